@@ -1,0 +1,19 @@
+"""Footslip: find, measure, inject and remove foot slip. Importing this package imports no bpy."""
+
+VERSION = "0.1.0"
+
+
+def register() -> None:
+    from .cli import in_blender
+    from .ui import registry
+
+    registry.register()
+    in_blender.register()
+
+
+def unregister() -> None:
+    from .cli import in_blender
+    from .ui import registry
+
+    in_blender.unregister()
+    registry.unregister()

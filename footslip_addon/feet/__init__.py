@@ -1,0 +1,1 @@
+"""Legs, contacts, slip measures, injection and cleanup. Needs numpy only."""

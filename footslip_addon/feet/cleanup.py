@@ -1,0 +1,165 @@
+"""Remove slip, by Kovar, Schreiner and Gleicher's method or by Pražák's lengthening."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..errors import FootslipError
+from ..motion import rotations as rot
+from ..motion import signals, two_bone
+from ..motion.clip import Clip, Pose
+from ..motion.edits import move_joint, turn_joint
+from ..motion.rotations import Array
+from ..options import Settings, option
+from .foot import BALL, leftward
+from .gait import Gait
+from .legs import Leg, carrier
+from .measure import measure_steps
+from .plants import FootGoal, foot_goal
+
+REACH = np.cos(two_bone.DAMPED_FLEXION / 2)  # of a straight leg: where the knee is still free
+NOTICEABLE_STRETCH = 0.027  # Harrison et al. 2004, for viewers who expect it
+
+
+@dataclass(frozen=True)
+class CleanSettings(Settings):
+    method: str = option(
+        "kovar",
+        "Method",
+        "How the legs are made to reach the planted feet",
+        choices={
+            "kovar": "Move the hips, bend the knees, and stretch the legs by what is left",
+            "lengthen": "Aim each leg at its foot and change its length, leaving hips and knees",
+        },
+    )
+    stretch: bool = option(
+        True,
+        "Stretch Legs",
+        "Let thigh and shin change length. Without it the knees do all the work, and may snap",
+    )
+    fade: float = option(
+        0.3,
+        "Fade",
+        "Time over which a correction fades once the foot is in the air",
+        limits=(0.02, 2),
+        unit="s",
+    )
+    root_smoothing: float = option(
+        0.05,
+        "Root Smoothing",
+        "Width of the filter on the hips' correction, in Kovar's method",
+        limits=(0, 1),
+        unit="s",
+    )
+    max_slide: float = option(
+        0.6,
+        "Largest Slide",
+        "A stance that slides by more leg lengths than this is left alone",
+        limits=(0.01, 10),
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.method == "lengthen" and not self.stretch:
+            raise FootslipError("lengthen works by stretching the legs; use kovar without stretch")
+
+
+@dataclass(frozen=True)
+class Cleaned:
+    clip: Clip
+    before_mm: float  # mean slip
+    after_mm: float
+    stretch: float  # the largest change in a leg's length, as a fraction
+    notes: tuple[str, ...]
+
+    def summary(self) -> str:
+        return (
+            f"slip {self.before_mm:.1f} mm before, {self.after_mm:.1f} mm after; "
+            f"legs stretched by up to {self.stretch:.1%}"
+        )
+
+
+def clean(gait: Gait, settings: CleanSettings) -> Cleaned:
+    steps = measure_steps(gait)
+    limit = 0.0 if gait.on_the_spot else 1e3 * settings.max_slide * gait.leg_length
+    held = [step.stance for step in steps if step.slip_mm < limit]
+    goals = [
+        foot_goal(gait, foot, [stance for stance in held if stance.foot == foot], settings.fade)
+        for foot in range(len(gait.feet))
+    ]
+    after = gait.following(_solve(gait, goals, settings)) if held else gait
+    stretch = max(_stretch(gait.pose, after.pose, leg) for leg in gait.legs)
+
+    notes = []
+    if gait.on_the_spot:
+        notes.append("Left as it was: it walks on the spot, and planted feet would only shuffle.")
+    elif not steps:
+        notes.append("Left as it was: no foot rests on the ground.")
+    elif len(held) < len(steps):
+        count = f"{len(steps) - len(held)} of {len(steps)} stances"
+        notes.append(f"Left {count} alone: they slide over {limit:.0f} mm (see max-slide).")
+    if stretch > NOTICEABLE_STRETCH:
+        notes.append(f"Viewers who expect it can see a stretch of over {NOTICEABLE_STRETCH:.1%}.")
+    before_mm, after_mm = (
+        float(np.mean([step.slip_mm for step in measured] or [0.0]))
+        for measured in (steps, measure_steps(after))
+    )
+    return Cleaned(after.clip, before_mm, after_mm, stretch, tuple(notes))
+
+
+def _solve(gait: Gait, goals: list[FootGoal], settings: CleanSettings) -> Clip:
+    out, kovar = gait.clip.copy(), settings.method == "kovar"
+    if kovar:
+        shift = _into_reach(gait, goals, np.zeros((len(out), 3)), REACH)
+        shift = signals.blur(shift, settings.root_smoothing * out.fps)
+        if not settings.stretch:
+            shift = _into_reach(gait, goals, shift, (1 + REACH) / 2)
+        move_joint(out, gait.pose, carrier(out, gait.legs), shift)
+    pose = Pose(out.copy())
+    for leg, goal in zip(gait.legs, goals, strict=True):
+        chain, bend = (leg.hip, leg.knee, leg.ankle), rot.IDENTITY
+        if kovar:
+            axis = two_bone.hinge(pose, chain, leftward(pose, gait.legs))
+            distance = rot.norm(goal.ankle - pose.position(leg.hip))
+            bend = two_bone.knee_turn(pose, chain, axis, distance, damp=settings.stretch)
+        two_bone.place(out, pose, chain, bend, goal.ankle, goal.turn, settings.stretch)
+        _raise_toes(out, gait.pose, leg, goal)
+    return out
+
+
+def _into_reach(gait: Gait, goals: list[FootGoal], shift: Array, share: float) -> Array:
+    """Step 3: the root shift nearest `shift` with every ankle in reach, by Dykstra's method."""
+    spheres = []
+    for leg, goal in zip(gait.legs, goals, strict=True):
+        thigh, shin = two_bone.bones(gait.pose, (leg.hip, leg.knee, leg.ankle))
+        reach = np.maximum(share * (rot.norm(thigh) + rot.norm(shin)), rot.norm(thigh + shin))
+        spheres.append((goal.ankle - gait.pose.position(leg.hip), reach))
+    pushes = [np.zeros(shift.shape)] * len(spheres)
+    for _ in range(12):
+        for index, (centre, reach) in enumerate(spheres):
+            free = shift - pushes[index]
+            beyond = np.maximum(rot.norm(centre - free) - reach, 0)
+            pushes[index] = rot.unit(centre - free) * beyond[:, None]
+            shift = free + pushes[index]
+    return shift
+
+
+def _raise_toes(out: Clip, before: Pose, leg: Leg, goal: FootGoal) -> None:
+    """Step 6: bend the toes up where the correction would push them into the ground."""
+    if leg.ball is None:
+        return
+    ends = out.skeleton.children[leg.ball]
+    tip = out.skeleton.offsets[ends[0]] if ends else out.skeleton.tips[leg.ball]
+    if not (length := float(rot.norm(tip))):
+        return
+    pose = Pose(out)
+    toe = rot.rotate(pose.rotation(leg.ball), tip / length)
+    lowest = np.minimum(before.point(leg.ball, tip)[:, 2], goal.ground[:, BALL])
+    needed = np.clip((lowest - pose.position(leg.ball)[:, 2]) / length, -1, 0.5)
+    angle = np.maximum(np.arcsin(needed) - np.arcsin(np.clip(toe[:, 2], -1, 1)), 0)
+    turn_joint(out, pose, leg.ball, rot.unit(rot.cross(toe, rot.UP)) * angle[:, None])
+
+
+def _stretch(before: Pose, after: Pose, leg: Leg) -> float:
+    old, new = (rot.norm(p.position(leg.knee) - p.position(leg.hip)) for p in (before, after))
+    return float(np.abs(new / np.maximum(old, 1e-9) - 1).max())

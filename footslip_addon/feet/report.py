@@ -1,0 +1,88 @@
+"""A clip's slip with the thresholds applied: what `inspect` prints and the panel lists."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ..motion import rotations as rot
+from .gait import WALKING, Gait
+from .measure import Step, measure_steps
+from .thresholds import CONTEXTS, Verdict, judge
+
+ON_THE_SPOT = "The clip walks on the spot, so its feet slide by a whole step."
+
+
+@dataclass(frozen=True)
+class JudgedStep:
+    step: Step
+    foot: str
+    verdicts: dict[str, Verdict | None]  # by context
+
+
+@dataclass(frozen=True)
+class Report:
+    steps: list[JudgedStep]
+    on_the_spot: bool
+
+    def spread(self, measure: str) -> dict[str, float]:
+        values = [getattr(judged.step, measure) for judged in self.steps] or [0.0]
+        return {"mean": round(float(np.mean(values)), 2), "max": round(float(max(values)), 2)}
+
+    def noticeable(self, context: str) -> int:
+        verdicts = (judged.verdicts[context] for judged in self.steps)
+        return sum(verdict.noticeable for verdict in verdicts if verdict)
+
+    def summary(self) -> str:
+        if not self.steps:
+            return "No steps found"
+        slip, per_step = self.spread("slip_mm"), self.spread("slip_per_step_mm")
+        return (
+            f"{len(self.steps)} step{'s' * (len(self.steps) != 1)}, slip {slip['mean']:.1f} mm "
+            f"(worst {slip['max']:.1f} mm), {per_step['mean']:.1f} mm per step"
+        )
+
+    def as_json(self, first_frame: int) -> dict[str, Any]:
+        return {
+            "steps": [_step_json(judged, first_frame) for judged in self.steps],
+            "slip_mm": self.spread("slip_mm"),
+            "slip_per_step_mm": self.spread("slip_per_step_mm"),
+            "noticeable_steps": {context: self.noticeable(context) for context in CONTEXTS},
+            "on_the_spot": self.on_the_spot,
+        }
+
+
+def analyze(gait: Gait) -> Report:
+    speeds = rot.norm(gait.contacts.gait)
+    judged = []
+    for step in measure_steps(gait):
+        stance = step.stance
+        speed = float(speeds[stance.start : stance.stop].mean())
+        # A share of the speed means nothing for a figure that stands.
+        length = 1e3 * speed * stance.step_time if speed > WALKING * gait.leg_length else 0.0
+        verdicts = {c: judge(c, step.direction, step.slip_per_step_mm, length) for c in CONTEXTS}
+        judged.append(JudgedStep(step, gait.legs[stance.foot].side, verdicts))
+    return Report(judged, gait.on_the_spot)
+
+
+def _step_json(judged: JudgedStep, first_frame: int) -> dict[str, Any]:
+    step = judged.step
+    measures = ("slip_mm", "slip_per_step_mm", "front_mm", "side_mm", "turn_deg")
+    return {
+        "foot": judged.foot,
+        "start": first_frame + step.stance.start,
+        "end": first_frame + step.stance.stop - 1,
+        **{name: round(float(getattr(step, name)), 2) + 0.0 for name in measures},
+        "direction": step.direction,
+        "whole": step.stance.whole,
+        "step_time": round(step.stance.step_time, 4),
+        "visibility": {
+            context: {
+                "threshold_mm": round(float(verdict.threshold_mm), 1),
+                "noticeable": bool(verdict.noticeable),
+                "probability": verdict.probability and round(float(verdict.probability), 3),
+            }
+            for context, verdict in judged.verdicts.items()
+            if verdict
+        },
+    }

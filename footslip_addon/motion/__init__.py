@@ -1,0 +1,1 @@
+"""Skeletons, clips, rotations, BVH and generated motion. Needs numpy only."""

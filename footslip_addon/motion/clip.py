@@ -1,0 +1,139 @@
+"""The value that flows through Footslip: a clip, in metres and seconds, with Z up."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from . import rotations as rot
+from .rotations import Array
+
+
+@dataclass(frozen=True, eq=False)
+class Skeleton:
+    """Joints, parents before children. At rest every joint's axes are the world's."""
+
+    names: tuple[str, ...]
+    parents: tuple[int, ...]  # -1 for a root
+    offsets: Array  # (joints, 3), from the parent
+    tips: Array  # (joints, 3), to where the joint's chain ends; zero if it has no such end
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    @cached_property
+    def children(self) -> tuple[list[int], ...]:
+        children: tuple[list[int], ...] = tuple([] for _ in self.names)
+        for joint, parent in enumerate(self.parents):
+            if parent >= 0:
+                children[parent].append(joint)
+        return children
+
+    def lineage(self, joint: int) -> list[int]:
+        """The joint, its parent, and so on to its root."""
+        line = []
+        while joint >= 0:
+            line.append(joint)
+            joint = self.parents[joint]
+        return line
+
+    def chain(self, top: int, bottom: int) -> list[int]:
+        """The joints from `top` down to its descendant `bottom`, both included."""
+        line = self.lineage(bottom)
+        return line[line.index(top) :: -1]
+
+    def descendants(self, joint: int) -> list[int]:
+        found = list(self.children[joint])
+        for child in found:
+            found.extend(self.children[child])
+        return found
+
+    def fork(self, a: int, b: int) -> int:
+        """The lowest joint that both hang from, or -1."""
+        above = set(self.lineage(b))
+        return next((joint for joint in self.lineage(a) if joint in above), -1)
+
+    def rest_positions(self) -> Array:
+        positions = self.offsets.copy()
+        for joint, parent in enumerate(self.parents):
+            if parent >= 0:
+                positions[joint] += positions[parent]
+        return positions
+
+
+@dataclass(frozen=True, eq=False)
+class Clip:
+    """Motion of a skeleton. Edits return a new clip and never write into these arrays."""
+
+    skeleton: Skeleton
+    rotations: Array  # (frames, joints, 4), relative to the parent
+    translations: Array  # (frames, joints, 3), from the parent; the offset, unless it moves
+    fps: float
+
+    def __len__(self) -> int:
+        return len(self.rotations)
+
+    def __getitem__(self, frames: slice | Array) -> "Clip":
+        return replace(
+            self, rotations=self.rotations[frames], translations=self.translations[frames]
+        )
+
+    @property
+    def times(self) -> Array:
+        return np.arange(len(self)) / self.fps
+
+    def copy(self) -> "Clip":
+        return replace(self, rotations=self.rotations.copy(), translations=self.translations.copy())
+
+    def sparse(self, most: int) -> "Clip":
+        """At most `most` evenly spread poses, for questions about the body and not its timing."""
+        return self[:: -(-len(self) // most)]
+
+    def ending_with(self, tail: "Clip") -> "Clip":
+        """This clip with its last frames replaced by `tail`."""
+        kept = len(self) - len(tail)
+        return replace(
+            self,
+            rotations=np.concatenate([self.rotations[:kept], tail.rotations]),
+            translations=np.concatenate([self.translations[:kept], tail.translations]),
+        )
+
+
+def sample_times(duration: float, fps: float, seconds: float = 0.0) -> Array:
+    """The times of the frames that show `duration` seconds, or the first `seconds` of them."""
+    count = int(duration * fps + 1e-3) + 1
+    return np.arange(min(count, max(round(seconds * fps), 1)) if seconds else count) / fps
+
+
+class Pose:
+    """World positions and rotations of a clip's joints, worked out only for those asked for."""
+
+    def __init__(self, clip: Clip) -> None:
+        self.clip = clip
+        still = np.broadcast_to(rot.IDENTITY, (len(clip), 4))
+        self._known = {-1: (np.zeros((len(clip), 3)), still)}
+
+    def position(self, joint: int) -> Array:
+        return self._world(joint)[0]
+
+    def rotation(self, joint: int) -> Array:
+        return self._world(joint)[1]
+
+    def point(self, joint: int, local: Array) -> Array:
+        """Where a point that is fixed to a joint goes."""
+        return self.position(joint) + rot.rotate(self.rotation(joint), local)
+
+    def positions(self, joints: Iterable[int] | None = None) -> Array:
+        """(frames, joints, 3)"""
+        chosen = range(len(self.clip.skeleton)) if joints is None else joints
+        return np.stack([self.position(joint) for joint in chosen], axis=1)
+
+    def _world(self, joint: int) -> tuple[Array, Array]:
+        if joint not in self._known:
+            position, rotation = self._world(self.clip.skeleton.parents[joint])
+            self._known[joint] = (
+                position + rot.rotate(rotation, self.clip.translations[:, joint]),
+                rot.multiply(rotation, self.clip.rotations[:, joint]),
+            )
+        return self._known[joint]

@@ -1,0 +1,123 @@
+"""Find a pair of two-bone limbs from a skeleton's shape, helped by its names."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from . import rotations as rot
+from .clip import Skeleton
+from .rotations import Array
+
+_SPAN = 3  # a bone may be split over this many joints, by twist and roll helpers
+_HELPER = re.compile(r"twist|roll|\bik\b|\bpole|target|\bnub\b|\bend\b|\bmch\b|dummy")
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    """Patterns for the `words` of a limb's joints, and of joints that cannot belong to it."""
+
+    upper: str
+    middle: str
+    end: str
+    never: str
+
+
+LEG = Vocabulary(
+    upper=r"thigh|femur|up(per)? ?leg|leg ?up|hip\b(?! joint)",
+    middle=r"knee|shin|calf|tibia|lo(w|wer)? ?leg|leg ?low|(?<!up )(?<!upper )(?<!up)leg\b(?! up)",
+    end=r"ankle|foot\b",
+    never=r"(?<![a-z]{3})arm\b|forearm|upperarm|elbow|wrist|hand\b|shoulder|shldr|clav|collar"
+    r"|spine|neck|head|tail|finger|thumb|wing\b",
+)
+ARM = Vocabulary(
+    upper=r"up(per)? ?arm|humerus|shldr|(?<!fore )(?<!fore)(?<!low )(?<!lo )(?<!lower )arm\b",
+    middle=r"elbow|fore ?arm|lo(w|wer)? ?arm|radius",
+    end=r"wrist|hand\b",
+    never=r"spine|neck|head|tail|finger|thumb|index|middle|ring\b|pinky|leg\b|thigh|knee",
+)
+
+
+@dataclass(frozen=True)
+class Limb:
+    upper: int
+    middle: int
+    end: int
+    length: float
+    score: float
+
+
+def words(name: str) -> str:
+    """'mixamorig:LeftUpLeg' -> 'left up leg'"""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", " ", name.rpartition(":")[2])
+    return " ".join(re.findall(r"[a-z]+", spaced.lower()))
+
+
+def side_of(name: str) -> str | None:
+    text = words(name)
+    for side in ("left", "right"):
+        if re.search(rf"\b{side}|\b{side[0]}(\b|femur|tibia|foot|thigh|shin|hip|knee|ankle)", text):
+            return side
+    return None
+
+
+def find_pair(
+    skeleton: Skeleton, positions: Array, vocabulary: Vocabulary, avoid: frozenset[int] = frozenset()
+) -> tuple[Limb, Limb] | None:
+    """The likeliest two limbs of like length on separate branches, given some poses."""
+    limbs = sorted(_candidates(skeleton, positions, vocabulary, avoid), key=lambda x: -x.score)
+    best, best_score = None, 0.0
+    likely = limbs[:60]
+    for index, a in enumerate(likely):
+        for b in likely[index + 1 :]:
+            mismatch = abs(np.log(a.length / b.length))
+            score = a.score + b.score - 2 * mismatch
+            if score > best_score and mismatch < 0.25:
+                if skeleton.fork(a.upper, b.upper) in (-1, a.upper, b.upper):
+                    continue
+                best, best_score = (a, b), score
+    return best
+
+
+def _candidates(
+    skeleton: Skeleton, positions: Array, vocabulary: Vocabulary, avoid: frozenset[int]
+) -> Iterator[Limb]:
+    """Long, balanced pairs of straight bones score best, and fitting names add to that."""
+    names = [words(name) for name in skeleton.names]
+    barred = [j in avoid or bool(re.search(vocabulary.never, n)) for j, n in enumerate(names)]
+
+    def fit(joint: int, pattern: str) -> float:
+        if _HELPER.search(names[joint]):
+            return -0.3
+        return 0.4 * bool(re.search(pattern, names[joint]))
+
+    def distance(a: int, b: int) -> float:
+        return float(rot.norm(positions[:, a] - positions[:, b]).mean())
+
+    links = [distance(j, p) if p >= 0 else 0.0 for j, p in enumerate(skeleton.parents)]
+    bones: list[list[tuple[int, float, float]]] = []  # per joint: top, length, crookedness
+    for joint in range(len(skeleton)):
+        line = skeleton.lineage(joint)[: _SPAN + 1]
+        spans = [(k, distance(joint, line[k])) for k in range(1, len(line))]
+        bones.append(
+            [
+                (line[k], length, sum(links[j] for j in line[:k]) / length - 1 + 0.002 * k)
+                for k, length in spans
+                if length > 0 and not barred[line[k]] and skeleton.parents[line[k]] >= 0
+            ]
+        )
+    found = [
+        (upper, middle, end, top + bottom, abs(np.log(top / bottom)), bend + other_bend)
+        for end in range(len(skeleton))
+        if not barred[end]
+        for middle, bottom, bend in bones[end]
+        for upper, top, other_bend in bones[middle]
+        if 0.5 < top / bottom < 2
+    ]
+    longest = max((length for _, _, _, length, _, _ in found), default=1.0)
+    for upper, middle, end, length, imbalance, crookedness in found:
+        named = fit(upper, vocabulary.upper) + fit(middle, vocabulary.middle)
+        named += fit(end, vocabulary.end) + 0.5 * fit(end, r"ankle|wrist")
+        shape = length / longest - 0.5 * imbalance - 4 * crookedness
+        yield Limb(upper, middle, end, length, shape + named)

@@ -1,0 +1,159 @@
+"""Unit quaternions (w, x, y, z) and vectors, on the last axis of arrays of any shape."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+
+IDENTITY = np.array([1.0, 0.0, 0.0, 0.0])
+UP = np.array([0.0, 0.0, 1.0])
+
+
+def dot(a: Array, b: Array) -> Array:
+    return np.einsum("...i,...i->...", a, b)
+
+
+def cross(a: Array, b: Array) -> Array:
+    """As `np.cross`, which is several times slower on long arrays of 3-vectors."""
+    ax, ay, az, bx, by, bz = (v[..., axis] for v in (a, b) for axis in range(3))
+    return np.stack([ay * bz - az * by, az * bx - ax * bz, ax * by - ay * bx], axis=-1)
+
+
+def norm(v: Array) -> Array:
+    return np.sqrt(dot(v, v))
+
+
+def unit(v: Array) -> Array:
+    """`v` at length one. A zero vector stays zero."""
+    return v / np.maximum(norm(v), 1e-12)[..., None]
+
+
+def across(v: Array, axis: Array) -> Array:
+    """The part of `v` at right angles to the unit vector `axis`."""
+    return v - dot(v, axis)[..., None] * axis
+
+
+def level(v: Array) -> Array:
+    """`v` without its height."""
+    return v * np.array([1.0, 1.0, 0.0])
+
+
+def multiply(a: Array, b: Array) -> Array:
+    """The rotation `b` followed by `a`."""
+    aw, ax, ay, az = np.moveaxis(a, -1, 0)
+    bw, bx, by, bz = np.moveaxis(b, -1, 0)
+    parts = (
+        aw * bw - ax * bx - ay * by - az * bz,
+        aw * bx + ax * bw + ay * bz - az * by,
+        aw * by - ax * bz + ay * bw + az * bx,
+        aw * bz + ax * by - ay * bx + az * bw,
+    )
+    return np.stack(parts, axis=-1)
+
+
+def inverse(q: Array) -> Array:
+    return q * np.array([1.0, -1.0, -1.0, -1.0])
+
+
+def rotate(q: Array, v: Array) -> Array:
+    twice = 2 * cross(q[..., 1:], v)
+    return v + q[..., :1] * twice + cross(q[..., 1:], twice)
+
+
+def unrotate(q: Array, v: Array) -> Array:
+    return rotate(inverse(q), v)
+
+
+def rebase(q: Array, basis: Array) -> Array:
+    """The rotation `q` once the whole space has been turned by `basis`."""
+    vector = q[..., 1:] @ to_matrix(basis).T if basis.ndim == 1 else rotate(basis, q[..., 1:])
+    return np.concatenate([q[..., :1], vector], axis=-1)
+
+
+def from_rotvec(v: Array) -> Array:
+    half = norm(v)[..., None] / 2
+    return np.concatenate([np.cos(half), v * np.sinc(half / np.pi) / 2], axis=-1)
+
+
+def to_rotvec(q: Array) -> Array:
+    """Axis times angle, the short way round."""
+    q = np.where(q[..., :1] < 0, -q, q)
+    return unit(q[..., 1:]) * 2 * np.arctan2(norm(q[..., 1:]), q[..., 0])[..., None]
+
+
+def about_axis(axis: Array, angle: Array | float) -> Array:
+    return from_rotvec(axis * np.asarray(angle)[..., None])
+
+
+def angle_between(a: Array, b: Array) -> Array:
+    """The angle of the rotation that takes quaternion `a` to `b`."""
+    return norm(to_rotvec(multiply(b, inverse(a))))
+
+
+def arc(a: Array, b: Array) -> Array:
+    """The shortest rotation from direction `a` to `b`; none if they are opposite or zero."""
+    axis = cross(a, b)
+    return about_axis(unit(axis), np.arctan2(norm(axis), dot(a, b)) * (norm(axis) > 1e-12))
+
+
+def from_euler(angles: Array, axes: tuple[int, ...]) -> Array:
+    """Radians about `axes` (0 to 2), outermost first, as BVH lists its channels."""
+    q = np.broadcast_to(IDENTITY, (*angles.shape[:-1], 4))
+    for column, axis in enumerate(axes):
+        turn = np.zeros(q.shape)
+        turn[..., 0] = np.cos(angles[..., column] / 2)
+        turn[..., 1 + axis] = np.sin(angles[..., column] / 2)
+        q = multiply(q, turn) if column else turn
+    return q
+
+
+def to_euler(q: Array, axes: tuple[int, ...], near: Array | None = None) -> Array:
+    """Angles for three distinct `axes`, one row a frame.
+
+    Of the equivalent sets, the one closest to `near` is given, or else one that runs on
+    from frame to frame without whole-turn jumps.
+    """
+    i, j, k = axes
+    sign = 1.0 if (j - i) % 3 == 1 else -1.0
+    w, a, b, c = q[..., 0], q[..., 1 + i], q[..., 1 + j], sign * q[..., 1 + k]
+    # Half the sum and half the difference of the outer angles stay exact at gimbal lock.
+    total, difference = np.arctan2(a + c, w + b), np.arctan2(a - c, w - b)
+    middle = 2 * np.arctan2(np.hypot(w + b, a + c), np.hypot(w - b, a - c)) - np.pi / 2
+    first = np.stack([total + difference, middle, sign * (total - difference)], axis=-1)
+    if near is None:
+        return np.unwrap(wrap(first), axis=0)
+    second = first * np.array([1.0, -1.0, 1.0]) + np.pi
+    one, other = wrap(first - near), wrap(second - near)
+    return near + np.where((norm(one) <= norm(other))[..., None], one, other)
+
+
+def wrap(angle: Array) -> Array:
+    return (angle + np.pi) % (2 * np.pi) - np.pi
+
+
+def to_matrix(q: Array) -> Array:
+    return np.stack([rotate(q, axis) for axis in np.eye(3)], axis=-1)
+
+
+def from_matrix(m: Array) -> Array:
+    xx, yy, zz = m[..., 0, 0], m[..., 1, 1], m[..., 2, 2]
+    wx, wy, wz = (m[..., a, b] - m[..., b, a] for a, b in ((2, 1), (0, 2), (1, 0)))
+    xy, xz, yz = (m[..., a, b] + m[..., b, a] for a, b in ((0, 1), (0, 2), (1, 2)))
+    rows = (
+        (1 + xx + yy + zz, wx, wy, wz),
+        (wx, 1 + xx - yy - zz, xy, xz),
+        (wy, xy, 1 - xx + yy - zz, yz),
+        (wz, xz, yz, 1 - xx - yy + zz),
+    )
+    # Each row is the quaternion times one of its own parts; the longest is the most exact.
+    table = np.stack([np.stack(row, axis=-1) for row in rows], axis=-2)
+    best = norm(table).argmax(axis=-1)
+    return unit(np.take_along_axis(table, best[..., None, None], axis=-2)[..., 0, :])
+
+
+def continuous(q: Array) -> Array:
+    """The same rotations, with signs chosen so that no frame flips from the one before."""
+    flips = np.cumprod(np.where(dot(q[1:], q[:-1]) < 0, -1.0, 1.0), axis=0)
+    return np.concatenate([q[:1], q[1:] * flips[..., None]])

@@ -1,0 +1,112 @@
+"""Filters along the first axis of an array, which is time. Widths are in frames."""
+
+import numpy as np
+
+from .rotations import Array
+
+
+def _filtered(values: Array, kernel: Array) -> Array:
+    half, count = len(kernel) // 2, len(values)
+    columns = values.reshape(count, -1).T
+    rows = [np.convolve(column, kernel[::-1])[half : half + count] for column in columns]
+    return np.stack(rows, axis=-1).reshape(values.shape)
+
+
+def _bell(sigma: float, count: int) -> tuple[Array, Array]:
+    sigma = max(sigma, 0.3)
+    half = min(int(np.ceil(3 * sigma)), count)
+    lags = np.arange(-half, half + 1.0)
+    return lags, np.exp(-0.5 * (lags / sigma) ** 2)
+
+
+def _column(per_frame: Array, like: Array) -> Array:
+    return per_frame.reshape(-1, *[1] * (like.ndim - 1))
+
+
+def blur(values: Array, sigma: float) -> Array:
+    """A Gaussian-weighted mean of the frames around each one."""
+    _, bell = _bell(sigma, len(values))
+    return _filtered(values, bell) / _column(_filtered(np.ones(len(values)), bell), values)
+
+
+def trend(values: Array, sigma: float) -> tuple[Array, Array]:
+    """The height and slope (per frame) of a line fitted around each frame.
+
+    Unlike `blur`, this leaves steady travel as it is right up to both ends.
+    """
+    if len(values) < 2:
+        return values.astype(float), np.zeros(values.shape)
+    lags, bell = _bell(sigma, len(values))
+    ones = np.ones(len(values))
+    s0, s1, s2 = (_column(_filtered(ones, bell * lags**power), values) for power in range(3))
+    y0, y1 = _filtered(values, bell), _filtered(values, bell * lags)
+    spread = s0 * s2 - s1**2
+    return (s2 * y0 - s1 * y1) / spread, (s0 * y1 - s1 * y0) / spread
+
+
+def running_min(values: Array, half: int) -> Array:
+    """The least value within `half` frames either way."""
+    width = 2 * half + 1
+    least = np.pad(values, [(half, half)] + [(0, 0)] * (values.ndim - 1), mode="edge")
+    covered = 1
+    while covered < width:
+        step = min(covered, width - covered)
+        least = np.minimum(least[:-step], least[step:])
+        covered += step
+    return least
+
+
+def without_bumps(values: Array, half: int) -> Array:
+    """Cut off every rise that is over within 2 × `half` frames. Stairs and slopes stay."""
+    return -running_min(-running_min(values, half), half)
+
+
+def runs(mask: Array) -> list[tuple[int, int]]:
+    """(start, stop) of each stretch of true frames; `stop` is exclusive."""
+    edges = np.flatnonzero(np.diff(mask, prepend=False, append=False)).tolist()
+    return list(zip(edges[::2], edges[1::2], strict=True))
+
+
+def tidy(mask: Array, gap: float, shortest: float) -> Array:
+    """Fill inner gaps of under `gap` frames, then drop runs of under `shortest`."""
+    mask = mask.copy()
+    for start, stop in runs(~mask):
+        if start > 0 and stop < len(mask) and stop - start < gap:
+            mask[start:stop] = True
+    for start, stop in runs(mask):
+        if stop - start < shortest:
+            mask[start:stop] = False
+    return mask
+
+
+def integral(rate: Array) -> Array:
+    """The running sum of a per-frame rate, by trapezoids, from zero."""
+    return np.cumsum(rate, axis=0) - (rate + rate[0]) / 2
+
+
+def ease_out(t: Array) -> Array:
+    """Kovar's blend, 2t³ − 3t² + 1: from 1 at t = 0 to 0 at t = 1, level at both."""
+    t = np.clip(t, 0.0, 1.0)
+    return (2 * t - 3) * t * t + 1
+
+
+def fade_outward(values: Array, known: Array, width: float, carry: float) -> Array:
+    """Keep the `known` frames of (frames, n) `values`, and ease them to zero in between.
+
+    Gaps shorter than `width` blend from one side to the other. The slope at each edge is
+    carried on for `carry` frames, so that the result has no corner there.
+    """
+    faded = np.where(known[:, None], values, 0.0)
+    count = len(known)
+    for start, stop in runs(~known):
+        room = stop - start + 1 if start > 0 and stop < count else np.inf
+        for edge, way in ((start - 1, 1), (stop, -1)):
+            if not 0 <= edge < count:
+                continue
+            away = np.arange(1, min(stop - start, int(max(width, carry))) + 1)
+            frames = edge + way * away
+            faded[frames] += ease_out(away / min(width, room))[:, None] * values[edge]
+            if 0 <= edge - way < count and known[edge - way]:
+                lean = away * np.maximum(1 - away / min(carry, room), 0) ** 2
+                faded[frames] += lean[:, None] * (values[edge] - values[edge - way])
+    return faded

@@ -1,0 +1,47 @@
+"""Typed settings, declared once. Command-line flags and Blender properties are made from them."""
+
+import dataclasses
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from .errors import FootslipError
+
+
+@dataclass(frozen=True)
+class Option:
+    default: Any
+    label: str
+    help: str
+    limits: tuple[float, float] | None = None
+    unit: str = ""
+    choices: Mapping[str, str] | None = None  # value -> what it does
+
+
+def option(default: Any, label: str, help: str, **details: Any) -> Any:
+    """A field of a `Settings` dataclass."""
+    spec = Option(default, label, help, **details)
+    return dataclasses.field(default=default, metadata={"option": spec})
+
+
+@dataclass(frozen=True)
+class Settings:
+    """Base of every feature's settings. Values are checked when the object is made."""
+
+    @classmethod
+    def options(cls) -> dict[str, Option]:
+        return {field.name: field.metadata["option"] for field in dataclasses.fields(cls)}
+
+    @classmethod
+    def taken_from(cls, holder: object) -> Any:
+        """Settings from the like-named attributes of parsed arguments, an operator or a panel."""
+        return cls(**{name: getattr(holder, name) for name in cls.options()})
+
+    def __post_init__(self) -> None:
+        for name, spec in self.options().items():
+            value, flag = getattr(self, name), name.replace("_", "-")
+            if spec.choices and value not in spec.choices:
+                raise FootslipError(f"{flag} must be one of {', '.join(spec.choices)}, not {value}")
+            if spec.limits and not spec.limits[0] <= value <= spec.limits[1]:
+                span = f"{spec.limits[0]:g} to {spec.limits[1]:g} {spec.unit}".strip()
+                raise FootslipError(f"{flag} must be from {span}, not {value:g}")
