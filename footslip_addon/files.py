@@ -16,7 +16,7 @@ def check_output(path: Path, force: bool, inputs: Iterable[Path] = ()) -> None:
         if any(source.exists() and path.samefile(source) for source in inputs):
             raise FootslipError("this is an input, and inputs are never overwritten")
         if not force:
-            raise FootslipError("already exists; give --force to replace it")
+            raise FootslipError("already exists; use --force to replace it")
 
 
 @contextmanager

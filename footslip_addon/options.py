@@ -14,6 +14,7 @@ class Option:
     label: str
     help: str
     limits: tuple[float, float] | None = None
+    slider: tuple[float, float] | None = None  # the usual part of the limits
     unit: str = ""
     choices: Mapping[str, str] | None = None  # value -> what it does
 

@@ -1,6 +1,7 @@
 """Open a BVH file with no options: work out its units, up axis, floor and rest-pose frames."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -27,6 +28,7 @@ UNITS = {
     "mm": 0.001,
 }
 USUAL_LEG = 0.85  # thigh + shin, in metres
+FLOOR_RATE = 30  # poses a second are enough to find the floor
 AUTO = "auto"
 
 
@@ -90,8 +92,13 @@ class Capture:
     space: Space
     clip: Clip  # every row, the rest pose included
     first_frame: int
-    gait: Gait  # of the rows from `first_frame` on
+    legs: Legs
     notes: tuple[str, ...]
+
+    @cached_property
+    def gait(self) -> Gait:
+        """Of the rows from `first_frame` on."""
+        return read_gait(self.clip[self.first_frame :], self.legs)
 
     def summary(self) -> str:
         scale = self.space.metres_per_unit
@@ -132,15 +139,15 @@ def interpret(file: BvhFile, settings: ImportSettings) -> Capture:
     first = settings.first_frame
     if first < 0:
         first = rest_frames(clip, leg_length(legs), pelvis(clip.skeleton, legs))
-    gait = read_gait(clip[first:], legs)
     floor = settings.floor_height()
     if floor is None:
-        floor = round(float(find_ground(gait).origin[2]), 4)
+        stride = max(int(clip.fps / FLOOR_RATE), 1)
+        sketch = replace(clip[first::stride], fps=clip.fps / stride)
+        floor = round(float(find_ground(read_gait(sketch, legs)).origin[2]), 4)
     if floor:
         roots = np.array(clip.skeleton.parents)[:, None] < 0
         clip = replace(clip, translations=clip.translations - roots * rot.UP * floor)
-        gait = gait.following(clip[first:])
-    return Capture(file, replace(space, floor=floor), clip, first, gait, notes)
+    return Capture(file, replace(space, floor=floor), clip, first, legs, notes)
 
 
 def guess_scale(leg: float) -> float:

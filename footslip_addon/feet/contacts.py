@@ -91,7 +91,9 @@ def _drift(velocity: Array, lift: Array, rise: Array, heights: Array, fps: float
 def _foot_down(unrest: Array, fps: float) -> Array:
     """(frames, heel and ball): where `unrest` is under 1, less flicker."""
     gap = SHORTEST_GAP * fps
-    down = np.column_stack([signals.tidy(point < 1, gap, SHORTEST_CONTACT / 2 * fps) for point in unrest.T])
+    down = np.column_stack(
+        [signals.tidy(point < 1, gap, SHORTEST_CONTACT / 2 * fps) for point in unrest.T]
+    )
     stance = signals.tidy(down.any(axis=1), gap, SHORTEST_CONTACT * fps)
     for start, stop in signals.runs(stance):
         # A stance has a moment of real rest. A foot that only skims the floor has none.

@@ -73,7 +73,9 @@ class Gait:
     @cached_property
     def heading(self) -> Array:
         """(frames, 3): the way that the legs carry the body, or at rest the way that it faces."""
-        facing = signals.blur(rot.cross(leftward(self.pose, self.legs), rot.UP), 0.25 * self.clip.fps)
+        facing = signals.blur(
+            rot.cross(leftward(self.pose, self.legs), rot.UP), 0.25 * self.clip.fps
+        )
         travel = self.contacts.gait / self.leg_length
         moving = 1 - signals.ease_out(rot.norm(travel) / WALKING / 2)[:, None]
         heading = rot.unit(moving * rot.unit(travel) + (1 - moving) * rot.unit(facing))

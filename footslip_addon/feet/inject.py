@@ -34,6 +34,7 @@ class InjectSettings(Settings):
         "Front",
         "Slip per step along the heading. Positive glides and negative moonwalks",
         limits=(-1000, 1000),
+        slider=(-200, 200),
         unit="mm",
     )
     side: float = option(
@@ -41,6 +42,7 @@ class InjectSettings(Settings):
         "Side",
         "Slip per step across the heading. Positive is outwards and negative inwards",
         limits=(-300, 300),
+        slider=(-60, 60),
         unit="mm",
     )
     turn: float = option(
@@ -48,6 +50,7 @@ class InjectSettings(Settings):
         "Turn",
         "How far the body and its planted foot swivel in each step. Positive turns left",
         limits=(-90, 90),
+        slider=(-30, 30),
         unit="deg",
     )
     pop: float = option(
@@ -55,6 +58,7 @@ class InjectSettings(Settings):
         "Pop",
         "A one-frame jump of the swinging leg's hip and knee, which then eases back",
         limits=(-90, 90),
+        slider=(-30, 30),
         unit="deg",
     )
     clean_first: bool = option(

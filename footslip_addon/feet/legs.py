@@ -3,6 +3,7 @@
 import difflib
 import re
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -80,7 +81,7 @@ def _named(skeleton: Skeleton, text: str) -> list[int]:
             raise FootslipError(f"there is no joint named {name}; the nearest is {nearest}")
         exact = name in skeleton.names
         joints.append(skeleton.names.index(name) if exact else lowered.index(name.lower()))
-    descending = all(a in skeleton.lineage(b)[1:] for a, b in zip(joints, joints[1:], strict=False))
+    descending = all(a in skeleton.lineage(b)[1:] for a, b in pairwise(joints))
     if len(joints) not in (0, 3, 4) or not descending:
         raise FootslipError(
             f"{text!r} is not a leg: name hip, knee, ankle and perhaps ball, each below the last"
@@ -100,7 +101,7 @@ def _detected(skeleton: Skeleton, positions: Array) -> list[list[int]]:
 
 
 def _carries_the_body(skeleton: Skeleton, positions: Array, pair: tuple[limbs.Limb, ...]) -> bool:
-    """Unless their names vouch for them, legs hang next to the root and outreach the rest."""
+    """Unless their names vouch for them, legs hang next to the root, with no spine between."""
     text = " ".join(limbs.words(skeleton.names[j]) for x in pair for j in (x.middle, x.end))
     if re.search(f"{limbs.LEG.middle}|{limbs.LEG.end}", text):
         return True
@@ -109,7 +110,8 @@ def _carries_the_body(skeleton: Skeleton, positions: Array, pair: tuple[limbs.Li
     above = skeleton.lineage(skeleton.fork(pair[0].upper, pair[1].upper))
     trunk = [j for j in above if skeleton.parents[j] >= 0 and skeleton.parents[j] != above[-1]]
     spine = sum(float(rot.norm(skeleton.offsets[j])) for j in trunk)
-    return spine < 0.25 * length and np.median(rot.norm(positions[:, above[0]] - hips)) < length / 2
+    gap = float(np.median(rot.norm(positions[:, above[0]] - hips)))
+    return spine < length / 4 and gap < length / 2
 
 
 def _is_left(skeleton: Skeleton, positions: Array, a: list[int], b: list[int]) -> bool:

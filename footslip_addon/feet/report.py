@@ -19,6 +19,10 @@ class JudgedStep:
     foot: str
     verdicts: dict[str, Verdict | None]  # by context
 
+    @property
+    def noticeable_on(self) -> list[str]:
+        return [name for name, verdict in self.verdicts.items() if verdict and verdict.noticeable]
+
 
 @dataclass(frozen=True)
 class Report:
@@ -30,8 +34,7 @@ class Report:
         return {"mean": round(float(np.mean(values)), 2), "max": round(float(max(values)), 2)}
 
     def noticeable(self, context: str) -> int:
-        verdicts = (judged.verdicts[context] for judged in self.steps)
-        return sum(verdict.noticeable for verdict in verdicts if verdict)
+        return sum(context in judged.noticeable_on for judged in self.steps)
 
     def summary(self) -> str:
         if not self.steps:

@@ -126,7 +126,9 @@ def to_bvh(clip: Clip, like: BvhFile, space: Space) -> BvhFile:
     return BvhFile(joints, like.frame_time, np.stack(values, axis=1), notes)
 
 
-def _gained(before: list[BvhJoint], after: list[BvhJoint], kind: tuple[str, ...]) -> tuple[str, ...]:
+def _gained(
+    before: list[BvhJoint], after: list[BvhJoint], kind: tuple[str, ...]
+) -> tuple[str, ...]:
     names = [
         new.name
         for old, new in zip(before, after, strict=True)

@@ -112,7 +112,7 @@ class Pose:
     def __init__(self, clip: Clip) -> None:
         self.clip = clip
         still = np.broadcast_to(rot.IDENTITY, (len(clip), 4))
-        self._known = {-1: (np.zeros((len(clip), 3)), still)}
+        self._known: dict[int, tuple[Array, Array]] = {-1: (np.zeros((len(clip), 3)), still)}
 
     def position(self, joint: int) -> Array:
         return self._world(joint)[0]

@@ -63,7 +63,10 @@ def side_of(name: str) -> str | None:
 
 
 def find_pair(
-    skeleton: Skeleton, positions: Array, vocabulary: Vocabulary, avoid: frozenset[int] = frozenset()
+    skeleton: Skeleton,
+    positions: Array,
+    vocabulary: Vocabulary,
+    avoid: frozenset[int] = frozenset(),
 ) -> tuple[Limb, Limb] | None:
     """The likeliest two limbs of like length on separate branches, given some poses."""
     limbs = sorted(_candidates(skeleton, positions, vocabulary, avoid), key=lambda x: -x.score)

@@ -47,7 +47,7 @@ def knee_turn(pose: Pose, chain: Chain, axis: Array, distance: Array, damp: bool
 
 
 def _damped(flexion: Array) -> Array:
-    """The integral of Kovar's α, which runs from 0 at a straight knee to 1 at the threshold."""
+    """The integral of Kovar's blend, which runs from 0 at a straight knee to 1 at the threshold."""
     s = np.minimum(flexion / DAMPED_FLEXION, 1)
     return DAMPED_FLEXION * (s**3 - s**4 / 2) + np.maximum(flexion - DAMPED_FLEXION, 0)
 

@@ -90,7 +90,7 @@ class _Stride:
         # Two swells shape the swing so that knee and ankle follow their usual curves.
         early, late = (45 * (v**2 * (1 - v) ** 4) for v in (s[:, 0], 1 - s[:, 0]))
         swing[:, 1] -= self.length * (0.148 * early + 0.031 * late)
-        swing[:, 2] += 0.023 * early - 0.004 * late
+        swing[:, 2] += 0.023 * early - 0.007 * late
         swing[:, 3] += 0.11 * late - 0.68 * early
         state = np.where((u < 0)[:, None], self._stance(t), swing)
         state[:, 1] -= (strides - (0.5 if side < 0 else 0)) * self.length

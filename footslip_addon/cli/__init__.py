@@ -1,0 +1,1 @@
+"""The footslip command: argument parsing and printing."""

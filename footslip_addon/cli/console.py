@@ -1,0 +1,66 @@
+"""Results go to standard output; notes, progress and errors go to standard error."""
+
+import sys
+import time
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import TextIO
+
+from ..errors import FootslipError
+from ..render.job import Progress
+
+TOO_MUCH_SLIP, BAD_INPUT = 1, 2
+LOG_INTERVAL = 5.0  # seconds between progress lines, where they cannot overwrite each other
+
+
+def _write(stream: TextIO, text: str) -> None:
+    """Names from files may hold characters that the console lacks, or would act on."""
+    text = "".join(c if c.isprintable() or c == "\n" else repr(c)[1:-1] for c in text)
+    encoding = stream.encoding or "utf-8"
+    print(text.encode(encoding, "backslashreplace").decode(encoding), file=stream, flush=True)
+
+
+def result(text: str) -> None:
+    _write(sys.stdout, text)
+
+
+def remark(text: str) -> None:
+    _write(sys.stderr, text)
+
+
+def notes(file: Path, texts: Iterable[str]) -> None:
+    for text in texts:
+        remark(f"{file}: {text}")
+
+
+def complain(error: FootslipError) -> None:
+    remark(f"footslip: {error}")
+
+
+def for_each(files: Iterable[Path], work: Callable[[Path], int]) -> int:
+    """Do every file though some are bad, and return the worst status."""
+    status = 0
+    for file in files:
+        try:
+            status = max(status, work(file))
+        except FootslipError as error:
+            error.file = error.file or str(file)
+            complain(error)
+            status = BAD_INPUT
+    return status
+
+
+class ProgressLine:
+    def __init__(self) -> None:
+        self._shown, self._when = Progress(), 0.0
+
+    def __call__(self, progress: Progress) -> None:
+        if progress == self._shown:
+            return
+        last = progress.done == progress.total
+        if sys.stderr.isatty():
+            print(f"\r{progress!s:<40}", end="\n" * last, file=sys.stderr, flush=True)
+        elif last or time.monotonic() - self._when > LOG_INTERVAL:
+            remark(str(progress))
+            self._when = time.monotonic()
+        self._shown = progress

@@ -1,0 +1,99 @@
+"""Parse the arguments, run one command, and give the exit status."""
+
+import argparse
+import os
+import signal
+import sys
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from .. import VERSION
+from ..errors import FootslipError
+from ..feet.capture import ImportSettings
+from ..feet.cleanup import CleanSettings
+from ..feet.inject import InjectSettings
+from ..motion.walk import WalkSettings
+from ..render.settings import RenderSettings
+from ..scene.settings import CameraSettings, CharacterSettings, StageSettings
+from . import editing, inspecting, rendering
+from .console import BAD_INPUT, complain
+from .flags import add_flags
+
+Command = Callable[[argparse.Namespace], int]
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="footslip", description="Find, measure, inject and remove foot slip in BVH files."
+    )
+    parser.add_argument("--version", action="version", version=f"footslip {VERSION}")
+    verbose = {"action": "store_true", "help": "Show Blender's own log on standard error"}
+    parser.add_argument("--verbose", **verbose)  # type: ignore[arg-type]
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    def command(
+        name: str, run: Command, about: str, files: int | str = 0, output: str = ""
+    ) -> argparse.ArgumentParser:
+        sub = commands.add_parser(name, help=about, description=about)
+        sub.set_defaults(run=run)
+        sub.add_argument("--verbose", default=argparse.SUPPRESS, **verbose)  # type: ignore[arg-type]
+        if files:
+            sub.add_argument("files", nargs=files, type=Path, metavar="FILE", help="A BVH file")
+            add_flags(sub.add_argument_group("reading the file"), ImportSettings)
+        if output:
+            sub.add_argument("-o", "--output", type=Path, required=name != "demo", help=output)
+            sub.add_argument("--force", action="store_true", help="Replace existing outputs")
+        return sub
+
+    sub = command(
+        "demo",
+        rendering.demo,
+        "Render a walk, the walk with slip, and its cleanup side by side",
+        output="The folder to write to (default: footslip-demo)",
+    )
+    sub.set_defaults(output=Path("footslip-demo"))
+    add_flags(sub, RenderSettings, ["engine"])
+
+    sub = command("inspect", inspecting.inspect, "Measure slip, and say who would see it", "+")
+    sub.add_argument("--json", action="store_true", help="Print one JSON object per file")
+    sub.add_argument(
+        "--fail-above", type=float, metavar="MM", help="Exit with 1 if any step slips by more"
+    )
+
+    sub = command("clean", editing.clean_files, "Remove slip", "+", "A BVH file, or a folder")
+    add_flags(sub, CleanSettings)
+
+    sub = command("inject", editing.inject_file, "Add a measured artifact", 1, "A BVH file")
+    amounts = sub.add_mutually_exclusive_group(required=True)
+    add_flags(amounts, InjectSettings, ["speed", "front", "side", "turn", "pop"])
+    add_flags(sub, InjectSettings, ["clean_first"])
+
+    where = "An .mp4, or for frames a .png or a folder"
+    sub = command("render", rendering.render, "Render a clip with a mannequin", 1, where)
+    for settings in (RenderSettings, CharacterSettings, StageSettings, CameraSettings):
+        add_flags(sub, settings)
+
+    sub = command("walk", editing.walk, "Generate a walk with no slip", output="A BVH file")
+    add_flags(sub, WalkSettings)
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    # A scheduler's stop then unwinds like Ctrl-C, leaving no worker or scratch file behind.
+    previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        args = build_parser().parse_args(argv)
+        return int(args.run(args))
+    except SystemExit as stop:
+        return int(stop.code or 0)
+    except FootslipError as error:
+        complain(error)
+        return BAD_INPUT
+    except KeyboardInterrupt:
+        return 130
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    finally:
+        if previous is not None:
+            signal.signal(signal.SIGTERM, previous)

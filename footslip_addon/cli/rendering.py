@@ -1,0 +1,59 @@
+"""The commands that need Blender: render and demo."""
+
+from argparse import Namespace
+
+from ..feet.capture import ImportSettings, open_capture
+from ..feet.cleanup import CleanSettings, clean
+from ..feet.inject import InjectSettings, inject
+from ..feet.report import analyze
+from ..files import check_output
+from ..motion.bvh_clip import new_bvh
+from ..motion.bvh_file import write_bvh
+from ..motion.walk import WalkSettings, generate_walk
+from ..render.job import RenderJob
+from ..render.settings import RenderSettings
+from ..scene.settings import CameraSettings, CharacterSettings, StageSettings
+from . import console
+
+SETUP = (ImportSettings, CharacterSettings, StageSettings, CameraSettings)
+DEMO_WALK = WalkSettings(speed=1.0, seconds=2.4)  # two strides
+DEMO_SLIP = InjectSettings(speed=1.2)
+
+
+def render(args: Namespace) -> int:
+    file, setup = args.files[0], [settings.taken_from(args) for settings in SETUP]
+    settings = RenderSettings.taken_from(args)
+    console.notes(file, open_capture(file, setup[0]).notes)
+    check_output(args.output, True, [file])
+    with RenderJob(args.output, settings, args.force) as job:
+        job.start_clips({file: ""}, *setup, verbose=args.verbose)
+        console.remark(job.engine_note)
+        console.result(job.wait(console.ProgressLine()))
+    return 0
+
+
+def demo(args: Namespace) -> int:
+    """Each clip is written out and read back, so the figures are those that `inspect` gives."""
+    settings = RenderSettings(engine=args.engine, size="320x432", samples=6)
+    files = {name: args.output / f"{name}.bvh" for name in ("original", "slipped", "cleaned")}
+    for file in files.values():
+        check_output(file, args.force)
+    with RenderJob(args.output / "demo.mp4", settings, args.force) as job:
+        original, slipped, cleaned = drafts = [job.scratch / file.name for file in files.values()]
+        write_bvh(new_bvh(generate_walk(DEMO_WALK)), original)
+        capture = open_capture(original, ImportSettings())
+        capture.save(inject(capture.gait, DEMO_SLIP).clip, slipped)
+        capture = open_capture(slipped, ImportSettings())
+        capture.save(clean(capture.gait, CleanSettings()).clip, cleaned)
+
+        labels = {}
+        for draft in drafts:
+            report = analyze(open_capture(draft, ImportSettings()).gait)
+            console.result(f"{draft.stem}: {report.summary()}")
+            labels[draft] = f"{draft.stem.title()}: {report.spread('slip_mm')['mean']:.0f} mm slip"
+        job.start_clips(labels, *(settings() for settings in SETUP), verbose=args.verbose)
+        console.remark(job.engine_note)
+        console.result(job.wait(console.ProgressLine()))
+        for draft in drafts:
+            draft.replace(files[draft.stem])
+    return 0

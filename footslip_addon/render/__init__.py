@@ -1,0 +1,1 @@
+"""Frames and video. Renders run in a Blender process of their own."""

@@ -1,0 +1,60 @@
+"""What to render with, and how large. Loads without Blender."""
+
+import re
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..errors import FootslipError
+from ..options import Settings, option
+
+SIDES = (16, 8192)  # pixels
+ENGINE_NAMES = {"eevee": "Eevee", "cycles": "Cycles", "workbench": "Workbench"}
+
+
+@dataclass(frozen=True)
+class RenderSettings(Settings):
+    engine: str = option(
+        "auto",
+        "Engine",
+        "The renderer",
+        choices={
+            "auto": "Eevee where there is a GPU, and Cycles where there is none",
+            "eevee": "Quick on a GPU, and slow without one",
+            "cycles": "Ray traced on the CPU; the same picture on every machine",
+            "workbench": "A quick draft",
+        },
+    )
+    size: str = option("640x480", "Size", "Width and height in pixels, as in 1280x720")
+    fps: float = option(30.0, "Frame Rate", "Frames per second", limits=(1, 240), unit="fps")
+    seconds: float = option(
+        0.0, "Length", "Render only this much from the start. 0 is all", limits=(0, 1e5), unit="s"
+    )
+    samples: int = option(8, "Samples", "Samples per pixel in Eevee and Cycles", limits=(1, 4096))
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.pixels()
+
+    def pixels(self) -> tuple[int, int]:
+        match = re.fullmatch(r"\s*(\d{1,6})\s*[x×*,]\s*(\d{1,6})\s*", self.size, re.I)
+        if not match or not all(SIDES[0] <= int(side) <= SIDES[1] for side in match.groups()):
+            raise FootslipError(
+                f"size must be WxH with each from {SIDES[0]} to {SIDES[1]}, not {self.size}"
+            )
+        return int(match[1]), int(match[2])
+
+    def chosen_engine(self) -> tuple[str, str]:
+        """The engine to use, and a sentence that says so."""
+        if self.engine != "auto":
+            return self.engine, f"Rendering with {ENGINE_NAMES[self.engine]}."
+        if has_gpu():
+            return "eevee", "Rendering with Eevee, since there is a GPU."
+        return "cycles", "Rendering with Cycles, which is quicker than Eevee without a GPU."
+
+
+def has_gpu() -> bool:
+    """Blender cannot be asked in the background, so on Linux look for a GPU's device file."""
+    if sys.platform != "linux":
+        return True
+    return any(any(Path("/dev").glob(name)) for name in ("dri/renderD*", "nvidia[0-9]*", "dxg"))

@@ -1,0 +1,1 @@
+"""Blender scenes: armatures, mannequins, stages and cameras."""

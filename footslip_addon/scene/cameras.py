@@ -1,0 +1,41 @@
+"""Camera rigs as ordinary Blender cameras."""
+
+import bpy
+import numpy as np
+from bpy.types import Object, Scene
+
+from ..feet.gait import Gait
+from ..feet.ground import Ground
+from ..motion import rotations as rot
+from ..motion.rotations import Array
+from . import compat, keys, props
+from .framing import FIELD_OF_VIEW, solve_camera
+from .settings import CameraSettings
+
+
+def add_camera(
+    scene: Scene, gait: Gait, ground: Ground, frames: Array, settings: CameraSettings, aspect: float
+) -> Object:
+    """Add a camera and make it the scene's. `frames` are the scene frames of the gait's rows.
+
+    A moving camera rides on a keyed empty, so it can still be moved and turned by hand.
+    """
+    path = solve_camera(gait, ground, settings, aspect)
+    per_metre = 1 / scene.unit_settings.scale_length
+    positions = path.positions * per_metre
+    angles = rot.to_euler(path.rotations, (2, 1, 0))[:, ::-1]
+    name = f"{settings.camera.replace('-', ' ').title()} Camera"
+
+    data = bpy.data.cameras.new(name)
+    data.sensor_fit, data.sensor_height = "VERTICAL", 27
+    data.lens = data.sensor_height / 2 / np.tan(FIELD_OF_VIEW / 2)
+    data.clip_start, data.clip_end = 0.1 * per_metre, 2000 * per_metre
+    scene.camera = mount = camera = props.add_object(scene, name, data, "camera")
+    if len(path.rows) > 1:
+        camera.parent = mount = props.add_object(scene, f"{name} Mount", None, "camera")
+        mount.empty_display_size = 0.2 * per_metre
+        compat.assign_action(mount, bpy.data.actions.new(mount.name))
+        keys.write_keys(mount, "location", frames[path.rows], positions, "Object Transforms")
+        keys.write_keys(mount, "rotation_euler", frames[path.rows], angles, "Object Transforms")
+    mount.location, mount.rotation_euler = positions[0], angles[0]
+    return camera

@@ -1,0 +1,74 @@
+"""Every difference between the Blender versions that Footslip supports."""
+
+from typing import Any
+
+import bpy
+from bpy.types import ID, Action, Material, NodeTree, Scene, World
+from bpy_extras import anim_utils
+
+_SLOTS = bpy.app.version >= (4, 4, 0)
+_FIVE = bpy.app.version >= (5, 0, 0)
+
+EEVEE = "BLENDER_EEVEE" if _FIVE else "BLENDER_EEVEE_NEXT"
+
+
+def assign_action(owner: ID, action: Action) -> None:
+    """Play a new action, or a copy of the one that is playing."""
+    animation = owner.animation_data_create()
+    slot = animation.action_slot.identifier if _SLOTS and animation.action_slot else None
+    animation.action = action
+    if _SLOTS:
+        if not action.slots:
+            action.slots.new(owner.id_type, owner.name)
+            action.layers.new("Layer").strips.new(type="KEYFRAME").channelbags.new(action.slots[0])
+        named = (candidate for candidate in action.slots if candidate.identifier == slot)
+        animation.action_slot = next(named, action.slots[0])
+
+
+def _channels(owner: ID) -> Any:
+    animation = owner.animation_data
+    if not animation or not animation.action:
+        return None
+    if not _SLOTS:
+        return animation.action
+    slot = animation.action_slot
+    return slot and anim_utils.action_get_channelbag_for_slot(animation.action, slot)
+
+
+def fcurves(owner: ID) -> Any:
+    """The curves that the owner's action plays."""
+    channels = _channels(owner)
+    return channels.fcurves if channels else ()
+
+
+def new_fcurve(owner: ID, path: str, index: int, group: str) -> Any:
+    channels = _channels(owner)
+    curve = channels.fcurves.new(path, index=index)
+    curve.group = channels.groups.get(group) or channels.groups.new(group)
+    return curve
+
+
+def node_tree(owner: Material | World) -> NodeTree:
+    """The owner's shader nodes, emptied."""
+    if not _FIVE:
+        owner.use_nodes = True
+    owner.node_tree.nodes.clear()
+    return owner.node_tree
+
+
+def set_file_format(scene: Scene, file_format: str) -> None:
+    settings = scene.render.image_settings
+    if _FIVE:
+        settings.media_type = "VIDEO" if file_format == "FFMPEG" else "IMAGE"
+    settings.file_format = file_format
+
+
+def strips(scene: Scene) -> Any:
+    editor = scene.sequence_editor_create()
+    return editor.strips if _SLOTS else editor.sequences
+
+
+def new_text_strip(scene: Scene, channel: int, frames: int) -> Any:
+    """Text that lasts from frame 1, centred on its location."""
+    span = {"length": frames} if _FIVE else {"frame_end": frames + 1}
+    return strips(scene).new_effect("Label", "TEXT", channel, frame_start=1, **span)

@@ -1,0 +1,27 @@
+"""The objects that Footslip adds to a scene, marked so that it can tell them from the user's."""
+
+from typing import Any
+
+import bpy
+from bpy.types import Object, Scene
+
+ROLE = "footslip_role"
+
+
+def add_object(scene: Scene, name: str, data: Any, role: str) -> Object:
+    obj = bpy.data.objects.new(name, data)
+    obj[ROLE] = role
+    obj.visible_diffuse = obj.type != "MESH"  # painted-on ambient must not light other things
+    scene.collection.objects.link(obj)
+    return obj
+
+
+def find_objects(scene: Scene, role: str) -> list[Object]:
+    return [obj for obj in scene.objects if obj.get(ROLE) == role]
+
+
+def remove_objects(objects: list[Object]) -> None:
+    """Delete them, with whatever data only they used."""
+    data = {obj.data for obj in objects if obj.data and obj.data.users == 1}
+    materials = {m for block in data for m in getattr(block, "materials", ()) if m and m.users == 1}
+    bpy.data.batch_remove([*objects, *data, *materials])

@@ -1,0 +1,136 @@
+"""A floor under the feet, a sun for contact shadows, and a background."""
+
+from dataclasses import dataclass
+
+import bpy
+import numpy as np
+from bpy.types import Image, Material, Mesh, Object, Scene, World
+
+from ..feet.gait import Gait
+from ..feet.ground import Ground
+from ..motion import rotations as rot
+from ..motion.rotations import Array
+from . import props, shading
+from .framing import path_axes
+from .settings import StageSettings
+from .shading import Colour
+
+# Metres from the area walked on. The pattern gives way to its mean before it can shimmer,
+# and then the floor gives way to the background.
+PATTERN_FADE = (1.5, 5.0)
+FLOOR_FADE = (3.0, 12.0)
+MARGIN = 40.0
+TEXELS = 200
+
+
+@dataclass(frozen=True)
+class _Look:
+    base: Colour
+    mark: Colour
+    background: Colour
+    tile: float  # metres after which the pattern repeats
+
+
+_BLUE, _SKY = (0.05, 0.14, 0.48), (0.02, 0.05, 0.19)
+_LOOKS = {
+    "checker": _Look((0.1, 0.1, 0.1), (0.62, 0.62, 0.62), (0, 0, 0), 1.0),
+    "grid": _Look(_BLUE, (0.9, 0.9, 0.9), _SKY, 0.1),
+    "plain": _Look(_BLUE, _BLUE, _SKY, 1.0),
+}
+
+
+def has_stage(scene: Scene) -> bool:
+    return bool(props.find_objects(scene, "stage"))
+
+
+def add_stage(scene: Scene, gait: Gait, ground: Ground, settings: StageSettings) -> Object:
+    """Replaces the scene's stage, if it has one. The user's own world stays in the file."""
+    look, per_metre = _LOOKS[settings.stage], 1 / scene.unit_settings.scale_length
+    turn = rot.multiply(ground.turn, rot.from_matrix(path_axes(gait).T))
+    feet = rot.unrotate(turn, gait.points - ground.origin).reshape(-1, 3)
+    half = rot.level(np.ptp(feet, axis=0) / 2)
+    centre = rot.level(feet.min(axis=0)) + half
+
+    props.remove_objects(props.find_objects(scene, "stage"))
+    floor = props.add_object(scene, "Footslip Floor", _floor(settings.stage, half), "stage")
+    floor.location = (ground.origin + rot.rotate(turn, centre)) * per_metre
+    floor.rotation_euler = rot.to_euler(turn[None], (2, 1, 0))[0, ::-1]
+    floor.scale = [per_metre] * 3
+
+    light = bpy.data.lights.new("Footslip Sun", "SUN")
+    light.energy, light.angle = shading.SUN, np.radians(1.5)
+    sun = props.add_object(scene, "Footslip Sun", light, "stage")
+    # From above, ahead and the character's right, which is where the cameras are.
+    sun.parent, sun.location, sun.rotation_euler = floor, (0, 0, 4), np.radians((36, 0, 40))
+
+    if scene.world and props.ROLE in scene.world:
+        bpy.data.worlds.remove(scene.world)
+    elif scene.world:
+        scene.world.use_fake_user = True
+    scene.world = _world(look.background)
+    return floor
+
+
+def _floor(stage: str, half: Array) -> Mesh:
+    """A patterned middle in a plain surround, since Workbench cannot fade one into the other."""
+    square = np.array([(-1, -1, 0), (1, -1, 0), (1, 1, 0), (-1, 1, 0)])
+    corners = np.vstack([(half + reach) * square for reach in (PATTERN_FADE[1], MARGIN)])
+    faces = [(0, 1, 2, 3), *((i, i + 4, (i + 1) % 4 + 4, (i + 1) % 4) for i in range(4))]
+    mesh = bpy.data.meshes.new("Footslip Floor")
+    mesh.from_pydata(corners.tolist(), [], faces)
+    uvs = corners[np.ravel(faces), :2] / _LOOKS[stage].tile
+    mesh.uv_layers.new().data.foreach_set("uv", uvs.ravel())
+    for patterned in (True, False):
+        mesh.materials.append(_floor_material(stage, half, patterned))
+    mesh.polygons.foreach_set("material_index", [0, 1, 1, 1, 1])
+    return mesh
+
+
+def _pattern(stage: str) -> Array:
+    """One tile, in linear colour."""
+    u, v = np.meshgrid(*[(np.arange(TEXELS) + 0.5) / TEXELS] * 2)
+    lines = np.minimum(np.abs(u - 0.5), np.abs(v - 0.5)) < 0.03
+    marked = (u < 0.5) == (v < 0.5) if stage == "checker" else lines
+    return np.where(marked[..., None], _LOOKS[stage].mark, _LOOKS[stage].base)
+
+
+def _image(stage: str) -> Image:
+    name = f"Footslip {stage.title()}"
+    if not (image := bpy.data.images.get(name)):
+        image = bpy.data.images.new(name, TEXELS, TEXELS)
+        encoded = 1.055 * _pattern(stage) ** (1 / 2.4) - 0.055
+        pixels = np.dstack([encoded, np.ones((TEXELS, TEXELS))])
+        image.pixels.foreach_set(pixels.astype(np.float32).ravel())
+        image.pack()
+    return image
+
+
+def _floor_material(stage: str, half: Array, patterned: bool) -> Material:
+    mean = tuple(_pattern(stage).mean(axis=(0, 1)))
+    material, nodes = shading.new_material("Footslip Floor", mean)
+    place = nodes.add("TexCoord").outputs["Object"]
+    outside = nodes.out("VectorMath", place, operation="ABSOLUTE")
+    outside = nodes.out("VectorMath", outside, half, operation="SUBTRACT")
+    outside = nodes.out("VectorMath", outside, (0, 0, 0), operation="MAXIMUM")
+    distance = nodes.out("VectorMath", outside, operation="LENGTH")
+    colour = (*mean, 1)
+    if patterned:
+        dull = nodes.out("MapRange", distance, *PATTERN_FADE, interpolation_type="SMOOTHSTEP")
+        texture = nodes.out("TexImage", image=_image(stage))
+        colour = nodes.out("Mix", dull, texture, colour, data_type="RGBA")
+    far = nodes.out("MapRange", distance, *FLOOR_FADE, interpolation_type="SMOOTHSTEP")
+    haze = nodes.out("Emission", (*_LOOKS[stage].background, 1))
+    nodes.add("OutputMaterial", nodes.out("MixShader", far, nodes.lit(colour), haze))
+    return material
+
+
+def _world(colour: Colour) -> World:
+    """A background that is seen and lights nothing."""
+    world = bpy.data.worlds.new("Footslip World")
+    world[props.ROLE], world.color = "stage", colour
+    nodes = shading.Nodes(world)
+    seen = nodes.add("LightPath").outputs["Is Camera Ray"]
+    nodes.add("OutputWorld", nodes.out("Background", (*colour, 1), seen))
+    if hasattr(world, "cycles"):
+        world.cycles.sampling_method = "NONE"
+    return world

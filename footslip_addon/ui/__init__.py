@@ -1,0 +1,1 @@
+"""Operators and the Footslip sidebar tab."""

@@ -1,0 +1,80 @@
+"""What Footslip's operators share: the active rig, and one place that reports a user's mistake."""
+
+from collections.abc import Iterable
+
+from bpy.types import Context, Object, Operator
+
+from ..errors import FootslipError, about
+from ..feet.gait import Gait
+from ..feet.legs import LegSettings
+from ..scene import compat, props
+from ..scene.rig import Rig
+
+
+def active_armature(context: Context) -> Object | None:
+    """The active object, or the armature of a mannequin that was clicked."""
+    obj = context.view_layer.objects.active
+    if obj and obj.get(props.ROLE) == "mannequin":
+        obj = obj.parent
+    return obj if obj and obj.type == "ARMATURE" else None
+
+
+def why_no_rig(context: Context) -> str | None:
+    obj = active_armature(context)
+    if not obj:
+        return "Select an armature, or import a BVH"
+    if obj.mode == "EDIT":
+        return "Leave Edit Mode first"
+    if obj.library:
+        return "The armature is linked; make it local, or override it"
+    if not compat.fcurves(obj):
+        return "The armature has no action with keyframes"
+    if obj.animation_data.use_tweak_mode:
+        return "Leave the NLA's tweak mode first"
+    return None
+
+
+def read_rig(context: Context) -> tuple[Rig, Gait]:
+    obj = active_armature(context)
+    assert obj
+    context.view_layer.update()
+    with about(obj.name):
+        rig = Rig(obj, context.scene)
+        return rig, rig.gait(LegSettings.taken_from(obj.footslip))
+
+
+class FootslipOperator(Operator):
+    """Subclasses implement `run`, which checks its input before it changes anything."""
+
+    bl_options = {"REGISTER", "UNDO"}
+
+    @classmethod
+    def why_not(cls, context: Context) -> str | None:
+        return None
+
+    @classmethod
+    def poll(cls, context: Context) -> bool:
+        if reason := cls.why_not(context):
+            cls.poll_message_set(reason)
+        return not reason
+
+    def run(self, context: Context) -> str:
+        raise NotImplementedError
+
+    def warn(self, notes: Iterable[str]) -> None:
+        for note in notes:
+            self.report({"WARNING"}, note)
+
+    def execute(self, context: Context) -> set[str]:
+        try:
+            self.report({"INFO"}, self.run(context))
+        except FootslipError as error:
+            self.report({"ERROR"}, str(error))
+            return {"CANCELLED"}
+        return {"FINISHED"}
+
+
+class RigOperator(FootslipOperator):
+    @classmethod
+    def why_not(cls, context: Context) -> str | None:
+        return why_no_rig(context)

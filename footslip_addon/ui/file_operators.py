@@ -1,0 +1,120 @@
+"""Import, export and the sample walk."""
+
+from pathlib import Path
+
+import bpy
+from bpy import props
+from bpy.types import Context, Event, FileHandler, Menu, OperatorFileListElement
+from bpy_extras import io_utils
+
+from ..errors import FootslipError, about
+from ..feet.capture import Capture, ImportSettings, interpret, open_capture
+from ..motion.bvh_clip import new_bvh
+from ..motion.walk import WalkSettings, generate_walk
+from ..scene.bvh_io import export_bvh, import_capture
+from ..scene.rig import FIRST_FRAME
+from .base import FootslipOperator, RigOperator, active_armature
+from .properties import declare, with_settings
+from .state import VERSION
+
+_HIDDEN = {"HIDDEN", "SKIP_SAVE"}
+
+
+def _add(context: Context, capture: Capture, name: str, settings: ImportSettings) -> str:
+    obj, timing = import_capture(context, capture, name)
+    state = obj.footslip
+    state.version, state.source = VERSION, capture.summary()
+    state.left_leg, state.right_leg = settings.left_leg, settings.right_leg
+    if settings.first_frame >= 0:
+        obj.animation_data.action[FIRST_FRAME] = settings.first_frame
+    return " ".join([f"{name}: {capture.summary()}.", *capture.notes, timing])
+
+
+@with_settings(ImportSettings)
+class FOOTSLIP_OT_import_bvh(FootslipOperator):
+    """Import motion capture at its true size and speed, with Z up and its feet on the floor"""
+
+    bl_idname = "footslip.import_bvh"
+    bl_label = "Import BVH"
+
+    def invoke(self, context: Context, _: Event) -> set[str]:
+        if self.filepath or self.files:  # dropped on the window
+            return self.execute(context)
+        context.window_manager.fileselect_add(self)
+        return {"RUNNING_MODAL"}
+
+    def run(self, context: Context) -> str:
+        settings = ImportSettings.taken_from(self)
+        paths = [str(Path(self.directory, file.name)) for file in self.files if file.name]
+        captures, errors = {}, []
+        for path in (Path(bpy.path.abspath(text)) for text in paths or [self.filepath]):
+            try:
+                captures[path] = open_capture(path, settings)
+            except FootslipError as error:
+                errors.append(str(error))
+        if not captures:
+            raise FootslipError("\n".join(errors))
+        self.warn(errors)
+        return "\n".join(_add(context, c, path.stem, settings) for path, c in captures.items())
+
+
+declare(
+    FOOTSLIP_OT_import_bvh,
+    filepath=props.StringProperty(subtype="FILE_PATH", options=_HIDDEN),
+    directory=props.StringProperty(subtype="DIR_PATH", options=_HIDDEN),
+    files=props.CollectionProperty(type=OperatorFileListElement, options=_HIDDEN),
+    filter_glob=props.StringProperty(default="*.bvh", options=_HIDDEN),
+)
+
+
+@with_settings(WalkSettings)
+class FOOTSLIP_OT_load_sample(FootslipOperator):
+    """Add a generated walk that has no slip"""
+
+    bl_idname = "footslip.load_sample"
+    bl_label = "Load Sample"
+
+    def run(self, context: Context) -> str:
+        file = new_bvh(generate_walk(WalkSettings.taken_from(self)))
+        return _add(context, interpret(file, ImportSettings()), "Walk", ImportSettings())
+
+
+class FOOTSLIP_OT_export_bvh(RigOperator, io_utils.ExportHelper):
+    """Save the active armature's action as BVH, in the form of the file that it came from"""
+
+    bl_idname = "footslip.export_bvh"
+    bl_label = "Export BVH"
+    bl_options = {"REGISTER"}
+    filename_ext = ".bvh"
+
+    def run(self, context: Context) -> str:
+        obj, path = active_armature(context), Path(bpy.path.abspath(self.filepath))
+        assert obj
+        context.view_layer.update()
+        with about(obj.name):
+            self.warn(export_bvh(obj, context.scene, path))
+        return f"Exported {path}"
+
+
+declare(FOOTSLIP_OT_export_bvh, filter_glob=props.StringProperty(default="*.bvh", options=_HIDDEN))
+
+
+class FOOTSLIP_FH_bvh(FileHandler):
+    bl_label = "BVH with Footslip"
+    bl_import_operator = FOOTSLIP_OT_import_bvh.bl_idname
+    bl_file_extensions = ".bvh"
+
+    @classmethod
+    def poll_drop(cls, context: Context) -> bool:
+        return bool(context.area) and context.area.type in ("VIEW_3D", "OUTLINER")
+
+
+def import_entry(menu: Menu, _: Context) -> None:
+    menu.layout.operator(FOOTSLIP_OT_import_bvh.bl_idname, text="BVH with Footslip (.bvh)")
+
+
+def export_entry(menu: Menu, _: Context) -> None:
+    menu.layout.operator(FOOTSLIP_OT_export_bvh.bl_idname, text="BVH with Footslip (.bvh)")
+
+
+CLASSES = (FOOTSLIP_OT_import_bvh, FOOTSLIP_OT_load_sample, FOOTSLIP_OT_export_bvh, FOOTSLIP_FH_bvh)

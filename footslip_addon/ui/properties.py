@@ -1,0 +1,47 @@
+"""Blender properties made from settings."""
+
+from collections.abc import Callable
+from typing import Any
+
+from bpy import props
+
+from ..options import Option, Settings
+
+
+def declare(cls: type, **properties: Any) -> None:
+    """Blender finds a class's properties among its annotations."""
+    cls.__annotations__ = cls.__annotations__ | properties
+
+
+def with_settings(settings: type[Settings], **shared: Any) -> Callable[[type], type]:
+    """Give an operator or a property group one property for each option."""
+
+    def decorate(cls: type) -> type:
+        declare(cls, **{name: _property(o, shared) for name, o in settings.options().items()})
+        return cls
+
+    return decorate
+
+
+def _property(spec: Option, shared: dict[str, Any]) -> Any:
+    details = {
+        "name": f"{spec.label} ({spec.unit})" if spec.unit else spec.label,
+        "description": spec.help,
+        "default": spec.default,
+        "options": {"SKIP_SAVE"},  # a call gets the defaults, and not the last call's values
+        **shared,
+    }
+    if spec.choices:
+        items = [(key, key.title(), text) for key, text in spec.choices.items()]
+        return props.EnumProperty(items=items, **details)
+    if spec.limits:
+        details["min"], details["max"] = spec.limits
+    if spec.slider:
+        details["soft_min"], details["soft_max"] = spec.slider
+    kinds = {
+        bool: props.BoolProperty,
+        int: props.IntProperty,
+        float: props.FloatProperty,
+        str: props.StringProperty,
+    }
+    return kinds[type(spec.default)](**details)
