@@ -65,12 +65,13 @@ def _as_text(file: Path, capture: Capture, report: Report) -> Iterator[str]:
         yield f"  {ON_THE_SPOT}"
     if not report.steps:
         return
-    yield "\n  foot        frames  slip mm  mm per step  direction    noticeable on"
+    yield "\n  foot              frames  slip mm  mm per step  direction    noticeable on"
     for judged in report.steps:
         step, first = judged.step, capture.first_frame
         frames = f"{first + step.stance.start}-{first + step.stance.stop - 1}"
+        foot = judged.foot + " (cut)" * (not step.stance.whole)
         yield (
-            f"  {judged.foot:<5}{frames:>13}{step.slip_mm:>9.1f}{step.slip_per_step_mm:>13.1f}"
+            f"  {foot:<11}{frames:>13}{step.slip_mm:>9.1f}{step.slip_per_step_mm:>13.1f}"
             f"  {step.direction:<13}{', '.join(judged.noticeable_on) or '-'}"
         )
     yield "\n  Steps past each published threshold (measured on straight walks):"

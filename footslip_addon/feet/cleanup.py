@@ -1,6 +1,6 @@
 """Remove slip, by Kovar, Schreiner and Gleicher's method or by Pražák's lengthening."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -12,12 +12,14 @@ from ..motion.edits import move_joint, turn_joint
 from ..motion.rotations import Array
 from ..options import Settings, option
 from .foot import BALL, leftward
-from .gait import Gait
+from .gait import Gait, read_gait
+from .ground import SOLE
 from .legs import Leg, carrier
-from .measure import measure_steps
+from .measure import Step, measure_steps, reportable
 from .plants import FootGoal, foot_goal
 
 REACH = np.cos(two_bone.DAMPED_FLEXION / 2)  # of a straight leg: where the knee is still free
+LEFT_OVER = 1.0  # mm of mean slip, from which a second attempt is made
 NOTICEABLE_STRETCH = 0.027  # Harrison et al. 2004, for viewers who expect it
 
 
@@ -56,6 +58,7 @@ class CleanSettings(Settings):
         "Largest Slide",
         "A stance that slides by more leg lengths than this is left alone",
         limits=(0.01, 10),
+        unit="legs",
     )
 
     def __post_init__(self) -> None:
@@ -66,11 +69,15 @@ class CleanSettings(Settings):
 
 @dataclass(frozen=True)
 class Cleaned:
-    clip: Clip
+    gait: Gait  # with its contacts found afresh, so that the cleanup does not mark its own work
     before_mm: float  # mean slip
     after_mm: float
     stretch: float  # the largest change in a leg's length, as a fraction
     notes: tuple[str, ...]
+
+    @property
+    def clip(self) -> Clip:
+        return self.gait.clip
 
     def summary(self) -> str:
         return (
@@ -82,12 +89,15 @@ class Cleaned:
 def clean(gait: Gait, settings: CleanSettings) -> Cleaned:
     steps = measure_steps(gait)
     limit = 0.0 if gait.on_the_spot else 1e3 * settings.max_slide * gait.leg_length
-    held = [step.stance for step in steps if step.slip_mm < limit]
-    goals = [
-        foot_goal(gait, foot, [stance for stance in held if stance.foot == foot], settings.fade)
-        for foot in range(len(gait.feet))
-    ]
-    after = gait.following(_solve(gait, goals, settings)) if held else gait
+    after = _planted(gait, steps, limit, settings)
+    after_mm = _mean_slip(after, measure_steps(after))
+    if after_mm > LEFT_OVER and after is not gait:
+        # With its neighbours still, a skid that looked like a lift-off can show as a contact.
+        down = gait.contacts.down | after.contacts.down
+        widened = replace(gait, contacts=replace(gait.contacts, down=down))
+        second = _planted(widened, measure_steps(widened), limit, settings)
+        if (second_mm := _mean_slip(second, measure_steps(second))) < after_mm:
+            after, after_mm = second, second_mm
     stretch = max(_stretch(gait.pose, after.pose, leg) for leg in gait.legs)
 
     notes = []
@@ -95,16 +105,28 @@ def clean(gait: Gait, settings: CleanSettings) -> Cleaned:
         notes.append("Left as it was: it walks on the spot, and planted feet would only shuffle.")
     elif not steps:
         notes.append("Left as it was: no foot rests on the ground.")
-    elif len(held) < len(steps):
-        count = f"{len(steps) - len(held)} of {len(steps)} stances"
+    elif released := sum(step.slip_mm >= limit for step in steps):
+        count = f"{released} of {len(steps)} stances"
         notes.append(f"Left {count} alone: they slide over {limit:.0f} mm (see max-slide).")
     if stretch > NOTICEABLE_STRETCH:
         notes.append(f"Viewers who expect it can see a stretch of over {NOTICEABLE_STRETCH:.1%}.")
-    before_mm, after_mm = (
-        float(np.mean([step.slip_mm for step in measured] or [0.0]))
-        for measured in (steps, measure_steps(after))
-    )
-    return Cleaned(after.clip, before_mm, after_mm, stretch, tuple(notes))
+    return Cleaned(after, _mean_slip(gait, steps), after_mm, stretch, tuple(notes))
+
+
+def _mean_slip(gait: Gait, steps: list[Step]) -> float:
+    return float(np.mean([step.slip_mm for step in reportable(steps, gait.clip.fps)] or [0.0]))
+
+
+def _planted(gait: Gait, steps: list[Step], limit: float, settings: CleanSettings) -> Gait:
+    """The gait with every step that slides under `limit` millimetres held still."""
+    held = [step.stance for step in steps if step.slip_mm < limit]
+    if not held:
+        return gait
+    goals = [
+        foot_goal(gait, foot, [stance for stance in held if stance.foot == foot], settings.fade)
+        for foot in range(len(gait.feet))
+    ]
+    return read_gait(_solve(gait, goals, settings), gait.legs)
 
 
 def _solve(gait: Gait, goals: list[FootGoal], settings: CleanSettings) -> Clip:
@@ -154,9 +176,10 @@ def _raise_toes(out: Clip, before: Pose, leg: Leg, goal: FootGoal) -> None:
         return
     pose = Pose(out)
     toe = rot.rotate(pose.rotation(leg.ball), tip / length)
-    lowest = np.minimum(before.point(leg.ball, tip)[:, 2], goal.ground[:, BALL])
-    needed = np.clip((lowest - pose.position(leg.ball)[:, 2]) / length, -1, 0.5)
-    angle = np.maximum(np.arcsin(needed) - np.arcsin(np.clip(toe[:, 2], -1, 1)), 0)
+    lowest = np.minimum(before.point(leg.ball, tip)[:, 2], goal.ground[:, BALL] - SOLE * leg.length)
+    sunk = np.maximum(lowest - pose.point(leg.ball, tip)[:, 2], 0)
+    # The exact angle has no bound as toes near the vertical, so this is the one for level toes.
+    angle = signals.blur(np.minimum(sunk / length, 0.5), 0.02 * out.fps)
     turn_joint(out, pose, leg.ball, rot.unit(rot.cross(toe, rot.UP)) * angle[:, None])
 
 

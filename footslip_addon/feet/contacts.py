@@ -22,10 +22,13 @@ LOW = 0.06  # above the ground that the point itself has shown
 STILL = 0.3  # sideways, against the drift
 STILL_SHARE = 0.15  # of the gait's speed, where that gives more
 LEVEL = 0.3  # up or down
+RESTING = 0.6  # of those three limits, which a contact must get under at some point
 PEEL_SPEED = 0.12  # of the heel, relative to a planted ball
 PEEL_HEIGHT = 0.02
 SHORTEST_GAP = 0.08
 SHORTEST_CONTACT = 0.06
+LONGEST_SCUFF = 0.3
+FARTHEST_SCUFF = 0.05
 RAISED = 0.1  # above the other feet, from where a stance has to prove itself
 PERCHED = 0.03  # how far a raised foot may wander and still count as resting on something
 
@@ -33,6 +36,7 @@ PERCHED = 0.03  # how far a raised foot may wander and still count as resting on
 @dataclass(frozen=True, eq=False)
 class Contacts:
     down: Array  # (frames, feet, heel and ball), true on the ground
+    on_heel: Array  # (frames − 1, feet): between two frames, the heel and not the ball supports
     drift: Array  # (frames, 3): the planted points' velocity, zero if nothing slips
     gait: Array  # (frames, 3): the velocity at which the legs carry the body
 
@@ -62,8 +66,13 @@ def detect_contacts(points: Array, hips: Array, fps: float, leg_length: float) -
     unrest[..., BALL] = np.maximum(unrest[..., BALL], lift[..., BALL] / PEEL_HEIGHT * on_heel)
 
     down = np.stack([_foot_down(foot, fps) for foot in unrest.swapaxes(0, 1)], axis=1)
-    _drop_raised(down, smooth - signals.integral(drift / fps)[:, None, None], fps)
-    return Contacts(down, drift * leg_length, gait * leg_length)
+    steadied = smooth - signals.integral(drift / fps)[:, None, None]
+    _join_scuffs(down, steadied, lift, fps)
+    _drop_raised(down, steadied, fps)
+    held, pace = down[1:] & down[:-1], signals.blur(speed * allowed, 2 * JITTER * fps)[1:]
+    pivoting = pace[..., BALL] > 2 * pace[..., HEEL] + 0.05
+    heel_supports = held[..., HEEL] & (pivoting | ~held[..., BALL])
+    return Contacts(down, heel_supports, drift * leg_length, gait * leg_length)
 
 
 def _drift(velocity: Array, lift: Array, rise: Array, heights: Array, fps: float) -> Array:
@@ -72,7 +81,8 @@ def _drift(velocity: Array, lift: Array, rise: Array, heights: Array, fps: float
     above_others = np.maximum(lowest - lowest.min(axis=1, keepdims=True) - RAISED / 2, 0)
     whole_foot = (lift + 0.1 * rise).mean(axis=2, keepdims=True)
     cost = lift / 0.02 + rise / 0.1 + whole_foot / 0.04 + np.minimum(above_others / RAISED, 2)
-    likely = np.exp(-np.minimum(cost, 60))
+    # Where points look alike and disagree, as in a pivot, one that is truly still wins.
+    likely = np.exp(-np.minimum(cost, 60)) * (1 + 4 * np.exp(-((rot.norm(velocity) / 0.05) ** 2)))
     weights = likely
     for spread in (1.0, 0.5, 0.25, 0.15, 0.15):
         total = (velocity * weights[..., None]).sum(axis=(1, 2))
@@ -90,18 +100,27 @@ def _drift(velocity: Array, lift: Array, rise: Array, heights: Array, fps: float
 
 def _foot_down(unrest: Array, fps: float) -> Array:
     """(frames, heel and ball): where `unrest` is under 1, less flicker."""
-    gap = SHORTEST_GAP * fps
-    down = np.column_stack(
-        [signals.tidy(point < 1, gap, SHORTEST_CONTACT / 2 * fps) for point in unrest.T]
-    )
+    gap, slow = SHORTEST_GAP * fps, unrest < 1
+    for start, stop in signals.runs(slow.any(axis=1)):
+        # A foot that only skims the floor comes to no real rest, then or just after.
+        if unrest[start : stop + round(gap)].min() > RESTING:
+            slow[start:stop] = False
+    down = np.column_stack([signals.tidy(p, gap, SHORTEST_CONTACT / 2 * fps) for p in slow.T])
     stance = signals.tidy(down.any(axis=1), gap, SHORTEST_CONTACT * fps)
-    for start, stop in signals.runs(stance):
-        # A stance has a moment of real rest. A foot that only skims the floor has none.
-        if unrest[start:stop].min() > 0.6:
-            stance[start:stop] = False
     for start, stop in signals.runs(stance & ~down.any(axis=1)):
         down[start:stop] = down[stop]
     return down & stance[:, None]
+
+
+def _join_scuffs(down: Array, points: Array, lift: Array, fps: float) -> None:
+    """A short skid that never leaves the ground is slip within one stance, and not a step."""
+    for foot in range(down.shape[1]):
+        for start, stop in signals.runs(~down[:, foot].any(axis=1)):
+            if start == 0 or stop == len(down) or stop - start > LONGEST_SCUFF * fps:
+                continue
+            skid = rot.norm(points[stop, foot] - points[start - 1, foot])
+            grounded = lift[start:stop, foot].max(axis=0) < PEEL_HEIGHT
+            down[start:stop, foot] = grounded & (skid < FARTHEST_SCUFF)
 
 
 def _drop_raised(down: Array, points: Array, fps: float) -> None:

@@ -24,6 +24,7 @@ class Stance:
     start: int
     stop: int  # exclusive
     step_time: float  # seconds from one foot's strike to the next, around here
+    step_length: float  # metres that the legs carry the body in that time; 0 if it stands
     whole: bool  # false if the clip begins or ends during it
 
 
@@ -65,10 +66,12 @@ class Gait:
         valid = (gaps > STEP_TIMES[0]) & (gaps < STEP_TIMES[1])
         usual = float(np.median(gaps[valid])) if valid.any() else USUAL_STEP_TIME
         gaps = np.where(valid, gaps, usual)
-        return [
-            Stance(foot, start, stop, float(gaps[i : i + 2].mean()), start > 0 and stop < frames)
-            for i, (start, stop, foot) in enumerate(spans)
-        ]
+        speeds, stances = rot.norm(self.contacts.gait), []
+        for index, (start, stop, foot) in enumerate(spans):
+            time, speed = float(gaps[index : index + 2].mean()), float(speeds[start:stop].mean())
+            length = speed * time if speed > WALKING * self.leg_length else 0.0
+            stances.append(Stance(foot, start, stop, time, length, start > 0 and stop < frames))
+        return stances
 
     @cached_property
     def heading(self) -> Array:

@@ -14,11 +14,14 @@ from ..motion.rotations import Array
 from ..options import Settings, option
 from .cleanup import CleanSettings, clean
 from .foot import leftward
-from .gait import STEP_TIMES, WALKING, Gait
+from .gait import STEP_TIMES, Gait, Stance
 from .legs import carrier
-from .measure import measure_steps, typical
+from .measure import measure_steps
 
+STANDING = 0.7  # seconds on both feet, from which a figure has stopped
+WALKING_STANCE = 1.22  # steps
 POP_RECOVERY = 0.25  # seconds
+NO_STEPS = "slip per step needs whole steps of a walk or run, and none were found"
 
 
 @dataclass(frozen=True)
@@ -81,9 +84,13 @@ class Amount:
 
 @dataclass(frozen=True)
 class Injected:
-    clip: Clip
+    gait: Gait  # with the contacts from before the injection
     amounts: tuple[Amount, ...]
     notes: tuple[str, ...]
+
+    @property
+    def clip(self) -> Clip:
+        return self.gait.clip
 
     def summary(self) -> str:
         return "; ".join(map(str, self.amounts)) or "Nothing added"
@@ -94,14 +101,14 @@ def inject(gait: Gait, settings: InjectSettings, stretch: bool = True) -> Inject
     notes: tuple[str, ...] = ()
     if settings.clean_first:
         cleaned = clean(gait, CleanSettings(stretch=stretch))
-        gait, notes = gait.following(cleaned.clip), cleaned.notes
+        gait, notes = cleaned.gait, cleaned.notes
     amounts = []
     for name, (add, unit) in _ARTIFACTS.items():
         asked = getattr(settings, name)
         if asked != InjectSettings.options()[name].default:
             gait, measured = add(gait, asked)
             amounts.append(Amount(name, asked, measured, unit))
-    return Injected(gait.clip, tuple(amounts), notes)
+    return Injected(gait, tuple(amounts), notes)
 
 
 def _root_path(gait: Gait) -> Array:
@@ -126,45 +133,61 @@ def _speed(gait: Gait, factor: float) -> tuple[Gait, float]:
     return edited, float(rot.norm(np.diff(_root_path(edited), axis=0)).sum() / distance)
 
 
-def _added(before: Gait, after: Gait, measure: str) -> float:
-    return typical(measure_steps(after), measure) - typical(measure_steps(before), measure)
+def _typical(gait: Gait, measure: str) -> float:
+    """The mean over the steps of a walk: not long stands, nor cut stances if there are others."""
+    longest = 2 * STEP_TIMES[1] * gait.clip.fps
+    steps = [s for s in measure_steps(gait) if s.stance.stop - s.stance.start < longest]
+    steps = [step for step in steps if step.stance.whole] or steps
+    return float(np.mean([getattr(step, measure) for step in steps] or [0.0]))
 
 
-def _calibrated(gait: Gait, pattern: Array, measure: str, mm: float) -> tuple[Gait, float]:
-    """Shift the root by the multiple of `pattern` that adds `mm` to the measure."""
-    gain = _added(gait, _shifted(gait, 1e-3 * pattern), measure)
+def _calibrated(
+    gait: Gait, add: Callable[[float], Gait], measure: str, asked: float
+) -> tuple[Gait, float]:
+    """Try `add` once, and scale its amount so that the measure grows by what was asked."""
+    before = _typical(gait, measure)
+    gain = (_typical(add(np.sign(asked)), measure) - before) * np.sign(asked)
     if gain < 0.25:
-        raise FootslipError("slip per step needs a clip that walks or runs, and this one does not")
-    edited = _shifted(gait, 1e-3 * pattern * mm / gain)
-    return edited, _added(gait, edited, measure)
+        raise FootslipError(NO_STEPS)
+    edited = add(asked / gain)
+    return edited, _typical(edited, measure) - before
+
+
+def _middle(stance: Stance, fps: float) -> float:
+    """The middle frame. In a walk the toes bear weight after the ball lifts, so allow for that."""
+    frames, step = stance.stop - 1 - stance.start, stance.step_time * fps
+    return (
+        stance.start + (max(frames, WALKING_STANCE * step) if frames > 0.85 * step else frames) / 2
+    )
 
 
 def _step_rate(gait: Gait) -> Array:
-    """Steps per frame: the cadence while the legs carry the body, and zero while it stands."""
-    if not gait.stances:
-        raise FootslipError("slip per step needs steps, and none were found")
+    """Steps per frame: the cadence while the figure steps, and zero while it stands."""
+    if not any(stance.step_length for stance in gait.stances):
+        raise FootslipError(NO_STEPS)
     whole = [stance for stance in gait.stances if stance.whole] or gait.stances
-    middles = [(stance.start + stance.stop) / 2 for stance in whole]
+    middles = [_middle(stance, gait.clip.fps) for stance in whole]
     order = np.argsort(middles)
     times = np.array([stance.step_time for stance in whole])[order]
     step_time = np.interp(np.arange(len(gait.clip)), np.sort(middles), times)
-    moving = 1 - signals.ease_out(rot.norm(gait.contacts.gait) / (WALKING * gait.leg_length))
+    standing = signals.tidy(gait.contacts.down.any(axis=2).all(axis=1), 0, STANDING * gait.clip.fps)
+    moving = signals.blur(1.0 - standing, STANDING / 6 * gait.clip.fps)
     return moving / step_time / gait.clip.fps
 
 
 def _front(gait: Gait, mm: float) -> tuple[Gait, float]:
     pattern = signals.integral(gait.heading * _step_rate(gait)[:, None])
-    return _calibrated(gait, pattern, "front_mm", mm)
+    return _calibrated(gait, lambda size: _shifted(gait, 1e-3 * size * pattern), "front_mm", mm)
 
 
 def _side(gait: Gait, mm: float) -> tuple[Gait, float]:
     """A sinusoid that moves the body leftwards fastest in the middle of each left stance."""
     fps, frames = gait.clip.fps, np.arange(len(gait.clip))
     whole = [stance for stance in gait.stances if stance.whole]
-    if not whole:
-        raise FootslipError("side slip needs at least one whole step, and none was found")
-    whole.sort(key=lambda stance: stance.start + stance.stop)
-    middles = np.array([(stance.start + stance.stop - 1) / 2 for stance in whole])
+    if not any(stance.step_length for stance in whole):
+        raise FootslipError(NO_STEPS)
+    whole.sort(key=lambda stance: _middle(stance, fps))
+    middles = np.array([_middle(stance, fps) for stance in whole])
     feet = np.array([stance.foot for stance in whole])
     phases = feet[0] + np.concatenate([[0], np.cumsum(np.where(np.diff(feet), 1, 2))])
     phase = np.interp(frames, middles, phases)
@@ -176,19 +199,20 @@ def _side(gait: Gait, mm: float) -> tuple[Gait, float]:
     left = rot.cross(rot.UP, gait.heading)
     left *= np.sign(rot.dot(left, leftward(gait.pose, gait.legs)).mean()) or 1
     pattern = left * (awake * np.sin(np.pi * phase) / 2)[:, None]
-    return _calibrated(gait, pattern, "side_mm", mm)
+    return _calibrated(gait, lambda size: _shifted(gait, 1e-3 * size * pattern), "side_mm", mm)
 
 
 def _turn(gait: Gait, degrees: float) -> tuple[Gait, float]:
     """Steer the body round a curve while the legs walk on as they did."""
-    rate = _step_rate(gait)
-    if rate.sum() < 0.5:
-        raise FootslipError("turning slip needs a clip that walks or runs, and this one does not")
-    yaw = signals.integral(rate) * np.radians(degrees)
-    path = _root_path(gait)
-    steered = rot.rotate(rot.about_axis(rot.UP, yaw), np.diff(path, axis=0, prepend=path[:1]))
-    edited = _shifted(gait, np.cumsum(steered, axis=0) - path, yaw)
-    return edited, _added(gait, edited, "turn_deg")
+    steps, path = signals.integral(_step_rate(gait)), _root_path(gait)
+    moves = np.diff(path, axis=0, prepend=path[:1])
+
+    def steered(size: float) -> Gait:
+        yaw = steps * np.radians(size)
+        curve = np.cumsum(rot.rotate(rot.about_axis(rot.UP, yaw), moves), axis=0)
+        return _shifted(gait, curve - path, yaw)
+
+    return _calibrated(gait, steered, "turn_deg", degrees)
 
 
 def _pop(gait: Gait, degrees: float) -> tuple[Gait, float]:

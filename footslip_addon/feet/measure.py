@@ -11,7 +11,9 @@ from .foot import BALL, HEEL, leftward
 from .gait import Gait, Stance
 
 JITTER = 0.03  # seconds; faster wobbles than this are marker noise
-SOLE = 0.08  # leg lengths from the heel or ball to the farthest point that it may roll over
+EDGE = 0.033  # seconds at each end of a stance in which the foot is still arriving or leaving
+ROLL_RADIUS = 0.08  # leg lengths from the heel or ball to the farthest point that it may roll over
+SLIVER = 0.15  # seconds
 LEAST_SLIP = 0.5  # mm per step; less has no direction
 
 
@@ -36,36 +38,26 @@ class Step:
 def measure_steps(gait: Gait) -> list[Step]:
     fps = gait.clip.fps
     moves = rot.level(np.diff(gait.points, axis=0))
-    supports = np.where(_on_heel(gait, moves)[..., None], moves[:, :, HEEL], moves[:, :, BALL])
+    supports = np.where(gait.contacts.on_heel[..., None], moves[:, :, HEEL], moves[:, :, BALL])
     ahead = gait.heading
     outward = rot.cross(rot.UP, ahead)
     # Walking backwards puts the left foot to the right of the heading.
     outward *= np.where(rot.dot(outward, leftward(gait.pose, gait.legs)) < 0, -1, 1)[:, None]
     spins = [_spin(gait.pose.rotation(leg.ankle)) for leg in gait.legs]
-    sole = SOLE * gait.leg_length * rot.UP
+    sole = ROLL_RADIUS * gait.leg_length * rot.UP
 
     steps = []
     for stance in gait.stances:
         span = slice(stance.start, stance.stop - 1)
         spin = spins[stance.foot][span]
-        move = _without_roll(supports[span, stance.foot], rot.cross(spin, sole), fps)
+        toes = rot.unit(rot.level(np.diff(gait.points[span, stance.foot], axis=1)[:, 0]))
+        roll = toes * rot.dot(rot.cross(spin, sole), toes)[:, None]
+        move = _without_edges(_without_roll(supports[span, stance.foot], roll, fps), fps)
         side = 1 if gait.legs[stance.foot].side == "left" else -1
         parts = (rot.dot(move, ahead[span]), side * rot.dot(move, outward[span]))
         rates = np.column_stack([move[:, :2], *parts, spin[:, 2]])
         steps.append(_step(stance, np.vstack([np.zeros(5), np.cumsum(rates, axis=0)]), fps))
     return steps
-
-
-def _on_heel(gait: Gait, moves: Array) -> Array:
-    """Between each two frames, whether the heel and not the ball is the supporting point."""
-    down = gait.contacts.down
-    held = down[1:] & down[:-1]
-    fps = gait.clip.fps
-    if not len(moves):
-        return held[..., HEEL]
-    speed = rot.norm(signals.blur(moves, JITTER * fps) - gait.contacts.drift[1:, None, None] / fps)
-    pivoting = speed[..., BALL] > 2 * speed[..., HEEL] + 0.03 * gait.leg_length / fps
-    return np.where(held[..., BALL], held[..., HEEL] & pivoting, held[..., HEEL])
 
 
 def _spin(turn: Array) -> Array:
@@ -87,6 +79,16 @@ def _without_roll(move: Array, roll: Array, fps: float) -> Array:
     return move - way * np.clip(rot.dot(smooth - steady, way), 0, size)[:, None]
 
 
+def _without_edges(move: Array, fps: float) -> Array:
+    """The last of a landing and the first of a lift-off take the pace of the frames within."""
+    edge = min(round(EDGE * fps), len(move) // 4)
+    if edge:
+        move = move.copy()
+        move[:edge] = move[edge : 2 * edge].mean(axis=0)
+        move[-edge:] = move[-2 * edge : -edge].mean(axis=0)
+    return move
+
+
 def _step(stance: Stance, path: Array, fps: float) -> Step:
     """`path` has x, y, front, side and yaw on each frame, summed from the landing."""
     path = signals.trend(path, JITTER * fps)[0]
@@ -96,15 +98,12 @@ def _step(stance: Stance, path: Array, fps: float) -> Step:
     trim = np.clip((frames - step_frames) / 2, 0, 0.25 * step_frames)
     at = np.linspace(trim, frames - trim, len(path))
     middle = np.column_stack([np.interp(at, np.arange(len(path)), column) for column in path.T])
-    # A sliver of a stance at either end of the clip is too little to scale up to a step.
-    least = 1 if stance.whole else step_frames / 2
-    middle = (middle - middle[0]) * step_frames / max(frames - 2 * trim, least)
+    middle = (middle - middle[0]) * step_frames / max(frames - 2 * trim, 1)
     front, side, yaw = middle[-1, 2:]
     per_step = rot.norm(middle[:, :2]).max()
     return Step(stance, 1e3 * slip, 1e3 * per_step, 1e3 * front, 1e3 * side, np.degrees(yaw))
 
 
-def typical(steps: list[Step], measure: str) -> float:
-    """The mean over whole stances, or over the cut ones if there are no others."""
-    chosen = [step for step in steps if step.stance.whole] or steps
-    return float(np.mean([getattr(step, measure) for step in chosen])) if chosen else 0.0
+def reportable(steps: list[Step], fps: float) -> list[Step]:
+    """Without slivers at the clip's ends, which are all landing or lift-off and show no speed."""
+    return [s for s in steps if s.stance.whole or s.stance.stop - s.stance.start > SLIVER * fps]

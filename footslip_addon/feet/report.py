@@ -5,9 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from ..motion import rotations as rot
-from .gait import WALKING, Gait
-from .measure import Step, measure_steps
+from .gait import Gait
+from .measure import Step, measure_steps, reportable
 from .thresholds import CONTEXTS, Verdict, judge
 
 ON_THE_SPOT = "The clip walks on the spot, so its feet slide by a whole step."
@@ -30,7 +29,10 @@ class Report:
     on_the_spot: bool
 
     def spread(self, measure: str) -> dict[str, float]:
-        values = [getattr(judged.step, measure) for judged in self.steps] or [0.0]
+        steps = [judged.step for judged in self.steps]
+        if measure == "slip_per_step_mm":  # a cut stance may be too short to show a speed
+            steps = [step for step in steps if step.stance.whole] or steps
+        values = [getattr(step, measure) for step in steps] or [0.0]
         return {"mean": round(float(np.mean(values)), 2), "max": round(float(max(values)), 2)}
 
     def noticeable(self, context: str) -> int:
@@ -56,13 +58,10 @@ class Report:
 
 
 def analyze(gait: Gait) -> Report:
-    speeds = rot.norm(gait.contacts.gait)
     judged = []
-    for step in measure_steps(gait):
+    for step in reportable(measure_steps(gait), gait.clip.fps):
         stance = step.stance
-        speed = float(speeds[stance.start : stance.stop].mean())
-        # A share of the speed means nothing for a figure that stands.
-        length = 1e3 * speed * stance.step_time if speed > WALKING * gait.leg_length else 0.0
+        length = 1e3 * stance.step_length
         verdicts = {c: judge(c, step.direction, step.slip_per_step_mm, length) for c in CONTEXTS}
         judged.append(JudgedStep(step, gait.legs[stance.foot].side, verdicts))
     return Report(judged, gait.on_the_spot)

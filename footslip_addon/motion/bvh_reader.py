@@ -174,11 +174,12 @@ def _end_site(words: _Words) -> Vector:
 def _motion_header(lines: list[str], index: int, fps: float) -> tuple[int | None, float, int]:
     """The declared frame count, the frame time, and the index of the line after them."""
     declared, frame_time = None, None
-    while index < len(lines):
-        found = _MOTION_HEADER.findall(lines[index])
-        if not found and not _is_blank(lines[index]):
+    for number in range(index + 1, len(lines) + 1):
+        if _is_blank(lines[number - 1]):
+            continue
+        if not (found := _MOTION_HEADER.findall(lines[number - 1])):
             break
-        index += 1
+        index = number
         for key, word in found:
             if key.lower() == "frames":
                 declared = int(word) if word.isdecimal() and len(word) < 20 else None

@@ -1,6 +1,5 @@
 """An armature and its action, read as a `Clip` and written back from one."""
 
-from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -96,9 +95,13 @@ class Rig:
         return self.frames[len(self.frames) - len(gait.clip) :]
 
     def can_stretch(self, legs: Legs) -> bool:
-        """A connected bone ignores its location, which is what lengthens the bone above it."""
-        lower = (j for leg in legs for j in self.skeleton.chain(leg.hip, leg.ankle)[1:])
-        return not any(self.bones[joint].bone.use_connect for joint in lower)
+        """A bone's location lengthens the one above it, but a connected bone ignores it.
+
+        And if this action did not key it, it would keep its last stretch when played again.
+        """
+        lower = [self.bones[j] for x in legs for j in self.skeleton.chain(x.hip, x.ankle)[1:]]
+        keyed = {curve.data_path for curve in compat.fcurves(self.object)}
+        return all(not b.bone.use_connect and b.path_from_id("location") in keyed for b in lower)
 
     def write(self, motion: Clip, suffix: str) -> Action:
         """Play a copy of the action that ends with `motion`. The original is kept in the file."""
@@ -112,15 +115,13 @@ class Rig:
 
     def key(self, clip: Clip, frames: Array, unlike: Clip | None = None) -> None:
         """Key the joints whose motion differs from `unlike`, or else the whole clip."""
-        rest = replace(clip[:1], translations=self.skeleton.offsets[None])
         for joint, bone in enumerate(self.bones):
             turn, place = clip.rotations[:, joint], clip.translations[:, joint]
             back, root = rot.inverse(self.bases[joint]), bone.parent is None
             if not unlike or rot.angle_between(turn, unlike.rotations[:, joint]).max() > SAME_TURN:
                 values = _from_quaternions(bone, rot.rebase(turn, back))
                 self._write(bone, _rotation_property(bone), frames, values, sparse=not root)
-            before = (unlike or rest).translations[:, joint]
-            if np.abs(place - before).max() > SAME_PLACE or (root and not unlike):
+            if not unlike or np.abs(place - unlike.translations[:, joint]).max() > SAME_PLACE:
                 move = rot.rotate(back, place - self.skeleton.offsets[joint]) / self.scale
                 self._write(bone, "location", frames, move, sparse=not root)
         self.object.update_tag()
@@ -135,7 +136,7 @@ class Rig:
         return values
 
     def _write(self, bone: PoseBone, name: str, frames: Array, values: Array, sparse: bool) -> None:
-        count = 1 if sparse and (values == values[0]).all() else len(frames)
+        count = 1 if sparse and np.abs(values - values[0]).max() < 1e-9 else len(frames)
         keys.write_keys(
             self.object, bone.path_from_id(name), frames[:count], values[:count], bone.name
         )
@@ -145,7 +146,7 @@ def _depth_first(obj: Object) -> list[str]:
     names, pending = [], [bone for bone in obj.data.bones if not bone.parent][::-1]
     while pending:
         names.append((bone := pending.pop()).name)
-        pending.extend(bone.children[::-1])
+        pending.extend(reversed(bone.children[:]))
     if not names:
         raise FootslipError("the armature has no bones")
     return names

@@ -7,7 +7,7 @@ from bpy import props
 from bpy.types import Context, Event
 
 from ..errors import FootslipError
-from ..render.job import POLL, RenderJob
+from ..render.job import POLL, Progress, RenderJob
 from ..render.settings import RenderSettings
 from .base import FootslipOperator
 from .properties import declare, with_settings
@@ -27,6 +27,8 @@ class FOOTSLIP_OT_render(FootslipOperator):
     bl_idname = "footslip.render"
     bl_label = "Render Clip"
     bl_options = {"REGISTER"}
+    _timer = None
+    _shown: Progress | None = None
 
     @classmethod
     def why_not(cls, context: Context) -> str | None:
@@ -57,7 +59,7 @@ class FOOTSLIP_OT_render(FootslipOperator):
         running.append(job)
         try:
             copy = job.scratch / "scene.blend"
-            bpy.ops.wm.save_as_mainfile(filepath=str(copy), copy=True)
+            bpy.data.libraries.write(str(copy), {context.scene}, path_remap="ABSOLUTE")
             job.start_blend(copy, context.scene.name)
             if clicked and not bpy.app.background:
                 return job.engine_note
@@ -71,21 +73,26 @@ class FOOTSLIP_OT_render(FootslipOperator):
     def modal(self, context: Context, event: Event) -> set[str]:
         if event.type != "TIMER":
             return {"PASS_THROUGH"}
-        for area in context.screen.areas:
-            for region in (region for region in area.regions if region.type == "UI"):
-                region.tag_redraw()
-        if running and running[0].running():
+        progress = running[0].progress() if running and running[0].running() else None
+        if progress != self._shown or not progress:
+            self._shown = progress
+            for area in context.screen.areas:
+                for region in (region for region in area.regions if region.type == "UI"):
+                    region.tag_redraw()
+        if progress:
             return {"PASS_THROUGH"}
         try:
-            self.report({"INFO"}, running[0].finish() if running else "Render cancelled")
+            if running:
+                self.report({"INFO"}, running[0].finish())
         except FootslipError as error:
             self.report({"ERROR"}, str(error))
         self.cancel(context)
         return {"FINISHED"}
 
     def cancel(self, context: Context) -> None:
-        context.window_manager.event_timer_remove(self._timer)
-        stop()
+        if self._timer:  # there is none if only the file browser was closed
+            context.window_manager.event_timer_remove(self._timer)
+            stop()
 
 
 declare(

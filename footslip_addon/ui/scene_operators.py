@@ -37,6 +37,9 @@ class FOOTSLIP_OT_add_stage(RigOperator):
     def run(self, context: Context) -> str:
         _, gait = read_rig(context)
         add_stage(context.scene, gait, find_ground(gait), StageSettings.taken_from(self))
+        view = context.space_data
+        if view and view.type == "VIEW_3D" and view.shading.color_type == "MATERIAL":
+            view.shading.color_type = "TEXTURE"  # or solid shading would hide the pattern
         return f"Added the {self.stage} stage"
 
 

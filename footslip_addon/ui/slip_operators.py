@@ -6,7 +6,6 @@ from bpy.types import Context
 
 from ..errors import FootslipError
 from ..feet.cleanup import Cleaned, CleanSettings, clean
-from ..feet.gait import Gait, read_gait
 from ..feet.inject import Injected, InjectSettings, inject
 from ..scene.rig import Rig
 from . import preview
@@ -27,12 +26,12 @@ class FOOTSLIP_OT_analyze(RigOperator):
 
 
 class _Edit(RigOperator):
-    def deliver(self, rig: Rig, gait: Gait, result: Cleaned | Injected, suffix: str) -> str:
+    def deliver(self, rig: Rig, result: Cleaned | Injected, suffix: str) -> str:
         if preview.is_showing(rig.object):
             preview.keep(rig.object)
         preview.reset_sliders(rig.scene)
         action = rig.write(result.clip, suffix)
-        store_analysis(rig.object, read_gait(result.clip, gait.legs), rig.frames_of(gait))
+        store_analysis(rig.object, result.gait, rig.frames_of(result.gait))
         return " ".join([f"{action.name}: {result.summary()}.", *result.notes])
 
 
@@ -47,7 +46,7 @@ class FOOTSLIP_OT_inject(_Edit):
         preview.discard(active_armature(context))
         rig, gait = read_rig(context)
         result = inject(gait, InjectSettings.taken_from(self), rig.can_stretch(gait.legs))
-        return self.deliver(rig, gait, result, "slip")
+        return self.deliver(rig, result, "slip")
 
 
 @with_settings(CleanSettings)
@@ -62,9 +61,11 @@ class FOOTSLIP_OT_clean(_Edit):
         settings = CleanSettings.taken_from(self)
         if not rig.can_stretch(gait.legs):
             if settings.method == "lengthen":
-                raise FootslipError("connected leg bones cannot be lengthened; use kovar")
+                raise FootslipError(
+                    "lengthen needs leg bones that are not connected and have location keys"
+                )
             settings = replace(settings, stretch=False)
-        return self.deliver(rig, gait, clean(gait, settings), "clean")
+        return self.deliver(rig, clean(gait, settings), "clean")
 
 
 class FOOTSLIP_OT_discard_preview(RigOperator):

@@ -22,6 +22,10 @@ def test_packages() -> list[str]:
     return runtime_packages() + _project()["dependency-groups"]["test"]
 
 
+def pytest_packages() -> list[str]:
+    return [package for package in test_packages() if package.startswith("pytest")]
+
+
 def _folder(kind: str, packages: list[str]) -> Path:
     """Named for its contents, so that a changed requirement gets a fresh one."""
     digest = hashlib.sha256(repr((sys.version, sys.base_prefix, packages)).encode()).hexdigest()
@@ -50,7 +54,7 @@ def environment(packages: list[str]) -> Path:
 
 def pytest_folder(python: Path) -> Path:
     """pytest alone, which is pure Python and so loads in any Blender."""
-    packages = [package for package in test_packages() if package.startswith("pytest")]
+    packages = pytest_packages()
     folder = _folder("pytest", packages)
     if not (folder / "ready").exists():
         _pip(python, "--upgrade", "--target", str(folder), *packages)

@@ -3,7 +3,8 @@
 Files are read by the reference reader and scaled to thigh + shin = 0.85 m.
 """
 
-from itertools import groupby
+import json
+from itertools import groupby, pairwise
 
 import numpy as np
 
@@ -88,3 +89,42 @@ class Scored:
 def _bones(joints):
     pairs = (("UpLeg", "Leg"), ("Leg", "Foot"))
     return np.array([[joints[side + b] - joints[side + a] for side in SIDES] for a, b in pairs])
+
+
+def added_per_step(labels, edited_path, metres_per_unit):
+    """Slip added to a walk, in mm per step, from the root's change and the ankles alone.
+
+    Heels strike about where the ankles are farthest apart. On the force-plate walks, the step
+    that is centred on a stance begins 0.085 of a step after that.
+    """
+    hips, left, right = (labels.joints[name][:, :2] for name in ("Hips", "LeftFoot", "RightFoot"))
+    shift = (labels.read(edited_path)["Hips"][:, :2] - hips) * 1e3 * metres_per_unit / labels.scale
+    apart, near = length(left - right), round(0.25 * labels.fps)
+    strikes = [
+        frame
+        for frame in range(1, len(apart) - 1)
+        if apart[frame] == apart[max(frame - near, 0) : frame + near].max() > 0.3
+    ]
+    front, outward = [], []
+    for strike, following in pairwise(strikes):
+        start, stop = np.array([strike, following]) + round(0.085 * (following - strike))
+        if stop < len(hips) and stop - start < labels.fps:
+            ahead = (hips[stop] - hips[start]) / length(hips[stop] - hips[start])
+            slide = shift[stop] - shift[start]
+            front.append(slide @ ahead)
+            outward.append(slide @ (-ahead[1], ahead[0]) * np.sign((left - right)[strike] @ ahead))
+    return {"front": np.mean(front), "side": np.mean(outward)}
+
+
+def plate_errors(data, stances_of):
+    """(stances, strike and lift-off): seconds by which detection is later than the plates."""
+    errors = []
+    for path in sorted(data.glob("gt_forceplate/*.contacts.json")):
+        truth = json.loads(path.read_text())
+        stances = stances_of(path.with_name(truth["bvh"]))
+        for plate in truth["plate_contacts"]:
+            if plate["heel_and_toe_on_plate"] and not plate["other_foot_on_plate"]:
+                own = [(s.start, s.stop) for s in stances if s.foot == "LR".index(plate["foot"])]
+                gaps = (np.array(own) - 0.5 - (plate["on"], plate["off"])) / truth["fps"]
+                errors.append(gaps[length(gaps).argmin()])
+    return np.array(errors)

@@ -1,0 +1,26 @@
+import sys
+
+import pytest
+
+from .support.samples import walk_text
+
+# Blender's Python has no scipy and no pip, and plain Python has no bpy.
+if "bpy" in sys.modules:
+    collect_ignore = ["cli", "test_layers.py", "test_packaging.py", "motion/test_oracles.py"]
+else:
+    collect_ignore = ["scene", "ui", "render"]
+
+
+@pytest.fixture
+def walk_file(tmp_path):
+    path = tmp_path / "walk.bvh"
+    path.write_text(walk_text())
+    return path
+
+
+@pytest.fixture
+def scene():
+    import bpy
+
+    bpy.ops.wm.read_homefile(use_empty=True)
+    return bpy.context.scene

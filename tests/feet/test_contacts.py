@@ -1,0 +1,52 @@
+import numpy as np
+import pytest
+
+from footslip_addon.feet.foot import BALL
+from footslip_addon.feet.inject import InjectSettings, inject
+from footslip_addon.motion import rotations as rot
+
+from ..support.samples import gait_of, opened, real, walk
+from ..support.scoring import CMU_WALKS, Scored, plate_errors
+
+
+@pytest.mark.parametrize("name", CMU_WALKS)
+def test_contacts_survive_every_root_speed(name):
+    capture = opened(real(name))
+    labels, counts = Scored(real(name), capture.first_frame), set()
+    for speed in (0, 0.8, 1, 1.2, 2):
+        gait = gait_of(inject(capture.gait, InjectSettings(speed=speed)).clip)
+        assert labels.found(gait.contacts.down[:, :, BALL]) >= 0.97
+        counts.add(len(gait.stances))
+    assert len(counts) == 1
+
+
+@pytest.mark.parametrize("fps", [20, 30, 60, 240])
+@pytest.mark.parametrize("speed", [0, 1, 1.6])
+def test_contacts_match_the_generated_truth_at_any_rate(fps, speed):
+    true = walk(fps=fps)
+    planted = rot.norm(np.gradient(true.points, axis=0)) < 1e-9
+    gait = gait_of(inject(true, InjectSettings(speed=speed)).clip)
+    assert gait.contacts.down.any(axis=2)[planted.any(axis=2)].mean() > 0.97
+    assert gait.contacts.down.any(axis=2).mean() < 0.68
+    assert gait.on_the_spot == (speed == 0)
+
+
+def test_stances_lie_on_the_force_plates():
+    errors = plate_errors(real(""), lambda path: opened(path).gait.stances)
+    strike, lift_off = np.abs(errors).mean(axis=0)
+    assert len(errors) > 10
+    assert strike < 0.03
+    assert lift_off < 0.055  # the ball lifts before the toes do
+
+
+def test_nothing_is_planted_in_flight_or_while_held_up():
+    gait = opened(real("cmu/49_03.bvh")).gait
+    airborne = gait.points[..., 2].min(axis=2) > 0.12
+    assert airborne.mean() > 0.3
+    assert not gait.contacts.down[airborne].any()
+
+
+def test_each_stair_is_ground():
+    gait = opened(real("cmu_from_amc/14_22.bvh")).gait
+    heights = gait.points[:, :, BALL, 2][gait.contacts.down[:, :, BALL]]
+    assert np.histogram(heights, [0, 0.15, 0.35, 0.55, 0.8])[0].min() > 100

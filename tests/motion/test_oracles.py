@@ -1,0 +1,63 @@
+"""Footslip's maths, and the tests' own reference reader, against other people's code."""
+
+from itertools import permutations
+
+import bvhio
+import numpy as np
+import pytest
+from scipy import ndimage
+from scipy.spatial.transform import Rotation
+
+from footslip_addon.motion import rotations as rot
+from footslip_addon.motion import signals
+
+from ..support import reference
+from ..support.samples import real
+
+
+def matrices(q):
+    return Rotation.from_quat(np.roll(q, -1, axis=-1)).as_matrix()
+
+
+@pytest.mark.parametrize("axes", list(permutations(range(3))))
+def test_euler_angles_match_scipy_and_come_back_even_at_gimbal_lock(axes):
+    angles = np.random.default_rng(1).uniform(-7, 7, (300, 3))
+    locked = angles.copy()
+    locked[:, 1] = np.pi / 2 * np.sign(angles[:, 1])
+    for given in (angles, locked):
+        q = rot.from_euler(given, axes)
+        expected = Rotation.from_euler("".join("XYZ"[axis] for axis in axes), given).as_matrix()
+        np.testing.assert_allclose(matrices(q), expected, atol=1e-12)
+        back = rot.from_euler(rot.to_euler(q, axes), axes)
+        np.testing.assert_allclose(matrices(back), expected, atol=1e-9)
+    near = rot.to_euler(rot.from_euler(angles, axes), axes, angles + 0.01)
+    np.testing.assert_allclose(near, angles, atol=1e-9)
+
+
+def test_quaternion_algebra_matches_scipy():
+    rng = np.random.default_rng(2)
+    a, b = rot.unit(rng.normal(size=(2, 200, 4)))
+    v, w = rng.normal(size=(2, 200, 3))
+    np.testing.assert_allclose(matrices(rot.multiply(a, b)), matrices(a) @ matrices(b), atol=1e-12)
+    np.testing.assert_allclose(rot.to_matrix(a), matrices(a), atol=1e-12)
+    np.testing.assert_allclose(matrices(rot.from_matrix(matrices(a))), matrices(a), atol=1e-12)
+    np.testing.assert_allclose(rot.to_rotvec(a), Rotation.from_matrix(matrices(a)).as_rotvec())
+    np.testing.assert_allclose(rot.rotate(rot.arc(v, w), rot.unit(v)), rot.unit(w), atol=1e-9)
+
+
+@pytest.mark.parametrize("half", [0, 1, 6, 37])
+def test_filters_match_scipy(half):
+    values = np.random.default_rng(half).normal(size=(400, 2))
+    opened = ndimage.grey_opening(values, size=(2 * half + 1, 1), mode="nearest")
+    np.testing.assert_array_equal(signals.without_bumps(values, half), opened)
+    blurred = ndimage.gaussian_filter1d(values, half + 1, axis=0, truncate=3)
+    np.testing.assert_allclose(signals.blur(values, half + 1)[120:-120], blurred[120:-120])
+
+
+@pytest.mark.parametrize("name", ["cmu/02_01.bvh", "cmu_max/131_03.bvh", "smpl/SMPL.bvh"])
+def test_the_reference_reader_agrees_with_bvhio(name):
+    reading, root = reference.read(real(name)), bvhio.readAsHierarchy(str(real(name)))
+    for frame in (1, 100):
+        root.loadPose(frame)
+        theirs = [list(joint.PositionWorld) for joint, _, _ in root.layout()]
+        np.testing.assert_allclose(reading.heads[frame], theirs, atol=1e-3)

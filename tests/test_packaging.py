@@ -1,0 +1,46 @@
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tomllib
+
+import numpy as np
+import pytest
+
+from footslip_addon import VERSION
+from footslip_addon.cli.main import main
+
+from .support import reference
+from .support.samples import ROOT
+
+
+def test_the_manifest_and_changelog_have_the_package_version():
+    assert tomllib.loads((ROOT / "blender_manifest.toml").read_text())["version"] == VERSION
+    assert f"## {VERSION}" in (ROOT / "CHANGELOG.md").read_text(encoding="utf-8")
+
+
+def test_pip_gives_a_working_command(tmp_path, walk_file):
+    source, target = tmp_path / "source", tmp_path / "site"
+    shutil.copytree(ROOT / "footslip_addon", source / "footslip_addon")
+    for name in ("pyproject.toml", "README.md", "LICENSE"):
+        shutil.copy(ROOT / name, source)
+    pip = [sys.executable, "-m", "pip", "install", "--no-deps", "--target", target, source]
+    subprocess.run(pip, check=True, capture_output=True)
+    said = subprocess.check_output(
+        [target / "bin/footslip", "inspect", "--json", walk_file],
+        cwd=tmp_path,
+        env=os.environ | {"PYTHONPATH": str(target)},
+    )
+    assert json.loads(said)["frames"] == 180
+    assert (target / "footslip_addon/render/launch.py").exists()
+
+
+@pytest.mark.parametrize("name", sorted(p.name for p in ROOT.glob("test_scenes/*.bvh")))
+def test_each_test_scene_is_what_its_listed_command_writes(name, tmp_path, monkeypatch):
+    listing = (ROOT / "test_scenes/README.md").read_text().splitlines()
+    command = next(line for line in listing if line.startswith(f"| `{name}`")).split("`")[3]
+    monkeypatch.chdir(ROOT / "test_scenes")
+    assert main([*command.split()[1:], "-o", str(tmp_path / name)]) == 0
+    fresh, stored = (reference.read(folder / name) for folder in (tmp_path, ROOT / "test_scenes"))
+    np.testing.assert_allclose(fresh.heads, stored.heads, atol=0.01)
