@@ -53,10 +53,11 @@ def _edit(args: Namespace, change: Callable[[Gait], Cleaned | Injected]) -> int:
 def _outputs(files: list[Path], output: Path) -> dict[Path, Path]:
     """One input may name its output. Otherwise the output is a folder, and names are kept."""
     if output.suffix and not output.is_dir():
-        if len(files) == 1:
-            return {files[0]: output}
-        if output.suffix.lower() == ".bvh":
+        if output.suffix.lower() != ".bvh":
+            raise FootslipError("the output must be a .bvh or a folder", file=str(output))
+        if len(files) > 1:
             raise FootslipError("several inputs need a folder as their output", file=str(output))
+        return {files[0]: output}
     name, count = Counter(file.name.casefold() for file in set(files)).most_common(1)[0]
     if count > 1:
         raise FootslipError(f"{count} inputs are named {name}, and would overwrite each other")

@@ -14,6 +14,7 @@ from ..motion.bvh_reader import FPS_LIMITS, read_bvh
 from ..motion.clip import Clip, Pose
 from ..motion.opening import rest_frames
 from ..options import option
+from ..words import counted
 from .gait import Gait, read_gait
 from .ground import find_ground
 from .legs import Legs, LegSettings, find_legs, leg_length, pelvis
@@ -103,9 +104,10 @@ class Capture:
     def summary(self) -> str:
         scale = self.space.metres_per_unit
         unit = next((f" ({name})" for name, metres in UNITS.items() if metres == scale), "")
-        rest = f"{self.first_frame} rest-pose frame{'s' * (self.first_frame != 1)}"
+        rest = counted(self.first_frame, "rest-pose frame")
         return (
-            f"{len(self.clip)} frames at {self.clip.fps:.5g} fps, {rest}, {self.space.up} up, "
+            f"{counted(len(self.clip), 'frame')} at {self.clip.fps:.5g} fps, {rest}, "
+            f"{self.space.up} up, "
             f"{scale:.4g} m per unit{unit}, floor at {self.space.floor:.3g} m"
         )
 
@@ -128,10 +130,12 @@ def interpret(file: BvhFile, settings: ImportSettings) -> Capture:
     poses = to_clip(replace(file, values=file.values[:: -(-frames // 200)]), Space())
     legs = find_legs(poses, settings)
     scale, notes = settings.metres_per_unit(), file.notes
+    if sum(joint.parent < 0 for joint in file.joints) > 1:
+        root = poses.skeleton.names[poses.skeleton.lineage(legs[0].hip)[-1]]
+        notes += (f"The file has several roots, and only the legs under {root} are used.",)
     if scale is None:
-        scale = guess_scale(leg_length(legs))
-        if scale not in UNITS.values():
-            notes += (f"No usual unit fits, so the legs are taken to be {USUAL_LEG} m long.",)
+        scale, doubts = _guess_scale(leg_length(legs))
+        notes += doubts
     space = Space(_guess_up(poses, legs) if settings.up == AUTO else settings.up, scale)
     legs = tuple(replace(leg, length=leg.length * scale) for leg in legs)
 
@@ -150,16 +154,20 @@ def interpret(file: BvhFile, settings: ImportSettings) -> Capture:
     return Capture(file, replace(space, floor=floor), clip, first, legs, notes)
 
 
-def guess_scale(leg: float) -> float:
-    """The usual unit that makes a leg of this many units likeliest, in metres."""
+def _guess_scale(leg: float) -> tuple[float, tuple[str, ...]]:
+    """The usual unit that makes a leg of this many units likeliest, and any doubt about it."""
 
-    def surprise(metres_per_unit: float) -> float:
+    def surprise(unit: str) -> float:
         # Children and animals are common, and giants are not.
-        ratio = np.log(leg * metres_per_unit / USUAL_LEG)
+        ratio = np.log(leg * UNITS[unit] / USUAL_LEG)
         return float(ratio / 0.13 if ratio > 0 else -ratio / 0.35)
 
-    best = min(UNITS.values(), key=surprise)
-    return best if surprise(best) < 3 else USUAL_LEG / leg
+    best, second = sorted(UNITS, key=surprise)[:2]
+    if surprise(best) > 3:
+        return USUAL_LEG / leg, (f"No usual unit fits, so legs are taken to be {USUAL_LEG} m.",)
+    legs = [f"{unit} (legs of {leg * UNITS[unit]:.2f} m)" for unit in (best, second)]
+    doubt = f"The unit is taken to be {legs[0]}, but may be {legs[1]}; see units."
+    return UNITS[best], (doubt,) * (surprise(second) - surprise(best) < 1.5)
 
 
 def _guess_up(poses: Clip, legs: Legs) -> str:

@@ -15,7 +15,7 @@ from .foot import BALL, leftward
 from .gait import Gait, read_gait
 from .ground import SOLE
 from .legs import Leg, carrier
-from .measure import Step, measure_steps, reportable
+from .measure import LEAST_SLIP, Step, measure_steps, reportable
 from .plants import FootGoal, foot_goal
 
 REACH = np.cos(two_bone.DAMPED_FLEXION / 2)  # of a straight leg: where the knee is still free
@@ -89,7 +89,9 @@ class Cleaned:
 def clean(gait: Gait, settings: CleanSettings) -> Cleaned:
     steps = measure_steps(gait)
     limit = 0.0 if gait.on_the_spot else 1e3 * settings.max_slide * gait.leg_length
-    after = _planted(gait, steps, limit, settings)
+    listed = reportable(steps, gait.clip.fps)
+    needed = any(step.slip_mm >= LEAST_SLIP for step in listed)
+    after = _planted(gait, steps, limit, settings) if needed else gait
     after_mm = _mean_slip(after, measure_steps(after))
     if after_mm > LEFT_OVER and after is not gait:
         # With its neighbours still, a skid that looked like a lift-off can show as a contact.
@@ -103,10 +105,10 @@ def clean(gait: Gait, settings: CleanSettings) -> Cleaned:
     notes = []
     if gait.on_the_spot:
         notes.append("Left as it was: it walks on the spot, and planted feet would only shuffle.")
-    elif not steps:
-        notes.append("Left as it was: no foot rests on the ground.")
-    elif released := sum(step.slip_mm >= limit for step in steps):
-        count = f"{released} of {len(steps)} stances"
+    elif not needed:
+        notes.append(f"Left as it was: {'no step slips' if listed else 'no steps were found'}.")
+    elif released := sum(step.slip_mm >= limit for step in listed):
+        count = f"{released} of {len(listed)} steps"
         notes.append(f"Left {count} alone: they slide over {limit:.0f} mm (see max-slide).")
     if stretch > NOTICEABLE_STRETCH:
         notes.append(f"Viewers who expect it can see a stretch of over {NOTICEABLE_STRETCH:.1%}.")

@@ -15,6 +15,7 @@ from .legs import Legs, leg_length
 
 STEP_TIMES = (0.1, 1.5)  # seconds between strikes; less is one landing, and more is a pause
 USUAL_STEP_TIME = 0.55
+SHORTEST_STEP = 0.14  # leg lengths; a figure whose steps are shorter is standing
 WALKING = 0.25  # leg lengths a second, from which the legs count as carrying the body
 
 
@@ -63,13 +64,17 @@ class Gait:
         )
         starts = np.array([start or np.nan for start, _, _ in spans]) / self.clip.fps
         gaps = np.diff(starts, prepend=np.nan, append=np.nan)
-        valid = (gaps > STEP_TIMES[0]) & (gaps < STEP_TIMES[1])
+        steps = gaps[gaps > STEP_TIMES[0]]
+        # Slow motion is told from pauses by its being slow throughout.
+        slow = len(steps) > 2 and np.quantile(steps, 0.75) < 1.5 * np.quantile(steps, 0.25)
+        longest = max(STEP_TIMES[1], 1.5 * np.median(steps) if slow else 0)
+        valid = (gaps > STEP_TIMES[0]) & (gaps < longest)
         usual = float(np.median(gaps[valid])) if valid.any() else USUAL_STEP_TIME
         gaps = np.where(valid, gaps, usual)
         speeds, stances = rot.norm(self.contacts.gait), []
         for index, (start, stop, foot) in enumerate(spans):
             time, speed = float(gaps[index : index + 2].mean()), float(speeds[start:stop].mean())
-            length = speed * time if speed > WALKING * self.leg_length else 0.0
+            length = speed * time if speed * time > SHORTEST_STEP * self.leg_length else 0.0
             stances.append(Stance(foot, start, stop, time, length, start > 0 and stop < frames))
         return stances
 

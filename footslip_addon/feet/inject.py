@@ -14,7 +14,7 @@ from ..motion.rotations import Array
 from ..options import Settings, option
 from .cleanup import CleanSettings, clean
 from .foot import leftward
-from .gait import STEP_TIMES, Gait, Stance
+from .gait import Gait, Stance
 from .legs import carrier
 from .measure import measure_steps
 
@@ -127,30 +127,33 @@ def _shifted(gait: Gait, shift: Array, yaw: Array | None = None) -> Gait:
 def _speed(gait: Gait, factor: float) -> tuple[Gait, float]:
     path = _root_path(gait)
     distance = rot.norm(np.diff(path, axis=0)).sum()
-    if distance < 1e-6:
+    if distance < 1e-6 or gait.on_the_spot:
         raise FootslipError("the root does not travel, so a speed factor changes nothing")
     edited = _shifted(gait, (factor - 1) * path)
     return edited, float(rot.norm(np.diff(_root_path(edited), axis=0)).sum() / distance)
 
 
-def _typical(gait: Gait, measure: str) -> float:
-    """The mean over the steps of a walk: not long stands, nor cut stances if there are others."""
-    longest = 2 * STEP_TIMES[1] * gait.clip.fps
-    steps = [s for s in measure_steps(gait) if s.stance.stop - s.stance.start < longest]
+def _per_step(gait: Gait, measure: str) -> Array:
+    """For the steps of a walk: not long stands, nor cut stances if there are others."""
+    longest = 4 * gait.clip.fps
+    steps = measure_steps(gait)
+    steps = [s for s in steps if s.stance.stop - s.stance.start < longest * s.stance.step_time]
     steps = [step for step in steps if step.stance.whole] or steps
-    return float(np.mean([getattr(step, measure) for step in steps] or [0.0]))
+    return np.array([getattr(step, measure) for step in steps] or [0.0])
 
 
 def _calibrated(
     gait: Gait, add: Callable[[float], Gait], measure: str, asked: float
 ) -> tuple[Gait, float]:
-    """Try `add` once, and scale its amount so that the measure grows by what was asked."""
-    before = _typical(gait, measure)
-    gain = (_typical(add(np.sign(asked)), measure) - before) * np.sign(asked)
-    if gain < 0.25:
+    """Try `add` once, and scale its amount so that the measure's mean grows by what was asked."""
+    before, sign = _per_step(gait, measure), float(np.sign(asked))
+    gains = (_per_step(add(sign), measure) - before) * sign
+    if gains.mean() < 0.25:
         raise FootslipError(NO_STEPS)
-    edited = add(asked / gain)
-    return edited, _typical(edited, measure) - before
+    if np.mean(np.abs(gains / gains.mean() - 1) < 0.5) < 0.75:
+        raise FootslipError("the steps are too irregular to be given one amount of slip each")
+    edited = add(asked / gains.mean())
+    return edited, float((_per_step(edited, measure) - before).mean())
 
 
 def _middle(stance: Stance, fps: float) -> float:
@@ -195,7 +198,7 @@ def _side(gait: Gait, mm: float) -> tuple[Gait, float]:
     phase += np.maximum(frames - middles[-1], 0) / (whole[-1].step_time * fps)
     # A figure that has stopped does not sway on.
     steps_near = np.abs(frames - middles[np.searchsorted((middles[1:] + middles[:-1]) / 2, frames)])
-    awake = signals.ease_out(steps_near / (STEP_TIMES[1] * fps) - 1)
+    awake = signals.ease_out(steps_near / (2 * max(s.step_time for s in whole) * fps) - 1)
     left = rot.cross(rot.UP, gait.heading)
     left *= np.sign(rot.dot(left, leftward(gait.pose, gait.legs)).mean()) or 1
     pattern = left * (awake * np.sin(np.pi * phase) / 2)[:, None]

@@ -8,10 +8,10 @@ from ..motion import rotations as rot
 from ..motion import signals
 from ..motion.rotations import Array
 from .foot import BALL, HEEL, leftward
-from .gait import Gait, Stance
+from .gait import USUAL_STEP_TIME, Gait, Stance
 
 JITTER = 0.03  # seconds; faster wobbles than this are marker noise
-EDGE = 0.033  # seconds at each end of a stance in which the foot is still arriving or leaving
+EDGE = 0.033  # seconds in which a foot is still arriving or leaving; more in a slow walk
 ROLL_RADIUS = 0.08  # leg lengths from the heel or ball to the farthest point that it may roll over
 SLIVER = 0.15  # seconds
 LEAST_SLIP = 0.5  # mm per step; less has no direction
@@ -52,7 +52,7 @@ def measure_steps(gait: Gait) -> list[Step]:
         spin = spins[stance.foot][span]
         toes = rot.unit(rot.level(np.diff(gait.points[span, stance.foot], axis=1)[:, 0]))
         roll = toes * rot.dot(rot.cross(spin, sole), toes)[:, None]
-        move = _without_edges(_without_roll(supports[span, stance.foot], roll, fps), fps)
+        move = _without_edges(_without_roll(supports[span, stance.foot], roll, fps), stance, fps)
         side = 1 if gait.legs[stance.foot].side == "left" else -1
         parts = (rot.dot(move, ahead[span]), side * rot.dot(move, outward[span]))
         rates = np.column_stack([move[:, :2], *parts, spin[:, 2]])
@@ -79,9 +79,11 @@ def _without_roll(move: Array, roll: Array, fps: float) -> Array:
     return move - way * np.clip(rot.dot(smooth - steady, way), 0, size)[:, None]
 
 
-def _without_edges(move: Array, fps: float) -> Array:
+def _without_edges(move: Array, stance: Stance, fps: float) -> Array:
     """The last of a landing and the first of a lift-off take the pace of the frames within."""
-    edge = min(round(EDGE * fps), len(move) // 4)
+    walking = 1 < len(move) / fps / stance.step_time < 1.6
+    slowness = np.clip(stance.step_time / USUAL_STEP_TIME, 1, 2) if walking else 1
+    edge = min(round(EDGE * slowness**2 * fps), len(move) // 4)
     if edge:
         move = move.copy()
         move[:edge] = move[edge : 2 * edge].mean(axis=0)

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from ..words import counted
 from .gait import Gait
 from .measure import Step, measure_steps, reportable
 from .thresholds import CONTEXTS, Verdict, judge
@@ -43,7 +44,7 @@ class Report:
             return "No steps found"
         slip, per_step = self.spread("slip_mm"), self.spread("slip_per_step_mm")
         return (
-            f"{len(self.steps)} step{'s' * (len(self.steps) != 1)}, slip {slip['mean']:.1f} mm "
+            f"{counted(len(self.steps), 'step')}, slip {slip['mean']:.1f} mm "
             f"(worst {slip['max']:.1f} mm), {per_step['mean']:.1f} mm per step"
         )
 

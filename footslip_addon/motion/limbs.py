@@ -75,7 +75,10 @@ def find_pair(
     for index, a in enumerate(likely):
         for b in likely[index + 1 :]:
             mismatch = abs(np.log(a.length / b.length))
-            score = a.score + b.score - 2 * mismatch
+            # Hips and shoulders are set apart. Bones that meet in the middle are collars.
+            apart = rot.norm(positions[0, a.upper] - positions[0, b.upper]) > 0.1 * a.length
+            level = len(skeleton.lineage(a.upper)) == len(skeleton.lineage(b.upper))
+            score = a.score + b.score - 2 * mismatch - 0.6 * (not apart) - 0.4 * (not level)
             if score > best_score and mismatch < 0.25:
                 if skeleton.fork(a.upper, b.upper) in (-1, a.upper, b.upper):
                     continue

@@ -18,6 +18,7 @@ from typing import Any
 
 from ..errors import FootslipError, about
 from ..options import Settings
+from ..words import counted
 from .blenders import script_command
 from .output import Output
 from .settings import RenderSettings
@@ -116,7 +117,8 @@ class RenderJob:
         with about(self.output.path):
             self.output.folder.mkdir(parents=True, exist_ok=True)
         self.output.receive([self.scratch / VIDEO] if self.output.is_video else frames)
-        return f"{self.output.path}: {self.progress().total} frames at {self._settings.fps:g} fps"
+        length = counted(self.progress().total, "frame")
+        return f"{self.output.path}: {length} at {self._settings.fps:g} fps"
 
     def close(self) -> None:
         if self._process:

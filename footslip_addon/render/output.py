@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from itertools import count, takewhile
 from pathlib import Path
 
 from ..errors import FootslipError, about
@@ -29,7 +30,7 @@ class Output:
         return "" if self._is_folder else f"{self.path.stem}_"
 
     def existing(self) -> list[Path]:
-        """The files that this render would replace."""
+        """The files that this render might replace."""
         if self.is_video:
             return [self.path] if self.path.exists() else []
         numbered = re.compile(rf"{re.escape(self._prefix)}\d{{4,}}\.png")
@@ -52,7 +53,11 @@ class Output:
             if self.is_video:
                 files[0].replace(self.path)
                 return
-            for stale in self.existing():
+            # Only an unbroken run from the first frame can be an earlier render.
+            for stale in takewhile(Path.exists, map(self._frame, count(1))):
                 stale.unlink()
             for number, file in enumerate(files, 1):
-                file.replace(self.folder / f"{self._prefix}{number:04d}.png")
+                file.replace(self._frame(number))
+
+    def _frame(self, number: int) -> Path:
+        return self.folder / f"{self._prefix}{number:04d}.png"

@@ -43,12 +43,14 @@ def import_capture(context: Context, capture: Capture, name: str) -> tuple[Objec
     end = min(max(int(frames[-1] + 1e-3), start), LAST_FRAME)
     if alone:
         scene.frame_start, scene.frame_end = start, end
+        scene.use_preview_range = False
         scene.frame_set(start)
         return obj, f"The scene now plays frames {start} to {end} at {clip.fps:.5g} fps."
     note = f"The scene has other animation, so it keeps its {old_fps:.5g} fps and its frame range."
-    if start > scene.frame_start and not scene.use_preview_range:
+    playing = keys.playback_range(scene)
+    if capture.first_frame and playing[0] < start < playing[1]:
         scene.use_preview_range = True
-        scene.frame_preview_start, scene.frame_preview_end = start, max(end, scene.frame_end)
+        scene.frame_preview_start, scene.frame_preview_end = start, playing[1]
         note += f" A preview range from frame {start} skips the rest pose."
     context.view_layer.update()
     return obj, f"{note} The clip plays at its true speed on frames {start} to {end}."

@@ -6,6 +6,8 @@ from bpy.types import ID, FCurve, Scene
 from ..motion.rotations import Array
 from . import compat
 
+SLOWEST_CAPTURE = 9.9  # keys a second; sparser keys are poses with curves between them
+
 _LINEAR = 1  # of Keyframe.interpolation
 
 
@@ -32,6 +34,8 @@ def write_keys(owner: ID, path: str, frames: Array, values: Array, group: str) -
     for index, column in enumerate(values.T):
         curve = compat.fcurves(owner).find(path, index=index)
         curve = curve or compat.new_fcurve(owner, path, index, group)
+        for modifier in [m for m in curve.modifiers if m.type != "CYCLES"]:
+            curve.modifiers.remove(modifier)  # its effect was read along with the keys
         points[:, 1] = column
         keys = curve.keyframe_points
         keys.clear()
@@ -52,6 +56,25 @@ def key_points(curve: FCurve) -> Array:
 def on_frames(keyed: Array, frames: Array) -> bool:
     """Whether keys lie on these frames, as nearly as Blender's single precision allows."""
     return len(keyed) == len(frames) and np.allclose(keyed, frames, rtol=3e-7, atol=1e-3)
+
+
+def key_grid(keyed: list[Array], fps: float) -> Array:
+    """Even frames that span the curves' keys: a capture's own, or else whole frames.
+
+    A capture stays one though some keys were added or deleted by hand.
+    """
+    start, end = min(times[0] for times in keyed), max(times[-1] for times in keyed)
+    dense = max(keyed, key=len)
+    if len(dense) > 1:
+        lag = len(dense) // 8 + 1
+        rough = np.median(dense[lag:] - dense[:-lag]) / lag
+        step = (dense[-1] - dense[0]) / round((dense[-1] - dense[0]) / rough)
+        rows = (dense - dense[0]) / step
+        regular = np.mean(np.abs(rows - rows.round()) < 0.1) > 0.8
+        if step < 1 or (regular and fps / step >= SLOWEST_CAPTURE):
+            first, last = np.round((np.array([start, end]) - dense[0]) / step)
+            return dense[0] + step * np.arange(first, last + 1)
+    return np.arange(np.floor(start), np.ceil(end) + 1)
 
 
 def read_curve(curve: FCurve, frames: Array) -> Array:

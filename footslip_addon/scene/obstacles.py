@@ -42,7 +42,10 @@ def _obstacles(obj: Object, bones: list[PoseBone]) -> Iterator[str]:
             yield f"the bone {bone.name} has a driver"
         if not (data.use_inherit_rotation and data.use_local_location):
             yield f"the bone {bone.name} has Inherit Rotation or Local Location off"
-        curves = [c for c in compat.fcurves(obj) if c.data_path == f"{path}.scale"]
+        own = [c for c in compat.fcurves(obj) if c.data_path.startswith(f"{path}.")]
+        if any(c.mute or (c.group and c.group.mute) for c in own):
+            yield f"the bone {bone.name} has a muted channel"
+        curves = [c for c in own if c.data_path == f"{path}.scale"]
         scales = np.concatenate([bone.scale, *(keys.key_points(c)[:, 1] for c in curves)])
         if np.abs(scales - 1).max() > 1e-3:
             yield f"the bone {bone.name} is scaled"

@@ -6,11 +6,12 @@ import bpy
 from bpy.types import Object, Scene
 
 ROLE = "footslip_role"
+NAME = "footslip_name"
 
 
 def add_object(scene: Scene, name: str, data: Any, role: str) -> Object:
     obj = bpy.data.objects.new(name, data)
-    obj[ROLE] = role
+    obj[ROLE], obj[NAME] = role, obj.name
     obj.visible_diffuse = obj.type != "MESH"  # painted-on ambient must not light other things
     scene.collection.objects.link(obj)
     return obj
@@ -21,7 +22,8 @@ def find_objects(scene: Scene, role: str) -> list[Object]:
 
 
 def remove_objects(objects: list[Object]) -> None:
-    """Delete them, with whatever data only they used."""
+    """Delete them, with whatever data only they used. A renamed one or a copy is the user's."""
+    objects = [obj for obj in objects if obj.get(NAME) == obj.name]
     data = {obj.data for obj in objects if obj.data and obj.data.users == 1}
     materials = {m for block in data for m in getattr(block, "materials", ()) if m and m.users == 1}
     bpy.data.batch_remove([*objects, *data, *materials])

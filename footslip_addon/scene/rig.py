@@ -1,5 +1,6 @@
 """An armature and its action, read as a `Clip` and written back from one."""
 
+import re
 from functools import cached_property
 
 import numpy as np
@@ -18,7 +19,8 @@ from .obstacles import check_plain
 from .origin import load_origin
 
 FIRST_FRAME = "footslip_first_frame"  # on an action whose rest-pose rows the user counted
-SLOWEST_CAPTURE = 9.9  # keys a second; sparser keys are poses with curves between them
+
+_BONE_CHANNEL = re.compile(r"^pose\.bones\[.*\]\.(location|rotation_\w+)$")
 
 
 class Rig:
@@ -56,17 +58,11 @@ class Rig:
     @cached_property
     def frames(self) -> Array:
         """The scene frame of each row: a capture's own keys, or else every whole frame."""
-        keyed = [keys.key_points(curve)[:, 0] for curve in compat.fcurves(self.object)]
-        keyed = [times for times in keyed if len(times)]
+        curves = (c for c in compat.fcurves(self.object) if _BONE_CHANNEL.search(c.data_path))
+        keyed = [times for curve in curves if len(times := keys.key_points(curve)[:, 0])]
         if not keyed:
-            raise FootslipError("the action has no keyframes")
-        start, end = min(times[0] for times in keyed), max(times[-1] for times in keyed)
-        densest = max(keyed, key=len)
-        even = np.linspace(start, end, len(densest))
-        seconds = (end - start) / keys.scene_fps(self.scene)
-        if keys.on_frames(densest, even) and len(even) - 1 >= SLOWEST_CAPTURE * seconds:
-            return even
-        return np.arange(np.floor(start), np.ceil(end) + 1)
+            raise FootslipError("the action has no keyframes on bones")
+        return keys.key_grid(keyed, keys.scene_fps(self.scene))
 
     @cached_property
     def clip(self) -> Clip:

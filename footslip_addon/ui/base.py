@@ -1,7 +1,9 @@
 """What Footslip's operators share: the active rig, and one place that reports a user's mistake."""
 
 from collections.abc import Iterable
+from pathlib import Path
 
+import bpy
 from bpy.types import Context, Object, Operator
 
 from ..errors import FootslipError, about
@@ -9,6 +11,12 @@ from ..feet.gait import Gait
 from ..feet.legs import LegSettings
 from ..scene import compat, props
 from ..scene.rig import Rig
+
+
+def chosen_path(filepath: str) -> Path:
+    if not filepath:
+        raise FootslipError("no filepath was given")
+    return Path(bpy.path.abspath(filepath))
 
 
 def active_armature(context: Context) -> Object | None:

@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-import bpy
 from bpy import props
 from bpy.types import Context, Event, FileHandler, Menu, OperatorFileListElement
 from bpy_extras import io_utils
@@ -13,7 +12,8 @@ from ..motion.bvh_clip import new_bvh
 from ..motion.walk import WalkSettings, generate_walk
 from ..scene.bvh_io import export_bvh, import_capture
 from ..scene.rig import FIRST_FRAME
-from .base import FootslipOperator, RigOperator, active_armature
+from . import preview
+from .base import FootslipOperator, RigOperator, active_armature, chosen_path
 from .properties import declare, with_settings
 from .state import VERSION
 
@@ -47,7 +47,7 @@ class FOOTSLIP_OT_import_bvh(FootslipOperator):
         settings = ImportSettings.taken_from(self)
         paths = [str(Path(self.directory, file.name)) for file in self.files if file.name]
         captures, errors = {}, []
-        for path in (Path(bpy.path.abspath(text)) for text in paths or [self.filepath]):
+        for path in map(chosen_path, paths or [self.filepath]):
             try:
                 captures[path] = open_capture(path, settings)
             except FootslipError as error:
@@ -88,8 +88,10 @@ class FOOTSLIP_OT_export_bvh(RigOperator, io_utils.ExportHelper):
     filename_ext = ".bvh"
 
     def run(self, context: Context) -> str:
-        obj, path = active_armature(context), Path(bpy.path.abspath(self.filepath))
+        obj, path = active_armature(context), chosen_path(self.filepath)
         assert obj
+        if preview.is_showing(obj):
+            self.warn(["The injection that is being previewed is in the exported file."])
         context.view_layer.update()
         with about(obj.name):
             self.warn(export_bvh(obj, context.scene, path))

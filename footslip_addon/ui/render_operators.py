@@ -9,7 +9,7 @@ from bpy.types import Context, Event
 from ..errors import FootslipError
 from ..render.job import POLL, Progress, RenderJob
 from ..render.settings import RenderSettings
-from .base import FootslipOperator
+from .base import FootslipOperator, active_armature, chosen_path
 from .properties import declare, with_settings
 
 running: list[RenderJob] = []  # the one background render, while it lasts
@@ -52,11 +52,14 @@ class FOOTSLIP_OT_render(FootslipOperator):
         return {"RUNNING_MODAL"}
 
     def run(self, context: Context) -> str:
-        path, clicked = Path(bpy.path.abspath(self.filepath)), self.options.is_invoke
+        path, clicked = chosen_path(self.filepath), self.options.is_invoke
         # The file browser has already asked about replacing a video, but knows nothing of frames.
         force = self.force or (clicked and path.suffix.lower() == ".mp4")
         job = RenderJob(path, RenderSettings.taken_from(self), force)
         running.append(job)
+        rig = active_armature(context)
+        if rig and not rig.children:
+            self.warn([f"{rig.name} has no mesh, and bones do not render; add a mannequin."])
         try:
             copy = job.scratch / "scene.blend"
             bpy.data.libraries.write(str(copy), {context.scene}, path_remap="ABSOLUTE")

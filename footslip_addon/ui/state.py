@@ -103,6 +103,8 @@ declare(
     preview=props.PointerProperty(type=bpy.types.Action),
     preview_of=props.PointerProperty(type=bpy.types.Action),
     preview_note=props.StringProperty(),
+    preview_digest=props.StringProperty(),  # of its keys, to tell whether the user changed them
+    preview_pose=props.StringProperty(),  # JSON: the values of channels that only it keys
 )
 
 CLASSES = (*_GROUPS.values(), FOOTSLIP_PG_scene, FOOTSLIP_PG_step, FOOTSLIP_PG_object)
@@ -114,6 +116,8 @@ def store_analysis(obj: Object, gait: Gait, frames: Array) -> str:
     _stamp(state)
     state.analyzed = obj.animation_data.action.name
     state.summary = report.summary() + f". {ON_THE_SPOT}" * report.on_the_spot
+    if not 0.1 < gait.leg_length < 3:
+        state.summary += f". The legs are {gait.leg_length:.3g} m long; check the scale."
     names = (leg.joint_names(gait.clip.skeleton).values() for leg in gait.legs)
     state.found_legs = "\n".join(", ".join(filter(None, leg)) for leg in names)
     state.steps.clear()

@@ -92,7 +92,7 @@ def test_an_existing_output_needs_force_and_outlives_bad_input(run, tmp_path, wa
 def test_one_bad_file_does_not_stop_the_rest(run, tmp_path):
     (tmp_path / "empty.bvh").touch()
     status, _, err = run("clean empty.bvh walk.bvh -o cleaned")
-    assert (status, err) == (2, "footslip: empty.bvh: the file is empty\n")
+    assert (status, err.splitlines()[0]) == (2, "footslip: empty.bvh: the file is empty")
     assert [file.name for file in (tmp_path / "cleaned").iterdir()] == ["walk.bvh"]
 
 

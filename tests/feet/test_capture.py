@@ -86,3 +86,12 @@ def test_a_tilted_capture_volume_is_found():
     ground = find_ground(gait_of(clip))
     np.testing.assert_allclose(ground.normal, rot.rotate(tilt, rot.UP), atol=5e-4)
     np.testing.assert_allclose(ground.standing, [[0, 0.02]] * 2, atol=0.002)
+
+
+def test_a_second_figure_and_a_doubtful_unit_are_pointed_out():
+    file = saved_in(walk().clip, Space("Y", 0.85 / 38))
+    twin = [replace(j, parent=j.parent + len(file.joints) * (j.parent >= 0)) for j in file.joints]
+    both = replace(file, joints=file.joints + twin, values=np.tile(file.values, 2))
+    roots, unit = interpret(both, ImportSettings()).notes
+    assert "several roots" in roots
+    assert "may be cm" in unit

@@ -61,18 +61,18 @@ def test_any_mix_of_slip_is_removed_without_a_pop(seed):
     assert cleaned[..., 2].min() > -0.003
 
 
-def test_a_clean_walk_is_left_nearly_alone():
-    gait = walk()
-    assert (
-        rot.norm(Pose(clean(gait, CleanSettings()).clip).positions() - gait.pose.positions()).max()
-        < 0.008
-    )
+def test_a_clean_walk_is_left_alone():
+    assert clean(walk(), CleanSettings()).clip is walk().clip
 
 
 def test_knees_keep_bending_forwards_from_dead_straight():
     clip = walk().clip[np.zeros(120, int)]
     clip.rotations[:] = rot.IDENTITY
-    clip.translations[:, 0] = clip.skeleton.offsets[0] - np.linspace(0, 0.04, 120)[:, None] * rot.UP
+    clip.translations[:, 0] = clip.skeleton.offsets[0] - np.linspace(0, 0.04, 120)[:, None] * (
+        0,
+        0.1,
+        1,
+    )
     gait = gait_of(clip)
     cleaned = Pose(clean(gait, CleanSettings(stretch=False)).clip)
     for leg in gait.legs:

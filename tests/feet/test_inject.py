@@ -78,3 +78,15 @@ def test_travel_is_scaled_on_the_joint_that_carries_it():
 def test_a_standing_figure_is_refused(kind):
     with pytest.raises(FootslipError, match=r"travel|walk"):
         inject(gait_of(walk().clip[np.zeros(60, int)]), InjectSettings(**{kind: 2}))
+
+
+def test_a_walk_on_the_spot_has_no_travel_to_scale():
+    clip = walk().clip.copy()
+    clip.translations[:, 0, 1] = 0
+    with pytest.raises(FootslipError, match="does not travel"):
+        inject(gait_of(clip), InjectSettings(speed=1.5))
+
+
+def test_jumps_and_hops_are_refused_side_slip():
+    with pytest.raises(FootslipError, match="irregular"):
+        inject(opened(real("cmu/49_03.bvh")).gait, InjectSettings(side=6))

@@ -1,14 +1,17 @@
+import re
 from dataclasses import replace
 
 import numpy as np
 import pytest
 
 from footslip_addon.errors import FootslipError
+from footslip_addon.feet.ground import find_ground
 from footslip_addon.feet.legs import LegSettings, find_legs
 from footslip_addon.motion import rotations as rot
 from footslip_addon.motion.clip import Clip, Skeleton
+from footslip_addon.scene.body import body_parts
 
-from ..support.samples import REAL_FILES, catalogue, opened, real, walk
+from ..support.samples import REAL_FILES, catalogue, gait_of, opened, real, walk
 
 PARTS = ("UpLeg", "Leg", "Foot", "ToeBase")
 
@@ -95,3 +98,12 @@ def test_overrides():
         found(clip, left_leg="LeftUpLeg,LeftLeg,LeftFot")
     with pytest.raises(FootslipError, match="each below the last"):
         found(clip, left_leg="LeftFoot,LeftLeg,LeftUpLeg")
+
+
+@pytest.mark.parametrize("name", ["cmu/02_01.bvh", "cmu_daz/09_01.bvh", "smpl/SMPL.bvh"])
+def test_a_mannequin_needs_no_names_to_find_the_arms(name):
+    clip = opened(real(name)).gait.clip
+    gait = gait_of(renamed(clip, ["joint"] * len(clip.skeleton)))
+    names, parts = clip.skeleton.names, body_parts(gait, find_ground(gait))
+    assert sum(bool(re.search("ForeArm|Elbow", names[p.end or 0])) for p in parts) == 2
+    assert not any(re.search("Collar|tShoulder", names[part.joint]) for part in parts)

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -22,9 +24,9 @@ def pushed(velocity, **settings):
     return clip
 
 
-@pytest.mark.parametrize("speed", [0.7, 1.2, 1.9])
+@pytest.mark.parametrize("speed", [0.5, 1.2, 1.9])
 def test_rolling_from_heel_to_ball_is_not_slip(speed):
-    assert max(step.slip_mm for step in whole_steps(walk(speed=speed).clip)) < 0.5
+    assert max(step.slip_mm for step in whole_steps(walk(speed=speed, seconds=6).clip)) < 0.5
 
 
 @pytest.mark.parametrize("fps", [24, 60, 200])
@@ -80,3 +82,9 @@ def test_each_context_is_judged_apart_and_only_where_it_was_measured():
 @pytest.mark.parametrize("frames", [1, 2, 3, 9])
 def test_the_shortest_clips_have_a_report(frames):
     assert analyze(gait_of(walk().clip[:frames])).spread("slip_mm")["max"] < 1
+
+
+def test_slow_motion_has_the_same_slip_per_step():
+    clip = pushed((0, -0.1, 0))
+    usual, slow = (whole_steps(replace(clip, fps=fps))[1].slip_per_step_mm for fps in (60, 15))
+    assert slow == pytest.approx(usual, rel=0.1)

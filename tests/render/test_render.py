@@ -89,7 +89,7 @@ def test_frames_fall_between_the_scenes_own(scene, tmp_path):
 
 
 def test_earlier_frames_need_force_and_are_then_all_replaced(scene, tmp_path):
-    for name in ("0001.png", "0009.png", "notes.png"):
+    for name in ("0001.png", "0002.png", "2024.png"):
         (tmp_path / name).write_text("old")
     ops.load_sample()
     ops.add_camera()
@@ -97,7 +97,7 @@ def test_earlier_frames_need_force_and_are_then_all_replaced(scene, tmp_path):
     with pytest.raises(RuntimeError, match="already exists"):
         ops.render(**settings)
     ops.render(**settings, force=True)
-    assert sorted(file.name for file in tmp_path.iterdir()) == ["0001.png", "notes.png"]
+    assert sorted(file.name for file in tmp_path.iterdir()) == ["0001.png", "2024.png"]
     assert pixels(tmp_path / "0001.png").shape == (32, 32, 3)
 
 

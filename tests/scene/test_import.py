@@ -47,6 +47,10 @@ def test_other_animation_is_not_retimed(scene, walk_file, tmp_path):
     expected = reference.z_up(reference.read(walk_file).at("LeftFoot")[[0, 60]], "Y") / 100
     np.testing.assert_allclose(points[:, bones.index("LeftFoot")], expected, atol=1e-4)
 
+    # Neither a key between the rows nor one that moves no bone changes the rate or the length.
+    scene.frame_set(30)
+    bpy.context.object.pose.bones["Hips"].keyframe_insert("location")
+    bpy.context.object.keyframe_insert("hide_render", frame=500)
     ops.export_bvh(filepath=str(tmp_path / "out.bvh"))
     again, first = reference.read(tmp_path / "out.bvh"), reference.read(walk_file)
     assert again.frame_time == first.frame_time

@@ -109,3 +109,7 @@ def test_a_new_stage_or_mannequin_replaces_only_the_last_one(scene):
     assert sorted(obj.name for obj in bpy.data.objects) == names
     assert len(bpy.data.materials) == 3
     assert mine.use_fake_user
+    wall = bpy.data.objects["Footslip Floor"].copy()
+    scene.collection.objects.link(wall)
+    ops.add_stage()
+    assert wall.name in scene.objects

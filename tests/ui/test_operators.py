@@ -80,6 +80,7 @@ def animate_object(obj):
         (lambda obj: obj.pose.bones["Hips"].driver_add("location", 0), "Hips has a driver"),
         (lambda obj: setattr(obj, "scale", (1, 2, 1)), "unevenly scaled"),
         (animate_object, "is animated"),
+        (lambda obj: setattr(compat.fcurves(obj)[0].group, "mute", True), "muted"),
     ],
 )
 def test_a_rig_that_would_be_misread_is_refused(meddle, cause, scene):
@@ -153,3 +154,33 @@ def test_the_extension_can_be_switched_off_and_on():
     footslip_addon.register()
     assert gone
     assert ops.load_sample.poll()
+
+
+def test_keys_set_by_hand_during_a_preview_stay_in_the_file(scene):
+    ops.load_sample()
+    scene.footslip.inject.front = 50
+    bpy.context.object.pose.bones["Head"].keyframe_insert("location", frame=30)
+    scene.footslip.inject.front = 51
+    assert bpy.data.actions["Walk preview edited"].use_fake_user
+
+
+def test_reset_restores_channels_that_only_the_preview_keyed(scene):
+    ops.load_sample()
+    obj, curves = bpy.context.object, compat.fcurves(bpy.context.object)
+    for curve in [curve for curve in curves if curve.data_path.endswith('"Hips"].location')]:
+        curves.remove(curve)
+    before = heads(obj, [100])[0]
+    scene.footslip.inject.front = 200
+    assert np.abs(heads(obj, [100])[0] - before).max() > 0.3
+    ops.discard_preview()
+    np.testing.assert_array_equal(heads(obj, [100])[0], before)
+
+
+def test_a_curve_modifier_is_not_applied_twice(scene):
+    ops.load_sample()
+    obj = bpy.context.object
+    noise = compat.fcurves(obj).find('pose.bones["Hips"].location').modifiers.new("NOISE")
+    noise.strength, noise.scale = 0.1, 40
+    assert planted_slide(obj, BALL_DOWN) > 10
+    ops.clean()
+    assert planted_slide(obj, BALL_DOWN) < 0.1
