@@ -15,7 +15,6 @@ from ..scene.rig import FIRST_FRAME
 from . import preview
 from .base import FootslipOperator, RigOperator, active_armature, chosen_path
 from .properties import declare, with_settings
-from .state import VERSION
 
 _HIDDEN = {"HIDDEN", "SKIP_SAVE"}
 
@@ -23,7 +22,7 @@ _HIDDEN = {"HIDDEN", "SKIP_SAVE"}
 def _add(context: Context, capture: Capture, name: str, settings: ImportSettings) -> str:
     obj, timing = import_capture(context, capture, name)
     state = obj.footslip
-    state.version, state.source = VERSION, capture.summary()
+    state.source = capture.summary()
     state.left_leg, state.right_leg = settings.left_leg, settings.right_leg
     if settings.first_frame >= 0:
         obj.animation_data.action[FIRST_FRAME] = settings.first_frame

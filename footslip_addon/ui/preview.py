@@ -9,6 +9,7 @@ from bpy.types import Context, Object, Scene
 from ..errors import FootslipError
 from ..feet.inject import InjectSettings, inject
 from ..scene import compat, keys
+from .analysis import store_analysis
 from .base import active_armature, read_rig, why_no_rig
 
 
@@ -44,6 +45,7 @@ def refresh(context: Context) -> None:
     state.preview_pose, state.preview_digest = json.dumps([*added.items()]), _digest(obj)
     state.preview_of.use_fake_user = kept  # the pointer keeps it in the file meanwhile
     state.preview_note = "\n".join(map(str, result.amounts))
+    store_analysis(obj, result.gait, rig.frames_of(gait))
 
 
 def _keyed(obj: Object) -> set[tuple[str, int]]:

@@ -4,8 +4,16 @@ from collections.abc import Callable
 from typing import Any
 
 from bpy import props
+from bpy.types import Context
 
 from ..options import Option, Settings
+
+VERSION = 1  # of what the sidebar stores in a .blend
+
+
+def stamp(self: Any, _: Context | None = None) -> None:
+    """Blender saves only what was set, so the version is set along with anything else."""
+    self.id_data.footslip.version = VERSION
 
 
 def declare(cls: type, **properties: Any) -> None:

@@ -9,9 +9,9 @@ from ..feet.cleanup import Cleaned, CleanSettings, clean
 from ..feet.inject import Injected, InjectSettings, inject
 from ..scene.rig import Rig
 from . import preview
+from .analysis import store_analysis
 from .base import RigOperator, active_armature, read_rig
 from .properties import with_settings
-from .state import store_analysis
 
 
 class FOOTSLIP_OT_analyze(RigOperator):

@@ -4,31 +4,21 @@ from typing import Any
 
 import bpy
 from bpy import props
-from bpy.types import Context, Object, PropertyGroup
+from bpy.types import Context, PropertyGroup
 
 from ..feet.cleanup import CleanSettings
-from ..feet.gait import Gait
 from ..feet.inject import InjectSettings
 from ..feet.legs import LegSettings
-from ..feet.report import ON_THE_SPOT, analyze
 from ..feet.thresholds import CONTEXTS
-from ..motion.rotations import Array
 from ..options import Settings
 from ..render.settings import RenderSettings
 from ..scene.settings import CameraSettings, CharacterSettings, StageSettings
 from . import preview
-from .properties import declare, with_settings
-
-VERSION = 1
-
-
-def _stamp(self: Any, _: Context | None = None) -> None:
-    """Blender saves only what was set, so the version is set along with anything else."""
-    self.id_data.footslip.version = VERSION
+from .properties import declare, stamp, with_settings
 
 
 def _preview(self: Any, context: Context) -> None:
-    _stamp(self)
+    stamp(self)
     preview.refresh(context)
 
 
@@ -37,7 +27,7 @@ def _jump(self: Any, context: Context) -> None:
         context.scene.frame_current = self.steps[self.active_step].start
 
 
-def _group(settings: type[Settings], update: Any = _stamp) -> type:
+def _group(settings: type[Settings], update: Any = stamp) -> type:
     cls = type(f"FOOTSLIP_PG_{settings.__name__}", (PropertyGroup,), {})
     return with_settings(settings, update=update, options=set())(cls)
 
@@ -63,7 +53,7 @@ declare(
         name="Viewed On",
         description="The published study whose thresholds the steps are held against",
         items=[(key, key.replace("-", " ").title(), text) for key, text in CONTEXTS.items()],
-        update=_stamp,
+        update=stamp,
         options=set(),
     ),
     **{name: props.PointerProperty(type=group) for name, group in _GROUPS.items()},
@@ -86,7 +76,7 @@ declare(
 )
 
 
-@with_settings(LegSettings, update=_stamp, options=set())
+@with_settings(LegSettings, update=stamp, options=set())
 class FOOTSLIP_PG_object(PropertyGroup):
     pass
 
@@ -108,23 +98,3 @@ declare(
 )
 
 CLASSES = (*_GROUPS.values(), FOOTSLIP_PG_scene, FOOTSLIP_PG_step, FOOTSLIP_PG_object)
-
-
-def store_analysis(obj: Object, gait: Gait, frames: Array) -> str:
-    """List the gait's steps in the panel. `frames` are the scene frames of its rows."""
-    state, report = obj.footslip, analyze(gait)
-    _stamp(state)
-    state.analyzed = obj.animation_data.action.name
-    state.summary = report.summary() + f". {ON_THE_SPOT}" * report.on_the_spot
-    if not 0.1 < gait.leg_length < 3:
-        state.summary += f". The legs are {gait.leg_length:.3g} m long; check the scale."
-    names = (leg.joint_names(gait.clip.skeleton).values() for leg in gait.legs)
-    state.found_legs = "\n".join(", ".join(filter(None, leg)) for leg in names)
-    state.steps.clear()
-    for judged in report.steps:
-        row, step = state.steps.add(), judged.step
-        row.foot, row.direction = judged.foot, step.direction
-        row.start, row.end = round(frames[step.stance.start]), round(frames[step.stance.stop - 1])
-        row.slip_mm, row.slip_per_step_mm = step.slip_mm, step.slip_per_step_mm
-        row.noticeable = " ".join(judged.noticeable_on)
-    return str(state.summary)

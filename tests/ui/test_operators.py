@@ -99,6 +99,7 @@ def test_sliders_preview_without_piling_up_or_leaving_a_trace(scene):
         scene.footslip.inject.front = front
     assert planted_slide(obj, BALL_DOWN) == pytest.approx(40 * 25 / 32.3, rel=0.03)
     assert "measured 40.0" in obj.footslip.preview_note
+    assert obj.footslip.steps[2].slip_per_step_mm == pytest.approx(40, abs=1)
     ops.discard_preview()
     assert inventory() == before
     assert (scene.footslip.inject.front, planted_slide(obj, BALL_DOWN)) == pytest.approx(
