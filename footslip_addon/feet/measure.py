@@ -37,7 +37,8 @@ class Step:
 
 def measure_steps(gait: Gait) -> list[Step]:
     fps = gait.clip.fps
-    moves = rot.level(np.diff(gait.points, axis=0))
+    # Smoothed first, or each change of support would add a raw sample's noise to all that follows.
+    moves = rot.level(np.diff(signals.trend(gait.points, JITTER / 3 * fps)[0], axis=0))
     supports = np.where(gait.contacts.on_heel[..., None], moves[:, :, HEEL], moves[:, :, BALL])
     ahead = gait.heading
     outward = rot.cross(rot.UP, ahead)
@@ -85,9 +86,9 @@ def _without_edges(move: Array, stance: Stance, fps: float) -> Array:
     slowness = np.clip(stance.step_time / USUAL_STEP_TIME, 1, 2) if walking else 1
     edge = min(round(EDGE * slowness**2 * fps), len(move) // 4)
     if edge:
-        move = move.copy()
-        move[:edge] = move[edge : 2 * edge].mean(axis=0)
-        move[-edge:] = move[-2 * edge : -edge].mean(axis=0)
+        path = np.cumsum(np.vstack([np.zeros(3), move[edge:-edge]]), axis=0)
+        inner = np.diff(signals.trend(path, JITTER * fps)[0], axis=0)
+        return np.pad(inner, ((edge, edge), (0, 0)), mode="edge")
     return move
 
 

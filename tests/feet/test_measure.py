@@ -50,7 +50,7 @@ def test_marker_jitter_does_not_add_up():
     clip = walk(fps=120).clip.copy()
     clip.translations[:, 0] += np.random.default_rng(4).normal(0, 0.001, (len(clip), 3))
     # Summed from frame to frame, this jitter would come to 140 mm in a stance.
-    assert np.mean([step.slip_mm for step in whole_steps(clip)]) < 4
+    assert np.mean([step.slip_mm for step in whole_steps(clip)]) < 3
 
 
 def test_pivoting_on_the_ball_is_not_slip():
