@@ -41,14 +41,15 @@ def demo(args: Namespace) -> int:
     with RenderJob(args.output / "demo.mp4", settings, args.force) as job:
         original, slipped, cleaned = drafts = [job.scratch / file.name for file in files.values()]
         write_bvh(new_bvh(generate_walk(DEMO_WALK)), original)
-        capture = open_capture(original, ImportSettings())
-        capture.save(inject(capture.gait, DEMO_SLIP).clip, slipped)
-        capture = open_capture(slipped, ImportSettings())
-        capture.save(clean(capture.gait, CleanSettings()).clip, cleaned)
+        first = open_capture(original, ImportSettings())
+        first.save(inject(first.gait, DEMO_SLIP).clip, slipped)
+        second = open_capture(slipped, ImportSettings())
+        second.save(clean(second.gait, CleanSettings()).clip, cleaned)
+        third = open_capture(cleaned, ImportSettings())
 
         labels = {}
-        for draft in drafts:
-            report = analyze(open_capture(draft, ImportSettings()).gait)
+        for draft, capture in zip(drafts, (first, second, third), strict=True):
+            report = analyze(capture.gait)
             console.result(f"{draft.stem}: {report.summary()}")
             labels[draft] = f"{draft.stem.title()}: {report.spread('slip_mm')['mean']:.0f} mm slip"
         job.start_clips(labels, *(settings() for settings in SETUP), verbose=args.verbose)

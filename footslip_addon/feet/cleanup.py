@@ -92,7 +92,8 @@ def clean(gait: Gait, settings: CleanSettings) -> Cleaned:
     listed = reportable(steps, gait.clip.fps)
     needed = any(step.slip_mm >= LEAST_SLIP for step in listed)
     after = _planted(gait, steps, limit, settings) if needed else gait
-    after_mm = _mean_slip(after, measure_steps(after))
+    before_mm = _mean_slip(gait, steps)
+    after_mm = before_mm if after is gait else _mean_slip(after, measure_steps(after))
     if after_mm > LEFT_OVER and after is not gait:
         # With its neighbours still, a skid that looked like a lift-off can show as a contact.
         down = gait.contacts.down | after.contacts.down
@@ -112,7 +113,7 @@ def clean(gait: Gait, settings: CleanSettings) -> Cleaned:
         notes.append(f"Left {count} alone: they slide over {limit:.0f} mm (see max-slide).")
     if stretch > NOTICEABLE_STRETCH:
         notes.append(f"Viewers who expect it can see a stretch of over {NOTICEABLE_STRETCH:.1%}.")
-    return Cleaned(after, _mean_slip(gait, steps), after_mm, stretch, tuple(notes))
+    return Cleaned(after, before_mm, after_mm, stretch, tuple(notes))
 
 
 def _mean_slip(gait: Gait, steps: list[Step]) -> float:

@@ -16,7 +16,7 @@ from .cleanup import CleanSettings, clean
 from .foot import leftward
 from .gait import Gait, Stance
 from .legs import carrier
-from .measure import measure_steps
+from .measure import measure_steps, whole_if_any
 
 STANDING = 0.7  # seconds on both feet, from which a figure has stopped
 WALKING_STANCE = 1.22  # steps
@@ -138,8 +138,7 @@ def _per_step(gait: Gait, measure: str) -> Array:
     longest = 4 * gait.clip.fps
     steps = measure_steps(gait)
     steps = [s for s in steps if s.stance.stop - s.stance.start < longest * s.stance.step_time]
-    steps = [step for step in steps if step.stance.whole] or steps
-    return np.array([getattr(step, measure) for step in steps] or [0.0])
+    return np.array([getattr(step, measure) for step in whole_if_any(steps)] or [0.0])
 
 
 def _calibrated(
@@ -164,15 +163,19 @@ def _middle(stance: Stance, fps: float) -> float:
     )
 
 
+def _by_middle(stances: list[Stance], fps: float) -> tuple[list[Stance], Array]:
+    """The stances in order of their middle frames, and those frames."""
+    ordered = sorted(stances, key=lambda stance: _middle(stance, fps))
+    return ordered, np.array([_middle(stance, fps) for stance in ordered])
+
+
 def _step_rate(gait: Gait) -> Array:
     """Steps per frame: the cadence while the figure steps, and zero while it stands."""
     if not any(stance.step_length for stance in gait.stances):
         raise FootslipError(NO_STEPS)
     whole = [stance for stance in gait.stances if stance.whole] or gait.stances
-    middles = [_middle(stance, gait.clip.fps) for stance in whole]
-    order = np.argsort(middles)
-    times = np.array([stance.step_time for stance in whole])[order]
-    step_time = np.interp(np.arange(len(gait.clip)), np.sort(middles), times)
+    whole, middles = _by_middle(whole, gait.clip.fps)
+    step_time = np.interp(np.arange(len(gait.clip)), middles, [s.step_time for s in whole])
     standing = signals.tidy(gait.contacts.down.any(axis=2).all(axis=1), 0, STANDING * gait.clip.fps)
     moving = signals.blur(1.0 - standing, STANDING / 6 * gait.clip.fps)
     return moving / step_time / gait.clip.fps
@@ -189,8 +192,7 @@ def _side(gait: Gait, mm: float) -> tuple[Gait, float]:
     whole = [stance for stance in gait.stances if stance.whole]
     if not any(stance.step_length for stance in whole):
         raise FootslipError(NO_STEPS)
-    whole.sort(key=lambda stance: _middle(stance, fps))
-    middles = np.array([_middle(stance, fps) for stance in whole])
+    whole, middles = _by_middle(whole, fps)
     feet = np.array([stance.foot for stance in whole])
     phases = feet[0] + np.concatenate([[0], np.cumsum(np.where(np.diff(feet), 1, 2))])
     phase = np.interp(frames, middles, phases)

@@ -110,3 +110,8 @@ def _step(stance: Stance, path: Array, fps: float) -> Step:
 def reportable(steps: list[Step], fps: float) -> list[Step]:
     """Without slivers at the clip's ends, which are all landing or lift-off and show no speed."""
     return [s for s in steps if s.stance.whole or s.stance.stop - s.stance.start > SLIVER * fps]
+
+
+def whole_if_any(steps: list[Step]) -> list[Step]:
+    """A stance that the clip cuts may be too short to show a speed, so prefer the others."""
+    return [step for step in steps if step.stance.whole] or steps

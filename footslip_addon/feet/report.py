@@ -7,7 +7,7 @@ import numpy as np
 
 from ..words import counted
 from .gait import Gait
-from .measure import Step, measure_steps, reportable
+from .measure import Step, measure_steps, reportable, whole_if_any
 from .thresholds import CONTEXTS, Verdict, judge
 
 ON_THE_SPOT = "The clip walks on the spot, so its feet slide by a whole step."
@@ -31,8 +31,8 @@ class Report:
 
     def spread(self, measure: str) -> dict[str, float]:
         steps = [judged.step for judged in self.steps]
-        if measure == "slip_per_step_mm":  # a cut stance may be too short to show a speed
-            steps = [step for step in steps if step.stance.whole] or steps
+        if measure == "slip_per_step_mm":
+            steps = whole_if_any(steps)
         values = [getattr(step, measure) for step in steps] or [0.0]
         return {"mean": round(float(np.mean(values)), 2), "max": round(float(max(values)), 2)}
 

@@ -6,9 +6,8 @@ from bpy.types import Object, Scene
 
 from ..feet.gait import Gait
 from ..feet.ground import Ground
-from ..motion import rotations as rot
 from ..motion.rotations import Array
-from . import compat, keys, props
+from . import compat, eulers, keys, props
 from .framing import FIELD_OF_VIEW, solve_camera
 from .settings import CameraSettings
 
@@ -23,7 +22,7 @@ def add_camera(
     path = solve_camera(gait, ground, settings, aspect)
     per_metre = 1 / scene.unit_settings.scale_length
     positions = path.positions * per_metre
-    angles = rot.to_euler(path.rotations, (2, 1, 0))[:, ::-1]
+    angles = eulers.from_quaternions(path.rotations)
     name = f"{settings.camera.replace('-', ' ').title()} Camera"
 
     data = bpy.data.cameras.new(name)

@@ -14,7 +14,7 @@ from ..motion.bvh_clip import SAME_PLACE, SAME_TURN, to_skeleton
 from ..motion.clip import Clip, Skeleton
 from ..motion.opening import rest_frames
 from ..motion.rotations import Array
-from . import compat, keys
+from . import compat, eulers, keys
 from .obstacles import check_plain
 from .origin import load_origin
 
@@ -153,17 +153,12 @@ def _rotation_property(bone: PoseBone) -> str:
     return named.get(bone.rotation_mode, "rotation_euler")
 
 
-def _euler_axes(bone: PoseBone) -> tuple[int, ...]:
-    """Blender names the innermost axis first."""
-    return tuple("XYZ".index(letter) for letter in reversed(bone.rotation_mode))
-
-
 def _to_quaternions(bone: PoseBone, values: Array) -> Array:
     if bone.rotation_mode == "QUATERNION":
         return rot.unit(values)
     if bone.rotation_mode == "AXIS_ANGLE":
         return rot.about_axis(rot.unit(values[:, 1:]), values[:, 0])
-    return rot.from_euler(values[:, _euler_axes(bone)], _euler_axes(bone))
+    return eulers.to_quaternions(values, bone.rotation_mode)
 
 
 def _from_quaternions(bone: PoseBone, turn: Array) -> Array:
@@ -172,4 +167,4 @@ def _from_quaternions(bone: PoseBone, turn: Array) -> Array:
     if bone.rotation_mode == "AXIS_ANGLE":
         rotvec = rot.to_rotvec(turn)
         return np.column_stack([rot.norm(rotvec), rot.unit(rotvec)])
-    return rot.to_euler(turn, _euler_axes(bone))[:, np.argsort(_euler_axes(bone))]
+    return eulers.from_quaternions(turn, bone.rotation_mode)

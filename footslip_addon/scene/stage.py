@@ -10,7 +10,7 @@ from ..feet.gait import Gait
 from ..feet.ground import Ground
 from ..motion import rotations as rot
 from ..motion.rotations import Array
-from . import props, shading
+from . import eulers, props, shading
 from .framing import path_axes
 from .settings import StageSettings
 from .shading import Colour
@@ -54,7 +54,7 @@ def add_stage(scene: Scene, gait: Gait, ground: Ground, settings: StageSettings)
     props.remove_objects(props.find_objects(scene, "stage"))
     floor = props.add_object(scene, "Footslip Floor", _floor(settings.stage, half), "stage")
     floor.location = (ground.origin + rot.rotate(turn, centre)) * per_metre
-    floor.rotation_euler = rot.to_euler(turn[None], (2, 1, 0))[0, ::-1]
+    floor.rotation_euler = eulers.from_quaternions(turn[None])[0]
     floor.scale = [per_metre] * 3
 
     light = bpy.data.lights.new("Footslip Sun", "SUN")
