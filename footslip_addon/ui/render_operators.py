@@ -28,6 +28,7 @@ class FOOTSLIP_OT_render(FootslipOperator):
     bl_label = "Render Clip"
     bl_options = {"REGISTER"}
     _timer = None
+    _browsed = False
     _shown: Progress | None = None
 
     @classmethod
@@ -40,6 +41,7 @@ class FOOTSLIP_OT_render(FootslipOperator):
         if self.properties.is_property_set("filepath"):
             return self.execute(context)
         self.filepath = f"{Path(bpy.data.filepath).stem or 'footslip'}.mp4"
+        self._browsed = True
         context.window_manager.fileselect_add(self)
         return {"RUNNING_MODAL"}
 
@@ -53,8 +55,8 @@ class FOOTSLIP_OT_render(FootslipOperator):
 
     def run(self, context: Context) -> str:
         path, clicked = chosen_path(self.filepath), self.options.is_invoke
-        # The file browser has already asked about replacing a video, but knows nothing of frames.
-        force = self.force or (clicked and path.suffix.lower() == ".mp4")
+        # The file browser shows in red that a video will be replaced, but knows nothing of frames.
+        force = self.force or (self._browsed and path.suffix.lower() == ".mp4")
         job = RenderJob(path, RenderSettings.taken_from(self), force)
         running.append(job)
         rig = active_armature(context)
