@@ -8,6 +8,7 @@ from .support.samples import walk_text
 if "bpy" in sys.modules:
     collect_ignore = ["cli", "test_layers.py", "test_packaging.py", "motion/test_oracles.py"]
     collect_ignore += ["feet/test_scores.py"]  # slow, and the same figures anywhere
+    collect_ignore += ["video"]  # needs ffprobe and browsers
 else:
     collect_ignore = ["scene", "ui", "render"]
 

@@ -1,6 +1,5 @@
 """Get a Blender: the user's own, or else Debian's build in a private folder."""
 
-import os
 import re
 import shlex
 import shutil
@@ -11,7 +10,7 @@ from pathlib import Path
 from footslip_addon.errors import FootslipError
 from footslip_addon.render.blenders import find_blender
 
-from . import CACHE, say
+from . import CACHE, programs, say
 
 STABLE, NEWEST = "trixie", "sid"  # Blender 4.3, and Blender 5
 
@@ -71,13 +70,7 @@ def debian_blender(suite: str) -> str:
 def _install_tools() -> None:
     missing = [package for tool, package in _TOOLS.items() if not shutil.which(tool)]
     missing += [] if _KEYRING.exists() else ["debian-archive-keyring"]
-    if not missing:
-        return
-    say(f"That needs the system packages {', '.join(missing)}; installing them with apt-get.")
-    apt = [*([] if os.geteuid() == 0 else ["sudo"]), "apt-get", "-qq"]
-    for step in (["update"], ["install", "--yes", *missing]):
-        if not shutil.which(apt[0]) or subprocess.run([*apt, *step], stdout=2).returncode:
-            raise FootslipError(f"install {' '.join(missing)} as root, then run this again")
+    programs.install(missing)
 
 
 def _bootstrap(suite: str, root: Path) -> None:
