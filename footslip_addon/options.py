@@ -3,6 +3,7 @@
 import dataclasses
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 from .errors import FootslipError
@@ -30,6 +31,7 @@ class Settings:
     """Base of every feature's settings. Values are checked when the object is made."""
 
     @classmethod
+    @cache
     def options(cls) -> dict[str, Option]:
         return {field.name: field.metadata["option"] for field in dataclasses.fields(cls)}
 
@@ -37,6 +39,11 @@ class Settings:
     def taken_from(cls, holder: object) -> Any:
         """Settings from the like-named attributes of parsed arguments, an operator or a panel."""
         return cls(**{name: getattr(holder, name) for name in cls.options()})
+
+    def changed(self) -> dict[str, Any]:
+        """The options that are not at their defaults."""
+        options = self.options()
+        return {name: value for name, value in vars(self).items() if value != options[name].default}
 
     def __post_init__(self) -> None:
         for name, spec in self.options().items():

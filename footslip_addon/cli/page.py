@@ -11,8 +11,8 @@ from ..feet.report import Report
 from ..feet.skating import Skating
 from ..feet.thresholds import CONTEXTS, describe
 from ..files import atomic
+from ..markup import Html, join, table, tag, void
 from ..words import counted
-from .markup import Html, join, table, tag, void
 from .page_figures import SOLE
 from .page_section import FILE_COLUMNS, WORST, Section, section
 

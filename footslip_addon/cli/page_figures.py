@@ -10,9 +10,9 @@ from ..feet.gait import Gait
 from ..feet.levels import LEVELS
 from ..feet.report import JudgedStep
 from ..feet.thresholds import CONTEXTS
+from ..markup import Html, join, tag
 from ..motion import rotations as rot
 from ..motion.rotations import Array
-from .markup import Html, join, tag
 
 SHORTEST_FOOT = 0.15  # leg lengths from heel to ball, as drawn
 MARGIN = 0.35  # leg lengths around the plan

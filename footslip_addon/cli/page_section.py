@@ -12,8 +12,8 @@ from ..feet.levels import LEVELS
 from ..feet.report import ON_THE_SPOT, Report
 from ..feet.skating import Skating
 from ..feet.thresholds import CONTEXTS
+from ..markup import Column, Html, join, table, tag, void
 from ..words import counted
-from .markup import Column, Html, join, table, tag, void
 from .page_figures import Mark, floor_plan, level_attributes, mark, timeline
 
 PART = 20.0  # seconds drawn at once, give or take a half

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -97,13 +98,21 @@ class Injected:
         return "; ".join(map(str, self.amounts)) or "Nothing added"
 
 
-def inject(gait: Gait, settings: InjectSettings) -> Injected:
+def inject(gait: Gait, settings: InjectSettings, shown: slice | None = None) -> Injected:
+    """If only some frames will be `shown`, a pop goes among them."""
     notes: tuple[str, ...] = ()
     if settings.clean_first:
         cleaned = clean(gait, CleanSettings())
         gait, notes = cleaned.gait, cleaned.notes
     amounts = []
-    for name, (add, unit) in _ARTIFACTS.items():
+    artifacts: dict[str, tuple[Callable[[Gait, float], tuple[Gait, float]], str]] = {
+        "speed": (_speed, ""),
+        "front": (_front, "mm per step"),
+        "side": (_side, "mm per step"),
+        "pop": (partial(_pop, shown=shown or slice(0, len(gait.clip))), "degrees"),
+        "turn": (_turn, "degrees per step"),  # last: it changes the heading that the rest use
+    }
+    for name, (add, unit) in artifacts.items():
         asked = getattr(settings, name)
         if asked != InjectSettings.options()[name].default:
             gait, measured = add(gait, asked)
@@ -220,18 +229,19 @@ def _turn(gait: Gait, degrees: float) -> tuple[Gait, float]:
     return _calibrated(gait, steered, "turn_deg", degrees)
 
 
-def _pop(gait: Gait, degrees: float) -> tuple[Gait, float]:
-    """Pop a leg in the swing nearest the clip's middle, so that no slip comes with it."""
-    clip = gait.clip
+def _pop(gait: Gait, degrees: float, shown: slice) -> tuple[Gait, float]:
+    """Pop a leg in the swing nearest the middle, so that no slip comes with it."""
+    clip, ends = gait.clip, shown.start + shown.stop
     if len(clip) < 2:
         raise FootslipError("a pop needs at least two frames")
     swings = [
-        (abs(start + stop - len(clip)), start + (stop - start) // 3, foot)
+        (abs(start + stop - ends), frame, foot)
         for foot in range(len(gait.feet))
         for start, stop in signals.runs(~gait.contacts.down[:, foot].any(axis=1))
         if stop - start >= max(POP_RECOVERY * clip.fps, 3)
+        and shown.start < (frame := start + (stop - start) // 3) < shown.stop
     ]
-    _, frame, foot = min(swings, default=(0, len(clip) // 2, 0))
+    _, frame, foot = min(swings, default=(0, ends // 2, 0))
     since = np.arange(len(clip)) - frame
     angle = np.radians(degrees) * signals.ease_out(since / (POP_RECOVERY * clip.fps)) * (since >= 0)
     flex = leftward(gait.pose, gait.legs) * angle[:, None]
@@ -241,12 +251,3 @@ def _pop(gait: Gait, degrees: float) -> tuple[Gait, float]:
     change = rot.between(clip.rotations[:, leg.hip], out.rotations[:, leg.hip])
     jump = np.degrees(rot.angle_between(change[:-1], change[1:]).max())
     return gait.following(out), float(np.copysign(jump, degrees))
-
-
-_ARTIFACTS: dict[str, tuple[Callable[[Gait, float], tuple[Gait, float]], str]] = {
-    "speed": (_speed, ""),
-    "front": (_front, "mm per step"),
-    "side": (_side, "mm per step"),
-    "pop": (_pop, "degrees"),
-    "turn": (_turn, "degrees per step"),  # last, since it changes the heading that the rest use
-}

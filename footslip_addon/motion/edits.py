@@ -1,8 +1,16 @@
-"""World-space changes to one joint, written into a copy of the clip that `pose` is of."""
+"""World-space changes. Those to one joint are written into a copy of the clip that `pose` is of."""
 
 from . import rotations as rot
 from .clip import Clip, Pose
 from .rotations import Array
+
+
+def carried(clip: Clip, turn: Array, shift: Array) -> Clip:
+    """The whole clip, turned about the origin and then moved."""
+    out, roots = clip.copy(), [j for j, parent in enumerate(clip.skeleton.parents) if parent < 0]
+    out.rotations[:, roots] = rot.multiply(turn, clip.rotations[:, roots])
+    out.translations[:, roots] = rot.rotate(turn, clip.translations[:, roots]) + shift
+    return out
 
 
 def move_joint(out: Clip, pose: Pose, joint: int, shift: Array) -> None:

@@ -1,16 +1,19 @@
 """Find a Blender to render with, and run a script in it."""
 
+import importlib.metadata
 import importlib.util
 import os
 import re
 import shutil
 import subprocess
 import sys
+from functools import cache
 from pathlib import Path
 
 from ..errors import FootslipError
 
 OLDEST = (4, 2)
+LAUNCH = Path(__file__).parents[1] / "launch.py"
 
 _USUAL_PLACES = (
     ("/Applications", "Blender*.app/Contents/MacOS/Blender"),
@@ -18,13 +21,14 @@ _USUAL_PLACES = (
 )
 
 
-def version_of(program: str) -> tuple[int, int] | None:
+@cache
+def version_of(program: str) -> tuple[int, ...] | None:
     try:
         said = subprocess.run([program, "--version"], capture_output=True, timeout=120).stdout
     except (OSError, subprocess.TimeoutExpired):
         return None
-    match = re.search(rb"Blender (\d+)\.(\d+)", said)
-    return (int(match[1]), int(match[2])) if match else None
+    match = re.search(rb"Blender (\d+)\.(\d+)\.(\d+)", said)
+    return tuple(map(int, match.groups())) if match else None
 
 
 def find_blender() -> str | None:
@@ -38,15 +42,37 @@ def find_blender() -> str | None:
     return next((p for p in candidates if (version_of(p) or (0, 0)) >= OLDEST), None)
 
 
-def script_command(script: Path, argument: Path) -> list[str]:
-    """A command line that runs `script` with bpy, and with `argument` last."""
+def module_command(module: str, *arguments: str) -> list[str]:
+    """A command line that calls `main(arguments)` in one of the package's modules, with bpy."""
+    if program := _program():
+        options = ["--background", "--factory-startup", "--python-exit-code", "1"]
+        return [program, *options, "--python", str(LAUNCH), "--", module, *arguments]
+    return [sys.executable, "-P", str(LAUNCH), "--", module, *arguments]
+
+
+def rendering_version() -> str:
+    """Of the Blender that `module_command` starts, as in 4.3.2."""
+    if running := sys.modules.get("bpy"):
+        return ".".join(map(str, running.app.version))
+    if program := _program():
+        return ".".join(map(str, version_of(program) or ()))
+    return importlib.metadata.version("bpy")
+
+
+def _program() -> str | None:
+    """None stands for the bpy wheel."""
     running = sys.modules.get("bpy")
     program = running.app.binary_path if running else find_blender()
-    if program:
-        options = ["--background", "--factory-startup", "--python-exit-code", "1"]
-        return [program, *options, "--python", str(script), "--", str(argument)]
-    if running or importlib.util.find_spec("bpy"):
-        return [sys.executable, "-P", str(script), str(argument)]
+    if program or running or importlib.util.find_spec("bpy"):
+        return program or None
     raise FootslipError(
         "rendering needs Blender 4.2 or later: install it, or name it in FOOTSLIP_BLENDER"
     )
+
+
+def last_words(status: int, log: Path) -> str:
+    """Why a Blender stopped, as far as its log tells."""
+    lines = log.read_text(encoding="utf-8", errors="replace").splitlines()
+    errors = [line for line in lines if "error" in line.lower() and "EGL_BAD_MATCH" not in line]
+    said = f": {(errors or lines)[-1].strip()}" if lines else ""
+    return f"Blender stopped with status {status}{said}"

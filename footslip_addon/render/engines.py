@@ -1,34 +1,39 @@
-"""Engine settings, and one frame. These change the scene, so they run only in a worker."""
+"""Engine settings. These change the scene, so they are made only in a worker."""
 
-from pathlib import Path
-
-import bpy
 from bpy.types import Scene
 
 from ..scene import compat, props
 from ..scene.stage import has_stage
+from . import devices
 from .settings import RenderSettings
 
 WORKBENCH_STOPS = 1.6
 
 
-def configure(scene: Scene, settings: RenderSettings) -> None:
+def configure(scene: Scene, settings: RenderSettings, worker: int = 0) -> str:
+    """Returns the name of the device. Workers with different numbers take different GPUs."""
     render = scene.render
     render.resolution_x, render.resolution_y = settings.pixels()
     render.resolution_percentage = 100
     render.use_border = render.use_sequencer = False
     render.use_persistent_data = True
-    compat.set_file_format(scene, "PNG")
-    render.image_settings.color_mode, render.image_settings.color_depth = "RGB", "8"
     if has_stage(scene):
         scene.view_settings.view_transform = "Standard"
         render.dither_intensity = 0
     {"eevee": _eevee, "cycles": _cycles, "workbench": _workbench}[settings.engine](scene, settings)
+    if settings.engine != "cycles":
+        return devices.GRAPHICS
+    return devices.use(scene, devices.gpus() if settings.device == "auto" else [], worker)
 
 
 def _eevee(scene: Scene, settings: RenderSettings) -> None:
     scene.render.engine = compat.EEVEE
-    scene.eevee.taa_render_samples = settings.samples
+    scene.eevee.taa_render_samples = settings.sample_count()
+    if has_stage(scene):
+        # Each frame bakes the world into a probe again, which without a GPU is most of its cost.
+        if scene.world and props.ROLE in scene.world:
+            scene.world.probe_resolution = "128"
+        scene.eevee.shadow_resolution_scale = 0.5  # the sun's own softness hides the rest
 
 
 def _cycles(scene: Scene, settings: RenderSettings) -> None:
@@ -36,7 +41,7 @@ def _cycles(scene: Scene, settings: RenderSettings) -> None:
 
     scene.render.engine = "CYCLES"
     cycles = scene.cycles
-    cycles.device, cycles.samples = "CPU", settings.samples
+    cycles.samples = settings.sample_count()
     cycles.use_denoising &= _cycles.with_openimagedenoise
     if has_stage(scene):
         # The stage's materials carry their own ambient light, so direct light is all there is.
@@ -44,8 +49,9 @@ def _cycles(scene: Scene, settings: RenderSettings) -> None:
         cycles.use_denoising = cycles.use_adaptive_sampling = cycles.use_light_tree = False
 
 
-def _workbench(scene: Scene, _: RenderSettings) -> None:
+def _workbench(scene: Scene, settings: RenderSettings) -> None:
     scene.render.engine = "BLENDER_WORKBENCH"
+    scene.display.render_aa = str(settings.sample_count())
     shading = scene.display.shading
     shading.light, shading.color_type = "STUDIO", "TEXTURE"
     shading.show_shadows, shading.show_specular_highlight = True, False
@@ -58,11 +64,3 @@ def _workbench(scene: Scene, _: RenderSettings) -> None:
     for sun in (obj for obj in props.find_objects(scene, "stage") if obj.type == "LIGHT"):
         x, y, z = sun.matrix_world.col[2].xyz.normalized()
         scene.display.light_direction = (x, z, -y)
-
-
-def render_frame(scene: Scene, frame: float, file: Path) -> None:
-    whole = int(frame + 1e-4)
-    scene.frame_set(whole, subframe=max(frame - whole, 0.0))
-    bpy.ops.render.render(scene=scene.name)
-    file.parent.mkdir(exist_ok=True)
-    bpy.data.images["Render Result"].save_render(str(file), scene=scene)

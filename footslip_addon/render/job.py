@@ -18,8 +18,8 @@ from typing import Any
 
 from ..errors import FootslipError, about
 from ..options import Settings
-from ..words import counted
-from .blenders import script_command
+from ..words import clock, counted
+from .blenders import last_words, module_command
 from .output import Output
 from .settings import RenderSettings
 
@@ -33,15 +33,15 @@ class Progress:
     done: int = 0
     total: int = 0
     seconds_left: float | None = None
+    text: str = ""  # in place of the count of frames
 
     def __str__(self) -> str:
         if not self.total:
             return "Starting Blender"
-        text = f"Frame {self.done} of {self.total}"
+        text = self.text or f"Frame {self.done} of {self.total}"
         if self.seconds_left is None or self.done == self.total:
             return text
-        minutes, seconds = divmod(round(self.seconds_left), 60)
-        return f"{text}, {minutes}:{seconds:02d} left"
+        return f"{text}, {clock(self.seconds_left)} left"
 
 
 class RenderJob:
@@ -75,7 +75,7 @@ class RenderJob:
     def _start(self, source: dict[str, Any], verbose: bool) -> None:
         order = source | {"render": asdict(self._settings), "video": self.output.is_video}
         (self.scratch / ORDER).write_text(json.dumps(order), encoding="utf-8")
-        command = script_command(Path(__file__).with_name("launch.py"), self.scratch)
+        command = module_command("render.worker", str(self.scratch))
         with (self.scratch / LOG).open("wb") as log:
             sink = sys.stderr if verbose else log
             self._process = subprocess.Popen(
@@ -109,10 +109,7 @@ class RenderJob:
         if (self.scratch / ERROR).exists():
             raise FootslipError((self.scratch / ERROR).read_text(encoding="utf-8"))
         if self._process.returncode:
-            log = (self.scratch / LOG).read_text(encoding="utf-8", errors="replace").splitlines()
-            errors = [line for line in log if "error" in line.lower()] or log
-            said = f": {errors[-1].strip()}" if errors else ""
-            raise FootslipError(f"Blender stopped with status {self._process.returncode}{said}")
+            raise FootslipError(last_words(self._process.returncode, self.scratch / LOG))
         frames = sorted((self.scratch / FRAMES).iterdir())
         with about(self.output.path):
             self.output.folder.mkdir(parents=True, exist_ok=True)

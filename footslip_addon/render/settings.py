@@ -10,6 +10,7 @@ from ..options import Settings, option
 
 SIDES = (16, 8192)  # pixels
 ENGINE_NAMES = {"eevee": "Eevee", "cycles": "Cycles", "workbench": "Workbench"}
+SAMPLES = {"eevee": 4, "cycles": 8, "workbench": 5}  # Workbench's number is fixed
 
 
 @dataclass(frozen=True)
@@ -21,7 +22,7 @@ class RenderSettings(Settings):
         choices={
             "auto": "Eevee where there is a GPU, and Cycles where there is none",
             "eevee": "Quick on a GPU, and slow without one",
-            "cycles": "Ray traced on the CPU; the same picture on every machine",
+            "cycles": "Ray traced, and quick even without a GPU",
             "workbench": "A quick draft",
         },
     )
@@ -30,7 +31,18 @@ class RenderSettings(Settings):
     seconds: float = option(
         0.0, "Length", "Render only this much from the start. 0 is all", limits=(0, 1e5), unit="s"
     )
-    samples: int = option(8, "Samples", "Samples per pixel in Eevee and Cycles", limits=(1, 4096))
+    samples: int = option(
+        0,
+        "Samples",
+        f"Samples per pixel. 0 is {SAMPLES['cycles']} in Cycles and {SAMPLES['eevee']} in Eevee",
+        limits=(0, 4096),
+    )
+    device: str = option(
+        "auto",
+        "Device",
+        "What Cycles renders on",
+        choices={"auto": "A GPU where Blender has one", "cpu": "The processor"},
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -43,6 +55,14 @@ class RenderSettings(Settings):
                 f"size must be WxH with each from {SIDES[0]} to {SIDES[1]}, not {self.size}"
             )
         return int(match[1]), int(match[2])
+
+    def aspect(self) -> float:
+        width, height = self.pixels()
+        return width / height
+
+    def sample_count(self) -> int:
+        """For an engine that has been chosen."""
+        return (self.engine != "workbench" and self.samples) or SAMPLES[self.engine]
 
     def chosen_engine(self) -> tuple[str, str]:
         """The engine to use, and a sentence that says so."""

@@ -24,10 +24,13 @@ from ..scene.rig import Rig
 from ..scene.settings import CameraSettings, CharacterSettings, StageSettings
 from ..scene.stage import add_stage
 from . import engines, job, video
+from .film import Film
+from .pictures import write_png
 from .settings import RenderSettings
 
 
-def work(scratch: Path) -> None:
+def main(arguments: list[str]) -> None:
+    scratch = Path(arguments[0])
     try:
         _render(json.loads((scratch / job.ORDER).read_text(encoding="utf-8")), scratch)
     except FootslipError as error:
@@ -43,10 +46,11 @@ def _render(order: dict[str, Any], scratch: Path) -> None:
             if not columns:
                 print(len(frames) * len(labels), file=progress)
             engines.configure(scene, settings)
+            film = Film(scene, scratch / job.FRAMES, own_scene="clips" in order)
             columns.append([])
             for number, frame in enumerate(frames):
                 file = scratch / job.FRAMES / f"{len(columns)}-{number:07d}.png"
-                engines.render_frame(scene, frame, file)
+                write_png(film.expose(frame), file)
                 columns[-1].append(file)
                 print(time.monotonic(), file=progress)
     if order["video"]:
@@ -81,8 +85,8 @@ def _build(file: Path, options: object, settings: RenderSettings) -> tuple[Scene
     shown = capture.gait
 
     rig = Rig(import_capture(bpy.context, capture, file.stem)[0], scene)
-    frames, (width, height) = rig.frames_of(shown), settings.pixels()
+    frames = rig.frames_of(shown)
     add_mannequin(rig, gait, ground, CharacterSettings.taken_from(options))
     add_stage(scene, shown, ground, StageSettings.taken_from(options))
-    add_camera(scene, shown, ground, frames, CameraSettings.taken_from(options), width / height)
+    add_camera(scene, shown, ground, frames, CameraSettings.taken_from(options), settings.aspect())
     return scene, _frames(scene, frames[0], frames[-1], settings)

@@ -35,10 +35,7 @@ def import_capture(context: Context, capture: Capture, name: str) -> tuple[Objec
     step = 1.0 if alone else old_fps / clip.fps
     frames = 1 + np.arange(len(clip)) * step
 
-    obj, bones = _build_armature(context, clip.skeleton, name)
-    Origin(capture.file.joints, bones, capture.file.frame_time, capture.space).store(obj.data)
-    compat.assign_action(obj, bpy.data.actions.new(name))
-    Rig(obj, scene, local=True).key(clip, frames)
+    obj = add_armature(context, capture, frames, name)
 
     start = int(np.ceil(frames[capture.first_frame] - 1e-3))
     end = min(max(int(frames[-1] + 1e-3), start), LAST_FRAME)
@@ -55,6 +52,15 @@ def import_capture(context: Context, capture: Capture, name: str) -> tuple[Objec
         note += f" A preview range from frame {start} skips the rest pose."
     context.view_layer.update()
     return obj, f"{note} The clip plays at its true speed on frames {start} to {end}."
+
+
+def add_armature(context: Context, capture: Capture, frames: Array, name: str) -> Object:
+    """A new, active armature that plays the capture's rows on these frames."""
+    obj, bones = _build_armature(context, capture.clip.skeleton, name)
+    Origin(capture.file.joints, bones, capture.file.frame_time, capture.space).store(obj.data)
+    compat.assign_action(obj, bpy.data.actions.new(name))
+    Rig(obj, context.scene, local=True).key(capture.clip, frames)
+    return obj
 
 
 def export_bvh(obj: Object, scene: Scene, path: Path) -> tuple[str, ...]:

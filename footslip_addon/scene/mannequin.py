@@ -13,9 +13,7 @@ from ..motion.rotations import Array
 from . import props, shading
 from .body import Part, body_parts
 from .rig import Rig
-from .settings import CharacterSettings
-
-COLOUR = (0.8, 0.42, 0.16)
+from .settings import COLOURS, CharacterSettings
 
 # Cuts along each edge of a part's box, and the p-norm whose unit sphere it is pulled onto.
 _SHAPES = {"ellipsoids": (6, 2.0), "subdivided": (6, 3.5), "boxes": (1, np.inf)}
@@ -39,7 +37,7 @@ def add_mannequin(rig: Rig, gait: Gait, ground: Ground, settings: CharacterSetti
     mesh = bpy.data.meshes.new(name)
     mesh.from_pydata(np.vstack(vertices).tolist(), [], np.vstack(polygons).tolist())
     mesh.polygons.foreach_set("use_smooth", [settings.character != "boxes"] * len(mesh.polygons))
-    mesh.materials.append(shading.skin(COLOUR))
+    mesh.materials.append(shading.skin(COLOURS[settings.colour]))
     obj = props.add_object(rig.scene, name, mesh, "mannequin")
     obj.parent = rig.object
     obj.modifiers.new("Armature", "ARMATURE").object = rig.object

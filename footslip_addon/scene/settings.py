@@ -1,8 +1,31 @@
 """Settings of the character, stage and camera. The command line loads this without Blender."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from ..options import Settings, option
+
+# Linear. Blender stores a choice by its position, so add new ones at the end.
+COLOURS = {
+    "orange": (0.8, 0.42, 0.16),
+    "blue": (0.16, 0.48, 0.95),
+    "grey": (0.5, 0.5, 0.5),
+    "white": (0.85, 0.85, 0.85),
+    "red": (0.75, 0.07, 0.06),
+    "yellow": (0.85, 0.7, 0.07),
+    "green": (0.14, 0.55, 0.16),
+}
+
+# The options that only one camera reads.
+MOVES = {
+    "dolly": ("dolly", "dolly_range"),
+    "strawn-tracking": ("track_speed",),
+    "orbit": ("orbit_speed",),
+}
+
+
+def colour_option(default: str, help: str) -> Any:
+    return option(default, "Colour", help, choices={name: name.title() for name in COLOURS})
 
 
 @dataclass(frozen=True)
@@ -17,6 +40,7 @@ class CharacterSettings(Settings):
             "boxes": "Plain boxes, as in Oesker's study",
         },
     )
+    colour: str = colour_option("orange", "The mannequin's colour")
 
 
 @dataclass(frozen=True)
@@ -54,5 +78,42 @@ class CameraSettings(Settings):
         "in",
         "Dolly",
         "Which way the dolly camera moves",
-        choices={"in": "Towards the character", "out": "Away from the character"},
+        choices={"in": "Looming: towards the character", "out": "Receding: away from it"},
+    )
+    dolly_range: float = option(
+        2.0, "Dolly Range", "The dolly's far end, in distances of its near end", limits=(1, 20)
+    )
+    track_speed: float = option(
+        2.1,
+        "Track Speed",
+        "How fast Strawn's moving camera travels. Negative is against the character",
+        limits=(-20, 20),
+        unit="m/s",
+    )
+    orbit_speed: float = option(
+        30.0, "Orbit Speed", "How fast the orbit goes round", limits=(-360, 360), unit="deg/s"
+    )
+    swing: float = option(
+        0.0,
+        "Swing",
+        "Moves the camera round the character, clockwise from above",
+        limits=(-180, 180),
+        unit="deg",
+    )
+    tilt: float = option(
+        0.0,
+        "Tilt",
+        "Raises the camera, to look down by this much more",
+        limits=(-15, 75),
+        unit="deg",
+    )
+    distance: float = option(
+        0.0,
+        "Distance",
+        "From the character's path, over the ground. 0 leaves it to the camera",
+        limits=(0, 200),
+        unit="m",
+    )
+    fit: bool = option(
+        True, "Fit", "Stand farther off than Distance if the character would leave the picture"
     )

@@ -7,7 +7,7 @@ so no ray has to find it.
 from typing import Any
 
 import bpy
-from bpy.types import Material, NodeSocket
+from bpy.types import Material, NodeSocket, NodeTree
 
 from . import compat
 
@@ -20,8 +20,8 @@ SUN = 2.0  # lights a floor to about full colour, with the ambient
 class Nodes:
     """Builds a shader tree, laid out from left to right."""
 
-    def __init__(self, owner: Material | bpy.types.World) -> None:
-        self.tree = compat.node_tree(owner)
+    def __init__(self, tree: NodeTree) -> None:
+        self.tree = tree
 
     def add(self, kind: str, *inputs: Any, **properties: Any) -> Any:
         """Inputs go in socket order, each a socket, a value, or None to leave it."""
@@ -40,6 +40,16 @@ class Nodes:
     def out(self, kind: str, *inputs: Any, **properties: Any) -> NodeSocket:
         return next(s for s in self.add(kind, *inputs, **properties).outputs if s.enabled)
 
+    def beyond(self, centre: Any, half: Any) -> tuple[NodeSocket, list[NodeSocket]]:
+        """The distance outside a box in the object's axes, and the inputs that hold the box."""
+        place = self.add("TexCoord").outputs["Object"]
+        offset = self.out("VectorMath", place, centre, operation="SUBTRACT")
+        size = self.out("VectorMath", offset, operation="ABSOLUTE")
+        excess = self.out("VectorMath", size, half, operation="SUBTRACT")
+        outside = self.out("VectorMath", excess, (0, 0, 0), operation="MAXIMUM")
+        distance = self.out("VectorMath", outside, operation="LENGTH")
+        return distance, [offset.node.inputs[1], excess.node.inputs[1]]
+
     def lit(self, colour: Any, ambient: Any = AMBIENT) -> NodeSocket:
         return self.out(
             "AddShader", self.out("BsdfDiffuse", colour), self.out("Emission", colour, ambient)
@@ -52,7 +62,7 @@ def new_material(name: str, colour: Colour) -> tuple[Material, Nodes]:
     material.roughness = 1
     if hasattr(material, "cycles"):
         material.cycles.emission_sampling = "NONE"
-    return material, Nodes(material)
+    return material, Nodes(compat.node_tree(material))
 
 
 def skin(colour: Colour) -> Material:

@@ -10,7 +10,7 @@ from ..feet.gait import Gait
 from ..feet.ground import Ground
 from ..motion import rotations as rot
 from ..motion.rotations import Array
-from . import eulers, props, shading
+from . import compat, eulers, props, shading
 from .framing import path_axes
 from .settings import StageSettings
 from .shading import Colour
@@ -44,16 +44,25 @@ def has_stage(scene: Scene) -> bool:
 
 
 def add_stage(scene: Scene, gait: Gait, ground: Ground, settings: StageSettings) -> Object:
-    """Replaces the scene's stage, if it has one. The user's own world stays in the file."""
-    look, per_metre = _LOOKS[settings.stage], 1 / scene.unit_settings.scale_length
+    """A stage under one clip."""
     turn = rot.multiply(ground.turn, rot.from_matrix(path_axes(gait).T))
     feet = rot.unrotate(turn, gait.points - ground.origin).reshape(-1, 3)
     half = rot.level(np.ptp(feet, axis=0) / 2)
-    centre = rot.level(feet.min(axis=0)) + half
+    centre = ground.origin + rot.rotate(turn, rot.level(feet.min(axis=0)) + half)
+    return place_stage(scene, centre, turn, half, settings)
 
+
+def place_stage(
+    scene: Scene, centre: Array, turn: Array, half: Array, settings: StageSettings
+) -> Object:
+    """Replaces the scene's stage, if it has one. The user's own world stays in the file.
+
+    The area walked on reaches `half` each way from the centre, and the path runs along its X.
+    """
+    look, per_metre = _LOOKS[settings.stage], 1 / scene.unit_settings.scale_length
     props.remove_objects(props.find_objects(scene, "stage"))
     floor = props.add_object(scene, "Footslip Floor", _floor(settings.stage, half), "stage")
-    floor.location = (ground.origin + rot.rotate(turn, centre)) * per_metre
+    floor.location = centre * per_metre
     floor.rotation_euler = eulers.from_quaternions(turn[None])[0]
     floor.scale = [per_metre] * 3
 
@@ -108,11 +117,7 @@ def _image(stage: str) -> Image:
 def _floor_material(stage: str, half: Array, patterned: bool) -> Material:
     mean = tuple(_pattern(stage).mean(axis=(0, 1)))
     material, nodes = shading.new_material("Footslip Floor", mean)
-    place = nodes.add("TexCoord").outputs["Object"]
-    outside = nodes.out("VectorMath", place, operation="ABSOLUTE")
-    outside = nodes.out("VectorMath", outside, half, operation="SUBTRACT")
-    outside = nodes.out("VectorMath", outside, (0, 0, 0), operation="MAXIMUM")
-    distance = nodes.out("VectorMath", outside, operation="LENGTH")
+    distance, _ = nodes.beyond((0, 0, 0), half)
     colour = (*mean, 1)
     if patterned:
         dull = nodes.out("MapRange", distance, *PATTERN_FADE, interpolation_type="SMOOTHSTEP")
@@ -128,7 +133,7 @@ def _world(colour: Colour) -> World:
     """A background that is seen and lights nothing."""
     world = bpy.data.worlds.new("Footslip World")
     world[props.ROLE], world.color = "stage", colour
-    nodes = shading.Nodes(world)
+    nodes = shading.Nodes(compat.node_tree(world))
     seen = nodes.add("LightPath").outputs["Is Camera Ray"]
     nodes.add("OutputWorld", nodes.out("Background", (*colour, 1), seen))
     if hasattr(world, "cycles"):

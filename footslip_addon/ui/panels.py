@@ -2,6 +2,7 @@
 
 from bpy.types import Context
 
+from ..scene.settings import MOVES
 from . import clean_panels, preview, render_operators, slip_panels
 from .base import active_armature, why_no_rig
 from .widgets import Tab, button, fields, paragraph
@@ -68,8 +69,18 @@ class FOOTSLIP_PT_shot(Tab):
             row = self.layout.row(align=True)
             row.prop(getattr(state, name), name, text="")
             button(row, f"add_{operator}", getattr(state, name))
-        if state.camera.camera == "dolly":
-            self.layout.row().prop(state.camera, "dolly", expand=True)
+
+
+class FOOTSLIP_PT_shot_details(Tab):
+    bl_label = "Details"
+    bl_parent_id = "FOOTSLIP_PT_shot"
+    bl_options = {"DEFAULT_CLOSED"}
+
+    def draw(self, context: Context) -> None:
+        state = context.scene.footslip
+        fields(self.layout, state.character, "colour")
+        own = MOVES.get(state.camera.camera, ())
+        fields(self.layout, state.camera, *own, "swing", "tilt", "distance", "fit")
 
 
 class FOOTSLIP_PT_render(Tab):
@@ -78,7 +89,7 @@ class FOOTSLIP_PT_render(Tab):
 
     def draw(self, context: Context) -> None:
         layout, group = self.layout, context.scene.footslip.render
-        fields(layout, group, "engine", "size", "fps", "seconds", "samples")
+        fields(layout, group, "engine", "size", "fps", "seconds", "samples", "device")
         button(layout, "render", group, icon="RENDER_ANIMATION")
         for job in render_operators.running:
             progress = job.progress()
@@ -95,5 +106,6 @@ CLASSES = (
     *clean_panels.CLASSES,
     FOOTSLIP_PT_inject,
     FOOTSLIP_PT_shot,
+    FOOTSLIP_PT_shot_details,
     FOOTSLIP_PT_render,
 )

@@ -62,9 +62,9 @@ class FOOTSLIP_OT_add_camera(RigOperator):
 
     def run(self, context: Context) -> str:
         (rig, gait), scene = _in_the_world(context), context.scene
-        width, height = RenderSettings.taken_from(scene.footslip.render).pixels()
+        aspect = RenderSettings.taken_from(scene.footslip.render).aspect()
         settings, frames = CameraSettings.taken_from(self), rig.frames_of(gait)
-        camera = add_camera(scene, gait, find_ground(gait), frames, settings, width / height)
+        camera = add_camera(scene, gait, find_ground(gait), frames, settings, aspect)
         return f"Added {camera.name}"
 
 

@@ -1,0 +1,40 @@
+"""Frames as arrays of (rows from the top, columns, RGB) bytes.
+
+Blender reports no error when a disk fills under it, so it writes only the plainest format,
+whose length is checked, and Python writes the rest.
+"""
+
+import struct
+import zlib
+from pathlib import Path
+
+import numpy as np
+
+from ..errors import FootslipError
+from ..motion.rotations import Array
+
+_TARGA_HEADER = 18
+_SRGB_PERCEPTUAL = b"\0"
+
+
+def read_targa(file: Path, width: int, height: int) -> Array:
+    """Its rows are from the bottom."""
+    data = file.read_bytes()
+    values = np.frombuffer(data, np.uint8)[_TARGA_HEADER:]
+    if len(values) < 3 * width * height or struct.unpack_from("<2H", data, 12) != (width, height):
+        raise FootslipError("a frame was only partly written")
+    return values[: 3 * width * height].reshape(height, width, 3)[..., ::-1]
+
+
+def write_png(picture: Array, file: Path) -> None:
+    height, width, _ = picture.shape
+    rows = np.full((height, 1 + 3 * width), 2, np.uint8)  # filter 2: each row less the one above
+    rows[:, 1:] = np.diff(picture.reshape(height, -1), axis=0, prepend=np.uint8(0))
+    chunks = (
+        b"IHDR" + struct.pack(">2I5B", width, height, 8, 2, 0, 0, 0),
+        b"sRGB" + _SRGB_PERCEPTUAL,
+        b"IDAT" + zlib.compress(rows.tobytes(), 1),
+        b"IEND",
+    )
+    framed = (struct.pack(f">I{len(c)}sI", len(c) - 4, c, zlib.crc32(c)) for c in chunks)
+    file.write_bytes(b"\x89PNG\r\n\x1a\n" + b"".join(framed))
