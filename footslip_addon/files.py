@@ -1,9 +1,12 @@
 """Outputs that appear whole or not at all."""
 
+import json
+import os
 import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from .errors import FootslipError, about
 
@@ -27,4 +30,16 @@ def atomic(path: Path) -> Iterator[Path]:
         with tempfile.TemporaryDirectory(prefix=".footslip-", dir=path.parent) as folder:
             scratch = Path(folder) / f"partial{path.suffix}"
             yield scratch
+            flush(scratch)
             scratch.replace(path)
+
+
+def flush(path: Path) -> None:
+    """Wait until it is on the disk, which is also when a network folder says that it is full."""
+    with path.open("r+b") as stream:
+        os.fsync(stream.fileno())
+
+
+def write_json(path: Path, value: Any, indent: int | None = None) -> None:
+    with atomic(path) as draft:
+        draft.write_text(json.dumps(value, indent=indent) + "\n", encoding="utf-8")

@@ -4,7 +4,7 @@ import sys
 
 from .support.samples import ROOT
 
-RANKS = {"motion": 1, "feet": 2, "scene": 3, "render": 4, "ui": 5, "cli": 5}
+RANKS = {"motion": 1, "feet": 2, "scene": 3, "render": 4, "study": 5, "ui": 6, "cli": 6}
 PACKAGE = ROOT / "footslip_addon"
 
 

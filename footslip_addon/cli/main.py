@@ -15,9 +15,12 @@ from ..feet.inject import InjectSettings
 from ..motion.walk import WalkSettings
 from ..render.settings import RenderSettings
 from ..scene.settings import CameraSettings, CharacterSettings, StageSettings
-from . import editing, inspecting, rendering
+from ..study.preset_files import presets
+from . import editing, inspecting, rendering, studies
 from .console import BAD_INPUT, complain
 from .flags import add_flags
+
+AGAIN = "Start again in a folder whose clips other versions rendered, setting those aside"
 
 Command = Callable[[argparse.Namespace], int]
 
@@ -32,7 +35,12 @@ def build_parser() -> argparse.ArgumentParser:
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
 
     def command(
-        name: str, run: Command, about: str, files: int | str = 0, output: str = ""
+        name: str,
+        run: Command,
+        about: str,
+        files: int | str = 0,
+        output: str = "",
+        force: str = "Replace existing outputs",
     ) -> argparse.ArgumentParser:
         sub = commands.add_parser(name, help=about, description=about)
         sub.set_defaults(run=run)
@@ -43,7 +51,7 @@ def build_parser() -> argparse.ArgumentParser:
             add_flags(sub.add_argument_group("reading the file"), ImportSettings)
         if output:
             sub.add_argument("-o", "--output", type=Path, required=name != "demo", help=output)
-            sub.add_argument("--force", action="store_true", help="Replace existing outputs")
+            sub.add_argument("--force", action="store_true", help=force)
         return sub
 
     sub = command(
@@ -80,6 +88,26 @@ def build_parser() -> argparse.ArgumentParser:
 
     sub = command("walk", editing.walk, "Generate a walk with no slip", output="A BVH file")
     add_flags(sub, WalkSettings)
+
+    about = "Describe a set of stimuli in one file, and render it"
+    commands = commands.add_parser("study", help=about, description=about).add_subparsers(
+        required=True, metavar="COMMAND"
+    )
+    sub = command("new", studies.new, "Write a commented study file", output="A .toml file")
+    sub.add_argument("preset", choices=list(presets()), type=str.lower, help="What to start from")
+
+    about = "Render the clips that a folder still lacks"
+    sub = command("render", studies.render, about, output="The set's folder", force=AGAIN)
+    sub.add_argument("study", type=Path, metavar="STUDY.toml", help="The study file")
+    sub.add_argument(
+        "--workers", type=int, default=0, metavar="N", help="How many Blenders render at once"
+    )
+    sub.add_argument(
+        "--shard", default="1/1", metavar="I/N", help="Render only the Ith of N shares"
+    )
+    sub.add_argument(
+        "--dry-run", action="store_true", help="List the clips, with their time and disk use"
+    )
     return parser
 
 

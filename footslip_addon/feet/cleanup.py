@@ -17,6 +17,8 @@ from .measure import LEAST_SLIP, Step, mean_slip, measure_steps, reportable
 from .strength import parse_ranges, strengths
 from .terrain import rests
 
+NO_SLIP = "no step slips"
+
 
 @dataclass(frozen=True, eq=False)
 class Cleaned:
@@ -127,7 +129,7 @@ def _nothing_to_do(
     if not strength.any():
         return "the strength is 0"
     if all(step.slip_mm < LEAST_SLIP for step in listed) and not _asks_more(guides, settings):
-        return "no step slips" if root or rests(gait, settings.ground) else None
+        return NO_SLIP if root or rests(gait, settings.ground) else None
     return None
 
 

@@ -1,0 +1,92 @@
+"""The `study` commands."""
+
+from argparse import Namespace
+from collections import defaultdict
+from typing import Any
+
+from ..errors import FootslipError
+from ..files import atomic, check_output
+from ..render.blenders import rendering_version
+from ..study.batch import Batch
+from ..study.estimates import Estimates
+from ..study.folder import SetFolder
+from ..study.plan import Entry, Plan, Shard, make_plan, versions_with
+from ..study.preset_files import presets
+from ..study.reader import read_study
+from ..words import clock, counted
+from . import console
+
+
+def new(args: Namespace) -> int:
+    check_output(args.output, args.force)
+    with atomic(args.output) as draft:
+        draft.write_bytes(presets()[args.preset].read_bytes())
+    console.result(f"{args.output}: {counted(len(read_study(args.output).cells), 'clip')}")
+    return 0
+
+
+def render(args: Namespace) -> int:
+    shard, study, folder = Shard.parse(args.shard), read_study(args.study), SetFolder(args.output)
+    versions = _versions(folder, args.dry_run)
+    folder.check(versions, args.force)
+    plan = make_plan(study, versions)
+    if args.dry_run:
+        return _list(plan, folder, shard)
+    with Batch(plan, folder, shard, args.workers, args.force, args.verbose) as batch:
+        try:
+            if batch.engine_note:
+                console.remark(batch.engine_note)
+            batch.wait(console.ProgressLine())
+            summary = batch.finish()
+        finally:
+            _complain(batch.failures)
+    console.notes(study.path, batch.notes)
+    console.result(summary)
+    return console.BAD_INPUT * bool(batch.failures)
+
+
+def _versions(folder: SetFolder, dry: bool) -> dict[str, str]:
+    try:
+        return versions_with(rendering_version())
+    except FootslipError:
+        if not dry:
+            raise
+        return folder.versions() or versions_with("unknown")
+
+
+def _complain(failures: list[tuple[Entry, str]]) -> None:
+    """One line for each cause."""
+    cells = defaultdict(list)
+    for entry, error in failures:
+        cells[error].append(entry.cell)
+    for error, (first, *rest) in cells.items():
+        which = f"{first}{f' and {len(rest)} more' * bool(rest)}"
+        console.complain(FootslipError(f"{error} (failed: {which})" if which else error))
+
+
+def _list(plan: Plan, folder: SetFolder, shard: Shard) -> int:
+    done: dict[str, Any] = {key: record for key in plan.clips if (record := folder.record(key))}
+    estimates = Estimates(
+        [(e.order, done[k]) for k, e in plan.clips.items() if k in done and e.order]
+    )
+    share = plan.share(shard)
+    costs = {e.key: estimates.of(e.order) for e in share if e.order and e.key not in done}
+    mine = {entry.key for entry in share}
+    for entry in plan.entries:
+        if entry.order and entry.key in mine:
+            cost = costs.get(entry.key)
+            state = f"{clock(cost[0])}, {cost[1] / 1e6:.2f} MB" if cost else "done"
+            frames = counted(entry.order.frames, "frame")
+            console.result(
+                f"{folder.name_of(entry.key)}  {frames}  {state:<16}  {entry.cell}".rstrip()
+            )
+    failures = [(entry, entry.error) for entry in share if not entry.order]
+    console.notes(plan.study.path, plan.notes)
+    _complain(failures)
+    seconds, size = (sum(cost[k] for cost in costs.values()) for k in (0, 1))
+    basis = "going by the clips already there" if estimates.measured else "roughly, without a GPU"
+    console.result(
+        f"{counted(len(share) - len(failures), 'clip')}, {len(costs)} to render. "
+        f"Estimated time {clock(seconds)} and disk use {size / 1e6:.1f} MB, {basis}."
+    )
+    return console.BAD_INPUT * bool(failures)

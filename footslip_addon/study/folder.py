@@ -1,0 +1,151 @@
+"""A set's folder: which clips are done, and the versions that made them.
+
+A clip is done once its record names a file that matches it. Each file is put in place whole, the
+record last, and no two clips share one. So a killed run leaves nothing that passes for a clip,
+and shards need no locks, which network folders often lack.
+"""
+
+import hashlib
+import json
+import os
+import shutil
+import time
+import uuid
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from ..errors import FootslipError, about
+from ..files import flush, write_json
+
+VERSION = 1  # of set.json and the records
+MANIFEST, TABLE, GALLERY = "manifest.json", "manifest.csv", "gallery.html"
+ABANDONED = 3600  # seconds without a sign of life, after which a run's scratch folder is removed
+
+
+class SetFolder:
+    def __init__(self, path: Path) -> None:
+        self.path, self.records = path, path / "records"
+        self._about, self._work = self.records / "set.json", path / ".work"
+
+    @staticmethod
+    def name_of(key: str) -> str:
+        return f"clips/{key}.mp4"
+
+    def _read_about(self) -> dict[str, Any]:
+        with about(self._about):
+            if not self._about.exists():
+                return {}
+            try:
+                found = json.loads(self._about.read_bytes())
+                version, _, _ = found["version"], found["study"], found["versions"]["blender"]
+            except (ValueError, KeyError, TypeError) as error:
+                raise FootslipError("this file is damaged; delete it, and run again") from error
+            if version != VERSION:
+                raise FootslipError("this set needs a later Footslip")
+            return dict(found)
+
+    def versions(self) -> dict[str, str] | None:
+        return self._read_about().get("versions")
+
+    def study(self) -> Path | None:
+        """The file that it was last rendered from."""
+        name = self._read_about().get("study")
+        return Path(os.path.normpath(self.path.resolve() / name)) if name else None
+
+    def check(self, versions: dict[str, str], force: bool) -> None:
+        """Refuse to mix versions in one set, or to replace files that are not a set's."""
+        with about(self.path):
+            if self.path.exists() and not self.path.is_dir():
+                raise FootslipError("the output must be a folder")
+            theirs = [n for n in (MANIFEST, TABLE, GALLERY) if (self.path / n).exists()]
+            pinned = self.versions()
+            if force or pinned == versions:
+                return
+            if pinned:
+                raise FootslipError(
+                    f"this set was rendered with {_named(pinned)}, and this is {_named(versions)}. "
+                    "Use those versions, another folder, or --force to render all of it again"
+                )
+            if theirs and not self.records.is_dir():
+                raise FootslipError(f"{theirs[0]} is here already; use --force to replace it")
+
+    def claim(self, study: Path, versions: dict[str, str], force: bool) -> None:
+        self.check(versions, force)
+        with about(self.path):
+            self.records.mkdir(parents=True, exist_ok=True)
+            source = study.parent.resolve() / study.name
+            with suppress(ValueError):  # on another drive, it stays absolute
+                source = Path(os.path.relpath(source, self.path.resolve()))
+            mine = {"version": VERSION, "study": source.as_posix(), "versions": versions}
+            if self._read_about() != mine:
+                write_json(self._about, mine)
+
+    def record(self, key: str) -> dict[str, Any] | None:
+        """Of a clip that is done. Its file is read only if it has been touched since."""
+        file = self.path / self.name_of(key)
+        with suppress(FileNotFoundError, ValueError, KeyError, TypeError):
+            record, found = json.loads((self.records / f"{key}.json").read_bytes()), file.stat()
+            untouched = (found.st_size, found.st_mtime_ns) == (record["bytes"], record["modified"])
+            if untouched or _sha256(file) == record["sha256"]:
+                return dict(record)
+        return None
+
+    def failure(self, key: str) -> str | None:
+        with suppress(FileNotFoundError, ValueError):
+            return json.loads((self.records / f"{key}.json").read_bytes()).get("error")
+        return None
+
+    def receive(self, key: str, video: Path, result: dict[str, Any], seconds: float) -> None:
+        flush(video)
+        found, file = video.stat(), self.path / self.name_of(key)
+        record = {"sha256": _sha256(video), "bytes": found.st_size, "modified": found.st_mtime_ns}
+        file.parent.mkdir(exist_ok=True)
+        video.replace(file)
+        record |= {"seconds": round(seconds, 2), "result": result}
+        write_json(self.records / f"{key}.json", record)
+
+    def fail(self, key: str, error: str) -> None:
+        if not self.record(key):  # another run may have managed it
+            write_json(self.records / f"{key}.json", {"error": error})
+
+    def bring_back(self, keys: list[str]) -> None:
+        """Clips that an earlier edit set aside."""
+        for key in keys if (self.path / "unused").is_dir() else ():
+            file = self.path / self.name_of(key)
+            if not file.exists():
+                with suppress(FileNotFoundError):
+                    (self.path / "unused" / file.name).rename(file)
+
+    def set_aside(self, keys: set[str]) -> int:
+        """Move our other clips away. Observers may have seen them, so none is deleted."""
+        others = [file for file in (self.path / "clips").glob("*.mp4") if file.stem not in keys]
+        others = [file for file in others if (self.records / f"{file.stem}.json").exists()]
+        for file in others:
+            (self.path / "unused").mkdir(exist_ok=True)
+            with suppress(FileNotFoundError):
+                file.replace(self.path / "unused" / file.name)
+        return len(others)
+
+    def new_scratch(self) -> Path:
+        """For one run, which is to touch it now and then."""
+        return self._work / uuid.uuid4().hex[:12]
+
+    def sweep(self, everything: bool) -> None:
+        """Remove what killed runs left."""
+        for scratch in self._work.glob("*"):
+            with suppress(FileNotFoundError):
+                if everything or time.time() - scratch.stat().st_mtime > ABANDONED:
+                    shutil.rmtree(scratch, ignore_errors=True)
+        with suppress(OSError):
+            if everything:
+                self._work.rmdir()
+
+
+def _named(versions: dict[str, str]) -> str:
+    return " and ".join(f"{name.title()} {version}" for name, version in versions.items())
+
+
+def _sha256(file: Path) -> str:
+    with file.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()

@@ -1,0 +1,157 @@
+"""The stage's size and each camera's framing, solved once for a whole set.
+
+Both are centred on the unedited motions and grow in coarse steps until every clip fits, so a
+new level seldom changes them, and with them the clips that are already rendered.
+"""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from itertools import product
+from typing import Any
+
+import numpy as np
+
+from ..errors import FootslipError
+from ..motion.rotations import Array
+from ..scene import framing
+from ..scene.framing import CameraPath, Framing, Subject
+from ..scene.settings import CharacterSettings
+from .motions import Motions
+from .settings import RepairSettings, Role, Shot, ViewSettings
+
+GRAIN = 0.1  # metres, to which the centre is rounded
+GROWTH = 1.1  # from one distance to the next
+FARTHEST = 1500.0  # metres; within the cameras' clipping range
+OVERRUN = (
+    1.0  # metres that a body may leave the stage's walked area by, with its pattern still full
+)
+ELBOW_ROOM = 0.6  # metres between any body and the distractors
+
+View = tuple[ViewSettings, float]  # with the picture's aspect
+Cast = tuple[tuple[Role, ...], int, float]  # with the number of frames, and their rate
+
+
+@dataclass(frozen=True)
+class Layout:
+    framing: Framing
+    half: tuple[float, float]  # of the area walked on, along the path and across it
+    clearance: float  # from the middle to the distractors' first lane; 0 if there are none
+
+    def as_json(self) -> dict[str, Any]:
+        centre, distance = list(self.framing.centre), self.framing.distance
+        return {
+            "centre": centre,
+            "distance": distance,
+            "half": list(self.half),
+            "clearance": self.clearance,
+        }
+
+    @classmethod
+    def from_json(cls, data: dict[str, Any]) -> "Layout":
+        view = Framing(0.0, tuple(data["centre"]), data["distance"])
+        return cls(view, tuple(data["half"]), data["clearance"])
+
+
+def times_of(frames: int, fps: float) -> Array:
+    return np.arange(frames) / fps
+
+
+def subject_of(roles: Iterable[Role], times: Array, motions: Motions) -> Subject:
+    return framing.together([motions.perform(role, times[-1]).subject(times) for role in roles])
+
+
+def camera_of(
+    edited: Subject, unedited: Subject, view: ViewSettings, solved: Framing
+) -> CameraPath:
+    return framing.camera_path(unedited if view.locked else edited, view, solved)
+
+
+def solve_layouts(clips: list[tuple[Shot, int]], motions: Motions) -> list[Layout]:
+    """A layout for each shot, which comes with its number of frames."""
+    casts: dict[View, dict[Cast, None]] = defaultdict(dict)
+    moving = {role: _as_it_moves(role) for shot, _ in clips for role in shot.roles}
+    for shot, frames in clips:
+        casts[_view(shot)][tuple(moving[role] for role in shot.roles), frames, shot.render.fps] = (
+            None
+        )
+    casts = {view: dict.fromkeys(_extremes(list(each))) for view, each in casts.items()}
+
+    pairs: dict[Cast, tuple[Subject, Subject]] = {}
+    plain: dict[Cast, Subject] = {}
+    wanted = {cast: None for each in casts.values() for cast in each}
+    for cast in sorted(wanted, key=lambda cast: cast[0][0].motion.file):
+        roles, times = cast[0], times_of(*cast[1:])
+        base = (tuple(role.unedited() for role in roles), *cast[1:])
+        plain[base] = plain.get(base) or subject_of(base[0], times, motions)
+        try:
+            pairs[cast] = subject_of(roles, times, motions), plain[base]
+        except FootslipError:  # the clip will fail, and say why
+            pairs[cast] = plain[base], plain[base]
+
+    framings = {view: _frame([pairs[cast] for cast in each], *view) for view, each in casts.items()}
+    edited, unedited = (_reach(pair[k] for pair in pairs.values()) for k in (0, 1))
+    along, across = np.ceil(np.maximum(unedited, edited - OVERRUN)).tolist()
+    clearance = math.ceil(2 * (edited[1] + ELBOW_ROOM)) / 2
+    return [
+        Layout(framings[_view(shot)], (along, across), clearance * bool(shot.distractors.count))
+        for shot, _ in clips
+    ]
+
+
+def _view(shot: Shot) -> View:
+    return shot.camera, shot.render.aspect()
+
+
+def _as_it_moves(role: Role) -> Role:
+    """Without what leaves the body within a few centimetres of where it was."""
+    travels = role.clean.method == "root" or role.clean.in_place
+    return replace(
+        role,
+        inject=replace(role.inject, clean_first=False),
+        clean=role.clean if travels else RepairSettings(),
+        character=CharacterSettings(),
+    )
+
+
+def _extremes(casts: list[Cast]) -> list[Cast]:
+    """Those whose numbers lie at the corners of the design. The rest move between them."""
+    alike: dict[tuple[Any, ...], dict[Cast, list[float]]] = defaultdict(dict)
+    for cast in casts:
+        values = [
+            v for role in cast[0] for part in vars(role).values() for v in vars(part).values()
+        ]
+        # The straightest path reaches farthest ahead, so the least turn is a corner too.
+        numbers = [v for v in values if type(v) is float] + [abs(r.inject.turn) for r in cast[0]]
+        alike[(*(v for v in values if type(v) is not float), *cast[1:])][cast] = numbers
+    chosen = []
+    for group in alike.values():
+        members, points = list(group), np.array(list(group.values()))
+        spread = np.ptp(points, axis=0)
+        points = points[:, spread > 0] / spread[spread > 0]
+        if 2 ** points.shape[1] >= len(members):
+            chosen += members
+            continue
+        corners = product((-1, 1), repeat=points.shape[1])
+        chosen += [members[k] for k in sorted({int((points @ way).argmax()) for way in corners})]
+    return chosen
+
+
+def _reach(subjects: Iterable[Subject]) -> Array:
+    return np.max([np.abs(each.points[..., :2]).max(axis=(0, 1)) for each in subjects], axis=0)
+
+
+def _frame(pairs: list[tuple[Subject, Subject]], view: ViewSettings, aspect: float) -> Framing:
+    unedited = [each for _, each in pairs]
+    centre = np.round(framing.centre_of(unedited, view, 0.0) / GRAIN) * GRAIN
+    solved = Framing(0.0, tuple((centre.round(3) + 0.0).tolist()), framing.set_distance(view))
+    if not solved.distance:
+        needed = max(framing.distance_for(each, view, solved, aspect) for each in unedited)
+        solved = replace(solved, distance=GROWTH ** math.ceil(math.log(needed, GROWTH)))
+    for edited, plain in pairs if view.fit else ():
+        while solved.distance < FARTHEST and not framing.shows(
+            camera_of(edited, plain, view, solved), edited, aspect
+        ):
+            solved = replace(solved, distance=solved.distance * GROWTH)
+    return replace(solved, distance=round(solved.distance, 3))

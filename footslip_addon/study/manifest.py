@@ -1,0 +1,129 @@
+"""What a set holds, as JSON, as a table and as a gallery."""
+
+import csv
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from ..files import atomic, write_json
+from ..render.mp4 import ENCODER
+from .design import levels_in
+from .folder import GALLERY, MANIFEST, TABLE, SetFolder
+from .gallery import write_gallery
+from .plan import Entry, Plan
+from .settings import GENERATED
+
+VERSION = 1
+
+Json = dict[str, Any]
+
+
+def publish(plan: Plan, folder: SetFolder) -> dict[str, Json]:
+    """Returns the records of the clips that are done.
+
+    Another shard may finish and write while this does. Whichever writes last looks again
+    afterwards, so the last word is always the whole truth.
+    """
+    records: dict[str, Json] = {}
+    written = None
+    while True:
+        records |= {k: r for k in plan.clips if k not in records and (r := folder.record(k))}
+        if written == len(records):
+            return records
+        written, manifest = len(records), _manifest(plan, records, folder)
+        write_json(folder.path / MANIFEST, manifest, indent=1)
+        _write_table(manifest, folder.path / TABLE)
+        write_gallery(
+            manifest, [entry.cell.factors for entry in plan.entries], folder.path / GALLERY
+        )
+
+
+def _manifest(plan: Plan, records: dict[str, Json], folder: SetFolder) -> Json:
+    home = plan.study.path.parent
+    clips = [_clip(e, records[e.key], home) for e in plan.entries if e.key in records]
+    missing = [
+        {"factors": e.cell.factors, "error": e.error or folder.failure(e.key)}
+        for e in plan.entries
+        if e.key not in records
+    ]
+    shots = [entry.order.shot for entry in plan.clips.values() if entry.order]
+    return {
+        "version": VERSION,
+        "title": plan.study.title,
+        "study": plan.study.path.name,
+        "complete": not missing,
+        "versions": plan.versions,
+        "engine": ", ".join(sorted({shot.render.engine for shot in shots})),
+        "device": ", ".join(sorted({clip["device"] for clip in clips})),
+        "seeds": sorted({shot.seed for shot in shots}),
+        "encoder": ENCODER,
+        "factors": levels_in(plan.study.cells),
+        "notes": plan.notes,
+        "clips": clips,
+        "missing": missing,
+    }
+
+
+def _clip(entry: Entry, record: Json, home: Path) -> Json:
+    order = entry.order
+    assert order
+    render, settings = order.shot.render, order.shot.values()
+    for key, value in settings.items():
+        if key.endswith(".file") and value != GENERATED:
+            # A manifest gets published, so it names no folder outside the study's.
+            inside = Path(str(value)).is_relative_to(os.path.abspath(home))  # noqa: PTH100
+            settings[key] = (
+                Path(os.path.relpath(str(value), home)).as_posix()
+                if inside
+                else Path(str(value)).name
+            )
+    width, height = render.pixels()
+    return {
+        "file": SetFolder.name_of(entry.key),
+        "factors": entry.cell.factors,
+        "frames": order.frames,
+        "fps": render.fps,
+        "width": width,
+        "height": height,
+        "sha256": record["sha256"],
+        "bytes": record["bytes"],
+        "seed": order.shot.seed,
+        "engine": render.engine,
+        "samples": render.sample_count(),
+        **record["result"],
+        "motions": list(order.digests),
+        "layout": order.layout.as_json(),
+        "settings": settings,
+    }
+
+
+def _write_table(manifest: Json, path: Path) -> None:
+    """A factor's column has its name, unless that is another column's."""
+    rows = [
+        dict(_flat({k: v for k, v in clip.items() if k not in ("factors", "settings", "layout")}))
+        | {f"{name}_version": version for name, version in manifest["versions"].items()}
+        for clip in manifest["clips"]
+    ]
+    own = list({name: None for row in [{"file": ""}, *rows] for name in row})
+    factors = {name: f"factor_{name}" if name in own else name for name in manifest["factors"]}
+    with atomic(path) as draft, draft.open("w", encoding="utf-8-sig", newline="") as stream:
+        table = csv.writer(stream)
+        table.writerow(map(_cell, [own[0], *factors.values(), *own[1:]]))
+        for clip, row in zip(manifest["clips"], rows, strict=True):
+            levels = map(clip["factors"].get, factors)
+            table.writerow(map(_cell, [row["file"], *levels, *map(row.get, own[1:])]))
+
+
+def _flat(values: Json, prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for name, value in values.items():
+        if isinstance(value, dict):
+            yield from _flat(value, f"{prefix}{name}_")
+        else:
+            yield prefix + name, " ".join(value) if isinstance(value, list) else value
+
+
+def _cell(value: Any) -> Any:
+    """A spreadsheet would run text that begins like a formula."""
+    risky = isinstance(value, str) and (value.lstrip()[:1] or " ") in "=+-@"
+    return f"'{value}" if risky else value

@@ -1,0 +1,142 @@
+"""A role's motion: opened, cut to the part shown, edited, and set on the stage.
+
+On the stage the floor is level at zero, and the unedited path runs along X with its middle at
+the origin. Every edit of one motion begins in the same place, facing the same way.
+"""
+
+import hashlib
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
+from pathlib import Path
+
+import numpy as np
+
+from ..errors import FootslipError, about
+from ..feet.capture import Capture, ImportSettings, interpret, open_capture
+from ..feet.clean_settings import Guides
+from ..feet.cleanup import NO_SLIP, clean
+from ..feet.gait import Gait, read_gait
+from ..feet.ground import Ground, find_ground
+from ..feet.inject import inject
+from ..feet.legs import pelvis
+from ..motion import rotations as rot
+from ..motion.bvh_clip import new_bvh
+from ..motion.clip import Clip
+from ..motion.edits import carried
+from ..motion.rotations import Array
+from ..motion.walk import WalkSettings, generate_walk
+from ..scene.framing import Subject, path_axes, subject_of
+from .settings import GENERATED, NONE, MotionSettings, Role
+
+CONTEXT = 3.0  # seconds on each side of what is shown, so that no edit sees a cut-off step
+
+
+@dataclass(frozen=True, eq=False)
+class Take:
+    """The part of a capture that is shown, in its context."""
+
+    capture: Capture
+    gait: Gait
+    first_row: int  # of the file
+    shown: slice  # of the gait's rows
+
+    @cached_property
+    def ground(self) -> Ground:
+        return find_ground(self.gait, floor=0.0)
+
+    @property
+    def lead(self) -> float:
+        """The seconds before the first frame shown."""
+        return float(self.shown.start / self.gait.clip.fps)
+
+
+@dataclass(frozen=True, eq=False)
+class Performance:
+    take: Take
+    gait: Gait  # edited and on the stage, with its contacts found afresh
+    notes: tuple[str, ...]
+
+    def subject(self, times: Array) -> Subject:
+        floor = replace(self.take.ground, origin=np.zeros(3), normal=rot.UP)
+        return subject_of(self.gait, floor).part(self.take.lead, times)
+
+
+class Motions:
+    """Keeps the last few that were opened, so make a new one to see a file's changes."""
+
+    def __init__(self) -> None:
+        self._open = lru_cache(maxsize=4)(_open)
+        self._take = lru_cache(maxsize=4)(self._cut)
+
+    def survey(self, role: Role, seconds: float) -> tuple[str, float]:
+        """A digest of the motion, and how long it lasts. A generated one is as long as asked."""
+        if role.motion.file == GENERATED:
+            return GENERATED, seconds or role.walk.seconds
+        capture = self._capture(role.motion, role.walk, seconds)
+        last = (len(capture.clip) - capture.first_frame - 1) / capture.clip.fps
+        if last <= role.motion.start:
+            cause = f"start is {role.motion.start:g} s, and the motion ends at {last:.2f} s"
+            raise FootslipError(cause, file=role.motion.file)
+        return digest(capture), last - role.motion.start
+
+    def perform(self, role: Role, seconds: float) -> Performance:
+        """`seconds` is the time from the first frame shown to the last."""
+        take = self._take(role.motion, role.walk, seconds)
+        with about(role.motion.file):
+            injected = inject(take.gait, role.inject, take.shown)
+            gait, notes = injected.gait, take.capture.notes + injected.notes
+            if role.clean.method != NONE:
+                rows = take.first_row + np.arange(len(gait.clip))
+                cleaned = clean(gait.edited_to(gait.clip), role.clean, Guides(rows))
+                gait, notes = cleaned.gait, notes + cleaned.notes
+        clip = _on_stage(_rejoined(gait, take), take)
+        heading = rot.about_axis(rot.UP, np.radians(role.place.heading))
+        clip = carried(clip, heading, np.array([role.place.ahead, role.place.left, 0]))
+        return Performance(take, gait.edited_to(clip), tuple(n for n in notes if NO_SLIP not in n))
+
+    def _capture(self, motion: MotionSettings, walk: WalkSettings, seconds: float) -> Capture:
+        if motion.file == GENERATED:
+            longest = WalkSettings.options()["seconds"].limits[1]  # type: ignore[index]
+            if motion.start + seconds > longest:
+                raise FootslipError(f"a generated walk lasts at most {longest:g} s")
+            walk = replace(walk, seconds=min(motion.start + seconds + CONTEXT, longest))
+        return self._open(replace(motion, start=0.0), walk)
+
+    def _cut(self, motion: MotionSettings, walk: WalkSettings, seconds: float) -> Take:
+        capture = self._capture(motion, walk, seconds)
+        fps, rows = capture.clip.fps, len(capture.clip)
+        start = capture.first_frame + int(motion.start * fps + 1e-6)
+        stop = min(start + int(np.ceil(seconds * fps - 1e-6)) + 1, rows)
+        first = max(start - round(CONTEXT * fps), capture.first_frame)
+        gait = read_gait(capture.clip[first : stop + round(CONTEXT * fps)], capture.legs)
+        return Take(capture, gait, first, slice(start - first, stop - first))
+
+
+def digest(capture: Capture) -> str:
+    """Of what the file means, so that its line ends and spacing do not count."""
+    file = capture.file
+    header = repr((file.joints, file.frame_time)).encode()
+    return hashlib.sha256(header + np.asarray(file.values, "<f8").tobytes()).hexdigest()
+
+
+def _open(motion: MotionSettings, walk: WalkSettings) -> Capture:
+    if motion.file == GENERATED:
+        return interpret(new_bvh(generate_walk(walk)), ImportSettings(up="Y", first_frame=0))
+    return open_capture(Path(motion.file), motion)
+
+
+def _rejoined(edited: Gait, take: Take) -> Clip:
+    """Without the travel and turning that the edit added before the first frame shown."""
+    joint, row = pelvis(edited.clip.skeleton, edited.legs), take.shown.start
+    own, original = (gait.pose.rotation(joint)[row] for gait in (edited, take.gait))
+    turn = rot.about_axis(rot.UP, rot.to_rotvec(rot.between(own, original))[2])
+    place = rot.rotate(turn, edited.pose.position(joint)[row])
+    return carried(edited.clip, turn, rot.level(take.gait.pose.position(joint)[row] - place))
+
+
+def _on_stage(clip: Clip, take: Take) -> Clip:
+    gait, ground = take.gait, take.ground
+    turn = rot.inverse(rot.multiply(ground.turn, rot.from_matrix(path_axes(gait, take.shown).T)))
+    feet = rot.rotate(turn, gait.points[take.shown].reshape(-1, 3) - ground.origin)
+    middle = rot.level(feet.min(axis=0) + feet.max(axis=0)) / 2
+    return carried(clip, turn, -rot.rotate(turn, ground.origin) - middle)

@@ -1,0 +1,139 @@
+"""A study file, read into its cells."""
+
+import re
+import tomllib
+from bisect import bisect_left
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from ..errors import FootslipError, about
+from .design import Cell, Design
+from .settings import KEYS, SECOND, SECTIONS, Value
+from .values import MOST_CELLS, SHORT, checked, label, levels_of, spelled, unknown
+
+VERSION = 1
+LARGEST = 2_000_000  # bytes
+_TOP = ("version", "title", "factors")
+_STATEMENT = re.compile(r"""\s*(\[\[?[\w"'. -]+\]\]?\s*(#|$)|[\w"'. -]+=)""")
+
+
+@dataclass(frozen=True)
+class Study:
+    path: Path
+    title: str
+    cells: list[Cell]
+
+
+def read_study(path: Path) -> Study:
+    with about(path):
+        if path.stat().st_size > LARGEST:
+            raise FootslipError(f"a study file may have at most {LARGEST:,} bytes")
+        try:
+            text = path.read_text(encoding="utf-8-sig")
+        except UnicodeDecodeError as error:
+            raise FootslipError("this is not UTF-8 text; save it as that") from error
+        table = {spelled(key): value for key, value in _parse(text).items()}
+        _check_version(table.get("version"))
+        try:
+            design = _design(_parse(text), path.parent)
+        except FootslipError as error:
+            error.line = _line_of(error.cause, text, path.parent)
+            raise
+        if (count := design.count()) > MOST_CELLS:
+            raise FootslipError(
+                f"the factors give {count:,} clips, and the limit is {MOST_CELLS:,}"
+            )
+        return Study(path, str(table.get("title", path.stem)), list(design.cells()))
+
+
+def _parse(text: str) -> dict[str, Any]:
+    try:
+        return tomllib.loads(text)
+    except (ValueError, RecursionError) as error:
+        place = re.search(r" \(at line (\d+), column \d+\)| \(at end of document\)", str(error))
+        line = int(place[1]) if place and place[1] else None
+        cause = str(error)[: place.start() if place else 100]
+        typed = text.split("\n")[line - 1].partition("#")[0] if line else ""
+        hints = {
+            r"\\": "write / for a backslash",
+            r"[“”‘’]": "use straight quotes",  # noqa: RUF001
+            r"=\s*-?\d+,\d+\s*$": "write a decimal point, or [ ] around a list",
+            r"(?i)=[\s\[]*(true|false)\b": "write true and false in lower case",
+            r"=[\s\[]*(\d+x|[^\W\d])": "put text in quotes",
+        }
+        hint = next((f"; {hint}" for sign, hint in hints.items() if re.search(sign, typed)), "")
+        raise FootslipError(f"this is not valid TOML ({cause}){hint}", line) from error
+
+
+def _check_version(version: Any) -> None:
+    if version is None:
+        raise FootslipError(f"a study file begins with the line: version = {VERSION}")
+    if version != VERSION or isinstance(version, bool):
+        later = isinstance(version, int) and version > VERSION
+        advice = "; it needs a later Footslip" if later else ""
+        raise FootslipError(f"version must be {VERSION}, not {version!r}{advice}")
+
+
+def _line_of(cause: str, text: str, folder: Path) -> int | None:
+    """TOML's parser keeps no positions, so find the shortest beginning that has this fault."""
+    lines = text.split("\n")
+    starts = [number for number, line in enumerate(lines) if _STATEMENT.match(line)]
+
+    def has_fault(end: int) -> bool:
+        try:
+            _design(_parse("\n".join(lines[:end])), folder)
+        except FootslipError as error:
+            return error.cause == cause
+        return False
+
+    index = bisect_left([*starts[1:], len(lines)], True, key=has_fault)
+    return starts[index] + 1 if index < len(starts) else None
+
+
+def _design(table: dict[str, Any], folder: Path) -> Design:
+    design = Design()
+    for key, value in table.items():
+        if spelled(key) == "factors" and isinstance(value, dict):
+            for name, levels in value.items():
+                _add(design, name, levels, folder, among_factors=True)
+        elif spelled(key) == "factors":
+            raise FootslipError("factors must be a table, as in [factors] or [[factors.view]]")
+        elif spelled(key).startswith("factors."):
+            _add(design, key.partition(".")[2], value, folder, among_factors=True)
+        elif spelled(key) not in _TOP:
+            _add(design, key, value, folder, among_factors=False)
+    return design
+
+
+def _add(design: Design, typed: str, value: Any, folder: Path, among_factors: bool) -> None:
+    key = spelled(typed)
+    tables = isinstance(value, list) and value and all(isinstance(v, dict) for v in value)
+    is_section = key == SECOND or key in SECTIONS
+    if tables and among_factors:
+        design.vary(typed, [_level(number, t, folder) for number, t in enumerate(value, 1)])
+    elif tables and is_section:
+        raise FootslipError(f"write [{key}] once. For named levels, write [[factors.{key}]]")
+    elif is_section and isinstance(value, dict) and (key not in SHORT or "from" not in value):
+        if key == SECOND and not value:
+            design.fix(f"{SECOND}.place.heading", 0.0)
+        for name, inner in value.items():
+            _add(design, f"{key}.{name}", inner, folder, among_factors)
+    elif (key := SHORT.get(key, key)) not in KEYS:
+        raise unknown(key, () if among_factors else _TOP, isinstance(value, dict))
+    elif levels := levels_of(key, value, folder):
+        design.vary(label(key), [(name, Design({key: each})) for name, each in levels])
+    else:
+        design.fix(key, checked(key, value, folder))
+
+
+def _level(number: int, table: dict[str, Any], folder: Path) -> tuple[Value, Design]:
+    design, name = Design(), number
+    for key, value in table.items():
+        if spelled(key) != "name":
+            _add(design, key, value, folder, among_factors=True)
+        elif isinstance(value, str | int) or (isinstance(value, float) and abs(value) < 1e300):
+            name = value  # type: ignore[assignment]
+        else:
+            raise FootslipError("a level's name must be text or a number")
+    return name, design

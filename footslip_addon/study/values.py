@@ -1,0 +1,161 @@
+"""A study file's keys and values as people type them, checked one by one."""
+
+import glob
+import math
+import os
+import re
+from decimal import Decimal
+from pathlib import Path
+from typing import Any
+
+from ..errors import FootslipError
+from ..options import Option
+from ..words import likeness, nearest
+from .settings import GENERATED, KEYS, SECTIONS, Value
+
+MOST_CELLS = 100_000
+RANGE = ("from", "to", "step")
+
+# A section's name alone stands for its main setting, as in camera = "side".
+_MAIN = {"motion": "file", "clean": "method", "distractors": "count"}
+SHORT = {
+    section: key
+    for section in SECTIONS
+    for last in [section.rpartition(".")[2]]
+    if (key := f"{section}.{_MAIN.get(last, last)}") in KEYS
+}
+_NUMBERS_AS_TEXT = ("units", "floor")
+
+
+def spelled(key: str) -> str:
+    return re.sub(r"[\s-]+", "_", re.sub(r"\s*\.\s*", ".", key.strip())).lower()
+
+
+def label(key: str) -> str:
+    """What a setting is called as a factor: camera, and not camera.camera."""
+    section, _, name = key.rpartition(".")
+    return section if section.rpartition(".")[2] == name else key
+
+
+def unknown(key: str, more: tuple[str, ...], is_table: bool) -> FootslipError:
+    """A misplaced key is matched by its last word, and a misspelt one by the whole."""
+    last = key.rpartition(".")[2]
+
+    def score(other: str) -> float:
+        return likeness(key, other) + 1.5 * likeness(last, other.rpartition(".")[2])
+
+    best = max([*more, *(SECTIONS if is_table else [*SHORT, *KEYS])], key=score)
+    return FootslipError(f"unknown key {key}; the nearest is {best}")
+
+
+def levels_of(key: str, given: Any, folder: Path) -> list[tuple[Value, Value]] | None:
+    """Each level's label and value, or None if this is a single value."""
+    if isinstance(given, dict):
+        given = _range(key, {spelled(name): value for name, value in given.items()})
+    elif not isinstance(given, list) and not _is_pattern(key, given):
+        return None
+    typed = given if isinstance(given, list) else [given]
+    typed = [name for each in typed for name in _matches(key, each, folder)]
+    if not typed:
+        raise FootslipError(f"{key} is an empty list")
+    values = [checked(key, each, folder) for each in typed]
+    labels = [name.strip().replace("\\", "/") for name in typed] if _is_file(key) else values
+    return list(zip(labels, values, strict=True))
+
+
+def checked(key: str, value: Any, folder: Path) -> Value:
+    kind, name = KEYS[key]
+    spec = kind.options()[name]
+    if name in _NUMBERS_AS_TEXT and _is_number(value):
+        value = str(value)
+    value = _typed(key, value, spec)
+    if spec.choices:
+        known = {spelled(choice): choice for choice in spec.choices}
+        if spelled(value) not in known:
+            raise FootslipError(
+                f'{key} cannot be "{value}"; the nearest is "{nearest(value, spec.choices)}", '
+                f"of {', '.join(spec.choices)}"
+            )
+        value = known[spelled(value)]
+    try:
+        made: Any = kind(**{name: value})
+    except FootslipError as error:
+        cause = error.cause.removeprefix(name.replace("_", "-"))
+        raise FootslipError(key + (cause if cause != error.cause else f": {cause}")) from error
+    if name == "size":
+        return "{}x{}".format(*made.pixels())
+    return _file(key, value, folder) if _is_file(key) else value
+
+
+def _is_number(value: Any) -> bool:
+    return type(value) in (int, float) and abs(value) < 1e300
+
+
+def _typed(key: str, value: Any, spec: Option) -> Any:
+    kind = type(spec.default)
+    if kind is float and _is_number(value):
+        return value + 0.0
+    if kind is int and (isinstance(value, bool) or (_is_number(value) and value == int(value))):
+        return int(value)
+    if kind in (bool, str) and type(value) is kind:
+        return value.strip() if kind is str else value
+    wanted = {
+        bool: "true or false",
+        int: "a whole number",
+        float: "a number",
+        str: "text in quotes",
+    }
+    example = f' such as "{spec.default}"' if kind is str and spec.default else ""
+    shown = f'"{value}"' if isinstance(value, str) else str(value).lower()
+    raise FootslipError(f"{key} must be {wanted[kind]}{example}, not {shown[:60]}")
+
+
+def _range(key: str, given: dict[str, Any]) -> list[float]:
+    if set(given) != set(RANGE) or not all(map(_is_number, given.values())):
+        raise FootslipError(f"{key} must be a value, a list, or {{ from = 0, to = 10, step = 5 }}")
+    start, end, step = (Decimal(str(given[name])) for name in RANGE)
+    if not step or abs(end - start) / abs(step) >= MOST_CELLS:
+        raise FootslipError(f"the step of {key} gives over {MOST_CELLS:,} levels")
+    step = abs(step).copy_sign(end - start)
+    return [float(start + k * step) for k in range(math.floor((end - start) / step) + 1)]
+
+
+def _is_file(key: str) -> bool:
+    return key.endswith("motion.file")
+
+
+def _path(name: str, folder: Path) -> Path:
+    return folder / os.path.expanduser(name.strip().replace("\\", "/"))  # noqa: PTH111 - never raises
+
+
+def _is_pattern(key: str, name: Any) -> bool:
+    return _is_file(key) and isinstance(name, str) and "*" in name
+
+
+def _matches(key: str, name: Any, folder: Path) -> list[Any]:
+    if not _is_pattern(key, name):
+        return [name]
+    # Only * is special, and letters match in either case, as in WALK.BVH.
+    pattern = re.sub(r"[\[?]", r"[\g<0>]", _path(name, Path()).as_posix())
+    pattern = re.sub(r"\.bvh$", ".[bB][vV][hH]", pattern, flags=re.IGNORECASE)
+    found = [n for n in glob.glob(pattern, root_dir=folder) if (folder / n).is_file()]  # noqa: PTH207
+    if not found:
+        raise FootslipError(f"{key}: no file matches {name}")
+    return sorted(Path(each).as_posix() for each in found)
+
+
+def _file(key: str, name: str, folder: Path) -> str:
+    if name.lower() == GENERATED:
+        return GENERATED
+    if not name.isprintable():
+        raise FootslipError(f"{key} has a backslash that TOML reads as a code; write / instead")
+    path = _path(name, folder)
+    if os.path.isdir(path):  # noqa: PTH112 - Path.is_dir raises on a name too long
+        raise FootslipError(
+            f'{key} is a folder; for all its files write "{name.rstrip("/")}/*.bvh"'
+        )
+    if not os.path.isfile(path):  # noqa: PTH113
+        beside = glob.glob("*.[bB][vV][hH]", root_dir=path.parent)  # noqa: PTH207
+        best = nearest(path.name, [*beside, GENERATED])
+        raise FootslipError(f"{key}: there is no file {path}; the nearest is {best}")
+    return os.path.abspath(path)  # noqa: PTH100

@@ -1,0 +1,97 @@
+"""A long-lived Blender that renders the orders on its standard input, one JSON object a line.
+
+It writes only in its scratch folder. The process that started it decides what counts as done.
+"""
+
+import json
+import os
+import signal
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ..errors import FootslipError, about
+from ..files import write_json
+from ..render import devices, engines, video
+from ..render.film import Film, on_screen, projection, vertices
+from ..render.pictures import write_png
+from . import pool, staging
+from .motions import Motions
+from .plan import Order
+
+
+def main(arguments: list[str]) -> None:
+    scratch, number, parent = Path(arguments[0]), int(arguments[1]), os.getppid()
+    # Blender would answer by cutting a frame short and carrying on.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+    def tick() -> None:
+        if os.getppid() != parent:
+            os._exit(1)
+        with (scratch / pool.PROGRESS).open("ab") as progress:
+            progress.write(b".")
+
+    motions = Motions()
+    write_json(scratch / pool.READY, {"gpus": len(devices.gpus()) if arguments[2] == "gpu" else 0})
+    for line in sys.stdin.buffer:
+        message = json.loads(line)
+        try:
+            with about(scratch):
+                order = Order.from_json(message["order"])
+                result = _render(order, motions, scratch, number, message["threads"], tick)
+        except FootslipError as error:
+            result = {"error": str(error)}
+        finally:
+            for frame in (scratch / pool.FRAMES).glob("*"):
+                frame.unlink()
+        write_json(scratch / pool.RESULT, result)
+
+
+def _render(
+    order: Order,
+    motions: Motions,
+    scratch: Path,
+    number: int,
+    threads: int,
+    tick: Callable[[], None],
+) -> dict[str, Any]:
+    # From nothing each time, so that no clip depends on those before it.
+    bpy.ops.wm.read_factory_settings(use_empty=True)
+    scene, settings = bpy.context.scene, order.shot.render
+    actors = staging.build(bpy.context, order, motions)
+    slips = [staging.measure(actor, scene) for actor in actors]
+    device = engines.configure(scene, settings, number)
+    scene.cycles.seed = order.shot.seed
+    scene.render.threads_mode, scene.render.threads = "FIXED", threads
+
+    film, files, cropped = Film(scene, scratch / pool.FRAMES, own_scene=True), [], 0
+    black, before = np.zeros((*settings.pixels()[::-1], 3), np.uint8), None
+    for frame in range(1, order.frames + 1):
+        picture = black
+        if settings.blank < frame <= order.frames - settings.blank:
+            picture = film.expose(frame)
+            cropped += not _in_view(actors)
+        if picture is not before:
+            file, before = scratch / pool.FRAMES / f"{frame:06d}.png", picture
+            write_png(picture, file)
+        files.append(file)
+        tick()
+    video.encode([files], [""], settings, scratch / pool.VIDEO)
+
+    notes = [note for actor in actors for note in actor.performance.notes]
+    if cropped and order.shot.camera.fit:
+        notes.append(f"A character is partly out of the picture on {cropped} of the frames.")
+    second = {"second": slips[1]} if len(slips) > 1 else {}
+    return {**slips[0], **second, "device": device, "notes": list(dict.fromkeys(notes))}
+
+
+def _in_view(actors: list[staging.Actor]) -> bool:
+    graph = bpy.context.evaluated_depsgraph_get()
+    points = np.vstack([vertices(actor.body.evaluated_get(graph)) for actor in actors])
+    return bool(
+        (np.abs(on_screen(points, projection(bpy.context.scene, graph)) - 0.5) <= 0.5).all()
+    )
