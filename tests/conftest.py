@@ -9,6 +9,7 @@ if "bpy" in sys.modules:
     collect_ignore = ["cli", "test_layers.py", "test_packaging.py", "motion/test_oracles.py"]
     collect_ignore += ["feet/test_scores.py"]  # slow, and the same figures anywhere
     collect_ignore += ["video"]  # needs ffprobe and browsers
+    collect_ignore += ["cluster"]  # starts the command from outside
 else:
     collect_ignore = ["scene", "ui", "render"]
 

@@ -16,7 +16,7 @@ from ..motion.walk import WalkSettings
 from ..render.settings import RenderSettings
 from ..scene.settings import CameraSettings, CharacterSettings, StageSettings
 from ..study.preset_files import presets
-from . import editing, inspecting, rendering, studies
+from . import editing, inspecting, rendering, studies, submitting
 from .console import BAD_INPUT, complain
 from .flags import add_flags
 
@@ -108,6 +108,9 @@ def build_parser() -> argparse.ArgumentParser:
     sub.add_argument(
         "--dry-run", action="store_true", help="List the clips, with their time and disk use"
     )
+
+    about = "Send the clips that a folder still lacks to Slurm, or print their commands"
+    submitting.add_arguments(command("submit", submitting.submit, about), force=AGAIN)
     return parser
 
 
