@@ -10,6 +10,8 @@ from typing import Any
 
 from .errors import FootslipError, about
 
+DRAFT = ".footslip-draft-"  # begins the name of a folder that holds an unfinished output
+
 
 def check_output(path: Path, force: bool, inputs: Iterable[Path] = ()) -> None:
     """Refuse to write over an input, or over anything else unless forced."""
@@ -27,7 +29,7 @@ def atomic(path: Path) -> Iterator[Path]:
     """Yield a scratch path on the same disk, and move it to `path` if the block succeeds."""
     with about(path):
         path.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix=".footslip-", dir=path.parent) as folder:
+        with tempfile.TemporaryDirectory(prefix=DRAFT, dir=path.parent) as folder:
             scratch = Path(folder) / f"partial{path.suffix}"
             yield scratch
             flush(scratch)

@@ -29,7 +29,8 @@ def render(args: Namespace) -> int:
     with RenderJob(args.output, settings, args.force) as job:
         job.start_clips({file: ""}, *setup, verbose=args.verbose)
         console.remark(job.engine_note)
-        console.result(job.wait(console.ProgressLine()))
+        job.wait(console.ProgressLine())
+        console.result(job.finish())
     return 0
 
 
@@ -55,7 +56,8 @@ def demo(args: Namespace) -> int:
             labels[draft] = f"{draft.stem.title()}: {report.spread('slip_mm')['mean']:.0f} mm slip"
         job.start_clips(labels, *(settings() for settings in SETUP), verbose=args.verbose)
         console.remark(job.engine_note)
-        console.result(job.wait(console.ProgressLine()))
+        job.wait(console.ProgressLine())
+        console.result(job.finish())
         for draft in drafts:
             draft.replace(files[draft.stem])
     return 0

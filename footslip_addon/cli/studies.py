@@ -1,17 +1,16 @@
 """The `study` commands."""
 
 from argparse import Namespace
-from collections import defaultdict
 from typing import Any
 
 from ..errors import FootslipError
-from ..files import atomic, check_output
+from ..files import check_output
 from ..render.blenders import rendering_version
-from ..study.batch import Batch
+from ..study.batch import Batch, failure_lines
 from ..study.estimates import Estimates
 from ..study.folder import SetFolder
 from ..study.plan import Entry, Plan, Shard, make_plan, versions_with
-from ..study.preset_files import presets
+from ..study.preset_files import write_preset
 from ..study.reader import read_study
 from ..words import clock, counted
 from . import console
@@ -19,8 +18,7 @@ from . import console
 
 def new(args: Namespace) -> int:
     check_output(args.output, args.force)
-    with atomic(args.output) as draft:
-        draft.write_bytes(presets()[args.preset].read_bytes())
+    write_preset(args.preset, args.output)
     console.result(f"{args.output}: {counted(len(read_study(args.output).cells), 'clip')}")
     return 0
 
@@ -55,13 +53,8 @@ def _versions(folder: SetFolder, dry: bool) -> dict[str, str]:
 
 
 def _complain(failures: list[tuple[Entry, str]]) -> None:
-    """One line for each cause."""
-    cells = defaultdict(list)
-    for entry, error in failures:
-        cells[error].append(entry.cell)
-    for error, (first, *rest) in cells.items():
-        which = f"{first}{f' and {len(rest)} more' * bool(rest)}"
-        console.complain(FootslipError(f"{error} (failed: {which})" if which else error))
+    for line in failure_lines(failures):
+        console.complain(FootslipError(line))
 
 
 def _list(plan: Plan, folder: SetFolder, shard: Shard) -> int:

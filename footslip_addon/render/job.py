@@ -96,12 +96,11 @@ class RenderJob:
         pace = (times[-1] - times[0]) / (len(times) - 1) if len(times) > 1 else None
         return Progress(len(times), total, pace and pace * (total - len(times)))
 
-    def wait(self, show: Callable[[Progress], None]) -> str:
+    def wait(self, show: Callable[[Progress], None]) -> None:
         while self.running():
             show(self.progress())
             time.sleep(POLL)
         show(self.progress())
-        return self.finish()
 
     def finish(self) -> str:
         """Deliver the result of a process that has ended, and describe it."""

@@ -61,8 +61,6 @@ def finish(source: Path, out: Path, frames: int, fps: float) -> None:
             file.seek(track.start)
             for done in range(0, length, _BLOCK):
                 copy.write(file.read(min(_BLOCK, length - done)))
-            copy.flush()
-            os.fsync(copy.fileno())  # a network disk may only now say that it is full
 
 
 def _children(file: BinaryIO, start: int, end: int) -> dict[bytes, tuple[int, int]]:

@@ -9,9 +9,13 @@ ROLE = "footslip_role"
 NAME = "footslip_name"
 
 
+def mark(obj: Object, role: str) -> None:
+    obj[ROLE], obj[NAME] = role, obj.name
+
+
 def add_object(scene: Scene, name: str, data: Any, role: str) -> Object:
     obj = bpy.data.objects.new(name, data)
-    obj[ROLE], obj[NAME] = role, obj.name
+    mark(obj, role)
     obj.visible_diffuse = obj.type != "MESH"  # painted-on ambient must not light other things
     scene.collection.objects.link(obj)
     return obj

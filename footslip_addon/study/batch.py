@@ -5,7 +5,7 @@ import math
 import os
 import shutil
 import time
-from collections import Counter, deque
+from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
@@ -27,6 +27,19 @@ LEAST_SPACE = 20e6  # bytes; with less, a failure is put down to the disk
 FULL = "the disk is full. Make room, and run the same command to go on"
 
 _NO_SPACE = (errno.ENOSPC, errno.EDQUOT)
+
+
+def failure_lines(failures: list[tuple[Entry, str]]) -> list[str]:
+    """One for each cause."""
+    cells = defaultdict(list)
+    for entry, error in failures:
+        cells[error].append(entry.cell)
+    return [
+        f"{error} (failed: {first}{f' and {len(rest)} more' * bool(rest)})"
+        if first.factors
+        else error
+        for error, (first, *rest) in cells.items()
+    ]
 
 
 class Batch:
@@ -74,18 +87,27 @@ class Batch:
         self.close()
 
     def running(self) -> bool:
-        with self._on_disk():
-            for worker in list(self._workers.values()):
-                self._attend(worker)
-            wanted = self._asked or max(pool.usual_workers(), self._gpus)
-            idle = sum(not worker.entry for worker in self._workers.values())
-            free = [number for number in range(wanted) if number not in self._workers]
-            for number in free[: max(len(self._queue) - idle, 0)]:
-                scratch = self._scratch / f"{number}-{self._deaths.total()}"
-                self._workers[number] = Worker(scratch, number, self._gpu, self._verbose)
-            if self._workers:
-                os.utime(self._scratch)
+        try:
+            with self._on_disk():
+                for worker in list(self._workers.values()):
+                    self._attend(worker)
+                self._hire()
+        except FootslipError:
+            # Another run may have finished the set, and swept this one's scratch folder away.
+            if all(map(self._folder.record, self._plan.clips)):
+                return False
+            raise
         return bool(self._workers)
+
+    def _hire(self) -> None:
+        wanted = self._asked or max(pool.usual_workers(), self._gpus)
+        idle = sum(not worker.entry for worker in self._workers.values())
+        free = [number for number in range(wanted) if number not in self._workers]
+        for number in free[: max(len(self._queue) - idle, 0)]:
+            scratch = self._scratch / f"{number}-{self._deaths.total()}"
+            self._workers[number] = Worker(scratch, number, self._gpu, self._verbose)
+        if self._workers:
+            os.utime(self._scratch)
 
     def _attend(self, worker: Worker) -> None:
         death, result, entry = worker.death(), worker.result(), worker.entry
@@ -103,6 +125,8 @@ class Batch:
             if self._deaths[""] > ATTEMPTS * len(self._workers):
                 self._check_space(death)
                 raise FootslipError(death)
+        while not worker.entry and self._queue and self._folder.record(self._queue[0].key):
+            self._settle(self._queue.popleft(), {}, worker)
         if death or not (worker.entry or self._queue):
             self._workers.pop(worker.number).stop()
         elif not worker.entry and (gpus := worker.gpus()) is not None:
@@ -115,14 +139,16 @@ class Batch:
         assert entry.order
         self._folder.check(self._plan.versions, force=False)
         self._clock.finish(entry.order)
-        if error := result.get("error"):
+        if self._folder.record(entry.key):  # by another run, meanwhile
+            self._kept += 1
+        elif error := result.get("error"):
             self._check_space(error)
             self._folder.fail(entry.key, error)
             self.failures.append((entry, error))
-            return
-        seconds = (time.monotonic() - worker.began) / len(self._workers)
-        self._folder.receive(entry.key, worker.scratch / pool.VIDEO, result, seconds)
-        self._rendered += 1
+        else:
+            seconds = (time.monotonic() - worker.began) / len(self._workers)
+            self._folder.receive(entry.key, worker.scratch / pool.VIDEO, result, seconds)
+            self._rendered += 1
 
     def _check_space(self, error: str) -> None:
         """Every other clip would fail too."""

@@ -78,6 +78,22 @@ def _inner_names(levels: dict[Value, Design]) -> set[str]:
     return set().union(*(level._names() for level in levels.values()))
 
 
+def neighbours(cells: list[Cell], index: int) -> dict[str, dict[Value, int]]:
+    """For each of a cell's factors, the most similar cell at each level that it can be set to."""
+    own, found = cells[index].factors, {}
+    within = dict(enumerate(cells))
+    for name, level in own.items():
+        within = {k: cell for k, cell in within.items() if name in cell.factors}
+        alike = {k: len(cell.factors.items() & own.items()) for k, cell in within.items()}
+        best: dict[Value, int] = {}
+        for k, cell in within.items():
+            if alike[k] > alike[best.setdefault(cell.factors[name], k)]:
+                best[cell.factors[name]] = k
+        found[name] = best
+        within = {k: cell for k, cell in within.items() if cell.factors[name] == level}
+    return found
+
+
 def levels_in(cells: list[Cell]) -> dict[str, list[Value]]:
     """Each factor's levels, in the order in which they first appear."""
     seen: dict[str, dict[Value, None]] = {}

@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import FootslipError, about
-from ..files import flush, write_json
+from ..files import DRAFT, flush, write_json
 
 VERSION = 1  # of set.json and the records
 MANIFEST, TABLE, GALLERY = "manifest.json", "manifest.csv", "gallery.html"
@@ -106,8 +106,7 @@ class SetFolder:
         write_json(self.records / f"{key}.json", record)
 
     def fail(self, key: str, error: str) -> None:
-        if not self.record(key):  # another run may have managed it
-            write_json(self.records / f"{key}.json", {"error": error})
+        write_json(self.records / f"{key}.json", {"error": error})
 
     def bring_back(self, keys: list[str]) -> None:
         """Clips that an earlier edit set aside."""
@@ -133,13 +132,13 @@ class SetFolder:
 
     def sweep(self, everything: bool) -> None:
         """Remove what killed runs left."""
-        for scratch in self._work.glob("*"):
+        if everything:
+            shutil.rmtree(self._work, ignore_errors=True)
+        drafts = [*self.path.glob(f"{DRAFT}*"), *self.records.glob(f"{DRAFT}*")]
+        for scratch in (*self._work.glob("*"), *drafts):
             with suppress(FileNotFoundError):
-                if everything or time.time() - scratch.stat().st_mtime > ABANDONED:
+                if time.time() - scratch.stat().st_mtime > ABANDONED:
                     shutil.rmtree(scratch, ignore_errors=True)
-        with suppress(OSError):
-            if everything:
-                self._work.rmdir()
 
 
 def _named(versions: dict[str, str]) -> str:

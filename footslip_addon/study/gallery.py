@@ -62,13 +62,18 @@ def _row(shared: tuple[tuple[str, Value], ...], clips: list[Json]) -> Html:
     )
 
 
+def slip_text(measured: list[Json]) -> str:
+    """The mean slip per step of each character."""
+    slips = (each["slip_per_step_mm"]["mean"] for each in measured)
+    return " and ".join("no steps" if mm is None else f"{mm:.1f} mm" for mm in slips)
+
+
 def _figure(clip: Json) -> Html:
     level = [f"{name} = {shown(value)}" for name, value in clip["factors"].items()][-1:]
     if "file" not in clip:
         gap = tag("p", clip["error"] or "Not rendered yet", class_="gap")
         return tag("figure", gap, tag("figcaption", tag("b", level)))
-    slips = (each["slip_per_step_mm"]["mean"] for each in (clip, clip.get("second")) if each)
-    slip = " and ".join("no steps" if mm is None else f"{mm:.1f} mm" for mm in slips)
+    slip = slip_text([each for each in (clip, clip.get("second")) if each])
     video = tag(
         "video",
         src=clip["file"],

@@ -11,9 +11,10 @@ from typing import Any
 from .. import VERSION
 from ..errors import FootslipError, about
 from ..motion.clip import sample_times
+from ..motion.rotations import Array
 from ..render.mp4 import ENCODER
 from .design import Cell
-from .layout import Layout, solve_layouts
+from .layout import Layout, solve_layouts, times_of
 from .motions import Motions
 from .reader import Study
 from .settings import GENERATED, Role, Shot, shot_of
@@ -30,6 +31,10 @@ class Order:
     frames: int
     layout: Layout
     digests: tuple[str, ...]  # of the roles' motions
+
+    @property
+    def times(self) -> Array:
+        return times_of(self.frames, self.shot.render.fps)
 
     def as_json(self) -> dict[str, Any]:
         return {

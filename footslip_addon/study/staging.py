@@ -10,7 +10,7 @@ from bpy.types import Context, Object, Scene
 from ..errors import FootslipError
 from ..feet.measure import measure_steps, reportable, whole_if_any
 from ..motion import rotations as rot
-from ..scene import framing, keys
+from ..scene import framing, keys, props
 from ..scene.bvh_io import add_armature
 from ..scene.cameras import place_camera
 from ..scene.evaluated_rig import EvaluatedRig
@@ -18,10 +18,12 @@ from ..scene.mannequin import add_mannequin
 from ..scene.rig import Rig
 from ..scene.stage import place_stage
 from .distractors import distractors
-from .layout import camera_of, subject_of, times_of
+from .layout import camera_of, subject_of
 from .motions import Motions, Performance, digest
 from .plan import Order
 from .settings import GENERATED, Role
+
+ACTOR = "actor"  # the role of the armatures
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,15 +33,21 @@ class Actor:
     performance: Performance
 
 
-def build(context: Context, order: Order, motions: Motions) -> list[Actor]:
-    """Fill the context's empty scene, so that frame 1 is the clip's first. Returns its roles."""
-    scene, shot = context.scene, order.shot
-    times = times_of(order.frames, shot.render.fps)
-    performances = [motions.perform(role, times[-1]) for role in shot.roles]
+def rehearse(order: Order, motions: Motions) -> list[Performance]:
+    """All that can fail for a user's reasons, before a scene is touched."""
+    shot = order.shot
+    performances = [motions.perform(role, order.times[-1]) for role in shot.roles]
     for role, performance, planned in zip(shot.roles, performances, order.digests, strict=True):
         if planned not in (GENERATED, digest(performance.take.capture)):
             raise FootslipError("it changed after the clips were planned", file=role.motion.file)
+    return performances
 
+
+def build(
+    context: Context, order: Order, performances: list[Performance], motions: Motions
+) -> list[Actor]:
+    """Fill the context's empty scene, so that frame 1 is the clip's first. Returns its roles."""
+    scene, shot, times = context.scene, order.shot, order.times
     keys.set_scene_fps(scene, shot.render.fps)
     scene.frame_start, scene.frame_end = 1, order.frames
     scene.render.resolution_x, scene.render.resolution_y = shot.render.pixels()
@@ -63,6 +71,7 @@ def _add_actor(context: Context, role: Role, performance: Performance, name: str
     take, clip = performance.take, performance.gait.clip
     frames = 1 + (clip.times - take.lead) * keys.scene_fps(context.scene)
     armature = add_armature(context, replace(take.capture, clip=clip), frames, name)
+    props.mark(armature, ACTOR)
     # Fitted to the unedited motion, so that every level has the same body.
     body = add_mannequin(Rig(armature, context.scene), take.gait, take.ground, role.character)
     return Actor(armature, body, performance)

@@ -62,7 +62,7 @@ def _render(
     # From nothing each time, so that no clip depends on those before it.
     bpy.ops.wm.read_factory_settings(use_empty=True)
     scene, settings = bpy.context.scene, order.shot.render
-    actors = staging.build(bpy.context, order, motions)
+    actors = staging.build(bpy.context, order, staging.rehearse(order, motions), motions)
     slips = [staging.measure(actor, scene) for actor in actors]
     device = engines.configure(scene, settings, number)
     scene.cycles.seed = order.shot.seed

@@ -2,8 +2,9 @@
 
 from bpy.types import Context
 
+from ..render.job import RenderJob
 from ..scene.settings import MOVES
-from . import clean_panels, preview, render_operators, slip_panels
+from . import background, clean_panels, preview, slip_panels, study_panels
 from .base import active_armature, why_no_rig
 from .widgets import Tab, button, fields, paragraph
 
@@ -91,12 +92,7 @@ class FOOTSLIP_PT_render(Tab):
         layout, group = self.layout, context.scene.footslip.render
         fields(layout, group, "engine", "size", "fps", "seconds", "samples", "device")
         button(layout, "render", group, icon="RENDER_ANIMATION")
-        for job in render_operators.running:
-            progress = job.progress()
-            paragraph(layout, context, job.engine_note)
-            row = layout.row(align=True)
-            row.progress(factor=progress.done / max(progress.total, 1), text=str(progress))
-            row.operator("footslip.cancel_render", text="", icon="X")
+        background.draw_progress(layout, context, RenderJob)
 
 
 CLASSES = (
@@ -108,4 +104,5 @@ CLASSES = (
     FOOTSLIP_PT_shot,
     FOOTSLIP_PT_shot_details,
     FOOTSLIP_PT_render,
+    *study_panels.CLASSES,
 )

@@ -5,6 +5,7 @@ from contextlib import ExitStack
 import bpy
 
 from . import (
+    background,
     file_operators,
     guide_operators,
     overlay,
@@ -13,12 +14,14 @@ from . import (
     scene_operators,
     slip_operators,
     state,
+    study_operators,
+    study_preview,
     switching,
     timeline,
 )
 
 _OPERATORS = (file_operators, slip_operators, guide_operators, scene_operators, render_operators)
-_MODULES = (state, *_OPERATORS, timeline, panels)
+_MODULES = (state, *_OPERATORS, study_operators, background, timeline, panels)
 _CLASSES = [cls for module in _MODULES for cls in module.CLASSES]
 _DRAWINGS = (
     (bpy.types.SpaceView3D, overlay.draw_steps, "POST_VIEW"),
@@ -35,6 +38,11 @@ def register() -> None:
     bpy.types.Scene.footslip = bpy.props.PointerProperty(type=state.FOOTSLIP_PG_scene)
     bpy.types.Object.footslip = bpy.props.PointerProperty(
         type=state.FOOTSLIP_PG_object, override={"LIBRARY_OVERRIDABLE"}
+    )
+    bpy.types.WindowManager.footslip_set = bpy.props.StringProperty(
+        name="Folder",
+        description="Where the study's clips go. Empty is a folder beside the study, with its name",
+        subtype="DIR_PATH",
     )
     bpy.types.TOPBAR_MT_file_import.append(file_operators.import_entry)
     bpy.types.TOPBAR_MT_file_export.append(file_operators.export_entry)
@@ -53,9 +61,10 @@ def register() -> None:
 def unregister() -> None:
     _undo.close()
     overlay.forget()
-    render_operators.stop()
+    background.stop()
+    study_preview.opened.clear()
     bpy.types.TOPBAR_MT_file_export.remove(file_operators.export_entry)
     bpy.types.TOPBAR_MT_file_import.remove(file_operators.import_entry)
-    del bpy.types.Object.footslip, bpy.types.Scene.footslip
+    del bpy.types.Object.footslip, bpy.types.Scene.footslip, bpy.types.WindowManager.footslip_set
     for cls in reversed(_CLASSES):
         bpy.utils.unregister_class(cls)

@@ -119,8 +119,9 @@ def test_a_stopped_render_estimated_its_time_and_leaves_the_old_video(walk_file,
 def test_a_failure_in_the_worker_comes_back_as_a_message(tmp_path):
     with RenderJob(tmp_path / "a.mp4", RenderSettings(), force=False) as job:
         job.start_clips({tmp_path / "gone.bvh": ""}, *SETUP, verbose=False)
+        job.wait(lambda _: None)
         with pytest.raises(FootslipError, match=r"gone\.bvh: No such file"):
-            job.wait(lambda _: None)
+            job.finish()
     assert not list(tmp_path.iterdir())
 
 

@@ -1,0 +1,38 @@
+"""Settings as the text of a study file."""
+
+import json
+
+from .design import shown
+from .reader import VERSION
+from .settings import KEYS, SECTIONS, Value, Values
+
+FACTORS = """# Any setting can be a factor. Every combination of the factors is one clip.
+[factors]
+# inject.front = [0, 20, 40, 80]
+# stage = ["grid", "plain"]
+"""
+
+
+def study_text(title: str, values: Values) -> str:
+    blocks = [f"version = {VERSION}\ntitle = {_toml(title)}\n"]
+    for section in ("", *SECTIONS):
+        own = [key for key in values if key.rpartition(".")[0] == section]
+        lines = "".join(_line(key, values[key]) for key in own)
+        if not section:
+            blocks[0] += lines
+        elif lines:
+            blocks.append(f"[{section}]\n{lines}")
+    return "\n".join([*blocks, FACTORS])
+
+
+def _line(key: str, value: Value) -> str:
+    kind, name = KEYS[key]
+    spec = kind.options()[name]
+    about = ", ".join(spec.choices) if spec.choices else spec.unit
+    return f"{name} = {_toml(value)}{f'  # {about}' * bool(about)}\n"
+
+
+def _toml(value: Value) -> str:
+    if isinstance(value, str):
+        return json.dumps(value, ensure_ascii=False).replace("\x7f", r"\u007f")
+    return shown(value)

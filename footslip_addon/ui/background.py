@@ -1,0 +1,115 @@
+"""Renders that go on while the user works. A script's call waits for them instead."""
+
+import bpy
+from bpy.types import Context, Event, UILayout
+
+from ..errors import FootslipError
+from ..render.job import POLL, Progress, RenderJob
+from ..study.batch import Batch
+from .base import FootslipOperator
+from .widgets import paragraph
+
+Job = RenderJob | Batch
+
+running: list[Job] = []  # the one background render, while it lasts
+
+
+def stop() -> None:
+    while running:
+        running.pop().close()
+
+
+def draw_progress(layout: UILayout, context: Context, kind: type[Job]) -> None:
+    for job in (job for job in running if isinstance(job, kind)):
+        progress = job.progress()
+        paragraph(layout, context, job.engine_note)
+        row = layout.row(align=True)
+        row.progress(factor=progress.done / max(progress.total, 1), text=str(progress))
+        row.operator("footslip.cancel_render", text="", icon="X")
+
+
+class BackgroundOperator(FootslipOperator):
+    """Subclasses implement `start`, which puts its job in `running`."""
+
+    bl_options = {"REGISTER"}
+    _timer = None
+    _shown: Progress | None = None
+
+    @classmethod
+    def why_not(cls, context: Context) -> str | None:
+        return "A render is under way" if running else None
+
+    def start(self, context: Context) -> None:
+        raise NotImplementedError
+
+    def deliver(self, job: Job) -> str:
+        return job.finish()
+
+    def run(self, context: Context) -> str:
+        try:
+            self.start(context)
+            job = running[0]
+            if self.options.is_invoke and not bpy.app.background:
+                return job.engine_note
+            job.wait(lambda _: None)
+            done = self.deliver(job)
+        except BaseException:
+            stop()
+            raise
+        stop()
+        return f"{job.engine_note} {done}".strip()
+
+    def execute(self, context: Context) -> set[str]:
+        outcome = super().execute(context)
+        if not running:
+            return outcome
+        self._job = running[0]
+        self._timer = context.window_manager.event_timer_add(POLL, window=context.window)
+        context.window_manager.modal_handler_add(self)
+        return {"RUNNING_MODAL"}
+
+    def modal(self, context: Context, event: Event) -> set[str]:
+        if event.type != "TIMER":
+            return {"PASS_THROUGH"}
+        job, progress = self._job, None
+        try:
+            if job in running and job.running():
+                progress = job.progress()
+            elif job in running:
+                self.report({"INFO"}, self.deliver(job))
+        except FootslipError as error:
+            self.report({"ERROR"}, str(error))
+        if progress != self._shown or not progress:
+            self._shown = progress
+            for area in context.screen.areas:
+                for region in (region for region in area.regions if region.type == "UI"):
+                    region.tag_redraw()
+        if progress:
+            return {"PASS_THROUGH"}
+        self.cancel(context)
+        return {"FINISHED"}
+
+    def cancel(self, context: Context) -> None:
+        if self._timer:  # there is none if only the file browser was closed
+            context.window_manager.event_timer_remove(self._timer)
+            if self._job in running:
+                stop()
+
+
+class FOOTSLIP_OT_cancel_render(FootslipOperator):
+    """Stop the render. Earlier output stays, and so do a study's finished clips"""
+
+    bl_idname = "footslip.cancel_render"
+    bl_label = "Cancel"
+    bl_options = {"INTERNAL"}
+
+    @classmethod
+    def why_not(cls, context: Context) -> str | None:
+        return None if running else "Nothing is being rendered"
+
+    def run(self, context: Context) -> str:
+        stop()
+        return "Render cancelled"
+
+
+CLASSES = (FOOTSLIP_OT_cancel_render,)

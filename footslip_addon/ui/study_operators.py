@@ -1,0 +1,273 @@
+"""Make, open, preview and render a study."""
+
+from pathlib import Path
+
+import bpy
+from bpy import props
+from bpy.types import Context, Event, FileHandler, Menu
+
+from ..errors import FootslipError
+from ..files import check_output
+from ..study.batch import Batch, failure_lines
+from ..study.design import shown
+from ..study.folder import SetFolder
+from ..study.preset_files import presets, write_preset
+from ..words import counted
+from . import background, study_preview
+from .background import BackgroundOperator, Job
+from .base import FootslipOperator, chosen_path
+from .properties import declare
+from .study_preview import opened
+from .study_saving import save_study
+
+_HIDDEN = {"HIDDEN", "SKIP_SAVE"}
+MOST_REPORTED = 5  # causes of failure; the gallery shows them all
+
+
+def why_no_study() -> str | None:
+    return None if opened else "Open a study first"
+
+
+def set_folder(context: Context) -> Path:
+    """Unless the panel names another, it is beside the study and named after it."""
+    named = context.window_manager.footslip_set
+    return chosen_path(named) if named else opened[0].plan.study.path.with_suffix("")
+
+
+class StudyFileOperator(FootslipOperator):
+    """Asks for a .toml, unless it has one."""
+
+    bl_options = {"REGISTER"}
+    _browsed = False
+
+    def invoke(self, context: Context, _: Event) -> set[str]:
+        if self.properties.is_property_set("filepath"):
+            return self.execute(context)
+        self._browsed = True
+        self.filepath = "study.toml" * hasattr(self, "force")
+        context.window_manager.fileselect_add(self)
+        return {"RUNNING_MODAL"}
+
+    def new_path(self) -> Path:
+        """The file browser shows in red that a file will be replaced."""
+        typed = chosen_path(self.filepath)
+        path = typed if typed.suffix.lower() == ".toml" else typed.with_name(f"{typed.name}.toml")
+        check_output(path, self.force or (self._browsed and path == typed))
+        return path
+
+    def open(self, context: Context, path: Path) -> str:
+        other = not opened or opened[0].plan.study.path != path
+        plan = study_preview.open_study(path).plan
+        if other:
+            context.window_manager.footslip_set = ""
+        self.warn(plan.notes)
+        return f"{path}: {counted(len(plan.entries), 'clip')}"
+
+
+class FOOTSLIP_OT_open_study(StudyFileOperator):
+    """Read a study file, to preview and render its clips"""
+
+    bl_idname = "footslip.open_study"
+    bl_label = "Open Study"
+
+    def run(self, context: Context) -> str:
+        return self.open(context, chosen_path(self.filepath))
+
+
+class FOOTSLIP_OT_new_study(StudyFileOperator):
+    """Write a commented study file from a preset, and open it"""
+
+    bl_idname = "footslip.new_study"
+    bl_label = "New Study"
+
+    def run(self, context: Context) -> str:
+        write_preset(self.preset, path := self.new_path())
+        return self.open(context, path)
+
+
+class FOOTSLIP_OT_save_study(StudyFileOperator):
+    """Save the Inject, Shot and Render settings as a study, with the active armature's motion"""
+
+    bl_idname = "footslip.save_study"
+    bl_label = "Save as Study"
+
+    @classmethod
+    def why_not(cls, context: Context) -> str | None:
+        return "Close the preview first" if context.scene == study_preview.preview_scene() else None
+
+    def run(self, context: Context) -> str:
+        save_study(context, path := self.new_path(), self.clean)
+        return self.open(context, path)
+
+
+for _cls in (FOOTSLIP_OT_open_study, FOOTSLIP_OT_new_study, FOOTSLIP_OT_save_study):
+    declare(
+        _cls,
+        filepath=props.StringProperty(subtype="FILE_PATH", options=_HIDDEN),
+        filter_glob=props.StringProperty(default="*.toml", options=_HIDDEN),
+    )
+for _cls in (FOOTSLIP_OT_new_study, FOOTSLIP_OT_save_study):
+    declare(
+        _cls,
+        check_existing=props.BoolProperty(default=True, options={"HIDDEN"}),
+        force=props.BoolProperty(description="Replace a file of this name", options=_HIDDEN),
+    )
+declare(
+    FOOTSLIP_OT_new_study,
+    preset=props.EnumProperty(
+        name="Preset",
+        description="What to start from",
+        items=[(name, name.replace("-", " ").title(), "") for name in presets()],
+        default="quick",
+    ),
+)
+declare(
+    FOOTSLIP_OT_save_study,
+    clean=props.BoolProperty(
+        name="Clean After Injecting",
+        description="Also save the Clean panel's settings, so that the clips show its result",
+        options={"SKIP_SAVE"},
+    ),
+)
+
+
+class FOOTSLIP_OT_preview_cell(FootslipOperator):
+    """Play this clip through its camera, in a scene of its own"""
+
+    bl_idname = "footslip.preview_cell"
+    bl_label = "Preview"
+
+    @classmethod
+    def why_not(cls, context: Context) -> str | None:
+        return why_no_study() or ("Leave Edit Mode first" if "EDIT" in context.mode else None)
+
+    def run(self, context: Context) -> str:
+        picked = opened[0].plan.study.cells[self.cell : self.cell + 1]
+        cell = self.cell
+        if study_preview.refresh():  # the cells may have been renumbered
+            cells = opened[0].plan.study.cells
+            same = (
+                k for k, each in enumerate(cells) if picked and each.factors == picked[0].factors
+            )
+            cell = next(same, opened[0].cell)
+        done = study_preview.show(context, cell)
+        view = context.space_data
+        if view and view.type == "VIEW_3D":
+            view.region_3d.view_perspective = "CAMERA"
+            if view.shading.color_type == "MATERIAL":
+                view.shading.color_type = "TEXTURE"  # or solid shading would hide the floor
+            if not context.screen.is_animation_playing:
+                bpy.ops.screen.animation_play()
+        return done
+
+
+declare(
+    FOOTSLIP_OT_preview_cell,
+    cell=props.IntProperty(description="Its place in the study, from 0", min=0, options=_HIDDEN),
+)
+
+
+class FOOTSLIP_OT_pick_level(FootslipOperator):
+    """Preview another level of this factor"""
+
+    bl_idname = "footslip.pick_level"
+    bl_label = "Pick Level"
+    bl_options = {"INTERNAL"}
+
+    @classmethod
+    def why_not(cls, context: Context) -> str | None:
+        return why_no_study()
+
+    def execute(self, context: Context) -> set[str]:
+        levels = opened[0].choices.get(self.factor, {})
+
+        def draw(menu: Menu, _: Context) -> None:
+            for level, cell in levels.items():
+                menu.layout.operator(
+                    "footslip.preview_cell", text=shown(level), translate=False
+                ).cell = cell
+
+        context.window_manager.popup_menu(draw, title=self.factor)
+        return {"FINISHED"}
+
+
+declare(FOOTSLIP_OT_pick_level, factor=props.StringProperty(options=_HIDDEN))
+
+
+class FOOTSLIP_OT_close_preview(FootslipOperator):
+    """Remove the study's preview, and go back to your own scene"""
+
+    bl_idname = "footslip.close_preview"
+    bl_label = "Close Preview"
+
+    @classmethod
+    def why_not(cls, context: Context) -> str | None:
+        return None if study_preview.preview_scene() else "No clip is being previewed"
+
+    def run(self, context: Context) -> str:
+        if context.screen and context.screen.is_animation_playing:
+            bpy.ops.screen.animation_cancel(restore_frame=False)
+        view, watching = context.space_data, context.scene == study_preview.preview_scene()
+        if watching and view and view.type == "VIEW_3D":
+            view.region_3d.view_perspective = "PERSP"
+        study_preview.leave(context)
+        return "Preview closed"
+
+
+class FOOTSLIP_OT_render_study(BackgroundOperator):
+    """Render the clips that the folder still lacks, in other Blenders, while you go on working"""
+
+    bl_idname = "footslip.render_study"
+    bl_label = "Render Study"
+
+    @classmethod
+    def why_not(cls, context: Context) -> str | None:
+        return why_no_study() or super().why_not(context)
+
+    def invoke(self, context: Context, _: Event) -> set[str]:
+        return self.execute(context)
+
+    def start(self, context: Context) -> None:
+        plan = study_preview.open_study(opened[0].plan.study.path).plan
+        folder = SetFolder(chosen_path(self.output) if self.output else set_folder(context))
+        background.running.append(Batch(plan, folder, workers=self.workers, force=self.force))
+
+    def deliver(self, job: Job) -> str:
+        assert isinstance(job, Batch)
+        summary = job.finish()
+        self.warn(job.notes)
+        if job.failures:
+            raise FootslipError("\n".join([*failure_lines(job.failures)[:MOST_REPORTED], summary]))
+        return summary
+
+
+declare(
+    FOOTSLIP_OT_render_study,
+    output=props.StringProperty(
+        description="The set's folder", subtype="DIR_PATH", options=_HIDDEN
+    ),
+    workers=props.IntProperty(description="How many Blenders. 0 chooses", min=0, options=_HIDDEN),
+    force=props.BoolProperty(description="Start again if other versions began it", options=_HIDDEN),
+)
+
+
+class FOOTSLIP_FH_study(FileHandler):
+    bl_label = "Footslip Study"
+    bl_import_operator = FOOTSLIP_OT_open_study.bl_idname
+    bl_file_extensions = ".toml"
+
+    @classmethod
+    def poll_drop(cls, context: Context) -> bool:
+        return bool(context.area) and context.area.type == "VIEW_3D"
+
+
+CLASSES = (
+    FOOTSLIP_OT_open_study,
+    FOOTSLIP_OT_new_study,
+    FOOTSLIP_OT_save_study,
+    FOOTSLIP_OT_preview_cell,
+    FOOTSLIP_OT_pick_level,
+    FOOTSLIP_OT_close_preview,
+    FOOTSLIP_OT_render_study,
+    FOOTSLIP_FH_study,
+)

@@ -1,0 +1,71 @@
+"""The sidebar's Study panel."""
+
+from bpy.types import Context, UILayout
+
+from ..study.batch import Batch
+from ..study.design import shown
+from ..study.folder import GALLERY
+from ..words import counted
+from . import background, study_preview
+from .study_operators import set_folder
+from .study_preview import Opened
+from .widgets import Tab, paragraph
+
+
+class FOOTSLIP_PT_study(Tab):
+    bl_label = "Study"
+    bl_options = {"DEFAULT_CLOSED"}
+
+    def draw(self, context: Context) -> None:
+        layout = self.layout
+        row = layout.row(align=True)
+        row.operator_menu_enum("footslip.new_study", "preset", text="New", icon="FILE_NEW")
+        row.operator("footslip.open_study", text="Open", icon="FILE_FOLDER")
+        layout.operator("footslip.save_study", icon="FILE_TICK")
+        for opened in study_preview.opened:
+            _draw_cell(layout.box(), context, opened)
+            layout.prop(
+                context.window_manager,
+                "footslip_set",
+                text="",
+                placeholder=f"{set_folder(context).name}/",
+            )
+            layout.operator("footslip.render_study", icon="RENDER_ANIMATION")
+            background.draw_progress(layout, context, Batch)
+            if (gallery := set_folder(context) / GALLERY).is_file():
+                layout.operator("wm.path_open", text="Open Gallery", icon="URL").filepath = str(
+                    gallery
+                )
+        if not study_preview.opened and study_preview.preview_scene():
+            layout.operator("footslip.close_preview", icon="LOOP_BACK")
+
+
+def _draw_cell(layout: UILayout, context: Context, opened: Opened) -> None:
+    study = opened.plan.study
+    row = layout.row(align=True)
+    row.label(text=f"{study.path.name}: {counted(len(study.cells), 'clip')}", translate=False)
+    reload = row.operator("footslip.open_study", text="", icon="FILE_REFRESH", emboss=False)
+    reload.filepath = str(study.path)
+    for factor, level in study.cells[opened.cell].factors.items():
+        cells = list(opened.choices[factor].values())
+        place = cells.index(opened.cell)
+        column = layout.column(align=True)
+        column.label(text=factor, translate=False)
+        row = column.row(align=True)
+        _step(row, "TRIA_LEFT", cells[:place][-1:])
+        row.operator("footslip.pick_level", text=shown(level), translate=False).factor = factor
+        _step(row, "TRIA_RIGHT", cells[place + 1 : place + 2])
+    row = layout.row(align=True)
+    row.operator("footslip.preview_cell", icon="PLAY").cell = opened.cell
+    row.operator("footslip.close_preview", text="Close", icon="LOOP_BACK")
+    if context.scene == study_preview.preview_scene():
+        paragraph(layout, context, opened.about)
+
+
+def _step(row: UILayout, icon: str, cells: list[int]) -> None:
+    button = row.row(align=True)
+    button.enabled = bool(cells)
+    button.operator("footslip.preview_cell", text="", icon=icon).cell = sum(cells)
+
+
+CLASSES = (FOOTSLIP_PT_study,)
