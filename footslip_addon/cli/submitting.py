@@ -110,7 +110,7 @@ def _queue(array: JobArray, sbatch: str, clips: int) -> None:
         f"Queued job {job}: {counted(clips, 'clip')} in {counted(array.tasks, 'task')}.\n"
         f"Watch it:  squeue{where} -j {job}\n"
         f"Stop it:   scancel{where} {job}\n"
-        f"Logs:      {array.logs / job}_*.log"
+        f"Logs:      {array.logs}"
     )
 
 

@@ -138,7 +138,7 @@ class JobArray:
             "--time": str(math.ceil((MARGIN * (longest + planning) + SLACK) / 60)),
             "--requeue": "",
             "--open-mode": "append",
-            **_log_options(self.logs.absolute()),
+            "--output": _log_pattern(str(self.logs.absolute())),
         }
         self._defaults = {n: v for n, v in defaults.items() if not _overruled(n, self._asked)}
 
@@ -233,11 +233,11 @@ def _ranges(numbers: list[int]) -> str:
     return ",".join(f"{run[0]}-{run[-1]}" if run[1:] else str(run[0]) for run in runs)
 
 
-def _log_options(logs: Path) -> dict[str, str]:
-    """A backslash turns off %A and %a, but Slurm takes the working directory as it is."""
-    if "\\" in str(logs):
-        return {"--chdir": str(logs), "--output": "%A_%a.log"}
-    return {"--output": f"{str(logs).replace('%', '%%')}/%A_%a.log"}
+def _log_pattern(logs: str) -> str:
+    """A backslash anywhere in the path turns off every % code, so the tasks then share a log."""
+    if "\\" in logs:
+        return logs.replace("\\", "\\\\") + "/tasks.log"
+    return logs.replace("%", "%%") + "/%A_%a.log"
 
 
 def _passed_on(text: str) -> str:
