@@ -33,7 +33,8 @@ def test_pip_gives_a_working_command(tmp_path, walk_file):
         env=os.environ | {"PYTHONPATH": str(target)},
     )
     assert json.loads(said)["frames"] == 180
-    assert (target / "footslip_addon/render/launch.py").exists()
+    for name in ("launch.py", "study/presets/quick.toml", "study/gallery.css", "study/gallery.js"):
+        assert (target / "footslip_addon" / name).exists()
 
 
 @pytest.mark.parametrize("name", sorted(p.name for p in ROOT.glob("test_scenes/*.bvh")))

@@ -37,7 +37,7 @@ def render(args: Namespace) -> int:
             batch.wait(console.ProgressLine())
             summary = batch.finish()
         finally:
-            _complain(batch.failures)
+            complain_of(batch.failures)
     console.notes(study.path, batch.notes)
     console.result(summary)
     return console.BAD_INPUT * bool(batch.failures)
@@ -52,7 +52,7 @@ def _versions(folder: SetFolder, dry: bool) -> dict[str, str]:
         return folder.versions() or versions_with("unknown")
 
 
-def _complain(failures: list[tuple[Entry, str]]) -> None:
+def complain_of(failures: list[tuple[Entry, str]]) -> None:
     for line in failure_lines(failures):
         console.complain(FootslipError(line))
 
@@ -75,7 +75,7 @@ def _list(plan: Plan, folder: SetFolder, shard: Shard) -> int:
             )
     failures = [(entry, entry.error) for entry in share if not entry.order]
     console.notes(plan.study.path, plan.notes)
-    _complain(failures)
+    complain_of(failures)
     seconds, size = (sum(cost[k] for cost in costs.values()) for k in (0, 1))
     basis = "going by the clips already there" if estimates.measured else "roughly, without a GPU"
     console.result(

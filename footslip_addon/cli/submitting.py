@@ -17,7 +17,7 @@ from ..study.reader import read_study
 from ..words import counted
 from . import console
 from .flags import add_flags
-from .studies import _complain
+from .studies import complain_of
 
 
 def add_arguments(parser: ArgumentParser, force: str) -> None:
@@ -57,7 +57,7 @@ def submit(args: Namespace) -> int:
     if claimed := bool(versions and (queueing or args.force)):
         folder.claim(file, plan.versions, args.force)
     console.notes(file, plan.notes)
-    _complain(farm.failures)
+    complain_of(farm.failures)
 
     if not farm.left:
         if claimed:

@@ -45,7 +45,7 @@ def _cycles(scene: Scene, settings: RenderSettings) -> None:
     cycles.use_denoising &= _cycles.with_openimagedenoise
     if has_stage(scene):
         # The stage's materials carry their own ambient light, so direct light is all there is.
-        cycles.max_bounces = 0
+        cycles.max_bounces = cycles.light_sampling_threshold = 0
         cycles.use_denoising = cycles.use_adaptive_sampling = cycles.use_light_tree = False
 
 

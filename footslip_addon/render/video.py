@@ -43,7 +43,8 @@ def encode(
     with about(out), tempfile.TemporaryDirectory(dir=bpy.app.tempdir) as folder:
         scene, draft = bpy.data.scenes.new("Footslip video"), Path(folder) / "draft.mp4"
         try:
-            _lay_out(scene, columns, labels, settings, count)
+            reachable = [_plainly(files, Path(folder, str(k))) for k, files in enumerate(columns)]
+            _lay_out(scene, reachable, labels, settings, count)
             _set_encoder(scene, draft)
             with _one_encoder_thread():
                 bpy.ops.render.render(animation=True, scene=scene.name)
@@ -55,6 +56,14 @@ def encode(
         finally:
             bpy.data.scenes.remove(scene)
         mp4.finish(draft, out, count, settings.fps)
+
+
+def _plainly(files: list[Path], link: Path) -> list[Path]:
+    """Blender takes a backslash for a separator on any system, and then shows blank frames."""
+    if os.name == "nt":
+        return files
+    link.symlink_to(files[0].parent.absolute())
+    return [link / file.name for file in files]
 
 
 def _check_frame(png: bytes, size: tuple[int, int]) -> None:

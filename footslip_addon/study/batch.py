@@ -100,7 +100,7 @@ class Batch:
         return bool(self._workers)
 
     def _hire(self) -> None:
-        wanted = self._asked or max(pool.usual_workers(), self._gpus)
+        wanted = self._asked or max(pool.usual_workers(pool.cores()), self._gpus)
         idle = sum(not worker.entry for worker in self._workers.values())
         free = [number for number in range(wanted) if number not in self._workers]
         for number in free[: max(len(self._queue) - idle, 0)]:

@@ -117,7 +117,7 @@ class JobArray:
         self.tasks = len(shards)
 
         cpus, gpus = settings.cpus_per_task, settings.gpu_count()
-        usual = min(max(cpus // 2, pool.USUAL_WORKERS[0]), pool.USUAL_WORKERS[1], cpus)
+        usual = pool.usual_workers(cpus)
         self._workers = min(settings.workers or max(usual, gpus), max(map(len, shards.values())))
         longest = max(sum(_seconds(farm, order) for order in each) for each in shards.values())
         worker = max(map(_megabytes, farm.left.values())) + _GPU_DRIVER * bool(gpus)

@@ -12,7 +12,7 @@ from .design import levels_in
 from .folder import GALLERY, MANIFEST, TABLE, SetFolder
 from .gallery import write_gallery
 from .plan import Entry, Plan
-from .settings import GENERATED
+from .settings import Value
 
 VERSION = 1
 
@@ -40,10 +40,10 @@ def publish(plan: Plan, folder: SetFolder) -> dict[str, Json]:
 
 
 def _manifest(plan: Plan, records: dict[str, Json], folder: SetFolder) -> Json:
-    home = plan.study.path.parent
+    home = Path(os.path.abspath(plan.study.path.parent))  # noqa: PTH100 - as the motions' paths are
     clips = [_clip(e, records[e.key], home) for e in plan.entries if e.key in records]
     missing = [
-        {"factors": e.cell.factors, "error": e.error or folder.failure(e.key)}
+        {"factors": e.cell.factors, "error": _error(e, folder, home)}
         for e in plan.entries
         if e.key not in records
     ]
@@ -68,16 +68,7 @@ def _manifest(plan: Plan, records: dict[str, Json], folder: SetFolder) -> Json:
 def _clip(entry: Entry, record: Json, home: Path) -> Json:
     order = entry.order
     assert order
-    render, settings = order.shot.render, order.shot.values()
-    for key, value in settings.items():
-        if key.endswith(".file") and value != GENERATED:
-            # A manifest gets published, so it names no folder outside the study's.
-            inside = Path(str(value)).is_relative_to(os.path.abspath(home))  # noqa: PTH100
-            settings[key] = (
-                Path(os.path.relpath(str(value), home)).as_posix()
-                if inside
-                else Path(str(value)).name
-            )
+    render, names = order.shot.render, _short_names(entry, home)
     width, height = render.pixels()
     return {
         "file": SetFolder.name_of(entry.key),
@@ -94,8 +85,25 @@ def _clip(entry: Entry, record: Json, home: Path) -> Json:
         **record["result"],
         "motions": list(order.digests),
         "layout": order.layout.as_json(),
-        "settings": settings,
+        "settings": {key: names.get(value, value) for key, value in order.shot.values().items()},
     }
+
+
+def _short_names(entry: Entry, home: Path) -> dict[Value, str]:
+    """A manifest gets published, so it names no folder outside the study's."""
+    files = (value for key, value in entry.cell.values.items() if key.endswith(".file"))
+    paths = {file: Path(str(file)) for file in files}
+    return {
+        file: path.relative_to(home).as_posix() if path.is_relative_to(home) else path.name
+        for file, path in paths.items()
+    }
+
+
+def _error(entry: Entry, folder: SetFolder, home: Path) -> str | None:
+    error = entry.error or folder.failure(entry.key)
+    for file, name in _short_names(entry, home).items():
+        error = error and error.replace(str(file), name)
+    return error
 
 
 def _write_table(manifest: Json, path: Path) -> None:

@@ -20,11 +20,12 @@ USUAL_WORKERS = (2, 8)  # one fills the other's pauses; each takes about half a 
 
 def cores() -> int:
     """Those that this process may use, which under a scheduler are not all."""
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    own = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    return min(own, int(os.environ.get("SLURM_CPUS_PER_TASK") or own))
 
 
-def usual_workers() -> int:
-    return min(max(cores() // 2, USUAL_WORKERS[0]), USUAL_WORKERS[1], cores())
+def usual_workers(cpus: int) -> int:
+    return min(max(cpus // 2, USUAL_WORKERS[0]), USUAL_WORKERS[1], cpus)
 
 
 class Worker:

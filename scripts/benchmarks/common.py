@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
-DATA = Path(os.environ["FOOTSLIP_TEST_DATA"])
+DATA = Path(os.environ.get("FOOTSLIP_TEST_DATA", ""))
 
 
 def table(title: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:

@@ -117,3 +117,9 @@ def test_a_walk_goes_on_the_spot_and_back_and_keeps_a_marked_slide(run):
     assert all(
         (s["slip_mm"] > 20) == (s["foot"] == "right") for s in inspected("part.bvh")["steps"]
     )
+
+
+def test_study_new_writes_a_preset_and_never_over_a_file(footslip):
+    assert footslip("study new Strawn -o s.toml")[:2] == (0, "s.toml: 22 clips\n")
+    assert footslip("study new quick -o s.toml")[0] == 2
+    assert footslip("study new quick -o s.toml --force")[:2] == (0, "s.toml: 7 clips\n")

@@ -52,8 +52,6 @@ def test_an_array_renders_the_same_clips_as_a_local_run(slurm, submit, footslip,
     assert "2 clips rendered" in logs[0].read_text()
     assert slurm("squeue", "-h", "-tall", "-j", job, "-o%T").split() == ["COMPLETED"] * 2
     clips = digests(Path(name))
-    if "\\" in name and len(set(clips.values())) == 1:
-        pytest.xfail("the encoder finds no frames under a backslash, and writes blank clips")
     assert clips == rendered_here(footslip)
 
 

@@ -37,10 +37,11 @@ def test_the_installed_command_does_the_whole_job(command, tmp_path):
     assert command("inspect slip.bvh --fail-above 50").returncode == 1
     assert command("clean slip.bvh -o clean.bvh").returncode == 0
     assert command("inspect clean.bvh --fail-above 2").returncode == 0
-    done = command("render clean.bvh --size 160x120 --fps 5 -o", "take #1 {é}/a.mp4")
-    assert (done.returncode, done.stdout) == (0, "take #1 {é}/a.mp4: 15 frames at 5 fps\n")
+    (tmp_path / r"take #1\{é}").mkdir()
+    done = command("render clean.bvh --size 160x120 --fps 5 -o", video := r"take #1\{é}/a.mp4")
+    assert (done.returncode, done.stdout) == (0, f"{video}: 15 frames at 5 fps\n")
     assert all(line.startswith(("Rendering with", "Frame ")) for line in done.stderr.splitlines())
-    video = tmp_path / "take #1 {é}/a.mp4"
+    video = (tmp_path / video).rename(tmp_path / "a.mp4")
     movie = bpy.data.movieclips.load(str(video))
     assert (tuple(movie.size), movie.frame_duration, movie.fps) == ((160, 120), 15, 5)
     assert b"avc1" in video.read_bytes()
