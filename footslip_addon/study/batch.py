@@ -20,6 +20,7 @@ from .plan import Entry, Plan, Shard
 from .pool import Worker
 
 POLL = 0.05  # seconds
+LISTING = 30  # seconds between manifests during a run, or more where writing one is slow
 MOST_WORKERS = 256
 MOST_NOTES = 5  # the manifest has them all
 ATTEMPTS = 2  # for a clip whose Blender dies, which may be no fault of the clip's
@@ -78,6 +79,7 @@ class Batch:
         self._workers: dict[int, Worker] = {}
         self._deaths: Counter[str] = Counter()
         self._clock = estimates.Countdown([e.order for e in self._queue if e.order])
+        self._next_listing = time.monotonic() + LISTING
         self._summary: str | None = None
 
     def __enter__(self) -> "Batch":
@@ -149,6 +151,9 @@ class Batch:
             seconds = (time.monotonic() - worker.began) / len(self._workers)
             self._folder.receive(entry.key, worker.scratch / pool.VIDEO, result, seconds)
             self._rendered += 1
+            if self._queue and (began := time.monotonic()) > self._next_listing:
+                manifest.publish(self._plan, self._folder)
+                self._next_listing = began + max(LISTING, 50 * (time.monotonic() - began))
 
     def _check_space(self, error: str) -> None:
         """Every other clip would fail too."""
