@@ -15,20 +15,22 @@ from ..errors import FootslipError, about
 from ..feet.capture import Capture, ImportSettings, interpret, open_capture
 from ..feet.clean_settings import Guides
 from ..feet.cleanup import NO_SLIP, clean
-from ..feet.gait import Gait, read_gait
+from ..feet.gait import WALKING, Gait, read_gait
 from ..feet.ground import Ground, find_ground
 from ..feet.inject import inject
-from ..feet.legs import pelvis
+from ..feet.legs import Legs, leg_length, pelvis
 from ..motion import rotations as rot
+from ..motion import signals
 from ..motion.bvh_clip import new_bvh
-from ..motion.clip import Clip
+from ..motion.clip import Clip, Pose
 from ..motion.edits import carried
 from ..motion.rotations import Array
 from ..motion.walk import WalkSettings, generate_walk
-from ..scene.framing import Subject, path_axes, subject_of
+from ..scene.framing import STEADY, Subject, path_axes, subject_of
 from .settings import GENERATED, NONE, MotionSettings, Role
 
 CONTEXT = 3.0  # seconds on each side of what is shown, so that no edit sees a cut-off step
+UNDER_WAY = 0.75  # of the top speed
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +45,10 @@ class Take:
     @cached_property
     def ground(self) -> Ground:
         return find_ground(self.gait, floor=0.0)
+
+    def has_steps(self) -> bool:
+        first, last = self.shown.start, self.shown.stop
+        return any(s.step_length and s.start < last and s.stop > first for s in self.gait.stances)
 
     @property
     def lead(self) -> float:
@@ -85,6 +91,8 @@ class Motions:
         with about(role.motion.file):
             injected = inject(take.gait, role.inject, take.shown)
             gait, notes = injected.gait, take.capture.notes + injected.notes
+            if injected.amounts and not take.has_steps():
+                notes += ("The part shown has no walking steps; see motion.start.",)
             if role.clean.method != NONE:
                 rows = take.first_row + np.arange(len(gait.clip))
                 cleaned = clean(gait.edited_to(gait.clip), role.clean, Guides(rows))
@@ -100,13 +108,16 @@ class Motions:
             if motion.start + seconds > longest:
                 raise FootslipError(f"a generated walk lasts at most {longest:g} s")
             walk = replace(walk, seconds=min(motion.start + seconds + CONTEXT, longest))
-        return self._open(replace(motion, start=0.0), walk)
+        return self._open(replace(motion, start=0.0, skip_standing=False), walk)
 
     def _cut(self, motion: MotionSettings, walk: WalkSettings, seconds: float) -> Take:
         capture = self._capture(motion, walk, seconds)
         fps, rows = capture.clip.fps, len(capture.clip)
         start = capture.first_frame + int(motion.start * fps + 1e-6)
-        stop = min(start + int(np.ceil(seconds * fps - 1e-6)) + 1, rows)
+        length = min(int(np.ceil(seconds * fps - 1e-6)) + 1, rows - start)
+        if motion.skip_standing:
+            start = min(start + _under_way(capture.clip[start:], capture.legs), rows - length)
+        stop = start + length
         first = max(start - round(CONTEXT * fps), capture.first_frame)
         gait = read_gait(capture.clip[first : stop + round(CONTEXT * fps)], capture.legs)
         return Take(capture, gait, first, slice(start - first, stop - first))
@@ -123,6 +134,13 @@ def _open(motion: MotionSettings, walk: WalkSettings) -> Capture:
     if motion.file == GENERATED:
         return interpret(new_bvh(generate_walk(walk)), ImportSettings(up="Y", first_frame=0))
     return open_capture(Path(motion.file), motion)
+
+
+def _under_way(clip: Clip, legs: Legs) -> int:
+    """The first row at which the body nears its top speed, or 0 if it goes nowhere."""
+    hips = rot.level(Pose(clip).position(pelvis(clip.skeleton, legs)))
+    speed = rot.norm(signals.trend(hips, STEADY * clip.fps)[1]) * clip.fps / leg_length(legs)
+    return int(np.argmax(speed > max(UNDER_WAY * np.quantile(speed, 0.98), WALKING)))
 
 
 def _rejoined(edited: Gait, take: Take) -> Clip:

@@ -32,6 +32,11 @@ class MotionSettings(ImportSettings):
     start: float = option(
         0.0, "Start", "How much to skip after the rest pose", limits=(0, 1e5), unit="s"
     )
+    skip_standing: bool = option(
+        False,
+        "Skip Standing",
+        "Then also skip to where it is under way, as far as its length allows",
+    )
 
 
 @dataclass(frozen=True)

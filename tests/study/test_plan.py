@@ -8,6 +8,8 @@ import pytest
 from footslip_addon.errors import FootslipError
 from footslip_addon.feet.measure import measure_steps
 from footslip_addon.motion import rotations as rot
+from footslip_addon.motion.bvh_clip import new_bvh
+from footslip_addon.motion.bvh_file import write_bvh
 from footslip_addon.study.distractors import distractors
 from footslip_addon.study.layout import camera_of, subject_of
 from footslip_addon.study.motions import Motions
@@ -15,7 +17,7 @@ from footslip_addon.study.plan import Order, Shard
 from footslip_addon.study.preset_files import presets
 from footslip_addon.study.settings import shot_of
 
-from ..support.samples import real
+from ..support.samples import real, walk
 from ..support.studies import planned
 
 BASE = "motion = 'walk.bvh'\ncamera = 'side'\nrender.seconds = 1.5\ninject.front = [0, 20]\n"
@@ -168,6 +170,18 @@ def test_a_pop_falls_in_the_part_that_is_shown(start):
     popped, plain = (Motions().perform(each, 0.8) for each in (role, role.unedited()))
     change = rot.angle_between(popped.gait.clip.rotations, plain.gait.clip.rotations).max(axis=1)
     assert popped.take.shown.start < change.argmax() < popped.take.shown.stop
+
+
+def test_standing_at_the_start_is_skipped_if_asked_and_remarked_on_if_not(tmp_path):
+    rows = np.concatenate([np.zeros(180, int), np.arange(200)])
+    write_bvh(new_bvh(walk().clip[rows]), tmp_path / "a.bvh")
+    values = {"motion.file": str(tmp_path / "a.bvh"), "motion.first_frame": 0, "inject.speed": 0.9}
+    role = shot_of(values).roles[0]
+    assert "no walking steps" in " ".join(Motions().perform(role, 2).notes)
+    role = shot_of(values | {"motion.skip_standing": True}).roles[0]
+    brief, whole = (Motions().perform(role, seconds) for seconds in (2, 6))
+    assert (brief.notes, 180 <= brief.take.first_row + brief.take.shown.start < 205) == ((), True)
+    assert whole.take.shown == slice(19, 380)
 
 
 def test_the_shortest_motion_sets_every_clips_length(walk_file):
