@@ -50,7 +50,10 @@ def _header(manifest: Json) -> Iterator[Html]:
     facts += [f"{name.title()} {version}" for name, version in manifest["versions"].items()]
     yield tag("p", " · ".join(facts))
     yield from (tag("p", note, class_="note") for note in manifest["notes"])
-    yield tag("p", "This page shows the conditions, so keep it from participants.", class_="quiet")
+    advice = (
+        "Click a clip to play it. This page shows the conditions, so keep it from participants."
+    )
+    yield tag("p", advice, class_="quiet")
     yield tag("label", "Size ", void("input", type="range", id="size", min=140, max=960, value=260))
 
 

@@ -56,6 +56,8 @@ def _parse(text: str) -> dict[str, Any]:
         cause = str(error)[: place.start() if place else 100]
         typed = text.split("\n")[line - 1].partition("#")[0] if line else ""
         hints = {
+            "\xa0": "retype its no-break spaces",
+            "^```": "remove the lines of backticks",
             r"\\": "write / for a backslash",
             r"[“”‘’]": "use straight quotes",  # noqa: RUF001
             r"=\s*-?\d+,\d+\s*$": "write a decimal point, or [ ] around a list",
@@ -69,7 +71,7 @@ def _parse(text: str) -> dict[str, Any]:
 def _check_version(version: Any) -> None:
     if version is None:
         raise FootslipError(f"a study file begins with the line: version = {VERSION}")
-    if version != VERSION or isinstance(version, bool):
+    if version not in (VERSION, str(VERSION)) or isinstance(version, bool):
         later = isinstance(version, int) and version > VERSION
         advice = "; it needs a later Footslip" if later else ""
         raise FootslipError(f"version must be {VERSION}, not {version!r}{advice}")

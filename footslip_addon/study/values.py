@@ -1,9 +1,11 @@
 """A study file's keys and values as people type them, checked one by one."""
 
 import glob
+import json
 import math
 import os
 import re
+from contextlib import suppress
 from decimal import Decimal
 from pathlib import Path
 from typing import Any
@@ -93,6 +95,9 @@ def _is_number(value: Any) -> bool:
 
 def _typed(key: str, value: Any, spec: Option) -> Any:
     kind = type(spec.default)
+    if kind is not str and isinstance(value, str):  # a number or a switch in needless quotes
+        with suppress(ValueError, RecursionError):
+            value = json.loads(value.lower())
     if kind is float and _is_number(value):
         return value + 0.0
     if kind is int and (isinstance(value, bool) or (_is_number(value) and value == int(value))):

@@ -51,6 +51,7 @@ def test_factors_are_crossed_and_the_last_changes_fastest(tmp_path):
     [
         CLEAN.replace("\n", "\r\n"),
         CLEAN.replace("\n", "\r"),
+        CLEAN.replace("= 1", '= "1"').replace("20", '"20"').replace("true", '"True"'),
         "\ufeff# My study\n\n" + CLEAN,
         CLEAN.upper().replace("TRUE", "true").replace("VERSION", "version"),
         CLEAN.replace("clean_first", "clean-first").replace("three-quarter", "Three Quarter"),
@@ -124,7 +125,7 @@ def test_paths_are_relative_to_the_study_and_a_pattern_is_a_factor(tmp_path, mon
         ("stage = 'chequer'", 'stage.stage cannot be "chequer"; the nearest is "checker"'),
         ("render.engine = 'auto'", 'render.engine cannot be "auto"'),
         ("walk.speed = 1\n[inject]\nspeed = [\n1,\n3]", "line 4: inject.speed must be from 0 to 2"),
-        ("inject.front = '20'", 'inject.front must be a number, not "20"'),
+        ("inject.front = '20 mm'", 'inject.front must be a number, not "20 mm"'),
         ("inject.front = nan", "inject.front must be a number, not nan"),
         ("inject.front = true", "inject.front must be a number, not true"),
         ("render.samples = 2.5", "render.samples must be a whole number"),
