@@ -2,7 +2,8 @@
 
 import json
 import os
-import tempfile
+import shutil
+import uuid
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -29,11 +30,20 @@ def atomic(path: Path) -> Iterator[Path]:
     """Yield a scratch path on the same disk, and move it to `path` if the block succeeds."""
     with about(path):
         path.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix=DRAFT, dir=path.parent) as folder:
-            scratch = Path(folder) / f"partial{path.suffix}"
+        scratch = new_folder(path.parent, DRAFT) / f"partial{path.suffix}"
+        try:
             yield scratch
             flush(scratch)
             scratch.replace(path)
+        finally:
+            shutil.rmtree(scratch.parent, ignore_errors=True)
+
+
+def new_folder(parent: Path, prefix: str) -> Path:
+    """Not by `tempfile`: on Windows, files moved out of its folders stay private to their owner."""
+    folder = parent / f"{prefix}{uuid.uuid4().hex[:12]}"
+    folder.mkdir()
+    return folder
 
 
 def flush(path: Path) -> None:

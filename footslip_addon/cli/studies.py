@@ -58,7 +58,11 @@ def complain_of(failures: list[tuple[Entry, str]]) -> None:
 
 
 def _list(plan: Plan, folder: SetFolder, shard: Shard) -> int:
-    done: dict[str, Any] = {key: record for key in plan.clips if (record := folder.record(key))}
+    done: dict[str, Any] = {
+        key: record
+        for key in plan.clips
+        if (record := folder.record(key) or folder.record(key, aside=True))
+    }
     estimates = Estimates(
         [(e.order, done[k]) for k, e in plan.clips.items() if k in done and e.order]
     )

@@ -15,6 +15,7 @@ from ..errors import FootslipError
 OLDEST = (4, 2)
 LAUNCH = Path(__file__).parents[1] / "launch.py"
 
+_SAYS_NOTHING = re.compile("EGL_BAD_MATCH|script failed")
 _USUAL_PLACES = (
     ("/Applications", "Blender*.app/Contents/MacOS/Blender"),
     (os.environ.get("PROGRAMFILES", "/"), "Blender Foundation/Blender */blender.exe"),
@@ -73,6 +74,6 @@ def _program() -> str | None:
 def last_words(status: int, log: Path) -> str:
     """Why a Blender stopped, as far as its log tells."""
     lines = log.read_text(encoding="utf-8", errors="replace").splitlines()
-    errors = [line for line in lines if "error" in line.lower() and "EGL_BAD_MATCH" not in line]
+    errors = [line for line in lines if "error" in line.lower() and not _SAYS_NOTHING.search(line)]
     said = f": {(errors or lines)[-1].strip()}" if lines else ""
     return f"Blender stopped with status {status}{said}"

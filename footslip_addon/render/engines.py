@@ -15,7 +15,7 @@ def configure(scene: Scene, settings: RenderSettings, worker: int = 0) -> str:
     render = scene.render
     render.resolution_x, render.resolution_y = settings.pixels()
     render.resolution_percentage = 100
-    render.use_border = render.use_sequencer = False
+    render.use_border = render.use_sequencer = render.use_multiview = False
     render.use_persistent_data = True
     if has_stage(scene):
         scene.view_settings.view_transform = "Standard"

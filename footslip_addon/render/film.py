@@ -11,6 +11,7 @@ import bpy
 import numpy as np
 from bpy.types import Depsgraph, Object, Scene
 
+from ..errors import FootslipError
 from ..motion import rotations as rot
 from ..motion.rotations import Array
 from ..scene import compat, props
@@ -71,7 +72,14 @@ class Film:
         render.use_border = not np.array_equal(box, self._whole)
         render.border_min_x, render.border_min_y = low
         render.border_max_x, render.border_max_y = high
-        bpy.ops.render.render(scene=self._scene.name)
+        try:
+            bpy.ops.render.render(scene=self._scene.name)
+        except RuntimeError as error:
+            on_gpu = render.engine == "CYCLES" and self._scene.cycles.device == "GPU"
+            advice = "; to do without the GPU, set device to cpu" * on_gpu
+            raise FootslipError(
+                f"Blender could not render: {str(error).strip()}{advice}"
+            ) from error
         bpy.data.images["Render Result"].save_render(str(self._file), scene=self._scene)
         part = read_targa(self._file, right - left, top - bottom)
         self._file.unlink()

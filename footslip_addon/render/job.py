@@ -9,7 +9,6 @@ import json
 import shutil
 import subprocess
 import sys
-import tempfile
 import time
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
@@ -17,6 +16,7 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import FootslipError, about
+from ..files import new_folder
 from ..options import Settings
 from ..words import clock, counted
 from .blenders import last_words, module_command
@@ -55,7 +55,7 @@ class RenderJob:
         self._process: subprocess.Popen[bytes] | None = None
         with about(path):
             nearest = next(p for p in (path.absolute(), *path.absolute().parents) if p.is_dir())
-            self.scratch = Path(tempfile.mkdtemp(prefix=".footslip-", dir=nearest))
+            self.scratch = new_folder(nearest, ".footslip-")
 
     def __enter__(self) -> "RenderJob":
         return self

@@ -72,10 +72,10 @@ def place_stage(
     # From above, ahead and the character's right, which is where the cameras are.
     sun.parent, sun.location, sun.rotation_euler = floor, (0, 0, 4), np.radians((36, 0, 40))
 
-    if scene.world and props.ROLE in scene.world:
-        bpy.data.worlds.remove(scene.world)
-    elif scene.world:
+    if scene.world and props.ROLE not in scene.world:
         scene.world.use_fake_user = True
+    elif scene.world and scene.world.users == 1:
+        bpy.data.worlds.remove(scene.world)
     scene.world = _world(look.background)
     return floor
 

@@ -62,7 +62,7 @@ class Batch:
         with self._on_disk():
             folder.claim(plan.study.path, plan.versions, force)
             folder.bring_back([entry.key for entry in share if entry.order])
-            folder.sweep(everything=False)
+            folder.sweep()
             self._queue = deque(e for e in share if e.order and not folder.record(e.key))
         self.failures = [(entry, entry.error) for entry in share if not entry.order]
         self.notes: dict[str, None] = dict.fromkeys(plan.notes)
@@ -95,7 +95,7 @@ class Batch:
                     self._attend(worker)
                 self._hire()
         except FootslipError:
-            # Another run may have finished the set, and swept this one's scratch folder away.
+            # Another run may have finished the set, and taken this one for dead.
             if all(map(self._folder.record, self._plan.clips)):
                 return False
             raise
@@ -152,7 +152,8 @@ class Batch:
             self._folder.receive(entry.key, worker.scratch / pool.VIDEO, result, seconds)
             self._rendered += 1
             if self._queue and (began := time.monotonic()) > self._next_listing:
-                manifest.publish(self._plan, self._folder)
+                with suppress(FootslipError):  # the last one must succeed, and no other
+                    manifest.publish(self._plan, self._folder)
                 self._next_listing = began + max(LISTING, 50 * (time.monotonic() - began))
 
     def _check_space(self, error: str) -> None:
@@ -205,15 +206,13 @@ class Batch:
             self.notes[f"In {counted(count, 'clip')}: {note}"] = None
         if len(devices := sorted({result["device"] for result in results})) > 1:
             self.notes[f"The clips come from different devices: {', '.join(devices)}."] = None
-        complete = len(records) == len(keys)
-        folder.sweep(everything=complete)
-        if complete and (moved := folder.set_aside(set(keys))):
+        lacking = sum(entry.key not in records for entry in self._plan.entries)
+        if not lacking and folder.tidy() and (moved := folder.set_aside(set(keys))):
             self.notes[
                 f"Moved {counted(moved, 'clip')} that the study no longer has to unused/."
             ] = None
         parts = [f"{counted(self._rendered, 'clip')} rendered", f"{self._kept} already done"]
         parts += [f"{len(self.failures)} failed"] * bool(self.failures)
-        lacking = sum(entry.key not in records for entry in self._plan.entries)
         state = (
             f"The set lacks {lacking} of {len(self._plan.entries)}"
             if lacking

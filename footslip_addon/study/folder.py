@@ -11,6 +11,7 @@ import os
 import shutil
 import time
 import uuid
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -20,6 +21,7 @@ from ..files import DRAFT, flush, write_json
 
 VERSION = 1  # of set.json and the records
 MANIFEST, TABLE, GALLERY = "manifest.json", "manifest.csv", "gallery.html"
+PULSE = 1.5  # seconds within which a live run touches its scratch folder
 ABANDONED = 3600  # seconds without a sign of life, after which a run's scratch folder is removed
 
 
@@ -31,6 +33,9 @@ class SetFolder:
     @staticmethod
     def name_of(key: str) -> str:
         return f"clips/{key}.mp4"
+
+    def _aside(self, key: str) -> Path:
+        return self.path / "unused" / f"{key}.mp4"
 
     def _read_about(self) -> dict[str, Any]:
         with about(self._about):
@@ -81,9 +86,12 @@ class SetFolder:
             if self._read_about() != mine:
                 write_json(self._about, mine)
 
-    def record(self, key: str) -> dict[str, Any] | None:
-        """Of a clip that is done. Its file is read only if it has been touched since."""
-        file = self.path / self.name_of(key)
+    def record(self, key: str, aside: bool = False) -> dict[str, Any] | None:
+        """Of a clip that is done, or with `aside` of one that is among the unused.
+
+        Its file is read only if it has been touched since.
+        """
+        file = self._aside(key) if aside else self.path / self.name_of(key)
         with suppress(FileNotFoundError, ValueError, KeyError, TypeError):
             record, found = json.loads((self.records / f"{key}.json").read_bytes()), file.stat()
             untouched = (found.st_size, found.st_mtime_ns) == (record["bytes"], record["modified"])
@@ -110,35 +118,51 @@ class SetFolder:
 
     def bring_back(self, keys: list[str]) -> None:
         """Clips that an earlier edit set aside."""
-        for key in keys if (self.path / "unused").is_dir() else ():
-            file = self.path / self.name_of(key)
-            if not file.exists():
-                with suppress(FileNotFoundError):
-                    (self.path / "unused" / file.name).rename(file)
+        for key in keys:
+            if self._aside(key).exists() and not self.record(key):
+                _move(self._aside(key), self.path / self.name_of(key))
 
     def set_aside(self, keys: set[str]) -> int:
         """Move our other clips away. Observers may have seen them, so none is deleted."""
         others = [file for file in (self.path / "clips").glob("*.mp4") if file.stem not in keys]
         others = [file for file in others if (self.records / f"{file.stem}.json").exists()]
         for file in others:
-            (self.path / "unused").mkdir(exist_ok=True)
-            with suppress(FileNotFoundError):
-                file.replace(self.path / "unused" / file.name)
+            _move(file, self._aside(file.stem))
         return len(others)
 
     def new_scratch(self) -> Path:
         """For one run, which is to touch it now and then."""
         return self._work / uuid.uuid4().hex[:12]
 
-    def sweep(self, everything: bool) -> None:
-        """Remove what killed runs left."""
-        if everything:
-            shutil.rmtree(self._work, ignore_errors=True)
+    def sweep(self) -> None:
+        """Remove what runs left that were killed long ago."""
         drafts = [*self.path.glob(f"{DRAFT}*"), *self.records.glob(f"{DRAFT}*")]
-        for scratch in (*self._work.glob("*"), *drafts):
-            with suppress(FileNotFoundError):
-                if time.time() - scratch.stat().st_mtime > ABANDONED:
-                    shutil.rmtree(scratch, ignore_errors=True)
+        for scratch, touched in _touched([*self._work.glob("*"), *drafts]).items():
+            if time.time() - touched > ABANDONED:
+                shutil.rmtree(scratch, ignore_errors=True)
+
+    def tidy(self) -> bool:
+        """Remove all scratch folders and say so, unless another run shows signs of life."""
+        if before := _touched(self._work.glob("*")):
+            time.sleep(PULSE)
+            if _touched(self._work.glob("*")).items() - before.items():
+                return False
+        shutil.rmtree(self._work, ignore_errors=True)
+        return True
+
+
+def _move(file: Path, place: Path) -> None:
+    place.parent.mkdir(exist_ok=True)
+    with suppress(FileNotFoundError):  # another shard has moved it
+        file.replace(place)
+
+
+def _touched(folders: Iterable[Path]) -> dict[Path, float]:
+    times = {}
+    for folder in folders:
+        with suppress(FileNotFoundError):
+            times[folder] = folder.stat().st_mtime
+    return times
 
 
 def _named(versions: dict[str, str]) -> str:

@@ -33,10 +33,10 @@ def publish(plan: Plan, folder: SetFolder) -> dict[str, Json]:
             return records
         written, manifest = len(records), _manifest(plan, records, folder)
         write_json(folder.path / MANIFEST, manifest, indent=1)
-        _write_table(manifest, folder.path / TABLE)
         write_gallery(
             manifest, [entry.cell.factors for entry in plan.entries], folder.path / GALLERY
         )
+        _write_table(manifest, folder.path / TABLE)  # last, since a spreadsheet may have locked it
 
 
 def _manifest(plan: Plan, records: dict[str, Json], folder: SetFolder) -> Json:

@@ -79,7 +79,7 @@ class Worker:
         assert self._process.stdin
         with suppress(OSError, subprocess.TimeoutExpired):
             self._process.stdin.close()
-            self._process.wait(0 if self.entry else 2)
+            self._process.wait(0 if self.entry or self.gpus() is None else 2)
         self._process.kill()
         self._process.wait()
         shutil.rmtree(self.scratch, ignore_errors=True)

@@ -52,6 +52,8 @@ def register() -> None:
     for handlers in (bpy.app.handlers.depsgraph_update_pre, bpy.app.handlers.frame_change_pre):
         handlers.append(switching.notice)
         _undo.callback(handlers.remove, switching.notice)
+    bpy.app.handlers.load_pre.append(study_preview.forget)
+    _undo.callback(bpy.app.handlers.load_pre.remove, study_preview.forget)
     if keys := bpy.context.window_manager.keyconfigs.addon:
         items = keys.keymaps.new("Dopesheet", space_type="DOPESHEET_EDITOR").keymap_items
         drag = timeline.FOOTSLIP_OT_drag_contact.bl_idname
@@ -62,7 +64,7 @@ def unregister() -> None:
     _undo.close()
     overlay.forget()
     background.stop()
-    study_preview.opened.clear()
+    study_preview.forget()
     bpy.types.TOPBAR_MT_file_export.remove(file_operators.export_entry)
     bpy.types.TOPBAR_MT_file_import.remove(file_operators.import_entry)
     del bpy.types.Object.footslip, bpy.types.Scene.footslip, bpy.types.WindowManager.footslip_set

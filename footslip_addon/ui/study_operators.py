@@ -4,7 +4,7 @@ from pathlib import Path
 
 import bpy
 from bpy import props
-from bpy.types import Context, Event, FileHandler, Menu
+from bpy.types import Context, Event, FileHandler, Menu, SpaceView3D
 
 from ..errors import FootslipError
 from ..files import check_output
@@ -13,7 +13,7 @@ from ..study.design import shown
 from ..study.folder import SetFolder
 from ..study.preset_files import presets, write_preset
 from ..words import counted
-from . import background, study_preview
+from . import background, preview_scene, study_preview
 from .background import BackgroundOperator, Job
 from .base import FootslipOperator, chosen_path
 from .properties import declare
@@ -26,6 +26,10 @@ MOST_REPORTED = 5  # causes of failure; the gallery shows them all
 
 def why_no_study() -> str | None:
     return None if opened else "Open a study first"
+
+
+def _viewport(context: Context) -> SpaceView3D | None:
+    return context.space_data if isinstance(context.space_data, SpaceView3D) else None
 
 
 def set_folder(context: Context) -> Path:
@@ -57,10 +61,11 @@ class StudyFileOperator(FootslipOperator):
 
     def open(self, context: Context, path: Path) -> str:
         other = not opened or opened[0].plan.study.path != path
-        plan = study_preview.open_study(path).plan
+        plan = study_preview.open_study(path)
         if other:
             context.window_manager.footslip_set = ""
-        self.warn(plan.notes)
+        failures = [(entry, entry.error) for entry in plan.entries if entry.error]
+        self.warn([*plan.notes, *failure_lines(failures)[:MOST_REPORTED]])
         return f"{path}: {counted(len(plan.entries), 'clip')}"
 
 
@@ -93,10 +98,10 @@ class FOOTSLIP_OT_save_study(StudyFileOperator):
 
     @classmethod
     def why_not(cls, context: Context) -> str | None:
-        return "Close the preview first" if context.scene == study_preview.preview_scene() else None
+        return "Close the preview first" if context.scene == preview_scene.find() else None
 
     def run(self, context: Context) -> str:
-        save_study(context, path := self.new_path(), self.clean)
+        self.warn(save_study(context, path := self.new_path(), self.clean))
         return self.open(context, path)
 
 
@@ -142,20 +147,12 @@ class FOOTSLIP_OT_preview_cell(FootslipOperator):
         return why_no_study() or ("Leave Edit Mode first" if "EDIT" in context.mode else None)
 
     def run(self, context: Context) -> str:
-        picked = opened[0].plan.study.cells[self.cell : self.cell + 1]
-        cell = self.cell
-        if study_preview.refresh():  # the cells may have been renumbered
-            cells = opened[0].plan.study.cells
-            same = (
-                k for k, each in enumerate(cells) if picked and each.factors == picked[0].factors
-            )
-            cell = next(same, opened[0].cell)
-        done = study_preview.show(context, cell)
-        view = context.space_data
-        if view and view.type == "VIEW_3D":
+        view = _viewport(context)
+        was = [view.region_3d.view_perspective, view.shading.color_type] if view else []
+        done = study_preview.show(context, self.cell, was)
+        if view:
             view.region_3d.view_perspective = "CAMERA"
-            if view.shading.color_type == "MATERIAL":
-                view.shading.color_type = "TEXTURE"  # or solid shading would hide the floor
+            view.shading.color_type = "TEXTURE"  # or solid shading would hide the floor
             if not context.screen.is_animation_playing:
                 bpy.ops.screen.animation_play()
         return done
@@ -179,7 +176,7 @@ class FOOTSLIP_OT_pick_level(FootslipOperator):
         return why_no_study()
 
     def execute(self, context: Context) -> set[str]:
-        levels = opened[0].choices.get(self.factor, {})
+        levels = opened[0].choices().get(self.factor, {})
 
         def draw(menu: Menu, _: Context) -> None:
             for level, cell in levels.items():
@@ -202,15 +199,13 @@ class FOOTSLIP_OT_close_preview(FootslipOperator):
 
     @classmethod
     def why_not(cls, context: Context) -> str | None:
-        return None if study_preview.preview_scene() else "No clip is being previewed"
+        return None if preview_scene.find() else "No clip is being previewed"
 
     def run(self, context: Context) -> str:
-        if context.screen and context.screen.is_animation_playing:
-            bpy.ops.screen.animation_cancel(restore_frame=False)
-        view, watching = context.space_data, context.scene == study_preview.preview_scene()
-        if watching and view and view.type == "VIEW_3D":
-            view.region_3d.view_perspective = "PERSP"
-        study_preview.leave(context)
+        view, shown = _viewport(context), preview_scene.showing()
+        preview_scene.leave(context)
+        if view and shown and shown.view:
+            view.region_3d.view_perspective, view.shading.color_type = shown.view
         return "Preview closed"
 
 
@@ -228,7 +223,7 @@ class FOOTSLIP_OT_render_study(BackgroundOperator):
         return self.execute(context)
 
     def start(self, context: Context) -> None:
-        plan = study_preview.open_study(opened[0].plan.study.path).plan
+        plan = study_preview.open_study(opened[0].plan.study.path)
         folder = SetFolder(chosen_path(self.output) if self.output else set_folder(context))
         background.running.append(Batch(plan, folder, workers=self.workers, force=self.force))
 

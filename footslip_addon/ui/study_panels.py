@@ -6,7 +6,7 @@ from ..study.batch import Batch
 from ..study.design import shown
 from ..study.folder import GALLERY
 from ..words import counted
-from . import background, study_preview
+from . import background, preview_scene, study_preview
 from .study_operators import set_folder
 from .study_preview import Opened
 from .widgets import Tab, paragraph
@@ -36,19 +36,19 @@ class FOOTSLIP_PT_study(Tab):
                 layout.operator("wm.path_open", text="Open Gallery", icon="URL").filepath = str(
                     gallery
                 )
-        if not study_preview.opened and study_preview.preview_scene():
+        if not study_preview.opened and preview_scene.find():
             layout.operator("footslip.close_preview", icon="LOOP_BACK")
 
 
 def _draw_cell(layout: UILayout, context: Context, opened: Opened) -> None:
-    study = opened.plan.study
+    study, cell, showing = opened.plan.study, opened.cell(), opened.showing()
     row = layout.row(align=True)
     row.label(text=f"{study.path.name}: {counted(len(study.cells), 'clip')}", translate=False)
     reload = row.operator("footslip.open_study", text="", icon="FILE_REFRESH", emboss=False)
     reload.filepath = str(study.path)
-    for factor, level in study.cells[opened.cell].factors.items():
-        cells = list(opened.choices[factor].values())
-        place = cells.index(opened.cell)
+    for factor, level in study.cells[cell].factors.items():
+        cells = list(opened.choices()[factor].values())
+        place = cells.index(cell)
         column = layout.column(align=True)
         column.label(text=factor, translate=False)
         row = column.row(align=True)
@@ -56,10 +56,11 @@ def _draw_cell(layout: UILayout, context: Context, opened: Opened) -> None:
         row.operator("footslip.pick_level", text=shown(level), translate=False).factor = factor
         _step(row, "TRIA_RIGHT", cells[place + 1 : place + 2])
     row = layout.row(align=True)
-    row.operator("footslip.preview_cell", icon="PLAY").cell = opened.cell
+    row.operator("footslip.preview_cell", icon="PLAY").cell = cell
     row.operator("footslip.close_preview", text="Close", icon="LOOP_BACK")
-    if context.scene == study_preview.preview_scene():
-        paragraph(layout, context, opened.about)
+    if showing:
+        current = showing.key == opened.plan.entries[cell].key
+        paragraph(layout, context, showing.about if current else "The study has changed since")
 
 
 def _step(row: UILayout, icon: str, cells: list[int]) -> None:

@@ -1,123 +1,89 @@
-"""The open study, and one of its cells played in a scene of its own."""
+"""The open study, and playing one of its cells."""
 
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import bpy
-from bpy.types import Context, Scene
+from bpy.app.handlers import persistent
+from bpy.types import Context
 
 from ..errors import FootslipError
 from ..render.blenders import rendering_version
-from ..scene import compat, props
+from ..scene import props
 from ..study import staging
 from ..study.design import neighbours
 from ..study.gallery import slip_text
 from ..study.motions import Motions
 from ..study.plan import Plan, make_plan, versions_with
-from ..study.reader import read_study
+from ..study.reader import Study, read_study
 from ..study.settings import Value
-
-WAY_BACK = "footslip_way_back"  # on the preview scene: the scene that it was entered from
+from . import preview_scene
+from .preview_scene import Showing
 
 
 @dataclass(frozen=True)
 class Opened:
     plan: Plan
-    stamps: dict[Path, int]  # when each file that it depends on was last changed
-    cell: int = 0
-    about: str = ""  # what was measured in the preview
+    stamps: list[int]  # when each of its motions was last changed
+    _choices: dict[int, dict[str, dict[Value, int]]] = field(default_factory=dict)
 
-    @cached_property
+    def showing(self) -> Showing | None:
+        """What the preview holds, if that is one of this study's cells."""
+        shown = preview_scene.showing()
+        ours = shown and shown.study == str(self.plan.study.path)
+        return shown if shown and ours and shown.cell < len(self.plan.entries) else None
+
+    def cell(self) -> int:
+        return shown.cell if (shown := self.showing()) else 0
+
     def choices(self) -> dict[str, dict[Value, int]]:
-        return neighbours(self.plan.study.cells, self.cell)
+        if (cell := self.cell()) not in self._choices:
+            self._choices[cell] = neighbours(self.plan.study.cells, cell)
+        return self._choices[cell]
 
 
 opened: list[Opened] = []  # at most one
 
 
-def _stamp(file: Path) -> int:
-    return file.stat().st_mtime_ns if file.exists() else 0
+@persistent
+def forget(*_: object) -> None:
+    opened.clear()
 
 
-def open_study(path: Path) -> Opened:
-    """The same file keeps its cell, if it still has it."""
-    study = read_study(path)
-    plan = make_plan(study, versions_with(rendering_version()))
+def _stamps(study: Study) -> list[int]:
     named = {v for cell in study.cells for key, v in cell.values.items() if key.endswith(".file")}
-    stamps = {file: _stamp(file) for file in (path, *(Path(str(name)) for name in named))}
-    kept = [
-        each.plan.study.cells[each.cell].factors for each in opened if each.plan.study.path == path
-    ]
-    cell = next((k for k, cell in enumerate(study.cells) if cell.factors in kept), 0)
-    opened[:] = [Opened(plan, stamps, cell)]
-    return opened[0]
+    files = sorted(Path(str(name)) for name in named)
+    return [file.stat().st_mtime_ns for file in files if file.is_absolute()]
 
 
-def refresh() -> bool:
-    """Read the study again if it or a motion has been saved since, and say whether it was."""
-    stale = any(_stamp(file) != stamp for file, stamp in opened[0].stamps.items())
-    if stale:
-        open_study(opened[0].plan.study.path)
-    return stale
+def open_study(path: Path) -> Plan:
+    """It is planned again only if it, or one of its motions, has changed."""
+    study = read_study(path)
+    stamps = _stamps(study)
+    if not opened or (opened[0].plan.study, opened[0].stamps) != (study, stamps):
+        opened[:] = [Opened(make_plan(study, versions_with(rendering_version())), stamps)]
+    return opened[0].plan
 
 
-def preview_scene() -> Scene | None:
-    return next(
-        (scene for scene in bpy.data.scenes if WAY_BACK in scene and not scene.library), None
-    )
-
-
-def show(context: Context, cell: int) -> str:
-    plan = opened[0].plan
-    if not 0 <= cell < len(plan.entries):
-        raise FootslipError(f"cell must be from 0 to {len(plan.entries) - 1}, not {cell}")
-    entry = plan.entries[cell]
-    opened[0] = Opened(plan, opened[0].stamps, cell)
+def show(context: Context, cell: int, view: list[str]) -> str:
+    """`cell` counts the cells as they were when the study was last read."""
+    before = opened[0].plan.study
+    if cell >= len(before.cells):
+        raise FootslipError(f"cell must be from 0 to {len(before.cells) - 1}, not {cell}")
+    plan, wanted = open_study(before.path), before.cells[cell].factors
+    cell = next((k for k, each in enumerate(plan.study.cells) if each.factors == wanted), 0)
+    entry, motions = plan.entries[cell], Motions()
     if not entry.order:
         raise FootslipError(entry.error)
-    motions = Motions()
     cast = staging.rehearse(entry.order, motions)
 
-    scene = preview_scene() or bpy.data.scenes.new("Footslip Study")
-    if scene != context.scene:
-        scene[WAY_BACK] = context.scene.name
-    _clear(scene)
+    view = earlier.view if (earlier := preview_scene.showing()) else view
+    scene = preview_scene.begin(context)
     scene.sync_mode, scene.view_settings.view_transform = "FRAME_DROP", "Standard"
-    if context.window:
-        context.window.scene = scene
     with context.temp_override(scene=scene, view_layer=scene.view_layers[0]):
         actors = staging.build(bpy.context, entry.order, cast, motions)
     for armature in props.find_objects(scene, staging.ACTOR):
         armature.hide_set(True, view_layer=scene.view_layers[0])
-    slips = slip_text([staging.measure(actor, scene) for actor in actors])
-    opened[0] = Opened(plan, opened[0].stamps, cell, f"Slip per step: {slips}")
-    return f"{entry.cell}. {opened[0].about}".removeprefix(". ")
-
-
-def leave(context: Context) -> None:
-    """The scene goes too, unless the user has put something in it."""
-    scene = preview_scene()
-    assert scene
-    _clear(scene)
-    others = [each for each in bpy.data.scenes if each != scene]
-    for window in context.window_manager.windows:
-        if window.scene == scene and others:
-            window.scene = bpy.data.scenes.get(scene[WAY_BACK], others[0])
-    del scene[WAY_BACK]
-    if others and not scene.objects:
-        ours = [scene.world] if scene.world and props.ROLE in scene.world else []
-        bpy.data.scenes.remove(scene)
-        bpy.data.batch_remove([world for world in ours if not world.users])
-
-
-def _clear(scene: Scene) -> None:
-    """What the user has renamed, copied, or linked to another scene stays."""
-    built = [obj for obj in scene.objects if props.ROLE in obj]
-    for shared in [obj for obj in built if len(obj.users_scene) > 1]:
-        built.remove(shared)
-        if shared.name in scene.collection.objects:
-            scene.collection.objects.unlink(shared)
-    actions = set(filter(None, map(compat.action_of, built)))
-    props.remove_objects(built)
-    bpy.data.batch_remove([action for action in actions if not action.users])
+    about = f"Slip per step: {slip_text([staging.measure(actor, scene) for actor in actors])}"
+    preview_scene.seal(scene, Showing(entry.key, str(plan.study.path), cell, about, view))
+    return f"{entry.cell}. {about}".removeprefix(". ")

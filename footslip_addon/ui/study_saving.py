@@ -1,29 +1,32 @@
 """The sidebar's settings and the active armature's motion, saved as a study."""
 
+import re
+import tempfile
 from itertools import count
 from pathlib import Path
 from typing import Any
 
-from bpy.types import Context, Object
+import numpy as np
+from bpy.types import Context, Object, Scene
 
 from ..errors import FootslipError, about
 from ..feet.legs import LegSettings
 from ..files import atomic
 from ..render.settings import RenderSettings
-from ..scene import compat
+from ..scene import keys
 from ..scene.bvh_io import export_bvh
-from ..scene.origin import load_origin
-from ..scene.rig import FIRST_FRAME
+from ..scene.rigs import is_plain
 from ..study.settings import GENERATED, SECTIONS, Value, shot_of
 from ..study.writer import study_text
-from . import preview
-from .base import active_armature, why_no_rig
+from . import guides, preview
+from .base import active_armature, read_rig, why_no_rig
 
 # Written though they are at their defaults, since they are what people change first.
 _ALWAYS = ("character", "stage", "camera", "engine", "size", "fps", "seconds")
 
 
-def save_study(context: Context, path: Path, clean: bool) -> None:
+def save_study(context: Context, path: Path, clean: bool) -> list[str]:
+    """Returns notes on what a study cannot hold."""
     state = context.scene.footslip
     values: dict[str, Value] = {}
     for section in ("inject", *["clean"] * clean, "character", "stage", "camera", "render"):
@@ -31,12 +34,24 @@ def save_study(context: Context, path: Path, clean: bool) -> None:
     values["render.engine"] = RenderSettings.taken_from(state.render).chosen_engine()[0]
     shot_of(values)  # refuses what a study cannot have, such as an odd width
     obj, motion = active_armature(context), {"motion.file": GENERATED}
-    if obj and (reason := why_no_rig(context)):
-        raise FootslipError(f"{obj.name} cannot be saved with the study: {reason}")
-    if obj:
-        motion = _save_motion(context, obj, path)
+    if obj or any(each.type == "ARMATURE" for each in context.scene.objects):
+        if reason := why_no_rig(context):
+            raise FootslipError(f"the study needs a motion. {reason}")
+        motion, played = _save_motion(context, obj, path)
+        lengths = filter(None, [float(values["render.seconds"]), played])
+        values["render.seconds"] = min(lengths, default=0.0)
     with atomic(path) as draft:
         draft.write_text(study_text(path.stem, motion | values), encoding="utf-8")
+    return _left_out(obj, clean) if obj else []
+
+
+def _left_out(obj: Object, clean: bool) -> list[str]:
+    kept = {
+        "edited contacts": guides.contacts(obj) is not None,
+        "strengths by foot or range": clean and (guides.ranges(obj) or guides.foot_strengths(obj)),
+        "ground mesh": clean and obj.footslip.ground_mesh,
+    }
+    return [f"The study does not have {obj.name}'s {name}." for name in kept if kept[name]]
 
 
 def _values(section: str, group: Any) -> dict[str, Value]:
@@ -48,31 +63,50 @@ def _values(section: str, group: Any) -> dict[str, Value]:
     return {f"{section}.{name}": own[name] for name in kept}
 
 
-def _save_motion(context: Context, obj: Object, study: Path) -> dict[str, Any]:
-    """Beside the study, without the injection that is being previewed, and over no other file."""
+def _save_motion(context: Context, obj: Object, study: Path) -> tuple[dict[str, Any], float]:
+    """Beside the study, without the injection that is being previewed.
+
+    Returns its keys, and the seconds that the scene plays of it, or 0 if it plays to the end.
+    """
     previewing = preview.is_showing(obj)
     if previewing:
         preview.discard(obj)
     try:
-        context.view_layer.update()
-        with about(obj.name):
-            export_bvh(obj, context.scene, file := _free_name(study))
-        action = compat.action_of(obj)
-        first = action.get(FIRST_FRAME) if action else None
+        rig, gait = read_rig(context)
+        file = _export(obj, context.scene, study)
+        frames = rig.frames_of(gait)
     finally:
         if previewing:
             preview.refresh(context)
-    values: dict[str, Any] = {"file": file.name} | LegSettings.taken_from(obj.footslip).changed()
-    if origin := load_origin(obj.data):
-        space = origin.space
-        values |= {"units": repr(space.metres_per_unit), "up": space.up, "floor": repr(space.floor)}
-    else:
-        values |= {"units": "cm", "up": "Y"}  # as a new file is written
-    if first is not None:
-        values["first_frame"] = first
-    return {f"motion.{name}": value for name, value in values.items()}
+
+    values: dict[str, Any] = {"file": file.name, "first_frame": len(rig.frames) - len(frames)}
+    legs = LegSettings.taken_from(obj.footslip).changed()
+    if rig.origin:
+        space, scale = rig.origin.space, rig.scale if is_plain(obj) else 1.0
+        units, floor = (f"{value * scale:.6g}" for value in (space.metres_per_unit, space.floor))
+        values |= legs | {"units": units, "up": space.up, "floor": floor}
+    else:  # as a new file is written, which has no spaces in its names
+        values |= {name: re.sub(r"(?<=[^\s,;])\s+(?=[^\s,;])", "_", v) for name, v in legs.items()}
+        values |= {"units": "cm", "up": "Y"}
+    start, end = np.clip(keys.playback_range(context.scene), frames[0], frames[-1])
+    fps = keys.scene_fps(context.scene)
+    if end > start > frames[0]:
+        values["start"] = round(float(start - frames[0]) / fps, 6)
+    played = round(float(end - start) / fps, 6) if start < end <= frames[-1] - 1 else 0
+    return {f"motion.{name}": value for name, value in values.items()}, played
 
 
-def _free_name(study: Path) -> Path:
+def _export(obj: Object, scene: Scene, study: Path) -> Path:
+    """Over no other file. One that holds this motion already is used again."""
+    with about(obj.name), tempfile.TemporaryDirectory() as folder:
+        export_bvh(obj, scene, draft := Path(folder, "motion.bvh"))
+        data = draft.read_bytes()
     names = (f"{study.stem}{f'-{number}' * (number > 1)}.bvh" for number in count(1))
-    return next(file for file in map(study.with_name, names) if not file.exists())
+    with about(study):
+        file = next(
+            f for f in map(study.with_name, names) if not f.exists() or f.read_bytes() == data
+        )
+    if not file.exists():
+        with atomic(file) as draft:
+            draft.write_bytes(data)
+    return file

@@ -139,6 +139,7 @@ def test_only_what_changed_is_rendered(again, unbroken):
     assert len(list((again / "set/unused").iterdir())) == 2
 
     written(again, STUDY)
+    assert "6 clips, 0 to render" in render(again, "--dry-run")[1]
     assert "0 clips rendered" in render(again)[1]
     cut, flipped, lost = (again / "set" / clip["file"] for clip in manifest(again)["clips"][::2])
     cut.write_bytes(cut.read_bytes()[:-50])
@@ -146,6 +147,13 @@ def test_only_what_changed_is_rendered(again, unbroken):
     lost.unlink()
     assert "3 clips rendered, 3 already done" in render(again)[1]
     assert_same_set(again, unbroken)
+
+
+def test_a_study_whose_motion_fails_moves_no_clip(again):
+    (again / "gone.bvh").touch()
+    written(again, f"motion = 'gone.bvh'\n{STUDY}")
+    assert render(again)[0] == 2
+    assert len(list((again / "set/clips").iterdir())) == 6
 
 
 def test_a_dry_run_writes_nothing(tmp_path):

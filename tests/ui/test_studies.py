@@ -57,16 +57,54 @@ def test_a_preview_plays_the_cell_and_leaves_the_users_file_as_it_was(scene, tmp
     assert (everything(), inventory(), scene.world, scene.render.resolution_x) == before
 
 
-def test_what_the_user_adds_to_a_preview_is_kept(scene, tmp_path):
+def rename_the_scene(_):
+    bpy.context.scene.name = "Figure 1"
+
+
+def rename_the_body(_):
+    armatures()[0].children[0].name = "Keeper"
+
+
+def add_a_camera(_):
+    ops.add_camera(camera="orbit")
+
+
+def copy_the_scene(_):
+    bpy.context.scene.copy().name = "A linked copy"
+
+
+def link_the_body(own):
+    own.collection.objects.link(armatures()[0].children[0])
+
+
+@pytest.mark.parametrize(
+    "claim", [rename_the_scene, rename_the_body, add_a_camera, copy_the_scene, link_the_body]
+)
+def test_what_the_user_takes_from_a_preview_is_kept(claim, scene, tmp_path):
     ops.open_study(filepath=str(written(tmp_path, TINY)))
     ops.preview_cell()
-    bpy.context.scene.collection.objects.link(bpy.data.objects.new("Mine", None))
-    armatures()[0].name = "Keeper"
+    body, scene.world = armatures()[0].children[0], bpy.context.scene.world
+    claim(scene)
+    for _ in range(2):
+        ops.preview_cell()
+        ops.close_preview()
+    assert body.users_scene
+    assert body.parent.animation_data.action
+    assert scene.world
+    assert len(bpy.data.armatures) == 1
+
+
+def test_the_way_back_survives_a_renamed_scene_and_a_study_does_not_outlive_its_blend(
+    scene, tmp_path
+):
+    bpy.data.scenes.new("A")
+    ops.open_study(filepath=str(written(tmp_path, TINY)))
     ops.preview_cell()
+    scene.name = "Renamed"
     ops.close_preview()
-    assert sorted(bpy.data.objects.keys()) == ["Keeper", "Mine"]
-    assert bpy.data.objects["Keeper"].animation_data.action
-    assert bpy.data.objects["Mine"].users_scene
+    assert bpy.context.scene == scene
+    bpy.ops.wm.read_homefile(use_empty=True)
+    assert not ops.preview_cell.poll()
 
 
 def test_a_preview_follows_edits_to_the_file_and_a_failed_one_changes_nothing(scene, tmp_path):
@@ -124,6 +162,22 @@ def test_the_panels_settings_become_a_study_that_shows_the_same(scene, tmp_path)
     played = heads(*armatures(), (1, 199))[0]
     travels = [np.linalg.norm(each[1] - each[0], axis=-1) for each in (seen, played)]
     assert travels[1] == pytest.approx(travels[0], abs=1e-3)
+
+
+def test_a_saved_study_has_the_playback_range_and_the_armatures_size(scene, tmp_path):
+    ops.load_sample()
+    walker, file = bpy.context.object, str(tmp_path / "s.toml")
+    walker.scale, scene.frame_start, scene.frame_end = (2, 2, 2), 31, 91
+    seen = heads(walker, (31, 89))[0]
+    for _ in range(2):
+        ops.save_study(filepath=file, force=True)
+    assert len(list(tmp_path.glob("*.bvh"))) == 1
+    bpy.context.view_layer.objects.active = None
+    with pytest.raises(RuntimeError, match="Select an armature"):
+        ops.save_study(filepath=file, force=True)
+    ops.preview_cell()
+    assert bpy.context.scene.frame_end == 30
+    assert heads(*armatures(), (1, 30))[0][..., 2] == pytest.approx(seen[..., 2], abs=2e-3)
 
 
 @pytest.mark.parametrize("engine", ["cycles", "workbench"])

@@ -1,0 +1,88 @@
+"""The scene in which a study's clip is previewed.
+
+It is scratch only while it has its name and holds nothing but what was built in it. A copy, or
+one that the user has worked in, is the user's.
+"""
+
+import json
+from dataclasses import asdict, dataclass
+
+import bpy
+from bpy.types import Context, Object, Scene
+
+from ..scene import compat, props
+
+RECORD, WAY_BACK = "footslip_preview", "footslip_way_back"
+
+
+@dataclass(frozen=True)
+class Showing:
+    """Kept on the scene, so that undo restores it along with the clip."""
+
+    key: str
+    study: str
+    cell: int
+    about: str  # what was measured
+    view: list[str]  # the viewport's perspective and solid colour before the first preview
+
+
+def find() -> Scene | None:
+    marked = (scene for scene in bpy.data.scenes if RECORD in scene and not scene.library)
+    return next((scene for scene in marked if _record(scene)["scene"] == scene.name), None)
+
+
+def _record(scene: Scene) -> dict:
+    return dict(json.loads(scene[RECORD]))
+
+
+def showing() -> Showing | None:
+    scene = find()
+    return Showing(**_record(scene)["showing"]) if scene else None
+
+
+def begin(context: Context) -> Scene:
+    """An empty scene, in place of the last preview."""
+    old, scene = find(), bpy.data.scenes.new("Footslip Study")
+    back = old.get(WAY_BACK) if old == context.scene else context.scene
+    if back:
+        scene[WAY_BACK] = back
+    if old:
+        _remove(context, old, scene)
+        scene.name = "Footslip Study"
+    if context.window:
+        context.window.scene = scene
+    return scene
+
+
+def seal(scene: Scene, shown: Showing) -> None:
+    built = {"scene": scene.name, "objects": scene.objects.keys()}
+    scene[RECORD] = json.dumps(built | {"showing": asdict(shown)})
+
+
+def leave(context: Context) -> None:
+    scene = find()
+    assert scene
+    others = [each for each in bpy.data.scenes if each != scene]
+    _remove(context, scene, scene.get(WAY_BACK) or (others or [bpy.data.scenes.new("Scene")])[0])
+
+
+def _remove(context: Context, scene: Scene, instead: Scene) -> None:
+    if context.screen and context.screen.is_animation_playing:
+        bpy.ops.screen.animation_cancel(restore_frame=False)
+    for window in context.window_manager.windows:
+        if window.scene == scene:
+            window.scene = instead
+    if not set(scene.objects.keys()) <= set(_record(scene)["objects"]):
+        del scene[RECORD]
+        return
+    # A mannequin that was linked to another scene still needs its armature.
+    needed = {_root(obj) for obj in scene.objects if len(obj.users_scene) > 1}
+    unused = [obj for obj in scene.objects if _root(obj) not in needed]
+    blocks = {scene.world, *map(compat.action_of, unused)}
+    props.remove_objects(unused)
+    bpy.data.scenes.remove(scene)
+    bpy.data.batch_remove([block for block in blocks if block and not block.users])
+
+
+def _root(obj: Object) -> Object:
+    return _root(obj.parent) if obj.parent else obj
