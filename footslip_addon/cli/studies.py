@@ -9,6 +9,7 @@ from ..render.blenders import rendering_version
 from ..study.batch import Batch, failure_lines
 from ..study.estimates import Estimates
 from ..study.folder import SetFolder
+from ..study.manifest import changes
 from ..study.plan import Entry, Plan, Shard, make_plan, versions_with
 from ..study.preset_files import write_preset
 from ..study.reader import read_study
@@ -28,6 +29,7 @@ def render(args: Namespace) -> int:
     versions = _versions(folder, args.dry_run)
     folder.check(versions, args.force)
     plan = make_plan(study, versions)
+    console.notes(study.path, plan.notes + changes(plan, folder))
     if args.dry_run:
         return _list(plan, folder, shard)
     with Batch(plan, folder, shard, args.workers, args.force, args.verbose) as batch:
@@ -78,7 +80,6 @@ def _list(plan: Plan, folder: SetFolder, shard: Shard) -> int:
                 f"{folder.name_of(entry.key)}  {frames}  {state:<16}  {entry.cell}".rstrip()
             )
     failures = [(entry, entry.error) for entry in share if not entry.order]
-    console.notes(plan.study.path, plan.notes)
     complain_of(failures)
     seconds, size = (sum(cost[k] for cost in costs.values()) for k in (0, 1))
     basis = "going by the clips already there" if estimates.measured else "roughly, without a GPU"

@@ -12,6 +12,7 @@ from ..render.blenders import rendering_version
 from ..study.batch import Batch
 from ..study.farm import Farm, FarmSettings, JobArray, find_sbatch
 from ..study.folder import SetFolder
+from ..study.manifest import changes
 from ..study.plan import make_plan, versions_with
 from ..study.reader import read_study
 from ..words import counted
@@ -56,7 +57,7 @@ def submit(args: Namespace) -> int:
     # Tasks never get --force, so it must take effect here even if they are only printed.
     if claimed := bool(versions and (queueing or args.force)):
         folder.claim(file, plan.versions, args.force)
-    console.notes(file, plan.notes)
+    console.notes(file, plan.notes + changes(plan, folder))
     complain_of(farm.failures)
 
     if not farm.left:

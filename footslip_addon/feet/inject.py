@@ -229,19 +229,24 @@ def _turn(gait: Gait, degrees: float) -> tuple[Gait, float]:
     return _calibrated(gait, steered, "turn_deg", degrees)
 
 
-def _pop(gait: Gait, degrees: float, shown: slice) -> tuple[Gait, float]:
-    """Pop a leg in the swing nearest the middle, so that no slip comes with it."""
-    clip, ends = gait.clip, shown.start + shown.stop
-    if len(clip) < 2:
-        raise FootslipError("a pop needs at least two frames")
+def pop_place(gait: Gait, shown: slice) -> tuple[int, int]:
+    """A frame and a foot in the swing nearest the middle, so that no slip comes with the pop."""
+    ends = shown.start + shown.stop
     swings = [
         (abs(start + stop - ends), frame, foot)
         for foot in range(len(gait.feet))
         for start, stop in signals.runs(~gait.contacts.down[:, foot].any(axis=1))
-        if stop - start >= max(POP_RECOVERY * clip.fps, 3)
+        if stop - start >= max(POP_RECOVERY * gait.clip.fps, 3)
         and shown.start < (frame := start + (stop - start) // 3) < shown.stop
     ]
-    _, frame, foot = min(swings, default=(0, ends // 2, 0))
+    return min(swings, default=(0, ends // 2, 0))[1:]
+
+
+def _pop(gait: Gait, degrees: float, shown: slice) -> tuple[Gait, float]:
+    clip = gait.clip
+    if len(clip) < 2:
+        raise FootslipError("a pop needs at least two frames")
+    frame, foot = pop_place(gait, shown)
     since = np.arange(len(clip)) - frame
     angle = np.radians(degrees) * signals.ease_out(since / (POP_RECOVERY * clip.fps)) * (since >= 0)
     flex = leftward(gait.pose, gait.legs) * angle[:, None]

@@ -130,10 +130,14 @@ def centre_of(subjects: list[Subject], settings: CameraSettings, ahead: float) -
     return centre
 
 
+def ground_distance(settings: CameraSettings) -> float:
+    """0 where the settings leave it open."""
+    return settings.distance or STRAWN_DISTANCE * settings.camera.startswith("strawn")
+
+
 def set_distance(settings: CameraSettings) -> float:
-    """Along the line of sight, or 0 where the settings leave it open."""
-    over_ground = settings.distance or STRAWN_DISTANCE * settings.camera.startswith("strawn")
-    return float(over_ground / np.cos(_angles(settings)[1]))
+    """The same along the line of sight."""
+    return float(ground_distance(settings) / np.cos(_angles(settings)[1]))
 
 
 def distance_for(

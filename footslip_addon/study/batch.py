@@ -65,7 +65,7 @@ class Batch:
             folder.sweep()
             self._queue = deque(e for e in share if e.order and not folder.record(e.key))
         self.failures = [(entry, entry.error) for entry in share if not entry.order]
-        self.notes: dict[str, None] = dict.fromkeys(plan.notes)
+        self.notes: list[str] = []  # on the clips, once it has finished
         self._total, self._rendered = len(self._queue), 0
         self._kept = len(share) - len(self.failures) - self._total
         renders = {entry.order.shot.render for entry in self._queue if entry.order}
@@ -203,14 +203,12 @@ class Batch:
         for note, count in Counter(n for each in results for n in each["notes"]).most_common(
             MOST_NOTES
         ):
-            self.notes[f"In {counted(count, 'clip')}: {note}"] = None
+            self.notes.append(f"In {counted(count, 'clip')}: {note}")
         if len(devices := sorted({result["device"] for result in results})) > 1:
-            self.notes[f"The clips come from different devices: {', '.join(devices)}."] = None
+            self.notes.append(f"The clips come from different devices: {', '.join(devices)}.")
         lacking = sum(entry.key not in records for entry in self._plan.entries)
         if not lacking and folder.tidy() and (moved := folder.set_aside(set(keys))):
-            self.notes[
-                f"Moved {counted(moved, 'clip')} that the study no longer has to unused/."
-            ] = None
+            self.notes.append(f"Moved {counted(moved, 'earlier clip')} to unused/.")
         parts = [f"{counted(self._rendered, 'clip')} rendered", f"{self._kept} already done"]
         parts += [f"{len(self.failures)} failed"] * bool(self.failures)
         state = (

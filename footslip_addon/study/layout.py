@@ -9,6 +9,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from itertools import product
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -30,6 +31,7 @@ OVERRUN = (
 ELBOW_ROOM = 0.6  # metres between any body and the distractors
 
 View = tuple[ViewSettings, float]  # with the picture's aspect
+Pair = tuple[Subject, Subject]  # edited, and unedited
 Cast = tuple[tuple[Role, ...], int, float]  # with the number of frames, and their rate
 
 
@@ -68,36 +70,57 @@ def camera_of(
     return framing.camera_path(unedited if view.locked else edited, view, solved)
 
 
-def solve_layouts(clips: list[tuple[Shot, int]], motions: Motions) -> list[Layout]:
-    """A layout for each shot, which comes with its number of frames."""
+def solve_layouts(
+    clips: list[tuple[Shot, int]], motions: Motions
+) -> tuple[list[Layout], list[str]]:
+    """A layout for each shot, which comes with its number of frames, and notes."""
     casts: dict[View, dict[Cast, None]] = defaultdict(dict)
-    moving = {role: _as_it_moves(role) for shot, _ in clips for role in shot.roles}
+    moving = {role: _as_it_moves(role) for role in {r for shot, _ in clips for r in shot.roles}}
     for shot, frames in clips:
         casts[_view(shot)][tuple(moving[role] for role in shot.roles), frames, shot.render.fps] = (
             None
         )
-    casts = {view: dict.fromkeys(_extremes(list(each))) for view, each in casts.items()}
+    extremes = {view: _extremes(list(each)) for view, each in casts.items()}
+    pairs, notes = _pairs({cast: None for each in extremes.values() for cast in each}, motions)
 
-    pairs: dict[Cast, tuple[Subject, Subject]] = {}
+    groups: dict[tuple[str, float], dict[View, list[Pair]]] = defaultdict(dict)
+    for view, each in extremes.items():
+        # Strawn's two cameras are compared with each other, so they keep one distance.
+        family = "strawn" if view[0].camera.startswith("strawn") else view[0].camera
+        groups[family, view[0].distance][view] = [pairs[cast] for cast in each]
+    framings: dict[View, Framing] = {}
+    for (family, _), views in groups.items():
+        own = _frame(views)
+        framings |= own
+        notes += _remark_on_distance(own, is_factor=sum(key[0] == family for key in groups) > 1)
+
+    edited, unedited = (_reach(pair[k] for pair in pairs.values()) for k in (0, 1))
+    along, across = np.ceil(np.maximum(unedited, edited - OVERRUN)).tolist()
+    clearance = math.ceil(2 * (edited[1] + ELBOW_ROOM)) / 2
+    layouts = [
+        Layout(
+            framings[_view(shot)],
+            (shot.stage.length / 2 or along, shot.stage.width / 2 or across),
+            (shot.distractors.clearance or clearance) * bool(shot.distractors.count),
+        )
+        for shot, _ in clips
+    ]
+    return layouts, list(dict.fromkeys(notes))
+
+
+def _pairs(casts: Iterable[Cast], motions: Motions) -> tuple[dict[Cast, Pair], list[str]]:
+    pairs, notes = {}, []
     plain: dict[Cast, Subject] = {}
-    wanted = {cast: None for each in casts.values() for cast in each}
-    for cast in sorted(wanted, key=lambda cast: cast[0][0].motion.file):
+    for cast in sorted(casts, key=lambda cast: cast[0][0].motion.file):
         roles, times = cast[0], times_of(*cast[1:])
         base = (tuple(role.unedited() for role in roles), *cast[1:])
         plain[base] = plain.get(base) or subject_of(base[0], times, motions)
         try:
             pairs[cast] = subject_of(roles, times, motions), plain[base]
-        except FootslipError:  # the clip will fail, and say why
+        except FootslipError as error:
             pairs[cast] = plain[base], plain[base]
-
-    framings = {view: _frame([pairs[cast] for cast in each], *view) for view, each in casts.items()}
-    edited, unedited = (_reach(pair[k] for pair in pairs.values()) for k in (0, 1))
-    along, across = np.ceil(np.maximum(unedited, edited - OVERRUN)).tolist()
-    clearance = math.ceil(2 * (edited[1] + ELBOW_ROOM)) / 2
-    return [
-        Layout(framings[_view(shot)], (along, across), clearance * bool(shot.distractors.count))
-        for shot, _ in clips
-    ]
+            notes.append(f"Expect clips of {Path(error.file or '').name} to fail: {error.cause}.")
+    return pairs, notes
 
 
 def _view(shot: Shot) -> View:
@@ -142,16 +165,48 @@ def _reach(subjects: Iterable[Subject]) -> Array:
     return np.max([np.abs(each.points[..., :2]).max(axis=(0, 1)) for each in subjects], axis=0)
 
 
-def _frame(pairs: list[tuple[Subject, Subject]], view: ViewSettings, aspect: float) -> Framing:
-    unedited = [each for _, each in pairs]
-    centre = np.round(framing.centre_of(unedited, view, 0.0) / GRAIN) * GRAIN
-    solved = Framing(0.0, tuple((centre.round(3) + 0.0).tolist()), framing.set_distance(view))
-    if not solved.distance:
-        needed = max(framing.distance_for(each, view, solved, aspect) for each in unedited)
-        solved = replace(solved, distance=GROWTH ** math.ceil(math.log(needed, GROWTH)))
-    for edited, plain in pairs if view.fit else ():
-        while solved.distance < FARTHEST and not framing.shows(
-            camera_of(edited, plain, view, solved), edited, aspect
-        ):
-            solved = replace(solved, distance=solved.distance * GROWTH)
-    return replace(solved, distance=round(solved.distance, 3))
+def _frame(views: dict[View, list[Pair]]) -> dict[View, Framing]:
+    """Views that differ only in a camera's options share a centre, and back away together."""
+    unedited = list({id(plain): plain for pairs in views.values() for _, plain in pairs}.values())
+    square = min((replace(v, swing=0.0, tilt=0.0) for v, _ in views), key=lambda v: v.camera)
+    centre = np.round(framing.centre_of(unedited, square, 0.0) / GRAIN) * GRAIN
+    solved = Framing(0.0, tuple((centre.round(3) + 0.0).tolist()), 0.0)
+    nearest = {view: framing.set_distance(view[0]) for view in views}
+    if not framing.set_distance(square):
+        needed = max(
+            framing.distance_for(plain, settings, solved, aspect)
+            for (settings, aspect), pairs in views.items()
+            for _, plain in pairs
+        )
+        nearest = dict.fromkeys(views, GROWTH ** math.ceil(math.log(needed, GROWTH)))
+
+    growth = 1.0
+
+    def framed(view: View) -> Framing:
+        return replace(solved, distance=round(nearest[view] * (growth if view[0].fit else 1), 3))
+
+    for view, pairs in views.items():
+        for edited, plain in pairs if view[0].fit else ():
+            while framed(view).distance < FARTHEST and not framing.shows(
+                camera_of(edited, plain, view[0], framed(view)), edited, view[1]
+            ):
+                growth *= GROWTH
+    return {view: framed(view) for view in views}
+
+
+def _remark_on_distance(framings: dict[View, Framing], is_factor: bool) -> list[str]:
+    """Where a camera had to stand farther off than it was told to."""
+    notes = []
+    for (view, _), solved in framings.items():
+        asked, sight = framing.ground_distance(view), framing.set_distance(view)
+        if asked and solved.distance > sight + 0.001:
+            needed = f"{asked * solved.distance / sight:.2f} m"
+            if is_factor:
+                raise FootslipError(
+                    f"camera.distance has the level {asked:g}, where the character would leave "
+                    f"the picture. Use {needed} or more, or set camera.fit = false"
+                )
+            notes.append(
+                f"The {view.camera} camera stands at {needed}, not {asked:g}, to fit every clip."
+            )
+    return notes

@@ -1,6 +1,7 @@
 """What a set holds, as JSON, as a table and as a gallery."""
 
 import csv
+import json
 import os
 from collections.abc import Iterator
 from pathlib import Path
@@ -8,6 +9,7 @@ from typing import Any
 
 from ..files import atomic, write_json
 from ..render.mp4 import ENCODER
+from ..words import counted
 from .design import levels_in
 from .folder import GALLERY, MANIFEST, TABLE, SetFolder
 from .gallery import write_gallery
@@ -37,6 +39,22 @@ def publish(plan: Plan, folder: SetFolder) -> dict[str, Json]:
             manifest, [entry.cell.factors for entry in plan.entries], folder.path / GALLERY
         )
         _write_table(manifest, folder.path / TABLE)  # last, since a spreadsheet may have locked it
+
+
+def changes(plan: Plan, folder: SetFolder) -> list[str]:
+    """Notes on why clips that were finished will be set aside, where the study does not show it."""
+    try:
+        earlier = json.loads((folder.path / MANIFEST).read_bytes())
+        name, layouts = earlier["study"], {str(c["factors"]): c["layout"] for c in earlier["clips"]}
+    except (OSError, ValueError, KeyError, TypeError):
+        return []
+    if name != plan.study.path.name:
+        return [f"The folder holds the set of {name}, which this replaces."] * bool(layouts)
+    solved = {str(e.cell.factors): e.order.layout.as_json() for e in plan.entries if e.order}
+    moved = sum(solved.get(cell, layout) != layout for cell, layout in layouts.items())
+    return [
+        f"The framing or the stage's size is new for {counted(moved, 'finished clip')}."
+    ] * bool(moved)
 
 
 def _manifest(plan: Plan, records: dict[str, Json], folder: SetFolder) -> Json:
@@ -110,6 +128,7 @@ def _write_table(manifest: Json, path: Path) -> None:
     """A factor's column has its name, unless that is another column's."""
     rows = [
         dict(_flat({k: v for k, v in clip.items() if k not in ("factors", "settings", "layout")}))
+        | {"camera_distance": clip["layout"]["distance"]}
         | {f"{name}_version": version for name, version in manifest["versions"].items()}
         for clip in manifest["clips"]
     ]

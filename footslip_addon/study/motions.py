@@ -8,6 +8,7 @@ import hashlib
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -15,9 +16,10 @@ from ..errors import FootslipError, about
 from ..feet.capture import Capture, ImportSettings, interpret, open_capture
 from ..feet.clean_settings import Guides
 from ..feet.cleanup import NO_SLIP, clean
+from ..feet.contacts import RAISED
 from ..feet.gait import WALKING, Gait, read_gait
 from ..feet.ground import Ground, find_ground
-from ..feet.inject import inject
+from ..feet.inject import Injected, inject, pop_place
 from ..feet.legs import Legs, leg_length, pelvis
 from ..motion import rotations as rot
 from ..motion import signals
@@ -61,6 +63,7 @@ class Performance:
     take: Take
     gait: Gait  # edited and on the stage, with its contacts found afresh
     notes: tuple[str, ...]
+    pop: dict[str, Any] | None  # when, in which leg, and how large
 
     def subject(self, times: Array) -> Subject:
         floor = replace(self.take.ground, origin=np.zeros(3), normal=rot.UP)
@@ -100,7 +103,10 @@ class Motions:
         clip = _on_stage(_rejoined(gait, take), take)
         heading = rot.about_axis(rot.UP, np.radians(role.place.heading))
         clip = carried(clip, heading, np.array([role.place.ahead, role.place.left, 0]))
-        return Performance(take, gait.edited_to(clip), tuple(n for n in notes if NO_SLIP not in n))
+        gait, notes = gait.edited_to(clip), tuple(note for note in notes if NO_SLIP not in note)
+        if not _is_level(gait, take):
+            notes += ("The motion is not on level ground, so some steps are above the floor.",)
+        return Performance(take, gait, notes, _pop_in(injected, take))
 
     def _capture(self, motion: MotionSettings, walk: WalkSettings, seconds: float) -> Capture:
         if motion.file == GENERATED:
@@ -134,6 +140,25 @@ def _open(motion: MotionSettings, walk: WalkSettings) -> Capture:
     if motion.file == GENERATED:
         return interpret(new_bvh(generate_walk(walk)), ImportSettings(up="Y", first_frame=0))
     return open_capture(Path(motion.file), motion)
+
+
+def _pop_in(injected: Injected, take: Take) -> dict[str, Any] | None:
+    for amount in (amount for amount in injected.amounts if amount.name == "pop"):
+        row, foot = pop_place(injected.gait, take.shown)
+        seconds = round(float(row / take.gait.clip.fps - take.lead), 4)
+        return {
+            "seconds": seconds,
+            "leg": take.gait.legs[foot].name,
+            "degrees": round(amount.measured, 2),
+        }
+    return None
+
+
+def _is_level(gait: Gait, take: Take) -> bool:
+    """Whether the steps shown come down on the stage's floor."""
+    heights = (gait.points[..., 2] - take.ground.standing).min(axis=-1) / gait.leg_length
+    planted = gait.contacts.down.any(axis=-1)
+    return not (heights[take.shown][planted[take.shown]] > RAISED).any()
 
 
 def _under_way(clip: Clip, legs: Legs) -> int:

@@ -17,6 +17,7 @@ from .design import Cell
 from .layout import Layout, solve_layouts, times_of
 from .motions import Motions
 from .reader import Study
+from .remarks import idle_factors
 from .settings import GENERATED, Role, Shot, shot_of
 
 SHORTEST = 0.5  # seconds; a motion with less to show fails, and does not shorten all the others
@@ -53,6 +54,8 @@ class Order:
         """A motion counts by its contents, so a study can be moved."""
         recipe = self.as_json() | {"versions": versions, "encoder": ENCODER}
         recipe["values"] = {k: v for k, v in recipe["values"].items() if not k.endswith(".file")}
+        if self.shot.render.engine != "cycles" and not self.shot.distractors.count:
+            recipe["values"].pop("seed", None)
         return hashlib.sha256(json.dumps(recipe, sort_keys=True).encode()).hexdigest()[:20]
 
 
@@ -107,7 +110,7 @@ def make_plan(study: Study, versions: dict[str, str]) -> Plan:
         usable = {k: shot for k, shot in enumerate(shots) if not surveys.error(shot)}
         frames, notes = _lengths(list(usable.values()), surveys)
         clips = list(zip(usable.values(), frames, strict=True))
-        layouts = solve_layouts(clips, motions) if clips else []
+        layouts, remarks = solve_layouts(clips, motions) if clips else ([], [])
     orders = {
         index: Order(shot, count, layout, surveys.digests(shot))
         for index, (shot, count), layout in zip(usable, clips, layouts, strict=True)
@@ -118,6 +121,7 @@ def make_plan(study: Study, versions: dict[str, str]) -> Plan:
         else Entry(cell, "", None, surveys.error(shot))
         for k, (cell, shot) in enumerate(zip(study.cells, shots, strict=True))
     ]
+    notes += remarks + idle_factors(study.cells, [entry.key for entry in entries])
     return Plan(study, versions, entries, notes)
 
 

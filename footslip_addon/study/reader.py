@@ -60,11 +60,14 @@ def _parse(text: str) -> dict[str, Any]:
             "^```": "remove the lines of backticks",
             r"\\": "write / for a backslash",
             r"[“”‘’]": "use straight quotes",  # noqa: RUF001
-            r"=\s*-?\d+,\d+\s*$": "write a decimal point, or [ ] around a list",
+            r"=\s*-?[\d.]+\s*,": "write a decimal point, or [ ] around a list",
+            r"[=\[,\s-]\.\d": "write 0.5, not .5",
             r"(?i)=[\s\[]*(true|false)\b": "write true and false in lower case",
             r"=[\s\[]*(\d+x|[^\W\d])": "put text in quotes",
         }
         hint = next((f"; {hint}" for sign, hint in hints.items() if re.search(sign, typed)), "")
+        if cause.startswith("Cannot"):
+            hint = "; set each key once, and beside camera.fit write camera.camera, not camera"
         raise FootslipError(f"this is not valid TOML ({cause}){hint}", line) from error
 
 
@@ -121,6 +124,8 @@ def _add(design: Design, typed: str, value: Any, folder: Path, among_factors: bo
             design.fix(f"{SECOND}.place.heading", 0.0)
         for name, inner in value.items():
             _add(design, f"{key}.{name}", inner, folder, among_factors)
+    elif is_section and key not in SHORT:
+        raise FootslipError(f"{key} is a section, so name one of its keys, as in {key}.KEY")
     elif (key := SHORT.get(key, key)) not in KEYS:
         raise unknown(key, () if among_factors else _TOP, isinstance(value, dict))
     elif levels := levels_of(key, value, folder):

@@ -16,6 +16,7 @@ from ..scene.settings import MOVES, CameraSettings, CharacterSettings, StageSett
 
 GENERATED, NONE, SECOND = "generated", "none", "second"
 SECOND_APART = 1.0  # metres ahead and to the left, where it is in view from the side and the front
+_FITTED = "0 fits it to the set"
 
 Value = bool | int | float | str
 Values = Mapping[str, Value]  # by keys such as inject.front
@@ -63,6 +64,16 @@ class PlaceSettings(Settings):
 
 
 @dataclass(frozen=True)
+class FloorSettings(StageSettings):
+    length: float = option(
+        0.0, "Length", f"Of the area walked on. {_FITTED}", limits=(0, 60), unit="m"
+    )
+    width: float = option(
+        0.0, "Width", f"Of the area walked on. {_FITTED}", limits=(0, 60), unit="m"
+    )
+
+
+@dataclass(frozen=True)
 class ViewSettings(CameraSettings):
     locked: bool = option(
         False, "Locked", "A moving camera goes with the unedited motion, whatever was injected"
@@ -79,6 +90,9 @@ class DistractorSettings(Settings):
         choices={"behind": "On the character's left, beyond it from the side", "both": "Each side"},
     )
     colour: str = colour_option("grey", "Their colour")
+    clearance: float = option(
+        0.0, "Clearance", f"From the middle to the first lane. {_FITTED}", limits=(0, 40), unit="m"
+    )
 
 
 @dataclass(frozen=True)
@@ -110,7 +124,7 @@ ROLE: dict[str, type[Settings]] = {
     "place": PlaceSettings,
 }
 SETTING: dict[str, type[Settings]] = {
-    "stage": StageSettings,
+    "stage": FloorSettings,
     "camera": ViewSettings,
     "distractors": DistractorSettings,
     "render": ClipSettings,
@@ -146,7 +160,7 @@ class Shot:
 
     seed: int
     roles: tuple[Role, ...]
-    stage: StageSettings
+    stage: FloorSettings
     camera: ViewSettings
     distractors: DistractorSettings
     render: ClipSettings
@@ -177,7 +191,7 @@ def shot_of(values: Values) -> Shot:
     if any(given[f"{SECOND}.{section}"] for section in ROLE):
         first = roles[0]
         apart: dict[str, dict[str, Any]] = {
-            "character": {"colour": "orange" if first.character.colour == "blue" else "blue"},
+            "character": {"colour": "blue"},
             "place": {
                 name: getattr(first.place, name) + SECOND_APART for name in ("ahead", "left")
             },
@@ -189,6 +203,8 @@ def shot_of(values: Values) -> Shot:
     given["camera"] = {name: value for name, value in given["camera"].items() if name not in unread}
     if not given["distractors"].get("count"):
         given["distractors"] = {}
+    if given["render"].get("engine") == "workbench":
+        given["render"].pop("samples", None)
     parts = {section: _made(section, frozenset(given[section].items())) for section in SETTING}
     return Shot(given[""].get("seed", 0), tuple(roles), **parts)
 

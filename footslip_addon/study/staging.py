@@ -97,4 +97,5 @@ def measure(actor: Actor, scene: Scene) -> dict[str, Any]:
         "steps": len(steps),
         **{n: {"mean": figure(n), "max": figure(n, max)} for n in ("slip_mm", "slip_per_step_mm")},
         **{name: figure(name) for name in ("front_mm", "side_mm", "turn_deg")},
+        **({"pop": actor.performance.pop} if actor.performance.pop else {}),
     }

@@ -13,7 +13,7 @@ from typing import Any
 from ..errors import FootslipError
 from ..options import Option
 from ..words import likeness, nearest
-from .settings import GENERATED, KEYS, SECTIONS, Value
+from .settings import GENERATED, KEYS, SECOND, SECTIONS, Value
 
 MOST_CELLS = 100_000
 RANGE = ("from", "to", "step")
@@ -26,6 +26,8 @@ SHORT = {
     for last in [section.rpartition(".")[2]]
     if (key := f"{section}.{_MAIN.get(last, last)}") in KEYS
 }
+_OTHER_WORDS = {"resolution": "size", "path": "file", "rate": "fps", "frame_rate": "fps"}
+_OTHER_WORDS |= dict.fromkeys(("frames", "duration", "end"), "seconds")
 _NUMBERS_AS_TEXT = ("units", "floor")
 
 
@@ -41,12 +43,15 @@ def label(key: str) -> str:
 
 def unknown(key: str, more: tuple[str, ...], is_table: bool) -> FootslipError:
     """A misplaced key is matched by its last word, and a misspelt one by the whole."""
-    last = key.rpartition(".")[2]
+    section, _, last = key.rpartition(".")
+    last = _OTHER_WORDS.get(last, last)
+    known = [*more, *(SECTIONS if is_table else [*SHORT, *KEYS])]
 
     def score(other: str) -> float:
-        return likeness(key, other) + 1.5 * likeness(last, other.rpartition(".")[2])
+        its_section, _, its_last = other.rpartition(".")
+        return likeness(section, its_section) + 3 * likeness(last, its_last)
 
-    best = max([*more, *(SECTIONS if is_table else [*SHORT, *KEYS])], key=score)
+    best = max((k for k in known if key.startswith(SECOND) or not k.startswith(SECOND)), key=score)
     return FootslipError(f"unknown key {key}; the nearest is {best}")
 
 
@@ -162,5 +167,6 @@ def _file(key: str, name: str, folder: Path) -> str:
     if not os.path.isfile(path):  # noqa: PTH113
         beside = glob.glob("*.[bB][vV][hH]", root_dir=path.parent)  # noqa: PTH207
         best = nearest(path.name, [*beside, GENERATED])
-        raise FootslipError(f"{key}: there is no file {path}; the nearest is {best}")
+        patterns = ". In a pattern only * is special" * bool(re.search(r"[?\[]", name))
+        raise FootslipError(f"{key}: there is no file {path}; the nearest is {best}{patterns}")
     return os.path.abspath(path)  # noqa: PTH100

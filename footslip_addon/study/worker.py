@@ -22,6 +22,7 @@ from ..render.pictures import write_png
 from . import pool, staging
 from .motions import Motions
 from .plan import Order
+from .remarks import missed_levels
 
 
 def main(arguments: list[str]) -> None:
@@ -83,7 +84,9 @@ def _render(
     video.encode([files], [""], settings, scratch / pool.VIDEO)
 
     notes = [note for actor in actors for note in actor.performance.notes]
-    if cropped and order.shot.camera.fit:
+    for role, slip in zip(order.shot.roles, slips, strict=True):
+        notes += missed_levels(role, slip)
+    if cropped:
         notes.append(f"A character is partly out of the picture on {cropped} of the frames.")
     second = {"second": slips[1]} if len(slips) > 1 else {}
     return {**slips[0], **second, "device": device, "notes": list(dict.fromkeys(notes))}

@@ -11,6 +11,7 @@ from ..files import check_output
 from ..study.batch import Batch, failure_lines
 from ..study.design import shown
 from ..study.folder import SetFolder
+from ..study.manifest import changes
 from ..study.preset_files import presets, write_preset
 from ..words import counted
 from . import background, preview_scene, study_preview
@@ -225,6 +226,7 @@ class FOOTSLIP_OT_render_study(BackgroundOperator):
     def start(self, context: Context) -> None:
         plan = study_preview.open_study(opened[0].plan.study.path)
         folder = SetFolder(chosen_path(self.output) if self.output else set_folder(context))
+        self.warn(plan.notes + changes(plan, folder))
         background.running.append(Batch(plan, folder, workers=self.workers, force=self.force))
 
     def deliver(self, job: Job) -> str:

@@ -65,6 +65,6 @@ with tempfile.TemporaryDirectory() as scratch:
     rows = [memory(Path(scratch), engine) for engine in ("cycles", "eevee", "workbench")]
     header = ["Engine", *(f"MB after {mark} clips" for mark in MARKS), "Last over first"]
     print(table("Memory over 200 clips", header, rows))
-    times = {levels**2: planning(Path(scratch), levels) for levels in (10, 100, 316)}
+    times = {levels**2: planning(Path(scratch), levels) for levels in (10, 100, 300)}
     rows = [(f"{clips:,}", taken, taken / times[100]) for clips, taken in times.items()]
     print(table("Planning", ["Clips", "Seconds", "Ratio"], rows))

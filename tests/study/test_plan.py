@@ -15,9 +15,10 @@ from footslip_addon.study.layout import camera_of, subject_of
 from footslip_addon.study.motions import Motions
 from footslip_addon.study.plan import Order, Shard
 from footslip_addon.study.preset_files import presets
+from footslip_addon.study.remarks import missed_levels
 from footslip_addon.study.settings import shot_of
 
-from ..support.samples import real, walk
+from ..support.samples import ROOT, real, walk
 from ..support.studies import planned
 
 BASE = "motion = 'walk.bvh'\ncamera = 'side'\nrender.seconds = 1.5\ninject.front = [0, 20]\n"
@@ -132,6 +133,60 @@ def test_strawns_cameras_are_the_papers_and_the_same_at_every_level(tmp_path):
             assert np.abs(seen[:, 0, 0]).max() < 0.05
 
 
+def test_a_cameras_options_and_strawns_two_cameras_share_one_distance(tmp_path):
+    text = "camera = { camera = 'side', swing = [0, 45, 90] }\nrender.size = ['640x480', '480x640']"
+    assert len({entry.order.layout for entry in planned(tmp_path, text).entries}) == 1
+    plan = planned(tmp_path, "camera = ['strawn-still', 'strawn-tracking']\nrender.seconds = 3")
+    assert len({entry.order.layout for entry in plan.entries}) == 1
+    assert ["not 4.25" in note for note in plan.notes] == [True, True]
+
+
+def test_a_level_of_distance_is_kept_or_refused(tmp_path):
+    text = "camera.camera = 'side'\ncamera.distance = [2, 8]\n"
+    with pytest.raises(FootslipError, match="has the level 2, where the character would leave"):
+        planned(tmp_path, text)
+    plan = planned(tmp_path, text + "camera.fit = false")
+    sides = [on_screen(entry.order, Motions())[1].positions[0, 1] for entry in plan.entries]
+    assert sides == pytest.approx([-2, -8], abs=0.002)
+
+
+def test_pinned_sizes_keep_the_keys_whatever_is_added(tmp_path):
+    text = """camera = { camera = "side", distance = 25 }
+    stage = { length = 8, width = 4 }
+    distractors = { count = 1, clearance = 3 }
+    """
+    assert keys(tmp_path, text + "inject = { speed = [1, 2], turn = [0, 9] }")[:1] == keys(
+        tmp_path, text
+    )
+
+
+@pytest.mark.parametrize(
+    ("text", "note"),
+    [
+        ("camera.dolly = ['in', 'out']\ninject.pop = [0, 1]", "camera.dolly has no effect"),
+        ("seed = [1, 2]\nrender.engine = 'workbench'", "seed has no effect"),
+        ("motion = 'on-the-spot.bvh'\ninject.speed = [1, 2]", "Expect clips of on-the-spot.bvh"),
+    ],
+)
+def test_planning_tells_of_what_will_not_work(text, note, tmp_path):
+    shutil.copy(ROOT / "test_scenes/on-the-spot.bvh", tmp_path)
+    (found,) = planned(tmp_path, text).notes
+    assert found.startswith(note)
+
+
+@pytest.mark.parametrize("name", presets())
+def test_a_preset_needs_no_note(name, tmp_path):
+    assert planned(tmp_path, presets()[name].read_text(encoding="utf-8")).notes == []
+
+
+def test_stairs_and_a_missed_level_are_remarked_on():
+    role = shot_of({"motion.file": str(real("cmu_from_amc/14_22.bvh"))}).roles[0]
+    assert "not on level ground" in " ".join(Motions().perform(role, 4).notes)
+    role = shot_of({"inject.front": 60.0, "inject.clean_first": True}).roles[0]
+    counts = [len(missed_levels(role, {"front_mm": mm, "side_mm": 1})) for mm in (57, 50, None)]
+    assert counts == [0, 1, 0]
+
+
 def test_a_locked_camera_ignores_the_injection(tmp_path):
     for locked in ("true", "false"):
         plan = planned(tmp_path, f"camera.locked = {locked}\ninject.speed = [1, 0.8]")
@@ -170,6 +225,8 @@ def test_a_pop_falls_in_the_part_that_is_shown(start):
     popped, plain = (Motions().perform(each, 0.8) for each in (role, role.unedited()))
     change = rot.angle_between(popped.gait.clip.rotations, plain.gait.clip.rotations).max(axis=1)
     assert popped.take.shown.start < change.argmax() < popped.take.shown.stop
+    onset = (change.argmax() - popped.take.shown.start) / 60
+    assert popped.pop["seconds"] == pytest.approx(onset, abs=1e-3)
 
 
 def test_standing_at_the_start_is_skipped_if_asked_and_remarked_on_if_not(tmp_path):
