@@ -20,7 +20,7 @@ from ..scene import framing
 from ..scene.framing import CameraPath, Framing, Subject
 from ..scene.settings import CharacterSettings
 from .motions import Motions
-from .settings import RepairSettings, Role, Shot, ViewSettings
+from .settings import GENERATED, RepairSettings, Role, Shot, ViewSettings
 
 GRAIN = 0.1  # metres, to which the centre is rounded
 GROWTH = 1.1  # from one distance to the next
@@ -147,7 +147,10 @@ def _extremes(casts: list[Cast]) -> list[Cast]:
         ]
         # The straightest path reaches farthest ahead, so the least turn is a corner too.
         numbers = [v for v in values if type(v) is float] + [abs(r.inject.turn) for r in cast[0]]
-        alike[(*(v for v in values if type(v) is not float), *cast[1:])][cast] = numbers
+        kinds = [v for v in values if type(v) is not float]
+        # Between two headings, or two parts of a capture, anything may happen.
+        kinds += [(r.place.heading, r.motion.file != GENERATED and r.motion.start) for r in cast[0]]
+        alike[(*kinds, *cast[1:])][cast] = numbers
     chosen = []
     for group in alike.values():
         members, points = list(group), np.array(list(group.values()))
