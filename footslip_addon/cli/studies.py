@@ -10,7 +10,7 @@ from ..study.batch import Batch, failure_lines
 from ..study.estimates import Estimates
 from ..study.folder import SetFolder
 from ..study.manifest import changes
-from ..study.plan import Entry, Plan, Shard, make_plan, versions_with
+from ..study.plan import Entry, Plan, Shard, make_plan, unusable, versions_with
 from ..study.preset_files import write_preset
 from ..study.reader import read_study
 from ..words import clock, counted
@@ -79,7 +79,7 @@ def _list(plan: Plan, folder: SetFolder, shard: Shard) -> int:
             console.result(
                 f"{folder.name_of(entry.key)}  {frames}  {state:<16}  {entry.cell}".rstrip()
             )
-    failures = [(entry, entry.error) for entry in share if not entry.order]
+    failures = unusable(share)
     complain_of(failures)
     seconds, size = (sum(cost[k] for cost in costs.values()) for k in (0, 1))
     basis = "going by the clips already there" if estimates.measured else "roughly, without a GPU"

@@ -10,11 +10,12 @@ from pathlib import Path
 from ..errors import FootslipError, about
 from ..render.blenders import rendering_version
 from ..study.batch import Batch
-from ..study.farm import Farm, FarmSettings, JobArray, find_sbatch
+from ..study.farm import Farm, FarmSettings
 from ..study.folder import SetFolder
 from ..study.manifest import changes
 from ..study.plan import make_plan, versions_with
 from ..study.reader import read_study
+from ..study.slurm import JobArray, find_sbatch
 from ..words import counted
 from . import console
 from .flags import add_flags

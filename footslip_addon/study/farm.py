@@ -1,43 +1,19 @@
-"""What a plan still lacks, as shell commands or as a Slurm job array."""
+"""What a plan still lacks, as shell commands for any scheduler."""
 
-import math
-import os
 import re
 import shlex
 import shutil
-import subprocess
 import sys
 from dataclasses import dataclass
-from itertools import groupby
 from pathlib import Path
 
 from ..errors import FootslipError, about
 from ..options import Settings, option
 from ..render.blenders import LAUNCH, find_blender, module_command
-from . import estimates, pool
+from . import estimates
 from .batch import MOST_WORKERS
 from .folder import SetFolder
-from .plan import Order, Plan, Shard
-
-LOGS = "logs"
-MOST_TASKS = 1000  # the highest index that Slurm's default MaxArraySize allows
-TASK_SECONDS = 300  # of estimated work in a task: enough to be worth a start, and easy to schedule
-MARGIN, SLACK = 4, 600  # the time limit is this many times the estimate, and these seconds more
-NO_SLURM = "For another scheduler, --print lists the commands"
-
-# Megabytes. A worker's peak is about half of this, or two thirds with Eevee.
-_WORKER = {"cycles": 800, "workbench": 800, "eevee": 2400}
-_PLANNER, _MEGAPIXEL, _CHARACTER, _GPU_DRIVER = 500, 300, 20, 2000
-# Options that Slurm forbids beside one of our defaults, by that default.
-_RIVALS = {
-    "--mem": ("--mem-per-cpu", "--mem-per-gpu"),
-    "--cpus-per-task": ("--cpus-per-gpu",),
-}
-_OURS = {
-    r"--array\b|-a": "use --tasks and --at-once",
-    r"--cpus-per-task\b|-c": "use --cpus-per-task, which the workers follow",
-    r"--wrap\b": "use --program",
-}
+from .plan import Order, Plan, Shard, unusable
 
 
 @dataclass(frozen=True)
@@ -75,10 +51,10 @@ class Farm:
         self.settings, self.folder = settings, folder
         self._study = plan.study.path
         for text in (self._study.absolute(), folder.path.absolute(), settings.program):
-            _one_line(str(text))
+            one_line(str(text))
         dealt = plan.share(Shard())
         self.size = len(dealt)
-        self.failures = [(entry, entry.error) for entry in dealt if not entry.order]
+        self.failures = unusable(dealt)
         with about(folder.path):
             found = [(k, e.order, folder.record(e.key)) for k, e in enumerate(dealt) if e.order]
         self.left = {place: order for place, order, record in found if not record}
@@ -100,87 +76,7 @@ class Farm:
         paths = str(self._study.absolute()), "-o", str(self.folder.path.absolute())
         start = self.settings.program or _this_program(replace_shell)
         line = f"{start} study render {shlex.join(paths)} --shard {shard}"
-        return _one_line(line + f" --workers {workers}" * bool(workers))
-
-
-class JobArray:
-    """Defaults go in the script, where SBATCH_* variables outrank them.
-
-    What the user asked for goes on sbatch's command line too, where it outranks those.
-    """
-
-    def __init__(self, farm: Farm, others: list[str], planning: float) -> None:
-        """`others` are more sbatch options. Every task repeats the seconds of `planning`."""
-        self._farm, self.logs = farm, farm.folder.path / LOGS
-        settings, self._count = farm.settings, _shard_count(farm, planning)
-        shards = farm.shards(self._count)
-        self.tasks = len(shards)
-
-        cpus, gpus = settings.cpus_per_task, settings.gpu_count()
-        usual = pool.usual_workers(cpus)
-        self._workers = min(settings.workers or max(usual, gpus), max(map(len, shards.values())))
-        longest = max(sum(_seconds(farm, order) for order in each) for each in shards.values())
-        worker = max(map(_megabytes, farm.left.values())) + _GPU_DRIVER * bool(gpus)
-
-        asked = {
-            "--array": _ranges(list(shards)) + f"%{settings.at_once}" * bool(settings.at_once),
-            "--partition": settings.partition,
-            "--time": settings.time,
-            "--mem": settings.mem,
-            "--gres": f"gpu:{settings.gpus}" * bool(gpus),
-        }
-        self._asked = [_one_line(f"{name}={value}") for name, value in asked.items() if value]
-        self._asked += map(_passed_on, others)
-        defaults = {
-            "--job-name": "footslip",
-            "--cpus-per-task": str(cpus),
-            "--mem": f"{math.ceil(_PLANNER + self._workers * worker)}M",
-            "--time": str(math.ceil((MARGIN * (longest + planning) + SLACK) / 60)),
-            "--requeue": "",
-            "--open-mode": "append",
-            "--output": _log_pattern(str(self.logs.absolute())),
-        }
-        self._defaults = {n: v for n, v in defaults.items() if not _overruled(n, self._asked)}
-
-    def script(self) -> str:
-        options = [f"{name}={value}" if value else name for name, value in self._defaults.items()]
-        shard = f'"$SLURM_ARRAY_TASK_ID"/{self._count}'
-        lines = ["#!/bin/bash", *map(_directive, options + self._asked)]
-        return "\n".join([*lines, self._farm.command(shard, self._workers, replace_shell=True)])
-
-    def make_logs(self) -> None:
-        """Slurm fails a task, without a word, if its log has no folder."""
-        with about(self.logs):
-            self.logs.mkdir(parents=True, exist_ok=True)
-
-    def submit(self, sbatch: str) -> tuple[str, str, str]:
-        """The job's id, its cluster if Slurm names one, and what else sbatch said."""
-        with about(sbatch):
-            done = subprocess.run(
-                [sbatch, "--parsable", *self._asked],
-                input=os.fsencode(self.script() + "\n"),
-                capture_output=True,
-            )
-        said = done.stderr.decode(errors="replace").strip()
-        job = re.search(r"^(\d+)(?:;(\S+))?$", done.stdout.decode(errors="replace"), re.M)
-        if not done.returncode:
-            return (job[1], job[2] or "", said) if job else ("", "", said)
-        if job:  # with --wait
-            raise FootslipError(f"a task of job {job[1]} failed; see {self.logs}")
-        # A site that does not count memory gives its nodes 1 MB, and refuses any request.
-        if "Memory specification" in said and self._defaults.pop("--mem", ""):
-            number, cluster, said = self.submit(sbatch)
-            note = "No node offers the memory estimated, so the tasks get the site's default."
-            return number, cluster, f"{note}\n{said}".strip()
-        causes = [re.sub(r"^sbatch: (error: )?", "", line) for line in said.splitlines()]
-        cause = "; ".join(filter(None, causes)).rstrip(".") or f"status {done.returncode}"
-        raise FootslipError(f"sbatch refused the job: {cause}. {NO_SLURM}")
-
-
-def find_sbatch() -> str:
-    if sbatch := shutil.which("sbatch"):
-        return sbatch
-    raise FootslipError(f"sbatch is not on PATH; run this where Slurm is installed. {NO_SLURM}")
+        return one_line(line + f" --workers {workers}" * bool(workers))
 
 
 def _this_program(replace_shell: bool) -> str:
@@ -194,71 +90,7 @@ def _this_program(replace_shell: bool) -> str:
     return variable + "exec " * replace_shell + shlex.join(words)
 
 
-def _one_line(text: str) -> str:
+def one_line(text: str) -> str:
     if re.search("[\n\r]", text):
         raise FootslipError(f"a command must fit on one line, and {text!r} has a line break")
     return text
-
-
-def _seconds(farm: Farm, order: Order) -> float:
-    """The clips already done may come from a larger machine, so they only ever lengthen it."""
-    modelled = estimates.seconds(order) * pool.cores() / farm.settings.cpus_per_task
-    return max(modelled, farm.known.of(order)[0] * farm.known.measured)
-
-
-def _megabytes(order: Order) -> float:
-    shot, (width, height) = order.shot, order.shot.render.pixels()
-    characters = _CHARACTER * (len(shot.roles) + shot.distractors.count)
-    return _WORKER[shot.render.engine] + _MEGAPIXEL * width * height / 1e6 + characters
-
-
-def _shard_count(farm: Farm, planning: float) -> int:
-    if farm.settings.tasks:
-        return min(farm.settings.tasks, farm.size)
-    costs = {place: _seconds(farm, order) for place, order in farm.left.items()}
-    most, enough = min(farm.size, MOST_TASKS), max(TASK_SECONDS, 5 * planning, *costs.values())
-    # What a lost task left falls in one shard again, unless the count changes.
-    for count in range(math.ceil(sum(costs.values()) / enough), most):
-        loads = [0.0] * count
-        for place, cost in costs.items():
-            loads[place % count] += cost
-        if max(loads) <= 1.5 * enough:
-            return count
-    return most
-
-
-def _ranges(numbers: list[int]) -> str:
-    """As in 1-3,7."""
-    runs = [[n for _, n in run] for _, run in groupby(enumerate(numbers), lambda p: p[1] - p[0])]
-    return ",".join(f"{run[0]}-{run[-1]}" if run[1:] else str(run[0]) for run in runs)
-
-
-def _log_pattern(logs: str) -> str:
-    """A backslash anywhere in the path turns off every % code, so the tasks then share a log."""
-    if "\\" in logs:
-        return logs.replace("\\", "\\\\") + "/tasks.log"
-    return logs.replace("%", "%%") + "/%A_%a.log"
-
-
-def _passed_on(text: str) -> str:
-    """As one word, so that `--account lab` works as `--account=lab` does."""
-    word = re.sub(r"^(--[\w-]+) +", r"\1=", re.sub(r"^(-\w) +", r"\1", _one_line(text)))
-    if not re.match(r"--?\w", word):
-        raise FootslipError(f"--sbatch takes an option, as in --sbatch=--account=lab, not {text}")
-    for pattern, advice in _OURS.items():
-        if re.match(pattern, word):
-            raise FootslipError(f"Footslip sets {text} itself; {advice}")
-    return word
-
-
-def _overruled(default: str, asked: list[str]) -> bool:
-    rivals = _RIVALS.get(default, ())
-    variables = ("SBATCH_" + rival[2:].upper().replace("-", "_") for rival in rivals)
-    names = {word.partition("=")[0] for word in asked}
-    return bool(names & {default, *rivals}) or any(name in os.environ for name in variables)
-
-
-def _directive(word: str) -> str:
-    """sbatch has its own quoting, and blanks out "hetjob" and "packjob" wherever they appear."""
-    escaped = re.sub(r'(?i)(?=["\\])|(?<=het)(?=job)|(?<=pack)(?=job)', r"\\", word)
-    return f'#SBATCH "{escaped}"' if re.search(r"[\s'#\\]", escaped) else f"#SBATCH {escaped}"

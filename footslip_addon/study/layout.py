@@ -25,9 +25,7 @@ from .settings import GENERATED, RepairSettings, Role, Shot, ViewSettings
 GRAIN = 0.1  # metres, to which the centre is rounded
 GROWTH = 1.1  # from one distance to the next
 FARTHEST = 1500.0  # metres; within the cameras' clipping range
-OVERRUN = (
-    1.0  # metres that a body may leave the stage's walked area by, with its pattern still full
-)
+OVERRUN = 1.0  # metres that a body may go past the walked area, and still be on the full pattern
 ELBOW_ROOM = 0.6  # metres between any body and the distractors
 
 View = tuple[ViewSettings, float]  # with the picture's aspect
@@ -77,9 +75,8 @@ def solve_layouts(
     casts: dict[View, dict[Cast, None]] = defaultdict(dict)
     moving = {role: _as_it_moves(role) for role in {r for shot, _ in clips for r in shot.roles}}
     for shot, frames in clips:
-        casts[_view(shot)][tuple(moving[role] for role in shot.roles), frames, shot.render.fps] = (
-            None
-        )
+        roles = tuple(moving[role] for role in shot.roles)
+        casts[_view(shot)][roles, frames, shot.render.fps] = None
     extremes = {view: _extremes(list(each)) for view, each in casts.items()}
     pairs, notes = _pairs({cast: None for each in extremes.values() for cast in each}, motions)
 

@@ -52,9 +52,8 @@ def changes(plan: Plan, folder: SetFolder) -> list[str]:
         return [f"The folder holds the set of {name}, which this replaces."] * bool(layouts)
     solved = {str(e.cell.factors): e.order.layout.as_json() for e in plan.entries if e.order}
     moved = sum(solved.get(cell, layout) != layout for cell, layout in layouts.items())
-    return [
-        f"The framing or the stage's size is new for {counted(moved, 'finished clip')}."
-    ] * bool(moved)
+    note = f"The framing or the stage's size is new for {counted(moved, 'finished clip')}."
+    return [note] if moved else []
 
 
 def _manifest(plan: Plan, records: dict[str, Json], folder: SetFolder) -> Json:

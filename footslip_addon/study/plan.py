@@ -99,6 +99,11 @@ class Plan:
         return unique[shard.number - 1 :: shard.count]
 
 
+def unusable(entries: list[Entry]) -> list[tuple[Entry, str]]:
+    """Those that failed in planning, each with its cause."""
+    return [(entry, entry.error) for entry in entries if not entry.order]
+
+
 def versions_with(blender: str) -> dict[str, str]:
     return {"footslip": VERSION, "blender": blender}
 

@@ -15,9 +15,7 @@ from ..scene.bvh_io import export_bvh, import_capture
 from ..scene.rig import FIRST_FRAME
 from . import preview
 from .base import FootslipOperator, RigOperator, active_armature, chosen_path
-from .properties import declare, with_settings
-
-_HIDDEN = {"HIDDEN", "SKIP_SAVE"}
+from .properties import HIDDEN, declare, with_settings
 
 
 def _add(context: Context, capture: Capture, name: str, settings: ImportSettings) -> str:
@@ -61,10 +59,10 @@ class FOOTSLIP_OT_import_bvh(FootslipOperator):
 
 declare(
     FOOTSLIP_OT_import_bvh,
-    filepath=props.StringProperty(subtype="FILE_PATH", options=_HIDDEN),
-    directory=props.StringProperty(subtype="DIR_PATH", options=_HIDDEN),
-    files=props.CollectionProperty(type=OperatorFileListElement, options=_HIDDEN),
-    filter_glob=props.StringProperty(default="*.bvh", options=_HIDDEN),
+    filepath=props.StringProperty(subtype="FILE_PATH", options=HIDDEN),
+    directory=props.StringProperty(subtype="DIR_PATH", options=HIDDEN),
+    files=props.CollectionProperty(type=OperatorFileListElement, options=HIDDEN),
+    filter_glob=props.StringProperty(default="*.bvh", options=HIDDEN),
 )
 
 
@@ -99,7 +97,7 @@ class FOOTSLIP_OT_export_bvh(RigOperator, io_utils.ExportHelper):
         return f"Exported {path}"
 
 
-declare(FOOTSLIP_OT_export_bvh, filter_glob=props.StringProperty(default="*.bvh", options=_HIDDEN))
+declare(FOOTSLIP_OT_export_bvh, filter_glob=props.StringProperty(default="*.bvh", options=HIDDEN))
 
 
 class FOOTSLIP_FH_bvh(FileHandler):

@@ -10,7 +10,7 @@ from ..feet.strength import ALL_FEET, Range
 from . import analysis, guides
 from .base import RigOperator, active_armature, read_rig
 from .guides import Contact
-from .properties import declare
+from .properties import HIDDEN, declare
 
 _FRESH = {"SKIP_SAVE"}
 
@@ -73,8 +73,8 @@ declare(
     FOOTSLIP_OT_set_contact,
     foot=_foot("left"),
     **_SPAN,
-    replace=props.BoolProperty(options={"HIDDEN", "SKIP_SAVE"}),  # the contact at `frame`
-    frame=props.IntProperty(options={"HIDDEN", "SKIP_SAVE"}),
+    replace=props.BoolProperty(options=HIDDEN),  # the contact at `frame`
+    frame=props.IntProperty(options=HIDDEN),
 )
 
 
@@ -147,7 +147,7 @@ class FOOTSLIP_OT_remove_range(RigOperator):
         return "Range removed"
 
 
-declare(FOOTSLIP_OT_remove_range, index=props.IntProperty(min=0, options={"HIDDEN", "SKIP_SAVE"}))
+declare(FOOTSLIP_OT_remove_range, index=props.IntProperty(min=0, options=HIDDEN))
 
 CLASSES = (
     FOOTSLIP_OT_set_contact,

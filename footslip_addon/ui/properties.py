@@ -10,6 +10,7 @@ from bpy.types import Context
 from ..options import Option, Settings
 
 VERSION = 1  # of what the sidebar stores in a .blend
+HIDDEN = {"HIDDEN", "SKIP_SAVE"}  # for an operator's property that only callers set
 
 
 def stamp(self: Any, _: Context | None = None) -> None:

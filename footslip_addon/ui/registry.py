@@ -14,6 +14,7 @@ from . import (
     scene_operators,
     slip_operators,
     state,
+    study_file_operators,
     study_operators,
     study_preview,
     switching,
@@ -21,7 +22,8 @@ from . import (
 )
 
 _OPERATORS = (file_operators, slip_operators, guide_operators, scene_operators, render_operators)
-_MODULES = (state, *_OPERATORS, study_operators, background, timeline, panels)
+_STUDY = (study_file_operators, study_operators)
+_MODULES = (state, *_OPERATORS, *_STUDY, background, timeline, panels)
 _CLASSES = [cls for module in _MODULES for cls in module.CLASSES]
 _DRAWINGS = (
     (bpy.types.SpaceView3D, overlay.draw_steps, "POST_VIEW"),

@@ -11,7 +11,7 @@ from ..render.settings import RenderSettings
 from . import background
 from .background import BackgroundOperator
 from .base import active_armature, chosen_path
-from .properties import declare, with_settings
+from .properties import HIDDEN, declare, with_settings
 
 
 @with_settings(RenderSettings)
@@ -51,7 +51,7 @@ class FOOTSLIP_OT_render(BackgroundOperator):
 
 declare(
     FOOTSLIP_OT_render,
-    filepath=props.StringProperty(subtype="FILE_PATH", options={"HIDDEN", "SKIP_SAVE"}),
+    filepath=props.StringProperty(subtype="FILE_PATH", options=HIDDEN),
     filter_glob=props.StringProperty(default="*.mp4;*.png", options={"HIDDEN"}),
     check_existing=props.BoolProperty(default=True, options={"HIDDEN"}),
     force=props.BoolProperty(

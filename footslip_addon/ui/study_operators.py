@@ -1,27 +1,22 @@
-"""Make, open, preview and render a study."""
+"""Preview and render the open study."""
 
 from pathlib import Path
 
 import bpy
 from bpy import props
-from bpy.types import Context, Event, FileHandler, Menu, SpaceView3D
+from bpy.types import Context, Event, Menu, SpaceView3D
 
 from ..errors import FootslipError
-from ..files import check_output
 from ..study.batch import Batch, failure_lines
 from ..study.design import shown
 from ..study.folder import SetFolder
 from ..study.manifest import changes
-from ..study.preset_files import presets, write_preset
-from ..words import counted
 from . import background, preview_scene, study_preview
 from .background import BackgroundOperator, Job
 from .base import FootslipOperator, chosen_path
-from .properties import declare
+from .properties import HIDDEN, declare
 from .study_preview import opened
-from .study_saving import save_study
 
-_HIDDEN = {"HIDDEN", "SKIP_SAVE"}
 MOST_REPORTED = 5  # causes of failure; the gallery shows them all
 
 
@@ -37,104 +32,6 @@ def set_folder(context: Context) -> Path:
     """Unless the panel names another, it is beside the study and named after it."""
     named = context.window_manager.footslip_set
     return chosen_path(named) if named else opened[0].plan.study.path.with_suffix("")
-
-
-class StudyFileOperator(FootslipOperator):
-    """Asks for a .toml, unless it has one."""
-
-    bl_options = {"REGISTER"}
-    _browsed = False
-
-    def invoke(self, context: Context, _: Event) -> set[str]:
-        if self.properties.is_property_set("filepath"):
-            return self.execute(context)
-        self._browsed = True
-        self.filepath = "study.toml" * hasattr(self, "force")
-        context.window_manager.fileselect_add(self)
-        return {"RUNNING_MODAL"}
-
-    def new_path(self) -> Path:
-        """The file browser shows in red that a file will be replaced."""
-        typed = chosen_path(self.filepath)
-        path = typed if typed.suffix.lower() == ".toml" else typed.with_name(f"{typed.name}.toml")
-        check_output(path, self.force or (self._browsed and path == typed))
-        return path
-
-    def open(self, context: Context, path: Path) -> str:
-        other = not opened or opened[0].plan.study.path != path
-        plan = study_preview.open_study(path)
-        if other:
-            context.window_manager.footslip_set = ""
-        failures = [(entry, entry.error) for entry in plan.entries if entry.error]
-        self.warn([*plan.notes, *failure_lines(failures)[:MOST_REPORTED]])
-        return f"{path}: {counted(len(plan.entries), 'clip')}"
-
-
-class FOOTSLIP_OT_open_study(StudyFileOperator):
-    """Read a study file, to preview and render its clips"""
-
-    bl_idname = "footslip.open_study"
-    bl_label = "Open Study"
-
-    def run(self, context: Context) -> str:
-        return self.open(context, chosen_path(self.filepath))
-
-
-class FOOTSLIP_OT_new_study(StudyFileOperator):
-    """Write a commented study file from a preset, and open it"""
-
-    bl_idname = "footslip.new_study"
-    bl_label = "New Study"
-
-    def run(self, context: Context) -> str:
-        write_preset(self.preset, path := self.new_path())
-        return self.open(context, path)
-
-
-class FOOTSLIP_OT_save_study(StudyFileOperator):
-    """Save the Inject, Shot and Render settings as a study, with the active armature's motion"""
-
-    bl_idname = "footslip.save_study"
-    bl_label = "Save as Study"
-
-    @classmethod
-    def why_not(cls, context: Context) -> str | None:
-        return "Close the preview first" if context.scene == preview_scene.find() else None
-
-    def run(self, context: Context) -> str:
-        self.warn(save_study(context, path := self.new_path(), self.clean))
-        return self.open(context, path)
-
-
-for _cls in (FOOTSLIP_OT_open_study, FOOTSLIP_OT_new_study, FOOTSLIP_OT_save_study):
-    declare(
-        _cls,
-        filepath=props.StringProperty(subtype="FILE_PATH", options=_HIDDEN),
-        filter_glob=props.StringProperty(default="*.toml", options=_HIDDEN),
-    )
-for _cls in (FOOTSLIP_OT_new_study, FOOTSLIP_OT_save_study):
-    declare(
-        _cls,
-        check_existing=props.BoolProperty(default=True, options={"HIDDEN"}),
-        force=props.BoolProperty(description="Replace a file of this name", options=_HIDDEN),
-    )
-declare(
-    FOOTSLIP_OT_new_study,
-    preset=props.EnumProperty(
-        name="Preset",
-        description="What to start from",
-        items=[(name, name.replace("-", " ").title(), "") for name in presets()],
-        default="quick",
-    ),
-)
-declare(
-    FOOTSLIP_OT_save_study,
-    clean=props.BoolProperty(
-        name="Clean After Injecting",
-        description="Also save the Clean panel's settings, so that the clips show its result",
-        options={"SKIP_SAVE"},
-    ),
-)
 
 
 class FOOTSLIP_OT_preview_cell(FootslipOperator):
@@ -161,7 +58,7 @@ class FOOTSLIP_OT_preview_cell(FootslipOperator):
 
 declare(
     FOOTSLIP_OT_preview_cell,
-    cell=props.IntProperty(description="Its place in the study, from 0", min=0, options=_HIDDEN),
+    cell=props.IntProperty(description="Its place in the study, from 0", min=0, options=HIDDEN),
 )
 
 
@@ -189,7 +86,7 @@ class FOOTSLIP_OT_pick_level(FootslipOperator):
         return {"FINISHED"}
 
 
-declare(FOOTSLIP_OT_pick_level, factor=props.StringProperty(options=_HIDDEN))
+declare(FOOTSLIP_OT_pick_level, factor=props.StringProperty(options=HIDDEN))
 
 
 class FOOTSLIP_OT_close_preview(FootslipOperator):
@@ -240,31 +137,15 @@ class FOOTSLIP_OT_render_study(BackgroundOperator):
 
 declare(
     FOOTSLIP_OT_render_study,
-    output=props.StringProperty(
-        description="The set's folder", subtype="DIR_PATH", options=_HIDDEN
-    ),
-    workers=props.IntProperty(description="How many Blenders. 0 chooses", min=0, options=_HIDDEN),
-    force=props.BoolProperty(description="Start again if other versions began it", options=_HIDDEN),
+    output=props.StringProperty(description="The set's folder", subtype="DIR_PATH", options=HIDDEN),
+    workers=props.IntProperty(description="How many Blenders. 0 chooses", min=0, options=HIDDEN),
+    force=props.BoolProperty(description="Start again if other versions began it", options=HIDDEN),
 )
 
 
-class FOOTSLIP_FH_study(FileHandler):
-    bl_label = "Footslip Study"
-    bl_import_operator = FOOTSLIP_OT_open_study.bl_idname
-    bl_file_extensions = ".toml"
-
-    @classmethod
-    def poll_drop(cls, context: Context) -> bool:
-        return bool(context.area) and context.area.type == "VIEW_3D"
-
-
 CLASSES = (
-    FOOTSLIP_OT_open_study,
-    FOOTSLIP_OT_new_study,
-    FOOTSLIP_OT_save_study,
     FOOTSLIP_OT_preview_cell,
     FOOTSLIP_OT_pick_level,
     FOOTSLIP_OT_close_preview,
     FOOTSLIP_OT_render_study,
-    FOOTSLIP_FH_study,
 )

@@ -108,9 +108,17 @@ def test_everything_survives_saving_in_the_middle_of_a_preview(scene, tmp_path):
 
 def test_every_grey_button_has_a_reason(scene):
     grey = {name: op for name, op in operators().items() if not op.poll()}
-    assert set(operators()) - set(grey) == {"import_bvh", "load_sample"}
+    assert set(operators()) - set(grey) == {
+        "import_bvh",
+        "load_sample",
+        "new_study",
+        "open_study",
+        "save_study",
+    }
     for op in grey.values():
-        with pytest.raises(RuntimeError, match=r"armature|no camera|Nothing is being"):
+        with pytest.raises(
+            RuntimeError, match=r"armature|no camera|Nothing is being|Open a study|No clip"
+        ):
             op()
 
 
@@ -120,7 +128,7 @@ def test_every_operator_and_option_has_a_tooltip_and_edits_can_be_undone():
         shown = [p for p in rna.properties if not p.is_hidden and p.identifier != "rna_type"]
         assert all(item.description for item in [rna, *shown])
         assert ("UNDO" in op.bl_options) != any(
-            word in name for word in ("render", "export", "drag")
+            word in name for word in ("render", "export", "drag", "study", "pick")
         )
 
 
