@@ -33,7 +33,7 @@ def atomic(path: Path) -> Iterator[Path]:
         scratch = new_folder(path.parent, DRAFT) / f"partial{path.suffix}"
         try:
             yield scratch
-            flush(scratch)
+            _flush(scratch)
             scratch.replace(path)
         finally:
             shutil.rmtree(scratch.parent, ignore_errors=True)
@@ -46,7 +46,7 @@ def new_folder(parent: Path, prefix: str) -> Path:
     return folder
 
 
-def flush(path: Path) -> None:
+def _flush(path: Path) -> None:
     """Wait until it is on the disk, which is also when a network folder says that it is full."""
     with path.open("r+b") as stream:
         os.fsync(stream.fileno())

@@ -3,6 +3,7 @@
 import html
 from collections.abc import Iterable
 from dataclasses import dataclass
+from pathlib import Path
 
 
 class Html(str):
@@ -36,6 +37,25 @@ def void(name: str, /, **attributes: object) -> Html:
 
 def tag(name: str, /, *children: Content, **attributes: object) -> Html:
     return Html(f"{void(name, **attributes)}{join(*children)}</{name}>")
+
+
+def asset(file: Path) -> Html:
+    """One of our own style sheets or scripts, to go inside the page."""
+    return Html(file.read_text(encoding="utf-8"))
+
+
+def head(may_load: str, *children: Content) -> Html:
+    """Of a page that runs its own style and script, and loads nothing else but `may_load`."""
+    policy = (
+        f"default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'; {may_load}"
+    )
+    return tag(
+        "head",
+        void("meta", charset="utf-8"),
+        void("meta", http_equiv="Content-Security-Policy", content=policy),
+        void("meta", name="viewport", content="width=device-width, initial-scale=1"),
+        *children,
+    )
 
 
 @dataclass(frozen=True)

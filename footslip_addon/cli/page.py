@@ -11,12 +11,11 @@ from ..feet.report import Report
 from ..feet.skating import Skating
 from ..feet.thresholds import CONTEXTS, describe
 from ..files import atomic
-from ..markup import Html, join, table, tag, void
+from ..markup import Html, asset, head, join, table, tag, void
 from ..words import counted
 from .page_figures import SOLE
 from .page_section import FILE_COLUMNS, WORST, Section, section
 
-POLICY = "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'; img-src data:"
 WITHOUT_SCRIPT = "tr[hidden] { display: table-row; } .tools, .unfold { display: none; }"
 CAVEAT = (
     "The thresholds were measured on straight walks. For turns, runs, stairs and dance they are "
@@ -88,12 +87,8 @@ class Page:
         terms = ([tag("dt", term), tag("dd", words)] for term, words in self._terms.items())
         credit = tag("p", f"Written by Footslip {VERSION}.", class_="quiet")
         yield tag("footer", tag("h2", "Measures"), tag("dl", terms), credit)
-        yield tag("script", _asset("page.js"))
+        yield tag("script", asset(Path(__file__).with_suffix(".js")))
         yield "</body>\n</html>"
-
-
-def _asset(name: str) -> Html:
-    return Html(Path(__file__).with_name(name).read_text(encoding="utf-8"))
 
 
 def _head(title: str) -> Html:
@@ -101,14 +96,11 @@ def _head(title: str) -> Html:
         Html(f"[data-level={level.key}] {{ --colour: {level.colour}; --fill: {level.fill}; }}\n")
         for level in LEVELS.values()
     )
-    return tag(
-        "head",
-        void("meta", charset="utf-8"),
-        void("meta", http_equiv="Content-Security-Policy", content=POLICY),
-        void("meta", name="viewport", content="width=device-width, initial-scale=1"),
+    return head(
+        "img-src data:",
         void("link", rel="icon", href="data:,"),
         tag("title", title),
-        tag("style", _asset("page.css"), levels),
+        tag("style", asset(Path(__file__).with_suffix(".css")), levels),
         tag("noscript", tag("style", Html(WITHOUT_SCRIPT))),
     )
 

@@ -104,8 +104,7 @@ def _step(stance: Stance, path: Array, points: Array, fps: float) -> Step:
     frames, step_frames = len(path) - 1, stance.step_time * fps
     trim = min(max((frames - step_frames) / 2, 0), 0.25 * step_frames)
     at = trim + np.arange(len(path)) * (frames - 2 * trim) / max(frames, 1)
-    row = at.astype(int)
-    middle = path[row] + (at - row)[:, None] * (path.take(row + 1, axis=0, mode="clip") - path[row])
+    middle = signals.at_rows(path, at)
     middle = (middle - middle[0]) * step_frames / max(frames - 2 * trim, 1)
     front, side, yaw = middle[-1, 2:]
     per_step = rot.norm(middle[:, :2]).max()

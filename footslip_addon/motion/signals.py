@@ -106,6 +106,13 @@ def without_bumps(values: Array, half: int) -> Array:
     return -running_min(-running_min(values, half), half)
 
 
+def at_rows(values: Array, rows: Array) -> Array:
+    """The values at fractional rows, by straight lines between the whole ones."""
+    whole = rows.astype(int)
+    change = values.take(whole + 1, axis=0, mode="clip") - values[whole]
+    return values[whole] + _column(rows - whole, values) * change
+
+
 def middle(values: Array) -> Array:
     """As `np.median`, which is several times slower on the few frames of a stance."""
     ordered = np.sort(values, axis=0)

@@ -9,13 +9,13 @@ from pathlib import Path
 
 import bpy
 import numpy as np
-from bpy.types import Depsgraph, Object, Scene
+from bpy.types import Object, Scene
 
 from ..errors import FootslipError
 from ..motion import rotations as rot
 from ..motion.rotations import Array
 from ..scene import compat, props
-from ..scene.sampling import Sampler
+from ..scene.sampling import Sampler, projection
 from .pictures import read_targa
 from .sunlight import SunlitFloor
 
@@ -42,7 +42,7 @@ class Film:
         graph, part = Sampler(self._scene).at(frame), self._whole
         if not self._bodies:
             return self._draw(part)
-        view = projection(self._scene, graph)
+        view = projection(self._scene, self._scene.camera, graph)
         points = np.vstack([vertices(body.evaluated_get(graph)) for body in self._bodies])
         still = np.array_equal(view, self._view)
         if still and np.array_equal(points, self._points):
@@ -93,12 +93,6 @@ def vertices(evaluated: Object) -> Array:
     evaluated.data.vertices.foreach_get("co", values)
     matrix = np.array(evaluated.matrix_world)
     return values.reshape(-1, 3) @ matrix[:3, :3].T + matrix[:3, 3]
-
-
-def projection(scene: Scene, graph: Depsgraph) -> Array:
-    camera, render = scene.camera.evaluated_get(graph), scene.render
-    lens = camera.calc_matrix_camera(graph, x=render.resolution_x, y=render.resolution_y)
-    return np.array(lens @ camera.matrix_world.inverted())
 
 
 def on_screen(points: Array, view: Array) -> Array:

@@ -47,13 +47,9 @@ class Subject:
     def part(self, start: float, times: Array) -> "Subject":
         """At these times after `start`."""
         at = np.interp(start + times, self.times, np.arange(len(self.times)))
-        row = at.astype(int)
-
-        def between(values: Array) -> Array:
-            change = values.take(row + 1, axis=0, mode="clip") - values[row]
-            return values[row] + (change.T * (at - row)).T
-
-        points, hips, heading = map(between, (self.points, self.hips, self.heading))
+        points, hips, heading = (
+            signals.at_rows(v, at) for v in (self.points, self.hips, self.heading)
+        )
         return Subject(times, points, hips, heading, self.size)
 
 

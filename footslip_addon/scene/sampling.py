@@ -43,6 +43,19 @@ def bone_matrices(evaluated: Object) -> Array:
     return np.array(evaluated.matrix_world) @ values.reshape(-1, 4, 4).swapaxes(1, 2)
 
 
+def projection(scene: Scene, camera: Object, depsgraph: Depsgraph) -> Array:
+    """From the world to the camera's clip space."""
+    evaluated, render = camera.evaluated_get(depsgraph), scene.render
+    lens = evaluated.calc_matrix_camera(
+        depsgraph,
+        x=render.resolution_x,
+        y=render.resolution_y,
+        scale_x=render.pixel_aspect_x,
+        scale_y=render.pixel_aspect_y,
+    )
+    return np.array(lens @ evaluated.matrix_world.normalized().inverted_safe())
+
+
 def turns(matrices: Array) -> Array:
     """The rotations of scaled or sheared bone matrices. Each keeps its bone's direction, Y."""
     y = rot.unit(matrices[..., :3, 1])

@@ -8,7 +8,7 @@ from bpy.types import Object, Scene
 from ..feet.measure import Step
 from ..motion import rotations as rot
 from ..motion.rotations import Array
-from .sampling import Sampler, sampler
+from .sampling import projection, sampler
 
 LOOKS = 5  # moments of each stance
 
@@ -48,7 +48,7 @@ def sights(
             for moment in moments:
                 frame = frames[min(step.stance.start + moment, len(frames) - 1)]
                 points = step.footprint[1] + np.array([np.zeros(3), step.slide[moment]])
-                matrix = _projection(scene, sampled, camera_on(frame), frame) @ to_world
+                matrix = projection(scene, camera_on(frame), sampled.at(frame)) @ to_world
                 clip = points @ matrix[:, :3].T + matrix[:, 3]
                 if (np.abs(clip[1, :3]) < clip[1, 3]).all() and clip[0, 3] > 0:
                     seen.append(np.diff(clip[:, :2] / clip[:, 3:], axis=0)[0] * size / 2)
@@ -56,16 +56,3 @@ def sights(
             half = pixels / size[0] * np.tan(np.radians(screen_degrees) / 2)
             found.append(Sight(bool(seen), pixels, float(np.degrees(2 * np.arctan(half)))))
     return found
-
-
-def _projection(scene: Scene, sampled: Sampler, camera: Object, frame: float) -> Array:
-    depsgraph, render = sampled.at(frame), scene.render
-    evaluated = camera.evaluated_get(depsgraph)
-    lens = evaluated.calc_matrix_camera(
-        depsgraph,
-        x=render.resolution_x,
-        y=render.resolution_y,
-        scale_x=render.pixel_aspect_x,
-        scale_y=render.pixel_aspect_y,
-    )
-    return np.array(lens @ evaluated.matrix_world.normalized().inverted_safe())

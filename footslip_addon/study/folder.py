@@ -17,7 +17,7 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import FootslipError, about
-from ..files import DRAFT, flush, write_json
+from ..files import DRAFT, write_json
 
 VERSION = 1  # of set.json and the records
 MANIFEST, TABLE, GALLERY = "manifest.json", "manifest.csv", "gallery.html"
@@ -105,7 +105,7 @@ class SetFolder:
         return None
 
     def receive(self, key: str, video: Path, result: dict[str, Any], seconds: float) -> None:
-        flush(video)
+        """`video` was written by `atomic`, so it is on the disk already."""
         found, file = video.stat(), self.path / self.name_of(key)
         record = {"sha256": _sha256(video), "bytes": found.st_size, "modified": found.st_mtime_ns}
         file.parent.mkdir(exist_ok=True)

@@ -6,13 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from ..files import atomic
-from ..markup import Html, join, tag, void
+from ..markup import Html, asset, head, join, tag, void
 from ..words import counted
 from .design import Cell, shown
 from .settings import Value
-
-POLICY = "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'; "
-POLICY += "media-src 'self' file:"
 
 Json = dict[str, Any]
 
@@ -23,22 +20,13 @@ def write_gallery(manifest: Json, cells: list[dict[str, Value]], path: Path) -> 
         tuple(each["factors"].items()): each for each in manifest["clips"] + manifest["missing"]
     }
     rows = groupby((tuple(factors.items()) for factors in cells), key=lambda levels: levels[:-1])
-    style, script = (
-        Html(Path(__file__).with_suffix(s).read_text("utf-8")) for s in (".css", ".js")
-    )
-    head = tag(
-        "head",
-        void("meta", charset="utf-8"),
-        void("meta", http_equiv="Content-Security-Policy", content=POLICY),
-        void("meta", name="viewport", content="width=device-width, initial-scale=1"),
-        tag("title", manifest["title"]),
-        tag("style", style),
-    )
+    style, script = (asset(Path(__file__).with_suffix(suffix)) for suffix in (".css", ".js"))
+    top = head("media-src 'self' file:", tag("title", manifest["title"]), tag("style", style))
     sections = (_row(shared, [found[levels] for levels in row]) for shared, row in rows)
     body = tag("body", tag("header", _header(manifest)), sections, tag("script", script))
     with atomic(path) as draft:
         draft.write_text(
-            f"<!DOCTYPE html>\n{tag('html', head, body, lang='en')}\n", encoding="utf-8"
+            f"<!DOCTYPE html>\n{tag('html', top, body, lang='en')}\n", encoding="utf-8"
         )
 
 

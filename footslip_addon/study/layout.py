@@ -113,7 +113,8 @@ def _pairs(casts: Iterable[Cast], motions: Motions) -> tuple[dict[Cast, Pair], l
         base = (tuple(role.unedited() for role in roles), *cast[1:])
         plain[base] = plain.get(base) or subject_of(base[0], times, motions)
         try:
-            pairs[cast] = subject_of(roles, times, motions), plain[base]
+            edited = plain[base] if cast == base else subject_of(roles, times, motions)
+            pairs[cast] = edited, plain[base]
         except FootslipError as error:
             pairs[cast] = plain[base], plain[base]
             notes.append(f"Expect clips of {Path(error.file or '').name} to fail: {error.cause}.")

@@ -18,7 +18,7 @@ from .layout import Layout, solve_layouts, times_of
 from .motions import Motions
 from .reader import Study
 from .remarks import idle_factors
-from .settings import GENERATED, Role, Shot, shot_of
+from .settings import GENERATED, Role, Shot, is_file, shot_of
 
 SHORTEST = 0.5  # seconds; a motion with less to show fails, and does not shorten all the others
 MOST_FRAMES = 100_000  # in one clip
@@ -53,7 +53,7 @@ class Order:
     def key(self, versions: dict[str, str]) -> str:
         """A motion counts by its contents, so a study can be moved."""
         recipe = self.as_json() | {"versions": versions, "encoder": ENCODER}
-        recipe["values"] = {k: v for k, v in recipe["values"].items() if not k.endswith(".file")}
+        recipe["values"] = {k: v for k, v in recipe["values"].items() if not is_file(k)}
         if self.shot.render.engine != "cycles" and not self.shot.distractors.count:
             recipe["values"].pop("seed", None)
         return hashlib.sha256(json.dumps(recipe, sort_keys=True).encode()).hexdigest()[:20]

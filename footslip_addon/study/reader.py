@@ -33,10 +33,11 @@ def read_study(path: Path) -> Study:
             text = path.read_text(encoding="utf-8-sig")
         except UnicodeDecodeError as error:
             raise FootslipError("this is not UTF-8 text; save it as that") from error
-        table = {spelled(key): value for key, value in _parse(text).items()}
+        parsed = _parse(text)
+        table = {spelled(key): value for key, value in parsed.items()}
         _check_version(table.get("version"))
         try:
-            design = _design(_parse(text), path.parent)
+            design = _design(parsed, path.parent)
         except FootslipError as error:
             error.line = _line_of(error.cause, text, path.parent)
             raise

@@ -181,6 +181,10 @@ class Shot:
 _SET_APART = ("character.colour", "place.ahead", "place.left")
 
 
+def is_file(key: str) -> bool:
+    return key.endswith("motion.file")
+
+
 def shot_of(values: Values) -> Shot:
     """A second character is there if any of its keys is, and takes the rest from the first."""
     given: dict[str, dict[str, Any]] = {section: {} for section in ("", *SECTIONS)}

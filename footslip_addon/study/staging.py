@@ -38,7 +38,7 @@ def rehearse(order: Order, motions: Motions) -> list[Performance]:
     shot = order.shot
     performances = [motions.perform(role, order.times[-1]) for role in shot.roles]
     for role, performance, planned in zip(shot.roles, performances, order.digests, strict=True):
-        if planned not in (GENERATED, digest(performance.take.capture)):
+        if planned != GENERATED and planned != digest(performance.take.capture):
             raise FootslipError("it changed after the clips were planned", file=role.motion.file)
     return performances
 

@@ -13,7 +13,7 @@ from typing import Any
 from ..errors import FootslipError
 from ..options import Option
 from ..words import likeness, nearest
-from .settings import GENERATED, KEYS, SECOND, SECTIONS, Value
+from .settings import GENERATED, KEYS, SECOND, SECTIONS, Value, is_file
 
 MOST_CELLS = 100_000
 RANGE = ("from", "to", "step")
@@ -66,7 +66,7 @@ def levels_of(key: str, given: Any, folder: Path) -> list[tuple[Value, Value]] |
     if not typed:
         raise FootslipError(f"{key} is an empty list")
     values = [checked(key, each, folder) for each in typed]
-    labels = [name.strip().replace("\\", "/") for name in typed] if _is_file(key) else values
+    labels = [name.strip().replace("\\", "/") for name in typed] if is_file(key) else values
     return list(zip(labels, values, strict=True))
 
 
@@ -91,7 +91,7 @@ def checked(key: str, value: Any, folder: Path) -> Value:
         raise FootslipError(key + (cause if cause != error.cause else f": {cause}")) from error
     if name == "size":
         return "{}x{}".format(*made.pixels())
-    return _file(key, value, folder) if _is_file(key) else value
+    return _file(key, value, folder) if is_file(key) else value
 
 
 def _is_number(value: Any) -> bool:
@@ -130,16 +130,12 @@ def _range(key: str, given: dict[str, Any]) -> list[float]:
     return [float(start + k * step) for k in range(math.floor((end - start) / step) + 1)]
 
 
-def _is_file(key: str) -> bool:
-    return key.endswith("motion.file")
-
-
 def _path(name: str, folder: Path) -> Path:
     return folder / os.path.expanduser(name.strip().replace("\\", "/"))  # noqa: PTH111 - never raises
 
 
 def _is_pattern(key: str, name: Any) -> bool:
-    return _is_file(key) and isinstance(name, str) and "*" in name
+    return is_file(key) and isinstance(name, str) and "*" in name
 
 
 def _matches(key: str, name: Any, folder: Path) -> list[Any]:

@@ -17,8 +17,9 @@ import numpy as np
 from ..errors import FootslipError, about
 from ..files import write_json
 from ..render import devices, engines, video
-from ..render.film import Film, on_screen, projection, vertices
+from ..render.film import Film, on_screen, vertices
 from ..render.pictures import write_png
+from ..scene.sampling import projection
 from . import pool, staging
 from .motions import Motions
 from .plan import Order
@@ -93,8 +94,8 @@ def _render(
 
 
 def _in_view(actors: list[staging.Actor]) -> bool:
-    graph = bpy.context.evaluated_depsgraph_get()
+    scene, graph = bpy.context.scene, bpy.context.evaluated_depsgraph_get()
     points = np.vstack([vertices(actor.body.evaluated_get(graph)) for actor in actors])
     return bool(
-        (np.abs(on_screen(points, projection(bpy.context.scene, graph)) - 0.5) <= 0.5).all()
+        (np.abs(on_screen(points, projection(scene, scene.camera, graph)) - 0.5) <= 0.5).all()
     )

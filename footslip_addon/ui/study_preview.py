@@ -16,7 +16,7 @@ from ..study.gallery import slip_text
 from ..study.motions import Motions
 from ..study.plan import Plan, make_plan, versions_with
 from ..study.reader import Study, read_study
-from ..study.settings import Value
+from ..study.settings import Value, is_file
 from . import preview_scene
 from .preview_scene import Showing
 
@@ -51,7 +51,7 @@ def forget(*_: object) -> None:
 
 
 def _stamps(study: Study) -> list[int]:
-    named = {v for cell in study.cells for key, v in cell.values.items() if key.endswith(".file")}
+    named = {v for cell in study.cells for key, v in cell.values.items() if is_file(key)}
     files = sorted(Path(str(name)) for name in named)
     return [file.stat().st_mtime_ns for file in files if file.is_absolute()]
 
