@@ -26,6 +26,15 @@ def option(default: Any, label: str, help: str, **details: Any) -> Any:
     return dataclasses.field(default=default, metadata={"option": spec})
 
 
+def redeclared(
+    base: "type[Settings]", name: str, default: Any, more: Mapping[str, str] | None = None
+) -> Any:
+    """A base class's option, with another default and perhaps more choices."""
+    spec = base.options()[name]
+    choices = {**(spec.choices or {}), **more} if more else spec.choices
+    return option(**vars(dataclasses.replace(spec, default=default, choices=choices)))
+
+
 @dataclass(frozen=True)
 class Settings:
     """Base of every feature's settings. Values are checked when the object is made."""

@@ -1,4 +1,4 @@
-"""The commands that write BVH: clean, inject and walk."""
+"""The commands that write BVH: clean, inject, walk and hop."""
 
 import os
 from argparse import Namespace
@@ -16,6 +16,8 @@ from ..feet.inject import Injected, InjectSettings, inject
 from ..files import check_output
 from ..motion.bvh_clip import new_bvh
 from ..motion.bvh_file import write_bvh
+from ..motion.clip import Clip
+from ..motion.hop import HopSettings, generate_hop
 from ..motion.walk import WalkSettings, generate_walk
 from . import console
 from .inputs import Inputs, gather
@@ -38,7 +40,14 @@ def inject_file(args: Namespace) -> int:
 
 
 def walk(args: Namespace) -> int:
-    clip = generate_walk(WalkSettings.taken_from(args))
+    return _write_new(generate_walk(WalkSettings.taken_from(args)), args)
+
+
+def hop(args: Namespace) -> int:
+    return _write_new(generate_hop(HopSettings.taken_from(args)), args)
+
+
+def _write_new(clip: Clip, args: Namespace) -> int:
     check_output(args.output, args.force)
     write_bvh(new_bvh(clip), args.output)
     console.result(f"{args.output}: {len(clip)} frames at {clip.fps:g} fps")

@@ -12,11 +12,12 @@ from ..errors import FootslipError
 from ..feet.capture import ImportSettings
 from ..feet.clean_settings import CleanSettings
 from ..feet.inject import InjectSettings
+from ..motion.hop import HopSettings
 from ..motion.walk import WalkSettings
 from ..render.settings import RenderSettings
 from ..scene.settings import CameraSettings, CharacterSettings, StageSettings
 from ..study.preset_files import presets
-from . import editing, inspecting, rendering, studies, submitting
+from . import editing, figures, inspecting, rendering, studies, submitting
 from .console import BAD_INPUT, complain
 from .flags import add_flags
 
@@ -88,6 +89,22 @@ def build_parser() -> argparse.ArgumentParser:
 
     sub = command("walk", editing.walk, "Generate a walk with no slip", output="A BVH file")
     add_flags(sub, WalkSettings)
+
+    sub = command("hop", editing.hop, "Generate a hop on one foot", output="A BVH file")
+    add_flags(sub, HopSettings)
+
+    for name, run, about, output in (
+        ("cloth", figures.cloth, "Render a garment from limp to rigid, in even steps", "A folder"),
+        ("impostor", figures.impostor, "Bake a loop's colour and normal atlases", "A folder"),
+        ("crowd", figures.crowd, "Render a crowd of geometry and impostors", where),
+    ):
+        sub = command(name, run, about, 1, output)
+        about = f"Where bakes are kept for next time (default: {figures.BAKES}, with the output)"
+        sub.add_argument("--bakes", type=Path, metavar="DIR", help=about)
+        for title, kinds in figures.GROUPS[name].items():
+            group = sub.add_argument_group(title)
+            for kind in kinds:
+                add_flags(group, kind)
 
     about = "Describe a set of stimuli in one file, and render it"
     commands = commands.add_parser("study", help=about, description=about).add_subparsers(

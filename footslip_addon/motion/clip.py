@@ -101,6 +101,11 @@ class Clip:
         )
 
 
+def at_rest(skeleton: Skeleton, frames: int, fps: float) -> Clip:
+    rotations = np.tile(rot.IDENTITY, (frames, len(skeleton), 1))
+    return Clip(skeleton, rotations, np.tile(skeleton.offsets, (frames, 1, 1)), fps)
+
+
 def from_world(skeleton: Skeleton, positions: Array, rotations: Array, fps: float) -> Clip:
     """The clip whose `Pose` has these (frames, joints, ...) values."""
     clip = Clip(skeleton, rotations.copy(), positions.copy(), fps)

@@ -7,7 +7,7 @@ import numpy as np
 from ..options import Settings, option
 from . import rotations as rot
 from . import signals
-from .clip import Clip, Pose, Skeleton, sample_times
+from .clip import Clip, Pose, Skeleton, at_rest, sample_times
 from .rotations import Array
 
 THIGH, SHIN = 0.43, 0.42
@@ -28,9 +28,20 @@ class WalkSettings(Settings):
     speed: float = option(1.2, "Speed", "Walking speed", limits=(0.3, 2), unit="m/s")
     seconds: float = option(4.0, "Length", "Length of the walk", limits=(0.1, 3600), unit="s")
     fps: int = option(60, "Frame Rate", "Frames per second", limits=(10, 480), unit="fps")
+    arms: str = option(
+        "swinging",
+        "Arms",
+        "What the arms do",
+        choices={
+            "swinging": "Swing against the legs",
+            "down": "Stay by the sides",
+            "forward": "Are stretched out in front",
+            "flapping": "Are spread, and rise and fall once a stride",
+        },
+    )
 
 
-def _skeleton() -> Skeleton:
+def figure_skeleton() -> Skeleton:
     joints: list[tuple[str, str, Array | tuple[float, float, float]]] = [
         ("Hips", "", (0, 0, THIGH + SHIN + ANKLE_HEIGHT - HIP[2])),
         ("Spine", "Hips", (0, 0, 0.09)),
@@ -130,15 +141,14 @@ class _Stride:
 
 
 def generate_walk(settings: WalkSettings) -> Clip:
-    skeleton, stride = _skeleton(), _Stride(settings.speed)
+    skeleton, stride = figure_skeleton(), _Stride(settings.speed)
     times = sample_times(settings.seconds, settings.fps, settings.seconds)
     phase = 0.25 + times * settings.speed / stride.length
-    rotations = np.tile(rot.IDENTITY, (len(times), len(skeleton), 1))
-    clip = Clip(skeleton, rotations, np.tile(skeleton.offsets, (len(times), 1, 1)), settings.fps)
+    clip = at_rest(skeleton, len(times), settings.fps)
     joint = {name: index for index, name in enumerate(skeleton.names)}
 
     def pose(name: str, turn: Array) -> None:
-        rotations[:, joint[name]] = turn
+        clip.rotations[:, joint[name]] = turn
 
     pelvis = stride.pelvis_turn(phase)
     clip.translations[:, 0] = stride.pelvis(phase)
@@ -151,13 +161,19 @@ def generate_walk(settings: WalkSettings) -> Clip:
     pose("Chest", twist)
     pose("Head", rot.inverse(rot.multiply(lean, twist)))
     for name, side in (("Left", 1), ("Right", -1)):
-        shoulder = np.column_stack([1 + 17 * side * swing, np.full(len(phase), -5.0 * side)])
-        elbow = 22 - 11 * side * stride.vigour * np.cos(2 * np.pi * (phase - 0.04))
+        bend = 22 - 11 * side * stride.vigour * np.cos(2 * np.pi * (phase - 0.04))
+        back, out, elbow = {
+            "swinging": (1 + 17 * side * swing, 5, bend),
+            "down": (0, 7, 6),
+            "forward": (-85, 0, 6),
+            "flapping": (0, 75 + 25 * np.sin(2 * np.pi * phase), 10),
+        }[settings.arms]
+        shoulder = np.stack(np.broadcast_arrays(back, -1.0 * side * out), axis=-1)
         pose(f"{name}Arm", rot.from_euler(np.radians(shoulder), (0, 1)))
         pose(f"{name}ForeArm", rot.about_axis(X, -np.radians(elbow)))
 
         ankle, pitch = stride.foot(phase, side)
-        thigh, knee = _leg(ankle - Pose(clip).position(joint[f"{name}UpLeg"]))
+        thigh, knee = solve_leg(ankle - Pose(clip).position(joint[f"{name}UpLeg"]))
         pose(f"{name}UpLeg", rot.multiply(rot.inverse(pelvis), thigh))
         pose(f"{name}Leg", knee)
         shin = rot.multiply(thigh, knee)
@@ -169,7 +185,7 @@ def generate_walk(settings: WalkSettings) -> Clip:
     return clip
 
 
-def _leg(reach: Array) -> tuple[Array, Array]:
+def solve_leg(reach: Array) -> tuple[Array, Array]:
     """The thigh's world rotation and the knee's own, for an ankle at `reach` from the hip."""
     cosine = (rot.dot(reach, reach) - THIGH**2 - SHIN**2) / (2 * THIGH * SHIN)
     flexion = np.arccos(np.clip(cosine, -1, 1))

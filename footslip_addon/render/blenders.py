@@ -13,6 +13,7 @@ from pathlib import Path
 from ..errors import FootslipError
 
 OLDEST = (4, 2)
+MOST_BAKERS = 8
 LAUNCH = Path(__file__).parents[1] / "launch.py"
 
 _SAYS_NOTHING = re.compile("EGL_BAD_MATCH|script failed")
@@ -69,6 +70,17 @@ def _program() -> str | None:
     raise FootslipError(
         "rendering needs Blender 4.2 or later: install it, or name it in FOOTSLIP_BLENDER"
     )
+
+
+def cores() -> int:
+    """Those that this process may use, which under a scheduler are not all."""
+    own = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    return min(own, int(os.environ.get("SLURM_CPUS_PER_TASK") or own))
+
+
+def baking_workers(bakes: int) -> int:
+    """The cloth solver keeps little more than one core busy."""
+    return min(cores(), bakes, MOST_BAKERS)
 
 
 def last_words(status: int, log: Path) -> str:

@@ -2,7 +2,7 @@
 
 from bpy.types import Scene
 
-from ..scene import compat, props
+from ..scene import compat, crowd, props
 from ..scene.stage import has_stage
 from . import devices
 from .settings import RenderSettings
@@ -47,6 +47,8 @@ def _cycles(scene: Scene, settings: RenderSettings) -> None:
         # The stage's materials carry their own ambient light, so direct light is all there is.
         cycles.max_bounces = cycles.light_sampling_threshold = 0
         cycles.use_denoising = cycles.use_adaptive_sampling = cycles.use_light_tree = False
+    if props.find_objects(scene, crowd.ROLE):
+        cycles.transparent_max_bounces = crowd.LAYERS
 
 
 def _workbench(scene: Scene, settings: RenderSettings) -> None:
@@ -54,7 +56,8 @@ def _workbench(scene: Scene, settings: RenderSettings) -> None:
     scene.display.render_aa = str(settings.sample_count())
     shading = scene.display.shading
     shading.light, shading.color_type = "STUDIO", "TEXTURE"
-    shading.show_shadows, shading.show_specular_highlight = True, False
+    shading.show_shadows = not props.find_objects(scene, crowd.ROLE)
+    shading.show_specular_highlight = False
     shading.shadow_intensity = 0.4
     if has_stage(scene):
         # Studio light is dim. Brighten all but the background to match the other engines.

@@ -1,21 +1,22 @@
 """Render frames, and in a scene that Footslip built, no more of each than has changed.
 
-There, only the mannequins, their shadows and the camera move. Cycles samples a pixel the same
-way whatever else it draws, so a part joins the frame before without a seam. Eevee and Workbench
-round edges differently in a part, which would make the floor twinkle, so they draw whole frames.
+There, unless it has a crowd, only mannequins, cloth, their shadows and the camera move. Cycles
+samples a pixel the same way whatever else it draws, so a part joins the frame before without a
+seam. Eevee and Workbench round edges differently in a part, which would make the floor twinkle, so
+they draw whole frames.
 """
 
 from pathlib import Path
 
 import bpy
 import numpy as np
-from bpy.types import Object, Scene
+from bpy.types import Scene
 
 from ..errors import FootslipError
 from ..motion import rotations as rot
 from ..motion.rotations import Array
 from ..scene import compat, props
-from ..scene.sampling import Sampler, projection
+from ..scene.sampling import Sampler, projection, vertices
 from .pictures import read_targa
 from .sunlight import SunlitFloor
 
@@ -29,7 +30,8 @@ class Film:
         self._scene, self._file = scene, folder / "exposure.tga"
         self._size = np.array([scene.render.resolution_x, scene.render.resolution_y])
         self._whole = np.array([(0, 0), self._size])  # a box's corners, from the bottom left
-        self._bodies = props.find_objects(scene, "mannequin") if own_scene else []
+        own_scene = own_scene and not props.find_objects(scene, "crowd")
+        self._bodies = props.find_objects(scene, "mannequin", "cloth") if own_scene else []
         self._floor = SunlitFloor(scene) if own_scene and scene.render.engine == "CYCLES" else None
         self._picture = np.zeros((*self._size[::-1], 3), np.uint8)
         self._view = self._points = self._box = np.empty(0)
@@ -86,13 +88,6 @@ class Film:
         self._picture = self._picture.copy()
         self._picture[::-1][bottom:top, left:right] = part
         return self._picture
-
-
-def vertices(evaluated: Object) -> Array:
-    values = np.empty(3 * len(evaluated.data.vertices), np.float32)
-    evaluated.data.vertices.foreach_get("co", values)
-    matrix = np.array(evaluated.matrix_world)
-    return values.reshape(-1, 3) @ matrix[:3, :3].T + matrix[:3, 3]
 
 
 def on_screen(points: Array, view: Array) -> Array:

@@ -1,11 +1,12 @@
-"""Start a render in another Blender, watch it, and put its result in place.
+"""Start work in other Blenders, watch it, and put its result in place.
 
-The caller's scene and render settings are never touched, a crash costs only the render, and
-nothing appears at the output until every frame is done. The two processes talk through files
-in a scratch folder, which can be polled without threads on every system.
+The caller's scene and render settings are never touched, a crash costs only the job, and nothing
+appears at the output until all is done. The processes talk through files in a scratch folder,
+which can be polled without threads on every system.
 """
 
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -13,7 +14,7 @@ import time
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from ..errors import FootslipError, about
 from ..files import new_folder
@@ -24,7 +25,8 @@ from .output import Output
 from .settings import RenderSettings
 
 ORDER, PROGRESS, ERROR, LOG = "order.json", "progress.txt", "error.txt", "blender.log"
-VIDEO, FRAMES = "video.mp4", "frames"
+RESULT, BLEND, VIDEO, FRAMES = "result.json", "result.blend", "video.mp4", "frames"
+RENDERING = "Frame"  # the phase of a plain render
 POLL = 0.2  # seconds
 
 
@@ -33,68 +35,72 @@ class Progress:
     done: int = 0
     total: int = 0
     seconds_left: float | None = None
-    text: str = ""  # in place of the count of frames
+    text: str = ""
 
     def __str__(self) -> str:
         if not self.total:
             return "Starting Blender"
-        text = self.text or f"Frame {self.done} of {self.total}"
         if self.seconds_left is None or self.done == self.total:
-            return text
-        return f"{text}, {clock(self.seconds_left)} left"
+            return self.text
+        return f"{self.text}, {clock(self.seconds_left)} left"
 
 
-class RenderJob:
-    """Use as a context manager: leaving it stops the render and removes the scratch folder."""
+def options_of(*setup: Settings) -> dict[str, Any]:
+    return {name: value for part in setup for name, value in asdict(part).items()}
 
-    def __init__(self, path: Path, settings: RenderSettings, force: bool) -> None:
-        self.output = Output(path)
-        self.output.check(settings.pixels(), force)
-        engine, self.engine_note = settings.chosen_engine()
-        self._settings = replace(settings, engine=engine)
-        self._process: subprocess.Popen[bytes] | None = None
-        with about(path):
-            nearest = next(p for p in (path.absolute(), *path.absolute().parents) if p.is_dir())
+
+class Job:
+    """Use as a context manager: leaving it stops the work and removes the scratch folder."""
+
+    engine_note = ""
+
+    def __init__(self, near: Path) -> None:
+        """The scratch folder is on the disk of this path."""
+        self._processes: list[subprocess.Popen[bytes]] = []
+        with about(near):
+            nearest = next(p for p in (near.absolute(), *near.absolute().parents) if p.is_dir())
             self.scratch = new_folder(nearest, ".footslip-")
 
-    def __enter__(self) -> "RenderJob":
+    def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def start_clips(self, labelled: dict[Path, str], *setup: Settings, verbose: bool) -> None:
-        """Render BVH files side by side, each under its label, in scenes built from `setup`."""
-        clips = [{"file": str(file.absolute()), "label": text} for file, text in labelled.items()]
-        options = {name: value for part in setup for name, value in asdict(part).items()}
-        self._start({"clips": clips, "options": options}, verbose)
-
-    def start_blend(self, blend: Path, scene: str) -> None:
-        self._start({"blend": str(blend), "scene": scene}, verbose=False)
-
-    def _start(self, source: dict[str, Any], verbose: bool) -> None:
-        order = source | {"render": asdict(self._settings), "video": self.output.is_video}
+    def start(self, module: str, order: dict[str, Any], verbose: bool, workers: int = 1) -> None:
+        """The first worker answers for the job. The others only help with its bakes."""
         (self.scratch / ORDER).write_text(json.dumps(order), encoding="utf-8")
-        command = module_command("render.worker", str(self.scratch))
-        with (self.scratch / LOG).open("wb") as log:
-            sink = sys.stderr if verbose else log
-            self._process = subprocess.Popen(
-                command, stdin=subprocess.DEVNULL, stdout=sink, stderr=sink
-            )
+        for number in range(workers):
+            command = module_command(module, str(self.scratch), str(number))
+            with (self.scratch / f"{LOG}{number or ''}").open("wb") as log:
+                sink = sys.stderr if verbose else log
+                self._processes.append(
+                    subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=sink, stderr=sink)
+                )
 
     def running(self) -> bool:
-        return self._process is not None and self._process.poll() is None
+        return bool(self._processes) and self._processes[0].poll() is None
 
     def progress(self) -> Progress:
-        """The file has the frame count and then each frame's finishing time, a line each."""
+        """Of the latest phase. The file has a line for each step: when, of how many, of what."""
         file = self.scratch / PROGRESS
-        lines = file.read_text().split("\n")[:-1] if file.exists() else []
-        if not lines:
+        steps = (
+            [line.split("\t") for line in file.read_text().split("\n")[:-1]]
+            if file.exists()
+            else []
+        )
+        if not (steps := [step for step in steps if len(step) == 3]):
             return Progress()
-        total, times = int(lines[0]), [float(line) for line in lines[1:]]
+        phase = steps[-1][2]
+        steps = [step for step in steps if step[2] == phase]
+        total = max(int(step[1]) for step in steps)
+        done = min(len(steps), total)
         # The first frame compiles shaders, so the pace is taken from the ones after it.
-        pace = (times[-1] - times[0]) / (len(times) - 1) if len(times) > 1 else None
-        return Progress(len(times), total, pace and pace * (total - len(times)))
+        pace = (float(steps[-1][0]) - float(steps[0][0])) / (len(steps) - 1) if done > 1 else None
+        text = (
+            f"{phase} {done} of {total}" if phase == RENDERING else f"{phase}: {done / total:.0%}"
+        )
+        return Progress(done, total, pace and pace * (total - done), text)
 
     def wait(self, show: Callable[[Progress], None]) -> None:
         while self.running():
@@ -102,22 +108,77 @@ class RenderJob:
             time.sleep(POLL)
         show(self.progress())
 
-    def finish(self) -> str:
-        """Deliver the result of a process that has ended, and describe it."""
-        assert self._process is not None
+    def outcome(self) -> dict[str, Any]:
+        """What the worker reported, once it has ended."""
         if (self.scratch / ERROR).exists():
             raise FootslipError((self.scratch / ERROR).read_text(encoding="utf-8"))
-        if self._process.returncode:
-            raise FootslipError(last_words(self._process.returncode, self.scratch / LOG))
-        frames = sorted((self.scratch / FRAMES).iterdir())
+        if status := self._processes[0].returncode or not (self.scratch / RESULT).exists():
+            raise FootslipError(last_words(int(status), self.scratch / LOG))
+        return dict(json.loads((self.scratch / RESULT).read_bytes()))
+
+    def finish(self) -> str:
+        """Deliver the result, and describe it."""
+        return str(self.outcome().get("summary", ""))
+
+    def close(self) -> None:
+        for process in self._processes:
+            process.kill()
+            process.wait()
+        shutil.rmtree(self.scratch, ignore_errors=True)
+
+
+class Shift:
+    """A job, as one of its workers sees it."""
+
+    def __init__(self, arguments: list[str]) -> None:
+        self.scratch, self.leads = Path(arguments[0]), arguments[1] == "0"
+        self.order = json.loads((self.scratch / ORDER).read_text(encoding="utf-8"))
+        self._parent = os.getppid()
+
+    def tick(self, phase: str, total: int) -> None:
+        if os.getppid() != self._parent:
+            os._exit(1)
+        if total:
+            with (self.scratch / PROGRESS).open("a") as progress:
+                progress.write(f"{time.monotonic()}\t{total}\t{phase}\n")
+
+    def work(self, task: Callable[[], dict[str, Any]]) -> None:
+        try:
+            with about(self.scratch):
+                file, text = RESULT, json.dumps(task())
+        except FootslipError as error:
+            file, text = ERROR, str(error).removeprefix(f"{self.scratch}: ")
+        if self.leads:
+            (self.scratch / file).write_text(text, encoding="utf-8")
+
+
+class RenderJob(Job):
+    """One video, or its frames."""
+
+    def __init__(self, path: Path, settings: RenderSettings, force: bool) -> None:
+        self.output = Output(path)
+        self.output.check(settings.pixels(), force)
+        engine, self.engine_note = settings.chosen_engine()
+        self.settings = replace(settings, engine=engine)
+        super().__init__(path)
+
+    def start_clips(self, labelled: dict[Path, str], *setup: Settings, verbose: bool) -> None:
+        """Render BVH files side by side, each under its label, in scenes built from `setup`."""
+        clips = [{"file": str(file.absolute()), "label": text} for file, text in labelled.items()]
+        self.start("render.worker", {"clips": clips, "options": options_of(*setup)}, verbose)
+
+    def start_blend(self, blend: Path, scene: str) -> None:
+        self.start("render.worker", {"blend": str(blend), "scene": scene}, verbose=False)
+
+    def start(self, module: str, order: dict[str, Any], verbose: bool, workers: int = 1) -> None:
+        shown = {"render": asdict(self.settings), "video": self.output.is_video}
+        super().start(module, order | shown, verbose, workers)
+
+    def finish(self) -> str:
+        summary, frames = super().finish(), sorted((self.scratch / FRAMES).iterdir())
         with about(self.output.path):
             self.output.folder.mkdir(parents=True, exist_ok=True)
         self.output.receive([self.scratch / VIDEO] if self.output.is_video else frames)
         length = counted(self.progress().total, "frame")
-        return f"{self.output.path}: {length} at {self._settings.fps:g} fps"
-
-    def close(self) -> None:
-        if self._process:
-            self._process.kill()
-            self._process.wait()
-        shutil.rmtree(self.scratch, ignore_errors=True)
+        made = f"{self.output.path}: {length} at {self.settings.fps:g} fps"
+        return f"{made}. {summary}" if summary else made

@@ -17,24 +17,31 @@ _TARGA_HEADER = 18
 _SRGB_PERCEPTUAL = b"\0"
 
 
-def read_targa(file: Path, width: int, height: int) -> Array:
+def read_targa(file: Path, width: int, height: int, channels: int = 3) -> Array:
     """Its rows are from the bottom."""
-    data = file.read_bytes()
+    data, count = file.read_bytes(), channels * width * height
     values = np.frombuffer(data, np.uint8)[_TARGA_HEADER:]
-    if len(values) < 3 * width * height or struct.unpack_from("<2H", data, 12) != (width, height):
+    if len(values) < count or struct.unpack_from("<2H", data, 12) != (width, height):
         raise FootslipError("a frame was only partly written")
-    return values[: 3 * width * height].reshape(height, width, 3)[..., ::-1]
+    return values[:count].reshape(height, width, channels)[..., [2, 1, 0, 3][:channels]]
 
 
 def write_png(picture: Array, file: Path) -> None:
-    height, width, _ = picture.shape
-    rows = np.full((height, 1 + 3 * width), 2, np.uint8)  # filter 2: each row less the one above
+    file.write_bytes(png_of(picture))
+
+
+def png_of(picture: Array, srgb: bool = True) -> bytes:
+    """With a fourth channel, that is alpha."""
+    height, width, channels = picture.shape
+    rows = np.full(
+        (height, 1 + channels * width), 2, np.uint8
+    )  # filter 2: each row less the one above
     rows[:, 1:] = np.diff(picture.reshape(height, -1), axis=0, prepend=np.uint8(0))
     chunks = (
-        b"IHDR" + struct.pack(">2I5B", width, height, 8, 2, 0, 0, 0),
-        b"sRGB" + _SRGB_PERCEPTUAL,
+        b"IHDR" + struct.pack(">2I5B", width, height, 8, 2 if channels == 3 else 6, 0, 0, 0),
+        *[b"sRGB" + _SRGB_PERCEPTUAL] * srgb,
         b"IDAT" + zlib.compress(rows.tobytes(), 1),
         b"IEND",
     )
     framed = (struct.pack(f">I{len(c)}sI", len(c) - 4, c, zlib.crc32(c)) for c in chunks)
-    file.write_bytes(b"\x89PNG\r\n\x1a\n" + b"".join(framed))
+    return b"\x89PNG\r\n\x1a\n" + b"".join(framed)

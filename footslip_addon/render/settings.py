@@ -73,6 +73,13 @@ class RenderSettings(Settings):
         return "cycles", "Rendering with Cycles, which is quicker than Eevee without a GPU."
 
 
+@dataclass(frozen=True)
+class StartSettings(Settings):
+    start: float = option(
+        0.0, "Start", "How much to skip after the rest pose", limits=(0, 1e5), unit="s"
+    )
+
+
 def has_gpu() -> bool:
     """Blender cannot be asked in the background, so on Linux look for a GPU's device file."""
     if sys.platform != "linux":

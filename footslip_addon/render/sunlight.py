@@ -13,12 +13,13 @@ PENUMBRA = 0.03  # metres that a shadow may blur outwards, and as much again per
 class SunlitFloor:
     def __init__(self, scene: Scene) -> None:
         scene.view_layers[0].update()
-        stage = {obj.type: obj for obj in props.find_objects(scene, "stage")}
-        placed = np.array(stage["MESH"].matrix_world)
+        stage = props.find_objects(scene, "stage")
+        sun = next(obj for obj in stage if obj.type == "LIGHT")
+        placed = np.array(sun.parent.matrix_world)
         self._axes, self._origin = placed[:3, :3], placed[:3, 3]
-        self._sun = rot.unit(np.array(stage["LIGHT"].matrix_world)[:3, 2] @ self._axes)
-        direct = stage["LIGHT"].data.energy * self._sun[2] / np.pi
-        self._boxes = [_paint_light_on(each, direct) for each in stage["MESH"].data.materials]
+        self._sun = rot.unit(np.array(sun.matrix_world)[:3, 2] @ self._axes)
+        direct = sun.data.energy * self._sun[2] / np.pi
+        self._boxes = [_paint_light_on(each, direct) for each in sun.parent.data.materials]
 
     def trace_shadow_of(self, points: Array) -> Array:
         """Trace the light only near these points' shadow. Returns points that enclose it."""
@@ -39,7 +40,7 @@ def _paint_light_on(material: Material, direct: float) -> list[NodeSocket]:
     diffuse = next(node for node in nodes.tree.nodes if node.type == "BSDF_DIFFUSE")
     colour, into = diffuse.inputs["Color"], diffuse.outputs[0].links[0].to_socket
     distance, box = nodes.beyond((0, 0, 0), (1, 1, 1))
-    outside = nodes.out("Math", distance, 0, operation="GREATER_THAN")
+    outside = nodes.math("GREATER_THAN", distance, 0)
     source = colour.links[0].from_socket if colour.links else colour.default_value
     glow = nodes.out("Emission", source, direct)
     nodes.tree.links.new(nodes.out("MixShader", outside, diffuse.outputs[0], glow), into)

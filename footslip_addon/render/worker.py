@@ -1,7 +1,5 @@
 """Carry out a `RenderJob`'s order, in a Blender that does nothing else."""
 
-import json
-import time
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -9,9 +7,8 @@ from types import SimpleNamespace
 from typing import Any
 
 import bpy
-from bpy.types import Scene
+from bpy.types import ID, Scene
 
-from ..errors import FootslipError
 from ..feet.capture import ImportSettings, open_capture
 from ..feet.ground import find_ground
 from ..motion.clip import sample_times
@@ -30,31 +27,39 @@ from .settings import RenderSettings
 
 
 def main(arguments: list[str]) -> None:
-    scratch = Path(arguments[0])
-    try:
-        _render(json.loads((scratch / job.ORDER).read_text(encoding="utf-8")), scratch)
-    except FootslipError as error:
-        (scratch / job.ERROR).write_text(str(error), encoding="utf-8")
+    shift = job.Shift(arguments)
+    shift.work(lambda: _render(shift))
 
 
-def _render(order: dict[str, Any], scratch: Path) -> None:
-    settings = RenderSettings(**order["render"])
+def _render(shift: job.Shift) -> dict[str, Any]:
+    order, settings = shift.order, RenderSettings(**shift.order["render"])
     labels = [clip["label"] for clip in order.get("clips", ())] or [""]
-    columns: list[list[Path]] = []
-    with (scratch / job.PROGRESS).open("w", buffering=1) as progress:
-        for scene, frames in _shots(order, settings):
-            if not columns:
-                print(len(frames) * len(labels), file=progress)
-            engines.configure(scene, settings)
-            film = Film(scene, scratch / job.FRAMES, own_scene="clips" in order)
-            columns.append([])
-            for number, frame in enumerate(frames):
-                file = scratch / job.FRAMES / f"{len(columns)}-{number:07d}.png"
-                write_png(film.expose(frame), file)
-                columns[-1].append(file)
-                print(time.monotonic(), file=progress)
+    columns = [
+        expose_all(shift, scene, frames, settings, str(number), len(frames) * len(labels))
+        for number, (scene, frames) in enumerate(_shots(order, settings), 1)
+    ]
     if order["video"]:
-        video.encode(columns, labels, settings, scratch / job.VIDEO)
+        video.encode(columns, labels, settings, shift.scratch / job.VIDEO)
+    return {}
+
+
+def expose_all(
+    shift: job.Shift, scene: Scene, frames: Array, settings: RenderSettings, name: str, total: int
+) -> list[Path]:
+    """As PNG files. The job has `total` frames in all."""
+    engines.configure(scene, settings)
+    folder = shift.scratch / job.FRAMES
+    film = Film(scene, folder, own_scene="blend" not in shift.order)
+    files = [folder / f"{name}-{number:07d}.png" for number in range(len(frames))]
+    for frame, file in zip(frames, files, strict=True):
+        write_png(film.expose(frame), file)
+        shift.tick(job.RENDERING, total)
+    return files
+
+
+def save_result(shift: job.Shift, blocks: set[ID]) -> None:
+    """For the Blender that gave the order to append."""
+    bpy.data.libraries.write(str(shift.scratch / job.BLEND), blocks, path_remap="ABSOLUTE")
 
 
 def _shots(order: dict[str, Any], settings: RenderSettings) -> Iterator[tuple[Scene, Array]]:

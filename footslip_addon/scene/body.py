@@ -1,7 +1,7 @@
 """A mannequin's parts as blocks, fitted to any skeleton. Needs no Blender."""
 
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import pairwise, product
 
 import numpy as np
 
@@ -22,6 +22,9 @@ HIPS, WAIST, CHEST = (0.185, 0.12), (0.15, 0.105), (0.195, 0.125)
 FOOT_WIDTH = 0.055
 OVERLAP = 0.5  # of a part's girth, past each of its joints
 
+# Cuts along each edge of a part's box, and the p-norm whose unit sphere it is pulled onto.
+SHAPES = {"ellipsoids": (6, 2.0), "subdivided": (6, 3.5), "boxes": (1, np.inf)}
+
 
 @dataclass(frozen=True, eq=False)
 class Part:
@@ -31,13 +34,41 @@ class Part:
     end: int | None = None  # the joint whose travel stretches the part
 
 
-def body_parts(gait: Gait, ground: Ground) -> list[Part]:
+@dataclass(frozen=True, eq=False)
+class Anatomy:
+    parts: list[Part]
+    hips: Part
+    chest: Part | None
+    limbs: list[tuple[int, int, int]]  # the joints of the two legs, and then of any arms
+
+
+def anatomy_of(gait: Gait, ground: Ground) -> Anatomy:
     """Only the first pair are fitted as legs. A quadruped's forelegs do for its arms."""
     body = _Body(gait)
     for foot, standing in zip(gait.feet[:2], ground.standing, strict=False):
         body.leg(foot, float(standing[BALL]))
-    body.upper()
-    return body.parts
+    return body.upper()
+
+
+def unit_shape(character: str) -> tuple[Array, Array]:
+    """Vertices and quads of a box from −1 to 1, rounded off."""
+    (cuts, power), quads = SHAPES[character], []
+    for axis, side, i, j in product(range(3), (0, cuts), range(cuts), range(cuts)):
+        ring = [(side, i + di, j + dj) for di, dj in ((0, 0), (1, 0), (1, 1), (0, 1))]
+        quads.append(np.roll(ring if side else ring[::-1], axis, axis=1))
+    lattice, faces = np.unique(np.vstack(quads), axis=0, return_inverse=True)
+    box = 2 * lattice / cuts - 1
+    return box / np.linalg.norm(box, ord=power, axis=1, keepdims=True), faces.reshape(-1, 4)
+
+
+def surface_of(parts: list[Part], character: str) -> tuple[Array, Array]:
+    """Each part's vertices from its joint, and the quads of them all, facing outwards."""
+    corners, faces = unit_shape(character)
+    quads = [
+        index * len(corners) + faces[:, :: int(np.sign(np.linalg.det(part.spans)))]
+        for index, part in enumerate(parts)
+    ]
+    return np.array([part.centre + corners @ part.spans for part in parts]), np.vstack(quads)
 
 
 class _Body:
@@ -119,7 +150,7 @@ class _Body:
         upright = rot.rotate(self.pose.rotation(foot.leg.ankle), foot.up)[:, 2]
         return upright >= np.quantile(upright, 0.75)
 
-    def upper(self) -> None:
+    def upper(self) -> Anatomy:
         skeleton, size = self.skeleton, self.size
         base = pelvis(skeleton, self.legs)
         taken = self.covered | {leg.hip for leg in self.legs}
@@ -131,9 +162,11 @@ class _Body:
             neck = self.pose.positions(arm.upper for arm in arms).mean(axis=1)
         spine = self.seen_from(base, neck - self.pose.position(base)) - hips
         self.block(base, hips, hips + rot.unit(spine) * 0.12 * size, HIPS)
+        seat, ribs = self.parts[-1], None
         self.covered.update(j for leg in self.legs for j in skeleton.lineage(leg.hip))
         if arms:
             self._trunk(chest, neck, float(rot.norm(spine)))
+            ribs = self.parts[-1]
             for arm in arms:
                 self._arm(arm, chest)
             self._head(chest, neck, {j for arm in arms for j in skeleton.lineage(arm.upper)})
@@ -142,6 +175,9 @@ class _Body:
             lengths = rot.norm(self.pose.clip.translations[:, joint])
             if joint not in self.covered and np.ptp(lengths) < 0.2 * lengths.mean():
                 self.bone(parent, joint, OTHER)
+        chains = [(leg.hip, leg.knee, leg.ankle) for leg in self.legs]
+        chains += [(arm.upper, arm.middle, arm.end) for arm in arms or ()]
+        return Anatomy(self.parts, seat, ribs, chains)
 
     def _trunk(self, chest: int, neck: Array, height: float) -> None:
         """A belly and a ribcage, each on the spine joint nearest its lower end."""

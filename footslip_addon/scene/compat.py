@@ -68,6 +68,10 @@ def node_tree(owner: Material | World) -> NodeTree:
     return owner.node_tree
 
 
+def has_nodes(material: Material) -> bool:
+    return bool(material.node_tree and (_FIVE or material.use_nodes))
+
+
 def set_file_format(scene: Scene, file_format: str) -> None:
     settings = scene.render.image_settings
     if _FIVE:

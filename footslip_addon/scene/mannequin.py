@@ -1,7 +1,5 @@
 """One mesh of rigid parts, bound to an armature."""
 
-from itertools import product
-
 import bpy
 import numpy as np
 from bpy.types import Object
@@ -11,35 +9,30 @@ from ..feet.ground import Ground
 from ..motion import rotations as rot
 from ..motion.rotations import Array
 from . import props, shading
-from .body import Part, body_parts
+from .body import Part, anatomy_of, surface_of, unit_shape
 from .rig import Rig
 from .settings import COLOURS, CharacterSettings
 
-# Cuts along each edge of a part's box, and the p-norm whose unit sphere it is pulled onto.
-_SHAPES = {"ellipsoids": (6, 2.0), "subdivided": (6, 3.5), "boxes": (1, np.inf)}
+LOOK = "footslip_look"  # on a mannequin: its `CharacterSettings`
 
 
 def add_mannequin(rig: Rig, gait: Gait, ground: Ground, settings: CharacterSettings) -> Object:
     """Replaces the armature's mannequin, if it has one."""
-    parts = body_parts(gait, ground)
-    corners, faces = _unit_shape(*_SHAPES[settings.character])
-    heads = rig.skeleton.rest_positions()
+    parts, corners = anatomy_of(gait, ground).parts, unit_shape(settings.character)[0]
+    own, polygons = surface_of(parts, settings.character)
+    world = own + rig.skeleton.rest_positions()[[part.joint for part in parts], None]
     inverse = np.linalg.inv(rig.matrix)
-    vertices, polygons = [], []
-    for index, part in enumerate(parts):
-        world = heads[part.joint] + part.centre + corners @ part.spans
-        vertices.append(world @ inverse[:3, :3].T + inverse[:3, 3])
-        polygons.append(index * len(corners) + faces[:, :: int(np.sign(np.linalg.det(part.spans)))])
+    vertices = world.reshape(-1, 3) @ inverse[:3, :3].T + inverse[:3, 3]
 
     name = f"{rig.object.name} Mannequin"
     worn = props.find_objects(rig.scene, "mannequin")
     props.remove_objects([obj for obj in worn if obj.parent == rig.object])
     mesh = bpy.data.meshes.new(name)
-    mesh.from_pydata(np.vstack(vertices).tolist(), [], np.vstack(polygons).tolist())
+    mesh.from_pydata(vertices.tolist(), [], polygons.tolist())
     mesh.polygons.foreach_set("use_smooth", [settings.character != "boxes"] * len(mesh.polygons))
     mesh.materials.append(shading.skin(COLOURS[settings.colour]))
     obj = props.add_object(rig.scene, name, mesh, "mannequin")
-    obj.parent = rig.object
+    obj.parent, obj[LOOK] = rig.object, vars(settings)
     obj.modifiers.new("Armature", "ARMATURE").object = rig.object
 
     legs = {joint for leg in gait.legs for joint in (leg.knee, leg.ankle)}
@@ -51,17 +44,6 @@ def add_mannequin(rig: Rig, gait: Gait, ground: Ground, settings: CharacterSetti
         if part.end in legs:
             _follow_stretch(obj, rig, gait, part, owned, (corners[:, 2] + 1) / 2)
     return obj
-
-
-def _unit_shape(cuts: int, power: float) -> tuple[Array, Array]:
-    """Vertices and quads of a box from −1 to 1, rounded off."""
-    quads = []
-    for axis, side, i, j in product(range(3), (0, cuts), range(cuts), range(cuts)):
-        ring = [(side, i + di, j + dj) for di, dj in ((0, 0), (1, 0), (1, 1), (0, 1))]
-        quads.append(np.roll(ring if side else ring[::-1], axis, axis=1))
-    lattice, faces = np.unique(np.vstack(quads), axis=0, return_inverse=True)
-    box = 2 * lattice / cuts - 1
-    return box / np.linalg.norm(box, ord=power, axis=1, keepdims=True), faces.reshape(-1, 4)
 
 
 def _follow_stretch(

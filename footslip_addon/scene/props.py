@@ -21,8 +21,8 @@ def add_object(scene: Scene, name: str, data: Any, role: str) -> Object:
     return obj
 
 
-def find_objects(scene: Scene, role: str) -> list[Object]:
-    return [obj for obj in scene.objects if obj.get(ROLE) == role]
+def find_objects(scene: Scene, *roles: str) -> list[Object]:
+    return [obj for obj in scene.objects if obj.get(ROLE) in roles]
 
 
 def remove_objects(objects: list[Object]) -> None:

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 
 import bpy
 import numpy as np
-from bpy.types import Depsgraph, Object, Scene
+from bpy.types import Depsgraph, Mesh, Object, Scene
 
 from ..motion import rotations as rot
 from ..motion.rotations import Array
@@ -41,6 +41,18 @@ def bone_matrices(evaluated: Object) -> Array:
     values = np.empty(16 * len(evaluated.pose.bones), np.float32)
     evaluated.pose.bones.foreach_get("matrix", values)
     return np.array(evaluated.matrix_world) @ values.reshape(-1, 4, 4).swapaxes(1, 2)
+
+
+def local_vertices(mesh: Mesh) -> Array:
+    values = np.empty(3 * len(mesh.vertices), np.float32)
+    mesh.vertices.foreach_get("co", values)
+    return values.reshape(-1, 3)
+
+
+def vertices(evaluated: Object) -> Array:
+    """In the world."""
+    matrix = np.array(evaluated.matrix_world)
+    return local_vertices(evaluated.data) @ matrix[:3, :3].T + matrix[:3, 3]
 
 
 def projection(scene: Scene, camera: Object, depsgraph: Depsgraph) -> Array:

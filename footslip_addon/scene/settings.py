@@ -53,6 +53,9 @@ class StageSettings(Settings):
             "checker": "A checkerboard of 50 cm squares on black",
             "grid": "White lines 10 cm apart on blue, where slip is easiest to see",
             "plain": "Plain blue",
+            "black": "Nothing but black, as in McDonnell's cloth experiments",
+            "white": "Grey lines 50 cm apart on white, as in McDonnell's test of view rates",
+            "square": "A paved town square",
         },
     )
 

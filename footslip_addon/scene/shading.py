@@ -16,59 +16,90 @@ Colour = tuple[float, float, float]
 AMBIENT = 0.42
 SUN = 2.0  # lights a floor to about full colour, with the ambient
 
+_FAMILIES = {"SHADER": ("Shader",), "GEOMETRY": ("Geometry", "Function", "Shader", "")}
+
 
 class Nodes:
-    """Builds a shader tree, laid out from left to right."""
+    """Builds a tree of shader or geometry nodes, laid out from left to right."""
 
     def __init__(self, tree: NodeTree) -> None:
         self.tree = tree
 
     def add(self, kind: str, *inputs: Any, **properties: Any) -> Any:
         """Inputs go in socket order, each a socket, a value, or None to leave it."""
-        node = self.tree.nodes.new(f"ShaderNode{kind}")
+        names = (f"{family}Node{kind}" for family in _FAMILIES[self.tree.type])
+        node = self.tree.nodes.new(next(name for name in names if hasattr(bpy.types, name)))
         node.location = (190 * len(self.tree.nodes), -160 * (len(self.tree.nodes) % 2))
         for name, value in properties.items():
             setattr(node, name, value)
         sockets = [socket for socket in node.inputs if socket.enabled]
         for socket, value in zip(sockets, inputs, strict=False):
-            if isinstance(value, NodeSocket):
-                self.tree.links.new(value, socket)
-            elif value is not None:
-                socket.default_value = value
+            self._feed(socket, value)
         return node
+
+    def _feed(self, socket: NodeSocket, value: Any) -> None:
+        if isinstance(value, NodeSocket):
+            self.tree.links.new(value, socket)
+        elif value is not None:
+            socket.default_value = value
 
     def out(self, kind: str, *inputs: Any, **properties: Any) -> NodeSocket:
         return next(s for s in self.add(kind, *inputs, **properties).outputs if s.enabled)
 
+    def named(self, kind: str, **inputs: Any) -> NodeSocket:
+        """The same, with inputs by name."""
+        output = self.out(kind)
+        for name, value in inputs.items():
+            self._feed(output.node.inputs[name], value)
+        return output
+
+    def math(self, operation: str, *inputs: Any) -> NodeSocket:
+        return self.out("Math", *inputs, operation=operation)
+
+    def vector(self, operation: str, *inputs: Any) -> NodeSocket:
+        return self.out("VectorMath", *inputs, operation=operation)
+
     def beyond(self, centre: Any, half: Any) -> tuple[NodeSocket, list[NodeSocket]]:
         """The distance outside a box in the object's axes, and the inputs that hold the box."""
         place = self.add("TexCoord").outputs["Object"]
-        offset = self.out("VectorMath", place, centre, operation="SUBTRACT")
-        size = self.out("VectorMath", offset, operation="ABSOLUTE")
-        excess = self.out("VectorMath", size, half, operation="SUBTRACT")
-        outside = self.out("VectorMath", excess, (0, 0, 0), operation="MAXIMUM")
-        distance = self.out("VectorMath", outside, operation="LENGTH")
+        offset = self.vector("SUBTRACT", place, centre)
+        excess = self.vector("SUBTRACT", self.vector("ABSOLUTE", offset), half)
+        distance = self.vector("LENGTH", self.vector("MAXIMUM", excess, (0, 0, 0)))
         return distance, [offset.node.inputs[1], excess.node.inputs[1]]
 
-    def lit(self, colour: Any, ambient: Any = AMBIENT) -> NodeSocket:
-        return self.out(
-            "AddShader", self.out("BsdfDiffuse", colour), self.out("Emission", colour, ambient)
-        )
+    def diffuse(self, colour: Any, normal: NodeSocket | None = None) -> NodeSocket:
+        return self.named("BsdfDiffuse", Color=colour, Normal=normal)
+
+    def lit(self, colour: Any, ambient: Any = AMBIENT, normal: Any = None) -> NodeSocket:
+        glow = self.out("Emission", colour, ambient)
+        return self.out("AddShader", self.diffuse(colour, normal), glow)
+
+    def flesh(self, colour: Any, normal: NodeSocket | None = None) -> NodeSocket:
+        """Brighter from above, so that parts in shadow keep their shape."""
+        upward = self.add("SeparateXYZ", normal or self.add("NewGeometry").outputs["Normal"])
+        ambient = self.out("MapRange", upward.outputs["Z"], -1, 1, 0.45 * AMBIENT, 1.2 * AMBIENT)
+        return self.lit(colour, ambient, normal)
+
+    def cut_out(self, shader: NodeSocket, alpha: NodeSocket) -> NodeSocket:
+        """Either there or not, which no engine needs more samples for."""
+        there = self.math("GREATER_THAN", alpha, 0.5)
+        return self.out("MixShader", there, self.out("BsdfTransparent"), shader)
 
 
 def new_material(name: str, colour: Colour) -> tuple[Material, Nodes]:
     material = bpy.data.materials.new(name)
     material.diffuse_color = (*colour, 1)
     material.roughness = 1
+    light_nothing(material)
+    return material, Nodes(compat.node_tree(material))
+
+
+def light_nothing(material: Material) -> None:
     if hasattr(material, "cycles"):
         material.cycles.emission_sampling = "NONE"
-    return material, Nodes(compat.node_tree(material))
 
 
 def skin(colour: Colour) -> Material:
     material, nodes = new_material("Footslip Mannequin", colour)
-    # Brighter from above, so that parts in shadow keep their shape.
-    upward = nodes.add("SeparateXYZ", nodes.add("NewGeometry").outputs["Normal"]).outputs["Z"]
-    ambient = nodes.out("MapRange", upward, -1, 1, 0.45 * AMBIENT, 1.2 * AMBIENT)
-    nodes.add("OutputMaterial", nodes.lit((*colour, 1), ambient))
+    nodes.add("OutputMaterial", nodes.flesh((*colour, 1)))
     return material

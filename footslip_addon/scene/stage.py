@@ -14,12 +14,14 @@ from . import compat, eulers, props, shading
 from .framing import path_axes
 from .settings import StageSettings
 from .shading import Colour
+from .square import house_fronts
 
 # Metres from the area walked on. The pattern gives way to its mean before it can shimmer,
 # and then the floor gives way to the background.
 PATTERN_FADE = (1.5, 5.0)
 FLOOR_FADE = (3.0, 12.0)
 MARGIN = 40.0
+PAVEMENT = 8.0  # between the area walked on and the houses of the square
 TEXELS = 200
 
 
@@ -29,6 +31,7 @@ class _Look:
     mark: Colour
     background: Colour
     tile: float  # metres after which the pattern repeats
+    line: float = 0.06  # of a tile
 
 
 _BLUE, _SKY = (0.05, 0.14, 0.48), (0.02, 0.05, 0.19)
@@ -36,6 +39,9 @@ _LOOKS = {
     "checker": _Look((0.1, 0.1, 0.1), (0.62, 0.62, 0.62), (0, 0, 0), 1.0),
     "grid": _Look(_BLUE, (0.9, 0.9, 0.9), _SKY, 0.1),
     "plain": _Look(_BLUE, _BLUE, _SKY, 1.0),
+    "black": _Look((0, 0, 0), (0, 0, 0), (0, 0, 0), 1.0),
+    "white": _Look((1, 1, 1), (0.3, 0.3, 0.3), (1, 1, 1), 0.5),
+    "square": _Look((0.3, 0.28, 0.25), (0.2, 0.19, 0.17), (0.42, 0.6, 0.86), 1.0, 0.04),
 }
 
 
@@ -61,10 +67,14 @@ def place_stage(
     """
     look, per_metre = _LOOKS[settings.stage], 1 / scene.unit_settings.scale_length
     props.remove_objects(props.find_objects(scene, "stage"))
+    half = half + rot.level(np.full(3, PAVEMENT)) * (settings.stage == "square")
     floor = props.add_object(scene, "Footslip Floor", _floor(settings.stage, half), "stage")
     floor.location = centre * per_metre
     floor.rotation_euler = eulers.from_quaternions(turn[None])[0]
     floor.scale = [per_metre] * 3
+    if settings.stage == "square":
+        houses = props.add_object(scene, "Footslip Houses", house_fronts(half), "stage")
+        houses.parent, houses.visible_shadow = floor, False
 
     light = bpy.data.lights.new("Footslip Sun", "SUN")
     light.energy, light.angle = shading.SUN, np.radians(1.5)
@@ -98,7 +108,7 @@ def _floor(stage: str, half: Array) -> Mesh:
 def _pattern(stage: str) -> Array:
     """One tile, in linear colour."""
     u, v = np.meshgrid(*[(np.arange(TEXELS) + 0.5) / TEXELS] * 2)
-    lines = np.minimum(np.abs(u - 0.5), np.abs(v - 0.5)) < 0.03
+    lines = np.minimum(np.abs(u - 0.5), np.abs(v - 0.5)) < _LOOKS[stage].line / 2
     marked = (u < 0.5) == (v < 0.5) if stage == "checker" else lines
     return np.where(marked[..., None], _LOOKS[stage].mark, _LOOKS[stage].base)
 

@@ -3,9 +3,9 @@
 import time
 from typing import Any
 
+from ..render.blenders import cores
 from ..scene.framing import is_still
 from .plan import Order
-from .pool import cores
 
 # Core-seconds for a frame, and more for each million samples, without a GPU. scripts/bench has
 # the machine.

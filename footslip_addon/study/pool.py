@@ -15,19 +15,13 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import FootslipError
-from ..render.blenders import last_words, module_command
+from ..render.blenders import cores, last_words, module_command
 from .plan import Entry, Order
 
 READY, PROGRESS, RESULT, LOG = "ready.json", "progress", "result.json", "blender.log"
 VIDEO, FRAMES = "video.partial", "frames"
 ATTEMPTS = 2  # for a clip whose Blender dies, which may be no fault of the clip's
 USUAL_WORKERS = (2, 8)  # one fills the other's pauses; each takes about half a gigabyte
-
-
-def cores() -> int:
-    """Those that this process may use, which under a scheduler are not all."""
-    own = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
-    return min(own, int(os.environ.get("SLURM_CPUS_PER_TASK") or own))
 
 
 def usual_workers(cpus: int) -> int:

@@ -17,9 +17,9 @@ import numpy as np
 from ..errors import FootslipError, about
 from ..files import write_json
 from ..render import devices, engines, video
-from ..render.film import Film, on_screen, vertices
+from ..render.film import Film, on_screen
 from ..render.pictures import write_png
-from ..scene.sampling import projection
+from ..scene.sampling import projection, vertices
 from . import pool, staging
 from .motions import Motions
 from .plan import Order

@@ -9,7 +9,7 @@ from footslip_addon.feet.ground import find_ground
 from footslip_addon.feet.legs import LegSettings, find_legs
 from footslip_addon.motion import rotations as rot
 from footslip_addon.motion.clip import Clip, Skeleton
-from footslip_addon.scene.body import body_parts
+from footslip_addon.scene.body import anatomy_of
 
 from ..support.samples import REAL_FILES, catalogue, cleaned, gait_of, opened, real, slipping, walk
 
@@ -104,7 +104,7 @@ def test_overrides():
 def test_a_mannequin_needs_no_names_to_find_the_arms(name):
     clip = opened(real(name)).gait.clip
     gait = gait_of(renamed(clip, ["joint"] * len(clip.skeleton)))
-    names, parts = clip.skeleton.names, body_parts(gait, find_ground(gait))
+    names, parts = clip.skeleton.names, anatomy_of(gait, find_ground(gait)).parts
     assert sum(bool(re.search("ForeArm|Elbow", names[p.end or 0])) for p in parts) == 2
     assert not any(re.search("Collar|tShoulder", names[part.joint]) for part in parts)
 

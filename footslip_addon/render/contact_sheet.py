@@ -1,0 +1,69 @@
+"""One picture of a sweep: its levels across, and three moments down."""
+
+from pathlib import Path
+
+import bpy
+import numpy as np
+
+from ..motion import rotations as rot
+from ..motion.rotations import Array
+from ..scene import props
+from ..scene.models import Piece, posed
+from ..scene.settings import StageSettings
+from ..scene.stage import place_stage
+from ..scene.sweep_row import GAP, LETTERS, add_label
+from . import engines
+from .film import Film
+from .pictures import write_png
+from .settings import RenderSettings
+
+MOMENTS = (0.2, 0.5, 0.88)  # of the clip
+ROW = 380  # pixels
+
+
+def write_contact_sheet(
+    body: list[Piece],
+    garments: list[Piece],
+    labels: list[str],
+    ahead: Array,
+    turn: float,
+    file: Path,
+) -> None:
+    """`ahead` is the way that it faces on each frame. It is seen from `turn` to its right."""
+    frames = [round(moment * (len(ahead) - 1)) for moment in MOMENTS]
+
+    def placed(piece: Piece, frame: int) -> Array:
+        yaw = turn - np.pi / 2 - np.arctan2(ahead[frame, 1], ahead[frame, 0])
+        middle = rot.level(garments[-1].points[frame].mean(axis=0))
+        return rot.rotate(rot.about_axis(rot.UP, yaw), piece.points[frame] - middle)
+
+    points = np.vstack([placed(piece, frame) for piece in (*body, *garments) for frame in frames])
+    low, high = points.min(axis=0), points.max(axis=0)
+    wide, deep, tall = high - low + GAP
+    wide = max(wide, 8 * LETTERS)
+    width, height = wide * len(garments), tall * len(frames) + 3 * LETTERS
+
+    scene = bpy.data.scenes.new("Footslip Sheet")
+    place_stage(scene, -rot.UP, rot.IDENTITY, np.zeros(3), StageSettings("black"))
+    for column, (garment, text) in enumerate(zip(garments, labels, strict=True)):
+        across = (column + 0.5) * wide
+        add_label(scene, text).location = (across, 0, tall * len(frames) + LETTERS / 2)
+        for row, frame in enumerate(frames[::-1]):
+            # Each stands farther back than those that could shade it.
+            place = (
+                across - (low[0] + high[0]) / 2,
+                -row * 6 * tall,
+                row * tall + GAP / 2 - low[2],
+            )
+            for piece in (*body, garment):
+                mesh = posed(piece.mesh, placed(piece, frame) + place)
+                props.add_object(scene, "Figure", mesh, "sweep")
+    lens = bpy.data.cameras.new("Footslip")
+    lens.type, lens.ortho_scale, lens.clip_end = "ORTHO", max(width, height), 40 * (tall + deep)
+    scene.camera = props.add_object(scene, "Footslip", lens, "camera")
+    scene.camera.location = (width / 2, -20 * (tall + deep), height / 2)
+    scene.camera.rotation_euler.x = np.pi / 2
+    scale = min(ROW / tall, 8000 / max(width, height))
+    size = f"{round(width * scale)}x{round(height * scale)}"
+    engines.configure(scene, RenderSettings("cycles", size, samples=12, device="cpu"))
+    write_png(Film(scene, file.parent, own_scene=False).expose(1), file)

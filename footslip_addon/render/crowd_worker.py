@@ -1,0 +1,134 @@
+"""Bake an impostor or a crowd, and render it or save it."""
+
+from pathlib import Path
+from types import SimpleNamespace
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.types import Scene
+
+from ..files import write_json
+from ..motion import rotations as rot
+from ..motion.clip import sample_times
+from ..scene import keys
+from ..scene.atlas import ImpostorSettings
+from ..scene.bakes import Bakes
+from ..scene.cameras import place_camera
+from ..scene.cloth import fabric_for
+from ..scene.crowd import add_crowd
+from ..scene.crowd_settings import (
+    USUAL_SECONDS,
+    CrowdCameraSettings,
+    CrowdSettings,
+    SeedSettings,
+)
+from ..scene.fabric import ClothSettings
+from ..scene.framing import CameraPath, path_axes
+from ..scene.impostor import Impostor
+from ..scene.placing import alone
+from ..scene.settings import CameraSettings, StageSettings
+from ..scene.stage import place_stage
+from . import folder_job, job, video
+from .crowds import Cast, cast_of, stage_crowd
+from .settings import RenderSettings
+from .sources import Source, open_source
+from .worker import expose_all, save_result
+
+
+def main(arguments: list[str]) -> None:
+    shift = job.Shift(arguments)
+    shift.work(lambda: _work(shift))
+
+
+def _work(shift: job.Shift) -> dict[str, Any]:
+    order, options = shift.order, SimpleNamespace(**shift.order["options"])
+    cloth, bakes = (
+        ClothSettings.taken_from(options),
+        Bakes(Path(order["bakes"]), (shift.scratch, shift.tick)),
+    )
+    source = open_source(order, options, cloth)
+    model = source.loop()
+    fabric = fabric_for(cloth, lambda: model, bakes) if model.garments else cloth.fabric([])
+    if not shift.leads:
+        return {}
+    system = getattr(options, "system", "high-impostor")
+    cast = cast_of(model, cloth.detail, fabric, system, ImpostorSettings.taken_from(options), bakes)
+    if order["task"] == "crowd":
+        summary = _crowd(shift, cast, options)
+    else:
+        summary = cast.atlas.summary(cast.settings.update)
+        _export(cast, shift.scratch / folder_job.FILES) if order["export"] else _beside(
+            shift, cast, source
+        )
+    return {"summary": summary, "notes": source.notes}
+
+
+def _timed(scene: Scene, render: RenderSettings, frames: int) -> Scene:
+    keys.set_scene_fps(scene, render.fps)
+    scene.frame_start, scene.frame_end, scene.sync_mode = 1, frames, "FRAME_DROP"
+    scene.render.resolution_x, scene.render.resolution_y = render.pixels()
+    scene.view_settings.view_transform = "Standard"
+    return scene
+
+
+def _crowd(shift: job.Shift, cast: Cast, options: object) -> str:
+    render, settings = RenderSettings.taken_from(options), CrowdSettings.taken_from(options)
+    seconds = render.seconds or USUAL_SECONDS
+    times = sample_times(seconds, render.fps, seconds)
+    scene, seed = (
+        _timed(bpy.data.scenes.new("Footslip Crowd"), render, len(times)),
+        SeedSettings.taken_from(options).seed,
+    )
+    setting = StageSettings.taken_from(options), CrowdCameraSettings.taken_from(options)
+    switch = stage_crowd(scene, cast, settings, seed, *setting, render, times)
+    if "blend" in shift.order:
+        save_result(shift, {scene})
+    else:
+        pictures = expose_all(shift, scene, 1 + np.arange(len(times)), render, "1", len(times))
+        if shift.order["video"]:
+            video.encode([pictures], [""], render, shift.scratch / job.VIDEO)
+    summary = f"A crowd of {settings.count:,}"
+    if not cast.far:
+        return f"{summary}, all in {getattr(options, 'detail', '')} detail."
+    if not isinstance(cast.far, Impostor):
+        return f"{summary}, in low detail from {switch:.1f} m."
+    return (
+        f"{summary}, as impostors from {switch:.1f} m: {cast.atlas.summary(cast.settings.update)}"
+    )
+
+
+def _lone(scene: Scene, cast: Cast, staged: bool) -> bpy.types.Object:
+    """It plays on the spot, wherever it is put."""
+    one, shown = alone(np.zeros(3), 0.0, np.zeros(3)), (cast.figure, cast.atlas, cast.far)
+    return add_crowd(scene, one, *shown, all_far=True, update=cast.settings.update, staged=staged)
+
+
+def _beside(shift: job.Shift, cast: Cast, source: Source) -> None:
+    """To the character's left, and facing its way."""
+    obj = _lone(bpy.data.scenes[shift.order["scene"]], cast, staged=not source.own)
+    left, feet = path_axes(source.gait)[1], source.gait.points[0].mean(axis=(0, 1))
+    obj.location = rot.level(feet) + source.ground.origin[2] * rot.UP - 2.2 * cast.reach * left
+    obj.rotation_euler.z = np.arctan2(left[1], left[0])
+    save_result(shift, {obj})
+
+
+def _export(cast: Cast, folder: Path) -> None:
+    assert isinstance(cast.far, Impostor)
+    (colour, normal, blend, index), cycle = (
+        (folder / n for n in folder_job.IMPOSTOR),
+        cast.figure.cycle,
+    )
+    write_json(index, cast.atlas.as_json(cycle.period, cycle.velocity), indent=1)
+    colour.write_bytes(cast.far.colour)
+    normal.write_bytes(cast.far.normal)
+
+    render = RenderSettings()
+    scene = _timed(bpy.context.scene, render, max(round(cycle.period * render.fps), 1))
+    place_stage(scene, np.zeros(3), rot.IDENTITY, np.ones(3), StageSettings("plain"))
+    tall = cast.atlas.texel * cast.atlas.tile[1]
+    level = rot.about_axis(np.eye(3)[0], np.full(1, np.pi / 2))
+    path = CameraPath(np.zeros(1), np.array([[0, -4 * tall, tall / 2]]), level)
+    place_camera(scene, path, np.ones(1), CameraSettings("front"))
+    _lone(scene, cast, staged=True)
+    bpy.ops.wm.save_as_mainfile(filepath=str(blend), compress=True, copy=True)

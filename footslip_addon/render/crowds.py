@@ -1,0 +1,87 @@
+"""From a looped model to a crowd on its stage, baking whatever is missing."""
+
+import math
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+from bpy.types import Scene
+
+from ..motion import rotations as rot
+from ..motion.rotations import Array
+from ..scene import placing
+from ..scene.atlas import Atlas, ImpostorSettings, plan_atlas
+from ..scene.bakes import Bakes, digest
+from ..scene.cameras import place_camera
+from ..scene.cloth import worn
+from ..scene.crowd import LAYERS, Figure, add_crowd
+from ..scene.crowd_settings import CrowdCameraSettings, CrowdSettings
+from ..scene.fabric import Fabric
+from ..scene.impostor import Impostor
+from ..scene.models import Model, Piece
+from ..scene.settings import StageSettings
+from ..scene.stage import place_stage
+from .atlases import impostor_of
+from .settings import RenderSettings
+
+
+@dataclass(frozen=True, eq=False)
+class Cast:
+    """A crowd's bakes."""
+
+    figure: Figure
+    atlas: Atlas
+    far: Piece | Impostor | None
+    reach: float  # metres from its middle, in any fabric
+    settings: ImpostorSettings
+    fabric: Fabric | None
+
+    def facts(self) -> dict[str, Any]:
+        """For a manifest."""
+        facts: dict[str, Any] = {"fabric": asdict(self.fabric)} if self.fabric else {}
+        facts["loop"] = {"seconds": round(self.figure.cycle.period, 4), "poses": self.atlas.frames}
+        if isinstance(self.far, Impostor):
+            acceptance = round(self.atlas.acceptance(self.settings.update), 3)
+            facts["impostor"] = {"views": self.atlas.views, "predicted_acceptance": acceptance}
+        return facts
+
+
+def cast_of(
+    model: Model, detail: str, fabric: Fabric, system: str, settings: ImpostorSettings, bakes: Bakes
+) -> Cast:
+    assert model.cycle
+    garment, name = worn(model, detail, fabric, bakes) if model.garments else (None, "")
+    figure = Figure(model.body, garment, model.cycle, digest(model.key, model.look, name))
+    atlas = plan_atlas(figure.points, settings)
+    far: Piece | Impostor | None = None
+    if system == "high-low":
+        far = worn(model, "low", fabric, bakes)[0]
+    elif system == "high-impostor":
+        far = impostor_of(figure, atlas, bakes)
+    # Rounded up, and over the garment's own shape too, so that fabrics share their places.
+    shapes = [figure.points, *(each.piece.points for each in model.garments.values())]
+    reach = math.ceil(10 * max(rot.norm(points[..., :2]).max() for points in shapes)) / 10
+    return Cast(figure, atlas, far, reach, settings, fabric if garment else None)
+
+
+def stage_crowd(
+    scene: Scene,
+    cast: Cast,
+    settings: CrowdSettings,
+    seed: int,
+    stage: StageSettings,
+    view: CrowdCameraSettings,
+    render: RenderSettings,
+    times: Array,
+) -> float:
+    """Fill an empty scene, with time 0 on frame 1. Returns the depth at which figures switch."""
+    velocity, circling = cast.figure.cycle.velocity, view.camera == "circle"
+    members = placing.place_crowd(settings, view, seed, cast.reach, velocity, float(times[-1]))
+    switch = placing.switch_distance(cast.atlas.texel, render.pixels()[1])
+    path = placing.crowd_camera(members, view, times, switch, render.aspect())
+    place_camera(scene, path, 1 + path.times * render.fps, view)
+    place_stage(scene, np.zeros(3), rot.IDENTITY, members.half, stage)
+    shown = cast.figure, cast.atlas, cast.far
+    add_crowd(scene, members, *shown, all_far=circling, update=cast.settings.update)
+    scene.cycles.transparent_max_bounces = LAYERS
+    return switch

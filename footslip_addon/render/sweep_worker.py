@@ -1,0 +1,130 @@
+"""Bake a sweep, and render its clips or save it as a row of characters."""
+
+from dataclasses import asdict
+from pathlib import Path
+from types import SimpleNamespace
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ..errors import FootslipError
+from ..files import write_json
+from ..motion import signals
+from ..motion.clip import sample_times
+from ..motion.rotations import Array
+from ..scene import keys, props
+from ..scene.bakes import Bakes
+from ..scene.cameras import add_camera
+from ..scene.cloth import Sweep, Tailor
+from ..scene.fabric import SweepSettings
+from ..scene.framing import path_axes
+from ..scene.models import Piece
+from ..scene.settings import CameraSettings, StageSettings
+from ..scene.stage import add_stage
+from ..scene.sweep_row import add_playing, add_row, labels_of
+from . import folder_job, job, video
+from .contact_sheet import write_contact_sheet
+from .settings import RenderSettings
+from .sources import Source, open_source
+from .worker import expose_all, save_result
+
+VERSION = 1  # of sweep.json
+MEASURE = (
+    "distance_mm compares neighbouring levels' narrowing, folding and flutter. It is a geometric "
+    "measure, for a sorting study to confirm."
+)
+
+
+def main(arguments: list[str]) -> None:
+    shift = job.Shift(arguments)
+    shift.work(lambda: _sweep(shift))
+
+
+def _sweep(shift: job.Shift) -> dict[str, Any]:
+    order, options = shift.order, SimpleNamespace(**shift.order["options"])
+    settings, render = SweepSettings.taken_from(options), RenderSettings.taken_from(options)
+    source = open_source(order, options, settings)
+    model, times = source.span(render.seconds)
+    if not model.garments:
+        raise FootslipError("a sweep needs a garment")
+    tailor = Tailor(
+        model, settings.detail, Bakes(Path(order["bakes"]), (shift.scratch, shift.tick))
+    )
+    sweep = tailor.sweep(settings)
+    if not shift.leads:
+        return {}
+    garments = [tailor.piece(level) for level in sweep.levels]
+    labels = labels_of([level.fabric for level in sweep.levels])
+    if "blend" in order:
+        scene = bpy.data.scenes.new("Footslip")
+        span = np.interp(times[[0, -1]], source.gait.clip.times, source.frames)
+        add_row(scene, model.body, garments, labels, path_axes(source.gait)[0], span)
+        save_result(shift, set(scene.objects))
+    else:
+        folder = shift.scratch / folder_job.FILES
+        folder.mkdir()
+        for number, garment in enumerate(garments, 1):
+            file, count = folder / folder_job.level_file(number), len(garments)
+            _clip(shift, source, [*model.body, garment], times, options, file, count)
+        ahead = signals.at_rows(source.gait.heading, times * source.gait.clip.fps)
+        turn = np.radians(135 if settings.garment == "cloak" else 45)
+        write_contact_sheet(model.body, garments, labels, ahead, turn, folder / folder_job.SHEET)
+        facts = {"triangles": len(garments[0].mesh.loop_triangles), "seconds": round(times[-1], 4)}
+        described = _described(sweep, settings, facts | {"notes": source.notes + sweep.notes})
+        write_json(folder / folder_job.SWEEP, described, indent=1)
+    return {"summary": sweep.summary(), "notes": source.notes + sweep.notes}
+
+
+def _clip(
+    shift: job.Shift,
+    source: Source,
+    pieces: list[Piece],
+    times: Array,
+    options: object,
+    file: Path,
+    clips: int,
+) -> None:
+    render, scene = RenderSettings.taken_from(options), bpy.data.scenes.new("Footslip")
+    keys.set_scene_fps(scene, render.fps)
+    for piece in pieces:
+        add_playing(scene, piece, "Figure", "cloth", 1 + times[[0, -1]] * render.fps)
+    gait = source.gait.edited_to(source.gait.clip[: int(times[-1] * source.gait.clip.fps) + 2])
+    add_stage(scene, gait, source.ground, StageSettings.taken_from(options))
+    view = CameraSettings.taken_from(options)
+    add_camera(scene, gait, source.ground, 1 + gait.clip.times * render.fps, view, render.aspect())
+    frames = 1 + render.fps * sample_times(times[-1], render.fps, render.seconds)
+    pictures = expose_all(shift, scene, frames, render, file.stem, clips * len(frames))
+    video.encode([pictures], [""], render, file)
+    for picture in pictures:
+        picture.unlink()
+    props.remove_objects(scene.objects[:])
+    bpy.data.scenes.remove(scene)
+
+
+def _described(sweep: Sweep, settings: SweepSettings, facts: dict[str, Any]) -> dict[str, Any]:
+    levels = [
+        {
+            "level": number,
+            "file": folder_job.level_file(number),
+            **asdict(level.fabric),
+            "distance_mm": round(float(distance), 2),
+            "inside_body": round(float(level.most_sunk), 4),
+            "fineness": int(level.fineness),
+            "bake": f"{level.name}.npz",
+        }
+        for number, (level, distance) in enumerate(
+            zip(sweep.levels, sweep.distances, strict=True), 1
+        )
+    ]
+    return {
+        "version": VERSION,
+        "garment": settings.garment,
+        "detail": settings.detail,
+        "blender": ".".join(map(str, bpy.app.version)),
+        "respaced": sweep.respaced,
+        "measure": MEASURE,
+        "contact_sheet": folder_job.SHEET,
+        **facts,
+        "levels": levels,
+    }
