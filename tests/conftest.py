@@ -8,6 +8,7 @@ from .support.samples import walk_text
 if "bpy" in sys.modules:
     collect_ignore = ["cli", "test_layers.py", "test_packaging.py", "motion/test_oracles.py"]
     collect_ignore += ["feet/test_scores.py", "study/test_plan.py"]  # slow, and the same anywhere
+    collect_ignore += ["figures", "study/test_figures.py"]  # likewise
     collect_ignore += ["video"]  # needs ffprobe and browsers
     collect_ignore += ["cluster"]  # starts the command from outside
 else:

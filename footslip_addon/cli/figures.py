@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from ..errors import FootslipError
 from ..feet.capture import ImportSettings, open_capture
 from ..files import check_output
 from ..options import Settings
@@ -15,7 +16,7 @@ from ..render.output import Output
 from ..render.settings import RenderSettings, StartSettings
 from ..scene import crowd_settings as crowds
 from ..scene.atlas import ImpostorSettings
-from ..scene.fabric import ClothSettings, SweepSettings
+from ..scene.fabric import NO_GARMENT, ClothSettings, SweepSettings
 from ..scene.settings import CameraSettings, CharacterSettings, StageSettings
 from . import console
 
@@ -40,6 +41,8 @@ GROUPS: dict[str, dict[str, tuple[type[Settings], ...]]] = {
 
 def cloth(args: Namespace) -> int:
     settings, render = SweepSettings.taken_from(args), RenderSettings.taken_from(args)
+    if settings.garment == NO_GARMENT:
+        raise FootslipError("a sweep needs a garment")
     count = len(settings.fabrics() or ()) or settings.levels
     order, (engine, note) = _order(args, "cloth", args.output), render.chosen_engine()
     order["options"] |= options_of(replace(render, engine=engine))

@@ -5,9 +5,9 @@ from typing import Any
 
 from ..errors import FootslipError
 from ..files import check_output
-from ..render.blenders import rendering_version
+from ..render.blenders import cores, rendering_version
 from ..study.batch import Batch, failure_lines
-from ..study.estimates import Estimates
+from ..study.estimates import Estimates, baking
 from ..study.folder import SetFolder
 from ..study.manifest import changes
 from ..study.plan import Entry, Plan, Shard, make_plan, unusable, versions_with
@@ -82,9 +82,12 @@ def _list(plan: Plan, folder: SetFolder, shard: Shard) -> int:
     failures = unusable(share)
     complain_of(failures)
     seconds, size = (sum(cost[k] for cost in costs.values()) for k in (0, 1))
+    bakes = baking(e.order for e in share if e.order and e.key in costs) / cores()
     basis = "going by the clips already there" if estimates.measured else "roughly, without a GPU"
     console.result(
         f"{counted(len(share) - len(failures), 'clip')}, {len(costs)} to render. "
         f"Estimated time {clock(seconds)} and disk use {size / 1e6:.1f} MB, {basis}."
+        + f" Baking adds up to {clock(bakes)}."
+        * bool(bakes)
     )
     return console.BAD_INPUT * bool(failures)

@@ -124,6 +124,7 @@ def _export(cast: Cast, folder: Path) -> None:
     normal.write_bytes(cast.far.normal)
 
     render = RenderSettings()
+    bpy.ops.wm.read_factory_settings(use_empty=True)  # for the file is to hold nothing else
     scene = _timed(bpy.context.scene, render, max(round(cycle.period * render.fps), 1))
     place_stage(scene, np.zeros(3), rot.IDENTITY, np.ones(3), StageSettings("plain"))
     tall = cast.atlas.texel * cast.atlas.tile[1]

@@ -73,15 +73,20 @@ def stage_crowd(
     view: CrowdCameraSettings,
     render: RenderSettings,
     times: Array,
+    least: Array | float = 0.0,
 ) -> float:
-    """Fill an empty scene, with time 0 on frame 1. Returns the depth at which figures switch."""
+    """Fill an empty scene, with time 0 on frame 1. Returns the depth at which figures switch.
+
+    The stage reaches at `least` so far each way.
+    """
     velocity, circling = cast.figure.cycle.velocity, view.camera == "circle"
     members = placing.place_crowd(settings, view, seed, cast.reach, velocity, float(times[-1]))
     switch = placing.switch_distance(cast.atlas.texel, render.pixels()[1])
     path = placing.crowd_camera(members, view, times, switch, render.aspect())
     place_camera(scene, path, 1 + path.times * render.fps, view)
-    place_stage(scene, np.zeros(3), rot.IDENTITY, members.half, stage)
+    place_stage(scene, np.zeros(3), rot.IDENTITY, np.maximum(members.half, least), stage)
     shown = cast.figure, cast.atlas, cast.far
     add_crowd(scene, members, *shown, all_far=circling, update=cast.settings.update)
-    scene.cycles.transparent_max_bounces = LAYERS
+    if hasattr(scene, "cycles"):
+        scene.cycles.transparent_max_bounces = LAYERS
     return switch

@@ -1,9 +1,8 @@
 """Render frames, and in a scene that Footslip built, no more of each than has changed.
 
-There, unless it has a crowd, only mannequins, cloth, their shadows and the camera move. Cycles
-samples a pixel the same way whatever else it draws, so a part joins the frame before without a
-seam. Eevee and Workbench round edges differently in a part, which would make the floor twinkle, so
-they draw whole frames.
+There, only the figures, their shadows and the camera move. Cycles samples a pixel the same way
+whatever else it draws, so a part joins the frame before without a seam. Eevee and Workbench round
+edges differently in a part, which would make the floor twinkle, so they draw whole frames.
 """
 
 from pathlib import Path
@@ -15,12 +14,13 @@ from bpy.types import Scene
 from ..errors import FootslipError
 from ..motion import rotations as rot
 from ..motion.rotations import Array
-from ..scene import compat, props
-from ..scene.sampling import Sampler, projection, vertices
+from ..scene import compat, crowd, props
+from ..scene.sampling import Sampler, instance_corners, projection, vertices
 from .pictures import read_targa
 from .sunlight import SunlitFloor
 
 SPREAD = 3  # pixels that the filter reaches
+FEW = 8  # members of a crowd; more fill the picture
 
 
 class Film:
@@ -30,8 +30,9 @@ class Film:
         self._scene, self._file = scene, folder / "exposure.tga"
         self._size = np.array([scene.render.resolution_x, scene.render.resolution_y])
         self._whole = np.array([(0, 0), self._size])  # a box's corners, from the bottom left
-        own_scene = own_scene and not props.find_objects(scene, "crowd")
-        self._bodies = props.find_objects(scene, "mannequin", "cloth") if own_scene else []
+        self._loops = props.find_objects(scene, crowd.ROLE)
+        own_scene &= sum(len(loop.data.vertices) for loop in self._loops) <= FEW
+        self._bodies = props.find_objects(scene, "mannequin", "cloth", crowd.ROLE) * own_scene
         self._floor = SunlitFloor(scene) if own_scene and scene.render.engine == "CYCLES" else None
         self._picture = np.zeros((*self._size[::-1], 3), np.uint8)
         self._view = self._points = self._box = np.empty(0)
@@ -45,9 +46,11 @@ class Film:
         if not self._bodies:
             return self._draw(part)
         view = projection(self._scene, self._scene.camera, graph)
-        points = np.vstack([vertices(body.evaluated_get(graph)) for body in self._bodies])
+        own = [vertices(body.evaluated_get(graph)) for body in self._bodies]
+        points = np.vstack([*own, *(instance_corners(graph) if self._loops else ())])
         still = np.array_equal(view, self._view)
-        if still and np.array_equal(points, self._points):
+        # An impostor changes its picture without moving.
+        if still and not self._loops and np.array_equal(points, self._points):
             return self._picture
         self._view, self._points = view, points
         if self._floor:

@@ -53,6 +53,7 @@ class Job:
     """Use as a context manager: leaving it stops the work and removes the scratch folder."""
 
     engine_note = ""
+    topic = "render"  # the panel that shows its progress
 
     def __init__(self, near: Path) -> None:
         """The scratch folder is on the disk of this path."""

@@ -1,7 +1,7 @@
 """The character that a worker is to dress or multiply: a BVH's mannequin, or one in a scene."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -16,9 +16,9 @@ from ..feet.ground import Ground, find_ground
 from ..feet.legs import LegSettings
 from ..motion.rotations import Array
 from ..scene import keys
-from ..scene.fabric import GarmentSettings
+from ..scene.fabric import LONGEST, GarmentSettings
 from ..scene.garments import with_arms_clear
-from ..scene.models import LONGEST, RATE, Model, mannequin_model, times_over
+from ..scene.models import RATE, Model, mannequin_model, times_over
 from ..scene.own_model import own_model
 from ..scene.rigs import open_rig
 from ..scene.settings import CharacterSettings
@@ -60,7 +60,7 @@ def open_source(order: dict[str, Any], options: object, cloth: GarmentSettings) 
                     f"start is {start:g} s, and the motion ends at {clip.times[-1]:.2f} s"
                 )
         gait = read_gait(clip[first : first + round((LONGEST + 1) * clip.fps)], capture.legs)
-        return _mannequin(gait, find_ground(gait, floor=0.0), np.zeros(0), character, cloth)
+        return _mannequin(gait, (gait, find_ground(gait, floor=0.0)), np.zeros(0), character, cloth)
 
     bpy.ops.wm.open_mainfile(filepath=order["blend"], load_ui=False)
     scene = bpy.data.scenes[order["scene"]]
@@ -74,7 +74,7 @@ def open_source(order: dict[str, Any], options: object, cloth: GarmentSettings) 
         raise FootslipError(f"{armature.name} has no motion within the playback range")
     gait, frames = read_gait(whole.clip[rows], legs), frames[rows]
     if order["mannequin"]:
-        return _mannequin(gait, find_ground(whole), frames, character, cloth)
+        return _mannequin(gait, (whole, find_ground(whole)), frames, character, cloth)
 
     def at(times: Array) -> Model:
         garment = scene.objects.get(order["garment"])
@@ -85,11 +85,15 @@ def open_source(order: dict[str, Any], options: object, cloth: GarmentSettings) 
 
 
 def _mannequin(
-    gait: Gait, ground: Ground, frames: Array, character: CharacterSettings, cloth: GarmentSettings
+    gait: Gait,
+    fitted_to: tuple[Gait, Ground],
+    frames: Array,
+    character: CharacterSettings,
+    cloth: GarmentSettings,
 ) -> Source:
-    clip, notes = with_arms_clear(gait.clip, (gait, ground), cloth)
+    clip, notes = with_arms_clear(gait.clip, fitted_to, cloth)
 
     def at(times: Array) -> Model:
-        return mannequin_model((gait, ground), clip, times, character, cloth)
+        return mannequin_model(fitted_to, clip, times, character, cloth)
 
-    return Source(replace(gait.following(clip), loop=gait.loop), ground, frames, list(notes), at)
+    return Source(gait.following(clip), fitted_to[1], frames, list(notes), at)

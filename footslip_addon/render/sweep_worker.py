@@ -8,9 +8,7 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ..errors import FootslipError
 from ..files import write_json
-from ..motion import signals
 from ..motion.clip import sample_times
 from ..motion.rotations import Array
 from ..scene import keys, props
@@ -46,8 +44,6 @@ def _sweep(shift: job.Shift) -> dict[str, Any]:
     settings, render = SweepSettings.taken_from(options), RenderSettings.taken_from(options)
     source = open_source(order, options, settings)
     model, times = source.span(render.seconds)
-    if not model.garments:
-        raise FootslipError("a sweep needs a garment")
     tailor = Tailor(
         model, settings.detail, Bakes(Path(order["bakes"]), (shift.scratch, shift.tick))
     )
@@ -67,7 +63,7 @@ def _sweep(shift: job.Shift) -> dict[str, Any]:
         for number, garment in enumerate(garments, 1):
             file, count = folder / folder_job.level_file(number), len(garments)
             _clip(shift, source, [*model.body, garment], times, options, file, count)
-        ahead = signals.at_rows(source.gait.heading, times * source.gait.clip.fps)
+        ahead = source.gait.heading.take((times * source.gait.clip.fps).astype(int), 0, mode="clip")
         turn = np.radians(135 if settings.garment == "cloak" else 45)
         write_contact_sheet(model.body, garments, labels, ahead, turn, folder / folder_job.SHEET)
         facts = {"triangles": len(garments[0].mesh.loop_triangles), "seconds": round(times[-1], 4)}

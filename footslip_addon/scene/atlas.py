@@ -76,6 +76,11 @@ class Atlas:
         return self.grid[0] * self.tile[0], self.grid[1] * self.tile[1]
 
     @property
+    def middle(self) -> float:
+        """The height of a picture's."""
+        return self.bottom + self.texel * self.tile[1] / 2
+
+    @property
     def bytes(self) -> int:
         """Of both textures, at 8 bits a channel and without mipmaps."""
         return 2 * 4 * math.prod(self.size)
@@ -136,7 +141,7 @@ def plan_atlas(points: Array, settings: ImpostorSettings) -> Atlas:
 
 
 def width_to_depth(points: Array) -> float:
-    """Of the upper body: its width from where it is widest, over the depth of its usual slice.
+    """Of the upper body: its width from where it is widest, over the depth of its trunk.
 
     The paper's two groups differ by outstretched limbs, and a walker's stride is not one of them.
     """
@@ -148,4 +153,4 @@ def width_to_depth(points: Array) -> float:
         widths.append(np.ptp(across[height > 0.45], axis=0).max())
         slices = (across[np.abs(height - level) < 0.06] for level in np.linspace(0.6, 0.85, 6))
         depths += [np.ptp(each, axis=0).min() for each in slices if len(each) > 2]
-    return float(np.mean(widths) / max(np.median(depths or widths), 1e-3))
+    return float(np.mean(widths) / max(np.quantile(depths or widths, 0.25), 1e-3))

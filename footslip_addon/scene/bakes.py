@@ -20,7 +20,7 @@ from ..errors import FootslipError, about
 from ..files import atomic
 
 FORMAT = 1
-PATIENCE = 60.0  # seconds without a sign of life, after which a claim is void
+PATIENCE = 30.0  # seconds without a sign of life, after which a claim is void
 POLL = 0.1
 
 Tick = Callable[[str, int], None]  # one step of a phase of so many; 0 only shows life

@@ -56,15 +56,19 @@ class Inspector:
         body, depths = self._course.body[frame].tolist(), np.zeros(len(points))
         tree = BVHTree.FromPolygons(body, self._triangles, all_triangles=True)
         for index, point in enumerate(map(Vector, points.tolist())):
-            if all(_is_inside(tree, point, ray) for ray in _RAYS):
-                # Parts overlap, so the nearest face may be a way in.
-                near = tree.find_nearest_range(point, PIERCED)
-                exits = (far for place, normal, _, far in near if (place - point).dot(normal) > 0)
-                depths[index] = min(exits, default=PIERCED)
+            if _is_inside(tree, point):
+                # Parts overlap, so the nearest face may only lead into another.
+                near = sorted(tree.find_nearest_range(point, PIERCED), key=lambda hit: hit[3])
+                exits = (far for at, out, _, far in near if not _is_inside(tree, at + 2e-4 * out))
+                depths[index] = next(exits, PIERCED)
         return depths
 
 
-def _is_inside(tree: BVHTree, point: Vector, ray: Vector) -> bool:
+def _is_inside(tree: BVHTree, point: Vector) -> bool:
+    return all(_leaves(tree, point, ray) for ray in _RAYS)
+
+
+def _leaves(tree: BVHTree, point: Vector, ray: Vector) -> bool:
     exits = 0
     for _ in range(_MOST_CROSSINGS):
         place, normal, _, _ = tree.ray_cast(point, ray)

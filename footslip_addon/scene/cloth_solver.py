@@ -22,7 +22,8 @@ TRUE_RATE = np.sqrt(1000)  # frames a second at which the solver's gravity is th
 DRESSING, SETTLING = 0.4, 0.6  # seconds of pre-roll: into the first pose, and then holding it
 WARMING = 0.8  # seconds for which a loop is played before any of it is kept
 GAP = 0.004  # metres that the body and the cloth each keep clear
-STEPS = 6  # a frame, at least
+AIR = 0.5  # its viscosity
+STEPS, STEADYING = 9, 1.05  # a frame at least, and more for the root of the bending
 
 
 @dataclass(frozen=True, eq=False)
@@ -120,15 +121,15 @@ def _make_cloth(obj: Object, course: Course, fabric: Fabric, fineness: int) -> N
     shear = fabric.shear / coarseness
     # Only the ratios matter, so all can be scaled to within what the solver accepts.
     scale = min(1, 10_000 / max(bending, stretch, shear))
-    settings.mass, settings.air_damping = fabric.mass * scale, 0.5 * scale
+    settings.mass, settings.air_damping = fabric.mass * scale, AIR * scale
     settings.bending_stiffness, settings.shear_stiffness = bending * scale, shear * scale
     settings.tension_stiffness = settings.compression_stiffness = stretch * scale
     settings.bending_damping = 0.5 * scale
     settings.tension_damping = settings.compression_damping = settings.shear_damping = 5 * scale
 
     # Bending is stepped explicitly, and shakes unless steps or stiff edges hold it.
-    unheld = bending / np.sqrt(max(stretch / 100, 1)) / fabric.mass
-    settings.quality = fineness * max(STEPS, int(np.ceil(0.45 * np.sqrt(unheld))))
+    unheld = bending / fabric.mass / (1 + 6 * min(stretch / bending, 1.5))
+    settings.quality = fineness * max(STEPS, int(np.ceil(STEADYING * np.sqrt(unheld))))
     collisions.distance_min, collisions.collision_quality = GAP, 1 + fineness
     collisions.use_self_collision, collisions.self_friction = True, 1
     collisions.self_distance_min = min(0.003, float(np.quantile(lengths, 0.02)) / 4)

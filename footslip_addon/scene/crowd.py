@@ -70,9 +70,7 @@ def add_crowd(
     nodes = CrowdNodes(name, 1 / keys.scene_fps(scene), figure.cycle.period, atlas.frames)
     near, beyond = not (far and all_far), True
     if far and not all_far:
-        near, beyond = nodes.split(
-            scene, atlas.texel, atlas.bottom + atlas.texel * atlas.tile[1] / 2
-        )
+        near, beyond = nodes.split(scene, atlas.texel, atlas.middle)
     for piece, dyed in figure.pieces:
         replaced = isinstance(far, Impostor) or piece is figure.garment
         if chosen := near if replaced else True:
@@ -108,7 +106,8 @@ def _poses(piece: Piece, dyed: bool, count: int) -> Collection:
     )
     for number, points in enumerate(poses_of(piece, count)):
         obj = bpy.data.objects.new(f"Pose {number:03d}", posed(mesh, points))
-        obj.visible_shadow = obj.visible_diffuse = False
+        obj.visible_shadow = False
+        props.light_nothing(obj)
         collection.objects.link(obj)
     bpy.data.meshes.remove(mesh)
     return collection

@@ -10,6 +10,7 @@ from .settings import colour_option
 
 NO_GARMENT = "none"
 MOST_LEVELS = 32
+LONGEST = 120  # seconds of cloth
 DETAILS = {"high": 2800, "low": 500}  # triangles
 
 
@@ -26,8 +27,7 @@ class Fabric:
         return ", ".join(f"{name} {value:g}" for name, value in asdict(self).items())
 
 
-LIMP, RIGID = Fabric(0.1, 15, 5, 0.3), Fabric(600, 2000, 2000, 0.3)
-EVERYDAY = Fabric(2, 80, 40, 0.3)
+BENDING = (0.1, 600)  # at the limp end and the rigid one
 _ABOUT = {
     "bending": ("Resistance to folding", (0.001, 10_000)),
     "stretch": ("Resistance to being stretched or compressed", (0.1, 10_000)),
@@ -38,8 +38,16 @@ _ABOUT = {
 
 def fabric_at(stiffness: float) -> Fabric:
     """From 0 for limp to 1 for rigid. Four digits can be typed back in, and give the same bake."""
-    ends = zip(asdict(LIMP).values(), asdict(RIGID).values(), strict=True)
-    return Fabric(*(float(f"{low * (high / low) ** stiffness:.4g}") for low, high in ends))
+    return _bending_by(BENDING[0] * (BENDING[1] / BENDING[0]) ** stiffness)
+
+
+def _bending_by(bending: float) -> Fabric:
+    """Edges as stiff as the bending steady it. Stiffer ones crumple in quick motion."""
+    values = bending, 15 + 1.5 * bending, 5 + bending, 0.3
+    return Fabric(*(float(f"{value:.4g}") for value in values))
+
+
+LIMP, EVERYDAY, RIGID = fabric_at(0), _bending_by(2), fabric_at(1)
 
 
 def _checked(name: str, value: float) -> float:

@@ -18,12 +18,11 @@ from ..motion.rotations import Array
 from . import shading
 from .bakes import digest
 from .body import anatomy_of, surface_of
-from .fabric import DETAILS, NO_GARMENT, GarmentSettings
+from .fabric import DETAILS, LONGEST, NO_GARMENT, GarmentSettings
 from .garments import cut, fitting_pose
 from .settings import COLOURS, CharacterSettings
 
 RATE = 30  # poses a second
-LONGEST = 120  # seconds
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,7 +72,8 @@ def times_over(start: float, seconds: float) -> Array:
     """Poses that reach from `start` to the end of so many seconds."""
     if seconds > LONGEST:
         raise FootslipError(f"cloth can be baked for at most {LONGEST} s; use a shorter part")
-    return start + np.linspace(0, seconds, max(int(np.ceil(seconds * RATE - 1e-6)), 1) + 1)
+    seconds = max(seconds, 1 / RATE)
+    return start + np.linspace(0, seconds, int(np.ceil(seconds * RATE - 1e-6)) + 1)
 
 
 def mannequin_model(

@@ -16,9 +16,15 @@ def mark(obj: Object, role: str) -> None:
 def add_object(scene: Scene, name: str, data: Any, role: str) -> Object:
     obj = bpy.data.objects.new(name, data)
     mark(obj, role)
-    obj.visible_diffuse = obj.type != "MESH"  # painted-on ambient must not light other things
+    if obj.type in ("MESH", "FONT"):
+        light_nothing(obj)
     scene.collection.objects.link(obj)
     return obj
+
+
+def light_nothing(obj: Object) -> None:
+    """Painted-on ambient must not light other things."""
+    obj.visible_diffuse = obj.visible_transmission = False
 
 
 def find_objects(scene: Scene, *roles: str) -> list[Object]:

@@ -5,6 +5,7 @@ The user's frame and unkeyed poses stay as they are, and the meshes are not eval
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import product
 
 import bpy
 import numpy as np
@@ -53,6 +54,15 @@ def vertices(evaluated: Object) -> Array:
     """In the world."""
     matrix = np.array(evaluated.matrix_world)
     return local_vertices(evaluated.data) @ matrix[:3, :3].T + matrix[:3, 3]
+
+
+def instance_corners(depsgraph: Depsgraph) -> Iterator[Array]:
+    """Of the box round each instanced mesh, in the world."""
+    for instance in depsgraph.object_instances:
+        if instance.is_instance and instance.object.type == "MESH":
+            matrix, points = np.array(instance.matrix_world), local_vertices(instance.object.data)
+            ends = np.array([points.min(axis=0), points.max(axis=0)])
+            yield np.array(list(product(*ends.T))) @ matrix[:3, :3].T + matrix[:3, 3]
 
 
 def projection(scene: Scene, camera: Object, depsgraph: Depsgraph) -> Array:

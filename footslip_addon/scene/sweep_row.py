@@ -40,7 +40,7 @@ def add_label(scene: Scene, text: str) -> Object:
     nodes.add("OutputMaterial", nodes.out("Emission"))
     letters.materials.append(material)
     obj = props.add_object(scene, "Label", letters, "label")
-    obj.rotation_euler.x, obj.visible_shadow, obj.visible_diffuse = np.pi / 2, False, False
+    obj.rotation_euler.x, obj.visible_shadow = np.pi / 2, False
     return obj
 
 

@@ -44,6 +44,8 @@ def failure_lines(failures: list[tuple[Entry, str]]) -> list[str]:
 class Batch:
     """Use as a context manager: leaving it stops the workers and lists what is done."""
 
+    topic = "study"
+
     def __init__(
         self,
         plan: Plan,
@@ -71,7 +73,7 @@ class Batch:
 
         self._total, self._rendered = len(wanted), 0
         self._kept = len(share) - len(self.failures) - self._total
-        self._pool = Pool(wanted, folder.new_scratch(), workers, verbose)
+        self._pool = Pool(wanted, folder, workers, verbose)
         self._clock = Countdown(orders)
         self._next_listing = time.monotonic() + LISTING
         self._summary: str | None = None
@@ -132,6 +134,8 @@ class Batch:
         done, total, left = self._clock.read(busy)
         finished = self._total - len(self._pool.queue) - len(busy)
         text = f"{finished} of {counted(self._total, 'clip')}, {done / max(total, 1):.0%}"
+        if baking := self._pool.baking():
+            return Progress(done, total, None, f"{finished} of {self._total}. {baking}")
         return Progress(done, total, left, text)
 
     def wait(self, show: Callable[[Progress], None]) -> None:

@@ -1,6 +1,7 @@
 """Other walkers, in lanes beside the path. Those in one lane keep one pace, so none collide."""
 
 import random
+from dataclasses import replace
 
 from ..motion.walk import WalkSettings
 from .settings import MotionSettings, PlaceSettings, Role, Shot, shot_of
@@ -29,5 +30,5 @@ def distractors(shot: Shot, clearance: float) -> list[Role]:
             heading=180.0 * ((lane + shot.seed + 1) % 2),
         )
         walk, motion = WalkSettings(speed=speed), MotionSettings(start=1.3 * own())
-        roles.append(Role(motion, walk, look.inject, look.clean, look.character, place))
+        roles.append(replace(look, motion=motion, walk=walk, place=place))
     return roles

@@ -1,17 +1,24 @@
 """Rough time and disk use, from a model that the clips already in a folder correct."""
 
 import time
+from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
 from ..render.blenders import cores
+from ..scene.fabric import NO_GARMENT
 from ..scene.framing import is_still
 from .plan import Order
+from .wardrobe import Fitting
 
 # Core-seconds for a frame, and more for each million samples, without a GPU. scripts/bench has
 # the machine.
 _COSTS = {"cycles": (0.06, 0.5), "eevee": (0.7, 1.8), "workbench": (0.06, 0.27)}
 _BUILD = 0.4  # core-seconds for each character
 _STILL_SHARE = 0.3  # of its time that Cycles needs where the background stays
+_CROWD = {"cycles": 2.0, "eevee": 1.0, "workbench": 1.0}  # times the sampling of one character
+_DOUBLING = {"cycles": 5000, "eevee": 100, "workbench": 50}  # the figures that double that
+_CLOTH, _SWEEP, _TEXELS = 4.0, 24, 5e-6  # core-seconds for a second; bakes; core-seconds for one
 _BYTES = {True: 0.008, False: 0.035}  # for a pixel, with a still camera and with a moving one
 
 
@@ -19,10 +26,33 @@ def seconds(order: Order) -> float:
     shot, render = order.shot, order.shot.render
     (width, height), (fixed, sampled) = render.pixels(), _COSTS[render.engine]
     sampling = sampled * width * height * render.sample_count() / 1e6
-    if render.engine == "cycles" and is_still(shot.camera) and not shot.distractors.count:
+    if shot.crowd.count:
+        sampling *= _CROWD[render.engine] * (1 + shot.crowd.count / _DOUBLING[render.engine])
+    elif render.engine == "cycles" and is_still(shot.camera) and not shot.distractors.count:
         sampling *= _STILL_SHARE * len(shot.roles)
     building = _BUILD * (len(shot.roles) + shot.distractors.count)
     return (building + order.frames * (fixed + sampling)) / cores()
+
+
+def baking(orders: Iterable[Order]) -> float:
+    """Core-seconds for the cloth and impostors that these share, if none is there yet."""
+    costs: dict[object, float] = {}
+    for order in orders:
+        lasts = (order.frames - 1) / order.shot.render.fps
+        for role, digest, yardstick in zip(
+            order.shot.roles, order.digests, order.yardsticks, strict=True
+        ):
+            if not role.is_baked:
+                continue
+            own, crowd = Fitting.of(role, lasts, digest), order.shot.crowd
+            costs[own, role.cloth] = _CLOTH * (2 + own.seconds) * (role.cloth.garment != NO_GARMENT)
+            if yardstick:
+                costs[yardstick, role.cloth.levels] = _SWEEP * _CLOTH * (2 + yardstick.seconds)
+            if role.impostor.shown or (crowd.count and crowd.system == "high-impostor"):
+                atlas = replace(role.impostor, update=0.0)
+                pictures = (atlas.views or 30) * (atlas.frames or 25)
+                costs[own, role.cloth, atlas] = _TEXELS * pictures * atlas.texels**2
+    return sum(costs.values())
 
 
 def size(order: Order) -> float:

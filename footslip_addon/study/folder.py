@@ -28,6 +28,7 @@ ABANDONED = 3600  # seconds without a sign of life, after which a run's scratch 
 class SetFolder:
     def __init__(self, path: Path) -> None:
         self.path, self.records = path, path / "records"
+        self.bakes = path / "bakes"
         self._about, self._work = self.records / "set.json", path / ".work"
 
     @staticmethod
@@ -136,7 +137,7 @@ class SetFolder:
 
     def sweep(self) -> None:
         """Remove what runs left that were killed long ago."""
-        drafts = [*self.path.glob(f"{DRAFT}*"), *self.records.glob(f"{DRAFT}*")]
+        drafts = [*self.path.glob(f"{DRAFT}*"), *self.path.glob(f"*/{DRAFT}*")]
         for scratch, touched in _touched([*self._work.glob("*"), *drafts]).items():
             if time.time() - touched > ABANDONED:
                 shutil.rmtree(scratch, ignore_errors=True)

@@ -53,10 +53,20 @@ def _row(shared: tuple[tuple[str, Value], ...], clips: list[Json]) -> Html:
     )
 
 
-def slip_text(measured: list[Json]) -> str:
-    """The mean slip per step of each character."""
+def measured_text(measured: list[Json]) -> str:
+    """Each character's mean slip per step, or for baked ones what they are made of."""
+    if any("fabric" in each or "loop" in each for each in measured):
+        return " and ".join(map(_baked_text, measured))
     slips = (each["slip_per_step_mm"]["mean"] for each in measured)
-    return " and ".join("no steps" if mm is None else f"{mm:.1f} mm" for mm in slips)
+    return "slip per step: " + " and ".join(
+        "no steps" if mm is None else f"{mm:.1f} mm" for mm in slips
+    )
+
+
+def _baked_text(facts: Json) -> str:
+    parts = [f"bending {facts['fabric']['bending']:g}"] if "fabric" in facts else []
+    parts += [f"{facts['impostor']['views']} views"] if "impostor" in facts else []
+    return ", ".join(parts) or "no cloth"
 
 
 def _figure(clip: Json) -> Html:
@@ -64,7 +74,7 @@ def _figure(clip: Json) -> Html:
     if "file" not in clip:
         gap = tag("p", clip["error"] or "Not rendered yet", class_="gap")
         return tag("figure", gap, tag("figcaption", tag("b", level)))
-    slip = slip_text([each for each in (clip, clip.get("second")) if each])
+    measured = measured_text([each for each in (clip, clip.get("second")) if each])
     video = tag(
         "video",
         src=clip["file"],
@@ -76,5 +86,5 @@ def _figure(clip: Json) -> Html:
         data_middle=round(clip["frames"] / clip["fps"] / 2, 3),
     )
     notes = (tag("span", note, class_="note") for note in clip["notes"])
-    about = join(tag("b", level), tag("a", f"slip per step: {slip}", href=clip["file"]), notes)
+    about = join(tag("b", level), tag("a", measured, href=clip["file"]), notes)
     return tag("figure", video, tag("figcaption", about))

@@ -17,10 +17,11 @@ import numpy as np
 from ..errors import FootslipError
 from ..motion.rotations import Array
 from ..scene import framing
+from ..scene.fabric import ClothSettings
 from ..scene.framing import CameraPath, Framing, Subject
 from ..scene.settings import CharacterSettings
 from .motions import Motions
-from .settings import GENERATED, RepairSettings, Role, Shot, ViewSettings
+from .settings import GENERATORS, RepairSettings, Role, Shot, ShownSettings, ViewSettings
 
 GRAIN = 0.1  # metres, to which the centre is rounded
 GROWTH = 1.1  # from one distance to the next
@@ -54,6 +55,9 @@ class Layout:
         return cls(view, tuple(data["half"]), data["clearance"])
 
 
+CROWDS = Layout(Framing(0.0, (0.0, 0.0, 0.0), 0.0), (0.0, 0.0), 0.0)  # each lays itself out
+
+
 def times_of(frames: int, fps: float) -> Array:
     return np.arange(frames) / fps
 
@@ -72,6 +76,13 @@ def solve_layouts(
     clips: list[tuple[Shot, int]], motions: Motions
 ) -> tuple[list[Layout], list[str]]:
     """A layout for each shot, which comes with its number of frames, and notes."""
+    framed = [clip for clip in clips if not clip[0].crowd.count]
+    layouts, notes = _solve(framed, motions) if framed else ([], [])
+    solved = iter(layouts)
+    return [CROWDS if shot.crowd.count else next(solved) for shot, _ in clips], notes
+
+
+def _solve(clips: list[tuple[Shot, int]], motions: Motions) -> tuple[list[Layout], list[str]]:
     casts: dict[View, dict[Cast, None]] = defaultdict(dict)
     moving = {role: _as_it_moves(role) for role in {r for shot, _ in clips for r in shot.roles}}
     for shot, frames in clips:
@@ -133,6 +144,8 @@ def _as_it_moves(role: Role) -> Role:
         inject=replace(role.inject, clean_first=False),
         clean=role.clean if travels else RepairSettings(),
         character=CharacterSettings(),
+        cloth=ClothSettings(role.cloth.garment, clear_arms=role.cloth.clear_arms),
+        impostor=ShownSettings(),
     )
 
 
@@ -147,7 +160,9 @@ def _extremes(casts: list[Cast]) -> list[Cast]:
         numbers = [v for v in values if type(v) is float] + [abs(r.inject.turn) for r in cast[0]]
         kinds = [v for v in values if type(v) is not float]
         # Between two headings, or two parts of a capture, anything may happen.
-        kinds += [(r.place.heading, r.motion.file != GENERATED and r.motion.start) for r in cast[0]]
+        kinds += [
+            (r.place.heading, r.motion.file not in GENERATORS and r.motion.start) for r in cast[0]
+        ]
         alike[(*kinds, *cast[1:])][cast] = numbers
     chosen = []
     for group in alike.values():

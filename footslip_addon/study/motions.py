@@ -17,6 +17,7 @@ from ..feet.capture import Capture, ImportSettings, interpret, open_capture
 from ..feet.clean_settings import Guides
 from ..feet.cleanup import NO_SLIP, clean
 from ..feet.contacts import RAISED
+from ..feet.cycles import SEARCHED, Cycle, closed, find_cycle
 from ..feet.gait import WALKING, Gait, read_gait
 from ..feet.ground import Ground, find_ground
 from ..feet.inject import Injected, inject, pop_place
@@ -26,13 +27,19 @@ from ..motion import signals
 from ..motion.bvh_clip import new_bvh
 from ..motion.clip import Clip, Pose
 from ..motion.edits import carried
+from ..motion.hop import HopSettings, generate_hop
 from ..motion.rotations import Array
 from ..motion.walk import WalkSettings, generate_walk
-from ..scene.framing import STEADY, Subject, path_axes, subject_of
-from .settings import GENERATED, NONE, MotionSettings, Role
+from ..scene.framing import POSES_PER_SECOND, STEADY, Subject, path_axes, subject_of
+from ..scene.garments import with_arms_clear
+from ..scene.placing import Members, alone
+from .settings import GENERATORS, NONE, MotionSettings, PlaceSettings, Role
 
 CONTEXT = 3.0  # seconds on each side of what is shown, so that no edit sees a cut-off step
 UNDER_WAY = 0.75  # of the top speed
+LAPS = 4.0  # seconds of a generated motion in which its loop is found
+
+Generator = WalkSettings | HopSettings
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,10 +71,33 @@ class Performance:
     gait: Gait  # edited and on the stage, with its contacts found afresh
     notes: tuple[str, ...]
     pop: dict[str, Any] | None  # when, in which leg, and how large
+    place: PlaceSettings
+    cycle: Cycle | None  # what it repeats, if it loops
+
+    def looping(self, seconds: float) -> Members:
+        """Where its loop is played: along the stage, and at its place in mid-clip."""
+        assert self.cycle
+        x, y, _ = velocity = self.cycle.velocity
+        heading = np.radians(90 + self.place.heading) - np.arctan2(x, 0.0 - y)
+        travel = rot.rotate(rot.about_axis(rot.UP, heading), velocity) * seconds
+        return alone(
+            np.array([self.place.ahead, self.place.left, 0]) - travel / 2, heading, velocity
+        )
 
     def subject(self, times: Array) -> Subject:
         floor = replace(self.take.ground, origin=np.zeros(3), normal=rot.UP)
-        return subject_of(self.gait, floor).part(self.take.lead, times)
+        whole, cycle = subject_of(self.gait, floor), self.cycle
+        if not cycle:
+            return whole.part(self.take.lead, times)
+        poses, one = (
+            closed(cycle.in_place(whole.part(0, cycle.times(POSES_PER_SECOND)).points)),
+            self.looping(times[-1]),
+        )
+        poses = poses[(times / cycle.period * len(poses)).astype(int) % len(poses)]
+        hips = one.origin + times[:, None] * one.velocity
+        points = hips[:, None] + rot.rotate(rot.about_axis(rot.UP, one.heading), poses)
+        heading = np.full(len(times), np.radians(self.place.heading))
+        return Subject(times, points, hips, heading, whole.size)
 
 
 class Motions:
@@ -79,18 +109,22 @@ class Motions:
 
     def survey(self, role: Role, seconds: float) -> tuple[str, float]:
         """A digest of the motion, and how long it lasts. A generated one is as long as asked."""
-        if role.motion.file == GENERATED:
-            return GENERATED, seconds or role.walk.seconds
-        capture = self._capture(role.motion, role.walk, seconds)
+        if role.motion.file in GENERATORS:
+            return role.motion.file, seconds or role.generator.seconds
+        capture = self._capture(role.motion, role.generator, seconds)
         last = (len(capture.clip) - capture.first_frame - 1) / capture.clip.fps
         if last <= role.motion.start:
             cause = f"start is {role.motion.start:g} s, and the motion ends at {last:.2f} s"
             raise FootslipError(cause, file=role.motion.file)
-        return digest(capture), last - role.motion.start
+        if role.motion.loop:
+            self.perform(role.unedited(), seconds)  # which fails if it has no loop
+        return digest(capture), role.motion.loop * seconds or last - role.motion.start
 
     def perform(self, role: Role, seconds: float) -> Performance:
         """`seconds` is the time from the first frame shown to the last."""
-        take = self._take(role.motion, role.walk, seconds)
+        if role.motion.loop:
+            seconds = LAPS if role.motion.file in GENERATORS else SEARCHED
+        take = self._take(role.motion, role.generator, seconds)
         with about(role.motion.file):
             injected = inject(take.gait, role.inject, take.shown)
             gait, notes = injected.gait, take.capture.notes + injected.notes
@@ -101,22 +135,27 @@ class Motions:
                 cleaned = clean(gait.edited_to(gait.clip), role.clean, Guides(rows))
                 gait, notes = cleaned.gait, notes + cleaned.notes
         clip = _on_stage(_rejoined(gait, take), take)
-        heading = rot.about_axis(rot.UP, np.radians(role.place.heading))
-        clip = carried(clip, heading, np.array([role.place.ahead, role.place.left, 0]))
+        clip, held_out = with_arms_clear(clip, (take.gait, take.ground), role.cloth)
+        if not role.motion.loop:
+            heading = rot.about_axis(rot.UP, np.radians(role.place.heading))
+            clip = carried(clip, heading, np.array([role.place.ahead, role.place.left, 0]))
         gait, notes = gait.edited_to(clip), tuple(note for note in notes if NO_SLIP not in note)
         if not _is_level(gait, take):
             notes += ("The motion is not on level ground, so some steps are above the floor.",)
-        return Performance(take, gait, notes, _pop_in(injected, take))
+        with about(role.motion.file):
+            cycle = find_cycle(gait, take.shown) if role.motion.loop else None
+        notes += (*held_out, *(cycle.remarks(gait.leg_length) if cycle else ()))
+        return Performance(take, gait, notes, _pop_in(injected, take), role.place, cycle)
 
-    def _capture(self, motion: MotionSettings, walk: WalkSettings, seconds: float) -> Capture:
-        if motion.file == GENERATED:
-            longest = WalkSettings.options()["seconds"].limits[1]  # type: ignore[index]
+    def _capture(self, motion: MotionSettings, walk: Generator, seconds: float) -> Capture:
+        if motion.file in GENERATORS:
+            longest = walk.options()["seconds"].limits[1]  # type: ignore[index]
             if motion.start + seconds > longest:
-                raise FootslipError(f"a generated walk lasts at most {longest:g} s")
+                raise FootslipError(f"a generated motion lasts at most {longest:g} s")
             walk = replace(walk, seconds=min(motion.start + seconds + CONTEXT, longest))
-        return self._open(replace(motion, start=0.0, skip_standing=False), walk)
+        return self._open(replace(motion, start=0.0, skip_standing=False, loop=False), walk)
 
-    def _cut(self, motion: MotionSettings, walk: WalkSettings, seconds: float) -> Take:
+    def _cut(self, motion: MotionSettings, walk: Generator, seconds: float) -> Take:
         capture = self._capture(motion, walk, seconds)
         fps, rows = capture.clip.fps, len(capture.clip)
         start = capture.first_frame + int(motion.start * fps + 1e-6)
@@ -136,9 +175,10 @@ def digest(capture: Capture) -> str:
     return hashlib.sha256(header + np.asarray(file.values, "<f8").tobytes()).hexdigest()
 
 
-def _open(motion: MotionSettings, walk: WalkSettings) -> Capture:
-    if motion.file == GENERATED:
-        return interpret(new_bvh(generate_walk(walk)), ImportSettings(up="Y", first_frame=0))
+def _open(motion: MotionSettings, walk: Generator) -> Capture:
+    if motion.file in GENERATORS:
+        clip = generate_hop(walk) if isinstance(walk, HopSettings) else generate_walk(walk)
+        return interpret(new_bvh(clip), ImportSettings(up="Y", first_frame=0))
     return open_capture(Path(motion.file), motion)
 
 

@@ -13,12 +13,14 @@ from ..errors import FootslipError, about
 from ..motion.clip import sample_times
 from ..motion.rotations import Array
 from ..render.mp4 import ENCODER
+from ..scene.fabric import LONGEST
 from .design import Cell
 from .layout import Layout, solve_layouts, times_of
 from .motions import Motions
 from .reader import Study
 from .remarks import idle_factors
-from .settings import GENERATED, Role, Shot, is_file, shot_of
+from .settings import GENERATORS, Role, Shot, is_file, shot_of
+from .wardrobe import Fitting, Yardsticks
 
 SHORTEST = 0.5  # seconds; a motion with less to show fails, and does not shorten all the others
 MOST_FRAMES = 100_000  # in one clip
@@ -32,6 +34,7 @@ class Order:
     frames: int
     layout: Layout
     digests: tuple[str, ...]  # of the roles' motions
+    yardsticks: tuple[Fitting | None, ...]  # on which the roles' levels of stiffness are spaced
 
     @property
     def times(self) -> Array:
@@ -43,18 +46,25 @@ class Order:
             "frames": self.frames,
             "layout": self.layout.as_json(),
             "digests": list(self.digests),
+            "yardsticks": [each and each.as_json() for each in self.yardsticks],
         }
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> "Order":
         layout = Layout.from_json(data["layout"])
-        return cls(shot_of(data["values"]), data["frames"], layout, tuple(data["digests"]))
+        yardsticks = tuple(each and Fitting.from_json(each) for each in data["yardsticks"])
+        shot, digests = shot_of(data["values"]), tuple(data["digests"])
+        return cls(shot, data["frames"], layout, digests, yardsticks)
 
     def key(self, versions: dict[str, str]) -> str:
         """A motion counts by its contents, so a study can be moved."""
         recipe = self.as_json() | {"versions": versions, "encoder": ENCODER}
         recipe["values"] = {k: v for k, v in recipe["values"].items() if not is_file(k)}
-        if self.shot.render.engine != "cycles" and not self.shot.distractors.count:
+        recipe["yardsticks"] = [each and each.recipe() for each in self.yardsticks]
+        if not any(self.yardsticks):
+            del recipe["yardsticks"]
+        others = self.shot.distractors.count or self.shot.crowd.count
+        if self.shot.render.engine != "cycles" and not others:
             recipe["values"].pop("seed", None)
         return hashlib.sha256(json.dumps(recipe, sort_keys=True).encode()).hexdigest()[:20]
 
@@ -110,16 +120,17 @@ def versions_with(blender: str) -> dict[str, str]:
 
 def make_plan(study: Study, versions: dict[str, str]) -> Plan:
     with about(study.path):
-        shots, motions = [shot_of(cell.values) for cell in study.cells], Motions()
+        shots, motions = _shots(study.cells), Motions()
         surveys = _Surveys(shots, motions)
         usable = {k: shot for k, shot in enumerate(shots) if not surveys.error(shot)}
         frames, notes = _lengths(list(usable.values()), surveys)
         clips = list(zip(usable.values(), frames, strict=True))
-        layouts, remarks = solve_layouts(clips, motions) if clips else ([], [])
-    orders = {
-        index: Order(shot, count, layout, surveys.digests(shot))
-        for index, (shot, count), layout in zip(usable, clips, layouts, strict=True)
-    }
+        layouts, remarks = solve_layouts(clips, motions)
+    orders, yardsticks = {}, Yardsticks()
+    for index, (shot, count), layout in zip(usable, clips, layouts, strict=True):
+        digests, seconds = surveys.digests(shot), (count - 1) / shot.render.fps
+        scales = (yardsticks.of(r, seconds, d) for r, d in zip(shot.roles, digests, strict=True))
+        orders[index] = Order(shot, count, layout, digests, tuple(scales))
     entries = [
         Entry(cell, orders[k].key(versions), orders[k])
         if k in orders
@@ -128,6 +139,14 @@ def make_plan(study: Study, versions: dict[str, str]) -> Plan:
     ]
     notes += remarks + idle_factors(study.cells, [entry.key for entry in entries])
     return Plan(study, versions, entries, notes)
+
+
+def _shots(cells: list[Cell]) -> list[Shot]:
+    """An impostor can only loop, so what it is compared with does too, unless told not to."""
+    shots = [shot_of(cell.values) for cell in cells]
+    if any(role.impostor.shown for shot in shots for role in shot.roles):
+        return [shot_of({"motion.loop": True} | cell.values) for cell in cells]
+    return shots
 
 
 class _Surveys:
@@ -140,7 +159,10 @@ class _Surveys:
         for key, role in sorted(uses.items(), key=lambda use: use[1].motion.file):
             try:
                 _, lasts = self._found[key] = motions.survey(role, seconds := key[-1])
-                if lasts < min(SHORTEST, seconds or SHORTEST) and role.motion.file != GENERATED:
+                if (
+                    lasts < min(SHORTEST, seconds or SHORTEST)
+                    and role.motion.file not in GENERATORS
+                ):
                     cause = f"only {lasts:.2f} s of motion are there to show"
                     raise FootslipError(cause, file=role.motion.file)
             except FootslipError as error:
@@ -148,7 +170,7 @@ class _Surveys:
 
     @staticmethod
     def _key(role: Role, shot: Shot) -> tuple[Any, ...]:
-        return role.motion, role.walk, shot.render.seconds
+        return role.motion, role.generator, shot.render.seconds
 
     def error(self, shot: Shot) -> str:
         errors = (self._errors.get(self._key(role, shot), "") for role in shot.roles)
@@ -181,6 +203,8 @@ def _lengths(shots: list[Shot], surveys: _Surveys) -> tuple[list[int], list[str]
             raise FootslipError(f"render.seconds is {seconds:g}, but {file} lasts {lasts:.2f} s")
         if frames < round(seconds * fps) or (uneven and not seconds and not varied):
             notes[f"Every clip is cut to {lasts:.2f} s, the length of {Path(file).name}."] = None
+        if frames > LONGEST * fps + 1 and any(r.is_baked and not r.motion.loop for r in shot.roles):
+            raise FootslipError(f"cloth can be baked for at most {LONGEST} s; see render.seconds")
         if 2 * shot.render.blank >= frames:
             raise FootslipError(f"render.blank leaves none of a clip's {frames} frames")
         counts.append(frames)

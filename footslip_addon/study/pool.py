@@ -16,10 +16,11 @@ from typing import Any
 
 from ..errors import FootslipError
 from ..render.blenders import cores, last_words, module_command
+from .folder import SetFolder
 from .plan import Entry, Order
 
 READY, PROGRESS, RESULT, LOG = "ready.json", "progress", "result.json", "blender.log"
-VIDEO, FRAMES = "video.partial", "frames"
+VIDEO, FRAMES, BAKING = "video.partial", "frames", "baking.txt"
 ATTEMPTS = 2  # for a clip whose Blender dies, which may be no fault of the clip's
 USUAL_WORKERS = (2, 8)  # one fills the other's pauses; each takes about half a gigabyte
 
@@ -50,14 +51,17 @@ class Worker:
         file = self.scratch / READY
         return json.loads(file.read_bytes())["gpus"] if file.exists() else None
 
-    def give(self, entry: Entry, threads: int) -> None:
+    def give(self, entry: Entry, threads: int, bakes: Path) -> None:
         assert entry.order
         assert self._process.stdin
         for name in (PROGRESS, RESULT, VIDEO):
             (self.scratch / name).unlink(missing_ok=True)
         os.truncate(self.scratch / LOG, 0)
         self.entry, self.began = entry, time.monotonic()
-        line = json.dumps({"order": entry.order.as_json(), "threads": threads}) + "\n"
+        line = (
+            json.dumps({"order": entry.order.as_json(), "threads": threads, "bakes": str(bakes)})
+            + "\n"
+        )
         with suppress(OSError):  # it has died, which the next poll finds
             self._process.stdin.write(line.encode())
             self._process.stdin.flush()
@@ -65,6 +69,12 @@ class Worker:
     def frames_done(self) -> int:
         file = self.scratch / PROGRESS
         return file.stat().st_size if self.entry and file.exists() else 0
+
+    def baking(self) -> str:
+        """The phase of the bake that it is making or waiting for, if any."""
+        with suppress(FileNotFoundError):
+            return (self.scratch / BAKING).read_text()
+        return ""
 
     def result(self) -> dict[str, Any] | None:
         file = self.scratch / RESULT
@@ -96,9 +106,10 @@ class Outcome:
 class Pool:
     """Keeps workers busy with a queue of clips, and replaces those that die."""
 
-    def __init__(self, clips: list[Entry], scratch: Path, size: int, verbose: bool) -> None:
+    def __init__(self, clips: list[Entry], folder: SetFolder, size: int, verbose: bool) -> None:
         """A `size` of 0 leaves it to the numbers of cores and GPUs."""
-        self.queue, self._scratch, self._size, self._verbose = deque(clips), scratch, size, verbose
+        self.queue, self._size, self._verbose = deque(clips), size, verbose
+        self._scratch, self._bakes = folder.new_scratch(), folder.bakes.absolute()
         renders = {entry.order.shot.render for entry in clips if entry.order}
         self._gpu = any(each.engine == "cycles" and each.device == "auto" for each in renders)
         self._cards = self._hired = self._idle_deaths = 0
@@ -113,6 +124,9 @@ class Pool:
         orders = ((w.entry and w.entry.order, w) for w in self._workers.values())
         return [(order, worker.frames_done()) for order, worker in orders if order]
 
+    def baking(self) -> str:
+        return next(filter(None, (worker.baking() for worker in self._workers.values())), "")
+
     def poll(self, is_done: Callable[[str], object]) -> Iterator[Outcome]:
         """An outcome's video is there until the next is asked for."""
         for worker in list(self._workers.values()):
@@ -126,7 +140,7 @@ class Pool:
                 self._cards = cards
                 # Twice its share of the cores, so that none rests while the last clips finish.
                 threads = min(math.ceil(2 * cores() / len(self._workers)), cores())
-                worker.give(self.queue.popleft(), threads)
+                worker.give(self.queue.popleft(), threads, self._bakes)
         self._hire()
 
     def _collect(self, worker: Worker, death: str | None) -> Iterator[Outcome]:

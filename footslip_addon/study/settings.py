@@ -9,13 +9,30 @@ from ..errors import FootslipError
 from ..feet.capture import ImportSettings
 from ..feet.clean_settings import CleanSettings
 from ..feet.inject import InjectSettings
+from ..motion.hop import HopSettings
 from ..motion.walk import WalkSettings
-from ..options import Settings, option
-from ..render.settings import RenderSettings
+from ..options import Settings, option, redeclared
+from ..render.settings import RenderSettings, StartSettings
+from ..scene.atlas import ImpostorSettings
+from ..scene.crowd_settings import (
+    CROWD_CAMERAS,
+    CROWD_MOVES,
+    MOST_FIGURES,
+    USUAL_SECONDS,
+    CrowdCameraSettings,
+    CrowdClothSettings,
+    CrowdSettings,
+    CrowdStageSettings,
+    SeedSettings,
+    check_crowd,
+)
+from ..scene.fabric import NO_GARMENT, ClothSettings
 from ..scene.settings import MOVES, CameraSettings, CharacterSettings, StageSettings, colour_option
 
-GENERATED, NONE, SECOND = "generated", "none", "second"
+GENERATED, HOP, NONE, SECOND = "generated", "hop", "none", "second"
+GENERATORS = {GENERATED: "walk", HOP: "hop"}  # names in place of a file, and their sections
 SECOND_APART = 1.0  # metres ahead and to the left, where it is in view from the side and the front
+_MOVES = MOVES | CROWD_MOVES
 _FITTED = "0 fits it to the set"
 
 Value = bool | int | float | str
@@ -23,21 +40,14 @@ Values = Mapping[str, Value]  # by keys such as inject.front
 
 
 @dataclass(frozen=True)
-class SeedSettings(Settings):
-    seed: int = option(0, "Seed", "Sets Cycles' noise and the distractors", limits=(0, 2**31 - 1))
-
-
-@dataclass(frozen=True)
-class MotionSettings(ImportSettings):
-    file: str = option(GENERATED, "File", f"A BVH file, a pattern with *, or {GENERATED}")
-    start: float = option(
-        0.0, "Start", "How much to skip after the rest pose", limits=(0, 1e5), unit="s"
-    )
+class MotionSettings(ImportSettings, StartSettings):
+    file: str = option(GENERATED, "File", f"A BVH file, a pattern with *, {GENERATED} or {HOP}")
     skip_standing: bool = option(
         False,
         "Skip Standing",
         "Then also skip to where it is under way, as far as its length allows",
     )
+    loop: bool = option(False, "Loop", "Repeat the part that loops best, as baked poses")
 
 
 @dataclass(frozen=True)
@@ -74,9 +84,22 @@ class FloorSettings(StageSettings):
 
 
 @dataclass(frozen=True)
-class ViewSettings(CameraSettings):
+class ViewSettings(CrowdCameraSettings):
+    camera: str = redeclared(CrowdCameraSettings, "camera", CameraSettings().camera)
     locked: bool = option(
         False, "Locked", "A moving camera goes with the unedited motion, whatever was injected"
+    )
+
+
+@dataclass(frozen=True)
+class ShownSettings(ImpostorSettings):
+    shown: bool = option(False, "Shown", "Show the character as an impostor")
+
+
+@dataclass(frozen=True)
+class ThrongSettings(CrowdSettings):
+    count: int = option(
+        0, "Count", "Copies of the character, in its place", limits=(0, MOST_FIGURES)
     )
 
 
@@ -118,15 +141,19 @@ class ClipSettings(RenderSettings):
 ROLE: dict[str, type[Settings]] = {
     "motion": MotionSettings,
     "walk": WalkSettings,
+    "hop": HopSettings,
     "inject": InjectSettings,
     "clean": RepairSettings,
     "character": CharacterSettings,
     "place": PlaceSettings,
+    "cloth": ClothSettings,
+    "impostor": ShownSettings,
 }
 SETTING: dict[str, type[Settings]] = {
     "stage": FloorSettings,
     "camera": ViewSettings,
     "distractors": DistractorSettings,
+    "crowd": ThrongSettings,
     "render": ClipSettings,
 }
 SECTIONS = ROLE | {f"{SECOND}.{name}": kind for name, kind in ROLE.items()} | SETTING
@@ -145,10 +172,21 @@ class Role:
 
     motion: MotionSettings
     walk: WalkSettings
+    hop: HopSettings
     inject: InjectSettings
     clean: RepairSettings
     character: CharacterSettings
     place: PlaceSettings
+    cloth: ClothSettings
+    impostor: ShownSettings
+
+    @property
+    def generator(self) -> WalkSettings | HopSettings:
+        return self.hop if self.motion.file == HOP else self.walk
+
+    @property
+    def is_baked(self) -> bool:
+        return self.motion.loop or self.cloth.garment != NO_GARMENT
 
     def unedited(self) -> "Role":
         return replace(self, inject=InjectSettings(), clean=RepairSettings())
@@ -163,6 +201,7 @@ class Shot:
     stage: FloorSettings
     camera: ViewSettings
     distractors: DistractorSettings
+    crowd: ThrongSettings
     render: ClipSettings
 
     def values(self) -> dict[str, Value]:
@@ -170,6 +209,9 @@ class Shot:
         parts = vars(self.roles[0]) | {name: getattr(self, name) for name in SETTING}
         values: dict[str, Value] = {"seed": self.seed} if self.seed else {}
         values |= {f"{s}.{k}": v for s, part in parts.items() for k, v in part.changed().items()}
+        for key in _CROWD_DEFAULTS if self.crowd.count else ():
+            section, name = key.split(".")
+            values[key] = getattr(parts[section], name)
         for role in self.roles[1:]:
             own = {f"{s}.{k}": v for s, part in vars(role).items() for k, v in vars(part).items()}
             first = {f"{s}.{k}": v for s in ROLE for k, v in vars(parts[s]).items()}
@@ -179,6 +221,12 @@ class Shot:
 
 
 _SET_APART = ("character.colour", "place.ahead", "place.left")
+_CROWD_DEFAULTS: dict[str, Value] = {  # as for the command
+    "cloth.garment": CrowdClothSettings().garment,
+    "stage.stage": CrowdStageSettings().stage,
+    "camera.camera": CrowdCameraSettings().camera,
+    "render.seconds": USUAL_SECONDS,
+}
 
 
 def is_file(key: str) -> bool:
@@ -188,6 +236,8 @@ def is_file(key: str) -> bool:
 def shot_of(values: Values) -> Shot:
     """A second character is there if any of its keys is, and takes the rest from the first."""
     given: dict[str, dict[str, Any]] = {section: {} for section in ("", *SECTIONS)}
+    if values.get("crowd.count"):
+        values = {**_CROWD_DEFAULTS, **values, "motion.loop": True}
     for key, value in values.items():
         section, _, name = key.rpartition(".")
         given[section][name] = value
@@ -203,22 +253,46 @@ def shot_of(values: Values) -> Shot:
         roles.append(_role({s: given[s] | apart.get(s, {}) | given[f"{SECOND}.{s}"] for s in ROLE}))
 
     kind = given["camera"].get("camera")
-    unread = {name for other, names in MOVES.items() if other != kind for name in names}
+    unread = {name for other, names in _MOVES.items() if other != kind for name in names}
     given["camera"] = {name: value for name, value in given["camera"].items() if name not in unread}
-    if not given["distractors"].get("count"):
-        given["distractors"] = {}
+    for section in ("distractors", "crowd"):
+        if not given[section].get("count"):
+            given[section] = {}
     if given["render"].get("engine") == "workbench":
         given["render"].pop("samples", None)
     parts = {section: _made(section, frozenset(given[section].items())) for section in SETTING}
-    return Shot(given[""].get("seed", 0), tuple(roles), **parts)
+    return _checked(Shot(given[""].get("seed", 0), tuple(roles), **parts))
+
+
+def _checked(shot: Shot) -> Shot:
+    for role in shot.roles:
+        role.cloth.check_level()
+    if not shot.crowd.count:
+        if shot.camera.camera in CROWD_CAMERAS:
+            raise FootslipError(f"the {shot.camera.camera} camera is for a crowd; see crowd.count")
+        return shot
+    first = shot.roles[0]
+    if len(shot.roles) > 1 or shot.distractors.count:
+        raise FootslipError("a crowd can have neither a second character nor distractors")
+    check_crowd(shot.crowd.system, first.cloth.garment, shot.render.seconds)
+    if first.impostor.shown:
+        raise FootslipError("in a crowd, crowd.system says who is an impostor, not impostor.shown")
+    return replace(shot, roles=(replace(first, place=PlaceSettings()),))
 
 
 def _role(given: dict[str, dict[str, Any]]) -> Role:
     parts = {section: given[section] for section in ROLE}
-    if parts["motion"].get("file", GENERATED) == GENERATED:
-        parts["motion"] = {"start": parts["motion"].get("start", 0.0)}
-    else:
-        parts["walk"] = {}
+    motion, impostor = parts["motion"], parts["impostor"]
+    generator = GENERATORS.get(motion.get("file", GENERATED))
+    parts |= {section: {} for section in GENERATORS.values() if section != generator}
+    if generator:
+        motion = {name: motion[name] for name in ("file", "start", "loop") if name in motion}
+    parts["motion"] = motion | {"loop": motion.get("loop", False) or impostor.get("shown", False)}
+    if not (impostor.get("shown") or given.get("crowd", {}).get("count")):
+        poses = parts["motion"]["loop"] * impostor.get("frames", 0)
+        parts["impostor"] = {"frames": poses}
+    if parts["cloth"].get("garment", NO_GARMENT) == NO_GARMENT:
+        parts["cloth"] = {}
     if parts["clean"].get("method", NONE) == NONE:
         parts["clean"] = {}
     return Role(**{section: _made(section, frozenset(parts[section].items())) for section in ROLE})

@@ -8,11 +8,13 @@ import subprocess
 from itertools import groupby
 
 from ..errors import FootslipError, about
+from ..render.blenders import cores
 from . import estimates, pool
 from .farm import Farm, one_line
 from .plan import Order
 
 LOGS = "logs"
+_BAKES, _MEMBER = 1000, 0.02  # megabytes for cloth and atlases, and for each figure in a crowd
 MOST_TASKS = 1000  # the highest index that Slurm's default MaxArraySize allows
 TASK_SECONDS = 300  # of estimated work in a task: enough to be worth a start, and easy to schedule
 MARGIN, SLACK = 4, 600  # the time limit is this many times the estimate, and these seconds more
@@ -49,7 +51,10 @@ class JobArray:
         cpus, gpus = settings.cpus_per_task, settings.gpu_count()
         usual = pool.usual_workers(cpus)
         self._workers = min(settings.workers or max(usual, gpus), max(map(len, shards.values())))
-        longest = max(sum(_seconds(farm, order) for order in each) for each in shards.values())
+        longest = max(
+            sum(_seconds(farm, order) for order in each) + estimates.baking(each) / self._workers
+            for each in shards.values()
+        )
         worker = max(map(_megabytes, farm.left.values())) + _GPU_DRIVER * bool(gpus)
 
         asked = {
@@ -115,14 +120,15 @@ def find_sbatch() -> str:
 
 def _seconds(farm: Farm, order: Order) -> float:
     """The clips already done may come from a larger machine, so they only ever lengthen it."""
-    modelled = estimates.seconds(order) * pool.cores() / farm.settings.cpus_per_task
+    modelled = estimates.seconds(order) * cores() / farm.settings.cpus_per_task
     return max(modelled, farm.known.of(order)[0] * farm.known.measured)
 
 
 def _megabytes(order: Order) -> float:
     shot, (width, height) = order.shot, order.shot.render.pixels()
     characters = _CHARACTER * (len(shot.roles) + shot.distractors.count)
-    return _WORKER[shot.render.engine] + _MEGAPIXEL * width * height / 1e6 + characters
+    baked = _BAKES * any(role.is_baked for role in shot.roles) + _MEMBER * shot.crowd.count
+    return _WORKER[shot.render.engine] + _MEGAPIXEL * width * height / 1e6 + characters + baked
 
 
 def _shard_count(farm: Farm, planning: float) -> int:

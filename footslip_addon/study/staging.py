@@ -1,91 +1,157 @@
 """Build one clip's scene in Blender, and measure what it really plays."""
 
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from bpy.types import Context, Object, Scene
 
-from ..errors import FootslipError
-from ..feet.measure import measure_steps, reportable, whole_if_any
+from ..feet.measure import Step, measure_steps, reportable, whole_if_any
 from ..motion import rotations as rot
-from ..scene import framing, keys, props
+from ..render.crowds import Cast, stage_crowd
+from ..scene import framing, keys, placing, props
+from ..scene.bakes import Bakes
 from ..scene.bvh_io import add_armature
 from ..scene.cameras import place_camera
+from ..scene.crowd import add_crowd
 from ..scene.evaluated_rig import EvaluatedRig
+from ..scene.framing import CameraPath
 from ..scene.mannequin import add_mannequin
+from ..scene.models import times_over
 from ..scene.rig import Rig
 from ..scene.stage import place_stage
+from ..scene.sweep_row import add_playing
+from .costumes import Costume, checked, costume_of
 from .distractors import distractors
 from .layout import camera_of, subject_of
-from .motions import Motions, Performance, digest
+from .motions import Motions, Performance
 from .plan import Order
-from .settings import GENERATED, Role
+from .settings import Role
+from .wardrobe import Fitting
 
 ACTOR = "actor"  # the role of the armatures
+MAGNIFIED = 1.05  # pixels to a texel, from which an impostor gets a note
+
+
+@dataclass(frozen=True, eq=False)
+class Part:
+    role: Role
+    performance: Performance
+    costume: Costume | None = None
 
 
 @dataclass(frozen=True, eq=False)
 class Actor:
-    armature: Object
-    body: Object
+    armature: Object | None  # a loop has none
+    meshes: list[Object]
     performance: Performance
+    facts: dict[str, Any] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()
 
 
-def rehearse(order: Order, motions: Motions) -> list[Performance]:
+def rehearse(order: Order, motions: Motions, bakes: Bakes | None = None) -> list[Part]:
     """All that can fail for a user's reasons, before a scene is touched."""
-    shot = order.shot
-    performances = [motions.perform(role, order.times[-1]) for role in shot.roles]
-    for role, performance, planned in zip(shot.roles, performances, order.digests, strict=True):
-        if planned != GENERATED and planned != digest(performance.take.capture):
-            raise FootslipError("it changed after the clips were planned", file=role.motion.file)
-    return performances
+    shot, seconds, parts = order.shot, order.times[-1], []
+    for role, planned, yardstick in zip(shot.roles, order.digests, order.yardsticks, strict=True):
+        performance, costume = checked(role, seconds, planned, motions), None
+        if role.is_baked:
+            assert bakes
+            own, system = (
+                Fitting.of(role, seconds, planned),
+                shot.crowd.system * bool(shot.crowd.count),
+            )
+            costume = costume_of(role, own, yardstick, system, motions, bakes)
+        parts.append(Part(role, performance, costume))
+    return parts
 
 
-def build(
-    context: Context, order: Order, performances: list[Performance], motions: Motions
-) -> list[Actor]:
+def build(context: Context, order: Order, parts: list[Part], motions: Motions) -> list[Actor]:
     """Fill the context's empty scene, so that frame 1 is the clip's first. Returns its roles."""
     scene, shot, times = context.scene, order.shot, order.times
     keys.set_scene_fps(scene, shot.render.fps)
     scene.frame_start, scene.frame_end = 1, order.frames
     scene.render.resolution_x, scene.render.resolution_y = shot.render.pixels()
+    if shot.crowd.count:
+        return [_add_crowd(scene, order, parts[0])]
     for role in distractors(shot, order.layout.clearance):
-        _add_actor(context, role, motions.perform(role, times[-1]), "Distractor")
-    actors = [
-        _add_actor(context, role, performance, Path(role.motion.file).stem)
-        for role, performance in zip(shot.roles, performances, strict=True)
-    ]
-    place_stage(scene, np.zeros(3), rot.IDENTITY, np.append(order.layout.half, 0), shot.stage)
-    edited = unedited = framing.together([each.subject(times) for each in performances])
+        _add_actor(context, Part(role, motions.perform(role, times[-1])), "Distractor", order)
+    edited = unedited = framing.together([part.performance.subject(times) for part in parts])
     if shot.camera.locked:
         unedited = subject_of((role.unedited() for role in shot.roles), times, motions)
     path = camera_of(edited, unedited, shot.camera, order.layout.framing)
+    actors = [
+        _add_loop(scene, part, part.costume, order, path)
+        if isinstance(part.costume, Cast)
+        else _add_actor(context, part, Path(part.role.motion.file).stem, order)
+        for part in parts
+    ]
+    place_stage(scene, np.zeros(3), rot.IDENTITY, np.append(order.layout.half, 0), shot.stage)
     place_camera(scene, path, 1 + path.times * shot.render.fps, shot.camera)
     scene.frame_set(1)
     return actors
 
 
-def _add_actor(context: Context, role: Role, performance: Performance, name: str) -> Actor:
-    take, clip = performance.take, performance.gait.clip
-    frames = 1 + (clip.times - take.lead) * keys.scene_fps(context.scene)
+def _add_actor(context: Context, part: Part, name: str, order: Order) -> Actor:
+    scene, role, take, clip = (
+        context.scene,
+        part.role,
+        part.performance.take,
+        part.performance.gait.clip,
+    )
+    frames = 1 + (clip.times - take.lead) * keys.scene_fps(scene)
     armature = add_armature(context, replace(take.capture, clip=clip), frames, name)
     props.mark(armature, ACTOR)
     # Fitted to the unedited motion, so that every level has the same body.
-    body = add_mannequin(Rig(armature, context.scene), take.gait, take.ground, role.character)
-    return Actor(armature, body, performance)
+    body = add_mannequin(Rig(armature, scene), take.gait, take.ground, role.character)
+    if not isinstance(part.costume, tuple):
+        return Actor(armature, [body], part.performance)
+    garment, fabric = part.costume
+    span = 1 + times_over(0, order.times[-1])[[0, -1]] * order.shot.render.fps
+    cloth = add_playing(scene, garment, f"{name} Cloth", "cloth", span)
+    cloth.location.xy, cloth.rotation_euler.z = (
+        (role.place.ahead, role.place.left),
+        np.radians(role.place.heading),
+    )
+    return Actor(armature, [body, cloth], part.performance, {"fabric": asdict(fabric)})
 
 
-def measure(actor: Actor, scene: Scene) -> dict[str, Any]:
-    """The slip of the steps shown, from the bones as Blender evaluates them."""
+def _add_loop(scene: Scene, part: Part, cast: Cast, order: Order, path: CameraPath) -> Actor:
+    one, notes = part.performance.looping(order.times[-1]), []
+    add_crowd(
+        scene, one, cast.figure, cast.atlas, cast.far, all_far=True, update=cast.settings.update
+    )
+    places = np.array([one.places(time)[0] for time in order.times]) + cast.atlas.middle * rot.UP
+    depth = rot.dot(path.positions - places, rot.rotate(path.rotations, rot.UP)).min()
+    size = placing.switch_distance(cast.atlas.texel, order.shot.render.pixels()[1]) / depth
+    if cast.far and size > MAGNIFIED:
+        notes.append(f"One texel of the impostor covers {size:.1f} pixels; see impostor.texels.")
+    return Actor(None, [], part.performance, cast.facts(), tuple(notes))
+
+
+def _add_crowd(scene: Scene, order: Order, part: Part) -> Actor:
+    shot, cast = order.shot, part.costume
+    assert isinstance(cast, Cast)
+    setting = shot.stage, shot.camera, shot.render, order.times
+    least = np.array([shot.stage.width, shot.stage.length, 0]) / 2
+    switch = stage_crowd(scene, cast, shot.crowd, shot.seed, *setting, least)
+    scene.frame_set(1)
+    return Actor(None, [], part.performance, cast.facts() | {"switch_m": round(switch, 2)})
+
+
+def _steps_shown(actor: Actor, scene: Scene) -> list[Step]:
+    if not actor.armature:
+        return []
     clip = EvaluatedRig(actor.armature, scene, every_bone=True).clip
     shown, gait = actor.performance.take.shown, actor.performance.gait.edited_to(clip)
     steps = reportable(measure_steps(gait), clip.fps)
     seen = [s for s in steps if shown.start <= (s.stance.start + s.stance.stop) // 2 < shown.stop]
-    steps = seen or [
-        s for s in steps if s.stance.start < shown.stop and s.stance.stop > shown.start
-    ]
+    return seen or [s for s in steps if s.stance.start < shown.stop and s.stance.stop > shown.start]
+
+
+def measure(actor: Actor, scene: Scene) -> dict[str, Any]:
+    """The slip of the steps shown, from the bones as Blender evaluates them, and what was baked."""
+    steps = _steps_shown(actor, scene)
 
     def figure(name: str, of: Any = np.mean) -> float | None:
         values = [
@@ -98,4 +164,5 @@ def measure(actor: Actor, scene: Scene) -> dict[str, Any]:
         **{n: {"mean": figure(n), "max": figure(n, max)} for n in ("slip_mm", "slip_per_step_mm")},
         **{name: figure(name) for name in ("front_mm", "side_mm", "turn_deg")},
         **({"pop": actor.performance.pop} if actor.performance.pop else {}),
+        **actor.facts,
     }

@@ -13,13 +13,14 @@ from typing import Any
 from ..errors import FootslipError
 from ..options import Option
 from ..words import likeness, nearest
-from .settings import GENERATED, KEYS, SECOND, SECTIONS, Value, is_file
+from .settings import GENERATORS, KEYS, SECOND, SECTIONS, Value, is_file
 
 MOST_CELLS = 100_000
 RANGE = ("from", "to", "step")
 
 # A section's name alone stands for its main setting, as in camera = "side".
-_MAIN = {"motion": "file", "clean": "method", "distractors": "count"}
+_MAIN = {"motion": "file", "clean": "method", "distractors": "count", "crowd": "count"}
+_MAIN |= {"cloth": "garment", "impostor": "shown"}
 SHORT = {
     section: key
     for section in SECTIONS
@@ -151,8 +152,8 @@ def _matches(key: str, name: Any, folder: Path) -> list[Any]:
 
 
 def _file(key: str, name: str, folder: Path) -> str:
-    if name.lower() == GENERATED:
-        return GENERATED
+    if name.lower() in GENERATORS:
+        return name.lower()
     if not name.isprintable():
         raise FootslipError(f"{key} has a backslash that TOML reads as a code; write / instead")
     path = _path(name, folder)
@@ -162,7 +163,7 @@ def _file(key: str, name: str, folder: Path) -> str:
         )
     if not os.path.isfile(path):  # noqa: PTH113
         beside = glob.glob("*.[bB][vV][hH]", root_dir=path.parent)  # noqa: PTH207
-        best = nearest(path.name, [*beside, GENERATED])
+        best = nearest(path.name, [*beside, *GENERATORS])
         patterns = ". In a pattern only * is special" * bool(re.search(r"[?\[]", name))
         raise FootslipError(f"{key}: there is no file {path}; the nearest is {best}{patterns}")
     return os.path.abspath(path)  # noqa: PTH100

@@ -7,6 +7,7 @@ import json
 import os
 import signal
 import sys
+from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -19,6 +20,7 @@ from ..files import write_json
 from ..render import devices, engines, video
 from ..render.film import Film, on_screen
 from ..render.pictures import write_png
+from ..scene.bakes import Bakes
 from ..scene.sampling import projection, vertices
 from . import pool, staging
 from .motions import Motions
@@ -31,20 +33,36 @@ def main(arguments: list[str]) -> None:
     # Blender would answer by cutting a frame short and carrying on.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
 
-    def tick() -> None:
+    def tick(phase: str = "", steps: int = 0) -> None:
+        """A frame is done, or else a step of a bake."""
         if os.getppid() != parent:
             os._exit(1)
+        if phase:
+            if steps:
+                done[phase] += 1
+                (scratch / pool.BAKING).write_text(f"{phase}: {done[phase]} frames")
+            return
         with (scratch / pool.PROGRESS).open("ab") as progress:
             progress.write(b".")
 
-    motions = Motions()
+    motions, done = Motions(), Counter[str]()
     write_json(scratch / pool.READY, {"gpus": len(devices.gpus()) if arguments[2] == "gpu" else 0})
     for line in sys.stdin.buffer:
         message = json.loads(line)
         try:
             with about(scratch):
                 order = Order.from_json(message["order"])
-                result = _render(order, motions, scratch, number, message["threads"], tick)
+                # From nothing each time, so that no clip depends on those before it.
+                bpy.ops.wm.read_factory_settings(use_empty=True)
+                try:
+                    parts = staging.rehearse(
+                        order, motions, Bakes(Path(message["bakes"]), (scratch, tick))
+                    )
+                finally:
+                    (scratch / pool.BAKING).unlink(missing_ok=True)
+                    done.clear()
+                actors = staging.build(bpy.context, order, parts, motions)
+                result = _render(order, actors, scratch, number, message["threads"], tick)
         except FootslipError as error:
             result = {"error": str(error)}
         finally:
@@ -55,16 +73,13 @@ def main(arguments: list[str]) -> None:
 
 def _render(
     order: Order,
-    motions: Motions,
+    actors: list[staging.Actor],
     scratch: Path,
     number: int,
     threads: int,
     tick: Callable[[], None],
 ) -> dict[str, Any]:
-    # From nothing each time, so that no clip depends on those before it.
-    bpy.ops.wm.read_factory_settings(use_empty=True)
     scene, settings = bpy.context.scene, order.shot.render
-    actors = staging.build(bpy.context, order, staging.rehearse(order, motions), motions)
     slips = [staging.measure(actor, scene) for actor in actors]
     device = engines.configure(scene, settings, number)
     scene.cycles.seed = order.shot.seed
@@ -84,7 +99,7 @@ def _render(
         tick()
     video.encode([files], [""], settings, scratch / pool.VIDEO)
 
-    notes = [note for actor in actors for note in actor.performance.notes]
+    notes = [note for actor in actors for note in actor.performance.notes + actor.notes]
     for role, slip in zip(order.shot.roles, slips, strict=True):
         notes += missed_levels(role, slip)
     if cropped:
@@ -95,7 +110,8 @@ def _render(
 
 def _in_view(actors: list[staging.Actor]) -> bool:
     scene, graph = bpy.context.scene, bpy.context.evaluated_depsgraph_get()
-    points = np.vstack([vertices(actor.body.evaluated_get(graph)) for actor in actors])
+    meshes = (mesh.evaluated_get(graph) for actor in actors for mesh in actor.meshes)
+    points = np.vstack([np.empty((0, 3)), *map(vertices, meshes)])
     return bool(
         (np.abs(on_screen(points, projection(scene, scene.camera, graph)) - 0.5) <= 0.5).all()
     )

@@ -1,17 +1,19 @@
-"""Renders that go on while the user works. A script's call waits for them instead."""
+"""Renders and bakes that go on while the user works. A script's call waits for them instead."""
+
+from pathlib import Path
 
 import bpy
-from bpy.types import Context, Event, UILayout
+from bpy.types import Context, Event, Scene, UILayout
 
 from ..errors import FootslipError
-from ..render.job import POLL, Progress, RenderJob
+from ..render.job import POLL, Job, Progress
 from ..study.batch import Batch
 from .base import FootslipOperator
 from .widgets import paragraph
 
-Job = RenderJob | Batch
+Work = Job | Batch
 
-running: list[Job] = []  # the one background render, while it lasts
+running: list[Work] = []  # the one background job, while it lasts
 
 
 def stop() -> None:
@@ -19,13 +21,22 @@ def stop() -> None:
         running.pop().close()
 
 
-def draw_progress(layout: UILayout, context: Context, kind: type[Job]) -> None:
-    for job in (job for job in running if isinstance(job, kind)):
+def copy_of(scene: Scene, job: Job) -> Path:
+    """A file for the job's workers to open."""
+    file = job.scratch / "scene.blend"
+    bpy.data.libraries.write(str(file), {scene}, path_remap="ABSOLUTE")
+    return file
+
+
+def draw_progress(layout: UILayout, context: Context, topic: str) -> bool:
+    """Returns whether there was any."""
+    for job in (jobs := [job for job in running if job.topic == topic]):
         progress = job.progress()
         paragraph(layout, context, job.engine_note)
         row = layout.row(align=True)
         row.progress(factor=progress.done / max(progress.total, 1), text=str(progress))
         row.operator("footslip.cancel_render", text="", icon="X")
+    return bool(jobs)
 
 
 class BackgroundOperator(FootslipOperator):
@@ -37,12 +48,12 @@ class BackgroundOperator(FootslipOperator):
 
     @classmethod
     def why_not(cls, context: Context) -> str | None:
-        return "A render is under way" if running else None
+        return "A render or a bake is under way" if running else None
 
     def start(self, context: Context) -> None:
         raise NotImplementedError
 
-    def deliver(self, job: Job) -> str:
+    def deliver(self, job: Work) -> str:
         return job.finish()
 
     def run(self, context: Context) -> str:
@@ -97,7 +108,7 @@ class BackgroundOperator(FootslipOperator):
 
 
 class FOOTSLIP_OT_cancel_render(FootslipOperator):
-    """Stop the render. Earlier output stays, and so do a study's finished clips"""
+    """Stop the render or the bake. Earlier output stays, and so do finished clips and bakes"""
 
     bl_idname = "footslip.cancel_render"
     bl_label = "Cancel"
@@ -109,7 +120,7 @@ class FOOTSLIP_OT_cancel_render(FootslipOperator):
 
     def run(self, context: Context) -> str:
         stop()
-        return "Render cancelled"
+        return "Cancelled"
 
 
 CLASSES = (FOOTSLIP_OT_cancel_render,)

@@ -1,4 +1,4 @@
-"""Import, export and the sample walk."""
+"""Import, export and the generated motions."""
 
 from pathlib import Path
 
@@ -10,6 +10,7 @@ from ..errors import FootslipError, about
 from ..feet.capture import Capture, ImportSettings, interpret, open_capture
 from ..feet.legs import LegSettings
 from ..motion.bvh_clip import new_bvh
+from ..motion.hop import HopSettings, generate_hop
 from ..motion.walk import WalkSettings, generate_walk
 from ..scene.bvh_io import export_bvh, import_capture
 from ..scene.rig import FIRST_FRAME
@@ -78,6 +79,18 @@ class FOOTSLIP_OT_load_sample(FootslipOperator):
         return _add(context, interpret(file, ImportSettings()), "Walk", ImportSettings())
 
 
+@with_settings(HopSettings)
+class FOOTSLIP_OT_load_hop(FootslipOperator):
+    """Add a generated hop on one foot, which shows cloth well"""
+
+    bl_idname = "footslip.load_hop"
+    bl_label = "Load Hop"
+
+    def run(self, context: Context) -> str:
+        file = new_bvh(generate_hop(HopSettings.taken_from(self)))
+        return _add(context, interpret(file, ImportSettings()), "Hop", ImportSettings())
+
+
 class FOOTSLIP_OT_export_bvh(RigOperator, io_utils.ExportHelper):
     """Save the active armature's action as BVH, in the form of the file that it came from"""
 
@@ -118,4 +131,10 @@ def export_entry(menu: Menu, _: Context) -> None:
     menu.layout.operator(FOOTSLIP_OT_export_bvh.bl_idname, text="BVH with Footslip (.bvh)")
 
 
-CLASSES = (FOOTSLIP_OT_import_bvh, FOOTSLIP_OT_load_sample, FOOTSLIP_OT_export_bvh, FOOTSLIP_FH_bvh)
+CLASSES = (
+    FOOTSLIP_OT_import_bvh,
+    FOOTSLIP_OT_load_sample,
+    FOOTSLIP_OT_load_hop,
+    FOOTSLIP_OT_export_bvh,
+    FOOTSLIP_FH_bvh,
+)

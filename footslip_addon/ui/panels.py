@@ -2,9 +2,8 @@
 
 from bpy.types import Context
 
-from ..render.job import RenderJob
 from ..scene.settings import MOVES
-from . import background, clean_panels, preview, slip_panels, study_panels
+from . import background, clean_panels, figure_panels, preview, slip_panels, study_panels
 from .base import active_armature, why_no_rig
 from .widgets import Tab, button, fields, paragraph
 
@@ -16,7 +15,9 @@ class FOOTSLIP_PT_motion(Tab):
         row = self.layout.row(align=True)
         row.operator("footslip.import_bvh", icon="IMPORT")
         row.operator("footslip.export_bvh", icon="EXPORT")
-        self.layout.operator("footslip.load_sample", icon="ARMATURE_DATA")
+        row = self.layout.row(align=True)
+        row.operator("footslip.load_sample", icon="ARMATURE_DATA")
+        row.operator("footslip.load_hop")
         obj = active_armature(context)
         if obj and obj.animation_data:
             self.layout.prop(obj.animation_data, "action", text="")
@@ -92,7 +93,7 @@ class FOOTSLIP_PT_render(Tab):
         layout, group = self.layout, context.scene.footslip.render
         fields(layout, group, "engine", "size", "fps", "seconds", "samples", "device")
         button(layout, "render", group, icon="RENDER_ANIMATION")
-        background.draw_progress(layout, context, RenderJob)
+        background.draw_progress(layout, context, "render")
 
 
 CLASSES = (
@@ -103,6 +104,7 @@ CLASSES = (
     FOOTSLIP_PT_inject,
     FOOTSLIP_PT_shot,
     FOOTSLIP_PT_shot_details,
+    *figure_panels.CLASSES,
     FOOTSLIP_PT_render,
     *study_panels.CLASSES,
 )

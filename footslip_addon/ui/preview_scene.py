@@ -5,14 +5,16 @@ one that the user has worked in, is the user's.
 """
 
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 
 import bpy
-from bpy.types import Context, Object, Scene
+from bpy.types import ID, Context, Object, Scene
 
-from ..scene import compat, props
+from ..scene import props
 
-RECORD, WAY_BACK = "footslip_preview", "footslip_way_back"
+RECORD, WAY_BACK, SCRATCH = "footslip_preview", "footslip_way_back", "footslip_scratch"
 
 
 @dataclass(frozen=True)
@@ -54,6 +56,30 @@ def begin(context: Context) -> Scene:
     return scene
 
 
+@contextmanager
+def scratch_data() -> Iterator[None]:
+    """The meshes, materials and so on that are made inside go as soon as nothing uses them."""
+    before = {block.session_uid for block in _data()}
+    try:
+        yield
+    finally:
+        for block in (block for block in _data() if block.session_uid not in before):
+            # An armature that only its mesh needs has no users, so objects in a scene are exempt.
+            if not getattr(block, "users_scene", ()):
+                block[SCRATCH] = True
+        _purge()
+
+
+def _data() -> list[ID]:
+    kinds = ("objects", "meshes", "materials", "images", "node_groups", "collections", "actions")
+    return [block for kind in kinds for block in getattr(bpy.data, kind)]
+
+
+def _purge() -> None:
+    while unused := [block for block in _data() if SCRATCH in block and not block.users]:
+        bpy.data.batch_remove(unused)
+
+
 def seal(scene: Scene, shown: Showing) -> None:
     built = {"scene": scene.name, "objects": scene.objects.keys()}
     scene[RECORD] = json.dumps(built | {"showing": asdict(shown)})
@@ -78,10 +104,12 @@ def _remove(context: Context, scene: Scene, instead: Scene) -> None:
     # A mannequin that was linked to another scene still needs its armature.
     needed = {_root(obj) for obj in scene.objects if len(obj.users_scene) > 1}
     unused = [obj for obj in scene.objects if _root(obj) not in needed]
-    blocks = {scene.world, *map(compat.action_of, unused)}
+    world = scene.world
     props.remove_objects(unused)
     bpy.data.scenes.remove(scene)
-    bpy.data.batch_remove([block for block in blocks if block and not block.users])
+    if world and not world.users:
+        bpy.data.worlds.remove(world)
+    _purge()
 
 
 def _root(obj: Object) -> Object:

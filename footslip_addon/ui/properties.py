@@ -45,11 +45,12 @@ def allow_overrides(cls: type) -> None:
         cls.__annotations__[name] = each.function(**keywords, override=flags)
 
 
-def with_settings(settings: type[Settings], **shared: Any) -> Callable[[type], type]:
+def with_settings(*settings: type[Settings], **shared: Any) -> Callable[[type], type]:
     """Give an operator or a property group one property for each option."""
 
     def decorate(cls: type) -> type:
-        declare(cls, **{name: _property(o, shared) for name, o in settings.options().items()})
+        for kind in settings:
+            declare(cls, **{name: _property(o, shared) for name, o in kind.options().items()})
         return cls
 
     return decorate
@@ -64,7 +65,7 @@ def _property(spec: Option, shared: dict[str, Any]) -> Any:
         **shared,
     }
     if spec.choices:
-        items = [(key, key.title(), text) for key, text in spec.choices.items()]
+        items = [(key, key.replace("-", " ").title(), text) for key, text in spec.choices.items()]
         return props.EnumProperty(items=items, **details)
     if spec.limits:
         details["min"], details["max"] = spec.limits

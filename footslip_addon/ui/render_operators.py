@@ -44,9 +44,7 @@ class FOOTSLIP_OT_render(BackgroundOperator):
         rig = active_armature(context)
         if rig and not rig.children:
             self.warn([f"{rig.name} has no mesh, and bones do not render; add a mannequin."])
-        copy = job.scratch / "scene.blend"
-        bpy.data.libraries.write(str(copy), {context.scene}, path_remap="ABSOLUTE")
-        job.start_blend(copy, context.scene.name)
+        job.start_blend(background.copy_of(context.scene, job), context.scene.name)
 
 
 declare(

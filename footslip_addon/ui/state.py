@@ -12,6 +12,9 @@ from ..feet.legs import LegSettings
 from ..feet.thresholds import CONTEXTS
 from ..options import Settings
 from ..render.settings import RenderSettings
+from ..scene import crowd_settings as crowds
+from ..scene.atlas import ImpostorSettings
+from ..scene.fabric import SweepSettings
 from ..scene.settings import CameraSettings, CharacterSettings, StageSettings
 from . import preview
 from .analysis import TRAIL_POINTS
@@ -51,18 +54,27 @@ def _record(name: str, **properties: Any) -> type:
     return cls
 
 
-def _group(settings: type[Settings], update: Any = stamp) -> type:
-    cls = type(f"FOOTSLIP_PG_{settings.__name__}", (PropertyGroup,), {})
-    return with_settings(settings, update=update, options=set())(cls)
+def _group(*settings: type[Settings], update: Any = stamp) -> type:
+    cls = type(f"FOOTSLIP_PG_{settings[0].__name__}", (PropertyGroup,), {})
+    return with_settings(*settings, update=update, options=set())(cls)
 
 
 _GROUPS = {
     "clean": _group(CleanSettings),
-    "inject": _group(InjectSettings, _preview),
+    "inject": _group(InjectSettings, update=_preview),
     "character": _group(CharacterSettings),
     "stage": _group(StageSettings),
     "camera": _group(CameraSettings),
     "render": _group(RenderSettings),
+    "sweep": _group(SweepSettings),
+    "cloth": _group(crowds.CrowdClothSettings),
+    "impostor": _group(ImpostorSettings),
+    "crowd": _group(
+        crowds.CrowdSettings,
+        crowds.SeedSettings,
+        crowds.CrowdStageSettings,
+        crowds.CrowdCameraSettings,
+    ),
 }
 
 
@@ -97,6 +109,10 @@ declare(
         update=stamp,
         options=set(),
     ),
+    **{
+        f"{topic}_note": props.StringProperty(update=stamp)
+        for topic in ("cloth", "impostor", "crowd")
+    },
     **{name: props.PointerProperty(type=group) for name, group in _GROUPS.items()},
 )
 
@@ -177,6 +193,16 @@ declare(
         description="A mesh to set the planted feet on, in place of the inferred ground",
         poll=lambda _, obj: obj.type == "MESH",
         update=stamp,
+    ),
+    garment=props.PointerProperty(
+        type=bpy.types.Object,
+        name="Own Garment",
+        description="A mesh that moves with the character, to simulate as its cloth",
+        poll=lambda _, obj: obj.type == "MESH",
+        update=stamp,
+    ),
+    pin_group=props.StringProperty(
+        name="Pin Group", description="The garment's vertices that the body holds", update=stamp
     ),
     last_played=props.StringProperty(),  # an action's name, once the armature has been edited
     outcome=props.StringProperty(),  # of the last cleanup

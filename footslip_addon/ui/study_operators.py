@@ -7,12 +7,15 @@ from bpy import props
 from bpy.types import Context, Event, Menu, SpaceView3D
 
 from ..errors import FootslipError
+from ..render.blenders import MOST_BAKERS, baking_workers
+from ..render.job import Job
+from ..scene.bakes import UnbakedError
 from ..study.batch import Batch, failure_lines
 from ..study.design import shown
 from ..study.folder import SetFolder
 from ..study.manifest import changes
 from . import background, preview_scene, study_preview
-from .background import BackgroundOperator, Job
+from .background import BackgroundOperator, Work
 from .base import FootslipOperator, chosen_path
 from .properties import HIDDEN, declare
 from .study_preview import opened
@@ -47,7 +50,14 @@ class FOOTSLIP_OT_preview_cell(FootslipOperator):
     def run(self, context: Context) -> str:
         view = _viewport(context)
         was = [view.region_3d.view_perspective, view.shading.color_type] if view else []
-        done = study_preview.show(context, self.cell, was)
+        try:
+            done = study_preview.show(context, self.cell, was, SetFolder(set_folder(context)).bakes)
+        except UnbakedError as error:
+            if not bpy.ops.footslip.bake_study_cell.poll():
+                raise FootslipError("this clip needs baking, and a job is under way") from error
+            way = "INVOKE_DEFAULT" if self.options.is_invoke else "EXEC_DEFAULT"
+            bpy.ops.footslip.bake_study_cell(way, cell=self.cell)
+            return "This clip is shown once it is baked"
         if view:
             view.region_3d.view_perspective = "CAMERA"
             view.shading.color_type = "TEXTURE"  # or solid shading would hide the floor
@@ -60,6 +70,38 @@ declare(
     FOOTSLIP_OT_preview_cell,
     cell=props.IntProperty(description="Its place in the study, from 0", min=0, options=HIDDEN),
 )
+
+
+class FOOTSLIP_OT_bake_study_cell(BackgroundOperator):
+    """Make this clip's bakes in the set's folder, and then preview it"""
+
+    bl_idname = "footslip.bake_study_cell"
+    bl_label = "Bake Clip"
+    bl_options = {"INTERNAL"}
+
+    @classmethod
+    def why_not(cls, context: Context) -> str | None:
+        return why_no_study() or super().why_not(context)
+
+    def invoke(self, context: Context, _: Event) -> set[str]:
+        return self.execute(context)
+
+    def start(self, context: Context) -> None:
+        self._plan, self._cell, order = study_preview.current(self.cell)
+        background.running.append(job := Job(Path(bpy.app.tempdir)))
+        job.topic, job.engine_note = "study", "Baking for the preview."
+        bakes, sweeps = SetFolder(set_folder(context)).bakes.absolute(), any(order.yardsticks)
+        wanted = {"order": order.as_json(), "bakes": str(bakes)}
+        job.start("study.baker", wanted, False, baking_workers(MOST_BAKERS if sweeps else 1))
+
+    def deliver(self, job: Work) -> str:
+        job.finish()
+        if opened and opened[0].plan is self._plan and bpy.ops.footslip.preview_cell.poll():
+            bpy.ops.footslip.preview_cell(cell=self._cell)
+        return "Baked."
+
+
+declare(FOOTSLIP_OT_bake_study_cell, cell=props.IntProperty(min=0, options=HIDDEN))
 
 
 class FOOTSLIP_OT_pick_level(FootslipOperator):
@@ -126,7 +168,7 @@ class FOOTSLIP_OT_render_study(BackgroundOperator):
         self.warn(plan.notes + changes(plan, folder))
         background.running.append(Batch(plan, folder, workers=self.workers, force=self.force))
 
-    def deliver(self, job: Job) -> str:
+    def deliver(self, job: Work) -> str:
         assert isinstance(job, Batch)
         summary = job.finish()
         self.warn(job.notes)
@@ -145,6 +187,7 @@ declare(
 
 CLASSES = (
     FOOTSLIP_OT_preview_cell,
+    FOOTSLIP_OT_bake_study_cell,
     FOOTSLIP_OT_pick_level,
     FOOTSLIP_OT_close_preview,
     FOOTSLIP_OT_render_study,

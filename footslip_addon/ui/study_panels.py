@@ -2,7 +2,6 @@
 
 from bpy.types import Context, UILayout
 
-from ..study.batch import Batch
 from ..study.design import shown
 from ..study.folder import GALLERY
 from ..words import counted
@@ -31,7 +30,7 @@ class FOOTSLIP_PT_study(Tab):
                 placeholder=f"{set_folder(context).name}/",
             )
             layout.operator("footslip.render_study", icon="RENDER_ANIMATION")
-            background.draw_progress(layout, context, Batch)
+            background.draw_progress(layout, context, "study")
             if (gallery := set_folder(context) / GALLERY).is_file():
                 layout.operator("wm.path_open", text="Open Gallery", icon="URL").filepath = str(
                     gallery

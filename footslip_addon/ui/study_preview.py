@@ -10,11 +10,12 @@ from bpy.types import Context
 from ..errors import FootslipError
 from ..render.blenders import rendering_version
 from ..scene import props
+from ..scene.bakes import Bakes
 from ..study import staging
 from ..study.design import neighbours
-from ..study.gallery import slip_text
+from ..study.gallery import measured_text
 from ..study.motions import Motions
-from ..study.plan import Plan, make_plan, versions_with
+from ..study.plan import Order, Plan, make_plan, versions_with
 from ..study.reader import Study, read_study
 from ..study.settings import Value, is_file
 from . import preview_scene
@@ -65,25 +66,30 @@ def open_study(path: Path) -> Plan:
     return opened[0].plan
 
 
-def show(context: Context, cell: int, view: list[str]) -> str:
+def current(cell: int) -> tuple[Plan, int, Order]:
     """`cell` counts the cells as they were when the study was last read."""
     before = opened[0].plan.study
     if cell >= len(before.cells):
         raise FootslipError(f"cell must be from 0 to {len(before.cells) - 1}, not {cell}")
     plan, wanted = open_study(before.path), before.cells[cell].factors
     cell = next((k for k, each in enumerate(plan.study.cells) if each.factors == wanted), 0)
-    entry, motions = plan.entries[cell], Motions()
-    if not entry.order:
-        raise FootslipError(entry.error)
-    cast = staging.rehearse(entry.order, motions)
+    if not (order := plan.entries[cell].order):
+        raise FootslipError(plan.entries[cell].error)
+    return plan, cell, order
 
-    view = earlier.view if (earlier := preview_scene.showing()) else view
-    scene = preview_scene.begin(context)
-    scene.sync_mode, scene.view_settings.view_transform = "FRAME_DROP", "Standard"
-    with context.temp_override(scene=scene, view_layer=scene.view_layers[0]):
-        actors = staging.build(bpy.context, entry.order, cast, motions)
+
+def show(context: Context, cell: int, view: list[str], bakes: Path) -> str:
+    plan, cell, order = current(cell)
+    entry, motions = plan.entries[cell], Motions()
+    with preview_scene.scratch_data():
+        cast = staging.rehearse(order, motions, Bakes(bakes))
+        view = earlier.view if (earlier := preview_scene.showing()) else view
+        scene = preview_scene.begin(context)
+        scene.sync_mode, scene.view_settings.view_transform = "FRAME_DROP", "Standard"
+        with context.temp_override(scene=scene, view_layer=scene.view_layers[0]):
+            actors = staging.build(bpy.context, order, cast, motions)
     for armature in props.find_objects(scene, staging.ACTOR):
         armature.hide_set(True, view_layer=scene.view_layers[0])
-    about = f"Slip per step: {slip_text([staging.measure(actor, scene) for actor in actors])}"
+    about = measured_text([staging.measure(actor, scene) for actor in actors]).capitalize()
     preview_scene.seal(scene, Showing(entry.key, str(plan.study.path), cell, about, view))
     return f"{entry.cell}. {about}".removeprefix(". ")

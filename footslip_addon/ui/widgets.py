@@ -18,18 +18,20 @@ def paragraph(layout: UILayout, context: Context, text: str) -> None:
             column.label(text=line, translate=False)
 
 
-def button(layout: UILayout, operator: str, group: Any, **look: str) -> None:
+def button(layout: UILayout, operator: str, *groups: Any, **look: str) -> None:
     """A button that hands the panel's settings to its operator, for the redo panel to adjust."""
     call = layout.operator(f"footslip.{operator}", **look)
-    for name in type(group).__annotations__:
-        setattr(call, name, getattr(group, name))
+    for group in groups:
+        for name in type(group).__annotations__:
+            setattr(call, name, getattr(group, name))
 
 
-def fields(layout: UILayout, group: Any, *names: str, slider: bool = False) -> None:
+def fields(layout: UILayout, group: Any, *names: str, slider: bool = False) -> UILayout:
     column = layout.column(align=slider)
     column.use_property_split, column.use_property_decorate = not slider, False
     for name in names:
         column.prop(group, name, slider=slider)
+    return column
 
 
 class Tab(Panel):

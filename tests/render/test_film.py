@@ -11,6 +11,7 @@ from footslip_addon.study import staging
 from footslip_addon.study.motions import Motions
 
 from ..support.blender import pixels
+from ..support.figures import bakes
 from ..support.studies import planned
 
 
@@ -19,7 +20,8 @@ def staged(folder, text):
         folder, f"render = {{ size = '160x120', seconds = 2, samples = 4 }}\n{text}"
     ).entries
     scene, motions = bpy.context.scene, Motions()
-    staging.build(bpy.context, entry.order, staging.rehearse(entry.order, motions), motions)
+    parts = staging.rehearse(entry.order, motions, bakes())
+    staging.build(bpy.context, entry.order, parts, motions)
     engines.configure(scene, entry.order.shot.render)
     return scene
 
@@ -38,6 +40,8 @@ def plain_frame(scene, frame, file):
         "camera = 'strawn-still'\nstage = 'checker'",
         "camera = 'strawn-tracking'\ninject.turn = 20",
         "camera = 'three-quarter'\nsecond.inject.speed = 0.5\nstage = 'plain'",
+        "motion = 'hop'\ncamera = 'side'\nimpostor = { views = 3, frames = 3, shown = true }",
+        "crowd = { count = 2, system = 'high' }\ncamera = 'circle'\ncloth = 'none'",
         "camera = { camera = 'front', distance = 0.3, fit = false }",  # it walks through the camera
         "camera = { camera = 'side', distance = 1, fit = false }",  # and out of the picture
     ],

@@ -109,12 +109,12 @@ def test_a_stopped_render_estimated_its_time_and_leaves_the_old_video(walk_file,
         job.start_clips({walk_file: ""}, *SETUP, verbose=False)
         while job.running() and job.progress().done < 2:
             time.sleep(0.05)
-        assert job.progress().total == 90
+        assert job.progress().text.endswith(" of 90")
         assert job.progress().seconds_left > 0
     assert not job.running()
     assert sorted(tmp_path.iterdir()) == [video, walk_file]
     assert video.read_text() == "old"
-    assert str(Progress(3, 90, 75.2)) == "Frame 3 of 90, 1:15 left"
+    assert str(Progress(3, 90, 75.2, "Frame 3 of 90")) == "Frame 3 of 90, 1:15 left"
 
 
 def test_a_failure_in_the_worker_comes_back_as_a_message(tmp_path):

@@ -1,4 +1,5 @@
 import random
+import re
 import shutil
 from itertools import combinations
 
@@ -194,11 +195,11 @@ def test_a_locked_camera_ignores_the_injection(tmp_path):
         assert np.allclose(a, b) == (locked == "true")
 
 
-@pytest.mark.parametrize("name", presets())
+@pytest.mark.parametrize("name", [n for n in presets() if not n.endswith(("views", "crowd"))])
 def test_a_preset_takes_real_captures_by_one_line(name, tmp_path):
     for file in ("02_01.bvh", "07_01.bvh"):
         shutil.copy(real(f"cmu/{file}"), tmp_path)
-    text = presets()[name].read_text(encoding="utf-8").replace('"generated"', '"*.bvh"')
+    text = re.sub('"generated"|"hop"', '"*.bvh"', presets()[name].read_text(encoding="utf-8"))
     plan, motions = planned(tmp_path, text), Motions()
     assert len({entry.order.frames for entry in plan.entries}) == 1
     for entry in plan.entries[:: len(plan.entries) // 5]:

@@ -182,13 +182,21 @@ def test_a_second_character_is_the_first_apart_from_what_it_is_given(tmp_path):
     assert second.place != first.place
 
 
+def _if_allowed(values):
+    try:
+        return shot_of(values)
+    except FootslipError:  # such as a crowd's camera without a crowd
+        return None
+
+
 def test_any_shot_survives_being_written_and_read(tmp_path):
     rng = random.Random(4)
     specs = {key: kind.options()[name] for key, (kind, name) in KEYS.items()}
     free = [
         key for key, spec in specs.items() if spec.choices or (spec.limits and "_fps" not in key)
     ]
-    for _ in range(150):
+    refused = 0
+    for _ in range(200):
         values = {}
         for key in rng.sample(free, rng.randrange(30)):
             spec = specs[key]
@@ -197,10 +205,13 @@ def test_any_shot_survives_being_written_and_read(tmp_path):
                 if spec.choices
                 else type(spec.default)(rng.uniform(*spec.limits) / 2 + spec.limits[0] / 2)
             )
-        shot = shot_of(values)
+        if not (shot := _if_allowed(values)):
+            refused += 1
+            continue
         text = study_text('a "b"\\\n\x7f é', shot.values())
         assert tomllib.loads(text)["title"] == 'a "b"\\\n\x7f é'
         assert [shot_of(cell.values) for cell in cells(tmp_path, text)] == [shot]
+    assert refused < 60
 
 
 def test_the_presets_have_their_papers_designs():

@@ -111,6 +111,7 @@ def test_every_grey_button_has_a_reason(scene):
     assert set(operators()) - set(grey) == {
         "import_bvh",
         "load_sample",
+        "load_hop",
         "new_study",
         "open_study",
         "save_study",

@@ -1,0 +1,51 @@
+"""The bakes that a role needs: its cloth, or all the poses of its loop."""
+
+import json
+from dataclasses import replace
+
+from ..errors import FootslipError
+from ..render.crowds import Cast, cast_of
+from ..scene import bakes as baking
+from ..scene.bakes import Bakes
+from ..scene.cloth import fabric_for, worn
+from ..scene.fabric import Fabric
+from ..scene.models import RATE, Model, Piece, mannequin_model, times_over
+from .motions import Motions, Performance, digest
+from .settings import GENERATORS, Role
+from .wardrobe import Fitting
+
+Costume = Cast | tuple[Piece, Fabric]  # a loop, or else a garment from time 0, with no place
+
+
+def checked(role: Role, seconds: float, planned: str, motions: Motions) -> Performance:
+    performance = motions.perform(role, seconds)
+    if planned not in GENERATORS and planned != digest(performance.take.capture):
+        raise FootslipError("it changed after the clips were planned", file=role.motion.file)
+    return performance
+
+
+def costume_of(
+    role: Role, own: Fitting, yardstick: Fitting | None, system: str, motions: Motions, bakes: Bakes
+) -> Costume:
+    """`system` is the crowd's, or empty for a role that is in none."""
+    model = _model(own, role, motions)
+    fabric = fabric_for(role.cloth, lambda: _model(yardstick or own, role, motions), bakes)
+    if not model.cycle:
+        return worn(model, role.cloth.detail, fabric, bakes)[0], fabric
+    system = system or ("high-impostor" if role.impostor.shown else "high")
+    return cast_of(model, role.cloth.detail, fabric, system, role.impostor, bakes)
+
+
+def _model(fitting: Fitting, look: Role, motions: Motions) -> Model:
+    """Its key is of the recipe, for machines round differently and must still share bakes."""
+    role = fitting.role
+    performance = checked(role, fitting.seconds, fitting.digest, motions)
+    take, cycle = performance.take, performance.cycle
+    times = cycle.times(RATE) if cycle else times_over(take.lead, fitting.seconds)
+    character = replace(role.character, colour=look.character.colour)
+    cloth = replace(role.cloth, garment_colour=look.cloth.garment_colour)
+    model = mannequin_model(
+        (take.gait, take.ground), performance.gait.clip, times, character, cloth
+    )
+    model = replace(model, key=baking.digest(json.dumps(fitting.recipe(), sort_keys=True)))
+    return model.looped(cycle) if cycle else model

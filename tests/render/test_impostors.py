@@ -1,0 +1,123 @@
+import bpy
+import numpy as np
+import pytest
+from bpy_extras.object_utils import world_to_camera_view
+from mathutils import Vector
+
+from footslip_addon.render import engines
+from footslip_addon.render.crowds import cast_of, stage_crowd
+from footslip_addon.render.settings import RenderSettings
+from footslip_addon.scene import compat, crowd_settings
+from footslip_addon.scene.atlas import ImpostorSettings
+from footslip_addon.scene.crowd import add_crowd
+from footslip_addon.scene.fabric import LIMP
+from footslip_addon.scene.placing import alone
+from footslip_addon.scene.sweep_row import add_playing
+
+from ..support.figures import bakes, hopper
+
+ZERO = np.zeros(3)
+
+
+def cast(system="high-impostor", detail="low"):
+    return cast_of(hopper(), detail, LIMP, system, ImpostorSettings(views=6, frames=3), bakes())
+
+
+def shot(scene, objects, file):
+    """RGBA, of these alone."""
+    for obj in (obj for obj in scene.objects if obj.type == "MESH"):
+        obj.hide_render = obj not in objects
+    scene.render.filepath = str(file)
+    bpy.ops.render.render(write_still=True)
+    return np.array(bpy.data.images.load(str(file)).pixels[:]).reshape(256, 192, 4)
+
+
+@pytest.mark.parametrize("engine", ["cycles", "eevee"])
+def test_an_impostor_has_its_geometrys_outline_and_follows_a_light(engine, scene, tmp_path):
+    """It is magnified twofold, and compared with plain meshes that no crowd code has touched."""
+    baked, heading = cast(), 0.4
+    scene.render.fps = 30
+    quad = add_crowd(
+        scene,
+        alone(ZERO, heading, ZERO),
+        baked.figure,
+        baked.atlas,
+        baked.far,
+        all_far=True,
+        staged=False,
+    )
+    meshes = [add_playing(scene, p, "Mesh", "", np.array([1, 18])) for p, _ in baked.figure.pieces]
+    for mesh in meshes:
+        mesh.rotation_euler.z, mesh.visible_shadow = heading, False
+        tree = mesh.active_material.node_tree
+        tree.nodes.remove(next(node for node in tree.nodes if node.type == "EMISSION"))
+    bpy.ops.object.light_add(type="SUN")
+    sun = bpy.context.object
+    sun.data.energy = 3
+    bpy.ops.object.camera_add()
+    scene.camera = camera = bpy.context.object
+    camera.data.type, camera.data.ortho_scale = "ORTHO", 128 * baked.atlas.texel
+    engines.configure(scene, RenderSettings(engine, "192x256", samples=8))
+    scene.render.film_transparent, scene.view_settings.view_transform = True, "Standard"
+    compat.set_file_format(scene, "PNG")
+
+    lit = []
+    for frame, view, light in [(7, 1, -60), (7, 1, 60), (13, 4, 20), (1, 0, 120)][
+        : 4 - 2 * (engine == "eevee")
+    ]:
+        bearing = heading + view * np.pi / 3
+        camera.location = (9 * np.sin(bearing), -9 * np.cos(bearing), baked.atlas.middle)
+        camera.rotation_euler = (np.pi / 2, 0, bearing)
+        sun.rotation_euler = (1.2, 0, bearing + np.radians(light))
+        scene.frame_set(frame)
+        flat, solid = (
+            shot(scene, each, tmp_path / f"{len(each)}{light}.png") for each in ([quad], meshes)
+        )
+        a, b = flat[..., 3] > 0.5, solid[..., 3] > 0.5
+        assert (a & b).sum() / (a | b).sum() >= 0.95
+        assert np.corrcoef(flat[a & b, 0], solid[a & b, 0])[0, 1] > (0.9 if light < 90 else 0.6)
+        assert flat[a & b, :3].mean(0) == pytest.approx(
+            solid[a & b, :3].mean(0), abs=0.03 if light < 90 else 0.1
+        )
+        lit.append(np.where(a, flat[..., 0], 0))
+    assert np.abs(lit[0] - lit[1])[lit[0] + lit[1] > 0].mean() > 0.3
+
+
+def shown(scene):
+    """Where the instances of each mesh size are, and the middles of the quads."""
+    graph, found = bpy.context.evaluated_depsgraph_get(), {}
+    for each in graph.object_instances:
+        if each.is_instance:
+            found.setdefault(len(each.object.data.polygons), []).append(
+                each.matrix_world.translation.copy()
+            )
+    crowd = scene.objects["Footslip Crowd"].evaluated_get(graph)
+    return found, [face.center.copy() for face in crowd.data.polygons]
+
+
+@pytest.mark.parametrize("system", ["high-low", "high-impostor"])
+def test_members_switch_on_every_frame_where_a_texel_is_a_pixel(system, scene):
+    baked, render = cast(system, "high" if system == "high-low" else "low"), RenderSettings()
+    scene.render.fps, (scene.render.resolution_x, scene.render.resolution_y) = 30, render.pixels()
+    view = crowd_settings.CrowdStageSettings(), crowd_settings.CrowdCameraSettings("corridor")
+    stage_crowd(
+        scene, baked, crowd_settings.CrowdSettings(200), 1, *view, render, np.arange(120) / 30
+    )
+    garment, counts = len(baked.figure.garment.mesh.polygons), []
+
+    def pixels_per_texel(place):
+        middle = Vector((place.x, place.y, baked.atlas.middle))
+        ends = (middle, middle + Vector((baked.atlas.texel, 0, 0)))
+        a, b = (world_to_camera_view(scene, scene.camera, end) for end in ends)
+        return (b.x - a.x) * scene.render.resolution_x if a.z > 0 else np.inf
+
+    for frame, rows in ((60, 480), (1, 480), (1, 960)):
+        scene.render.resolution_x, scene.render.resolution_y = rows * 4 // 3, rows
+        scene.frame_set(frame)
+        instances, quads = shown(scene)
+        near, far = instances[garment], quads or instances[504]
+        assert len(near) + len(far) == 200
+        assert min(map(pixels_per_texel, near)) > 0.999 < 1.001 > max(map(pixels_per_texel, far))
+        counts.append(len(near))
+    assert counts[0] > counts[1] < counts[2]
+    assert len(bpy.data.meshes) < 25

@@ -1,0 +1,32 @@
+"""Models and bakes for tests in Blender."""
+
+import tempfile
+from pathlib import Path
+
+from footslip_addon.feet.cycles import find_cycle
+from footslip_addon.feet.gait import read_gait
+from footslip_addon.feet.ground import find_ground
+from footslip_addon.feet.legs import LegSettings, find_legs
+from footslip_addon.motion.hop import HopSettings, generate_hop
+from footslip_addon.scene.bakes import Bakes
+from footslip_addon.scene.fabric import GarmentSettings
+from footslip_addon.scene.models import RATE, mannequin_model, times_over
+from footslip_addon.scene.settings import CharacterSettings
+
+_SHARED = tempfile.TemporaryDirectory()
+
+
+def bakes(folder=None):
+    folder = Path(folder or _SHARED.name)
+    return Bakes(folder, (folder, lambda *_: None))
+
+
+def hopper(seconds=0.0, garment="short-skirt"):
+    """So many seconds of the hop, or with 0 its loop."""
+    clip = generate_hop(HopSettings())
+    gait = read_gait(clip, find_legs(clip, LegSettings()))
+    cycle = None if seconds else find_cycle(gait)
+    times = cycle.times(RATE) if cycle else times_over(0, seconds)
+    look = CharacterSettings(), GarmentSettings(garment)
+    model = mannequin_model((gait, find_ground(gait)), clip, times, *look)
+    return model.looped(cycle) if cycle else model

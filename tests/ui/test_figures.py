@@ -1,0 +1,147 @@
+import subprocess
+
+import bpy
+import numpy as np
+import pytest
+
+from footslip_addon.render.blenders import module_command
+
+from ..support.blender import inventory, mannequin_mask, pixels, vertices
+from ..support.studies import written
+
+ops = bpy.ops.footslip
+ENDS = {"detail": "low", "levels": 2}
+TINY = {"views": 4, "frames": 2, "texels": 32}
+
+
+def named(start):
+    return [obj for obj in bpy.context.scene.objects if obj.name.startswith(start)]
+
+
+def own_character(scene):
+    """A mannequin made the user's, in a skirt that is split in two as an exporter would."""
+    ops.load_hop(seconds=0.8)
+    armature = bpy.context.object
+    ops.add_mannequin()
+    del armature.children[0]["footslip_role"]
+    bpy.ops.mesh.primitive_cone_add(
+        vertices=24,
+        radius1=0.3,
+        radius2=0.19,
+        depth=0.3,
+        end_fill_type="NOTHING",
+        location=(0, 0, 0.88),
+    )
+    skirt = bpy.context.object
+    bpy.ops.object.mode_set(mode="EDIT")
+    bpy.ops.mesh.subdivide(number_cuts=4)
+    bpy.ops.mesh.edge_split()
+    bpy.ops.object.mode_set(mode="OBJECT")
+    skirt.vertex_groups.new(name="Hips").add(range(len(skirt.data.vertices)), 1, "REPLACE")
+    top = [vertex.index for vertex in skirt.data.vertices if vertex.co.z > 0.149]
+    skirt.vertex_groups.new(name="Band").add(top, 1, "REPLACE")
+    skirt.modifiers.new("Armature", "ARMATURE").object = armature
+    skirt.modifiers.new("Cloth", "CLOTH")
+    skirt.modifiers.new("Thickness", "SOLIDIFY")
+    bpy.context.view_layer.objects.active = armature
+    return armature, skirt
+
+
+def test_a_sweep_is_a_labelled_row_that_keeps_time_with_the_armature(scene):
+    scene.unit_settings.scale_length = 0.01
+    ops.load_hop(seconds=0.5)
+    ops.add_mannequin(character="boxes")
+    scene.frame_start, original = 11, bpy.context.object.children[0]
+    before = inventory()
+    ops.add_cloth_sweep(**ENDS)
+    assert set(before[0]) < set(inventory()[0])
+    assert before[1:] == inventory()[1:]
+    assert (len(bpy.data.scenes), len(bpy.data.libraries)) == (1, 0)
+    assert [obj.data.body for obj in named("Label")] == ["1\nbending 0.1", "2\nbending 600"]
+    assert "geometric measure" in scene.footslip.cloth_note
+    for frame in (30, 11, 20):
+        feet = vertices(original, frame)[:64]
+        for number, body in enumerate(named("Body"), 1):
+            apart = vertices(body, frame)[:64] - feet
+            assert np.ptp(apart, axis=0).max() < 1
+            assert apart[0] / number == pytest.approx([120, 0, 0], abs=30)
+    limp, rigid = (np.ptp(vertices(named(f"Cloth {k}")[0], 20)[:, 0]) for k in (1, 2))
+    assert 1.2 * limp < rigid < 100
+
+
+def test_a_users_own_garment_is_swept_and_left_as_it_was(scene):
+    armature, skirt = own_character(scene)
+    with pytest.raises(RuntimeError, match="choose its own garment"):
+        ops.add_cloth_sweep()
+    armature.footslip.garment = skirt
+    with pytest.raises(RuntimeError, match="needs a pin group"):
+        ops.add_cloth_sweep()
+    armature.footslip.pin_group = "Hips"
+    with pytest.raises(RuntimeError, match="all of Cone is pinned"):
+        ops.add_cloth_sweep(**ENDS)
+    armature.footslip.pin_group, scene.frame_end = "Band", 12
+    ops.add_cloth_sweep(levels=2)
+    assert [modifier.type for modifier in skirt.modifiers] == ["ARMATURE", "CLOTH", "SOLIDIFY"]
+    limp, rigid = (vertices(named(f"Cloth {k}")[0], 1) for k in (1, 2))
+    assert len(limp) == 120 * 6
+    assert 1.1 * limp[:, 0].std() < rigid[:, 0].std()
+
+
+def test_an_impostor_wears_the_users_texture_and_works_without_the_extension(scene, tmp_path):
+    armature, skirt = own_character(scene)
+    bpy.data.objects.remove(skirt)
+    image, material = bpy.data.images.new("Green", 2, 2), bpy.data.materials.new("Own")
+    image.generated_color, material.use_nodes = (0, 0.8, 0, 1), True
+    texture = material.node_tree.nodes.new("ShaderNodeTexImage")
+    texture.image, surface = image, material.node_tree.nodes["Principled BSDF"]
+    material.node_tree.links.new(texture.outputs["Color"], surface.inputs["Base Color"])
+    armature.children[0].data.materials[0] = material
+    ops.add_impostor(**TINY)
+    assert "texture memory" in scene.footslip.impostor_note
+    bpy.data.objects.remove(armature.children[0])
+
+    (impostor,) = named("Footslip Impostor")
+    bpy.ops.object.light_add(type="SUN", rotation=(1.2, 0, 1.57))
+    bpy.context.object.data.energy = 3
+    bpy.ops.object.camera_add(location=(4, 0, 1), rotation=(1.57, 0, 1.57))
+    scene.camera, impostor.location = bpy.context.object, (0, 0, 0)
+    scene.render.engine, scene.cycles.samples, scene.cycles.use_denoising = "CYCLES", 4, False
+    scene.render.resolution_x, scene.render.resolution_y = 48, 64
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "saved.blend"))
+    blender = [module_command("")[0], "-b", "--factory-startup", "-Y", tmp_path / "saved.blend"]
+    subprocess.run([*blender, "-o", tmp_path / "#", "-f", "1,20"], check=True, capture_output=True)
+    greens = [(p := pixels(tmp_path / f"{k}.png"))[..., 1] - p[..., 0] > 0.15 for k in (1, 20)]
+    assert 0.03 < greens[0].mean() < 0.2
+    assert np.nonzero(greens[1])[0].max() > np.nonzero(greens[0])[0].max() + 2
+
+
+def test_a_crowd_gets_a_scene_of_its_own_which_renders(scene, tmp_path):
+    ops.load_sample(seconds=1.5)
+    scene.footslip.render.size, scene.footslip.render.seconds = "96x72", 0.2
+    ops.add_crowd(count=40, garment="none", **TINY)
+    shown = bpy.context.scene
+    assert (shown.name, len(scene.objects)) == ("Footslip Crowd", 1)
+    assert (shown.frame_end, shown.footslip.render.size) == (6, "96x72")
+    graph = bpy.context.evaluated_depsgraph_get()
+    assert len(named("Footslip Crowd")[0].evaluated_get(graph).data.polygons) > 35
+    shown.render.resolution_x, shown.render.resolution_y = 640, 480
+    graph = bpy.context.evaluated_depsgraph_get()
+    assert len(named("Footslip Crowd")[0].evaluated_get(graph).data.polygons) < 5
+    ops.render(filepath=str(tmp_path / "a.png"), size="96x72", seconds=0.03, engine="cycles")
+    assert mannequin_mask(pixels(tmp_path / "a_0001.png")).mean() > 0.02
+
+
+def test_a_preview_bakes_what_it_lacks_and_leaves_nothing_behind(scene, tmp_path):
+    text = (
+        "motion = 'hop'\nimpostor = { shown = [true, false], views = 4, frames = 2, texels = 32 }"
+    )
+    ops.open_study(filepath=str(written(tmp_path, text)))
+    for cell, quads in ((0, 1), (1, 0), (0, 1)):
+        ops.preview_cell(cell=cell)
+        (figure,) = named("Footslip Impostor") + named("Footslip Crowd")
+        graph = bpy.context.evaluated_depsgraph_get()
+        assert len(figure.evaluated_get(graph).data.polygons) == quads
+    assert len(list((tmp_path / "study/bakes").iterdir())) == 1
+    ops.close_preview()
+    kinds = ("objects", "meshes", "materials", "node_groups", "collections", "actions", "images")
+    assert [block.name for kind in kinds for block in getattr(bpy.data, kind)] == []
