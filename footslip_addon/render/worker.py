@@ -13,7 +13,7 @@ from ..feet.capture import ImportSettings, open_capture
 from ..feet.ground import find_ground
 from ..motion.clip import sample_times
 from ..motion.rotations import Array
-from ..scene import keys
+from ..scene import compat, keys
 from ..scene.bvh_io import import_capture
 from ..scene.cameras import add_camera
 from ..scene.mannequin import add_mannequin
@@ -59,7 +59,7 @@ def expose_all(
 
 def save_result(shift: job.Shift, blocks: set[ID]) -> None:
     """For the Blender that gave the order to append."""
-    bpy.data.libraries.write(str(shift.scratch / job.BLEND), blocks, path_remap="ABSOLUTE")
+    compat.write_library(shift.scratch / job.BLEND, blocks)
 
 
 def _shots(order: dict[str, Any], settings: RenderSettings) -> Iterator[tuple[Scene, Array]]:

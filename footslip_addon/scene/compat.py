@@ -1,5 +1,6 @@
 """Every difference between the Blender versions that Footslip supports."""
 
+from pathlib import Path
 from typing import Any
 
 import bpy
@@ -70,6 +71,13 @@ def node_tree(owner: Material | World) -> NodeTree:
 
 def has_nodes(material: Material) -> bool:
     return bool(material.node_tree and (_FIVE or material.use_nodes))
+
+
+def write_library(file: Path, blocks: set[ID]) -> None:
+    """Blender 5 crashes on a scene whose view layers are out of date."""
+    for layer in (layer for b in blocks if isinstance(b, Scene) for layer in b.view_layers):
+        layer.update()
+    bpy.data.libraries.write(str(file), blocks, path_remap="ABSOLUTE")
 
 
 def set_file_format(scene: Scene, file_format: str) -> None:

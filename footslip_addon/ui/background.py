@@ -7,6 +7,7 @@ from bpy.types import Context, Event, Scene, UILayout
 
 from ..errors import FootslipError
 from ..render.job import POLL, Job, Progress
+from ..scene import compat
 from ..study.batch import Batch
 from .base import FootslipOperator
 from .widgets import paragraph
@@ -24,7 +25,7 @@ def stop() -> None:
 def copy_of(scene: Scene, job: Job) -> Path:
     """A file for the job's workers to open."""
     file = job.scratch / "scene.blend"
-    bpy.data.libraries.write(str(file), {scene}, path_remap="ABSOLUTE")
+    compat.write_library(file, {scene})
     return file
 
 

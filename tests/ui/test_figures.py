@@ -91,7 +91,9 @@ def test_an_impostor_wears_the_users_texture_and_works_without_the_extension(sce
     armature, skirt = own_character(scene)
     bpy.data.objects.remove(skirt)
     image, material = bpy.data.images.new("Green", 2, 2), bpy.data.materials.new("Own")
-    image.generated_color, material.use_nodes = (0, 0.8, 0, 1), True
+    image.generated_color = (0, 0.8, 0, 1)
+    if not material.node_tree:
+        material.use_nodes = True
     texture = material.node_tree.nodes.new("ShaderNodeTexImage")
     texture.image, surface = image, material.node_tree.nodes["Principled BSDF"]
     material.node_tree.links.new(texture.outputs["Color"], surface.inputs["Base Color"])
