@@ -14,11 +14,12 @@ from ..motion import signals
 from ..motion.rotations import Array
 from .bakes import Bakes, digest
 from .cloth_checks import Inspector
-from .cloth_solver import Course, course_of, simulate
+from .cloth_solver import GAP, Course, course_of, simulate
 from .drape import Drape, distance, is_stiffer
 from .fabric import ClothSettings, Fabric, SweepSettings, fabric_at
 from .models import Model, Piece
 from .respacing import respace, unevenness
+from .solid import Solid
 
 FINENESS = (1, 2, 4)  # times the solver's steps, at each attempt
 EVEN = 0.3  # of the mean step
@@ -137,7 +138,10 @@ def _joined(points: Array, before: list[Array], course: Course) -> Array:
     if not share:
         return points
     earlier = before[frame - lap] + course.travel[frame] - course.travel[frame - lap]
-    return (points + share * (earlier - points)).astype(np.float32)
+    between = (points + share * (earlier - points)).astype(np.float32)
+    # Between two places on a knee lies the knee.
+    body = Solid(course.body[frame], course.triangles.tolist())
+    return np.where(course.pins[:, None] < 1, body.cleared(between, 2 * GAP, 8 * GAP), between)
 
 
 def _complaint(bake: Bake) -> str:

@@ -1,22 +1,16 @@
 """What makes a bake of cloth unfit to be shown."""
 
 import numpy as np
-from mathutils import Vector
-from mathutils.bvhtree import BVHTree
 
 from ..motion import rotations as rot
 from ..motion.rotations import Array
 from .cloth_solver import Course
+from .solid import Solid
 
 SUNK, MOST_SUNK = 0.005, 0.01  # under this share of the vertices may be so deep in the body
 PIERCED, BRIEFLY = 0.02, 0.2  # and none may stay this deep for so many seconds
 MOST_STRETCH = 1.6  # for all but one edge in a hundred
 FARTHEST = 2.0  # a vertex from its place if pinned, in lengths of the garment's diagonal
-
-# A ray from a point inside leaves the body once more than it enters. All must agree, for a mesh
-# may have holes.
-_RAYS = [Vector(v).normalized() for v in ((1, 0.31, 0.17), (-0.83, 0.52, 0.11), (0.07, -1, -0.23))]
-_MOST_CROSSINGS = 40
 
 
 class Inspector:
@@ -52,28 +46,4 @@ class Inspector:
         return rot.norm(points[self._edges[:, 0]] - points[self._edges[:, 1]])
 
     def _depths(self, frame: int, points: Array) -> Array:
-        """How far each is inside the body, up to `PIERCED`."""
-        body, depths = self._course.body[frame].tolist(), np.zeros(len(points))
-        tree = BVHTree.FromPolygons(body, self._triangles, all_triangles=True)
-        for index, point in enumerate(map(Vector, points.tolist())):
-            if _is_inside(tree, point):
-                # Parts overlap, so the nearest face may only lead into another.
-                near = sorted(tree.find_nearest_range(point, PIERCED), key=lambda hit: hit[3])
-                exits = (far for at, out, _, far in near if not _is_inside(tree, at + 2e-4 * out))
-                depths[index] = next(exits, PIERCED)
-        return depths
-
-
-def _is_inside(tree: BVHTree, point: Vector) -> bool:
-    return all(_leaves(tree, point, ray) for ray in _RAYS)
-
-
-def _leaves(tree: BVHTree, point: Vector, ray: Vector) -> bool:
-    exits = 0
-    for _ in range(_MOST_CROSSINGS):
-        place, normal, _, _ = tree.ray_cast(point, ray)
-        if place is None:
-            break
-        exits += 1 if normal.dot(ray) > 0 else -1
-        point = place + 2e-5 * ray
-    return exits > 0
+        return Solid(self._course.body[frame], self._triangles).depths(points, PIERCED)

@@ -43,7 +43,11 @@ class FigureOperator(BackgroundOperator):
 
     def launch(self, context: Context, job: Job, order: dict[str, Any], bakes: int) -> None:
         background.running.append(job)
-        job.topic, job.engine_note, self._scene = self.topic, "Baking.", context.scene.name
+        job.topic, job.engine_note, self._scene = (
+            self.topic,
+            "Baking in the background.",
+            context.scene.name,
+        )
         module = "render.sweep_worker" if order["task"] == "cloth" else "render.crowd_worker"
         order |= {"blend": str(background.copy_of(context.scene, job))}
         job.start(module, order, False, baking_workers(bakes))

@@ -9,7 +9,7 @@ from bpy.types import Context, Object, Scene
 from ..feet.legs import LegSettings
 from ..render.job import options_of
 from ..render.settings import RenderSettings
-from ..scene import props
+from ..scene import compat, props
 from ..scene.fabric import NO_GARMENT
 from ..scene.mannequin import LOOK
 from ..scene.own_model import check_garment, meshes_of
@@ -58,6 +58,10 @@ def append_objects(blend: Path, scene: Scene, name: str) -> None:
     scene.collection.children.link(collection)
     for obj in sorted((obj for obj in wanted.objects if props.ROLE in obj), key=lambda o: o.name):
         collection.objects.link(obj)
+        # Or it would not be posed until the frame changed.
+        for owner in filter(None, (obj, getattr(obj.data, "shape_keys", None))):
+            if action := compat.action_of(owner):
+                compat.assign_action(owner, action)
         if not obj.parent:
             obj.location /= scene.unit_settings.scale_length
             obj.scale /= scene.unit_settings.scale_length

@@ -59,6 +59,8 @@ def test_a_sweep_is_a_labelled_row_that_keeps_time_with_the_armature(scene):
     assert (len(bpy.data.scenes), len(bpy.data.libraries)) == (1, 0)
     assert [obj.data.body for obj in named("Label")] == ["1\nbending 0.1", "2\nbending 600"]
     assert "geometric measure" in scene.footslip.cloth_note
+    graph = bpy.context.evaluated_depsgraph_get()
+    assert named("Label")[0].evaluated_get(graph).location.z > 1.8
     for frame in (30, 11, 20):
         feet = vertices(original, frame)[:64]
         for number, body in enumerate(named("Body"), 1):

@@ -1,0 +1,41 @@
+"""In Blender: build the crowd of a study file, render some frames, and write what that took."""
+
+import json
+import resource
+import sys
+import time
+from pathlib import Path
+
+import bpy
+
+sys.path.insert(0, str(Path(__file__).parents[2]))
+
+from footslip_addon.render import engines
+from footslip_addon.render.film import Film
+from footslip_addon.scene.bakes import Bakes
+from footslip_addon.study import staging
+from footslip_addon.study.motions import Motions
+from footslip_addon.study.plan import make_plan, versions_with
+from footslip_addon.study.reader import read_study
+
+study, frames = Path(sys.argv[-2]), int(sys.argv[-1])
+folder = study.parent
+bpy.ops.wm.read_factory_settings(use_empty=True)
+
+began = time.perf_counter()
+order, motions = make_plan(read_study(study), versions_with("")).entries[0].order, Motions()
+bakes = Bakes(folder / "bakes", (folder, lambda *_: None))
+staging.build(bpy.context, order, staging.rehearse(order, motions, bakes), motions)
+marks = [began, time.perf_counter()]
+
+engines.configure(bpy.context.scene, order.shot.render)
+film = Film(bpy.context.scene, folder, own_scene=True)
+for frame in range(frames):
+    film.expose(60 + frame)
+    marks.append(time.perf_counter())
+result = {
+    "build": marks[1] - began,
+    "frame": (marks[-1] - marks[-frames]) / (frames - 1) if frames > 1 else None,
+    "megabytes": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e3,
+}
+(folder / "result.json").write_text(json.dumps(result))
