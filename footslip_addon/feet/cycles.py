@@ -7,6 +7,7 @@ import numpy as np
 from ..errors import FootslipError
 from ..motion import rotations as rot
 from ..motion import signals
+from ..motion.clip import Clip, Pose
 from ..motion.rotations import Array
 from .foot import leftward
 from .gait import WALKING, Gait
@@ -28,11 +29,7 @@ class Cycle:
     origins: Array  # (2, 3): under the body, at the start and at the end
     yaws: Array  # (2,): how far it is then turned from facing −Y
     velocity: Array  # facing −Y; zero for a figure that stays on its spot
-    seam: float  # metres by which the joints miss their first pose, on average
-
-    def remarks(self, leg: float) -> list[str]:
-        text = f"The motion does not repeat: its best loop is bent by {1e3 * self.seam:.0f} mm."
-        return [text] * (self.seam > POOR * leg)
+    notes: tuple[str, ...]
 
     def times(self, rate: float) -> Array:
         """Of about `rate` poses a second, and of one more, which should repeat the first."""
@@ -51,31 +48,66 @@ def closed(points: Array) -> Array:
     return points[:-1] + share * (points[0] - points[-1])
 
 
-def find_cycle(gait: Gait, rows: slice = slice(None)) -> Cycle:
+@dataclass(frozen=True, eq=False)
+class Sketch:
+    """As much of a motion as it takes to find a loop in it, with legs or without."""
+
+    points: Array  # (frames, points, 3), of which the first is the body's middle
+    left: Array  # (frames, 3)
+    treading: Array  # (frames, 3): the velocity that its steps would have, if it is on the spot
+    fps: float
+    size: float  # a leg's length, or the like
+
+    @property
+    def times(self) -> Array:
+        return np.arange(len(self.points)) / self.fps
+
+    @property
+    def ahead(self) -> Array:
+        """The way that it faces at first."""
+        return rot.unit(rot.cross(self.left[: round(self.fps)].mean(axis=0), rot.UP))
+
+
+def sketch_of(gait: Gait, carried: bool = True) -> Sketch:
+    """If `carried`, a walk on the spot is taken to go where its steps would take it."""
+    base = pelvis(gait.clip.skeleton, gait.legs)
+    points = gait.pose.positions([base, *gait.clip.skeleton.descendants(base)])
+    treading = gait.contacts.gait * (carried and gait.on_the_spot)
+    return Sketch(points, leftward(gait.pose, gait.legs), treading, gait.clip.fps, gait.leg_length)
+
+
+def legless_sketch(clip: Clip, left: Array) -> Sketch:
+    pose, tips = Pose(clip), clip.skeleton.tips
+    ends = np.stack([pose.point(joint, tip) for joint, tip in enumerate(tips)], axis=1)
+    points, still = np.concatenate([pose.positions(), ends], axis=1), np.zeros((len(clip), 3))
+    size = max(float(rot.norm(np.ptp(points[0], axis=0))) / 2, 1e-3)
+    return Sketch(points, still + left, still, clip.fps, size)
+
+
+def find_cycle(sketch: Sketch, rows: slice = slice(None)) -> Cycle:
     """Within `rows`, the lively stretch whose two ends are most alike."""
-    clip, stride = gait.clip, max(round(gait.clip.fps / RATE), 1)
-    chosen, fps = np.arange(len(clip))[rows][::stride], clip.fps / stride
+    stride = max(round(sketch.fps / RATE), 1)
+    chosen, fps = np.arange(len(sketch.points))[rows][::stride], sketch.fps / stride
     if len(chosen) <= max(np.ceil(PERIODS[0] * fps), 2):
         raise FootslipError(f"a loop needs more than {PERIODS[0]:g} s of motion")
-    base = pelvis(clip.skeleton, gait.legs)
-    hips = rot.level(gait.pose.position(base)[chosen])
-    left = leftward(gait.pose, gait.legs)[chosen]
+    hips, left = rot.level(sketch.points[chosen, 0]), sketch.left[chosen]
     yaws = np.unwrap(np.arctan2(left[:, 1], left[:, 0]))
-    joints = gait.pose.positions([base, *clip.skeleton.descendants(base)])[chosen] - hips[:, None]
+    joints = sketch.points[chosen] - hips[:, None]
     joints = rot.unrotate(rot.about_axis(rot.UP, yaws)[:, None], joints)
-    first, count = _best(joints / gait.leg_length, fps)
+    first, count = _best(joints / sketch.size, fps)
 
     ends, inner = [first, first + count], slice(first, first + count)
     share = np.arange(count) / count
     origins, turns = (
         v[ends] + (v[inner] - signals.at_rows(v[ends], share)).mean(axis=0) for v in (hips, yaws)
     )
-    velocity = rot.unrotate(rot.about_axis(rot.UP, turns.mean()), origins[1] - origins[0])
-    velocity *= fps / count
-    velocity *= rot.norm(velocity) > WALKING * gait.leg_length
+    velocity = (origins[1] - origins[0]) * fps / count + sketch.treading[chosen[inner]].mean(axis=0)
+    velocity = rot.level(rot.unrotate(rot.about_axis(rot.UP, turns.mean()), velocity))
+    velocity *= rot.norm(velocity) > WALKING * sketch.size
     seam = float(rot.norm(joints[ends[1]] - joints[first]).mean())
-    start = float(clip.times[chosen[first]])
-    return Cycle(start, count / fps, origins, turns, velocity, seam)
+    note = f"The part played does not repeat: its best loop is bent by {1e3 * seam:.0f} mm."
+    start, notes = float(sketch.times[chosen[first]]), (note,) * (seam > POOR * sketch.size)
+    return Cycle(start, count / fps, origins, turns, velocity, notes)
 
 
 def _best(joints: Array, fps: float) -> tuple[int, int]:

@@ -13,7 +13,6 @@ from ..motion import rotations as rot
 from ..motion.clip import sample_times
 from ..scene import keys
 from ..scene.atlas import ImpostorSettings
-from ..scene.bakes import Bakes
 from ..scene.cameras import place_camera
 from ..scene.cloth import fabric_for
 from ..scene.crowd import add_crowd
@@ -24,7 +23,7 @@ from ..scene.crowd_settings import (
     SeedSettings,
 )
 from ..scene.fabric import ClothSettings
-from ..scene.framing import CameraPath, path_axes
+from ..scene.framing import CameraPath
 from ..scene.impostor import Impostor
 from ..scene.placing import alone
 from ..scene.settings import CameraSettings, StageSettings
@@ -33,7 +32,9 @@ from . import folder_job, job, video
 from .crowds import Cast, cast_of, stage_crowd
 from .settings import RenderSettings
 from .sources import Source, open_source
-from .worker import expose_all, save_result
+from .worker import expose_all
+
+HEIGHTS = (0.5, 3.0)  # metres
 
 
 def main(arguments: list[str]) -> None:
@@ -43,24 +44,21 @@ def main(arguments: list[str]) -> None:
 
 def _work(shift: job.Shift) -> dict[str, Any]:
     order, options = shift.order, SimpleNamespace(**shift.order["options"])
-    cloth, bakes = (
-        ClothSettings.taken_from(options),
-        Bakes(Path(order["bakes"]), (shift.scratch, shift.tick)),
-    )
+    cloth = ClothSettings.taken_from(options)
     source = open_source(order, options, cloth)
-    model = source.loop()
+    (model, floor), bakes = source.loop(), shift.bakes()
     fabric = fabric_for(cloth, lambda: model, bakes) if model.garments else cloth.fabric([])
     if not shift.leads:
         return {}
     system = getattr(options, "system", "high-impostor")
     cast = cast_of(model, cloth.detail, fabric, system, ImpostorSettings.taken_from(options), bakes)
+    summary = cast.atlas.summary(cast.settings.update)
     if order["task"] == "crowd":
-        summary = _crowd(shift, cast, options)
+        summary = _crowd(shift, cast, options, source)
+    elif order["export"]:
+        _export(cast, shift.scratch / folder_job.FILES)
     else:
-        summary = cast.atlas.summary(cast.settings.update)
-        _export(cast, shift.scratch / folder_job.FILES) if order["export"] else _beside(
-            shift, cast, source
-        )
+        _beside(shift, cast, source, floor)
     return {"summary": summary, "notes": source.notes}
 
 
@@ -72,7 +70,7 @@ def _timed(scene: Scene, render: RenderSettings, frames: int) -> Scene:
     return scene
 
 
-def _crowd(shift: job.Shift, cast: Cast, options: object) -> str:
+def _crowd(shift: job.Shift, cast: Cast, options: object, source: Source) -> str:
     render, settings = RenderSettings.taken_from(options), CrowdSettings.taken_from(options)
     seconds = render.seconds or USUAL_SECONDS
     times = sample_times(seconds, render.fps, seconds)
@@ -82,8 +80,10 @@ def _crowd(shift: job.Shift, cast: Cast, options: object) -> str:
     )
     setting = StageSettings.taken_from(options), CrowdCameraSettings.taken_from(options)
     switch = stage_crowd(scene, cast, settings, seed, *setting, render, times)
-    if "blend" in shift.order:
-        save_result(shift, {scene})
+    if not HEIGHTS[0] < (tall := cast.atlas.height) < HEIGHTS[1]:
+        source.notes.append(f"The figure is {tall:.3g} m tall, and the square is made for people.")
+    if source.outbox:
+        source.outbox.write(shift.scratch / job.BLEND, {scene})
     else:
         pictures = expose_all(shift, scene, 1 + np.arange(len(times)), render, "1", len(times))
         if shift.order["video"]:
@@ -104,13 +104,16 @@ def _lone(scene: Scene, cast: Cast, staged: bool) -> bpy.types.Object:
     return add_crowd(scene, one, *shown, all_far=True, update=cast.settings.update, staged=staged)
 
 
-def _beside(shift: job.Shift, cast: Cast, source: Source) -> None:
-    """To the character's left, and facing its way."""
-    obj = _lone(bpy.data.scenes[shift.order["scene"]], cast, staged=not source.own)
-    left, feet = path_axes(source.gait)[1], source.gait.points[0].mean(axis=(0, 1))
-    obj.location = rot.level(feet) + source.ground.origin[2] * rot.UP - 2.2 * cast.reach * left
+def _beside(shift: job.Shift, cast: Cast, source: Source, floor: float) -> None:
+    """To the right of the character and of earlier impostors, and facing its way."""
+    assert source.outbox
+    obj = _lone(bpy.data.scenes[shift.order["scene"]], cast, staged=bool(source.mannequin))
+    left, aside = rot.cross(rot.UP, source.sketch.ahead), 2.2 * (1 + shift.order["earlier"])
+    obj.location = (
+        rot.level(source.sketch.points[0, 0]) + floor * rot.UP - aside * cast.reach * left
+    )
     obj.rotation_euler.z = np.arctan2(left[1], left[0])
-    save_result(shift, {obj})
+    source.outbox.write(shift.scratch / job.BLEND, {obj})
 
 
 def _export(cast: Cast, folder: Path) -> None:
@@ -127,7 +130,7 @@ def _export(cast: Cast, folder: Path) -> None:
     bpy.ops.wm.read_factory_settings(use_empty=True)  # for the file is to hold nothing else
     scene = _timed(bpy.context.scene, render, max(round(cycle.period * render.fps), 1))
     place_stage(scene, np.zeros(3), rot.IDENTITY, np.ones(3), StageSettings("plain"))
-    tall = cast.atlas.texel * cast.atlas.tile[1]
+    tall = cast.atlas.height
     level = rot.about_axis(np.eye(3)[0], np.full(1, np.pi / 2))
     path = CameraPath(np.zeros(1), np.array([[0, -4 * tall, tall / 2]]), level)
     place_camera(scene, path, np.ones(1), CameraSettings("front"))

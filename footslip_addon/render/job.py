@@ -19,6 +19,7 @@ from typing import Any, Self
 from ..errors import FootslipError, about
 from ..files import new_folder
 from ..options import Settings
+from ..scene.bakes import Bakes
 from ..words import clock, counted
 from .blenders import last_words, module_command
 from .output import Output
@@ -142,6 +143,9 @@ class Shift:
         if total:
             with (self.scratch / PROGRESS).open("a") as progress:
                 progress.write(f"{time.monotonic()}\t{total}\t{phase}\n")
+
+    def bakes(self) -> Bakes:
+        return Bakes(Path(self.order["bakes"]), (self.scratch, self.tick))
 
     def work(self, task: Callable[[], dict[str, Any]]) -> None:
         try:

@@ -1,99 +1,115 @@
 """The character that a worker is to dress or multiply: a BVH's mannequin, or one in a scene."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 import bpy
 import numpy as np
 
-from ..errors import FootslipError, about
+from ..errors import FootslipError
 from ..feet.capture import ImportSettings, open_capture
-from ..feet.cycles import SEARCHED, find_cycle
+from ..feet.cycles import SEARCHED, Sketch, find_cycle, legless_sketch, sketch_of
 from ..feet.gait import Gait, read_gait
 from ..feet.ground import Ground, find_ground
 from ..feet.legs import LegSettings
+from ..motion import rotations as rot
 from ..motion.rotations import Array
 from ..scene import keys
+from ..scene.evaluated_rig import EvaluatedRig
 from ..scene.fabric import LONGEST, GarmentSettings
 from ..scene.garments import with_arms_clear
 from ..scene.models import RATE, Model, mannequin_model, times_over
-from ..scene.own_model import own_model
+from ..scene.own_model import broken_drivers, own_model
 from ..scene.rigs import open_rig
 from ..scene.settings import CharacterSettings
+from .handover import Outbox
 from .settings import StartSettings
 
 
 @dataclass(frozen=True, eq=False)
 class Source:
-    gait: Gait  # of the part that may be used
-    ground: Ground
-    frames: Array  # of its rows, in the scene that it came from
-    notes: list[str]
+    sketch: Sketch  # of the part that may be used
     at: Callable[[Array], Model]  # these times
-    own: bool = False  # the user's meshes, and not a mannequin
+    notes: list[str]
+    mannequin: tuple[Gait, Ground] | None = None  # its motion, unless the meshes are the user's
+    frames: Array = field(default_factory=lambda: np.zeros(0))  # of its rows, if from a scene
+    outbox: Outbox | None = None
 
     def span(self, seconds: float) -> tuple[Model, Array]:
         """The first so many seconds, or with 0 all, and the times of its poses."""
-        lasts = float(self.gait.clip.times[-1])
+        lasts = float(self.sketch.times[-1])
         times = times_over(0.0, min(seconds or lasts, lasts))
         return self.at(times), times
 
-    def loop(self) -> Model:
-        cycle = find_cycle(self.gait, slice(round(SEARCHED * self.gait.clip.fps)))
-        self.notes.extend(cycle.remarks(self.gait.leg_length))
-        return self.at(cycle.times(RATE)).looped(cycle)
+    def loop(self) -> tuple[Model, float]:
+        """With the height of the floor that it was on."""
+        cycle = find_cycle(self.sketch, slice(round(SEARCHED * self.sketch.fps)))
+        self.notes.extend(cycle.notes)
+        model = self.at(cycle.times(RATE))
+        return model.looped(cycle), model.floor
 
 
 def open_source(order: dict[str, Any], options: object, cloth: GarmentSettings) -> Source:
-    character = CharacterSettings.taken_from(options)
-    if "file" in order:
-        bpy.ops.wm.read_factory_settings(use_empty=True)
-        file, start = Path(order["file"]), StartSettings.taken_from(options).start
-        capture = open_capture(file, ImportSettings.taken_from(options))
-        clip = capture.clip[capture.first_frame :]
-        first = round(start * clip.fps)
-        with about(file):
-            if first >= len(clip) - 1:
-                raise FootslipError(
-                    f"start is {start:g} s, and the motion ends at {clip.times[-1]:.2f} s"
-                )
-        gait = read_gait(clip[first : first + round((LONGEST + 1) * clip.fps)], capture.legs)
-        return _mannequin(gait, (gait, find_ground(gait, floor=0.0)), np.zeros(0), character, cloth)
+    if "blend" in order:
+        return _in_scene(order, options, cloth)
+    bpy.ops.wm.read_factory_settings(use_empty=True)
+    file, start = Path(order["file"]), StartSettings.taken_from(options).start
+    capture = open_capture(file, ImportSettings.taken_from(options))
+    clip = capture.clip[capture.first_frame :]
+    if (first := round(start * clip.fps)) >= len(clip) - 1:
+        cause = f"start is {start:g} s, and the motion ends at {clip.times[-1]:.2f} s"
+        raise FootslipError(cause, file=str(file))
+    gait = read_gait(clip[first : first + round((LONGEST + 1) * clip.fps)], capture.legs)
+    return _mannequin(gait, (gait, find_ground(gait, floor=0.0)), options, cloth)
 
+
+def _in_scene(order: dict[str, Any], options: object, cloth: GarmentSettings) -> Source:
     bpy.ops.wm.open_mainfile(filepath=order["blend"], load_ui=False)
-    scene = bpy.data.scenes[order["scene"]]
+    scene, outbox = bpy.data.scenes[order["scene"]], Outbox()
     scene.view_layers[0].update()
-    armature = scene.objects[order["armature"]]
-    rig, legs = open_rig(armature, scene, LegSettings.taken_from(options))
-    whole = rig.gait(legs)
-    frames, (start, end) = rig.frames_of(whole), keys.playback_range(scene)
-    rows = np.flatnonzero((frames > start - 1e-3) & (frames < end + 1e-3))
+    armature, whole = scene.objects[order["armature"]], None
+    try:
+        rig, legs = open_rig(armature, scene, LegSettings.taken_from(options))
+        whole = rig.gait(legs)
+    except FootslipError:
+        if order["mannequin"]:
+            raise
+        rig = EvaluatedRig(armature, scene, every_bone=True)
+    rig.check_even()
+    clip, frames = (whole.clip, rig.frames_of(whole)) if whole else (rig.clip, rig.frames)
+    # A range that loops leaves out the pose that closes it.
+    (start, end), slack = keys.playback_range(scene), 1e-3 + (order["task"] != "cloth")
+    rows = np.flatnonzero((frames > start - slack) & (frames < end + slack))
     if len(rows) < 2:
         raise FootslipError(f"{armature.name} has no motion within the playback range")
-    gait, frames = read_gait(whole.clip[rows], legs), frames[rows]
-    if order["mannequin"]:
-        return _mannequin(gait, (whole, find_ground(whole)), frames, character, cloth)
+    gait, frames = whole and read_gait(clip[rows], whole.legs), frames[rows]
+    if whole and gait and order["mannequin"]:
+        source = _mannequin(gait, (whole, find_ground(whole)), options, cloth)
+        return replace(source, frames=frames, outbox=outbox)
+    left = rot.unit(rot.level(np.array(armature.matrix_world)[:3, 0]))
+    sketch, notes = sketch_of(gait) if gait else legless_sketch(clip[rows], left), list[str]()
 
     def at(times: Array) -> Model:
-        garment = scene.objects.get(order["garment"])
-        chosen = np.interp(times, gait.clip.times, frames)
-        return own_model(scene, armature, garment, order["pins"], times, chosen)
+        garment, chosen = (
+            scene.objects.get(order["garment"]),
+            np.interp(times, sketch.times, frames),
+        )
+        model = own_model(scene, armature, garment, order["pins"], times, chosen)
+        notes.extend(broken_drivers())
+        return model
 
-    return Source(gait, find_ground(whole), frames, [], at, own=True)
+    return Source(sketch, at, notes, None, frames, outbox)
 
 
 def _mannequin(
-    gait: Gait,
-    fitted_to: tuple[Gait, Ground],
-    frames: Array,
-    character: CharacterSettings,
-    cloth: GarmentSettings,
+    gait: Gait, fitted_to: tuple[Gait, Ground], options: object, cloth: GarmentSettings
 ) -> Source:
     clip, notes = with_arms_clear(gait.clip, fitted_to, cloth)
 
     def at(times: Array) -> Model:
-        return mannequin_model(fitted_to, clip, times, character, cloth)
+        return mannequin_model(fitted_to, clip, times, CharacterSettings.taken_from(options), cloth)
 
-    return Source(gait.following(clip), fitted_to[1], frames, list(notes), at)
+    gait = gait.following(clip)
+    return Source(sketch_of(gait), at, list(notes), (gait, fitted_to[1]))

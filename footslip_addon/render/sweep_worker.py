@@ -9,14 +9,13 @@ import bpy
 import numpy as np
 
 from ..files import write_json
+from ..motion import rotations as rot
 from ..motion.clip import sample_times
 from ..motion.rotations import Array
 from ..scene import keys, props
-from ..scene.bakes import Bakes
 from ..scene.cameras import add_camera
 from ..scene.cloth import Sweep, Tailor
 from ..scene.fabric import SweepSettings
-from ..scene.framing import path_axes
 from ..scene.models import Piece
 from ..scene.settings import CameraSettings, StageSettings
 from ..scene.stage import add_stage
@@ -25,7 +24,7 @@ from . import folder_job, job, video
 from .contact_sheet import write_contact_sheet
 from .settings import RenderSettings
 from .sources import Source, open_source
-from .worker import expose_all, save_result
+from .worker import expose_all
 
 VERSION = 1  # of sweep.json
 MEASURE = (
@@ -44,26 +43,25 @@ def _sweep(shift: job.Shift) -> dict[str, Any]:
     settings, render = SweepSettings.taken_from(options), RenderSettings.taken_from(options)
     source = open_source(order, options, settings)
     model, times = source.span(render.seconds)
-    tailor = Tailor(
-        model, settings.detail, Bakes(Path(order["bakes"]), (shift.scratch, shift.tick))
-    )
+    tailor = Tailor(model, settings.detail, shift.bakes())
     sweep = tailor.sweep(settings)
     if not shift.leads:
         return {}
     garments = [tailor.piece(level) for level in sweep.levels]
     labels = labels_of([level.fabric for level in sweep.levels])
-    if "blend" in order:
+    if source.outbox:
         scene = bpy.data.scenes.new("Footslip")
-        span = np.interp(times[[0, -1]], source.gait.clip.times, source.frames)
-        add_row(scene, model.body, garments, labels, path_axes(source.gait)[0], span)
-        save_result(shift, set(scene.objects))
+        span = np.interp(times[[0, -1]], source.sketch.times, source.frames)
+        add_row(scene, model.body, garments, labels, source.sketch.ahead, span, order["earlier"])
+        source.outbox.write(shift.scratch / job.BLEND, set(scene.objects))
     else:
         folder = shift.scratch / folder_job.FILES
         folder.mkdir()
         for number, garment in enumerate(garments, 1):
             file, count = folder / folder_job.level_file(number), len(garments)
             _clip(shift, source, [*model.body, garment], times, options, file, count)
-        ahead = source.gait.heading.take((times * source.gait.clip.fps).astype(int), 0, mode="clip")
+        left = source.sketch.left.take((times * source.sketch.fps).astype(int), 0, mode="clip")
+        ahead = rot.cross(left, rot.UP)
         turn = np.radians(135 if settings.garment == "cloak" else 45)
         write_contact_sheet(model.body, garments, labels, ahead, turn, folder / folder_job.SHEET)
         facts = {"triangles": len(garments[0].mesh.loop_triangles), "seconds": round(times[-1], 4)}
@@ -85,10 +83,12 @@ def _clip(
     keys.set_scene_fps(scene, render.fps)
     for piece in pieces:
         add_playing(scene, piece, "Figure", "cloth", 1 + times[[0, -1]] * render.fps)
-    gait = source.gait.edited_to(source.gait.clip[: int(times[-1] * source.gait.clip.fps) + 2])
-    add_stage(scene, gait, source.ground, StageSettings.taken_from(options))
+    assert source.mannequin
+    gait, ground = source.mannequin
+    gait = gait.edited_to(gait.clip[: int(times[-1] * gait.clip.fps) + 2])
+    add_stage(scene, gait, ground, StageSettings.taken_from(options))
     view = CameraSettings.taken_from(options)
-    add_camera(scene, gait, source.ground, 1 + gait.clip.times * render.fps, view, render.aspect())
+    add_camera(scene, gait, ground, 1 + gait.clip.times * render.fps, view, render.aspect())
     frames = 1 + render.fps * sample_times(times[-1], render.fps, render.seconds)
     pictures = expose_all(shift, scene, frames, render, file.stem, clips * len(frames))
     video.encode([pictures], [""], render, file)

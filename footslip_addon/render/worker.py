@@ -7,13 +7,13 @@ from types import SimpleNamespace
 from typing import Any
 
 import bpy
-from bpy.types import ID, Scene
+from bpy.types import Scene
 
 from ..feet.capture import ImportSettings, open_capture
 from ..feet.ground import find_ground
 from ..motion.clip import sample_times
 from ..motion.rotations import Array
-from ..scene import compat, keys
+from ..scene import keys
 from ..scene.bvh_io import import_capture
 from ..scene.cameras import add_camera
 from ..scene.mannequin import add_mannequin
@@ -55,11 +55,6 @@ def expose_all(
         write_png(film.expose(frame), file)
         shift.tick(job.RENDERING, total)
     return files
-
-
-def save_result(shift: job.Shift, blocks: set[ID]) -> None:
-    """For the Blender that gave the order to append."""
-    compat.write_library(shift.scratch / job.BLEND, blocks)
 
 
 def _shots(order: dict[str, Any], settings: RenderSettings) -> Iterator[tuple[Scene, Array]]:

@@ -76,9 +76,13 @@ class Atlas:
         return self.grid[0] * self.tile[0], self.grid[1] * self.tile[1]
 
     @property
+    def height(self) -> float:
+        return self.texel * self.tile[1]
+
+    @property
     def middle(self) -> float:
         """The height of a picture's."""
-        return self.bottom + self.texel * self.tile[1] / 2
+        return self.bottom + self.height / 2
 
     @property
     def bytes(self) -> int:

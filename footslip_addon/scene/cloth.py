@@ -109,7 +109,8 @@ class Tailor:
         if (miss := unevenness(sweep.distances[1:])) > EVEN:
             sweep.notes.append(f"One step is {miss:.0%} off the mean; try fewer levels.")
         if not is_stiffer(profiles[1:], profiles[:-1]).all():
-            sweep.notes.append("A level hangs no more stiffly than the one before; try fewer.")
+            cause = "too many levels, or too coarse a mesh"
+            sweep.notes.append(f"A level hangs no more stiffly than the one before: {cause}.")
         return sweep
 
     def _make(self, fabric: Fabric, step: Callable[[], None]) -> dict[str, Any]:

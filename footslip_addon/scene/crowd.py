@@ -18,7 +18,7 @@ from .placing import Members
 from .playback import bare_mesh
 
 ROLE = "crowd"
-SHADOW = (0.38, 0.55)  # its radius in metres, and how dark its middle is
+SHADOW = (0.2, 0.55)  # its radius in heights of the figure, and how dark its middle is
 LAYERS = 1024  # of quads that a ray may pass in Cycles
 
 _ATTRIBUTES = {1: ("FLOAT", "value"), 3: ("FLOAT_VECTOR", "vector"), 4: ("FLOAT_COLOR", "color")}
@@ -81,7 +81,7 @@ def add_crowd(
         quad = bpy.data.objects.new("Impostor Quad", quad_of(far, ambient=staged))
         nodes.show_impostors(quad, atlas, update, beyond)
     if staged:
-        nodes.show_under_each(_shadow())
+        nodes.show_under_each(_shadow(atlas.height))
 
     mesh = bare_mesh(members.origin, [])
     for field in ("velocity", "heading", "spin", "orbit", "phase", "tint", "shade"):
@@ -113,12 +113,11 @@ def _poses(piece: Piece, dyed: bool, count: int) -> Collection:
     return collection
 
 
-def _shadow() -> Object:
+def _shadow(height: float) -> Object:
     angles = np.linspace(0, 2 * np.pi, 12, endpoint=False)
-    ring = np.column_stack(
-        [SHADOW[0] * np.cos(angles), SHADOW[0] * np.sin(angles), 0 * angles + 4e-3]
-    )
-    mesh = bare_mesh(np.vstack([ring, (0, 0, 4e-3)]), [[k, (k + 1) % 12, 12] for k in range(12)])
+    ring = SHADOW[0] * np.column_stack([np.cos(angles), np.sin(angles), 0 * angles])
+    points = height * (np.vstack([ring, np.zeros(3)]) + np.array([0, 0, 2e-3]))
+    mesh = bare_mesh(points, [[k, (k + 1) % 12, 12] for k in range(12)])
     mesh.attributes.new("dark", "FLOAT", "POINT").data[12].value = 1
     material, nodes = shading.new_material("Footslip Shadow", (0.02, 0.02, 0.02))
     dark = nodes.add("Attribute", attribute_name="dark").outputs[2]

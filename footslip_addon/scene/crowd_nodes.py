@@ -92,7 +92,7 @@ class CrowdNodes(Nodes):
     def show_impostors(self, quad: Object, atlas: Atlas, update: float, chosen: Any) -> None:
         """`update` is the least turn that changes the view, in degrees."""
         x, y, _ = self.add("SeparateXYZ", self._to_camera).outputs
-        bearing = self.math("ARCTAN2", x, self.math("MULTIPLY", y, -1))
+        bearing = self.math("ARCTAN2", x, self.math("SUBTRACT", 0, y))
         angle = self.math("SUBTRACT", bearing, self._heading)
         if step := math.radians(update):
             angle = self.math("SNAP", self.math("ADD", angle, step / 2), step)

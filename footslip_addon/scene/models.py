@@ -52,10 +52,15 @@ class Model:
     def frames(self) -> int:
         return len(self.body[0].points)
 
+    @property
+    def floor(self) -> float:
+        """The height that its soles come down to."""
+        soles = np.min([piece.points[..., 2].min(axis=1) for piece in self.body], axis=0)
+        return float(np.quantile(soles, 0.2))
+
     def looped(self, cycle: Cycle) -> "Model":
         """From a model taken at the cycle's times. It is set down on the floor."""
-        soles = np.min([piece.points[..., 2].min(axis=1) for piece in self.body], axis=0)
-        floor = np.quantile(soles, 0.2) * rot.UP
+        floor = self.floor * rot.UP
 
         def loop(piece: Piece) -> Piece:
             points = closed(cycle.in_place(piece.points - floor)).astype(np.float32)

@@ -1,5 +1,6 @@
 """A model of the user's own character and garment. It changes the scene, so is for workers."""
 
+import math
 import uuid
 
 import bpy
@@ -8,45 +9,28 @@ from bpy.types import Mesh, Object, Scene
 
 from ..errors import FootslipError
 from ..motion.rotations import Array
-from . import props
+from ..words import counted
+from . import looks
+from .characters import rendered_parts
 from .fabric import DETAILS
 from .models import Garment, Model, Piece, edges_of, model_of
 from .sampling import Sampler, sampler, vertices
 
 MOST_POINTS = 100_000_000  # vertices times poses
 MOST_CLOTH = 30_000  # vertices
+_SUBDIVIDING = ("SUBSURF", "MULTIRES")
 SEAM = 1e-4  # metres within which a garment's vertices are one, as exporters split them
-
-
-def meshes_of(armature: Object, scene: Scene) -> list[Object]:
-    """Those that it moves, and that are rendered."""
-    hanging = set(armature.children_recursive)
-    meshes = (obj for obj in scene.objects if obj.type == "MESH" and not obj.hide_render)
-    moved = (obj for obj in meshes if obj in hanging or obj.find_armature() == armature)
-    return [obj for obj in moved if obj.get(props.ROLE) in (None, "mannequin")]
-
-
-def check_garment(garment: Object, pins: str, armature: Object, scene: Scene) -> None:
-    if garment.type != "MESH" or garment.name not in scene.objects:
-        raise FootslipError(f"the garment, {garment.name}, is not a mesh in this scene")
-    if pins not in garment.vertex_groups:
-        lack = f"has no vertex group {pins}" if pins else "needs a pin group"
-        raise FootslipError(f"the garment, {garment.name}, {lack}")
-    if not (garment.parent or garment.constraints or garment.find_armature()):
-        raise FootslipError(f"{garment.name} would stay behind; parent it to {armature.name}")
-    if not set(meshes_of(armature, scene)) - {garment}:
-        raise FootslipError(f"{armature.name} has no other mesh for {garment.name} to hang on")
 
 
 def own_model(
     scene: Scene, armature: Object, garment: Object | None, pins: str, times: Array, frames: Array
 ) -> Model:
     """At these scene frames, which are at those times."""
-    worn = _versions(garment) if garment else {}
-    body = [obj for obj in meshes_of(armature, scene) if obj != garment]
+    body = [obj for obj in rendered_parts(armature, scene) if obj != garment]
+    for obj in filter(None, [*body, garment]):
+        _as_rendered(obj)
+    worn = _versions(garment, pins) if garment else {}
     objects, metres = [*body, *worn.values()], scene.unit_settings.scale_length
-    for obj in objects:
-        obj.hide_viewport = False
     with sampler(scene, armature, *objects) as poses:
         armature.data.pose_position = "REST"
         graph = poses.at(frames[0])
@@ -81,7 +65,27 @@ def own_model(
     return model_of(solid, garments, times, look=uuid.uuid4().hex)
 
 
-def _versions(garment: Object) -> dict[str, Object]:
+def broken_drivers() -> list[str]:
+    """A note on those that failed while it was sampled, since workers run no script of a file's."""
+    animated = (getattr(block, "animation_data", None) for block in bpy.data.user_map())
+    curves = (curve for animation in animated if animation for curve in animation.drivers)
+    scripted = (curve.driver for curve in curves if curve.driver.type == "SCRIPTED")
+    count = sum(not driver.is_simple_expression and not driver.is_valid for driver in scripted)
+    return [f"{counted(count, 'driver')} with Python could not run; bake what they move."] * bool(
+        count
+    )
+
+
+def _as_rendered(obj: Object) -> None:
+    """But with no more subdivision than the viewport has, or one level."""
+    obj.hide_viewport = False
+    for modifier in obj.modifiers:
+        modifier.show_viewport = modifier.show_render
+        if modifier.type in _SUBDIVIDING:
+            modifier.levels = min(modifier.render_levels, max(modifier.levels, 1))
+
+
+def _versions(garment: Object, pins: str) -> dict[str, Object]:
     """As one sheet, without its own simulation, and for low detail with fewer faces."""
     kinds = [modifier.type for modifier in garment.modifiers]
     simulated = min(
@@ -94,10 +98,15 @@ def _versions(garment: Object) -> dict[str, Object]:
         garment.matrix_world.median_scale, 1e-9
     )
     coarse = garment.copy()
-    for modifier in [m for m in coarse.modifiers if m.type in ("SUBSURF", "MULTIRES")]:
-        coarse.modifiers.remove(modifier)
     triangles = len(garment.data.loop_triangles) * 2 ** kinds.count("MIRROR")
-    _put_first(coarse, "DECIMATE", 1).ratio = min(DETAILS["low"] / max(triangles, 1), 1)
+    for modifier in (m for m in coarse.modifiers if m.type in _SUBDIVIDING):
+        wanted = round(math.log(DETAILS["low"] / max(triangles, 1), 4))
+        modifier.levels = min(max(wanted, 0), modifier.levels)
+        triangles *= 4**modifier.levels
+    if triangles > 2 * DETAILS["low"]:
+        decimate = _put_first(coarse, "DECIMATE", 1)
+        decimate.ratio = DETAILS["low"] / triangles
+        decimate.vertex_group, decimate.invert_vertex_group = pins, True
     return {"high": garment, "low": coarse}
 
 
@@ -113,6 +122,10 @@ def _mesh(evaluated: Object, graph: bpy.types.Depsgraph) -> Mesh:
     )
     if evaluated.matrix_world.is_negative:
         mesh.flip_normals()
+    for index, slot in enumerate(evaluated.original.material_slots[: len(mesh.materials)]):
+        if slot.link == "OBJECT":
+            mesh.materials[index] = slot.material
+    looks.keep_texture_space(mesh)
     return mesh
 
 
@@ -142,6 +155,8 @@ def _weights(obj: Object, mesh: Mesh, group: str) -> Array:
 def _check_hanging(name: str, garment: Garment) -> None:
     if not garment.faces:
         raise FootslipError(f"the garment, {name}, has no faces")
+    if not garment.pins.any():
+        raise FootslipError(f"the pin group of {name} is empty")
     if (garment.pins >= 1).all():
         raise FootslipError(f"all of {name} is pinned, so none of it can move")
     hanging, edges = garment.pins > 0, edges_of(garment.faces)

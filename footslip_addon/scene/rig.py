@@ -72,6 +72,13 @@ class Rig:
         """Whether the clip differs from the world by more than its unit."""
         return not np.allclose(self.space[:3, :3] / self.space[2, 2], np.eye(3), atol=1e-3)
 
+    def check_even(self) -> None:
+        """For whatever is to be placed in the world beside it."""
+        if self.is_evened:
+            raise FootslipError(
+                "the armature is mirrored or unevenly scaled; apply its scale first"
+            )
+
     @cached_property
     def timing(self) -> Timing:
         return find_timing(self.object, self.scene, captured=bool(self.origin))

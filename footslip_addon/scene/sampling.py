@@ -53,7 +53,8 @@ def local_vertices(mesh: Mesh) -> Array:
 def vertices(evaluated: Object) -> Array:
     """In the world."""
     matrix = np.array(evaluated.matrix_world)
-    return local_vertices(evaluated.data) @ matrix[:3, :3].T + matrix[:3, 3]
+    mesh = evaluated.data if evaluated.type == "MESH" else evaluated.to_mesh()
+    return local_vertices(mesh) @ matrix[:3, :3].T + matrix[:3, 3]
 
 
 def instance_corners(depsgraph: Depsgraph) -> Iterator[Array]:

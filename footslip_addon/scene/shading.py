@@ -53,6 +53,12 @@ class Nodes:
             self._feed(output.node.inputs[name], value)
         return output
 
+    def colour(self, value: Any) -> NodeSocket:
+        """A socket, whether it was given one or a constant."""
+        return (
+            value if isinstance(value, NodeSocket) else self.out("Mix", 0, value, data_type="RGBA")
+        )
+
     def math(self, operation: str, *inputs: Any) -> NodeSocket:
         return self.out("Math", *inputs, operation=operation)
 
@@ -80,7 +86,7 @@ class Nodes:
         ambient = self.out("MapRange", upward.outputs["Z"], -1, 1, 0.45 * AMBIENT, 1.2 * AMBIENT)
         return self.lit(colour, ambient, normal)
 
-    def cut_out(self, shader: NodeSocket, alpha: NodeSocket) -> NodeSocket:
+    def cut_out(self, shader: NodeSocket, alpha: Any) -> NodeSocket:
         """Either there or not, which no engine needs more samples for."""
         there = self.math("GREATER_THAN", alpha, 0.5)
         return self.out("MixShader", there, self.out("BsdfTransparent"), shader)

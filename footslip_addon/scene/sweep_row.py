@@ -51,13 +51,15 @@ def add_row(
     labels: list[str],
     ahead: Array,
     span: Array,
+    earlier: int,
 ) -> None:
-    """To the left of where the model is, when it faces `ahead`. One empty holds them all."""
+    """To the left of where the model is, when it faces `ahead`, and behind `earlier` rows."""
     left, pieces = rot.cross(rot.UP, ahead), [*body, *garments]
     across = np.concatenate([piece.points @ left for piece in pieces], axis=1)
     spacing, top = np.ptp(across, axis=1).max() + GAP, max(p.points[..., 2].max() for p in body)
     over = rot.level(body[0].points.mean(axis=1)) + (top + GAP) * rot.UP
     row = props.add_object(scene, "Cloth Sweep", None, "sweep")
+    row.location = -2 * earlier * spacing * ahead
     bodies = [add_playing(scene, piece, "Body 1", "sweep", span) for piece in body]
     for number, (garment, text) in enumerate(zip(garments, labels, strict=True), 1):
         level = props.add_object(scene, f"Level {number}", None, "sweep")

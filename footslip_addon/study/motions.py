@@ -17,7 +17,7 @@ from ..feet.capture import Capture, ImportSettings, interpret, open_capture
 from ..feet.clean_settings import Guides
 from ..feet.cleanup import NO_SLIP, clean
 from ..feet.contacts import RAISED
-from ..feet.cycles import SEARCHED, Cycle, closed, find_cycle
+from ..feet.cycles import SEARCHED, Cycle, closed, find_cycle, sketch_of
 from ..feet.gait import WALKING, Gait, read_gait
 from ..feet.ground import Ground, find_ground
 from ..feet.inject import Injected, inject, pop_place
@@ -143,8 +143,12 @@ class Motions:
         if not _is_level(gait, take):
             notes += ("The motion is not on level ground, so some steps are above the floor.",)
         with about(role.motion.file):
-            cycle = find_cycle(gait, take.shown) if role.motion.loop else None
-        notes += (*held_out, *(cycle.remarks(gait.leg_length) if cycle else ()))
+            cycle = (
+                find_cycle(sketch_of(gait, role.inject.speed == 1), take.shown)
+                if role.motion.loop
+                else None
+            )
+        notes += (*held_out, *(cycle.notes if cycle else ()))
         return Performance(take, gait, notes, _pop_in(injected, take), role.place, cycle)
 
     def _capture(self, motion: MotionSettings, walk: Generator, seconds: float) -> Capture:

@@ -57,14 +57,6 @@ def read_rig(context: Context) -> tuple[Rig, Gait]:
         return rig, rig.gait(legs, guides.contacts(obj))
 
 
-def read_world_rig(context: Context) -> tuple[Rig, Gait]:
-    """For whatever is to be placed in the world beside it."""
-    rig, gait = read_rig(context)
-    if rig.is_evened:
-        raise FootslipError("the armature is mirrored or unevenly scaled; apply its scale first")
-    return rig, gait
-
-
 class FootslipOperator(Operator):
     """Subclasses implement `run`, which checks its input before it changes anything."""
 

@@ -43,6 +43,7 @@ class FigureOperator(BackgroundOperator):
 
     def launch(self, context: Context, job: Job, order: dict[str, Any], bakes: int) -> None:
         background.running.append(job)
+        self.warn(figures.warnings(order, context.scene))
         job.topic, job.engine_note, self._scene = (
             self.topic,
             "Baking in the background.",
@@ -116,7 +117,12 @@ class FOOTSLIP_OT_export_impostor(FigureOperator):
         return {"RUNNING_MODAL"}
 
     def start(self, context: Context) -> None:
-        _start_impostor(self, context, chosen_path(self.directory))
+        if not self.directory:
+            raise FootslipError("no directory was given")
+        folder = chosen_path(self.directory)
+        if not self.force and any((folder / name).exists() for name in IMPOSTOR):
+            raise FootslipError("it has an impostor already; turn on Force", file=str(folder))
+        _start_impostor(self, context, folder)
 
     def receive(self, blend: Path, scene: bpy.types.Scene) -> bpy.types.Scene:
         return scene

@@ -7,36 +7,40 @@ import bpy
 from bpy.types import Context, Object, Scene
 
 from ..feet.legs import LegSettings
+from ..render import handover
 from ..render.job import options_of
 from ..render.settings import RenderSettings
-from ..scene import compat, props
+from ..scene import compat, crowd, props
+from ..scene.characters import check_character, parts_of
 from ..scene.fabric import NO_GARMENT
 from ..scene.mannequin import LOOK
-from ..scene.own_model import check_garment, meshes_of
 from ..scene.settings import CharacterSettings
-from .base import active_armature, read_world_rig
+from .base import active_armature, read_rig
 
 
 def is_mannequin(armature: Object, scene: Scene) -> bool:
     """Or bare, in which case it gets one."""
-    own = (mesh for mesh in meshes_of(armature, scene) if props.ROLE not in mesh)
+    own = (part for part in parts_of(armature, scene) if props.ROLE not in part)
     return not armature.footslip.garment and not any(own)
 
 
 def order_for(context: Context, task: str, options: dict[str, Any]) -> dict[str, Any]:
     armature, scene = active_armature(context), context.scene
     assert armature
-    read_world_rig(context)
     garment, pins = armature.footslip.garment, armature.footslip.pin_group
-    if garment:
-        check_garment(garment, pins, armature, scene)
-    looks = (mesh[LOOK].to_dict() for mesh in meshes_of(armature, scene) if LOOK in mesh)
+    if mannequin := is_mannequin(armature, scene):
+        read_rig(context)[0].check_even()
+    else:
+        check_character(armature, garment, pins, scene)
+    looks = (part[LOOK].to_dict() for part in parts_of(armature, scene) if LOOK in part)
     look = next(looks, vars(CharacterSettings.taken_from(scene.footslip.character)))
+    earlier = props.find_objects(scene, "sweep" if task == "cloth" else crowd.ROLE)
     return {
         "task": task,
         "scene": scene.name,
         "armature": armature.name,
-        "mannequin": is_mannequin(armature, scene),
+        "mannequin": mannequin,
+        "earlier": sum(not obj.parent for obj in earlier),
         "garment": garment.name if garment else "",
         "pins": pins,
         "bakes": str(Path(bpy.app.tempdir) / "footslip-bakes"),
@@ -52,11 +56,10 @@ def is_dressed(order: dict[str, Any]) -> bool:
 
 def append_objects(blend: Path, scene: Scene, name: str) -> None:
     """Into a new collection. They were made in metres."""
-    with bpy.data.libraries.load(str(blend)) as (stored, wanted):
-        wanted.objects = stored.objects
+    made = handover.append(blend, "objects")
     collection = bpy.data.collections.new(name)
     scene.collection.children.link(collection)
-    for obj in sorted((obj for obj in wanted.objects if props.ROLE in obj), key=lambda o: o.name):
+    for obj in sorted((obj for obj in made if props.ROLE in obj), key=lambda o: o.name):
         collection.objects.link(obj)
         # Or it would not be posed until the frame changed.
         for owner in filter(None, (obj, getattr(obj.data, "shape_keys", None))):
@@ -65,17 +68,15 @@ def append_objects(blend: Path, scene: Scene, name: str) -> None:
         if not obj.parent:
             obj.location /= scene.unit_settings.scale_length
             obj.scale /= scene.unit_settings.scale_length
-    _settle(collection.objects[:], blend)
+    _settle(collection.objects[:])
 
 
 def append_scene(blend: Path, origin: Scene, context: Context) -> Scene:
     """Shown through its camera, with the sidebar's settings as they are in `origin`."""
-    with bpy.data.libraries.load(str(blend)) as (stored, wanted):
-        wanted.scenes = stored.scenes
-    scene = wanted.scenes[0]
+    (scene,) = handover.append(blend, "scenes")
     for name in RenderSettings.options():
         setattr(scene.footslip.render, name, getattr(origin.footslip.render, name))
-    _settle(scene.objects[:], blend)
+    _settle(scene.objects[:])
     if context.window:
         context.window.scene = scene
     view = context.space_data
@@ -84,10 +85,18 @@ def append_scene(blend: Path, origin: Scene, context: Context) -> Scene:
     return scene
 
 
-def _settle(objects: list[Object], blend: Path) -> None:
-    """Their names may have changed, and nothing is to refer to the scratch file."""
+def _settle(objects: list[Object]) -> None:
+    """Their names may have changed."""
     for obj in objects:
         props.mark(obj, obj[props.ROLE])
-    paths = {each: Path(bpy.path.abspath(each.filepath)) for each in bpy.data.libraries}
-    for library in (each for each, path in paths.items() if path.parent.name == blend.parent.name):
-        bpy.data.libraries.remove(library)
+
+
+def warnings(order: dict[str, Any], scene: Scene) -> list[str]:
+    notes = []
+    if painted := [i.name for i in bpy.data.images if i.is_dirty and not order["mannequin"]]:
+        notes.append(f"Unsaved painting is not baked; save or pack {', '.join(painted)}.")
+    if order["task"] == "impostor" and not order["export"] and not scene.camera:
+        notes.append("An impostor turns to the scene's camera, and there is none yet.")
+    if not order["mannequin"] and order["options"]["garment"] not in (NO_GARMENT, "short-skirt"):
+        notes.append("Only a mannequin can wear that garment.")
+    return notes

@@ -2,14 +2,22 @@
 
 from bpy.types import Context
 
+from ..feet.gait import Gait
 from ..feet.ground import find_ground
 from ..render.settings import RenderSettings
 from ..scene.cameras import add_camera
 from ..scene.mannequin import add_mannequin
+from ..scene.rig import Rig
 from ..scene.settings import CameraSettings, CharacterSettings, StageSettings
 from ..scene.stage import add_stage
-from .base import RigOperator, read_rig, read_world_rig
+from .base import RigOperator, read_rig
 from .properties import with_settings
+
+
+def _in_the_world(context: Context) -> tuple[Rig, Gait]:
+    rig, gait = read_rig(context)
+    rig.check_even()
+    return rig, gait
 
 
 @with_settings(CharacterSettings)
@@ -35,7 +43,7 @@ class FOOTSLIP_OT_add_stage(RigOperator):
     bl_label = "Add Stage"
 
     def run(self, context: Context) -> str:
-        _, gait = read_world_rig(context)
+        _, gait = _in_the_world(context)
         add_stage(context.scene, gait, find_ground(gait), StageSettings.taken_from(self))
         view = context.space_data
         if view and view.type == "VIEW_3D" and view.shading.color_type == "MATERIAL":
@@ -51,7 +59,7 @@ class FOOTSLIP_OT_add_camera(RigOperator):
     bl_label = "Add Camera"
 
     def run(self, context: Context) -> str:
-        (rig, gait), scene = read_world_rig(context), context.scene
+        (rig, gait), scene = _in_the_world(context), context.scene
         aspect = RenderSettings.taken_from(scene.footslip.render).aspect()
         settings, frames = CameraSettings.taken_from(self), rig.frames_of(gait)
         camera = add_camera(scene, gait, find_ground(gait), frames, settings, aspect)

@@ -37,6 +37,18 @@ def set_folder(context: Context) -> Path:
     return chosen_path(named) if named else opened[0].plan.study.path.with_suffix("")
 
 
+def _play(context: Context, cell: int) -> str:
+    view = _viewport(context)
+    was = [view.region_3d.view_perspective, view.shading.color_type] if view else []
+    done = study_preview.show(context, cell, was, SetFolder(set_folder(context)).bakes)
+    if view:
+        view.region_3d.view_perspective = "CAMERA"
+        view.shading.color_type = "TEXTURE"  # or solid shading would hide the floor
+        if not context.screen.is_animation_playing:
+            bpy.ops.screen.animation_play()
+    return done
+
+
 class FOOTSLIP_OT_preview_cell(FootslipOperator):
     """Play this clip through its camera, in a scene of its own"""
 
@@ -48,22 +60,17 @@ class FOOTSLIP_OT_preview_cell(FootslipOperator):
         return why_no_study() or ("Leave Edit Mode first" if "EDIT" in context.mode else None)
 
     def run(self, context: Context) -> str:
-        view = _viewport(context)
-        was = [view.region_3d.view_perspective, view.shading.color_type] if view else []
         try:
-            done = study_preview.show(context, self.cell, was, SetFolder(set_folder(context)).bakes)
+            return _play(context, self.cell)
         except UnbakedError as error:
-            if not bpy.ops.footslip.bake_study_cell.poll():
+            if background.running:
                 raise FootslipError("this clip needs baking, and a job is under way") from error
+        try:
             way = "INVOKE_DEFAULT" if self.options.is_invoke else "EXEC_DEFAULT"
-            bpy.ops.footslip.bake_study_cell(way, cell=self.cell)
-            return "This clip is shown once it is baked"
-        if view:
-            view.region_3d.view_perspective = "CAMERA"
-            view.shading.color_type = "TEXTURE"  # or solid shading would hide the floor
-            if not context.screen.is_animation_playing:
-                bpy.ops.screen.animation_play()
-        return done
+            bpy.ops.footslip.bake_cell(way, cell=self.cell)
+        except RuntimeError as error:
+            raise FootslipError(str(error).removeprefix("Error: ").strip()) from None
+        return "The clip is shown once it is baked" if background.running else "Baked and shown"
 
 
 declare(
@@ -72,12 +79,12 @@ declare(
 )
 
 
-class FOOTSLIP_OT_bake_study_cell(BackgroundOperator):
+class FOOTSLIP_OT_bake_cell(BackgroundOperator):
     """Make this clip's bakes in the set's folder, and then preview it"""
 
-    bl_idname = "footslip.bake_study_cell"
+    bl_idname = "footslip.bake_cell"
     bl_label = "Bake Clip"
-    bl_options = {"INTERNAL"}
+    bl_options = {"INTERNAL", "UNDO"}
 
     @classmethod
     def why_not(cls, context: Context) -> str | None:
@@ -97,11 +104,11 @@ class FOOTSLIP_OT_bake_study_cell(BackgroundOperator):
     def deliver(self, job: Work) -> str:
         job.finish()
         if opened and opened[0].plan is self._plan and bpy.ops.footslip.preview_cell.poll():
-            bpy.ops.footslip.preview_cell(cell=self._cell)
+            return _play(bpy.context, self._cell)
         return "Baked."
 
 
-declare(FOOTSLIP_OT_bake_study_cell, cell=props.IntProperty(min=0, options=HIDDEN))
+declare(FOOTSLIP_OT_bake_cell, cell=props.IntProperty(min=0, options=HIDDEN))
 
 
 class FOOTSLIP_OT_pick_level(FootslipOperator):
@@ -187,7 +194,7 @@ declare(
 
 CLASSES = (
     FOOTSLIP_OT_preview_cell,
-    FOOTSLIP_OT_bake_study_cell,
+    FOOTSLIP_OT_bake_cell,
     FOOTSLIP_OT_pick_level,
     FOOTSLIP_OT_close_preview,
     FOOTSLIP_OT_render_study,

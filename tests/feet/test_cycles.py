@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 from footslip_addon.errors import FootslipError
-from footslip_addon.feet.cycles import closed, find_cycle
+from footslip_addon.feet import cycles
+from footslip_addon.feet.cycles import closed, sketch_of
 from footslip_addon.feet.gait import read_gait
 from footslip_addon.feet.legs import LegSettings, find_legs
 from footslip_addon.motion import rotations as rot
@@ -11,6 +12,10 @@ from footslip_addon.motion.hop import HopSettings, generate_hop
 from footslip_addon.motion.walk import WalkSettings, generate_walk
 
 from ..support.samples import opened, real
+
+
+def find_cycle(gait, *rows):
+    return cycles.find_cycle(sketch_of(gait), *rows)
 
 
 def gait_of(clip):
@@ -29,7 +34,7 @@ def test_a_walks_loop_is_one_stride_in_place_wherever_it_was_going(seed):
     steps = rot.norm(loop - np.roll(loop, 1, axis=0)).max(axis=1)
     assert steps[0] <= 1.1 * steps[1:].max()
     assert loop[:, 0, :2].mean(axis=0) == pytest.approx(0, abs=0.005)
-    assert not cycle.remarks(gait.leg_length)
+    assert not cycle.notes
 
 
 def test_a_hop_stays_on_its_spot_and_standing_about_is_passed_over():
@@ -40,8 +45,14 @@ def test_a_hop_stays_on_its_spot_and_standing_about_is_passed_over():
     assert np.ptp(gait.pose.position(0)[np.round(120 * cycle.times(30)).astype(int), 2]) > 0.2
 
 
+def test_a_walk_on_the_spot_goes_as_fast_as_its_steps():
+    walk = generate_walk(WalkSettings(1.4))
+    walk.translations[:, 0, 1] += 1.4 * walk.times
+    assert find_cycle(gait_of(walk)).velocity == pytest.approx([0, -1.4, 0], abs=0.05)
+
+
 def test_what_does_not_loop_is_said_to():
     walk = gait_of(generate_walk(WalkSettings()))
-    assert "does not repeat" in find_cycle(walk, slice(36)).remarks(walk.leg_length)[0]
+    assert "does not repeat" in find_cycle(walk, slice(36)).notes[0]
     with pytest.raises(FootslipError, match="a loop needs more"):
         find_cycle(walk, slice(15))

@@ -3,7 +3,7 @@
 import tempfile
 from pathlib import Path
 
-from footslip_addon.feet.cycles import find_cycle
+from footslip_addon.feet.cycles import find_cycle, sketch_of
 from footslip_addon.feet.gait import read_gait
 from footslip_addon.feet.ground import find_ground
 from footslip_addon.feet.legs import LegSettings, find_legs
@@ -25,7 +25,7 @@ def hopper(seconds=0.0, garment="short-skirt"):
     """So many seconds of the hop, or with 0 its loop."""
     clip = generate_hop(HopSettings())
     gait = read_gait(clip, find_legs(clip, LegSettings()))
-    cycle = None if seconds else find_cycle(gait)
+    cycle = None if seconds else find_cycle(sketch_of(gait))
     times = cycle.times(RATE) if cycle else times_over(0, seconds)
     look = CharacterSettings(), GarmentSettings(garment)
     model = mannequin_model((gait, find_ground(gait)), clip, times, *look)

@@ -1,3 +1,4 @@
+import json
 import subprocess
 
 import bpy
@@ -5,11 +6,14 @@ import numpy as np
 import pytest
 
 from footslip_addon.render.blenders import module_command
+from footslip_addon.scene.shading import Nodes, new_material
 
 from ..support.blender import inventory, mannequin_mask, pixels, vertices
+from ..support.rigs import skinned
 from ..support.studies import written
 
 ops = bpy.ops.footslip
+RED, GREEN = (1, 0, 0, 1), (0, 1, 0, 1)
 ENDS = {"detail": "low", "levels": 2}
 TINY = {"views": 4, "frames": 2, "texels": 32}
 
@@ -86,6 +90,7 @@ def test_a_users_own_garment_is_swept_and_left_as_it_was(scene):
     assert [modifier.type for modifier in skirt.modifiers] == ["ARMATURE", "CLOTH", "SOLIDIFY"]
     limp, rigid = (vertices(named(f"Cloth {k}")[0], 1) for k in (1, 2))
     assert len(limp) == 120 * 6
+    assert named("Body")[0].active_material == armature.children[0].active_material
     assert 1.1 * limp[:, 0].std() < rigid[:, 0].std()
 
 
@@ -117,6 +122,72 @@ def test_an_impostor_wears_the_users_texture_and_works_without_the_extension(sce
     greens = [(p := pixels(tmp_path / f"{k}.png"))[..., 1] - p[..., 0] > 0.15 for k in (1, 20)]
     assert 0.03 < greens[0].mean() < 0.2
     assert np.nonzero(greens[1])[0].max() > np.nonzero(greens[0])[0].max() + 2
+
+
+def test_any_material_keeps_its_colour_and_nothing_needs_legs(scene, tmp_path):
+    """A one-bone rig bobs a row of cubes, each coloured in its own way."""
+    bpy.ops.object.armature_add()
+    armature = bpy.context.object
+    for frame, height in ((1, 0), (7, 0.1), (13, 0)):
+        armature.pose.bones[0].location.y = height
+        armature.pose.bones[0].keyframe_insert("location", frame=frame)
+
+    def cube(place, surface):
+        bpy.ops.mesh.primitive_cube_add(size=0.4, location=(place - 2, 0, 0))
+        obj, (material, nodes) = bpy.context.object, new_material("Own", (1, 1, 1))
+        nodes.add("OutputMaterial", surface(nodes))
+        obj.data.materials.append(None)
+        obj.material_slots[0].link, obj.material_slots[0].material = "OBJECT", material
+        obj.parent, obj.parent_type, obj.parent_bone = armature, "BONE", "Bone"
+        obj.matrix_parent_inverse = (armature.pose.bones[0].matrix).inverted()
+        return obj
+
+    def grouped(nodes):
+        inner = Nodes(bpy.data.node_groups.new("Group", "ShaderNodeTree"))
+        inner.tree.interface.new_socket("Out", in_out="OUTPUT", socket_type="NodeSocketShader")
+        inner.tree.links.new(inner.diffuse(RED), inner.tree.nodes.new("NodeGroupOutput").inputs[0])
+        return nodes.out("Group", node_tree=inner.tree)
+
+    cube(0, grouped)
+    cube(1, lambda n: n.out("MixShader", 0.3, n.diffuse(GREEN), n.out("BsdfAnisotropic")))
+    cube(2, lambda n: n.named("BsdfPrincipled", Alpha=0))
+    cube(3, lambda n: n.out("TexChecker", None, RED, GREEN, 2))
+    hidden = bpy.data.collections.new("Spare")
+    scene.collection.children.link(hidden)
+    spare, hidden.hide_render = cube(4, lambda n: n.diffuse(RED)), True
+    spare.users_collection[0].objects.unlink(spare)
+    hidden.objects.link(spare)
+    bpy.context.view_layer.objects.active = armature
+    ops.export_impostor(directory=str(tmp_path), views=1, frames=1, texels=24)
+
+    told = json.loads((tmp_path / "impostor.json").read_text())
+    assert told["seconds"] == pytest.approx(0.5)
+    picture = pixels(tmp_path / "colour.png")[8]
+    across = np.array([-2, -1, 0, 0.9, 1.1, 2]) / told["metres_per_texel"] + len(picture) / 2
+    found = picture[across.astype(int)].round().tolist()
+    assert [*found[:3], sorted(found[3:5]), found[5]] == [
+        [1, 0, 0],
+        [0, 1, 0],
+        [0, 0, 0],
+        [[0, 1, 0], [1, 0, 0]],
+        [0, 0, 0],
+    ]
+
+
+def test_a_game_characters_crowd_walks_and_shares_the_files_own_data():
+    rig, scene = skinned("Walk_Loop"), bpy.context.scene
+    bpy.context.view_layer.objects.active = rig
+    material = next(obj for obj in rig.children if obj.active_material).active_material
+    texture = material.node_tree.nodes.new("ShaderNodeTexImage")
+    texture.image, actions = bpy.data.images.new("Own", 2, 2), len(bpy.data.actions)
+    ops.add_crowd(count=3, system="high", frames=2)
+    speeds = [
+        each.vector.length for each in named("Footslip Crowd")[0].data.attributes["velocity"].data
+    ]
+    assert 0.7 < min(speeds) <= max(speeds) < 1.3
+    assert "repeat" not in scene.footslip.crowd_note
+    assert [image.name for image in bpy.data.images if "Own" in image.name] == ["Own"]
+    assert (len(bpy.data.actions), len(bpy.data.armatures)) == (actions + 1, 1)
 
 
 def test_a_crowd_gets_a_scene_of_its_own_which_renders(scene, tmp_path):
