@@ -61,7 +61,7 @@ def impostor(args: Namespace) -> int:
 
 def crowd(args: Namespace) -> int:
     order = _order(args, "crowd", args.output.parent)
-    crowds.check_crowd(args.system, args.garment, args.seconds)
+    crowds.check_crowd(args.system, args.garment != NO_GARMENT, args.detail, args.seconds)
     check_output(args.output, True, args.files)
     with RenderJob(args.output, RenderSettings.taken_from(args), args.force) as job:
         order["options"] |= options_of(job.settings)

@@ -18,6 +18,8 @@ SEARCHED = 30.0  # seconds of a motion in which a loop is looked for
 POOR = 0.05  # leg lengths of seam
 RATE = 60  # poses a second that are compared
 MOMENTUM = 0.08  # seconds of each joint's velocity that count as much as its place
+TURNING = 0.3  # leg lengths of seam that a radian of turning counts as
+TWISTED = np.radians(15)  # of turning taken out, from which there is a note
 BREVITY = 0.04  # what a second more of loop costs, as a seam's share of the movement
 STILL = 0.005  # leg lengths of movement, below which a figure only stands
 
@@ -94,7 +96,7 @@ def find_cycle(sketch: Sketch, rows: slice = slice(None)) -> Cycle:
     yaws = np.unwrap(np.arctan2(left[:, 1], left[:, 0]))
     joints = sketch.points[chosen] - hips[:, None]
     joints = rot.unrotate(rot.about_axis(rot.UP, yaws)[:, None], joints)
-    first, count = _best(joints / sketch.size, fps)
+    first, count = _best(joints / sketch.size, yaws, fps)
 
     ends, inner = [first, first + count], slice(first, first + count)
     share = np.arange(count) / count
@@ -107,10 +109,12 @@ def find_cycle(sketch: Sketch, rows: slice = slice(None)) -> Cycle:
     seam = float(rot.norm(joints[ends[1]] - joints[first]).mean())
     note = f"The part played does not repeat: its best loop is bent by {1e3 * seam:.0f} mm."
     start, notes = float(sketch.times[chosen[first]]), (note,) * (seam > POOR * sketch.size)
+    if (turn := abs(turns[1] - turns[0])) > TWISTED:
+        notes += (f"The best loop turns by {np.degrees(turn):.0f}°, and is played without that.",)
     return Cycle(start, count / fps, origins, turns, velocity, notes)
 
 
-def _best(joints: Array, fps: float) -> tuple[int, int]:
+def _best(joints: Array, yaws: Array, fps: float) -> tuple[int, int]:
     """The first row and the number of rows."""
     poses = joints.reshape(len(joints), -1) / np.sqrt(joints.shape[1])
     states = np.hstack([poses, np.gradient(poses, axis=0) * fps * MOMENTUM])
@@ -120,6 +124,7 @@ def _best(joints: Array, fps: float) -> tuple[int, int]:
         mean = (sums[count:] - sums[:-count]) / count
         spread = (squares[count:] - squares[:-count]) / count - rot.dot(mean, mean)
         seams = rot.norm(states[count:] - states[:-count])
+        seams += TURNING * np.abs(yaws[count:] - yaws[:-count])
         costs = (seams + STILL) / (np.sqrt(np.maximum(spread, 0)) + STILL / 2)
         costs = (costs + BREVITY * count / fps).round(3)  # so that the first of equals wins
         found.append((costs.min(), int(costs.argmin()), count))

@@ -22,14 +22,14 @@ from ..scene.crowd_settings import (
     CrowdSettings,
     SeedSettings,
 )
-from ..scene.fabric import ClothSettings
+from ..scene.fabric import EVERYDAY, ClothSettings
 from ..scene.framing import CameraPath
 from ..scene.impostor import Impostor
 from ..scene.placing import alone
 from ..scene.settings import CameraSettings, StageSettings
 from ..scene.stage import place_stage
 from . import folder_job, job, video
-from .crowds import Cast, cast_of, stage_crowd
+from .crowds import IN_WORKBENCH, Cast, cast_of, check_atlas, stage_crowd
 from .settings import RenderSettings
 from .sources import Source, open_source
 from .worker import expose_all
@@ -47,11 +47,16 @@ def _work(shift: job.Shift) -> dict[str, Any]:
     cloth = ClothSettings.taken_from(options)
     source = open_source(order, options, cloth)
     (model, floor), bakes = source.loop(), shift.bakes()
-    fabric = fabric_for(cloth, lambda: model, bakes) if model.garments else cloth.fabric([])
+    system, wanted = (
+        getattr(options, "system", "high-impostor"),
+        ImpostorSettings.taken_from(options),
+    )
+    if system == "high-impostor":
+        check_atlas(model, wanted)
+    fabric, notes = fabric_for(cloth, lambda: model, bakes) if model.garments else (EVERYDAY, [])
     if not shift.leads:
         return {}
-    system = getattr(options, "system", "high-impostor")
-    cast = cast_of(model, cloth.detail, fabric, system, ImpostorSettings.taken_from(options), bakes)
+    cast = cast_of(model, cloth.detail, fabric, system, wanted, bakes)
     summary = cast.atlas.summary(cast.settings.update)
     if order["task"] == "crowd":
         summary = _crowd(shift, cast, options, source)
@@ -59,7 +64,7 @@ def _work(shift: job.Shift) -> dict[str, Any]:
         _export(cast, shift.scratch / folder_job.FILES)
     else:
         _beside(shift, cast, source, floor)
-    return {"summary": summary, "notes": source.notes}
+    return {"summary": summary, "notes": source.notes + notes}
 
 
 def _timed(scene: Scene, render: RenderSettings, frames: int) -> Scene:
@@ -85,6 +90,7 @@ def _crowd(shift: job.Shift, cast: Cast, options: object, source: Source) -> str
     if source.outbox:
         source.outbox.write(shift.scratch / job.BLEND, {scene})
     else:
+        source.notes.extend([IN_WORKBENCH] * (render.engine == "workbench"))
         pictures = expose_all(shift, scene, 1 + np.arange(len(times)), render, "1", len(times))
         if shift.order["video"]:
             video.encode([pictures], [""], render, shift.scratch / job.VIDEO)
@@ -122,7 +128,9 @@ def _export(cast: Cast, folder: Path) -> None:
         (folder / n for n in folder_job.IMPOSTOR),
         cast.figure.cycle,
     )
-    write_json(index, cast.atlas.as_json(cycle.period, cycle.velocity), indent=1)
+    write_json(
+        index, cast.atlas.as_json(cycle.period, cycle.velocity, cast.settings.update), indent=1
+    )
     colour.write_bytes(cast.far.colour)
     normal.write_bytes(cast.far.normal)
 

@@ -24,6 +24,10 @@ from ..scene.stage import place_stage
 from .atlases import impostor_of
 from .settings import RenderSettings
 
+IN_WORKBENCH = (
+    "Workbench draws impostors unlit, and a crowd in one colour, so this is only a draft."
+)
+
 
 @dataclass(frozen=True, eq=False)
 class Cast:
@@ -58,10 +62,24 @@ def cast_of(
         far = worn(model, "low", fabric, bakes)[0]
     elif system == "high-impostor":
         far = impostor_of(figure, atlas, bakes)
-    # Rounded up, and over the garment's own shape too, so that fabrics share their places.
-    shapes = [figure.points, *(each.piece.points for each in model.garments.values())]
-    reach = math.ceil(10 * max(rot.norm(points[..., :2]).max() for points in shapes)) / 10
-    return Cast(figure, atlas, far, reach, settings, fabric if garment else None)
+    return Cast(figure, atlas, far, _reach(model, figure), settings, fabric if garment else None)
+
+
+def _reach(model: Model, figure: Figure) -> float:
+    """With room for the garment to swing out, so that every fabric has the same places."""
+    reach = rot.norm(figure.points[..., :2]).max()
+    if garment := model.garments.get("high"):
+        rest, held = garment.piece.rest, garment.pins >= garment.pins.max() / 2
+        length = max(rot.norm(rest[held] - point).min() for point in rest)
+        reach = max(reach, rot.norm(garment.piece.points[:, held, :2]).max() + length)
+    return math.ceil(20 * reach) / 20
+
+
+def check_atlas(model: Model, settings: ImpostorSettings) -> None:
+    """Before any cloth is baked, since the body alone mostly tells."""
+    plan_atlas(
+        np.concatenate([piece.points for piece in model.body], axis=1), settings
+    ).check_size()
 
 
 def stage_crowd(

@@ -78,7 +78,8 @@ class Film:
         render.border_min_x, render.border_min_y = low
         render.border_max_x, render.border_max_y = high
         try:
-            bpy.ops.render.render(scene=self._scene.name)
+            with bpy.context.temp_override(scene=self._scene):  # or it keeps to one frame
+                bpy.ops.render.render(scene=self._scene.name)
         except RuntimeError as error:
             on_gpu = render.engine == "CYCLES" and self._scene.cycles.device == "GPU"
             advice = "; to do without the GPU, set device to cpu" * on_gpu

@@ -149,10 +149,12 @@ class Shift:
 
     def work(self, task: Callable[[], dict[str, Any]]) -> None:
         try:
-            with about(self.scratch):
-                file, text = RESULT, json.dumps(task())
+            file, text = RESULT, json.dumps(task())
+        except OSError as error:
+            file, text = ERROR, f"{self.scratch.parent}: {error.strerror or error}"
         except FootslipError as error:
-            file, text = ERROR, str(error).removeprefix(f"{self.scratch}: ")
+            error.file = error.file or self.order.get("file")
+            file, text = ERROR, str(error)
         if self.leads:
             (self.scratch / file).write_text(text, encoding="utf-8")
 

@@ -46,6 +46,7 @@ class Source:
     def loop(self) -> tuple[Model, float]:
         """With the height of the floor that it was on."""
         cycle = find_cycle(self.sketch, slice(round(SEARCHED * self.sketch.fps)))
+        self.notes.append(f"The loop is {cycle.period:.2f} s long, and {cycle.start:.2f} s in.")
         self.notes.extend(cycle.notes)
         model = self.at(cycle.times(RATE))
         return model.looped(cycle), model.floor

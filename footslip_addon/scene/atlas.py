@@ -11,6 +11,7 @@ from ..errors import FootslipError
 from ..motion import rotations as rot
 from ..motion.rotations import Array
 from ..options import Settings, option
+from ..words import counted
 
 VERSION = 1  # of impostor.json
 BORDER = 2  # empty texels round each picture
@@ -104,13 +105,13 @@ class Atlas:
 
     def summary(self, update: float = 0.0) -> str:
         return (
-            f"{self.views} views of {self.frames} frames, for a "
+            f"{counted(self.views, 'view')} of {counted(self.frames, 'frame')}, for a "
             f"{'wide' if self.ratio >= WIDE else 'plain'} figure (width to depth "
             f"{self.ratio:.1f}). Predicted acceptance {self.acceptance(update):.0%}, "
             f"texture memory {self.bytes / 1e6:.1f} MB."
         )
 
-    def as_json(self, period: float, velocity: Array) -> dict[str, Any]:
+    def as_json(self, period: float, velocity: Array, update: float) -> dict[str, Any]:
         width, height = (side * self.texel for side in self.tile)
         return {
             "version": VERSION,
@@ -122,6 +123,7 @@ class Atlas:
             "views": self.views,
             "frames": self.frames,
             "degrees_per_view": 360 / self.views,
+            "update_degrees": update,
             "seconds": period,
             "fps": self.frames / period,
             "mirrored": False,
@@ -129,7 +131,7 @@ class Atlas:
             "metres_per_texel": self.texel,
             "velocity": {"ahead": 0.0 - float(velocity[1]), "left": float(velocity[0])},
             "width_to_depth": round(self.ratio, 2),
-            "predicted_acceptance": round(self.acceptance(), 3),
+            "predicted_acceptance": round(self.acceptance(update), 3),
             "texture_bytes": self.bytes,
         }
 

@@ -48,9 +48,9 @@ class Sweep:
         return distance(profiles[:-1], profiles[1:])
 
     def summary(self) -> str:
-        steps = self.distances[1:]
+        ends = dict.fromkeys(f"{step:.0f}" for step in np.sort(self.distances[1:])[[0, -1]])
         return (
-            f"{len(self.levels)} levels, {steps.min():.0f} to {steps.max():.0f} mm apart. "
+            f"{len(self.levels)} levels, {' to '.join(ends)} mm apart. "
             "That is a geometric measure, for a sorting study to confirm."
         )
 
@@ -155,12 +155,14 @@ def _insist_on(bake: Bake) -> Bake:
     return bake
 
 
-def fabric_for(settings: ClothSettings, model: Callable[[], Model], bakes: Bakes) -> Fabric:
-    """A level between the ends is that of a sweep on this model, at high detail."""
+def fabric_for(
+    settings: ClothSettings, model: Callable[[], Model], bakes: Bakes
+) -> tuple[Fabric, list[str]]:
+    """A level between the ends is that of a sweep on this model at high detail, with its notes."""
     if not settings.needs_scale():
-        return settings.fabric([])
+        return settings.fabric([]), []
     sweep = Tailor(model(), "high", bakes).sweep(SweepSettings(levels=settings.levels))
-    return settings.fabric([level.fabric for level in sweep.levels])
+    return settings.fabric([level.fabric for level in sweep.levels]), sweep.notes
 
 
 def worn(model: Model, detail: str, fabric: Fabric, bakes: Bakes) -> tuple[Piece, str]:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from ..errors import FootslipError
 from ..options import Settings, option, redeclared
-from .fabric import NO_GARMENT, ClothSettings
+from .fabric import ClothSettings
 from .settings import CameraSettings, StageSettings
 
 MOST_FIGURES = 100_000
@@ -17,9 +17,9 @@ CROWD_CAMERAS = {
 CROWD_MOVES = {"pan": ("pan_speed",), "corridor": ("run_speed",), "circle": ("radius", "direction")}
 
 
-def check_crowd(system: str, garment: str, seconds: float) -> None:
-    if system == "high-low" and garment == NO_GARMENT:
-        raise FootslipError("high-low differs only in its garment, so it needs one")
+def check_crowd(system: str, dressed: bool, detail: str, seconds: float) -> None:
+    if system == "high-low" and not (dressed and detail == "high"):
+        raise FootslipError("high-low differs only in its garment, so it needs one in high detail")
     if seconds > LONGEST:
         raise FootslipError(f"a crowd may last {LONGEST:g} s, not {seconds:g}")
 

@@ -103,7 +103,7 @@ class ClothSettings(GarmentSettings):
     level: int = option(
         0,
         "Level",
-        "The stiffness, from 1 for limp up to Levels for rigid. 0 is an everyday cloth",
+        "The stiffness, from 1 for limp to Levels for rigid, spaced on this motion. 0 is everyday",
         limits=(0, MOST_LEVELS),
     )
     bending: float = _value("bending")

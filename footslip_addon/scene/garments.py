@@ -115,8 +115,10 @@ def with_arms_clear(
         beside = (np.hypot(left, back) - girth) * np.cos(flare) + up * np.sin(flare)
         return np.minimum(np.maximum(beside, 2 * up), ELBOW_ROOM * size).min(axis=0)
 
-    for side, (top, bend, end) in zip((1, -1), anatomy.limbs[2:], strict=False):
+    both = sum(pose.position(top) for top, _, _ in anatomy.limbs[2:])
+    for top, bend, end in anatomy.limbs[2:]:
         shoulder, elbow, wrist = (pose.position(joint) for joint in (top, bend, end))
+        side = np.sign(rot.dot(2 * shoulder - both, axes[0]).mean())
         tip, axis = wrist + rot.unit(wrist - elbow) * 0.18 * size, -side * axes[1]
         arm = np.stack([elbow, (elbow + wrist) / 2, wrist, tip]) - shoulder
         gaps = [room(shoulder + rot.rotate(rot.about_axis(axis, a), arm)) for a in SPREADS]

@@ -7,7 +7,7 @@ import colorsys
 import math
 import random
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 
 import numpy as np
@@ -24,6 +24,8 @@ FILLED = 0.33  # of the area, by the circles that the figures need
 CORRIDOR = 0.6  # metres kept clear on each side of the middle
 STANDOFF = {"pan": 6.5, "corridor": 3.0}  # metres from the first row
 EYES = {"pan": (2.6, 5), "corridor": (2.0, 4), "circle": (1.5, 3)}  # height, and degrees down
+PIVOT = 12.0  # metres ahead of a camera
+ROOM = np.array([(0.5, 0.5, 0), (0.5, 0.5, 2)])  # metres round a figure's place, below and above
 STROLL = 1.3  # metres a second round the circle, for a figure that does not travel
 TRIES = 2000  # places for one figure
 
@@ -142,24 +144,31 @@ def crowd_camera(
         first = min(members.places(float(time))[:, 1].min() for time in times[[0, -1]])
         positions[:, 1] = max(first, -deep) - (view.distance or STANDOFF[view.camera])
     if view.camera == "pan":
-        positions[:, 0] = view.pan_speed * (times - times[-1] / 2)
+        sweep = min(view.pan_speed * times[-1], 2 * members.half[0] - 4)
+        positions[:, 0] = _to_and_fro(view.pan_speed * times, sweep) - sweep / 2
     elif view.camera == "corridor":
-        run = max(min(view.run_speed * times[-1] / 2, 2 * deep - 6), 1e-3)
-        positions[:, 1] += run - np.abs(view.run_speed * times % (2 * run) - run)
-    angles = np.radians([-view.swing, 90 - down - view.tilt])
-    return CameraPath(times, positions, np.tile(rot.from_euler(angles, (2, 0)), (len(times), 1)))
+        run = min(view.run_speed * times[-1] / 2, 2 * deep - 6)
+        positions[:, 1] += _to_and_fro(view.run_speed * times, run)
+    # Swing and tilt take it round a point in the crowd.
+    angles = np.radians([(0, 90 - down), (-view.swing, 90 - down - view.tilt)])
+    turns = rot.from_euler(angles, (2, 0))
+    plain, turned = rot.rotate(turns, rot.UP) * (switch if view.camera == "circle" else PIVOT)
+    return CameraPath(times, positions + turned - plain, np.tile(turns[1], (len(times), 1)))
+
+
+def _to_and_fro(travelled: Array, length: float) -> Array:
+    return length - np.abs(travelled % (2 * length + 1e-9) - length)
 
 
 def _around(members: Members, view: CrowdCameraSettings, times: Array, aspect: float) -> CameraPath:
     """A character's camera, with the whole crowd for its character."""
-    corners = np.array(list(product((-1, 1), (-1, 1), (0, 2)))) * (members.half + rot.UP)
-    count = len(times)
-    subject = Subject(
-        times, np.tile(corners, (count, 1, 1)), np.zeros((count, 3)), np.zeros(count), 1
-    )
-    distance = framing.set_distance(view)
-    if view.fit or not distance:
-        distance = max(
-            distance, framing.distance_for(subject, view, Framing(0, (0, 0, 1), 0), aspect)
-        )
-    return framing.camera_path(subject, view, Framing(0, (0, 0, 1), distance))
+    places, count = np.vstack([members.places(time) for time in times[[0, -1]]]), len(times)
+    low, high = places.min(axis=0) - ROOM[0], places.max(axis=0) + ROOM[1]
+    corners, middle = np.array(list(product(*zip(low, high, strict=True)))), (low + high) / 2
+    hips = np.tile(rot.level(middle), (count, 1))
+    subject = Subject(times, np.tile(corners, (count, 1, 1)), hips, np.zeros(count), 1.0)
+    solved = Framing(0.0, tuple(middle), framing.set_distance(view))
+    if view.fit or not solved.distance:
+        needed = framing.distance_for(subject, view, solved, aspect)
+        solved = replace(solved, distance=max(solved.distance, needed))
+    return framing.camera_path(subject, view, solved)

@@ -4,7 +4,7 @@ import json
 from dataclasses import replace
 
 from ..errors import FootslipError
-from ..render.crowds import Cast, cast_of
+from ..render.crowds import Cast, cast_of, check_atlas
 from ..scene import bakes as baking
 from ..scene.bakes import Bakes
 from ..scene.cloth import fabric_for, worn
@@ -26,14 +26,16 @@ def checked(role: Role, seconds: float, planned: str, motions: Motions) -> Perfo
 
 def costume_of(
     role: Role, own: Fitting, yardstick: Fitting | None, system: str, motions: Motions, bakes: Bakes
-) -> Costume:
-    """`system` is the crowd's, or empty for a role that is in none."""
+) -> tuple[Costume, list[str]]:
+    """With notes. `system` is the crowd's, or empty for a role that is in none."""
     model = _model(own, role, motions)
-    fabric = fabric_for(role.cloth, lambda: _model(yardstick or own, role, motions), bakes)
-    if not model.cycle:
-        return worn(model, role.cloth.detail, fabric, bakes)[0], fabric
     system = system or ("high-impostor" if role.impostor.shown else "high")
-    return cast_of(model, role.cloth.detail, fabric, system, role.impostor, bakes)
+    if system == "high-impostor":
+        check_atlas(model, role.impostor)
+    fabric, notes = fabric_for(role.cloth, lambda: _model(yardstick or own, role, motions), bakes)
+    if not model.cycle:
+        return (worn(model, role.cloth.detail, fabric, bakes)[0], fabric), notes
+    return cast_of(model, role.cloth.detail, fabric, system, role.impostor, bakes), notes
 
 
 def _model(fitting: Fitting, look: Role, motions: Motions) -> Model:

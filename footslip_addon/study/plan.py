@@ -120,7 +120,7 @@ def versions_with(blender: str) -> dict[str, str]:
 
 def make_plan(study: Study, versions: dict[str, str]) -> Plan:
     with about(study.path):
-        shots, motions = _shots(study.cells), Motions()
+        (shots, looped), motions = _shots(study.cells), Motions()
         surveys = _Surveys(shots, motions)
         usable = {k: shot for k, shot in enumerate(shots) if not surveys.error(shot)}
         frames, notes = _lengths(list(usable.values()), surveys)
@@ -137,16 +137,18 @@ def make_plan(study: Study, versions: dict[str, str]) -> Plan:
         else Entry(cell, "", None, surveys.error(shot))
         for k, (cell, shot) in enumerate(zip(study.cells, shots, strict=True))
     ]
-    notes += remarks + idle_factors(study.cells, [entry.key for entry in entries])
+    notes += looped + remarks + idle_factors(study.cells, [entry.key for entry in entries])
     return Plan(study, versions, entries, notes)
 
 
-def _shots(cells: list[Cell]) -> list[Shot]:
+def _shots(cells: list[Cell]) -> tuple[list[Shot], list[str]]:
     """An impostor can only loop, so what it is compared with does too, unless told not to."""
     shots = [shot_of(cell.values) for cell in cells]
-    if any(role.impostor.shown for shot in shots for role in shot.roles):
-        return [shot_of({"motion.loop": True} | cell.values) for cell in cells]
-    return shots
+    if not any(role.impostor.shown for shot in shots for role in shot.roles):
+        return shots, []
+    looping = [shot_of({"motion.loop": True} | cell.values) for cell in cells]
+    note = "An impostor can only loop, so the other clips do too; see motion.loop."
+    return looping, [note] * (looping != shots)
 
 
 class _Surveys:

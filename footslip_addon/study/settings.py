@@ -267,6 +267,8 @@ def shot_of(values: Values) -> Shot:
 def _checked(shot: Shot) -> Shot:
     for role in shot.roles:
         role.cloth.check_level()
+        if role.motion.loop and (role.inject.pop or role.inject.turn):
+            raise FootslipError("a loop cannot show a pop or a turn, and impostors and crowds loop")
     if not shot.crowd.count:
         if shot.camera.camera in CROWD_CAMERAS:
             raise FootslipError(f"the {shot.camera.camera} camera is for a crowd; see crowd.count")
@@ -274,7 +276,12 @@ def _checked(shot: Shot) -> Shot:
     first = shot.roles[0]
     if len(shot.roles) > 1 or shot.distractors.count:
         raise FootslipError("a crowd can have neither a second character nor distractors")
-    check_crowd(shot.crowd.system, first.cloth.garment, shot.render.seconds)
+    check_crowd(
+        shot.crowd.system,
+        first.cloth.garment != NO_GARMENT,
+        first.cloth.detail,
+        shot.render.seconds,
+    )
     if first.impostor.shown:
         raise FootslipError("in a crowd, crowd.system says who is an impostor, not impostor.shown")
     return replace(shot, roles=(replace(first, place=PlaceSettings()),))

@@ -9,7 +9,7 @@ from bpy.types import Context, Object, Scene
 
 from ..feet.measure import Step, measure_steps, reportable, whole_if_any
 from ..motion import rotations as rot
-from ..render.crowds import Cast, stage_crowd
+from ..render.crowds import IN_WORKBENCH, Cast, stage_crowd
 from ..scene import framing, keys, placing, props
 from ..scene.bakes import Bakes
 from ..scene.bvh_io import add_armature
@@ -57,11 +57,12 @@ def rehearse(order: Order, motions: Motions, bakes: Bakes | None = None) -> list
         performance, costume = checked(role, seconds, planned, motions), None
         if role.is_baked:
             assert bakes
-            own, system = (
-                Fitting.of(role, seconds, planned),
-                shot.crowd.system * bool(shot.crowd.count),
-            )
-            costume = costume_of(role, own, yardstick, system, motions, bakes)
+            own, crowd = Fitting.of(role, seconds, planned), shot.crowd
+            system = crowd.system if crowd.count else ""
+            costume, notes = costume_of(role, own, yardstick, system, motions, bakes)
+            if shot.render.engine == "workbench" and (crowd.count or role.impostor.shown):
+                notes.append(IN_WORKBENCH)
+            performance = replace(performance, notes=(*performance.notes, *notes))
         parts.append(Part(role, performance, costume))
     return parts
 
@@ -126,6 +127,8 @@ def _add_loop(scene: Scene, part: Part, cast: Cast, order: Order, path: CameraPa
     size = placing.switch_distance(cast.atlas.texel, order.shot.render.pixels()[1]) / depth
     if cast.far and size > MAGNIFIED:
         notes.append(f"One texel of the impostor covers {size:.1f} pixels; see impostor.texels.")
+    if not framing.shows(path, part.performance.subject(order.times), order.shot.render.aspect()):
+        notes.append("A character is partly out of the picture.")
     return Actor(None, [], part.performance, cast.facts(), tuple(notes))
 
 

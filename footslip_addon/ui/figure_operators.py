@@ -14,7 +14,7 @@ from ..render.job import BLEND, Job, options_of
 from ..render.settings import RenderSettings
 from ..scene import crowd_settings as crowds
 from ..scene.atlas import ImpostorSettings
-from ..scene.fabric import NO_GARMENT, ClothSettings, SweepSettings
+from ..scene.fabric import ClothSettings, SweepSettings
 from . import background, figures
 from .background import BackgroundOperator
 from .base import chosen_path, why_no_rig
@@ -159,8 +159,7 @@ class FOOTSLIP_OT_add_crowd(FigureOperator):
         render = RenderSettings.taken_from(context.scene.footslip.render)
         options = options_of(render, *(kind.taken_from(self) for kind in CROWD))
         order = figures.order_for(context, "crowd", options)
-        worn = "some" if figures.is_dressed(order) else NO_GARMENT
-        crowds.check_crowd(self.system, worn, render.seconds)
+        crowds.check_crowd(self.system, figures.is_dressed(order), self.detail, render.seconds)
         bakes = _bakes_for(ClothSettings.taken_from(self))
         self.launch(context, Job(Path(bpy.app.tempdir)), order, bakes)
 

@@ -46,6 +46,7 @@ def test_eight_levels_of_a_hop_go_evenly_from_limp_to_rigid(footslip, tmp_path):
     clips = [decoded(tmp_path / "out" / level["file"]) for level in sweep["levels"]]
     whites = [(clip[..., :3].min(axis=-1) > 150).sum() for clip in clips]
     assert [len(clip) for clip in clips] == [3] * 8
+    assert all(np.abs(clip[0] - clip[1]).max() > 100 for clip in clips)
     assert whites[-1] > 1.1 * whites[0]
 
     # Another camera and engine bake nothing, and the values can be typed back in.
@@ -142,6 +143,7 @@ def test_a_crowd_of_walkers_is_the_same_for_the_same_seed(footslip, tmp_path):
     a, b, c = (decoded(tmp_path / f"{name}.mp4") for name in "abc")
     assert len(a) == 2
     assert np.array_equal(a, b)
+    assert np.abs(a[0] - a[1]).mean() > 1
     assert np.abs(a - c).mean() > 1
 
 

@@ -63,6 +63,21 @@ def test_the_cameras_move_as_the_papers_did():
     assert np.cross(steps[0], steps[1])[2] > 0  # anticlockwise
 
 
+@pytest.mark.parametrize("camera", CrowdCameraSettings.options()["camera"].choices)
+@pytest.mark.parametrize(("swing", "tilt", "seconds"), [(0, 0, 60), (90, 30, 4)])
+def test_every_camera_keeps_the_crowd_in_view(camera, swing, tilt, seconds):
+    view, times = CrowdCameraSettings(camera, swing=swing, tilt=tilt), np.linspace(0, seconds, 31)
+    members = place_crowd(CrowdSettings(100), view, 0, 0.6, np.zeros(3), seconds)
+    path = crowd_camera(members, view, times, 12.0, 4 / 3)
+    seen = rot.unrotate(
+        path.rotations[:, None], members.places(0) + rot.UP - path.positions[:, None]
+    )
+    inside = (np.abs(seen[..., :2]) < -seen[..., 2:] * np.tan(np.radians(17.5)) * [4 / 3, 1]).all(
+        -1
+    )
+    assert inside.sum(axis=1).min() >= 3
+
+
 def test_acceptance_is_the_papers_at_its_guidelines():
     plain, wide = (Atlas(views, 1, (2, 2), 1, 0, ratio) for views, ratio in ((22, 2), (40, 5)))
     assert plain.acceptance() == pytest.approx(norm.sf(360 / 22, [21.6, 26.8], [6.8, 11.9]).mean())

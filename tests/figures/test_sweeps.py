@@ -115,6 +115,15 @@ def test_only_arms_are_moved_and_only_for_a_skirt(walk_file):
         assert with_arms_clear(gait.clip, fitted, settings) == (gait.clip, ())
 
 
+@pytest.mark.parametrize("name", ["cmu/02_01.bvh", "cmu/02_03.bvh", "cmu_from_amc/37_01.bvh"])
+def test_arms_go_outwards_whichever_comes_first_in_the_file(name):
+    gait = opened(real(name)).gait
+    clips = gait.clip, with_arms_clear(gait.clip, (gait, find_ground(gait)), SweepSettings())[0]
+    elbows = [gait.clip.skeleton.names.index(f"{side}ForeArm") for side in ("Left", "Right")]
+    before, after = (rot.norm(np.diff(Pose(c).positions(elbows), axis=1)) for c in clips)
+    assert (after > before).all()
+
+
 def test_a_bake_is_made_once_and_a_dead_workers_claim_is_taken_over(tmp_path, monkeypatch):
     made, folder = [], tmp_path / "bakes"
     makers = {name: lambda _, name=name: made.append(name) or {"x": len(made)} for name in "abc"}

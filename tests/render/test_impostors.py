@@ -10,7 +10,7 @@ from footslip_addon.render.settings import RenderSettings
 from footslip_addon.scene import compat, crowd_settings
 from footslip_addon.scene.atlas import ImpostorSettings
 from footslip_addon.scene.crowd import add_crowd
-from footslip_addon.scene.fabric import LIMP
+from footslip_addon.scene.fabric import LIMP, RIGID
 from footslip_addon.scene.placing import alone
 from footslip_addon.scene.sweep_row import add_playing
 
@@ -81,6 +81,12 @@ def test_an_impostor_has_its_geometrys_outline_and_follows_a_light(engine, scene
         )
         lit.append(np.where(a, flat[..., 0], 0))
     assert np.abs(lit[0] - lit[1])[lit[0] + lit[1] > 0].mean() > 0.3
+
+
+def test_every_fabric_takes_up_the_same_room_in_a_crowd(scene):
+    model, settings = hopper(garment="cloak"), ImpostorSettings()
+    limp, rigid = (cast_of(model, "low", each, "high", settings, bakes()) for each in (LIMP, RIGID))
+    assert limp.reach == rigid.reach >= np.linalg.norm(limp.figure.points[..., :2], axis=-1).max()
 
 
 def shown(scene):

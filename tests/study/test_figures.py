@@ -83,6 +83,7 @@ def test_a_crowd_has_the_commands_defaults_unless_told(tmp_path):
         ("crowd = { count = 5, system = 'high-low' }\ncloth = 'none'", "needs one"),
         ("cloth = { garment = 'cloak', level = 9 }", "only 8 levels"),
         ("cloth = 'cloak'\nrender.seconds = 200", "at most 120 s"),
+        ("impostor = true\ninject.pop = 20", "cannot show a pop"),
         ("cloth = 'cape'", 'the nearest is "'),
     ],
 )
