@@ -43,7 +43,7 @@ def cloth(args: Namespace) -> int:
     settings, render = SweepSettings.taken_from(args), RenderSettings.taken_from(args)
     if settings.garment == NO_GARMENT:
         raise FootslipError("a sweep needs a garment")
-    count = len(settings.fabrics() or ()) or settings.levels
+    count = settings.count()
     order, (engine, note) = _order(args, "cloth", args.output), render.chosen_engine()
     order["options"] |= options_of(replace(render, engine=engine))
     names = [*map(level_file, range(1, count + 1)), SHEET, SWEEP]
@@ -70,7 +70,7 @@ def crowd(args: Namespace) -> int:
 
 
 def _workers(args: Namespace) -> int:
-    return baking_workers(args.levels if ClothSettings.taken_from(args).needs_scale() else 1)
+    return baking_workers(ClothSettings.taken_from(args).bakes_at_once())
 
 
 def _order(args: Namespace, task: str, beside: Path) -> dict[str, Any]:

@@ -1,7 +1,6 @@
 """Bake an impostor or a crowd, and render it or save it."""
 
 from pathlib import Path
-from types import SimpleNamespace
 from typing import Any
 
 import bpy
@@ -11,7 +10,6 @@ from bpy.types import Scene
 from ..files import write_json
 from ..motion import rotations as rot
 from ..motion.clip import sample_times
-from ..scene import keys
 from ..scene.atlas import ImpostorSettings
 from ..scene.cameras import place_camera
 from ..scene.cloth import fabric_for
@@ -30,7 +28,9 @@ from ..scene.settings import CameraSettings, StageSettings
 from ..scene.stage import place_stage
 from . import folder_job, job, video
 from .crowds import IN_WORKBENCH, Cast, cast_of, check_atlas, stage_crowd
+from .engines import set_format
 from .settings import RenderSettings
+from .shift import Shift
 from .sources import Source, open_source
 from .worker import expose_all
 
@@ -38,19 +38,16 @@ HEIGHTS = (0.5, 3.0)  # metres
 
 
 def main(arguments: list[str]) -> None:
-    shift = job.Shift(arguments)
-    shift.work(lambda: _work(shift))
+    Shift(arguments).work(_work)
 
 
-def _work(shift: job.Shift) -> dict[str, Any]:
-    order, options = shift.order, SimpleNamespace(**shift.order["options"])
+def _work(shift: Shift) -> dict[str, Any]:
+    order, options = shift.order, shift.options
     cloth = ClothSettings.taken_from(options)
     source = open_source(order, options, cloth)
     (model, floor), bakes = source.loop(), shift.bakes()
-    system, wanted = (
-        getattr(options, "system", "high-impostor"),
-        ImpostorSettings.taken_from(options),
-    )
+    system = getattr(options, "system", "high-impostor")
+    wanted = ImpostorSettings.taken_from(options)
     if system == "high-impostor":
         check_atlas(model, wanted)
     fabric, notes = fabric_for(cloth, lambda: model, bakes) if model.garments else (EVERYDAY, [])
@@ -59,7 +56,7 @@ def _work(shift: job.Shift) -> dict[str, Any]:
     cast = cast_of(model, cloth.detail, fabric, system, wanted, bakes)
     summary = cast.atlas.summary(cast.settings.update)
     if order["task"] == "crowd":
-        summary = _crowd(shift, cast, options, source)
+        summary = _crowd(shift, cast, source)
     elif order["export"]:
         _export(cast, shift.scratch / folder_job.FILES)
     else:
@@ -67,22 +64,13 @@ def _work(shift: job.Shift) -> dict[str, Any]:
     return {"summary": summary, "notes": source.notes + notes}
 
 
-def _timed(scene: Scene, render: RenderSettings, frames: int) -> Scene:
-    keys.set_scene_fps(scene, render.fps)
-    scene.frame_start, scene.frame_end, scene.sync_mode = 1, frames, "FRAME_DROP"
-    scene.render.resolution_x, scene.render.resolution_y = render.pixels()
-    scene.view_settings.view_transform = "Standard"
-    return scene
-
-
-def _crowd(shift: job.Shift, cast: Cast, options: object, source: Source) -> str:
+def _crowd(shift: Shift, cast: Cast, source: Source) -> str:
+    options, scene = shift.options, bpy.data.scenes.new("Footslip Crowd")
     render, settings = RenderSettings.taken_from(options), CrowdSettings.taken_from(options)
     seconds = render.seconds or USUAL_SECONDS
     times = sample_times(seconds, render.fps, seconds)
-    scene, seed = (
-        _timed(bpy.data.scenes.new("Footslip Crowd"), render, len(times)),
-        SeedSettings.taken_from(options).seed,
-    )
+    set_format(scene, render, len(times))
+    seed = SeedSettings.taken_from(options).seed
     setting = StageSettings.taken_from(options), CrowdCameraSettings.taken_from(options)
     switch = stage_crowd(scene, cast, settings, seed, *setting, render, times)
     if not HEIGHTS[0] < (tall := cast.atlas.height) < HEIGHTS[1]:
@@ -96,7 +84,7 @@ def _crowd(shift: job.Shift, cast: Cast, options: object, source: Source) -> str
             video.encode([pictures], [""], render, shift.scratch / job.VIDEO)
     summary = f"A crowd of {settings.count:,}"
     if not cast.far:
-        return f"{summary}, all in {getattr(options, 'detail', '')} detail."
+        return f"{summary}, all in {options.detail} detail."
     if not isinstance(cast.far, Impostor):
         return f"{summary}, in low detail from {switch:.1f} m."
     return (
@@ -110,7 +98,7 @@ def _lone(scene: Scene, cast: Cast, staged: bool) -> bpy.types.Object:
     return add_crowd(scene, one, *shown, all_far=True, update=cast.settings.update, staged=staged)
 
 
-def _beside(shift: job.Shift, cast: Cast, source: Source, floor: float) -> None:
+def _beside(shift: Shift, cast: Cast, source: Source, floor: float) -> None:
     """To the right of the character and of earlier impostors, and facing its way."""
     assert source.outbox
     obj = _lone(bpy.data.scenes[shift.order["scene"]], cast, staged=bool(source.mannequin))
@@ -124,19 +112,16 @@ def _beside(shift: job.Shift, cast: Cast, source: Source, floor: float) -> None:
 
 def _export(cast: Cast, folder: Path) -> None:
     assert isinstance(cast.far, Impostor)
-    (colour, normal, blend, index), cycle = (
-        (folder / n for n in folder_job.IMPOSTOR),
-        cast.figure.cycle,
-    )
-    write_json(
-        index, cast.atlas.as_json(cycle.period, cycle.velocity, cast.settings.update), indent=1
-    )
+    colour, normal, blend, index = (folder / name for name in folder_job.IMPOSTOR)
+    cycle, update = cast.figure.cycle, cast.settings.update
+    write_json(index, cast.atlas.as_json(cycle.period, cycle.velocity, update), indent=1)
     colour.write_bytes(cast.far.colour)
     normal.write_bytes(cast.far.normal)
 
     render = RenderSettings()
     bpy.ops.wm.read_factory_settings(use_empty=True)  # for the file is to hold nothing else
-    scene = _timed(bpy.context.scene, render, max(round(cycle.period * render.fps), 1))
+    scene = bpy.context.scene
+    set_format(scene, render, max(round(cycle.period * render.fps), 1))
     place_stage(scene, np.zeros(3), rot.IDENTITY, np.ones(3), StageSettings("plain"))
     tall = cast.atlas.height
     level = rot.about_axis(np.eye(3)[0], np.full(1, np.pi / 2))

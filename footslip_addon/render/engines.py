@@ -1,13 +1,21 @@
-"""Engine settings. These change the scene, so they are made only in a worker."""
+"""Engine settings. These change the scene, so they are never made in the user's."""
 
 from bpy.types import Scene
 
-from ..scene import compat, crowd, props
+from ..scene import compat, crowd, keys, props
 from ..scene.stage import has_stage
 from . import devices
 from .settings import RenderSettings
 
 WORKBENCH_STOPS = 1.6
+
+
+def set_format(scene: Scene, settings: RenderSettings, frames: int) -> None:
+    """Of a scene that Footslip builds, so that it plays as its clip will."""
+    keys.set_scene_fps(scene, settings.fps)
+    scene.frame_start, scene.frame_end, scene.sync_mode = 1, frames, "FRAME_DROP"
+    scene.render.resolution_x, scene.render.resolution_y = settings.pixels()
+    scene.view_settings.view_transform = "Standard"
 
 
 def configure(scene: Scene, settings: RenderSettings, worker: int = 0) -> str:

@@ -6,7 +6,6 @@ which can be polled without threads on every system.
 """
 
 import json
-import os
 import shutil
 import subprocess
 import sys
@@ -19,7 +18,6 @@ from typing import Any, Self
 from ..errors import FootslipError, about
 from ..files import new_folder
 from ..options import Settings
-from ..scene.bakes import Bakes
 from ..words import clock, counted
 from .blenders import last_words, module_command
 from .output import Output
@@ -127,36 +125,6 @@ class Job:
             process.kill()
             process.wait()
         shutil.rmtree(self.scratch, ignore_errors=True)
-
-
-class Shift:
-    """A job, as one of its workers sees it."""
-
-    def __init__(self, arguments: list[str]) -> None:
-        self.scratch, self.leads = Path(arguments[0]), arguments[1] == "0"
-        self.order = json.loads((self.scratch / ORDER).read_text(encoding="utf-8"))
-        self._parent = os.getppid()
-
-    def tick(self, phase: str, total: int) -> None:
-        if os.getppid() != self._parent:
-            os._exit(1)
-        if total:
-            with (self.scratch / PROGRESS).open("a") as progress:
-                progress.write(f"{time.monotonic()}\t{total}\t{phase}\n")
-
-    def bakes(self) -> Bakes:
-        return Bakes(Path(self.order["bakes"]), (self.scratch, self.tick))
-
-    def work(self, task: Callable[[], dict[str, Any]]) -> None:
-        try:
-            file, text = RESULT, json.dumps(task())
-        except OSError as error:
-            file, text = ERROR, f"{self.scratch.parent}: {error.strerror or error}"
-        except FootslipError as error:
-            error.file = error.file or self.order.get("file")
-            file, text = ERROR, str(error)
-        if self.leads:
-            (self.scratch / file).write_text(text, encoding="utf-8")
 
 
 class RenderJob(Job):

@@ -2,7 +2,6 @@
 
 from dataclasses import asdict
 from pathlib import Path
-from types import SimpleNamespace
 from typing import Any
 
 import bpy
@@ -12,7 +11,7 @@ from ..files import write_json
 from ..motion import rotations as rot
 from ..motion.clip import sample_times
 from ..motion.rotations import Array
-from ..scene import keys, props
+from ..scene import props
 from ..scene.cameras import add_camera
 from ..scene.cloth import Sweep, Tailor
 from ..scene.fabric import SweepSettings
@@ -23,6 +22,7 @@ from ..scene.sweep_row import add_playing, add_row, labels_of
 from . import folder_job, job, video
 from .contact_sheet import write_contact_sheet
 from .settings import RenderSettings
+from .shift import Shift
 from .sources import Source, open_source
 from .worker import expose_all
 
@@ -34,12 +34,11 @@ MEASURE = (
 
 
 def main(arguments: list[str]) -> None:
-    shift = job.Shift(arguments)
-    shift.work(lambda: _sweep(shift))
+    Shift(arguments).work(_sweep)
 
 
-def _sweep(shift: job.Shift) -> dict[str, Any]:
-    order, options = shift.order, SimpleNamespace(**shift.order["options"])
+def _sweep(shift: Shift) -> dict[str, Any]:
+    order, options = shift.order, shift.options
     settings, render = SweepSettings.taken_from(options), RenderSettings.taken_from(options)
     source = open_source(order, options, settings)
     model, times = source.span(render.seconds)
@@ -57,9 +56,7 @@ def _sweep(shift: job.Shift) -> dict[str, Any]:
     else:
         folder = shift.scratch / folder_job.FILES
         folder.mkdir()
-        for number, garment in enumerate(garments, 1):
-            file, count = folder / folder_job.level_file(number), len(garments)
-            _clip(shift, source, [*model.body, garment], times, options, file, count)
+        _clips(shift, source, [[*model.body, garment] for garment in garments], times, folder)
         left = source.sketch.left.take((times * source.sketch.fps).astype(int), 0, mode="clip")
         ahead = rot.cross(left, rot.UP)
         turn = np.radians(135 if settings.garment == "cloak" else 45)
@@ -70,32 +67,26 @@ def _sweep(shift: job.Shift) -> dict[str, Any]:
     return {"summary": sweep.summary(), "notes": source.notes + sweep.notes}
 
 
-def _clip(
-    shift: job.Shift,
-    source: Source,
-    pieces: list[Piece],
-    times: Array,
-    options: object,
-    file: Path,
-    clips: int,
+def _clips(
+    shift: Shift, source: Source, levels: list[list[Piece]], times: Array, folder: Path
 ) -> None:
-    render, scene = RenderSettings.taken_from(options), bpy.data.scenes.new("Footslip")
-    keys.set_scene_fps(scene, render.fps)
-    for piece in pieces:
-        add_playing(scene, piece, "Figure", "cloth", 1 + times[[0, -1]] * render.fps)
     assert source.mannequin
-    gait, ground = source.mannequin
+    (gait, ground), options = source.mannequin, shift.options
     gait = gait.edited_to(gait.clip[: int(times[-1] * gait.clip.fps) + 2])
-    add_stage(scene, gait, ground, StageSettings.taken_from(options))
-    view = CameraSettings.taken_from(options)
-    add_camera(scene, gait, ground, 1 + gait.clip.times * render.fps, view, render.aspect())
+    render, view = RenderSettings.taken_from(options), CameraSettings.taken_from(options)
     frames = 1 + render.fps * sample_times(times[-1], render.fps, render.seconds)
-    pictures = expose_all(shift, scene, frames, render, file.stem, clips * len(frames))
-    video.encode([pictures], [""], render, file)
-    for picture in pictures:
-        picture.unlink()
-    props.remove_objects(scene.objects[:])
-    bpy.data.scenes.remove(scene)
+    for number, pieces in enumerate(levels, 1):
+        scene = bpy.data.scenes.new("Footslip")
+        for piece in pieces:
+            add_playing(scene, piece, "Figure", "cloth", 1 + times[[0, -1]] * render.fps)
+        add_stage(scene, gait, ground, StageSettings.taken_from(options))
+        add_camera(scene, gait, ground, 1 + gait.clip.times * render.fps, view, render.aspect())
+        pictures = expose_all(shift, scene, frames, render, str(number), len(levels) * len(frames))
+        video.encode([pictures], [""], render, folder / folder_job.level_file(number))
+        for picture in pictures:
+            picture.unlink()
+        props.remove_objects(scene.objects[:])
+        bpy.data.scenes.remove(scene)
 
 
 def _described(sweep: Sweep, settings: SweepSettings, facts: dict[str, Any]) -> dict[str, Any]:

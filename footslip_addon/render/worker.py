@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
-from types import SimpleNamespace
 from typing import Any
 
 import bpy
@@ -24,19 +23,19 @@ from . import engines, job, video
 from .film import Film
 from .pictures import write_png
 from .settings import RenderSettings
+from .shift import Shift
 
 
 def main(arguments: list[str]) -> None:
-    shift = job.Shift(arguments)
-    shift.work(lambda: _render(shift))
+    Shift(arguments).work(_render)
 
 
-def _render(shift: job.Shift) -> dict[str, Any]:
+def _render(shift: Shift) -> dict[str, Any]:
     order, settings = shift.order, RenderSettings(**shift.order["render"])
     labels = [clip["label"] for clip in order.get("clips", ())] or [""]
     columns = [
         expose_all(shift, scene, frames, settings, str(number), len(frames) * len(labels))
-        for number, (scene, frames) in enumerate(_shots(order, settings), 1)
+        for number, (scene, frames) in enumerate(_shots(shift, settings), 1)
     ]
     if order["video"]:
         video.encode(columns, labels, settings, shift.scratch / job.VIDEO)
@@ -44,7 +43,7 @@ def _render(shift: job.Shift) -> dict[str, Any]:
 
 
 def expose_all(
-    shift: job.Shift, scene: Scene, frames: Array, settings: RenderSettings, name: str, total: int
+    shift: Shift, scene: Scene, frames: Array, settings: RenderSettings, name: str, total: int
 ) -> list[Path]:
     """As PNG files. The job has `total` frames in all."""
     engines.configure(scene, settings)
@@ -57,16 +56,16 @@ def expose_all(
     return files
 
 
-def _shots(order: dict[str, Any], settings: RenderSettings) -> Iterator[tuple[Scene, Array]]:
+def _shots(shift: Shift, settings: RenderSettings) -> Iterator[tuple[Scene, Array]]:
     """Each scene to render, with the scene frames that the video shows."""
-    if "blend" in order:
+    if "blend" in (order := shift.order):
         bpy.ops.wm.open_mainfile(filepath=order["blend"], load_ui=False)
         scene = bpy.data.scenes[order["scene"]]
         yield scene, _frames(scene, *keys.playback_range(scene), settings)
         return
     for clip in order["clips"]:
         bpy.ops.wm.read_factory_settings(use_empty=True)
-        yield _build(Path(clip["file"]), SimpleNamespace(**order["options"]), settings)
+        yield _build(Path(clip["file"]), shift.options, settings)
 
 
 def _frames(scene: Scene, start: float, end: float, settings: RenderSettings) -> Array:

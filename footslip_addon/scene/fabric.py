@@ -124,6 +124,9 @@ class ClothSettings(GarmentSettings):
         self.check_level()
         return 1 < self.level < self.levels
 
+    def bakes_at_once(self) -> int:
+        return self.levels if self.needs_scale() else 1
+
     def fabric(self, scale: list[Fabric]) -> Fabric:
         ends = {0: EVERYDAY, 1: LIMP}
         base = scale[self.level - 1] if scale else ends.get(self.level, RIGID)
@@ -142,6 +145,9 @@ class SweepSettings(GarmentSettings):
     def __post_init__(self) -> None:
         super().__post_init__()
         self.fabrics()
+
+    def count(self) -> int:
+        return len(self.fabrics() or ()) or self.levels
 
     def held(self) -> dict[str, float]:
         """What was given one value, for every level."""

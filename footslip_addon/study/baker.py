@@ -2,17 +2,16 @@
 
 from typing import Any
 
-from ..render.job import Shift
+from ..render.shift import Shift
 from .motions import Motions
 from .plan import Order
 from .staging import rehearse
 
 
 def main(arguments: list[str]) -> None:
-    shift = Shift(arguments)
+    Shift(arguments).work(_bake)
 
-    def bake() -> dict[str, Any]:
-        rehearse(Order.from_json(shift.order["order"]), Motions(), shift.bakes())
-        return {}
 
-    shift.work(bake)
+def _bake(shift: Shift) -> dict[str, Any]:
+    rehearse(Order.from_json(shift.order["order"]), Motions(), shift.bakes())
+    return {}

@@ -11,7 +11,8 @@ from ..scene.cloth import fabric_for, worn
 from ..scene.fabric import Fabric
 from ..scene.models import RATE, Model, Piece, mannequin_model, times_over
 from .motions import Motions, Performance, digest
-from .settings import GENERATORS, Role
+from .settings import GENERATORS
+from .shots import Role
 from .wardrobe import Fitting
 
 Costume = Cast | tuple[Piece, Fabric]  # a loop, or else a garment from time 0, with no place

@@ -4,7 +4,8 @@ import random
 from dataclasses import replace
 
 from ..motion.walk import WalkSettings
-from .settings import MotionSettings, PlaceSettings, Role, Shot, shot_of
+from .settings import MotionSettings, PlaceSettings
+from .shots import Role, Shot, shot_of
 
 LANES = 4
 LANE_WIDTH, SPACING = 0.8, 1.7  # metres

@@ -21,7 +21,8 @@ from ..scene.fabric import ClothSettings
 from ..scene.framing import CameraPath, Framing, Subject
 from ..scene.settings import CharacterSettings
 from .motions import Motions
-from .settings import GENERATORS, RepairSettings, Role, Shot, ShownSettings, ViewSettings
+from .settings import GENERATORS, RepairSettings, ShownSettings, ViewSettings
+from .shots import Role, Shot
 
 GRAIN = 0.1  # metres, to which the centre is rounded
 GROWTH = 1.1  # from one distance to the next

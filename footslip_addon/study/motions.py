@@ -33,7 +33,8 @@ from ..motion.walk import WalkSettings, generate_walk
 from ..scene.framing import POSES_PER_SECOND, STEADY, Subject, path_axes, subject_of
 from ..scene.garments import with_arms_clear
 from ..scene.placing import Members, alone
-from .settings import GENERATORS, NONE, MotionSettings, PlaceSettings, Role
+from .settings import GENERATORS, NONE, MotionSettings, PlaceSettings
+from .shots import Role
 
 CONTEXT = 3.0  # seconds on each side of what is shown, so that no edit sees a cut-off step
 UNDER_WAY = 0.75  # of the top speed

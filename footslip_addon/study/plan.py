@@ -19,7 +19,8 @@ from .layout import Layout, solve_layouts, times_of
 from .motions import Motions
 from .reader import Study
 from .remarks import idle_factors
-from .settings import GENERATORS, Role, Shot, is_file, shot_of
+from .settings import GENERATORS, is_file
+from .shots import Role, Shot, shot_of
 from .wardrobe import Fitting, Yardsticks
 
 SHORTEST = 0.5  # seconds; a motion with less to show fails, and does not shorten all the others

@@ -4,7 +4,8 @@ from collections import defaultdict
 from typing import Any
 
 from .design import Cell
-from .settings import NONE, Role, Value
+from .settings import NONE, Value
+from .shots import Role
 
 MISS = (2.0, 0.15)  # a level is missed by more than both these millimetres and this share of it
 

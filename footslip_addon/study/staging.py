@@ -10,6 +10,7 @@ from bpy.types import Context, Object, Scene
 from ..feet.measure import Step, measure_steps, reportable, whole_if_any
 from ..motion import rotations as rot
 from ..render.crowds import IN_WORKBENCH, Cast, stage_crowd
+from ..render.engines import set_format
 from ..scene import framing, keys, placing, props
 from ..scene.bakes import Bakes
 from ..scene.bvh_io import add_armature
@@ -27,7 +28,7 @@ from .distractors import distractors
 from .layout import camera_of, subject_of
 from .motions import Motions, Performance
 from .plan import Order
-from .settings import Role
+from .shots import Role
 from .wardrobe import Fitting
 
 ACTOR = "actor"  # the role of the armatures
@@ -70,9 +71,7 @@ def rehearse(order: Order, motions: Motions, bakes: Bakes | None = None) -> list
 def build(context: Context, order: Order, parts: list[Part], motions: Motions) -> list[Actor]:
     """Fill the context's empty scene, so that frame 1 is the clip's first. Returns its roles."""
     scene, shot, times = context.scene, order.shot, order.times
-    keys.set_scene_fps(scene, shot.render.fps)
-    scene.frame_start, scene.frame_end = 1, order.frames
-    scene.render.resolution_x, scene.render.resolution_y = shot.render.pixels()
+    set_format(scene, shot.render, order.frames)
     if shot.crowd.count:
         return [_add_crowd(scene, order, parts[0])]
     for role in distractors(shot, order.layout.clearance):

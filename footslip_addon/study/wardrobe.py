@@ -5,7 +5,8 @@ from typing import Any
 
 from ..scene.fabric import ClothSettings
 from ..scene.settings import CharacterSettings
-from .settings import PlaceSettings, Role, ShownSettings, shot_of
+from .settings import PlaceSettings, ShownSettings
+from .shots import Role, shot_of
 
 
 @dataclass(frozen=True)

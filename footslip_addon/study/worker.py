@@ -1,14 +1,12 @@
 """A long-lived Blender that renders the orders on its standard input, one JSON object a line.
 
-It writes only in its scratch folder. The process that started it decides what counts as done.
+It writes only bakes, and in its scratch folder. The process that started it decides what is done.
 """
 
 import json
-import os
 import signal
 import sys
 from collections import Counter
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -20,8 +18,10 @@ from ..files import write_json
 from ..render import devices, engines, video
 from ..render.film import Film, on_screen
 from ..render.pictures import write_png
+from ..render.shift import quit_if_orphaned
 from ..scene.bakes import Bakes
 from ..scene.sampling import projection, vertices
+from ..words import counted
 from . import pool, staging
 from .motions import Motions
 from .plan import Order
@@ -29,23 +29,11 @@ from .remarks import missed_levels
 
 
 def main(arguments: list[str]) -> None:
-    scratch, number, parent = Path(arguments[0]), int(arguments[1]), os.getppid()
+    scratch, number = Path(arguments[0]), int(arguments[1])
     # Blender would answer by cutting a frame short and carrying on.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
 
-    def tick(phase: str = "", steps: int = 0) -> None:
-        """A frame is done, or else a step of a bake."""
-        if os.getppid() != parent:
-            os._exit(1)
-        if phase:
-            if steps:
-                done[phase] += 1
-                (scratch / pool.BAKING).write_text(f"{phase}: {done[phase]} frames")
-            return
-        with (scratch / pool.PROGRESS).open("ab") as progress:
-            progress.write(b".")
-
-    motions, done = Motions(), Counter[str]()
+    motions = Motions()
     write_json(scratch / pool.READY, {"gpus": len(devices.gpus()) if arguments[2] == "gpu" else 0})
     for line in sys.stdin.buffer:
         message = json.loads(line)
@@ -54,15 +42,9 @@ def main(arguments: list[str]) -> None:
                 order = Order.from_json(message["order"])
                 # From nothing each time, so that no clip depends on those before it.
                 bpy.ops.wm.read_factory_settings(use_empty=True)
-                try:
-                    parts = staging.rehearse(
-                        order, motions, Bakes(Path(message["bakes"]), (scratch, tick))
-                    )
-                finally:
-                    (scratch / pool.BAKING).unlink(missing_ok=True)
-                    done.clear()
+                parts = _rehearse(order, motions, scratch, Path(message["bakes"]))
                 actors = staging.build(bpy.context, order, parts, motions)
-                result = _render(order, actors, scratch, number, message["threads"], tick)
+                result = _render(order, actors, scratch, number, message["threads"])
         except FootslipError as error:
             result = {"error": str(error)}
         finally:
@@ -71,13 +53,27 @@ def main(arguments: list[str]) -> None:
         write_json(scratch / pool.RESULT, result)
 
 
+def _rehearse(order: Order, motions: Motions, scratch: Path, bakes: Path) -> list[staging.Part]:
+    done: Counter[str] = Counter()
+
+    def tick(phase: str, steps: int) -> None:
+        quit_if_orphaned()
+        if steps:
+            done[phase] += 1
+            (scratch / pool.BAKING).write_text(f"{phase}: {counted(done[phase], 'frame')}")
+
+    try:
+        return staging.rehearse(order, motions, Bakes(bakes, (scratch, tick)))
+    finally:
+        (scratch / pool.BAKING).unlink(missing_ok=True)
+
+
 def _render(
     order: Order,
     actors: list[staging.Actor],
     scratch: Path,
     number: int,
     threads: int,
-    tick: Callable[[], None],
 ) -> dict[str, Any]:
     scene, settings = bpy.context.scene, order.shot.render
     slips = [staging.measure(actor, scene) for actor in actors]
@@ -96,7 +92,9 @@ def _render(
             file, before = scratch / pool.FRAMES / f"{frame:06d}.png", picture
             write_png(picture, file)
         files.append(file)
-        tick()
+        quit_if_orphaned()
+        with (scratch / pool.PROGRESS).open("ab") as progress:
+            progress.write(b".")
     video.encode([files], [""], settings, scratch / pool.VIDEO)
 
     notes = [note for actor in actors for note in actor.performance.notes + actor.notes]

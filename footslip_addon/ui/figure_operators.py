@@ -44,11 +44,8 @@ class FigureOperator(BackgroundOperator):
     def launch(self, context: Context, job: Job, order: dict[str, Any], bakes: int) -> None:
         background.running.append(job)
         self.warn(figures.warnings(order, context.scene))
-        job.topic, job.engine_note, self._scene = (
-            self.topic,
-            "Baking in the background.",
-            context.scene.name,
-        )
+        job.topic, job.engine_note = self.topic, "Baking in the background."
+        self._scene = context.scene.name
         module = "render.sweep_worker" if order["task"] == "cloth" else "render.crowd_worker"
         order |= {"blend": str(background.copy_of(context.scene, job))}
         job.start(module, order, False, baking_workers(bakes))
@@ -67,10 +64,6 @@ class FigureOperator(BackgroundOperator):
         return scene
 
 
-def _bakes_for(cloth: ClothSettings) -> int:
-    return cloth.levels if cloth.needs_scale() else 1
-
-
 @with_settings(SweepSettings)
 class FOOTSLIP_OT_add_cloth_sweep(FigureOperator):
     """Simulate the garment from limp to rigid over the playback range, and add a row of levels"""
@@ -85,8 +78,7 @@ class FOOTSLIP_OT_add_cloth_sweep(FigureOperator):
         if not figures.is_dressed(order):
             own = "The character is not a mannequin, so choose its own garment and pin group"
             raise FootslipError("choose a garment" if order["mannequin"] else own)
-        count = len(settings.fabrics() or ()) or settings.levels
-        self.launch(context, Job(Path(bpy.app.tempdir)), order, count)
+        self.launch(context, Job(Path(bpy.app.tempdir)), order, settings.count())
 
 
 @with_settings(ImpostorSettings, ClothSettings)
@@ -139,7 +131,7 @@ declare(
 
 def _start_impostor(operator: FigureOperator, context: Context, folder: Path | None) -> None:
     cloth = ClothSettings.taken_from(operator)
-    options, bakes = options_of(cloth, ImpostorSettings.taken_from(operator)), _bakes_for(cloth)
+    options, bakes = options_of(cloth, ImpostorSettings.taken_from(operator)), cloth.bakes_at_once()
     order = figures.order_for(context, "impostor", options) | {"export": bool(folder)}
     job = (
         FolderJob(folder, list(IMPOSTOR), operator.force) if folder else Job(Path(bpy.app.tempdir))
@@ -160,7 +152,7 @@ class FOOTSLIP_OT_add_crowd(FigureOperator):
         options = options_of(render, *(kind.taken_from(self) for kind in CROWD))
         order = figures.order_for(context, "crowd", options)
         crowds.check_crowd(self.system, figures.is_dressed(order), self.detail, render.seconds)
-        bakes = _bakes_for(ClothSettings.taken_from(self))
+        bakes = ClothSettings.taken_from(self).bakes_at_once()
         self.launch(context, Job(Path(bpy.app.tempdir)), order, bakes)
 
     def receive(self, blend: Path, scene: bpy.types.Scene) -> bpy.types.Scene:

@@ -85,7 +85,6 @@ def show(context: Context, cell: int, view: list[str], bakes: Path) -> str:
         cast = staging.rehearse(order, motions, Bakes(bakes))
         view = earlier.view if (earlier := preview_scene.showing()) else view
         scene = preview_scene.begin(context)
-        scene.sync_mode, scene.view_settings.view_transform = "FRAME_DROP", "Standard"
         with context.temp_override(scene=scene, view_layer=scene.view_layers[0]):
             actors = staging.build(bpy.context, order, cast, motions)
     for armature in props.find_objects(scene, staging.ACTOR):

@@ -16,7 +16,8 @@ from ..render.settings import RenderSettings
 from ..scene import keys
 from ..scene.bvh_io import export_bvh
 from ..scene.rigs import is_plain
-from ..study.settings import GENERATED, SECTIONS, Value, shot_of
+from ..study.settings import GENERATED, SECTIONS, Value
+from ..study.shots import shot_of
 from ..study.writer import study_text
 from . import guides, preview
 from .base import active_armature, read_rig, why_no_rig

@@ -4,12 +4,13 @@ import json
 import os
 import subprocess
 import tempfile
+from itertools import product
 from pathlib import Path
 
 from common import table
 
 SYSTEMS = ("high", "high-low", "high-impostor")
-RUNS = [("cycles", 100), ("cycles", 1000), ("cycles", 10_000), ("eevee", 100), ("eevee", 1000)]
+RUNS = list(product(("cycles", "eevee"), (100, 1000, 10_000)))
 
 
 def measured(folder: Path, engine: str, count: int, system: str, frames: int) -> dict[str, float]:
@@ -29,7 +30,8 @@ with tempfile.TemporaryDirectory() as scratch:
         measured(Path(scratch), "cycles", 1, system, 0)  # which bakes
     rows = []
     for engine, count in RUNS:
-        found = {each: measured(Path(scratch), engine, count, each, 3) for each in SYSTEMS}
+        frames = 2 if (engine, count) == RUNS[-1] else 3
+        found = {each: measured(Path(scratch), engine, count, each, frames) for each in SYSTEMS}
         for system, own in found.items():
             ratios = [own[name] / found["high"][name] for name in ("frame", "megabytes")]
             times = own["build"], own["frame"], ratios[0]

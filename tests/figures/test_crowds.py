@@ -13,7 +13,7 @@ from footslip_addon.scene.body import anatomy_of, surface_of
 from footslip_addon.scene.crowd_settings import CrowdCameraSettings, CrowdSettings
 from footslip_addon.scene.placing import crowd_camera, place_crowd
 from footslip_addon.study.motions import Motions
-from footslip_addon.study.settings import shot_of
+from footslip_addon.study.shots import shot_of
 
 TIMES = np.arange(121) / 30
 

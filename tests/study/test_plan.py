@@ -17,7 +17,7 @@ from footslip_addon.study.motions import Motions
 from footslip_addon.study.plan import Order, Shard
 from footslip_addon.study.preset_files import presets
 from footslip_addon.study.remarks import missed_levels
-from footslip_addon.study.settings import shot_of
+from footslip_addon.study.shots import shot_of
 
 from ..support.samples import ROOT, real, walk
 from ..support.studies import planned

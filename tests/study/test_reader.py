@@ -14,7 +14,8 @@ from footslip_addon.scene.settings import CameraSettings, CharacterSettings, Sta
 from footslip_addon.study.design import neighbours
 from footslip_addon.study.preset_files import presets
 from footslip_addon.study.reader import read_study
-from footslip_addon.study.settings import KEYS, shot_of
+from footslip_addon.study.settings import KEYS
+from footslip_addon.study.shots import shot_of
 from footslip_addon.study.writer import study_text
 
 from ..support.samples import ROOT
