@@ -42,6 +42,9 @@ def _eevee(scene: Scene, settings: RenderSettings) -> None:
         if scene.world and props.ROLE in scene.world:
             scene.world.probe_resolution = "128"
         scene.eevee.shadow_resolution_scale = 0.5  # the sun's own softness hides the rest
+        # A crowd casts none, and without a GPU they would cost it half its time and a gigabyte.
+        others = (obj for obj in scene.objects if obj.get(props.ROLE) not in ("stage", "camera"))
+        scene.eevee.use_shadows &= any(obj.visible_shadow for obj in others)
 
 
 def _cycles(scene: Scene, settings: RenderSettings) -> None:
