@@ -33,10 +33,10 @@ with tempfile.TemporaryDirectory() as scratch:
         frames = 2 if (engine, count) == RUNS[-1] else 3
         found = {each: measured(Path(scratch), engine, count, each, frames) for each in SYSTEMS}
         for system, own in found.items():
-            ratios = [own[name] / found["high"][name] for name in ("frame", "megabytes")]
+            ratios = [own[name] / found["high"][name] for name in ("frame", "memory")]
             times = own["build"], own["frame"], ratios[0]
             rows.append(
-                (engine.title(), f"{count:,}", system, *times, round(own["megabytes"]), ratios[1])
+                (engine.title(), f"{count:,}", system, *times, round(own["memory"]), ratios[1])
             )
-header = ["Engine", "Count", "System", "Build, s", "Frame, s", "Ratio", "Peak MB", "Ratio"]
+header = ["Engine", "Count", "System", "Build, s", "Frame, s", "Ratio", "Peak MiB", "Ratio"]
 print(table("Crowds", header, rows))

@@ -36,6 +36,6 @@ for frame in range(frames):
 result = {
     "build": marks[1] - began,
     "frame": (marks[-1] - marks[-frames]) / (frames - 1) if frames > 1 else None,
-    "megabytes": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e3,
+    "memory": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024,
 }
 (folder / "result.json").write_text(json.dumps(result))
