@@ -77,9 +77,7 @@ def _reach(model: Model, figure: Figure) -> float:
 
 def check_atlas(model: Model, settings: ImpostorSettings) -> None:
     """Before any cloth is baked, since the body alone mostly tells."""
-    plan_atlas(
-        np.concatenate([piece.points for piece in model.body], axis=1), settings
-    ).check_size()
+    plan_atlas(model.body_points, settings).check_size()
 
 
 def stage_crowd(

@@ -17,9 +17,9 @@ class Inspector:
     """Is shown one bake's frames in order, and names the first fault."""
 
     def __init__(self, course: Course) -> None:
-        self._course, self._edges, self._triangles = course, course.edges, course.triangles.tolist()
+        self._course, self._triangles = course, course.triangles.tolist()
         rest = course.goals[0]
-        self._lengths = np.maximum(self._edge_lengths(rest), 0.002)
+        self._lengths = np.maximum(course.edge_lengths(rest), 0.002)
         self._reach = FARTHEST * rot.norm(np.ptp(rest, axis=0))
         # A waistband is often modelled inside the body, and that is no fault of the solver's.
         self._counted = (self._depths(0, rest) < SUNK / 2) | (course.pins == 0)
@@ -33,7 +33,7 @@ class Inspector:
             return "exploded"
         if frame < self._course.lead:
             return None
-        if np.quantile(self._edge_lengths(points) / self._lengths, 0.99) > MOST_STRETCH:
+        if np.quantile(self._course.edge_lengths(points) / self._lengths, 0.99) > MOST_STRETCH:
             return f"stretched to over {MOST_STRETCH:g} times its length"
         depths = self._depths(frame, points) * self._counted
         self.most_sunk = max(self.most_sunk, float(np.mean(depths > SUNK)))
@@ -41,9 +41,6 @@ class Inspector:
         if self.most_sunk >= MOST_SUNK or self._pierced > BRIEFLY * self._course.fps:
             return "went through the body"
         return None
-
-    def _edge_lengths(self, points: Array) -> Array:
-        return rot.norm(points[self._edges[:, 0]] - points[self._edges[:, 1]])
 
     def _depths(self, frame: int, points: Array) -> Array:
         return Solid(self._course.body[frame], self._triangles).depths(points, PIERCED)

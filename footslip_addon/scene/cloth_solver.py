@@ -13,9 +13,9 @@ from ..motion import signals
 from ..motion.rotations import Array
 from . import compat
 from .fabric import Fabric
-from .models import Garment, Model, edges_of, triangles_of
+from .models import Garment, Model, edges_of
 from .playback import bare_mesh, play
-from .sampling import local_vertices, sampler
+from .sampling import local_vertices, sampler, triangles_of
 
 EDGE = 0.022  # metres; the mesh for which a fabric's values are stated
 TRUE_RATE = np.sqrt(1000)  # frames a second at which the solver's gravity is the Earth's
@@ -41,8 +41,11 @@ class Course:
     fps: float
 
     @cached_property
-    def edges(self) -> Array:
+    def _edges(self) -> Array:
         return edges_of(self.faces)
+
+    def edge_lengths(self, points: Array) -> Array:
+        return rot.norm(points[self._edges[:, 0]] - points[self._edges[:, 1]])
 
 
 def course_of(model: Model, garment: Garment) -> Course:
@@ -59,7 +62,7 @@ def course_of(model: Model, garment: Garment) -> Course:
     steps = np.append(-np.cumsum(pace[::-1])[::-1] + rows[0], rows * bool(model.cycle))
     travel, fitting = steps[:, None] * velocity, signals.ease_out(np.arange(count) / dressing)
 
-    body = np.concatenate([piece.points for piece in model.body], axis=1)
+    body = model.body_points
     rest, floor = np.vstack([piece.rest for piece in model.body]), float(body[..., 2].min())
     lift = max(floor - min(rest[:, 2].min(), garment.piece.rest[:, 2].min() - 3 * GAP), 0) * rot.UP
 
@@ -114,8 +117,7 @@ def _make_cloth(obj: Object, course: Course, fabric: Fabric, fineness: int) -> N
     settings.vertex_group_mass, settings.time_scale = group.name, TRUE_RATE / course.fps
 
     # Blender's values are for one spring and one vertex. These make any mesh the same fabric.
-    ends = course.goals[0][course.edges]
-    lengths = rot.norm(ends[:, 0] - ends[:, 1])
+    lengths = course.edge_lengths(course.goals[0])
     coarseness = float(lengths.mean()) / EDGE
     bending, stretch = fabric.bending / coarseness**4, fabric.stretch / coarseness
     shear = fabric.shear / coarseness

@@ -20,6 +20,7 @@ from .bakes import digest
 from .body import anatomy_of, surface_of
 from .fabric import DETAILS, LONGEST, NO_GARMENT, GarmentSettings
 from .garments import cut, fitting_pose
+from .sampling import triangles_of
 from .settings import COLOURS, CharacterSettings
 
 RATE = 30  # poses a second
@@ -51,6 +52,10 @@ class Model:
     @property
     def frames(self) -> int:
         return len(self.body[0].points)
+
+    @property
+    def body_points(self) -> Array:
+        return np.concatenate([piece.points for piece in self.body], axis=1)
 
     @property
     def floor(self) -> float:
@@ -125,12 +130,6 @@ def model_of(body: list[Piece], garments: dict[str, Garment], times: Array, look
 def _carried(pose: Pose, joint: int, points: Array) -> Array:
     turned = points @ rot.to_matrix(pose.rotation(joint)).swapaxes(1, 2)
     return (pose.position(joint)[:, None] + turned).astype(np.float32)
-
-
-def triangles_of(mesh: Mesh) -> Array:
-    corners = np.empty(3 * len(mesh.loop_triangles), np.int32)
-    mesh.loop_triangles.foreach_get("vertices", corners)
-    return corners.reshape(-1, 3)
 
 
 def edges_of(faces: list[list[int]]) -> Array:

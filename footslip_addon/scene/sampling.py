@@ -50,6 +50,12 @@ def local_vertices(mesh: Mesh) -> Array:
     return values.reshape(-1, 3)
 
 
+def triangles_of(mesh: Mesh) -> Array:
+    corners = np.empty(3 * len(mesh.loop_triangles), np.int32)
+    mesh.loop_triangles.foreach_get("vertices", corners)
+    return corners.reshape(-1, 3)
+
+
 def vertices(evaluated: Object) -> Array:
     """In the world."""
     matrix = np.array(evaluated.matrix_world)

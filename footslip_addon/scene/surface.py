@@ -12,6 +12,7 @@ from ..feet.terrain import Surface
 from ..motion import rotations as rot
 from ..motion.rotations import Array
 from .rig import Rig
+from .sampling import local_vertices, triangles_of
 
 HIGHEST_STEP = 0.5  # leg lengths; a surface farther above a foot is a roof, if there is one below
 NEAR = 0.2  # leg lengths
@@ -26,14 +27,8 @@ def mesh_surface(ground: Object, depsgraph: Depsgraph, rig: Rig, gait: Gait) -> 
         raise FootslipError(f"the ground, {ground.name}, is not a mesh")
     evaluated = ground.evaluated_get(depsgraph)
     mesh, matrix = evaluated.data, rig.space @ np.array(evaluated.matrix_world)
-    corners, triangles = (
-        np.empty(3 * len(mesh.vertices)),
-        np.empty(3 * len(mesh.loop_triangles), int),
-    )
-    mesh.vertices.foreach_get("co", corners)
-    mesh.loop_triangles.foreach_get("vertices", triangles)
-    corners = corners.reshape(-1, 3) @ matrix[:3, :3].T + matrix[:3, 3]
-    tree = BVHTree.FromPolygons(corners.tolist(), triangles.reshape(-1, 3).tolist())
+    corners = local_vertices(mesh) @ matrix[:3, :3].T + matrix[:3, 3]
+    tree = BVHTree.FromPolygons(corners.tolist(), triangles_of(mesh).tolist())
 
     def heights(points: Array) -> Array:
         starts = (points + HIGHEST_STEP * gait.leg_length * rot.UP).tolist()
