@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 import bpy
-from bpy.types import ID, Action, AnimData, Material, NlaStrip, NodeTree, Scene, World
+from bpy.types import ID, Action, AnimData, Context, Material, NlaStrip, NodeTree, Scene, World
 from bpy_extras import anim_utils
 
 _SLOTS = bpy.app.version >= (4, 4, 0)
@@ -78,6 +78,18 @@ def write_library(file: Path, blocks: set[ID]) -> None:
     for layer in (layer for b in blocks if isinstance(b, Scene) for layer in b.view_layers):
         layer.update()
     bpy.data.libraries.write(str(file), blocks, path_remap="ABSOLUTE")
+
+
+def switch_scene(context: Context, scene: Scene) -> None:
+    """Show it in the context's window, if there is one.
+
+    In Blender 4, once any script has read `bpy.context.layer_collection` or `tool_settings`,
+    `bpy.context.window` counts as part of that scene, and setting its properties writes into the
+    scene even after it is freed. The window manager's own list gives the window safely.
+    """
+    for window in context.window_manager.windows:
+        if window == context.window:
+            window.scene = scene
 
 
 def set_file_format(scene: Scene, file_format: str) -> None:

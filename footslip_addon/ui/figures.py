@@ -72,17 +72,20 @@ def append_objects(blend: Path, scene: Scene, name: str) -> None:
 
 
 def append_scene(blend: Path, origin: Scene, context: Context) -> Scene:
-    """Shown through its camera, with the sidebar's settings as they are in `origin`."""
     (scene,) = handover.append(blend, "scenes")
+    _settle(scene.objects[:])
+    show_scene(scene, origin, context)
+    return scene
+
+
+def show_scene(scene: Scene, origin: Scene, context: Context) -> None:
+    """Through its camera, with the Render panel's settings as they are in `origin`."""
     for name in RenderSettings.options():
         setattr(scene.footslip.render, name, getattr(origin.footslip.render, name))
-    _settle(scene.objects[:])
-    if context.window:
-        context.window.scene = scene
+    compat.switch_scene(context, scene)
     view = context.space_data
     if view and view.type == "VIEW_3D":
         view.region_3d.view_perspective, view.shading.color_type = "CAMERA", "TEXTURE"
-    return scene
 
 
 def _settle(objects: list[Object]) -> None:

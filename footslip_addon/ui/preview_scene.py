@@ -12,7 +12,7 @@ from dataclasses import asdict, dataclass
 import bpy
 from bpy.types import ID, Context, Object, Scene
 
-from ..scene import props
+from ..scene import compat, props
 
 RECORD, WAY_BACK, SCRATCH = "footslip_preview", "footslip_way_back", "footslip_scratch"
 
@@ -51,8 +51,7 @@ def begin(context: Context) -> Scene:
     if old:
         _remove(context, old, scene)
         scene.name = "Footslip Study"
-    if context.window:
-        context.window.scene = scene
+    compat.switch_scene(context, scene)
     return scene
 
 

@@ -5,7 +5,15 @@ import pytest
 from footslip_addon.scene import compat
 
 from ..support.blender import heads
-from ..support.rigs import FRAMES, all_keys, reopen, rigify_walk, slipping_walk, worst_slide
+from ..support.rigs import (
+    FRAMES,
+    all_keys,
+    reopen,
+    rigify_walk,
+    settle_context,
+    slipping_walk,
+    worst_slide,
+)
 
 ops = bpy.ops.footslip
 
@@ -137,12 +145,14 @@ def through(kind, obj, folder):
             bake_anim_simplify_factor=0,
         )
     else:
+        settle_context()
         bpy.ops.export_scene.gltf(filepath=path, use_selection=True)
     bpy.ops.wm.read_homefile(use_empty=True)
     bpy.context.scene.render.fps = fps
     if kind == "fbx":
         bpy.ops.import_scene.fbx(filepath=path, anim_offset=0)
     else:
+        settle_context()
         bpy.ops.import_scene.gltf(filepath=path)
     imported = next(o for o in bpy.data.objects if o.type == "ARMATURE")
     bpy.context.view_layer.objects.active = imported
