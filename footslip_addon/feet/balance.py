@@ -28,6 +28,8 @@ SLACK = 0.001  # leg lengths that the smooth curves may leave to the last, frame
 TIMES = (0.45, 0.4, 0.4, 0.3, 0.3)
 PLACE, PLACE_TIME = 0.012, 0.6  # the size of a plant's move; a longer plant is harder to move
 MOST_PLACE = 0.06
+JOLT = 0.025  # seconds
+HIPS_FIRST = 10.0  # times as readily as the legs, the hips give to what is that quick
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,9 +41,10 @@ class Balance:
 
 def balance(gait: Gait, goals: list[FootGoal], hips: Array, stretch: float) -> Balance:
     """`hips` is where their shift starts from, and `stretch` the most that is allowed."""
+    hips = hips + _jolts(gait, goals)
     legs = limbs_of(gait, goals, hips)
     curves, placed = _solve(gait, goals, legs, stretch)
-    reach = _settle(legs, curves, placed, stretch)
+    reach = _settle(legs, curves, placed, stretch, gait.clip.fps)
 
     out, hips = gait.clip.copy(), hips + curves[0] * HIPS * gait.leg_length
     move_joint(out, gait.pose, hips_joint(out, gait.legs), hips)
@@ -57,6 +60,25 @@ def balance(gait: Gait, goals: list[FootGoal], hips: Array, stretch: float) -> B
         if leg.ball is not None:  # the toes stay down as the heel lifts
             turn_joint(out, Pose(out), leg.ball, -legs.pitch[:, k] * reach.lift[:, [k]])
     return Balance(out, hips, np.abs(reach.gap))
+
+
+def _jolts(gait: Gait, goals: list[FootGoal]) -> Array:
+    """What takes out the jolts that hips and held feet share, which are the capture's.
+
+    With the feet alone stilled, a few millimetres of them would jerk a straight knee.
+    """
+    width, pose = JOLT * gait.clip.fps, gait.pose
+    moves = np.stack(
+        [g.ankle - pose.position(x.ankle) for g, x in zip(goals, gait.legs, strict=True)], 1
+    )
+    say = signals.blur(np.stack([goal.held for goal in goals], axis=1) * 1.0, width)[..., None]
+    feet = (say * (moves - signals.trend(moves, width)[0])).sum(1) / np.maximum(say.sum(1), 1)
+    hips = pose.positions(leg.hip for leg in gait.legs).mean(axis=1)
+    own = signals.trend(hips, width)[0] - hips
+    own -= signals.trend(own, width)[0]  # or the curve of each step would count
+    feet -= signals.trend(feet, width)[0]
+    shared = signals.blur(own * feet, width) / (signals.blur(feet**2, width) + 1e-12)
+    return feet * np.clip(shared, 0, 1)
 
 
 def _solve(
@@ -125,16 +147,29 @@ class _Plants:
         return rot.unit(places) * np.minimum(rot.norm(places), self.room)[:, None]
 
 
-def _settle(legs: Limbs, curves: list[Array], placed: Array, stretch: float) -> Reach:
-    """Close what is left frame by frame. That is the input's own jitter."""
-    weights, leeway = (0.5, 1.0, 1.0, 1.0, 1.0), 3e-6  # two straight legs cannot always agree
-    for _ in range(3):
-        reach = reach_under(legs, curves, placed, stretch)
-        hips, *others = reach.effects
-        system = weights[0] * hips @ hips.swapaxes(1, 2)
-        own = np.square(others).sum(axis=0)
-        system += (own + leeway)[..., None] * np.eye(hips.shape[1])
-        pull = np.linalg.solve(system, -reach.gap[..., None])[..., 0]
-        for curve, weight, effect in zip(curves, weights, reach.effects, strict=True):
-            curve += weight * banded.Curves(effect, 0).loads(pull)
+def _settle(legs: Limbs, curves: list[Array], placed: Array, stretch: float, fps: float) -> Reach:
+    """Close what is left frame by frame. That is the input's own jitter.
+
+    The hips take the quickest of it, since a millimetre would jerk a straight knee by a degree.
+    """
+    smooth = [curve.copy() for curve in curves]
+    for _ in range(2):
+        _close(legs, curves, placed, stretch, 0.5)
+    curves[1:] = [
+        old + signals.blur(new - old, JOLT * fps) for old, new in zip(smooth, curves, strict=True)
+    ][1:]
+    for _ in range(2):
+        _close(legs, curves, placed, stretch, HIPS_FIRST)
     return reach_under(legs, curves, placed, stretch)
+
+
+def _close(legs: Limbs, curves: list[Array], placed: Array, stretch: float, say: float) -> None:
+    """One Newton step on each frame alone, in which the hips give `say` times as readily."""
+    reach, leeway = reach_under(legs, curves, placed, stretch), 3e-6 * max(say, 1) ** 0.5
+    hips, *others = reach.effects
+    system = say * hips @ hips.swapaxes(1, 2)
+    # Two straight legs cannot always agree, so each has some leeway.
+    system += (np.square(others).sum(axis=0) + leeway)[..., None] * np.eye(hips.shape[1])
+    pull = np.linalg.solve(system, -reach.gap[..., None])[..., 0]
+    for k, (curve, effect) in enumerate(zip(curves, reach.effects, strict=True)):
+        curve += (1 if k else say) * banded.Curves(effect, 0).loads(pull)
