@@ -8,6 +8,10 @@ def counted(count: int, noun: str) -> str:
     return f"{count} {noun}{'s' * (count != 1)}"
 
 
+def few(items: list[str], most: int = 4) -> str:
+    return ", ".join(items[:most]) + f", and {len(items) - most} more" * (len(items) > most)
+
+
 def clock(seconds: float) -> str:
     """As in 1:05, or 2:01:05."""
     minutes, rest = divmod(round(seconds), 60)

@@ -4,7 +4,8 @@ import sys
 
 from .support.samples import ROOT
 
-RANKS = {"motion": 1, "feet": 2, "scene": 3, "render": 4, "study": 5, "ui": 6, "cli": 6}
+NUMPY = ("motion", "feet", "edit", "soccer")
+RANKS = {name: k for k, name in enumerate((*NUMPY, "scene", "render", "study", "ui"))} | {"cli": 7}
 PACKAGE = ROOT / "footslip_addon"
 
 
@@ -26,12 +27,22 @@ def test_imports_point_one_way():
 def test_only_what_blender_ships_on_every_system_is_imported():
     posix_only = {"fcntl", "pwd", "grp", "resource", "termios", "pty", "tty"}
     allowed = sys.stdlib_module_names - posix_only - {"threading", "multiprocessing"}
-    allowed |= {"numpy", "bpy", "bpy_extras", "mathutils", "_cycles", "blf", "gpu", "gpu_extras"}
+    allowed |= {
+        "numpy",
+        "bpy",
+        "bpy_extras",
+        "bmesh",
+        "mathutils",
+        "_cycles",
+        "blf",
+        "gpu",
+        "gpu_extras",
+    }
     assert {name for _, level, name in imports() if level == 0} <= allowed
 
 
 def test_the_numpy_layers_and_the_command_load_without_bpy():
-    files = [*PACKAGE.glob("motion/[a-z]*.py"), *PACKAGE.glob("feet/[a-z]*.py")]
+    files = [file for layer in NUMPY for file in PACKAGE.glob(f"{layer}/[a-z]*.py")]
     modules = [f"footslip_addon.{f.parent.name}.{f.stem}" for f in files]
     code = f"import sys; sys.modules['bpy'] = None; import {', '.join(modules)}"
     code += ", footslip_addon.cli.main"

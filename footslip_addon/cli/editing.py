@@ -1,13 +1,15 @@
-"""The commands that write BVH: clean, inject, walk and hop."""
+"""The commands that write BVH: clean, inject, edit, walk and hop."""
 
 import os
 from argparse import Namespace
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import numpy as np
 
+from ..edit.catalogue import EDITS, PERHAPS_TWO, TWO
+from ..edit.results import Edited, Sources
 from ..errors import FootslipError
 from ..feet.capture import Capture, ImportSettings, open_capture
 from ..feet.clean_settings import CleanSettings, Guides
@@ -22,21 +24,55 @@ from ..motion.walk import WalkSettings, generate_walk
 from . import console
 from .inputs import Inputs, gather
 
+# Gives what was done, and every row of the new file.
+Change = Callable[[Path, Capture], tuple[Cleaned | Injected | Edited, Clip]]
+
 
 def clean_files(args: Namespace) -> int:
     settings = CleanSettings.taken_from(args)
 
-    def change(capture: Capture) -> Cleaned:
+    def change(_: Path, capture: Capture) -> tuple[Cleaned, Clip]:
         rows = np.arange(capture.first_frame, len(capture.clip))
-        return clean(capture.gait, settings, Guides(rows))
+        result = clean(capture.gait, settings, Guides(rows))
+        return result, capture.clip.ending_with(result.clip)
 
     return _edit(args, gather(args.files), change)
 
 
 def inject_file(args: Namespace) -> int:
     settings = InjectSettings.taken_from(args)
-    inputs = Inputs({file: Path(file.name) for file in args.files})
-    return _edit(args, inputs, lambda capture: inject(capture.gait, settings))
+
+    def change(_: Path, capture: Capture) -> tuple[Injected, Clip]:
+        result = inject(capture.gait, settings)
+        return result, capture.clip.ending_with(result.clip)
+
+    return _edit(args, Inputs({file: Path(file.name) for file in args.files}), change)
+
+
+def edit_files(args: Namespace) -> int:
+    """An edit of one clip does each file alone. Any other makes one result of them all."""
+    edit, settings = EDITS[args.edit], EDITS[args.edit].settings.taken_from(args)
+    inputs, reading, others = gather(args.files), ImportSettings.taken_from(args), []
+    if edit.clips[1] > 1 and not (edit.clips[0] == 1 and inputs.folders):
+        files = list(inputs.names) if inputs.folders else args.files
+        if inputs.errors:
+            raise inputs.errors[0]
+        if not edit.clips[0] <= len(files) <= edit.clips[1]:
+            wanted = {TWO: "two files", PERHAPS_TWO: "one or two files, or a folder"}
+            cause = f"{args.edit} takes {wanted.get(edit.clips, 'two or more files')}"
+            raise FootslipError(f"{cause}, not {len(files)}")
+        others = [(file, open_capture(file, reading)) for file in files[1:]]
+        inputs = Inputs({files[0]: Path(files[0].name)})
+    for file, capture in others:
+        console.notes(file, capture.notes)
+
+    def change(file: Path, capture: Capture) -> tuple[Edited, Clip]:
+        clips, rows = [(file, capture), *others], np.arange(capture.first_frame, len(capture.clip))
+        sources = Sources([c.gait for _, c in clips], [str(name) for name, _ in clips], rows)
+        result = edit.run(sources, settings)
+        return result, result.after_rest(capture.clip[: capture.first_frame])
+
+    return _edit(args, inputs, change, [file for file, _ in others])
 
 
 def walk(args: Namespace) -> int:
@@ -54,14 +90,14 @@ def _write_new(clip: Clip, args: Namespace) -> int:
     return 0
 
 
-def _edit(args: Namespace, inputs: Inputs, change: Callable[[Capture], Cleaned | Injected]) -> int:
+def _edit(args: Namespace, inputs: Inputs, change: Change, others: Sequence[Path] = ()) -> int:
     reading, outputs = ImportSettings.taken_from(args), _outputs(inputs, args.output)
 
     def one(file: Path) -> int:
-        check_output(outputs[file], args.force, inputs.names)
+        check_output(outputs[file], args.force, [*inputs.names, *others])
         capture = open_capture(file, reading)
-        changed = change(capture)
-        written = capture.save(changed.clip, outputs[file])
+        changed, rows = change(file, capture)
+        written = capture.save_whole(rows, outputs[file])
         console.notes(file, capture.notes + changed.notes)
         console.result(" ".join([f"{outputs[file]}: {changed.summary()}.", *written]))
         return 0

@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from .. import VERSION
+from ..edit.catalogue import EDITS
 from ..errors import FootslipError
 from ..feet.capture import ImportSettings
 from ..feet.clean_settings import CleanSettings
@@ -16,8 +17,9 @@ from ..motion.hop import HopSettings
 from ..motion.walk import WalkSettings
 from ..render.settings import RenderSettings
 from ..scene.settings import CameraSettings, CharacterSettings, StageSettings
+from ..soccer.settings import GENERATED, MatchSettings
 from ..study.preset_files import presets
-from . import editing, figures, inspecting, rendering, studies, submitting
+from . import editing, figures, inspecting, matches, rendering, studies, submitting
 from .console import BAD_INPUT, complain
 from .flags import add_flags
 
@@ -106,10 +108,30 @@ def build_parser() -> argparse.ArgumentParser:
             for kind in kinds:
                 add_flags(group, kind)
 
-    about = "Describe a set of stimuli in one file, and render it"
-    commands = commands.add_parser("study", help=about, description=about).add_subparsers(
-        required=True, metavar="COMMAND"
-    )
+    sub = command("match", matches.match, "Render soccer players from 2D tracks", output=where)
+    about = f"A RoboCup log (.rcg, .rcg.gz), a table (.csv), or {GENERATED}"
+    sub.add_argument("tracks", metavar="TRACKS", help=about)
+    about = "Read and animate the tracks, report on them, and render nothing"
+    sub.add_argument("--dry-run", action="store_true", help=about)
+    add_flags(sub.add_argument_group("the match"), MatchSettings)
+    add_flags(sub.add_argument_group("rendering"), RenderSettings)
+
+    families = {
+        name: commands.add_parser(name, help=about, description=about).add_subparsers(
+            required=True, metavar="COMMAND"
+        )
+        for name, about in (
+            ("edit", "Edit motion, and plant its feet"),
+            ("study", "Describe a set of stimuli in one file, and render it"),
+        )
+    }
+    commands = families["edit"]
+    for name, edit in EDITS.items():
+        sub = command(name, editing.edit_files, edit.about, "+", "A BVH file, or a folder")
+        sub.set_defaults(edit=name)
+        add_flags(sub, edit.settings)
+
+    commands = families["study"]
     sub = command("new", studies.new, "Write a commented study file", output="A .toml file")
     sub.add_argument("preset", choices=list(presets()), type=str.lower, help="What to start from")
 

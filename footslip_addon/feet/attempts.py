@@ -6,7 +6,7 @@ import numpy as np
 
 from ..motion import signals
 from ..motion.rotations import Array
-from ..words import counted
+from ..words import counted, few
 from .clean_settings import CleanSettings, Guides
 from .gait import Gait
 from .measure import Step, mean_slip, measure_steps, reportable
@@ -69,9 +69,6 @@ def _attempt(
 
 
 def _notes(gait: Gait, steps: list[Step], eased: Array, frames: Array) -> tuple[str, ...]:
-    def few(items: list[str]) -> str:
-        return ", ".join(items[:4]) + ", and more" * (len(items) > 4)
-
     notes, listed = [], [step.stance for step in reportable(steps, gait.clip.fps)]
     if freed := [s for s in listed if eased[s.start : s.stop, s.foot].any()]:
         where = few([f"{gait.legs[s.foot].name} at {frames[s.start]:.0f}" for s in freed])

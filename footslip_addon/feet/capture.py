@@ -8,7 +8,7 @@ import numpy as np
 
 from ..errors import FootslipError, about
 from ..motion import rotations as rot
-from ..motion.bvh_clip import UP_AXES, Space, to_bvh, to_clip
+from ..motion.bvh_clip import UP_AXES, Space, to_bvh, to_clip, with_rest_pose
 from ..motion.bvh_file import BvhFile, write_bvh
 from ..motion.bvh_reader import FPS_LIMITS, read_bvh
 from ..motion.clip import Clip, Pose
@@ -113,9 +113,21 @@ class Capture:
 
     def save(self, motion: Clip, path: Path) -> tuple[str, ...]:
         """Write edited motion in this file's own form. Returns notes on any added channels."""
-        file = to_bvh(self.clip.ending_with(motion), self.file, self.space)
+        return self.save_whole(self.clip.ending_with(motion), path)
+
+    def save_whole(self, clip: Clip, path: Path) -> tuple[str, ...]:
+        """The same for every row, which may have another length, rate or rest pose."""
+        file = to_bvh(clip, self.form_for(clip), self.space)
         write_bvh(file, path)
         return file.notes
+
+    def form_for(self, clip: Clip) -> BvhFile:
+        like = self.file
+        if clip.fps != self.clip.fps:
+            like = replace(like, frame_time=round(1 / clip.fps, 8))
+        if clip.skeleton is not self.clip.skeleton:
+            like = replace(like, joints=with_rest_pose(like.joints, clip.skeleton, self.space))
+        return like
 
 
 def open_capture(path: Path, settings: ImportSettings) -> Capture:

@@ -54,6 +54,14 @@ def to_skeleton(joints: list[BvhJoint], space: Space) -> Skeleton:
     )
 
 
+def with_rest_pose(joints: list[BvhJoint], skeleton: Skeleton, space: Space) -> list[BvhJoint]:
+    offsets, tips = (space.to_file(v).round(8) + 0.0 for v in (skeleton.offsets, skeleton.tips))
+    return [
+        replace(joint, offset=tuple(offset), end_sites=[tuple(tip)][: len(joint.end_sites)])
+        for joint, offset, tip in zip(joints, offsets, tips, strict=True)
+    ]
+
+
 def _axes(channels: tuple[str, ...]) -> tuple[int, ...]:
     """The joint's rotation order, with any axes that it lacks at the end."""
     listed = [ROTATIONS.index(channel) for channel in channels if channel in ROTATIONS]

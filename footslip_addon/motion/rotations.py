@@ -146,7 +146,8 @@ def to_matrix(q: Array) -> Array:
     return np.stack([rotate(q, axis) for axis in np.eye(3)], axis=-1)
 
 
-def from_matrix(m: Array) -> Array:
+def _products(m: Array) -> Array:
+    """Of a rotation's matrix, four times each part of its quaternion times each other."""
     xx, yy, zz = m[..., 0, 0], m[..., 1, 1], m[..., 2, 2]
     wx, wy, wz = (m[..., a, b] - m[..., b, a] for a, b in ((2, 1), (0, 2), (1, 0)))
     xy, xz, yz = (m[..., a, b] + m[..., b, a] for a, b in ((0, 1), (0, 2), (1, 2)))
@@ -156,10 +157,27 @@ def from_matrix(m: Array) -> Array:
         (wy, xy, 1 - xx + yy - zz, yz),
         (wz, xz, yz, 1 - xx - yy + zz),
     )
+    return np.stack([np.stack(row, axis=-1) for row in rows], axis=-2)
+
+
+def from_matrix(m: Array) -> Array:
     # Each row is the quaternion times one of its own parts; the longest is the most exact.
-    table = np.stack([np.stack(row, axis=-1) for row in rows], axis=-2)
+    table = _products(m)
     best = norm(table).argmax(axis=-1)
     return unit(np.take_along_axis(table, best[..., None, None], axis=-2)[..., 0, :])
+
+
+def nearest(m: Array) -> Array:
+    """The rotation nearest to a weighted mean of rotations' matrices, by power iteration."""
+    q, table = from_matrix(m), _products(m)
+    for _ in range(4):
+        q = unit(dot(table, q[..., None, :]))
+    return q
+
+
+def towards(a: Array, b: Array, share: Array) -> Array:
+    """That share of the short way from rotation `a` to `b`."""
+    return multiply(from_rotvec(share[..., None] * to_rotvec(between(a, b))), a)
 
 
 def continuous(q: Array) -> Array:

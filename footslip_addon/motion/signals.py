@@ -1,6 +1,7 @@
 """Filters along the first axis of an array, which is time. Widths are in frames."""
 
 from functools import lru_cache
+from typing import Literal
 
 import numpy as np
 
@@ -119,10 +120,14 @@ def middle(values: Array) -> Array:
     return (ordered[len(values) // 2] + ordered[(len(values) - 1) // 2]) / 2
 
 
-def running_median(values: Array) -> Array:
-    """Of each five frames."""
-    around = np.arange(len(values)) + np.arange(-2, 3)[:, None]
-    return np.sort(values.take(around, axis=0, mode="clip"), axis=0)[2]
+def running_median(
+    values: Array, half: int = 2, mode: Literal["edge", "reflect"] = "edge"
+) -> Array:
+    """Of the frames within `half` either way. Unless reflected, an end is its own median."""
+    rows = np.pad(np.arange(len(values)), half, mode) if len(values) else np.empty(0, int)
+    return np.sort(values[rows[np.arange(len(values)) + np.arange(2 * half + 1)[:, None]]], axis=0)[
+        half
+    ]
 
 
 def runs(mask: Array) -> list[tuple[int, int]]:

@@ -33,7 +33,9 @@ class Film:
         self._loops = props.find_objects(scene, crowd.ROLE)
         own_scene &= sum(len(loop.data.vertices) for loop in self._loops) <= FEW
         self._bodies = props.find_objects(scene, "mannequin", "cloth", crowd.ROLE) * own_scene
-        self._floor = SunlitFloor(scene) if own_scene and scene.render.engine == "CYCLES" else None
+        self._floor = (
+            SunlitFloor(scene) if self._bodies and scene.render.engine == "CYCLES" else None
+        )
         self._picture = np.zeros((*self._size[::-1], 3), np.uint8)
         self._view = self._points = self._box = np.empty(0)
         folder.mkdir(exist_ok=True)

@@ -11,7 +11,7 @@ from ..feet.capture import Capture
 from ..motion import rotations as rot
 from ..motion.bvh_clip import blank_bvh, new_bvh, to_bvh
 from ..motion.bvh_file import write_bvh
-from ..motion.clip import Skeleton
+from ..motion.clip import Clip, Skeleton
 from ..motion.rotations import Array
 from . import compat, keys
 from .evaluated_rig import EvaluatedRig
@@ -56,10 +56,22 @@ def import_capture(context: Context, capture: Capture, name: str) -> tuple[Objec
 
 def add_armature(context: Context, capture: Capture, frames: Array, name: str) -> Object:
     """A new, active armature that plays the capture's rows on these frames."""
-    obj, bones = _build_armature(context, capture.clip.skeleton, name)
+    obj, bones = build_armature(context, capture.clip.skeleton, name)
     Origin(capture.file.joints, bones, capture.file.frame_time, capture.space).store(obj.data)
     compat.assign_action(obj, bpy.data.actions.new(name))
     Rig(obj, context.scene, local=True).key(capture.clip, frames)
+    return obj
+
+
+def add_playing(
+    context: Context, clip: Clip, frames: Array, name: str, style: keys.Style
+) -> Object:
+    """The same for a clip that is of no file."""
+    obj, bones = build_armature(context, clip.skeleton, name)
+    parents = (bones[parent] if parent >= 0 else None for parent in clip.skeleton.parents)
+    compat.assign_action(obj, bpy.data.actions.new(name))
+    tree = dict(zip(bones, parents, strict=True))
+    Rig(obj, context.scene, local=True, tree=tree).key(clip, frames, style=style)
     return obj
 
 
@@ -96,7 +108,7 @@ def _has_animation(scene: Scene) -> bool:
     )
 
 
-def _build_armature(context: Context, skeleton: Skeleton, name: str) -> tuple[Object, list[str]]:
+def build_armature(context: Context, skeleton: Skeleton, name: str) -> tuple[Object, list[str]]:
     if context.mode != "OBJECT":
         bpy.ops.object.mode_set(mode="OBJECT")
     for selected in context.selected_objects:

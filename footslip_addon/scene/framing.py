@@ -117,7 +117,7 @@ def solve_camera(gait: Gait, ground: Ground, settings: CameraSettings, aspect: f
 
 def centre_of(subjects: list[Subject], settings: CameraSettings, ahead: float) -> Array:
     """The middle of all that a still camera sees, or else of where the bodies are in mid-clip."""
-    level = _view(np.array(ahead - _angles(settings)[0]), 0.0)
+    level = looking_from(np.array(ahead - _angles(settings)[0]), 0.0)
     seen = np.vstack([rot.unrotate(level, each.points.reshape(-1, 3)) for each in subjects])
     centre = rot.rotate(level, (seen.min(axis=0) + seen.max(axis=0)) / 2)
     if not is_still(settings):
@@ -162,7 +162,7 @@ def camera_path(subject: Subject, settings: CameraSettings, framing: Framing) ->
         travel = settings.track_speed * (times - times[len(times) // 2])
         positions = np.array(framing.centre) + back + travel[:, None] * ahead
         x, y, z = (positions - aims).T
-        turns = _view(np.arctan2(y, x), np.arctan2(z, np.hypot(x, y)))
+        turns = looking_from(np.arctan2(y, x), np.arctan2(z, np.hypot(x, y)))
     keep = slice(1 if is_still(settings) else None)
     return CameraPath(times[keep], positions[keep], turns[keep])
 
@@ -182,7 +182,7 @@ def _aim(subject: Subject, settings: CameraSettings, framing: Framing) -> tuple[
     aims = subject.hips + framing.centre[2] * rot.UP
     if is_still(settings):
         aims = np.array([framing.centre])
-    return aims, _view(yaw - azimuth, elevation)
+    return aims, looking_from(yaw - azimuth, elevation)
 
 
 def _outline(gait: Gait, rows: Array) -> Array:
@@ -197,7 +197,7 @@ def _outline(gait: Gait, rows: Array) -> Array:
     )
 
 
-def _view(bearing: Array, elevation: Array | float) -> Array:
+def looking_from(bearing: Array, elevation: Array | float) -> Array:
     """The rotation of a camera that looks back from this direction."""
     angles = np.stack(np.broadcast_arrays(bearing + np.pi / 2, np.pi / 2 - elevation), axis=-1)
     return rot.from_euler(angles, (2, 0))

@@ -1,5 +1,6 @@
 """The objects that Footslip adds to a scene, marked so that it can tell them from the user's."""
 
+from collections import Counter
 from typing import Any
 
 import bpy
@@ -34,6 +35,7 @@ def find_objects(scene: Scene, *roles: str) -> list[Object]:
 def remove_objects(objects: list[Object]) -> None:
     """Delete them, with whatever data only they used. A renamed one or a copy is the user's."""
     objects = [obj for obj in objects if obj.get(NAME) == obj.name]
-    data = {obj.data for obj in objects if obj.data and obj.data.users == 1}
+    uses = Counter(obj.data for obj in objects if obj.data)
+    data = {block for block, count in uses.items() if block.users == count}
     materials = {m for block in data for m in getattr(block, "materials", ()) if m and m.users == 1}
     bpy.data.batch_remove([*objects, *data, *materials])

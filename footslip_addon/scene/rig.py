@@ -19,7 +19,7 @@ from ..motion.rotations import Array
 from . import channels, compat, keys
 from .origin import load_origin
 from .takes import Take
-from .timing import Timing, find_timing
+from .timing import Timing, bone_curves, find_timing
 
 FIRST_FRAME = "footslip_first_frame"  # on an action whose rest-pose rows the user counted
 
@@ -95,11 +95,17 @@ class Rig:
 
     @cached_property
     def clip(self) -> Clip:
+        return self.played(self.frames)
+
+    def played(self, frames: Array | None) -> Clip:
+        """On these frames, or else as the bones are posed now."""
         rotations, translations = [], []
         for joint, bone in enumerate(self.bones):
-            turn = channels.to_quaternions(bone, self._read(bone, channels.rotation_property(bone)))
+            turn = channels.to_quaternions(
+                bone, self._read(bone, channels.rotation_property(bone), frames)
+            )
             rotations.append(rot.rebase(turn, self.bases[joint]))
-            move = self._read(bone, "location") * self.scale * (not bone.bone.use_connect)
+            move = self._read(bone, "location", frames) * self.scale * (not bone.bone.use_connect)
             translations.append(self.skeleton.offsets[joint] + rot.rotate(self.bases[joint], move))
         return Clip(self.skeleton, np.stack(rotations, 1), np.stack(translations, 1), self.fps)
 
@@ -144,9 +150,20 @@ class Rig:
         self.key(edited, self.frames, unlike=self.clip)
         return Written(take, motion)
 
-    def key(self, clip: Clip, frames: Array, unlike: Clip | None = None) -> None:
+    def rewrite(self, clip: Clip, frames: Array, style: keys.Style, suffix: str) -> Take:
+        """Play a copy of the action in which the bones have this clip's keys and no others."""
+        take = Take(self.object, suffix)
+        for curve in bone_curves(self.object):
+            compat.fcurves(self.object).remove(curve)
+        take.after.use_frame_range = False
+        self.key(clip, frames, style=style)
+        return take
+
+    def key(
+        self, clip: Clip, frames: Array, unlike: Clip | None = None, style: keys.Style = keys.PLAIN
+    ) -> None:
         """Key the joints whose motion differs from `unlike`, or else the whole clip."""
-        style = self.timing.style if unlike else keys.PLAIN
+        style = self.timing.style if unlike else style
 
         def write(bone: PoseBone, name: str, values: Array) -> None:
             still = bone.parent and np.abs(values - values[0]).max() < 1e-9
@@ -163,13 +180,16 @@ class Rig:
                 write(bone, "location", move)
         self.object.update_tag()
 
-    def _read(self, bone: PoseBone, name: str) -> Array:
-        values = np.tile(np.array(getattr(bone, name), float), (len(self.frames), 1))
+    def _read(self, bone: PoseBone, name: str, frames: Array | None) -> Array:
+        values = np.array([getattr(bone, name)], float)
+        if frames is None:
+            return values
+        values = np.tile(values, (len(frames), 1))
         curves, path = compat.fcurves(self.object), bone.path_from_id(name)
         for index in range(values.shape[1]):
             curve = curves.find(path, index=index)
             if curve and not curve.mute and not curve.is_empty:
-                values[:, index] = keys.read_curve(curve, self.frames)
+                values[:, index] = keys.read_curve(curve, frames)
         return values
 
 

@@ -75,7 +75,11 @@ def place_stage(
     if settings.stage == "square":
         houses = props.add_object(scene, "Footslip Houses", house_fronts(half), "stage")
         houses.parent, houses.visible_shadow = floor, False
+    light_stage(scene, floor, look.background)
+    return floor
 
+
+def light_stage(scene: Scene, floor: Object, background: Colour) -> None:
     light = bpy.data.lights.new("Footslip Sun", "SUN")
     light.energy, light.angle = shading.SUN, np.radians(1.5)
     sun = props.add_object(scene, "Footslip Sun", light, "stage")
@@ -86,8 +90,7 @@ def place_stage(
         scene.world.use_fake_user = True
     elif scene.world and scene.world.users == 1:
         bpy.data.worlds.remove(scene.world)
-    scene.world = _world(look.background)
-    return floor
+    scene.world = _world(background)
 
 
 def _floor(stage: str, half: Array) -> Mesh:

@@ -10,8 +10,7 @@ from ..scene.bakes import Bakes
 from ..scene.cloth import fabric_for, worn
 from ..scene.fabric import Fabric
 from ..scene.models import RATE, Model, Piece, mannequin_model, times_over
-from .motions import Motions, Performance, digest
-from .settings import GENERATORS
+from .motions import Motions, Performance
 from .shots import Role
 from .wardrobe import Fitting
 
@@ -20,7 +19,7 @@ Costume = Cast | tuple[Piece, Fabric]  # a loop, or else a garment from time 0, 
 
 def checked(role: Role, seconds: float, planned: str, motions: Motions) -> Performance:
     performance = motions.perform(role, seconds)
-    if planned not in GENERATORS and planned != digest(performance.take.capture):
+    if planned != performance.take.digest:
         raise FootslipError("it changed after the clips were planned", file=role.motion.file)
     return performance
 

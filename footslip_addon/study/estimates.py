@@ -15,6 +15,7 @@ from .wardrobe import Fitting
 # the machine.
 _COSTS = {"cycles": (0.06, 0.5), "eevee": (0.7, 1.8), "workbench": (0.06, 0.27)}
 _BUILD = 0.4  # core-seconds for each character
+_MATCH = 0.02  # core-seconds more for each frame of a match
 _STILL_SHARE = 0.3  # of its time that Cycles needs where the background stays
 _CROWD = {"cycles": 2.0, "eevee": 1.0, "workbench": 1.0}  # times the sampling of one character
 _DOUBLING = {"cycles": 5000, "eevee": 100, "workbench": 50}  # the figures that double that
@@ -26,6 +27,8 @@ def seconds(order: Order) -> float:
     shot, render = order.shot, order.shot.render
     (width, height), (fixed, sampled) = render.pixels(), _COSTS[render.engine]
     sampling = sampled * width * height * render.sample_count() / 1e6
+    if not shot.roles:
+        return order.frames * (_MATCH + fixed + sampling) / cores()
     if shot.crowd.count:
         sampling *= _CROWD[render.engine] * (1 + shot.crowd.count / _DOUBLING[render.engine])
     elif render.engine == "cycles" and is_still(shot.camera) and not shot.distractors.count:
@@ -40,7 +43,7 @@ def baking(orders: Iterable[Order]) -> float:
     for order in orders:
         lasts = (order.frames - 1) / order.shot.render.fps
         for role, digest, yardstick in zip(
-            order.shot.roles, order.digests, order.yardsticks, strict=True
+            order.shot.roles, order.digests, order.yardsticks, strict=False
         ):
             if not role.is_baked:
                 continue

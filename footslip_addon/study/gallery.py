@@ -55,6 +55,8 @@ def _row(shared: tuple[tuple[str, Value], ...], clips: list[Json]) -> Html:
 
 def measured_text(measured: list[Json]) -> str:
     """Each character's mean slip per step, or for baked ones what they are made of."""
+    if match := measured[0].get("match"):
+        return f"{match['kicks']} kicks, {match['kicks_out_of_reach']} out of reach"
     if any("fabric" in each or "loop" in each for each in measured):
         return " and ".join(map(_baked_text, measured))
     slips = (each["slip_per_step_mm"]["mean"] for each in measured)

@@ -56,7 +56,7 @@ class Layout:
         return cls(view, tuple(data["half"]), data["clearance"])
 
 
-CROWDS = Layout(Framing(0.0, (0.0, 0.0, 0.0), 0.0), (0.0, 0.0), 0.0)  # each lays itself out
+UNSOLVED = Layout(Framing(0.0, (0.0, 0.0, 0.0), 0.0), (0.0, 0.0), 0.0)  # for crowds and matches
 
 
 def times_of(frames: int, fps: float) -> Array:
@@ -77,10 +77,10 @@ def solve_layouts(
     clips: list[tuple[Shot, int]], motions: Motions
 ) -> tuple[list[Layout], list[str]]:
     """A layout for each shot, which comes with its number of frames, and notes."""
-    framed = [clip for clip in clips if not clip[0].crowd.count]
+    framed = [clip for clip in clips if clip[0].is_framed]
     layouts, notes = _solve(framed, motions) if framed else ([], [])
     solved = iter(layouts)
-    return [CROWDS if shot.crowd.count else next(solved) for shot, _ in clips], notes
+    return [next(solved) if shot.is_framed else UNSOLVED for shot, _ in clips], notes
 
 
 def _solve(clips: list[tuple[Shot, int]], motions: Motions) -> tuple[list[Layout], list[str]]:

@@ -108,7 +108,7 @@ def _clip(entry: Entry, record: Json, home: Path) -> Json:
 
 def _short_names(entry: Entry, home: Path) -> dict[Value, str]:
     """A manifest gets published, so it names no folder outside the study's."""
-    files = (value for key, value in entry.cell.values.items() if is_file(key))
+    files = (value for key, value in entry.cell.values.items() if is_file(key) and value)
     paths = {file: Path(str(file)) for file in files}
     return {
         file: path.relative_to(home).as_posix() if path.is_relative_to(home) else path.name

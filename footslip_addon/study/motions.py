@@ -4,16 +4,14 @@ On the stage the floor is level at zero, and the unedited path runs along X with
 the origin. Every edit of one motion begins in the same place, facing the same way.
 """
 
-import hashlib
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from ..errors import FootslipError, about
-from ..feet.capture import Capture, ImportSettings, interpret, open_capture
+from ..feet.capture import Capture
 from ..feet.clean_settings import Guides
 from ..feet.cleanup import NO_SLIP, clean
 from ..feet.contacts import RAISED
@@ -24,23 +22,22 @@ from ..feet.inject import Injected, inject, pop_place
 from ..feet.legs import Legs, leg_length, pelvis
 from ..motion import rotations as rot
 from ..motion import signals
-from ..motion.bvh_clip import new_bvh
 from ..motion.clip import Clip, Pose
 from ..motion.edits import carried
-from ..motion.hop import HopSettings, generate_hop
 from ..motion.rotations import Array
-from ..motion.walk import WalkSettings, generate_walk
 from ..scene.framing import POSES_PER_SECOND, STEADY, Subject, path_axes, subject_of
 from ..scene.garments import with_arms_clear
 from ..scene.placing import Members, alone
-from .settings import GENERATORS, NONE, MotionSettings, PlaceSettings
+from ..soccer.opening import open_tracks
+from ..soccer.settings import MatchSettings
+from ..soccer.tracks import Tracks
+from .openings import Opened, Source, edited, open_source
+from .settings import GENERATORS, NONE, PlaceSettings, TracksSettings
 from .shots import Role
 
 CONTEXT = 3.0  # seconds on each side of what is shown, so that no edit sees a cut-off step
 UNDER_WAY = 0.75  # of the top speed
 LAPS = 4.0  # seconds of a generated motion in which its loop is found
-
-Generator = WalkSettings | HopSettings
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,6 +45,7 @@ class Take:
     """The part of a capture that is shown, in its context."""
 
     capture: Capture
+    digest: str
     gait: Gait
     first_row: int  # of the file
     shown: slice  # of the gait's rows
@@ -105,27 +103,38 @@ class Motions:
     """Keeps the last few that were opened, so make a new one to see a file's changes."""
 
     def __init__(self) -> None:
-        self._open = lru_cache(maxsize=4)(_open)
+        self._open = lru_cache(maxsize=4)(open_source)
+        self._edited = lru_cache(maxsize=4)(self._edit)
+        self._tracks = lru_cache(maxsize=2)(_tracks)
         self._take = lru_cache(maxsize=4)(self._cut)
 
     def survey(self, role: Role, seconds: float) -> tuple[str, float]:
         """A digest of the motion, and how long it lasts. A generated one is as long as asked."""
-        if role.motion.file in GENERATORS:
+        if role.motion.file in GENERATORS and not role.source.edits:
             return role.motion.file, seconds or role.generator.seconds
-        capture = self._capture(role.motion, role.generator, seconds)
+        opened = self._opened(role.source, seconds)
+        capture = opened.capture
         last = (len(capture.clip) - capture.first_frame - 1) / capture.clip.fps
         if last <= role.motion.start:
             cause = f"start is {role.motion.start:g} s, and the motion ends at {last:.2f} s"
             raise FootslipError(cause, file=role.motion.file)
         if role.motion.loop:
             self.perform(role.unedited(), seconds)  # which fails if it has no loop
-        return digest(capture), role.motion.loop * seconds or last - role.motion.start
+        return opened.digest, role.motion.loop * seconds or last - role.motion.start
+
+    def read_tracks(self, settings: TracksSettings) -> tuple[Tracks, str]:
+        """With their digest. The settings that only change how they look share them."""
+        looks = {
+            name: MatchSettings.options()[name].default for name in ("detail", "start", "view")
+        }
+        tracks = self._tracks(replace(settings, **looks))
+        return tracks, settings.file if settings.file in GENERATORS else tracks.digest()
 
     def perform(self, role: Role, seconds: float) -> Performance:
         """`seconds` is the time from the first frame shown to the last."""
         if role.motion.loop:
             seconds = LAPS if role.motion.file in GENERATORS else SEARCHED
-        take = self._take(role.motion, role.generator, seconds)
+        take = self._take(role.source, seconds)
         with about(role.motion.file):
             injected = inject(take.gait, role.inject, take.shown)
             gait, notes = injected.gait, take.capture.notes + injected.notes
@@ -152,16 +161,31 @@ class Motions:
         notes += (*held_out, *(cycle.notes if cycle else ()))
         return Performance(take, gait, notes, _pop_in(injected, take), role.place, cycle)
 
-    def _capture(self, motion: MotionSettings, walk: Generator, seconds: float) -> Capture:
+    def _opened(self, source: Source, seconds: float) -> Opened:
+        motion, made = source.motion, source.generator
         if motion.file in GENERATORS:
-            longest = walk.options()["seconds"].limits[1]  # type: ignore[index]
+            longest = made.options()["seconds"].limits[1]  # type: ignore[index]
             if motion.start + seconds > longest:
                 raise FootslipError(f"a generated motion lasts at most {longest:g} s")
-            walk = replace(walk, seconds=min(motion.start + seconds + CONTEXT, longest))
-        return self._open(replace(motion, start=0.0, skip_standing=False, loop=False), walk)
+            needed = motion.start + seconds + CONTEXT
+            if source.edits:  # which may depend on its length, so that is the one asked for
+                needed = (
+                    made.seconds
+                    if made.changed().get("seconds") or not seconds
+                    else needed * _haste(source)
+                )
+            made = replace(made, seconds=min(needed, longest))
+        plain = Source(replace(motion, start=0.0, skip_standing=False, loop=False), made)
+        return (
+            self._edited(replace(plain, edits=source.edits)) if source.edits else self._open(plain)
+        )
 
-    def _cut(self, motion: MotionSettings, walk: Generator, seconds: float) -> Take:
-        capture = self._capture(motion, walk, seconds)
+    def _edit(self, source: Source) -> Opened:
+        return edited(self._open(replace(source, edits=())), source)
+
+    def _cut(self, source: Source, seconds: float) -> Take:
+        opened, motion = self._opened(source, seconds), source.motion
+        capture = opened.capture
         fps, rows = capture.clip.fps, len(capture.clip)
         start = capture.first_frame + int(motion.start * fps + 1e-6)
         length = min(int(np.ceil(seconds * fps - 1e-6)) + 1, rows - start)
@@ -170,21 +194,15 @@ class Motions:
         stop = start + length
         first = max(start - round(CONTEXT * fps), capture.first_frame)
         gait = read_gait(capture.clip[first : stop + round(CONTEXT * fps)], capture.legs)
-        return Take(capture, gait, first, slice(start - first, stop - first))
+        return Take(capture, opened.digest, gait, first, slice(start - first, stop - first))
 
 
-def digest(capture: Capture) -> str:
-    """Of what the file means, so that its line ends and spacing do not count."""
-    file = capture.file
-    header = repr((file.joints, file.frame_time)).encode()
-    return hashlib.sha256(header + np.asarray(file.values, "<f8").tobytes()).hexdigest()
+def _tracks(settings: TracksSettings) -> Tracks:
+    return open_tracks(settings.file, settings)
 
 
-def _open(motion: MotionSettings, walk: Generator) -> Capture:
-    if motion.file in GENERATORS:
-        clip = generate_hop(walk) if isinstance(walk, HopSettings) else generate_walk(walk)
-        return interpret(new_bvh(clip), ImportSettings(up="Y", first_frame=0))
-    return open_capture(Path(motion.file), motion)
+def _haste(source: Source) -> float:
+    return max([1.0, *(settings.speed for name, settings in source.edits if name == "retime")])
 
 
 def _pop_in(injected: Injected, take: Take) -> dict[str, Any] | None:

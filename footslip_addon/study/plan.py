@@ -14,6 +14,7 @@ from ..motion.clip import sample_times
 from ..motion.rotations import Array
 from ..render.mp4 import ENCODER
 from ..scene.fabric import LONGEST
+from ..soccer.match import frames_of, length_of
 from .design import Cell
 from .layout import Layout, solve_layouts, times_of
 from .motions import Motions
@@ -34,7 +35,7 @@ class Order:
     shot: Shot
     frames: int
     layout: Layout
-    digests: tuple[str, ...]  # of the roles' motions
+    digests: tuple[str, ...]  # of the roles' motions, or of a match's tracks
     yardsticks: tuple[Fitting | None, ...]  # on which the roles' levels of stiffness are spaced
 
     @property
@@ -130,7 +131,7 @@ def make_plan(study: Study, versions: dict[str, str]) -> Plan:
     orders, yardsticks = {}, Yardsticks()
     for index, (shot, count), layout in zip(usable, clips, layouts, strict=True):
         digests, seconds = surveys.digests(shot), (count - 1) / shot.render.fps
-        scales = (yardsticks.of(r, seconds, d) for r, d in zip(shot.roles, digests, strict=True))
+        scales = (yardsticks.of(r, seconds, d) for r, d in zip(shot.roles, digests, strict=False))
         orders[index] = Order(shot, count, layout, digests, tuple(scales))
     entries = [
         Entry(cell, orders[k].key(versions), orders[k])
@@ -170,21 +171,38 @@ class _Surveys:
                     raise FootslipError(cause, file=role.motion.file)
             except FootslipError as error:
                 self._errors[key] = str(error)
+        for key in sorted(
+            {(s.match, s.render.fps, s.render.seconds) for s in shots if not s.roles}, key=str
+        ):
+            try:
+                with about(key[0].file):
+                    tracks, digest = motions.read_tracks(key[0])
+                    frames_of(tracks, *key)
+                    self._found[key] = digest, length_of(tracks, key[0])
+            except FootslipError as error:
+                self._errors[key] = str(error)
 
     @staticmethod
     def _key(role: Role, shot: Shot) -> tuple[Any, ...]:
-        return role.motion, role.generator, shot.render.seconds
+        return role.source, shot.render.seconds
+
+    def _keys(self, shot: Shot) -> list[tuple[tuple[Any, ...], str]]:
+        """Of each of the shot's motions or of its match, with the file."""
+        match = (shot.match, shot.render.fps, shot.render.seconds), shot.match.file
+        return [(self._key(role, shot), role.motion.file) for role in shot.roles] or [match]
 
     def error(self, shot: Shot) -> str:
-        errors = (self._errors.get(self._key(role, shot), "") for role in shot.roles)
-        return next(filter(None, errors), "") if self._errors else ""
+        errors = (
+            self._errors.get(key, "") for key, _ in (self._keys(shot) if self._errors else ())
+        )
+        return next(filter(None, errors), "")
 
     def digests(self, shot: Shot) -> tuple[str, ...]:
-        return tuple(self._found[self._key(role, shot)][0] for role in shot.roles)
+        return tuple(self._found[key][0] for key, _ in self._keys(shot))
 
     def shortest(self, shot: Shot) -> tuple[float, str]:
         """The length and file of the shot's shortest motion."""
-        return min((self._found[self._key(role, shot)][1], role.motion.file) for role in shot.roles)
+        return min((self._found[key][1], file) for key, file in self._keys(shot))
 
 
 def _lengths(shots: list[Shot], surveys: _Surveys) -> tuple[list[int], list[str]]:

@@ -20,6 +20,8 @@ from ..scene.crowd_settings import (
 )
 from ..scene.fabric import ClothSettings
 from ..scene.settings import CameraSettings, CharacterSettings, StageSettings, colour_option
+from ..soccer.settings import MatchSettings
+from . import edits
 
 GENERATED, HOP, NONE, SECOND = "generated", "hop", "none", "second"
 GENERATORS = {GENERATED: "walk", HOP: "hop"}  # names in place of a file, and their sections
@@ -94,6 +96,11 @@ class ThrongSettings(CrowdSettings):
 
 
 @dataclass(frozen=True)
+class TracksSettings(MatchSettings):
+    file: str = option("", "File", f"Tracks to show in place of any character, or {GENERATED}")
+
+
+@dataclass(frozen=True)
 class DistractorSettings(Settings):
     count: int = option(0, "Count", "Other walkers, who do not slip", limits=(0, 48))
     lanes: str = option(
@@ -132,6 +139,7 @@ ROLE: dict[str, type[Settings]] = {
     "motion": MotionSettings,
     "walk": WalkSettings,
     "hop": HopSettings,
+    **edits.SECTIONS,
     "inject": InjectSettings,
     "clean": RepairSettings,
     "character": CharacterSettings,
@@ -144,6 +152,7 @@ SETTING: dict[str, type[Settings]] = {
     "camera": ViewSettings,
     "distractors": DistractorSettings,
     "crowd": ThrongSettings,
+    "match": TracksSettings,
     "render": ClipSettings,
 }
 SECTIONS = ROLE | {f"{SECOND}.{name}": kind for name, kind in ROLE.items()} | SETTING
@@ -157,4 +166,4 @@ KEYS: dict[str, tuple[type[Settings], str]] = {"seed": (SeedSettings, "seed")} |
 
 
 def is_file(key: str) -> bool:
-    return key.endswith("motion.file")
+    return key.endswith(".file")

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any
 
+from ..edit.settings import EditSettings, RetimeSettings
 from ..errors import FootslipError
 from ..feet.inject import InjectSettings
 from ..motion.hop import HopSettings
@@ -19,6 +20,8 @@ from ..scene.crowd_settings import (
 )
 from ..scene.fabric import NO_GARMENT, ClothSettings
 from ..scene.settings import MOVES, CharacterSettings
+from . import edits
+from .openings import Source
 from .settings import (
     GENERATED,
     GENERATORS,
@@ -36,6 +39,7 @@ from .settings import (
     RepairSettings,
     ShownSettings,
     ThrongSettings,
+    TracksSettings,
     Value,
     Values,
     ViewSettings,
@@ -43,6 +47,7 @@ from .settings import (
 
 SECOND_APART = 1.0  # metres ahead and to the left, where it is in view from the side and the front
 _MOVES = MOVES | CROWD_MOVES
+_UNEDITED = {name: kind() for name, kind in edits.SECTIONS.items()}
 
 
 @dataclass(frozen=True)
@@ -52,6 +57,15 @@ class Role:
     motion: MotionSettings
     walk: WalkSettings
     hop: HopSettings
+    repose: EditSettings
+    smooth: EditSettings
+    offset: EditSettings
+    blend: EditSettings
+    join: EditSettings
+    loop: EditSettings
+    follow: EditSettings
+    warp: EditSettings
+    retime: RetimeSettings
     inject: InjectSettings
     clean: RepairSettings
     character: CharacterSettings
@@ -64,10 +78,16 @@ class Role:
         return self.hop if self.motion.file == HOP else self.walk
 
     @property
+    def source(self) -> Source:
+        own = ((name, getattr(self, name)) for name in edits.SECTIONS)
+        return Source(self.motion, self.generator, tuple(e for e in own if e[1] != _UNEDITED[e[0]]))
+
+    @property
     def is_baked(self) -> bool:
         return self.motion.loop or self.cloth.garment != NO_GARMENT
 
     def unedited(self) -> "Role":
+        """Without the slip that is injected or cleaned. Its `source` keeps its edits."""
         return replace(self, inject=InjectSettings(), clean=RepairSettings())
 
 
@@ -76,16 +96,23 @@ class Shot:
     """All that a study says of one clip. What has no effect on it is left at its default."""
 
     seed: int
-    roles: tuple[Role, ...]
+    roles: tuple[Role, ...]  # none in a match
     stage: FloorSettings
     camera: ViewSettings
     distractors: DistractorSettings
     crowd: ThrongSettings
+    match: TracksSettings
     render: ClipSettings
+
+    @property
+    def is_framed(self) -> bool:
+        """Whether its stage and camera are solved with the set's. Others lay themselves out."""
+        return bool(self.roles) and not self.crowd.count
 
     def values(self) -> dict[str, Value]:
         """The fewest values from which `shot_of` makes this shot."""
-        parts = vars(self.roles[0]) | {name: getattr(self, name) for name in SETTING}
+        parts = vars(self.roles[0]) if self.roles else {}
+        parts = parts | {name: getattr(self, name) for name in SETTING}
         values: dict[str, Value] = {"seed": self.seed} if self.seed else {}
         values |= {f"{s}.{k}": v for s, part in parts.items() for k, v in part.changed().items()}
         for key in _CROWD_DEFAULTS if self.crowd.count else ():
@@ -111,12 +138,14 @@ _CROWD_DEFAULTS: dict[str, Value] = {  # as for the command
 def shot_of(values: Values) -> Shot:
     """A second character is there if any of its keys is, and takes the rest from the first."""
     given: dict[str, dict[str, Any]] = {section: {} for section in ("", *SECTIONS)}
+    if values.get("match.file"):
+        values = {k: v for k, v in values.items() if k.startswith(("match.", "render.", "seed"))}
     if values.get("crowd.count"):
         values = {**_CROWD_DEFAULTS, **values, "motion.loop": True}
     for key, value in values.items():
         section, _, name = key.rpartition(".")
         given[section][name] = value
-    roles = [_role(given)]
+    roles = [] if values.get("match.file") else [_role(given)]
     if any(given[f"{SECOND}.{section}"] for section in ROLE):
         first = roles[0]
         apart: dict[str, dict[str, Any]] = {
@@ -133,6 +162,10 @@ def shot_of(values: Values) -> Shot:
     for section in ("distractors", "crowd"):
         if not given[section].get("count"):
             given[section] = {}
+    unread = (
+        {"columns", "tick", "scale"} if values.get("match.file") == GENERATED else {"teams", "seed"}
+    )
+    given["match"] = {k: v for k, v in given["match"].items() if not roles and k not in unread}
     if given["render"].get("engine") == "workbench":
         given["render"].pop("samples", None)
     parts = {section: _made(section, frozenset(given[section].items())) for section in SETTING}
@@ -173,6 +206,7 @@ def _role(given: dict[str, dict[str, Any]]) -> Role:
     if not (impostor.get("shown") or given.get("crowd", {}).get("count")):
         poses = parts["motion"]["loop"] * impostor.get("frames", 0)
         parts["impostor"] = {"frames": poses}
+    parts |= {section: edits.in_effect(section, parts[section]) for section in edits.SECTIONS}
     if parts["cloth"].get("garment", NO_GARMENT) == NO_GARMENT:
         parts["cloth"] = {}
     if parts["clean"].get("method", NONE) == NONE:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from bpy.types import Context, Object, Scene
 
+from ..errors import FootslipError, about
 from ..feet.measure import Step, measure_steps, reportable, whole_if_any
 from ..motion import rotations as rot
 from ..render.crowds import IN_WORKBENCH, Cast, stage_crowd
@@ -19,15 +20,18 @@ from ..scene.crowd import add_crowd
 from ..scene.evaluated_rig import EvaluatedRig
 from ..scene.framing import CameraPath
 from ..scene.mannequin import add_mannequin
+from ..scene.match import add_match
 from ..scene.models import times_over
 from ..scene.rig import Rig
 from ..scene.stage import place_stage
 from ..scene.sweep_row import add_playing
+from ..soccer.match import Match, animate
 from .costumes import Costume, checked, costume_of
 from .distractors import distractors
 from .layout import camera_of, subject_of
 from .motions import Motions, Performance
 from .plan import Order
+from .settings import GENERATED
 from .shots import Role
 from .wardrobe import Fitting
 
@@ -46,14 +50,23 @@ class Part:
 class Actor:
     armature: Object | None  # a loop has none
     meshes: list[Object]
-    performance: Performance
+    performance: Performance | None  # a match has none
     facts: dict[str, Any] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
 
 
-def rehearse(order: Order, motions: Motions, bakes: Bakes | None = None) -> list[Part]:
+Rehearsed = list[Part] | Match
+
+
+def rehearse(order: Order, motions: Motions, bakes: Bakes | None = None) -> Rehearsed:
     """All that can fail for a user's reasons, before a scene is touched."""
     shot, seconds, parts = order.shot, order.times[-1], []
+    if not shot.roles:
+        tracks, digest = motions.read_tracks(shot.match)
+        with about(shot.match.file):
+            if (digest,) != order.digests:
+                raise FootslipError("it changed after the clips were planned")
+            return animate(tracks, shot.match, shot.render.fps, order.frames)
     for role, planned, yardstick in zip(shot.roles, order.digests, order.yardsticks, strict=True):
         performance, costume = checked(role, seconds, planned, motions), None
         if role.is_baked:
@@ -68,10 +81,15 @@ def rehearse(order: Order, motions: Motions, bakes: Bakes | None = None) -> list
     return parts
 
 
-def build(context: Context, order: Order, parts: list[Part], motions: Motions) -> list[Actor]:
+def build(context: Context, order: Order, parts: Rehearsed, motions: Motions) -> list[Actor]:
     """Fill the context's empty scene, so that frame 1 is the clip's first. Returns its roles."""
     scene, shot, times = context.scene, order.shot, order.times
     set_format(scene, shot.render, order.frames)
+    if isinstance(parts, Match):
+        add_match(context, parts, shot.match)
+        skills = dict(zip(("attackers_skill", "defenders_skill"), shot.match.skills(), strict=True))
+        facts = parts.facts() | (skills if shot.match.file == GENERATED else {})
+        return [Actor(None, [], None, {"match": facts}, parts.notes)]
     if shot.crowd.count:
         return [_add_crowd(scene, order, parts[0])]
     for role in distractors(shot, order.layout.clearance):
@@ -142,7 +160,7 @@ def _add_crowd(scene: Scene, order: Order, part: Part) -> Actor:
 
 
 def _steps_shown(actor: Actor, scene: Scene) -> list[Step]:
-    if not actor.armature:
+    if not actor.armature or not actor.performance:
         return []
     clip = EvaluatedRig(actor.armature, scene, every_bone=True).clip
     shown, gait = actor.performance.take.shown, actor.performance.gait.edited_to(clip)
@@ -165,6 +183,6 @@ def measure(actor: Actor, scene: Scene) -> dict[str, Any]:
         "steps": len(steps),
         **{n: {"mean": figure(n), "max": figure(n, max)} for n in ("slip_mm", "slip_per_step_mm")},
         **{name: figure(name) for name in ("front_mm", "side_mm", "turn_deg")},
-        **({"pop": actor.performance.pop} if actor.performance.pop else {}),
+        **({"pop": actor.performance.pop} if actor.performance and actor.performance.pop else {}),
         **actor.facts,
     }

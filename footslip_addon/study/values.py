@@ -13,14 +13,16 @@ from typing import Any
 from ..errors import FootslipError
 from ..options import Option
 from ..words import likeness, nearest
-from .settings import GENERATORS, KEYS, SECOND, SECTIONS, Value, is_file
+from . import edits
+from .settings import GENERATORS, KEYS, NONE, SECOND, SECTIONS, Value, is_file
 
 MOST_CELLS = 100_000
 RANGE = ("from", "to", "step")
 
 # A section's name alone stands for its main setting, as in camera = "side".
 _MAIN = {"motion": "file", "clean": "method", "distractors": "count", "crowd": "count"}
-_MAIN |= {"cloth": "garment", "impostor": "shown"}
+_MAIN |= {"cloth": "garment", "impostor": "shown", "match": "file"}
+_MAIN |= {section: names[0] for section, names in edits.SWITCHES.items()}
 SHORT = {
     section: key
     for section in SECTIONS
@@ -154,6 +156,8 @@ def _matches(key: str, name: Any, folder: Path) -> list[Any]:
 def _file(key: str, name: str, folder: Path) -> str:
     if name.lower() in GENERATORS:
         return name.lower()
+    if name.lower() in ("", NONE) and not key.endswith("motion.file"):
+        return ""
     if not name.isprintable():
         raise FootslipError(f"{key} has a backslash that TOML reads as a code; write / instead")
     path = _path(name, folder)

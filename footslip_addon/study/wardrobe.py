@@ -5,7 +5,7 @@ from typing import Any
 
 from ..scene.fabric import ClothSettings
 from ..scene.settings import CharacterSettings
-from .settings import PlaceSettings, ShownSettings
+from .settings import PlaceSettings, ShownSettings, is_file
 from .shots import Role, shot_of
 
 
@@ -39,7 +39,7 @@ class Fitting:
     def recipe(self) -> dict[str, Any]:
         """A motion counts by its contents, so a study can be moved."""
         data = self.as_json()
-        data["values"].pop("motion.file", None)
+        data["values"] = {k: v for k, v in data["values"].items() if not is_file(k)}
         return data
 
 

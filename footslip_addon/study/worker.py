@@ -53,7 +53,7 @@ def main(arguments: list[str]) -> None:
         write_json(scratch / pool.RESULT, result)
 
 
-def _rehearse(order: Order, motions: Motions, scratch: Path, bakes: Path) -> list[staging.Part]:
+def _rehearse(order: Order, motions: Motions, scratch: Path, bakes: Path) -> staging.Rehearsed:
     done: Counter[str] = Counter()
 
     def tick(phase: str, steps: int) -> None:
@@ -97,8 +97,10 @@ def _render(
             progress.write(b".")
     video.encode([files], [""], settings, scratch / pool.VIDEO)
 
-    notes = [note for actor in actors for note in actor.performance.notes + actor.notes]
-    for role, slip in zip(order.shot.roles, slips, strict=True):
+    notes = [
+        note for a in actors for note in (*(a.performance.notes if a.performance else ()), *a.notes)
+    ]
+    for role, slip in zip(order.shot.roles, slips, strict=False):
         notes += missed_levels(role, slip)
     if cropped:
         notes.append(f"A character is partly out of the picture on {cropped} of the frames.")

@@ -3,7 +3,15 @@
 from bpy.types import Context
 
 from ..scene.settings import MOVES
-from . import background, clean_panels, figure_panels, preview, slip_panels, study_panels
+from . import (
+    background,
+    clean_panels,
+    edit_panels,
+    figure_panels,
+    preview,
+    slip_panels,
+    study_panels,
+)
 from .base import active_armature, why_no_rig
 from .widgets import Tab, button, fields, paragraph
 
@@ -101,10 +109,12 @@ CLASSES = (
     FOOTSLIP_PT_source,
     *slip_panels.CLASSES,
     *clean_panels.CLASSES,
+    edit_panels.FOOTSLIP_PT_edit,
     FOOTSLIP_PT_inject,
     FOOTSLIP_PT_shot,
     FOOTSLIP_PT_shot_details,
     *figure_panels.CLASSES,
+    edit_panels.FOOTSLIP_PT_match,
     FOOTSLIP_PT_render,
     *study_panels.CLASSES,
 )

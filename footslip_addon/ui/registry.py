@@ -6,9 +6,11 @@ import bpy
 
 from . import (
     background,
+    edit_operators,
     figure_operators,
     file_operators,
     guide_operators,
+    match_operators,
     overlay,
     panels,
     render_operators,
@@ -24,7 +26,8 @@ from . import (
 
 _OPERATORS = (file_operators, slip_operators, guide_operators, scene_operators, render_operators)
 _STUDY = (study_file_operators, study_operators)
-_MODULES = (state, *_OPERATORS, figure_operators, *_STUDY, background, timeline, panels)
+_MAKING = (edit_operators, figure_operators, match_operators)
+_MODULES = (state, *_OPERATORS, *_MAKING, *_STUDY, background, timeline, panels)
 _CLASSES = [cls for module in _MODULES for cls in module.CLASSES]
 _DRAWINGS = (
     (bpy.types.SpaceView3D, overlay.draw_steps, "POST_VIEW"),

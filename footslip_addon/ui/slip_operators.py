@@ -12,10 +12,11 @@ from ..feet.gait import Gait
 from ..feet.inject import InjectSettings, inject
 from ..feet.legs import Legs
 from ..feet.strength import ALL_FEET
-from ..scene.rig import Rig, Written
+from ..scene.rig import Rig
 from ..scene.surface import level_floor, mesh_surface
-from . import analysis, compare, guides, preview, switching
+from . import analysis, compare, guides, preview
 from .base import RigOperator, active_armature, read_rig, why_no_rig
+from .handing import hand_over
 from .properties import declare, with_settings
 from .widgets import fields
 
@@ -32,18 +33,6 @@ class FOOTSLIP_OT_analyze(RigOperator):
         return analysis.store_analysis(*read_rig(context))
 
 
-def _hand_over(rig: Rig, written: Written, before: Gait, after: Gait) -> None:
-    """Make the new action the one that the sidebar is about."""
-    obj, take = rig.object, written.take
-    guides.share(obj, take.before, take.after)
-    switching.remember(take)
-    preview.keep(obj)
-    preview.reset_sliders(rig.scene)
-    analysis.store_analysis(rig, before)
-    compare.remember(take, analysis.saved(obj))
-    analysis.store_analysis(rig, after)
-
-
 @with_settings(InjectSettings)
 class FOOTSLIP_OT_inject(RigOperator):
     """Add a measured amount of slip, in a new action"""
@@ -56,7 +45,8 @@ class FOOTSLIP_OT_inject(RigOperator):
         rig, gait = read_rig(context)
         result = inject(gait, InjectSettings.taken_from(self))
         written = rig.write(gait, result.clip, "slip")
-        _hand_over(rig, written, gait, result.gait.following(written.clip))
+        hand_over(written.take, rig, gait)
+        analysis.store_analysis(rig, result.gait.following(written.clip))
         rig.object.footslip.outcome = ""
         self.warn(written.notes)
         notes = result.notes + written.notes
@@ -98,7 +88,8 @@ class FOOTSLIP_OT_clean(RigOperator):
                 f"the rig defeats the fix, which only took the slip from {figures}, "
                 f"so nothing was changed. {written.notes[0]}"
             )
-        _hand_over(rig, written, gait, result.gait)
+        hand_over(written.take, rig, gait)
+        analysis.store_analysis(rig, result.gait)
         self.warn(written.notes)
         notes += result.notes + written.notes
         if rig.timing.baked:

@@ -6,6 +6,7 @@ import bpy
 from bpy import props
 from bpy.types import Context, PropertyGroup
 
+from ..edit.catalogue import EDITS
 from ..feet.clean_settings import CleanSettings
 from ..feet.inject import InjectSettings
 from ..feet.legs import LegSettings
@@ -16,8 +17,10 @@ from ..scene import crowd_settings as crowds
 from ..scene.atlas import ImpostorSettings
 from ..scene.fabric import SweepSettings
 from ..scene.settings import CameraSettings, CharacterSettings, StageSettings
+from ..soccer.settings import MatchSettings
 from . import preview
 from .analysis import TRAIL_POINTS
+from .edit_operators import with_edit
 from .guide_operators import foot_names
 from .properties import allow_overrides, declare, redraw, stamp, with_settings
 
@@ -59,6 +62,7 @@ def _group(*settings: type[Settings], update: Any = stamp) -> type:
     return with_settings(*settings, update=update, options=set())(cls)
 
 
+_EDIT_ORDER = ("retime", "warp", "smooth", "offset", "blend", "join", "loop", "follow", "repose")
 _GROUPS = {
     "clean": _group(CleanSettings),
     "inject": _group(InjectSettings, update=_preview),
@@ -75,6 +79,8 @@ _GROUPS = {
         crowds.CrowdStageSettings,
         crowds.CrowdCameraSettings,
     ),
+    "match": _group(MatchSettings),
+    **{name: with_edit(name, _record(name), update=stamp, options=set()) for name in EDITS},
 }
 
 
@@ -90,6 +96,13 @@ declare(
         description="The published study whose thresholds the steps are held against",
         items=[(key, key.replace("-", " ").title(), text) for key, text in CONTEXTS.items()],
         update=_shown,
+        options=set(),
+    ),
+    edit=props.EnumProperty(
+        name="Edit",
+        description="The edit whose options are shown",
+        items=[(name, name.title(), EDITS[name].about) for name in _EDIT_ORDER],
+        update=stamp,
         options=set(),
     ),
     show_overlay=_switch("Footprints", "Draw footprints and slide trails in the viewport", True),
@@ -111,7 +124,7 @@ declare(
     ),
     **{
         f"{topic}_note": props.StringProperty(update=stamp)
-        for topic in ("cloth", "impostor", "crowd")
+        for topic in ("cloth", "impostor", "crowd", "edit", "match")
     },
     **{name: props.PointerProperty(type=group) for name, group in _GROUPS.items()},
 )

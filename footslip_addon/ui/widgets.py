@@ -18,12 +18,13 @@ def paragraph(layout: UILayout, context: Context, text: str) -> None:
             column.label(text=line, translate=False)
 
 
-def button(layout: UILayout, operator: str, *groups: Any, **look: str) -> None:
+def button(layout: UILayout, operator: str, *groups: Any, **look: str) -> Any:
     """A button that hands the panel's settings to its operator, for the redo panel to adjust."""
     call = layout.operator(f"footslip.{operator}", **look)
     for group in groups:
         for name in type(group).__annotations__:
             setattr(call, name, getattr(group, name))
+    return call
 
 
 def fields(layout: UILayout, group: Any, *names: str, slider: bool = False) -> UILayout:

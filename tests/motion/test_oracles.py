@@ -8,10 +8,15 @@ import pytest
 import scipy.linalg
 import scipy.ndimage
 from scipy import ndimage
+from scipy.interpolate import CubicSpline, PchipInterpolator
+from scipy.signal import butter, filtfilt
 from scipy.spatial.transform import Rotation
 
+from footslip_addon.edit.routes import spline
 from footslip_addon.motion import banded, signals
 from footslip_addon.motion import rotations as rot
+from footslip_addon.motion.filters import low_pass
+from footslip_addon.motion.resampling import monotone
 
 from ..support import reference
 from ..support.samples import real
@@ -97,3 +102,28 @@ def test_rough_blur_agrees_with_scipy_at_any_length_and_width(count, sigma):
     )
     tolerance = 0.01 * np.ptp(values) if sigma > signals.WIDE else 1e-9
     np.testing.assert_allclose(signals.rough_blur(values, sigma), sums / mass, atol=tolerance)
+
+
+def test_the_monotone_curve_is_scipys_between_its_inner_keys():
+    random = np.random.default_rng(0)
+    for _ in range(20):
+        keys = np.column_stack([random.uniform(0.1, 2, 8).cumsum(), random.normal(size=8)])
+        at = np.linspace(keys[1, 0], keys[-2, 0], 200)
+        assert monotone(keys, at) == pytest.approx(PchipInterpolator(*keys.T)(at))
+
+
+@pytest.mark.parametrize("closed", [False, True])
+def test_a_typed_path_is_scipys_spline(closed):
+    points = np.random.default_rng(1).normal(size=(6, 3))
+    points = np.vstack([points, points[: int(closed)]])
+    chords = np.append(0, np.linalg.norm(np.diff(points, axis=0), axis=1).cumsum())
+    true = CubicSpline(chords, points, bc_type="periodic" if closed else "natural")
+    assert spline(points).points[16::32] == pytest.approx(true((chords[1:] + chords[:-1]) / 2))
+
+
+def test_the_low_pass_is_a_butterworth_filter_run_both_ways():
+    values = np.random.default_rng(2).normal(size=(3000, 3)).cumsum(axis=0)
+    true = filtfilt(*butter(2, 6 / (np.sqrt(2) - 1) ** 0.25, fs=240), values, axis=0, padlen=600)
+    assert low_pass(values, 240, 6) == pytest.approx(true, abs=0.03)
+    wave = np.sin(2 * np.pi * 6 * np.arange(2400) / 240)[:, None]
+    assert low_pass(wave, 240, 6)[600:1800] == pytest.approx(wave[600:1800] / np.sqrt(2), abs=1e-3)

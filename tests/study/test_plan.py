@@ -195,7 +195,9 @@ def test_a_locked_camera_ignores_the_injection(tmp_path):
         assert np.allclose(a, b) == (locked == "true")
 
 
-@pytest.mark.parametrize("name", [n for n in presets() if not n.endswith(("views", "crowd"))])
+@pytest.mark.parametrize(
+    "name", [n for n in presets() if not n.endswith(("views", "crowd", "oesker"))]
+)
 def test_a_preset_takes_real_captures_by_one_line(name, tmp_path):
     for file in ("02_01.bvh", "07_01.bvh"):
         shutil.copy(real(f"cmu/{file}"), tmp_path)

@@ -112,6 +112,7 @@ def test_every_grey_button_has_a_reason(scene):
         "import_bvh",
         "load_sample",
         "load_hop",
+        "match",
         "new_study",
         "open_study",
         "save_study",
@@ -131,6 +132,23 @@ def test_every_operator_and_option_has_a_tooltip_and_edits_can_be_undone():
         assert ("UNDO" in op.bl_options) != any(
             word in name for word in ("render", "export", "drag", "study", "pick")
         )
+
+
+def test_changing_scene_writes_into_no_scene_that_the_context_once_read(scene):
+    """It may have been freed since, and Blender would crash some time later."""
+    assert bpy.context.layer_collection
+    first, second = bpy.data.scenes.new("First"), bpy.data.scenes.new("Second")
+    compat.switch_scene(bpy.context, first)
+    scene.view_layers[0].update()
+    updated = []
+    bpy.app.handlers.depsgraph_update_post.append(notice := lambda own, _: updated.append(own.name))
+    try:
+        compat.switch_scene(bpy.context, second)
+        scene.view_layers[0].update()
+    finally:
+        bpy.app.handlers.depsgraph_update_post.remove(notice)
+    assert bpy.context.scene == second
+    assert scene.name not in updated
 
 
 def test_the_extension_can_be_switched_off_and_on():

@@ -1,0 +1,37 @@
+"""The `match` command."""
+
+from argparse import Namespace
+from pathlib import Path
+
+from ..errors import about
+from ..files import check_output
+from ..render.job import RenderJob, options_of
+from ..render.settings import RenderSettings
+from ..soccer.match import animate, frames_of
+from ..soccer.opening import open_tracks
+from ..soccer.settings import GENERATED, MatchSettings
+from . import console
+
+
+def match(args: Namespace) -> int:
+    """It is animated here first, so that what is wrong is heard before anything is rendered."""
+    settings, render = MatchSettings.taken_from(args), RenderSettings.taken_from(args)
+    file = Path(args.tracks)
+    name = GENERATED if args.tracks.lower() == GENERATED else str(file.absolute())
+    check_output(args.output, True, [file])
+    with about(file):
+        tracks = open_tracks(GENERATED if name == GENERATED else str(file), settings)
+        count = frames_of(tracks, settings, render.fps, render.seconds)
+        played = animate(tracks, settings, render.fps, count)
+    console.notes(file, played.notes)
+    if args.dry_run:
+        console.result(f"{count} frames at {render.fps:g} fps. {played.summary()}")
+        return 0
+    with RenderJob(args.output, render, args.force) as job:
+        job.start(
+            "render.match_worker", {"file": name, "options": options_of(settings)}, args.verbose
+        )
+        console.remark(job.engine_note)
+        job.wait(console.ProgressLine())
+        console.result(job.finish())
+    return 0

@@ -1,0 +1,1 @@
+"""Edits of a whole motion, each of which ends with planted feet."""

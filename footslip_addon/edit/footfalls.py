@@ -1,0 +1,54 @@
+"""Pair the footfalls of two clips."""
+
+import numpy as np
+
+from ..feet.gait import STEP_TIMES, Gait
+from ..motion.resampling import monotone
+from ..motion.rotations import Array
+
+BOTH = -1
+FAR = 1e6  # seconds
+
+Footfall = tuple[float, int]  # when, and which foot
+
+
+def footfalls(gait: Gait) -> list[Footfall]:
+    """Of the first two legs. A landing on both is one."""
+    found: list[Footfall] = []
+    for stance in (s for s in gait.stances if s.start and s.foot < 2):
+        time = stance.start / gait.clip.fps
+        if found and time - found[-1][0] < STEP_TIMES[0]:
+            found[-1] = found[-1][0], BOTH
+        else:
+            found.append((time, stance.foot))
+    return found
+
+
+def paired(ours: list[Footfall], theirs: list[Footfall]) -> Array:
+    """(pairs, 2) times, in step from the first of each. A foot that lands twice counts once."""
+    pairs, i, j = [], 0, 0
+    while i < len(ours) and j < len(theirs):
+        if ours[i][1] == theirs[j][1]:
+            pairs.append((ours[i][0], theirs[j][0]))
+            i, j = i + 1, j + 1
+        elif ours[i][1] == BOTH or (i and ours[i][1] == ours[i - 1][1]):
+            i += 1
+        else:
+            j += 1
+    return np.array(pairs).reshape(-1, 2)
+
+
+def most_pairs(ours: list[Footfall], theirs: list[Footfall]) -> Array:
+    return max(paired(ours, theirs), paired(theirs, ours)[:, ::-1], key=len)
+
+
+def pace(pairs: Array) -> float:
+    """Seconds of the second clip to one of the first."""
+    return float(np.median(np.divide(*np.diff(pairs, axis=0).T[::-1]))) if len(pairs) > 1 else 1.0
+
+
+def mapped(pairs: Array, times: Array, outer: float) -> Array:
+    """The second clip's times at the first's. Beyond the pairs it goes at the `outer` pace."""
+    reach = np.array([1, outer]) * (np.median(np.diff(pairs[:, 0])) if len(pairs) > 1 else 1)
+    keys = np.vstack([pairs[0] - reach * [[FAR], [1]], pairs, pairs[-1] + reach * [[1], [FAR]]])
+    return monotone(keys, times)

@@ -1,0 +1,153 @@
+"""Change the pose at a few frames, spread the change, and keep the feet where they stood."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ..errors import FootslipError
+from ..feet.followers import move_followers
+from ..feet.foot import leftward
+from ..feet.gait import Gait
+from ..feet.legs import Legs, hips_joint
+from ..motion import rotations as rot
+from ..motion import signals
+from ..motion.clip import Clip, Pose
+from ..motion.displacement import displacement
+from ..motion.rotations import Array
+from ..words import few, nearest
+from . import notation
+from .results import Edited, Sources, as_it_is, planted, with_contacts
+from .settings import OffsetSettings
+from .stepping import reach_with
+
+WILDEST = 3.0  # times the largest key, that the change may swing to between keys
+LIFTED = 0.04  # leg lengths; a foot whose own keys raise it this far is no longer planted
+LEAVING = 0.15  # seconds in which a foot that leaves the ground is handed to its keys
+MISSED = (0.001, np.radians(0.5))  # metres and radians
+
+
+def body_axes(pose: Pose, legs: Legs) -> Array:
+    """(frames, 3, 3): the level ahead, left and up of the body, as rows."""
+    left = rot.unit(rot.level(leftward(pose, legs)))
+    return np.stack([rot.cross(left, rot.UP), left, left * 0 + rot.UP], axis=1)
+
+
+def offset(sources: Sources, settings: OffsetSettings) -> Edited:
+    source = sources.gait
+    rows, joints, wanted = _keyed_poses(sources, settings.keys)
+    start = planted(source, settings, sources.frames).gait if settings.clean else source
+    # On the planted motion, though to the poses that the user saw.
+    gait = replace(start, contacts=source.contacts) if source.spans else start
+    change = _spread(gait, rows, joints, wanted, settings.cutoff)
+    clip = _changed(gait.clip, joints, change)
+    if not settings.clean:
+        return replace(planted(with_contacts(clip, gait), settings), in_time=True)
+    down, short = _keep_feet(clip, gait, joints, change)
+    held = with_contacts(clip, gait)
+    held = replace(held, contacts=held.contacts.with_down(down))
+    result = planted(held, settings, sources.frames) if short > MISSED[0] else as_it_is(held)
+    misses = np.abs(_difference(result.clip[rows], wanted, joints)).reshape(len(rows), -1, 2, 3)
+    missed = [
+        f"{clip.skeleton.names[joints[j]]} at {sources.frames[rows[k]]:g}f by "
+        + (f"{1e3 * move:.0f} mm" if move > MISSED[0] else f"{np.degrees(turn):.1f}°")
+        for k, j in np.argwhere((rot.norm(misses) > MISSED).any(axis=-1))
+        for move, turn in [rot.norm(misses[k, j])]
+    ]
+    note = f"Planted feet come before keys, which are missed for {few(missed)}."
+    return replace(result, in_time=True, notes=result.notes + (note,) * bool(missed))
+
+
+def _keyed_poses(sources: Sources, text: str) -> tuple[Array, list[int], Clip]:
+    """The keyed rows and joints, and the poses that the keys ask for on those rows."""
+    gait, names = sources.gait, sources.gait.clip.skeleton.names
+    keys, clip = notation.pose_keys(text), gait.clip
+    if not any(key.joint for key in keys):
+        raise FootslipError('give keys, as in "1.2: Hips up=-0.1"')
+    at = [round(key.moment.seconds(sources.frames, clip.fps) * clip.fps) for key in keys]
+    rows = np.unique(at)
+    for key in (key for key, row in zip(keys, at, strict=True) if not 0 <= row < len(clip)):
+        span = f"0 to {clip.times[-1]:.2f} s, {sources.frames[0]:g}f to {sources.frames[-1]:g}f"
+        raise FootslipError(f"the key at {key.moment} is outside the motion: {span}")
+    pose, wanted, joints = Pose(clip[rows]), clip[rows], set()
+    axes = body_axes(pose, gait.legs)
+    known = {name.casefold(): j for j, name in enumerate(names)} | {
+        n: j for j, n in enumerate(names)
+    }
+    for key, k in zip(keys, np.searchsorted(rows, at), strict=True):
+        if not key.joint:
+            continue
+        if (joint := known.get(key.joint, known.get(key.joint.casefold()))) is None:
+            raise FootslipError(
+                f"there is no joint {key.joint}; the nearest is {nearest(key.joint, names)}"
+            )
+        parent = pose.rotation(clip.skeleton.parents[joint])[k]
+        move, turn = rot.unrotate(parent, np.reshape(key.amounts, (2, 3)) @ axes[k])
+        wanted.translations[k, joint] += move
+        turn = rot.from_rotvec(np.radians(turn))
+        wanted.rotations[k, joint] = rot.multiply(turn, wanted.rotations[k, joint])
+        joints.add(joint)
+    return rows, sorted(joints), wanted
+
+
+def _difference(clip: Clip, other: Clip, joints: list[int]) -> Array:
+    """(frames, joints, 6): the moves and rotation vectors that take one to the other."""
+    turns = rot.to_rotvec(rot.between(clip.rotations[:, joints], other.rotations[:, joints]))
+    return np.concatenate([other.translations[:, joints] - clip.translations[:, joints], turns], -1)
+
+
+def _spread(gait: Gait, rows: Array, joints: list[int], wanted: Clip, cutoff: float) -> Array:
+    clip, period = gait.clip, gait.loop.period if gait.loop else 0
+    keys = _difference(clip[rows], wanted, joints).reshape(len(rows), -1)
+    change = displacement(rows, keys, len(clip), cutoff / clip.fps, period)
+    unmet = np.abs(change[rows] - keys).max() > 1e-6
+    if unmet or np.abs(change).max() > WILDEST * np.abs(keys).max() + 1e-6:
+        gap = np.diff(rows, append=rows[0] + (period or np.inf)).min() / clip.fps
+        if not gap:
+            raise FootslipError("a loop's first and last frames are one, and their keys differ")
+        raise FootslipError(
+            f"keys that are {gap:.2g} s apart differ too much for a cutoff of {cutoff:g} Hz; "
+            f"try {max(0.7 / gap, 2 * cutoff):.2g} Hz"
+        )
+    return change.reshape(len(clip), -1, 6)
+
+
+def _changed(clip: Clip, joints: list[int], change: Array) -> Clip:
+    out = clip.copy()
+    out.translations[:, joints] += change[..., :3]
+    out.rotations[:, joints] = rot.multiply(
+        rot.from_rotvec(change[..., 3:]), out.rotations[:, joints]
+    )
+    return out
+
+
+def _keep_feet(out: Clip, gait: Gait, joints: list[int], change: Array) -> tuple[Array, float]:
+    """Returns the contacts that are left, and the most by which a planted foot is out of reach.
+
+    A step goes wherever the hips were moved to over the ground, and a standing foot stays.
+    """
+    fps, down, raw = out.fps, gait.contacts.down.copy(), Pose(out.copy())
+    moved = np.subtract(*(p.positions(x.hip for x in gait.legs).mean(1) for p in (raw, gait.pose)))
+    flying, short = signals.inside(~down.any(axis=(1, 2)), LEAVING * fps), 0.0
+    above = out.skeleton.lineage(hips_joint(gait.clip, gait.legs))
+    for foot, leg in enumerate(gait.legs):
+        line = out.skeleton.lineage(leg.ankle)
+        if not set(joints) & set(line):
+            continue
+        shift, stance = np.zeros((len(out), 3)), down[:, foot].any(axis=1)
+        for step in (s for s in gait.stances if s.foot == foot and s.step_length):
+            shift[step.start : step.stop] = rot.level(moved[step.start : step.stop].mean(axis=0))
+        shift = np.column_stack([signals.bridge(column, stance) for column in shift.T])
+        ankle, turn = gait.pose.position(leg.ankle) + shift, gait.pose.rotation(leg.ankle)
+        free = flying
+        if own := [k for k, joint in enumerate(joints) if joint in line and joint not in above]:
+            alone = gait.following(_changed(gait.clip, [joints[k] for k in own], change[:, own]))
+            rise = np.subtract(*(g.points[:, foot, :, 2].min(axis=1) for g in (alone, gait)))
+            lifted = 1 - signals.ease_out(rise / (LIFTED * gait.leg_length))
+            free = np.maximum(signals.inside(~stance, LEAVING * fps), lifted)
+            down[lifted > 0.02, foot] = False
+        ankle += free[:, None] * (raw.position(leg.ankle) - ankle)
+        turn = rot.towards(turn, raw.rotation(leg.ankle), free)
+        missed = reach_with(out, gait.legs, leg, ankle, turn)
+        short = max(short, missed[down[:, foot].any(axis=1)].max(initial=0.0))
+    move_followers(out, gait)
+    return down, short

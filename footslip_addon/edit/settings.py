@@ -1,0 +1,181 @@
+"""The options of each edit."""
+
+from dataclasses import dataclass
+
+from ..errors import FootslipError
+from ..motion.bvh_reader import FPS_LIMITS
+from ..options import Settings, option
+from . import notation
+
+LONGEST = 1e5  # seconds
+
+
+@dataclass(frozen=True, kw_only=True)
+class EditSettings(Settings):
+    clean: bool = option(
+        True, "Plant Feet", "End with the feet planted. Without it, the edit's own slip is left"
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class RetimeSettings(EditSettings):
+    speed: float = option(
+        1.0, "Speed", "Times as fast: 2 halves the length", limits=(0.01, 100), slider=(0.25, 4)
+    )
+    start: float = option(0.0, "Start", "Drop what comes before", limits=(0, LONGEST), unit="s")
+    end: float = option(
+        0.0, "End", "Drop what comes after. 0 keeps it all", limits=(0, LONGEST), unit="s"
+    )
+    shift: float = option(
+        0.0,
+        "Shift",
+        "Play it this much later, holding the first pose. A loop turns round instead",
+        limits=(-LONGEST, LONGEST),
+        unit="s",
+    )
+    fps: float = option(
+        0.0, "Frame Rate", "Of the result. 0 keeps it", limits=(0, FPS_LIMITS[1]), unit="fps"
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if 0 < self.fps < FPS_LIMITS[0]:
+            raise FootslipError(f"fps must be 0, or at least {FPS_LIMITS[0]:g}")
+        if 0 < self.end <= self.start:
+            raise FootslipError("end must be after start")
+
+
+@dataclass(frozen=True, kw_only=True)
+class WarpSettings(EditSettings):
+    keys: str = option(
+        "", "Keys", "Moments and their new times, in seconds or frames: 1=1.3, 240f=250f"
+    )
+    step_time: float = option(
+        0.0, "Step Time", "Put the footfalls this far apart. 0 is off", limits=(0, 10), unit="s"
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        notation.time_pairs(self.keys)
+        if self.keys.strip() and self.step_time:
+            raise FootslipError("give either keys or step-time")
+
+
+@dataclass(frozen=True, kw_only=True)
+class SmoothSettings(EditSettings):
+    filter: str = option(
+        "auto",
+        "Filter",
+        "How noise is told from motion",
+        choices={
+            "auto": "Low-pass if a cutoff is given, and otherwise adaptive",
+            "adaptive": "Remove spikes and jitter, and keep impacts",
+            "low-pass": "Remove all that is quicker than the cutoff",
+        },
+    )
+    strength: float = option(
+        1.0,
+        "Strength",
+        "The adaptive filter takes the noise to be this many times what it measures",
+        limits=(0.1, 100),
+        slider=(0.5, 5),
+    )
+    cutoff: float = option(
+        0.0,
+        "Cutoff",
+        "Where the low-pass filter is 3 dB down. 0 is 6 Hz",
+        limits=(0, 1000),
+        unit="Hz",
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if 0 < self.cutoff < 0.05:
+            raise FootslipError("cutoff must be 0, or at least 0.05 Hz")
+
+
+@dataclass(frozen=True, kw_only=True)
+class OffsetSettings(EditSettings):
+    keys: str = option(
+        "", "Keys", "Changes of pose, in metres and degrees: 1.2: Hips up=-0.1; 240f: Head yaw=40"
+    )
+    cutoff: float = option(
+        1.0,
+        "Cutoff",
+        "The change has nothing quicker than this. At 1 Hz it spreads a second and a half each way",
+        limits=(0.02, 100),
+        slider=(0.2, 5),
+        unit="Hz",
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        notation.pose_keys(self.keys)
+
+
+@dataclass(frozen=True, kw_only=True)
+class BlendSettings(EditSettings):
+    weight: float = option(
+        0.5, "Weight", "0 is the first clip, and 1 the second", limits=(0, 1), slider=(0, 1)
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class SeamSettings(EditSettings):
+    search: float = option(
+        2.0, "Search", "How far from each end to look for like poses", limits=(0, 30), unit="s"
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class JoinSettings(SeamSettings):
+    overlap: float = option(
+        0.6, "Overlap", "How long one clip takes to become the next", limits=(0.05, 10), unit="s"
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class LoopSettings(SeamSettings):
+    span: str = option(
+        "longest",
+        "Span",
+        "The part that becomes the loop",
+        choices={
+            "longest": "As much as can be, between like poses near the ends",
+            "cycle": "The short part that repeats best, such as one stride",
+            "whole": "Every frame, however unlike the ends are",
+        },
+    )
+    laps: int = option(1, "Laps", "How many times the result plays it", limits=(1, 10_000))
+
+
+@dataclass(frozen=True, kw_only=True)
+class FollowSettings(EditSettings):
+    path: str = option(
+        "", "Path", "Points to pass through, in metres, with any heights third: 0,0; 3,1; 6,-1"
+    )
+    speed: str = option(
+        "", "Speed", "In m/s, or as seconds=speed: 0=0.5, 2=1.6. Empty is the cycle's own"
+    )
+    lean: float = option(
+        1.0, "Lean", "Into the turns. 1 is as far as balance asks", limits=(0, 2), slider=(0, 2)
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        notation.points(self.path)
+        notation.speeds(self.speed)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReposeSettings(EditSettings):
+    rest: str = option(
+        "t",
+        "Rest Pose",
+        "The pose in which every rotation is zero. A second clip gives its own instead",
+        choices={
+            "t": "Arms level, legs straight down",
+            "a": "Arms 45° below level",
+            "down": "Arms by the sides",
+        },
+    )

@@ -1,0 +1,37 @@
+"""Render a match."""
+
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ..scene.match import add_match
+from ..soccer.match import animate, frames_of
+from ..soccer.opening import open_tracks
+from ..soccer.settings import MatchSettings
+from . import job, video
+from .engines import set_format
+from .settings import RenderSettings
+from .shift import Shift
+from .worker import expose_all
+
+
+def main(arguments: list[str]) -> None:
+    Shift(arguments).work(_render)
+
+
+def _render(shift: Shift) -> dict[str, Any]:
+    settings, render = (
+        MatchSettings.taken_from(shift.options),
+        RenderSettings(**shift.order["render"]),
+    )
+    tracks = open_tracks(shift.order["file"], settings)
+    count = frames_of(tracks, settings, render.fps, render.seconds)
+    match = animate(tracks, settings, render.fps, count)
+    bpy.ops.wm.read_factory_settings(use_empty=True)
+    set_format(bpy.context.scene, render, count)
+    add_match(bpy.context, match, settings)
+    pictures = expose_all(shift, bpy.context.scene, 1 + np.arange(count), render, "1", count)
+    if shift.order["video"]:
+        video.encode([pictures], [""], render, shift.scratch / job.VIDEO)
+    return {"summary": match.summary()}

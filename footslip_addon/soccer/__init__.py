@@ -1,0 +1,1 @@
+"""Soccer players animated from 2D tracks, after Oesker, Hecht and Jung (2000)."""

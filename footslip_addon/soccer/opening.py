@@ -1,0 +1,54 @@
+"""Open a log, a table or a generated match."""
+
+import gzip
+import re
+import zlib
+from collections.abc import Iterator
+from itertools import chain
+from pathlib import Path
+from typing import IO
+
+from ..errors import FootslipError, about
+from .generator import generate_match
+from .log_reader import read_log
+from .settings import GENERATED, MatchSettings
+from .table_reader import read_table
+from .tracks import Tracks
+
+MOST_TEXT = 500_000_000  # characters, once unpacked
+MOST_LINES = 10_000_000
+LONGEST_LINE = 1_000_000
+
+
+def open_tracks(name: str, settings: MatchSettings) -> Tracks:
+    if name == GENERATED:
+        return generate_match(*settings.skills(), settings.seed)
+    opener = gzip.open if name.lower().endswith(".gz") else open
+    with about(name), opener(Path(name), "rt", encoding="utf-8-sig", errors="replace") as stream:
+        lines = _numbered(stream)
+        first = next((each for each in lines if each[1].strip()), None)
+        if not first:
+            raise FootslipError("the file is empty")
+        if re.match(r"ULG[\x00-\x03]", first[1]):
+            raise FootslipError("this is a binary log; the simulator's rcgconvert makes text of it")
+        if "\0" in first[1]:
+            raise FootslipError("this is not UTF-8 text; from a spreadsheet, save it as CSV")
+        if re.match(r'\s*\[?\s*(\{\s*"|\[\s*$|JSON)', first[1]):
+            raise FootslipError("this is JSON, and only text logs and tables can be read")
+        is_log = re.match(r"\s*(ULG\d|\()", first[1], re.IGNORECASE) and "," not in first[1][:99]
+        return (read_log if is_log else read_table)(chain([first], lines), settings)
+
+
+def _numbered(stream: IO[str]) -> Iterator[tuple[int, str]]:
+    number = size = 0
+    try:
+        while line := stream.readline(LONGEST_LINE):
+            number, size = number + 1, size + len(line)
+            if len(line) == LONGEST_LINE:
+                raise FootslipError(f"the line has over {LONGEST_LINE:,} characters", number)
+            if size > MOST_TEXT or number > MOST_LINES:
+                limits = f"{MOST_TEXT // 10**6} MB or {MOST_LINES:,} lines"
+                raise FootslipError(f"larger than the limit of {limits}")
+            yield number, line
+    except (EOFError, zlib.error, gzip.BadGzipFile) as error:
+        raise FootslipError(f"the gzip data is damaged: {error}", number + 1) from error

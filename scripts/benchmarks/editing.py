@@ -1,0 +1,67 @@
+"""The edits on real captures."""
+
+from itertools import pairwise
+
+import numpy as np
+from common import table
+
+from footslip_addon.motion import rotations as rot
+from tests.support.edits import (
+    S_CURVE,
+    capture,
+    edited,
+    energy_above,
+    filter_scores,
+    scored_edit,
+    spoiled,
+)
+from tests.support.scoring import CMU_WALKS
+
+WALKS = [name for name in CMU_WALKS if not name.endswith(("26_01.bvh", "16_17.bvh"))]
+RUNS = ["cmu/02_03.bvh", "cmu_from_amc/16_41.bvh"]
+CASES = {
+    "Join a walk to a run": ("join", [(walk, run) for walk in WALKS for run in RUNS], {}),
+    "Blend two subjects' walks": ("blend", list(pairwise(WALKS)), {}),
+    "Loop, three laps": ("loop", [(name,) for name in WALKS + RUNS], {"laps": 3}),
+    "Follow an S-curve": ("follow", [(name,) for name in WALKS + RUNS], {"path": S_CURVE}),
+}
+NOISES = {"0.25°, 1 mm": (0.25, 1), "0.5°, 2 mm": (0.5, 2), "1°, 5 mm": (1, 5)}
+FILTERS = {"Adaptive": {}, **{f"Low-pass, {hz} Hz": {"cutoff": hz} for hz in (4, 6, 10, 15)}}
+
+rows = []
+for title, (name, sources, options) in CASES.items():
+    scores = [scored_edit(name, *files, **options) for files in sources]
+    raw = np.mean([scored_edit(name, *files, clean=False, **options)["slip"] for files in sources])
+    slip, labelled, *seams = (
+        np.array([each[key] for each in scores])
+        for key in ("slip", "labelled slip", "seam", "seam over 50 ms")
+    )
+    worst = [f"{np.median(seam):.2f}, {seam.max():.2f}" for seam in seams]
+    over = int((np.max(seams, axis=0) > 1.5).sum())
+    rows.append(
+        (title, str(len(scores)), raw, slip.mean(), slip.max(), labelled.max(), *worst, str(over))
+    )
+heads = ["Edit", "Cases", "Not cleaned, mm", "Slip, mm", "Worst case, mm", "Worst labelled, mm"]
+print(table("Edits", [*heads, "Seam: median, worst", "Over 50 ms", "Cases over 1.5"], rows))
+
+jump, rows = capture("cmu/02_04.bvh").gait, []
+for noise, sizes in NOISES.items():
+    noisy = [jump.edited_to(spoiled(jump.clip, seed, *sizes)) for seed in range(10)]
+    for title, options in FILTERS.items() if noise == "0.5°, 2 mm" else [("Adaptive", {})]:
+        found = [
+            filter_scores(jump, n.clip, edited("smooth", n, clean=False, **options).clip)
+            for n in noisy
+        ]
+        columns = 100 * np.array([list(each.values()) for each in found]).T
+        rows.append((noise, title, *(f"{c.mean():.0f} ({c.min():.0f})" for c in columns)))
+heads = ["Jitter", "Filter", "Position error gone, %", "Rotation error gone, %"]
+print(table("Filters", [*heads, "Hips' peak kept, %", "Ankles' peak kept, %"], rows))
+
+walk, rows = capture("cmu/16_15.bvh").gait, []
+head, keys = walk.clip.skeleton.names.index("Head"), "1: Head yaw=40; 2.5: Head yaw=-20"
+for cutoff in (0.5, 1, 2, 4):
+    clip = edited("offset", walk, keys=keys, cutoff=cutoff).clip
+    change = rot.to_rotvec(rot.between(walk.clip.rotations[:, head], clip.rotations[:, head]))
+    missed = np.abs(np.degrees(rot.norm(change[[120, 300]])) - [40, 20]).max()
+    rows.append((f"{cutoff:g}", f"{missed:.0e}", 100 * energy_above(change, cutoff / clip.fps)))
+print(table("Displacement maps", ["Cutoff, Hz", "Keys missed by, °", "Energy above it, %"], rows))

@@ -1,0 +1,177 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from footslip_addon.edit.footfalls import footfalls
+from footslip_addon.errors import FootslipError
+from footslip_addon.motion import rotations as rot
+from footslip_addon.motion.edits import carried
+
+from ..support.edits import S_CURVE, capture, edited, scored_edit, slip_mm
+from ..support.samples import cleaned, gait_of, walk
+
+RUN = "cmu/02_03.bvh"
+
+
+def speed(gait, rows=slice(None)):
+    path = rot.level(gait.pose.position(0))[rows]
+    return rot.norm(path[-1] - path[0]) / (len(path) - 1) * gait.clip.fps
+
+
+@pytest.mark.parametrize(
+    ("name", "files", "options"),
+    [
+        ("join", ["cmu/02_01.bvh", RUN], {}),
+        ("join", ["cmu_from_amc/38_01.bvh", "cmu_from_amc/16_41.bvh"], {}),
+        ("blend", ["cmu/07_01.bvh", "cmu/35_01.bvh"], {}),
+        ("blend", ["cmu/16_15.bvh", "cmu_from_amc/39_01.bvh"], {}),
+        ("loop", ["cmu/07_01.bvh"], {"laps": 3}),
+        ("loop", [RUN], {"laps": 3}),
+        ("follow", ["cmu/35_01.bvh"], {"path": S_CURVE}),
+        ("follow", [RUN], {"path": S_CURVE}),
+    ],
+)
+def test_real_captures_end_planted_and_without_a_jerk(name, files, options):
+    scores = scored_edit(name, *files, **options)
+    assert max(scores["slip"], scores["labelled slip"]) <= 2
+    assert max(scores["seam"], scores["seam over 50 ms"]) <= 1.5
+    assert scored_edit(name, *files, clean=False, **options)["slip"] > 5
+
+
+def test_a_join_keeps_both_clips_and_goes_on_the_way_that_the_first_went():
+    first, second = walk(speed=0.8), walk(speed=1.6, fps=30)
+    elsewhere = gait_of(carried(second.clip, rot.about_axis(rot.UP, 2.0), np.array([5, 9, 0])))
+    result = edited("join", first, elsewhere, first, clean=False)
+    assert result.clip.rotations[:120] == pytest.approx(first.clip.rotations[:120], abs=1e-3)
+    seams = (60 * np.array(result.seams)).astype(int)
+    assert speed(result.gait, slice(seams[0] + 30, seams[1] - 30)) == pytest.approx(1.6, abs=0.05)
+    assert speed(result.gait, slice(-90, None)) == pytest.approx(0.8, abs=0.05)
+    assert np.abs(result.gait.pose.position(0)[:, 0]).max() < 0.25
+    assert len(result.clip) > 0.7 * 3 * 240
+    assert np.abs(np.diff([foot for _, foot in footfalls(result.gait)])).min() == 1
+
+
+@pytest.mark.parametrize("weight", [0, 0.5, 1])
+def test_a_blend_lies_between_its_clips_in_speed_and_cadence(weight):
+    slow, quick = walk(speed=0.7), walk(speed=1.7)
+    turned = gait_of(carried(quick.clip[25:], rot.about_axis(rot.UP, 3.0), np.array([2, 0, 0])))
+    result = edited("blend", slow, turned, weight=weight)
+
+    def step(gait):
+        return np.median(np.diff([time for time, _ in footfalls(gait)]))
+
+    time = (1 - weight) * step(slow) + weight * step(quick)
+    length = (1 - weight) * step(slow) * 0.7 + weight * step(quick) * 1.7
+    assert (step(result.gait), speed(result.gait)) == pytest.approx((time, length / time), rel=0.05)
+    assert np.ptp(result.gait.pose.position(0)[:, 0]) < 0.15
+    assert slip_mm(result) < 2
+
+
+def test_two_cycles_on_the_spot_blend_into_one():
+    loops = (edited("loop", walk(speed=v), span="cycle").gait for v in (0.8, 1.6))
+    result = edited("blend", *(cleaned(g, method="root", in_place=True).gait for g in loops)).gait
+    assert (result.on_the_spot, bool(result.loop)) == (True, True)
+    assert 0.9 < result.clip.times[-1] < 1.4
+
+
+@pytest.mark.parametrize("span", ["longest", "cycle", "whole"])
+def test_a_loop_ends_in_its_first_pose_and_heading(span):
+    source = capture("cmu/16_15.bvh").gait
+    result = edited("loop", source, span=span, laps=2)
+    clip, half = result.clip, len(result.clip) // 2
+    assert rot.angle_between(clip.rotations[:half], clip.rotations[half:-1]).max() < 1e-3
+    assert rot.angle_between(clip.rotations[0], clip.rotations[-1]).max() < 1e-3
+    assert np.ptp(clip.translations[::half, 0, 2]) < 1e-4
+    assert half == pytest.approx({"longest": 420, "cycle": 140, "whole": 470}[span], abs=12)
+
+
+def test_a_walk_keeps_to_its_curve_at_the_speeds_asked_for():
+    angles = np.linspace(0, 2 * np.pi, 13)
+    ring = "; ".join(f"{2 * np.cos(a):.4f} {2 * np.sin(a):.4f}" for a in angles)
+    result = edited("follow", walk(), path=ring, speed="0=0.6, 2=0.6, 4=1.8, 5=1.8, 6=0, 7=0, 8=1")
+    hips = result.gait.pose.position(0)
+    assert rot.norm(rot.level(hips)) == pytest.approx(2, abs=0.2)
+    gone = 2 * np.unwrap(np.arctan2(hips[:, 1], hips[:, 0]))
+    assert np.diff(gone[[0, 120, 240, 300, 360, 420]]) == pytest.approx(
+        [1.2, 2.4, 1.8, 0.9, 0], abs=0.05
+    )
+    assert gone[-1] == pytest.approx(4 * np.pi, abs=0.05)
+    assert np.ptp(result.clip.rotations[365:415], axis=0).max() < 0.01
+    left = result.gait.pose.position(result.gait.legs[0].hip) - hips
+    assert rot.dot(rot.unit(rot.level(left)), -rot.unit(rot.level(hips))).min() > 0.97
+    # The phase goes by distance, so the steps are evenly spaced however slow they are.
+    strikes = np.flatnonzero(np.diff(result.down[:, 0].astype(int)) > 0)
+    assert np.ptp(np.diff(gone[strikes])) < 0.06
+    for foot, leg in enumerate(result.gait.legs):
+        flat = result.gait.contacts.down[:, foot].all(axis=1) & result.down[:, foot]
+        twist = rot.spin(result.gait.pose.rotation(leg.ankle))[flat[1:] & flat[:-1], 2]
+        assert abs(np.degrees(twist.sum())) / len(strikes) < 1
+
+
+def test_a_closed_curve_loops_a_slope_is_climbed_and_a_runner_leans():
+    assert edited("follow", walk(), path="0,0; 3,0; 3,3; 0,3; 0,0").gait.loop
+    hill = edited("follow", walk(), path="0,0,0; 6,0,0.9")
+    balls = hill.gait.points[:, :, 1][hill.gait.contacts.down.all(axis=2)]
+    assert balls[:, 2] - 0.15 * balls[:, 0] == pytest.approx(0.02, abs=0.012)
+    assert slip_mm(hill) < 2
+    run = capture(RUN).gait
+    leaning, upright = (
+        edited("follow", run, path="3,0; 0,3; -3,0; 0,-3; 3,0", lean=v).gait for v in (1, 0)
+    )
+    head = run.clip.skeleton.names.index("Head")
+    radii = [rot.norm(rot.level(each.pose.position(head))).mean() for each in (upright, leaning)]
+    assert 0.2 < radii[0] - radii[1] < 0.5
+
+
+def test_a_cycle_on_the_spot_can_follow_and_a_standing_figure_cannot():
+    loop = edited("loop", walk(), span="cycle").gait
+    result = edited("follow", cleaned(loop, method="root", in_place=True).gait, path="0,0; 6,0")
+    assert (speed(result.gait), slip_mm(result) < 2) == (pytest.approx(1.2, abs=0.05), True)
+    with pytest.raises(FootslipError, match="no walk or run"):
+        edited("follow", capture("lafan_like/idle.bvh").gait, path=S_CURVE)
+
+
+@pytest.mark.parametrize("rest", ["t", "a", "down"])
+@pytest.mark.parametrize("name", ["cmu/02_01.bvh", "cmu_daz/09_01.bvh", "smpl/SMPL.bvh"])
+def test_a_new_rest_pose_is_what_it_says_and_leaves_the_motion(name, rest):
+    source = capture(name).gait
+    result = edited("repose", source, rest=rest, clean=False).gait
+    assert np.abs(result.pose.positions() - source.pose.positions()).max() < 1e-9
+    skeleton = result.clip.skeleton
+    names = [name.rpartition("0511_")[2] for name in skeleton.names]
+    at = dict(zip(names, skeleton.rest_positions(), strict=True))
+    elbow, wrist = next(
+        (at[a], at[b])
+        for a, b in (("LeftForeArm", "LeftHand"), ("lForeArm", "lHand"), ("L_Elbow", "L_Wrist"))
+        if a in at
+    )
+    hip, _, ankle = skeleton.rest_positions()[list(source.legs[0].chain)]
+    droop = np.degrees(np.arcsin(np.clip(rot.unit(wrist - elbow) @ rot.unit(ankle - hip), -1, 1)))
+    assert droop == pytest.approx({"t": 0, "a": 45, "down": 90}[rest], abs=0.01)
+
+
+def test_clips_with_different_rest_poses_combine_as_if_they_had_one():
+    first, second = (capture(name).gait for name in ("cmu/02_01.bvh", RUN))
+    lowered = edited("repose", second, rest="down", clean=False).gait
+    assert rot.angle_between(lowered.clip.rotations, second.clip.rotations).max() > 1.5
+    plain, mixed = (edited("join", first, each, clean=False).gait for each in (second, lowered))
+    assert np.abs(plain.pose.positions() - mixed.pose.positions()).max() < 0.002
+    back = edited("repose", lowered, first, clean=False).clip
+    assert back.skeleton.offsets == pytest.approx(first.clip.skeleton.offsets, abs=1e-4)
+
+
+def test_skeletons_that_do_not_match_are_told_joint_by_joint():
+    clip = walk().clip
+    names = [name.replace("Neck", "Nape") for name in clip.skeleton.names]
+    parents = list(clip.skeleton.parents)
+    parents[names.index("LeftShoulder")] = 1
+    odd = replace(clip.skeleton, names=tuple(names), parents=tuple(parents))
+    cause = "^b: .*it lacks Neck; only it has Nape; it has another parent for .*LeftShoulder"
+    with pytest.raises(FootslipError, match=cause):
+        edited("join", walk(), gait_of(replace(clip, skeleton=odd)))
+    prefixed = replace(clip.skeleton, names=tuple(f"rig:{n.upper()}" for n in clip.skeleton.names))
+    assert (
+        edited("blend", walk(), gait_of(replace(clip, skeleton=prefixed))).clip.skeleton
+        is clip.skeleton
+    )
