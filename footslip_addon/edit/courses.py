@@ -16,7 +16,7 @@ from ..motion.clip import Clip, Pose
 from ..motion.resampling import cubic
 from ..motion.rotations import Array
 
-SWIVEL = 0.3  # seconds; the hips' quicker turning is part of the pose
+SWIVEL = 0.4  # seconds; the hips' quicker turning is part of the pose
 ASKEW = np.radians(25)  # hips that face this near the way that they go are taken to go ahead
 
 
@@ -98,7 +98,7 @@ class Course:
 def course_of(gait: Gait) -> Course:
     left, travel = leftward(gait.pose, gait.legs), gait.contacts.gait
     facing = np.unwrap(np.arctan2(-left[:, 0], left[:, 1]))
-    yaws = signals.blur(facing, SWIVEL * gait.clip.fps)
+    yaws = signals.trend(facing, SWIVEL * gait.clip.fps)[0]
     places = rot.level(gait.pose.position(pelvis(gait.clip.skeleton, gait.legs)))
     going = np.diff(places, axis=0)[rot.norm(travel[1:]) > WALKING * gait.leg_length]
     if len(going) and not gait.on_the_spot:

@@ -24,6 +24,18 @@ def footfalls(gait: Gait) -> list[Footfall]:
     return found
 
 
+def strides(gait: Gait) -> list[tuple[int, int]]:
+    """The rows from each landing to that foot's next, with one step of the other foot between."""
+    steps = [s for s in gait.stances if s.start and s.foot < 2]
+    return [
+        (first.start, last.start)
+        for first, middle, last in zip(steps, steps[1:], steps[2:], strict=False)
+        if first.foot == last.foot != middle.foot
+        and first.step_length * middle.step_length
+        and 0.25 < (middle.start - first.start) / (last.start - first.start) < 0.75
+    ]
+
+
 def paired(ours: list[Footfall], theirs: list[Footfall]) -> Array:
     """(pairs, 2) times, in step from the first of each. A foot that lands twice counts once."""
     pairs, i, j = [], 0, 0

@@ -6,23 +6,25 @@ import numpy as np
 
 from ..errors import FootslipError
 from ..feet.cycles import PERIODS, SEARCHED, TURNING, TWISTED, find_cycle, sketch_of
-from ..feet.gait import Gait, read_gait
+from ..feet.gait import Gait
 from ..feet.legs import pelvis
 from ..motion import rotations as rot
 from ..motion import signals
 from ..motion.clip import Pose
+from ..motion.closing import closed_places, closed_turns, speed_offset, without_corner
 from ..motion.loops import find_loop
 from ..motion.rotations import Array
 from . import likeness
 from .courses import Course, base_of, course_of, levelled
+from .footfalls import strides
 from .results import Edited, Sources, planted, with_contacts
 from .settings import LoopSettings
 from .timing import repeated
 
-POSE_FADE, SPEED_FADE = 1.5, 0.35  # seconds each side of the seam, at most
-SPEED_SHOWN = 0.07  # seconds
 ROUNDABOUT = np.radians(45)  # a loop that turns by more goes on turning, unless it is one cycle
 LEAST_KEPT = 0.4  # of the clip, in its longest loop
+NEARLY = 0.93
+DAWDLING = 0.3  # leg lengths of seam that a stride at no speed counts as
 CLIMB = 0.1  # leg lengths; a loop whose feet end this much higher goes on climbing
 UNLIKE = 0.25  # leg lengths, from which the seam gets a note
 
@@ -66,18 +68,43 @@ def _span(gait: Gait, course: Course, span: str, search: float) -> tuple[int, in
     fps, lasts = gait.clip.fps, gait.clip.times[-1]
     if span == "whole":
         return 0, len(gait.clip) - 1
+    found = np.array(strides(gait)).reshape(-1, 2)
+    if span == "cycle" and len(found):
+        return _best_stride(gait, course, found[found[:, 0] <= found[0, 0] + SEARCHED * fps])
     if span == "cycle":
         cycle = find_cycle(sketch_of(gait), slice(round(SEARCHED * fps)))
         return round(cycle.start * fps), round((cycle.start + cycle.period) * fps)
-    shortest = max(LEAST_KEPT * lasts, PERIODS[0])
+    # A short walk's ends may be most alike half a stride apart, but only a whole one loops.
+    stride = NEARLY * np.diff(found).min() / fps if len(found) else 0.0
+    shortest = max(LEAST_KEPT * lasts, PERIODS[0], stride)
     starts = likeness.candidates(gait, 0, min(search, lasts - shortest))
     ends = likeness.candidates(gait, max(lasts - search, shortest), lasts)
     lengths = (ends - starts[:, None]) / fps
-    costs = likeness.unlikeness((gait, course, starts), (gait, course, ends))
-    costs += TURNING * np.abs(course.yaws[ends] - course.yaws[starts, None])
+    costs = _seam_costs(gait, course, starts, ends)
     costs += np.where(lengths < shortest, 1e3, 0) - likeness.WASTE * lengths
     i, j = np.unravel_index(costs.argmin(), costs.shape)
     return int(starts[i]), int(ends[j])
+
+
+def _seam_costs(gait: Gait, course: Course, starts: Array, ends: Array) -> Array:
+    turns = np.minimum(np.abs(course.yaws[ends] - course.yaws[starts, None]), ROUNDABOUT)
+    return likeness.unlikeness((gait, course, starts), (gait, course, ends)) + TURNING * turns
+
+
+def _best_stride(gait: Gait, course: Course, found: Array) -> tuple[int, int]:
+    """From any phase, about as long as one that was found there, and at the walk's full pace."""
+    fps, best = gait.clip.fps, (np.inf, 0, 0)
+    paces = rot.norm(signals.rough_blur(gait.contacts.gait, 0.25 * fps))[found.sum(axis=1) // 2]
+    for (first, last), pace in zip(found / fps, paces / paces.max(), strict=True):
+        reach = (last - first) / 2
+        starts = likeness.candidates(gait, first - reach, first + reach)
+        ends = likeness.candidates(gait, last - reach, last + reach)
+        shares = (ends - starts[:, None]) / fps / (last - first)
+        costs = _seam_costs(gait, course, starts, ends) + DAWDLING * max(NEARLY - pace, 0)
+        costs[(shares < NEARLY) | (shares > 1 / NEARLY)] += 1e3
+        i, j = np.unravel_index(costs.argmin(), costs.shape)
+        best = min(best, (costs[i, j], int(starts[i]), int(ends[j])))
+    return best[1:]
 
 
 def closed(gait: Gait, first: int, last: int, straight: bool = True) -> Gait:
@@ -90,46 +117,13 @@ def closed(gait: Gait, first: int, last: int, straight: bool = True) -> Gait:
         climb = np.linspace(0, place[-1, 2] - place[0, 2], len(rows))[:, None] * rot.UP
         course, place = replace(course, places=course.places + climb), place - climb
     moves = course.moves
-    moves += np.diff(_speed_offset(moves, clip.fps), axis=0)
+    moves += np.diff(speed_offset(moves, clip.fps), axis=0)
     moves[:, 3] -= moves[:, 3].mean() * straight
     clip = replace(
         clip,
-        rotations=_closed_turns(clip.rotations, clip.fps),
-        translations=_closed_places(clip.translations, clip.fps),
+        rotations=without_corner(closed_turns(clip.rotations, clip.fps), clip.fps),
+        translations=closed_places(clip.translations, clip.fps),
     )
-    local = _closed_places(place, clip.fps), _closed_turns(turn, clip.fps)
+    local = closed_places(place, clip.fps), closed_turns(turn, clip.fps)
     clip = course.going(moves).carrying(clip, base, *local)
-    return with_contacts(clip, gait, rows) if gait.spans else read_gait(clip, gait.legs)
-
-
-def _pose_offset(gap: Array, count: int, fps: float) -> Array:
-    """Half of the `gap` from the last frame to the first is closed at each end."""
-    fade = signals.ease_out(np.arange(count) / max(min(POSE_FADE * fps, count - 1), 1))
-    return np.multiply.outer((fade[::-1] - fade) / 2, gap)
-
-
-def _speed_offset(steps: Array, fps: float) -> Array:
-    """The same for the gap in speed that these steps show. It is zero at both ends."""
-    few = min(max(round(SPEED_SHOWN * fps), 2), len(steps))
-    apart = np.vstack([steps[:1] * 0, steps[:few] - steps[::-1][:few]]).cumsum(axis=0)
-    # The slope of a parabola, since one step is mostly noise, and less what noise could explain.
-    powers = np.vander(np.arange(few + 1.0), 3)
-    fit = np.linalg.pinv(powers)
-    scatter = np.tensordot(np.eye(few + 1) - powers @ fit, apart, 1)
-    doubt = 4 * (scatter**2).sum(axis=0) / max(few - 2, 1) * (fit[1] @ fit[1])
-    gap = np.tensordot(fit[1], apart, 1)
-    gap *= np.maximum(1 - doubt / (gap**2 + 1e-30), 0)
-    frames = np.arange(len(steps) + 1)
-    bump = frames * np.maximum(1 - frames / min(SPEED_FADE * fps, len(steps)), 0) ** 2
-    return np.multiply.outer(-(bump + bump[::-1]) / 2, gap)
-
-
-def _closed_places(places: Array, fps: float) -> Array:
-    places = places + _pose_offset(places[0] - places[-1], len(places), fps)
-    return places + _speed_offset(np.diff(places, axis=0), fps)
-
-
-def _closed_turns(turns: Array, fps: float) -> Array:
-    gap = rot.to_rotvec(rot.between(turns[-1], turns[0]))
-    turns = rot.multiply(rot.from_rotvec(_pose_offset(gap, len(turns), fps)), turns)
-    return rot.multiply(rot.from_rotvec(_speed_offset(rot.spin(turns), fps)), turns)
+    return with_contacts(clip, gait, rows)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..errors import FootslipError
+from ..feet.attempts import LEFT_OVER
 from ..feet.clean_settings import CleanSettings, Guides
 from ..feet.cleanup import NO_SLIP, clean
 from ..feet.gait import Gait, read_gait
@@ -87,6 +88,10 @@ def planted(gait: Gait, settings: EditSettings, frames: Array | None = None) -> 
     if not settings.clean:
         return as_it_is(gait, "not cleaned")
     result = clean(gait, CleanSettings(in_place=gait.on_the_spot), Guides(frames))
+    if result.after_mm > LEFT_OVER and not result.notes:  # the edit made contacts of its own
+        again = clean(result.gait, CleanSettings(), Guides(frames))
+        if again.after_mm < result.after_mm and not again.notes:
+            result = replace(again, before_mm=result.before_mm)
     notes = tuple(note for note in result.notes if NO_SLIP not in note)
     slip = f"slip {result.before_mm:.1f} mm before the cleanup, {result.after_mm:.1f} mm after"
     return Edited(result.gait, down, slip, notes)

@@ -29,7 +29,7 @@ TIMES = (0.45, 0.4, 0.4, 0.3, 0.3)
 PLACE, PLACE_TIME = 0.012, 0.6  # the size of a plant's move; a longer plant is harder to move
 MOST_PLACE = 0.06
 JOLT = 0.025  # seconds
-HIPS_FIRST = 10.0  # times as readily as the legs, the hips give to what is that quick
+HIPS_FIRST = 20.0  # times as readily as the legs, the hips give to what is that quick
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,6 +1,7 @@
 """Blender properties made from settings."""
 
 from collections.abc import Callable
+from string import capwords
 from typing import Any
 
 import bpy
@@ -65,7 +66,7 @@ def _property(spec: Option, shared: dict[str, Any]) -> Any:
         **shared,
     }
     if spec.choices:
-        items = [(key, key.replace("-", " ").title(), text) for key, text in spec.choices.items()]
+        items = [(key, capwords(key.replace("-", " ")), text) for key, text in spec.choices.items()]
         return props.EnumProperty(items=items, **details)
     if spec.limits:
         details["min"], details["max"] = spec.limits

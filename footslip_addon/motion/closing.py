@@ -1,0 +1,65 @@
+"""Bend curves so that they end as they begin, in value and in speed."""
+
+import numpy as np
+
+from . import rotations as rot
+from . import signals
+from .rotations import Array
+
+POSE_FADE, SPEED_FADE = 1.5, 0.35  # seconds each side of the seam, at most
+SPEED_SHOWN, CORNER = 0.07, 0.05  # seconds over which a speed and a change of it are measured
+SHARP = (1.05, 1.35)  # times a joint's sharpest change elsewhere, over which a seam is smoothed
+
+
+def _pose_offset(gap: Array, count: int, fps: float) -> Array:
+    """Half of the `gap` from the last frame to the first is closed at each end."""
+    fade = signals.ease_out(np.arange(count) / max(min(POSE_FADE * fps, count - 1), 1))
+    return np.multiply.outer((fade[::-1] - fade) / 2, gap)
+
+
+def speed_offset(steps: Array, fps: float) -> Array:
+    """The same for the gap in speed that these steps show. It is zero at both ends."""
+    few = min(max(round(SPEED_SHOWN * fps), 2), len(steps))
+    apart = np.vstack([steps[:1] * 0, steps[:few] - steps[::-1][:few]]).cumsum(axis=0)
+    # The slope of a parabola, since one step is mostly noise, and less what noise could explain.
+    powers = np.vander(np.arange(few + 1.0), 3)
+    fit = np.linalg.pinv(powers)
+    scatter = np.tensordot(np.eye(few + 1) - powers @ fit, apart, 1)
+    doubt = 4 * (scatter**2).sum(axis=0) / max(few - 2, 1) * (fit[1] @ fit[1])
+    gap = np.tensordot(fit[1], apart, 1)
+    gap *= np.maximum(1 - doubt / (gap**2 + 1e-30), 0)
+    frames = np.arange(len(steps) + 1)
+    bump = frames * np.maximum(1 - frames / min(SPEED_FADE * fps, len(steps)), 0) ** 2
+    return np.multiply.outer(-(bump + bump[::-1]) / 2, gap)
+
+
+def closed_places(places: Array, fps: float) -> Array:
+    places = places + _pose_offset(places[0] - places[-1], len(places), fps)
+    return places + speed_offset(np.diff(places, axis=0), fps)
+
+
+def closed_turns(turns: Array, fps: float) -> Array:
+    gap = rot.to_rotvec(rot.between(turns[-1], turns[0]))
+    turns = rot.multiply(rot.from_rotvec(_pose_offset(gap, len(turns), fps)), turns)
+    return rot.multiply(rot.from_rotvec(speed_offset(rot.spin(turns), fps)), turns)
+
+
+def without_corner(turns: Array, fps: float) -> Array:
+    """Of closed (frames, joints, 4). Jitter that is cut and rejoined can still make a corner."""
+    lag, period = max(round(CORNER * fps), 1), len(turns) - 1
+    if period <= 8 * lag:
+        return turns
+
+    def sharpest(own: Array) -> Array:
+        spins = rot.to_rotvec(rot.between(own[:-lag], own[lag:]))
+        return rot.norm(spins[lag:] - spins[:-lag]).max(axis=0)
+
+    rows, out = np.arange(-4 * lag, 4 * lag + 1), turns.copy()
+    seam = rot.continuous(turns[rows % period])
+    excess = sharpest(seam[2 * lag : -2 * lag]) / (sharpest(turns) + 1e-9)
+    needed = 1 - signals.ease_out((excess - SHARP[0]) / (SHARP[1] - SHARP[0]))
+    smooth = rot.unit(signals.trend(seam, 0.6 * lag)[0])
+    share = signals.ease_out((np.abs(rows) - lag) / (3 * lag))[:, None] * needed
+    out[rows % period] = rot.towards(seam, smooth, share)
+    out[-1] = out[0]
+    return out
