@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import re
 import signal
 import sys
 from collections.abc import Callable, Sequence
@@ -47,6 +48,7 @@ def build_parser() -> argparse.ArgumentParser:
     ) -> argparse.ArgumentParser:
         sub = commands.add_parser(name, help=about, description=about)
         sub.set_defaults(run=run)
+        sub._negative_number_matcher = re.compile(r"-[\d.]")  # so that a path can begin with -1,0
         sub.add_argument("--verbose", default=argparse.SUPPRESS, **verbose)  # type: ignore[arg-type]
         if files:
             what = "A BVH file" + ", or a folder to search for them" * (files == "+")

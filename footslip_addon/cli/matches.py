@@ -24,6 +24,8 @@ def match(args: Namespace) -> int:
         count = frames_of(tracks, settings, render.fps, render.seconds)
         played = animate(tracks, settings, render.fps, count)
     console.notes(file, played.notes)
+    if count < round(render.seconds * render.fps):
+        console.notes(file, [f"The tracks end after {(count - 1) / render.fps:.3g} s."])
     if args.dry_run:
         console.result(f"{count} frames at {render.fps:g} fps. {played.summary()}")
         return 0

@@ -16,7 +16,10 @@ from ..motion.clip import Clip, Pose
 from ..motion.resampling import cubic
 from ..motion.rotations import Array
 
-SWIVEL = 0.4  # seconds; the hips' quicker turning is part of the pose
+SWIVEL = 0.3  # seconds; the hips' quicker turning is part of the pose
+SETTLING = 0.1  # seconds over which the body rises or sinks to keep its feet on the ground
+SWING = np.radians(5)
+ROAMING = 0.7  # leg lengths; hips that keep within this are going nowhere
 ASKEW = np.radians(25)  # hips that face this near the way that they go are taken to go ahead
 
 
@@ -52,6 +55,11 @@ def levelled(gait: Gait, like: Gait | None = None) -> Gait:
 def standing_height(gait: Gait) -> float:
     ground = find_ground(gait)
     return float(ground.origin[2] + ground.standing[:, BALL].mean())
+
+
+def goes_somewhere(gait: Gait) -> bool:
+    hips = rot.level(gait.pose.position(pelvis(gait.clip.skeleton, gait.legs)))
+    return bool(rot.norm(np.ptp(hips, axis=0)) > ROAMING * gait.leg_length)
 
 
 def travelling(gait: Gait) -> Gait:
@@ -96,13 +104,15 @@ class Course:
 
 
 def course_of(gait: Gait) -> Course:
-    left, travel = leftward(gait.pose, gait.legs), gait.contacts.gait
+    """It faces as the hips do, or the way that they mostly go if that is nearly the same."""
+    left, width = leftward(gait.pose, gait.legs), SWIVEL * gait.clip.fps
     facing = np.unwrap(np.arctan2(-left[:, 0], left[:, 1]))
-    yaws = signals.trend(facing, SWIVEL * gait.clip.fps)[0]
+    yaws = signals.blur(facing, width)
+    # At the ends a mean lags behind a turn, and a fitted line takes the hips' swing for one.
+    lag = signals.trend(facing, width)[0] - yaws
+    yaws = yaws + lag * (1 - signals.ease_out(np.abs(lag) / SWING - 1))
     places = rot.level(gait.pose.position(pelvis(gait.clip.skeleton, gait.legs)))
-    going = np.diff(places, axis=0)[rot.norm(travel[1:]) > WALKING * gait.leg_length]
-    if len(going) and not gait.on_the_spot:
-        moving = yaws[1:][rot.norm(travel[1:]) > WALKING * gait.leg_length]
-        x, y, _ = rot.unrotate(rot.about_axis(rot.UP, moving), going).sum(axis=0)
-        yaws = yaws + np.arctan2(y, x) * (abs(np.arctan2(y, x)) < ASKEW)
-    return Course(places, yaws)
+    going = rot.unrotate(rot.about_axis(rot.UP, yaws[1:]), np.diff(places, axis=0))
+    x, y, _ = going[rot.norm(gait.contacts.gait[1:]) > WALKING * gait.leg_length].sum(axis=0)
+    askew = np.arctan2(y, x) * (x > ROAMING * gait.leg_length)
+    return Course(places, yaws + askew * (abs(askew) < ASKEW))

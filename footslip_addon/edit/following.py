@@ -20,8 +20,9 @@ from ..motion.clip import Clip, sample_times
 from ..motion.resampling import resampled
 from ..motion.rotations import Array
 from . import notation, routes
-from .courses import base_of, levelled, shifted, travelling
-from .looping import loop, looping
+from .courses import ASKEW, base_of, course_of, levelled, shifted, travelling
+from .footfalls import strides
+from .looping import loop
 from .results import Edited, Sources, check_length, planted, with_contacts
 from .routes import Route
 from .settings import FollowSettings, LoopSettings
@@ -44,8 +45,12 @@ def follow(sources: Sources, settings: FollowSettings) -> Edited:
     assert cycle.loop
     fps, period = cycle.clip.fps, cycle.loop.period
     stride = float(rot.norm(rot.level(cycle.loop.shift)))
-    if (own := stride * fps / period) < WALKING * cycle.leg_length:
+    own, stepping = stride * fps / period, strides(repeated(cycle, 3))
+    if own < (1 if stepping else 3) * WALKING * cycle.leg_length:
         raise FootslipError("no walk or run was found: the part that repeats best goes nowhere")
+    ahead = rot.rotate(course_of(cycle).turns, np.eye(3)[0]).mean(axis=0)
+    if rot.dot(rot.unit(ahead), rot.unit(cycle.loop.shift)) < np.cos(ASKEW):
+        notes += ("The cycle goes sideways or backwards, and does so along the path too.",)
     laps = route.length / stride
     if route.closed and laps > 2:
         laps = round(laps)  # so that a lap of the route loops too
@@ -69,14 +74,16 @@ def follow(sources: Sources, settings: FollowSettings) -> Edited:
         notes += (f"It stops after {gone.max():.2f} m of the path's {route.length:.2f} m.",)
     told = f"{gone.max():.2f} m in strides of {per_row * period:.2f} m"
     seams = np.flatnonzero(np.diff(rows // period)) / fps
-    return replace(result, told=told, seams=tuple(seams), notes=notes + result.notes)
+    return replace(
+        result, told=told, seams=tuple(seams), notes=(*dict.fromkeys(notes + result.notes),)
+    )
 
 
 def _cycle(sources: Sources, settings: FollowSettings) -> tuple[Gait, tuple[str, ...]]:
     gait = travelling(sources.gait)
     wanted = LoopSettings(span="cycle", clean=settings.clean)
     made = loop(replace(sources, gaits=[gait]), wanted)
-    return levelled(looping(made.gait)), made.notes
+    return levelled(made.gait), made.notes
 
 
 def _distances(route: Route, speeds: Array, own: float, source: Clip) -> Array:
@@ -105,7 +112,11 @@ def _laid(
     per_leg = gait.leg_length / per_row
     places = signals.trend(route.at(along), ROUNDING * per_leg)[0]
     ways = signals.trend(places, STEERING * per_leg)[1]
-    yaws = np.unwrap(np.arctan2(ways[:, 1], ways[:, 0]))
+    # The angle is smoothed and not the way, which would flip where the path doubles back.
+    tangents = np.gradient(places, axis=0)
+    yaws = signals.trend(np.unwrap(np.arctan2(tangents[:, 1], tangents[:, 0])), STEERING * per_leg)[
+        0
+    ]
     bends = np.gradient(yaws) / per_row
     turns = yaws - np.arctan2(step[1], step[0])
 
@@ -117,7 +128,7 @@ def _laid(
 
     lean = signals.blur(np.arctan(speeds**2 * bends / GRAVITY), BANKING * per_leg) * settings.lean
     banked = rot.about_axis(-rot.unit(step), np.clip(lean, -MOST_LEAN, MOST_LEAN))
-    slopes = np.arctan2(ways[:, 2], rot.norm(rot.level(ways)))
+    slopes = np.arctan2(ways[:, 2], per_row)
     # On a slope the hips go lower, by as much as the downhill foot is when it is farthest off.
     sunk = signals.blur(np.abs(np.sin(slopes)), BANKING * per_leg) * OUTREACH * gait.leg_length
     turn, shift = bent(rows, banked)

@@ -6,16 +6,17 @@ import numpy as np
 
 from ..errors import FootslipError
 from ..feet.cycles import PERIODS, SEARCHED, TURNING, TWISTED, find_cycle, sketch_of
+from ..feet.foot import sole_points
 from ..feet.gait import Gait
 from ..feet.legs import pelvis
 from ..motion import rotations as rot
 from ..motion import signals
-from ..motion.clip import Pose
+from ..motion.clip import Clip, Pose
 from ..motion.closing import closed_places, closed_turns, speed_offset, without_corner
 from ..motion.loops import find_loop
 from ..motion.rotations import Array
 from . import likeness
-from .courses import Course, base_of, course_of, levelled
+from .courses import SETTLING, Course, base_of, course_of, levelled
 from .footfalls import strides
 from .results import Edited, Sources, planted, with_contacts
 from .settings import LoopSettings
@@ -39,7 +40,7 @@ def loop(sources: Sources, settings: LoopSettings) -> Edited:
     course, notes = course_of(gait), []
     first, last = _span(gait, course, span, settings.search)
     ends = [(gait, course, np.array([row])) for row in (first, last)]
-    if likeness.unlikeness(*ends).item() > UNLIKE:
+    if likeness.unlikeness(*ends).item() > UNLIKE and not _is_made_to(gait.clip[first : last + 1]):
         notes.append("The ends of the loop are far from alike, so it is much changed near them.")
     turn = abs(course.yaws[last] - course.yaws[first])
     straight = turn < ROUNDABOUT or settings.span == "cycle"
@@ -49,18 +50,10 @@ def loop(sources: Sources, settings: LoopSettings) -> Edited:
     result = planted(closed(gait, first, last, straight), settings)
     if settings.laps > 1:
         down = result.down[np.arange(settings.laps * (last - first) + 1) % (last - first)]
-        result = replace(result, gait=repeated(looping(result.gait), settings.laps), down=down)
+        result = replace(result, gait=repeated(result.gait, settings.laps), down=down)
     seams = tuple(np.arange(settings.laps) * (last - first) / fps)
     told = f"a loop of {(last - first) / fps:.2f} s, from {first / fps:.2f} s"
     return replace(result, told=told, seams=seams, notes=(*notes, *result.notes))
-
-
-def looping(gait: Gait) -> Gait:
-    """A `closed` clip, with its `Loop` even if it only stands."""
-    found = gait.loop or find_loop(gait.clip, pelvis(gait.clip.skeleton, gait.legs))
-    if not found:
-        raise FootslipError("the clip could not be made to loop")
-    return replace(gait, loop=found)
 
 
 def _span(gait: Gait, course: Course, span: str, search: float) -> tuple[int, int]:
@@ -107,6 +100,12 @@ def _best_stride(gait: Gait, course: Course, found: Array) -> tuple[int, int]:
     return best[1:]
 
 
+def _is_made_to(clip: Clip) -> bool:
+    """Whether its ends are under a frame apart. Any change of speed between them is then meant."""
+    steps = rot.norm(rot.spin(clip.rotations[:, 1:])).mean()
+    return bool(rot.angle_between(clip.rotations[0, 1:], clip.rotations[-1, 1:]).mean() < steps)
+
+
 def closed(gait: Gait, first: int, last: int, straight: bool = True) -> Gait:
     """These rows, bent so that the last repeats the first. Only smooth offsets are added."""
     rows, base = np.arange(first, last + 1), base_of(gait)
@@ -119,11 +118,25 @@ def closed(gait: Gait, first: int, last: int, straight: bool = True) -> Gait:
     moves = course.moves
     moves += np.diff(speed_offset(moves, clip.fps), axis=0)
     moves[:, 3] -= moves[:, 3].mean() * straight
-    clip = replace(
-        clip,
-        rotations=without_corner(closed_turns(clip.rotations, clip.fps), clip.fps),
-        translations=closed_places(clip.translations, clip.fps),
+    if straight and gait.contacts.down[rows].any(axis=2).all(axis=0).any():
+        # A foot that never lifts goes nowhere, so neither can the body.
+        drift = np.diff(course.going(moves).places, axis=0).mean(axis=0)
+        moves[:, :3] -= rot.unrotate(course.going(moves).turns[:-1], drift)
+    fps, found = clip.fps, not _is_made_to(clip)
+    turns = closed_turns(clip.rotations, fps, found)
+    turns = without_corner(turns, fps) if found else turns
+    clip = replace(clip, rotations=turns, translations=closed_places(clip.translations, fps, found))
+    place, turn, laid = (
+        closed_places(place, fps, found),
+        closed_turns(turn, fps, found),
+        course.going(moves),
     )
-    local = closed_places(place, clip.fps), closed_turns(turn, clip.fps)
-    clip = course.going(moves).carrying(clip, base, *local)
-    return with_contacts(clip, gait, rows)
+    # Bent legs may no longer reach the ground, or may reach through it, so the body makes that up.
+    lowest = sole_points(Pose(laid.carrying(clip, base, place, turn)), gait.feet)[..., 2].min(
+        axis=(1, 2)
+    )
+    sunk = closed_places((gait.points[rows, ..., 2].min(axis=(1, 2)) - lowest)[:, None], fps, False)
+    sunk = signals.blur(np.tile(sunk[:-1], (3, 1)), SETTLING * fps)[last - first :][: len(rows)]
+    clip = laid.carrying(clip, base, place + sunk * rot.UP, turn)
+    lap = find_loop(clip, pelvis(clip.skeleton, gait.legs))
+    return replace(with_contacts(clip, gait, rows), loop=lap)

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..errors import FootslipError, about
+from ..feet.foot import sole_points
 from ..feet.gait import Gait, read_gait
 from ..feet.legs import pelvis
 from ..motion import rotations as rot
@@ -15,7 +16,16 @@ from ..motion.rest_poses import conformed, reordered
 from ..motion.rotations import Array
 from ..words import counted
 from . import likeness
-from .courses import base_of, course_of, levelled, shifted, travelling
+from .courses import (
+    ASKEW,
+    SETTLING,
+    base_of,
+    course_of,
+    goes_somewhere,
+    levelled,
+    shifted,
+    travelling,
+)
 from .footfalls import footfalls, mapped, most_pairs, pace
 from .looping import closed
 from .results import Edited, Sources, planted
@@ -26,15 +36,16 @@ SHORTEST = 0.2  # seconds
 SAME_STEP = 0.25  # seconds between two footfalls that are one, near a seam
 OTHER_LEVEL = 0.08  # leg lengths; feet that are farther apart in height stand on different things
 UNLIKE = 0.35  # leg lengths, from which a seam gets a note
+DROPPED = 0.15  # leg lengths of unlikeness that it is worth to keep a whole clip
 FINE = 8  # points of a time map to a frame
 
 
 def _alike(sources: Sources) -> list[Gait]:
-    """All on the first's skeleton and floor, and travelling unless all are on the spot."""
+    """All on the first's skeleton and floor, and travelling if any is."""
     gaits = sources.gaits
     if len(gaits) < 2:
         raise FootslipError("a second clip is needed")
-    if not all(gait.on_the_spot for gait in gaits):
+    if any(map(goes_somewhere, gaits)):
         gaits = [travelling(gait) for gait in gaits]
     found = [first := levelled(gaits[0])]
     skeleton = first.clip.skeleton
@@ -57,17 +68,24 @@ def _mixed(pair: tuple[Gait, Gait], times: tuple[Array, Array], weight: Array) -
     base = max(map(base_of, pair))
     a, b = (resampled(gait.clip, at, fps) for gait, at in zip(pair, rows, strict=True))
     ours, theirs = (course_of(gait).at(at) for gait, at in zip(pair, rows, strict=True))
+    askew = abs(rot.wrap(theirs.yaws.mean() - ours.yaws.mean()))
+    if askew < ASKEW and not any(map(goes_somewhere, pair)):  # a game's clips all face one way
+        ours, theirs = (replace(each, yaws=np.zeros(len(weight))) for each in (ours, theirs))
     places, turns = zip(ours.seen_from(Pose(a), base), theirs.seen_from(Pose(b), base), strict=True)
     share = weight[:, None]
     clip = Clip(
         a.skeleton,
-        rot.towards(a.rotations, b.rotations, share),
+        rot.steadily_towards(a.rotations, b.rotations, share),
         a.translations + share[..., None] * (b.translations - a.translations),
         fps,
     )
     course = ours.going(ours.moves + (share[1:] + share[:-1]) / 2 * (theirs.moves - ours.moves))
     place = places[0] + share * (places[1] - places[0])
-    gait = read_gait(course.carrying(clip, base, place, rot.towards(*turns, weight)), pair[0].legs)
+    clip = course.carrying(clip, base, place, rot.steadily_towards(*turns, weight))
+    # Legs that are halfway between two poses do not reach halfway, so the body makes that up.
+    lowest = [sole_points(Pose(c), pair[0].feet)[..., 2].min(axis=(1, 2)) for c in (a, b, clip)]
+    sunk = signals.blur(lowest[0] + weight * (lowest[1] - lowest[0]) - lowest[2], SETTLING * fps)
+    gait = read_gait(shifted(clip, base, rot.IDENTITY, sunk[:, None] * rot.UP), pair[0].legs)
     depths = [_depth(each, at) for each, at in zip(pair, rows, strict=True)]
     down = depths[0] + share[..., None] * (depths[1] - depths[0]) > 0
     contacts = replace(gait.contacts, toes=gait.contacts.toes & ~down.any(axis=2))
@@ -85,37 +103,42 @@ def _depth(gait: Gait, rows: Array) -> Array:
     return signals.at_rows(depths, np.clip(rows, 0, len(down) - 1))
 
 
-def _played(ours: Array, theirs: Array, weight: Array, fps: float) -> tuple[Array, Array, Array]:
+def _played(
+    ours: Array, theirs: Array, weight: Array, fps: float, to_the_end: bool = False
+) -> list[Array]:
     """A fine time map at each frame. Its pace is a mix of the two clips' own."""
     share = (weight[1:] + weight[:-1]) / 2
     clock = np.append(0, ((1 - share) * np.diff(ours) + share * np.diff(theirs)).cumsum())
     times = sample_times(clock[-1], fps)
-    return tuple(np.interp(times, clock, each) for each in (ours, theirs, weight))  # type: ignore[return-value]
+    if to_the_end:
+        times = np.linspace(0, clock[-1], max(round(clock[-1] * fps), 4) + 1)
+    return [np.interp(times, clock, each) for each in (ours, theirs, weight)]
 
 
 def blend(sources: Sources, settings: BlendSettings) -> Edited:
     a, b = _alike(sources)
-    cycle = (
-        len(footfalls(repeated(a, 3))) - len(footfalls(repeated(a, 2))) if a.loop and b.loop else 0
-    )
+    periods = [gait.loop.period / gait.clip.fps for gait in (a, b) if gait.loop]
+    cycle = len(footfalls(repeated(a, 3))) - len(footfalls(repeated(a, 2))) if a.loop else 0
     lasts = max(gait.clip.times[-1] for gait in (a, b))
     a, b = (repeated(g, 2 + int(2 * lasts / g.clip.times[-1])) if g.loop else g for g in (a, b))
     pairs, notes = most_pairs(footfalls(a), footfalls(b)), []
-    told = f"{counted(len(pairs), 'footfall')} aligned"
-    if not len(pairs):
+    told, span = f"{counted(len(pairs), 'footfall')} aligned", np.array([0, np.inf])
+    if len(periods) == 2 and 0 < cycle < len(pairs) - 1:
+        span = pairs[[1, 1 + cycle], 0]
+    elif len(periods) == 2:  # a whole number of each one's laps
+        pairs = np.array([[0, 0], [p * round(max(periods) / p) for p in periods]])
+        span = pairs[:, 0]
+    elif not len(pairs):
         pairs, told = np.zeros((1, 2)), ""
         notes.append("The clips share no footfalls, so they are blended from their starts.")
     ours = np.arange(FINE * (len(a.clip) - 1) + 1) / FINE / a.clip.fps
     theirs = mapped(pairs, ours, pace(pairs))
-    both = (theirs >= 0) & (theirs <= b.clip.times[-1])
-    if loops := 0 < cycle < len(pairs) - 1:
-        both &= (ours >= pairs[1, 0]) & (ours <= pairs[1 + cycle, 0] + 0.5 / a.clip.fps)
-        told = "a loop, as both clips are"
-    *times, weight = _played(
-        ours[both], theirs[both], np.full(both.sum(), settings.weight), a.clip.fps
-    )
+    both = (theirs >= 0) & (theirs <= b.clip.times[-1]) & (abs(ours.clip(*span) - ours) < 1e-9)
+    weight, loops = np.full(both.sum(), settings.weight), len(periods) == 2
+    *times, weight = _played(ours[both], theirs[both], weight, a.clip.fps, to_the_end=loops)
     gait = _mixed((a, b), (times[0], times[1]), weight)
     result = planted(closed(gait, 0, len(gait.clip) - 1) if loops else gait, settings)
+    told = "a loop, as both clips are" if loops else told
     return replace(result, told=told, notes=(*notes, *result.notes))
 
 
@@ -129,19 +152,21 @@ def join(sources: Sources, settings: JoinSettings) -> Edited:
             notes.append(f"No pose near the start of {name} is like one before it; see search.")
     result = planted(gait, settings)
     told = f"joined at {', '.join(f'{seam:.2f}' for seam in seams[1:])} s"
+    told += f", dropping {max(sum(g.clip.times[-1] for g in gaits) - gait.clip.times[-1], 0):.2f} s"
     return replace(result, told=told, seams=tuple(seams[1:]), notes=(*notes, *result.notes))
 
 
 def _joined(a: Gait, b: Gait, after: float, settings: JoinSettings) -> tuple[Gait, float, float]:
     """With the seam's time, which is later than `after`, and how unlike the clips are there."""
     fps, ends = a.clip.fps, (a.clip.times[-1], b.clip.times[-1])
-    half = min(settings.overlap, 0.6 * (ends[0] - after), 0.6 * ends[1]) / 2
-    earliest = max(ends[0] - half - settings.search, after + (ends[0] - after) / 3)
+    half = min(settings.overlap, 0.4 * (ends[0] - after), 0.4 * ends[1]) / 2
+    earliest = max(ends[0] - half - settings.search, after + 0.55 * (ends[0] - after))
     rows = likeness.candidates(a, earliest, ends[0] - half)
-    columns = likeness.candidates(b, half, min(half + settings.search, ends[1] * 2 / 3))
+    columns = likeness.candidates(b, half, min(half + settings.search, 0.45 * ends[1]))
     unlike = likeness.unlikeness((a, course_of(a), rows), (b, course_of(b), columns))
-    wasted = columns / b.clip.fps - rows[:, None] / fps
-    i, j = np.unravel_index((unlike + likeness.WASTE * wasted).argmin(), unlike.shape)
+    worth = np.maximum(likeness.WASTE, DROPPED / np.array([ends[0] - after, ends[1]]))
+    wasted = worth[1] * columns / b.clip.fps - worth[0] * rows[:, None] / fps
+    i, j = np.unravel_index((unlike + wasted).argmin(), unlike.shape)
     seam = np.array([rows[i] / fps, columns[j] / b.clip.fps])
 
     rise = _floor_at(a, int(rows[i])) - _floor_at(b, int(columns[j]))

@@ -9,6 +9,7 @@ from ..feet.followers import move_followers
 from ..feet.foot import leftward
 from ..feet.gait import Gait
 from ..feet.legs import Legs, hips_joint
+from ..feet.measure import mean_slip, measure_steps
 from ..motion import rotations as rot
 from ..motion import signals
 from ..motion.clip import Clip, Pose
@@ -16,7 +17,7 @@ from ..motion.displacement import displacement
 from ..motion.rotations import Array
 from ..words import few, nearest
 from . import notation
-from .results import Edited, Sources, as_it_is, planted, with_contacts
+from .results import PLANTED, Edited, Sources, as_it_is, planted, with_contacts
 from .settings import OffsetSettings
 from .stepping import reach_with
 
@@ -34,18 +35,25 @@ def body_axes(pose: Pose, legs: Legs) -> Array:
 
 def offset(sources: Sources, settings: OffsetSettings) -> Edited:
     source = sources.gait
-    rows, joints, wanted = _keyed_poses(sources, settings.keys)
+    rows, joints, wanted, typed = _keyed_poses(sources, settings.keys)
     start = planted(source, settings, sources.frames).gait if settings.clean else source
     # On the planted motion, though to the poses that the user saw.
     gait = replace(start, contacts=source.contacts) if source.spans else start
-    change = _spread(gait, rows, joints, wanted, settings.cutoff)
+    change = _spread(gait, rows, joints, wanted, typed, settings.cutoff)
     clip = _changed(gait.clip, joints, change)
     if not settings.clean:
         return replace(planted(with_contacts(clip, gait), settings), in_time=True)
-    down, short = _keep_feet(clip, gait, joints, change)
+    whole, own = (gait.unrolled(), gait.loop.middle) if gait.loop else (gait, slice(None))
+    clip, down, short = _keep_feet(whole, joints, gait.loop.repeat(change) if gait.loop else change)
+    clip, down = clip[own], down[own]
     held = with_contacts(clip, gait)
     held = replace(held, contacts=held.contacts.with_down(down))
-    result = planted(held, settings, sources.frames) if short > MISSED[0] else as_it_is(held)
+    slips = (
+        mean_slip(measure_steps(held), clip.fps, held.treading) > PLANTED and not held.on_the_spot
+    )
+    result = (
+        planted(held, settings, sources.frames) if short > MISSED[0] or slips else as_it_is(held)
+    )
     misses = np.abs(_difference(result.clip[rows], wanted, joints)).reshape(len(rows), -1, 2, 3)
     missed = [
         f"{clip.skeleton.names[joints[j]]} at {sources.frames[rows[k]]:g}f by "
@@ -57,8 +65,8 @@ def offset(sources: Sources, settings: OffsetSettings) -> Edited:
     return replace(result, in_time=True, notes=result.notes + (note,) * bool(missed))
 
 
-def _keyed_poses(sources: Sources, text: str) -> tuple[Array, list[int], Clip]:
-    """The keyed rows and joints, and the poses that the keys ask for on those rows."""
+def _keyed_poses(sources: Sources, text: str) -> tuple[Array, list[int], Clip, Array]:
+    """The keyed rows and joints, the poses asked for there, and the turns as they were typed."""
     gait, names = sources.gait, sources.gait.clip.skeleton.names
     keys, clip = notation.pose_keys(text), gait.clip
     if not any(key.joint for key in keys):
@@ -69,7 +77,7 @@ def _keyed_poses(sources: Sources, text: str) -> tuple[Array, list[int], Clip]:
         span = f"0 to {clip.times[-1]:.2f} s, {sources.frames[0]:g}f to {sources.frames[-1]:g}f"
         raise FootslipError(f"the key at {key.moment} is outside the motion: {span}")
     pose, wanted, joints = Pose(clip[rows]), clip[rows], set()
-    axes = body_axes(pose, gait.legs)
+    axes, typed = body_axes(pose, gait.legs), np.zeros(wanted.translations.shape)
     known = {name.casefold(): j for j, name in enumerate(names)} | {
         n: j for j, n in enumerate(names)
     }
@@ -83,10 +91,11 @@ def _keyed_poses(sources: Sources, text: str) -> tuple[Array, list[int], Clip]:
         parent = pose.rotation(clip.skeleton.parents[joint])[k]
         move, turn = rot.unrotate(parent, np.reshape(key.amounts, (2, 3)) @ axes[k])
         wanted.translations[k, joint] += move
+        typed[k, joint] += np.radians(turn)
         turn = rot.from_rotvec(np.radians(turn))
         wanted.rotations[k, joint] = rot.multiply(turn, wanted.rotations[k, joint])
         joints.add(joint)
-    return rows, sorted(joints), wanted
+    return rows, sorted(joints), wanted, typed[:, sorted(joints)]
 
 
 def _difference(clip: Clip, other: Clip, joints: list[int]) -> Array:
@@ -95,9 +104,16 @@ def _difference(clip: Clip, other: Clip, joints: list[int]) -> Array:
     return np.concatenate([other.translations[:, joints] - clip.translations[:, joints], turns], -1)
 
 
-def _spread(gait: Gait, rows: Array, joints: list[int], wanted: Clip, cutoff: float) -> Array:
+def _spread(
+    gait: Gait, rows: Array, joints: list[int], wanted: Clip, typed: Array, cutoff: float
+) -> Array:
     clip, period = gait.clip, gait.loop.period if gait.loop else 0
-    keys = _difference(clip[rows], wanted, joints).reshape(len(rows), -1)
+    keys = _difference(clip[rows], wanted, joints)
+    # A turn of over 180° goes the way that it was typed.
+    axes = rot.unit(np.where(rot.norm(keys[..., 3:])[..., None] > 1e-6, keys[..., 3:], typed))
+    laps = np.round(rot.dot(typed - keys[..., 3:], axes) / (2 * np.pi))
+    keys[..., 3:] += 2 * np.pi * laps[..., None] * axes
+    keys = keys.reshape(len(rows), -1)
     change = displacement(rows, keys, len(clip), cutoff / clip.fps, period)
     unmet = np.abs(change[rows] - keys).max() > 1e-6
     if unmet or np.abs(change).max() > WILDEST * np.abs(keys).max() + 1e-6:
@@ -120,11 +136,12 @@ def _changed(clip: Clip, joints: list[int], change: Array) -> Clip:
     return out
 
 
-def _keep_feet(out: Clip, gait: Gait, joints: list[int], change: Array) -> tuple[Array, float]:
-    """Returns the contacts that are left, and the most by which a planted foot is out of reach.
+def _keep_feet(gait: Gait, joints: list[int], change: Array) -> tuple[Clip, Array, float]:
+    """The changed clip, its contacts, and the most by which a planted foot is out of reach.
 
     A step goes wherever the hips were moved to over the ground, and a standing foot stays.
     """
+    out = _changed(gait.clip, joints, change)
     fps, down, raw = out.fps, gait.contacts.down.copy(), Pose(out.copy())
     moved = np.subtract(*(p.positions(x.hip for x in gait.legs).mean(1) for p in (raw, gait.pose)))
     flying, short = signals.inside(~down.any(axis=(1, 2)), LEAVING * fps), 0.0
@@ -138,16 +155,20 @@ def _keep_feet(out: Clip, gait: Gait, joints: list[int], change: Array) -> tuple
             shift[step.start : step.stop] = rot.level(moved[step.start : step.stop].mean(axis=0))
         shift = np.column_stack([signals.bridge(column, stance) for column in shift.T])
         ankle, turn = gait.pose.position(leg.ankle) + shift, gait.pose.rotation(leg.ankle)
-        free = flying
+        free, least = flying, ankle[:, 2].copy()
         if own := [k for k, joint in enumerate(joints) if joint in line and joint not in above]:
             alone = gait.following(_changed(gait.clip, [joints[k] for k in own], change[:, own]))
             rise = np.subtract(*(g.points[:, foot, :, 2].min(axis=1) for g in (alone, gait)))
             lifted = 1 - signals.ease_out(rise / (LIFTED * gait.leg_length))
             free = np.maximum(signals.inside(~stance, LEAVING * fps), lifted)
-            down[lifted > 0.02, foot] = False
+            down[lifted > 0.02, foot], least = (
+                False,
+                np.minimum(least, signals.running_min(least, round(fps))),
+            )
         ankle += free[:, None] * (raw.position(leg.ankle) - ankle)
+        ankle[:, 2] = np.maximum(ankle[:, 2], least)  # a body that ducks tucks its feet up
         turn = rot.towards(turn, raw.rotation(leg.ankle), free)
         missed = reach_with(out, gait.legs, leg, ankle, turn)
         short = max(short, missed[down[:, foot].any(axis=1)].max(initial=0.0))
     move_followers(out, gait)
-    return down, short
+    return out, down, short

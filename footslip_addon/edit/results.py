@@ -5,18 +5,21 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..errors import FootslipError
-from ..feet.attempts import LEFT_OVER
+from ..feet.attempts import LEFT_OVER, ROOT_ADVICE
 from ..feet.clean_settings import CleanSettings, Guides
-from ..feet.cleanup import NO_SLIP, clean
+from ..feet.cleanup import LEFT_ALONE, NO_SLIP, clean
 from ..feet.gait import Gait, read_gait
+from ..feet.legs import pelvis
 from ..feet.measure import mean_slip, measure_steps
 from ..motion.clip import Clip
+from ..motion.loops import find_loop
 from ..motion.rest_poses import reposed
 from ..motion.rotations import Array
 from ..words import counted
 from .routes import Route
 from .settings import EditSettings
 
+PLANTED = 2.0  # mm of mean slip
 MOST_FRAMES = 500_000  # in a result that is longer than its source
 
 
@@ -83,22 +86,40 @@ def with_contacts(clip: Clip, source: Gait, rows: Array | None = None) -> Gait:
 
 
 def planted(gait: Gait, settings: EditSettings, frames: Array | None = None) -> Edited:
-    """A walk on the spot stays there, and is cleaned as it would travel."""
-    down = gait.contacts.down.any(axis=2) | gait.contacts.toes
+    """A walk on the spot stays there, and is cleaned as it would travel. A loop stays one."""
     if not settings.clean:
         return as_it_is(gait, "not cleaned")
     result = clean(gait, CleanSettings(in_place=gait.on_the_spot), Guides(frames))
     if result.after_mm > LEFT_OVER and not result.notes:  # the edit made contacts of its own
-        again = clean(result.gait, CleanSettings(), Guides(frames))
+        again = clean(_looping_like(result.gait, gait), CleanSettings(), Guides(frames))
         if again.after_mm < result.after_mm and not again.notes:
             result = replace(again, before_mm=result.before_mm)
-    notes = tuple(note for note in result.notes if NO_SLIP not in note)
+    notes = [
+        note.replace(LEFT_ALONE, "The cleanup did nothing").replace(ROOT_ADVICE, "").strip()
+        for note in result.notes
+        if NO_SLIP not in note
+    ]
+    if result.after_mm > PLANTED and not notes:
+        notes.append("Some slip is left. Check the contacts, which may be unclear in this motion.")
     slip = f"slip {result.before_mm:.1f} mm before the cleanup, {result.after_mm:.1f} mm after"
-    return Edited(result.gait, down, slip, notes)
+    return _edited(result.gait, gait, slip, tuple(notes))
 
 
 def as_it_is(gait: Gait, remark: str = "") -> Edited:
     found = gait.edited_to(gait.clip)
     slip = f"slip {mean_slip(measure_steps(found), gait.clip.fps, found.treading):.1f} mm"
-    down = gait.contacts.down.any(axis=2) | gait.contacts.toes
-    return Edited(found, down, ", ".join(filter(None, (slip, remark))), ())
+    return _edited(found, gait, ", ".join(filter(None, (slip, remark))), ())
+
+
+def _looping_like(found: Gait, given: Gait) -> Gait:
+    """The detector takes a loop on one foot for a held pose."""
+    lap = found.loop or (
+        given.loop and find_loop(found.clip, pelvis(found.clip.skeleton, found.legs))
+    )
+    return replace(found, loop=lap)
+
+
+def _edited(found: Gait, given: Gait, slip: str, notes: tuple[str, ...]) -> Edited:
+    down = given.contacts.down.any(axis=2) | given.contacts.toes
+    slip = slip if found.stances else "no steps were found in it, so its slip is unknown"
+    return Edited(_looping_like(found, given), down, slip, notes)

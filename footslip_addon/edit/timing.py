@@ -11,6 +11,7 @@ from ..motion.resampling import monotone, resampled
 from ..motion.rotations import Array
 from ..words import counted
 from . import notation
+from .courses import base_of, placed
 from .footfalls import footfalls, mapped, pace, paired
 from .results import Edited, Sources, check_length, planted, with_contacts
 from .settings import RetimeSettings, WarpSettings
@@ -27,7 +28,13 @@ def repeated(gait: Gait, laps: int) -> Gait:
     check_length(laps * period, gait.clip)
     whole = replace(gait, loop=replace(gait.loop, margin=2 * half * period)).unrolled()
     rows = 2 * half * period + np.arange(laps * period + 1)
-    return with_contacts(whole.clip[rows], whole, rows)
+    # A root that stands still goes on doing so, and the joint that travels goes round the laps.
+    base, lap = base_of(gait), gait.clip[np.arange(len(rows)) % period]
+    clip = placed(lap, base, whole.pose.position(base)[rows], whole.pose.rotation(base)[rows])
+    still = (
+        np.ptp(gait.clip.translations[:, gait.clip.skeleton.lineage(base)[-1]], axis=0).max() < 1e-9
+    )
+    return with_contacts(clip if still else whole.clip[rows], whole, rows)
 
 
 def retime(sources: Sources, settings: RetimeSettings) -> Edited:
@@ -58,6 +65,8 @@ def warp(sources: Sources, settings: WarpSettings) -> Edited:
     if settings.keys.strip():
         pairs, told = _through_keys(sources, settings.keys), ""
         check_length(pairs[-1, 0] * fps, gait.clip)
+        if gait.loop:  # which must keep its last frame
+            pairs[-1, 0] = np.ceil(pairs[-1, 0] * fps - 1e-6) / fps
         times = monotone(pairs, sample_times(pairs[-1, 0], fps))
     else:
         pairs = _in_step(sources, settings.step_time)

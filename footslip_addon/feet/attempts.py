@@ -14,6 +14,7 @@ from .planting import plant
 
 LEFT_OVER = 1.0  # mm of mean slip, from which a second attempt is made
 SKID = 5.0  # mm left in one step
+ROOT_ADVICE = "The root method can correct a speed that is far out."
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,8 +75,7 @@ def _notes(gait: Gait, steps: list[Step], eased: Array, frames: Array) -> tuple[
         where = few([f"{gait.legs[s.foot].name} at {frames[s.start]:.0f}" for s in freed])
         notes.append(
             f"Released {len(freed)} of {counted(len(listed), 'step')}, in whole or part, as "
-            f"holding them would wreck the pose: {where}. "
-            "The root method can correct a speed that is far out."
+            f"holding them would wreck the pose: {where}. {ROOT_ADVICE}"
         )
     if spans := signals.runs(gait.treading):
         where = few([f"{frames[start]:.0f} to {frames[stop - 1]:.0f}" for start, stop in spans])

@@ -41,7 +41,8 @@ class Balance:
 
 def balance(gait: Gait, goals: list[FootGoal], hips: Array, stretch: float) -> Balance:
     """`hips` is where their shift starts from, and `stretch` the most that is allowed."""
-    hips = hips + _jolts(gait, goals)
+    jolts = _jolts(gait, goals)
+    hips, goals = hips + jolts, [_carried(goal, jolts, gait.clip.fps) for goal in goals]
     legs = limbs_of(gait, goals, hips)
     curves, placed = _solve(gait, goals, legs, stretch)
     reach = _settle(legs, curves, placed, stretch, gait.clip.fps)
@@ -79,6 +80,12 @@ def _jolts(gait: Gait, goals: list[FootGoal]) -> Array:
     feet -= signals.trend(feet, width)[0]
     shared = signals.blur(own * feet, width) / (signals.blur(feet**2, width) + 1e-12)
     return feet * np.clip(shared, 0, 1)
+
+
+def _carried(goal: FootGoal, jolts: Array, fps: float) -> FootGoal:
+    """A foot in the air is calmed along with the hips."""
+    shift = jolts * signals.inside(~goal.held, JOLT * fps)[:, None]
+    return replace(goal, ankle=goal.ankle + shift, points=goal.points + shift[:, None])
 
 
 def _solve(
@@ -165,7 +172,7 @@ def _settle(legs: Limbs, curves: list[Array], placed: Array, stretch: float, fps
 
 def _close(legs: Limbs, curves: list[Array], placed: Array, stretch: float, say: float) -> None:
     """One Newton step on each frame alone, in which the hips give `say` times as readily."""
-    reach, leeway = reach_under(legs, curves, placed, stretch), 3e-6 * max(say, 1) ** 0.5
+    reach, leeway = reach_under(legs, curves, placed, stretch), 3e-6 * max(say, 1)
     hips, *others = reach.effects
     system = say * hips @ hips.swapaxes(1, 2)
     # Two straight legs cannot always agree, so each has some leeway.

@@ -17,7 +17,7 @@ from .measure import LEAST_SLIP, Step, mean_slip, measure_steps, reportable
 from .strength import parse_ranges, strengths
 from .terrain import rests
 
-NO_SLIP = "no step slips"
+LEFT_ALONE, NO_SLIP = "Left as it was", "no step slips"
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,7 +63,7 @@ def clean(gait: Gait, settings: CleanSettings, guides: Guides | None = None) -> 
     before_mm = mean_slip(steps, fps, ignored)
     same = Cleaned(gait, before_mm, before_mm, 0.0, 0.0, none, none, ignored, ())
     if reason := _nothing_to_do(gait, steps, strength, guides, settings):
-        return replace(same, notes=(f"Left as it was: {reason}.",))
+        return replace(same, notes=(f"{LEFT_ALONE}: {reason}.",))
 
     added, moving, original = none, gait, steps
     if gait.on_the_spot or (root and not settings.in_place):
@@ -78,7 +78,7 @@ def clean(gait: Gait, settings: CleanSettings, guides: Guides | None = None) -> 
     after, notes = held.gait, held.notes
     worse = held.slip_mm > before_mm + LEAST_SLIP and _usual(held.steps) > _usual(original) / 2
     if worse and not _asks_more(guides, settings):
-        return replace(same, notes=("Left as it was: no cleanup was found that slips less.",))
+        return replace(same, notes=(f"{LEFT_ALONE}: no cleanup was found that slips less.",))
 
     shift = np.subtract(*(each.pose.position(gait.legs[0].hip) for each in (after, moving)))
     stretch = max(_stretch(gait.pose, after.pose, leg) for leg in gait.legs)

@@ -8,6 +8,7 @@ from .rotations import Array
 
 POSE_FADE, SPEED_FADE = 1.5, 0.35  # seconds each side of the seam, at most
 SPEED_SHOWN, CORNER = 0.07, 0.05  # seconds over which a speed and a change of it are measured
+MOST_DETOUR = 0.04  # radians or metres
 SHARP = (1.05, 1.35)  # times a joint's sharpest change elsewhere, over which a seam is smoothed
 
 
@@ -28,19 +29,25 @@ def speed_offset(steps: Array, fps: float) -> Array:
     doubt = 4 * (scatter**2).sum(axis=0) / max(few - 2, 1) * (fit[1] @ fit[1])
     gap = np.tensordot(fit[1], apart, 1)
     gap *= np.maximum(1 - doubt / (gap**2 + 1e-30), 0)
-    frames = np.arange(len(steps) + 1)
-    bump = frames * np.maximum(1 - frames / min(SPEED_FADE * fps, len(steps)), 0) ** 2
-    return np.multiply.outer(-(bump + bump[::-1]) / 2, gap)
+    # A large gap is closed sooner, or it would carry the joint far from its pose.
+    width = np.clip(
+        13.5 * MOST_DETOUR / (rot.norm(gap) + 1e-12), max(2 * CORNER * fps, 2), SPEED_FADE * fps
+    )
+    frames = np.arange(len(steps) + 1).reshape(-1, *[1] * np.ndim(width))
+    bump = frames * np.maximum(1 - frames / np.minimum(width, len(steps)), 0) ** 2
+    return -(bump + bump[::-1])[..., None] / 2 * gap
 
 
-def closed_places(places: Array, fps: float) -> Array:
+def closed_places(places: Array, fps: float, in_speed: bool = True) -> Array:
     places = places + _pose_offset(places[0] - places[-1], len(places), fps)
-    return places + speed_offset(np.diff(places, axis=0), fps)
+    return places + speed_offset(np.diff(places, axis=0), fps) if in_speed else places
 
 
-def closed_turns(turns: Array, fps: float) -> Array:
+def closed_turns(turns: Array, fps: float, in_speed: bool = True) -> Array:
     gap = rot.to_rotvec(rot.between(turns[-1], turns[0]))
     turns = rot.multiply(rot.from_rotvec(_pose_offset(gap, len(turns), fps)), turns)
+    if not in_speed:
+        return turns
     return rot.multiply(rot.from_rotvec(speed_offset(rot.spin(turns), fps)), turns)
 
 

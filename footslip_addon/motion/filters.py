@@ -13,7 +13,7 @@ from . import signals
 from .clip import Clip
 from .rotations import Array
 
-LONGEST_SPIKE = 0.026  # seconds, or else two frames
+LONGEST_SPIKE = 0.026  # seconds, or else one frame, or two from 50 fps
 SPIKE = 4.0  # times the usual jump in velocity
 BANDS_PER_OCTAVE = 2
 LOWEST_BAND = 1.5  # hertz; all that is slower is kept
@@ -68,7 +68,7 @@ def adaptive(values: Array, fps: float, strength: float) -> Array:
     # A hinge moves about one axis and jitters about three, so each axis is judged alone.
     axes = np.linalg.eigh((values - mean).T @ (values - mean))[1]
     own = (values - mean) @ axes
-    jitter = np.median(np.abs(np.diff(own, 4, axis=0)), axis=0) / 0.6745 / np.sqrt(70)
+    jitter = np.median(np.abs(np.diff(own, 6, axis=0)), axis=0) / 0.6745 / np.sqrt(924)
     calm = mean + _shrunk(own, fps, (strength * jitter) ** 2) @ axes.T
     return calm + _shock(values - calm, calm, fps) if values.shape[1] == 3 else calm
 
@@ -102,7 +102,7 @@ def _shrunk(values: Array, fps: float, noise: Array) -> Array:
 
 def _without_spikes(values: Array, fps: float, limit: float) -> Array:
     """A spike jumps away and jumps back. An impact changes the velocity once, and is left."""
-    longest = max(int(LONGEST_SPIKE * fps), 2)
+    longest = max(int(LONGEST_SPIKE * fps), 1 + (fps >= 50))
     steps = np.diff(values, axis=0)
     jumps = steps - signals.running_median(steps, longest + 1, "reflect")
     sizes, rough = rot.norm(jumps), rot.norm(np.diff(steps, axis=0, prepend=steps[:1]))

@@ -180,6 +180,18 @@ def towards(a: Array, b: Array, share: Array) -> Array:
     return multiply(from_rotvec(share[..., None] * to_rotvec(between(a, b))), a)
 
 
+def steadily_towards(a: Array, b: Array, share: Array) -> Array:
+    """The same on each frame, but the way round stays the same while they pass half a turn apart.
+
+    It is the way that is short for most of the frames on which they are mixed.
+    """
+    gap = continuous(between(a, b))
+    mixed = np.broadcast_to(share * (1 - share), gap.shape[:-1])
+    gap = gap * np.where((gap[..., 0] * mixed).sum(axis=0) < 0, -1.0, 1.0)[..., None]
+    angle = 2 * np.arctan2(norm(gap[..., 1:]), gap[..., 0])
+    return multiply(about_axis(unit(gap[..., 1:]), share * angle), a)
+
+
 def continuous(q: Array) -> Array:
     """The same rotations, with signs chosen so that no frame flips from the one before."""
     flips = np.cumprod(np.where(dot(q[1:], q[:-1]) < 0, -1.0, 1.0), axis=0)

@@ -44,6 +44,7 @@ def add_match(context: Context, match: Match, settings: MatchSettings) -> None:
     ball = props.add_object(scene, "Ball", _ball(), BALL)
     compat.assign_action(ball, bpy.data.actions.new(ball.name))
     keys.write_keys(ball, "location", frames, match.ball, "Object Transforms")
+    _hide(ball, match.ball_shown, frames)
     add_pitch(scene, settings.goal_width)
     _add_camera(scene, match, frames, settings.view)
     scene.frame_set(1)
@@ -74,12 +75,18 @@ def _play(rig: Rig, body: Object, player: Footballer, frames: Array) -> None:
     keys.write_keys(
         obj, "rotation_euler", frames, player.yaws[:, None] * rot.UP, "Object Transforms"
     )
-    if not player.shown.all():
-        changes = np.flatnonzero(np.diff(player.shown, prepend=not player.shown[0]))
-        compat.assign_action(body, bpy.data.actions.new(body.name))
-        for path in ("hide_render", "hide_viewport"):
-            hidden = ~player.shown[changes, None]
-            keys.write_keys(body, path, frames[changes], hidden, "", keys.Style(stepped=True))
+    _hide(body, player.shown, frames)
+
+
+def _hide(obj: Object, shown: Array, frames: Array) -> None:
+    if shown.all():
+        return
+    changes = np.flatnonzero(np.diff(shown, prepend=not shown[0]))
+    compat.assign_action(obj, compat.action_of(obj) or bpy.data.actions.new(obj.name))
+    for path in ("hide_render", "hide_viewport"):
+        keys.write_keys(
+            obj, path, frames[changes], ~shown[changes, None], "", keys.Style(stepped=True)
+        )
 
 
 def _add_camera(scene: Scene, match: Match, frames: Array, view: float) -> None:

@@ -6,7 +6,7 @@ import numpy as np
 from bpy.types import Material, Mesh, Object, Scene
 
 from ..motion.rotations import Array
-from ..soccer.tracks import HALF_PITCH
+from ..soccer.placing import HALF_PITCH
 from . import props, shading
 from .playback import bare_mesh
 from .shading import Colour

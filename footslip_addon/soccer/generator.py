@@ -10,7 +10,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .tracks import HALF_PITCH, Tracks
+from .placing import HALF_PITCH
+from .tracks import Tracks
 
 CYCLES, TICK = 201, 0.1
 TRIES = 30  # attacks, of which the most promising is kept
@@ -32,7 +33,7 @@ class Skill:
 
 
 SKILLS = {
-    1: Skill(0.7, 0.0, 0.35, places=False),
+    1: Skill(0.7, 0.0, 0.45, places=False),
     2: Skill(0.3, 0.4, 0.17),
     3: Skill(0.18, 0.7, 0.1, passes=True),
     4: Skill(0.06, 1.0, 0.0, passes=True, marks=True),
@@ -113,7 +114,7 @@ class Game:
             return _unit(spot - self.ball) * (HARDEST if skill.places else 1.3)
         ahead = [self.ball + 7 * _unit(goal - self.ball) * cmath.rect(1, a) for a in (0, -0.7, 0.7)]
         if not skill.passes:
-            return _unit(goal - self.ball) * 0.85
+            return _unit(max(ahead, key=lambda s: min(self._room(player, s), 3)) - self.ball) * 0.9
         mates = [self.places[k] + 3 * way for k in range(first + 1, first + 5) if k != player]
         spot = max(
             ahead + [mate for mate in mates if 8 < abs(mate - self.ball) < 30],

@@ -12,12 +12,12 @@ _SHOW = re.compile(
     r"\(show\s+(\d{1,9})(?:\s+\d+)?(?:\s*\((?:pm|tm)[^()]*\))*\s*\(\s*\(b\)([^()]*)\)", re.I
 )
 _PLAYER = re.compile(
-    r"\s*\(\s*\(([lr])\s+(\d{1,3})\)\s*-?\d+\s+(?:0x)?([0-9a-f]+)\s([^()]*)((?:\([^()]*\)\s*)*)\)",
+    r"\s*\(\s*\(([lr])\s+(1[01]|[1-9])\)\s*-?\d+\s+(?:0x)?([0-9a-f]+)\s([^()]*)((?:\([^()]*\)\s*)*)\)",
     re.I,
 )
 _KICKS = re.compile(r"\(c\s+(\d{1,9})", re.I)
-# Any other line. A message is in quotes, and may hold anything.
-_OTHER = re.compile(r"|ULG\d|#.*|\((?:msg\s.*|[a-z_]+\b(?!.*\(\(b\)).*\))", re.I)
+# Any line but a snapshot.
+_OTHER = re.compile(r"|ULG\d|#.*|\((?:[a-z_]+\b(?!.*\(\(b\)).*\))", re.I)
 _KICKING = 0x2  # in a player's state, which is 0 while it is not in the game
 
 
@@ -33,10 +33,12 @@ def read_log(lines: Iterable[tuple[int, str]], settings: TrackSettings) -> Track
         if not (head := _SHOW.match(line)):
             raise FootslipError("this show line does not begin with a cycle and the ball", number)
         cycle, at = float(head[1]), head.end()
-        seen.add(number, cycle, None, *_numbers(head[2], 4, "the ball", number)[:2])
+        if cycle < before:
+            raise FootslipError(f"cycle {cycle:.0f} comes after cycle {before:.0f}", number)
+        seen.add(number, cycle, None, *_numbers(head[2], (4,), "the ball", number)[:2])
         while player := _PLAYER.match(line, at):
             at, who = player.end(), (names[player[1].lower()], str(int(player[2])))
-            values = _numbers(player[4], 6, f"{who[0]} player {who[1]}", number)
+            values = _numbers(player[4], (6, 8), f"{who[0]} player {who[1]}", number)
             state, counted = int(player[3], 16), _KICKS.search(player[5])
             # A kick shows one cycle late, once the ball has gone.
             kicked = int(counted[1]) > counts.get(who, math.inf) if counted else state & _KICKING
@@ -51,14 +53,16 @@ def read_log(lines: Iterable[tuple[int, str]], settings: TrackSettings) -> Track
         before, shown = cycle, True
     if not shown:
         raise FootslipError("the log has no show lines")
-    return seen.tracks(has_kicks=True)
+    return seen.tracks(settings.tick)
 
 
-def _numbers(text: str, count: int, whose: str, line: int) -> list[float]:
+def _numbers(text: str, counts: tuple[int, ...], whose: str, line: int) -> list[float]:
     try:
         values = list(map(float, text.split()))
     except ValueError:
         values = []
-    if len(values) < count or not math.isfinite(sum(values)):
-        raise FootslipError(f'{whose} needs {count} numbers, and has "{text.strip()[:60]}"', line)
+    if len(values) not in counts or not math.isfinite(sum(values)):
+        raise FootslipError(
+            f'{whose} needs {counts[0]} numbers, and has "{text.strip()[:60]}"', line
+        )
     return values

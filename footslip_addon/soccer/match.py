@@ -13,13 +13,15 @@ from ..motion.rotations import Array
 from ..words import counted, few
 from .figure import FEET, TOE, Posture
 from .kicking import BALL_RADIUS, add_kicks, sink
-from .paths import Path, headings, kicks_of, path_of
+from .paths import Path, headings, jitter_of, kicks_of, path_of
+from .placing import HALF_PITCH
 from .running import running
 from .settings import MatchSettings
-from .tracks import HALF_PITCH, Player, Tracks
+from .tracks import Player, Tracks
 
 CONTEXT = 1.0  # seconds each side of what is shown, so that no step or kick is cut off
 IN_REACH = 0.05  # metres from the toes to the ball's surface
+HOPELESS = 2.5  # metres from the ball, beyond which a kick is only reported
 MOST_POSES = 500_000  # frames × players
 CORNER = np.array([*(HALF_PITCH + 5), 20.0])  # where the camera stands
 SLOWEST = 10  # frames a second
@@ -45,13 +47,14 @@ class Kick:
     gap: float  # metres from the toes to the ball's surface
 
     def __str__(self) -> str:
-        return f"{' '.join(self.who)} in cycle {self.cycle:g} ({100 * self.gap:.0f} cm short)"
+        return f"{' '.join(self.who)} in cycle {self.cycle:.14g} ({100 * self.gap:.0f} cm short)"
 
 
 @dataclass(frozen=True, eq=False)
 class Match:
     players: list[Footballer]
     ball: Array  # (frames, 3), its middle
+    ball_shown: Array
     eye: Array  # where the camera stands
     gaze: Array  # (frames, 3): where it looks
     kicks: list[Kick]  # none, at a level of detail without them
@@ -99,35 +102,24 @@ def animate(tracks: Tracks, settings: MatchSettings, fps: float, frames: int) ->
     # Slower frames would put two kicks on one, so they are picked from quicker ones.
     every = int(np.ceil(SLOWEST / fps))
     fps, frames = fps * every, (frames - 1) * every + 1
-    lead = int(CONTEXT * fps) + 1
-    times, own = (
-        settings.start + np.arange(-lead, frames + lead) / fps,
-        slice(lead, lead + frames, every),
-    )
-    clock, path = tracks.times, path_of(tracks.times, tracks.ball, times, is_ball=True)
-    kicked = kicks_of(tracks) & ((clock >= times[0]) & (clock <= times[-1]))[:, None]
-    # Whatever the frame rate, each contact is shown: the ball is at the foot on the nearest frame.
-    frame_of, ball = ((clock - times[0]) * fps).round().astype(int), path.places
-    snapshots = np.flatnonzero(kicked.any(axis=1))
-    at, after = (path_of(clock, tracks.ball, clock[snapshots] + t, True) for t in (0, 0.1))
-    ball[frame_of[snapshots]], ways = at.places, np.zeros(ball.shape)
-    ways[frame_of[snapshots]] = after.steady - at.steady
-
+    lead, clock = int(CONTEXT * fps) + 1, tracks.times
+    times = settings.start + np.arange(-lead, frames + lead) / fps
+    own, jitter = slice(lead, lead + frames, every), jitter_of(tracks.places)
     present = np.flatnonzero(~np.isnan(tracks.places[..., 0]).all(axis=0))
-    paths = {k: path_of(clock, tracks.places[:, k], times, is_ball=False) for k in present}
-    paths = {k: each for k, each in paths.items() if each.shown[own].any()}
-    if not paths:
+    paths = {k: path_of(clock, tracks.places[:, k], times, False, jitter) for k in present}
+    if not (paths := {k: each for k, each in paths.items() if each.shown[own].any()}):
         raise FootslipError("no player is on the pitch in the part that is shown")
-    goal, defenders = _sides(tracks, paths, ball, own)
+    path = path_of(clock, tracks.ball, times, is_ball=True)
+    ball, ways, touches = _contacts(tracks, times, path, paths)
+    goal, defenders = _sides(tracks, paths, path.places[own], settings.goal)
+
     players, kicks = [], []
     for k, route in paths.items():
-        rows, firsts = np.unique(frame_of[kicked[:, k]], return_index=True)
-        rows, firsts = rows[route.shown[rows]], firsts[route.shown[rows]]
+        (rows, cycles), who = touches[k], tracks.players[k]
         yaws = headings(tracks.facing[:, k], clock, times, route, ball, rows) + np.pi / 2
         back = rot.about_axis(rot.UP, -yaws[rows])
         local = rot.rotate(back, (ball - route.places)[rows]), rot.rotate(back, ways[rows])
         clip, feet, gaps = _perform(route, yaws, rows, local, settings.detail, fps)
-        who, cycles = tracks.players[k], tracks.cycles[kicked[:, k]][firsts]
         kicks += [
             Kick(float(cycle), round((row - lead) / every), who, int(foot), float(gap))
             for cycle, row, foot, gap in zip(cycles, rows, feet, gaps, strict=False)
@@ -137,26 +129,52 @@ def animate(tracks: Tracks, settings: MatchSettings, fps: float, frames: int) ->
         players.append(Footballer(who, who[0] == defenders, *shown))
 
     kicks.sort(key=lambda kick: kick.frame)
-    notes = tracks.notes + ("The file marks no kicks, so they are found from the ball.",) * (
-        tracks.kicks is None
-    )
-    notes += (f"Under {SLOWEST} fps, a kick may fall between frames.",) * (
-        every > 1 and bool(kicks)
-    )
-    if missed := [str(kick) for kick in kicks if kick.gap > IN_REACH]:
-        notes += (f"The ball is out of reach for {few(missed, 50)}.",)
+    missed = few([str(kick) for kick in kicks if kick.gap > IN_REACH], 50)
+    notes = {
+        f"The players' tracks have {100 * jitter:.1f} cm of noise, and are smoothed.": jitter,
+        "The file marks no kicks, so they are found from the ball.": tracks.kicks is None,
+        "The ball is hidden where the file has lost it.": not path.shown[own].all(),
+        f"Under {SLOWEST} fps, a kick may fall between frames.": every > 1 and kicks,
+        f"The ball is out of reach for {missed}.": missed,
+    }
     gaze = (signals.blur(path.steady, PAN * fps) + path.jumps)[own] + 0.8 * rot.UP
-    return Match(
-        players, ball[own] + BALL_RADIUS * rot.UP, CORNER * [goal, goal, 1], gaze, kicks, notes
-    )
+    seen = ball[own] + BALL_RADIUS * rot.UP, path.shown[own], CORNER * [goal, goal, 1], gaze
+    return Match(players, *seen, kicks, (*tracks.notes, *filter(notes.get, notes)))
 
 
-def _sides(tracks: Tracks, paths: dict[int, Path], ball: Array, own: slice) -> tuple[int, str]:
-    """The sign of X at the goal under attack, which is where the ball ends, and who defends it."""
+def _contacts(
+    tracks: Tracks, times: Array, path: Path, paths: dict[int, Path]
+) -> tuple[Array, Array, dict[int, tuple[Array, Array]]]:
+    """The ball on each frame, the way that it leaves a kick, and each player's frames and cycles.
+
+    Whatever the frame rate, a contact is shown: on the nearest frame, the ball is where it was
+    beside the kicker.
+    """
+    clock, ball, ways, touches = tracks.times, path.places, np.zeros((len(times), 3)), {}
+    kicked = kicks_of(tracks) & ((clock >= times[0]) & (clock <= times[-1]))[:, None]
+    exact = (clock - times[0]) / (times[1] - times[0])
+    for k, route in paths.items():
+        snapshots = np.flatnonzero(kicked[:, k])
+        rows, firsts = np.unique((exact[snapshots] + 0.5001).astype(int), return_index=True)
+        snapshots, rows = snapshots[firsts][route.shown[rows]], rows[route.shown[rows]]
+        touches[k] = rows, tracks.cycles[snapshots]
+        if len(rows):
+            at, after = (path_of(clock, tracks.ball, clock[snapshots] + t, True) for t in (0, 0.1))
+            kicker = path_of(clock, tracks.places[:, k], clock[snapshots], True).places
+            ball[rows] = at.places + route.places[rows] - kicker
+            ways[rows] = after.steady - at.steady
+    return ball, ways, touches
+
+
+def _sides(tracks: Tracks, paths: dict[int, Path], ball: Array, asked: str) -> tuple[int, str]:
+    """The sign of X at the goal under attack, and who defends it.
+
+    That is where the ball goes deepest, late in the clip. A kick-off after a goal adds nothing.
+    """
     if tracks.goal:
         return tracks.goal, tracks.players[0][0]
-    ending = ball[own][-max(len(ball[own]) // 4, 1) :, 0].mean()
-    goal, depths = (1 if ending >= 0 else -1), {}
+    deepest = (np.linspace(0.1, 1, len(ball)) ** 2 * ball[:, 0] ** 5).sum()
+    goal, depths = {"left": -1, "right": 1}.get(asked, 1 if deepest >= 0 else -1), {}
     for team in {tracks.players[k][0] for k in paths}:
         places = [p.places[p.shown, 0] for k, p in paths.items() if tracks.players[k][0] == team]
         depths[team] = goal * np.concatenate(places).mean()
@@ -170,8 +188,10 @@ def _perform(
     runs = detail in ("full", "run")
     posture = running(path.steady, yaws, fps) if runs else Posture.standing(len(yaws))
     rows = rows[: len(rows) * (detail in ("full", "kick"))]
-    feet = add_kicks(posture, rows, *ball, fps) if len(rows) else rows
-    sink(posture, rows, feet, fps)
+    feet, near = np.zeros(len(rows), int), np.flatnonzero(rot.norm(ball[0][: len(rows)]) < HOPELESS)
+    if len(near):
+        feet[near] = add_kicks(posture, rows[near], ball[0][near], ball[1][near], fps)
+    sink(posture, rows[near], feet[near], fps)
     clip = posture.clip(fps)
     pose = Pose(clip[rows])
     toes = np.stack([pose.point(joint, TOE) for joint in FEET])[feet, np.arange(len(rows))]

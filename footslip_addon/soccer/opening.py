@@ -1,6 +1,8 @@
 """Open a log, a table or a generated match."""
 
 import gzip
+import io
+import os
 import re
 import zlib
 from collections.abc import Iterator
@@ -18,13 +20,17 @@ from .tracks import Tracks
 MOST_TEXT = 500_000_000  # characters, once unpacked
 MOST_LINES = 10_000_000
 LONGEST_LINE = 1_000_000
+TOO_LARGE = f"larger than the limit of {MOST_TEXT // 10**6} MB or {MOST_LINES:,} lines"
 
 
 def open_tracks(name: str, settings: MatchSettings) -> Tracks:
     if name == GENERATED:
         return generate_match(*settings.skills(), settings.seed)
-    opener = gzip.open if name.lower().endswith(".gz") else open
-    with about(name), opener(Path(name), "rt", encoding="utf-8-sig", errors="replace") as stream:
+    with about(name), Path(name).open("rb") as file:
+        if os.fstat(file.fileno()).st_size > MOST_TEXT:
+            raise FootslipError(TOO_LARGE)
+        data = gzip.GzipFile(fileobj=file) if file.peek(2).startswith(b"\x1f\x8b") else file
+        stream = io.TextIOWrapper(data, "utf-8-sig", "backslashreplace")
         lines = _numbered(stream)
         first = next((each for each in lines if each[1].strip()), None)
         if not first:
@@ -47,8 +53,7 @@ def _numbered(stream: IO[str]) -> Iterator[tuple[int, str]]:
             if len(line) == LONGEST_LINE:
                 raise FootslipError(f"the line has over {LONGEST_LINE:,} characters", number)
             if size > MOST_TEXT or number > MOST_LINES:
-                limits = f"{MOST_TEXT // 10**6} MB or {MOST_LINES:,} lines"
-                raise FootslipError(f"larger than the limit of {limits}")
+                raise FootslipError(TOO_LARGE)
             yield number, line
     except (EOFError, zlib.error, gzip.BadGzipFile) as error:
         raise FootslipError(f"the gzip data is damaged: {error}", number + 1) from error

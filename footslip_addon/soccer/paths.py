@@ -11,6 +11,7 @@ from ..motion.rotations import Array
 from .tracks import LONGEST_GAP, Tracks
 
 PLAYER_JUMP, BALL_JUMP = (14.0, 1.5), (45.0, 4.0)  # faster and farther than this, it was put there
+LEAST_JITTER = 0.007  # metres
 NEAR_BALL = 1.3  # metres
 PULLS = (0.7, 4.0)  # m/s of running that weigh as much as looking at the ball, and as kicking it
 
@@ -26,14 +27,25 @@ class Path:
         return self.steady + self.jumps
 
 
-def path_of(clock: Array, places: Array, times: Array, is_ball: bool) -> Path:
+def jitter_of(places: Array) -> float:
+    """The tracker's noise in (snapshots, ..., 2) places, in metres, or 0 if there is none.
+
+    It is judged by the calmest moments, since real dashes are rough too.
+    """
+    rough = np.abs(np.diff(places, 4, axis=0))
+    rough = rough[~np.isnan(rough)]
+    noise = np.quantile(rough, 0.1) / 0.1257 / np.sqrt(70) if len(rough) > 30 else 0.0
+    return float(noise * (noise > LEAST_JITTER))
+
+
+def path_of(clock: Array, places: Array, times: Array, is_ball: bool, jitter: float = 0.0) -> Path:
     """Through the (snapshots, 2) places. A player's curves, and the ball's turns sharply."""
     known = ~np.isnan(places[:, 0])
     at, seen = clock[known], np.pad(places[known], ((0, 0), (0, 1)))
     moves, steps = np.diff(seen, axis=0), np.diff(at)
     speed, distance = BALL_JUMP if is_ball else PLAYER_JUMP
     cut = rot.norm(moves) > np.maximum(speed * steps, distance)
-    cut |= (steps > LONGEST_GAP) & (not is_ball)
+    cut |= steps > LONGEST_GAP
     jumps = np.vstack([np.zeros(3), moves * cut[:, None]]).cumsum(axis=0)
 
     def through(when: Array) -> Array:
@@ -44,7 +56,10 @@ def path_of(clock: Array, places: Array, times: Array, is_ball: bool) -> Path:
     else:
         tick = max(float(np.median(np.diff(clock))), 0.01)
         first, last = np.floor(times[0] / tick) - 2, np.ceil(times[-1] / tick) + 2
-        steady = cubic(through(np.arange(first, last + 1) * tick), times / tick - first)
+        even = through(np.arange(first, last + 1) * tick)
+        if jitter:
+            even = signals.trend(even, min(0.1 + 4 * jitter, 0.4) / tick)[0]
+        steady = cubic(even, times / tick - first)
     passed = np.searchsorted(at, times + 1e-6)
     gaps = np.diff(at, prepend=clock[0], append=clock[-1])
     there = np.abs(at[np.maximum(passed - 1, 0)] - times) < 1e-6
@@ -78,12 +93,19 @@ def kicks_of(tracks: Tracks) -> Array:
     if tracks.kicks is not None:
         return tracks.kicks
     clock = tracks.times
-    before, now, after = (
-        path_of(clock, tracks.ball, clock + t, True).steady for t in (-0.1, 0, 0.1)
-    )
+    ball = path_of(clock, tracks.ball, clock, is_ball=True)
+    before, after = (path_of(clock, tracks.ball, clock + t, True).steady for t in (-0.1, 0.1))
+    now = ball.steady
     change = rot.norm(after - 2 * now + before) * 10
-    hard = (change > 0.8 + rot.norm(now - before)) & (clock >= 0.1) & (clock <= clock[-1] - 0.1)
+    hard = (
+        (change > 0.8 + 100 * jitter_of(tracks.ball) + rot.norm(now - before))
+        & (clock >= 0.1)
+        & (clock <= clock[-1] - 0.1)
+    )
     reach = int(0.09 / np.median(np.diff(clock)))  # snapshots that see one kick
     hard &= change >= -signals.running_min(-change, reach)
-    apart = np.nan_to_num(rot.norm(tracks.places - tracks.ball[:, None]), nan=np.inf)
-    return hard[:, None] & (apart < NEAR_BALL) & (apart == apart.min(axis=1, keepdims=True))
+    apart = np.full(tracks.places.shape[:2], np.inf)
+    for k in np.flatnonzero(~np.isnan(tracks.places[..., 0]).all(axis=0)) if hard.any() else ():
+        player = path_of(clock, tracks.places[:, k], clock[hard], is_ball=True)
+        apart[hard, k] = np.where(player.shown, rot.norm(player.places - ball.places[hard]), np.inf)
+    return (apart < NEAR_BALL) & (apart == apart.min(axis=1, keepdims=True)) & ball.shown[:, None]

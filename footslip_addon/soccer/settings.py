@@ -23,6 +23,9 @@ class TrackSettings(Settings):
         0.1, "Tick", "From one cycle to the next", limits=(0.001, 2), slider=(0.02, 0.2), unit="s"
     )
     scale: float = option(1.0, "Scale", "Metres to a unit of the file", limits=(1e-4, 1e3))
+    pitch: str = option(
+        "", "Pitch", "Its top left and bottom right corners in the file, as in 0,0; 100,100"
+    )
 
 
 @dataclass(frozen=True)
@@ -45,6 +48,12 @@ class MatchSettings(TrackSettings):
         "The camera zooms to show this much across, at the ball. 0 keeps a lens of 35°",
         limits=(0, 200),
         unit="m",
+    )
+    goal: str = option(
+        "auto",
+        "Goal",
+        "The goal under attack, which the camera stands by",
+        choices={"auto": "The one that the ball goes to", "left": "At −X", "right": "At +X"},
     )
     goal_width: float = option(
         14.02, "Goal Width", "The simulator's. A real goal is 7.32 m", limits=(1, 18), unit="m"

@@ -9,12 +9,13 @@ from itertools import islice
 
 from ..errors import FootslipError
 from ..words import few, nearest
+from .cells import Numbers, is_kick
 from .settings import TrackSettings
 from .tracks import Sightings, Tracks
 
 # Each column, and the other names that it is known by.
 COLUMNS = {
-    "cycle": ("frame", "tick", "time", "t", "seconds"),
+    "cycle": ("frame", "tick", "time", "timestamp", "t", "seconds"),
     "team_name": ("team", "side"),
     "player_num": ("player", "unum", "number", "player_id", "id"),
     "player_x": ("x",),
@@ -22,14 +23,13 @@ COLUMNS = {
     "ball_x": (),
     "ball_y": (),
     "body": ("player_body", "body_angle"),
-    "kick": ("kicks",),
+    "kick": (),
 }
 NEEDED = list(COLUMNS)[:5]
 SEPARATORS = ",;\t|"
 TITLE_LINES = 100  # that may come before the header
 
-_NOTHING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-"}
-_NO_KICK = re.compile(r"false|falsch|faux|falso|no|n|f|[0.,;\s]*")
+_OFFICIALS = {"referee", "referees", "ref", "official", "officials"}
 
 Lines = Iterator[tuple[int, str]]
 
@@ -89,10 +89,15 @@ def read_table(lines: Lines, settings: TrackSettings) -> Tracks:
         separator, header, places, above = _header(lines, settings.columns)
     except csv.Error as error:
         raise FootslipError("neither a RoboCup text log nor a table in UTF-8 text") from error
-    seen, clock = Sightings(settings), header[places["cycle"]]
-    least, fractions = max(k for c, k in places.items() if c not in ("body", "kick")), False
+    numeric = ("cycle", "player_x", "player_y", "ball_x", "ball_y", "body")
+    readers = {column: Numbers(header[places[column]]) for column in numeric if column in places}
+    factors = {column: (column != "cycle" and each.unit) or 1 for column, each in readers.items()}
+    least = max(k for column, k in places.items() if column not in ("body", "kick"))
+    seen, ball = Sightings(settings), (0.0, math.nan, math.nan)
     spelling: dict[str, str] = {}
     for number, cells in _rows(lines, separator, header):
+        if len(cells) <= least and cells[0].startswith("#"):
+            continue
         if len(cells) <= least or any(cells[len(header) :]):
             cause = (
                 f"the row has {len(cells)} cells, and the header on line {above} has {len(header)}"
@@ -100,28 +105,41 @@ def read_table(lines: Lines, settings: TrackSettings) -> Tracks:
             raise FootslipError(cause, number)
         row = {column: cells[k] for column, k in places.items() if k < len(cells)}
         cycle, x, y, ball_x, ball_y, body = (
-            _number(row.get(column, ""), header[places.get(column, 0)], number)
-            for column in ("cycle", "player_x", "player_y", "ball_x", "ball_y", "body")
+            readers[c].read(row[c], number) * factors[c] if c in row else math.nan for c in numeric
         )
-        if math.isnan(cycle) or (cycle % 1 and _plain(clock) == "cycle"):
-            raise FootslipError(f'{clock} must be a whole number, not "{row["cycle"]}"', number)
-        fractions |= bool(cycle % 1)
+        if math.isnan(cycle):
+            raise FootslipError(f"{readers['cycle'].heading} is empty", number)
+        if ball != (ball := (cycle, ball_x, ball_y)) and not math.isnan(ball_x):
+            seen.add(number, cycle, None, ball_x, ball_y)
         team, player = row["team_name"], re.sub(r"^0*(\d+?)([.,]0*)?$", r"\1", row["player_num"])
-        seen.add(number, cycle, None, ball_x, ball_y)
         if "ball" in (team.casefold(), player.casefold()):
             seen.add(number, cycle, None, x, y)
-        elif team and player:
-            kick = row.get("kick", "").casefold()
-            kicks = kick not in _NOTHING and not _NO_KICK.fullmatch(kick)
+        elif team and player and team.casefold() not in _OFFICIALS:
+            kicks = "kick" in row and is_kick(row["kick"], header[places["kick"]], number)
             who = spelling.setdefault(team.casefold(), team), player.casefold()
             seen.add(number, cycle, who, x, y, body, kicks)
-        elif not math.isnan(x):
+        elif not (team and player) and not math.isnan(x):
             raise FootslipError("the row has a position, and no team or no player", number)
-    tracks = seen.tracks("kick" in places, fractions)
-    if fractions or _plain(clock) == "cycle" or settings.tick != TrackSettings().tick:
-        return tracks
-    note = f"{clock} is taken to count ticks of {settings.tick:g} s; see tick."
-    return replace(tracks, notes=(note, *tracks.notes))
+    for reader in readers.values():
+        reader.check()
+    tick, notes = _tick(readers["cycle"], settings)
+    tracks = seen.tracks(tick)
+    return replace(tracks, notes=(*notes, *tracks.notes))
+
+
+def _tick(clock: Numbers, settings: TrackSettings) -> tuple[float, list[str]]:
+    """The seconds to one unit of the first column, and a note if that is a guess."""
+    name = _plain(clock.heading)
+    if clock.fraction and name in ("cycle", "frame", "tick"):
+        cause = f'{clock.heading} must be a whole number, not "{clock.fraction[0]}"'
+        raise FootslipError(cause, clock.fraction[1])
+    if "tick" in settings.changed() or name == "cycle":
+        return settings.tick, []
+    if clock.unit or clock.fraction or clock.is_clock or name == "seconds":
+        return clock.unit or 1.0, []
+    return settings.tick, [
+        f"{clock.heading} is taken to count ticks of {settings.tick:g} s; see tick."
+    ]
 
 
 def _rows(lines: Lines, separator: str, header: list[str]) -> Iterator[tuple[int, list[str]]]:
@@ -132,16 +150,5 @@ def _rows(lines: Lines, separator: str, header: list[str]) -> Iterator[tuple[int
         except csv.Error as error:
             raise FootslipError(f"the row cannot be read: {error}", number) from error
         cells = [cell.strip() for cell in row]
-        if any(cells) and cells != header and not cells[0].startswith("#"):
+        if any(cells) and cells != header:
             yield number, cells
-
-
-def _number(text: str, column: str, line: int) -> float:
-    if text.casefold() in _NOTHING:
-        return math.nan
-    try:
-        if abs(value := float(text.replace(",", ".").replace("−", "-"))) < 1e15:
-            return value
-    except ValueError:
-        pass
-    raise FootslipError(f'{column} must be a number, not "{text[:40]}"', line)

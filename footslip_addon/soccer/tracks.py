@@ -10,10 +10,9 @@ import numpy as np
 from ..errors import FootslipError
 from ..motion.rotations import Array
 from ..words import counted, few
+from .placing import on_the_pitch
 from .settings import TrackSettings
 
-HALF_PITCH = np.array([52.5, 34.0])
-FARTHEST = 150.0  # metres from the centre spot
 LONGEST_GAP = 2.0  # seconds; a longer one is not bridged
 MOST_PLAYERS = 200
 MOST_PLACES = 10_000_000  # snapshots × players
@@ -56,70 +55,78 @@ class Sightings:
         number = -1 if who is None else self._players.setdefault(who, len(self._players))
         if number >= MOST_PLAYERS:
             raise FootslipError(f"there are over {MOST_PLAYERS} players; see columns", line)
-        if len(self._rows) > 7 * MOST_PLACES:
-            raise FootslipError(f"there are over {MOST_PLACES:,} positions", line)
         self._rows.extend((cycle, number, *(*values, math.nan, 0)[:4], line))
 
-    def tracks(self, has_kicks: bool, in_seconds: bool = False) -> Tracks:
+    def tracks(self, tick: float) -> Tracks:
+        """`tick` is the seconds to a cycle."""
         rows = np.frombuffer(self._rows).reshape(-1, 7)
         players = sorted(self._players, key=lambda who: (who[0], len(who[1]), who[1]))
         cycles, at = np.unique(rows[:, 0], return_inverse=True)
         seen = ~np.isnan(rows[:, 2:4]).any(axis=1)
-        _check(players, cycles, rows[seen])
+        _check(list(self._players), cycles, rows[seen])
         rank = np.append(np.argsort([self._players[who] for who in players]), len(players))
         who, shape = rank[rows[:, 1].astype(int)], (len(cycles), len(players) + 1)
+        places, notes = on_the_pitch(rows[:, 2:4], rows[:, 6], len(players), self._settings)
 
-        places, notes = self._on_the_pitch(rows)
-        # While play is stopped the simulator repeats a cycle, and only the first follows on.
-        firsts = np.flatnonzero(seen)[np.unique((at * shape[1] + who)[seen], return_index=True)[1]]
-        table = np.full((*shape, 3), np.nan)
-        table[at[firsts], who[firsts]] = np.column_stack([places, -np.radians(rows[:, 4])])[firsts]
-        differ = seen & (table[at, who, :2] != places).any(axis=1)
-        if repeats := len(np.unique(at[differ])):
-            notes.append(
-                f"Only the first of each is used, for {counted(repeats, 'repeated cycle')}."
-            )
-        kicks = np.zeros(shape, bool)
-        kicks[at[rows[:, 5] > 0], who[rows[:, 5] > 0]] = True
-
-        tick = 1.0 if in_seconds else self._settings.tick
-        steps = np.diff(cycles) * tick
-        if (usual := np.median(steps)) > LONGEST_GAP:
-            raise FootslipError(f"the snapshots are {usual:g} s apart; see tick")
-        if (long := steps > LONGEST_GAP).any():
-            after = few([f"{cycle:g}" for cycle in cycles[:-1][long]])
-            notes.append(f"Gaps of over {LONGEST_GAP:g} s are cut out, after {after}.")
-        times = np.append(0, np.where(long, usual, steps).cumsum()).round(9)
-        people, ball = table[:, :-1], table[:, -1, :2]
-        kicked = kicks[:, :-1] if has_kicks else None
-        return Tracks(
-            cycles, times, players, people[..., :2], people[..., 2], ball, kicked, (*notes,)
+        # While play is stopped the simulator repeats a cycle. The first of those follows on from
+        # what came before, except that before kick-off only the last leads to anything.
+        order = np.concatenate(
+            [np.flatnonzero(seen & (at == 0))[::-1], np.flatnonzero(seen & (at > 0))]
         )
+        used = order[np.unique((at * shape[1] + who)[order], return_index=True)[1]]
+        table = np.full((*shape, 3), np.nan)
+        table[at[used], who[used]] = np.column_stack([places, -np.radians(rows[:, 4])])[used]
+        unused = seen & (table[at, who, :2] != places).any(axis=1)
+        notes += _repeats(rows[unused & (rows[:, 1] >= 0)], len(cycles))
+        kicks, marked = np.zeros(shape, bool), (rows[:, 5] > 0) & ~unused
+        kicks[at[marked], who[marked]] = True
+        if kicks.sum() > 2 * len(cycles):
+            raise FootslipError(
+                "several players kick in every cycle; a kick must not be a running count"
+            )
 
-    def _on_the_pitch(self, rows: Array) -> tuple[Array, list[str]]:
-        places, notes = rows[:, 2:4] * self._settings.scale, []
-        for row in np.flatnonzero((np.abs(places) > FARTHEST).any(axis=1)):
-            cause = "({:g}, {:g}) is far off the pitch; if it is not in metres, see scale"
-            raise FootslipError(cause.format(*rows[row, 2:4]), int(rows[row, 6]))
-        low, high = np.nanquantile(places, [0.005, 0.995], axis=0)
-        if (low > -6).all() and (high > HALF_PITCH + 6).any():
-            places = places - HALF_PITCH
-            notes.append("Positions are taken to be from a corner of a 105 × 68 m pitch.")
-        elif (low > -0.2).all() and (high < 1.2).all():
-            raise FootslipError("every position is within a metre or so; they must be in metres")
-        return places * [1, -1], notes
+        times, gaps = _times(cycles, tick)
+        people, ball, kicked = table[:, :-1], table[:, -1, :2], kicks[:, :-1]
+        found = people[..., :2], people[..., 2], ball, kicked if kicked.any() else None
+        return Tracks(cycles, times, players, *found, (*notes, *gaps))
+
+
+def _times(cycles: Array, tick: float) -> tuple[Array, list[str]]:
+    steps = np.diff(cycles) * tick
+    if (usual := np.median(steps)) > LONGEST_GAP:
+        raise FootslipError(f"the snapshots are {usual:g} s apart; see tick")
+    long = steps > LONGEST_GAP
+    after = few([f"{cycle:.14g}" for cycle in cycles[:-1][long]])
+    notes = [f"Gaps of over {LONGEST_GAP:g} s are cut out, after {after}."] * bool(after)
+    return np.append(0, np.where(long, usual, steps).cumsum()).round(9), notes
+
+
+def _repeats(unused: Array, cycles: int) -> list[str]:
+    """Of the rows that put a player somewhere else in a cycle that has it already."""
+    count = len(np.unique(unused[:, 0]))
+    if count > max(cycles / 5, 10):
+        cause = (
+            f"this player is in two places at once, as some are in {count} cycles. "
+            "Two players may share a number, or the clock may start again, as at half time"
+        )
+        raise FootslipError(cause, int(unused[-1, 6]))
+    return [f"One position of each is used, in {counted(count, 'repeated cycle')}."] * bool(count)
 
 
 def _check(players: list[Player], cycles: Array, rows: Array) -> None:
-    if len(teams := sorted({team for team, _ in players})) > 2:
-        counts = np.bincount(rows[rows[:, 1] >= 0, 1].astype(int))
-        line = int(rows[rows[:, 1] == np.where(counts, counts, np.inf).argmin(), 6][0])
-        raise FootslipError(f"there are {len(teams)} teams, and not two: {few(teams)}", line)
-    if not (rows[:, 1] >= 0).any():
+    """`players` are in the order of their numbers in the rows."""
+    people = rows[rows[:, 1] >= 0]
+    teams, of_player = np.unique([team for team, _ in players], return_inverse=True)
+    sizes = np.bincount(of_row := of_player[people[:, 1].astype(int)], minlength=len(teams))
+    if np.count_nonzero(sizes) > 2:
+        odd = of_row == np.where(sizes, sizes, np.inf).argmin()
+        cause = f"there are {len(teams)} teams, and not two: {few(teams.tolist())}"
+        raise FootslipError(cause, int(people[odd, 6][0]))
+    if not len(people):
         raise FootslipError("there are no players' positions")
-    if not (rows[:, 1] < 0).any():
+    if len(people) == len(rows):
         raise FootslipError("there are no positions of the ball")
     if len(cycles) < 2:
         raise FootslipError("there is only one snapshot")
     if len(cycles) * len(players) > MOST_PLACES:
-        raise FootslipError(f"there are over {MOST_PLACES:,} positions")
+        raise FootslipError(f"there are over {MOST_PLACES:,} snapshots × players")

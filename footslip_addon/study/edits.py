@@ -5,6 +5,7 @@ from typing import Any
 
 from ..edit import settings as edit
 from ..edit.catalogue import EDITS
+from ..errors import FootslipError
 from ..options import Settings, option, redeclared
 
 OFF = "none"
@@ -75,6 +76,10 @@ def in_effect(section: str, given: dict[str, Any]) -> dict[str, Any]:
     options, main = SECTIONS[section].options(), SWITCHES[section][0]
     if options[main].default == OFF:
         given = {main: EDITS[section].settings.options()[main].default} | given
+    if not set(given) & set(SWITCHES[section]):
+        raise FootslipError(
+            f"[{section}] has nothing to do without {' or '.join(SWITCHES[section])}"
+        )
     unset = (
         given.get(name, options[name].default) == options[name].default
         for name in SWITCHES[section]

@@ -20,6 +20,7 @@ from ..scene.crowd_settings import (
 )
 from ..scene.fabric import NO_GARMENT, ClothSettings
 from ..scene.settings import MOVES, CharacterSettings
+from ..soccer.settings import TrackSettings
 from . import edits
 from .openings import Source
 from .settings import (
@@ -163,7 +164,9 @@ def shot_of(values: Values) -> Shot:
         if not given[section].get("count"):
             given[section] = {}
     unread = (
-        {"columns", "tick", "scale"} if values.get("match.file") == GENERATED else {"teams", "seed"}
+        {*TrackSettings.options(), "goal"}
+        if values.get("match.file") == GENERATED
+        else {"teams", "seed"}
     )
     given["match"] = {k: v for k, v in given["match"].items() if not roles and k not in unread}
     if given["render"].get("engine") == "workbench":

@@ -31,7 +31,7 @@ SHORT = {
 }
 _OTHER_WORDS = {"resolution": "size", "path": "file", "rate": "fps", "frame_rate": "fps"}
 _OTHER_WORDS |= dict.fromkeys(("frames", "duration", "end"), "seconds")
-_NUMBERS_AS_TEXT = ("units", "floor")
+_NUMBERS_AS_TEXT = ("units", "floor", "speed")
 
 
 def spelled(key: str) -> str:
@@ -76,7 +76,7 @@ def levels_of(key: str, given: Any, folder: Path) -> list[tuple[Value, Value]] |
 def checked(key: str, value: Any, folder: Path) -> Value:
     kind, name = KEYS[key]
     spec = kind.options()[name]
-    if name in _NUMBERS_AS_TEXT and _is_number(value):
+    if name in _NUMBERS_AS_TEXT and isinstance(spec.default, str) and _is_number(value):
         value = str(value)
     value = _typed(key, value, spec)
     if spec.choices:

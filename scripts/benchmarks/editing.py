@@ -16,14 +16,15 @@ from tests.support.edits import (
     spoiled,
 )
 from tests.support.scoring import CMU_WALKS
+from tests.support.scoring import RUNS as ALL_RUNS
 
 WALKS = [name for name in CMU_WALKS if not name.endswith(("26_01.bvh", "16_17.bvh"))]
-RUNS = ["cmu/02_03.bvh", "cmu_from_amc/16_41.bvh"]
+RUNS = [name for name in ALL_RUNS if "daz" not in name]  # which has other joints
 CASES = {
     "Join a walk to a run": ("join", [(walk, run) for walk in WALKS for run in RUNS], {}),
     "Blend two subjects' walks": ("blend", list(pairwise(WALKS)), {}),
-    "Loop, three laps": ("loop", [(name,) for name in WALKS + RUNS], {"laps": 3}),
-    "Follow an S-curve": ("follow", [(name,) for name in WALKS + RUNS], {"path": S_CURVE}),
+    "Loop, three laps": ("loop", [(name,) for name in WALKS + ALL_RUNS], {"laps": 3}),
+    "Follow an S-curve": ("follow", [(name,) for name in WALKS + ALL_RUNS], {"path": S_CURVE}),
 }
 NOISES = {"0.25°, 1 mm": (0.25, 1), "0.5°, 2 mm": (0.5, 2), "1°, 5 mm": (1, 5)}
 FILTERS = {"Adaptive": {}, **{f"Low-pass, {hz} Hz": {"cutoff": hz} for hz in (4, 6, 10, 15)}}
@@ -39,7 +40,16 @@ for title, (name, sources, options) in CASES.items():
     worst = [f"{np.median(seam):.2f}, {seam.max():.2f}" for seam in seams]
     over = int((np.max(seams, axis=0) > 1.5).sum())
     rows.append(
-        (title, str(len(scores)), raw, slip.mean(), slip.max(), labelled.max(), *worst, str(over))
+        (
+            title,
+            str(len(scores)),
+            raw,
+            slip.mean(),
+            slip.max(),
+            labelled[np.isfinite(labelled)].max(),
+            *worst,
+            str(over),
+        )
     )
 heads = ["Edit", "Cases", "Not cleaned, mm", "Slip, mm", "Worst case, mm", "Worst labelled, mm"]
 print(table("Edits", [*heads, "Seam: median, worst", "Over 50 ms", "Cases over 1.5"], rows))
@@ -63,5 +73,14 @@ for cutoff in (0.5, 1, 2, 4):
     clip = edited("offset", walk, keys=keys, cutoff=cutoff).clip
     change = rot.to_rotvec(rot.between(walk.clip.rotations[:, head], clip.rotations[:, head]))
     missed = np.abs(np.degrees(rot.norm(change[[120, 300]])) - [40, 20]).max()
-    rows.append((f"{cutoff:g}", f"{missed:.0e}", 100 * energy_above(change, cutoff / clip.fps)))
-print(table("Displacement maps", ["Cutoff, Hz", "Keys missed by, °", "Energy above it, %"], rows))
+    above = (
+        energy_above(c, cutoff / clip.fps) for c in (np.vstack([change, change[::-1]]), change)
+    )
+    rows.append((f"{cutoff:g}", f"{missed:.0e}", *(100 * share for share in above)))
+print(
+    table(
+        "Displacement maps",
+        ["Cutoff, Hz", "Keys missed by, °", "Energy above it, %", "Unmirrored, %"],
+        rows,
+    )
+)

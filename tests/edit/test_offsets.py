@@ -67,3 +67,16 @@ def test_a_key_that_would_pull_the_feet_up_is_missed_with_a_note():
     result = edited("offset", walk(), keys="2: Hips up=0.05")
     assert "missed for Hips at 120f" in result.notes[-1]
     assert slip_mm(result) < 2
+
+
+def test_a_runner_who_ducks_keeps_its_feet_above_the_floor_and_its_loop_closed():
+    cycle = edited("loop", capture("cmu/02_03.bvh").gait, span="cycle").gait
+    result = edited("offset", cycle, keys="0.1: Hips up=-0.15", cutoff=3).gait
+    assert result.points[..., 2].min() > cycle.points[..., 2].min() - 0.005
+    assert rot.angle_between(result.clip.rotations[0], result.clip.rotations[-1]).max() < 2e-3
+
+
+def test_a_key_past_half_a_turn_goes_the_way_that_it_was_typed():
+    head = walk().clip.skeleton.names.index("Head")
+    clip = edited("offset", walk(), keys="1: Head yaw=170; 1.7: Head yaw=190", clean=False).clip
+    assert rot.angle_between(clip.rotations, walk().clip.rotations)[60:102, head].min() > 2.3

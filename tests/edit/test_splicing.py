@@ -6,6 +6,7 @@ import pytest
 from footslip_addon.edit.footfalls import footfalls
 from footslip_addon.errors import FootslipError
 from footslip_addon.motion import rotations as rot
+from footslip_addon.motion.clip import Skeleton, at_rest
 from footslip_addon.motion.edits import carried
 
 from ..support.edits import S_CURVE, capture, edited, scored_edit, slip_mm
@@ -175,3 +176,54 @@ def test_skeletons_that_do_not_match_are_told_joint_by_joint():
         edited("blend", walk(), gait_of(replace(clip, skeleton=prefixed))).clip.skeleton
         is clip.skeleton
     )
+
+
+@pytest.mark.parametrize(
+    ("name", "span"),
+    [
+        ("cmu_daz/10_03.bvh", "longest"),
+        ("parser_tests/threejs_pirouette.bvh", "cycle"),
+        ("cmu_from_amc/14_22.bvh", "cycle"),
+    ],
+)
+def test_a_loop_is_closed_even_on_one_foot(name, span):
+    clip = edited("loop", capture(name).gait, span=span).clip
+    assert rot.angle_between(clip.rotations[0, 1:], clip.rotations[-1, 1:]).max() < 2e-3
+
+
+def test_a_short_turning_run_loops_on_a_whole_stride():
+    result = edited("loop", capture("cmu_from_amc/16_41.bvh").gait, span="cycle", laps=3)
+    assert [foot for _, foot in footfalls(result.gait)][:4] in ([0, 1, 0, 1], [1, 0, 1, 0])
+
+
+def test_no_joint_flips_where_two_clips_are_half_a_turn_apart():
+    clip, arm = walk().clip.copy(), walk().clip.skeleton.names.index("LeftArm")
+    clip.rotations[:, arm] = rot.about_axis(np.eye(3)[0], np.linspace(2.4, 3.9, len(clip)))
+    found = edited("blend", walk(), gait_of(clip), clean=False).clip
+    assert rot.norm(rot.spin(found.rotations[:, arm])).max() < 0.05
+
+
+def test_a_short_clip_joined_to_itself_gets_longer():
+    run = capture(RUN).gait
+    assert len(edited("join", run, run).clip) > 1.4 * len(run.clip)
+
+
+def test_a_root_that_stands_still_does_so_on_every_lap():
+    own = walk().clip
+    bones = own.skeleton
+    skeleton = Skeleton(
+        ("Root", *bones.names),
+        (-1, *(parent + 1 for parent in bones.parents)),
+        *(np.pad(each, ((1, 0), (0, 0))) for each in (bones.offsets, bones.tips)),
+    )
+    clip = at_rest(skeleton, len(own), own.fps)
+    clip.rotations[:, 1:], clip.translations[:, 1:] = own.rotations, own.translations
+    found = edited("loop", gait_of(clip), laps=3).clip
+    assert not found.translations[:, 0].any()
+    assert rot.norm(np.diff(found.translations[:, 1], axis=0)).max() < 0.03
+
+
+def test_a_path_that_doubles_back_is_a_quick_turn_and_not_a_flip():
+    result = edited("follow", walk(), path="0,0; 3,0; 0,0")
+    assert rot.norm(rot.spin(result.clip.rotations[:, 0])).max() < 0.2
+    assert "tight" in result.notes[0]

@@ -180,3 +180,32 @@ def test_each_skill_beats_the_one_below(skill):
             match.step()
         goals.append(way * match.scored)
     assert goals.count(1) > 2 * goals.count(-1)
+
+
+def test_a_trackers_noise_makes_no_steps_and_no_kicks():
+    random, times = np.random.default_rng(0), np.arange(251) / 25
+    places = np.stack([np.zeros((251, 2)), np.outer(times, (3, 0)) + 5], axis=1)
+    places, ball = (p + random.normal(0, 0.03, p.shape) for p in (places, places[:, 1] + 0.5))
+    players, unknown = [("a", "1"), ("b", "1")], np.full((251, 2), np.nan)
+    match = played(Tracks(np.arange(251), times, players, places, unknown, ball, None))
+    assert (match.kicks, "cm of noise" in match.notes[0]) == ([], True)
+    assert in_world(match.players[0], "LeftFoot", figure.TOE)[:, 2].max() < 0.04
+
+
+def test_a_lost_ball_is_hidden_and_a_kick_off_does_not_swap_the_sides():
+    true = game()
+    lost = replace(true, ball=np.where((abs(true.times - 8) < 2)[:, None], np.nan, true.ball))
+    match = played(lost, detail="run")
+    assert (match.ball_shown[[150, 240, 330]].tolist(), "hidden" in match.notes[0]) == (
+        [True, False, True],
+        True,
+    )
+    after = (true.times > 14)[:, None]
+    left = replace(true, ball=-np.abs(true.ball) * ~after, places=-true.places, goal=0)
+    assert played(left).eye[0] < 0 < played(left, goal="right").eye[0]
+
+
+@pytest.mark.parametrize(("fps", "start"), [(10, 0.05), (24, 0), (25, 0.02)])
+def test_no_kick_is_lost_or_missed_for_the_frame_rate(fps, start):
+    match = played(open_tracks(str(attack()), MatchSettings()), fps, start=start)
+    assert (len(match.kicks), match.missed) == (42, [])

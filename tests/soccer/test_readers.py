@@ -121,7 +121,9 @@ def test_repeated_cycles_keep_their_first_and_long_gaps_are_cut_out(tmp_path):
         (lambda row: [*row[:5], "inf", *row[6:]], "player_x must be a number"),
         (lambda row: row[:6], "the row has 6 cells"),
         (lambda row: [*row, "3", "4"], "the row has 11 cells"),
-        (lambda row: ["", *row[1:]], "cycle must be a whole number"),
+        (lambda row: ["", *row[1:]], "cycle is empty"),
+        (lambda row: ["5.5", *row[1:]], "cycle must be a whole number"),
+        (lambda row: [*row[:8], "maybe"], "kick must be a number, yes, no or empty"),
         (lambda row: [row[0], "", *row[2:]], "no team or no player"),
         (lambda row: [row[0], "defendors", *row[2:]], "there are 3 teams"),
         (lambda row: [row[0], '"defenders', *row[2:]], "the row has 2 cells"),
@@ -145,6 +147,10 @@ def test_a_damaged_row_is_named(change, cause, tmp_path):
         (lambda line: line.replace(" 0 0)", " nan 0)", 1), "the ball needs 4 numbers"),
         (lambda line: line.replace("((b)", "(", 1), "does not begin with a cycle and the ball"),
         (lambda line: line.replace("show", "shw"), "damaged"),
+        (lambda line: line.replace("show 6", "show 2"), "cycle 2 comes after cycle 5"),
+        (lambda line: line.replace("(l 2) 3", "(l 22) 3"), "cannot be read from"),
+        (lambda line: line.replace(" 0 -0 ", " 0 0 0 ", 1), "needs 6 numbers"),
+        (lambda line: '(msg 1 1 "x")' + line, "damaged"),
     ],
 )
 def test_a_damaged_log_line_is_named(change, cause, tmp_path):
@@ -163,7 +169,6 @@ def test_a_damaged_log_line_is_named(change, cause, tmp_path):
         (b"ULG\x03\x00\x01", "a.rcg", "binary log"),
         (b'[\n{"version": 1}', "a.rcg", "JSON"),
         (b"ULG5\n(playmode 0 play_on)\n", "a.rcg", "no show lines"),
-        (b"ULG5\n", "a.rcg.gz", "gzip"),
         (gzip.compress(b"x" * 2_000_000), "a.csv.gz", "line 1: the line has over"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
@@ -190,3 +195,53 @@ def test_no_damage_gives_a_traceback(tmp_path):
         except FootslipError:
             outcomes.add(False)
     assert outcomes == {True, False}
+
+
+@pytest.mark.parametrize(
+    ("heading", "written"),
+    [
+        ("Time", lambda cycle: f"{cycle / 10}"),
+        ("time (ms)", lambda cycle: f"{cycle * 100}"),
+        ("Timestamp", lambda cycle: f"00:45:{cycle / 10:06.3f}"),
+    ],
+)
+def test_a_clock_may_be_in_other_units(heading, written, tmp_path):
+    rows = [[written(int(row[0])), *row[1:]] for row in table_rows(game())]
+    tracks = read(tmp_path, table_text(rows, HEADER.replace("cycle", heading)))
+    assert (tracks.digest(), tracks.notes) == (read(tmp_path, clean()).digest(), ())
+
+
+def rewritten(change):
+    return [[*row[:3], *change(*map(float, row[3:7])), *row[7:]] for row in table_rows(game())]
+
+
+def test_percentages_of_the_pitch_are_refused_until_its_corners_are_given(tmp_path):
+    rows = rewritten(
+        lambda *xy: (f"{50 + v / s:.5f}" for v, s in zip(xy, (1.05, 0.38) * 2, strict=True))
+    )
+    with pytest.raises(FootslipError, match="is no pitch in metres"):
+        read(tmp_path, table_text(rows))
+    tracks = read(tmp_path, table_text(rows), pitch=f"0,{50 - 34 / 0.38}; 100,{50 + 34 / 0.38}")
+    assert tracks.places == pytest.approx(read(tmp_path, clean()).places, abs=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("rows", "cause"),
+    [
+        (
+            lambda: rewritten(lambda *xy: (f'"{round(100 * v):,}"' for v in xy)),
+            "thousands separators",
+        ),
+        (lambda: [[str(int(r[0]) % 20), *r[1:]] for r in table_rows(game())], "as at half time"),
+        (lambda: [[*row[:8], "3"] for row in table_rows(game())], "running count"),
+    ],
+)
+def test_an_ambiguous_table_is_refused_with_the_cause(rows, cause, tmp_path):
+    with pytest.raises(FootslipError, match=cause):
+        read(tmp_path, table_text(rows()))
+
+
+def test_referees_and_comments_are_passed_over_and_odd_labels_kept_apart(tmp_path):
+    text = clean().replace(",1,", ",Möller,").replace(",2,", ",Müller,")
+    tracks = read(tmp_path, f"{text}# the end\n3,Referee,1,,,5,5,,\n".encode("cp1252"))
+    assert (len(tracks.players), tracks.notes) == (10, ())
