@@ -3,6 +3,7 @@
 import csv
 import math
 import re
+import unicodedata
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
@@ -144,9 +145,13 @@ def _tick(clock: Numbers, settings: TrackSettings) -> tuple[float, list[str]]:
 
 def _rows(lines: Lines, separator: str, header: list[str]) -> Iterator[tuple[int, list[str]]]:
     """A row is one line, so that a stray quote cannot swallow the rest of the file."""
+    first = True
     for number, line in lines:
+        if first and not re.search(r"\d", line):  # units, under the header
+            continue
+        first, text = False, unicodedata.normalize("NFC", line.replace("\0", ""))
         try:
-            row = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+            row = next(csv.reader([text], delimiter=separator, skipinitialspace=True), [])
         except csv.Error as error:
             raise FootslipError(f"the row cannot be read: {error}", number) from error
         cells = [cell.strip() for cell in row]

@@ -65,6 +65,8 @@ SAVED = {
     "sorted": lambda text: "\n".join(
         [HEADER, *sorted(text.splitlines()[1:], key=lambda r: r[-12:])]
     ),
+    "units row": lambda text: text.replace("\n", "\n,,,m,m,m,m,deg,\n", 1),
+    "padded with NUL": lambda text: text.replace("defenders", "defenders\0", 1),
     "pasted twice": lambda text: text + text,
 }
 
