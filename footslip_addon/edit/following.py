@@ -22,6 +22,7 @@ from ..motion.rotations import Array
 from . import notation, routes
 from .courses import ASKEW, base_of, course_of, levelled, shifted, travelling
 from .footfalls import strides
+from .jerks import without_jerks
 from .looping import loop
 from .results import Edited, Sources, check_length, planted, with_contacts
 from .routes import Route
@@ -132,7 +133,8 @@ def _laid(
     # On a slope the hips go lower, by as much as the downhill foot is when it is farthest off.
     sunk = signals.blur(np.abs(np.sin(slopes)), BANKING * per_leg) * OUTREACH * gait.leg_length
     turn, shift = bent(rows, banked)
-    out = shifted(gait.clip, base_of(gait), turn, shift - sunk[:, None] * rot.UP)
+    raw = shifted(gait.clip, base_of(gait), turn, shift - sunk[:, None] * rot.UP)
+    out = raw.copy()
     for foot, leg in enumerate(gait.legs if settings.clean else ()):
         # A foot is bent as the route is where it stands, so while it stands nothing changes.
         abreast = (gait.points[:, foot, BALL] - origin) @ step / (step @ step)
@@ -149,6 +151,7 @@ def _laid(
             np.abs(slopes).max() > LEVEL
         ):  # on the level, the cleanup finds the smoother way to close the rest
             reach_with(out, gait.legs, leg, ankle, turn)
+    out = without_jerks(gait.following(raw), out)
     move_followers(out, gait)
     shown = (along >= 0) & (along <= route.length)
     return out, float(1 / max(np.abs(bends[shown]).max(), 1e-9))

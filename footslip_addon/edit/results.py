@@ -16,6 +16,7 @@ from ..motion.loops import find_loop
 from ..motion.rest_poses import reposed
 from ..motion.rotations import Array
 from ..words import counted
+from .jerks import without_jerks
 from .routes import Route
 from .settings import EditSettings
 
@@ -94,6 +95,8 @@ def planted(gait: Gait, settings: EditSettings, frames: Array | None = None) -> 
         again = clean(_looping_like(result.gait, gait), CleanSettings(), Guides(frames))
         if again.after_mm < result.after_mm and not again.notes:
             result = replace(again, before_mm=result.before_mm)
+    if (calmed := without_jerks(gait, result.clip)) is not result.clip:
+        result = result.measured_on(gait.edited_to(calmed))
     notes = [
         note.replace(LEFT_ALONE, "The cleanup did nothing").replace(ROOT_ADVICE, "").strip()
         for note in result.notes

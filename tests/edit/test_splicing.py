@@ -31,6 +31,7 @@ def speed(gait, rows=slice(None)):
         ("loop", [RUN], {"laps": 3}),
         ("follow", ["cmu/35_01.bvh"], {"path": S_CURVE}),
         ("follow", [RUN], {"path": S_CURVE}),
+        ("follow", ["cmu_daz/09_01.bvh"], {"path": S_CURVE}),
     ],
 )
 def test_real_captures_end_planted_and_without_a_jerk(name, files, options):

@@ -1,0 +1,42 @@
+"""Filter a cleanup's change where it would be the sharpest thing that a joint does."""
+
+import numpy as np
+
+from ..feet.gait import Gait
+from ..motion import rotations as rot
+from ..motion import signals
+from ..motion.clip import Clip
+from ..motion.rotations import Array
+
+SHARPEST = (1.2, 1.45)  # times the joint's own peak acceleration, over which the filter comes in
+WIDTH = 0.008  # seconds
+LEAST = 50.0  # radians a second squared
+
+
+def without_jerks(given: Gait, cleaned: Clip) -> Clip:
+    """The same object if it has none.
+
+    Holding a foot through a glitch in the pelvis moves the glitch to the knee or the ankle. A foot
+    that gives by a millimetre or two, for a frame, shows less.
+    """
+    if len(cleaned) < 5 or WIDTH * cleaned.fps < 0.45:
+        return cleaned
+    rows, own = np.arange(len(cleaned)), slice(None)
+    if given.loop:
+        rows, own = given.loop.repeat(rows), given.loop.middle
+    joints = [joint for leg in given.legs for joint in leg.joints]
+    before, after = (clip.rotations[:, joints][rows] for clip in (given.clip, cleaned))
+    peaks = np.maximum(_accelerations(before).max(axis=0), LEAST / cleaned.fps**2)
+    excess = (_accelerations(after) / peaks - SHARPEST[0]) / (SHARPEST[1] - SHARPEST[0])
+    if excess.max() <= 0:
+        return cleaned
+    change, width = rot.to_rotvec(rot.between(before, after)), WIDTH * cleaned.fps
+    share = signals.envelope(1 - signals.ease_out(excess), width)[..., None]
+    change += share * (signals.blur(change, width) - change)
+    out = cleaned.copy()
+    out.rotations[:, joints] = rot.multiply(rot.from_rotvec(change), before)[own]
+    return out
+
+
+def _accelerations(turns: Array) -> Array:
+    return np.pad(rot.norm(np.diff(rot.spin(turns), axis=0)), ((1, 1), (0, 0)))
