@@ -114,10 +114,8 @@ def _laid(
     places = signals.trend(route.at(along), ROUNDING * per_leg)[0]
     ways = signals.trend(places, STEERING * per_leg)[1]
     # The angle is smoothed and not the way, which would flip where the path doubles back.
-    tangents = np.gradient(places, axis=0)
-    yaws = signals.trend(np.unwrap(np.arctan2(tangents[:, 1], tangents[:, 0])), STEERING * per_leg)[
-        0
-    ]
+    x, y, _ = np.gradient(places, axis=0).T
+    yaws = signals.trend(np.unwrap(np.arctan2(y, x)), STEERING * per_leg)[0]
     bends = np.gradient(yaws) / per_row
     turns = yaws - np.arctan2(step[1], step[0])
 
@@ -147,9 +145,8 @@ def _laid(
         ankle = rot.rotate(turn, gait.pose.position(leg.ankle)) + shift
         turn = rot.multiply(turn, gait.pose.rotation(leg.ankle))
         aim_leg(out, leg, ankle, turn)
-        if (
-            np.abs(slopes).max() > LEVEL
-        ):  # on the level, the cleanup finds the smoother way to close the rest
+        # On the level, the cleanup finds a smoother way to close the rest.
+        if np.abs(slopes).max() > LEVEL:
             reach_with(out, gait.legs, leg, ankle, turn)
     out = without_jerks(gait.following(raw), out)
     move_followers(out, gait)

@@ -40,29 +40,35 @@ def offset(sources: Sources, settings: OffsetSettings) -> Edited:
     # On the planted motion, though to the poses that the user saw.
     gait = replace(start, contacts=source.contacts) if source.spans else start
     change = _spread(gait, rows, joints, wanted, typed, settings.cutoff)
-    clip = _changed(gait.clip, joints, change)
     if not settings.clean:
-        return replace(planted(with_contacts(clip, gait), settings), in_time=True)
-    whole, own = (gait.unrolled(), gait.loop.middle) if gait.loop else (gait, slice(None))
-    clip, down, short = _keep_feet(whole, joints, gait.loop.repeat(change) if gait.loop else change)
-    clip, down = clip[own], down[own]
-    held = with_contacts(clip, gait)
-    held = replace(held, contacts=held.contacts.with_down(down))
-    slips = (
-        mean_slip(measure_steps(held), clip.fps, held.treading) > PLANTED and not held.on_the_spot
-    )
-    result = (
-        planted(held, settings, sources.frames) if short > MISSED[0] or slips else as_it_is(held)
-    )
-    misses = np.abs(_difference(result.clip[rows], wanted, joints)).reshape(len(rows), -1, 2, 3)
+        raw = with_contacts(_changed(gait.clip, joints, change), gait)
+        return replace(planted(raw, settings), in_time=True)
+    result = _held(gait, joints, change, settings, sources.frames)
+    misses = rot.norm(_difference(result.clip[rows], wanted, joints).reshape(len(rows), -1, 2, 3))
     missed = [
-        f"{clip.skeleton.names[joints[j]]} at {sources.frames[rows[k]]:g}f by "
-        + (f"{1e3 * move:.0f} mm" if move > MISSED[0] else f"{np.degrees(turn):.1f}°")
-        for k, j in np.argwhere((rot.norm(misses) > MISSED).any(axis=-1))
-        for move, turn in [rot.norm(misses[k, j])]
+        f"{gait.clip.skeleton.names[joints[j]]} at {sources.frames[rows[k]]:g}f by {_size(*misses[k, j])}"
+        for k, j in np.argwhere((misses > MISSED).any(axis=-1))
     ]
     note = f"Planted feet come before keys, which are missed for {few(missed)}."
     return replace(result, in_time=True, notes=result.notes + (note,) * bool(missed))
+
+
+def _size(move: float, turn: float) -> str:
+    return f"{1e3 * move:.0f} mm" if move > MISSED[0] else f"{np.degrees(turn):.1f}°"
+
+
+def _held(
+    gait: Gait, joints: list[int], change: Array, settings: OffsetSettings, frames: Array
+) -> Edited:
+    """The cleanup would move the hips off their keys, so it runs only if the knees fall short."""
+    whole, own = (gait.unrolled(), gait.loop.middle) if gait.loop else (gait, slice(None))
+    clip, down, short = _keep_feet(whole, joints, gait.loop.repeat(change) if gait.loop else change)
+    held = with_contacts(clip[own], gait)
+    held = replace(held, contacts=held.contacts.with_down(down[own]))
+    slip = 0.0 if held.on_the_spot else mean_slip(measure_steps(held), clip.fps, held.treading)
+    if short > MISSED[0] or slip > PLANTED:
+        return planted(held, settings, frames)
+    return as_it_is(held)
 
 
 def _keyed_poses(sources: Sources, text: str) -> tuple[Array, list[int], Clip, Array]:
@@ -71,11 +77,8 @@ def _keyed_poses(sources: Sources, text: str) -> tuple[Array, list[int], Clip, A
     keys, clip = notation.pose_keys(text), gait.clip
     if not any(key.joint for key in keys):
         raise FootslipError('give keys, as in "1.2: Hips up=-0.1"')
-    at = [round(key.moment.seconds(sources.frames, clip.fps) * clip.fps) for key in keys]
+    at = [round(sources.time_of(key.moment) * clip.fps) for key in keys]
     rows = np.unique(at)
-    for key in (key for key, row in zip(keys, at, strict=True) if not 0 <= row < len(clip)):
-        span = f"0 to {clip.times[-1]:.2f} s, {sources.frames[0]:g}f to {sources.frames[-1]:g}f"
-        raise FootslipError(f"the key at {key.moment} is outside the motion: {span}")
     pose, wanted, joints = Pose(clip[rows]), clip[rows], set()
     axes, typed = body_axes(pose, gait.legs), np.zeros(wanted.translations.shape)
     known = {name.casefold(): j for j, name in enumerate(names)} | {

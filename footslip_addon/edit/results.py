@@ -17,6 +17,7 @@ from ..motion.rest_poses import reposed
 from ..motion.rotations import Array
 from ..words import counted
 from .jerks import without_jerks
+from .notation import Moment
 from .routes import Route
 from .settings import EditSettings
 
@@ -34,6 +35,14 @@ class Sources:
     @property
     def gait(self) -> Gait:
         return self.gaits[0]
+
+    def time_of(self, key: Moment) -> float:
+        """In seconds, of a moment that must lie within the first clip."""
+        fps, last = self.gait.clip.fps, (len(self.gait.clip) - 1) / self.gait.clip.fps
+        if not -0.5 < (time := key.seconds(self.frames, fps)) * fps < last * fps + 0.5:
+            span = f"0 to {last:.2f} s, {self.frames[0]:g}f to {self.frames[-1]:g}f"
+            raise FootslipError(f"the key at {key} is outside the motion: {span}")
+        return min(max(time, 0.0), last)
 
 
 @dataclass(frozen=True, eq=False)

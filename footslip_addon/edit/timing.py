@@ -59,10 +59,14 @@ def retime(sources: Sources, settings: RetimeSettings) -> Edited:
 
 def warp(sources: Sources, settings: WarpSettings) -> Edited:
     gait, fps = sources.gait, sources.gait.clip.fps
-    ways = bool(settings.keys.strip()) + bool(settings.step_time) + (len(sources.gaits) > 1)
+    ways = (
+        bool(notation.time_pairs(settings.keys))
+        + bool(settings.step_time)
+        + (len(sources.gaits) > 1)
+    )
     if ways != 1:
         raise FootslipError("give one of keys, step-time, or a second clip to keep in step with")
-    if settings.keys.strip():
+    if notation.time_pairs(settings.keys):
         pairs, told = _through_keys(sources, settings.keys), ""
         check_length(pairs[-1, 0] * fps, gait.clip)
         if gait.loop:  # which must keep its last frame
@@ -80,16 +84,10 @@ def warp(sources: Sources, settings: WarpSettings) -> Edited:
 def _through_keys(sources: Sources, text: str) -> Array:
     """(keys, new time and old). The start stays, and what follows the last key keeps its length."""
     clip = sources.gait.clip
-    last, pairs = clip.times[-1], []
-    for old, new in notation.time_pairs(text):
-        times = [each.seconds(sources.frames, clip.fps) for each in (new, old)]
-        if not -1e-9 <= times[1] <= last + 0.5 / clip.fps:
-            span = f"{sources.frames[0]:g}f to {sources.frames[-1]:g}f"
-            raise FootslipError(
-                f"the key at {old} is outside the motion: 0 to {last:.2f} s, {span}"
-            )
-        pairs.append((min(times[1], last), times[0], f"{old} = {new}"))
-    pairs.sort()
+    pairs = sorted(
+        (sources.time_of(old), new.seconds(sources.frames, clip.fps), f"{old} = {new}")
+        for old, new in notation.time_pairs(text)
+    )
     if abs(pairs[0][0]) + abs(pairs[0][1]) > 1e-9:
         pairs.insert(0, (0.0, 0.0, "the start"))
     keys = np.array([(new, old) for old, new, _ in pairs])
@@ -97,7 +95,7 @@ def _through_keys(sources: Sources, text: str) -> Array:
         raise FootslipError(
             f"time must run forwards, and from {pairs[k][2]} to {pairs[k + 1][2]} it does not"
         )
-    left = last - keys[-1, 1]
+    left = clip.times[-1] - keys[-1, 1]
     return np.vstack([keys, keys[-1] + left]) if left > 1e-9 else keys
 
 

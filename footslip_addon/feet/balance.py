@@ -29,7 +29,6 @@ TIMES = (0.45, 0.4, 0.4, 0.3, 0.3)
 PLACE, PLACE_TIME = 0.012, 0.6  # the size of a plant's move; a longer plant is harder to move
 MOST_PLACE = 0.06
 JOLT = 0.025  # seconds
-HIPS_FIRST = 20.0  # times as readily as the legs, the hips give to what is that quick
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,7 +44,7 @@ def balance(gait: Gait, goals: list[FootGoal], hips: Array, stretch: float) -> B
     hips, goals = hips + jolts, [_carried(goal, jolts, gait.clip.fps) for goal in goals]
     legs = limbs_of(gait, goals, hips)
     curves, placed = _solve(gait, goals, legs, stretch)
-    reach = _settle(legs, curves, placed, stretch, gait.clip.fps)
+    reach = _settle(legs, curves, placed, stretch)
 
     out, hips = gait.clip.copy(), hips + curves[0] * HIPS * gait.leg_length
     move_joint(out, gait.pose, hips_joint(out, gait.legs), hips)
@@ -154,29 +153,16 @@ class _Plants:
         return rot.unit(places) * np.minimum(rot.norm(places), self.room)[:, None]
 
 
-def _settle(legs: Limbs, curves: list[Array], placed: Array, stretch: float, fps: float) -> Reach:
-    """Close what is left frame by frame. That is the input's own jitter.
-
-    The hips take the quickest of it, since a millimetre would jerk a straight knee by a degree.
-    """
-    smooth = [curve.copy() for curve in curves]
-    for _ in range(2):
-        _close(legs, curves, placed, stretch, 0.5)
-    curves[1:] = [
-        old + signals.blur(new - old, JOLT * fps) for old, new in zip(smooth, curves, strict=True)
-    ][1:]
-    for _ in range(2):
-        _close(legs, curves, placed, stretch, HIPS_FIRST)
+def _settle(legs: Limbs, curves: list[Array], placed: Array, stretch: float) -> Reach:
+    """Close what is left frame by frame. That is the input's own jitter."""
+    weights, leeway = (0.5, 1.0, 1.0, 1.0, 1.0), 3e-6  # two straight legs cannot always agree
+    for _ in range(3):
+        reach = reach_under(legs, curves, placed, stretch)
+        hips, *others = reach.effects
+        system = weights[0] * hips @ hips.swapaxes(1, 2)
+        own = np.square(others).sum(axis=0)
+        system += (own + leeway)[..., None] * np.eye(hips.shape[1])
+        pull = np.linalg.solve(system, -reach.gap[..., None])[..., 0]
+        for curve, weight, effect in zip(curves, weights, reach.effects, strict=True):
+            curve += weight * banded.Curves(effect, 0).loads(pull)
     return reach_under(legs, curves, placed, stretch)
-
-
-def _close(legs: Limbs, curves: list[Array], placed: Array, stretch: float, say: float) -> None:
-    """One Newton step on each frame alone, in which the hips give `say` times as readily."""
-    reach, leeway = reach_under(legs, curves, placed, stretch), 3e-6 * max(say, 1)
-    hips, *others = reach.effects
-    system = say * hips @ hips.swapaxes(1, 2)
-    # Two straight legs cannot always agree, so each has some leeway.
-    system += (np.square(others).sum(axis=0) + leeway)[..., None] * np.eye(hips.shape[1])
-    pull = np.linalg.solve(system, -reach.gap[..., None])[..., 0]
-    for k, (curve, effect) in enumerate(zip(curves, reach.effects, strict=True)):
-        curve += (1 if k else say) * banded.Curves(effect, 0).loads(pull)

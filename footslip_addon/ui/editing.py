@@ -123,7 +123,8 @@ def deliver(
         )
         hand_over(take, rig, gait, result.in_time)
         own = obj
-        others = [c for c in compat.fcurves(obj) if c not in set(timing.bone_curves(obj))]
+        bones = set(timing.bone_curves(obj))
+        others = (curve for curve in compat.fcurves(obj) if curve not in bones)
         if not result.in_time and any(len(curve.keyframe_points) > 1 for curve in others):
             notes.append("The action's curves that move no bone keep their old timing.")
     action = compat.action_of(own)

@@ -183,6 +183,16 @@ def test_a_second_character_is_the_first_apart_from_what_it_is_given(tmp_path):
     assert second.place != first.place
 
 
+NEEDED = {  # by an edit, before its other keys mean anything
+    "blend": {"file": "hop"},
+    "join": {"file": "generated"},
+    "offset": {"keys": "1: Head yaw=9"},
+    "follow": {"path": "0,0; 2,1"},
+    "warp": {"step_time": 0.5},
+    "retime": {"end": 1e5},
+}
+
+
 def _if_allowed(values):
     try:
         return shot_of(values)
@@ -206,6 +216,9 @@ def test_any_shot_survives_being_written_and_read(tmp_path):
                 if spec.choices
                 else type(spec.default)(rng.uniform(*spec.limits) / 2 + spec.limits[0] / 2)
             )
+        for section in {key.rpartition(".")[0] for key in values}:
+            for name, value in NEEDED.get(section.removeprefix("second."), {}).items():
+                values.setdefault(f"{section}.{name}", value)
         if not (shot := _if_allowed(values)):
             refused += 1
             continue

@@ -105,7 +105,7 @@ def test_a_moved_and_bevelled_curve_is_followed_at_its_own_pacing(scene):
         curve.data.keyframe_insert("eval_time", frame=frame)
     curve.select_set(True)
     curves = len(bpy.data.curves)
-    ops.follow()
+    ops.follow(lean=0)
     hips = heads(obj, [1, 11, 151, 301])[0][:, 0, :2]
     assert hips == pytest.approx(np.array([(100, 0), (100, 0), (0, 300), (100, 600)]), abs=9)
     assert (last_frame(obj), len(bpy.data.curves)) == (301, curves)
