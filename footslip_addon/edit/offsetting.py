@@ -43,10 +43,10 @@ def offset(sources: Sources, settings: OffsetSettings) -> Edited:
     if not settings.clean:
         raw = with_contacts(_changed(gait.clip, joints, change), gait)
         return replace(planted(raw, settings), in_time=True)
-    result = _held(gait, joints, change, settings, sources.frames)
+    result, names = _held(gait, joints, change, settings, sources.frames), gait.clip.skeleton.names
     misses = rot.norm(_difference(result.clip[rows], wanted, joints).reshape(len(rows), -1, 2, 3))
     missed = [
-        f"{gait.clip.skeleton.names[joints[j]]} at {sources.frames[rows[k]]:g}f by {_size(*misses[k, j])}"
+        f"{names[joints[j]]} at {sources.frames[rows[k]]:g}f by {_size(*misses[k, j])}"
         for k, j in np.argwhere((misses > MISSED).any(axis=-1))
     ]
     note = f"Planted feet come before keys, which are missed for {few(missed)}."

@@ -105,7 +105,8 @@ def planted(gait: Gait, settings: EditSettings, frames: Array | None = None) -> 
         if again.after_mm < result.after_mm and not again.notes:
             result = replace(again, before_mm=result.before_mm)
     if (calmed := without_jerks(gait, result.clip)) is not result.clip:
-        result = result.measured_on(gait.edited_to(calmed))
+        calm = result.measured_on(gait.edited_to(calmed))
+        result = calm if calm.after_mm <= max(result.after_mm, PLANTED) else result
     notes = [
         note.replace(LEFT_ALONE, "The cleanup did nothing").replace(ROOT_ADVICE, "").strip()
         for note in result.notes
