@@ -7,8 +7,7 @@ from ..errors import about
 from ..files import check_output
 from ..render.job import RenderJob, options_of
 from ..render.settings import RenderSettings
-from ..soccer.match import animate, frames_of
-from ..soccer.opening import open_tracks
+from ..soccer.opening import open_match
 from ..soccer.settings import GENERATED, MatchSettings
 from . import console
 
@@ -20,9 +19,9 @@ def match(args: Namespace) -> int:
     name = GENERATED if args.tracks.lower() == GENERATED else str(file.absolute())
     check_output(args.output, True, [file])
     with about(file):
-        tracks = open_tracks(GENERATED if name == GENERATED else str(file), settings)
-        count = frames_of(tracks, settings, render.fps, render.seconds)
-        played = animate(tracks, settings, render.fps, count)
+        typed = GENERATED if name == GENERATED else str(file)
+        played = open_match(typed, settings, render.fps, render.seconds)
+    count = len(played.ball)
     console.notes(file, played.notes)
     if count < round(render.seconds * render.fps):
         console.notes(file, [f"The tracks end after {(count - 1) / render.fps:.3g} s."])

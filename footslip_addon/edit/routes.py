@@ -42,7 +42,7 @@ class Route:
     def at(self, distances: Array) -> Array:
         """Past its ends it runs straight on, or round again."""
         within = distances % self.length if self.closed else np.clip(distances, 0, self.length)
-        places = np.column_stack([np.interp(within, self.distances, c) for c in self.points.T])
+        places = signals.at_knots(self.points, self.distances, within)
         if self.closed or np.array_equal(within, distances):
             return places
         near = self.at(np.array([0, SHORTEST, self.length - SHORTEST, self.length]))

@@ -114,6 +114,11 @@ def at_rows(values: Array, rows: Array) -> Array:
     return values[whole] + _column(rows - whole, values) * change
 
 
+def at_knots(values: Array, knots: Array, at: Array) -> Array:
+    """The same for (knots, columns) values whose rows lie at rising `knots`. The ends are held."""
+    return np.column_stack([np.interp(at, knots, column) for column in values.T])
+
+
 def middle(values: Array) -> Array:
     """As `np.median`, which is several times slower on the few frames of a stance."""
     ordered = np.sort(values, axis=0)

@@ -6,8 +6,7 @@ import bpy
 import numpy as np
 
 from ..scene.match import add_match
-from ..soccer.match import animate, frames_of
-from ..soccer.opening import open_tracks
+from ..soccer.opening import open_match
 from ..soccer.settings import MatchSettings
 from . import job, video
 from .engines import set_format
@@ -25,9 +24,8 @@ def _render(shift: Shift) -> dict[str, Any]:
         MatchSettings.taken_from(shift.options),
         RenderSettings(**shift.order["render"]),
     )
-    tracks = open_tracks(shift.order["file"], settings)
-    count = frames_of(tracks, settings, render.fps, render.seconds)
-    match = animate(tracks, settings, render.fps, count)
+    match = open_match(shift.order["file"], settings, render.fps, render.seconds)
+    count = len(match.ball)
     bpy.ops.wm.read_factory_settings(use_empty=True)
     set_format(bpy.context.scene, render, count)
     add_match(bpy.context, match, settings)

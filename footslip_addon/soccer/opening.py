@@ -13,6 +13,7 @@ from typing import IO
 from ..errors import FootslipError, about
 from .generator import generate_match
 from .log_reader import read_log
+from .match import Match, animate, frames_of
 from .settings import GENERATED, MatchSettings
 from .table_reader import read_table
 from .tracks import Tracks
@@ -21,6 +22,12 @@ MOST_TEXT = 500_000_000  # characters, once unpacked
 MOST_LINES = 10_000_000
 LONGEST_LINE = 1_000_000
 TOO_LARGE = f"larger than the limit of {MOST_TEXT // 10**6} MB or {MOST_LINES:,} lines"
+
+
+def open_match(name: str, settings: MatchSettings, fps: float, seconds: float) -> Match:
+    """Animated for that long, or to the end of its tracks."""
+    tracks = open_tracks(name, settings)
+    return animate(tracks, settings, fps, frames_of(tracks, settings, fps, seconds))
 
 
 def open_tracks(name: str, settings: MatchSettings) -> Tracks:

@@ -47,16 +47,12 @@ def path_of(clock: Array, places: Array, times: Array, is_ball: bool, jitter: fl
     cut = rot.norm(moves) > np.maximum(speed * steps, distance)
     cut |= steps > LONGEST_GAP
     jumps = np.vstack([np.zeros(3), moves * cut[:, None]]).cumsum(axis=0)
-
-    def through(when: Array) -> Array:
-        return np.column_stack([np.interp(when, at, column) for column in (seen - jumps).T])
-
     if is_ball:
-        steady = through(times)
+        steady = signals.at_knots(seen - jumps, at, times)
     else:
         tick = max(float(np.median(np.diff(clock))), 0.01)
         first, last = np.floor(times[0] / tick) - 2, np.ceil(times[-1] / tick) + 2
-        even = through(np.arange(first, last + 1) * tick)
+        even = signals.at_knots(seen - jumps, at, np.arange(first, last + 1) * tick)
         if jitter:
             even = signals.trend(even, min(0.1 + 4 * jitter, 0.4) / tick)[0]
         steady = cubic(even, times / tick - first)

@@ -83,6 +83,6 @@ def running(places: Array, yaws: Array, fps: float) -> Posture:
 def _along(track: Array, gone: Array, distances: Array) -> Array:
     """The track at these distances. Past its ends it goes straight on."""
     within = np.clip(distances, 0, gone[-1])
-    found = np.column_stack([np.interp(within, gone, column) for column in track.T])
+    found = signals.at_knots(track, gone, within)
     ways = (track[[1, -1]] - track[[0, -2]]) / (gone[[1, -1]] - gone[[0, -2]])[:, None] * [1, 1, 0]
     return found + (distances - within)[:, None] * ways[(distances > 0).astype(int)]

@@ -8,8 +8,7 @@ from ..errors import about
 from ..render.engines import set_format
 from ..render.settings import RenderSettings
 from ..scene.match import add_match
-from ..soccer.match import animate, frames_of
-from ..soccer.opening import open_tracks
+from ..soccer.opening import open_match
 from ..soccer.settings import GENERATED, MatchSettings
 from .base import FootslipOperator, chosen_path
 from .figures import show_scene
@@ -38,11 +37,9 @@ class FOOTSLIP_OT_match(FootslipOperator):
         render = RenderSettings.taken_from(origin.footslip.render)
         name = GENERATED if self.filepath == GENERATED else str(chosen_path(self.filepath))
         with about(name):
-            tracks = open_tracks(name, settings)
-            count = frames_of(tracks, settings, render.fps, render.seconds)
-            match = animate(tracks, settings, render.fps, count)
+            match = open_match(name, settings, render.fps, render.seconds)
         scene = bpy.data.scenes.new("Footslip Match")
-        set_format(scene, render, count)
+        set_format(scene, render, len(match.ball))
         for option, value in vars(settings).items():
             setattr(scene.footslip.match, option, value)
         show_scene(scene, origin, context)
