@@ -75,6 +75,14 @@ def build_parser() -> argparse.ArgumentParser:
     )
     sub.add_argument("--force", action="store_true", help="Replace an existing report")
     sub.add_argument(
+        "--context",
+        type=Path,
+        action="append",
+        default=[],
+        metavar="RESULTS.json",
+        help="Also apply the thresholds in a study's results, or its set's folder. Can be repeated",
+    )
+    sub.add_argument(
         "--fail-above", type=float, metavar="MM", help="Exit with 1 if any step slips by more"
     )
 
