@@ -1,5 +1,6 @@
 """Outputs that appear whole or not at all."""
 
+import csv
 import json
 import os
 import shutil
@@ -55,3 +56,17 @@ def _flush(path: Path) -> None:
 def write_json(path: Path, value: Any, indent: int | None = None) -> None:
     with atomic(path) as draft:
         draft.write_text(json.dumps(value, indent=indent) + "\n", encoding="utf-8")
+
+
+def write_csv(path: Path, header: Iterable[str], rows: Iterable[Iterable[Any]]) -> None:
+    """With the byte-order mark by which a spreadsheet knows UTF-8."""
+    with atomic(path) as draft, draft.open("w", encoding="utf-8-sig", newline="") as stream:
+        table = csv.writer(stream)
+        table.writerow(map(_cell, header))
+        table.writerows(map(_cell, row) for row in rows)
+
+
+def _cell(value: Any) -> Any:
+    """A spreadsheet would run text that begins like a formula."""
+    risky = isinstance(value, str) and (value.lstrip()[:1] or " ") in "=+-@"
+    return f"'{value}" if risky else value

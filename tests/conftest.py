@@ -10,6 +10,7 @@ if "bpy" in sys.modules:
     collect_ignore += ["feet/test_scores.py", "study/test_plan.py"]  # slow, and the same anywhere
     collect_ignore += ["figures", "study/test_figures.py"]  # likewise
     collect_ignore += ["video"]  # needs ffprobe and browsers
+    collect_ignore += ["analysis", "experiment"]  # need the extra, and a browser
     collect_ignore += ["cluster"]  # starts the command from outside
 else:
     collect_ignore = ["scene", "ui", "render"]

@@ -5,7 +5,9 @@ import sys
 from .support.samples import ROOT
 
 NUMPY = ("motion", "feet", "edit", "soccer")
-RANKS = {name: k for k, name in enumerate((*NUMPY, "scene", "render", "study", "ui"))} | {"cli": 7}
+LAYERS = (*NUMPY, "scene", "render", "study", "experiment", "analysis", "ui")
+RANKS = {name: k for k, name in enumerate(LAYERS)} | {"cli": len(LAYERS) - 1}
+EXTRA = {"scipy", "statsmodels", "pandas", "matplotlib"}
 PACKAGE = ROOT / "footslip_addon"
 
 
@@ -38,12 +40,14 @@ def test_only_what_blender_ships_on_every_system_is_imported():
         "gpu",
         "gpu_extras",
     }
-    assert {name for _, level, name in imports() if level == 0} <= allowed
+    for file, level, name in imports():
+        assert level or name in allowed or (name in EXTRA and file.parent.name == "analysis"), file
 
 
-def test_the_numpy_layers_and_the_command_load_without_bpy():
+def test_the_numpy_layers_and_the_command_load_without_bpy_or_the_extra():
     files = [file for layer in NUMPY for file in PACKAGE.glob(f"{layer}/[a-z]*.py")]
     modules = [f"footslip_addon.{f.parent.name}.{f.stem}" for f in files]
-    code = f"import sys; sys.modules['bpy'] = None; import {', '.join(modules)}"
+    code = f"import sys; sys.modules |= dict.fromkeys({['bpy', *EXTRA]})"
+    code += f"; import {', '.join(modules)}"
     code += ", footslip_addon.cli.main"
     assert subprocess.run([sys.executable, "-c", code], cwd=ROOT).returncode == 0

@@ -100,6 +100,14 @@ class SetFolder:
                 return dict(record)
         return None
 
+    def find(self, clip: dict[str, Any]) -> Path | None:
+        """The unchanged file of a clip that a manifest or results name, in use or set aside."""
+        key = Path(clip["file"]).stem
+        for aside, file in enumerate((self.path / self.name_of(key), self._aside(key))):
+            if (self.record(key, bool(aside)) or {}).get("sha256") == clip["sha256"]:
+                return file
+        return None
+
     def failure(self, key: str) -> str | None:
         with suppress(FileNotFoundError, ValueError):
             return json.loads((self.records / f"{key}.json").read_bytes()).get("error")

@@ -1,13 +1,12 @@
 """What a set holds, as JSON, as a table and as a gallery."""
 
-import csv
 import json
 import os
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from ..files import atomic, write_json
+from ..files import write_csv, write_json
 from ..render.mp4 import ENCODER
 from ..words import counted
 from .design import levels_in
@@ -15,6 +14,7 @@ from .folder import GALLERY, MANIFEST, TABLE, SetFolder
 from .gallery import write_gallery
 from .plan import Entry, Plan
 from .settings import Value, is_file
+from .tables import publishable
 
 VERSION = 1
 
@@ -69,6 +69,8 @@ def _manifest(plan: Plan, records: dict[str, Json], folder: SetFolder) -> Json:
         "version": VERSION,
         "title": plan.study.title,
         "study": plan.study.path.name,
+        "design": plan.study.digest,
+        **publishable(plan.study.tables),
         "complete": not missing,
         "versions": plan.versions,
         "engine": ", ".join(sorted({shot.render.engine for shot in shots})),
@@ -133,12 +135,11 @@ def _write_table(manifest: Json, path: Path) -> None:
     ]
     own = list({name: None for row in [{"file": ""}, *rows] for name in row})
     factors = {name: f"factor_{name}" if name in own else name for name in manifest["factors"]}
-    with atomic(path) as draft, draft.open("w", encoding="utf-8-sig", newline="") as stream:
-        table = csv.writer(stream)
-        table.writerow(map(_cell, [own[0], *factors.values(), *own[1:]]))
-        for clip, row in zip(manifest["clips"], rows, strict=True):
-            levels = map(clip["factors"].get, factors)
-            table.writerow(map(_cell, [row["file"], *levels, *map(row.get, own[1:])]))
+    lines = (
+        [row["file"], *map(clip["factors"].get, factors), *map(row.get, own[1:])]
+        for clip, row in zip(manifest["clips"], rows, strict=True)
+    )
+    write_csv(path, [own[0], *factors.values(), *own[1:]], lines)
 
 
 def _flat(values: Json, prefix: str = "") -> Iterator[tuple[str, Any]]:
@@ -147,9 +148,3 @@ def _flat(values: Json, prefix: str = "") -> Iterator[tuple[str, Any]]:
             yield from _flat(value, f"{prefix}{name}_")
         else:
             yield prefix + name, " ".join(value) if isinstance(value, list) else value
-
-
-def _cell(value: Any) -> Any:
-    """A spreadsheet would run text that begins like a formula."""
-    risky = isinstance(value, str) and (value.lstrip()[:1] or " ") in "=+-@"
-    return f"'{value}" if risky else value

@@ -1,51 +1,75 @@
 """A study file, read into its cells."""
 
+import hashlib
+import json
 import re
 import tomllib
 from bisect import bisect_left
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from ..errors import FootslipError, about
 from .design import Cell, Design
 from .settings import KEYS, SECOND, SECTIONS, Value
+from .tables import KINDS, Tables, tables_in
 from .values import MOST_CELLS, SHORT, checked, label, levels_of, spelled, unknown
 
 VERSION = 1
 LARGEST = 2_000_000  # bytes
-_TOP = ("version", "title", "factors")
+_TOP = ("version", "title", "factors", *KINDS)
 _STATEMENT = re.compile(r"""\s*(\[\[?[\w"'. -]+\]\]?\s*(#|$)|[\w"'. -]+=)""")
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
-class Study:
+class Front:
+    """What a study file says apart from its clips. Reading it needs none of its motions."""
+
     path: Path
     title: str
+    tables: Tables
+    digest: str  # of all the rest
+
+
+@dataclass(frozen=True)
+class Study(Front):
     cells: list[Cell]
+
+
+def read_front(path: Path) -> Front:
+    with about(path):
+        return _front(path, _text(path))
 
 
 def read_study(path: Path) -> Study:
     with about(path):
-        if path.stat().st_size > LARGEST:
-            raise FootslipError(f"a study file may have at most {LARGEST:,} bytes")
-        try:
-            text = path.read_text(encoding="utf-8-sig")
-        except UnicodeDecodeError as error:
-            raise FootslipError("this is not UTF-8 text; save it as that") from error
-        parsed = _parse(text)
-        table = {spelled(key): value for key, value in parsed.items()}
-        _check_version(table.get("version"))
-        try:
-            design = _design(parsed, path.parent)
-        except FootslipError as error:
-            error.line = _line_of(error.cause, text, path.parent)
-            raise
+        front = _front(path, text := _text(path))
+        design = _located(lambda parsed: _design(parsed, path.parent), text)
         if (count := design.count()) > MOST_CELLS:
             raise FootslipError(
                 f"the factors give {count:,} clips, and the limit is {MOST_CELLS:,}"
             )
-        return Study(path, str(table.get("title", path.stem)), list(design.cells()))
+        return Study(**vars(front), cells=list(design.cells()))
+
+
+def _text(path: Path) -> str:
+    if path.stat().st_size > LARGEST:
+        raise FootslipError(f"a study file may have at most {LARGEST:,} bytes")
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise FootslipError("this is not UTF-8 text; save it as that") from error
+
+
+def _front(path: Path, text: str) -> Front:
+    table = {spelled(key): value for key, value in _parse(text).items()}
+    _check_version(table.get("version"))
+    rest = {key: value for key, value in table.items() if key not in ("title", *KINDS)}
+    digest = hashlib.sha256(json.dumps(rest, sort_keys=True, default=str).encode()).hexdigest()
+    return Front(path, str(table.get("title", path.stem)), _located(tables_in, text), digest[:20])
 
 
 def _parse(text: str) -> dict[str, Any]:
@@ -81,14 +105,22 @@ def _check_version(version: Any) -> None:
         raise FootslipError(f"version must be {VERSION}, not {version!r}{advice}")
 
 
-def _line_of(cause: str, text: str, folder: Path) -> int | None:
+def _located(read: Callable[[dict[str, Any]], T], text: str) -> T:
+    try:
+        return read(_parse(text))
+    except FootslipError as error:
+        error.line = _line_of(error.cause, read, text)
+        raise
+
+
+def _line_of(cause: str, read: Callable[[dict[str, Any]], object], text: str) -> int | None:
     """TOML's parser keeps no positions, so find the shortest beginning that has this fault."""
     lines = text.split("\n")
     starts = [number for number, line in enumerate(lines) if _STATEMENT.match(line)]
 
     def has_fault(end: int) -> bool:
         try:
-            _design(_parse("\n".join(lines[:end])), folder)
+            read(_parse("\n".join(lines[:end])))
         except FootslipError as error:
             return error.cause == cause
         return False

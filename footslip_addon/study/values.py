@@ -76,17 +76,9 @@ def levels_of(key: str, given: Any, folder: Path) -> list[tuple[Value, Value]] |
 def checked(key: str, value: Any, folder: Path) -> Value:
     kind, name = KEYS[key]
     spec = kind.options()[name]
-    if name in _NUMBERS_AS_TEXT and isinstance(spec.default, str) and _is_number(value):
+    if name in _NUMBERS_AS_TEXT and isinstance(spec.default, str) and is_number(value):
         value = str(value)
-    value = _typed(key, value, spec)
-    if spec.choices:
-        known = {spelled(choice): choice for choice in spec.choices}
-        if spelled(value) not in known:
-            raise FootslipError(
-                f'{key} cannot be "{value}"; the nearest is "{nearest(value, spec.choices)}", '
-                f"of {', '.join(spec.choices)}"
-            )
-        value = known[spelled(value)]
+    value = as_option(key, value, spec)
     try:
         made: Any = kind(**{name: value})
     except FootslipError as error:
@@ -97,7 +89,19 @@ def checked(key: str, value: Any, folder: Path) -> Value:
     return _file(key, value, folder) if is_file(key) else value
 
 
-def _is_number(value: Any) -> bool:
+def as_option(key: str, value: Any, spec: Option) -> Any:
+    """Of the option's type, and spelled as its choice is."""
+    value = _typed(key, value, spec)
+    known = {spelled(choice): choice for choice in spec.choices or ()}
+    if known and spelled(value) not in known:
+        raise FootslipError(
+            f'{key} cannot be "{value}"; the nearest is "{nearest(value, known.values())}", '
+            f"of {', '.join(known.values())}"
+        )
+    return known[spelled(value)] if known else value
+
+
+def is_number(value: Any) -> bool:
     return type(value) in (int, float) and abs(value) < 1e300
 
 
@@ -106,9 +110,9 @@ def _typed(key: str, value: Any, spec: Option) -> Any:
     if kind is not str and isinstance(value, str):  # a number or a switch in needless quotes
         with suppress(ValueError, RecursionError):
             value = json.loads(value.lower())
-    if kind is float and _is_number(value):
+    if kind is float and is_number(value):
         return value + 0.0
-    if kind is int and (isinstance(value, bool) or (_is_number(value) and value == int(value))):
+    if kind is int and (isinstance(value, bool) or (is_number(value) and value == int(value))):
         return int(value)
     if kind in (bool, str) and type(value) is kind:
         return value.strip() if kind is str else value
@@ -118,13 +122,13 @@ def _typed(key: str, value: Any, spec: Option) -> Any:
         float: "a number",
         str: "text in quotes",
     }
-    example = f' such as "{spec.default}"' if kind is str and spec.default else ""
+    example = f' such as "{spec.default}"' if kind is str and 0 < len(spec.default) < 30 else ""
     shown = f'"{value}"' if isinstance(value, str) else str(value).lower()
     raise FootslipError(f"{key} must be {wanted[kind]}{example}, not {shown[:60]}")
 
 
 def _range(key: str, given: dict[str, Any]) -> list[float]:
-    if set(given) != set(RANGE) or not all(map(_is_number, given.values())):
+    if set(given) != set(RANGE) or not all(map(is_number, given.values())):
         raise FootslipError(f"{key} must be a value, a list, or {{ from = 0, to = 10, step = 5 }}")
     start, end, step = (Decimal(str(given[name])) for name in RANGE)
     if not step or abs(end - start) / abs(step) >= MOST_CELLS:

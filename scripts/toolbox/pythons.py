@@ -18,8 +18,12 @@ def runtime_packages() -> list[str]:
     return list(_project()["project"]["dependencies"])
 
 
+def analysis_packages() -> list[str]:
+    return runtime_packages() + _project()["project"]["optional-dependencies"]["analysis"]
+
+
 def test_packages() -> list[str]:
-    return runtime_packages() + _project()["dependency-groups"]["test"]
+    return analysis_packages() + _project()["dependency-groups"]["test"]
 
 
 def pytest_packages() -> list[str]:

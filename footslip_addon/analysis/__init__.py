@@ -1,0 +1,1 @@
+"""From answers to thresholds, tests and a report. Needs the `analysis` extra."""

@@ -1,0 +1,1 @@
+"""Running a study on observers: its procedures, server, player and results."""

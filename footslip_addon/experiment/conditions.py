@@ -1,0 +1,212 @@
+"""A set's clips, sorted into the conditions and levels that an experiment compares."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from ..errors import FootslipError
+from ..study.design import Cell, shown
+from ..study.experiment import MASKS, Experiment, Levels
+from ..study.settings import KEYS, NONE, SECOND, Value
+from ..study.values import SHORT, is_number, label, spelled
+from ..words import few, nearest
+
+Factors = dict[str, Value]
+Json = dict[str, Any]
+
+# The directions of slip below and above no slip at all.
+_SIGNED = {
+    "inject.speed": ("moonwalking", "gliding"),
+    "inject.front": ("moonwalking", "gliding"),
+    "inject.side": ("inwards", "outwards"),
+    "inject.turn": ("right", "left"),
+}
+
+
+class Naming:
+    """Finds factors and levels as people type them."""
+
+    def __init__(self, cells: Iterable[Factors]) -> None:
+        self.levels: dict[str, set[str]] = defaultdict(set)
+        for factors in cells:
+            for name, level in factors.items():
+                self.levels[name].add(_folded(level))
+
+    def find(self, typed: str) -> str | None:
+        words = spelled(typed), label(SHORT.get(spelled(typed), spelled(typed)))
+        return next((n for word in words for n in self.levels if spelled(n) == word), None)
+
+    def factor(self, key: str, typed: str) -> str:
+        if name := self.find(typed):
+            return name
+        known = f"the nearest is {nearest(typed, self.levels)}" if self.levels else "there is none"
+        raise FootslipError(f"{key} names {typed}, which is not a factor here; {known}")
+
+    def choice(self, key: str, chosen: Levels) -> dict[str, set[str]]:
+        """For `is_among`."""
+        found = {self.factor(key, name): set(map(_folded, levels)) for name, levels in chosen}
+        for name, levels in found.items():
+            if lacking := sorted(levels - self.levels[name]):
+                known = few(sorted(self.levels[name]), 8)
+                raise FootslipError(f"{key}: {name} has no level {lacking[0]}, only {known}")
+        return found
+
+
+def is_among(factors: Factors, choice: dict[str, set[str]]) -> bool:
+    return all(name in factors and _folded(factors[name]) in choice[name] for name in choice)
+
+
+def described(factors: Factors) -> str:
+    return str(Cell(factors, {})) or "all clips"
+
+
+def _folded(level: Value) -> str:
+    return shown(level).casefold()
+
+
+@dataclass(frozen=True)
+class _Placed:
+    clip: int
+    level: float | None
+    sign: int
+
+
+class Arrangement:
+    """`cells` are the factors of each clip, in the study's order."""
+
+    def __init__(self, cells: list[Factors], experiment: Experiment) -> None:
+        self._cells, self._experiment, names = cells, experiment, Naming(cells)
+        self.blocks = [names.factor("experiment.blocks", each) for each in experiment.blocks]
+        self.between = [names.factor("experiment.between", each) for each in experiment.between]
+        self._sides = experiment.sides and names.factor("experiment.sides", experiment.sides)
+        self._references = names.choice("experiment.references", experiment.references)
+        self._named = [] if experiment.level in ((), (NONE,)) else experiment.level
+        self._named = [names.factor("experiment.level", each) for each in self._named]
+        if "pool" in experiment.changed():
+            self.pool = [names.factor("experiment.pool", each) for each in experiment.pool]
+        else:
+            used = {*self._named, *self.blocks, *self.between}
+            self.pool = [name for name in experiment.pool if name in names.levels.keys() - used]
+        is_reference = [bool(self._references) and is_among(c, self._references) for c in cells]
+        self._targets = [clip for clip, found in enumerate(is_reference) if not found]
+        self._reference_clips = [clip for clip, found in enumerate(is_reference) if found]
+        if not self._targets:
+            raise FootslipError("experiment.references leaves no clip to compare with them")
+        self.paired = experiment.task == "same-different" or (
+            experiment.task == "choice" and not self._sides
+        )
+
+    def conditions(self) -> list[Json]:
+        found: dict[tuple[Any, ...], list[_Placed]] = defaultdict(list)
+        for clip in self._targets:
+            cell, factor = self._cells[clip], self._level_factor(self._cells[clip])
+            shared = [(n, v) for n, v in cell.items() if n not in (factor, self._sides, *self.pool)]
+            found[factor, *shared].append(_placed(clip, factor, cell.get(factor)))
+        return [
+            self._condition(factor, dict(shared) | more, sign, own)
+            for (factor, *shared), placed in found.items()
+            for more, sign, own in _by_direction(factor, dict(shared), placed)
+        ]
+
+    def _level_factor(self, cell: Factors) -> str:
+        """Unless one is named, the last that injects something, or else the last numeric one."""
+        if self._named:
+            factor = next((name for name in self._named if name in cell), "")
+            if factor and not is_number(cell[factor]):
+                raise FootslipError(f"experiment.level is {factor}, whose levels are not numbers")
+            if factor:
+                return factor
+        if self._experiment.level == (NONE,) or self._experiment.task == "rating" or self._sides:
+            return ""
+        taken = {*self.pool, *self.blocks, *self.between}
+        numeric = [name for name, level in cell.items() if is_number(level) and name not in taken]
+        return ([name for name in numeric if "inject." in name] or numeric or [""])[-1]
+
+    def _condition(self, factor: str, factors: Factors, sign: int, placed: list[_Placed]) -> Json:
+        by_level: dict[float | None, list[int]] = defaultdict(list)
+        for each in sorted(placed, key=lambda each: each.level or 0):
+            by_level[each.level].append(each.clip)
+        slots = self._reference_slots(factors, list(by_level.values()))
+        if self._experiment.task == "choice" and self.paired and not self._references:
+            del by_level[next(iter(by_level))]  # nothing is to be chosen between two of one clip
+        swaps = list({self._cells[each.clip].get(self._sides): None for each in placed})
+        if self._sides and (len(swaps) != 2 or None in swaps):
+            raise FootslipError(
+                f"experiment.sides needs two levels of {self._sides} in {described(factors)}"
+            )
+        levels = [
+            {"level": level, "items": [self._item(clip, slots, swaps) for clip in clips]}
+            for level, clips in by_level.items()
+        ]
+        key = factor.removeprefix(f"{SECOND}.")
+        return {
+            "factors": factors,
+            "factor": factor,
+            "unit": _unit(key),
+            "direction": _SIGNED[key][sign > 0] if key in _SIGNED and sign else "",
+            "levels": levels,
+        }
+
+    def _reference_slots(self, factors: Factors, by_level: list[list[int]]) -> list[list[int]]:
+        """For each reference that a trial shows, the clips that it may be."""
+        task = self._experiment.task
+        if not self._references:
+            if (self.paired or task == "match") and len(by_level) < 2:
+                raise FootslipError(
+                    f"the task {task} needs two levels or experiment.references, "
+                    f"and {described(factors)} has neither"
+                )
+            return [by_level[0]] * self.paired + [by_level[0], by_level[-1]] * (task == "match")
+        slots: dict[tuple[Any, ...], list[int]] = defaultdict(list)
+        for clip in self._reference_clips:
+            own = {n: level for n, level in self._cells[clip].items() if n not in self.pool}
+            if all(factors.get(n, v) == v for n, v in own.items() if n not in self._references):
+                slots[tuple(own.items())].append(clip)
+        least, most = {"match": (2, 9), "sorting": (0, 0)}.get(task, (1, 1 if self.paired else 9))
+        if not least <= len(slots) <= most:
+            span = least if least == most else f"{least} to {most}"
+            raise FootslipError(
+                f"experiment.references gives {len(slots)} for {described(factors)}, "
+                f"and the task {task} takes {span}"
+            )
+        return list(slots.values())
+
+    def _item(self, clip: int, slots: list[list[int]], swaps: list[Any]) -> Json:
+        """A clip's references have its own motion and seed, though not always its start."""
+        own = self._cells[clip]
+        shared = [name for name in self.pool if name in own and name not in MASKS]
+        references = [
+            [c for c in slot if all(self._cells[c].get(n, own[n]) == own[n] for n in shared)]
+            or slot
+            for slot in slots
+        ]
+        swapped = bool(self._sides) and own[self._sides] == swaps[1]
+        return {"clip": clip, "references": references, "swapped": swapped}
+
+
+def _placed(clip: int, factor: str, value: Any) -> _Placed:
+    """A level of slip is its size. For a speed, that is its error as a percentage."""
+    key = factor.removeprefix(f"{SECOND}.")
+    if key not in _SIGNED:
+        return _Placed(clip, None if value is None else float(value), 0)
+    amount = round(100 * (value - 1), 9) if key == "inject.speed" else float(value)
+    return _Placed(clip, abs(amount), (amount > 0) - (amount < 0))
+
+
+def _by_direction(
+    factor: str, shared: Factors, placed: list[_Placed]
+) -> list[tuple[Factors, int, list[_Placed]]]:
+    """Opposite directions have thresholds of their own, and share the clip without slip."""
+    signs = sorted({each.sign for each in placed} - {0}, reverse=True)
+    if len(signs) < 2:
+        return [({}, sum(signs), placed)]
+    name = "slip direction" if "direction" in shared else "direction"
+    ways = _SIGNED[factor.removeprefix(f"{SECOND}.")]
+    return [({name: ways[s > 0]}, s, [p for p in placed if p.sign != -s]) for s in signs]
+
+
+def _unit(key: str) -> str:
+    if key == "inject.speed":
+        return "%"
+    return KEYS[key][0].options()[KEYS[key][1]].unit if key in KEYS else ""

@@ -1,0 +1,201 @@
+"""What participants answered, in SQLite. A change is on the disk when its `with` block ends."""
+
+import json
+import sqlite3
+import unicodedata
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime
+from pathlib import Path
+
+from ..errors import FootslipError, about
+from .protocol import Json, edition_of
+from .sets import RESULTS
+
+VERSION = 1
+PATIENCE = 60  # seconds to wait for another writer
+
+_SCHEMA = """
+CREATE TABLE about (simulated INTEGER NOT NULL);
+CREATE TABLE editions (name TEXT PRIMARY KEY, protocol TEXT NOT NULL);
+CREATE TABLE sessions (
+    id INTEGER PRIMARY KEY, folded TEXT UNIQUE NOT NULL, participant TEXT NOT NULL,
+    edition TEXT NOT NULL REFERENCES editions, seed INTEGER NOT NULL, number INTEGER NOT NULL,
+    started TEXT NOT NULL, details TEXT NOT NULL, finished TEXT, questionnaire TEXT, token TEXT);
+CREATE TABLE trials (
+    session INTEGER NOT NULL REFERENCES sessions, number INTEGER NOT NULL, time TEXT NOT NULL,
+    answer TEXT NOT NULL, trial TEXT NOT NULL, playback TEXT NOT NULL,
+    PRIMARY KEY (session, number));
+CREATE TABLE faults (
+    session INTEGER NOT NULL REFERENCES sessions, name TEXT NOT NULL, number INTEGER NOT NULL,
+    time TEXT NOT NULL, error TEXT NOT NULL, PRIMARY KEY (session, name))
+"""
+
+
+@dataclass(frozen=True)
+class Session:
+    """One participant's visit. Times are ISO 8601, in UTC."""
+
+    participant: str
+    edition: str  # of the protocol
+    seed: int
+    number: int  # by which they were counterbalanced
+    started: str  # which is when they consented
+    details: Json = field(default_factory=dict)  # such as the browser, and Prolific's parameters
+    finished: str | None = None  # when the last trial was answered
+    questionnaire: Json | None = None
+    id: int = 0
+
+
+def now() -> str:
+    return datetime.now(UTC).isoformat(timespec="milliseconds")
+
+
+def folded(participant: str) -> str:
+    """IDs that differ only in case or spacing are one person's."""
+    return " ".join(unicodedata.normalize("NFKC", participant).casefold().split())
+
+
+def database_of(folder: Path, simulated: bool = False) -> Path:
+    return folder / RESULTS / ("simulated.sqlite" if simulated else "results.sqlite")
+
+
+class Store:
+    def __init__(self, connection: sqlite3.Connection) -> None:
+        self._run = connection.execute
+
+    def add_protocol(self, protocol: Json) -> str:
+        name = edition_of(protocol)
+        self._run("INSERT OR IGNORE INTO editions VALUES (?, ?)", (name, json.dumps(protocol)))
+        return name
+
+    def protocol(self, edition: str) -> Json | None:
+        row = self._run("SELECT protocol FROM editions WHERE name = ?", (edition,)).fetchone()
+        return json.loads(row[0]) if row else None
+
+    def sessions(self) -> list[Session]:
+        """In order of arrival."""
+        return self._sessions("1")
+
+    def count(self) -> int:
+        return int(self._run("SELECT count(*) FROM sessions").fetchone()[0])
+
+    def named(self, participant: str) -> Session | None:
+        return next(iter(self._sessions("folded = ?", folded(participant))), None)
+
+    def holding(self, token: str) -> Session | None:
+        return next(iter(self._sessions("token = ?", token)), None)
+
+    def _sessions(self, where: str, *values: str) -> list[Session]:
+        columns = (
+            "participant, edition, seed, number, started, details, finished, questionnaire, id"
+        )
+        rows = self._run(f"SELECT {columns} FROM sessions WHERE {where} ORDER BY id", values)
+        return [
+            Session(name, edition, seed, number, start, json.loads(more), end, json.loads(q), id)
+            for name, edition, seed, number, start, more, end, q, id in rows
+        ]
+
+    def add_session(self, new: Session) -> Session:
+        fixed = folded(new.participant), new.participant, new.edition, new.seed, new.number
+        rest = new.started, json.dumps(new.details), new.finished, json.dumps(new.questionnaire)
+        marks = ", ".join("?" * 9)
+        added = self._run(f"INSERT INTO sessions VALUES (NULL, {marks}, NULL)", fixed + rest)
+        return replace(new, id=added.lastrowid or 0)
+
+    def hand_over(self, session: Session, token: str) -> None:
+        self._run("UPDATE sessions SET token = ? WHERE id = ?", (token, session.id))
+
+    def finish(self, session: Session, time: str) -> None:
+        self._run("UPDATE sessions SET finished = ? WHERE id = ?", (time, session.id))
+
+    def add_questionnaire(self, session: Session, answers: Json) -> None:
+        """The first one stands."""
+        update = "UPDATE sessions SET questionnaire = ? WHERE id = ? AND questionnaire = 'null'"
+        self._run(update, (json.dumps(answers), session.id))
+
+    def add_trial(
+        self, session: Session, number: int, trial: Json, playback: Json, time: str
+    ) -> None:
+        """`trial` is as `Sitting.take` returns it."""
+        texts = map(json.dumps, (trial["answer"], trial, playback))
+        self._run(
+            "INSERT INTO trials VALUES (?, ?, ?, ?, ?, ?)", (session.id, number, time, *texts)
+        )
+
+    def add_fault(self, session: Session, name: str, number: int, error: str, time: str) -> None:
+        """A showing that failed. The player gives each a `name`, so that it is stored once."""
+        values = session.id, name, number, time, error
+        self._run("INSERT OR IGNORE INTO faults VALUES (?, ?, ?, ?, ?)", values)
+
+    def answers(self, session: Session) -> list[object]:
+        query = "SELECT answer FROM trials WHERE session = ? ORDER BY number"
+        return [json.loads(answer) for (answer,) in self._run(query, (session.id,))]
+
+    def faults(self, session: Session) -> list[tuple[int, str]]:
+        """Each one's trial number and error."""
+        query = "SELECT number, error FROM faults WHERE session = ? ORDER BY time"
+        return list(self._run(query, (session.id,)))
+
+    def trials(self, session: Session) -> list[Json]:
+        """Each with its `number`, `time`, `playback`, and the `errors` of showings that failed."""
+        errors: dict[int, list[str]] = {}
+        for number, error in self.faults(session):
+            errors.setdefault(number, []).append(error)
+        query = "SELECT number, time, trial, playback FROM trials WHERE session = ? ORDER BY number"
+        return [
+            json.loads(trial)
+            | {"number": number, "time": time, "playback": json.loads(playback)}
+            | {"errors": errors.get(number, [])}
+            for number, time, trial, playback in self._run(query, (session.id,))
+        ]
+
+
+@contextmanager
+def writing(path: Path, simulated: bool = False) -> Iterator[Store]:
+    """One transaction, alone among writers. The file is made if need be."""
+    with about(path):
+        path.parent.mkdir(parents=True, exist_ok=True)
+    with _transaction(path, "BEGIN IMMEDIATE") as connection:
+        if not connection.execute("SELECT 1 FROM sqlite_master").fetchone():
+            for statement in _SCHEMA.split(";"):
+                connection.execute(statement)
+            connection.execute("INSERT INTO about VALUES (?)", (simulated,))
+            connection.execute(f"PRAGMA user_version = {VERSION}")
+        yield _checked(connection, simulated)
+
+
+@contextmanager
+def reading(path: Path, simulated: bool = False) -> Iterator[Store]:
+    """A server waits to write meanwhile, so take what is needed and leave."""
+    if not path.is_file():
+        cause = "footslip study simulate makes some" if simulated else "nobody has taken part yet"
+        raise FootslipError(f"there are no results; {cause}", file=str(path.parent.parent))
+    with _transaction(path, "BEGIN") as connection:
+        yield _checked(connection, simulated)
+
+
+@contextmanager
+def _transaction(path: Path, begin: str) -> Iterator[sqlite3.Connection]:
+    try:
+        opened = sqlite3.connect(path, timeout=PATIENCE, isolation_level=None)
+        with closing(opened) as connection, connection:
+            connection.execute("PRAGMA synchronous = EXTRA")
+            connection.execute(begin)
+            yield connection
+    except sqlite3.Error as error:
+        raise FootslipError(str(error), file=str(path)) from error
+
+
+def _checked(connection: sqlite3.Connection, simulated: bool) -> Store:
+    (version,) = connection.execute("PRAGMA user_version").fetchone()
+    if version != VERSION:
+        later = version > VERSION
+        raise sqlite3.DataError(
+            "these results need a later Footslip" if later else "these are not Footslip's results"
+        )
+    if connection.execute("SELECT simulated FROM about").fetchone() != (simulated,):
+        kinds = ("real", "simulated")
+        raise sqlite3.DataError(f"these results are {kinds[not simulated]}, not {kinds[simulated]}")
+    return Store(connection)

@@ -1,0 +1,71 @@
+"""Sets that need no Blender, and observers who follow a script."""
+
+import hashlib
+import json
+
+from footslip_addon.experiment.forms import PLAYBACK
+from footslip_addon.experiment.protocol import make_protocol
+from footslip_addon.experiment.reception import Reception
+from footslip_addon.experiment.sets import open_set
+from footslip_addon.experiment.store import database_of
+from footslip_addon.study.folder import MANIFEST, SetFolder
+from footslip_addon.study.preset_files import presets
+from footslip_addon.study.reader import read_study
+from footslip_addon.study.tables import publishable, settings_in
+
+from .studies import written
+
+VERSIONS = {"footslip": "0.1.0", "blender": "4.3.2"}
+SMOOTH = dict.fromkeys(PLAYBACK, 0) | {"response_ms": 700, "frames": 60, "pixel_ratio": 1}
+SMOOTH |= {"clip_width": 480, "clip_height": 360, "window_width": 1280, "window_height": 720}
+
+
+def preset(name, *edits):
+    text = presets()[name].read_text(encoding="utf-8")
+    for old, new in edits:
+        assert old in text
+        text = text.replace(old, new)
+    return text
+
+
+def _clips(study, width=480, height=360):
+    keys = [hashlib.sha256(repr(cell.values).encode()).hexdigest()[:20] for cell in study.cells]
+    return [
+        {"factors": cell.factors, "file": SetFolder.name_of(key), "width": width, "height": height}
+        for cell, key in zip(study.cells, keys, strict=True)
+    ]
+
+
+def protocol_of(folder, text):
+    study = read_study(written(folder, text))
+    clips = [clip | {"sha256": None, "seconds": 2.0} for clip in _clips(study)]
+    return make_protocol(study.title, clips, settings_in(study.tables)[0])
+
+
+def unrendered_set(folder, text, video=b"", frames=60, size=(480, 360)):
+    """folder/set, from folder/study.toml. Each clip is `video` with a box that names it."""
+    study, made = read_study(written(folder, text)), SetFolder(folder / "set")
+    made.claim(study.path, VERSIONS, force=False)
+    clips = _clips(study, *size)
+    for clip in clips:
+        key = clip["file"][6:-4]
+        (folder / "draft").write_bytes(video + b"\0\0\0\x1cfree" + key.encode())
+        made.receive(key, folder / "draft", {}, 0)
+        clip |= {"sha256": made.record(key)["sha256"], "frames": frames, "fps": 30}
+        clip |= {"engine": "cycles", "samples": 8, "device": "CPU", "settings": {}, "notes": []}
+    made.set_aside({clip["file"][6:-4] for clip in clips})
+    manifest = {"version": 1, "title": study.title, "study": study.path.name, "complete": True}
+    manifest |= {"design": study.digest, **publishable(study.tables), "versions": VERSIONS}
+    manifest |= {"engine": "cycles", "device": "CPU", "notes": [], "clips": clips, "missing": []}
+    (made.path / MANIFEST).write_text(json.dumps(manifest))
+    return made.path
+
+
+def reception_of(folder):
+    return Reception(database_of(folder), open_set(folder).protocol(), lambda _: None)
+
+
+def answer_to(view, token, answer):
+    trial = view["trial"]
+    playback = SMOOTH | {"played": len(trial["clips"]) + len(trial["references"])}
+    return {"token": token, "number": view["number"], "answer": answer, "playback": playback}
