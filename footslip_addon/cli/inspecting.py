@@ -3,30 +3,33 @@
 import json
 from argparse import Namespace
 from collections.abc import Iterator
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
 from ..errors import FootslipError, about
 from ..feet.capture import Capture, ImportSettings, open_capture
+from ..feet.measured import entry_of, read_all
 from ..feet.report import ON_THE_SPOT, Report, analyze
 from ..feet.skating import Skating, measure_skating
-from ..feet.thresholds import CONTEXTS, describe
 from ..files import check_output
 from . import console
-from .inputs import Inputs, gather
+from .inputs import gather
 from .page import Page
 from .page_section import leg_lines
 
 JSON_VERSION = 1
+THEIRS, YOURS = "published threshold (measured on straight walks)", "threshold of your own"
 
 
 def inspect(args: Namespace) -> int:
     settings = ImportSettings.taken_from(args)
     if args.fail_above is not None and not args.fail_above >= 0:
         raise FootslipError(f"fail-above must be 0 mm or more, not {args.fail_above:g}")
-    inputs, page = gather(args.files), Page(args.files)
+    measured = read_all(args.context)
+    inputs, page = gather(args.files), Page(args.files, measured)
     if args.report:
-        _check_report(args.report, args.force, inputs)
+        _check_report(args.report, args.force, [*inputs.names, *args.context])
     for error in inputs.errors:
         page.add_error(error)
 
@@ -36,7 +39,7 @@ def inspect(args: Namespace) -> int:
         except FootslipError as error:
             page.add_error(error)
             raise
-        report = analyze(capture.gait)
+        report = analyze(capture.gait, measured)
         skating = measure_skating(capture.gait, settings.floor_height() is not None)
         if args.report:
             page.add(file, capture, report, skating)
@@ -59,16 +62,17 @@ def inspect(args: Namespace) -> int:
     return status
 
 
-def _check_report(path: Path, force: bool, inputs: Inputs) -> None:
+def _check_report(path: Path, force: bool, inputs: list[Path]) -> None:
     with about(path):
         # Or `--report *.bvh --force` would write the page over the first capture.
         if path.suffix.lower() not in (".html", ".htm") or path.is_dir():
             raise FootslipError("the report must be an .html file")
-    check_output(path, force, inputs.names)
+    check_output(path, force, inputs)
 
 
 def _as_json(file: Path, capture: Capture, report: Report, skating: Skating) -> dict[str, Any]:
     clip, space = capture.clip, capture.space
+    measured = {key: entry_of(each) for key, each in report.contexts.items() if each.measured}
     return {
         "version": JSON_VERSION,
         "file": str(file),
@@ -81,6 +85,7 @@ def _as_json(file: Path, capture: Capture, report: Report, skating: Skating) -> 
         "leg_length_m": round(capture.gait.leg_length, 4),
         "legs": {leg.name: leg.joint_names(clip.skeleton) for leg in capture.gait.legs},
         **report.as_json(capture.first_frame),
+        **({"measured_contexts": measured} if measured else {}),
         "skating": skating.as_json(),
         "notes": list(capture.notes),
     }
@@ -95,6 +100,7 @@ def _as_text(file: Path, capture: Capture, report: Report, skating: Skating) -> 
         yield f"  {ON_THE_SPOT}"
     if not report.steps:
         return
+    labels = _labels(report)
     width = max(len(f"{leg.name} (cut)") for leg in capture.gait.legs)
     yield f"\n  {'foot':<{width}}{'frames':>14}  slip mm  mm per step  direction    noticeable on"
     for judged in report.steps:
@@ -103,10 +109,24 @@ def _as_text(file: Path, capture: Capture, report: Report, skating: Skating) -> 
         foot = judged.foot + " (cut)" * (not step.stance.whole)
         yield (
             f"  {foot:<{width}}{frames:>14}{step.slip_mm:>9.1f}{step.slip_per_step_mm:>13.1f}"
-            f"  {step.direction:<13}{', '.join(judged.noticeable_on) or '-'}"
+            f"  {step.direction:<13}{', '.join(labels[c] for c in judged.noticeable_on) or '-'}"
         )
-    yield "\n  Steps past each published threshold (measured on straight walks):"
-    for context, source in CONTEXTS.items():
-        yield f"  {context:<14}{report.noticeable(context):>3} of {len(report.steps)}  {source}"
-        yield f"{'':<16}{', '.join(describe(context))}"
+    yield from _counts(report, labels)
     yield ""
+
+
+def _labels(report: Report) -> dict[str, str]:
+    """Measured contexts go by number, since their names are long and may hold commas."""
+    measured = (key for key, context in report.contexts.items() if context.measured)
+    numbered = {key: f"measured-{n}" for n, key in enumerate(measured, 1)}
+    return {key: numbered.get(key, key) for key in report.contexts}
+
+
+def _counts(report: Report, labels: dict[str, str]) -> Iterator[str]:
+    for measured, contexts in groupby(report.contexts.values(), lambda each: each.measured):
+        yield f"\n  Steps past each {YOURS if measured else THEIRS}:"
+        for context in contexts:
+            count = f"{report.noticeable(context.key):>3} of {len(report.steps)}"
+            source = f'"{context.name}", from ' * measured + context.source
+            yield f"  {labels[context.key]:<14}{count}  {source}"
+            yield f"{'':<16}{', '.join(context.describe())}"

@@ -1,6 +1,6 @@
 """The page that `inspect --report` writes: one HTML file that loads nothing else."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from .. import VERSION
@@ -9,7 +9,7 @@ from ..feet.capture import Capture
 from ..feet.levels import LEVELS
 from ..feet.report import Report
 from ..feet.skating import Skating
-from ..feet.thresholds import CONTEXTS, describe
+from ..feet.thresholds import PUBLISHED, ViewingContext
 from ..files import atomic
 from ..markup import Html, asset, head, join, table, tag, void
 from ..words import counted
@@ -18,8 +18,8 @@ from .page_section import FILE_COLUMNS, WORST, Section, section
 
 WITHOUT_SCRIPT = "tr[hidden] { display: table-row; } .tools, .unfold { display: none; }"
 CAVEAT = (
-    "The thresholds were measured on straight walks. For turns, runs, stairs and dance they are "
-    "only a guide."
+    "thresholds were measured on straight walks. For turns, runs, stairs and dance they are only "
+    "a guide."
 )
 TERMS = {
     "Slip": "The farthest that a foot's supporting point gets from where it landed, in one step.",
@@ -40,9 +40,10 @@ HEIGHTS = {
 
 
 class Page:
-    def __init__(self, paths: list[Path]) -> None:
+    def __init__(self, paths: list[Path], measured: Sequence[ViewingContext]) -> None:
         more = f" and {len(paths) - 1} more" * (len(paths) > 1)
         self._title = f"Foot slip in {paths[0]}{more}"
+        self._measured = measured
         self._sections: list[Section] = []
         self._errors: list[FootslipError] = []
         self._terms = dict(TERMS)
@@ -70,9 +71,9 @@ class Page:
         yield "<body>"
         yield tag("svg", tag("defs", SOLE), class_="shapes", aria_hidden="true")
         yield tag("h1", "Footslip report")
-        yield tag("p", f"{self.summary()}. {CAVEAT}")
+        yield tag("p", f"{self.summary()}. The {'published ' * bool(self._measured)}{CAVEAT}")
         if self._sections:
-            yield _legend()
+            yield _legend([*PUBLISHED.values(), *self._measured])
         yield "<main>"
         if self._errors:
             causes = (tag("li", str(error)) for error in self._errors)
@@ -105,7 +106,7 @@ def _head(title: str) -> Html:
     )
 
 
-def _legend() -> Html:
+def _legend(contexts: list[ViewingContext]) -> Html:
     def key(words: str, shape: Html, **attributes: object) -> Html:
         picture = tag("svg", shape, viewBox="-.3 -.35 1.8 .7", aria_hidden="true")
         return tag("li", picture, words, **attributes)
@@ -117,11 +118,11 @@ def _legend() -> Html:
     keys.append(key("Slide", line("trail")))
     keys.append(key("Hips, from the dot", join(line("hips"), line("start", "0 0 0 0"))))
     choice = tag(
-        "select", (tag("option", name) for name in CONTEXTS), id="context", autocomplete="off"
+        "select", (tag("option", each.key) for each in contexts), id="context", autocomplete="off"
     )
     studies = (
-        tag("span", f"{source}. Thresholds: {', '.join(describe(name))}.", hidden=n > 0)
-        for n, (name, source) in enumerate(CONTEXTS.items())
+        tag("span", f"{each.source}. Thresholds: {', '.join(each.describe())}.", hidden=n > 0)
+        for n, each in enumerate(contexts)
     )
     return tag(
         "header",

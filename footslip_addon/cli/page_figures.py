@@ -9,7 +9,6 @@ from ..feet.foot import BALL, HEEL
 from ..feet.gait import Gait
 from ..feet.levels import LEVELS
 from ..feet.report import JudgedStep
-from ..feet.thresholds import CONTEXTS
 from ..markup import Html, join, tag
 from ..motion import rotations as rot
 from ..motion.rotations import Array
@@ -47,7 +46,8 @@ class Mark:
 def mark(judged: JudgedStep, number: int, first_frame: int) -> Mark:
     stance = judged.step.stance
     frames = f"{first_frame + stance.start}–{first_frame + stance.off - 1}"
-    return Mark(judged, number, frames, [list(LEVELS).index(judged.level(c).key) for c in CONTEXTS])
+    ranks = [list(LEVELS).index(judged.level(context).key) for context in judged.verdicts]
+    return Mark(judged, number, frames, ranks)
 
 
 def level_attributes(ranks: list[int]) -> dict[str, object]:

@@ -11,7 +11,6 @@ from ..feet.capture import Capture
 from ..feet.levels import LEVELS
 from ..feet.report import ON_THE_SPOT, Report
 from ..feet.skating import Skating
-from ..feet.thresholds import CONTEXTS
 from ..markup import Column, Html, join, table, tag, void
 from ..words import counted
 from .page_figures import Mark, floor_plan, level_attributes, mark, timeline
@@ -92,7 +91,7 @@ def _file_cells(
 ) -> list[tuple[str, dict[str, str]]]:
     """The text and attributes under each of the columns after the file's name."""
     clip, slip = capture.gait.clip, report.spread("slip_mm")
-    counts = [str(report.noticeable(context)) for context in CONTEXTS]
+    counts = [str(report.noticeable(context)) for context in report.contexts]
     return [
         (f"{len(clip) / clip.fps:.1f}", {}),
         (str(len(report.steps)), {}),

@@ -1,5 +1,6 @@
 """A clip's slip with the thresholds applied: what `inspect` prints and the panel lists."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,7 +10,7 @@ from ..words import counted
 from .gait import Gait
 from .levels import Level, level_of
 from .measure import Step, measure_steps, reportable, whole_if_any
-from .thresholds import CONTEXTS, Verdict, judge
+from .thresholds import PUBLISHED, Verdict, ViewingContext
 
 ON_THE_SPOT = "The clip walks on the spot, so its feet slide by a whole step."
 
@@ -18,7 +19,7 @@ ON_THE_SPOT = "The clip walks on the spot, so its feet slide by a whole step."
 class JudgedStep:
     step: Step
     foot: str
-    verdicts: dict[str, Verdict | None]  # by context
+    verdicts: dict[str, Verdict | None]  # by the key of each context
 
     @property
     def noticeable_on(self) -> list[str]:
@@ -32,6 +33,7 @@ class JudgedStep:
 class Report:
     steps: list[JudgedStep]
     on_the_spot: bool
+    contexts: dict[str, ViewingContext]  # by key, the published ones first
 
     def spread(self, measure: str) -> dict[str, float]:
         steps = [judged.step for judged in self.steps]
@@ -57,19 +59,20 @@ class Report:
             "steps": [_step_json(judged, first_frame) for judged in self.steps],
             "slip_mm": self.spread("slip_mm"),
             "slip_per_step_mm": self.spread("slip_per_step_mm"),
-            "noticeable_steps": {context: self.noticeable(context) for context in CONTEXTS},
+            "noticeable_steps": {key: self.noticeable(key) for key in self.contexts},
             "on_the_spot": self.on_the_spot,
         }
 
 
-def analyze(gait: Gait) -> Report:
+def analyze(gait: Gait, measured: Iterable[ViewingContext] = ()) -> Report:
+    contexts = PUBLISHED | {context.key: context for context in measured}
     judged = []
     for step in reportable(measure_steps(gait), gait.clip.fps):
         stance = step.stance
-        length = 1e3 * stance.step_length
-        verdicts = {c: judge(c, step.direction, step.slip_per_step_mm, length) for c in CONTEXTS}
+        slip = step.direction, step.slip_per_step_mm, 1e3 * stance.step_length
+        verdicts = {key: context.judge(*slip) for key, context in contexts.items()}
         judged.append(JudgedStep(step, gait.legs[stance.foot].name, verdicts))
-    return Report(judged, gait.on_the_spot)
+    return Report(judged, gait.on_the_spot, contexts)
 
 
 def _step_json(judged: JudgedStep, first_frame: int) -> dict[str, Any]:

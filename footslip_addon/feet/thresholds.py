@@ -1,23 +1,18 @@
-"""Published thresholds for seeing slip. All were measured on straight walks.
+"""Viewing contexts: thresholds for seeing slip, with the conditions that they hold in.
 
-The two studies asked different questions, so their contexts are shown apart and never merged.
+Studies ask different questions, so their contexts are shown apart and never merged. The published
+ones were all measured on straight walks.
 """
 
 from dataclasses import dataclass
+from statistics import NormalDist
 
-# Context -> direction -> the 50% point and the just noticeable difference, in mm per step.
-PRAZAK = {
-    "grid": {"gliding": (21, 7), "moonwalking": (11, 5), "outwards": (6, 2), "inwards": (5, 1)},
-    "plain": {"gliding": (84, 27), "moonwalking": (21, 9), "outwards": (18, 5), "inwards": (14, 5)},
-}
-# Context -> the 50% point as a percentage of the true speed. Only slowed roots were shown.
-STRAWN = {"still-camera": 17.1, "moving-camera": 43.9}
-
-CONTEXTS = {
-    "grid": "Pražák 2011: 10 cm grid floor, told what to look for",
-    "plain": "Pražák 2011: plain floor, told what to look for",
-    "still-camera": "Strawn 2006: same or different, still camera",
-    "moving-camera": "Strawn 2006: same or different, camera at 2.1 m/s (inconclusive)",
+DIRECTIONS = ("gliding", "moonwalking", "outwards", "inwards")
+UNITS = ("mm", "%")  # per step, or of the step's length
+# The chance of noticing, by how many JNDs the slip is past the 50% point.
+CURVES = {
+    "logistic": lambda past: 1 / (1 + 3 ** min(-past, 600)),  # more would overflow
+    "normal": lambda past: NormalDist().cdf(past * NormalDist().inv_cdf(0.75)),
 }
 
 
@@ -28,18 +23,77 @@ class Verdict:
     probability: float | None  # of noticing, where the study gives a curve
 
 
-def judge(context: str, direction: str, slip_mm: float, step_length_mm: float) -> Verdict | None:
-    """How slip per step compares with a context's threshold; None if the study has none for it."""
-    if direction in PRAZAK.get(context, ()):
-        point, spread = PRAZAK[context][direction]
-        return Verdict(point, slip_mm >= point, 1 / (1 + 3 ** ((point - slip_mm) / spread)))
-    if context in STRAWN and direction == "moonwalking" and step_length_mm > 0:
-        threshold = STRAWN[context] / 100 * step_length_mm
-        return Verdict(threshold, slip_mm >= threshold, None)
-    return None
+@dataclass(frozen=True)
+class Threshold:
+    direction: str
+    point: float  # noticed half of the time
+    jnd: float | None = None  # from there to 75%
+    unit: str = "mm"
+    curve: str | None = None
+
+    def judge(self, slip_mm: float, step_length_mm: float) -> Verdict | None:
+        if self.unit == "%" and not step_length_mm > 0:
+            return None
+        point_mm, slip = self.point, slip_mm
+        if self.unit == "%":
+            point_mm, slip = self.point / 100 * step_length_mm, 100 * slip_mm / step_length_mm
+        chance = None
+        if self.curve and self.jnd:
+            chance = CURVES[self.curve]((slip - self.point) / self.jnd)
+        return Verdict(point_mm, slip_mm >= point_mm, chance)
+
+    def __str__(self) -> str:
+        amount = " ± ".join(f"{float(f'{n:.3g}'):g}" for n in (self.point, self.jnd) if n)
+        return f"{self.direction} {amount}{' mm' if self.unit == 'mm' else '% of the speed'}"
 
 
-def describe(context: str) -> list[str]:
-    if context in STRAWN:
-        return [f"moonwalking {STRAWN[context]}% of the speed"]
-    return [f"{way} {point} ± {spread} mm" for way, (point, spread) in PRAZAK[context].items()]
+@dataclass(frozen=True)
+class ViewingContext:
+    name: str
+    source: str
+    thresholds: tuple[Threshold, ...]
+    study: str | None = None  # the title of the user's own study; None if published
+
+    @property
+    def measured(self) -> bool:
+        return self.study is not None
+
+    @property
+    def key(self) -> str:
+        """Whatever a user calls a context, this is no published one's."""
+        return f"measured: {self.name}" if self.measured else self.name
+
+    def judge(self, direction: str, slip_mm: float, step_length_mm: float) -> Verdict | None:
+        """How slip per step compares with the threshold; None if there is none for it."""
+        own = next((each for each in self.thresholds if each.direction == direction), None)
+        return own.judge(slip_mm, step_length_mm) if own else None
+
+    def describe(self) -> list[str]:
+        return [str(threshold) for threshold in self.thresholds]
+
+
+def _prazak(name: str, floor: str, *pairs: tuple[float, float]) -> ViewingContext:
+    """`pairs` has each direction's 50% point and JND."""
+    thresholds = tuple(
+        Threshold(direction, point, jnd, curve="logistic")
+        for direction, (point, jnd) in zip(DIRECTIONS, pairs, strict=True)
+    )
+    return ViewingContext(name, f"Pražák 2011: {floor} floor, told what to look for", thresholds)
+
+
+def _strawn(name: str, camera: str, percent: float) -> ViewingContext:
+    """Only slowed roots were shown."""
+    thresholds = (Threshold("moonwalking", percent, unit="%"),)
+    return ViewingContext(name, f"Strawn 2006: same or different, {camera}", thresholds)
+
+
+# A .blend stores the choice by its position, so add new ones at the end.
+PUBLISHED = {
+    context.key: context
+    for context in (
+        _prazak("grid", "10 cm grid", (21, 7), (11, 5), (6, 2), (5, 1)),
+        _prazak("plain", "plain", (84, 27), (21, 9), (18, 5), (14, 5)),
+        _strawn("still-camera", "still camera", 17.1),
+        _strawn("moving-camera", "camera at 2.1 m/s (inconclusive)", 43.9),
+    )
+}

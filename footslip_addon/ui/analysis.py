@@ -9,9 +9,9 @@ from bpy.types import Action, Object
 
 from ..feet.gait import Gait
 from ..feet.ground import SOLE
-from ..feet.levels import NOTICEABLE
+from ..feet.levels import NOTICEABLE, UNJUDGED, level_of
 from ..feet.report import ON_THE_SPOT, JudgedStep, analyze
-from ..feet.thresholds import CONTEXTS
+from ..feet.thresholds import PUBLISHED, ViewingContext
 from ..motion.rotations import Array
 from ..scene import compat, sight
 from ..scene.rig import Rig
@@ -70,7 +70,8 @@ def _fill(row: Any, judged: JudgedStep, frames: Array, to_world: Array, sole: fl
     row.foot, row.direction = judged.foot, step.direction
     row.start, row.end = round(frames[step.stance.start]), round(frames[step.stance.off - 1])
     row.slip_mm, row.slip_per_step_mm = step.slip_mm, step.slip_per_step_mm
-    row.levels = " ".join(judged.level(context).key for context in CONTEXTS)
+    row.step_length_mm = 1e3 * step.stance.step_length
+    row.levels = " ".join(judged.level(context).key for context in PUBLISHED)
     footprint = step.footprint.copy()
     footprint[:, 2] = min(footprint[0, 2] + sole, footprint[1, 2]) - sole / 2
     along = np.linspace(0, len(step.slide) - 1, TRAIL_POINTS).round().astype(int)
@@ -89,11 +90,23 @@ def _renewed(obj: Object) -> None:
     redraw()
 
 
-def level_key(step: Any, context: str) -> str:
-    return str(dict(zip(CONTEXTS, step.levels.split(), strict=False)).get(context, "unjudged"))
+def level_key(step: Any, context: ViewingContext) -> str:
+    """A measured context may have been loaded since the analysis, so it judges the step now."""
+    if context.measured:
+        slip = step.direction, step.slip_per_step_mm
+        return level_of(context.judge(*slip, step.step_length_mm), *slip).key
+    stored = dict(zip(PUBLISHED, step.levels.split(), strict=False))
+    return str(stored.get(context.key, UNJUDGED.key))
 
 
-def is_noticeable(step: Any, context: str) -> bool:
+def lacks_lengths(obj: Object, context: ViewingContext) -> bool:
+    """Whether the context needs step lengths, and the steps are from a file that kept none."""
+    shares = [each.direction for each in context.thresholds if each.unit == "%"]
+    lacking = (step.step_length_mm < 0 for step in obj.footslip.steps if step.direction in shares)
+    return context.measured and any(lacking)
+
+
+def is_noticeable(step: Any, context: ViewingContext) -> bool:
     return level_key(step, context) == NOTICEABLE.key
 
 

@@ -8,16 +8,18 @@ import numpy as np
 from bpy.types import Object
 
 from ..feet.levels import LEVELS, UNJUDGED
-from . import analysis, painting
+from ..feet.thresholds import ViewingContext
+from . import analysis, contexts, painting
 from .shapes import Shapes
 
 HIDDEN = 0.45  # the opacity of what is behind a foot, or under a floor that is a little high
+LONGEST_NAME = 44  # characters of a context's, in the legend
 
 # The analysis that was last drawn -> its triangles, and how many steps each level has.
-_drawn: dict[tuple[int, str], tuple[Any, Counter[str]]] = {}
+_drawn: dict[tuple[int, ViewingContext], tuple[Any, Counter[str]]] = {}
 
 
-def step_shapes(obj: Object, viewing: str) -> Shapes:
+def step_shapes(obj: Object, viewing: ViewingContext) -> Shapes:
     shapes = Shapes()
     for step in obj.footslip.steps:
         footprint, slide = (np.reshape(values, (-1, 3)) for values in (step.footprint, step.trail))
@@ -31,10 +33,11 @@ def _shown() -> tuple[Any, Counter[str]] | None:
     wanted = state.show_overlay and context.space_data.overlay.show_overlays
     if not (wanted and obj and obj.footslip.steps):
         return None
-    if (key := (obj.footslip.revision, state.viewing)) not in _drawn:
+    viewing = contexts.chosen(context.scene)
+    if (key := (obj.footslip.revision, viewing)) not in _drawn:
         _drawn.clear()
-        counts = Counter(analysis.level_key(step, state.viewing) for step in obj.footslip.steps)
-        shapes = step_shapes(obj, state.viewing)
+        counts = Counter(analysis.level_key(step, viewing) for step in obj.footslip.steps)
+        shapes = step_shapes(obj, viewing)
         _drawn[key] = (painting.batch(shapes), painting.batch(shapes, HIDDEN)), counts
     return _drawn[key]
 
@@ -45,13 +48,23 @@ def draw_steps() -> None:
         painting.paint(shown[0][1], "GREATER")
 
 
+def _short_name(viewing: ViewingContext) -> str:
+    """Cut in the middle, since a study's contexts differ at their ends."""
+    name, half = viewing.name, LONGEST_NAME // 2
+    if not viewing.measured:
+        return name.replace("-", " ")
+    if len(name) > LONGEST_NAME:
+        name = f"{name[:half]}…{name[-half:]}"
+    return f"{name} (measured)"
+
+
 def draw_legend() -> None:
     if not (shown := _shown()):
         return
     counts, unit = shown[1], 20 * painting.ui_scale()
     levels = [level for level in LEVELS.values() if level is not UNJUDGED or counts[level.key]]
-    viewing = bpy.context.scene.footslip.viewing.replace("-", " ")
-    lines = [f"Slip, viewed on: {viewing}", *(f"{x.label}: {counts[x.key]}" for x in levels)]
+    name = _short_name(contexts.chosen(bpy.context.scene))
+    lines = [f"Slip, viewed on: {name}", *(f"{x.label}: {counts[x.key]}" for x in levels)]
     tools = next(region for region in bpy.context.area.regions if region.type == "TOOLS")
     left, top = tools.width + unit / 2, unit * (len(lines) + 3)  # over the redo panel's title
     shapes, width = Shapes(), max(map(painting.width_of, lines)) + 3 * unit

@@ -6,6 +6,7 @@ import bpy
 
 from . import (
     background,
+    context_operators,
     edit_operators,
     figure_operators,
     file_operators,
@@ -27,7 +28,7 @@ from . import (
 _OPERATORS = (file_operators, slip_operators, guide_operators, scene_operators, render_operators)
 _STUDY = (study_file_operators, study_operators)
 _MAKING = (edit_operators, figure_operators, match_operators)
-_MODULES = (state, *_OPERATORS, *_MAKING, *_STUDY, background, timeline, panels)
+_MODULES = (state, *_OPERATORS, context_operators, *_MAKING, *_STUDY, background, timeline, panels)
 _CLASSES = [cls for module in _MODULES for cls in module.CLASSES]
 _DRAWINGS = (
     (bpy.types.SpaceView3D, overlay.draw_steps, "POST_VIEW"),

@@ -24,7 +24,7 @@ BARELY_BETTER = 0.9  # of the slip before
 
 
 class FOOTSLIP_OT_analyze(RigOperator):
-    """Find each step, measure its slip, and hold it against the published thresholds"""
+    """Find each step, measure its slip, and hold it against the thresholds"""
 
     bl_idname = "footslip.analyze"
     bl_label = "Analyze"

@@ -4,10 +4,10 @@ from typing import Any
 
 from bpy.types import Context, Object, UILayout, UIList
 
-from ..feet.thresholds import CONTEXTS, describe
-from . import analysis, guides
+from ..feet.thresholds import ViewingContext
+from . import analysis, contexts, guides
 from .base import active_armature, why_no_rig
-from .widgets import Tab, fields, paragraph
+from .widgets import Tab, paragraph
 
 FINEST = 1 / 60  # degrees that an eye resolves
 NEW_CONTACT = 10  # frames
@@ -23,7 +23,7 @@ def chosen_step(obj: Object) -> Any:
     return state.steps[state.active_step] if 0 <= state.active_step < len(state.steps) else None
 
 
-def shows_in_shot(step: Any, viewing: str) -> bool:
+def shows_in_shot(step: Any, viewing: ViewingContext) -> bool:
     large = step.in_frame and step.pixels >= 1 and step.visual_angle >= FINEST
     return bool(large and analysis.is_noticeable(step, viewing))
 
@@ -43,7 +43,7 @@ class FOOTSLIP_UL_steps(UIList):
         _owner: Any,
         _name: str,
     ) -> None:
-        viewing, out = context.scene.footslip.viewing, state.camera and not step.in_frame
+        viewing, out = contexts.chosen(context.scene), state.camera and not step.in_frame
         seen, amount = analysis.is_noticeable(step, viewing), _amount(step.slip_per_step_mm, "mm")
         remark = "" if step.direction == "none" else step.direction
         if self.list_id == "shot":
@@ -88,9 +88,24 @@ class FOOTSLIP_PT_slip(Tab):
         state = obj.footslip
         paragraph(layout, context, state.summary)
         layout.template_list("FOOTSLIP_UL_steps", "", state, "steps", state, "active_step", rows=4)
-        fields(layout, shown, "viewing")
-        seen = sum(analysis.is_noticeable(step, shown.viewing) for step in state.steps)
+        viewing = contexts.chosen(context.scene)
+        _chooser(layout, shown, viewing)
+        seen = sum(analysis.is_noticeable(step, viewing) for step in state.steps)
         layout.label(text=f"{seen} of {len(state.steps)} steps noticeable", icon="HIDE_OFF")
+        if analysis.lacks_lengths(obj, viewing):
+            paragraph(
+                layout.box(), context, "Analyze again: this context needs the steps' lengths."
+            )
+
+
+def _chooser(layout: UILayout, shown: Any, viewing: ViewingContext) -> None:
+    column = layout.column(align=True)
+    column.label(text="Viewed On")
+    row = column.row(align=True)
+    row.prop(shown, "viewing", text="")
+    row.operator("footslip.load_context", text="", icon="FILEBROWSER")
+    if viewing.measured:
+        row.operator("footslip.remove_context", text="", icon="X")
 
 
 class _UnderSlip(Tab):
@@ -118,7 +133,8 @@ class FOOTSLIP_PT_in_shot(_OfSteps):
                 "Give the scene a camera that is neither panoramic nor disabled, and Analyze.",
             )
             return
-        seen = sum(shows_in_shot(step, shown.viewing) for step in state.steps)
+        viewing = contexts.chosen(context.scene)
+        seen = sum(shows_in_shot(step, viewing) for step in state.steps)
         out = sum(not step.in_frame for step in state.steps)
         summary = f"{state.camera}: {seen} noticeable and large enough to see, {out} off frame."
         paragraph(layout, context, summary)
@@ -126,7 +142,8 @@ class FOOTSLIP_PT_in_shot(_OfSteps):
             "FOOTSLIP_UL_steps", "shot", state, "steps", state, "active_step", rows=3
         )
         layout.prop(shown, "screen_angle")
-        caveat = "This is geometry on top of thresholds that were measured for straight walks."
+        basis = "your study's clips" if viewing.measured else "straight walks"
+        caveat = f"This is geometry on top of thresholds that were measured for {basis}."
         paragraph(layout.box(), context, caveat)
 
 
@@ -154,9 +171,12 @@ class FOOTSLIP_PT_thresholds(_UnderSlip):
     bl_label = "Thresholds"
 
     def draw(self, context: Context) -> None:
-        viewing = context.scene.footslip.viewing
-        paragraph(self.layout, context, f"{CONTEXTS[viewing]}. Per step, on straight walks.")
-        paragraph(self.layout.box(), context, "\n".join(describe(viewing)))
+        viewing = contexts.chosen(context.scene)
+        about = f"{viewing.source}. Per step, on straight walks."
+        if viewing.measured:
+            about = f"Measured: {viewing.name}\n{viewing.source}. Per step."
+        paragraph(self.layout, context, about)
+        paragraph(self.layout.box(), context, "\n".join(viewing.describe()))
 
 
 CLASSES = (

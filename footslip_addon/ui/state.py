@@ -10,7 +10,6 @@ from ..edit.catalogue import EDITS
 from ..feet.clean_settings import CleanSettings
 from ..feet.inject import InjectSettings
 from ..feet.legs import LegSettings
-from ..feet.thresholds import CONTEXTS
 from ..options import Settings
 from ..render.settings import RenderSettings
 from ..scene import crowd_settings as crowds
@@ -18,7 +17,7 @@ from ..scene.atlas import ImpostorSettings
 from ..scene.fabric import SweepSettings
 from ..scene.settings import CameraSettings, CharacterSettings, StageSettings
 from ..soccer.settings import MatchSettings
-from . import preview
+from . import contexts, preview
 from .analysis import TRAIL_POINTS
 from .edit_operators import with_edit
 from .guide_operators import foot_names
@@ -84,6 +83,14 @@ _GROUPS = {
 }
 
 
+_CONTEXT = _record(
+    "context",
+    number=props.IntProperty(),  # in the chooser
+    study=props.StringProperty(),
+    entry=props.StringProperty(),  # JSON, as in a study's results
+)
+
+
 class FOOTSLIP_PG_scene(PropertyGroup):
     pass
 
@@ -91,10 +98,11 @@ class FOOTSLIP_PG_scene(PropertyGroup):
 declare(
     FOOTSLIP_PG_scene,
     version=props.IntProperty(),
+    contexts=props.CollectionProperty(type=_CONTEXT),  # the measured ones
     viewing=props.EnumProperty(
         name="Viewed On",
-        description="The published study whose thresholds the steps are held against",
-        items=[(key, key.replace("-", " ").title(), text) for key, text in CONTEXTS.items()],
+        description="The study whose thresholds the steps are held against",
+        items=contexts.items,
         update=_shown,
         options=set(),
     ),
@@ -142,7 +150,8 @@ declare(
     slip_mm=props.FloatProperty(),
     slip_per_step_mm=props.FloatProperty(),
     direction=props.StringProperty(),
-    levels=props.StringProperty(),  # a level's key for each context, with spaces between
+    step_length_mm=props.FloatProperty(default=-1),  # older files have none
+    levels=props.StringProperty(),  # a level's key for each published context, with spaces between
     footprint=props.FloatVectorProperty(size=6),  # heel and ball, in the world
     trail=props.FloatVectorProperty(size=3 * TRAIL_POINTS),  # from the ball
     in_frame=props.BoolProperty(),
@@ -230,4 +239,11 @@ _RECORDS = (_FOOT, _CONTACT, _RANGE, _ACTION, _GUIDE)
 for _cls in (FOOTSLIP_PG_step, *_RECORDS, FOOTSLIP_PG_object):
     allow_overrides(_cls)
 
-CLASSES = (*_GROUPS.values(), FOOTSLIP_PG_scene, FOOTSLIP_PG_step, *_RECORDS, FOOTSLIP_PG_object)
+CLASSES = (
+    *_GROUPS.values(),
+    _CONTEXT,
+    FOOTSLIP_PG_scene,
+    FOOTSLIP_PG_step,
+    *_RECORDS,
+    FOOTSLIP_PG_object,
+)

@@ -8,7 +8,7 @@ from bpy.types import Context, Event, Object, Operator
 
 from ..feet.levels import LEVELS
 from ..feet.strength import ALL_FEET
-from . import analysis, guides, painting
+from . import analysis, contexts, guides, painting
 from .shapes import INK, PAPER, Shapes, colour_of
 
 LANE, RULER, SCROLL_BAR, GRIP = 13, 23, 15, 6  # pixels at a UI scale of 1
@@ -70,9 +70,10 @@ def draw() -> None:
     dimming = 0.9 if context.scene.footslip.edit_contacts else 0.6
     for foot in lanes:
         shapes.box(*bar(foot, first, last, 0), (0.08, 0.08, 0.08, dimming))
+    viewing = contexts.chosen(context.scene)
     for step in obj.footslip.steps:
         if step.end >= first and step.start <= last:
-            level = LEVELS[analysis.level_key(step, context.scene.footslip.viewing)]
+            level = LEVELS[analysis.level_key(step, viewing)]
             shapes.box(*bar(step.foot, step.start, step.end, edge), colour_of(level))
             left, bottom, right, top = bar(step.foot, step.start, step.end, 2 * edge)
             shapes.box(left, bottom + level.fill * (top - bottom), right, top, INK)

@@ -12,7 +12,7 @@ import pytest
 
 from footslip_addon.cli import inspecting, page
 from footslip_addon.feet.levels import LEVELS
-from footslip_addon.feet.thresholds import CONTEXTS
+from footslip_addon.feet.thresholds import PUBLISHED
 
 from ..support.samples import DATA, REAL_FILES, ROOT, real, walk_text
 
@@ -82,7 +82,7 @@ def test_a_step_has_its_level_in_every_context(footslip):
     assert [mark.tag for mark in marks] == ["i", "use", "tr"]
     legend = [item.get("data-level") for item in root.find(".//*[@id='legend']")]
     contexts = [text(option) for option in root.find(".//*[@id='context']")]
-    expected = dict(zip(CONTEXTS, ["noticeable", "close", "unjudged", "unjudged"], strict=True))
+    expected = dict(zip(PUBLISHED, ["noticeable", "close", "unjudged", "unjudged"], strict=True))
     for mark in marks:
         ranks = zip(contexts, mark.get("data-ranks"), strict=True)
         assert {context: legend[int(rank)] for context, rank in ranks} == expected
@@ -196,7 +196,7 @@ def test_the_report_is_checked_before_the_work(options, cause, footslip):
 
 
 def test_a_report_is_replaced_whole_or_not_at_all(footslip, monkeypatch, tmp_path):
-    def interrupt():
+    def interrupt(*_):
         raise KeyboardInterrupt
 
     Path("a.html").write_text("precious")

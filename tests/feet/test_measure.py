@@ -6,7 +6,7 @@ import pytest
 from footslip_addon.feet.foot import BALL
 from footslip_addon.feet.measure import measure_steps
 from footslip_addon.feet.report import analyze
-from footslip_addon.feet.thresholds import judge
+from footslip_addon.feet.thresholds import PUBLISHED
 from footslip_addon.motion import rotations as rot
 
 from ..support.samples import gait_of, walk
@@ -68,7 +68,7 @@ def test_pivoting_on_the_ball_is_not_slip():
     ("direction", "levels"), [("gliding", (84, 111, 196)), ("moonwalking", (21, 30, 60))]
 )
 def test_probabilities_reproduce_the_levels_that_prazak_prints(direction, levels):
-    chances = [judge("plain", direction, mm, 742).probability for mm in levels]
+    chances = [PUBLISHED["plain"].judge(direction, mm, 742).probability for mm in levels]
     assert chances == pytest.approx([0.5, 0.75, 0.99], abs=0.002)
 
 

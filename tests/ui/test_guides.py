@@ -8,6 +8,7 @@ import pytest
 from bpy_extras.object_utils import world_to_camera_view
 from mathutils import Vector
 
+from footslip_addon.feet.thresholds import PUBLISHED
 from footslip_addon.ui import overlay, slip_panels, timeline
 
 from ..support.blender import heads
@@ -137,9 +138,9 @@ def test_slip_in_pixels_and_visual_angle_and_steps_out_of_frame(kind, scene):
             pixels = np.hypot(*(np.subtract(*ends)[:2] * (960, 540)))
             assert step.pixels == pytest.approx(pixels, rel=0.01)
             assert step.visual_angle == pytest.approx(40 * pixels / 960, rel=0.06)
-            assert slip_panels.shows_in_shot(step, "grid")
+            assert slip_panels.shows_in_shot(step, PUBLISHED["grid"])
         elif not any(0 < end.x < 1 for end in ends):
-            assert not (step.in_frame or slip_panels.shows_in_shot(step, "grid"))
+            assert not (step.in_frame or slip_panels.shows_in_shot(step, PUBLISHED["grid"]))
 
 
 def test_footprints_lie_where_the_feet_land_in_the_world(scene):
@@ -151,7 +152,7 @@ def test_footprints_lie_where_the_feet_land_in_the_world(scene):
     for step, run in zip(lefts, labels[0], strict=True):
         ball = points[run.start, names.index("LeftToeBase")]
         np.testing.assert_allclose(step.footprint[3:5], ball[:2], atol=0.2)
-    corners, colours = overlay.step_shapes(obj, "grid").arrays()
+    corners, colours = overlay.step_shapes(obj, PUBLISHED["grid"]).arrays()
     assert len(corners) == len(colours) > 0
     assert np.abs(corners[:, 2]).max() < 2
 

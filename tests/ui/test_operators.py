@@ -112,6 +112,7 @@ def test_every_grey_button_has_a_reason(scene):
         "import_bvh",
         "load_sample",
         "load_hop",
+        "load_context",
         "match",
         "new_study",
         "open_study",
@@ -119,7 +120,8 @@ def test_every_grey_button_has_a_reason(scene):
     }
     for op in grey.values():
         with pytest.raises(
-            RuntimeError, match=r"armature|no camera|Nothing is being|Open a study|No clip"
+            RuntimeError,
+            match=r"armature|no camera|Nothing is being|Open a study|No clip|No measured",
         ):
             op()
 
