@@ -8,7 +8,7 @@ import numpy as np
 from ..errors import FootslipError
 from ..motion import rotations as rot
 from ..motion import signals
-from ..motion.resampling import monotone
+from ..motion.resampling import hermite, monotone
 from ..motion.rotations import Array
 
 BETWEEN = 32  # points of a spline, from each that was given to the next
@@ -65,10 +65,10 @@ def spline(points: Array) -> Route:
         np.add.at(system, (own, other), 1 / chords)
         np.add.at(pulls, own, 3 * secants / chords[:, None])
     slopes = np.linalg.solve(system, pulls)
-    s = np.linspace(0, 1, BETWEEN, endpoint=False)[:, None, None]
-    bulge = s * (1 - s) * ((1 - s) * (slopes[starts] - secants) - s * (slopes[ends] - secants))
-    between = points[:-1] + chords[:, None] * (s * secants + bulge)
-    return Route(np.vstack([*between.swapaxes(0, 1), points[-1]]))
+    k, part = np.divmod(np.arange(count * BETWEEN), BETWEEN)
+    leans = slopes[k] * chords[k, None], slopes[ends[k]] * chords[k, None]
+    between = hermite((points[k], points[k + 1]), leans, part / BETWEEN)
+    return Route(np.vstack([between, points[-1]]))
 
 
 def seconds_needed(speeds: Array, length: float) -> float:

@@ -9,7 +9,8 @@ from .clip import Clip
 from .rotations import Array
 
 
-def _hermite(ends: tuple[Array, Array], slopes: tuple[Array, Array], share: Array) -> Array:
+def hermite(ends: tuple[Array, Array], slopes: tuple[Array, Array], share: Array) -> Array:
+    """Each row's cubic, that share of the way along. Slopes are per whole span."""
     s = share.reshape(-1, *[1] * (ends[0].ndim - 1))
     rise = ends[1] - ends[0]
     return (
@@ -24,7 +25,7 @@ def cubic(values: Array, rows: Array) -> Array:
         return values[whole]
     first, slopes = np.minimum(rows.astype(int), len(values) - 2), np.gradient(values, axis=0)
     ends, leans = ((each[first], each[first + 1]) for each in (values, slopes))
-    return _hermite(ends, leans, rows - first)
+    return hermite(ends, leans, rows - first)
 
 
 def resampled(clip: Clip, rows: Array, fps: float) -> Clip:
@@ -54,4 +55,4 @@ def monotone(pairs: Array, at: Array) -> Array:
     k = np.clip(np.searchsorted(keys, at, side="right") - 1, 0, len(widths) - 1)
     share = np.clip((at - keys[k]) / widths[k], 0, 1)
     leans = slopes[k] * widths[k], slopes[k + 1] * widths[k]
-    return _hermite((values[k], values[k + 1]), leans, share)
+    return hermite((values[k], values[k + 1]), leans, share)
