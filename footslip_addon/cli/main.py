@@ -20,7 +20,7 @@ from ..render.settings import RenderSettings
 from ..scene.settings import CameraSettings, CharacterSettings, StageSettings
 from ..soccer.settings import GENERATED, MatchSettings
 from ..study.preset_files import presets
-from . import editing, figures, inspecting, matches, rendering, studies, submitting
+from . import editing, experiments, figures, inspecting, matches, rendering, studies, submitting
 from .console import BAD_INPUT, complain
 from .flags import add_flags
 
@@ -132,7 +132,7 @@ def build_parser() -> argparse.ArgumentParser:
         )
         for name, about in (
             ("edit", "Edit motion, and plant its feet"),
-            ("study", "Describe a set of stimuli in one file, and render it"),
+            ("study", "Describe a perception study in one file, render it, run it and analyse it"),
         )
     }
     commands = families["edit"]
@@ -156,6 +156,12 @@ def build_parser() -> argparse.ArgumentParser:
     )
     sub.add_argument(
         "--dry-run", action="store_true", help="List the clips, with their time and disk use"
+    )
+
+    experiments.add_arguments(
+        command("serve", experiments.serve, "Run the study in a browser, and store the answers"),
+        command("export", experiments.export, "Write the results as CSV, or the study for JATOS"),
+        command("import", experiments.read_back, "Add results that were collected with JATOS"),
     )
 
     about = "Send the clips that a folder still lacks to Slurm, or print their commands"

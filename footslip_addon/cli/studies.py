@@ -4,12 +4,12 @@ from argparse import Namespace
 from typing import Any
 
 from ..errors import FootslipError
+from ..experiment.sets import notes_on
 from ..files import check_output
 from ..render.blenders import cores, rendering_version
 from ..study.batch import Batch, failure_lines
 from ..study.estimates import Estimates, baking
 from ..study.folder import SetFolder
-from ..study.manifest import changes
 from ..study.plan import Entry, Plan, Shard, make_plan, unusable, versions_with
 from ..study.preset_files import write_preset
 from ..study.reader import read_study
@@ -29,7 +29,7 @@ def render(args: Namespace) -> int:
     versions = _versions(folder, args.dry_run)
     folder.check(versions, args.force)
     plan = make_plan(study, versions)
-    console.notes(study.path, plan.notes + changes(plan, folder))
+    console.notes(study.path, notes_on(plan, folder))
     if args.dry_run:
         return _list(plan, folder, shard)
     with Batch(plan, folder, shard, args.workers, args.force, args.verbose) as batch:

@@ -8,11 +8,11 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from ..errors import FootslipError, about
+from ..experiment.sets import notes_on
 from ..render.blenders import rendering_version
 from ..study.batch import Batch
 from ..study.farm import Farm, FarmSettings
 from ..study.folder import SetFolder
-from ..study.manifest import changes
 from ..study.plan import make_plan, versions_with
 from ..study.reader import read_study
 from ..study.slurm import JobArray, find_sbatch
@@ -58,7 +58,7 @@ def submit(args: Namespace) -> int:
     # Tasks never get --force, so it must take effect here even if they are only printed.
     if claimed := bool(versions and (queueing or args.force)):
         folder.claim(file, plan.versions, args.force)
-    console.notes(file, plan.notes + changes(plan, folder))
+    console.notes(file, notes_on(plan, folder))
     complain_of(farm.failures)
 
     if not farm.left:

@@ -82,11 +82,12 @@ def planned_protocol(plan: Plan) -> Json:
         return make_protocol(plan.study.title, clips, settings_in(plan.study.tables)[0])
 
 
-def warnings(plan: Plan) -> list[str]:
-    """An experiment that does not fit its clips is told of early, but stops no render."""
+def notes_on(plan: Plan, folder: SetFolder) -> list[str]:
+    """Before rendering. An experiment that does not fit its clips is told of, but stops nothing."""
+    notes = plan.notes + manifest.changes(plan, folder)
     try:
         if "experiment" in plan.study.tables and all(entry.order for entry in plan.entries):
             planned_protocol(plan)
     except FootslipError as error:
-        return [f"The clips can be rendered, but not yet shown to observers: {error.cause}."]
-    return []
+        notes.append(f"The clips can be rendered, but not yet shown to observers: {error.cause}.")
+    return notes

@@ -49,7 +49,12 @@ def module_command(module: str, *arguments: str) -> list[str]:
     if program := _program():
         options = ["--background", "--factory-startup", "--python-exit-code", "1"]
         return [program, *options, "--python", str(LAUNCH), "--", module, *arguments]
-    return [sys.executable, "-P", str(LAUNCH), "--", module, *arguments]
+    return python_command(sys.executable, module, *arguments)
+
+
+def python_command(python: str, module: str, *arguments: str) -> list[str]:
+    """The same in a plain Python."""
+    return [python, "-P", str(LAUNCH), "--", module, *arguments]
 
 
 def rendering_version() -> str:

@@ -38,7 +38,7 @@ class Progress:
 
     def __str__(self) -> str:
         if not self.total:
-            return "Starting Blender"
+            return self.text or "Starting Blender"
         if self.seconds_left is None or self.done == self.total:
             return self.text
         return f"{self.text}, {clock(self.seconds_left)} left"

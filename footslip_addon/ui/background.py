@@ -10,9 +10,10 @@ from ..render.job import POLL, Job, Progress
 from ..scene import compat
 from ..study.batch import Batch
 from .base import FootslipOperator
+from .errands import Errand
 from .widgets import paragraph
 
-Work = Job | Batch
+Work = Job | Batch | Errand
 
 running: list[Work] = []  # the one background job, while it lasts
 

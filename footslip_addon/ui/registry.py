@@ -8,6 +8,7 @@ from . import (
     background,
     context_operators,
     edit_operators,
+    experiment_operators,
     figure_operators,
     file_operators,
     guide_operators,
@@ -26,7 +27,7 @@ from . import (
 )
 
 _OPERATORS = (file_operators, slip_operators, guide_operators, scene_operators, render_operators)
-_STUDY = (study_file_operators, study_operators)
+_STUDY = (study_file_operators, study_operators, experiment_operators)
 _MAKING = (edit_operators, figure_operators, match_operators)
 _MODULES = (state, *_OPERATORS, context_operators, *_MAKING, *_STUDY, background, timeline, panels)
 _CLASSES = [cls for module in _MODULES for cls in module.CLASSES]
@@ -71,6 +72,7 @@ def unregister() -> None:
     _undo.close()
     overlay.forget()
     background.stop()
+    experiment_operators.stop_server()
     study_preview.forget()
     bpy.types.TOPBAR_MT_file_export.remove(file_operators.export_entry)
     bpy.types.TOPBAR_MT_file_import.remove(file_operators.import_entry)

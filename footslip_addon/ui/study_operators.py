@@ -7,13 +7,13 @@ from bpy import props
 from bpy.types import Context, Event, Menu, SpaceView3D
 
 from ..errors import FootslipError
+from ..experiment.sets import notes_on
 from ..render.blenders import MOST_BAKERS, baking_workers
 from ..render.job import Job
 from ..scene.bakes import UnbakedError
 from ..study.batch import Batch, failure_lines
 from ..study.design import shown
 from ..study.folder import SetFolder
-from ..study.manifest import changes
 from . import background, preview_scene, study_preview
 from .background import BackgroundOperator, Work
 from .base import FootslipOperator, chosen_path
@@ -172,7 +172,7 @@ class FOOTSLIP_OT_render_study(BackgroundOperator):
     def start(self, context: Context) -> None:
         plan = study_preview.open_study(opened[0].plan.study.path)
         folder = SetFolder(chosen_path(self.output) if self.output else set_folder(context))
-        self.warn(plan.notes + changes(plan, folder))
+        self.warn(notes_on(plan, folder))
         background.running.append(Batch(plan, folder, workers=self.workers, force=self.force))
 
     def deliver(self, job: Work) -> str:

@@ -1,11 +1,14 @@
 """The sidebar's Study panel."""
 
+from pathlib import Path
+
 from bpy.types import Context, UILayout
 
+from ..experiment.sets import RESULTS
 from ..study.design import shown
-from ..study.folder import GALLERY
+from ..study.folder import GALLERY, MANIFEST
 from ..words import counted
-from . import background, preview_scene, study_preview
+from . import background, experiment_operators, preview_scene, study_preview
 from .study_operators import set_folder
 from .study_preview import Opened
 from .widgets import Tab, paragraph
@@ -31,12 +34,41 @@ class FOOTSLIP_PT_study(Tab):
             )
             layout.operator("footslip.render_study", icon="RENDER_ANIMATION")
             background.draw_progress(layout, context, "study")
-            if (gallery := set_folder(context) / GALLERY).is_file():
-                layout.operator("wm.path_open", text="Open Gallery", icon="URL").filepath = str(
-                    gallery
-                )
+            _open(layout, set_folder(context) / GALLERY, "Open Gallery")
         if not study_preview.opened and preview_scene.find():
             layout.operator("footslip.close_preview", icon="LOOP_BACK")
+
+
+class FOOTSLIP_PT_experiment(Tab):
+    bl_label = "Experiment"
+    bl_parent_id = "FOOTSLIP_PT_study"
+
+    @classmethod
+    def poll(cls, context: Context) -> bool:
+        return bool(study_preview.opened or experiment_operators.address())
+
+    def draw(self, context: Context) -> None:
+        layout = self.layout
+        if address := experiment_operators.address():
+            row = layout.row(align=True)
+            row.operator("wm.url_open", text=address, icon="URL", translate=False).url = address
+            row.operator("footslip.stop_serving", text="", icon="X")
+        if not study_preview.opened:
+            return
+        folder = set_folder(context)
+        if not (folder / MANIFEST).is_file():
+            paragraph(layout, context, "Render the study, and then run it here.")
+            return
+        if not address:
+            layout.operator("footslip.serve_study", icon="PLAY")
+        layout.operator("footslip.analyze_study", icon="GRAPH")
+        background.draw_progress(layout, context, "analysis")
+        _open(layout, folder / RESULTS / "report.html", "Open Report")
+
+
+def _open(layout: UILayout, page: Path, text: str) -> None:
+    if page.is_file():
+        layout.operator("wm.path_open", text=text, icon="URL").filepath = str(page)
 
 
 def _draw_cell(layout: UILayout, context: Context, opened: Opened) -> None:
@@ -68,4 +100,4 @@ def _step(row: UILayout, icon: str, cells: list[int]) -> None:
     button.operator("footslip.preview_cell", text="", icon=icon).cell = sum(cells)
 
 
-CLASSES = (FOOTSLIP_PT_study,)
+CLASSES = (FOOTSLIP_PT_study, FOOTSLIP_PT_experiment)

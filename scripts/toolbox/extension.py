@@ -9,7 +9,7 @@ from pathlib import Path
 
 from footslip_addon import VERSION
 
-from . import ROOT
+from . import ROOT, programs
 
 
 def profile_variables(profile: Path) -> dict[str, str]:
@@ -26,6 +26,7 @@ def _extension(blender: str, profile: Path, *arguments: str | Path) -> None:
 
 def build(blender: str, folder: Path) -> Path:
     """Blender wants the manifest beside `__init__.py`, so the two meet in a scratch folder."""
+    programs.bundle_player()
     folder.mkdir(parents=True, exist_ok=True)
     archive = folder / f"footslip-{VERSION}.zip"
     with tempfile.TemporaryDirectory() as scratch:

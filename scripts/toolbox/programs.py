@@ -3,10 +3,11 @@
 import os
 import shutil
 import subprocess
+import sys
 
 from footslip_addon.errors import FootslipError
 
-from . import say
+from . import player, say
 
 # Firefox decodes H.264 with the ffmpeg package's libraries.
 _PLAYERS = {"ffprobe": "ffmpeg", "chromium": "chromium", "firefox-esr": "firefox-esr"}
@@ -20,6 +21,16 @@ def install(packages: list[str]) -> None:
     for step in (["update"], ["install", "--yes", *packages]):
         if not shutil.which(apt[0]) or subprocess.run([*apt, *step], stdout=2).returncode:
             raise FootslipError(f"install {' '.join(packages)} as root, then run this again")
+
+
+def bundle_player() -> None:
+    try:
+        if not player.is_bundled() and not shutil.which("npm") and shutil.which("apt-get"):
+            say("The browser player's libraries are fetched with npm.")
+            install(["npm"])
+        player.bundle()
+    except FootslipError as error:
+        sys.exit(f"footslip: {error}")
 
 
 def install_players() -> None:

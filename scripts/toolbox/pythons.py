@@ -43,11 +43,15 @@ def _pip(python: Path, *arguments: str) -> None:
         sys.exit(f"pip could not install them:\n{done.stderr}")
 
 
+def is_ready(packages: list[str]) -> bool:
+    return (_folder("python", packages) / "ready").exists()
+
+
 def environment(packages: list[str]) -> Path:
     """The interpreter of a virtual environment that has these packages."""
     folder = _folder("python", packages)
     python = folder / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
-    if not (folder / "ready").exists():
+    if not is_ready(packages):
         say(f"Installing {', '.join(p.partition(';')[0] for p in packages)} into {folder}.")
         if subprocess.run([sys.executable, "-m", "venv", "--clear", folder], stdout=2).returncode:
             sys.exit("Python could not make a virtual environment; on Debian, add python3-venv.")

@@ -7,7 +7,7 @@ from footslip_addon.experiment.forms import PLAYBACK
 from footslip_addon.experiment.protocol import make_protocol
 from footslip_addon.experiment.reception import Reception
 from footslip_addon.experiment.sets import open_set
-from footslip_addon.experiment.store import database_of
+from footslip_addon.experiment.store import database_of, reading
 from footslip_addon.study.folder import MANIFEST, SetFolder
 from footslip_addon.study.preset_files import presets
 from footslip_addon.study.reader import read_study
@@ -42,14 +42,14 @@ def protocol_of(folder, text):
     return make_protocol(study.title, clips, settings_in(study.tables)[0])
 
 
-def unrendered_set(folder, text, video=b"", frames=60, size=(480, 360)):
-    """folder/set, from folder/study.toml. Each clip is `video` with a box that names it."""
+def unrendered_set(folder, text, video=lambda _: b"", frames=60, size=(480, 360)):
+    """folder/set, from folder/study.toml. Each clip is `video(index)` with a box that names it."""
     study, made = read_study(written(folder, text)), SetFolder(folder / "set")
     made.claim(study.path, VERSIONS, force=False)
     clips = _clips(study, *size)
-    for clip in clips:
+    for index, clip in enumerate(clips):
         key = clip["file"][6:-4]
-        (folder / "draft").write_bytes(video + b"\0\0\0\x1cfree" + key.encode())
+        (folder / "draft").write_bytes(video(index) + b"\0\0\0\x1cfree" + key.encode())
         made.receive(key, folder / "draft", {}, 0)
         clip |= {"sha256": made.record(key)["sha256"], "frames": frames, "fps": 30}
         clip |= {"engine": "cycles", "samples": 8, "device": "CPU", "settings": {}, "notes": []}
@@ -69,3 +69,12 @@ def answer_to(view, token, answer):
     trial = view["trial"]
     playback = SMOOTH | {"played": len(trial["clips"]) + len(trial["references"])}
     return {"token": token, "number": view["number"], "answer": answer, "playback": playback}
+
+
+def stored(folder):
+    """Each participant's session, protocol and trials."""
+    with reading(database_of(folder)) as store:
+        return {
+            each.participant: (each, store.protocol(each.edition), store.trials(each))
+            for each in store.sessions()
+        }

@@ -1,0 +1,86 @@
+// The jsPsych plugins for everything around the trials: a message, and a form.
+
+import { button, el, paragraphs } from "./dom.js";
+
+const { ParameterType } = jsPsychModule;
+const text = (fallback) => ({ type: ParameterType.STRING, default: fallback });
+
+export function page(title, body, ...more) {
+  return el("main", {}, title && el("h1", {}, title), paragraphs(body), ...more);
+}
+
+// Gives the index of the button that was `pressed`.
+export class MessagePlugin {
+  static info = {
+    name: "footslip-message",
+    version: "1",
+    parameters: {
+      title: text(""),
+      text: text(""),
+      buttons: { type: ParameterType.STRING, array: true, default: ["Continue"] },
+      deliberate: { type: ParameterType.BOOL, default: false }, // Enter alone presses no button
+    },
+    data: { pressed: {} },
+  };
+
+  trial(display, { title, text, buttons, deliberate }) {
+    return new Promise((resolve) => {
+      const keys = deliberate ? ["Tab, Enter"] : ["Enter"];
+      const made = buttons.map((label, k) => button(label, keys[k], () => resolve({ pressed: k })));
+      display.append(page(title, text, el("div", { className: "buttons" }, made)));
+      if (!deliberate) made[0]?.focus({ preventScroll: true });
+    });
+  }
+}
+
+// Gives the `answers` to its questions, with null for one that was left out.
+export class FormPlugin {
+  static info = {
+    name: "footslip-form",
+    version: "1",
+    parameters: { title: text(""), text: text(""), questions: { type: ParameterType.OBJECT } },
+    data: { answers: {} },
+  };
+
+  trial(display, { title, text, questions }) {
+    const done = el("button", {}, "Continue", el("kbd", {}, "Enter"));
+    const form = el("form", { autocomplete: "off" }, questions.map(field), done);
+    display.append(page(title, text, form));
+    form.querySelector("input").focus();
+    // Enter goes on to the next question, so that it cannot send a form that is half filled in.
+    const groups = [...form.querySelectorAll("fieldset")];
+    groups.slice(0, -1).forEach((group, k) => {
+      group.onkeydown = (event) => {
+        if (event.key !== "Enter") return;
+        event.preventDefault();
+        (groups[k + 1].querySelector(":checked") ?? groups[k + 1].querySelector("input")).focus();
+      };
+    });
+    return new Promise((resolve) => {
+      form.onsubmit = (event) => {
+        event.preventDefault();
+        const given = new FormData(form);
+        resolve({ answers: questions.map((each, k) => reply(each, given.get(`q${k}`)?.trim())) });
+      };
+    });
+  }
+}
+
+function field({ text, choices = [], number, required, longest = 2000 }, index) {
+  const shared = { name: `q${index}`, required };
+  const inputs = choices.map((choice, value) =>
+    el("label", {}, el("input", { type: "radio", value, ...shared }), choice),
+  );
+  const typed = number
+    ? { type: "number", step: "any", min: -1e12, max: 1e12 }
+    : { type: "text", maxLength: longest, pattern: ".*\\S.*" };
+  const legend = el("legend", {}, text, !required && el("span", { className: "quiet" }, " (optional)"));
+  const input = inputs.length ? inputs : el("input", { ariaLabel: text, ...typed, ...shared });
+  return el("fieldset", {}, legend, input);
+}
+
+function reply({ choices = [], number }, given) {
+  if (!given) return null;
+  if (choices.length) return choices[given];
+  return number ? Number(given) : given;
+}

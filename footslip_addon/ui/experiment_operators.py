@@ -1,0 +1,125 @@
+"""Run the open study in a browser, and analyse its results."""
+
+import atexit
+import sys
+from pathlib import Path
+
+import bpy
+from bpy import props
+from bpy.types import AddonPreferences, Context, Event
+
+from ..analysis.pythons import EXTRA, command_with_extra
+from ..experiment.sets import open_set
+from ..render.blenders import python_command
+from . import background
+from .background import BackgroundOperator, Work
+from .base import FootslipOperator
+from .errands import Errand
+from .properties import declare
+from .study_operators import set_folder, why_no_study
+
+_served: list[tuple[Errand, str]] = []  # the one server and its address
+
+
+def address() -> str:
+    return next((served for errand, served in _served if errand.running()), "")
+
+
+def stop_server() -> None:
+    atexit.unregister(stop_server)
+    while _served:
+        _served.pop()[0].close()
+
+
+def _folder(context: Context) -> Path:
+    return set_folder(context).absolute()
+
+
+class FOOTSLIP_OT_serve_study(FootslipOperator):
+    """Start a server on this machine that runs the study on observers, and open it in a browser"""
+
+    bl_idname = "footslip.serve_study"
+    bl_label = "Run in Browser"
+    bl_options = {"REGISTER"}
+
+    @classmethod
+    def why_not(cls, context: Context) -> str | None:
+        return why_no_study() or ("A study is being served" if address() else None)
+
+    def invoke(self, context: Context, _: Event) -> set[str]:
+        outcome = self.execute(context)
+        if address() and not bpy.app.background:
+            bpy.ops.wm.url_open(url=address())
+        return outcome
+
+    def run(self, context: Context) -> str:
+        stop_server()
+        self.warn(open_set(folder := _folder(context)).notes)
+        errand = Errand(python_command(sys.executable, "cli.main", "study", "serve", str(folder)))
+        _served.append((errand, errand.first_line()))
+        atexit.register(stop_server)
+        return f"Serving at {address()}"
+
+
+class FOOTSLIP_OT_stop_serving(FootslipOperator):
+    """Stop the server. Every answer is kept, and participants can resume later"""
+
+    bl_idname = "footslip.stop_serving"
+    bl_label = "Stop Server"
+    bl_options = {"REGISTER"}
+
+    @classmethod
+    def why_not(cls, context: Context) -> str | None:
+        return None if address() else "No study is being served"
+
+    def run(self, context: Context) -> str:
+        stop_server()
+        return "Server stopped"
+
+
+class FOOTSLIP_OT_analyze_study(BackgroundOperator):
+    """Fit the answers so far, and write the report. Needs a Python with the analysis packages"""
+
+    bl_idname = "footslip.analyze_study"
+    bl_label = "Analyze Results"
+
+    @classmethod
+    def why_not(cls, context: Context) -> str | None:
+        return why_no_study() or super().why_not(context)
+
+    def invoke(self, context: Context, _: Event) -> set[str]:
+        return self.execute(context)
+
+    def start(self, context: Context) -> None:
+        command = command_with_extra(["study", "analyze", str(_folder(context))])
+        background.running.append(Errand(command, "analysis", "Analysing the results."))
+
+    def deliver(self, job: Work) -> str:
+        assert isinstance(job, Errand)
+        summary = job.finish()
+        self.warn(job.remarks())
+        return summary
+
+
+class FOOTSLIP_AP_preferences(AddonPreferences):
+    bl_idname = __name__.rsplit(".", 2)[0]
+
+    def draw(self, _: Context) -> None:
+        self.layout.prop(self, "analysis_python", placeholder="FOOTSLIP_PYTHON, or one on the PATH")
+
+
+declare(
+    FOOTSLIP_AP_preferences,
+    analysis_python=props.StringProperty(
+        name="Analysis Python",
+        description=f"A Python with {', '.join(EXTRA)}, for analysing a study's results",
+        subtype="FILE_PATH",
+    ),
+)
+
+CLASSES = (
+    FOOTSLIP_OT_serve_study,
+    FOOTSLIP_OT_stop_serving,
+    FOOTSLIP_OT_analyze_study,
+    FOOTSLIP_AP_preferences,
+)

@@ -1,0 +1,69 @@
+"""Put the browser player's libraries in its folder, as the lock file pins them."""
+
+import hashlib
+import json
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+
+from footslip_addon.errors import FootslipError
+
+from . import ROOT, say
+
+LIBRARY = ROOT / "footslip_addon/experiment/player/lib"
+
+_MICROPYTHON = "@micropython/micropython-webassembly-pyscript"
+_FILES = {
+    "jspsych.js": "jspsych/dist/index.browser.min.js",
+    "micropython.js": f"{_MICROPYTHON}/micropython.mjs",  # not every server knows .mjs
+    "micropython.wasm": f"{_MICROPYTHON}/micropython.wasm",
+}
+# What those files hold, with whose it is. All are under the MIT licence.
+_OWNERS = {
+    "jspsych": "Joshua R. de Leeuw",
+    "auto-bind": "Sindre Sorhus",
+    "random-words": "Apostrophe Technologies, Inc.",
+    "seedrandom": "David Bau",
+    _MICROPYTHON: "Damien P. George and the other MicroPython contributors",
+}
+
+
+def _stamp() -> str:
+    sources = (ROOT / "package-lock.json").read_bytes() + Path(__file__).read_bytes()
+    return f"Build {hashlib.sha256(sources).hexdigest()[:16]}"
+
+
+def is_bundled() -> bool:
+    notices = LIBRARY / "NOTICES.txt"
+    return notices.exists() and _stamp() in notices.read_text(encoding="utf-8")
+
+
+def bundle() -> None:
+    if is_bundled():
+        return
+    if not (npm := shutil.which("npm")):
+        raise FootslipError("building the browser player needs npm, which comes with Node.js")
+    say(f"Fetching the browser player's libraries with npm, into {LIBRARY}.")
+    with tempfile.TemporaryDirectory() as scratch:
+        for name in ("package.json", "package-lock.json"):
+            shutil.copy(ROOT / name, scratch)
+        command = [npm, "ci", "--ignore-scripts", "--no-audit", "--no-fund"]
+        done = subprocess.run(command, cwd=scratch, capture_output=True, text=True)
+        if done.returncode:
+            raise FootslipError(f"npm could not fetch the player's libraries:\n{done.stderr}")
+        modules = Path(scratch) / "node_modules"
+        LIBRARY.mkdir(exist_ok=True)
+        for name, source in _FILES.items():
+            code = (modules / source).read_bytes().partition(b"//# sourceMappingURL=")[0]
+            (LIBRARY / name).write_bytes(code)
+        (LIBRARY / "NOTICES.txt").write_text(_notices(modules), encoding="utf-8")
+
+
+def _notices(modules: Path) -> str:
+    lines = []
+    for name, owner in _OWNERS.items():
+        version = json.loads((modules / name / "package.json").read_bytes())["version"]
+        lines.append(f"{name} {version}: Copyright (c) {owner}")
+    terms = (modules / "auto-bind/license").read_text(encoding="utf-8")
+    return "\n".join([*lines, "", terms[terms.index("Permission") :], _stamp(), ""])

@@ -1,0 +1,18 @@
+"""Adds the browser player's libraries to a build. All else is in pyproject.toml."""
+
+import sys
+from pathlib import Path
+
+from setuptools import setup
+
+sys.path.insert(0, str(Path(__file__).resolve().parent / "scripts"))
+
+from toolbox import player, say
+
+from footslip_addon.errors import FootslipError
+
+try:
+    player.bundle()
+except FootslipError as error:  # every command but two works without them, and those two say so
+    say(f"footslip: {error}")
+setup()
