@@ -20,7 +20,17 @@ from ..render.settings import RenderSettings
 from ..scene.settings import CameraSettings, CharacterSettings, StageSettings
 from ..soccer.settings import GENERATED, MatchSettings
 from ..study.preset_files import presets
-from . import editing, experiments, figures, inspecting, matches, rendering, studies, submitting
+from . import (
+    analyzing,
+    editing,
+    experiments,
+    figures,
+    inspecting,
+    matches,
+    rendering,
+    studies,
+    submitting,
+)
 from .console import BAD_INPUT, complain
 from .flags import add_flags
 
@@ -163,6 +173,11 @@ def build_parser() -> argparse.ArgumentParser:
         command("export", experiments.export, "Write the results as CSV, or the study for JATOS"),
         command("import", experiments.read_back, "Add results that were collected with JATOS"),
     )
+
+    about = "Write a report of the results, with thresholds and tests"
+    analyzing.add_analyze_arguments(command("analyze", analyzing.analyze, about))
+    about = "Run simulated observers, for the trials, duration and precision to expect"
+    analyzing.add_simulate_arguments(command("simulate", analyzing.simulate, about))
 
     about = "Send the clips that a folder still lacks to Slurm, or print their commands"
     submitting.add_arguments(command("submit", submitting.submit, about), force=AGAIN)

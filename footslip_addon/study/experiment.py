@@ -134,7 +134,7 @@ class Analysis(Settings):
         "The psychometric function",
         choices={"logistic": "Logistic", "normal": "Cumulative normal"},
     )
-    lapse: float = option(0.0, "Lapse", "The share of answers given at random", limits=(0, 0.2))
+    lapse: float = option(0.02, "Lapse", "The share of answers given at random", limits=(0, 0.2))
     accept: float = option(
         0.0, "Accept", "Also give the level that is unseen this often", limits=(0, 99), unit="%"
     )

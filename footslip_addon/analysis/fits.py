@@ -1,0 +1,102 @@
+"""Each participant's curve in one condition, or why there is none."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..motion.rotations import Array
+from .curves import Curve, likelihood, refine, search
+from .intervals import TAILS
+
+REPLICATES = 500
+RISING = 2.706  # twice the gain in log likelihood over a level line, at p = 0.05 on one side
+
+FITTED, SHARP = "fitted", "sharp"
+ABOVE, BELOW = "above the levels tested", "below the levels tested"
+FLAT, FALLING = "no fit: the answers do not rise with the level", "no fit: the answers fall"
+UNSETTLED, SCANT = "no fit: it did not converge", "no fit: only one level was shown"
+
+
+@dataclass(frozen=True)
+class Fit:
+    """A sharp fit is one whose answers a step suits best. Its numbers are the penalised ones."""
+
+    status: str
+    pse: float = np.nan
+    jnd: float = np.nan
+    penalised: tuple[float, float] = (np.nan, np.nan)
+    bracket: tuple[float, float] | None = None  # the levels either side of a step
+
+    @property
+    def found(self) -> bool:
+        return self.status in (FITTED, SHARP)
+
+
+def fit_rows(curve: Curve, levels: Array, shown: Array, seen: Array) -> list[Fit]:
+    start = search(curve, levels, shown, seen)
+    pse, jnd, settled = refine(curve, levels, shown, seen, start)
+    *penalised, steady = refine(curve, levels, shown, seen, start, penalised=True)
+    peaks = likelihood(curve.chance((levels - pse[:, None]) / jnd[:, None]), shown, seen).sum(1)
+    fits = []
+    for row, used in enumerate(shown > 0):
+        counts, other = (shown[row, used], seen[row, used]), (penalised[0][row], penalised[1][row])
+        if used.sum() < 2:
+            fits.append(Fit(SCANT))
+            continue
+        tested = levels[used]
+        stepped, bracket = _best_step(curve, tested, *counts)
+        if cause := _not_rising(curve, tested, *counts, max(peaks[row], stepped)):
+            fit = Fit(cause)
+        elif stepped > peaks[row] - 1e-3:
+            point = (
+                other[0] if not tested[0] < other[0] < tested[-1] else np.clip(other[0], *bracket)
+            )
+            fit = Fit(SHARP, point, other[1], other, bracket)
+        else:
+            fit = Fit(FITTED, pse[row], jnd[row], other)
+        if fit.found and not tested[0] <= fit.pse <= tested[-1]:
+            fit = Fit(ABOVE if fit.pse > tested[-1] else BELOW)
+        if fit.found and not (steady[row] and (settled[row] or fit.bracket)):
+            fit = Fit(UNSETTLED)
+        fits.append(fit)
+    return fits
+
+
+def _best_step(
+    curve: Curve, levels: Array, shown: Array, seen: Array
+) -> tuple[float, tuple[float, float]]:
+    """The likelihood of a JND of zero, at which one level may still have any share."""
+    least, most = curve.chance(np.array([-1e3, 1e3]))
+    shares = np.clip(seen / shown, least, most)
+    under, own, over = (likelihood(each, shown, seen) for each in (least, shares, most))
+    totals = np.cumsum(under) - under + own + over.sum() - np.cumsum(over)
+    at = int(np.argmax(totals))
+    before, after = at - (shares[at] > least), at + (shares[at] < most)
+    return totals[at], (levels[max(before, 0)], levels[min(after, len(levels) - 1)])
+
+
+def _not_rising(curve: Curve, levels: Array, shown: Array, seen: Array, peak: float) -> str:
+    share = seen.sum() / shown.sum()
+    if 2 * (peak - likelihood(share, shown, seen).sum()) > RISING:
+        return ""
+    height = (share - curve.floor) / curve.rise
+    if not 0.25 < height < 0.75:
+        return ABOVE if height < 0.5 else BELOW
+    apart = levels - np.average(levels, weights=shown)
+    falls = seen @ apart < -np.sqrt(RISING * share * (1 - share) * (shown @ apart**2))
+    return FALLING if falls else FLAT
+
+
+def redrawn(curve: Curve, levels: Array, shown: Array, fit: Fit) -> tuple[Array, Array]:
+    """PSEs and JNDs of new answers to the same trials. The penalty lets every set be fitted."""
+    levels, shown, (pse, jnd) = levels[shown > 0], shown[shown > 0], fit.penalised
+    chance, size = curve.chance((levels - pse) / jnd), (REPLICATES, len(levels))
+    seen = np.random.default_rng(0).binomial(shown.astype(int), chance, size)
+    start = np.array(pse), np.array(jnd)
+    return refine(curve, levels, shown, seen, start, penalised=True, steps=20, settled=0.01)[:2]
+
+
+def spanning(replicates: Array, *values: float) -> tuple[float, float]:
+    """The middle 95%, widened if need be to hold `values`."""
+    low, high = np.quantile(replicates, TAILS)
+    return min(low, *values), max(high, *values)

@@ -1,0 +1,34 @@
+"""What the commands choose, beside the study file's `[analysis]`. Needs no extra."""
+
+from dataclasses import dataclass
+
+from ..options import Settings, option
+
+
+@dataclass(frozen=True)
+class Selection:
+    """Whose answers are analysed."""
+
+    simulated: bool = False
+    exclude: tuple[str, ...] = ()
+    unfinished: bool = False
+    edition: str = ""
+
+
+@dataclass(frozen=True)
+class Simulation(Settings):
+    participants: int = option(12, "Participants", "How many are simulated", limits=(1, 1000))
+    seed: int = option(1, "Seed", "Another gives other observers", limits=(0, 2**32))
+    pse: float = option(
+        0.0, "PSE", "Their mean threshold, instead of the published one", limits=(0, 1e6)
+    )
+    jnd: float = option(0.0, "JND", "Their mean JND, instead of the published one", limits=(0, 1e6))
+    share: float = option(
+        0.0, "Share", "Percent of counted answers, where there are no levels", limits=(0, 99)
+    )
+    spread: float = option(
+        0.2, "Spread", "How much they differ, as a deviation over the mean", limits=(0, 1)
+    )
+    response: float = option(
+        1.0, "Response", "Seconds to give one answer, or to place one clip", limits=(0, 600)
+    )
