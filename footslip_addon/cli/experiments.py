@@ -87,6 +87,8 @@ def read_back(args: Namespace) -> int:
     done = import_results(args.folder, args.files)
     for note in done.notes:
         console.remark(note)
+    for fault in done.faults:
+        console.complain(FootslipError(fault))
     added = f"{counted(done.trials, 'new trial')} of {counted(done.participants, 'participant')}"
     console.result(f"{database_of(args.folder)}: {added}")
-    return 0
+    return console.BAD_INPUT * bool(done.faults)

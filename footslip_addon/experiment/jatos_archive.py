@@ -17,7 +17,7 @@ from .store import database_of, writing
 VERSION = 1  # of the lines of result data
 
 # MicroPython lacks these two modules, and skips the annotations that they are for.
-_STAND_INS = {"/lib/typing.py": "TYPE_CHECKING = False", "/lib/__future__.py": "annotations = 0"}
+_STAND_INS = {"/typing.py": "TYPE_CHECKING = False", "/__future__.py": "annotations = 0"}
 
 
 def write_archive(rendered: Rendered, path: Path, completion_url: str) -> None:

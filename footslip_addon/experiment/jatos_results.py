@@ -27,6 +27,7 @@ class Imported:
     participants: int = 0  # who are new, or have answered more
     trials: int = 0
     notes: list[str] = field(default_factory=list)
+    faults: list[str] = field(default_factory=list)  # about answers that could not be added
 
 
 def import_results(folder: Path, files: list[Path]) -> Imported:
@@ -106,7 +107,7 @@ def _add_visit(
         cause = str(error) if isinstance(error, ValueError) else "A line is damaged."
         who = session.participant if session else next(iter(kinds["begin"]), {}).get("participant")
         left = "is read only in part" if session else "is left out"
-        done.notes.append(f"The visit of {who or 'someone'} {left}. {cause}")
+        done.faults.append(f"the visit of {who or 'someone'} {left}. {cause}")
     done.participants += bool(session) and (is_new or done.trials > before)
 
 

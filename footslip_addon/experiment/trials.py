@@ -80,8 +80,9 @@ class Trials:
             trial.update({"level": None, "target": same, "clips": [same], "right": right})
         elif self._task == "same-different" and not present:
             trial = self.test(condition, 0)
-            same = trial["clips"][trial["clips"][0] == trial["target"]]
-            trial.update({"level": None, "target": same, "clips": [same, same]})
+            item = self._chance.pick(self._conditions[condition]["levels"][0]["items"])
+            clips = [self._chance.pick(item["references"][0]) for _ in range(2)]
+            trial.update({"level": None, "target": clips[0], "clips": clips})
             trial["right"] = 1 - trial["seen"]
         elif levels[0] is None or self._rules["seen"] is None or self._rules["sides"]:
             trial = self.test(condition, self._chance.below(len(levels)))

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import random
 
 from footslip_addon.experiment.forms import PLAYBACK
 from footslip_addon.experiment.protocol import make_protocol
@@ -69,6 +70,27 @@ def answer_to(view, token, answer):
     trial = view["trial"]
     playback = SMOOTH | {"played": len(trial["clips"]) + len(trial["references"])}
     return {"token": token, "number": view["number"], "answer": answer, "playback": playback}
+
+
+def any_answer(protocol, trial, draws):
+    rules, count = protocol["rules"], len(trial["clips"])
+    if rules["task"] == "rating":
+        ratings = [draws.randint(rules["lowest"], rules["highest"]) for _ in rules["scales"]]
+        return {"ratings": ratings, "higher": draws.randrange(2) if rules["compare"] else None}
+    return draws.sample(range(count), count) if rules["task"] == "sorting" else draws.randrange(2)
+
+
+def take_part(folder, name, replies=None):
+    """Through what the server does with requests, guessing every answer."""
+    reception, draws = reception_of(folder), random.Random(name)
+    protocol = open_set(folder).protocol()
+    begun = reception.respond("begin", {"participant": name, "consent": True})
+    token, view = begun["token"], begun["view"]
+    while view["trial"]:
+        answer = any_answer(protocol, view["trial"], draws)
+        view = reception.respond("answer", answer_to(view, token, answer))["view"]
+    if replies:
+        reception.respond("questionnaire", {"token": token, "answers": replies})
 
 
 def stored(folder):

@@ -32,7 +32,7 @@ async function arrivalNumber() {
   return Number(jatos.studyResultId);
 }
 
-async function start() {
+async function connect() {
   const exported = await fetched("study.json");
   const call = await python(exported);
   const { edition, study } = exported;
@@ -66,7 +66,7 @@ async function start() {
     await record("begin", { participant, edition, seed, number, details });
   }
 
-  run({
+  return {
     returning: jatos.studySessionData.visit?.participant,
     invited: parameters.PROLIFIC_PID ?? parameters.id,
     async look(participant) {
@@ -98,7 +98,7 @@ async function start() {
       if (tookPart) jatos.endStudy();
       else jatos.abortStudy("No consent");
     },
-  });
+  };
 }
 
-jatos.onLoad(start);
+jatos.onLoad(() => run(connect()));

@@ -19,7 +19,8 @@ const BEFORE = {
 const when = (conditional_function, ...timeline) => ({ timeline, conditional_function });
 const message = (title, text, more) => ({ type: MessagePlugin, title, text, ...more });
 
-export async function run(link) {
+export async function run(coming) {
+  let link;
   const jsPsych = initJsPsych({
     show_progress_bar: true,
     auto_update_progress_bar: false,
@@ -28,6 +29,7 @@ export async function run(link) {
   });
   const state = { library: new Library(), ending: null };
   try {
+    link = await coming;
     const first = await arrival(link, state);
     await jsPsych.run([first, when(() => !state.ending, ...visit(link, state, jsPsych))]);
   } catch (error) {

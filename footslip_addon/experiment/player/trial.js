@@ -60,7 +60,8 @@ class Showing {
     const below = el("div", { className: "response" }, this.#heading(), response.element);
     if (this.study.replays && !this.sorts) below.append(replay);
     const note = this.shown.practice && el("p", { className: "corner" }, "Practice");
-    display.append(el("div", { className: "trial" }, note, this.stage.element, below));
+    const className = this.looping.length ? "trial" : "trial alone";
+    display.append(el("div", { className }, note, this.stage.element, below));
     for (let first = true; ; first = false) {
       await this.#play(first);
       const [asked, open] = [performance.now(), new AbortController()];

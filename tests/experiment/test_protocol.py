@@ -1,0 +1,114 @@
+import json
+import shutil
+
+import pytest
+
+from footslip_addon.cli.main import main
+from footslip_addon.errors import FootslipError
+from footslip_addon.experiment.protocol import edition_of
+from footslip_addon.experiment.sets import open_set
+
+from ..support.experiments import preset, protocol_of, unrendered_set
+from ..support.studies import TINY, written
+
+LEVELS = "inject.front = [0, 10, 20]\n"
+
+
+def outline(protocol):
+    return [
+        (each["factors"], each["direction"], each["unit"], [x["level"] for x in each["levels"]])
+        for each in protocol["conditions"]
+    ]
+
+
+def test_a_study_with_no_experiment_asks_yes_or_no_along_its_slip(tmp_path):
+    protocol = protocol_of(tmp_path, f"{LEVELS}distractors = [0, 4]\nseed = [1, 2]")
+    assert outline(protocol) == [
+        ({"distractors.count": count}, "gliding", "mm", [0, 10, 20]) for count in (0, 4)
+    ]
+    assert (protocol["rules"]["answers"], protocol["rules"]["pool"]) == (["Yes", "No"], ["seed"])
+
+
+def test_opposite_directions_are_never_one_curve(tmp_path):
+    assert outline(protocol_of(tmp_path, "inject.speed = [0.9, 0.95, 1, 1.1]")) == [
+        ({"direction": "gliding"}, "gliding", "%", [0, 10]),
+        ({"direction": "moonwalking"}, "moonwalking", "%", [0, 5, 10]),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("typed", "seen"),
+    [("answers = ['No', 'Yes']", 1), ("answers = ['Ja', 'Nein']", 0), ("seen = 'no'", 1)],
+)
+def test_the_counted_answer_can_be_on_either_side(typed, seen, tmp_path):
+    assert protocol_of(tmp_path, f"{LEVELS}[experiment]\n{typed}")["rules"]["seen"] == seen
+
+
+def test_case_and_separators_do_not_matter(tmp_path):
+    factors = f"{LEVELS}stage = ['grid', 'plain']\n"
+    clean = "[experiment]\ntask = 'same-different'\nblocks = ['stage']\nbreak_every = 9"
+    typed = "[Experiment]\r\nTask = 'Same Different'\r\nblocks = 'Stage.Stage'\r\nbreak-every = '9'"
+    assert protocol_of(tmp_path, factors + typed) == protocol_of(tmp_path, factors + clean)
+
+
+@pytest.mark.parametrize(
+    ("typed", "cause"),
+    [
+        ("repeat = 3", "line 4: unknown key experiment.repeat; the nearest is experiment.repeats"),
+        ("task = 'yesno'", 'line 4: experiment.task cannot be "yesno"; the nearest is "yes-no"'),
+        ("break_every = -1", "line 4: experiment.break_every must be from 0 to 10000"),
+        ("repeats = [1, 2]", "experiment.repeats must be a whole number"),
+        ("gap = nan", "experiment.gap takes text in quotes or numbers"),
+        ("questions = [{ name = 'a' }]", "experiment.questions.text is needed"),
+        ("questions = ['Age?']", "experiment.questions must be a table"),
+        ("answers = ['A', 'A']", "experiment.answers must all have different names"),
+        ("answers = ['A', 'B', 'C']", "this task takes 2 answers"),
+        ("level = 'inject.fornt'", "not a factor here; the nearest is inject.front"),
+        ("blocks = 'inject.front'\nlevel = 'inject.front'", "varies within a condition"),
+        ("level = 'none'\nprocedure = 'limits'", "needs several levels"),
+        ("level = 'none'\ntask = 'same-different'", "needs two levels or experiment.references"),
+        ("task = 'match'\nreferences.inject.front = 5", "inject.front has no level 5"),
+        ("task = 'match'\nreferences.inject.front = 0", "gives 1 .* takes 2 to 9"),
+        ("task = 'rating'\nprocedure = 'staircase'", "can only have the procedure constant"),
+        ("task = 'choice'\nprocedure = 'limits'", "a guess would end a run"),
+        ("task = 'choice'\nsides = 'inject.front'", "needs two levels of inject.front"),
+        ("repeats = 1000\n[factors]\nseed = { from = 1, to = 9, step = 1 }", "27,000 trials"),
+        ("[analysis]\nanova = [{ factors = [] }]", "analysis.anova.factors must name one"),
+    ],
+)
+def test_a_mistake_is_named(typed, cause, tmp_path):
+    with pytest.raises(FootslipError, match=cause):
+        protocol_of(tmp_path, f"{LEVELS}[experiment]\n{typed}")
+
+
+def test_an_experiment_that_does_not_fit_is_told_of_before_rendering(tmp_path, capsys):
+    study = written(tmp_path, f"{TINY}[experiment]\nblocks = 'stage'")
+    assert main(["study", "render", str(study), "-o", str(tmp_path / "set"), "--dry-run"]) == 0
+    assert "not yet shown to observers: experiment.blocks names stage" in capsys.readouterr().err
+
+
+def test_new_wording_needs_no_render_and_a_set_can_travel_alone(tmp_path):
+    folder = unrendered_set(tmp_path, preset("quick", ("# exclude", "exclude")))
+    first = open_set(folder).protocol()
+    assert "pilot" not in (folder / "manifest.json").read_text()
+    written(tmp_path, preset("quick", ("Did the feet slide?", "Any slip?")))
+    assert (open_set(folder).protocol()["rules"]["question"], open_set(folder).notes) == (
+        "Any slip?",
+        [],
+    )
+    written(tmp_path, preset("quick", ('stage = "grid"', 'stage = "plain"')))
+    assert "edited since they were rendered" in open_set(folder).notes[0]
+    moved = open_set(shutil.move(folder, tmp_path / "lab/set"))
+    assert edition_of(moved.protocol()) == edition_of(first)
+    assert "manifest's copy" in moved.notes[0]
+
+
+def test_a_set_that_is_not_whole_is_not_shown(tmp_path):
+    folder = unrendered_set(tmp_path, LEVELS)
+    (folder / json.loads((folder / "manifest.json").read_text())["clips"][1]["file"]).write_text(
+        "x"
+    )
+    with pytest.raises(FootslipError, match="lacks 1 clip"):
+        open_set(folder).protocol()
+    with pytest.raises(FootslipError, match="not a set's folder"):
+        open_set(tmp_path)
