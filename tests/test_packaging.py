@@ -22,8 +22,9 @@ def test_the_manifest_and_changelog_have_the_package_version():
 
 def test_pip_gives_a_working_command(tmp_path, walk_file):
     source, target = tmp_path / "source", tmp_path / "site"
-    shutil.copytree(ROOT / "footslip_addon", source / "footslip_addon")
-    for name in ("pyproject.toml", "README.md", "LICENSE"):
+    for name in ("footslip_addon", "scripts"):
+        shutil.copytree(ROOT / name, source / name, ignore=shutil.ignore_patterns("lib"))
+    for name in ("pyproject.toml", "setup.py", "README.md", "LICENSE", *ROOT.glob("package*.json")):
         shutil.copy(ROOT / name, source)
     pip = [sys.executable, "-m", "pip", "install", "--no-deps", "--target", target, source]
     subprocess.run(pip, check=True, capture_output=True)
@@ -33,8 +34,18 @@ def test_pip_gives_a_working_command(tmp_path, walk_file):
         env=os.environ | {"PYTHONPATH": str(target)},
     )
     assert json.loads(said)["frames"] == 180
-    for name in ("launch.py", "study/presets/quick.toml", "study/gallery.css", "study/gallery.js"):
-        assert (target / "footslip_addon" / name).exists()
+    wanted, installed = (
+        {
+            file.relative_to(root)
+            for file in root.glob("footslip_addon/**/*.*")
+            if file.suffix != ".pyc"
+        }
+        for root in (source, target)
+    )
+    assert wanted == installed
+    assert (target / "footslip_addon/experiment/player/lib/jspsych.js").exists() == bool(
+        shutil.which("npm")
+    )
 
 
 @pytest.mark.parametrize("name", sorted(p.name for p in ROOT.glob("test_scenes/*.bvh")))

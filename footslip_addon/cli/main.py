@@ -4,11 +4,13 @@ import argparse
 import os
 import re
 import signal
+import subprocess
 import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from .. import VERSION
+from ..analysis import pythons
 from ..edit.catalogue import EDITS
 from ..errors import FootslipError
 from ..feet.capture import ImportSettings
@@ -188,7 +190,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     # A scheduler's stop then unwinds like Ctrl-C, leaving no worker or scratch file behind.
     previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        args = build_parser().parse_args(argv)
+        args = build_parser().parse_args(words := list(sys.argv[1:] if argv is None else argv))
+        if args.run in (analyzing.analyze, analyzing.simulate) and not pythons.has_extra():
+            return subprocess.call(pythons.command_with_extra(words), env=pythons.environment())
         return int(args.run(args))
     except SystemExit as stop:
         return int(stop.code or 0)

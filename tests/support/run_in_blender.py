@@ -15,7 +15,8 @@ if bpy.app.binary_path:
     # Tests import footslip_addon. That has to be the installed copy, and not the checkout.
     package = sys.modules["footslip_addon"] = sys.modules[INSTALLED]
     for module in pkgutil.walk_packages(package.__path__, f"{INSTALLED}."):
-        if not module.name.endswith("__main__") and f"{INSTALLED}.analysis." not in module.name:
+        needs_extra = ".analysis." in module.name and module.name not in sys.modules
+        if not module.name.endswith("__main__") and not needs_extra:
             alias = module.name.replace(INSTALLED, "footslip_addon")
             sys.modules[alias] = importlib.import_module(module.name)
 else:
