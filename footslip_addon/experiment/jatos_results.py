@@ -12,9 +12,10 @@ from itertools import count
 from pathlib import Path
 
 from ..errors import FootslipError, about
-from .forms import checked_playback, checked_questionnaire, participant_id, plain_details, text
+from .forms import checked_questionnaire, participant_id, plain_details, text
 from .jatos_archive import VERSION
 from .protocol import Json
+from .reception import keep_answer
 from .sets import open_set
 from .sitting import Sitting
 from .store import Session, Store, database_of, writing
@@ -98,12 +99,11 @@ def _add_visit(
         for line in kinds["fault"]:
             fault = text(line["name"], 64), _whole(line["number"]), text(line["error"], 300)
             store.add_fault(session, *fault, _time(line))
-        for _ in _added_trials(store, session, protocol, kinds["answer"]):
-            done.trials += 1
+        _add_trials(store, session, protocol, kinds["answer"], done)
         for line in kinds["questionnaire"][:1]:
             answers = checked_questionnaire(line["answers"], protocol["rules"]["questions"])
             store.add_questionnaire(session, answers)
-    except (ValueError, KeyError, TypeError) as error:
+    except (ValueError, KeyError, TypeError, OverflowError) as error:
         cause = str(error) if isinstance(error, ValueError) else "A line is damaged."
         who = session.participant if session else next(iter(kinds["begin"]), {}).get("participant")
         left = "is read only in part" if session else "is left out"
@@ -129,19 +129,16 @@ def _admitted(store: Store, visit: str, beginnings: list[Json]) -> Session:
     return store.add_session(Session(name, edition, seed, number, _time(line), details))
 
 
-def _added_trials(
-    store: Store, session: Session, protocol: Json, lines: list[Json]
-) -> Iterator[None]:
+def _add_trials(
+    store: Store, session: Session, protocol: Json, lines: list[Json], done: Imported
+) -> None:
     sitting = Sitting(protocol, session.seed, session.number, store.answers(session))
     first = {_whole(line["number"]): line for line in reversed(lines)}
     while sitting.trial and (line := first.get(number := len(sitting.answered))):
         if line["clips"] != sitting.trial["clips"]:
             raise ValueError(f"Trial {number + 1} does not have the clips that it should.")
-        playback, time = checked_playback(line["playback"], sitting.trial), _time(line)
-        store.add_trial(session, number, sitting.take(line["answer"]), playback, time)
-        if not sitting.trial:
-            store.finish(session, time)
-        yield
+        keep_answer(store, session, sitting, line, _time(line))
+        done.trials += 1
     if max(first, default=0) > len(sitting.answered):
         raise ValueError(f"Trial {len(sitting.answered) + 1} is not in the export.")
 

@@ -21,6 +21,15 @@ class ElsewhereError(Exception):
     """The session has been resumed in another tab, or is not of this study."""
 
 
+def keep_answer(store: Store, session: Session, sitting: Sitting, given: Json, time: str) -> None:
+    """`given` has the `answer` to the sitting's next trial, and its `playback`."""
+    assert sitting.trial
+    number, playback = len(sitting.answered), checked_playback(given.get("playback"), sitting.trial)
+    store.add_trial(session, number, sitting.take(given.get("answer")), playback, time)
+    if not sitting.trial:
+        store.finish(session, time)
+
+
 class Reception:
     """A request that makes no sense raises ValueError, with a cause fit for the participant."""
 
@@ -29,7 +38,6 @@ class Reception:
         self._edition = edition_of(protocol)
         self._protocols = {self._edition: protocol}
         with writing(database) as store:
-            store.add_protocol(protocol)
             for session in store.sessions():
                 self._protocol(store, session)
         self.requests: dict[str, Callable[[Store, Json], Json]] = {
@@ -79,6 +87,7 @@ class Reception:
         if (number := store.count()) >= MOST_SESSIONS:
             raise ValueError("This study is full.")
         details = plain_details(request.get("details"))
+        store.add_protocol(self._protocols[self._edition])  # a pilot's file may have been deleted
         self._announce(f"{participant} began.")
         seed = secrets.randbits(48)
         return store.add_session(Session(participant, self._edition, seed, number, now(), details))
@@ -90,10 +99,8 @@ class Reception:
         if number > len(sitting.answered):
             raise ValueError("This trial has not been shown.")
         if sitting.trial and number == len(sitting.answered):
-            playback = checked_playback(request.get("playback"), sitting.trial)
-            store.add_trial(session, number, sitting.take(request.get("answer")), playback, now())
+            keep_answer(store, session, sitting, request, now())
             if not sitting.trial:
-                store.finish(session, now())
                 self._announce(f"{session.participant} answered the last of {number + 1} trials.")
         return {"view": sitting.view()}
 

@@ -10,12 +10,14 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from ..errors import FootslipError, about
+from . import protocol as protocols
 from .protocol import Json, edition_of
 from .sets import RESULTS
 
 VERSION = 1
 PATIENCE = 60  # seconds to wait for another writer
 
+_LATER = "these results need a later Footslip"
 _SCHEMA = """
 CREATE TABLE about (simulated INTEGER NOT NULL);
 CREATE TABLE editions (name TEXT PRIMARY KEY, protocol TEXT NOT NULL);
@@ -72,7 +74,10 @@ class Store:
 
     def protocol(self, edition: str) -> Json | None:
         row = self._run("SELECT protocol FROM editions WHERE name = ?", (edition,)).fetchone()
-        return json.loads(row[0]) if row else None
+        found = json.loads(row[0]) if row else None
+        if found and found["version"] != protocols.VERSION:
+            raise sqlite3.DataError(_LATER)
+        return found
 
     def sessions(self) -> list[Session]:
         """In order of arrival."""
@@ -192,9 +197,7 @@ def _checked(connection: sqlite3.Connection, simulated: bool) -> Store:
     (version,) = connection.execute("PRAGMA user_version").fetchone()
     if version != VERSION:
         later = version > VERSION
-        raise sqlite3.DataError(
-            "these results need a later Footslip" if later else "these are not Footslip's results"
-        )
+        raise sqlite3.DataError(_LATER if later else "these are not Footslip's results")
     if connection.execute("SELECT simulated FROM about").fetchone() != (simulated,):
         kinds = ("real", "simulated")
         raise sqlite3.DataError(f"these results are {kinds[not simulated]}, not {kinds[simulated]}")

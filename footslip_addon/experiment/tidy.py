@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from ..files import write_csv
+from ..study.manifest import factor_columns
 from .protocol import Json
 from .sitting import is_right, penalties
 from .store import Session, reading
@@ -83,13 +84,11 @@ def _from_one(number: int | None) -> int | None:
 
 
 def _write(path: Path, rows: list[tuple[Json, Json]]) -> None:
-    """A factor's column has its name, unless that is another column's."""
     own = list({"participant": None} | {name: None for row, _ in rows for name in row})
     factors = list({name: None for _, levels in rows for name in levels})
     cut = own.index("level") if "level" in own else len(own)
-    names = [f"factor_{name}" if name in own else name for name in factors]
     lines = (
         [*map(row.get, own[:cut]), *map(levels.get, factors), *map(row.get, own[cut:])]
         for row, levels in rows
     )
-    write_csv(path, [*own[:cut], *names, *own[cut:]], lines)
+    write_csv(path, [*own[:cut], *factor_columns(factors, own), *own[cut:]], lines)

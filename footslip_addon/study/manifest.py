@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -125,8 +125,12 @@ def _error(entry: Entry, folder: SetFolder, home: Path) -> str | None:
     return error
 
 
-def _write_table(manifest: Json, path: Path) -> None:
+def factor_columns(factors: Iterable[str], others: list[str]) -> list[str]:
     """A factor's column has its name, unless that is another column's."""
+    return [f"factor_{name}" if name in others else name for name in factors]
+
+
+def _write_table(manifest: Json, path: Path) -> None:
     rows = [
         dict(_flat({k: v for k, v in clip.items() if k not in ("factors", "settings", "layout")}))
         | {"camera_distance": clip["layout"]["distance"]}
@@ -134,12 +138,12 @@ def _write_table(manifest: Json, path: Path) -> None:
         for clip in manifest["clips"]
     ]
     own = list({name: None for row in [{"file": ""}, *rows] for name in row})
-    factors = {name: f"factor_{name}" if name in own else name for name in manifest["factors"]}
+    factors = manifest["factors"]
     lines = (
         [row["file"], *map(clip["factors"].get, factors), *map(row.get, own[1:])]
         for clip, row in zip(manifest["clips"], rows, strict=True)
     )
-    write_csv(path, [own[0], *factors.values(), *own[1:]], lines)
+    write_csv(path, [own[0], *factor_columns(factors, own), *own[1:]], lines)
 
 
 def _flat(values: Json, prefix: str = "") -> Iterator[tuple[str, Any]]:

@@ -12,11 +12,11 @@ from ..analysis.pythons import EXTRA, command_with_extra
 from ..experiment.sets import open_set
 from ..render.blenders import python_command
 from . import background
-from .background import BackgroundOperator, Work
+from .background import Work
 from .base import FootslipOperator
 from .errands import Errand
 from .properties import declare
-from .study_operators import set_folder, why_no_study
+from .study_operators import StudyJob, set_folder, why_no_study
 
 _served: list[tuple[Errand, str]] = []  # the one server and its address
 
@@ -77,18 +77,11 @@ class FOOTSLIP_OT_stop_serving(FootslipOperator):
         return "Server stopped"
 
 
-class FOOTSLIP_OT_analyze_study(BackgroundOperator):
+class FOOTSLIP_OT_analyze_study(StudyJob):
     """Fit the answers so far, and write the report. Needs a Python with the analysis packages"""
 
     bl_idname = "footslip.analyze_study"
     bl_label = "Analyze Results"
-
-    @classmethod
-    def why_not(cls, context: Context) -> str | None:
-        return why_no_study() or super().why_not(context)
-
-    def invoke(self, context: Context, _: Event) -> set[str]:
-        return self.execute(context)
 
     def start(self, context: Context) -> None:
         command = command_with_extra(["study", "analyze", str(_folder(context))])

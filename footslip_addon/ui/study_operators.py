@@ -49,6 +49,17 @@ def _play(context: Context, cell: int) -> str:
     return done
 
 
+class StudyJob(BackgroundOperator):
+    """Work on the open study, which asks nothing first."""
+
+    @classmethod
+    def why_not(cls, context: Context) -> str | None:
+        return why_no_study() or super().why_not(context)
+
+    def invoke(self, context: Context, _: Event) -> set[str]:
+        return self.execute(context)
+
+
 class FOOTSLIP_OT_preview_cell(FootslipOperator):
     """Play this clip through its camera, in a scene of its own"""
 
@@ -79,19 +90,12 @@ declare(
 )
 
 
-class FOOTSLIP_OT_bake_cell(BackgroundOperator):
+class FOOTSLIP_OT_bake_cell(StudyJob):
     """Make this clip's bakes in the set's folder, and then preview it"""
 
     bl_idname = "footslip.bake_cell"
     bl_label = "Bake Clip"
     bl_options = {"INTERNAL", "UNDO"}
-
-    @classmethod
-    def why_not(cls, context: Context) -> str | None:
-        return why_no_study() or super().why_not(context)
-
-    def invoke(self, context: Context, _: Event) -> set[str]:
-        return self.execute(context)
 
     def start(self, context: Context) -> None:
         self._plan, self._cell, order = study_preview.current(self.cell)
@@ -156,18 +160,11 @@ class FOOTSLIP_OT_close_preview(FootslipOperator):
         return "Preview closed"
 
 
-class FOOTSLIP_OT_render_study(BackgroundOperator):
+class FOOTSLIP_OT_render_study(StudyJob):
     """Render the clips that the folder still lacks, in other Blenders, while you go on working"""
 
     bl_idname = "footslip.render_study"
     bl_label = "Render Study"
-
-    @classmethod
-    def why_not(cls, context: Context) -> str | None:
-        return why_no_study() or super().why_not(context)
-
-    def invoke(self, context: Context, _: Event) -> set[str]:
-        return self.execute(context)
 
     def start(self, context: Context) -> None:
         plan = study_preview.open_study(opened[0].plan.study.path)

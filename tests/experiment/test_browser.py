@@ -137,7 +137,7 @@ def test_a_run_survives_a_reload_a_closed_tab_and_a_killed_server(browser, conte
         person = Participant(context, server.address, "P1", sees_from_20).go(trials=2)
         person.page.reload()
         person.go(trials=4)
-        assert person.screens.count("Welcome") == 1
+        assert (person.screens.count("Welcome"), person.screens.count("Welcome back")) == (1, 1)
         server.kill()
         server.wait()
         person.act("trial")  # with nobody to hear it

@@ -44,7 +44,7 @@ export async function run(coming) {
 
 // Asks again until someone has begun, or has reason to leave.
 async function arrival(link, state) {
-  let [participant, found, problem] = [link.returning ?? link.invited, null, ""];
+  let [participant, found, problem] = [link.invited ?? link.returning, null, ""];
   const attempt = (act) => async (result) => {
     try {
       await act(result);
@@ -61,11 +61,11 @@ async function arrival(link, state) {
     [participant] = answers;
     found = await link.look(participant);
     if (found.state === "done") throw new Refusal("This ID has finished the study. Thank you.");
-    if (found.state === "begun" && participant === link.returning) await begin(false);
   });
   const questions = [{ text: "Your participant ID", required: true, longest: 64 }];
   const back = () => `${participant} has begun this study. If that is you, you can go on with it.`;
   if (participant) await look({ answers: [participant] });
+  if (found?.state === "new" && !link.invited) participant = null; // it was another study's
   return {
     timeline: [
       when(() => !participant, {
@@ -87,7 +87,7 @@ async function arrival(link, state) {
         }),
       ),
       when(
-        () => found?.state === "begun" && !state.study,
+        () => found?.state === "begun",
         message("Welcome back", back, {
           buttons: ["That is me", "Use another ID"],
           on_finish: attempt(async ({ pressed }) => {
@@ -133,10 +133,8 @@ function visit(link, state, jsPsych) {
     ],
     loop_function: () => state.view.trial,
   };
-  const title = () => (state.resumed ? "Where you left off" : "Instructions");
-  const instructions = message(title, () => `${state.study.instructions}\n\n${howTo(state.study)}`, {
-    on_start: showProgress,
-  });
+  const text = () => `${state.study.instructions}\n\n${howTo(state.study)}`;
+  const instructions = message("Instructions", text, { on_start: showProgress });
   const questionnaire = {
     type: FormPlugin,
     title: "A few last questions",
