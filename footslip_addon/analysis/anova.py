@@ -37,7 +37,7 @@ def anova(table: Array, within: list[str], groups: dict[str, Array]) -> list[Jso
             without = _residuals(np.hstack(others), scores) if others else scores
             squares = max(float((without**2).sum()) - error, 0.0)
             degrees = coded.shape[1] * size, free * size
-            effect = {"factors": term + own, "df": degrees, "ss": squares, "ss_error": error}
+            effect: Json = {"factors": term + own, "df": degrees, "ss": squares, "ss_error": error}
             effects.append(effect | _tested(squares, degrees, residuals, free, error > nothing))
     for effect in effects:
         whole = effect["ss"] + errors

@@ -1,7 +1,7 @@
 """Which factors matter to a measure: an ANOVA and its pairs of levels, or why there is none."""
 
 from dataclasses import replace
-from itertools import combinations
+from itertools import combinations, product
 from math import prod
 
 import numpy as np
@@ -14,8 +14,9 @@ from ..study.experiment import Anova
 from ..words import counted
 from .anova import anova
 from .comparisons import add_holm, newman_keuls, t_test, welch_test
+from .factors import ABSENT, decides, levels_in, telling, varying
 from .intervals import mean_of, row_means
-from .measures import ABSENT, Measure
+from .measures import Measure
 
 MOST_FACTORS = 3
 MOST_COMPARED = 12  # levels of one factor that are compared in pairs
@@ -36,15 +37,19 @@ def effects_of(measure: Measure, wanted: Anova | None, rules: Json) -> Json | No
             cells = [measure.cells[k] for k in kept]
             measure = replace(measure, cells=cells, values=measure.values[:, kept])
             found["only"] = dict(wanted.only)
-            factors = [name for name in factors if name in measure.varying()]
+            factors = [name for name in factors if name in varying(cells)]
             if not factors:
                 raise FootslipError("its factors have only one level each")
-        elif not (factors := sorted(measure.factors(between), key=lambda n: n not in between)):
+        elif not (
+            factors := sorted(telling(measure.cells, between), key=lambda n: n not in between)
+        ):
             return None
         factors = factors[:MOST_FACTORS]
-        rest = [name for name in measure.factors(between) if name not in factors]
+        rest = [name for name in telling(measure.cells, between) if name not in factors]
         found |= {"factors": factors, "between": [name for name in factors if name in between]}
-        found["averaged"] = [n for n in rest if not any(measure.decides(f, n) for f in factors)]
+        found["averaged"] = [
+            n for n in rest if not any(decides(measure.cells, f, n) for f in factors)
+        ]
         if len(measure.units) > 1:
             raise FootslipError("the conditions' levels are in different units")
         return found | _Layout(measure, factors, rules).tested()
@@ -57,7 +62,7 @@ class _Layout:
 
     def __init__(self, measure: Measure, factors: list[str], rules: Json) -> None:
         self._measure, self._factors, self._rules = measure, factors, rules
-        self._levels = [measure.levels(name) for name in factors]
+        self._levels = [levels_in(measure.cells, name) for name in factors]
         self._between = [name in rules["between"] for name in factors]
         if prod(shape := [len(each) for each in self._levels]) > 20 * len(measure.cells):
             raise FootslipError("few combinations of these factors are in the study")
@@ -126,28 +131,34 @@ class _Layout:
         return anova(np.nansum(self.table, axes), within, self._groups(self.table))
 
     def _pairs(self, axis: int, effects: list[Json]) -> list[Json]:
-        """A paired test needs no whole table: it takes the cells that one has at both levels."""
         name, levels = self._factors[axis], self._levels[axis]
         if len(levels) > MOST_COMPARED:
             return []
         parts = np.moveaxis(self.table, axis + 1, 0).reshape(len(levels), len(self.table), -1)
-        own, places = np.array([*map(row_means, parts)]), [*combinations(range(len(levels)), 2)]
-        tests = [
-            welch_test(own[a], own[b])
-            if self._between[axis]
-            else t_test(row_means(parts[a] - parts[b]))
-            for a, b in places
-        ]
-        add_holm(tests)
-        ranges = {}
-        main = next((each for each in effects if each["factors"] == (name,)), None)
+        ranges, main = {}, next((each for each in effects if each["factors"] == (name,)), None)
         if main and main["F"] is not None and len(levels) > 2:
-            counts = (~np.isnan(parts)).sum((1, 2))
-            degrees = main["df"][1]
-            ranges = newman_keuls(row_means(own), counts, main["ss_error"] / degrees, degrees)
-        return [
-            {"factor": name, "levels": [levels[a], levels[b]], "paired": not self._between[axis]}
+            counts, degrees = (~np.isnan(parts)).sum((1, 2)), main["df"][1]
+            means = np.nanmean(parts, (1, 2))
+            ranges = newman_keuls(means, counts, main["ss_error"] / degrees, degrees)
+        pairs: list[Json] = [
+            {"factor": name, "levels": [levels[a], levels[b]], "where": where, "paired": paired}
             | {"t_test": test, "newman_keuls": ranges.get((a, b))}
-            for (a, b), test in zip(places, tests, strict=True)
+            for a, b in combinations(range(len(levels)), 2)
+            for where, paired, test in self._t_tests(axis, parts[a], parts[b])
             if test or ranges
         ]
+        add_holm([pair["t_test"] for pair in pairs])
+        return pairs
+
+    def _t_tests(self, axis: int, a: Array, b: Array) -> list[tuple[Json, bool, Json | None]]:
+        """A paired test takes the cells that someone has at both levels, so gaps do not stop it.
+
+        Where nobody has both, different people are compared, in one cell at a time.
+        """
+        if self._between[axis]:
+            return [({}, False, welch_test(row_means(a), row_means(b)))]
+        if not np.isnan(a - b).all():
+            return [({}, True, t_test(row_means(a - b)))]
+        names, levels = ([*x[:axis], *x[axis + 1 :]] for x in (self._factors, self._levels))
+        cells = (dict(zip(names, each, strict=True)) for each in product(*levels))
+        return [(cell, False, welch_test(a[:, k], b[:, k])) for k, cell in enumerate(cells)]

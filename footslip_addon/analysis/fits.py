@@ -1,11 +1,12 @@
 """Each participant's curve in one condition, or why there is none."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from ..motion.rotations import Array
-from .curves import Curve, likelihood, refine, search
+from .curves import STEEPEST, Curve, likelihood, refine, search
 from .intervals import TAILS
 
 REPLICATES = 500
@@ -88,12 +89,28 @@ def _not_rising(curve: Curve, levels: Array, shown: Array, seen: Array, peak: fl
 
 
 def redrawn(curve: Curve, levels: Array, shown: Array, fit: Fit) -> tuple[Array, Array]:
-    """PSEs and JNDs of new answers to the same trials. The penalty lets every set be fitted."""
+    """PSEs and JNDs of new answers to the same trials. The penalty lets every set be fitted.
+
+    It also keeps a JND from being small, so the steepest tenth are fitted again without it.
+    """
     levels, shown, (pse, jnd) = levels[shown > 0], shown[shown > 0], fit.penalised
     chance, size = curve.chance((levels - pse) / jnd), (REPLICATES, len(levels))
     seen = np.random.default_rng(0).binomial(shown.astype(int), chance, size)
-    start = np.array(pse), np.array(jnd)
-    return refine(curve, levels, shown, seen, start, penalised=True, steps=20, settled=0.01)[:2]
+    refit = partial(refine, curve, levels, shown, steps=20, settled=0.01)
+    pses, jnds, _ = refit(seen, (np.array(pse), np.array(jnd)), penalised=True)
+    steep = np.argsort(jnds, kind="stable")[: REPLICATES // 10]
+    jnds[steep] = refit(seen[steep], (pses[steep], jnds[steep]))[1]
+    return pses, jnds
+
+
+def widest_jnd(curve: Curve, levels: Array, shown: Array, seen: Array, fit: Fit) -> float:
+    """Of a sharp fit: the JND at which its answers are a twentieth as likely as with a step."""
+    assert fit.bracket
+    levels, shown, seen = (each[shown > 0] for each in (levels, shown, seen))
+    jnds, pses = np.ptp(levels) * np.geomspace(STEEPEST, 2, 200), np.linspace(*fit.bracket, 41)
+    chances = curve.chance((levels - pses[:, None]) / jnds[:, None, None])
+    profile = likelihood(chances, shown, seen).sum(2).max(1)
+    return float(jnds[profile >= profile.max() - np.log(20)].max())
 
 
 def spanning(replicates: Array, *values: float) -> tuple[float, float]:

@@ -8,13 +8,14 @@ from ..experiment.protocol import Json
 from ..motion.rotations import Array
 from ..words import clock, counted
 from . import limits
+from .factors import labels, levels_in, telling
 from .fits import FITTED
 from .intervals import row_means, student
 from .measures import Answers, Measure
 from .sample import grouped
 from .simulation import Rehearsal
 from .thresholds import Thresholds, count, has_threshold
-from .wording import FEW, NOTHING, aligned, amount, labels, with_unit
+from .wording import FEW, NOTHING, aligned, amount, condition_names, with_unit
 
 OBSERVERS, TRIALS = (40, 400), 60_000  # the fewest and most observers, and the trials to aim for
 
@@ -29,7 +30,7 @@ def forecast(rehearsal: Rehearsal) -> list[str]:
     lines = [
         f"Simulated: {protocol['title']}",
         *rehearsal.population.assumptions(),
-        f"Each participant has {counted(round(np.mean(trials)), 'trial')}{span}, which take "
+        f"Each participant has {counted(round(np.mean(trials)), 'trial')}{span}. A visit takes "
         f"{clock(sum(seconds) / size)} at {rehearsal.settings.response:g} s an answer, "
         "without instructions or breaks.",
         f"Expected 95% intervals with {counted(wanted, 'participant')}:",
@@ -61,7 +62,7 @@ def _reach(values: Array, people: int, unit: str) -> str:
 def _thresholds(rehearsal: Rehearsal, tests: dict[str, list[Json]]) -> list[str]:
     protocol, wanted = rehearsal.design.protocol, rehearsal.settings.participants
     rules, conditions, rows = protocol["rules"], protocol["conditions"], []
-    names, truths = labels([each["factors"] for each in conditions]), rehearsal.population.truths
+    names, truths = condition_names(conditions), rehearsal.population.truths
     for name, condition, truth, trials in zip(
         names, conditions, truths, grouped(protocol, tests), strict=True
     ):
@@ -75,7 +76,7 @@ def _thresholds(rehearsal: Rehearsal, tests: dict[str, list[Json]]) -> list[str]
             points, jnds = np.array(means), np.array([])
         else:
             fitted = Thresholds(rules, rehearsal.design.analysis, count(condition, trials))
-            points, jnds = fitted.pses, fitted.jnds
+            points, jnds = fitted.pses, np.array([]) if fitted.too_sharp else fitted.jnds
         people, unit = round(wanted * len(trials) / len(tests)), condition["unit"]
         lost = float(np.isnan(points).mean()) if len(points) else 1.0
         assumed = with_unit(f"{amount(truth.value)}, {amount(truth.jnd)}", unit)
@@ -91,8 +92,8 @@ def _measure(measure: Measure, between: list[str], wanted: int) -> list[str]:
         widths = np.nan_to_num([half_width(values, wanted) for _, values in rows], nan=np.inf)
         rows = [("a typical single condition", rows[np.argsort(widths)[len(rows) // 2]][1])] + [
             (described({name: level}), row_means(measure.values[:, measure.at(name, level)]))
-            for name in measure.factors(between)
-            for level in measure.levels(name)
+            for name in telling(measure.cells, between)
+            for level in levels_in(measure.cells, name)
         ]
     reaches = [[name, _reach(values, wanted, unit)] for name, values in rows]
     return aligned([["Condition", measure.name], *reaches])

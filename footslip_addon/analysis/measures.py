@@ -13,11 +13,11 @@ from ..motion.rotations import Array
 from ..study.design import shown
 from ..words import few
 from .comparisons import add_holm, t_test
+from .factors import ABSENT, levels_in, telling
 from .intervals import ANYWHERE, Bounds, mean_of, row_means
 from .sample import grouped
 from .thresholds import POSITIVE, has_threshold
-
-ABSENT = "none"  # the level of a factor that a cell lacks
+from .wording import listed
 
 
 @dataclass(frozen=True)
@@ -31,27 +31,8 @@ class Measure:
     bounds: Bounds = ANYWHERE
     chance: float | None = None  # what guessing gives
 
-    def levels(self, factor: str) -> list[Any]:
-        return list(dict.fromkeys(cell.get(factor, ABSENT) for cell in self.cells))
-
     def at(self, factor: str, level: Any) -> list[bool]:
         return [cell.get(factor, ABSENT) == level for cell in self.cells]
-
-    def varying(self) -> list[str]:
-        names = dict.fromkeys(name for cell in self.cells for name in cell)
-        return [name for name in names if len(self.levels(name)) > 1]
-
-    def factors(self, between: list[str]) -> list[str]:
-        """Without those that another decides, as a direction decides the view that it has."""
-        names = self.varying()
-        for name in names[::-1]:
-            if name not in between and any(self.decides(n, name) for n in names if n != name):
-                names.remove(name)
-        return names
-
-    def decides(self, factor: str, other: str) -> bool:
-        pairs = {(cell.get(factor, ABSENT), cell.get(other, ABSENT)) for cell in self.cells}
-        return len(pairs) == len(self.levels(factor))
 
     def mean(self, chosen: list[bool]) -> Json:
         """Over some cells, first for each participant."""
@@ -62,11 +43,11 @@ class Measure:
         return found | {"against_chance": test, "values": own}
 
     def summary(self, between: list[str]) -> Json:
-        places, factors = np.arange(len(self.cells)), self.factors(between)
+        places, factors = np.arange(len(self.cells)), telling(self.cells, between)
         cells = [{"factors": c, **self.mean(list(places == k))} for k, c in enumerate(self.cells)]
         margins = {
-            name: [{"level": x, **self.mean(self.at(name, x))} for x in self.levels(name)]
-            for name in factors
+            name: [{"level": x, **self.mean(self.at(name, x))} for x in levels_in(self.cells, name)]
+            for name in sorted(factors, key=lambda name: len(levels_in(self.cells, name)))
         }
         for family in (cells, *margins.values()):
             add_holm([each["against_chance"] for each in family])
@@ -119,8 +100,8 @@ class Answers:
             shared = {name for condition, _ in self._conditions for name in condition["factors"]}
             sides = {shown(v): None for each in own for n, v in each.items() if n not in shared}
             return "Picks of the second", (
-                f"The share of picks of what is {answer} when {rules['sides']} is "
-                f"{few(list(sides))}, on whichever side it was shown."
+                f"A pick counts if it is of the version that is {answer} in {few(list(sides))}, "
+                "on whichever side it was shown."
             )
         if rules["task"] == "choice":
             return "Picks of the test clip", "The share of picks of the clip that is no reference."
@@ -133,7 +114,7 @@ class Answers:
             return [
                 Measure(scales[0], f"The mean rating, {scale}.", [""], self._names, *whole, span)
             ]
-        about = f"The mean of the ratings for {few(scales)}, each {scale}."
+        about = f"The mean of the ratings for {listed(scales)}, each {scale}."
         measures = [Measure("Mean rating", about, [""], self._names, *whole, span)]
         for place, name in enumerate(scales):
             table = self._table(self._conditions, _rating(place))

@@ -55,6 +55,10 @@ def _span(values: Iterable[float]) -> str:
     return " to ".join(dict.fromkeys(amount(each) for each in (ends[0], ends[-1])))
 
 
+def _times(count: int) -> str:
+    return {1: "once", 2: "twice"}.get(count, f"{count} times")
+
+
 def _all(values: Iterable[Any]) -> str:
     return listed(sorted(set(map(str, values))))
 
@@ -87,8 +91,14 @@ def _clips(sample: Sample) -> list[str]:
     factors = [f"{n} ({few([*map(shown, x)], 12)})" for n, x in levels.items() if len(x) > 1]
     ranges: dict[tuple[str, str], list[float]] = {}
     for each in (condition for condition in conditions if condition["factor"]):
-        name = "the error of " * each["factor"].endswith("inject.speed") + each["factor"]
-        ranges.setdefault((name, each["unit"]), []).extend(x["level"] for x in each["levels"])
+        name = (
+            "the root's error of speed"
+            if each["unit"] == "%" and each["direction"]
+            else each["factor"]
+        )
+        slip = each["direction"] and each["unit"] == "mm"
+        key = (each["direction"], "mm a step") if slip else (name, each["unit"])
+        ranges.setdefault(key, []).extend(x["level"] for x in each["levels"])
     spans = [f"{name} from {with_unit(_span(own), unit)}" for (name, unit), own in ranges.items()]
     widths = [trial["playback"]["clip_width"] for trial in tests]
     return [
@@ -122,12 +132,12 @@ def _procedure(sample: Sample) -> list[str]:
     return [
         f"{shows}, with the prompt “{rules['question']}”",
         answers * (task != "sorting"),
-        f"A trial could be replayed {counted(rules['replays'], 'time')}." * bool(rules["replays"]),
+        f"A trial could be replayed {_times(rules['replays'])}." * bool(rules["replays"]),
         _levels(sample),
         f"Trials were blocked by {listed(rules['blocks'])}, {order}{some}." * bool(rules["blocks"]),
         f"Each participant saw one level of {listed(rules['between'])}." * bool(rules["between"]),
         f"The analysis leaves out {listed(extras)}." * bool(extras),
-        f"A participant gave {_span(map(len, sample.tests.values()))} analysed answers.",
+        f"Test trials numbered {_span(map(len, sample.tests.values()))} for each participant.",
         f"[{len(editions)} editions of the study are pooled, and this describes {sample.edition}.]"
         * (len(editions) > 1),
     ]
@@ -137,7 +147,7 @@ def _levels(sample: Sample) -> str:
     rules = sample.rules
     if rules["procedure"] == "constant":
         what = "set" if rules["task"] == "sorting" else "clip"
-        return f"Each {what} was shown {counted(rules['repeats'], 'time')}, in random order."
+        return f"Each {what} was shown {_times(rules['repeats'])}, in random order."
     if rules["procedure"] == "limits":
         return (
             f"By the method of limits, each condition had {counted(rules['runs'], 'run')}, rising "

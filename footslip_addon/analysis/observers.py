@@ -1,5 +1,6 @@
 """Simulated observers: what is assumed of them, and how they answer each task."""
 
+from collections import Counter
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,6 +11,7 @@ from ..experiment.protocol import Json
 from ..experiment.sitting import Sitting
 from ..motion.rotations import Array
 from ..study.experiment import Analysis, Published
+from ..words import counted
 from .published import figures_of
 from .settings import Simulation
 from .thresholds import curve_of, has_threshold, levels_of
@@ -61,7 +63,7 @@ class Population:
             value, source = _first("", 0, value, middle, "the middle of the scale")
             return Truth(value, 0, f"mean rating: {source}")
         if not has_threshold(rules, condition):
-            value, source = _first("--share", settings.share, value, 50, "a half, for no effect")
+            value, source = _first("--share", settings.share, value, 50, "50%")
             return Truth(value, 0, f"share of answers: {source}")
         middle = (levels[0] + levels[-1]) / 2
         value, source = _first("--pse", settings.pse, value, middle, "the middle of the levels")
@@ -71,8 +73,11 @@ class Population:
         return Truth(value, jnd, f"PSE: {source}; JND: {other}")
 
     def assumptions(self) -> list[str]:
-        sources = dict.fromkeys(truth.source for truth in self.truths)
-        lines = [f"Assumed {source}." for source in sources]
+        sources = Counter(truth.source for truth in self.truths)
+        lines = [
+            f"Assumed {source}" + f", in {counted(count, 'condition')}" * (len(sources) > 1) + "."
+            for source, count in sources.items()
+        ]
         if self.rules["task"] == "rating":
             follows = ", and follow the true values over half of it" * bool(self.leads.any())
             lines.append(f"Ratings scatter by {NOISE:.0%} of the scale{follows}.")

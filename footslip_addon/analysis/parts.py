@@ -1,12 +1,14 @@
 """The pieces of HTML that the report's sections share."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
+from typing import NamedTuple
 
 from ..experiment.protocol import Json
 from ..markup import Content, Html, join, tag
 from .wording import NOTHING, chance, figures, with_unit
 
 _BASES = {
+    "participants": "Intervals are from resampling participants.",
     "t": "With two participants, an interval is Student's t, since there are too few to resample.",
     "trials": "With one participant, an interval is of their trials, and says nothing of others.",
     "runs": "With one participant, an interval is of their runs, and says nothing of others.",
@@ -14,27 +16,35 @@ _BASES = {
 }
 
 
+class Estimate(NamedTuple):
+    """In a table it has two columns."""
+
+    value: str
+    interval: str
+
+
 def table(
-    header: Sequence[str], rows: Iterable[Sequence[Content]], words: Iterable[int] = (0,)
+    header: Sequence[str], rows: Iterable[Sequence[Content]], words: Container[int] = (0,)
 ) -> Html:
     """`words` are the columns that are not numbers. One that has nothing in it is left out."""
-    rows, kinds = list(rows), dict.fromkeys(words, "text")
-    kept = [k for k in range(len(header)) if any(row[k] not in ("", NOTHING) for row in rows)]
-    head = tag("tr", (tag("th", header[k], scope="col", class_=kinds.get(k)) for k in kept))
-    body = (tag("tr", (tag("td", row[k], class_=kinds.get(k)) for k in kept)) for row in rows)
+    columns: list[tuple[str, str | None, Sequence[Content]]] = []
+    for k, (title, own) in enumerate(zip(header, zip(*rows, strict=True), strict=False)):
+        pairs = [cell if isinstance(cell, Estimate) else (cell, "") for cell in own]
+        values, intervals = zip(*pairs, strict=True)
+        columns += [(title, "text" if k in words else None, values)]
+        columns += [("95% interval", "interval", intervals)]
+    columns = [each for each in columns if any(cell not in ("", NOTHING) for cell in each[2])]
+    head = tag("tr", (tag("th", title, scope="col", class_=kind) for title, kind, _ in columns))
+    cells = ([tag("td", cell, class_=kind) for cell in own] for _, kind, own in columns)
+    body = (tag("tr", row) for row in zip(*cells, strict=True))
     whole = tag("table", tag("thead", head), tag("tbody", body))
-    return tag("div", whole, class_="scroll") if rows else Html()
+    return tag("div", whole, class_="scroll") if columns else Html()
 
 
-def number(found: Json | None, unit: str = "", strong: bool = False) -> str:
-    """An estimate, and its interval in grey."""
-    if not found:
-        return NOTHING
-    value, interval = figures(found)
-    value = tag("b", with_unit(value, unit)) if strong else with_unit(value, unit)
-    return join(
-        value, " " * bool(interval), tag("span", interval, class_="interval") if interval else ""
-    )
+def number(found: Json | None, unit: str = "", strong: bool = False) -> Estimate:
+    value, interval = figures(found) if found else (NOTHING, "")
+    value = with_unit(value, unit) if found else value
+    return Estimate(tag("b", value) if strong and found else value, interval)
 
 
 def p_value(p: float | None) -> str:
@@ -55,7 +65,7 @@ def notes(texts: Iterable[str]) -> Html:
 
 
 def bases(means: Iterable[Json | None]) -> str:
-    """Says how any interval was made that is not from resampling participants."""
+    """Says how their intervals were made."""
     found = {mean["basis"] for mean in means if mean}
     return " ".join(words for basis, words in _BASES.items() if basis in found)
 

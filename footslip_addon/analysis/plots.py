@@ -15,7 +15,7 @@ from .canvas import FAINT, INK, OURS, PAPER, SERIES, SHAPES, axis_name, drawn, s
 from .curves import Curve
 
 MOST_DOTS, MOST_CURVES = 60, 30  # participants who are drawn one by one
-SMALL = 3.75, 2.6  # inches
+SMALL, LARGE = (3.75, 2.6), (5.6, 3.3)  # inches
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ def _reach(found: Json) -> list[list[float]]:
 def means(rows: list[Row], name: str, unit: str, chance: float | None = None) -> Figure:
     names = [text(row.name) for row in rows]
     left = 0.3 + 0.071 * max(map(len, names))
-    figure, (axes,) = sheet(9.5, 0.95 + 0.32 * len(rows), left, top=0.35)
+    figure, (axes,) = sheet(9.5, 0.95 + 0.32 * max(len(rows), 2), left, top=0.35)
     keys: Json = {}
     for place, row in enumerate(rows):
         if values := row.values[:MOST_DOTS]:
@@ -93,8 +93,8 @@ def curve_through(curve: Curve, fit: Json, levels: np.ndarray) -> np.ndarray:
 
 
 @drawn
-def psychometric(condition: Json, curve: Curve, counted: str) -> Figure:
-    figure, (axes,) = sheet(*SMALL, top=0.32)
+def psychometric(condition: Json, curve: Curve, counted: str, large: bool) -> Figure:
+    figure, (axes,) = sheet(*(LARGE if large else SMALL), top=0.32)
     levels, pooled, keys = np.array(condition["levels"]), condition["pooled"], {}
     along, people = np.linspace(levels[0], levels[-1], 80), condition["participants"]
     for own in [each for each in people if each["threshold"]][: MOST_CURVES * (len(people) > 1)]:
@@ -122,7 +122,7 @@ def psychometric(condition: Json, curve: Curve, counted: str) -> Figure:
 
 @drawn
 def histogram(condition: Json) -> Figure:
-    figure, (axes,) = sheet(5.6, 2.9, top=0.32)
+    figure, (axes,) = sheet(*LARGE, top=0.32)
     levels, counts = np.array(condition["levels"]), condition["histogram"]
     width = 0.85 * np.diff(levels).min()
     keys = {

@@ -93,8 +93,12 @@ def _sections(results: Json, sample: Sample) -> dict[str, Content]:
 
 def _paper(results: Json) -> Content:
     figures = results["published"] or any(each["published"] for each in results["thresholds"])
-    if not results["findings"] and not (figures and results["paper"]):
-        return ""
+    if not results["findings"]:
+        return (
+            quiet(f"The published figures are from {results['paper']}.")
+            if figures and results["paper"]
+            else ""
+        )
     source = tag("b", "Published: ", results["paper"] or "the paper")
     findings = tag("ul", (tag("li", each) for each in results["findings"]))
-    return tag("div", source, findings if results["findings"] else "", class_="findings")
+    return tag("div", source, findings, class_="findings")

@@ -6,8 +6,9 @@ from ..markup import Content, tag
 from ..study.design import shown
 from ..words import counted, few
 from . import plots
+from .factors import labels
 from .parts import bases, first, folded, notes, number, p_value, picture, quiet, table
-from .wording import NOTHING, amount, headline_rows, labels, listed, t_stated, with_unit
+from .wording import NOTHING, amount, headline_rows, listed, stated, t_stated, with_unit
 
 MOST_ROWS, MOST_PLOTTED = 200, 60
 _AGAINST = ["t", "df", "p", "p, Holm"]
@@ -55,7 +56,7 @@ def measure_headline(results: Json) -> Content:
     ]
     chance = measure["chance"]
     against = f" The t-tests are two-sided, against {amount(chance)}%." * (chance is not None)
-    meaning = " Each is a mean over participants, with its 95% interval in grey."
+    meaning = " Each is a mean over participants."
     return (
         _means(measure, rows, paper),
         quiet(measure["about"], meaning, against, " ", bases(row["mean"] for _, row in rows)),
@@ -84,7 +85,7 @@ def agreement(found: Json) -> Content:
     }
     units = {key: "" if key == "spearman" else "%" for key in titles}
     facts = [
-        tag("div", tag("dt", title), tag("dd", number(found[key], units[key])))
+        tag("div", tag("dt", title), tag("dd", stated(found[key], units[key])))
         for key, title in titles.items()
         if found[key]
     ]
@@ -98,8 +99,8 @@ def agreement(found: Json) -> Content:
         tag("h3", "Against the true values"),
         tag("dl", facts, class_="facts"),
         quiet(
-            "These are means over participants. Spearman's r uses mid-ranks, and over all the "
-            f"ratings at once it is {_fixed(found['overall'])}.",
+            "These are means over participants, with 95% intervals. Spearman's r uses mid-ranks, "
+            f"and over all the ratings at once it is {_fixed(found['overall'])}.",
             test * bool(found["against_zero"]),
         ),
         folded(
@@ -195,6 +196,7 @@ def _pairs(found: Json) -> Content:
         [
             pair["factor"],
             " − ".join(map(shown, pair["levels"])),
+            described(pair["where"]) if pair["where"] else "",
             with_unit(amount(t["difference"]), found["unit"]) if (t := pair["t_test"]) else NOTHING,
             _fixed(t and t["d"]),
             *_t_cells(t),
@@ -203,11 +205,20 @@ def _pairs(found: Json) -> Content:
         ]
         for pair in found["pairs"]
     ]
-    header = ["Factor", "Levels", "Difference", "Cohen's d", *_AGAINST, "q", "p, Newman-Keuls"]
+    header = [
+        "Factor",
+        "Levels",
+        "Where",
+        "Difference",
+        "Cohen's d",
+        *_AGAINST,
+        "q",
+        "p, Newman-Keuls",
+    ]
     paired = {pair["paired"] for pair in found["pairs"]}
     how = "t-tests within participants are paired, on the cells that each has at both levels. " * (
         True in paired
     )
-    how += "t-tests between groups are Welch's." * (False in paired)
-    whole = table(header, rows, words=(0, 1)), quiet(how)
+    how += "t-tests between different participants are Welch's." * (False in paired)
+    whole = table(header, rows, words=(0, 1, 2)), quiet(how)
     return folded("Levels compared in pairs", whole, shown=len(rows) <= 10) if rows else ""

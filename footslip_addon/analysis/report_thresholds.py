@@ -7,19 +7,19 @@ from . import plots, sketches
 from .parts import bases, first, folded, lacking, notes, number, picture, quiet, table
 from .sample import Sample
 from .thresholds import curve_of
-from .wording import NOTHING, amount, jnd_stated, labels, t_stated, with_unit
+from .wording import NOTHING, amount, condition_names, jnd_stated, t_stated, with_unit
 
 MOST_PICTURED = 48  # conditions
 MOST_ROWS = 480  # of participants, over all the conditions
 
 
-def _threshold(found: Json, unit: str, strong: bool = False) -> str:
+def _threshold(found: Json, unit: str, strong: bool = False) -> Content:
     return (
         number(found["threshold"], unit, strong) if found["threshold"] else lacking(found["status"])
     )
 
 
-def _jnd(found: Json, unit: str) -> str:
+def _jnd(found: Json, unit: str) -> Content:
     return (
         lacking(jnd_stated(found, unit))
         if found.get("jnd_below")
@@ -27,7 +27,7 @@ def _jnd(found: Json, unit: str) -> str:
     )
 
 
-def _accept(found: Json, unit: str, asked: float) -> str:
+def _accept(found: Json, unit: str, asked: float) -> Content:
     if not asked or not found["threshold"] or "accept" not in found:
         return NOTHING
     return number(found["accept"], unit) if found["accept"] else lacking("outside the levels")
@@ -44,7 +44,7 @@ class ThresholdSections:
     def __init__(self, results: Json, sample: Sample) -> None:
         self._sample, self._limits = sample, results["procedure"] == "limits"
         self._conditions, self._accept = results["thresholds"], results["settings"]["accept"]
-        names = labels([each["factors"] for each in self._conditions])
+        names = condition_names(self._conditions)
         self._answer = f"“{sample.rules['answers'][sample.rules['seen']]}”"
         self._named = list(zip(names, self._conditions, strict=True))
         self._curve, self._unseen = (
@@ -78,7 +78,7 @@ class ThresholdSections:
         cautions = [f"{n}: " * (not lone) + c for n, each in self._named for c in each["cautions"]]
         units = dict.fromkeys(each["unit"] for each in self._conditions)
         return (
-            table(header, rows),
+            tag("div", table(header, rows), class_="headline"),
             quiet(self._meaning(), " ", bases(each["threshold"] for each in self._conditions)),
             notes(cautions),
             map(self._means, units),
@@ -91,15 +91,11 @@ class ThresholdSections:
 
     def _meaning(self) -> str:
         if self._limits:
-            return (
-                "A threshold is the mean level at which the answer changed, over valid runs. In "
-                "grey is its 95% interval, from resampling participants."
-            )
+            return "A threshold is the mean level at which the answer changed, over valid runs."
         seen = "picked rightly 75%" if self._curve.guess else f"answered {self._answer} 50%"
         return (
             f"A threshold (PSE) is the level that is {seen} of the time, and the JND is from there "
-            "to the underlying curve's 75% point. Each is the mean of participants' own. In grey "
-            "is its 95% interval, from resampling participants."
+            "to the underlying curve's 75% point. Each is the mean of participants' own."
         )
 
     def _means(self, unit: str) -> Content:
@@ -126,7 +122,7 @@ class ThresholdSections:
             picture(
                 plots.histogram(each)
                 if self._limits
-                else plots.psychometric(each, self._curve, what),
+                else plots.psychometric(each, self._curve, what, len(shown) < 3),
                 name,
                 name * (len(self._named) > 1),
             )

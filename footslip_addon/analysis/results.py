@@ -58,19 +58,14 @@ def results_of(sample: Sample) -> Json:
 
 
 def plain(value: Any) -> Any:
-    """JSON has no NaN, and six digits hide how the last ones differ between machines."""
+    """JSON has no NaN, and nine digits are plenty."""
     if isinstance(value, dict):
-        exact = ("factors", "levels", "level")
-        return {k: _listed(v) if k in exact else plain(v) for k, v in value.items()}
+        return {key: plain(each) for key, each in value.items()}
     if isinstance(value, list | tuple | np.ndarray):
         return [plain(each) for each in value]
     if isinstance(value, float):
-        return float(f"{value:.6g}") if math.isfinite(value) else None
+        return float(f"{value:.9g}") if math.isfinite(value) else None
     return value.item() if isinstance(value, np.generic) else value
-
-
-def _listed(value: Any) -> Any:
-    return list(value) if isinstance(value, tuple) else value
 
 
 def _thresholds(sample: Sample) -> list[Json]:

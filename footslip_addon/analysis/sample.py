@@ -175,7 +175,7 @@ def _screened(visit: Visit, protocol: Json, analysis: Analysis) -> tuple[set[int
         else:
             kept |= {trial["number"] for trial in run.trials}
             way = "rose to the top level unseen" if run.rising else "fell to the bottom level, seen"
-            cause = f"it failed: it {way}" * (not run.changed)
+            cause = f"it failed, as it {way}" * (not run.changed)
         if cause:
             lost.append(_exclusion(visit, "run", f"{name}: {cause}", run.trials))
     return kept, lost

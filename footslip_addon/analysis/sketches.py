@@ -26,7 +26,7 @@ def _line(points: list[str], kind: str) -> Html:
 
 
 def _dots(points: Iterable[str], kind: str = "dots") -> Html:
-    return tag("path", d="".join(f"M{point}h0" for point in points), class_=kind)
+    return tag("path", d="".join(f"M{point}h.1" for point in points), class_=kind)
 
 
 def _sketch(width: int, about: str, *parts: Content) -> Html:

@@ -10,7 +10,7 @@ from ..motion.rotations import Array
 from ..study.experiment import Analysis
 from ..words import counted
 from .curves import Curve, refine
-from .fits import ABOVE, BELOW, FITTED, SHARP, Fit, fit_rows, redrawn, spanning
+from .fits import ABOVE, BELOW, FITTED, SHARP, Fit, fit_rows, redrawn, spanning, widest_jnd
 from .intervals import Bounds, around, estimate, mean_of, resamples
 
 NOBODY, TOO_FEW = (
@@ -78,6 +78,8 @@ class Thresholds:
         self.pses = np.array([fit.pse for fit in self.fits])
         self._adaptive = rules["procedure"] != "constant"
         self.jnds = np.array([self._averaged(fit) for fit in self.fits])
+        statuses = [fit.status for fit in self.fits]
+        self.too_sharp = statuses.count(SHARP) >= statuses.count(FITTED)  # for a mean JND
 
     def _averaged(self, fit: Fit) -> float:
         """A staircase's trials make the likeliest curve too steep, and the penalty offsets that."""
@@ -105,7 +107,7 @@ class Thresholds:
             pse = self._by_trials(fit.pse, pses, *(fit.bracket or ()))
             own |= {"threshold": pse, "jnd_averaged": self._averaged(fit)}
             if fit.bracket:
-                own["jnd_below"] = spanning(jnds, fit.jnd)[1]
+                own["jnd_below"] = widest_jnd(self._curve, self._counts.levels, shown, seen, fit)
             else:
                 own["jnd"] = self._by_trials(fit.jnd, jnds)
             if self._accept is not None:
@@ -125,10 +127,9 @@ class Thresholds:
         if len(people) == 1:
             return {key: people[0][key] for key in ("threshold", "jnd", "jnd_below", "accept")}
         means: Json = {"threshold": mean_of(self.pses, self._bounds), "median": self._median()}
-        sharp = [each for each in people if each["bracket"]]
-        if 2 * len(sharp) >= sum(fit.found for fit in self.fits):
+        if self.too_sharp:
             most = [p["jnd_below"] or p["jnd"]["high"] for p in people if p["threshold"]]
-            means["jnd_below"] = np.mean(most)
+            means["jnd_below"] = np.median(most)
         else:
             means["jnd"] = mean_of(self.jnds, POSITIVE)
         if self._accept is not None:

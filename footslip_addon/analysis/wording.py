@@ -2,9 +2,10 @@
 
 import math
 
-from ..experiment.conditions import Factors, described
+from ..experiment.conditions import described
 from ..experiment.protocol import Json
 from ..words import counted
+from .factors import labels
 
 FEW = 12  # conditions that are listed one by one, before means by factor take their place
 NOTHING = "–"
@@ -57,11 +58,11 @@ def t_stated(test: Json | None) -> str:
     return f"t({amount(test['df'])}) = {test['t']:z.2f}, p {p}"
 
 
-def labels(cells: list[Factors]) -> list[str]:
-    """By the factors that tell them apart."""
-    names = {name for cell in cells for name in cell}
-    same = {name for name in names if len({cell.get(name) for cell in cells}) == 1}
-    return [described({n: v for n, v in cell.items() if n not in same}) for cell in cells]
+def condition_names(conditions: list[Json]) -> list[str]:
+    """Of those with thresholds. A lone one is named for what its levels are of."""
+    if len(conditions) == 1:
+        return [conditions[0]["direction"] or conditions[0]["factor"]]
+    return labels([each["factors"] for each in conditions])
 
 
 def listed(items: list[str]) -> str:
@@ -98,9 +99,7 @@ def summary_lines(results: Json) -> list[str]:
     title = "Simulated: " * results["simulated"] + results["title"]
     lines = [f"{title}: {attendance(results)}. In brackets are 95% intervals."]
     thresholds = results["thresholds"]
-    for name, each in zip(
-        labels([each["factors"] for each in thresholds]), thresholds, strict=True
-    ):
+    for name, each in zip(condition_names(thresholds), thresholds, strict=True):
         unit, parts = each["unit"], [each["status"]]
         if each["threshold"]:
             parts = [stated(each["threshold"], unit)]
@@ -108,7 +107,7 @@ def summary_lines(results: Json) -> list[str]:
             parts += [f"JND {jnd_stated(each, unit)}"] * ("jnd" in each)
         if each["published"]:
             parts.append(f"published {with_unit(amount(each['published']['value']), unit)}")
-        lines.append(f"  {name if len(thresholds) > 1 else 'Threshold'}: {', '.join(parts)}")
+        lines.append(f"  {name}: {', '.join(parts)}")
         lines += [f"    {caution}" for caution in each["cautions"]]
     for measure in results["measures"][:1]:
         rows = [

@@ -1,0 +1,119 @@
+"""Who is counted, through the command."""
+
+import pytest
+
+from ..support.experiments import preset, unrendered_set
+from .visits import causes, logistic, sharp, visit
+
+LEVELS = "[0, 10, 20, 30, 40, 60, 80]"
+TWO_FLOORS = ('# stage = ["grid", "plain"]', 'stage = ["grid", "plain"]'), ('stage = "grid" ', "#")
+
+
+def shown(results, condition=0):
+    return sum(results["thresholds"][condition]["pooled"]["shown"])
+
+
+def test_every_exclusion_is_listed_with_its_cause(tmp_path, analyzed):
+    named = (
+        '# exclude = { pilot = "a trial run" }',
+        'exclude = { pilot = "a trial run", zed = "ill" }',
+    )
+    folder = unrendered_set(tmp_path, preset("quick", named))
+    visit(folder, "Pilot", logistic(60))
+    visit(folder, "Ann Lee", logistic(60))
+    visit(folder, "early", logistic(20), stop=30)
+    visit(folder, "always yes", lambda trial: trial["seen"])
+    visit(folder, "slow", logistic(20), dropped=lambda *_: 13)
+    jerky = visit(folder, "jerky", logistic(20), dropped=lambda _, t: 12 + (t["level"] == 30))
+    visit(folder, "good", logistic(20), faults=[(4, "stalled"), (4, "stalled"), (9, "no codec")])
+    results = analyzed("--exclude", "ANN  lee")
+    assert causes(results) == {
+        "Pilot": "was named in analysis.exclude: a trial run",
+        "Ann Lee": "was named by --exclude",
+        "early": "did not finish, and stopped after 30 trials",
+        "always yes": "got 2 of 4 catch trials right, under 70%",
+        "slow": "had no usable trial",
+    }
+    (lost,) = (each for each in results["exclusions"] if each["what"] == "trials")
+    assert [jerky[number - 1]["level"] for number in lost["trials"]] == [30] * 8
+    assert (results["n"], shown(results)) == (2, 2 * 56 - 8)
+    assert [(e["showings"], e["trials"]) for e in results["failed_showings"]] == [
+        (2, [5]),
+        (1, [10]),
+    ]
+    for words in (*causes(results).values(), lost["cause"], "no codec", "names zed"):
+        assert words in results["page"]
+    assert "names zed, who has not taken part" in results["err"]
+    assert results["thresholds"][0]["threshold"]["basis"] == "t"
+    assert "early" not in causes(analyzed("--unfinished"))
+
+
+def test_mistakes_are_one_line(tmp_path, footslip):
+    folder = unrendered_set(tmp_path, preset("quick"))
+    assert "nobody has taken part" in footslip("analyze set")[2]
+    visit(folder, "early", sharp(25), stop=9)
+    for line, words in {
+        "set": "--unfinished counts",
+        "set --exclude erly": "the nearest is early",
+        "set --unfinished --edition 12": "nobody saw an edition 12",
+        "set --simulated": "study simulate makes some",
+        "study.toml": "not a file",
+        "nowhere": "No such file",
+    }.items():
+        status, out, err = footslip(f"analyze {line}")
+        assert (status, out, err.count("\n")) == (2, "", 1) and words in err
+    assert not (folder / "results/report.html").exists()
+
+
+def test_new_wording_and_new_levels_do_not_split_the_data(tmp_path, analyzed):
+    folder = unrendered_set(tmp_path, preset("quick", *TWO_FLOORS))
+    by_floor = {0: sharp(15), 1: sharp(50)}
+    visit(folder, "before", lambda trial: by_floor[trial["condition"]](trial))
+    edits = (LEVELS, "[0, 5, 10, 20, 30, 40, 60, 80]"), ("Watch its", "Look at its")
+    edits += (('stage = ["grid", "plain"]', 'stage = ["plain", "grid"]'),)
+    unrendered_set(tmp_path, preset("quick", *TWO_FLOORS, *edits))
+    visit(folder, "after", lambda trial: by_floor[1 - trial["condition"]](trial))
+    results = analyzed()
+    assert (results["n"], shown(results)) == (2, 56 + 64)
+    found = {
+        e["factors"]["stage"]: [p["bracket"] for p in e["participants"]]
+        for e in results["thresholds"]
+    }
+    assert found == {"grid": [[10, 20]] * 2, "plain": [[40, 60]] * 2}
+    assert "2 editions of the study are pooled" in results["methods"]
+
+
+@pytest.mark.parametrize(
+    ("edit", "why"),
+    [
+        (("Did the feet slide?", "Did it skate?"), "experiment.question was different"),
+        (("distance = 4.5", "distance = 6"), "a clip that they saw has been changed"),
+        ((LEVELS, "[0, 20, 40, 80]"), "a clip that they saw has been changed"),
+        (("catch = 4", 'level = "none"'), "arranged into other conditions"),
+    ],
+)
+def test_an_edition_that_differs_is_analysed_apart(tmp_path, analyzed, edit, why):
+    folder = unrendered_set(tmp_path, preset("quick"))
+    visit(folder, "before", sharp(25))
+    unrendered_set(tmp_path, preset("quick", edit))
+    visit(folder, "after", lambda trial: trial["right"] or 0)
+    unrendered_set(tmp_path, preset("quick", ("Did the feet slide?", "Unused?")))
+    visit(folder, "left at once", sharp(25), stop=0)
+    results = analyzed()
+    assert results["n"] == 1 and why in causes(results)["before"]
+    old = results["participants"][0]["edition"]
+    assert f"--edition {old}" in results["err"]
+    assert "before" not in causes(analyzed(f"--edition {old}"))
+
+
+def test_the_methods_describe_the_clips_that_were_seen(tmp_path, analyzed):
+    folder = unrendered_set(tmp_path, preset("quick"))
+    visit(folder, "ann", logistic(25))
+    methods = analyzed()["methods"]
+    assert "7 clips of 2 s at 480 × 360 pixels and 30 frames a second" in methods
+    assert "Cycles in Blender 4.3.2" in methods
+    edits = ("distance = 4.5", "distance = 6"), ("[analysis]", '[analysis]\ncurve = "normal"')
+    unrendered_set(tmp_path, preset("quick", *edits), frames=90, size=(640, 480))
+    methods = analyzed()["methods"]
+    assert "2 s at 480 × 360" in methods and "Blender" not in methods and "rendered anew" in methods
+    assert "cumulative normal" in methods
