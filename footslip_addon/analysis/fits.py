@@ -100,7 +100,7 @@ def redrawn(curve: Curve, levels: Array, shown: Array, fit: Fit) -> tuple[Array,
     pses, jnds, _ = refit(seen, (np.array(pse), np.array(jnd)), penalised=True)
     steep = np.argsort(jnds, kind="stable")[: REPLICATES // 10]
     jnds[steep] = refit(seen[steep], (pses[steep], jnds[steep]))[1]
-    return pses, jnds
+    return pses, jnds * (jnds > np.diff(levels).min() / 10)  # less is on its way to a step
 
 
 def widest_jnd(curve: Curve, levels: Array, shown: Array, seen: Array, fit: Fit) -> float:

@@ -17,12 +17,13 @@ from .simulation import Rehearsal
 from .thresholds import Thresholds, count, has_threshold
 from .wording import FEW, NOTHING, aligned, amount, condition_names, with_unit
 
-OBSERVERS, TRIALS = (40, 400), 60_000  # the fewest and most observers, and the trials to aim for
+OBSERVERS, TRIALS = (48, 408), 60_000  # the fewest and most observers, and the trials to aim for
 
 
 def forecast(rehearsal: Rehearsal) -> list[str]:
     protocol, wanted = rehearsal.design.protocol, rehearsal.settings.participants
     size = int(np.clip(TRIALS // len(rehearsal.visit(0)), *OBSERVERS))
+    size -= size % 24  # so that the usual groups and orders of blocks come out even
     visits = [rehearsal.visit(number) for number in range(size)]
     tests = {str(k): [t for t in own if t["kind"] == "test"] for k, own in enumerate(visits)}
     trials, seconds = [*map(len, visits)], [sum(map(rehearsal.seconds, own)) for own in visits]

@@ -102,14 +102,13 @@ def _own(name: str, runs: list[Run], levels: Array) -> Json:
 
 
 def _cautions(runs: list[Run]) -> list[str]:
-    cautions = []
-    for rising, name, end, way in (
-        (True, "rising", "top", "low"),
-        (False, "falling", "bottom", "high"),
-    ):
-        if failed := sum(run.rising == rising and not run.changed for run in runs):
-            cautions.append(
-                f"The mean leaves out {counted(failed, f'{name} run')} that passed the {end} "
-                f"level, which makes it too {way}."
-            )
-    return cautions
+    failed = [
+        f"{counted(count, 'run')} that {way}"
+        for rising, way in (
+            (True, "rose past the top level"),
+            (False, "fell past the bottom level"),
+        )
+        if (count := sum(run.rising == rising and not run.changed for run in runs))
+    ]
+    caution = f"The mean leaves out {' and '.join(failed)}, so it leans to the middle."
+    return [caution] * bool(failed)

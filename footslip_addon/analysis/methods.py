@@ -52,7 +52,7 @@ def _participants(sample: Sample) -> list[str]:
 
 def _span(values: Iterable[float]) -> str:
     ends = sorted(values)
-    return " to ".join(dict.fromkeys(amount(each) for each in (ends[0], ends[-1])))
+    return " to ".join(dict.fromkeys(amount(each, 4) for each in (ends[0], ends[-1])))
 
 
 def _times(count: int) -> str:
@@ -154,11 +154,12 @@ def _levels(sample: Sample) -> str:
             "and falling in turn until the answer changed."
         )
     steps = _span(condition["step"] for condition in sample.protocol["conditions"])
+    down = "the same" if rules["down_ratio"] == 1 else f"{amount(rules['down_ratio'])} times that"
     halved = f", halved at the first {counted(rules['halvings'], 'reversal')}"
     return (
         "Each condition had two interleaved one-up, one-down staircases, from the lowest level and "
         f"the highest. The step up was {steps}{halved * bool(rules['halvings'])}, the step down "
-        f"was {amount(rules['down_ratio'])} times that, and each ended after "
+        f"was {down}, and each ended after "
         f"{counted(rules['reversals'], 'reversal')}. The nearest rendered level was shown."
     )
 
@@ -186,8 +187,13 @@ def _analysis(sample: Sample, results: Json) -> list[str]:
             "underlying curve's 50% point, and the JND is from there to its 75% point. Both are "
             "given as means over participants.",
             "Since staircases bias slopes, mean JNDs are of fits with Firth's penalty."
-            * (rules["procedure"] != "constant"),
+            * (rules["procedure"] != "constant" and results["n"] > 1),
+            "The bias that remained was found by simulating the staircases, and divided out."
+            * (rules["procedure"] == "halving" and results["n"] > 1),
         ]
+    fits = [own for each in results["thresholds"] for own in each["participants"]]
+    if rules["procedure"] != "limits" and (lost := sum(not own["threshold"] for own in fits)):
+        sentences.append(f"Of {len(fits)} fits, {lost} gave no threshold within the levels.")
     if results["n"] > 2:
         sentences.append(
             "The 95% intervals of means are bootstrap percentiles over participants, widened by "

@@ -184,9 +184,11 @@ class ThresholdSections:
         if self._limits:
             failed = "A failed run ends in orange."
             return f"Intervals are Student's t over a participant's own runs.{traces} {failed}"
+        steep = " Staircases make these JNDs a little small, and the mean is corrected."
+        adaptive = self._sample.rules["procedure"] != "constant"
         return (
             "Intervals are from a parametric bootstrap of a participant's own trials."
-            + traces * (self._sample.rules["procedure"] != "constant")
+            + (steep + traces) * adaptive
         )
 
     def _participants(self, name: str, condition: Json, most: int, alone: bool) -> Content:

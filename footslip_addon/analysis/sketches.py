@@ -41,7 +41,7 @@ def _share(levels: list[float], values: object) -> Array:
 
 
 def fitted(condition: Json, own: Json, curve: Curve) -> Html:
-    levels, width, line = condition["levels"], 150, Html()
+    levels, width, line = condition["levels"], 130, Html()
     if own["threshold"]:
         along = np.linspace(levels[0], levels[-1], 40)
         line = _line(_points(_share(levels, along), curve_through(curve, own, along), width), "fit")
@@ -52,7 +52,7 @@ def fitted(condition: Json, own: Json, curve: Curve) -> Html:
 
 
 def staircases(condition: Json, own: Json, trials: list[Json]) -> Html:
-    levels, width, tracks = condition["levels"], 230, defaultdict(list)
+    levels, width, tracks = condition["levels"], 190, defaultdict(list)
     for trial in trials:
         tracks[trial["rising"]].append(trial["level"])
     longest = max(max(map(len, tracks.values())) - 1, 1)

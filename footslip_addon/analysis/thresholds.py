@@ -11,6 +11,7 @@ from ..study.experiment import Analysis
 from ..words import counted
 from .curves import Curve, refine
 from .fits import ABOVE, BELOW, FITTED, SHARP, Fit, fit_rows, redrawn, spanning, widest_jnd
+from .halving import shrinkage
 from .intervals import Bounds, around, estimate, mean_of, resamples
 
 NOBODY, TOO_FEW = (
@@ -28,6 +29,7 @@ class Counts:
     levels: Array
     shown: Array
     seen: Array
+    step: float | None = None  # a staircase's
 
 
 def levels_of(condition: Json) -> Array:
@@ -51,7 +53,7 @@ def count(condition: Json, trials: dict[str, list[Json]]) -> Counts:
         where = [places[trial["level"]] for trial in own]
         shown[row] = np.bincount(where, minlength=len(levels))
         seen[row] = np.bincount(where, [trial["score"] for trial in own], len(levels))
-    return Counts(list(trials), levels, shown, seen)
+    return Counts(list(trials), levels, shown, seen, condition["step"])
 
 
 def curve_of(rules: Json, analysis: Analysis) -> Curve:
@@ -77,13 +79,18 @@ class Thresholds:
         self.fits = fit_rows(self._curve, counts.levels, counts.shown, counts.seen)
         self.pses = np.array([fit.pse for fit in self.fits])
         self._adaptive = rules["procedure"] != "constant"
+        self._shrinkage = 1.0
+        usable = [fit.penalised for fit in self.fits if fit.found]
+        if rules["procedure"] == "halving" and counts.step and len(usable) > 1:
+            means = np.mean(usable, 0)
+            self._shrinkage = shrinkage(self._curve, rules, counts.levels, counts.step, *means)
         self.jnds = np.array([self._averaged(fit) for fit in self.fits])
         statuses = [fit.status for fit in self.fits]
         self.too_sharp = statuses.count(SHARP) >= statuses.count(FITTED)  # for a mean JND
 
     def _averaged(self, fit: Fit) -> float:
         """A staircase's trials make the likeliest curve too steep, and the penalty offsets that."""
-        return fit.penalised[1] if self._adaptive else fit.jnd
+        return fit.penalised[1] / self._shrinkage if self._adaptive else fit.jnd
 
     def summary(self) -> Json:
         counts = self._counts

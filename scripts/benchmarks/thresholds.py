@@ -20,7 +20,7 @@ CASES = {
     "quick": ("quick", lambda folder: recover(folder, preset("quick"), STUDIES)),
     "views": (
         "mcdonnell-views",
-        lambda folder: recover(folder, preset("mcdonnell-views"), STUDIES // 2),
+        lambda folder: recover(folder, preset("mcdonnell-views"), STUDIES // 4),
     ),
 }
 

@@ -9,10 +9,12 @@ from scipy import optimize, special, stats
 from footslip_addon.analysis import fits
 from footslip_addon.analysis.curves import Curve
 from footslip_addon.analysis.intervals import mean_of
-from footslip_addon.analysis.thresholds import Counts, Thresholds
+from footslip_addon.analysis.observers import Observer, Population
+from footslip_addon.analysis.settings import Simulation
+from footslip_addon.analysis.thresholds import Counts, Thresholds, count
 from footslip_addon.study.experiment import Analysis
 
-from ..support.experiments import preset, unrendered_set
+from ..support.experiments import preset, protocol_of, unrendered_set
 from .recovery import prazak
 from .visits import logistic, visit
 
@@ -28,7 +30,7 @@ def summary(*rows, **settings):
 
 
 def by_psignifit(levels, shown, seen, kind, guess, lapse):
-    """With its own priors, which are flat over these ranges. Its width is from 5% to 95%."""
+    """Its width is from 5% to 95%. Its usual prior on that falls off past the levels' span."""
     fixed = {"lambda": lapse / 2, "eta": 0.0} | ({} if guess else {"gamma": lapse / 2})
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
@@ -38,6 +40,7 @@ def by_psignifit(levels, shown, seen, kind, guess, lapse):
             experiment_type="2AFC" if guess else "yes/no",
             fixed_parameters=fixed,
             stimulus_range=(levels[0], levels[-1]),
+            priors={"width": np.ones_like},
             verbose=False,
         ).parameter_estimate_MAP
     inverse = special.logit if kind == "logistic" else special.ndtri
@@ -139,10 +142,25 @@ def test_the_level_that_is_accepted_is_on_the_normal_curve():
     assert summary([2, 3, 4, 5, 6, 8, 8], accept=95)["accept"] is None
 
 
-@pytest.mark.parametrize("count", [2, 3, 4, 8, 12])
-def test_intervals_of_a_mean_cover_it_with_few_participants(count):
-    samples = np.random.default_rng(0).lognormal(-0.045, 0.3, (600, count))
+@pytest.mark.parametrize("people", [2, 3, 4, 8, 12])
+def test_intervals_of_a_mean_cover_it_with_few_participants(people):
+    samples = np.random.default_rng(0).lognormal(-0.045, 0.3, (600, people))
     assert 0.92 < np.mean([m["low"] < 1 < m["high"] for m in map(mean_of, samples)]) < 0.98
+
+
+def test_halving_staircases_do_not_shrink_the_mean_jnd(tmp_path):
+    edit = (
+        'pool = "direction"',
+        'pool = "direction"\nblocks = "model"\norder = "fixed"\nblocks_each = 1',
+    )
+    protocol, analysis = protocol_of(tmp_path, preset("mcdonnell-views", edit)), Analysis("normal")
+    population = Population(protocol, analysis, Simulation(pse=20, jnd=8, seed=2))
+    tests = {
+        k: [t for t in Observer(population, k).sit() if t["kind"] == "test"] for k in range(600)
+    }
+    found = Thresholds(protocol["rules"], analysis, count(protocol["conditions"][0], tests))
+    assert np.nanmean([fit.jnd for fit in found.fits]) < 0.85 * 8
+    assert np.nanmean(found.jnds) == pytest.approx(8, rel=0.07)
 
 
 def test_prazaks_observers_are_recovered(tmp_path):
