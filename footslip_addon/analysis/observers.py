@@ -33,7 +33,7 @@ class Population:
     def __init__(self, protocol: Json, analysis: Analysis, settings: Simulation) -> None:
         self.protocol, self.rules, self.settings = protocol, protocol["rules"], settings
         self.curve, conditions = curve_of(self.rules, analysis), protocol["conditions"]
-        figures = figures_of(analysis, [condition["factors"] for condition in conditions])
+        figures = figures_of(analysis, protocol)
         self.truths = [self._truth(*each) for each in zip(conditions, figures, strict=True)]
         self.warnings = [
             f"The assumed threshold of {described(c['factors'])} is {truth.value:g}, outside its "

@@ -2,7 +2,10 @@
 
 from ..errors import FootslipError
 from ..experiment.conditions import Factors, Naming, is_among
+from ..experiment.protocol import Json
 from ..study.experiment import Analysis, Published
+from ..study.settings import KEYS
+from ..study.values import SHORT, label, spelled
 
 
 def matched(
@@ -20,7 +23,23 @@ def matched(
     return found, list(dict.fromkeys(notes))
 
 
-def figures_of(analysis: Analysis, cells: list[Factors]) -> list[Published | None]:
-    """For each cell, the figure that is of the fewest others."""
+def situations(analysis: Analysis, protocol: Json) -> list[Factors]:
+    """Each condition's factors, with whatever else a figure's `where` may ask of it."""
+    names = {spelled(name) for figure in analysis.published for name, _ in figure.where}
+    keys = {SHORT.get(name, name) for name in names} & KEYS.keys()
+    usual = {key: KEYS[key][0].options()[KEYS[key][1]].default for key in keys}
+    found = []
+    for condition in protocol["conditions"]:
+        settings = protocol["clips"][condition["levels"][0]["items"][0]["clip"]]["settings"]
+        fixed = {label(key): settings.get(key, usual[key]) for key in keys}
+        found.append(
+            fixed | {key: condition[key] for key in ("direction", "unit")} | condition["factors"]
+        )
+    return found
+
+
+def figures_of(analysis: Analysis, protocol: Json) -> list[Published | None]:
+    """For each condition, the figure that is of the fewest others."""
+    cells = situations(analysis, protocol)
     found = sorted(matched(analysis, cells)[0], key=lambda each: sum(each[1]))
     return [next((figure for figure, own in found if own[k]), None) for k in range(len(cells))]

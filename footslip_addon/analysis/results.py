@@ -17,7 +17,7 @@ from .contexts import contexts_of
 from .effects import effects_of
 from .measures import Answers, Measure
 from .methods import methods_of
-from .published import figures_of, matched
+from .published import figures_of, matched, situations
 from .sample import Sample
 from .thresholds import POSITIVE, Thresholds, bounds_of, count, has_threshold, levels_of
 
@@ -28,7 +28,7 @@ def results_of(sample: Sample) -> Json:
     rules, analysis = sample.rules, sample.analysis
     thresholds, answers = _thresholds(sample), Answers(sample.protocol, sample.tests)
     measures = answers.measures()
-    cells = [each["factors"] for each in thresholds] + (measures[0].cells if measures else [])
+    cells = situations(analysis, sample.protocol) + (measures[0].cells if measures else [])
     results = {
         "version": VERSION,
         "simulated": sample.simulated,
@@ -70,7 +70,7 @@ def plain(value: Any) -> Any:
 
 def _thresholds(sample: Sample) -> list[Json]:
     rules, conditions, found = sample.rules, sample.protocol["conditions"], []
-    figures = figures_of(sample.analysis, [condition["factors"] for condition in conditions])
+    figures = figures_of(sample.analysis, sample.protocol)
     for index, (condition, figure) in enumerate(zip(conditions, figures, strict=True)):
         if not has_threshold(rules, condition):
             continue

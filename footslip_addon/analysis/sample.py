@@ -112,7 +112,9 @@ def select(
     if not sample.tests:
         reasons = few([f"{each['participant']} {each['cause']}" for each in sample.exclusions])
         advice = "; --unfinished counts those who stopped early" * ("not finish" in reasons)
-        raise FootslipError(f"nobody's answers can be counted: {reasons or 'none began'}{advice}")
+        advice += "; analysis.least_catch sets that share" * ("catch trials" in reasons)
+        cause = f"nobody's answers can be counted: {reasons}{advice}"
+        raise FootslipError(cause if visits else "nobody has taken part yet")
     others = Counter(v.session.edition for v in visits if not causes[v.name]) - Counter(
         visit.session.edition for visit in sample.counted
     )

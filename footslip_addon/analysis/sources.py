@@ -1,7 +1,5 @@
 """Finding a folder's results, and the study that they are or will be of."""
 
-import os
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -63,7 +61,7 @@ def _simulated_study(folder: Path) -> Path | None:
         return None
     with reading(database, simulated=True) as store:
         name = next((each.details.get("study") for each in store.sessions()), None)
-    return Path(os.path.normpath(folder.resolve() / name)) if name else None
+    return SetFolder(folder).along(name) if name else None
 
 
 def open_design(given: Path, output: Path | None) -> Design:
@@ -84,9 +82,8 @@ def open_design(given: Path, output: Path | None) -> Design:
         if folder.exists() and not folder.is_dir():
             raise FootslipError("the output must be a folder; name one with -o")
     plan = make_plan(read_study(study), SetFolder(folder).versions() or versions_with("unknown"))
-    source = study.parent.resolve() / study.name
-    with suppress(ValueError):  # on another drive, it stays absolute
-        source = Path(os.path.relpath(source, folder.resolve()))
     with about(study):
         protocol = planned_protocol(plan)
-    return Design(folder, source.as_posix(), protocol, settings_in(plan.study.tables)[1], [])
+    return Design(
+        folder, SetFolder(folder).way_to(study), protocol, settings_in(plan.study.tables)[1], []
+    )

@@ -4,8 +4,8 @@ version, title
 rules: the experiment's settings with their defaults filled in. `seen` is an index into `answers`,
     or None for ratings and sorting. `paired` tells that a trial plays two clips in turn. `pool`,
     `blocks` and `between` have the factors' own names.
-clips: one for each cell, with its `factors`, `file`, `sha256`, `width`, `height` and `seconds`.
-    For ratings, `truth` has a true value for each scale.
+clips: one for each cell, with its `factors`, `settings`, `file`, `sha256`, `width`, `height` and
+    `seconds`. For ratings, `truth` has a true value for each scale.
 conditions: each with its `factors`; the `factor` that its `levels` are of, or ""; their `unit`;
     the `direction` of slip, or ""; and a staircase's `step`. A level has its size as `level`, or
     None, and `items`: a `clip`, whether its sides are `swapped`, and for each of its `references`

@@ -9,6 +9,7 @@ from ..study import manifest
 from ..study.folder import MANIFEST, SetFolder
 from ..study.plan import Plan
 from ..study.reader import read_front
+from ..study.settings import is_file
 from ..study.tables import KINDS, Tables, settings_in
 from ..words import counted
 from .protocol import Json, make_protocol
@@ -36,7 +37,7 @@ class Rendered:
                 raise FootslipError(f"{lacks}; run footslip study render to finish it")
         clips = [
             {key: clip[key] for key in ("factors", "file", "sha256", "width", "height")}
-            | {"seconds": clip["frames"] / clip["fps"]}
+            | {"seconds": clip["frames"] / clip["fps"], "settings": clip["settings"]}
             for clip in self.manifest["clips"]
         ]
         with about(self.source):
@@ -73,9 +74,10 @@ def planned_protocol(plan: Plan) -> Json:
         if not entry.order:
             raise FootslipError(entry.error)
         width, height = entry.order.shot.render.pixels()
+        settings = {k: v for k, v in entry.order.shot.values().items() if not is_file(k)}
         clips.append(
             {"factors": entry.cell.factors, "file": SetFolder.name_of(entry.key), "sha256": None}
-            | {"width": width, "height": height}
+            | {"width": width, "height": height, "settings": settings}
             | {"seconds": entry.order.frames / entry.order.shot.render.fps}
         )
     with about(plan.study.path):

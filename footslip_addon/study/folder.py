@@ -57,7 +57,17 @@ class SetFolder:
     def study(self) -> Path | None:
         """The file that it was last rendered from."""
         name = self._read_about().get("study")
-        return Path(os.path.normpath(self.path.resolve() / name)) if name else None
+        return self.along(name) if name else None
+
+    def way_to(self, file: Path) -> str:
+        """Relative, so that the two can be moved together."""
+        way = file.parent.resolve() / file.name
+        with suppress(ValueError):  # on another drive, it stays absolute
+            way = Path(os.path.relpath(way, self.path.resolve()))
+        return way.as_posix()
+
+    def along(self, way: str) -> Path:
+        return Path(os.path.normpath(self.path.resolve() / way))
 
     def check(self, versions: dict[str, str], force: bool) -> None:
         """Refuse to mix versions in one set, or to replace files that are not a set's."""
@@ -80,10 +90,7 @@ class SetFolder:
         self.check(versions, force)
         with about(self.path):
             self.records.mkdir(parents=True, exist_ok=True)
-            source = study.parent.resolve() / study.name
-            with suppress(ValueError):  # on another drive, it stays absolute
-                source = Path(os.path.relpath(source, self.path.resolve()))
-            mine = {"version": VERSION, "study": source.as_posix(), "versions": versions}
+            mine = {"version": VERSION, "study": self.way_to(study), "versions": versions}
             if self._read_about() != mine:
                 write_json(self._about, mine)
 

@@ -3,13 +3,15 @@ import shutil
 
 import pytest
 
+from footslip_addon.analysis.published import figures_of
 from footslip_addon.cli.main import main
 from footslip_addon.errors import FootslipError
 from footslip_addon.experiment.protocol import edition_of
-from footslip_addon.experiment.sets import open_set
+from footslip_addon.experiment.sets import open_set, planned_protocol
+from footslip_addon.study.tables import settings_in
 
 from ..support.experiments import preset, protocol_of, unrendered_set
-from ..support.studies import TINY, written
+from ..support.studies import TINY, planned, written
 
 LEVELS = "inject.front = [0, 10, 20]\n"
 
@@ -112,3 +114,18 @@ def test_a_set_that_is_not_whole_is_not_shown(tmp_path):
         open_set(folder).protocol()
     with pytest.raises(FootslipError, match="not a set's folder"):
         open_set(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "figures"),
+    [
+        ('# stage = ["grid", "plain"]', 'stage = ["grid", "plain"]', [21, None]),
+        ('stage = "grid"  #', 'stage = "plain"  #', [None]),
+        ("inject.front = [", "inject.side = [", [None]),
+        ("inject.front = [0, 10, 20, 30, 40, 60, 80]", "inject.speed = [1, 1.1]", [None]),
+    ],
+)
+def test_a_published_figure_stays_with_the_condition_that_it_is_of(old, new, figures, tmp_path):
+    plan = planned(tmp_path, preset("quick", (old, new)))
+    found = figures_of(settings_in(plan.study.tables)[1], planned_protocol(plan))
+    assert [figure and figure.value for figure in found] == figures

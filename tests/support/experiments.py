@@ -33,6 +33,7 @@ def _clips(study, width=480, height=360):
     keys = [hashlib.sha256(repr(cell.values).encode()).hexdigest()[:20] for cell in study.cells]
     return [
         {"factors": cell.factors, "file": SetFolder.name_of(key), "width": width, "height": height}
+        | {"settings": cell.values}
         for cell, key in zip(study.cells, keys, strict=True)
     ]
 
@@ -53,7 +54,7 @@ def unrendered_set(folder, text, video=lambda _: b"", frames=60, size=(480, 360)
         (folder / "draft").write_bytes(video(index) + b"\0\0\0\x1cfree" + key.encode())
         made.receive(key, folder / "draft", {}, 0)
         clip |= {"sha256": made.record(key)["sha256"], "frames": frames, "fps": 30}
-        clip |= {"engine": "cycles", "samples": 8, "device": "CPU", "settings": {}, "notes": []}
+        clip |= {"engine": "cycles", "samples": 8, "device": "CPU", "notes": []}
     made.set_aside({clip["file"][6:-4] for clip in clips})
     manifest = {"version": 1, "title": study.title, "study": study.path.name, "complete": True}
     manifest |= {"design": study.digest, **publishable(study.tables), "versions": VERSIONS}

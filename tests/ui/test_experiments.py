@@ -50,7 +50,7 @@ def test_from_a_study_file_to_a_threshold_in_the_panel(scene, tmp_path):
     try:
         address = experiment_operators.address()
         assert b"initJsPsych" in fetch(f"{address}lib/jspsych.js")
-        with pytest.raises(RuntimeError, match="nobody"):
+        with pytest.raises(RuntimeError, match="nobody has taken part"):
             ops.analyze_study()
         take_part(address, "P1", {clip["file"]: clip["factors"]["inject.front"] for clip in clips})
     finally:
