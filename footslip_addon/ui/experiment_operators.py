@@ -61,10 +61,10 @@ class FOOTSLIP_OT_serve_study(FootslipOperator):
         return f"Serving at {address()}"
 
 
-class FOOTSLIP_OT_stop_serving(FootslipOperator):
+class FOOTSLIP_OT_stop_study(FootslipOperator):
     """Stop the server. Every answer is kept, and participants can resume later"""
 
-    bl_idname = "footslip.stop_serving"
+    bl_idname = "footslip.stop_study"
     bl_label = "Stop Server"
     bl_options = {"REGISTER"}
 
@@ -112,7 +112,7 @@ declare(
 
 CLASSES = (
     FOOTSLIP_OT_serve_study,
-    FOOTSLIP_OT_stop_serving,
+    FOOTSLIP_OT_stop_study,
     FOOTSLIP_OT_analyze_study,
     FOOTSLIP_AP_preferences,
 )

@@ -52,7 +52,7 @@ class FOOTSLIP_PT_experiment(Tab):
         if address := experiment_operators.address():
             row = layout.row(align=True)
             row.operator("wm.url_open", text=address, icon="URL", translate=False).url = address
-            row.operator("footslip.stop_serving", text="", icon="X")
+            row.operator("footslip.stop_study", text="", icon="X")
         if not study_preview.opened:
             return
         folder = set_folder(context)

@@ -54,7 +54,7 @@ def test_from_a_study_file_to_a_threshold_in_the_panel(scene, tmp_path):
             ops.analyze_study()
         take_part(address, "P1", {clip["file"]: clip["factors"]["inject.front"] for clip in clips})
     finally:
-        ops.stop_serving()
+        ops.stop_study()
     assert not experiment_operators.address()
     answers = (folder / "results/results.sqlite").read_bytes()
     (folder / clips[0]["file"]).unlink()

@@ -121,7 +121,7 @@ def test_every_grey_button_has_a_reason(scene):
     for op in grey.values():
         with pytest.raises(
             RuntimeError,
-            match=r"armature|no camera|Nothing is being|Open a study|No clip|No measured",
+            match=r"armature|no camera|Nothing is being|Open a study|No (clip|measured|study)",
         ):
             op()
 
