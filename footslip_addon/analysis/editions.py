@@ -1,6 +1,6 @@
 """Whether answers given before an edit of the study can be pooled with those given after it."""
 
-from typing import Any
+from collections import defaultdict
 
 from ..experiment.protocol import Json
 
@@ -15,8 +15,9 @@ class UnlikeError(Exception):
     """Says how the editions differ."""
 
 
-def _named(factors: Json) -> frozenset[tuple[str, Any]]:
-    return frozenset(factors.items())
+def _agree(one: Json, other: Json) -> bool:
+    """A setting that was fixed may have become a factor, or the other way round."""
+    return all(other["factors"].get(name, level) == level for name, level in one["factors"].items())
 
 
 class Translation:
@@ -24,14 +25,19 @@ class Translation:
 
     def __init__(self, source: Json, target: Json) -> None:
         self._rules = [key for key in SHARED if source["rules"][key] != target["rules"][key]]
-        clips = {(_named(c["factors"]), c["sha256"]): k for k, c in enumerate(target["clips"])}
-        self._clips = [clips.get((_named(c["factors"]), c["sha256"])) for c in source["clips"]]
-        names = [
-            [(_named(each["factors"]), each["factor"]) for each in protocol["conditions"]]
-            for protocol in (source, target)
+        alike = defaultdict(list)
+        for k, clip in enumerate(target["clips"]):
+            alike[clip["sha256"]].append((k, clip))
+        found = ([k for k, new in alike[c["sha256"]] if _agree(c, new)] for c in source["clips"])
+        self._clips = [each[0] if len(each) == 1 else None for each in found]
+        self._conditions = [
+            [
+                k
+                for k, new in enumerate(target["conditions"])
+                if old["factor"] == new["factor"] and _agree(old, new)
+            ]
+            for old in source["conditions"]
         ]
-        places = {name: k for k, name in enumerate(names[1])}
-        self._conditions = [places.get(name) for name in names[0]]
         self._source, self._target = _items(source), _items(target)
         self._sizes = [len(condition["levels"]) for condition in target["conditions"]]
 
@@ -45,7 +51,9 @@ class Translation:
         if None in clips + references:
             raise UnlikeError("a clip that they saw has been changed or removed")
         target = None if trial["target"] is None else self._clips[trial["target"]]
-        moved = {"condition": self._conditions[trial["condition"]], "target": target}
+        own = clips[0] if target is None else target
+        homes = (k for k in self._conditions[trial["condition"]] if (k, own) in self._target)
+        moved = {"condition": next(homes, None), "target": target}
         new = trial | moved | {"clips": clips, "references": references}
         if trial["kind"] == "test" and not self._means_the_same(trial, new):
             raise UnlikeError("their clips were arranged into other conditions")

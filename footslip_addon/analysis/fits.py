@@ -11,6 +11,7 @@ from .intervals import TAILS
 
 REPLICATES = 500
 RISING = 2.706  # twice the gain in log likelihood over a level line, at p = 0.05 on one side
+FALLS = 5.412  # a squared z, at p = 0.01 on one side
 
 FITTED, SHARP = "fitted", "sharp"
 ABOVE, BELOW = "above the levels tested", "below the levels tested"
@@ -80,12 +81,14 @@ def _not_rising(curve: Curve, levels: Array, shown: Array, seen: Array, peak: fl
     share = seen.sum() / shown.sum()
     if 2 * (peak - likelihood(share, shown, seen).sum()) > RISING:
         return ""
-    height = (share - curve.floor) / curve.rise
-    if not 0.25 < height < 0.75:
-        return ABOVE if height < 0.5 else BELOW
     apart = levels - np.average(levels, weights=shown)
-    falls = seen @ apart < -np.sqrt(RISING * share * (1 - share) * (shown @ apart**2))
-    return FALLING if falls else FLAT
+    if seen @ apart < -np.sqrt(FALLS * share * (1 - share) * (shown @ apart**2)):
+        return FALLING
+    middle = curve.floor + curve.rise / 2
+    height, error = (share - curve.floor) / curve.rise, middle * (1 - middle) / shown.sum()
+    if 0.25 < height < 0.75 or (share - middle) ** 2 < RISING * error:
+        return FLAT
+    return ABOVE if height < 0.5 else BELOW
 
 
 def redrawn(curve: Curve, levels: Array, shown: Array, fit: Fit) -> tuple[Array, Array]:

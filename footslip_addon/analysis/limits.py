@@ -1,6 +1,6 @@
 """The method of limits: each run's estimate, and their means."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 
 import numpy as np
@@ -56,11 +56,14 @@ def status_of(runs: list[Run]) -> str:
 
 
 def summary(levels: Array, trials: dict[str, list[Json]]) -> Json:
-    """The mean is over all valid runs, as Strawn's is, and its interval is by participant."""
+    """The mean is over the valid runs, as Strawn's is, of those who have a threshold."""
     runs, bounds = [runs_of(own) for own in trials.values()], bounds_of(levels)
     people = [_own(name, own, levels) for name, own in zip(trials, runs, strict=True)]
     statuses = [each["status"] for each in people]
-    status, valid = verdict(statuses, statuses.count(FITTED)), [each["runs"] for each in people]
+    status = verdict(statuses, statuses.count(FITTED))
+    if status == FITTED:
+        runs = [own * (each == FITTED) for own, each in zip(runs, statuses, strict=True)]
+    valid = [sum(run.changed for run in own) for own in runs]
     means, rising, falling = (
         np.array([mean_level(own, way) for own in runs]) for way in (None, True, False)
     )
@@ -84,7 +87,7 @@ def summary(levels: Array, trials: dict[str, list[Json]]) -> Json:
         "runs": sum(valid),
         "failed_runs": len(every) - sum(valid),
         "histogram": histogram,
-        "cautions": _cautions(every) if status == FITTED else [],
+        "cautions": _cautions(every, statuses) if status == FITTED else [],
         "participants": people,
     }
 
@@ -101,7 +104,7 @@ def _own(name: str, runs: list[Run], levels: Array) -> Json:
     }
 
 
-def _cautions(runs: list[Run]) -> list[str]:
+def _cautions(runs: list[Run], statuses: list[str]) -> list[str]:
     failed = [
         f"{counted(count, 'run')} that {way}"
         for rising, way in (
@@ -111,4 +114,8 @@ def _cautions(runs: list[Run]) -> list[str]:
         if (count := sum(run.rising == rising and not run.changed for run in runs))
     ]
     caution = f"The mean leaves out {' and '.join(failed)}, so it leans to the middle."
-    return [caution] * bool(failed)
+    return [caution] * bool(failed) + [
+        f"The mean leaves out {times} of {len(statuses)} participants ({cause})."
+        for cause, times in Counter(statuses).items()
+        if cause != FITTED
+    ]

@@ -103,6 +103,8 @@ class Answers:
                 f"A pick counts if it is of the version that is {answer} in {few(list(sides))}, "
                 "on whichever side it was shown."
             )
+        if rules["task"] == "choice" and not rules["seen"]:
+            return "Picks of the reference", "The share of picks of the reference."
         if rules["task"] == "choice":
             return "Picks of the test clip", "The share of picks of the clip that is no reference."
         return f"Answers of {answer}", f"The share of trials that were answered {answer}."

@@ -27,6 +27,11 @@ class Visit:
     def name(self) -> str:
         return self.session.participant
 
+    @property
+    def person(self) -> str:
+        """Someone who began again online has a visit of another name."""
+        return folded(self.session.details.get("first_visit", self.name))
+
 
 @dataclass
 class Sample:
@@ -84,7 +89,15 @@ def select(
     title: str, visits: list[Visit], editions: dict[str, Json], analysis: Analysis, wish: Selection
 ) -> Sample:
     named, notes = _named(visits, analysis, wish)
-    causes = {v.name: named.get(folded(v.name)) or _unfit(v, analysis, wish) for v in visits}
+    latest = {visit.person: visit for visit in visits}
+    causes = {
+        v.name: named.get(folded(v.name))
+        or named.get(v.person)
+        or _unfit(v, analysis, wish)
+        or f"did not finish, and began again as {latest[v.person].name}"
+        * (latest[v.person] is not v)
+        for v in visits
+    }
     screened = {
         visit.name: _screened(visit, editions[visit.session.edition], analysis)
         for visit in visits
@@ -123,6 +136,10 @@ def select(
         f"that cannot be pooled with {edition}. To analyse them, give --edition {name}."
         for name, count in others.items()
     ]
+    if sample.rules["procedure"] == "limits" and not sample.rules["catch"] and not wish.simulated:
+        sample.notes.append(
+            "Without catch trials, runs of limits cannot tell guessing from seeing."
+        )
     return sample
 
 

@@ -48,6 +48,7 @@ def open_sample(folder: Path, wish: Selection) -> Sample:
         raise FootslipError(cause, file=str(folder))
     else:
         rendered = open_set(folder)
+        rendered.keep()
         manifest, tables, notes = rendered.manifest, rendered.tables, rendered.notes
         title = manifest["title"]
     with about(folder):

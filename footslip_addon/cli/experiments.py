@@ -45,7 +45,7 @@ def serve(args: Namespace) -> int:
         reach = "on this machine" if server.is_private else "on any machine that can reach this one"
         console.remark(
             f"Open that address in a browser {reach}. Ctrl-C stops the server.\n"
-            f"Answers go to {database_of(args.folder)}."
+            f"Answers go to {database_of(args.folder)}.\n{server.counting}".strip()
         )
         with suppress(KeyboardInterrupt):
             server.serve_forever()

@@ -7,7 +7,7 @@ from .protocol import Json
 
 LONGEST_ID = 64
 LONGEST_ANSWER = 2000
-MOST_DETAILS = 16
+DETAILS = ("browser", "PROLIFIC_PID", "STUDY_ID", "SESSION_ID", "jatos_result")
 
 # Times are in milliseconds and sizes in CSS pixels. Frames are summed over the trial's clips.
 PLAYBACK = (
@@ -31,8 +31,8 @@ def participant_id(value: Any) -> str:
 
 
 def plain_details(given: Any) -> dict[str, str]:
-    pairs = list(given.items())[:MOST_DETAILS] if isinstance(given, dict) else []
-    return {text(key, 64): text(value, 300) for key, value in pairs}
+    pairs = given.items() if isinstance(given, dict) else ()
+    return {key: text(value, 300) for key, value in pairs if key in DETAILS}
 
 
 def checked_playback(given: Any, trial: Json) -> Json:

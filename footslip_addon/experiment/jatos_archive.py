@@ -26,6 +26,7 @@ def write_archive(rendered: Rendered, path: Path, completion_url: str) -> None:
     protocol, files = rendered.protocol(), player_files()
     with writing(database_of(rendered.folder.path)) as store:
         store.add_protocol(protocol)  # so that its results can be read whatever is edited later
+    rendered.keep()
     name = f"footslip_{uuid.uuid4().hex[:12]}"
     page = files.pop("index.html").read_text(encoding="utf-8")
     page = page.replace("local.js", "online.js").replace(
@@ -46,10 +47,13 @@ def write_archive(rendered: Rendered, path: Path, completion_url: str) -> None:
 def for_page(protocol: Json, name: str) -> Json:
     """Participants can read it, so it has no title and no factors."""
     sizes = ("file", "width", "height", "seconds")
+    named = ("level", "pool", "references", "blocks", "between", "truth")
+    rules = protocol["rules"] | dict.fromkeys(named) | {"sides": bool(protocol["rules"]["sides"])}
+    needed = ("levels", "step", "present", "absent")
     blind = {
-        "rules": protocol["rules"] | dict.fromkeys(("level", "references", "blocks", "between")),
+        "rules": rules,
         "clips": [{key: clip[key] for key in sizes} for clip in protocol["clips"]],
-        "conditions": [{"levels": c["levels"], "step": c["step"]} for c in protocol["conditions"]],
+        "conditions": [{key: c[key] for key in needed} for c in protocol["conditions"]],
         "groups": protocol["groups"],
     }
     sources = {

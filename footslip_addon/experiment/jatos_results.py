@@ -119,12 +119,14 @@ def _admitted(store: Store, visit: str, beginnings: list[Json]) -> Session:
     given, edition = participant_id(line["participant"]), text(line["edition"], 64)
     if not store.protocol(edition):
         raise ValueError("It is of another study, or was exported from another folder.")
+    details = plain_details(line["details"]) | {"jatos_visit": visit}
     for name in (f"{given} ({k})" if k > 1 else given for k in count(1)):
         if not (earlier := store.named(name)):
             break
-        if earlier.finished and "jatos_visit" in earlier.details:
-            raise ValueError("They had finished the study before.")
-    details = plain_details(line["details"]) | {"jatos_visit": visit}
+        if "jatos_visit" in earlier.details:  # or else it is someone in the lab, with the same ID
+            details.setdefault("first_visit", earlier.participant)
+            if earlier.finished:
+                raise ValueError("They had finished the study before.")
     seed, number = _whole(line["seed"]), _whole(line["number"])
     return store.add_session(Session(name, edition, seed, number, _time(line), details))
 

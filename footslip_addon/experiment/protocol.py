@@ -2,12 +2,15 @@
 
 version, title
 rules: the experiment's settings with their defaults filled in. `seen` is an index into `answers`,
-    or None for ratings and sorting. `paired` tells that a trial plays two clips in turn. `pool`,
+    or None for ratings and sorting, or for a choice of two clips an index into `PICKS`.
+    `paired` tells that a trial plays two clips in turn. `pool`,
     `blocks` and `between` have the factors' own names.
 clips: one for each cell, with its `factors`, `settings`, `file`, `sha256`, `width`, `height` and
-    `seconds`. For ratings, `truth` has a true value for each scale.
+    `seconds`, and its measured `slip` per step if that is known.
+    For ratings, `truth` has a true value for each scale.
 conditions: each with its `factors`; the `factor` that its `levels` are of, or ""; their `unit`;
-    the `direction` of slip, or ""; and a staircase's `step`. A level has its size as `level`, or
+    the `direction` of slip, or ""; a staircase's `step`; and whether the artifact is
+    surely `present` at the top and `absent` at the bottom. A level has its size as `level`, or
     None, and `items`: a `clip`, whether its sides are `swapped`, and for each of its `references`
     the clips that may serve.
 groups: for each level of the `between` factors, its blocks, each a list of conditions.
@@ -24,12 +27,14 @@ from ..errors import FootslipError
 from ..study.design import shown
 from ..study.experiment import Experiment
 from ..words import counted
+from .certainty import certainties
 from .conditions import Arrangement, Naming, described
 
 VERSION = 1  # also of the procedures' draws, by which a stored session is resumed
 MOST_TRIALS = 20_000  # for one participant
 MOST_SORTED = 24
 MOST_CLIPS = 20_000
+PICKS = ("reference", "clip")
 
 Json = dict[str, Any]
 
@@ -57,6 +62,7 @@ def make_protocol(title: str, clips: list[Json], experiment: Experiment) -> Json
     _check(experiment, conditions)
     for condition in conditions:
         condition["step"] = _step(experiment, [each["level"] for each in condition["levels"]])
+        condition |= certainties(condition, clips)
     protocol: Json = {
         "version": VERSION,
         "title": title,
@@ -135,6 +141,7 @@ def _rules(experiment: Experiment, arranged: Arrangement, conditions: list[Json]
         "question": experiment.question or question,
         "answers": answers,
         "seen": None if seen is None else _seen(experiment, answers, seen % len(answers)),
+        "ends": _ends(experiment, conditions[0]),
         "paired": arranged.paired,
         "pool": arranged.pool,
         "blocks": arranged.blocks,
@@ -146,12 +153,37 @@ def _rules(experiment: Experiment, arranged: Arrangement, conditions: list[Json]
 
 
 def _seen(experiment: Experiment, answers: tuple[str, ...], usual: int) -> int:
-    """An answer that is plainly the counted one is so on whichever side it is put."""
-    folded = [answer.casefold() for answer in answers]
-    if experiment.seen and experiment.seen.casefold() not in folded:
-        raise FootslipError(f"experiment.seen must be one of {', '.join(answers)}")
-    words = [experiment.seen.casefold(), "yes", "different"]
-    return next((folded.index(word) for word in words if word in folded), usual)
+    """Yes or Different counts on whichever side it is put. Other words could mean either."""
+    is_pair = experiment.task == "choice" and not experiment.sides
+    folded = list(PICKS) if is_pair else [answer.casefold() for answer in answers]
+    plain = {"yes-no": ["yes", "different"], "same-different": ["different"]}.get(experiment.task)
+    words = [experiment.seen.casefold()] if experiment.seen else plain or [folded[usual]]
+    if found := [folded.index(word) for word in words if word in folded]:
+        return found[0]
+    options = " or ".join(f'"{each}"' for each in (PICKS if is_pair else answers))
+    raise FootslipError(f"experiment.seen must name the answer that means it was seen: {options}")
+
+
+def _ends(experiment: Experiment, condition: Json) -> tuple[str, ...]:
+    """Nobody can sort without knowing which way."""
+    if experiment.ends or experiment.task != "sorting":
+        return experiment.ends
+    if condition["direction"]:
+        return "Least slip", "Most slip"
+    if condition["factor"].endswith("cloth.level"):
+        return "Softest", "Stiffest"
+    raise FootslipError("sorting needs experiment.ends: words for the lowest level and the highest")
+
+
+def counting(protocol: Json) -> str:
+    """For the researcher to check against the question. Empty where no answer is picked."""
+    rules = protocol["rules"]
+    if rules["seen"] is None or rules["sides"] or rules["task"] == "match":
+        return ""
+    answer = f"“{rules['answers'][rules['seen']]}”"
+    if rules["task"] == "choice":
+        answer = ("picking the reference", "picking the clip with the artifact")[rules["seen"]]
+    return f"To “{rules['question']}”, {answer} counts as seeing it; see experiment.seen."
 
 
 def _with_truth(clips: list[Json], experiment: Experiment) -> list[Json]:

@@ -45,7 +45,7 @@ class Schedule:
 
     def __iter__(self) -> Iterator[Json]:
         for number in range(self._rules["practice"]):
-            trial = self._trials.practice(self._chance.pick(self.blocks[0]), number)
+            trial = self._trials.practice(self.blocks[0], number)
             trial.update({"block": None, "progress": 0.0, "before": None if number else "practice"})
             yield trial
         for block, conditions in enumerate(self.blocks):
@@ -65,7 +65,7 @@ class Schedule:
         constant = self._rules["procedure"] == "constant"
         for trial in (self._constant if constant else self._adaptive)(conditions):
             while number < count and (trial is None or due[number] < trial["progress"]):
-                catch = self._trials.catch(chance.pick(conditions), turns[number])
+                catch = self._trials.catch(conditions, turns[number])
                 catch["progress"] = trial["progress"] if trial else 1.0
                 number += 1
                 yield catch

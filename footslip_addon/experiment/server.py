@@ -19,7 +19,7 @@ from urllib.parse import urlsplit
 from ..errors import FootslipError
 from ..options import Settings, option
 from .bundle import TYPES, player_files
-from .protocol import Json
+from .protocol import Json, counting
 from .reception import ElsewhereError, Reception
 from .sets import Rendered
 from .store import database_of
@@ -60,6 +60,8 @@ class Server(socketserver.ThreadingTCPServer):
         except FootslipError:
             self.server_close()
             raise
+        rendered.keep()
+        self.counting = counting(protocol)
         self.clips = {clip["file"]: clip for clip in self.reception.clips()}
         listening = ipaddress.ip_address(self.socket.getsockname()[0])
         self.is_private = listening.is_loopback

@@ -1,20 +1,24 @@
 """A study's experiment, from a rendered set or from a plan of one."""
 
 import json
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from ..errors import FootslipError, about
+from ..files import write_json
 from ..study import manifest
 from ..study.folder import MANIFEST, SetFolder
 from ..study.plan import Plan
 from ..study.reader import read_front
 from ..study.settings import is_file
 from ..study.tables import KINDS, Tables, settings_in
+from ..study.values import spelled
 from ..words import counted
 from .protocol import Json, make_protocol
 
 RESULTS = "results"  # the folder in a set that holds all that participants gave
+KEPT, KEPT_VERSION = "tables.json", 1
 
 
 @dataclass(frozen=True)
@@ -23,7 +27,7 @@ class Rendered:
 
     folder: SetFolder
     manifest: Json
-    source: Path  # of the tables: the study file, or the manifest's copy if that is gone
+    source: Path  # of the tables: the study file, or a copy if that is gone
     tables: Tables
     notes: list[str]
 
@@ -38,10 +42,49 @@ class Rendered:
         clips = [
             {key: clip[key] for key in ("factors", "file", "sha256", "width", "height")}
             | {"seconds": clip["frames"] / clip["fps"], "settings": clip["settings"]}
+            | {"slip": clip.get("slip_per_step_mm", {}).get("mean")}
             for clip in self.manifest["clips"]
         ]
         with about(self.source):
             return make_protocol(self.manifest["title"], clips, settings_in(self.tables)[0])
+
+    def keep(self) -> None:
+        """Beside the results, so that the folder can be moved away from its study file."""
+        kept = {"version": KEPT_VERSION, "tables": self.tables, "rendered": _copy_in(self.manifest)}
+        if self.source.name not in (MANIFEST, KEPT):
+            with suppress(FootslipError):  # results may be read where they cannot be written
+                write_json(self.folder.path / RESULTS / KEPT, kept, indent=1)
+
+
+def _copy_in(manifest: Json) -> Tables:
+    return {name: manifest[name] for name in KINDS if name in manifest}
+
+
+def _without_study(folder: SetFolder, found: Json, study: Path) -> Rendered:
+    """Whichever copy is the later. Only the one beside the results names anybody."""
+    file, copy, gone = folder.path / RESULTS / KEPT, _copy_in(found), f"There is no {study}, so"
+    if not file.is_file():
+        note = f"{gone} the manifest's copy of it is used, which has no analysis.exclude."
+        return Rendered(folder, found, folder.path / MANIFEST, copy, [note])
+    kept = _read(file, KEPT_VERSION, ("tables", "rendered"), "delete it")
+    if kept["rendered"] != copy:
+        named = {
+            k: v for k, v in kept["tables"].get("analysis", {}).items() if spelled(k) == "exclude"
+        }
+        kept["tables"] = copy | {"analysis": copy.get("analysis", {}) | named}
+    return Rendered(folder, found, file, kept["tables"], [f"{gone} it is used as it last was."])
+
+
+def _read(file: Path, version: int, keys: tuple[str, ...], remedy: str) -> Json:
+    with about(file):
+        try:
+            found = json.loads(file.read_bytes())
+            own, *_ = (found[key] for key in ("version", *keys))
+        except (ValueError, KeyError, TypeError) as error:
+            raise FootslipError(f"this file is damaged; {remedy}") from error
+        if own != version:
+            raise FootslipError("this set needs a later Footslip")
+        return dict(found)
 
 
 def open_set(path: Path) -> Rendered:
@@ -49,18 +92,10 @@ def open_set(path: Path) -> Rendered:
     with about(path):
         if not file.is_file():
             raise FootslipError("this is not a set's folder; footslip study render makes one")
-    with about(file):
-        try:
-            found = json.loads(file.read_bytes())
-            version, _, _ = found["version"], found["clips"], found["missing"]
-        except (ValueError, KeyError, TypeError) as error:
-            raise FootslipError("this file is damaged; render the study again") from error
-        if version != manifest.VERSION:
-            raise FootslipError("this set needs a later Footslip")
+    found = _read(file, manifest.VERSION, ("clips", "missing"), "render the study again")
     study = folder.study()
     if not study or not study.is_file():
-        note = f"{found['study']} is not where it was, so the manifest's copy of it is used."
-        return Rendered(folder, found, file, {n: found[n] for n in KINDS if n in found}, [note])
+        return _without_study(folder, found, study or Path(found["study"]))
     front = read_front(study)
     stale = f"The clips in {study.name} were edited since they were rendered. The old are used."
     notes = [stale] * (found.get("design", front.digest) != front.digest)

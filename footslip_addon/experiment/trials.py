@@ -52,27 +52,31 @@ class Trials:
         elif self._rules["paired"]:
             second = self._chance.below(2)
             clips = [references[0], target] if second else [target, references[0]]
-            seen = second if self._task == "choice" else seen
+            if self._task == "choice":
+                seen = second if seen else 1 - second
             trial.update({"clips": clips, "references": [], "seen": seen})
         elif item["swapped"]:
             trial["seen"] = 1 - seen
         return trial
 
-    def practice(self, condition: int, number: int) -> Json:
-        return self._known("practice", condition, number % 2 == 0, self._rules["practice_level"])
+    def practice(self, block: list[int], number: int) -> Json:
+        return self._known("practice", block, number % 2 == 0, self._rules["practice_level"])
 
-    def catch(self, condition: int, number: int) -> Json:
+    def catch(self, block: list[int], number: int) -> Json:
         """Where no clip has a right answer, the participant is told which to give."""
-        trial = self._known("catch", condition, number % 2 == 0, 0)
+        trial = self._known("catch", block, number % 2 == 0, 0)
         if trial["right"] is None:
             low, high = self._rules["lowest"], self._rules["highest"]
             span = range(low, high + 1) if self._task == "rating" else (0, 1)
             trial.update({"right": self._chance.pick(span), "told": True})
         return trial
 
-    def _known(self, kind: str, condition: int, present: bool, level: float) -> Json:
+    def _known(self, kind: str, block: list[int], present: bool, level: float) -> Json:
         """A trial with the artifact plainly `present` or absent, as far as the task has such."""
-        levels = self.levels(condition)
+        absent = [each for each in block if self._conditions[each]["absent"]]
+        absent = absent if self._task == "yes-no" and not present else []
+        sure = absent or [each for each in block if self._conditions[each]["present"]]
+        levels = self.levels(condition := self._chance.pick(sure or block))
         if self._task == "match":
             trial = self.test(condition, 0)
             right = self._chance.below(len(trial["references"]))
@@ -84,9 +88,9 @@ class Trials:
             clips = [self._chance.pick(item["references"][0]) for _ in range(2)]
             trial.update({"level": None, "target": clips[0], "clips": clips})
             trial["right"] = 1 - trial["seen"]
-        elif levels[0] is None or self._rules["seen"] is None or self._rules["sides"]:
+        elif not sure or self._rules["seen"] is None or self._rules["sides"]:
             trial = self.test(condition, self._chance.below(len(levels)))
-        elif self._task == "yes-no" and not present and levels[0] == 0:
+        elif absent:
             trial = self.test(condition, 0)
             trial["right"] = 1 - trial["seen"]
         else:

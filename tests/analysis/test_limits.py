@@ -59,7 +59,9 @@ def test_strawns_appendix_gives_his_thresholds(tmp_path, analyzed):
         ["moonwalking 17.1% of the speed"],
         ["moonwalking 43.9% of the speed"],
     ]
-    assert analyzed()["thresholds"][1]["runs"] == 168 - 11
+    everyone = analyzed()["thresholds"][1]  # 117 failed three of four rising runs
+    assert everyone["runs"] == 168 - 11 - 5
+    assert "leaves out 1 of 21 participants (above the levels tested)" in everyone["cautions"][1]
 
 
 def test_rising_runs_end_a_step_above_falling_ones(tmp_path, analyzed):

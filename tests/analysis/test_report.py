@@ -10,6 +10,7 @@ title = '{HOSTILE}'
 [experiment]
 question = '{HOSTILE}'
 answers = ['{HOSTILE}', "No"]
+seen = '{HOSTILE}'
 questions = [{{ name = "free", text = '{HOSTILE}' }}, {{ text = "age", number = true }}]
 [analysis]
 paper = '{HOSTILE}'

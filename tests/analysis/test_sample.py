@@ -3,7 +3,7 @@
 import pytest
 
 from ..support.experiments import preset, unrendered_set
-from .visits import causes, logistic, sharp, visit
+from .visits import causes, logistic, saying, sharp, visit
 
 LEVELS = "[0, 10, 20, 30, 40, 60, 80]"
 TWO_FLOORS = ('# stage = ["grid", "plain"]', 'stage = ["grid", "plain"]'), ('stage = "grid" ', "#")
@@ -117,3 +117,23 @@ def test_the_methods_describe_the_clips_that_were_seen(tmp_path, analyzed):
     methods = analyzed()["methods"]
     assert "2 s at 480 × 360" in methods and "Blender" not in methods and "rendered anew" in methods
     assert "cumulative normal" in methods
+
+
+def test_a_setting_that_becomes_a_factor_does_not_split_the_data(tmp_path, analyzed):
+    folder = unrendered_set(tmp_path, preset("quick"))
+    visit(folder, "before", sharp(15))
+    unrendered_set(
+        tmp_path, preset("quick", ('# stage = ["grid", "plain"]', 'stage = ["plain", "grid"]'))
+    )
+    visit(folder, "after", sharp(50))
+    found = {
+        e["factors"]["stage"]: [p["bracket"] for p in e["participants"]]
+        for e in analyzed()["thresholds"]
+    }
+    assert found == {"grid": [[10, 20], [40, 60]], "plain": [[40, 60]]}
+
+
+def test_a_choice_that_is_counted_the_wrong_way_round_is_said_to_fall(tmp_path, analyzed):
+    folder = unrendered_set(tmp_path, preset("quick", ('"yes-no"', '"choice"')))
+    visit(folder, "ann", saying(lambda trial: trial["level"] < 25 and trial["seen"]))
+    assert analyzed()["thresholds"][0]["status"] == "no fit: the answers fall"

@@ -99,14 +99,23 @@ def test_a_match_to_a_reference(context, tmp_path):
 def test_ratings_are_typed_and_a_catch_says_what_to_give(context, tmp_path):
     def rate(person):
         told = person.page.locator(".told").all_inner_texts()
-        given = told[0].split("give ")[1].split()[0] if told else str(9 + person.watched[0])
-        return ["ArrowRight", "Tab", *given, "Tab", *(given if told else "0"), "Enter"]
+        given = told[0].split("give ")[1].split()[0] if told else str(4 * person.watched[0])
+        return [
+            "ArrowRight",
+            "Tab",
+            "1",
+            "Backspace",
+            *given,
+            "Tab",
+            *(given if told else "0"),
+            "Enter",
+        ]
 
     rest = "task = 'rating'\nscales = ['A', 'B']\nlowest = 0\nhighest = 12\ncompare = 'Which?'"
     folder = grey_set(tmp_path, study(f"{rest}\nrepeats = 1\npractice = 0\ncatch = 1"))
     _, _, trials = taken(context, folder, rate)
     for trial in trials:
-        ratings = [trial["right"]] * 2 if trial["told"] else [9 + trial["clips"][0], 0]
+        ratings = [trial["right"]] * 2 if trial["told"] else [4 * trial["clips"][0], 0]
         assert trial["answer"] == {"ratings": ratings, "higher": 1}
     assert sum(trial["told"] for trial in trials) == 1
 
@@ -225,7 +234,9 @@ def test_a_clip_has_no_controls_and_replays_as_often_as_allowed(context, tmp_pat
 
 def test_refusing_consent_stores_nothing_and_text_stays_text(context, tmp_path):
     markup = "<img src=x><b>bold</b>"
-    texts = "\n".join(f"{key} = '{markup}'" for key in ("consent", "instructions", "question"))
+    texts = "\n".join(
+        f"{key} = '{markup}'" for key in ("consent", "instructions", "question", "seen")
+    )
     folder = grey_set(
         tmp_path, study(f"{texts}\nanswers = ['{markup}', 'No']\nthanks = '{markup}'")
     )

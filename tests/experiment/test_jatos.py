@@ -177,6 +177,18 @@ def test_a_growing_export_adds_what_is_new_and_says_what_is_amiss(online, tmp_pa
     assert list(stored(folder)) == ["5f3c", "5f3c (2)"]
 
 
+def test_someone_who_began_again_is_one_person(online, tmp_path, capsys):
+    folder, text = grey_set(tmp_path, STUDY), "".join(online.results)
+    lines, visit = text.splitlines(keepends=True), json.loads(text.partition("\n")[0])["visit"]
+    read_back(folder, "".join(lines[:5]))
+    read_back(folder, text.replace(visit, "again"))
+    assert main(["study", "analyze", str(folder), "--unfinished"]) == 0
+    results = json.loads((folder / "results/results.json").read_text())
+    assert results["n"] == 1 and "began again as 5f3c (2)" in results["exclusions"][0]["cause"]
+    assert main(["study", "analyze", str(folder), "--exclude", "5F3C"]) == 2
+    assert "5f3c (2) was named" in capsys.readouterr().err
+
+
 def test_other_results_are_not_taken(online, tmp_path, capsys):
     folder = unrendered_set(tmp_path, preset("quick"))
     assert read_back(folder, '{"trial_type": "html"}\n') == 2

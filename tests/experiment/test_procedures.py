@@ -217,3 +217,26 @@ def test_a_sorted_clip_costs_as_many_places_as_it_is_out(tmp_path):
     trial = sitting.take(answer)
     assert penalties(protocol, trial, answer) == [1, 1, 2, 0, 0, 0, 1, 1]
     assert trial["score"] == 6
+
+
+@pytest.mark.parametrize(
+    "other", ["clean = ['none', 'kovar']", "inject.side = [0, 20]", "clean = 'kovar'"]
+)
+def test_a_right_answer_is_right_whatever_another_factor_does_to_the_slip(other, tmp_path):
+    text = f"{other}\ninject.front = [0, 40, 80]\n[experiment]\ncatch = 30\npractice = 10"
+    protocol = protocol_of(tmp_path, text)
+    known = [t for t in guessed(protocol, 1) if t["right"] is not None and not t["told"]]
+    for trial in known:
+        own = protocol["clips"][trial["target"]]["settings"]
+        slips = (own["inject.front"] or own.get("inject.side")) and own.get(
+            "clean.method"
+        ) != "kovar"
+        assert (trial["right"] == trial["seen"]) == bool(slips)
+    assert len(known) >= 20
+
+
+def test_a_choice_can_count_picks_of_the_reference(tmp_path):
+    text = "inject.front = [0, 40]\n[experiment]\ntask = 'choice'\nseen = 'reference'"
+    for trial in guessed(protocol_of(tmp_path, text), 1):
+        assert trial["clips"][trial["seen"]] == 0
+        assert trial["right"] in (None, trial["seen"])

@@ -40,7 +40,11 @@ def test_opposite_directions_are_never_one_curve(tmp_path):
 
 @pytest.mark.parametrize(
     ("typed", "seen"),
-    [("answers = ['No', 'Yes']", 1), ("answers = ['Ja', 'Nein']", 0), ("seen = 'no'", 1)],
+    [
+        ("answers = ['No', 'Yes']", 1),
+        ("answers = ['Ja', 'Nein']\nseen = 'ja'", 0),
+        ("seen = 'no'", 1),
+    ],
 )
 def test_the_counted_answer_can_be_on_either_side(typed, seen, tmp_path):
     assert protocol_of(tmp_path, f"{LEVELS}[experiment]\n{typed}")["rules"]["seen"] == seen
@@ -64,6 +68,10 @@ def test_case_and_separators_do_not_matter(tmp_path):
         ("questions = [{ name = 'a' }]", "experiment.questions.text is needed"),
         ("questions = ['Age?']", "experiment.questions must be a table"),
         ("answers = ['A', 'A']", "experiment.answers must all have different names"),
+        ("answers = ['Smooth', 'Jerky']", "seen must name the answer that means it was seen"),
+        ("task = 'same-different'\nanswers = ['Yes', 'No']", 'seen must name .* "Yes" or "No"'),
+        ("task = 'choice'\nseen = 'A'", '"reference" or "clip"'),
+        ("task = 'sorting'\nlevel = 'seed'\n[factors]\nseed = [1, 2]", "needs experiment.ends"),
         ("answers = ['A', 'B', 'C']", "this task takes 2 answers"),
         ("level = 'inject.fornt'", "not a factor here; the nearest is inject.front"),
         ("blocks = 'inject.front'\nlevel = 'inject.front'", "varies within a condition"),
@@ -103,6 +111,17 @@ def test_new_wording_needs_no_render_and_a_set_can_travel_alone(tmp_path):
     moved = open_set(shutil.move(folder, tmp_path / "lab/set"))
     assert edition_of(moved.protocol()) == edition_of(first)
     assert "manifest's copy" in moved.notes[0]
+
+
+def test_a_moved_set_keeps_the_tables_that_it_was_last_used_with(tmp_path):
+    folder = unrendered_set(tmp_path, preset("quick"))
+    written(tmp_path, preset("quick", ("# exclude", "exclude"), ("Did the feet slide?", "Used?")))
+    open_set(folder).keep()
+    for question in ("Used?", "Rendered?"):
+        moved = open_set(shutil.copytree(folder, tmp_path / "lab" / question[:-1]))
+        experiment, analysis = settings_in(moved.tables)
+        assert (experiment.question, analysis.exclude) == (question, (("pilot", ("a trial run",)),))
+        unrendered_set(tmp_path, preset("quick", ("Did the feet slide?", "Rendered?")))
 
 
 def test_a_set_that_is_not_whole_is_not_shown(tmp_path):

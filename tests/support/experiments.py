@@ -30,7 +30,10 @@ def preset(name, *edits):
 
 
 def _clips(study, width=480, height=360):
-    keys = [hashlib.sha256(repr(cell.values).encode()).hexdigest()[:20] for cell in study.cells]
+    keys = [
+        hashlib.sha256(repr(sorted(cell.values.items())).encode()).hexdigest()[:20]
+        for cell in study.cells
+    ]
     return [
         {"factors": cell.factors, "file": SetFolder.name_of(key), "width": width, "height": height}
         | {"settings": cell.values}

@@ -2,6 +2,8 @@
 
 import { button, el, onKeys } from "./dom.js";
 
+const PAUSE = 1500; // milliseconds, after which a digit begins a new number
+
 export function picking(study, give) {
   const two = study.answers.length === 2;
   const keys = study.answers.map((_, k) => (two ? "fj"[k] : String(k + 1)));
@@ -35,9 +37,12 @@ function row(title, name, labels, values, ends) {
   const [low, high] = ends.map((end) => end.cloneNode(true));
   const element = el("div", { className: "scale", role: "radiogroup", ariaLabel: title });
   element.append(el("b", {}, title), el("div", {}, low, options, high));
-  let typed = "";
-  element.onkeydown = ({ key }) => {
-    if (!/^[-\d]$/.test(key)) return;
+  let [typed, last] = ["", 0];
+  element.onkeydown = ({ key, timeStamp }) => {
+    const isDigit = /^[-\d]$/.test(key);
+    if (timeStamp - last > PAUSE || !(isDigit || key === "Shift")) typed = "";
+    last = timeStamp;
+    if (!isDigit) return;
     const named = (text) => inputs[labels.map(String).indexOf(text)];
     typed = named(typed + key) ? typed + key : key;
     named(typed)?.focus();
