@@ -41,7 +41,7 @@ def _context(sample: Sample, factors: Json, conditions: list[Json]) -> ViewingCo
     rows = [row for each in conditions for row in each["participants"]]
     people = {row["participant"] for row in rows if row["threshold"]}
     who = counted(len(people), "simulated " * sample.simulated + "participant")
-    source = f"{title}: {_TASKS[sample.rules['task']]}, {who}"
+    source = f"Footslip study: {_TASKS[sample.rules['task']]}, {who}"
     source += "; some had no threshold within the levels" * any(not r["threshold"] for r in rows)
     thresholds = []
     for each in conditions:

@@ -7,7 +7,7 @@ from typing import Any
 from ..experiment.protocol import Json
 from ..study.design import shown
 from ..words import counted, few
-from .fits import REPLICATES
+from .fits import REPLICATES, SHARP
 from .sample import Sample
 from .wording import amount, listed, with_unit
 
@@ -194,6 +194,11 @@ def _analysis(sample: Sample, results: Json) -> list[str]:
     fits = [own for each in results["thresholds"] for own in each["participants"]]
     if rules["procedure"] != "limits" and (lost := sum(not own["threshold"] for own in fits)):
         sentences.append(f"Of {len(fits)} fits, {lost} gave no threshold within the levels.")
+    if sharp := sum(own["status"] == SHARP for own in fits):
+        sentences.append(
+            f"In {counted(sharp, 'fit')} the answers changed too sharply for a slope, so Firth's "
+            "penalty was used, and the interval was widened to the levels around the change."
+        )
     if results["n"] > 2:
         sentences.append(
             "The 95% intervals of means are bootstrap percentiles over participants, widened by "

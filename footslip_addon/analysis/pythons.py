@@ -5,11 +5,13 @@ import os
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 from ..errors import FootslipError
 from ..render.blenders import python_command
 
 EXTRA = ("scipy", "statsmodels", "matplotlib")
+USUAL = Path("~/footslip-python")
 _PROBE = (
     "import importlib.util as u, sys; "
     f"sys.exit(sys.version_info < (3, 11) or not all(map(u.find_spec, {EXTRA})))"
@@ -28,23 +30,38 @@ def environment() -> dict[str, str]:
 def _named() -> str:
     running = sys.modules.get("bpy")
     addon = running and running.context.preferences.addons.get(__name__.rsplit(".", 2)[0])
-    chosen = running and addon and running.path.abspath(addon.preferences.analysis_python)
+    chosen = running and addon and running.path.abspath(addon.preferences.analysis_python.strip())
     return chosen or os.environ.get("FOOTSLIP_PYTHON", "")
+
+
+def recipe() -> list[str]:
+    """Commands that make a Python which is found without being named."""
+    if os.name == "nt":
+        home = f"%USERPROFILE%\\{USUAL.name}"
+        return [f'py -m venv "{home}"', f'"{home}\\Scripts\\pip" install {" ".join(EXTRA)}']
+    return [f"python3 -m venv {USUAL}", f"{USUAL}/bin/pip install {' '.join(EXTRA)}"]
 
 
 def command_with_extra(arguments: list[str]) -> list[str]:
     """This copy's `footslip ARGUMENTS`, in the named Python or else the first that will do."""
-    named = _named()
-    usual = [sys.executable, *map(shutil.which, ("python3", "python", "py"))]
-    for python in filter(None, [named] if named else usual):
+    named, usual = _named(), [str(USUAL), sys.executable, "python3", "python", "py"]
+    for python in filter(None, map(_program, [named] if named else usual)):
         if _will_do(python):
             return python_command(python, "cli.main", *arguments)
-    lacks = f"{named} is not a" if named else "this needs a"
-    raise FootslipError(
-        f"{lacks} Python 3.11 or later with {', '.join(EXTRA)}. Add them with: "
-        f"python3 -m pip install {' '.join(EXTRA)}. If that Python is not on the PATH, name it in "
-        "FOOTSLIP_PYTHON or in the extension's preferences"
+    needed = f"Python 3.11 or later with {', '.join(EXTRA)}"
+    if named:
+        cause = f"is not {needed}" if _program(named) else "does not exist, or holds no Python"
+        raise FootslipError(f"{named} {cause}")
+    raise FootslipError("\n".join([f"analysis needs {needed}. To make one, run:", *recipe()]))
+
+
+def _program(name: str) -> str | None:
+    """A virtual environment's folder stands for its Python."""
+    path = os.path.expanduser(name)  # noqa: PTH111 - never raises
+    found = (
+        shutil.which(each) for each in (path, f"{path}/bin/python", f"{path}/Scripts/python.exe")
     )
+    return next(filter(None, found), None)
 
 
 def _will_do(python: str) -> bool:

@@ -165,7 +165,8 @@ class Thresholds:
         if tally[SHARP]:
             cautions.append(
                 f"For {counted(tally[SHARP], 'participant')} the answers change too sharply for "
-                "these levels to measure a JND. Means use a penalised fit for them."
+                "these levels to measure a JND. Their threshold is of a penalised fit, and its "
+                "interval reaches at least to the levels on either side of the change."
             )
         return cautions
 

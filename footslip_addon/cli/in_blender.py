@@ -1,5 +1,6 @@
 """`blender -c footslip`"""
 
+import signal
 from typing import Any
 
 import bpy
@@ -10,6 +11,7 @@ _handles: list[Any] = []
 def _run(argv: list[str]) -> int:
     from .main import main
 
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # Blender's own only sets a flag
     return main(argv)
 
 

@@ -2,13 +2,16 @@
 
 import atexit
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import bpy
 from bpy import props
 from bpy.types import AddonPreferences, Context, Event
 
-from ..analysis.pythons import EXTRA, command_with_extra
+from ..analysis.pythons import EXTRA, command_with_extra, recipe
+from ..errors import FootslipError
 from ..experiment.sets import open_set
 from ..render.blenders import python_command
 from . import background
@@ -19,6 +22,7 @@ from .properties import declare
 from .study_operators import StudyJob, set_folder, why_no_study
 
 _served: list[tuple[Errand, str]] = []  # the one server and its address
+outcomes: dict[Path, str] = {}  # of the last analysis of each set, or why there was none
 
 
 def address() -> str:
@@ -29,10 +33,6 @@ def stop_server() -> None:
     atexit.unregister(stop_server)
     while _served:
         _served.pop()[0].close()
-
-
-def _folder(context: Context) -> Path:
-    return set_folder(context).absolute()
 
 
 class FOOTSLIP_OT_serve_study(FootslipOperator):
@@ -54,7 +54,7 @@ class FOOTSLIP_OT_serve_study(FootslipOperator):
 
     def run(self, context: Context) -> str:
         stop_server()
-        self.warn(open_set(folder := _folder(context)).notes)
+        self.warn(open_set(folder := set_folder(context).absolute()).notes)
         errand = Errand(python_command(sys.executable, "cli.main", "study", "serve", str(folder)))
         _served.append((errand, errand.first_line()))
         atexit.register(stop_server)
@@ -84,21 +84,36 @@ class FOOTSLIP_OT_analyze_study(StudyJob):
     bl_label = "Analyze Results"
 
     def start(self, context: Context) -> None:
-        command = command_with_extra(["study", "analyze", str(_folder(context))])
-        background.running.append(Errand(command, "analysis", "Analysing the results."))
+        self._set = set_folder(context)
+        with self._shown_in_the_panel():
+            command = command_with_extra(["study", "analyze", str(self._set.absolute())])
+        background.running.append(Errand(command, "analysis"))
 
     def deliver(self, job: Work) -> str:
         assert isinstance(job, Errand)
-        summary = job.finish()
+        with self._shown_in_the_panel():
+            *summary, _report, _data = job.finish().splitlines()
         self.warn(job.remarks())
-        return summary
+        outcomes[self._set] = "\n".join(line.strip() for line in summary)
+        return outcomes[self._set]
+
+    @contextmanager
+    def _shown_in_the_panel(self) -> Iterator[None]:
+        try:
+            yield
+        except FootslipError as error:
+            outcomes[self._set] = str(error)
+            raise
 
 
 class FOOTSLIP_AP_preferences(AddonPreferences):
     bl_idname = __name__.rsplit(".", 2)[0]
 
     def draw(self, _: Context) -> None:
-        self.layout.prop(self, "analysis_python", placeholder="FOOTSLIP_PYTHON, or one on the PATH")
+        self.layout.prop(self, "analysis_python", placeholder="Found automatically")
+        column = self.layout.column(align=True)
+        for line in ("Only a study's analysis needs one. These commands make it:", *recipe()):
+            column.label(text=line, translate=False)
 
 
 declare(

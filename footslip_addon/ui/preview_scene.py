@@ -8,6 +8,7 @@ import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
+from typing import Any
 
 import bpy
 from bpy.types import ID, Context, Object, Scene
@@ -25,7 +26,9 @@ class Showing:
     study: str
     cell: int
     about: str  # what was measured
-    view: list[str]  # the viewport's perspective and solid colour before the first preview
+    view: list[
+        Any
+    ]  # the viewport's perspective, solid colour and rotation before the first preview
 
 
 def find() -> Scene | None:

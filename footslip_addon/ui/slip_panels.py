@@ -50,9 +50,9 @@ class FOOTSLIP_UL_steps(UIList):
             seen, amount = shows_in_shot(step, viewing), "" if out else _amount(step.pixels, "px")
             remark = f"{step.visual_angle:.2f}°"
         foot = step.foot[0].upper() + "".join(step.foot.split()[1:])
-        split = layout.split(factor=0.36)
+        split = layout.split(factor=0.33)
         split.label(text=f"{foot}  {step.start}", icon="HIDE_OFF" if seen else "BLANK1")
-        split = split.split(factor=0.45)
+        split = split.split(factor=0.43)
         middle = split.row()
         middle.alignment = "RIGHT"
         middle.label(text=amount)
@@ -87,6 +87,7 @@ class FOOTSLIP_PT_slip(Tab):
             return
         state = obj.footslip
         paragraph(layout, context, state.summary)
+        layout.label(text="Foot and frame, slip per step:")
         layout.template_list("FOOTSLIP_UL_steps", "", state, "steps", state, "active_step", rows=4)
         viewing = contexts.chosen(context.scene)
         _chooser(layout, shown, viewing)

@@ -17,6 +17,12 @@ from .study_operators import MOST_REPORTED
 from .study_preview import opened
 from .study_saving import save_study
 
+_SPELLED = {"mcdonnell": "McDonnell", "prazak": "Pražák", "lod": "LOD"}
+
+
+def _title(preset: str) -> str:
+    return " ".join(_SPELLED.get(word, word.title()) for word in preset.split("-"))
+
 
 class StudyFileOperator(FootslipOperator):
     """Asks for a .toml, unless it has one."""
@@ -101,7 +107,9 @@ declare(
     preset=props.EnumProperty(
         name="Preset",
         description="What to start from",
-        items=[(name, name.replace("-", " ").title(), "") for name in presets()],
+        items=[
+            (name, _title(name), "") for name in sorted(presets(), key=lambda name: name != "quick")
+        ],
         default="quick",
     ),
 )

@@ -1,6 +1,7 @@
 """Preview and render the open study."""
 
 from pathlib import Path
+from typing import Any
 
 import bpy
 from bpy import props
@@ -37,9 +38,14 @@ def set_folder(context: Context) -> Path:
     return chosen_path(named) if named else opened[0].plan.study.path.with_suffix("")
 
 
+def _look_of(view: SpaceView3D) -> list[Any]:
+    region = view.region_3d
+    return [region.view_perspective, view.shading.color_type, list(region.view_rotation)]
+
+
 def _play(context: Context, cell: int) -> str:
     view = _viewport(context)
-    was = [view.region_3d.view_perspective, view.shading.color_type] if view else []
+    was = _look_of(view) if view else []
     done = study_preview.show(context, cell, was, SetFolder(set_folder(context)).bakes)
     if view:
         view.region_3d.view_perspective = "CAMERA"
@@ -156,7 +162,8 @@ class FOOTSLIP_OT_close_preview(FootslipOperator):
         view, shown = _viewport(context), preview_scene.showing()
         preview_scene.leave(context)
         if view and shown and shown.view:
-            view.region_3d.view_perspective, view.shading.color_type = shown.view
+            region = view.region_3d
+            region.view_perspective, view.shading.color_type, region.view_rotation = shown.view
         return "Preview closed"
 
 

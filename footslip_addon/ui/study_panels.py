@@ -64,6 +64,10 @@ class FOOTSLIP_PT_experiment(Tab):
         layout.operator("footslip.analyze_study", icon="GRAPH")
         background.draw_progress(layout, context, "analysis")
         _open(layout, folder / RESULTS / "report.html", "Open Report")
+        if (folder / RESULTS / "results.json").is_file():
+            layout.operator("footslip.load_context", icon="IMPORT").filepath = str(folder)
+        if outcome := experiment_operators.outcomes.get(folder):
+            paragraph(layout, context, outcome)
 
 
 def _open(layout: UILayout, page: Path, text: str) -> None:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import bpy
 from bpy.app.handlers import persistent
@@ -78,7 +79,7 @@ def current(cell: int) -> tuple[Plan, int, Order]:
     return plan, cell, order
 
 
-def show(context: Context, cell: int, view: list[str], bakes: Path) -> str:
+def show(context: Context, cell: int, view: list[Any], bakes: Path) -> str:
     plan, cell, order = current(cell)
     entry, motions = plan.entries[cell], Motions()
     with preview_scene.scratch_data():

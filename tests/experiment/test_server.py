@@ -1,5 +1,6 @@
 import http.client
 import json
+import os
 import random
 import socket
 import sqlite3
@@ -196,3 +197,11 @@ def test_results_of_another_kind_or_version_are_left_alone(tmp_path):
     with pytest.raises(FootslipError, match="not a database"), writing(path):
         pass
     assert path.read_text().startswith("not a database")
+
+
+@pytest.mark.skipif(os.name != "posix", reason="sends a signal")
+def test_ctrl_c_stops_it_quietly(tmp_path):
+    with serving(unrendered_set(tmp_path, preset("quick"))) as server:
+        assert ask(server.port, "/")[0] == 200
+        server.terminate()  # which the command treats as Ctrl-C
+        assert server.wait(60) == 0

@@ -1,6 +1,7 @@
 import json
 import os
 import urllib.request
+from pathlib import Path
 
 import bpy
 import pytest
@@ -66,6 +67,7 @@ def test_from_a_study_file_to_a_threshold_in_the_panel(scene, tmp_path):
     ops.analyze_study()
     (context,) = json.loads((folder / "results/results.json").read_text())["contexts"]
     assert context["thresholds"]["gliding"]["point"] == pytest.approx(21, abs=3)
+    assert "mm" in experiment_operators.outcomes[folder]
     ops.load_context(filepath=str(folder))
     assert scene.footslip.viewing == f"measured: {context['name']}"
 
@@ -77,7 +79,13 @@ def test_the_command_finds_a_python_with_the_extra_or_says_how_to_make_one(
     command = ["study", "simulate", str(written(tmp_path, STUDY)), "--participants", "2"]
     assert main(command) == 0
     assert (tmp_path / "study/results/simulated.sqlite").exists()
-    monkeypatch.setenv("FOOTSLIP_PYTHON", str(tmp_path / "none"))
     monkeypatch.setattr("footslip_addon.analysis.pythons.has_extra", lambda: False)
-    assert main(command) == 2
-    assert "pip install scipy statsmodels matplotlib" in capfd.readouterr().err
+    environment = Path(os.environ["FOOTSLIP_PYTHON"]).parents[1]
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setenv("PATH", "")
+    for named, cause in (("~/none", "does not exist"), ("", "pip install scipy statsmodels")):
+        monkeypatch.setenv("FOOTSLIP_PYTHON", named)
+        assert main(command) == 2
+        assert cause in capfd.readouterr().err
+    (tmp_path / "footslip-python").symlink_to(environment)
+    assert main(command) == 0
