@@ -14,6 +14,8 @@ from .errors import FootslipError, about
 
 DRAFT = ".footslip-draft-"  # begins the name of a folder that holds an unfinished output
 
+Json = dict[str, Any]
+
 
 def check_output(path: Path, force: bool, inputs: Iterable[Path] = ()) -> None:
     """Refuse to write over an input, or over anything else unless forced."""

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import stats
 
-from ..experiment.protocol import Json
+from ..files import Json
 from ..motion.rotations import Array
 from .comparisons import t_test
 from .intervals import mean_of, varies

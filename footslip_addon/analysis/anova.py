@@ -10,7 +10,7 @@ from itertools import combinations
 import numpy as np
 from scipy import linalg, stats
 
-from ..experiment.protocol import Json
+from ..files import Json
 from ..motion.rotations import Array
 
 Term = tuple[str, ...]

@@ -4,7 +4,7 @@ import numpy as np
 from scipy import stats
 from statsmodels.stats.multitest import multipletests
 
-from ..experiment.protocol import Json
+from ..files import Json
 from ..motion.rotations import Array
 from .intervals import varies
 

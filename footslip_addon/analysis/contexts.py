@@ -3,9 +3,9 @@
 from collections import defaultdict
 
 from ..experiment.conditions import described
-from ..experiment.protocol import Json
 from ..feet.measured import MOST_CHARACTERS, entry_of
 from ..feet.thresholds import DIRECTIONS, UNITS, Threshold, ViewingContext
+from ..files import Json
 from ..words import counted
 from .sample import Sample
 

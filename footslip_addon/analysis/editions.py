@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 
-from ..experiment.protocol import Json
+from ..files import Json
 
 # What an answer means. Instructions, consent and the numbers of trials may differ.
 SHARED = (

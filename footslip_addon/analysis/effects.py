@@ -8,7 +8,7 @@ import numpy as np
 
 from ..errors import FootslipError
 from ..experiment.conditions import Naming, is_among
-from ..experiment.protocol import Json
+from ..files import Json
 from ..motion.rotations import Array
 from ..study.experiment import Anova
 from ..words import counted

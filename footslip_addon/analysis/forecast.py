@@ -4,7 +4,7 @@ import numpy as np
 from scipy import special
 
 from ..experiment.conditions import described
-from ..experiment.protocol import Json
+from ..files import Json
 from ..motion.rotations import Array
 from ..words import clock, counted
 from . import limits

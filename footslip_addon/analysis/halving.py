@@ -6,7 +6,7 @@ They end on steps far finer than a JND, which makes a fit steeper than a penalty
 import numpy as np
 
 from ..experiment.procedures import Staircase
-from ..experiment.protocol import Json
+from ..files import Json
 from ..motion.rotations import Array
 from .curves import Curve
 from .fits import REPLICATES, fit_rows

@@ -5,7 +5,7 @@ from functools import lru_cache
 import numpy as np
 from scipy import special
 
-from ..experiment.protocol import Json
+from ..files import Json
 from ..motion.rotations import Array
 
 TAILS = (0.025, 0.975)

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from ..experiment.conditions import Factors
-from ..experiment.protocol import Json
 from ..experiment.sitting import penalties
+from ..files import Json
 from ..motion.rotations import Array
 from ..study.design import shown
 from ..words import few

@@ -4,7 +4,7 @@ import statistics
 from collections.abc import Iterable
 from typing import Any
 
-from ..experiment.protocol import Json
+from ..files import Json
 from ..study.design import shown
 from ..words import counted, few
 from .fits import REPLICATES, SHARP

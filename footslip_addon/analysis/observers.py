@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from ..experiment.conditions import described
-from ..experiment.protocol import Json
 from ..experiment.sitting import Sitting
+from ..files import Json
 from ..motion.rotations import Array
 from ..study.experiment import Analysis, Published
 from ..words import counted

@@ -3,7 +3,7 @@
 from collections.abc import Container, Iterable, Sequence
 from typing import NamedTuple
 
-from ..experiment.protocol import Json
+from ..files import Json
 from ..markup import Content, Html, join, tag
 from .wording import NOTHING, chance, figures, with_unit
 

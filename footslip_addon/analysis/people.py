@@ -4,7 +4,7 @@ import statistics
 from collections import Counter
 from datetime import datetime
 
-from ..experiment.protocol import Json
+from ..files import Json
 from .sample import Sample, Visit, catches_right
 
 

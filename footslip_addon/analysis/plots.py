@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from ..experiment.protocol import Json
+from ..files import Json
 from ..study.design import shown
 from ..study.settings import Value
 from .canvas import FAINT, INK, OURS, PAPER, SERIES, SHAPES, axis_name, drawn, sheet, text

@@ -2,9 +2,9 @@
 
 from ..errors import FootslipError
 from ..experiment.conditions import Factors, Naming, is_among
-from ..experiment.protocol import Json
+from ..files import Json
 from ..study.experiment import Analysis, Published
-from ..study.settings import KEYS
+from ..study.settings import KEYS, option_of
 from ..study.values import SHORT, label, spelled
 
 
@@ -27,11 +27,10 @@ def situations(analysis: Analysis, protocol: Json) -> list[Factors]:
     """Each condition's factors, with whatever else a figure's `where` may ask of it."""
     names = {spelled(name) for figure in analysis.published for name, _ in figure.where}
     keys = {SHORT.get(name, name) for name in names} & KEYS.keys()
-    usual = {key: KEYS[key][0].options()[KEYS[key][1]].default for key in keys}
     found = []
     for condition in protocol["conditions"]:
         settings = protocol["clips"][condition["levels"][0]["items"][0]["clip"]]["settings"]
-        fixed = {label(key): settings.get(key, usual[key]) for key in keys}
+        fixed = {label(key): settings.get(key, option_of(key).default) for key in keys}
         found.append(
             fixed | {key: condition[key] for key in ("direction", "unit")} | condition["factors"]
         )

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from ..experiment.protocol import Json
+from ..files import Json
 from ..markup import Content, Html, asset, head, join, tag
 from . import report_people, report_tests
 from .parts import notes, quiet

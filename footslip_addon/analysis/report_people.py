@@ -1,6 +1,6 @@
 """The report's sections on who took part, and on what was left out."""
 
-from ..experiment.protocol import Json
+from ..files import Json
 from ..markup import Content, tag
 from ..words import counted
 from .parts import first, folded, quiet, table

@@ -1,7 +1,7 @@
 """The report's sections on shares, ratings, penalties and statistical tests."""
 
 from ..experiment.conditions import described
-from ..experiment.protocol import Json
+from ..files import Json
 from ..markup import Content, tag
 from ..study.design import shown
 from ..words import counted, few

@@ -1,6 +1,6 @@
 """The report's sections on thresholds."""
 
-from ..experiment.protocol import Json
+from ..files import Json
 from ..markup import Content, tag
 from ..words import counted
 from . import plots, sketches

@@ -8,8 +8,8 @@ import numpy as np
 
 from .. import VERSION as FOOTSLIP
 from ..experiment.conditions import Naming
-from ..experiment.protocol import Json
 from ..feet.measured import MOST_CHARACTERS, VERSION
+from ..files import Json
 from ..study.design import shown
 from . import limits, people
 from .agreement import agreement_of

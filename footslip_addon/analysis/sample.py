@@ -6,9 +6,9 @@ from functools import cached_property
 
 from ..errors import FootslipError
 from ..experiment.conditions import described
-from ..experiment.protocol import Json
 from ..experiment.sitting import is_right
 from ..experiment.store import Session, folded
+from ..files import Json
 from ..study.design import shown
 from ..study.experiment import Analysis
 from ..words import counted, few, nearest

@@ -6,9 +6,8 @@ from pathlib import Path
 
 from ..errors import FootslipError
 from ..experiment.forms import PLAYBACK
-from ..experiment.protocol import Json
 from ..experiment.store import Session, database_of, writing
-from ..files import atomic
+from ..files import Json, atomic
 from .observers import Observer, Population
 from .settings import Simulation
 from .sources import Design

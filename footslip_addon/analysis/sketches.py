@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from ..experiment.protocol import Json
+from ..files import Json
 from ..markup import Content, Html, tag
 from ..motion.rotations import Array
 from .curves import Curve

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..errors import FootslipError, about
-from ..experiment.protocol import Json
 from ..experiment.sets import open_set, planned_protocol
 from ..experiment.store import database_of, reading
+from ..files import Json
 from ..study.experiment import Analysis
 from ..study.folder import MANIFEST, SetFolder
 from ..study.plan import make_plan, versions_with

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..experiment.protocol import Json
+from ..files import Json
 from ..motion.rotations import Array
 from ..study.experiment import Analysis
 from ..words import counted

@@ -3,7 +3,7 @@
 import math
 
 from ..experiment.conditions import described
-from ..experiment.protocol import Json
+from ..files import Json
 from ..words import counted
 from .factors import labels
 

@@ -1,19 +1,10 @@
 """Which clips have an answer that is known, and so can serve for practice and catch trials."""
 
-from typing import Any
-
-from ..study.settings import NONE
-
-Json = dict[str, Any]
+from ..files import Json
+from ..study.settings import NONE, SECOND, option_of
 
 NO_SLIP = 5.0  # mm per step, the lowest threshold that was published
-_NEUTRAL = {
-    "inject.speed": 1,
-    "inject.front": 0,
-    "inject.side": 0,
-    "inject.turn": 0,
-    "inject.pop": 0,
-}
+_ARTIFACTS = [f"inject.{name}" for name in ("speed", "front", "side", "turn", "pop")]
 
 
 def certainties(condition: Json, clips: list[Json]) -> Json:
@@ -34,6 +25,6 @@ def _is_cleaned(clip: Json) -> bool:
 
 
 def _has_artifact(clip: Json) -> bool:
-    own = ((key.removeprefix("second."), value) for key, value in clip["settings"].items())
-    injected = any(_NEUTRAL.get(key, value) != value for key, value in own)
+    own = ((key.removeprefix(f"{SECOND}."), value) for key, value in clip["settings"].items())
+    injected = any(key in _ARTIFACTS and value != option_of(key).default for key, value in own)
     return injected or (clip.get("slip") or 0) >= NO_SLIP

@@ -6,14 +6,14 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..errors import FootslipError
+from ..files import Json
 from ..study.design import Cell, shown
 from ..study.experiment import MASKS, Experiment, Levels
-from ..study.settings import KEYS, NONE, SECOND, Value
+from ..study.settings import KEYS, NONE, SECOND, Value, option_of
 from ..study.values import SHORT, is_number, label, spelled
 from ..words import few, nearest
 
 Factors = dict[str, Value]
-Json = dict[str, Any]
 
 # The directions of slip below and above no slip at all.
 _SIGNED = {
@@ -209,4 +209,4 @@ def _by_direction(
 def _unit(key: str) -> str:
     if key == "inject.speed":
         return "%"
-    return KEYS[key][0].options()[KEYS[key][1]].unit if key in KEYS else ""
+    return option_of(key).unit if key in KEYS else ""

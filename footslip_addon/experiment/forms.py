@@ -2,8 +2,8 @@
 
 from typing import Any
 
+from ..files import Json
 from ..study.values import is_number
-from .protocol import Json
 
 LONGEST_ID = 64
 LONGEST_ANSWER = 2000

@@ -7,9 +7,9 @@ import zipfile
 from pathlib import Path
 
 from ..errors import FootslipError
-from ..files import atomic
+from ..files import Json, atomic
 from .bundle import player_files
-from .protocol import Json, edition_of, for_player
+from .protocol import edition_of, for_player
 from .sets import Rendered
 from .sitting import PORTABLE
 from .store import database_of, writing

@@ -12,9 +12,9 @@ from itertools import count
 from pathlib import Path
 
 from ..errors import FootslipError, about
+from ..files import Json
 from .forms import checked_questionnaire, participant_id, plain_details, text
 from .jatos_archive import VERSION
-from .protocol import Json
 from .reception import keep_answer
 from .sets import open_set
 from .sitting import Sitting

@@ -24,6 +24,7 @@ from collections import defaultdict
 from typing import Any
 
 from ..errors import FootslipError
+from ..files import Json
 from ..study.design import shown
 from ..study.experiment import Experiment
 from ..words import counted
@@ -36,7 +37,6 @@ MOST_SORTED = 24
 MOST_CLIPS = 20_000
 PICKS = ("reference", "clip")
 
-Json = dict[str, Any]
 
 # The question, the answers, and the one that is counted.
 _WORDING: dict[str, tuple[str, tuple[str, ...], int | None]] = {

@@ -8,8 +8,9 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from ..files import Json
 from .forms import checked_playback, checked_questionnaire, participant_id, plain_details, text
-from .protocol import Json, edition_of, for_player
+from .protocol import edition_of, for_player
 from .sitting import Sitting
 from .store import Session, Store, now, writing
 

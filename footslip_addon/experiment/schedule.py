@@ -11,7 +11,7 @@ from .trials import Trials
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
-    from .protocol import Json
+    from ..files import Json
 
 
 def latin_row(count: int, number: int) -> list[int]:

@@ -17,9 +17,10 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from ..errors import FootslipError
+from ..files import Json
 from ..options import Settings, option
 from .bundle import TYPES, player_files
-from .protocol import Json, counting
+from .protocol import counting
 from .reception import ElsewhereError, Reception
 from .sets import Rendered
 from .store import database_of

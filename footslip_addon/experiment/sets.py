@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..errors import FootslipError, about
-from ..files import write_json
+from ..files import Json, write_json
 from ..study import manifest
 from ..study.folder import MANIFEST, SetFolder
 from ..study.plan import Plan
@@ -15,7 +15,7 @@ from ..study.settings import is_file
 from ..study.tables import KINDS, Tables, settings_in
 from ..study.values import spelled
 from ..words import counted
-from .protocol import Json, make_protocol
+from .protocol import make_protocol
 
 RESULTS = "results"  # the folder in a set that holds all that participants gave
 KEPT, KEPT_VERSION = "tables.json", 1

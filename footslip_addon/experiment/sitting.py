@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from collections.abc import Iterable
     from typing import Any
 
-    from .protocol import Json
+    from ..files import Json
 
 PORTABLE = ("chance", "procedures", "trials", "schedule", "sitting")
 

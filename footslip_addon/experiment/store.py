@@ -10,8 +10,9 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from ..errors import FootslipError, about
+from ..files import Json
 from . import protocol as protocols
-from .protocol import Json, edition_of
+from .protocol import edition_of
 from .sets import RESULTS
 
 VERSION = 1

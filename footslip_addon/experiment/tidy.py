@@ -3,9 +3,8 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from ..files import write_csv
+from ..files import Json, write_csv
 from ..study.manifest import factor_columns
-from .protocol import Json
 from .sitting import is_right, penalties
 from .store import Session, reading
 

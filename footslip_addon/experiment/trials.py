@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 from .procedures import nearest_place
 
 if TYPE_CHECKING:
+    from ..files import Json
     from .chance import Chance
-    from .protocol import Json
 
 
 class Trials:

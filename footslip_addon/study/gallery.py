@@ -3,15 +3,12 @@
 from collections.abc import Iterator
 from itertools import groupby
 from pathlib import Path
-from typing import Any
 
-from ..files import atomic
+from ..files import Json, atomic
 from ..markup import Html, asset, head, join, tag, void
 from ..words import counted
 from .design import Cell, shown
 from .settings import Value
-
-Json = dict[str, Any]
 
 
 def write_gallery(manifest: Json, cells: list[dict[str, Value]], path: Path) -> None:

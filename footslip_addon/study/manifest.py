@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from ..files import write_csv, write_json
+from ..files import Json, write_csv, write_json
 from ..render.mp4 import ENCODER
 from ..words import counted
 from .design import levels_in
@@ -17,8 +17,6 @@ from .settings import Value, is_file
 from .tables import publishable
 
 VERSION = 1
-
-Json = dict[str, Any]
 
 
 def publish(plan: Plan, folder: SetFolder) -> dict[str, Json]:

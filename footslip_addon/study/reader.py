@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from ..errors import FootslipError, about
+from ..files import Json
 from .design import Cell, Design
 from .settings import KEYS, SECOND, SECTIONS, Value
 from .tables import KINDS, Tables, tables_in
@@ -41,13 +42,14 @@ class Study(Front):
 
 def read_front(path: Path) -> Front:
     with about(path):
-        return _front(path, _text(path))
+        return _front(path, *_read(path))
 
 
 def read_study(path: Path) -> Study:
     with about(path):
-        front = _front(path, text := _text(path))
-        design = _located(lambda parsed: _design(parsed, path.parent), text)
+        parsed, text = _read(path)
+        front = _front(path, parsed, text)
+        design = _located(lambda table: _design(table, path.parent), parsed, text)
         if (count := design.count()) > MOST_CELLS:
             raise FootslipError(
                 f"the factors give {count:,} clips, and the limit is {MOST_CELLS:,}"
@@ -55,21 +57,23 @@ def read_study(path: Path) -> Study:
         return Study(**vars(front), cells=list(design.cells()))
 
 
-def _text(path: Path) -> str:
+def _read(path: Path) -> tuple[Json, str]:
     if path.stat().st_size > LARGEST:
         raise FootslipError(f"a study file may have at most {LARGEST:,} bytes")
     try:
-        return path.read_text(encoding="utf-8-sig")
+        text = path.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError as error:
         raise FootslipError("this is not UTF-8 text; save it as that") from error
+    return _parse(text), text
 
 
-def _front(path: Path, text: str) -> Front:
-    table = {spelled(key): value for key, value in _parse(text).items()}
+def _front(path: Path, parsed: Json, text: str) -> Front:
+    table = {spelled(key): value for key, value in parsed.items()}
     _check_version(table.get("version"))
     rest = {key: value for key, value in table.items() if key not in ("title", *KINDS)}
     digest = hashlib.sha256(json.dumps(rest, sort_keys=True, default=str).encode()).hexdigest()
-    return Front(path, str(table.get("title", path.stem)), _located(tables_in, text), digest[:20])
+    tables = _located(tables_in, parsed, text)
+    return Front(path, str(table.get("title", path.stem)), tables, digest[:20])
 
 
 def _parse(text: str) -> dict[str, Any]:
@@ -105,9 +109,9 @@ def _check_version(version: Any) -> None:
         raise FootslipError(f"version must be {VERSION}, not {version!r}{advice}")
 
 
-def _located(read: Callable[[dict[str, Any]], T], text: str) -> T:
+def _located(read: Callable[[dict[str, Any]], T], parsed: Json, text: str) -> T:
     try:
-        return read(_parse(text))
+        return read(parsed)
     except FootslipError as error:
         error.line = _line_of(error.cause, read, text)
         raise

@@ -9,7 +9,7 @@ from ..feet.clean_settings import CleanSettings
 from ..feet.inject import InjectSettings
 from ..motion.hop import HopSettings
 from ..motion.walk import WalkSettings
-from ..options import Settings, option, redeclared
+from ..options import Option, Settings, option, redeclared
 from ..render.settings import RenderSettings, StartSettings
 from ..scene.atlas import ImpostorSettings
 from ..scene.crowd_settings import (
@@ -163,6 +163,11 @@ KEYS: dict[str, tuple[type[Settings], str]] = {"seed": (SeedSettings, "seed")} |
     for section, kind in SECTIONS.items()
     for name in kind.options()
 }
+
+
+def option_of(key: str) -> Option:
+    kind, name = KEYS[key]
+    return kind.options()[name]
 
 
 def is_file(key: str) -> bool:

@@ -4,7 +4,7 @@ import json
 
 from .design import shown
 from .reader import VERSION
-from .settings import KEYS, SECTIONS, Value, Values
+from .settings import SECTIONS, Value, Values, option_of
 
 FACTORS = """# Any setting can be a factor. Every combination of the factors is one clip.
 [factors]
@@ -26,8 +26,7 @@ def study_text(title: str, values: Values) -> str:
 
 
 def _line(key: str, value: Value) -> str:
-    kind, name = KEYS[key]
-    spec = kind.options()[name]
+    name, spec = key.rpartition(".")[2], option_of(key)
     about = ", ".join(spec.choices) if spec.choices else spec.unit
     return f"{name} = {_toml(value)}{f'  # {about}' * bool(about)}\n"
 

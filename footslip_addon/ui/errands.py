@@ -16,8 +16,10 @@ from ..render.job import POLL, Progress
 class Errand:
     """It has the methods of a `Job`, to be followed like one."""
 
-    def __init__(self, command: list[str], topic: str = "", engine_note: str = "") -> None:
-        self.topic, self.engine_note = topic, engine_note
+    engine_note = ""
+
+    def __init__(self, command: list[str], topic: str = "") -> None:
+        self.topic = topic
         folder = Path(tempfile.mkdtemp(dir=bpy.app.tempdir))
         self._results, self._remarks = folder / "results", folder / "remarks"
         settings = environment() | {"PYTHONIOENCODING": "utf-8"}

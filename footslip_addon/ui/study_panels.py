@@ -5,6 +5,7 @@ from pathlib import Path
 from bpy.types import Context, UILayout
 
 from ..experiment.sets import RESULTS
+from ..feet.measured import IN_A_SET
 from ..study.design import shown
 from ..study.folder import GALLERY, MANIFEST
 from ..words import counted
@@ -64,7 +65,7 @@ class FOOTSLIP_PT_experiment(Tab):
         layout.operator("footslip.analyze_study", icon="GRAPH")
         background.draw_progress(layout, context, "analysis")
         _open(layout, folder / RESULTS / "report.html", "Open Report")
-        if (folder / RESULTS / "results.json").is_file():
+        if (folder / IN_A_SET).is_file():
             layout.operator("footslip.load_context", icon="IMPORT").filepath = str(folder)
         if outcome := experiment_operators.outcomes.get(folder):
             paragraph(layout, context, outcome)
