@@ -7,13 +7,15 @@ from .support.samples import walk_text
 # Blender's Python has no scipy and no pip, and plain Python has no bpy.
 if "bpy" in sys.modules:
     collect_ignore = ["cli", "test_layers.py", "test_packaging.py", "motion/test_oracles.py"]
-    collect_ignore += ["feet/test_scores.py", "study/test_plan.py"]  # slow, and the same anywhere
-    collect_ignore += ["figures", "study/test_figures.py"]  # likewise
-    collect_ignore += ["video"]  # needs ffprobe and browsers
+    # Slow, and the same anywhere.
+    collect_ignore += ["slip/clean/test_scores.py", "stimuli/cloth", "stimuli/crowd"]
+    collect_ignore += ["study/plan/test_plan.py", "study/plan/test_cloth_crowd.py"]
+    collect_ignore += ["render/video/playback"]  # needs ffprobe and browsers
     collect_ignore += ["analysis", "experiment"]  # need the extra, and a browser
-    collect_ignore += ["cluster"]  # starts the command from outside
+    collect_ignore += ["study/run/cluster", "jobs"]  # start Blender from outside
 else:
-    collect_ignore = ["scene", "ui", "render"]
+    collect_ignore = ["scene", "ui", "render/video/test_encode.py"]
+    collect_ignore_glob = ["render/test_*.py"]
 
 
 @pytest.fixture

@@ -5,9 +5,9 @@ from scipy import stats
 
 from ..files import Json
 from ..motion.rotations import Array
-from .comparisons import t_test
-from .intervals import mean_of, varies
 from .sample import Sample
+from .stats.comparisons import t_test
+from .stats.intervals import mean_of, varies
 
 SHARES = ("rated_higher", "rated_equal", "picked")
 

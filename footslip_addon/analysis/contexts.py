@@ -3,9 +3,9 @@
 from collections import defaultdict
 
 from ..experiment.conditions import described
-from ..feet.measured import MOST_CHARACTERS, entry_of
-from ..feet.thresholds import DIRECTIONS, UNITS, Threshold, ViewingContext
 from ..files import Json
+from ..slip.measure.thresholds import DIRECTIONS, UNITS, Threshold, ViewingContext
+from ..slip.measure.user_thresholds import MOST_CHARACTERS, entry_of
 from ..words import counted
 from .sample import Sample
 

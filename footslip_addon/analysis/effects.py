@@ -10,13 +10,13 @@ from ..errors import FootslipError
 from ..experiment.conditions import Naming, is_among
 from ..files import Json
 from ..motion.rotations import Array
-from ..study.experiment import Anova
+from ..study.spec.experiment import Anova
 from ..words import counted
-from .anova import anova
-from .comparisons import add_holm, newman_keuls, t_test, welch_test
 from .factors import ABSENT, decides, levels_in, telling, varying
-from .intervals import mean_of, row_means
 from .measures import Measure
+from .stats.anova import anova
+from .stats.comparisons import add_holm, newman_keuls, t_test, welch_test
+from .stats.intervals import mean_of, row_means
 
 MOST_FACTORS = 3
 MOST_COMPARED = 12  # levels of one factor that are compared in pairs

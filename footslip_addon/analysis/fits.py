@@ -6,8 +6,8 @@ from functools import partial
 import numpy as np
 
 from ..motion.rotations import Array
-from .curves import STEEPEST, Curve, likelihood, refine, search
-from .intervals import TAILS
+from .stats.intervals import TAILS
+from .stats.psychometric import STEEPEST, Curve, likelihood, refine, search
 
 REPLICATES = 500
 RISING = 2.706  # twice the gain in log likelihood over a level line, at p = 0.05 on one side

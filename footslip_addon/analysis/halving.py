@@ -5,11 +5,11 @@ They end on steps far finer than a JND, which makes a fit steeper than a penalty
 
 import numpy as np
 
-from ..experiment.procedures import Staircase
+from ..experiment.session.procedures import Staircase
 from ..files import Json
 from ..motion.rotations import Array
-from .curves import Curve
 from .fits import REPLICATES, fit_rows
+from .stats.psychometric import Curve
 
 
 def shrinkage(

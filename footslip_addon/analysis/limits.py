@@ -8,9 +8,9 @@ import numpy as np
 from ..files import Json
 from ..motion.rotations import Array
 from ..words import counted
-from .comparisons import t_test
 from .fits import ABOVE, BELOW, FITTED
-from .intervals import by_student, mean_of
+from .stats.comparisons import t_test
+from .stats.intervals import by_student, mean_of
 from .thresholds import bounds_of, verdict
 
 NO_RUN = "no threshold: no run gave one"

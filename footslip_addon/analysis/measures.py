@@ -7,15 +7,15 @@ from typing import Any
 import numpy as np
 
 from ..experiment.conditions import Factors
-from ..experiment.sitting import penalties
+from ..experiment.session.session import penalties
 from ..files import Json
 from ..motion.rotations import Array
-from ..study.design import shown
+from ..study.spec.design import shown
 from ..words import few
-from .comparisons import add_holm, t_test
 from .factors import ABSENT, levels_in, telling
-from .intervals import ANYWHERE, Bounds, mean_of, row_means
 from .sample import grouped
+from .stats.comparisons import add_holm, t_test
+from .stats.intervals import ANYWHERE, Bounds, mean_of, row_means
 from .thresholds import POSITIVE, has_threshold
 from .wording import listed
 

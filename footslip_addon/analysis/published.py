@@ -3,9 +3,9 @@
 from ..errors import FootslipError
 from ..experiment.conditions import Factors, Naming, is_among
 from ..files import Json
-from ..study.experiment import Analysis, Published
-from ..study.settings import KEYS, option_of
-from ..study.values import SHORT, label, spelled
+from ..study.spec.experiment import Analysis, Published
+from ..study.spec.settings import KEYS, option_of
+from ..study.spec.values import SHORT, label, spelled
 
 
 def matched(

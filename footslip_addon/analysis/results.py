@@ -8,16 +8,16 @@ import numpy as np
 
 from .. import VERSION as FOOTSLIP
 from ..experiment.conditions import Naming
-from ..feet.measured import MOST_CHARACTERS, VERSION
 from ..files import Json
-from ..study.design import shown
+from ..slip.measure.user_thresholds import MOST_CHARACTERS, VERSION
+from ..study.spec.design import shown
 from . import limits, people
 from .agreement import agreement_of
 from .contexts import contexts_of
 from .effects import effects_of
 from .measures import Answers, Measure
-from .methods import methods_of
 from .published import figures_of, matched, situations
+from .report.methods_text import methods_of
 from .sample import Sample
 from .thresholds import POSITIVE, Thresholds, bounds_of, count, has_threshold, levels_of
 

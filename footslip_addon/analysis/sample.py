@@ -6,11 +6,11 @@ from functools import cached_property
 
 from ..errors import FootslipError
 from ..experiment.conditions import described
-from ..experiment.sitting import is_right
+from ..experiment.session.session import is_right
 from ..experiment.store import Session, folded
 from ..files import Json
-from ..study.design import shown
-from ..study.experiment import Analysis
+from ..study.spec.design import shown
+from ..study.spec.experiment import Analysis
 from ..words import counted, few, nearest
 from .editions import Translation, UnlikeError
 from .limits import runs_of

@@ -7,11 +7,11 @@ from ..errors import FootslipError, about
 from ..experiment.sets import open_set, planned_protocol
 from ..experiment.store import database_of, reading
 from ..files import Json
-from ..study.experiment import Analysis
-from ..study.folder import MANIFEST, SetFolder
-from ..study.plan import make_plan, versions_with
-from ..study.reader import read_front, read_study
-from ..study.tables import settings_in
+from ..study.plan.plan import make_plan, versions_with
+from ..study.run.folder import MANIFEST, SetFolder
+from ..study.spec.experiment import Analysis
+from ..study.spec.reader import read_front, read_study
+from ..study.spec.tables import settings_in
 from .sample import Sample, Visit, select
 from .settings import Selection
 

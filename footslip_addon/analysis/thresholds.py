@@ -7,12 +7,12 @@ import numpy as np
 
 from ..files import Json
 from ..motion.rotations import Array
-from ..study.experiment import Analysis
+from ..study.spec.experiment import Analysis
 from ..words import counted
-from .curves import Curve, refine
 from .fits import ABOVE, BELOW, FITTED, SHARP, Fit, fit_rows, redrawn, spanning, widest_jnd
 from .halving import shrinkage
-from .intervals import Bounds, around, estimate, mean_of, resamples
+from .stats.intervals import Bounds, around, estimate, mean_of, resamples
+from .stats.psychometric import Curve, refine
 
 NOBODY, TOO_FEW = (
     "nobody was shown this",

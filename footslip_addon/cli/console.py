@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TextIO
 
 from ..errors import FootslipError
-from ..render.job import Progress
+from ..jobs.job import Progress
 
 TOO_MUCH_SLIP, BAD_INPUT = 1, 2
 LOG_INTERVAL = 5.0  # seconds between progress lines, where they cannot overwrite each other

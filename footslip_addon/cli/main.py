@@ -10,31 +10,23 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from .. import VERSION
-from ..analysis import pythons
 from ..edit.catalogue import EDITS
 from ..errors import FootslipError
-from ..feet.capture import ImportSettings
-from ..feet.clean_settings import CleanSettings
-from ..feet.inject import InjectSettings
-from ..motion.hop import HopSettings
-from ..motion.walk import WalkSettings
+from ..formats.capture import ImportSettings
+from ..jobs import find_python
+from ..motion.generate.hop import HopSettings
+from ..motion.generate.walk import WalkSettings
 from ..render.settings import RenderSettings
-from ..scene.settings import CameraSettings, CharacterSettings, StageSettings
-from ..soccer.settings import GENERATED, MatchSettings
-from ..study.preset_files import presets
-from . import (
-    analyzing,
-    editing,
-    experiments,
-    figures,
-    inspecting,
-    matches,
-    rendering,
-    studies,
-    submitting,
-)
+from ..slip.clean.settings import CleanSettings
+from ..slip.inject import InjectSettings
+from ..stimuli.settings import CameraSettings, CharacterSettings, StageSettings
+from ..stimuli.soccer.settings import GENERATED, MatchSettings
+from ..study.spec.preset_files import presets
+from . import cloth_crowd, inspect, motion, render, soccer
 from .console import BAD_INPUT, complain
 from .flags import add_flags
+from .study import analyze, experiment, submit
+from .study import render as studies
 
 AGAIN = "Start again in a folder whose clips other versions rendered, setting those aside"
 
@@ -73,14 +65,14 @@ def build_parser() -> argparse.ArgumentParser:
 
     sub = command(
         "demo",
-        rendering.demo,
+        render.demo,
         "Render a walk, the walk with slip, and its cleanup side by side",
         output="The folder to write to (default: footslip-demo)",
     )
     sub.set_defaults(output=Path("footslip-demo"))
     add_flags(sub, RenderSettings, ["engine"])
 
-    sub = command("inspect", inspecting.inspect, "Measure slip, and say who would see it", "+")
+    sub = command("inspect", inspect.inspect, "Measure slip, and say who would see it", "+")
     sub.add_argument("--json", action="store_true", help="Print one JSON object per file")
     sub.add_argument(
         "--report", type=Path, metavar="OUT.html", help="Also write one page about all the files"
@@ -98,39 +90,46 @@ def build_parser() -> argparse.ArgumentParser:
         "--fail-above", type=float, metavar="MM", help="Exit with 1 if any step slips by more"
     )
 
-    sub = command("clean", editing.clean_files, "Remove slip", "+", "A BVH file, or a folder")
+    sub = command("clean", motion.clean_files, "Remove slip", "+", "A BVH file, or a folder")
     add_flags(sub, CleanSettings)
 
-    sub = command("inject", editing.inject_file, "Add a measured artifact", 1, "A BVH file")
+    sub = command("inject", motion.inject_file, "Add a measured artifact", 1, "A BVH file")
     amounts = sub.add_mutually_exclusive_group(required=True)
     add_flags(amounts, InjectSettings, ["speed", "front", "side", "turn", "pop"])
     add_flags(sub, InjectSettings, ["clean_first"])
 
     where = "An .mp4, or for frames a .png or a folder"
-    sub = command("render", rendering.render, "Render a clip with a mannequin", 1, where)
+    sub = command("render", render.render, "Render a clip with a mannequin", 1, where)
     for settings in (RenderSettings, CharacterSettings, StageSettings, CameraSettings):
         add_flags(sub, settings)
 
-    sub = command("walk", editing.walk, "Generate a walk with no slip", output="A BVH file")
+    sub = command("walk", motion.walk, "Generate a walk with no slip", output="A BVH file")
     add_flags(sub, WalkSettings)
 
-    sub = command("hop", editing.hop, "Generate a hop on one foot", output="A BVH file")
+    sub = command("hop", motion.hop, "Generate a hop on one foot", output="A BVH file")
     add_flags(sub, HopSettings)
 
     for name, run, about, output in (
-        ("cloth", figures.cloth, "Render a garment from limp to rigid, in even steps", "A folder"),
-        ("impostor", figures.impostor, "Bake a loop's colour and normal atlases", "A folder"),
-        ("crowd", figures.crowd, "Render a crowd of geometry and impostors", where),
+        (
+            "cloth",
+            cloth_crowd.cloth,
+            "Render a garment from limp to rigid, in even steps",
+            "A folder",
+        ),
+        ("impostor", cloth_crowd.impostor, "Bake a loop's colour and normal atlases", "A folder"),
+        ("crowd", cloth_crowd.crowd, "Render a crowd of geometry and impostors", where),
     ):
         sub = command(name, run, about, 1, output)
-        about = f"Where bakes are kept for next time (default: {figures.BAKES}, with the output)"
+        about = (
+            f"Where bakes are kept for next time (default: {cloth_crowd.BAKES}, with the output)"
+        )
         sub.add_argument("--bakes", type=Path, metavar="DIR", help=about)
-        for title, kinds in figures.GROUPS[name].items():
+        for title, kinds in cloth_crowd.GROUPS[name].items():
             group = sub.add_argument_group(title)
             for kind in kinds:
                 add_flags(group, kind)
 
-    sub = command("match", matches.match, "Render soccer players from 2D tracks", output=where)
+    sub = command("match", soccer.match, "Render soccer players from 2D tracks", output=where)
     about = f"A RoboCup log (.rcg, .rcg.gz), a table (.csv), or {GENERATED}"
     sub.add_argument("tracks", metavar="TRACKS", help=about)
     about = "Read and animate the tracks, report on them, and render nothing"
@@ -149,7 +148,7 @@ def build_parser() -> argparse.ArgumentParser:
     }
     commands = families["edit"]
     for name, edit in EDITS.items():
-        sub = command(name, editing.edit_files, edit.about, "+", "A BVH file, or a folder")
+        sub = command(name, motion.edit_files, edit.about, "+", "A BVH file, or a folder")
         sub.set_defaults(edit=name)
         add_flags(sub, edit.settings)
 
@@ -170,19 +169,19 @@ def build_parser() -> argparse.ArgumentParser:
         "--dry-run", action="store_true", help="List the clips, with their time and disk use"
     )
 
-    experiments.add_arguments(
-        command("serve", experiments.serve, "Run the study in a browser, and store the answers"),
-        command("export", experiments.export, "Write the results as CSV, or the study for JATOS"),
-        command("import", experiments.read_back, "Add results that were collected with JATOS"),
+    experiment.add_arguments(
+        command("serve", experiment.serve, "Run the study in a browser, and store the answers"),
+        command("export", experiment.export, "Write the results as CSV, or the study for JATOS"),
+        command("import", experiment.read_back, "Add results that were collected with JATOS"),
     )
 
     about = "Write a report of the results, with thresholds and tests"
-    analyzing.add_analyze_arguments(command("analyze", analyzing.analyze, about))
+    analyze.add_analyze_arguments(command("analyze", analyze.analyze, about))
     about = "Run simulated observers, for the trials, duration and precision to expect"
-    analyzing.add_simulate_arguments(command("simulate", analyzing.simulate, about))
+    analyze.add_simulate_arguments(command("simulate", analyze.simulate, about))
 
     about = "Send the clips that a folder still lacks to Slurm, or print their commands"
-    submitting.add_arguments(command("submit", submitting.submit, about), force=AGAIN)
+    submit.add_arguments(command("submit", submit.submit, about), force=AGAIN)
     return parser
 
 
@@ -191,8 +190,10 @@ def main(argv: Sequence[str] | None = None) -> int:
     previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         args = build_parser().parse_args(words := list(sys.argv[1:] if argv is None else argv))
-        if args.run in (analyzing.analyze, analyzing.simulate) and not pythons.has_extra():
-            return subprocess.call(pythons.command_with_extra(words), env=pythons.environment())
+        if args.run in (analyze.analyze, analyze.simulate) and not find_python.has_extra():
+            return subprocess.call(
+                find_python.command_with_extra(words), env=find_python.environment()
+            )
         return int(args.run(args))
     except SystemExit as stop:
         return int(stop.code or 0)

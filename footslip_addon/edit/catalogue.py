@@ -5,14 +5,14 @@ from dataclasses import dataclass
 from typing import Any
 
 from . import settings
-from .following import follow
-from .looping import loop
-from .mixing import blend, join
-from .offsetting import offset
-from .reposing import repose
-from .results import Edited, Sources
-from .smoothing import smooth
-from .timing import retime, warp
+from .blend_join import blend, join
+from .follow import follow
+from .loop import loop
+from .offset import offset
+from .repose import repose
+from .result import Edited, Sources
+from .retime_warp import retime, warp
+from .smooth import smooth
 
 ALONE, PERHAPS_TWO, TWO, SEVERAL = (1, 1), (1, 2), (2, 2), (2, 1000)
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from ..feet.gait import STEP_TIMES, Gait
 from ..motion.resampling import monotone
 from ..motion.rotations import Array
+from ..slip.contacts.gait import STEP_TIMES, Gait
 
 BOTH = -1
 FAR = 1e6  # seconds

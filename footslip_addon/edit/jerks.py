@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from ..feet.gait import Gait
 from ..motion import rotations as rot
 from ..motion import signals
 from ..motion.clip import Clip
 from ..motion.rotations import Array
+from ..slip.contacts.gait import Gait
 
 SHARPEST = (1.2, 1.45)  # times the joint's own peak acceleration, over which the filter comes in
 WIDTH = 0.008  # seconds

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from ..errors import FootslipError
-from ..motion.bvh_reader import FPS_LIMITS
+from ..formats.bvh.reader import FPS_LIMITS
 from ..options import Settings, option
 from . import notation
 

@@ -7,10 +7,10 @@ from typing import Any
 
 from ..errors import FootslipError
 from ..files import Json
-from ..study.design import Cell, shown
-from ..study.experiment import MASKS, Experiment, Levels
-from ..study.settings import KEYS, NONE, SECOND, Value, option_of
-from ..study.values import SHORT, is_number, label, spelled
+from ..study.spec.design import Cell, shown
+from ..study.spec.experiment import MASKS, Experiment, Levels
+from ..study.spec.settings import KEYS, NONE, SECOND, Value, option_of
+from ..study.spec.values import SHORT, is_number, label, spelled
 from ..words import few, nearest
 
 Factors = dict[str, Value]

@@ -25,11 +25,11 @@ from typing import Any
 
 from ..errors import FootslipError
 from ..files import Json
-from ..study.design import shown
-from ..study.experiment import Experiment
+from ..study.spec.design import shown
+from ..study.spec.experiment import Experiment
 from ..words import counted
-from .certainty import certainties
 from .conditions import Arrangement, Naming, described
+from .known_answers import certainties
 
 VERSION = 1  # also of the procedures' draws, by which a stored session is resumed
 MOST_TRIALS = 20_000  # for one participant

@@ -7,13 +7,13 @@ from pathlib import Path
 
 from ..errors import FootslipError, about
 from ..files import Json, write_json
-from ..study import manifest
-from ..study.folder import MANIFEST, SetFolder
-from ..study.plan import Plan
-from ..study.reader import read_front
-from ..study.settings import is_file
-from ..study.tables import KINDS, Tables, settings_in
-from ..study.values import spelled
+from ..study.plan.plan import Plan
+from ..study.run import manifest
+from ..study.run.folder import MANIFEST, SetFolder
+from ..study.spec.reader import read_front
+from ..study.spec.settings import is_file
+from ..study.spec.tables import KINDS, Tables, settings_in
+from ..study.spec.values import spelled
 from ..words import counted
 from .protocol import make_protocol
 

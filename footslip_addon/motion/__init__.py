@@ -1,1 +1,1 @@
-"""Skeletons, clips, rotations, BVH and generated motion. Needs numpy only."""
+"""Skeletons, clips, rotations, filters and IK. Needs numpy only."""

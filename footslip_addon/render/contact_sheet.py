@@ -7,13 +7,13 @@ import numpy as np
 
 from ..motion import rotations as rot
 from ..motion.rotations import Array
-from ..scene import props
-from ..scene.models import Piece, posed
-from ..scene.settings import StageSettings
-from ..scene.stage import place_stage
-from ..scene.sweep_row import GAP, LETTERS, add_label
+from ..scene import managed_objects
+from ..scene.character.vertex_animation import Piece, posed
+from ..scene.cloth.sweep_row import GAP, LETTERS, add_label
+from ..scene.stage.stage import place_stage
+from ..stimuli.settings import StageSettings
 from . import engines
-from .film import Film
+from .frame_renderer import Film
 from .pictures import write_png
 from .settings import RenderSettings
 
@@ -57,10 +57,10 @@ def write_contact_sheet(
             )
             for piece in (*body, garment):
                 mesh = posed(piece.mesh, placed(piece, frame) + place)
-                props.add_object(scene, "Figure", mesh, "sweep")
+                managed_objects.add_object(scene, "Figure", mesh, "sweep")
     lens = bpy.data.cameras.new("Footslip")
     lens.type, lens.ortho_scale, lens.clip_end = "ORTHO", max(width, height), 40 * (tall + deep)
-    scene.camera = props.add_object(scene, "Footslip", lens, "camera")
+    scene.camera = managed_objects.add_object(scene, "Footslip", lens, "camera")
     scene.camera.location = (width / 2, -20 * (tall + deep), height / 2)
     scene.camera.rotation_euler.x = np.pi / 2
     scale = min(ROW / tall, 8000 / max(width, height))

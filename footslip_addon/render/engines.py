@@ -2,8 +2,9 @@
 
 from bpy.types import Scene
 
-from ..scene import compat, crowd, keys, props
-from ..scene.stage import has_stage
+from ..scene import compat, keys, managed_objects
+from ..scene.crowd import crowd
+from ..scene.stage.stage import has_stage
 from . import devices
 from .settings import RenderSettings
 
@@ -39,11 +40,13 @@ def _eevee(scene: Scene, settings: RenderSettings) -> None:
     scene.eevee.taa_render_samples = settings.sample_count()
     if has_stage(scene):
         # Each frame bakes the world into a probe again, which without a GPU is most of its cost.
-        if scene.world and props.ROLE in scene.world:
+        if scene.world and managed_objects.ROLE in scene.world:
             scene.world.probe_resolution = "128"
         scene.eevee.shadow_resolution_scale = 0.5  # the sun's own softness hides the rest
         # A crowd casts none, and without a GPU they would cost it half its time and a gigabyte.
-        others = (obj for obj in scene.objects if obj.get(props.ROLE) not in ("stage", "camera"))
+        others = (
+            obj for obj in scene.objects if obj.get(managed_objects.ROLE) not in ("stage", "camera")
+        )
         scene.eevee.use_shadows &= any(obj.visible_shadow for obj in others)
 
 
@@ -58,7 +61,7 @@ def _cycles(scene: Scene, settings: RenderSettings) -> None:
         # The stage's materials carry their own ambient light, so direct light is all there is.
         cycles.max_bounces = cycles.light_sampling_threshold = 0
         cycles.use_denoising = cycles.use_adaptive_sampling = cycles.use_light_tree = False
-    if props.find_objects(scene, crowd.ROLE):
+    if managed_objects.find_objects(scene, crowd.ROLE):
         cycles.transparent_max_bounces = crowd.LAYERS
 
 
@@ -67,7 +70,7 @@ def _workbench(scene: Scene, settings: RenderSettings) -> None:
     scene.display.render_aa = str(settings.sample_count())
     shading = scene.display.shading
     shading.light, shading.color_type = "STUDIO", "TEXTURE"
-    shading.show_shadows = not props.find_objects(scene, crowd.ROLE)
+    shading.show_shadows = not managed_objects.find_objects(scene, crowd.ROLE)
     shading.show_specular_highlight = False
     shading.shadow_intensity = 0.4
     if has_stage(scene):
@@ -75,6 +78,6 @@ def _workbench(scene: Scene, settings: RenderSettings) -> None:
         scene.view_settings.exposure = WORKBENCH_STOPS
         scene.world.color = scene.world.color / 2**WORKBENCH_STOPS
     scene.view_layers[0].update()
-    for sun in (obj for obj in props.find_objects(scene, "stage") if obj.type == "LIGHT"):
+    for sun in (obj for obj in managed_objects.find_objects(scene, "stage") if obj.type == "LIGHT"):
         x, y, z = sun.matrix_world.col[2].xyz.normalized()
         scene.display.light_direction = (x, z, -y)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ..errors import FootslipError, about
 from ..files import check_output
-from .job import Job
+from ..jobs.job import Job
 
 FILES = "files"  # in the scratch folder
 SWEEP, SHEET = "sweep.json", "contact-sheet.png"

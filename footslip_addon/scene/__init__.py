@@ -1,1 +1,1 @@
-"""Blender scenes: armatures, mannequins, stages and cameras."""
+"""Read and build Blender scenes. Needs bpy."""

@@ -6,11 +6,11 @@ import bpy
 from bpy.types import Context, Event, Scene, UILayout
 
 from ..errors import FootslipError
-from ..render.job import POLL, Job, Progress
+from ..jobs.command import Errand
+from ..jobs.job import POLL, Job, Progress
 from ..scene import compat
-from ..study.batch import Batch
+from ..study.run.batch import Batch
 from .base import FootslipOperator
-from .errands import Errand
 from .widgets import paragraph
 
 Work = Job | Batch | Errand

@@ -7,12 +7,12 @@ import bpy
 from bpy.types import Context, Object, Operator
 
 from ..errors import FootslipError, about
-from ..feet.gait import Gait
-from ..feet.legs import LegSettings
-from ..scene import timing
-from ..scene.rig import Rig
-from ..scene.rigs import open_rig
-from . import guides
+from ..scene.rig import timing
+from ..scene.rig.keyed import Rig
+from ..scene.rig.open import open_rig
+from ..slip.contacts.gait import Gait
+from ..slip.contacts.legs import LegSettings
+from .slip import user_contacts
 
 
 def chosen_path(filepath: str) -> Path:
@@ -54,7 +54,7 @@ def read_rig(context: Context) -> tuple[Rig, Gait]:
     context.view_layer.update()
     with about(obj.name):
         rig, legs = open_rig(obj, context.scene, LegSettings.taken_from(obj.footslip))
-        return rig, rig.gait(legs, guides.contacts(obj))
+        return rig, rig.gait(legs, user_contacts.contacts(obj))
 
 
 class FootslipOperator(Operator):

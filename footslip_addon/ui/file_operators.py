@@ -7,16 +7,16 @@ from bpy.types import Context, Event, FileHandler, Menu, OperatorFileListElement
 from bpy_extras import io_utils
 
 from ..errors import FootslipError, about
-from ..feet.capture import Capture, ImportSettings, interpret, open_capture
-from ..feet.legs import LegSettings
-from ..motion.bvh_clip import new_bvh
-from ..motion.hop import HopSettings, generate_hop
-from ..motion.walk import WalkSettings, generate_walk
-from ..scene.bvh_io import export_bvh, import_capture
-from ..scene.rig import FIRST_FRAME
-from . import preview
+from ..formats.bvh.convert import new_bvh
+from ..formats.capture import Capture, ImportSettings, interpret, open_capture
+from ..motion.generate.hop import HopSettings, generate_hop
+from ..motion.generate.walk import WalkSettings, generate_walk
+from ..scene.rig.import_export import export_bvh, import_capture
+from ..scene.rig.keyed import FIRST_FRAME
+from ..slip.contacts.legs import LegSettings
 from .base import FootslipOperator, RigOperator, active_armature, chosen_path
 from .properties import HIDDEN, declare, with_settings
+from .slip import preview
 
 
 def _add(context: Context, capture: Capture, name: str, settings: ImportSettings) -> str:

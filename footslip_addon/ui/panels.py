@@ -2,17 +2,14 @@
 
 from bpy.types import Context
 
-from ..scene.settings import MOVES
-from . import (
-    background,
-    clean_panels,
-    edit_panels,
-    figure_panels,
-    preview,
-    slip_panels,
-    study_panels,
-)
+from ..stimuli.settings import MOVES
+from . import background
 from .base import active_armature, why_no_rig
+from .edit import panels
+from .slip import clean_panels, preview
+from .slip import panels as slip_panels
+from .stimuli import cloth_crowd_panels
+from .study import panels as study_panels
 from .widgets import Tab, button, fields, paragraph
 
 
@@ -109,12 +106,12 @@ CLASSES = (
     FOOTSLIP_PT_source,
     *slip_panels.CLASSES,
     *clean_panels.CLASSES,
-    edit_panels.FOOTSLIP_PT_edit,
+    panels.FOOTSLIP_PT_edit,
     FOOTSLIP_PT_inject,
     FOOTSLIP_PT_shot,
     FOOTSLIP_PT_shot_details,
-    *figure_panels.CLASSES,
-    edit_panels.FOOTSLIP_PT_match,
+    *cloth_crowd_panels.CLASSES,
+    panels.FOOTSLIP_PT_match,
     FOOTSLIP_PT_render,
     *study_panels.CLASSES,
 )

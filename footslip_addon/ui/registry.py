@@ -4,31 +4,18 @@ from contextlib import ExitStack
 
 import bpy
 
-from . import (
-    background,
-    context_operators,
-    edit_operators,
-    experiment_operators,
-    figure_operators,
-    file_operators,
-    guide_operators,
-    match_operators,
-    overlay,
-    panels,
-    render_operators,
-    scene_operators,
-    slip_operators,
-    state,
-    study_file_operators,
-    study_operators,
-    study_preview,
-    switching,
-    timeline,
-)
+from . import background, file_operators, panels, state
+from .edit import operators
+from .slip import contact_operators, context_operators, overlay, restore_channels, timeline
+from .slip import operators as slip_operators
+from .stimuli import cloth_crowd_operators, match_operators, render_operators, scene_operators
+from .study import experiment_operators, preview
+from .study import file_operators as study_file_operators
+from .study import operators as study_operators
 
-_OPERATORS = (file_operators, slip_operators, guide_operators, scene_operators, render_operators)
+_OPERATORS = (file_operators, slip_operators, contact_operators, scene_operators, render_operators)
 _STUDY = (study_file_operators, study_operators, experiment_operators)
-_MAKING = (edit_operators, figure_operators, match_operators)
+_MAKING = (operators, cloth_crowd_operators, match_operators)
 _MODULES = (state, *_OPERATORS, context_operators, *_MAKING, *_STUDY, background, timeline, panels)
 _CLASSES = [cls for module in _MODULES for cls in module.CLASSES]
 _DRAWINGS = (
@@ -58,10 +45,10 @@ def register() -> None:
         handle = space.draw_handler_add(draw, (), "WINDOW", stage)
         _undo.callback(space.draw_handler_remove, handle, "WINDOW")
     for handlers in (bpy.app.handlers.depsgraph_update_pre, bpy.app.handlers.frame_change_pre):
-        handlers.append(switching.notice)
-        _undo.callback(handlers.remove, switching.notice)
-    bpy.app.handlers.load_pre.append(study_preview.forget)
-    _undo.callback(bpy.app.handlers.load_pre.remove, study_preview.forget)
+        handlers.append(restore_channels.notice)
+        _undo.callback(handlers.remove, restore_channels.notice)
+    bpy.app.handlers.load_pre.append(preview.forget)
+    _undo.callback(bpy.app.handlers.load_pre.remove, preview.forget)
     if keys := bpy.context.window_manager.keyconfigs.addon:
         items = keys.keymaps.new("Dopesheet", space_type="DOPESHEET_EDITOR").keymap_items
         drag = timeline.FOOTSLIP_OT_drag_contact.bl_idname
@@ -73,7 +60,7 @@ def unregister() -> None:
     overlay.forget()
     background.stop()
     experiment_operators.stop_server()
-    study_preview.forget()
+    preview.forget()
     bpy.types.TOPBAR_MT_file_export.remove(file_operators.export_entry)
     bpy.types.TOPBAR_MT_file_import.remove(file_operators.import_entry)
     del bpy.types.Object.footslip, bpy.types.Scene.footslip, bpy.types.WindowManager.footslip_set

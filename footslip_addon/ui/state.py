@@ -7,21 +7,21 @@ from bpy import props
 from bpy.types import Context, PropertyGroup
 
 from ..edit.catalogue import EDITS
-from ..feet.clean_settings import CleanSettings
-from ..feet.inject import InjectSettings
-from ..feet.legs import LegSettings
 from ..options import Settings
 from ..render.settings import RenderSettings
-from ..scene import crowd_settings as crowds
-from ..scene.atlas import ImpostorSettings
-from ..scene.fabric import SweepSettings
-from ..scene.settings import CameraSettings, CharacterSettings, StageSettings
-from ..soccer.settings import MatchSettings
-from . import contexts, preview
-from .analysis import TRAIL_POINTS
-from .edit_operators import with_edit
-from .guide_operators import foot_names
+from ..slip.clean.settings import CleanSettings
+from ..slip.contacts.legs import LegSettings
+from ..slip.inject import InjectSettings
+from ..stimuli.cloth.fabric import SweepSettings
+from ..stimuli.crowd import settings as crowds
+from ..stimuli.crowd.atlas import ImpostorSettings
+from ..stimuli.settings import CameraSettings, CharacterSettings, StageSettings
+from ..stimuli.soccer.settings import MatchSettings
+from .edit.operators import with_edit
 from .properties import allow_overrides, declare, redraw, stamp, with_settings
+from .slip import contexts, preview
+from .slip.contact_operators import foot_names
+from .slip.step_list import TRAIL_POINTS
 
 
 def _preview(self: Any, context: Context) -> None:

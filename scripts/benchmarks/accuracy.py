@@ -7,11 +7,11 @@ from pathlib import Path
 import numpy as np
 from common import DATA, table
 
-from footslip_addon.feet.capture import ImportSettings, open_capture
-from footslip_addon.feet.foot import BALL
-from footslip_addon.feet.gait import read_gait
-from footslip_addon.feet.inject import InjectSettings, inject
+from footslip_addon.formats.capture import ImportSettings, open_capture
 from footslip_addon.motion import rotations as rot
+from footslip_addon.slip.contacts.foot import BALL
+from footslip_addon.slip.contacts.gait import read_gait
+from footslip_addon.slip.inject import InjectSettings, inject
 from tests.support.scoring import CMU_WALKS, LOCOMOTION, Scored, added_per_step, plate_errors
 
 AMOUNTS = [("front", 21), ("front", -84), ("front", 196), ("side", 6), ("side", -18), ("side", 60)]

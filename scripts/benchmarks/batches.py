@@ -7,11 +7,11 @@ from pathlib import Path
 
 from common import seconds, table
 
-from footslip_addon.render.blenders import rendering_version
-from footslip_addon.study.batch import Batch
-from footslip_addon.study.folder import SetFolder
-from footslip_addon.study.plan import Plan, make_plan, versions_with
-from footslip_addon.study.reader import read_study
+from footslip_addon.jobs.find_blender import rendering_version
+from footslip_addon.study.plan.plan import Plan, make_plan, versions_with
+from footslip_addon.study.run.batch import Batch
+from footslip_addon.study.run.folder import SetFolder
+from footslip_addon.study.spec.reader import read_study
 
 MARKS = (20, 100, 199)
 

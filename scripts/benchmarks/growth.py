@@ -8,12 +8,12 @@ from pathlib import Path
 import numpy as np
 from common import DATA, long_capture, seconds, table
 
-from footslip_addon.feet.capture import ImportSettings, open_capture
-from footslip_addon.feet.clean_settings import CleanSettings
-from footslip_addon.feet.cleanup import clean
-from footslip_addon.feet.gait import read_gait
-from footslip_addon.feet.legs import Legs
+from footslip_addon.formats.capture import ImportSettings, open_capture
 from footslip_addon.motion.clip import Clip
+from footslip_addon.slip.clean.cleanup import clean
+from footslip_addon.slip.clean.settings import CleanSettings
+from footslip_addon.slip.contacts.gait import read_gait
+from footslip_addon.slip.contacts.legs import Legs
 
 FRAMES = 20_000
 CLIPS = {

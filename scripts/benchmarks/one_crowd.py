@@ -10,13 +10,13 @@ import bpy
 
 sys.path.insert(0, str(Path(__file__).parents[2]))
 
+from footslip_addon.jobs.bake_cache import Bakes
 from footslip_addon.render import engines
-from footslip_addon.render.film import Film
-from footslip_addon.scene.bakes import Bakes
-from footslip_addon.study import staging
-from footslip_addon.study.motions import Motions
-from footslip_addon.study.plan import make_plan, versions_with
-from footslip_addon.study.reader import read_study
+from footslip_addon.render.frame_renderer import Film
+from footslip_addon.study.plan.motions import Motions
+from footslip_addon.study.plan.plan import make_plan, versions_with
+from footslip_addon.study.spec.reader import read_study
+from footslip_addon.study.worker import build_scene
 
 study, frames = Path(sys.argv[-2]), int(sys.argv[-1])
 folder = study.parent
@@ -25,7 +25,7 @@ bpy.ops.wm.read_factory_settings(use_empty=True)
 began = time.perf_counter()
 order, motions = make_plan(read_study(study), versions_with("")).entries[0].order, Motions()
 bakes = Bakes(folder / "bakes", (folder, lambda *_: None))
-staging.build(bpy.context, order, staging.rehearse(order, motions, bakes), motions)
+build_scene.build(bpy.context, order, build_scene.rehearse(order, motions, bakes), motions)
 marks = [began, time.perf_counter()]
 
 engines.configure(bpy.context.scene, order.shot.render)

@@ -10,8 +10,8 @@ from pathlib import Path
 import numpy as np
 from common import seconds, table
 
-from footslip_addon.render.blenders import rendering_version
-from footslip_addon.study.preset_files import presets
+from footslip_addon.jobs.find_blender import rendering_version
+from footslip_addon.study.spec.preset_files import presets
 
 FRAMES = (10, 38, 66)
 SHARED = presets()["strawn"].read_text(encoding="utf-8").partition("[[factors.view]]")[0]

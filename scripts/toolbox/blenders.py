@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 from footslip_addon.errors import FootslipError
-from footslip_addon.render.blenders import find_blender
+from footslip_addon.jobs.find_blender import find_blender
 
 from . import CACHE, programs, say
 

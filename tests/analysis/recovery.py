@@ -5,13 +5,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from footslip_addon.analysis.factors import labels
-from footslip_addon.analysis.intervals import mean_of
-from footslip_addon.analysis.observers import Observer, Population
 from footslip_addon.analysis.sample import grouped
 from footslip_addon.analysis.settings import Simulation
+from footslip_addon.analysis.simulate.observers import Observer, Population
+from footslip_addon.analysis.stats.intervals import mean_of
 from footslip_addon.analysis.thresholds import POSITIVE, Thresholds, count
-from footslip_addon.study.reader import read_study
-from footslip_addon.study.tables import settings_in
+from footslip_addon.study.spec.reader import read_study
+from footslip_addon.study.spec.tables import settings_in
 
 from ..support.experiments import preset, protocol_of
 

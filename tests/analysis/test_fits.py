@@ -7,12 +7,12 @@ import statsmodels.api as sm
 from scipy import optimize, special, stats
 
 from footslip_addon.analysis import fits
-from footslip_addon.analysis.curves import Curve
-from footslip_addon.analysis.intervals import mean_of
-from footslip_addon.analysis.observers import Observer, Population
 from footslip_addon.analysis.settings import Simulation
+from footslip_addon.analysis.simulate.observers import Observer, Population
+from footslip_addon.analysis.stats.intervals import mean_of
+from footslip_addon.analysis.stats.psychometric import Curve
 from footslip_addon.analysis.thresholds import Counts, Thresholds, count
-from footslip_addon.study.experiment import Analysis
+from footslip_addon.study.spec.experiment import Analysis
 
 from ..support.experiments import preset, protocol_of, unrendered_set
 from .recovery import prazak

@@ -1,6 +1,6 @@
 import pytest
 
-from footslip_addon.feet.measured import read_contexts
+from footslip_addon.slip.measure.user_thresholds import read_contexts
 
 from ..support.experiments import preset, unrendered_set
 from .visits import causes, saying, sharp, visit

@@ -5,7 +5,7 @@ import pytest
 from scipy import stats
 
 from footslip_addon.experiment.sets import open_set
-from footslip_addon.feet.measured import read_contexts
+from footslip_addon.slip.measure.user_thresholds import read_contexts
 
 from ..support.experiments import preset, unrendered_set
 from .recovery import EVERY_BLOCK

@@ -2,8 +2,8 @@
 
 import random
 
+from footslip_addon.experiment.session.session import Sitting
 from footslip_addon.experiment.sets import open_set
-from footslip_addon.experiment.sitting import Sitting
 from footslip_addon.experiment.store import Session, database_of, now, writing
 
 from ..support.experiments import SMOOTH

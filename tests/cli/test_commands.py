@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from footslip_addon.cli.main import main
-from footslip_addon.render import blenders
+from footslip_addon.jobs import find_blender
 
 from ..support import reference
 
@@ -97,7 +97,7 @@ def test_one_bad_file_does_not_stop_the_rest(run, tmp_path):
 
 def test_a_program_that_is_not_blender_is_named(run, monkeypatch, tmp_path, walk_file):
     monkeypatch.setenv("FOOTSLIP_BLENDER", sys.executable)
-    assert blenders.version_of(sys.executable) is None
+    assert find_blender.version_of(sys.executable) is None
     status, _, err = run("render walk.bvh -o a.mp4")
     assert status == 2
     assert "not Blender 4.2 or later" in err

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from ..support.contexts import context, threshold, write_results
-from .test_page import read, text
+from .inspect_report.test_page import read, text
 
 ODD = '</option><script>alert("x")</script>, plain'
 INSPECT = "inspect slip.bvh --context a.json --context set"

@@ -7,7 +7,7 @@ from footslip_addon.edit.footfalls import footfalls
 from footslip_addon.errors import FootslipError
 from footslip_addon.motion import rotations as rot
 from footslip_addon.motion.clip import Skeleton, at_rest
-from footslip_addon.motion.edits import carried
+from footslip_addon.motion.transforms import carried
 
 from ..support.edits import S_CURVE, capture, edited, scored_edit, slip_mm
 from ..support.samples import cleaned, gait_of, walk

@@ -5,14 +5,15 @@ from bpy_extras.object_utils import world_to_camera_view
 from mathutils import Vector
 
 from footslip_addon.render import engines
-from footslip_addon.render.crowds import cast_of, stage_crowd
+from footslip_addon.render.crowd import cast_of, stage_crowd
 from footslip_addon.render.settings import RenderSettings
-from footslip_addon.scene import compat, crowd_settings
-from footslip_addon.scene.atlas import ImpostorSettings
-from footslip_addon.scene.crowd import add_crowd
-from footslip_addon.scene.fabric import LIMP, RIGID
-from footslip_addon.scene.placing import alone
-from footslip_addon.scene.sweep_row import add_playing
+from footslip_addon.scene import compat
+from footslip_addon.scene.cloth.sweep_row import add_playing
+from footslip_addon.scene.crowd.crowd import add_crowd
+from footslip_addon.stimuli.cloth.fabric import LIMP, RIGID
+from footslip_addon.stimuli.crowd import settings
+from footslip_addon.stimuli.crowd.atlas import ImpostorSettings
+from footslip_addon.stimuli.crowd.placement import alone
 
 from ..support.figures import bakes, hopper
 
@@ -105,10 +106,8 @@ def shown(scene):
 def test_members_switch_on_every_frame_where_a_texel_is_a_pixel(system, scene):
     baked, render = cast(system, "high" if system == "high-low" else "low"), RenderSettings()
     scene.render.fps, (scene.render.resolution_x, scene.render.resolution_y) = 30, render.pixels()
-    view = crowd_settings.CrowdStageSettings(), crowd_settings.CrowdCameraSettings("corridor")
-    stage_crowd(
-        scene, baked, crowd_settings.CrowdSettings(200), 1, *view, render, np.arange(120) / 30
-    )
+    view = settings.CrowdStageSettings(), settings.CrowdCameraSettings("corridor")
+    stage_crowd(scene, baked, settings.CrowdSettings(200), 1, *view, render, np.arange(120) / 30)
     garment, counts = len(baked.figure.garment.mesh.polygons), []
 
     def pixels_per_texel(place):

@@ -7,10 +7,11 @@ import numpy as np
 import pytest
 
 from footslip_addon.errors import FootslipError
-from footslip_addon.feet.capture import ImportSettings
-from footslip_addon.render.job import Progress, RenderJob
+from footslip_addon.formats.capture import ImportSettings
+from footslip_addon.jobs.job import Progress
+from footslip_addon.render.render_job import RenderJob
 from footslip_addon.render.settings import RenderSettings
-from footslip_addon.scene.settings import CameraSettings, CharacterSettings, StageSettings
+from footslip_addon.stimuli.settings import CameraSettings, CharacterSettings, StageSettings
 
 from ..support.blender import mannequin_mask, pixels
 from ..support.samples import real

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 
-from footslip_addon.experiment.bundle import PLAYER
+from footslip_addon.experiment.player_files import PLAYER
 
 from .experiments import unrendered_set
 from .samples import ROOT

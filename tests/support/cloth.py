@@ -5,12 +5,12 @@ import json
 import numpy as np
 from scipy.spatial import ConvexHull
 
-from footslip_addon.feet.ground import find_ground
 from footslip_addon.motion import rotations as rot
 from footslip_addon.motion.clip import Pose
-from footslip_addon.scene.body import SHAPES, anatomy_of
-from footslip_addon.scene.fabric import SweepSettings
-from footslip_addon.scene.garments import with_arms_clear
+from footslip_addon.slip.contacts.ground import find_ground
+from footslip_addon.stimuli.character.body import SHAPES, anatomy_of
+from footslip_addon.stimuli.cloth.fabric import SweepSettings
+from footslip_addon.stimuli.cloth.garments import with_arms_clear
 
 from .samples import opened
 

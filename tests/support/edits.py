@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 
 from footslip_addon.edit.catalogue import EDITS
-from footslip_addon.edit.results import Sources
-from footslip_addon.feet.report import analyze
+from footslip_addon.edit.result import Sources
 from footslip_addon.motion import rotations as rot
+from footslip_addon.slip.measure.report import analyze
 
 from .samples import gait_of, opened, real
 from .scoring import Scored

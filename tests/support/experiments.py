@@ -4,15 +4,15 @@ import hashlib
 import json
 import random
 
-from footslip_addon.experiment.forms import PLAYBACK
 from footslip_addon.experiment.protocol import make_protocol
-from footslip_addon.experiment.reception import Reception
+from footslip_addon.experiment.server.api import Reception
+from footslip_addon.experiment.server.validation import PLAYBACK
 from footslip_addon.experiment.sets import open_set
 from footslip_addon.experiment.store import database_of, reading
-from footslip_addon.study.folder import MANIFEST, SetFolder
-from footslip_addon.study.preset_files import presets
-from footslip_addon.study.reader import read_study
-from footslip_addon.study.tables import publishable, settings_in
+from footslip_addon.study.run.folder import MANIFEST, SetFolder
+from footslip_addon.study.spec.preset_files import presets
+from footslip_addon.study.spec.reader import read_study
+from footslip_addon.study.spec.tables import publishable, settings_in
 
 from .studies import written
 

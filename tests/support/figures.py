@@ -3,15 +3,15 @@
 import tempfile
 from pathlib import Path
 
-from footslip_addon.feet.cycles import find_cycle, sketch_of
-from footslip_addon.feet.gait import read_gait
-from footslip_addon.feet.ground import find_ground
-from footslip_addon.feet.legs import LegSettings, find_legs
-from footslip_addon.motion.hop import HopSettings, generate_hop
-from footslip_addon.scene.bakes import Bakes
-from footslip_addon.scene.fabric import GarmentSettings
-from footslip_addon.scene.models import RATE, mannequin_model, times_over
-from footslip_addon.scene.settings import CharacterSettings
+from footslip_addon.jobs.bake_cache import Bakes
+from footslip_addon.motion.generate.hop import HopSettings, generate_hop
+from footslip_addon.scene.character.vertex_animation import RATE, mannequin_model, times_over
+from footslip_addon.slip.contacts.cycles import find_cycle, sketch_of
+from footslip_addon.slip.contacts.gait import read_gait
+from footslip_addon.slip.contacts.ground import find_ground
+from footslip_addon.slip.contacts.legs import LegSettings, find_legs
+from footslip_addon.stimuli.cloth.fabric import GarmentSettings
+from footslip_addon.stimuli.settings import CharacterSettings
 
 _SHARED = tempfile.TemporaryDirectory()
 

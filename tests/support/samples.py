@@ -9,16 +9,16 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from footslip_addon.feet.capture import ImportSettings, open_capture
-from footslip_addon.feet.clean_settings import CleanSettings
-from footslip_addon.feet.cleanup import clean
-from footslip_addon.feet.gait import read_gait
-from footslip_addon.feet.inject import InjectSettings, inject
-from footslip_addon.feet.legs import LegSettings, find_legs
+from footslip_addon.formats.bvh.convert import new_bvh
+from footslip_addon.formats.bvh.file import write_bvh
+from footslip_addon.formats.capture import ImportSettings, open_capture
 from footslip_addon.motion import signals
-from footslip_addon.motion.bvh_clip import new_bvh
-from footslip_addon.motion.bvh_file import write_bvh
-from footslip_addon.motion.walk import WalkSettings, generate_walk
+from footslip_addon.motion.generate.walk import WalkSettings, generate_walk
+from footslip_addon.slip.clean.cleanup import clean
+from footslip_addon.slip.clean.settings import CleanSettings
+from footslip_addon.slip.contacts.gait import read_gait
+from footslip_addon.slip.contacts.legs import LegSettings, find_legs
+from footslip_addon.slip.inject import InjectSettings, inject
 
 from . import reference
 from .scoring import Scored

@@ -1,7 +1,7 @@
 """Small study files."""
 
-from footslip_addon.study.plan import make_plan, versions_with
-from footslip_addon.study.reader import read_study
+from footslip_addon.study.plan.plan import make_plan, versions_with
+from footslip_addon.study.spec.reader import read_study
 
 TINY = """version = 1
 camera = "side"

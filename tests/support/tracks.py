@@ -4,10 +4,10 @@ from functools import cache
 
 import numpy as np
 
-from footslip_addon.soccer.generator import generate_match
-from footslip_addon.soccer.match import animate, frames_of
-from footslip_addon.soccer.opening import open_tracks
-from footslip_addon.soccer.settings import MatchSettings
+from footslip_addon.stimuli.soccer.generator import generate_match
+from footslip_addon.stimuli.soccer.load import open_tracks
+from footslip_addon.stimuli.soccer.match import animate, frames_of
+from footslip_addon.stimuli.soccer.settings import MatchSettings
 
 from .samples import real
 

@@ -77,13 +77,13 @@ async function connect() {
       visit = visitOf(participant);
       await (consent ? admit(participant) : send());
       const [files, view] = call(
-        "sitting = Sitting(protocol, *given)\nresult = [sitting.files(), sitting.view()]",
+        "session = Session(protocol, *given)\nresult = [session.files(), session.view()]",
         [visit.seed, visit.number, visit.answers],
       );
       return { study, files, view, asked: visit.asked };
     },
     async answer({ number, answer, playback }) {
-      const [clips, view] = call("result = [sitting.take(given)['clips'], sitting.view()]", answer);
+      const [clips, view] = call("result = [session.take(given)['clips'], session.view()]", answer);
       visit.answers.push(answer);
       await record("answer", { number, clips, answer, playback });
       return view;

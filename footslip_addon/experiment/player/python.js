@@ -13,6 +13,6 @@ export async function python({ sources, protocol }) {
     interpreter.runPython("text = json.dumps(result)");
     return JSON.parse(interpreter.globals.get("text"));
   };
-  call("from experiment.sitting import Sitting\nprotocol = given", protocol);
+  call("from experiment.session import Session\nprotocol = given", protocol);
   return call;
 }

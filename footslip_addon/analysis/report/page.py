@@ -1,0 +1,104 @@
+"""One page with all the results, which loads nothing."""
+
+from pathlib import Path
+
+from ...files import Json
+from ...markup import Content, Html, asset, head, join, tag
+from ..sample import Sample
+from ..wording import attendance
+from . import participants, tests
+from .html import notes, quiet
+from .thresholds import ThresholdSections
+
+_TASKS = {
+    "yes-no": "Yes or no",
+    "same-different": "Same or different",
+    "choice": "Choice of two",
+    "match": "Match to a reference",
+    "rating": "Rating",
+    "sorting": "Sorting",
+}
+_PROCEDURES = {
+    "constant": "constant stimuli",
+    "limits": "method of limits",
+    "staircase": "staircases",
+    "halving": "halving staircases",
+}
+_SCRIPT = Html("""
+for (const button of document.querySelectorAll("figure button")) button.onclick = () => {
+  const svg = new XMLSerializer().serializeToString(button.closest("figure").querySelector("svg"));
+  const link = document.createElement("a");
+  link.href = URL.createObjectURL(new Blob([svg], { type: "image/svg+xml" }));
+  link.download = `${document.body.dataset.prefix}${button.dataset.name}.svg`;
+  link.click();
+};
+onbeforeprint = () => document.querySelectorAll("details").forEach((each) => (each.open = true));
+""")
+
+
+def page_of(results: Json, sample: Sample) -> str:
+    simulated = results["simulated"]
+    title, sections = "Simulated: " * simulated + results["title"], _sections(results, sample)
+    design = f"{_TASKS[results['task']]}, {_PROCEDURES[results['procedure']]}"
+    top = tag(
+        "header",
+        _banner(results["assumed"]) if simulated else "",
+        tag("h1", title),
+        tag("p", f"{design} · {attendance(results)} · “{sample.rules['question']}”"),
+        tag("nav", (tag("a", name, href=f"#{_anchor(name)}") for name in sections)),
+        notes(results["notes"]),
+    )
+    main = (tag("section", tag("h2", n), part, id=_anchor(n)) for n, part in sections.items())
+    made = f"Footslip {results['footslip']}, on edition {results['edition']} of the study."
+    body = top, tag("main", main), tag("footer", quiet(made)), tag("script", _SCRIPT)
+    style = tag("style", asset(Path(__file__).with_suffix(".css")))
+    whole = (
+        head("", tag("title", title), style),
+        tag("body", body, data_prefix="simulated " * simulated),
+    )
+    return join(Html("<!DOCTYPE html>\n"), tag("html", whole, lang="en"), Html("\n"))
+
+
+def _anchor(name: str) -> str:
+    return name.lower().replace(" ", "-")
+
+
+def _banner(assumed: list[str]) -> Html:
+    words = "No person took part, so these figures show only what was assumed."
+    return tag("aside", tag("b", "Simulated results."), " ", " ".join([words, *assumed]))
+
+
+def _sections(results: Json, sample: Sample) -> dict[str, Content]:
+    headline: list[Content] = []
+    sections: dict[str, Content] = {"Results": headline}
+    if results["thresholds"]:
+        thresholds = ThresholdSections(results, sample)
+        headline.append(thresholds.headline())
+        sections["Runs" if results["procedure"] == "limits" else "Curves"] = thresholds.details()
+    if results["measures"]:
+        headline.append(tests.measure_headline(results))
+        headline.append(tests.measure_details(results["measures"]))
+    if results["agreement"]:
+        headline.append(tests.agreement(results["agreement"]))
+    headline.append(_paper(results))
+    if results["anova"]:
+        sections["Tests"] = tests.tests(results)
+    draft = quiet("A draft, to check and complete.")
+    return sections | {
+        "Exclusions": participants.exclusions(results),
+        "Participants": participants.participants(results),
+        "Methods": (draft, tag("p", results["methods"], class_="methods")),
+    }
+
+
+def _paper(results: Json) -> Content:
+    figures = results["published"] or any(each["published"] for each in results["thresholds"])
+    if not results["findings"]:
+        return (
+            quiet(f"The published figures are from {results['paper']}.")
+            if figures and results["paper"]
+            else ""
+        )
+    source = tag("b", "Published: ", results["paper"] or "the paper")
+    findings = tag("ul", (tag("li", each) for each in results["findings"]))
+    return tag("div", source, findings, class_="findings")

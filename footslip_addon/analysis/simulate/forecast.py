@@ -1,0 +1,100 @@
+"""The trials, duration and precision to expect, from more observers than the study will have."""
+
+import numpy as np
+from scipy import special
+
+from ...experiment.conditions import described
+from ...files import Json
+from ...motion.rotations import Array
+from ...words import clock, counted
+from .. import limits
+from ..factors import labels, levels_in, telling
+from ..fits import FITTED
+from ..measures import Answers, Measure
+from ..sample import grouped
+from ..stats.intervals import row_means, student
+from ..thresholds import Thresholds, count, has_threshold
+from ..wording import FEW, NOTHING, aligned, amount, condition_names, with_unit
+from .simulation import Rehearsal
+
+OBSERVERS, TRIALS = (48, 408), 60_000  # the fewest and most observers, and the trials to aim for
+
+
+def forecast(rehearsal: Rehearsal) -> list[str]:
+    protocol, wanted = rehearsal.design.protocol, rehearsal.settings.participants
+    size = int(np.clip(TRIALS // len(rehearsal.visit(0)), *OBSERVERS))
+    size -= size % 24  # so that the usual groups and orders of blocks come out even
+    visits = [rehearsal.visit(number) for number in range(size)]
+    tests = {str(k): [t for t in own if t["kind"] == "test"] for k, own in enumerate(visits)}
+    trials, seconds = [*map(len, visits)], [sum(map(rehearsal.seconds, own)) for own in visits]
+    span = f" ({min(trials)} to {max(trials)})" * (min(trials) < max(trials))
+    lines = [
+        f"Simulated: {protocol['title']}",
+        *rehearsal.population.assumptions(),
+        f"Each participant has {counted(round(np.mean(trials)), 'trial')}{span}. A visit takes "
+        f"{clock(sum(seconds) / size)} at {rehearsal.settings.response:g} s an answer, "
+        "without instructions or breaks.",
+        f"Expected 95% intervals with {counted(wanted, 'participant')}:",
+    ]
+    lines += _thresholds(rehearsal, tests)
+    for measure in Answers(protocol, tests).measures()[:1]:
+        lines += _measure(measure, protocol["rules"]["between"], wanted)
+    return lines
+
+
+def half_width(values: Array, people: int) -> float:
+    """The mean for so many observers, of whom those with NaN would give no value."""
+    known = values[~np.isnan(values)]
+    count = round(people * len(known) / max(len(values), 1))
+    if not count or len(known) < 2:
+        return np.nan
+    if count == 1:  # their own interval, which this overstates by how observers differ
+        return float(special.ndtri(0.975) * known.std(ddof=1))
+    # A small sample's deviation is on average under the population's.
+    short = np.sqrt(2 / (count - 1)) * special.poch((count - 1) / 2, 0.5)
+    return float(student(count) * short * known.std(ddof=1) / np.sqrt(count))
+
+
+def _reach(values: Array, people: int, unit: str) -> str:
+    width = half_width(values, people)
+    return NOTHING if np.isnan(width) else with_unit(f"±{amount(width, 2)}", unit)
+
+
+def _thresholds(rehearsal: Rehearsal, tests: dict[str, list[Json]]) -> list[str]:
+    protocol, wanted = rehearsal.design.protocol, rehearsal.settings.participants
+    rules, conditions, rows = protocol["rules"], protocol["conditions"], []
+    names, truths = condition_names(conditions), rehearsal.population.truths
+    for name, condition, truth, trials in zip(
+        names, conditions, truths, grouped(protocol, tests), strict=True
+    ):
+        if not has_threshold(rules, condition):
+            continue
+        if rules["procedure"] == "limits":
+            runs = map(limits.runs_of, trials.values())
+            means = [
+                limits.mean_level(r) if limits.status_of(r) == FITTED else np.nan for r in runs
+            ]
+            points, jnds = np.array(means), np.array([])
+        else:
+            fitted = Thresholds(rules, rehearsal.design.analysis, count(condition, trials))
+            points, jnds = fitted.pses, np.array([]) if fitted.too_sharp else fitted.jnds
+        people, unit = round(wanted * len(trials) / len(tests)), condition["unit"]
+        lost = float(np.isnan(points).mean()) if len(points) else 1.0
+        assumed = with_unit(f"{amount(truth.value)}, {amount(truth.jnd)}", unit)
+        reaches = (_reach(each, people * (lost < 0.5), unit) for each in (points, jnds))
+        rows.append([name, assumed, str(people), *reaches, f"{lost:.0%}"])
+    header = ["Condition", "Assumed PSE, JND", "Seen by", "Threshold", "JND", "With no threshold"]
+    return aligned([header, *rows]) if rows else []
+
+
+def _measure(measure: Measure, between: list[str], wanted: int) -> list[str]:
+    unit, rows = measure.units[0], [*zip(labels(measure.cells), measure.values.T, strict=True)]
+    if len(rows) > FEW:
+        widths = np.nan_to_num([half_width(values, wanted) for _, values in rows], nan=np.inf)
+        rows = [("a typical single condition", rows[np.argsort(widths)[len(rows) // 2]][1])] + [
+            (described({name: level}), row_means(measure.values[:, measure.at(name, level)]))
+            for name in telling(measure.cells, between)
+            for level in levels_in(measure.cells, name)
+        ]
+    reaches = [[name, _reach(values, wanted, unit)] for name, values in rows]
+    return aligned([["Condition", measure.name], *reaches])

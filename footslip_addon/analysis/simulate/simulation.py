@@ -1,0 +1,67 @@
+"""Simulated observers' visits, stored apart from real ones."""
+
+from datetime import UTC, datetime, timedelta
+from itertools import accumulate
+from pathlib import Path
+
+from ...errors import FootslipError
+from ...experiment.server.validation import PLAYBACK
+from ...experiment.store import Session, database_of, writing
+from ...files import Json, atomic
+from ..settings import Simulation
+from ..sources import Design
+from .observers import Observer, Population
+
+MOST_TRIALS = 300_000  # of all the observers together
+_EPOCH = datetime(2000, 1, 1, tzinfo=UTC)  # so that a seed gives the same results on any day
+
+
+class Rehearsal:
+    def __init__(self, design: Design, settings: Simulation) -> None:
+        self.design, self.settings = design, settings
+        self.population = Population(design.protocol, design.analysis, settings)
+        self._visits: list[list[Json]] = []
+        each = len(self.visit(0))
+        if each * settings.participants > MOST_TRIALS:
+            raise FootslipError(
+                f"with about {each:,} trials each, at most {MOST_TRIALS // each:,} participants "
+                "can be simulated"
+            )
+
+    def visit(self, number: int) -> list[Json]:
+        """An observer's answered trials. There are more observers than are stored."""
+        while len(self._visits) <= number:
+            self._visits.append(Observer(self.population, len(self._visits)).sit())
+        return self._visits[number]
+
+    def answering(self, trial: Json) -> float:
+        rules = self.design.protocol["rules"]
+        ratings = len(rules["scales"]) + bool(rules["compare"])
+        answers = {"sorting": len(trial["clips"]), "rating": ratings}.get(rules["task"], 1)
+        return self.settings.response * answers
+
+    def seconds(self, trial: Json) -> float:
+        """Clips that are sorted play side by side, and others in turn."""
+        clips, rules = self.design.protocol["clips"], self.design.protocol["rules"]
+        lengths = [rules["gap"] + clips[clip]["seconds"] for clip in trial["clips"]]
+        return (max if rules["task"] == "sorting" else sum)(lengths) + self.answering(trial)
+
+    def store(self) -> Path:
+        database, count = database_of(self.design.folder, True), self.settings.participants
+        details = {"study": self.design.study, "assumed": self.population.assumptions()}
+        with atomic(database) as draft, writing(draft, simulated=True) as store:
+            edition = store.add_protocol(self.design.protocol)
+            for number in range(count):
+                trials, seed = self.visit(number), Observer(self.population, number).seed
+                name = f"sim-{number + 1:0{max(len(str(count)), 2)}d}"
+                start, *times = map(_time, accumulate(map(self.seconds, trials), initial=0))
+                new = Session(name, edition, seed, number, start, details, times[-1])
+                session = store.add_session(new)
+                for k, (trial, time) in enumerate(zip(trials, times, strict=True)):
+                    timed = {"response_ms": 1000 * self.answering(trial)}
+                    store.add_trial(session, k, trial, dict.fromkeys(PLAYBACK, 0) | timed, time)
+        return database
+
+
+def _time(seconds: float) -> str:
+    return (_EPOCH + timedelta(seconds=seconds)).isoformat(timespec="milliseconds")

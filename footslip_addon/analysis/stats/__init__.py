@@ -1,0 +1,1 @@
+"""Psychometric functions, intervals and tests, on plain arrays."""

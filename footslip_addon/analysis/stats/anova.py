@@ -1,0 +1,100 @@
+"""Analysis of variance with factors within participants, between them, or both.
+
+statsmodels' AnovaRM has neither groups nor sphericity. Each effect within participants is a set
+of orthonormal contrasts, on which the groups are regressed. Sums of squares are of type III.
+"""
+
+from functools import reduce
+from itertools import combinations
+
+import numpy as np
+from scipy import linalg, stats
+
+from ...files import Json
+from ...motion.rotations import Array
+
+Term = tuple[str, ...]
+
+
+def anova(table: Array, within: list[str], groups: dict[str, Array]) -> list[Json]:
+    """`table` has an axis of participants, then one for each of `within`, and no gaps.
+
+    `groups` numbers each participant's level from 0, for each factor between participants.
+    """
+    columns = {term: _coded(len(table), [groups[n] for n in term]) for term in _terms(list(groups))}
+    design = np.hstack(list(columns.values()))
+    free, nothing = len(table) - design.shape[1], 1e-18 * max(float((table**2).sum()), 1e-12)
+    effects: list[Json] = []
+    errors = 0.0
+    for own in _terms(within):
+        scores = _contrasts(table, [name in own for name in within])
+        residuals, size = _residuals(design, scores), scores.shape[1]
+        errors += (error := float((residuals**2).sum()))
+        for term, coded in columns.items():
+            if not term + own:
+                continue
+            others = [each for name, each in columns.items() if name != term]
+            without = _residuals(np.hstack(others), scores) if others else scores
+            squares = max(float((without**2).sum()) - error, 0.0)
+            degrees = coded.shape[1] * size, free * size
+            effect: Json = {"factors": term + own, "df": degrees, "ss": squares, "ss_error": error}
+            effects.append(effect | _tested(squares, degrees, residuals, free, error > nothing))
+    for effect in effects:
+        whole = effect["ss"] + errors
+        effect["generalized_eta2"] = effect["ss"] / whole if effect["F"] is not None else None
+    return sorted(effects, key=lambda effect: len(effect["factors"]))
+
+
+def _terms(names: list[str]) -> list[Term]:
+    return [term for size in range(len(names) + 1) for term in combinations(names, size)]
+
+
+def _coded(count: int, factors: list[Array]) -> Array:
+    """The columns of an effect between groups, each summing to zero over the levels."""
+    parts = [linalg.helmert(levels.max() + 1).T[levels] for levels in factors]
+    crossed = reduce(
+        lambda a, b: (a[:, :, None] * b[:, None]).reshape(count, -1), parts, np.ones((count, 1))
+    )
+    return np.asarray(crossed)
+
+
+def _contrasts(table: Array, involved: list[bool]) -> Array:
+    for used in involved:
+        basis = linalg.helmert(table.shape[1], full=True)
+        table = np.tensordot(table, basis[1:] if used else basis[:1], (1, 1))
+    return table.reshape(len(table), -1)
+
+
+def _residuals(design: Array, scores: Array) -> Array:
+    return scores - design @ np.linalg.lstsq(design, scores, rcond=None)[0]
+
+
+def _tested(
+    squares: float, degrees: tuple[int, int], residuals: Array, free: int, varies: bool
+) -> Json:
+    if not varies:
+        return dict.fromkeys(("F", "p", "epsilon", "p_corrected", "mauchly", "partial_eta2"))
+    roots, size = linalg.svdvals(residuals) ** 2, residuals.shape[1]
+    ratio = squares / degrees[0] / (roots.sum() / degrees[1])
+    epsilon = roots.sum() ** 2 / (size * (roots**2).sum())  # Greenhouse and Geisser's
+    return {
+        "F": ratio,
+        "p": stats.f.sf(ratio, *degrees),
+        "epsilon": epsilon if size > 1 else None,
+        "p_corrected": stats.f.sf(ratio, epsilon * degrees[0], epsilon * degrees[1]),
+        "mauchly": _mauchly(roots, size, free),
+        "partial_eta2": squares / (squares + roots.sum()),
+    }
+
+
+def _mauchly(roots: Array, size: int, free: int) -> Json | None:
+    """It needs more participants than contrasts. The p-value has Box's second term."""
+    if not 1 < size <= free or roots[-1] < 1e-12 * roots[0]:
+        return None
+    log_w, degrees = np.log(roots / roots.mean()).sum(), size * (size + 1) // 2 - 1
+    scale = free - (2 * size**2 + size + 2) / (6 * size)
+    cubic = 2 * size**3 + 6 * size**2 + 3 * size + 2
+    second = (size + 2) * (size - 1) * (size - 2) * cubic / (288 * (size * scale) ** 2)
+    near, far = stats.chi2.sf(-scale * log_w, [degrees, degrees + 4])
+    p = min(near + second * (far - near), 1.0)
+    return {"W": np.exp(log_w), "chi2": -scale * log_w, "df": degrees, "p": p}

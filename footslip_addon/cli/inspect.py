@@ -1,0 +1,132 @@
+"""The inspect command."""
+
+import json
+from argparse import Namespace
+from collections.abc import Iterator
+from itertools import groupby
+from pathlib import Path
+from typing import Any
+
+from ..errors import FootslipError, about
+from ..files import check_output
+from ..formats.capture import Capture, ImportSettings, open_capture
+from ..slip.measure.report import ON_THE_SPOT, Report, analyze
+from ..slip.measure.skating import Skating, measure_skating
+from ..slip.measure.user_thresholds import entry_of, read_all
+from . import console
+from .inputs import gather
+from .inspect_report.page import Page
+from .inspect_report.section import leg_lines
+
+JSON_VERSION = 1
+THEIRS, YOURS = "published threshold (measured on straight walks)", "threshold of your own"
+
+
+def inspect(args: Namespace) -> int:
+    settings = ImportSettings.taken_from(args)
+    if args.fail_above is not None and not args.fail_above >= 0:
+        raise FootslipError(f"fail-above must be 0 mm or more, not {args.fail_above:g}")
+    measured = read_all(args.context)
+    inputs, page = gather(args.files), Page(args.files, measured)
+    if args.report:
+        _check_report(args.report, args.force, [*inputs.names, *args.context])
+    for error in inputs.errors:
+        page.add_error(error)
+
+    def one(file: Path) -> int:
+        try:
+            capture = open_capture(file, settings)
+        except FootslipError as error:
+            page.add_error(error)
+            raise
+        report = analyze(capture.gait, measured)
+        skating = measure_skating(capture.gait, settings.floor_height() is not None)
+        if args.report:
+            page.add(file, capture, report, skating)
+        console.notes(file, capture.notes)
+        if args.json:
+            console.result(json.dumps(_as_json(file, capture, report, skating)))
+        else:
+            console.result("\n".join(_as_text(file, capture, report, skating)))
+        worst = report.spread("slip_mm")["max"]
+        if args.fail_above is not None and worst > args.fail_above:
+            console.notes(file, [f"A step slips {worst:g} mm, more than {args.fail_above:g} mm."])
+            return console.TOO_MUCH_SLIP
+        return 0
+
+    status = inputs.for_each(one)
+    if args.report:
+        page.write(args.report)
+        say = console.remark if args.json else console.result
+        say(f"{args.report}: {page.summary()}")
+    return status
+
+
+def _check_report(path: Path, force: bool, inputs: list[Path]) -> None:
+    with about(path):
+        # Or `--report *.bvh --force` would write the page over the first capture.
+        if path.suffix.lower() not in (".html", ".htm") or path.is_dir():
+            raise FootslipError("the report must be an .html file")
+    check_output(path, force, inputs)
+
+
+def _as_json(file: Path, capture: Capture, report: Report, skating: Skating) -> dict[str, Any]:
+    clip, space = capture.clip, capture.space
+    measured = {key: entry_of(each) for key, each in report.contexts.items() if each.measured}
+    return {
+        "version": JSON_VERSION,
+        "file": str(file),
+        "frames": len(clip),
+        "first_frame": capture.first_frame,
+        "fps": clip.fps,
+        "up": space.up,
+        "metres_per_unit": space.metres_per_unit,
+        "floor_m": space.floor,
+        "leg_length_m": round(capture.gait.leg_length, 4),
+        "legs": {leg.name: leg.joint_names(clip.skeleton) for leg in capture.gait.legs},
+        **report.as_json(capture.first_frame),
+        **({"measured_contexts": measured} if measured else {}),
+        "skating": skating.as_json(),
+        "notes": list(capture.notes),
+    }
+
+
+def _as_text(file: Path, capture: Capture, report: Report, skating: Skating) -> Iterator[str]:
+    yield f"{file}: {report.summary()}"
+    yield f"  {capture.summary()}"
+    yield from (f"  {line}" for line in leg_lines(capture))
+    yield f"  {skating.summary()}"
+    if report.on_the_spot:
+        yield f"  {ON_THE_SPOT}"
+    if not report.steps:
+        return
+    labels = _labels(report)
+    width = max(len(f"{leg.name} (cut)") for leg in capture.gait.legs)
+    yield f"\n  {'foot':<{width}}{'frames':>14}  slip mm  mm per step  direction    noticeable on"
+    for judged in report.steps:
+        step, first = judged.step, capture.first_frame
+        frames = f"{first + step.stance.start}-{first + step.stance.off - 1}"
+        foot = judged.foot + " (cut)" * (not step.stance.whole)
+        yield (
+            f"  {foot:<{width}}{frames:>14}{step.slip_mm:>9.1f}{step.slip_per_step_mm:>13.1f}"
+            f"  {step.direction:<13}{', '.join(labels[c] for c in judged.noticeable_on) or '-'}"
+        )
+    yield from _counts(report, labels)
+    yield ""
+
+
+def _labels(report: Report) -> dict[str, str]:
+    """Measured contexts go by number, since their names are long and may hold commas."""
+    measured = (key for key, context in report.contexts.items() if context.measured)
+    numbered = {key: f"measured-{n}" for n, key in enumerate(measured, 1)}
+    return {key: numbered.get(key, key) for key in report.contexts}
+
+
+def _counts(report: Report, labels: dict[str, str]) -> Iterator[str]:
+    for measured, contexts in groupby(report.contexts.values(), lambda each: each.measured):
+        yield f"\n  Steps past each {YOURS if measured else THEIRS}:"
+        for context in contexts:
+            count = f"{report.noticeable(context.key):>3} of {len(report.steps)}"
+            source = f'"{context.name}", from ' * measured + context.source
+            yield f"  {labels[context.key]:<14}{count}  {source}"
+            yield f"{'':<16}{', '.join(context.describe())}"

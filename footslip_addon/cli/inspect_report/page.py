@@ -1,0 +1,131 @@
+"""The page that `inspect --report` writes: one HTML file that loads nothing else."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from ... import VERSION
+from ...errors import FootslipError
+from ...files import atomic
+from ...formats.capture import Capture
+from ...markup import Html, asset, head, join, table, tag, void
+from ...slip.measure.report import Report
+from ...slip.measure.skating import Skating
+from ...slip.measure.thresholds import PUBLISHED, ViewingContext
+from ...slip.measure.visibility_levels import LEVELS
+from ...words import counted
+from .figures import SOLE
+from .section import FILE_COLUMNS, WORST, Section, section
+
+WITHOUT_SCRIPT = "tr[hidden] { display: table-row; } .tools, .unfold { display: none; }"
+CAVEAT = (
+    "thresholds were measured on straight walks. For turns, runs, stairs and dance they are only "
+    "a guide."
+)
+TERMS = {
+    "Slip": "The farthest that a foot's supporting point gets from where it landed, in one step.",
+    "mm per step": "Slip speed × step time, which the thresholds use.",
+    "Skating ratio": "The share of frames, at 20 a second, in which the ball of any foot is "
+    "under 5 cm and moves faster than 0.5 m/s (Karunratanakul et al. 2023). A low swing counts "
+    "too, so a walk with no slip is seldom at zero.",
+    "Weighted skate": "How far a ball moves in a frame, at 30 a second, weighted from 1 on the "
+    "floor to 0 at a height of 3 cm (Ling et al. 2020).",
+    "Penetration, float": "How far the body's lowest point is under or over the floor beyond "
+    "5 mm, as a mean over all frames (Yuan et al. 2023). Jumps and stairs count as float.",
+}
+HEIGHTS = {
+    "soles": "Over the floor that was found. Except in the skating ratio, each heel and ball is "
+    "measured from its height when planted.",
+    "joints": "Those of the joints, over the floor that was given.",
+}
+
+
+class Page:
+    def __init__(self, paths: list[Path], measured: Sequence[ViewingContext]) -> None:
+        more = f" and {len(paths) - 1} more" * (len(paths) > 1)
+        self._title = f"Foot slip in {paths[0]}{more}"
+        self._measured = measured
+        self._sections: list[Section] = []
+        self._errors: list[FootslipError] = []
+        self._terms = dict(TERMS)
+
+    def add(self, file: Path, capture: Capture, report: Report, skating: Skating) -> None:
+        anchor = f"file-{len(self._sections) + 1}"
+        self._sections.append(section(anchor, file, capture, report, skating))
+        self._terms["Heights"] = HEIGHTS[skating.heights]
+
+    def add_error(self, error: FootslipError) -> None:
+        # A copy, since the traceback would keep the file's contents alive.
+        self._errors.append(FootslipError(error.cause, error.line, error.file))
+
+    def summary(self) -> str:
+        failed = f", {len(self._errors)} not read" * bool(self._errors)
+        return f"{counted(len(self._sections), 'file')} measured{failed}"
+
+    def write(self, path: Path) -> None:
+        with atomic(path) as scratch, scratch.open("w", encoding="utf-8") as file:
+            file.writelines(f"{part}\n" for part in self._parts())
+
+    def _parts(self) -> Iterator[str]:
+        yield '<!doctype html>\n<html lang="en">'
+        yield _head(self._title)
+        yield "<body>"
+        yield tag("svg", tag("defs", SOLE), class_="shapes", aria_hidden="true")
+        yield tag("h1", "Footslip report")
+        yield tag("p", f"{self.summary()}. The {'published ' * bool(self._measured)}{CAVEAT}")
+        if self._sections:
+            yield _legend([*PUBLISHED.values(), *self._measured])
+        yield "<main>"
+        if self._errors:
+            causes = (tag("li", str(error)) for error in self._errors)
+            yield join(tag("h2", "Not read"), tag("ul", causes, class_="note", id="errors"))
+        if len(self._sections) > 1:
+            rows = (s.row for s in sorted(self._sections, key=lambda s: -s.worst_mm))
+            yield tag(
+                "div", tag("h2", "Files"), table("Files", FILE_COLUMNS, rows, WORST), id="files"
+            )
+        yield from (section.body for section in self._sections)
+        yield "</main>"
+        terms = ([tag("dt", term), tag("dd", words)] for term, words in self._terms.items())
+        credit = tag("p", f"Written by Footslip {VERSION}.", class_="quiet")
+        yield tag("footer", tag("h2", "Measures"), tag("dl", terms), credit)
+        yield tag("script", asset(Path(__file__).with_suffix(".js")))
+        yield "</body>\n</html>"
+
+
+def _head(title: str) -> Html:
+    levels = (
+        Html(f"[data-level={level.key}] {{ --colour: {level.colour}; --fill: {level.fill}; }}\n")
+        for level in LEVELS.values()
+    )
+    return head(
+        "img-src data:",
+        void("link", rel="icon", href="data:,"),
+        tag("title", title),
+        tag("style", asset(Path(__file__).with_suffix(".css")), levels),
+        tag("noscript", tag("style", Html(WITHOUT_SCRIPT))),
+    )
+
+
+def _legend(contexts: list[ViewingContext]) -> Html:
+    def key(words: str, shape: Html, **attributes: object) -> Html:
+        picture = tag("svg", shape, viewBox="-.3 -.35 1.8 .7", aria_hidden="true")
+        return tag("li", picture, words, **attributes)
+
+    def line(name: str, points: str = "0 0 1.2 0") -> Html:
+        return tag("polyline", points=points, class_=name)
+
+    keys = [key(v.label, tag("use", href="#sole"), data_level=v.key) for v in LEVELS.values()]
+    keys.append(key("Slide", line("trail")))
+    keys.append(key("Hips, from the dot", join(line("hips"), line("start", "0 0 0 0"))))
+    choice = tag(
+        "select", (tag("option", each.key) for each in contexts), id="context", autocomplete="off"
+    )
+    studies = (
+        tag("span", f"{each.source}. Thresholds: {', '.join(each.describe())}.", hidden=n > 0)
+        for n, each in enumerate(contexts)
+    )
+    return tag(
+        "header",
+        tag("p", tag("label", "Viewing context ", choice), tag("span", studies, id="studies")),
+        tag("ul", keys, id="legend"),
+    )

@@ -1,0 +1,182 @@
+"""One file's part of the report: its row in the overview, and its figures and steps."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+
+from ...formats.capture import Capture
+from ...markup import Column, Html, join, table, tag, void
+from ...slip.measure.report import ON_THE_SPOT, Report
+from ...slip.measure.skating import Skating
+from ...slip.measure.visibility_levels import LEVELS
+from ...words import counted
+from .figures import Mark, floor_plan, level_attributes, mark, timeline
+
+PART = 20.0  # seconds drawn at once, give or take a half
+FOLDED_ROWS = 25
+
+WORST = Column("Worst slip mm", "The most that any one step slips")
+FILE_COLUMNS = (
+    Column("File", first="ascending", number=False),
+    Column("Seconds"),
+    Column("Steps"),
+    Column("Noticeable", "Steps at or past the threshold of the chosen context"),
+    WORST,
+    Column("Mean slip mm"),
+    Column("Mean mm per step"),
+    Column("Skating ratio"),
+    Column("Weighted skate cm"),
+    Column("Penetration mm"),
+    Column("Float mm"),
+)
+SLIP = Column("Slip mm", "The farthest that the supporting point gets from where it landed")
+STEP_COLUMNS = (
+    Column("Step", first="ascending"),
+    Column("Foot", "Cut means that the clip begins or ends in the step", "ascending", False),
+    Column("Frames", "Rows of the file, from 0", "ascending"),
+    SLIP,
+    Column("mm per step", "Slip speed × step time, which the thresholds use"),
+    Column("Front mm", "Per step; negative is moonwalking"),
+    Column("Side mm", "Per step; negative is inwards"),
+    Column("Turn °", "Per step, to the left"),
+    Column("Direction", first="ascending", number=False),
+    Column("Visibility", "In the chosen context", "ascending", False),
+)
+
+
+@dataclass(frozen=True)
+class Section:
+    """All that is kept of a file once it is measured."""
+
+    worst_mm: float
+    row: Html
+    body: Html
+
+
+def section(anchor: str, file: Path, capture: Capture, report: Report, skating: Skating) -> Section:
+    marks = [mark(judged, n, capture.first_frame) for n, judged in enumerate(report.steps, 1)]
+    marks.sort(key=lambda mark: -mark.judged.step.slip_mm)
+    cells = _file_cells(capture, report, skating)
+    facts = (
+        tag("div", tag("dt", column.title), tag("dd", text, **more))
+        for column, (text, more) in zip(FILE_COLUMNS[1:], cells, strict=True)
+    )
+    notes = [*capture.notes, *[ON_THE_SPOT] * report.on_the_spot]
+    body = tag(
+        "section",
+        tag("h2", str(file)),
+        tag("p", capture.summary(), class_="quiet"),
+        tag("p", "; ".join(leg_lines(capture)), class_="quiet"),
+        (tag("p", note, class_="note") for note in notes),
+        tag("dl", facts, class_="facts"),
+        _figures(capture, marks),
+        _steps(marks) if marks else tag("p", "No steps found."),
+        id=anchor,
+    )
+    link = tag("td", tag("a", str(file), href=f"#{anchor}"), class_="text")
+    row = tag("tr", link, (tag("td", text, **more) for text, more in cells))
+    return Section(report.spread("slip_mm")["max"], row, body)
+
+
+def leg_lines(capture: Capture) -> Iterator[str]:
+    for leg in capture.gait.legs:
+        yield f"{leg.name} leg: {leg.listed(capture.clip.skeleton)}"
+
+
+def _file_cells(
+    capture: Capture, report: Report, skating: Skating
+) -> list[tuple[str, dict[str, str]]]:
+    """The text and attributes under each of the columns after the file's name."""
+    clip, slip = capture.gait.clip, report.spread("slip_mm")
+    counts = [str(report.noticeable(context)) for context in report.contexts]
+    return [
+        (f"{len(clip) / clip.fps:.1f}", {}),
+        (str(len(report.steps)), {}),
+        (counts[0], {"data_counts": " ".join(counts)}),
+        (f"{slip['max']:.1f}", {}),
+        (f"{slip['mean']:.1f}", {}),
+        (f"{report.spread('slip_per_step_mm')['mean']:.1f}", {}),
+        (f"{skating.ratio:.3f}", {}),
+        (f"{skating.weighted_cm:.3f}", {}),
+        (f"{skating.penetration_mm:.1f}", {}),
+        (f"{skating.float_mm:.1f}", {}),
+    ]
+
+
+def _figures(capture: Capture, marks: list[Mark]) -> Html:
+    """A long clip is drawn in parts, of which the one with the worst step shows first."""
+    gait, first = capture.gait, capture.first_frame
+    count = max(round(len(gait.clip) / gait.clip.fps / PART), 1)
+    spans = [
+        range(*ends) for ends in pairwise(n * len(gait.clip) // count for n in range(count + 1))
+    ]
+    starts, offs = (
+        np.array([getattr(m.judged.step.stance, end) for m in marks]) for end in ("start", "off")
+    )
+    groups = [
+        [marks[i] for i in np.flatnonzero((starts < s.stop) & (offs > s.start))] for s in spans
+    ]
+    shown = next(n for n, span in enumerate(spans) if not marks or starts[0] in span)
+    parts = (
+        tag(
+            "div",
+            timeline(gait, group, span, first),
+            floor_plan(gait, group[::-1], span),
+            class_="part",
+            hidden=n != shown,
+        )
+        for n, (span, group) in enumerate(zip(spans, groups, strict=True))
+    )
+    zoom = void("input", type="range", min=0, max=5, step=0.5, value=0, autocomplete="off")
+    return join(
+        _part_chooser(spans, groups, shown, first) if count > 1 else "",
+        parts,
+        tag("p", tag("label", "Zoom ", zoom), tag("output"), class_="tools"),
+    )
+
+
+def _part_chooser(spans: list[range], groups: list[list[Mark]], shown: int, first: int) -> Html:
+    options, bars = [], []
+    for n, (span, group) in enumerate(zip(spans, groups, strict=True)):
+        worst = f", worst {group[0].judged.step.slip_mm:.1f} mm" if group else ""
+        frames = f"Frames {first + span.start}–{first + span.stop - 1}"
+        words = f"{frames}: {counted(len(group), 'step')}{worst}"
+        ranks = [min(column) for column in zip(*(mark.ranks for mark in group), strict=True)]
+        level = level_attributes(ranks) if group else {}
+        options.append(tag("option", words, selected=n == shown))
+        bars.append(tag("i", title=words, class_="bar picked" if n == shown else "bar", **level))
+    choice = tag("select", options, autocomplete="off")
+    return join(
+        tag("p", tag("label", f"Part shown, of {len(spans)} ", choice)),
+        tag("div", bars, class_="strip", aria_hidden="true"),
+    )
+
+
+def _steps(marks: list[Mark]) -> Html:
+    rows = (_step_row(mark, folded=n >= FOLDED_ROWS) for n, mark in enumerate(marks))
+    steps = table("Steps", STEP_COLUMNS, rows, SLIP)
+    if len(marks) <= FOLDED_ROWS:
+        return steps
+    words = f"The first {FOLDED_ROWS} of {len(marks)} steps. "
+    button = tag("button", "Show all", type="button")
+    return join(steps, tag("p", words, button, class_="unfold", data_rows=FOLDED_ROWS))
+
+
+def _step_row(mark: Mark, folded: bool) -> Html:
+    step = mark.judged.step
+    numbers = (step.slip_mm, step.slip_per_step_mm, step.front_mm, step.side_mm, step.turn_deg)
+    level = list(LEVELS.values())[mark.ranks[0]]
+    return tag(
+        "tr",
+        tag("td", tag("button", str(mark.number), type="button")),
+        tag("td", mark.judged.foot + " (cut)" * (not step.stance.whole), class_="text"),
+        tag("td", mark.frames),
+        (tag("td", f"{round(number, 1) + 0.0:.1f}") for number in numbers),
+        tag("td", step.direction, class_="text"),
+        tag("td", level.label, class_="text level", data_key=mark.ranks[0]),
+        hidden=folded,
+        **mark.attributes,
+    )

@@ -1,0 +1,127 @@
+"""The commands that write BVH: clean, inject, edit, walk and hop."""
+
+import os
+from argparse import Namespace
+from collections import Counter
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from ..edit.catalogue import EDITS, PERHAPS_TWO, TWO
+from ..edit.result import Edited, Sources
+from ..errors import FootslipError
+from ..files import check_output
+from ..formats.bvh.convert import new_bvh
+from ..formats.bvh.file import write_bvh
+from ..formats.capture import Capture, ImportSettings, open_capture
+from ..motion.clip import Clip
+from ..motion.generate.hop import HopSettings, generate_hop
+from ..motion.generate.walk import WalkSettings, generate_walk
+from ..slip.clean.cleanup import Cleaned, clean
+from ..slip.clean.settings import CleanSettings, Guides
+from ..slip.inject import Injected, InjectSettings, inject
+from . import console
+from .inputs import Inputs, gather
+
+# Gives what was done, and every row of the new file.
+Change = Callable[[Path, Capture], tuple[Cleaned | Injected | Edited, Clip]]
+
+
+def clean_files(args: Namespace) -> int:
+    settings = CleanSettings.taken_from(args)
+
+    def change(_: Path, capture: Capture) -> tuple[Cleaned, Clip]:
+        rows = np.arange(capture.first_frame, len(capture.clip))
+        result = clean(capture.gait, settings, Guides(rows))
+        return result, capture.clip.ending_with(result.clip)
+
+    return _edit(args, gather(args.files), change)
+
+
+def inject_file(args: Namespace) -> int:
+    settings = InjectSettings.taken_from(args)
+
+    def change(_: Path, capture: Capture) -> tuple[Injected, Clip]:
+        result = inject(capture.gait, settings)
+        return result, capture.clip.ending_with(result.clip)
+
+    return _edit(args, Inputs({file: Path(file.name) for file in args.files}), change)
+
+
+def edit_files(args: Namespace) -> int:
+    """An edit of one clip does each file alone. Any other makes one result of them all."""
+    edit, settings = EDITS[args.edit], EDITS[args.edit].settings.taken_from(args)
+    inputs, reading, others = gather(args.files), ImportSettings.taken_from(args), []
+    if edit.clips[1] > 1 and not (edit.clips[0] == 1 and inputs.folders):
+        files = list(inputs.names) if inputs.folders else args.files
+        if inputs.errors:
+            raise inputs.errors[0]
+        if not edit.clips[0] <= len(files) <= edit.clips[1]:
+            wanted = {TWO: "two files", PERHAPS_TWO: "one or two files, or a folder"}
+            cause = f"{args.edit} takes {wanted.get(edit.clips, 'two or more files')}"
+            raise FootslipError(f"{cause}, not {len(files)}")
+        others = [(file, open_capture(file, reading)) for file in files[1:]]
+        inputs = Inputs({files[0]: Path(files[0].name)})
+    for file, capture in others:
+        console.notes(file, capture.notes)
+
+    def change(file: Path, capture: Capture) -> tuple[Edited, Clip]:
+        clips, rows = [(file, capture), *others], np.arange(capture.first_frame, len(capture.clip))
+        sources = Sources([c.gait for _, c in clips], [str(name) for name, _ in clips], rows)
+        result = edit.run(sources, settings)
+        return result, result.after_rest(capture.clip[: capture.first_frame])
+
+    return _edit(args, inputs, change, [file for file, _ in others])
+
+
+def walk(args: Namespace) -> int:
+    return _write_new(generate_walk(WalkSettings.taken_from(args)), args)
+
+
+def hop(args: Namespace) -> int:
+    return _write_new(generate_hop(HopSettings.taken_from(args)), args)
+
+
+def _write_new(clip: Clip, args: Namespace) -> int:
+    check_output(args.output, args.force)
+    write_bvh(new_bvh(clip), args.output)
+    console.result(f"{args.output}: {len(clip)} frames at {clip.fps:g} fps")
+    return 0
+
+
+def _edit(args: Namespace, inputs: Inputs, change: Change, others: Sequence[Path] = ()) -> int:
+    reading, outputs = ImportSettings.taken_from(args), _outputs(inputs, args.output)
+
+    def one(file: Path) -> int:
+        check_output(outputs[file], args.force, [*inputs.names, *others])
+        capture = open_capture(file, reading)
+        changed, rows = change(file, capture)
+        written = capture.save_whole(rows, outputs[file])
+        console.notes(file, capture.notes + changed.notes)
+        console.result(" ".join([f"{outputs[file]}: {changed.summary()}.", *written]))
+        return 0
+
+    return inputs.for_each(one)
+
+
+def _outputs(inputs: Inputs, output: Path) -> dict[Path, Path]:
+    """One file may name its output. Otherwise that is a folder, and names and sub-folders stay."""
+    names = inputs.names
+    if output.suffix and not output.is_dir():
+        if output.suffix.lower() != ".bvh":
+            raise FootslipError("the output must be a .bvh or a folder", file=str(output))
+        if len(names) > 1 or inputs.folders:
+            cause = "a folder or several inputs need a folder as their output"
+            raise FootslipError(cause, file=str(output))
+        return dict.fromkeys(names, output)
+    for name, count in Counter(str(name).casefold() for name in names.values()).items():
+        if count > 1:
+            raise FootslipError(f"{count} inputs are named {name}, and would overwrite each other")
+    # A second run would otherwise clean the first run's results again, one folder deeper.
+    place = Path(os.path.realpath(output))
+    searched = any(place.is_relative_to(folder.resolve()) for folder in inputs.folders)
+    if searched and any(file.parent.resolve().is_relative_to(place) for file in names):
+        cause = "this folder holds inputs, and inputs are never overwritten; choose another"
+        raise FootslipError(cause, file=str(output))
+    return {file: output / name for file, name in names.items()}

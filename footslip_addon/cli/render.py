@@ -1,0 +1,63 @@
+"""The commands that need Blender: render and demo."""
+
+from argparse import Namespace
+
+from ..files import check_output
+from ..formats.bvh.convert import new_bvh
+from ..formats.bvh.file import write_bvh
+from ..formats.capture import ImportSettings, open_capture
+from ..motion.generate.walk import WalkSettings, generate_walk
+from ..render.render_job import RenderJob
+from ..render.settings import RenderSettings
+from ..slip.clean.cleanup import clean
+from ..slip.clean.settings import CleanSettings
+from ..slip.inject import InjectSettings, inject
+from ..slip.measure.report import analyze
+from ..stimuli.settings import CameraSettings, CharacterSettings, StageSettings
+from . import console
+
+SETUP = (ImportSettings, CharacterSettings, StageSettings, CameraSettings)
+DEMO_WALK = WalkSettings(speed=1.0, seconds=2.4)  # two strides
+DEMO_SLIP = InjectSettings(speed=1.2)
+
+
+def render(args: Namespace) -> int:
+    file, setup = args.files[0], [settings.taken_from(args) for settings in SETUP]
+    settings = RenderSettings.taken_from(args)
+    console.notes(file, open_capture(file, setup[0]).notes)
+    check_output(args.output, True, [file])
+    with RenderJob(args.output, settings, args.force) as job:
+        job.start_clips({file: ""}, *setup, verbose=args.verbose)
+        console.remark(job.engine_note)
+        job.wait(console.ProgressLine())
+        console.result(job.finish())
+    return 0
+
+
+def demo(args: Namespace) -> int:
+    """Each clip is written out and read back, so the figures are those that `inspect` gives."""
+    settings = RenderSettings(engine=args.engine, size="320x432", samples=6)
+    files = {name: args.output / f"{name}.bvh" for name in ("original", "slipped", "cleaned")}
+    for file in files.values():
+        check_output(file, args.force)
+    with RenderJob(args.output / "demo.mp4", settings, args.force) as job:
+        original, slipped, cleaned = drafts = [job.scratch / file.name for file in files.values()]
+        write_bvh(new_bvh(generate_walk(DEMO_WALK)), original)
+        first = open_capture(original, ImportSettings())
+        first.save(inject(first.gait, DEMO_SLIP).clip, slipped)
+        second = open_capture(slipped, ImportSettings())
+        second.save(clean(second.gait, CleanSettings()).clip, cleaned)
+        third = open_capture(cleaned, ImportSettings())
+
+        labels = {}
+        for draft, capture in zip(drafts, (first, second, third), strict=True):
+            report = analyze(capture.gait)
+            console.result(f"{draft.stem}: {report.summary()}")
+            labels[draft] = f"{draft.stem.title()}: {report.spread('slip_mm')['mean']:.0f} mm slip"
+        job.start_clips(labels, *(settings() for settings in SETUP), verbose=args.verbose)
+        console.remark(job.engine_note)
+        job.wait(console.ProgressLine())
+        console.result(job.finish())
+        for draft in drafts:
+            draft.replace(files[draft.stem])
+    return 0

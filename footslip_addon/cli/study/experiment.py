@@ -1,0 +1,94 @@
+"""`study serve`, `study export` and `study import`"""
+
+from argparse import ArgumentParser, Namespace
+from contextlib import suppress
+from pathlib import Path
+
+from ...errors import FootslipError
+from ...experiment.csv_export import participants_path, write_tables
+from ...experiment.jatos.archive import write_archive
+from ...experiment.jatos.results import import_results
+from ...experiment.server.http import Server, ServeSettings
+from ...experiment.sets import RESULTS, open_set
+from ...experiment.store import database_of
+from ...files import check_output
+from ...words import counted
+from .. import console
+from ..flags import add_flags
+
+SUFFIXES = {"csv": ".csv", "jatos": ".jzip"}
+
+
+def add_arguments(
+    serving: ArgumentParser, exporting: ArgumentParser, reading: ArgumentParser
+) -> None:
+    for parser in (serving, exporting, reading):
+        parser.add_argument("folder", type=Path, metavar="DIR", help="A rendered set's folder")
+    add_flags(serving, ServeSettings)
+    where = f"A .csv or a .jzip (default: in DIR/{RESULTS}, where it is replaced each time)"
+    exporting.add_argument("-o", "--output", type=Path, help=where)
+    exporting.add_argument("--force", action="store_true", help="Replace existing outputs")
+    what = "Tables of results, or the study for JATOS (default: by the output's name, or csv)"
+    exporting.add_argument("--format", choices=list(SUFFIXES), type=str.lower, help=what)
+    exporting.add_argument("--simulated", action="store_true", help="Write the simulated results")
+    about = "Where JATOS sends those who finish, such as Prolific's completion address"
+    exporting.add_argument("--completion-url", default="", metavar="URL", help=about)
+    about = "Result data that JATOS exported, as text or as an archive"
+    reading.add_argument("files", nargs="+", type=Path, metavar="FILE", help=about)
+
+
+def serve(args: Namespace) -> int:
+    rendered = open_set(args.folder)
+    console.notes(args.folder, rendered.notes)
+    with Server(rendered, ServeSettings.taken_from(args), _announce) as server:
+        console.result(server.address)
+        reach = "on this machine" if server.is_private else "on any machine that can reach this one"
+        console.remark(
+            f"Open that address in a browser {reach}. Ctrl-C stops the server.\n"
+            f"Answers go to {database_of(args.folder)}.\n{server.counting}".strip()
+        )
+        with suppress(KeyboardInterrupt):
+            server.serve_forever()
+    return 0
+
+
+def _announce(text: str) -> None:
+    with suppress(OSError):  # a closed terminal must not cost an answer
+        console.remark(text)
+
+
+def export(args: Namespace) -> int:
+    suffix = args.output.suffix.lower() if args.output else ""
+    online = suffix in (".jzip", ".zip") or (args.completion_url and suffix != ".csv")
+    kind = args.format or ("jatos" if online else "csv")
+    stem = {"csv": "simulated-trials" if args.simulated else "trials", "jatos": "study"}[kind]
+    path = args.output or args.folder / RESULTS / f"{stem}{SUFFIXES[kind]}"
+    if path.suffix.lower() not in (SUFFIXES[kind], ".zip" if kind == "jatos" else ".csv"):
+        raise FootslipError(f"the output's name must end in {SUFFIXES[kind]}", file=str(path))
+    if args.simulated if kind == "jatos" else args.completion_url:
+        raise FootslipError("--simulated is only for csv, and --completion-url only for jatos")
+    for each in [path, participants_path(path)] if kind == "csv" else [path]:
+        check_output(each, args.force or not args.output)
+    if kind == "jatos":
+        rendered = open_set(args.folder)
+        console.notes(args.folder, rendered.notes)
+        write_archive(rendered, path, args.completion_url)
+        console.result(f"{path}: {path.stat().st_size / 1e6:.1f} MB, for JATOS's Import Study")
+    else:
+        people, trials = write_tables(
+            database_of(args.folder, args.simulated), args.simulated, path
+        )
+        console.result(f"{path}: {counted(trials, 'trial')}")
+        console.result(f"{participants_path(path)}: {counted(people, 'participant')}")
+    return 0
+
+
+def read_back(args: Namespace) -> int:
+    done = import_results(args.folder, args.files)
+    for note in done.notes:
+        console.remark(note)
+    for fault in done.faults:
+        console.complain(FootslipError(fault))
+    added = f"{counted(done.trials, 'new trial')} of {counted(done.participants, 'participant')}"
+    console.result(f"{database_of(args.folder)}: {added}")
+    return console.BAD_INPUT * bool(done.faults)

@@ -1,0 +1,93 @@
+"""The `study` commands."""
+
+from argparse import Namespace
+from typing import Any
+
+from ...errors import FootslipError
+from ...experiment.sets import notes_on
+from ...files import check_output
+from ...jobs.find_blender import cores, rendering_version
+from ...study.plan.plan import Entry, Plan, Shard, make_plan, unusable, versions_with
+from ...study.run.batch import Batch, failure_lines
+from ...study.run.estimates import Estimates, baking
+from ...study.run.folder import SetFolder
+from ...study.spec.preset_files import write_preset
+from ...study.spec.reader import read_study
+from ...words import clock, counted
+from .. import console
+
+
+def new(args: Namespace) -> int:
+    check_output(args.output, args.force)
+    write_preset(args.preset, args.output)
+    console.result(f"{args.output}: {counted(len(read_study(args.output).cells), 'clip')}")
+    return 0
+
+
+def render(args: Namespace) -> int:
+    shard, study, folder = Shard.parse(args.shard), read_study(args.study), SetFolder(args.output)
+    versions = _versions(folder, args.dry_run)
+    folder.check(versions, args.force)
+    plan = make_plan(study, versions)
+    console.notes(study.path, notes_on(plan, folder))
+    if args.dry_run:
+        return _list(plan, folder, shard)
+    with Batch(plan, folder, shard, args.workers, args.force, args.verbose) as batch:
+        try:
+            if batch.engine_note:
+                console.remark(batch.engine_note)
+            batch.wait(console.ProgressLine())
+            summary = batch.finish()
+        finally:
+            complain_of(batch.failures)
+    console.notes(study.path, batch.notes)
+    console.result(summary)
+    return console.BAD_INPUT * bool(batch.failures)
+
+
+def _versions(folder: SetFolder, dry: bool) -> dict[str, str]:
+    try:
+        return versions_with(rendering_version())
+    except FootslipError:
+        if not dry:
+            raise
+        return folder.versions() or versions_with("unknown")
+
+
+def complain_of(failures: list[tuple[Entry, str]]) -> None:
+    for line in failure_lines(failures):
+        console.complain(FootslipError(line))
+
+
+def _list(plan: Plan, folder: SetFolder, shard: Shard) -> int:
+    done: dict[str, Any] = {
+        key: record
+        for key in plan.clips
+        if (record := folder.record(key) or folder.record(key, aside=True))
+    }
+    estimates = Estimates(
+        [(e.order, done[k]) for k, e in plan.clips.items() if k in done and e.order]
+    )
+    share = plan.share(shard)
+    costs = {e.key: estimates.of(e.order) for e in share if e.order and e.key not in done}
+    mine = {entry.key for entry in share}
+    for entry in plan.entries:
+        if entry.order and entry.key in mine:
+            cost = costs.get(entry.key)
+            state = f"{clock(cost[0])}, {cost[1] / 1e6:.2f} MB" if cost else "done"
+            frames = counted(entry.order.frames, "frame")
+            console.result(
+                f"{folder.name_of(entry.key)}  {frames}  {state:<16}  {entry.cell}".rstrip()
+            )
+    failures = unusable(share)
+    complain_of(failures)
+    seconds, size = (sum(cost[k] for cost in costs.values()) for k in (0, 1))
+    bakes = baking(e.order for e in share if e.order and e.key in costs) / cores()
+    basis = "going by the clips already there" if estimates.measured else "roughly, without a GPU"
+    console.result(
+        f"{counted(len(share) - len(failures), 'clip')}, {len(costs)} to render. "
+        f"Estimated time {clock(seconds)} and disk use {size / 1e6:.1f} MB, {basis}."
+        + f" Baking adds up to {clock(bakes)}."
+        * bool(bakes)
+    )
+    return console.BAD_INPUT * bool(failures)

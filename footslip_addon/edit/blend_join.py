@@ -1,0 +1,208 @@
+"""Blend two clips, or join them. Both play the clips in step, and mix their poses and courses."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ..errors import FootslipError, about
+from ..motion import rotations as rot
+from ..motion import signals
+from ..motion.clip import Clip, Pose, sample_times
+from ..motion.resampling import resampled
+from ..motion.rest_poses import conformed, reordered
+from ..motion.rotations import Array
+from ..slip.contacts.foot import sole_points
+from ..slip.contacts.gait import Gait, read_gait
+from ..slip.contacts.legs import pelvis
+from ..words import counted
+from . import pose_distance
+from .footfalls import footfalls, mapped, most_pairs, pace
+from .loop import closed
+from .result import Edited, Sources, planted
+from .retime_warp import repeated
+from .root_path import (
+    ASKEW,
+    SETTLING,
+    base_of,
+    course_of,
+    goes_somewhere,
+    levelled,
+    shifted,
+    travelling,
+)
+from .settings import BlendSettings, JoinSettings
+
+SHORTEST = 0.2  # seconds
+SAME_STEP = 0.25  # seconds between two footfalls that are one, near a seam
+OTHER_LEVEL = 0.08  # leg lengths; feet that are farther apart in height stand on different things
+UNLIKE = 0.35  # leg lengths, from which a seam gets a note
+DROPPED = 0.15  # leg lengths of unlikeness that it is worth to keep a whole clip
+FINE = 8  # points of a time map to a frame
+
+
+def _alike(sources: Sources) -> list[Gait]:
+    """All on the first's skeleton and floor, and travelling if any is."""
+    gaits = sources.gaits
+    if len(gaits) < 2:
+        raise FootslipError("a second clip is needed")
+    if any(map(goes_somewhere, gaits)):
+        gaits = [travelling(gait) for gait in gaits]
+    found = [first := levelled(gaits[0])]
+    skeleton = first.clip.skeleton
+    for gait, name in zip(gaits, sources.names, strict=True):
+        if gait.clip.times[-1] < SHORTEST:
+            raise FootslipError(f"the motion lasts under {SHORTEST} s", file=name)
+    for gait, name in zip(gaits[1:], sources.names[1:], strict=True):
+        with about(name):
+            clip = reordered(gait.clip, skeleton)
+        bones = [j for leg in first.legs for j in skeleton.chain(leg.hip, leg.ankle)[1:]]
+        scale = np.divide(*(rot.norm(c.translations[0, bones]).sum() for c in (first.clip, clip)))
+        clip = conformed(clip, skeleton, scale, skeleton.lineage(pelvis(skeleton, first.legs)))
+        found.append(levelled(read_gait(clip, first.legs, gait.spans), first))
+    return found
+
+
+def _mixed(pair: tuple[Gait, Gait], times: tuple[Array, Array], weight: Array) -> Gait:
+    """On the first's frame rate, from where the first is, with a mix of their contacts too."""
+    fps, rows = pair[0].clip.fps, [t * g.clip.fps for t, g in zip(times, pair, strict=True)]
+    base = max(map(base_of, pair))
+    a, b = (resampled(gait.clip, at, fps) for gait, at in zip(pair, rows, strict=True))
+    ours, theirs = (course_of(gait).at(at) for gait, at in zip(pair, rows, strict=True))
+    askew = abs(rot.wrap(theirs.yaws.mean() - ours.yaws.mean()))
+    if askew < ASKEW and not any(map(goes_somewhere, pair)):  # a game's clips all face one way
+        ours, theirs = (replace(each, yaws=np.zeros(len(weight))) for each in (ours, theirs))
+    places, turns = zip(ours.seen_from(Pose(a), base), theirs.seen_from(Pose(b), base), strict=True)
+    share = weight[:, None]
+    clip = Clip(
+        a.skeleton,
+        rot.steadily_towards(a.rotations, b.rotations, share),
+        a.translations + share[..., None] * (b.translations - a.translations),
+        fps,
+    )
+    course = ours.going(ours.moves + (share[1:] + share[:-1]) / 2 * (theirs.moves - ours.moves))
+    place = places[0] + share * (places[1] - places[0])
+    clip = course.carrying(clip, base, place, rot.steadily_towards(*turns, weight))
+    # Legs that are halfway between two poses do not reach halfway, so the body makes that up.
+    lowest = [sole_points(Pose(c), pair[0].feet)[..., 2].min(axis=(1, 2)) for c in (a, b, clip)]
+    sunk = signals.blur(lowest[0] + weight * (lowest[1] - lowest[0]) - lowest[2], SETTLING * fps)
+    gait = read_gait(shifted(clip, base, rot.IDENTITY, sunk[:, None] * rot.UP), pair[0].legs)
+    depths = [_depth(each, at) for each, at in zip(pair, rows, strict=True)]
+    down = depths[0] + share[..., None] * (depths[1] - depths[0]) > 0
+    contacts = replace(gait.contacts, toes=gait.contacts.toes & ~down.any(axis=2))
+    return replace(gait, contacts=contacts.with_down(down))
+
+
+def _depth(gait: Gait, rows: Array) -> Array:
+    """Seconds inside each heel's and ball's contact, or outside it. These can be mixed."""
+    down, fps = gait.contacts.down, gait.clip.fps
+    columns = [
+        np.where(each, signals.distance_to(~each) - 0.5, 0.5 - signals.distance_to(each))
+        for each in down.reshape(len(down), -1).T
+    ]
+    depths = np.clip(np.column_stack(columns) / fps, -0.3, 0.3).reshape(down.shape)
+    return signals.at_rows(depths, np.clip(rows, 0, len(down) - 1))
+
+
+def _played(
+    ours: Array, theirs: Array, weight: Array, fps: float, to_the_end: bool = False
+) -> list[Array]:
+    """A fine time map at each frame. Its pace is a mix of the two clips' own."""
+    share = (weight[1:] + weight[:-1]) / 2
+    clock = np.append(0, ((1 - share) * np.diff(ours) + share * np.diff(theirs)).cumsum())
+    times = sample_times(clock[-1], fps)
+    if to_the_end:
+        times = np.linspace(0, clock[-1], max(round(clock[-1] * fps), 4) + 1)
+    return [np.interp(times, clock, each) for each in (ours, theirs, weight)]
+
+
+def blend(sources: Sources, settings: BlendSettings) -> Edited:
+    a, b = _alike(sources)
+    periods = [gait.loop.period / gait.clip.fps for gait in (a, b) if gait.loop]
+    cycle = len(footfalls(repeated(a, 3))) - len(footfalls(repeated(a, 2))) if a.loop else 0
+    lasts = max(gait.clip.times[-1] for gait in (a, b))
+    a, b = (repeated(g, 2 + int(2 * lasts / g.clip.times[-1])) if g.loop else g for g in (a, b))
+    pairs, notes = most_pairs(footfalls(a), footfalls(b)), []
+    told, span = f"{counted(len(pairs), 'footfall')} aligned", np.array([0, np.inf])
+    if len(periods) == 2 and 0 < cycle < len(pairs) - 1:
+        span = pairs[[1, 1 + cycle], 0]
+    elif len(periods) == 2:  # a whole number of each one's laps
+        pairs = np.array([[0, 0], [p * round(max(periods) / p) for p in periods]])
+        span = pairs[:, 0]
+    elif not len(pairs):
+        pairs, told = np.zeros((1, 2)), ""
+        notes.append("The clips share no footfalls, so they are blended from their starts.")
+    ours = np.arange(FINE * (len(a.clip) - 1) + 1) / FINE / a.clip.fps
+    theirs = mapped(pairs, ours, pace(pairs))
+    both = (theirs >= 0) & (theirs <= b.clip.times[-1]) & (abs(ours.clip(*span) - ours) < 1e-9)
+    weight, loops = np.full(both.sum(), settings.weight), len(periods) == 2
+    *times, weight = _played(ours[both], theirs[both], weight, a.clip.fps, to_the_end=loops)
+    gait = _mixed((a, b), (times[0], times[1]), weight)
+    result = planted(closed(gait, 0, len(gait.clip) - 1) if loops else gait, settings)
+    told = "a loop, as both clips are" if loops else told
+    return replace(result, told=told, notes=(*notes, *result.notes))
+
+
+def join(sources: Sources, settings: JoinSettings) -> Edited:
+    gaits = [repeated(gait, 2) if gait.loop else gait for gait in _alike(sources)]
+    gait, seams, notes = gaits[0], [0.0], []
+    for following, name in zip(gaits[1:], sources.names[1:], strict=True):
+        gait, seam, unlike = _joined(gait, following, seams[-1], settings)
+        seams.append(seam)
+        if unlike > UNLIKE:
+            notes.append(f"No pose near the start of {name} is like one before it; see search.")
+    result = planted(gait, settings)
+    told = f"joined at {', '.join(f'{seam:.2f}' for seam in seams[1:])} s"
+    told += f", dropping {max(sum(g.clip.times[-1] for g in gaits) - gait.clip.times[-1], 0):.2f} s"
+    return replace(result, told=told, seams=tuple(seams[1:]), notes=(*notes, *result.notes))
+
+
+def _joined(a: Gait, b: Gait, after: float, settings: JoinSettings) -> tuple[Gait, float, float]:
+    """With the seam's time, which is later than `after`, and how unlike the clips are there."""
+    fps, ends = a.clip.fps, (a.clip.times[-1], b.clip.times[-1])
+    half = min(settings.overlap, 0.4 * (ends[0] - after), 0.4 * ends[1]) / 2
+    earliest = max(ends[0] - half - settings.search, after + 0.55 * (ends[0] - after))
+    rows = pose_distance.candidates(a, earliest, ends[0] - half)
+    columns = pose_distance.candidates(b, half, min(half + settings.search, 0.45 * ends[1]))
+    unlike = pose_distance.unlikeness((a, course_of(a), rows), (b, course_of(b), columns))
+    worth = np.maximum(pose_distance.WASTE, DROPPED / np.array([ends[0] - after, ends[1]]))
+    wasted = worth[1] * columns / b.clip.fps - worth[0] * rows[:, None] / fps
+    i, j = np.unravel_index((unlike + wasted).argmin(), unlike.shape)
+    seam = np.array([rows[i] / fps, columns[j] / b.clip.fps])
+
+    rise = _floor_at(a, int(rows[i])) - _floor_at(b, int(columns[j]))
+    if abs(rise) > OTHER_LEVEL * a.leg_length:
+        b = b.following(shifted(b.clip, base_of(b), rot.IDENTITY, rise * rot.UP))
+    pairs = _pairs_near(a, b, seam, half + SAME_STEP)
+    rate = pace(pairs)
+    longest = pairs[-1, 0] + (ends[1] - pairs[-1, 1]) / rate + 1
+    ours = np.arange(int(FINE * fps * longest)) / FINE / fps
+    theirs = mapped(pairs, ours, rate)
+    ours, theirs = ours[theirs <= ends[1] + 1 / fps], theirs[theirs <= ends[1] + 1 / fps]
+    first = max(seam[0] - half, np.interp(0, theirs, ours), 0)
+    last = max(min(seam[0] + half, np.interp(ends[1], theirs, ours)), first + 1 / fps)
+    weight = 1 - signals.ease_out((ours - first) / (last - first))
+    ours, theirs, weight = _played(ours, theirs, weight, fps)
+    # So that the second clip's own frames are used, where the rates allow.
+    theirs -= weight * ((theirs[-1] * b.clip.fps + 0.5) % 1 - 0.5) / b.clip.fps
+    kept = theirs <= ends[1] + 1e-6
+    gait = _mixed((a, b), (ours[kept], theirs[kept]), weight[kept])
+    return gait, float((weight < 0.5).sum() / fps), float(unlike[i, j])
+
+
+def _floor_at(gait: Gait, row: int) -> float:
+    reach = round(0.3 * gait.clip.fps)
+    return float(gait.points[max(row - reach, 0) : row + reach + 1, ..., 2].min())
+
+
+def _pairs_near(a: Gait, b: Gait, seam: Array, reach: float) -> Array:
+    """The footfalls that the two clips have in common about a seam, or else the seam itself."""
+    ours, theirs = (
+        [(time, foot) for time, foot in footfalls(gait) if abs(time - at) < reach + SAME_STEP]
+        for gait, at in zip((a, b), seam, strict=True)
+    )
+    pairs = [np.array([-np.inf, -np.inf])]
+    for time, foot in (each for each in ours if abs(each[0] - seam[0]) < reach):
+        like = (t for t, f in theirs if f == foot and t > pairs[-1][1])
+        near = [t for t in like if abs(t - seam[1] - time + seam[0]) < SAME_STEP]
+        pairs += [np.array([time, near[0]])] if near else []
+    return np.array(pairs[1:] or [seam])

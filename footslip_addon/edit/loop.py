@@ -1,0 +1,144 @@
+"""Make a clip end in its first pose, at its first speed, and facing its first way."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ..errors import FootslipError
+from ..motion import rotations as rot
+from ..motion import signals
+from ..motion.clip import Clip, Pose
+from ..motion.loop_closure import closed_places, closed_turns, speed_offset, without_corner
+from ..motion.loops import find_loop
+from ..motion.rotations import Array
+from ..slip.contacts.cycles import PERIODS, SEARCHED, TURNING, TWISTED, find_cycle, sketch_of
+from ..slip.contacts.foot import sole_points
+from ..slip.contacts.gait import Gait
+from ..slip.contacts.legs import pelvis
+from . import pose_distance
+from .footfalls import strides
+from .result import Edited, Sources, planted, with_contacts
+from .retime_warp import repeated
+from .root_path import SETTLING, Course, base_of, course_of, levelled
+from .settings import LoopSettings
+
+ROUNDABOUT = np.radians(45)  # a loop that turns by more goes on turning, unless it is one cycle
+LEAST_KEPT = 0.4  # of the clip, in its longest loop
+NEARLY = 0.93
+DAWDLING = 0.3  # leg lengths of seam that a stride at no speed counts as
+CLIMB = 0.1  # leg lengths; a loop whose feet end this much higher goes on climbing
+UNLIKE = 0.25  # leg lengths, from which the seam gets a note
+
+
+def loop(sources: Sources, settings: LoopSettings) -> Edited:
+    gait, fps = levelled(sources.gait), sources.gait.clip.fps
+    if gait.clip.times[-1] <= PERIODS[0] or len(gait.clip) < 5:
+        raise FootslipError(f"a loop needs more than {PERIODS[0]:g} s of motion")
+    span = settings.span
+    if gait.loop and (span != "cycle" or gait.clip.times[-1] < PERIODS[1]):
+        gait, span = repeated(gait, 1), "whole"
+    course, notes = course_of(gait), []
+    first, last = _span(gait, course, span, settings.search)
+    ends = [(gait, course, np.array([row])) for row in (first, last)]
+    if pose_distance.unlikeness(*ends).item() > UNLIKE and not _is_made_to(
+        gait.clip[first : last + 1]
+    ):
+        notes.append("The ends of the loop are far from alike, so it is much changed near them.")
+    turn = abs(course.yaws[last] - course.yaws[first])
+    straight = turn < ROUNDABOUT or settings.span == "cycle"
+    if turn > TWISTED:
+        outcome = "is straightened" if straight else "so does each lap; see span"
+        notes.append(f"The part that loops turns by {np.degrees(turn):.0f}°, and {outcome}.")
+    result = planted(closed(gait, first, last, straight), settings)
+    if settings.laps > 1:
+        down = result.down[np.arange(settings.laps * (last - first) + 1) % (last - first)]
+        result = replace(result, gait=repeated(result.gait, settings.laps), down=down)
+    seams = tuple(np.arange(settings.laps) * (last - first) / fps)
+    told = f"a loop of {(last - first) / fps:.2f} s, from {first / fps:.2f} s"
+    return replace(result, told=told, seams=seams, notes=(*notes, *result.notes))
+
+
+def _span(gait: Gait, course: Course, span: str, search: float) -> tuple[int, int]:
+    """The first row, and the one that is to repeat it."""
+    fps, lasts = gait.clip.fps, gait.clip.times[-1]
+    if span == "whole":
+        return 0, len(gait.clip) - 1
+    found = np.array(strides(gait)).reshape(-1, 2)
+    if span == "cycle" and len(found):
+        return _best_stride(gait, course, found[found[:, 0] <= found[0, 0] + SEARCHED * fps])
+    if span == "cycle":
+        cycle = find_cycle(sketch_of(gait), slice(round(SEARCHED * fps)))
+        return round(cycle.start * fps), round((cycle.start + cycle.period) * fps)
+    # A short walk's ends may be most alike half a stride apart, but only a whole one loops.
+    stride = NEARLY * np.diff(found).min() / fps if len(found) else 0.0
+    shortest = max(LEAST_KEPT * lasts, PERIODS[0], stride)
+    starts = pose_distance.candidates(gait, 0, min(search, lasts - shortest))
+    ends = pose_distance.candidates(gait, max(lasts - search, shortest), lasts)
+    lengths = (ends - starts[:, None]) / fps
+    costs = _seam_costs(gait, course, starts, ends)
+    costs += np.where(lengths < shortest, 1e3, 0) - pose_distance.WASTE * lengths
+    i, j = np.unravel_index(costs.argmin(), costs.shape)
+    return int(starts[i]), int(ends[j])
+
+
+def _seam_costs(gait: Gait, course: Course, starts: Array, ends: Array) -> Array:
+    turns = np.minimum(np.abs(course.yaws[ends] - course.yaws[starts, None]), ROUNDABOUT)
+    return pose_distance.unlikeness((gait, course, starts), (gait, course, ends)) + TURNING * turns
+
+
+def _best_stride(gait: Gait, course: Course, found: Array) -> tuple[int, int]:
+    """From any phase, about as long as one that was found there, and at the walk's full pace."""
+    fps, best = gait.clip.fps, (np.inf, 0, 0)
+    paces = rot.norm(signals.rough_blur(gait.contacts.gait, 0.25 * fps))[found.sum(axis=1) // 2]
+    for (first, last), pace in zip(found / fps, paces / paces.max(), strict=True):
+        reach = (last - first) / 2
+        starts = pose_distance.candidates(gait, first - reach, first + reach)
+        ends = pose_distance.candidates(gait, last - reach, last + reach)
+        shares = (ends - starts[:, None]) / fps / (last - first)
+        costs = _seam_costs(gait, course, starts, ends) + DAWDLING * max(NEARLY - pace, 0)
+        costs[(shares < NEARLY) | (shares > 1 / NEARLY)] += 1e3
+        i, j = np.unravel_index(costs.argmin(), costs.shape)
+        best = min(best, (costs[i, j], int(starts[i]), int(ends[j])))
+    return best[1:]
+
+
+def _is_made_to(clip: Clip) -> bool:
+    """Whether its ends are under a frame apart. Any change of speed between them is then meant."""
+    steps = rot.norm(rot.spin(clip.rotations[:, 1:])).mean()
+    return bool(rot.angle_between(clip.rotations[0, 1:], clip.rotations[-1, 1:]).mean() < steps)
+
+
+def closed(gait: Gait, first: int, last: int, straight: bool = True) -> Gait:
+    """These rows, bent so that the last repeats the first. Only smooth offsets are added."""
+    rows, base = np.arange(first, last + 1), base_of(gait)
+    clip, course = gait.clip[rows], course_of(gait).at(rows)
+    place, turn = course.seen_from(Pose(clip), base)
+    floors = signals.running_min(gait.points[..., 2].min(axis=(1, 2)), round(0.4 * clip.fps))
+    if abs(floors[last] - floors[first]) > CLIMB * gait.leg_length:
+        climb = np.linspace(0, place[-1, 2] - place[0, 2], len(rows))[:, None] * rot.UP
+        course, place = replace(course, places=course.places + climb), place - climb
+    moves = course.moves
+    moves += np.diff(speed_offset(moves, clip.fps), axis=0)
+    moves[:, 3] -= moves[:, 3].mean() * straight
+    if straight and gait.contacts.down[rows].any(axis=2).all(axis=0).any():
+        # A foot that never lifts goes nowhere, so neither can the body.
+        drift = np.diff(course.going(moves).places, axis=0).mean(axis=0)
+        moves[:, :3] -= rot.unrotate(course.going(moves).turns[:-1], drift)
+    fps, found = clip.fps, not _is_made_to(clip)
+    turns = closed_turns(clip.rotations, fps, found)
+    turns = without_corner(turns, fps) if found else turns
+    clip = replace(clip, rotations=turns, translations=closed_places(clip.translations, fps, found))
+    place, turn, laid = (
+        closed_places(place, fps, found),
+        closed_turns(turn, fps, found),
+        course.going(moves),
+    )
+    # Bent legs may no longer reach the ground, or may reach through it, so the body makes that up.
+    lowest = sole_points(Pose(laid.carrying(clip, base, place, turn)), gait.feet)[..., 2].min(
+        axis=(1, 2)
+    )
+    sunk = closed_places((gait.points[rows, ..., 2].min(axis=(1, 2)) - lowest)[:, None], fps, False)
+    sunk = signals.blur(np.tile(sunk[:-1], (3, 1)), SETTLING * fps)[last - first :][: len(rows)]
+    clip = laid.carrying(clip, base, place + sunk * rot.UP, turn)
+    lap = find_loop(clip, pelvis(clip.skeleton, gait.legs))
+    return replace(with_contacts(clip, gait, rows), loop=lap)

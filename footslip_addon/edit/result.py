@@ -1,0 +1,138 @@
+"""What every edit is given, and the cleanup that every edit ends with."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..errors import FootslipError
+from ..motion.clip import Clip
+from ..motion.loops import find_loop
+from ..motion.rest_poses import reposed
+from ..motion.rotations import Array
+from ..slip.clean.cleanup import LEFT_ALONE, NO_SLIP, clean
+from ..slip.clean.hold import LEFT_OVER, ROOT_ADVICE
+from ..slip.clean.settings import CleanSettings, Guides
+from ..slip.contacts.gait import Gait, read_gait
+from ..slip.contacts.legs import pelvis
+from ..slip.measure.steps import mean_slip, measure_steps
+from ..words import counted
+from .jerks import without_jerks
+from .notation import Moment
+from .routes import Route
+from .settings import EditSettings
+
+PLANTED = 2.0  # mm of mean slip
+MOST_FRAMES = 500_000  # in a result that is longer than its source
+
+
+@dataclass(frozen=True, eq=False)
+class Sources:
+    gaits: list[Gait]
+    names: list[str]  # for messages
+    frames: Array  # the number by which the user knows each row of the first
+    route: Route | None = None  # in place of a typed path
+
+    @property
+    def gait(self) -> Gait:
+        return self.gaits[0]
+
+    def time_of(self, key: Moment) -> float:
+        """In seconds, of a moment that must lie within the first clip."""
+        fps, last = self.gait.clip.fps, (len(self.gait.clip) - 1) / self.gait.clip.fps
+        if not -0.5 < (time := key.seconds(self.frames, fps)) * fps < last * fps + 0.5:
+            span = f"0 to {last:.2f} s, {self.frames[0]:g}f to {self.frames[-1]:g}f"
+            raise FootslipError(f"the key at {key} is outside the motion: {span}")
+        return min(max(time, 0.0), last)
+
+
+@dataclass(frozen=True, eq=False)
+class Edited:
+    gait: Gait  # with its contacts found afresh
+    down: Array  # (frames, feet): the source's contacts, where the edit took them
+    slip: str
+    notes: tuple[str, ...]
+    told: str = ""  # what the edit chose
+    seams: tuple[float, ...] = ()  # seconds
+    in_time: bool = False  # each frame is where the source's was
+    turns: Array | None = None  # (joints, 4), that took the skeleton to a new rest pose
+
+    @property
+    def clip(self) -> Clip:
+        return self.gait.clip
+
+    def after_rest(self, rest: Clip) -> Clip:
+        """The result, behind the rows of rest pose that its source opened with.
+
+        Rows that lead into the old first frame are left out if that is gone, and a loop has none.
+        """
+        if self.turns is not None:
+            rest = reposed(rest, self.turns)
+        rest = rest[: None if self.in_time else 0 if self.gait.loop else 1]
+        return replace(
+            self.clip,
+            rotations=np.concatenate([rest.rotations, self.clip.rotations]),
+            translations=np.concatenate([rest.translations, self.clip.translations]),
+        )
+
+    def summary(self) -> str:
+        length = f"{counted(len(self.clip), 'frame')} at {self.clip.fps:.5g} fps"
+        return "; ".join(filter(None, (length, self.told, self.slip)))
+
+
+def check_length(frames: float, source: Clip) -> None:
+    if frames > max(MOST_FRAMES, len(source)):
+        raise FootslipError(f"the result would have over {MOST_FRAMES:,} frames")
+
+
+def with_contacts(clip: Clip, source: Gait, rows: Array | None = None) -> Gait:
+    """A new clip, with the contacts that the source has at these fractional rows."""
+    at = np.arange(len(clip)) if rows is None else rows.round().astype(int)
+    own, at = source.contacts, np.clip(at, 0, len(source.clip) - 1)
+    gait, down = read_gait(clip, source.legs), own.down[at]
+    # The step between two frames is the heel's if the source's is, there.
+    on_heel = np.pad(own.on_heel, ((0, 1), (0, 0)))[np.minimum(at[1:], at[:-1])]
+    contacts = replace(gait.contacts, on_heel=on_heel, toes=own.toes[at]).with_down(down)
+    return replace(gait, contacts=contacts)
+
+
+def planted(gait: Gait, settings: EditSettings, frames: Array | None = None) -> Edited:
+    """A walk on the spot stays there, and is cleaned as it would travel. A loop stays one."""
+    if not settings.clean:
+        return as_it_is(gait, "not cleaned")
+    result = clean(gait, CleanSettings(in_place=gait.on_the_spot), Guides(frames))
+    if result.after_mm > LEFT_OVER and not result.notes:  # the edit made contacts of its own
+        again = clean(_looping_like(result.gait, gait), CleanSettings(), Guides(frames))
+        if again.after_mm < result.after_mm and not again.notes:
+            result = replace(again, before_mm=result.before_mm)
+    if (calmed := without_jerks(gait, result.clip)) is not result.clip:
+        calm = result.measured_on(gait.edited_to(calmed))
+        result = calm if calm.after_mm <= max(result.after_mm, PLANTED) else result
+    notes = [
+        note.replace(LEFT_ALONE, "The cleanup did nothing").replace(ROOT_ADVICE, "").strip()
+        for note in result.notes
+        if NO_SLIP not in note
+    ]
+    if result.after_mm > PLANTED and not notes:
+        notes.append("Some slip is left. Check the contacts, which may be unclear in this motion.")
+    slip = f"slip {result.before_mm:.1f} mm before the cleanup, {result.after_mm:.1f} mm after"
+    return _edited(result.gait, gait, slip, tuple(notes))
+
+
+def as_it_is(gait: Gait, remark: str = "") -> Edited:
+    found = gait.edited_to(gait.clip)
+    slip = f"slip {mean_slip(measure_steps(found), gait.clip.fps, found.treading):.1f} mm"
+    return _edited(found, gait, ", ".join(filter(None, (slip, remark))), ())
+
+
+def _looping_like(found: Gait, given: Gait) -> Gait:
+    """The detector takes a loop on one foot for a held pose."""
+    lap = found.loop or (
+        given.loop and find_loop(found.clip, pelvis(found.clip.skeleton, found.legs))
+    )
+    return replace(found, loop=lap)
+
+
+def _edited(found: Gait, given: Gait, slip: str, notes: tuple[str, ...]) -> Edited:
+    down = given.contacts.down.any(axis=2) | given.contacts.toes
+    slip = slip if found.stances else "no steps were found in it, so its slip is unknown"
+    return Edited(_looping_like(found, given), down, slip, notes)

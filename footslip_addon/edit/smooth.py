@@ -1,0 +1,28 @@
+"""Filter a motion. A loop is filtered as it repeats, so it gains no seam."""
+
+from dataclasses import replace
+from functools import partial
+
+from ..errors import FootslipError
+from ..motion import filters
+from .result import Edited, Sources, planted
+from .settings import SmoothSettings
+
+USUAL_CUTOFF = 6.0  # hertz
+
+
+def smooth(sources: Sources, settings: SmoothSettings) -> Edited:
+    gait, fps = sources.gait, sources.gait.clip.fps
+    through, told = partial(filters.adaptive, fps=fps, strength=settings.strength), ""
+    if settings.filter == "low-pass" or (settings.filter == "auto" and settings.cutoff):
+        if (cutoff := settings.cutoff or USUAL_CUTOFF) >= fps / 2:
+            raise FootslipError(f"cutoff must be under half the frame rate, {fps / 2:g} Hz")
+        through, told = (
+            partial(filters.low_pass, fps=fps, cutoff=cutoff),
+            f"low-pass at {cutoff:g} Hz",
+        )
+    if loop := gait.loop:
+        clip = filters.filtered(loop.unroll(gait.clip), through)[loop.middle]
+    else:
+        clip = filters.filtered(gait.clip, through)
+    return replace(planted(gait.edited_to(clip), settings, sources.frames), told=told, in_time=True)

@@ -1,0 +1,93 @@
+"""Results as two tidy tables: one of answers, and one of participants."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from ..files import Json, write_csv
+from ..study.run.manifest import factor_columns
+from .session.session import is_right, penalties
+from .store import Session, reading
+
+
+def participants_path(trials: Path) -> Path:
+    return trials.with_stem(f"{trials.stem}-participants")
+
+
+def write_tables(database: Path, simulated: bool, path: Path) -> tuple[int, int]:
+    """Returns how many participants and trials there are."""
+    with reading(database, simulated) as store:
+        sessions = store.sessions()
+        protocols = {name: store.protocol(name) or {} for name in {s.edition for s in sessions}}
+        read = [(s, store.trials(s), store.faults(s)) for s in sessions]
+    answers: list[tuple[Json, Json]] = []
+    people: list[tuple[Json, Json]] = []
+    for session, trials, faults in read:
+        who = {"participant": session.participant, "simulated": simulated}
+        people.append((who | _participant(session, trials, len(faults)), {}))
+        for trial in trials:
+            rows = _rows(protocols[session.edition], trial)
+            answers += [(who | {"edition": session.edition} | row, own) for row, own in rows]
+    _write(path, answers)
+    _write(participants_path(path), people)
+    return len(sessions), sum(len(trials) for _, trials, _ in read)
+
+
+def _participant(session: Session, trials: list[Json], faults: int) -> Json:
+    catches = [is_right(trial) for trial in trials if trial["kind"] == "catch"]
+    row = {key: getattr(session, key) for key in ("edition", "number", "seed", "started")}
+    row |= {"finished": session.finished, "trials": len(trials), "failed_showings": faults}
+    row |= {"catch_trials": len(catches), "catch_right": catches.count(True)}
+    replies = {f"question_{name}": reply for name, reply in (session.questionnaire or {}).items()}
+    return row | {key: value for key, value in session.details.items() if key not in row} | replies
+
+
+def _rows(protocol: Json, trial: Json) -> Iterator[tuple[Json, Json]]:
+    """One for each thing that was answered, with its factors: a pick, a scale or a sorted clip."""
+    rules, clips, answer = protocol["rules"], protocol["clips"], trial["answer"]
+    condition = protocol["conditions"][trial["condition"]]
+    row = {"trial": trial["number"] + 1, "kind": trial["kind"], "time": trial["time"]}
+    row |= {"block": _from_one(trial["block"]), "level": trial["level"], "unit": condition["unit"]}
+    if rules["procedure"] != "constant":
+        start = {True: "below", False: "above"}.get(trial["rising"])
+        row |= {"level_wanted": trial["wanted"], "track": _from_one(trial["track"]), "from": start}
+    shown = [clips[clip] for clip in trial["clips"] + trial["references"]]
+    rest = {"correct": is_right(trial), **trial["playback"], "errors": "; ".join(trial["errors"])}
+    rest |= {key: " ".join(str(clip[key]) for clip in shown) for key in ("file", "sha256")}
+
+    def factors(clip: int) -> Json:
+        return condition["factors"] | clips[clip]["factors"]
+
+    if rules["task"] == "sorting":
+        costs = penalties(protocol, trial, answer)
+        for level, cost in zip(condition["levels"], costs, strict=True):
+            (clip,) = {item["clip"] for item in level["items"]} & set(trial["clips"])
+            place = answer.index(trial["clips"].index(clip)) + 1
+            yield (
+                row | {"level": level["level"], "answer": place, "score": cost} | rest,
+                factors(clip),
+            )
+    elif rules["task"] == "rating":
+        higher = None if answer["higher"] is None else rules["scales"][answer["higher"]]
+        for scale, rating in zip(rules["scales"], answer["ratings"], strict=True):
+            given = {"scale": scale, "answer": rating, "higher": higher}
+            yield row | given | rest, factors(trial["target"])
+    else:
+        given = {"answer": rules["answers"][answer], "score": trial["score"]}
+        if rules["paired"]:
+            given["target_shown"] = trial["clips"].index(trial["target"]) + 1
+        yield row | given | rest, factors(trial["target"])
+
+
+def _from_one(number: int | None) -> int | None:
+    return None if number is None else number + 1
+
+
+def _write(path: Path, rows: list[tuple[Json, Json]]) -> None:
+    own = list({"participant": None} | {name: None for row, _ in rows for name in row})
+    factors = list({name: None for _, levels in rows for name in levels})
+    cut = own.index("level") if "level" in own else len(own)
+    lines = (
+        [*map(row.get, own[:cut]), *map(levels.get, factors), *map(row.get, own[cut:])]
+        for row, levels in rows
+    )
+    write_csv(path, [*own[:cut], *factor_columns(factors, own), *own[cut:]], lines)

@@ -1,0 +1,1 @@
+"""Export a study to JATOS, and import its results."""

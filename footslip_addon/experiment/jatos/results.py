@@ -1,0 +1,156 @@
+"""Result data from JATOS, replayed through the procedures and added to a set's results."""
+
+import json
+import zipfile
+import zlib
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from itertools import count
+from pathlib import Path
+
+from ...errors import FootslipError, about
+from ...files import Json
+from ..server.api import keep_answer
+from ..server.validation import checked_questionnaire, participant_id, plain_details, text
+from ..session.session import Sitting
+from ..sets import open_set
+from ..store import Session, Store, database_of, writing
+from .archive import VERSION
+
+LARGEST = 500_000_000  # bytes of result data in one file
+
+
+@dataclass
+class Imported:
+    participants: int = 0  # who are new, or have answered more
+    trials: int = 0
+    notes: list[str] = field(default_factory=list)
+    faults: list[str] = field(default_factory=list)  # about answers that could not be added
+
+
+def import_results(folder: Path, files: list[Path]) -> Imported:
+    """What is there already is left as it is, so a growing export can be read again and again."""
+    rendered, done = open_set(folder), Imported()
+    visits: dict[str, list[Json]] = defaultdict(list)
+    for file in files:
+        with about(file):
+            for line in _lines(file, done.notes):
+                visits[str(line.get("visit"))].append(line)
+    with writing(database_of(folder)) as store:
+        with suppress(FootslipError):  # in case it was exported from a copy of this folder
+            store.add_protocol(rendered.protocol())
+        known = {session.details.get("jatos_visit"): session for session in store.sessions()}
+        for name in sorted(visits, key=lambda name: min(str(x.get("time")) for x in visits[name])):
+            _add_visit(store, name, visits[name], known.get(name), done)
+    return done
+
+
+def _lines(file: Path, notes: list[str]) -> list[Json]:
+    lines, damaged = [], 0
+    for content in _contents(file):
+        for row in filter(str.strip, content.decode("utf-8-sig", "replace").split("\n")):
+            try:
+                line = json.loads(row)
+                version = line["footslip"]
+            except (ValueError, KeyError, TypeError, RecursionError):
+                damaged += 1
+                continue
+            if version != VERSION:
+                raise FootslipError("these results need a later Footslip")
+            lines.append(line)
+    if not lines:
+        raise FootslipError("this has no result data of a Footslip study; export that from JATOS")
+    notes += [f"{file}: lines that are damaged or not Footslip's: {damaged:,}."] * bool(damaged)
+    return lines
+
+
+def _contents(file: Path) -> Iterator[bytes]:
+    """A plain text export, or each component result's data.txt in an archive."""
+    too_large = FootslipError(f"a file may have at most {LARGEST:,} bytes of result data")
+    if not zipfile.is_zipfile(file):
+        if file.stat().st_size > LARGEST:
+            raise too_large
+        yield file.read_bytes()
+        return
+    try:
+        with zipfile.ZipFile(file) as archive:
+            data = [e for e in archive.infolist() if e.filename.rpartition("/")[2] == "data.txt"]
+            if sum(entry.file_size for entry in data) > LARGEST:
+                raise too_large
+            yield from map(archive.read, data)
+    except (zipfile.BadZipFile, zlib.error, RuntimeError, EOFError) as error:
+        raise FootslipError(f"this archive cannot be read ({error})") from error
+
+
+def _add_visit(
+    store: Store, name: str, lines: list[Json], session: Session | None, done: Imported
+) -> None:
+    """What is sound is kept, up to the first line that is not."""
+    kinds: dict[str, list[Json]] = defaultdict(list)
+    for line in lines:
+        kinds[str(line.get("kind"))].append(line)
+    before, is_new = done.trials, not session
+    try:
+        session = session or _admitted(store, name, kinds["begin"])
+        protocol = store.protocol(session.edition) or {}
+        for line in kinds["fault"]:
+            fault = text(line["name"], 64), _whole(line["number"]), text(line["error"], 300)
+            store.add_fault(session, *fault, _time(line))
+        _add_trials(store, session, protocol, kinds["answer"], done)
+        for line in kinds["questionnaire"][:1]:
+            answers = checked_questionnaire(line["answers"], protocol["rules"]["questions"])
+            store.add_questionnaire(session, answers)
+    except (ValueError, KeyError, TypeError, OverflowError) as error:
+        cause = str(error) if isinstance(error, ValueError) else "A line is damaged."
+        who = session.participant if session else next(iter(kinds["begin"]), {}).get("participant")
+        left = "is read only in part" if session else "is left out"
+        done.faults.append(f"the visit of {who or 'someone'} {left}. {cause}")
+    done.participants += bool(session) and (is_new or done.trials > before)
+
+
+def _admitted(store: Store, visit: str, beginnings: list[Json]) -> Session:
+    """Someone who starts again gets a number after their ID, unless they had finished."""
+    if not beginnings:
+        raise ValueError("Its beginning is not in the export.")
+    line = beginnings[0]
+    given, edition = participant_id(line["participant"]), text(line["edition"], 64)
+    if not store.protocol(edition):
+        raise ValueError("It is of another study, or was exported from another folder.")
+    details = plain_details(line["details"]) | {"jatos_visit": visit}
+    for name in (f"{given} ({k})" if k > 1 else given for k in count(1)):
+        if not (earlier := store.named(name)):
+            break
+        if "jatos_visit" in earlier.details:  # or else it is someone in the lab, with the same ID
+            details.setdefault("first_visit", earlier.participant)
+            if earlier.finished:
+                raise ValueError("They had finished the study before.")
+    seed, number = _whole(line["seed"]), _whole(line["number"])
+    return store.add_session(Session(name, edition, seed, number, _time(line), details))
+
+
+def _add_trials(
+    store: Store, session: Session, protocol: Json, lines: list[Json], done: Imported
+) -> None:
+    sitting = Sitting(protocol, session.seed, session.number, store.answers(session))
+    first = {_whole(line["number"]): line for line in reversed(lines)}
+    while sitting.trial and (line := first.get(number := len(sitting.answered))):
+        if line["clips"] != sitting.trial["clips"]:
+            raise ValueError(f"Trial {number + 1} does not have the clips that it should.")
+        keep_answer(store, session, sitting, line, _time(line))
+        done.trials += 1
+    if max(first, default=0) > len(sitting.answered):
+        raise ValueError(f"Trial {len(sitting.answered) + 1} is not in the export.")
+
+
+def _whole(value: object) -> int:
+    if type(value) is not int or not 0 <= value < 2**53:
+        raise TypeError
+    return value
+
+
+def _time(line: Json) -> str:
+    """By the participant's own clock."""
+    return datetime.fromisoformat(line["time"]).astimezone(UTC).isoformat(timespec="milliseconds")

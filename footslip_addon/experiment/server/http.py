@@ -1,0 +1,180 @@
+"""The HTTP server. It has a fixed list of files, and answers only its own page."""
+
+import errno
+import ipaddress
+import json
+import shutil
+import socket
+import socketserver
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from http import HTTPStatus
+from http.server import BaseHTTPRequestHandler
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+from ...errors import FootslipError
+from ...files import Json
+from ...options import Settings, option
+from ..player_files import TYPES, player_files
+from ..protocol import counting
+from ..sets import Rendered
+from ..store import database_of
+from .api import ElsewhereError, Reception
+
+USUAL_PORTS = range(8765, 8785)
+LARGEST_REQUEST = 262_144  # bytes
+POLICY = (
+    "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; "
+    "media-src blob:; img-src data:; frame-ancestors 'none'; form-action 'none'; base-uri 'none'"
+)
+
+
+@dataclass(frozen=True)
+class ServeSettings(Settings):
+    host: str = option(
+        "127.0.0.1", "Host", "The address or name to listen on; 0.0.0.0 lets other machines in"
+    )
+    port: int = option(
+        0, "Port", f"Without one, the first that is free from {USUAL_PORTS[0]}", limits=(0, 65535)
+    )
+
+
+class Server(socketserver.ThreadingTCPServer):
+    """Its threads never touch bpy, and Blender's interface runs it in a process of its own."""
+
+    daemon_threads, request_queue_size = True, 256
+    allow_reuse_address = sys.platform != "win32"  # where it would let two servers share a port
+
+    def __init__(
+        self, rendered: Rendered, settings: ServeSettings, announce: Callable[[str], None]
+    ) -> None:
+        self.folder, self.announce = rendered.folder, announce
+        self.pages = {name: file for name, file in player_files().items() if file.suffix in TYPES}
+        protocol = rendered.protocol()
+        self._listen(settings)
+        try:
+            self.reception = Reception(database_of(self.folder.path), protocol, announce)
+        except FootslipError:
+            self.server_close()
+            raise
+        rendered.keep()
+        self.counting = counting(protocol)
+        self.clips = {clip["file"]: clip for clip in self.reception.clips()}
+        listening = ipaddress.ip_address(self.socket.getsockname()[0])
+        self.is_private = listening.is_loopback
+        own = socket.gethostname().lower()
+        self.names = {"localhost", settings.host.lower()}
+        self.names |= set() if self.is_private else {own, f"{own}.local"}
+        name = own if listening.is_unspecified else settings.host
+        self.address = f"http://{f'[{name}]' if ':' in name else name}:{self.server_address[1]}/"
+
+    def _listen(self, settings: ServeSettings) -> None:
+        self.address_family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
+        ports = [settings.port] if settings.port else USUAL_PORTS
+        for port in ports:
+            try:
+                return super().__init__((settings.host.strip() or "localhost", port), _Handler)
+            except (OSError, TypeError) as error:
+                if getattr(error, "errno", 0) != errno.EADDRINUSE or port == ports[-1]:
+                    cause = getattr(error, "strerror", None) or error
+                    raise FootslipError(
+                        f"cannot listen on {settings.host}, port {port}: {cause}"
+                    ) from error
+        return None
+
+    def knows(self, host: str) -> bool:
+        """Any other name could be a stranger's, pointed at this machine."""
+        try:
+            name = urlsplit(f"//{host}").hostname or ""
+            if name in self.names:
+                return True
+            return ipaddress.ip_address(name).is_loopback or not self.is_private
+        except ValueError:
+            return False
+
+
+class _Handler(BaseHTTPRequestHandler):
+    server: Server
+    timeout = 30
+    server_version, sys_version = "Footslip", ""
+
+    def handle(self) -> None:
+        with suppress(ConnectionError):  # a tab was closed
+            super().handle()
+
+    def log_message(self, format: str, *args: Any) -> None:
+        pass
+
+    def do_GET(self) -> None:
+        name = self.path.partition("?")[0].removeprefix("/") or "index.html"
+        if not self._is_own(link=name == "index.html"):
+            return
+        clip = self.server.clips.get(name)
+        file = self.server.folder.find(clip) if clip else self.server.pages.get(name)
+        if file:
+            self._send_file(file)
+        else:
+            self._reply(HTTPStatus.NOT_FOUND, {"error": "There is no such file."})
+
+    def do_POST(self) -> None:
+        if not self._is_own(link=False):
+            return
+        name, length = self.path.removeprefix("/api/"), self.headers.get("Content-Length", "")
+        if name not in self.server.reception.requests:
+            self._reply(HTTPStatus.NOT_FOUND, {"error": "There is no such request."})
+        elif self.headers.get_content_type() != "application/json":
+            self._reply(HTTPStatus.UNSUPPORTED_MEDIA_TYPE, {"error": "A request must be JSON."})
+        elif not (length.isdecimal() and len(length) < 10 and int(length) <= LARGEST_REQUEST):
+            error = f"A request must give its length, of at most {LARGEST_REQUEST:,} bytes."
+            self._reply(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, {"error": error})
+        else:
+            self._reply(*self._respond(name, self.rfile.read(int(length))))
+
+    def _respond(self, name: str, body: bytes) -> tuple[HTTPStatus, Json]:
+        try:
+            request = json.loads(body)
+            if not isinstance(request, dict):
+                raise ValueError("A request must be an object.")
+            return HTTPStatus.OK, self.server.reception.respond(name, request)
+        except (ValueError, RecursionError) as error:
+            return HTTPStatus.BAD_REQUEST, {"error": str(error)}
+        except ElsewhereError:
+            return HTTPStatus.CONFLICT, {"error": "This session has gone on in another window."}
+        except FootslipError as error:  # such as a full disk; the player tries again
+            self.server.announce(f"An answer could not be stored: {error}")
+            return HTTPStatus.SERVICE_UNAVAILABLE, {"error": "The answer could not be stored."}
+
+    def _is_own(self, link: bool) -> bool:
+        """Or else it is refused. With `link`, another site may send people here."""
+        host, origin = self.headers.get("Host", ""), self.headers.get("Origin")
+        site = self.headers.get("Sec-Fetch-Site", "none")
+        followed = link and self.headers.get("Sec-Fetch-Dest") == "document"
+        near = origin in (None, f"http://{host}", f"https://{host}")
+        if self.server.knows(host) and near and (followed or site in ("none", "same-origin")):
+            return True
+        self._reply(HTTPStatus.FORBIDDEN, {"error": "This server answers only its own page."})
+        return False
+
+    def _head(self, status: HTTPStatus, kind: str, length: int) -> None:
+        self.send_response(status)
+        self.send_header("Content-Type", kind)
+        self.send_header("Content-Length", str(length))
+        self.send_header("Cache-Control", "no-store")
+        self.send_header("Content-Security-Policy", POLICY)
+        self.send_header("Cross-Origin-Resource-Policy", "same-origin")
+        self.send_header("X-Content-Type-Options", "nosniff")
+        self.end_headers()
+
+    def _reply(self, status: HTTPStatus, content: Json) -> None:
+        body = json.dumps(content).encode()
+        self._head(status, "application/json", len(body))
+        self.wfile.write(body)
+
+    def _send_file(self, file: Path) -> None:
+        with file.open("rb") as stream:
+            self._head(HTTPStatus.OK, TYPES.get(file.suffix, "video/mp4"), file.stat().st_size)
+            shutil.copyfileobj(stream, self.wfile)

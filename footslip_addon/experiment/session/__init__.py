@@ -1,0 +1,1 @@
+"""One participant's trials: their order, and the procedures that choose levels."""

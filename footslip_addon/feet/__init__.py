@@ -1,1 +1,0 @@
-"""Legs, contacts, slip measures, injection and cleanup. Needs numpy only."""

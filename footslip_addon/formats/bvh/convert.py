@@ -1,0 +1,170 @@
+"""Between a BVH file's channels and a `Clip`."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ...motion import rotations as rot
+from ...motion.clip import Clip, Skeleton
+from ...motion.rotations import Array
+from .file import POSITIONS, ROTATIONS, BvhFile, BvhJoint
+
+# The turn, as a rotation vector in right angles, that takes each up axis to Z.
+UP_AXES = {
+    "Y": (1, 0, 0),
+    "Z": (0, 0, 0),
+    "X": (0, -1, 0),
+    "-Y": (-1, 0, 0),
+    "-Z": (2, 0, 0),
+    "-X": (0, 1, 0),
+}
+
+# Changes below these are rounding, in metres and radians. They move no joint by 0.02 mm.
+SAME_PLACE = 4e-6
+SAME_TURN = 2e-6
+
+
+@dataclass(frozen=True)
+class Space:
+    """How a file's coordinates relate to metres with Z up and the floor at zero."""
+
+    up: str = "Z"
+    metres_per_unit: float = 1.0
+    floor: float = 0.0  # metres along the file's up axis
+
+    @property
+    def turn(self) -> Array:
+        return rot.from_rotvec(np.array(UP_AXES[self.up]) * np.pi / 2)
+
+    def to_world(self, vectors: Array) -> Array:
+        return vectors @ (rot.to_matrix(self.turn).round().T * self.metres_per_unit)
+
+    def to_file(self, vectors: Array) -> Array:
+        return vectors @ (rot.to_matrix(self.turn).round() / self.metres_per_unit)
+
+
+def to_skeleton(joints: list[BvhJoint], space: Space) -> Skeleton:
+    tips = [joint.end_sites[0] if joint.end_sites else (0.0, 0.0, 0.0) for joint in joints]
+    return Skeleton(
+        tuple(joint.name for joint in joints),
+        tuple(joint.parent for joint in joints),
+        space.to_world(np.array([joint.offset for joint in joints])),
+        space.to_world(np.array(tips)),
+        frozenset(j for j, joint in enumerate(joints) if not set(POSITIONS) & set(joint.channels)),
+    )
+
+
+def with_rest_pose(joints: list[BvhJoint], skeleton: Skeleton, space: Space) -> list[BvhJoint]:
+    offsets, tips = (space.to_file(v).round(8) + 0.0 for v in (skeleton.offsets, skeleton.tips))
+    return [
+        replace(joint, offset=tuple(offset), end_sites=[tuple(tip)][: len(joint.end_sites)])
+        for joint, offset, tip in zip(joints, offsets, tips, strict=True)
+    ]
+
+
+def _axes(channels: tuple[str, ...]) -> tuple[int, ...]:
+    """The joint's rotation order, with any axes that it lacks at the end."""
+    listed = [ROTATIONS.index(channel) for channel in channels if channel in ROTATIONS]
+    return (*listed, *(axis for axis in range(3) if axis not in listed))
+
+
+def _stacked(columns: dict[str, Array], names: list[str], absent: Array, frames: int) -> Array:
+    values = np.tile(absent.astype(float), (frames, 1))
+    for index, name in enumerate(names):
+        if name in columns:
+            values[:, index] = columns[name]
+    return values
+
+
+def _channels(joint: BvhJoint, columns: dict[str, Array], frames: int) -> tuple[Array, Array]:
+    """A joint's place, and its angles in radians. Position channels replace the offset."""
+    turns = [ROTATIONS[axis] for axis in _axes(joint.channels)]
+    return (
+        _stacked(columns, list(POSITIONS), np.array(joint.offset), frames),
+        np.radians(_stacked(columns, turns, np.zeros(3), frames)),
+    )
+
+
+def to_clip(file: BvhFile, space: Space) -> Clip:
+    frames, count = len(file.values), len(file.joints)
+    rotations, translations = np.empty((frames, count, 4)), np.empty((frames, count, 3))
+    turn = space.turn
+    for index, (joint, columns) in enumerate(zip(file.joints, file.columns(), strict=True)):
+        place, angles = _channels(joint, columns, frames)
+        rotations[:, index] = rot.rebase(rot.from_euler(angles, _axes(joint.channels)), turn)
+        translations[:, index] = space.to_world(place) - rot.UP * space.floor * (joint.parent < 0)
+    return Clip(to_skeleton(file.joints, space), rotations, translations, file.fps)
+
+
+def to_bvh(clip: Clip, like: BvhFile, space: Space) -> BvhFile:
+    """`clip` in the hierarchy, units and channel order of `like`.
+
+    Values that the clip left alone are kept as they were. A joint gains channels only if its
+    motion cannot be written without them, and the result's notes then say so.
+    """
+    source = like
+    if len(like.values) != len(clip):
+        source = replace(like, values=np.zeros((len(clip), like.values.shape[1])))
+    joints, values = [], []
+    for index, (joint, columns) in enumerate(zip(like.joints, source.columns(), strict=True)):
+        place, angles = _channels(joint, columns, len(clip))
+        axes = _axes(joint.channels)
+        lift = rot.UP * space.floor * (joint.parent < 0)
+        new_place = space.to_file(clip.translations[:, index] + lift)
+        moved = np.abs(new_place - place) * space.metres_per_unit > SAME_PLACE
+        turn = rot.rebase(clip.rotations[:, index], rot.inverse(space.turn))
+        turned = rot.angle_between(turn, rot.from_euler(angles, axes)) > SAME_TURN
+        if source is like:
+            angles[turned] = rot.to_euler(turn[turned], axes, angles[turned])
+        else:
+            angles = rot.to_euler(turn, axes)
+
+        written = dict(zip(POSITIONS, np.where(moved, new_place, place).T, strict=True))
+        written |= {ROTATIONS[axis]: np.degrees(angles[:, k]) for k, axis in enumerate(axes)}
+        channels = joint.channels
+        if any(moved[:, k].any() and name not in channels for k, name in enumerate(POSITIONS)):
+            channels = (*(name for name in POSITIONS if name not in channels), *channels)
+        channels += tuple(
+            ROTATIONS[axis]
+            for k, axis in enumerate(axes)
+            if ROTATIONS[axis] not in channels and np.abs(angles[:, k]).max() > SAME_TURN
+        )
+        joints.append(replace(joint, channels=channels))
+        values += [written.get(name, np.ones(len(clip))) for name in channels]
+    notes = _gained(like.joints, joints, POSITIONS) + _gained(like.joints, joints, ROTATIONS)
+    return BvhFile(joints, like.frame_time, np.stack(values, axis=1), notes)
+
+
+def _gained(
+    before: list[BvhJoint], after: list[BvhJoint], kind: tuple[str, ...]
+) -> tuple[str, ...]:
+    names = [
+        new.name
+        for old, new in zip(before, after, strict=True)
+        if set(new.channels).intersection(kind).difference(old.channels)
+    ]
+    return (f"Added {kind[0][1:]} channels to {', '.join(names)}.",) if names else ()
+
+
+def blank_bvh(joints: list[BvhJoint], fps: float) -> BvhFile:
+    """A file without frames, for `to_bvh` to fill."""
+    width = sum(len(joint.channels) for joint in joints)
+    return BvhFile(joints, round(1 / fps, 8), np.empty((0, width)))
+
+
+def new_bvh(clip: Clip) -> BvhFile:
+    """A clip that came from no file, in the commonest form: centimetres, Y up, ZXY."""
+    space, skeleton = Space("Y", 0.01), clip.skeleton
+    offsets, tips = (space.to_file(v).round(6) + 0.0 for v in (skeleton.offsets, skeleton.tips))
+    order = (ROTATIONS[2], ROTATIONS[0], ROTATIONS[1])
+    joints = [
+        BvhJoint(
+            "_".join(name.replace("{", "(").replace("}", ")").split()),
+            parent,
+            tuple(offsets[index]),
+            (POSITIONS if parent < 0 else ()) + order,
+            [] if skeleton.children[index] else [tuple(tips[index])],
+        )
+        for index, (name, parent) in enumerate(zip(skeleton.names, skeleton.parents, strict=True))
+    ]
+    return replace(to_bvh(clip, blank_bvh(joints, clip.fps), space), notes=())

@@ -1,0 +1,1 @@
+"""The one way to start Blender or another Python, with progress and cancelling."""

@@ -1,0 +1,74 @@
+"""Find a Python that has the `analysis` extra, which Blender's own does not."""
+
+import importlib.util
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+from ..errors import FootslipError
+from .find_blender import python_command
+
+EXTRA = ("scipy", "statsmodels", "matplotlib")
+USUAL = Path("~/footslip-python")
+_PROBE = (
+    "import importlib.util as u, sys; "
+    f"sys.exit(sys.version_info < (3, 11) or not all(map(u.find_spec, {EXTRA})))"
+)
+
+
+def has_extra() -> bool:
+    return all(map(importlib.util.find_spec, EXTRA))
+
+
+def environment() -> dict[str, str]:
+    """Without what points Blender's Python at its own library."""
+    return {k: v for k, v in os.environ.items() if k not in ("PYTHONHOME", "PYTHONPATH")}
+
+
+def _named() -> str:
+    running = sys.modules.get("bpy")
+    addon = running and running.context.preferences.addons.get(__name__.rsplit(".", 2)[0])
+    chosen = running and addon and running.path.abspath(addon.preferences.analysis_python.strip())
+    return chosen or os.environ.get("FOOTSLIP_PYTHON", "")
+
+
+def recipe() -> list[str]:
+    """Commands that make a Python which is found without being named."""
+    if os.name == "nt":
+        home = f"%USERPROFILE%\\{USUAL.name}"
+        return [f'py -m venv "{home}"', f'"{home}\\Scripts\\pip" install {" ".join(EXTRA)}']
+    return [f"python3 -m venv {USUAL}", f"{USUAL}/bin/pip install {' '.join(EXTRA)}"]
+
+
+def command_with_extra(arguments: list[str]) -> list[str]:
+    """This copy's `footslip ARGUMENTS`, in the named Python or else the first that will do."""
+    named, usual = _named(), [str(USUAL), sys.executable, "python3", "python", "py"]
+    for python in filter(None, map(_program, [named] if named else usual)):
+        if _will_do(python):
+            return python_command(python, "cli.main", *arguments)
+    needed = f"Python 3.11 or later with {', '.join(EXTRA)}"
+    if named:
+        cause = f"is not {needed}" if _program(named) else "does not exist, or holds no Python"
+        raise FootslipError(f"{named} {cause}")
+    raise FootslipError("\n".join([f"analysis needs {needed}. To make one, run:", *recipe()]))
+
+
+def _program(name: str) -> str | None:
+    """A virtual environment's folder stands for its Python."""
+    path = os.path.expanduser(name)  # noqa: PTH111 - never raises
+    found = (
+        shutil.which(each) for each in (path, f"{path}/bin/python", f"{path}/Scripts/python.exe")
+    )
+    return next(filter(None, found), None)
+
+
+def _will_do(python: str) -> bool:
+    try:
+        probe = [python, "-P", "-c", _PROBE]
+        return not subprocess.run(
+            probe, capture_output=True, env=environment(), timeout=60
+        ).returncode
+    except (OSError, subprocess.TimeoutExpired):
+        return False

@@ -1,0 +1,1 @@
+"""A generated walk and hop, which have no slip."""

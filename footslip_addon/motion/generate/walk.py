@@ -1,0 +1,193 @@
+"""A generated walk with no slip. The feet are placed first, and the legs are solved to them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...options import Settings, option
+from .. import rotations as rot
+from .. import signals
+from ..clip import Clip, Pose, Skeleton, at_rest, sample_times
+from ..rotations import Array
+
+THIGH, SHIN = 0.43, 0.42
+ANKLE_HEIGHT = 0.08
+HEEL = np.array([0.0, 0.04, -ANKLE_HEIGHT])  # from the ankle; the figure faces −Y
+BALL = np.array([0.0, -0.135, -0.06])
+HIP = np.array([0.09, 0.0, -0.06])  # the left, from the pelvis
+TRACK = 0.065  # of each foot from the centre line
+
+# Shares of a stride, from a foot's heel strike.
+FOOT_FLAT, HEEL_OFF, TOE_OFF = 0.12, 0.30, 0.61
+
+X, Y, Z = np.eye(3)
+
+
+@dataclass(frozen=True)
+class WalkSettings(Settings):
+    speed: float = option(1.2, "Speed", "Walking speed", limits=(0.3, 2), unit="m/s")
+    seconds: float = option(4.0, "Length", "Length of the walk", limits=(0.1, 3600), unit="s")
+    fps: int = option(60, "Frame Rate", "Frames per second", limits=(10, 480), unit="fps")
+    arms: str = option(
+        "swinging",
+        "Arms",
+        "What the arms do",
+        choices={
+            "swinging": "Swing against the legs",
+            "down": "Stay by the sides",
+            "forward": "Are stretched out in front",
+            "flapping": "Are spread, and rise and fall once a stride",
+        },
+    )
+
+
+def figure_skeleton() -> Skeleton:
+    joints: list[tuple[str, str, Array | tuple[float, float, float]]] = [
+        ("Hips", "", (0, 0, THIGH + SHIN + ANKLE_HEIGHT - HIP[2])),
+        ("Spine", "Hips", (0, 0, 0.09)),
+        ("Chest", "Spine", (0, 0, 0.17)),
+        ("Neck", "Chest", (0, 0, 0.24)),
+        ("Head", "Neck", (0, -0.01, 0.08)),
+    ]
+    tips = {"Head": (0.0, 0.0, 0.19)}
+    sides = (("Left", 1), ("Right", -1))
+    for side, x in sides:
+        joints += [
+            (f"{side}Shoulder", "Chest", (0.03 * x, 0, 0.19)),
+            (f"{side}Arm", f"{side}Shoulder", (0.155 * x, 0, 0)),
+            (f"{side}ForeArm", f"{side}Arm", (0, 0, -0.29)),
+            (f"{side}Hand", f"{side}ForeArm", (0, 0, -0.25)),
+        ]
+    for side, x in sides:
+        joints += [
+            (f"{side}UpLeg", "Hips", HIP * (x, 1, 1)),
+            (f"{side}Leg", f"{side}UpLeg", -THIGH * Z),
+            (f"{side}Foot", f"{side}Leg", -SHIN * Z),
+            (f"{side}ToeBase", f"{side}Foot", BALL),
+            (f"{side}Heel", f"{side}Foot", HEEL),
+        ]
+        tips |= {f"{side}Hand": (0, 0, -0.16), f"{side}ToeBase": (0, -0.065, 0)}
+        tips |= {f"{side}Heel": (0, 0.02, 0)}
+    names = tuple(name for name, _, _ in joints)
+    return Skeleton(
+        names,
+        tuple(names.index(parent) if parent else -1 for _, parent, _ in joints),
+        np.array([offset for _, _, offset in joints], float),
+        np.array([tips.get(name, (0, 0, 0)) for name in names], float),
+    )
+
+
+class _Stride:
+    """The feet and pelvis as functions of phase, which counts strides from a left heel strike."""
+
+    def __init__(self, speed: float) -> None:
+        # People speed up by taking longer and quicker steps.
+        self.length = 1.34 * (speed / 1.3) ** 0.45
+        self.vigour = self.length / 1.34
+        phase = np.arange(120) / 120
+        highest = np.minimum(*(self._highest_pelvis(phase, side) for side in (1, -1)))
+        self._bob = np.fft.rfft(highest)[[0, 2]] / len(phase) * (1, 2)
+        self._bob[0] -= (self._height(phase) - highest).max()
+
+    def foot(self, phase: Array, side: int) -> tuple[Array, Array]:
+        """The ankle's position, and the foot's pitch with toes down as positive."""
+        strides, t = np.divmod(phase + (0.5 if side < 0 else 0), 1)
+        u = (t - TOE_OFF) / (1 - TOE_OFF)
+        edges = [self._stance(np.array([at, at + 1e-5])) for at in (TOE_OFF, 0)]
+        edges[1][:, 1] -= self.length
+        (a, da), (b, db) = ((e[0], (e[1] - e[0]) / 1e-5 * (1 - TOE_OFF)) for e in edges)
+        s = np.clip(u, 0, 1)[:, None]
+        swing = b + (a - b) * signals.ease_out(s) + s * (1 - s) * ((1 - s) * da - s * db)
+        # Two swells shape the swing so that knee and ankle follow their usual curves.
+        early, late = (45 * (v**2 * (1 - v) ** 4) for v in (s[:, 0], 1 - s[:, 0]))
+        swing[:, 1] -= self.length * (0.148 * early + 0.031 * late)
+        swing[:, 2] += 0.023 * early - 0.007 * late
+        swing[:, 3] += 0.11 * late - 0.68 * early
+        state = np.where((u < 0)[:, None], self._stance(t), swing)
+        state[:, 1] -= (strides - (0.5 if side < 0 else 0)) * self.length
+        return state[:, :3] + side * TRACK * X, state[:, 3]
+
+    def _stance(self, t: Array) -> Array:
+        """Ankle and pitch, rocking down about the heel and then up about the ball."""
+        landing = np.maximum(1 - t / FOOT_FLAT, 0) ** 2
+        leaving = np.maximum((t - HEEL_OFF) / (TOE_OFF - HEEL_OFF), 0) ** 3.7
+        pitch = np.radians(57 * self.vigour**0.15 * leaving - 20 * self.vigour * landing)
+        pivot = np.where((pitch < 0)[:, None], HEEL, BALL)
+        flat = ANKLE_HEIGHT * Z - (0.266 * self.length - 0.038) * Y
+        return np.column_stack([flat + pivot - rot.rotate(rot.about_axis(X, pitch), pivot), pitch])
+
+    def pelvis_turn(self, phase: Array) -> Array:
+        angle = 2 * np.pi * phase
+        yaw, drop = -5 * self.vigour * np.cos(angle), -2.5 * np.sin(angle + 0.6)
+        return rot.from_euler(np.radians(np.column_stack([yaw, drop])), (2, 1))
+
+    def pelvis(self, phase: Array) -> Array:
+        return self._path(phase) + self._height(phase)[:, None] * Z
+
+    def _path(self, phase: Array) -> Array:
+        sway = 0.022 * np.sin(2 * np.pi * (phase - 0.05))
+        ahead = self.length * phase - 0.011 * np.sin(4 * np.pi * phase)
+        return np.column_stack([sway, -ahead, np.zeros(len(phase))])
+
+    def _height(self, phase: Array) -> Array:
+        return np.real(self._bob[0] + self._bob[1] * np.exp(4j * np.pi * phase))
+
+    def _highest_pelvis(self, phase: Array, side: int) -> Array:
+        """The height at which this knee would be all but straight."""
+        hip = self._path(phase) + rot.rotate(self.pelvis_turn(phase), HIP * (side, 1, 1))
+        ankle = self.foot(phase, side)[0]
+        reach = (THIGH + SHIN) * np.cos(np.radians(7) / 2)
+        return (ankle - hip)[:, 2] + np.sqrt(reach**2 - rot.norm(rot.level(ankle - hip)) ** 2)
+
+
+def generate_walk(settings: WalkSettings) -> Clip:
+    skeleton, stride = figure_skeleton(), _Stride(settings.speed)
+    times = sample_times(settings.seconds, settings.fps, settings.seconds)
+    phase = 0.25 + times * settings.speed / stride.length
+    clip = at_rest(skeleton, len(times), settings.fps)
+    joint = {name: index for index, name in enumerate(skeleton.names)}
+
+    def pose(name: str, turn: Array) -> None:
+        clip.rotations[:, joint[name]] = turn
+
+    pelvis = stride.pelvis_turn(phase)
+    clip.translations[:, 0] = stride.pelvis(phase)
+    pose("Hips", pelvis)
+    # The shoulders swing against the pelvis, and the head stays level.
+    swing = stride.vigour * np.cos(2 * np.pi * phase)
+    lean = rot.about_axis(X, np.radians(2 + 2 * stride.vigour + 0.7 * np.sin(4 * np.pi * phase)))
+    twist = rot.about_axis(Z, np.radians(4 * swing))
+    pose("Spine", rot.multiply(rot.inverse(pelvis), lean))
+    pose("Chest", twist)
+    pose("Head", rot.inverse(rot.multiply(lean, twist)))
+    for name, side in (("Left", 1), ("Right", -1)):
+        bend = 22 - 11 * side * stride.vigour * np.cos(2 * np.pi * (phase - 0.04))
+        back, out, elbow = {
+            "swinging": (1 + 17 * side * swing, 5, bend),
+            "down": (0, 7, 6),
+            "forward": (-85, 0, 6),
+            "flapping": (0, 75 + 25 * np.sin(2 * np.pi * phase), 10),
+        }[settings.arms]
+        shoulder = np.stack(np.broadcast_arrays(back, -1.0 * side * out), axis=-1)
+        pose(f"{name}Arm", rot.from_euler(np.radians(shoulder), (0, 1)))
+        pose(f"{name}ForeArm", rot.about_axis(X, -np.radians(elbow)))
+
+        ankle, pitch = stride.foot(phase, side)
+        thigh, knee = solve_leg(ankle - Pose(clip).position(joint[f"{name}UpLeg"]))
+        pose(f"{name}UpLeg", rot.multiply(rot.inverse(pelvis), thigh))
+        pose(f"{name}Leg", knee)
+        shin = rot.multiply(thigh, knee)
+        pose(f"{name}Foot", rot.multiply(rot.inverse(shin), rot.about_axis(X, pitch)))
+        # The toes lie flat until the ball lifts, and then spring back.
+        since = (phase + (0.5 if side < 0 else 0)) % 1 - TOE_OFF
+        bent = np.maximum(pitch, 0) * signals.ease_out(since / 0.22)
+        pose(f"{name}ToeBase", rot.about_axis(X, -bent))
+    return clip
+
+
+def solve_leg(reach: Array) -> tuple[Array, Array]:
+    """The thigh's world rotation and the knee's own, for an ankle at `reach` from the hip."""
+    cosine = (rot.dot(reach, reach) - THIGH**2 - SHIN**2) / (2 * THIGH * SHIN)
+    flexion = np.arccos(np.clip(cosine, -1, 1))
+    lead = np.arctan2(SHIN * np.sin(flexion), THIGH + SHIN * np.cos(flexion))
+    return rot.multiply(rot.arc(-Z, reach), rot.about_axis(X, -lead)), rot.about_axis(X, flexion)

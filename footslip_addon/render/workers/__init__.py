@@ -1,0 +1,1 @@
+"""What a background Blender runs for each kind of render."""

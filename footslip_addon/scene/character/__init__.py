@@ -1,0 +1,1 @@
+"""Mannequins, and the user's own meshes."""

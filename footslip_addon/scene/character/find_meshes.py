@@ -1,0 +1,56 @@
+"""Which objects make up the user's character, and whether its garment can be simulated."""
+
+from collections.abc import Iterator
+
+from bpy.types import LayerCollection, Object, Scene
+
+from ...errors import FootslipError
+from .. import managed_objects
+
+_SURFACES = ("MESH", "CURVE", "SURFACE", "FONT")
+
+
+def parts_of(armature: Object, scene: Scene) -> list[Object]:
+    """All with a surface that it moves. Of Footslip's own objects, only a mannequin counts."""
+    hanging = set(armature.children_recursive)
+
+    def moves(obj: Object) -> bool:
+        held = (c.target for c in obj.constraints if c.type in ("CHILD_OF", "COPY_TRANSFORMS"))
+        return obj in hanging or obj.find_armature() == armature or armature in held
+
+    shapes = {bone.custom_shape for bone in armature.pose.bones}
+    found = (obj for obj in scene.objects if obj.type in _SURFACES and obj not in shapes)
+    return [
+        obj for obj in found if obj.get(managed_objects.ROLE) in (None, "mannequin") and moves(obj)
+    ]
+
+
+def rendered_parts(armature: Object, scene: Scene) -> list[Object]:
+    shown = {obj for layer in scene.view_layers for obj in _rendered(layer.layer_collection)}
+    return [obj for obj in parts_of(armature, scene) if obj in shown]
+
+
+def _rendered(layer: LayerCollection) -> Iterator[Object]:
+    if layer.collection.hide_render:
+        return
+    if not layer.exclude:
+        yield from (obj for obj in layer.collection.objects if not obj.hide_render)
+    for child in layer.children:
+        yield from _rendered(child)
+
+
+def check_character(armature: Object, garment: Object | None, pins: str, scene: Scene) -> None:
+    if not set(rendered_parts(armature, scene)) - {garment}:
+        lack = f"no other mesh for {garment.name} to hang on" if garment else "no mesh that renders"
+        raise FootslipError(f"{armature.name} has {lack}")
+    if not garment:
+        return
+    if garment.type != "MESH" or garment.name not in scene.objects:
+        raise FootslipError(f"the garment, {garment.name}, is not a mesh in this scene")
+    if pins not in garment.vertex_groups:
+        lack = f"has no vertex group {pins}" if pins else "needs a pin group"
+        raise FootslipError(f"the garment, {garment.name}, {lack}")
+    bound = any(m.type in ("ARMATURE", "SURFACE_DEFORM", "HOOK") for m in garment.modifiers)
+    carried = garment.parent and (garment.parent != armature or garment.parent_type != "OBJECT")
+    if not (bound or carried or garment.constraints):
+        raise FootslipError(f"{garment.name} follows no bone; skin it, or parent it to one")

@@ -1,0 +1,1 @@
+"""Bake cloth with Blender's solver."""

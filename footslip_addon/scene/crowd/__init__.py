@@ -1,0 +1,1 @@
+"""Crowds and impostors as objects."""

@@ -1,0 +1,240 @@
+"""Find the bones that an animator would move, by nudging each one and watching the legs.
+
+No name is relied on, so this serves Rigify, a rig made by hand, and a plain skeleton alike.
+"""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+import bpy
+import numpy as np
+from bpy.types import Object, PoseBone, Scene
+
+from ...motion import rotations as rot
+from ...motion.rotations import Array
+from .. import compat, keys
+from ..sampling import bone_matrices, sampler, turns
+from . import motion_sources
+from .action_copy import Playing, play
+from .channels import BONE_CHANNEL, Channels, rotation_property
+
+NUDGE = np.array([0.008, 0.006, 0.02])  # leg lengths; upwards, where IK can always follow
+TWIST = np.array([0.04, 0.03, 0.01])  # a rotation vector
+TOLERANCE = 0.3  # of a nudge
+MOST_POSES = 6
+ANKLE, BALL = 2, 3
+
+_MECHANISM = re.compile(r"^(mch|org|def|vis)[-_.]", re.IGNORECASE)
+
+
+@dataclass
+class LegControls:
+    # Bone -> the joint that it places, ANKLE or a paw's BALL, and whether it turns that too.
+    ik: dict[str, tuple[int, bool]] = field(default_factory=dict)
+    # For hip, knee, ankle and ball, the bones that turn them.
+    turning: list[set[str]] = field(default_factory=lambda: [set() for _ in range(4)])
+
+    @property
+    def moves_foot(self) -> bool:
+        return bool(self.ik or self.turning[0])
+
+
+@dataclass
+class Controls:
+    legs: list[LegControls]
+    whole: str | None = None  # carries the entire character
+    body: str | None = None  # carries the hips and all above them
+
+
+@dataclass(frozen=True, eq=False)
+class _Response:
+    """Of the watched bones, as shares of the nudge."""
+
+    follows: Array  # moved along with it
+    stays: Array
+    bends: Array  # for each leg, whether its knee moved at all
+    turns: Array  # turned along with it
+    unturned: Array
+
+
+def find_controls(
+    obj: Object, scene: Scene, frames: Array, legs: list[list[str]], top: str, space: Array
+) -> Controls:
+    """`legs` name hip, knee, ankle and perhaps ball. `top` is a bone high on the body."""
+    found = Controls([LegControls() for _ in legs])
+    watched = [name for leg in legs for name in (*leg, leg[-1])[:4]] + [top]
+    keyed = {m[1] for path, _ in animated(obj) if (m := BONE_CHANNEL.match(path))}
+    free = (b for b in upstream(obj, watched) if not all([*b.lock_location, *b.lock_rotation]))
+    candidates = sorted(free, key=lambda bone: _rank(bone, keyed))
+    telling = _telling_frames(obj, frames)
+    # A pose can hide a control, as when a leg is folded, so there are two more in reserve.
+    for index, frame in enumerate([*telling, frames[len(frames) // 5], frames[-1]]):
+        if index >= len(telling) and all(leg.moves_foot for leg in found.legs):
+            break
+        with _frozen(obj, scene, frame) as still:
+            responses = dict(_responses(still, scene, frame, candidates, watched, space))
+        _assign(found, responses, obj, [len(leg) for leg in legs])
+    return found
+
+
+def _assign(
+    found: Controls, responses: dict[str, _Response], obj: Object, sizes: list[int]
+) -> None:
+    hips = slice(0, -1, 4)
+    bodies = [name for name, r in responses.items() if r.follows[hips].all() and r.follows[-1]]
+    wholes = [name for name in bodies if responses[name].follows.all()]
+    found.whole = found.whole or min(wholes, key=lambda n: _depth(obj, n), default=None)
+    found.body = found.body or next((n for n in bodies if n != found.whole), found.whole)
+    for index, (leg, size) in enumerate(zip(found.legs, sizes, strict=True)):
+        others = np.arange(len(sizes)) != index
+        alone = {name: r for name, r in responses.items() if r.unturned[hips][others].all()}
+        _assign_leg(leg, alone, index, size)
+
+
+def _assign_leg(leg: LegControls, responses: dict[str, _Response], index: int, size: int) -> None:
+    own = slice(4 * index, 4 * index + 4)
+
+    def turner(joint: int) -> str | None:
+        turning = (
+            name
+            for name, r in responses.items()
+            if r.turns[own][joint : max(joint + 1, 2)].all() and r.unturned[own][:joint].all()
+        )
+        return next(turning, None)
+
+    placing = (
+        name
+        for name, r in responses.items()
+        if r.follows[own][ANKLE:].any() and r.stays[:-1:4].all()
+        # IK finds the knee a new place, where a tweak would leave it or take it along.
+        if r.bends[index] and not r.follows[own][1]
+    )
+    if ik := next(placing, None):
+        turns = responses[ik].turns[own]
+        at_ankle = responses[ik].follows[own][ANKLE] and (turns[ANKLE] or turner(ANKLE))
+        end = ANKLE if at_ankle else size - 1
+        leg.ik.setdefault(ik, (end, bool(turns[end])))
+    for joint in range(sum(leg.ik[ik]) if ik else 0, size):
+        if name := turner(joint):
+            leg.turning[joint].add(name)
+
+
+def _depth(obj: Object, name: str) -> int:
+    return len(upstream(obj, [name]))
+
+
+def _rank(bone: PoseBone, keyed: set[str]) -> tuple[object, ...]:
+    """Controls before mechanism, those in use before the idle, and parents before children."""
+    return (
+        bone.custom_shape is None,
+        bool(_MECHANISM.match(bone.name)),
+        bone.path_from_id() not in keyed,
+        len(bone.parent_recursive),
+        bone.name,
+    )
+
+
+def upstream(obj: Object, names: list[str]) -> list[PoseBone]:
+    """These bones, and all that can move them through parents and constraints."""
+    seen, pending = {}, list(names)
+    while pending:
+        if (name := pending.pop()) in seen or not (bone := obj.pose.bones.get(name)):
+            continue
+        seen[name] = bone
+        pending += [bone.parent.name] if bone.parent else []
+        for constraint in bone.constraints:
+            for holder in (constraint, *getattr(constraint, "targets", ())):
+                pending += [getattr(holder, key, "") for key in ("subtarget", "pole_subtarget")]
+    return list(seen.values())
+
+
+def animated(obj: Object) -> set[tuple[str, int]]:
+    players = [obj.animation_data, *motion_sources.strips(obj)]
+    return {(c.data_path, c.array_index) for p in players for c in compat.played_by(p)}
+
+
+def _telling_frames(obj: Object, frames: Array) -> list[float]:
+    """One frame, and those on which keyed switches, such as IK to FK, are at their extremes."""
+    telling = [frames[len(frames) // 2]]
+    for curve in compat.fcurves(obj):
+        points = keys.key_points(curve)
+        switch = curve.data_path.startswith("pose.") and not BONE_CHANNEL.match(curve.data_path)
+        if switch and len(points) and np.ptp(points[:, 1]) > 0:
+            telling += points[[points[:, 1].argmin(), points[:, 1].argmax()], 0].tolist()
+    if len(motion_sources.strips(obj)) > 1:
+        telling += [
+            (strip.frame_start + strip.frame_end) / 2 for strip in motion_sources.strips(obj)
+        ]
+    return list(dict.fromkeys(telling))[:MOST_POSES]
+
+
+@contextmanager
+def _frozen(obj: Object, scene: Scene, frame: float) -> Iterator[Object]:
+    """A copy that holds this frame's pose, with its bones free to be nudged."""
+    still, action = obj.copy(), bpy.data.actions.new("Footslip Probe")
+    try:
+        play(still, action, Playing())
+        still.animation_data.use_nla = False
+        with sampler(scene, obj) as sampled:
+            evaluated = obj.evaluated_get(sampled.at(frame))
+            for path in {path for path, _ in animated(obj)}:
+                if (values := keys.values_of(evaluated, path)) is None:
+                    continue
+                if BONE_CHANNEL.match(path):
+                    still.path_resolve(path)[:] = values.tolist()
+                else:
+                    keys.write_keys(still, path, np.array([frame]), values[None], "")
+        yield still
+    finally:
+        bpy.data.batch_remove([still, action])
+
+
+def _responses(
+    still: Object,
+    scene: Scene,
+    frame: float,
+    candidates: list[PoseBone],
+    watched: list[str],
+    space: Array,
+) -> Iterator[tuple[str, _Response]]:
+    rows = [still.pose.bones.find(name) for name in watched]
+    with sampler(scene, still) as sampled:
+
+        def pose() -> Array:
+            return space @ bone_matrices(still.evaluated_get(sampled.at(frame)))
+
+        def nudged(bone: PoseBone, name: str, values: Array) -> Array:
+            old = getattr(bone, name)[:]
+            setattr(bone, name, values[0].tolist())
+            moved = pose()[rows]
+            setattr(bone, name, old)
+            return moved
+
+        start = pose()
+        rest = start[rows]
+        nudge = NUDGE * rot.norm(np.diff(rest[:3, :3, 3], axis=0)).sum()
+        # Twist bones share out a turn about the thigh or shin, so that part is not looked at.
+        along = rot.unit(np.diff(rest[:, :3, 3], axis=0, append=0))
+        along[2::4] = along[3::4] = 0
+        for bone in (still.pose.bones[candidate.name] for candidate in candidates):
+            own = Channels.of([Channels.read(bone)], start[[still.pose.bones.find(bone.name)]])
+            moved = turned = rest
+            if not any(bone.lock_location) and not bone.bone.use_connect:
+                moved = nudged(bone, "location", own.moved(bone, nudge))
+            if not all(bone.lock_rotation):
+                name = rotation_property(bone)
+                turned = nudged(bone, name, own.turned(bone, rot.from_rotvec(TWIST)))
+            shift, near = (moved - rest)[:, :3, 3], TOLERANCE * rot.norm(nudge)
+            twist = rot.to_rotvec(rot.between(turns(rest), turns(turned)))
+            yield (
+                bone.name,
+                _Response(
+                    rot.norm(shift - nudge) < near,
+                    rot.norm(shift) < near,
+                    rot.norm(shift[1::4]) > near / 10,
+                    rot.norm(rot.across(twist - TWIST, along)) < TOLERANCE * rot.norm(TWIST),
+                    rot.norm(rot.across(twist, along)) < TOLERANCE * rot.norm(TWIST),
+                ),
+            )

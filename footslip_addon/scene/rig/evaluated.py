@@ -1,0 +1,153 @@
+"""An armature that more than its action moves: read as Blender evaluates it, keyed by controls."""
+
+from functools import cached_property
+
+import numpy as np
+from bpy.types import Bone, Object, Scene
+
+from ...errors import FootslipError
+from ...motion import rotations as rot
+from ...motion.clip import Clip, Pose, from_world
+from ...motion.rotations import Array
+from ...slip.clean.ik_bones import followers
+from ...slip.contacts.gait import Gait
+from ...slip.contacts.legs import Legs, pelvis
+from .. import keys
+from ..sampling import bone_matrices, sampler, turns
+from . import motion_sources
+from .action_copy import Take
+from .channels import Channels
+from .control_solver import Driver
+from .controls import Controls, animated, find_controls, upstream
+from .keyed import Rig, Written, depth_first
+
+MOST_POSES = 10_000_000  # frames × bones
+ASTRAY = 0.003  # leg lengths; a foot that ends farther from its goal is reported
+
+
+class EvaluatedRig(Rig):
+    def __init__(self, obj: Object, scene: Scene, every_bone: bool = False) -> None:
+        """Unless `every_bone`, the skeleton is that of the bones that deform."""
+        super().__init__(obj, scene, tree=depth_first(obj) if every_bone else _deforming(obj))
+
+    @cached_property
+    def clip(self) -> Clip:
+        if len(self.frames) * len(self.bones) > MOST_POSES:
+            raise FootslipError(
+                f"{len(self.frames):,} frames of {len(self.bones)} bones are too many for a rig "
+                f"with constraints, strips or a moving object; the limit is {MOST_POSES:,} in all"
+            )
+        return self._evaluate([])[0].clip
+
+    def can_stretch(self, legs: Legs) -> bool:
+        return False
+
+    def write(self, gait: Gait, motion: Clip, suffix: str, travel: Array | None = None) -> Written:
+        obj, wanted = self.object, Pose(self.clip.ending_with(motion))
+        if any(track.is_solo for track in getattr(obj.animation_data, "nla_tracks", ())):
+            raise FootslipError("an NLA track is soloed, which would hide a new action")
+        controls = self._controls(gait)
+        if travel is not None:
+            travel = np.pad(travel, ((len(self.frames) - len(travel), 0), (0, 0)))
+        carried = controls.whole and (travel is None or travel.any())
+        if not carried and not any(leg.moves_foot for leg in controls.legs):
+            raise FootslipError(f"no bone that can be keyed moves the feet{self._why(gait.legs)}")
+
+        blended = self._blended() if motion_sources.is_layered(obj) else {}
+        take = Take(obj, suffix)
+        for path, values in blended.items():
+            keys.write_keys(obj, path, self.frames, values, "", self.timing.style)
+        loose = {
+            self.skeleton.names[j]: j for j, _ in followers(gait) if not self.bones[j].constraints
+        }
+        driver = Driver(obj, self.timing, gait.legs, controls, loose, self._evaluate)
+        pose = driver.drive(wanted, travel)
+
+        first, notes = len(self.frames) - len(motion), []
+        for leg, miss in zip(gait.legs, driver.miss(pose, wanted)[first:].T, strict=True):
+            if miss.max() > ASTRAY:
+                worst = f"{1e3 * miss.max() * leg.length:.0f} mm"
+                notes.append(
+                    f"The rig keeps the {leg.name} foot up to {worst} from where it should be, "
+                    f"on frame {self.frames[first + miss.argmax()]:.0f}{self._why((leg,))}."
+                )
+        return Written(take, pose.clip[first:], tuple(notes))
+
+    def _controls(self, gait: Gait) -> Controls:
+        names, skeleton = self.skeleton.names, self.skeleton
+        legs = [[names[j] for j in leg.joints] for leg in gait.legs]
+        body = skeleton.descendants(pelvis(skeleton, gait.legs))
+        # The spine ends above the hips, and unlike the hands it is not left behind by IK.
+        rest = skeleton.rest_positions()
+        left, right = (rest[leg.hip] for leg in gait.legs[:2])
+        off = np.abs((rest - (left + right) / 2) @ rot.unit(left - right))
+        spine = [joint for joint in body if off[joint] < 0.03 * gait.leg_length]
+        top = max(spine or [gait.legs[0].hip], key=lambda j: gait.pose.position(j)[:, 2].mean())
+        return find_controls(self.object, self.scene, self.frames, legs, names[top], self.space)
+
+    def _why(self, legs: Legs) -> str:
+        """A guess at what holds these legs, for the end of a message."""
+        joints = [j for leg in legs for j in self.skeleton.lineage(leg.joints[-1])]
+        bones = upstream(self.object, [self.skeleton.names[joint] for joint in joints[::-1]])
+        held = [(bone, each) for bone in bones for each in bone.constraints if each.enabled]
+        for bone, each in held:
+            if (target := getattr(each, "target", None)) and target != self.object:
+                return (
+                    f": {each.name} on {bone.name} follows the object {target.name}, "
+                    "and only this armature is keyed. Bake the motion into its bones first"
+                )
+        limits = [f"{c.name} on {bone.name}" for bone, c in held if c.type.startswith("LIMIT")]
+        return f"; look at its constraints, such as {limits[0]}" if limits else ""
+
+    def _blended(self) -> dict[str, Array]:
+        """What the NLA comes to. With all of it, the new action can be exported on its own."""
+        obj, rows = self.object, []
+        paths = {path for path, _ in animated(obj)}
+        known = [path for path in sorted(paths) if keys.values_of(obj, path) is not None]
+        with sampler(self.scene, obj) as sampled:
+            for frame in self.frames if known else ():
+                evaluated = obj.evaluated_get(sampled.at(frame))
+                rows.append([keys.values_of(evaluated, path) for path in known])
+        return {path: np.array([row[k] for row in rows]) for k, path in enumerate(known)}
+
+    def _evaluate(self, controls: list[str]) -> tuple[Pose, dict[str, Channels]]:
+        obj, count = self.object, len(self.bones)
+        wanted = [obj.pose.bones.find(name) for name in (*self.skeleton.names, *controls)]
+        matrices = np.empty((len(self.frames), len(wanted), 3, 4))
+        values: dict[str, list[list[float]]] = {name: [] for name in controls}
+        with sampler(self.scene, obj) as sampled:
+            for row, frame in zip(matrices, self.frames, strict=True):
+                evaluated = obj.evaluated_get(sampled.at(frame))
+                row[:] = self.space[:3] @ bone_matrices(evaluated)[wanted]
+                for name, own in values.items():
+                    own.append(Channels.read(evaluated.pose.bones[name]))
+
+        world = [rot.between(b, turns(matrices[:, j])) for j, b in enumerate(self.bases)]
+        clip = from_world(self.skeleton, matrices[:, :count, :, 3], np.stack(world, 1), self.fps)
+        read = enumerate(values.items(), count)
+        return Pose(clip), {name: Channels.of(own, matrices[:, k]) for k, (name, own) in read}
+
+
+def _deforming(obj: Object) -> dict[str, str | None]:
+    """Each deforming bone's parent. One that lies exactly on a deforming bone stands for that."""
+
+    def place(bone: Bone) -> tuple[float, ...]:
+        return tuple(round(value, 4) for value in (*bone.head_local, *bone.tail_local))
+
+    twins = {place(bone): bone for bone in obj.data.bones if bone.use_deform}
+    parents: dict[str, str | None] = {}
+    pending = [bone for bone in obj.data.bones if bone.use_deform]
+    for bone in pending:
+        line = (b if b.use_deform else twins.get(place(b)) for b in bone.parent_recursive)
+        above = (b for b in line if b and b != bone and not _hangs(parents, b.name, bone.name))
+        parent = next(above, bone.parent) if bone.use_deform else bone.parent
+        parents[bone.name] = parent and parent.name
+        if parent and parent not in pending:
+            pending.append(parent)
+    return depth_first(obj, parents)
+
+
+def _hangs(parents: dict[str, str | None], name: str | None, top: str) -> bool:
+    while name and name != top:
+        name = parents.get(name)
+    return name == top

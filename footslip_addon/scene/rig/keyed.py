@@ -1,0 +1,223 @@
+"""An armature that only its action moves, read as a `Clip` and written back from one."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from bpy.types import Object, PoseBone, Scene
+
+from ...errors import FootslipError
+from ...formats.bvh.convert import SAME_PLACE, SAME_TURN, to_skeleton
+from ...formats.rest_frames import rest_frames
+from ...motion import rotations as rot
+from ...motion.clip import Clip, Skeleton
+from ...motion.rotations import Array
+from ...slip.contacts.detect import Span
+from ...slip.contacts.gait import Gait, read_gait
+from ...slip.contacts.legs import Legs, leg_length, pelvis
+from .. import compat, keys
+from . import channels
+from .action_copy import Take
+from .origin import load_origin
+from .timing import Timing, bone_curves, find_timing
+
+FIRST_FRAME = "footslip_first_frame"  # on an action whose rest-pose rows the user counted
+
+Tree = dict[str, str | None]  # bone -> parent
+
+
+@dataclass(frozen=True, eq=False)
+class Written:
+    take: Take
+    clip: Clip  # as the rig now plays it
+    notes: tuple[str, ...] = ()
+
+
+class Rig:
+    """Works in the world's axes and in metres, or with `local` in the armature's own."""
+
+    def __init__(
+        self, obj: Object, scene: Scene, local: bool = False, tree: Tree | None = None
+    ) -> None:
+        self.object, self.scene = obj, scene
+        self.origin, tree = load_origin(obj.data), tree or depth_first(obj)
+        if self.origin and len(self.origin.bones) != len(tree):
+            self.origin = None
+        names = self.origin.bones if self.origin else list(tree)
+        self.bones: list[PoseBone] = [obj.pose.bones[name] for name in names]
+
+        placed, self.space = np.array(obj.matrix_world), np.eye(4)  # from the world to the clip
+        self.space[:3, :3] = _evened(placed[:3, :3]) * scene.unit_settings.scale_length
+        self.matrix = np.eye(4) if local else self.space @ placed  # from the armature's space
+        self.scale = float(np.cbrt(np.linalg.det(self.matrix[:3, :3])))
+        rest = self.matrix @ np.array([bone.bone.matrix_local for bone in self.bones])
+        self.bases = rot.from_matrix(rest[:, :3, :3] / self.scale)
+
+        index = {name: joint for joint, name in enumerate(names)}
+        parents = tuple(index.get(tree[name] or "", -1) for name in names)
+        heads = np.vstack([rest[:, :3, 3], np.zeros(3)])
+        fixed = frozenset(j for j, bone in enumerate(self.bones) if bone.bone.use_connect)
+        if self.origin:
+            own = to_skeleton(self.origin.joints, self.origin.space)
+            tips = own.tips @ self.matrix[:3, :3].T
+            fixed |= own.fixed  # so that an export needs no more channels than the file had
+        else:
+            lengths = [bone.bone.length * (j not in parents) for j, bone in enumerate(self.bones)]
+            tips = rest[:, :3, 1] * np.array(lengths)[:, None]
+        offsets = heads[:-1] - heads[list(parents)]
+        self.skeleton = Skeleton(tuple(names), parents, offsets, tips, fixed)
+
+    @property
+    def is_evened(self) -> bool:
+        """Whether the clip differs from the world by more than its unit."""
+        return not np.allclose(self.space[:3, :3] / self.space[2, 2], np.eye(3), atol=1e-3)
+
+    def check_even(self) -> None:
+        """For whatever is to be placed in the world beside it."""
+        if self.is_evened:
+            raise FootslipError(
+                "the armature is mirrored or unevenly scaled; apply its scale first"
+            )
+
+    @cached_property
+    def timing(self) -> Timing:
+        return find_timing(self.object, self.scene, captured=bool(self.origin))
+
+    @property
+    def frames(self) -> Array:
+        """The scene frame of each row."""
+        return self.timing.frames
+
+    @property
+    def fps(self) -> float:
+        step = np.diff(self.frames).mean() if len(self.frames) > 1 else 1.0
+        return round(keys.scene_fps(self.scene) / float(step), 3)
+
+    @cached_property
+    def clip(self) -> Clip:
+        return self.played(self.frames)
+
+    def played(self, frames: Array | None) -> Clip:
+        """On these frames, or else as the bones are posed now."""
+        rotations, translations = [], []
+        for joint, bone in enumerate(self.bones):
+            turn = channels.to_quaternions(
+                bone, self._read(bone, channels.rotation_property(bone), frames)
+            )
+            rotations.append(rot.rebase(turn, self.bases[joint]))
+            move = self._read(bone, "location", frames) * self.scale * (not bone.bone.use_connect)
+            translations.append(self.skeleton.offsets[joint] + rot.rotate(self.bases[joint], move))
+        return Clip(self.skeleton, np.stack(rotations, 1), np.stack(translations, 1), self.fps)
+
+    def gait(self, legs: Legs, contacts: list[tuple[str, float, float]] | None = None) -> Gait:
+        """The motion that follows any rest pose; it is the last rows of `clip`.
+
+        `contacts` are the user's own: a foot's name, and its first and last frames down.
+        """
+        action = compat.action_of(self.object)
+        first = action.get(FIRST_FRAME) if action else None
+        if first is None or first >= len(self.clip):
+            first = rest_frames(self.clip, leg_length(legs), pelvis(self.skeleton, legs))
+        spans: list[Span] | None = None
+        if contacts is not None:
+            feet, frames = {leg.name: k for k, leg in enumerate(legs)}, self.frames[first:]
+            slack = keys.scene_fps(self.scene) / self.fps / 4
+            spans = [
+                (feet[foot], int((frames < start - slack).sum()), int((frames < end + slack).sum()))
+                for foot, start, end in contacts
+                if foot in feet
+            ]
+        return read_gait(self.clip[first:], legs, spans)
+
+    def frames_of(self, gait: Gait) -> Array:
+        return self.frames[len(self.frames) - len(gait.clip) :]
+
+    def can_stretch(self, legs: Legs) -> bool:
+        """A bone's location lengthens the one above it, but a connected bone ignores it.
+
+        And if this action did not key it, it would keep its last stretch when played again.
+        """
+        lower = [self.bones[j] for x in legs for j in self.skeleton.chain(x.hip, x.ankle)[1:]]
+        keyed = {curve.data_path for curve in compat.fcurves(self.object)}
+        return all(not b.bone.use_connect and b.path_from_id("location") in keyed for b in lower)
+
+    def write(self, gait: Gait, motion: Clip, suffix: str, travel: Array | None = None) -> Written:
+        """Play a copy of the action in which `motion` takes the place of the gait's own.
+
+        `travel` is the part of the change that belongs on a control rig's root.
+        """
+        edited, take = self.clip.ending_with(motion), Take(self.object, suffix)
+        self.key(edited, self.frames, unlike=self.clip)
+        return Written(take, motion)
+
+    def rewrite(self, clip: Clip, frames: Array, style: keys.Style, suffix: str) -> Take:
+        """Play a copy of the action in which the bones have this clip's keys and no others."""
+        take = Take(self.object, suffix)
+        for curve in bone_curves(self.object):
+            compat.fcurves(self.object).remove(curve)
+        take.after.use_frame_range = False
+        self.key(clip, frames, style=style)
+        return take
+
+    def key(
+        self, clip: Clip, frames: Array, unlike: Clip | None = None, style: keys.Style = keys.PLAIN
+    ) -> None:
+        """Key the joints whose motion differs from `unlike`, or else the whole clip."""
+        style = self.timing.style if unlike else style
+
+        def write(bone: PoseBone, name: str, values: Array) -> None:
+            still = bone.parent and np.abs(values - values[0]).max() < 1e-9
+            rows, path = slice(1 if still else None), bone.path_from_id(name)
+            keys.write_keys(self.object, path, frames[rows], values[rows], bone.name, style)
+
+        for joint, bone in enumerate(self.bones):
+            turn, place = clip.rotations[:, joint], clip.translations[:, joint]
+            back, name = rot.inverse(self.bases[joint]), channels.rotation_property(bone)
+            if not unlike or rot.angle_between(turn, unlike.rotations[:, joint]).max() > SAME_TURN:
+                write(bone, name, channels.from_quaternions(bone, rot.rebase(turn, back)))
+            if not unlike or np.abs(place - unlike.translations[:, joint]).max() > SAME_PLACE:
+                move = rot.rotate(back, place - self.skeleton.offsets[joint]) / self.scale
+                write(bone, "location", move)
+        self.object.update_tag()
+
+    def _read(self, bone: PoseBone, name: str, frames: Array | None) -> Array:
+        values = np.array([getattr(bone, name)], float)
+        if frames is None:
+            return values
+        values = np.tile(values, (len(frames), 1))
+        curves, path = compat.fcurves(self.object), bone.path_from_id(name)
+        for index in range(values.shape[1]):
+            curve = curves.find(path, index=index)
+            if curve and not curve.mute and not curve.is_empty:
+                values[:, index] = keys.read_curve(curve, frames)
+        return values
+
+
+def depth_first(obj: Object, parents: Tree | None = None) -> Tree:
+    """The armature's own tree, or else `parents`, with each bone after its parent."""
+    if parents is None:
+        parents = {bone.name: bone.parent and bone.parent.name for bone in obj.data.bones}
+    children = defaultdict(list)
+    for name, parent in parents.items():
+        children[parent].append(name)
+    tree, pending = {}, children[None][::-1]
+    while pending:
+        name = pending.pop()
+        tree[name] = parents[name]
+        pending.extend(reversed(children[name]))
+    if not tree:
+        raise FootslipError("the armature has no bones")
+    return tree
+
+
+def _evened(matrix: Array) -> Array:
+    """The map that takes any mirroring and uneven scale out of an object's 3×3 matrix.
+
+    A foot that stands still on one side of it stands still on the other.
+    """
+    outer, sizes, _ = np.linalg.svd(matrix)
+    if sizes[-1] < 1e-3 * sizes[0] or not sizes[0]:
+        raise FootslipError("the object is scaled flat")
+    evening = outer @ np.diag(np.cbrt(sizes.prod()) / sizes) @ outer.T
+    return np.diag([np.sign(np.linalg.det(matrix)), 1, 1]) @ evening

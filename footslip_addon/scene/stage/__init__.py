@@ -1,0 +1,1 @@
+"""The floor, the light and the cameras."""

@@ -1,0 +1,1 @@
+"""Foot slip: contacts, measures, injection and cleanup. Needs numpy only."""

@@ -1,0 +1,1 @@
+"""Remove slip. `cleanup.clean` is the way in."""

@@ -1,0 +1,171 @@
+"""Share a cleanup among the ways of reaching a planted foot, over the whole clip at once.
+
+On every frame each leg must span the distance from its hip to its ankle. The hips, the knee, the
+heel, the swinging foot, the plant's place and any stretch can each change one side of that
+equation. Each is a smooth curve whose cost is its size against what usually goes unseen, and
+Gauss-Newton steps find the cheapest set that meets it.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ...motion import rotations as rot
+from ...motion import signals, two_bone
+from ...motion.clip import Clip, Pose
+from ...motion.rotations import Array
+from ...motion.transforms import move_joint, turn_joint
+from ..contacts.gait import Gait
+from ..contacts.legs import hips_joint
+from . import banded_solver
+from .balanced_costs import HIPS, Limbs, Reach, limbs_of, reach_under
+from .foot_goals import FootGoal
+
+RATE = 30  # conditions a second
+ROUNDS = 5
+SLACK = 0.001  # leg lengths that the smooth curves may leave to the last, frame-by-frame pass
+
+# Seconds over which the hips, knees, heels, swinging feet and stretch may each change.
+TIMES = (0.45, 0.4, 0.4, 0.3, 0.3)
+PLACE, PLACE_TIME = 0.012, 0.6  # the size of a plant's move; a longer plant is harder to move
+MOST_PLACE = 0.06
+JOLT = 0.025  # seconds
+
+
+@dataclass(frozen=True, eq=False)
+class Balance:
+    clip: Clip
+    hips: Array  # (frames, 3): how far they moved
+    miss: Array  # (frames, legs): leg lengths by which the goal is still out of reach
+
+
+def balance(gait: Gait, goals: list[FootGoal], hips: Array, stretch: float) -> Balance:
+    """`hips` is where their shift starts from, and `stretch` the most that is allowed."""
+    jolts = _jolts(gait, goals)
+    hips, goals = hips + jolts, [_carried(goal, jolts, gait.clip.fps) for goal in goals]
+    legs = limbs_of(gait, goals, hips)
+    curves, placed = _solve(gait, goals, legs, stretch)
+    reach = _settle(legs, curves, placed, stretch)
+
+    out, hips = gait.clip.copy(), hips + curves[0] * HIPS * gait.leg_length
+    move_joint(out, gait.pose, hips_joint(out, gait.legs), hips)
+    for leg, factor in zip(gait.legs, reach.stretch.T, strict=True):
+        out.translations[:, out.skeleton.chain(leg.hip, leg.ankle)[1:]] *= factor[:, None, None]
+    pose = Pose(replace(out, rotations=gait.clip.rotations))
+    moved = (reach.moved + placed) * gait.leg_length
+    for k, (leg, goal) in enumerate(zip(gait.legs, goals, strict=True)):
+        bend = rot.about_axis(legs.hinge[:, k], reach.bend[:, k])
+        ankle = goal.ankle + moved[:, k]
+        turn = rot.multiply(rot.about_axis(legs.pitch[:, k], reach.lift[:, k]), goal.turn)
+        two_bone.place(out, pose, leg.chain, bend, ankle, turn, stretch=False)
+        if leg.ball is not None:  # the toes stay down as the heel lifts
+            turn_joint(out, Pose(out), leg.ball, -legs.pitch[:, k] * reach.lift[:, [k]])
+    return Balance(out, hips, np.abs(reach.gap))
+
+
+def _jolts(gait: Gait, goals: list[FootGoal]) -> Array:
+    """What takes out the jolts that hips and held feet share, which are the capture's.
+
+    With the feet alone stilled, a few millimetres of them would jerk a straight knee.
+    """
+    width, pose = JOLT * gait.clip.fps, gait.pose
+    moves = np.stack(
+        [g.ankle - pose.position(x.ankle) for g, x in zip(goals, gait.legs, strict=True)], 1
+    )
+    say = signals.blur(np.stack([goal.held for goal in goals], axis=1) * 1.0, width)[..., None]
+    feet = (say * (moves - signals.trend(moves, width)[0])).sum(1) / np.maximum(say.sum(1), 1)
+    hips = pose.positions(leg.hip for leg in gait.legs).mean(axis=1)
+    own = signals.trend(hips, width)[0] - hips
+    own -= signals.trend(own, width)[0]  # or the curve of each step would count
+    feet -= signals.trend(feet, width)[0]
+    shared = signals.blur(own * feet, width) / (signals.blur(feet**2, width) + 1e-12)
+    return feet * np.clip(shared, 0, 1)
+
+
+def _carried(goal: FootGoal, jolts: Array, fps: float) -> FootGoal:
+    """A foot in the air is calmed along with the hips."""
+    shift = jolts * signals.inside(~goal.held, JOLT * fps)[:, None]
+    return replace(goal, ankle=goal.ankle + shift, points=goal.points + shift[:, None])
+
+
+def _solve(
+    gait: Gait, goals: list[FootGoal], legs: Limbs, stretch: float
+) -> tuple[list[Array], Array]:
+    """The smooth curves on every frame, and the shifts that come of moving whole plants."""
+    fps, frames, count = gait.clip.fps, len(gait.clip), len(goals)
+    stride = max(round(fps / RATE), 1)
+    samples = np.minimum(np.arange(0, frames + stride - 1, stride), frames - 1)
+    coarse, plants = legs.at(samples), _Plants(gait, goals)
+    reaches = [max(time * fps / stride, 1.0) for time in TIMES]
+    loads = [np.zeros((len(samples), width)) for width in (3, count, count, count, count)]
+    slack = banded_solver.Curves(np.full((len(samples), count), SLACK / 2), reaches[0])
+    places = np.zeros((plants.count, 3))
+    for turn in range(ROUNDS):
+        curves = [banded_solver.spread(*pair) for pair in zip(loads, reaches, strict=True)]
+        reach = reach_under(coarse, curves, plants.shifts(places, samples), stretch)
+        ways = [banded_solver.Curves(*pair) for pair in zip(reach.effects, reaches, strict=True)]
+        spent = rot.dot(reach.effects[0], curves[0][:, None])
+        spent += sum(e * curve for e, curve in zip(reach.effects[1:], curves[1:], strict=True))
+        pull = banded_solver.multipliers([*ways, slack], spent - reach.gap, SLACK)
+        step = 0.7 if 0 < turn < ROUNDS - 1 else 1.0
+        loads = [old + step * (way.loads(pull) - old) for old, way in zip(loads, ways, strict=True)]
+        if turn < ROUNDS - 3:
+            give = np.sum([way.compliance() for way in ways], axis=0)
+            places = plants.moved(places, samples, rot.level(reach.way), pull, give)
+    curves = [
+        banded_solver.spread(*pair, stride)[:frames] for pair in zip(loads, reaches, strict=True)
+    ]
+    return curves, plants.shifts(places, np.arange(frames))
+
+
+class _Plants:
+    """How far each frame of each foot follows the plant before it and the plant after it."""
+
+    def __init__(self, gait: Gait, goals: list[FootGoal]) -> None:
+        indices, lengths, slides = [], [1], [0.0]  # the first stands for no plant
+        for leg, goal in zip(gait.legs, goals, strict=True):
+            plant = np.zeros(len(goal.held), int)
+            shift = rot.level(goal.ankle - gait.pose.position(leg.ankle)) / gait.leg_length
+            for start, stop in signals.runs(goal.held):
+                plant[start:stop] = len(lengths)
+                lengths.append(stop - start)
+                # A plant that was fitted to a surface would leave it if it moved.
+                slides.append(
+                    0.0 if goal.lifted[start] else float(np.median(rot.norm(shift[start:stop])))
+                )
+            indices.append(plant[goal.edges])
+        self.count = len(lengths)
+        self.spread = PLACE**2 * np.minimum(PLACE_TIME * gait.clip.fps / np.array(lengths), 1)
+        self.room = np.minimum(np.array(slides), MOST_PLACE)
+        self.index, self.share = np.stack(indices, 1), np.stack([g.shares for g in goals], 1)
+
+    def shifts(self, places: Array, frames: Array) -> Array:
+        return (places[self.index[frames]] * self.share[frames, ..., None]).sum(axis=2)
+
+    def moved(self, places: Array, frames: Array, way: Array, pull: Array, give: Array) -> Array:
+        """A Newton step for each plant alone. `give` is how readily the curves would yield."""
+        index, share = self.index[frames].ravel(), self.share[frames]
+
+        def total(values: Array) -> Array:
+            return np.bincount(index, values.ravel(), self.count)
+
+        force = np.column_stack([total(share * (way[..., k] * pull)[..., None]) for k in range(3)])
+        stiffness = total(share**2 * (rot.dot(way, way) / give)[..., None])[:, None]
+        spread = self.spread[:, None]
+        places = places + (spread * force - places) / (1 + spread * stiffness)
+        return rot.unit(places) * np.minimum(rot.norm(places), self.room)[:, None]
+
+
+def _settle(legs: Limbs, curves: list[Array], placed: Array, stretch: float) -> Reach:
+    """Close what is left frame by frame. That is the input's own jitter."""
+    weights, leeway = (0.5, 1.0, 1.0, 1.0, 1.0), 3e-6  # two straight legs cannot always agree
+    for _ in range(3):
+        reach = reach_under(legs, curves, placed, stretch)
+        hips, *others = reach.effects
+        system = weights[0] * hips @ hips.swapaxes(1, 2)
+        own = np.square(others).sum(axis=0)
+        system += (own + leeway)[..., None] * np.eye(hips.shape[1])
+        pull = np.linalg.solve(system, -reach.gap[..., None])[..., 0]
+        for curve, weight, effect in zip(curves, weights, reach.effects, strict=True):
+            curve += weight * banded_solver.Curves(effect, 0).loads(pull)
+    return reach_under(legs, curves, placed, stretch)

@@ -1,0 +1,150 @@
+"""Remove slip: decide what to hold, run a method, and measure what is left."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ...motion import rotations as rot
+from ...motion import signals
+from ...motion.clip import Clip, Pose
+from ...motion.rotations import Array
+from ..contacts.gait import Gait
+from ..contacts.legs import Leg
+from ..measure.steps import LEAST_SLIP, Step, mean_slip, measure_steps, reportable
+from . import root_motion
+from .hold import Attempt, hold_feet
+from .settings import NOTICEABLE_STRETCH, CleanSettings, Guides
+from .strength import parse_ranges, strengths
+from .terrain import rests
+
+LEFT_ALONE, NO_SLIP = "Left as it was", "no step slips"
+
+
+@dataclass(frozen=True, eq=False)
+class Cleaned:
+    gait: Gait  # with its contacts found afresh, so that the cleanup does not mark its own work
+    before_mm: float  # mean slip
+    after_mm: float  # for a result in place, with its travel put back
+    hips_mm: float  # how far they moved on average, apart from any change of travel
+    stretch: float  # the largest change in a leg's length, as a fraction
+    travel: Array  # (frames, 3): the part of the change that carries the whole body
+    removed: Array  # (frames, 3): the travel that a result in place is meant to be played with
+    ignored: Array  # the frames that the figures leave out, since they walk on the spot
+    notes: tuple[str, ...]
+
+    @property
+    def clip(self) -> Clip:
+        return self.gait.clip
+
+    def measured_on(self, gait: Gait) -> "Cleaned":
+        """This result as it really came out, with the contacts of `gait`."""
+        moving = gait
+        if self.removed.any():
+            moving = gait.edited_to(root_motion.travelled(gait, self.removed))
+        after_mm = mean_slip(measure_steps(moving), gait.clip.fps, self.ignored)
+        return replace(self, gait=gait, after_mm=after_mm)
+
+    def summary(self) -> str:
+        parts = [f"slip {self.before_mm:.1f} mm before, {self.after_mm:.1f} mm after"]
+        if self.hips_mm >= 0.05:
+            parts.append(f"hips moved {self.hips_mm:.1f} mm")
+        if self.stretch >= 5e-4:
+            parts.append(f"legs stretched by up to {self.stretch:.1%}")
+        return "; ".join(parts)
+
+
+def clean(gait: Gait, settings: CleanSettings, guides: Guides | None = None) -> Cleaned:
+    """A clip that needs nothing comes back as the same object."""
+    guides, none = guides or Guides(), np.zeros((len(gait.clip), 3))
+    ranges = [*guides.ranges, *parse_ranges(settings.ranges)]
+    strength = strengths(ranges, settings.strength, gait.legs, guides.numbered(gait))
+    steps, fps, root = measure_steps(gait), gait.clip.fps, settings.method == "root"
+    ignored = gait.treading & (not (root or gait.on_the_spot))
+    before_mm = mean_slip(steps, fps, ignored)
+    same = Cleaned(gait, before_mm, before_mm, 0.0, 0.0, none, none, ignored, ())
+    if reason := _nothing_to_do(gait, steps, strength, guides, settings):
+        return replace(same, notes=(f"{LEFT_ALONE}: {reason}.",))
+
+    added, moving, original = none, gait, steps
+    if gait.on_the_spot or (root and not settings.in_place):
+        # The ground speed of a cycle that stays on the spot is a fact, whatever the strength.
+        added = _from_feet(gait, np.ones(strength.shape) if settings.in_place else strength)
+        added = root_motion.steady(added, gait) if settings.in_place else added
+        moving = gait.edited_to(root_motion.travelled(gait, added))
+        steps = measure_steps(moving)
+    held = Attempt(moving, steps, mean_slip(steps, fps, ignored), ())
+    if not root:
+        held = hold_feet(moving, steps, strength, guides, settings)
+    after, notes = held.gait, held.notes
+    worse = held.slip_mm > before_mm + LEAST_SLIP and _usual(held.steps) > _usual(original) / 2
+    if worse and not _asks_more(guides, settings):
+        return replace(same, notes=(f"{LEFT_ALONE}: no cleanup was found that slips less.",))
+
+    shift = np.subtract(*(each.pose.position(gait.legs[0].hip) for each in (after, moving)))
+    stretch = max(_stretch(gait.pose, after.pose, leg) for leg in gait.legs)
+    if 100 * stretch > NOTICEABLE_STRETCH + 0.01:
+        notes += (f"Viewers who expect it can see a stretch of over {NOTICEABLE_STRETCH}%.",)
+    removed = none
+    if settings.in_place:
+        removed = added if gait.on_the_spot else root_motion.own_travel(gait)
+        after = gait.edited_to(root_motion.travelled(after, -removed))
+        notes += (f"It is on the spot, and matches a ground speed of {_speed(removed, gait)}.",)
+    elif gait.on_the_spot:
+        notes += (f"It now travels at {_speed(added, gait)}.",)
+    carried = added - removed
+    if guides.surface:  # so that on a control rig the hands climb with the rest
+        carried = carried + signals.trend(shift, 0.15 * fps)[0] * rot.UP
+    hips_mm = 1e3 * float(rot.norm(shift).mean())
+    return Cleaned(
+        after, before_mm, held.slip_mm, hips_mm, stretch, carried, removed, ignored, notes
+    )
+
+
+def _usual(steps: list[Step]) -> float:
+    return float(np.median([step.slip_mm for step in steps] or [0.0]))
+
+
+def _asks_more(guides: Guides, settings: CleanSettings) -> bool:
+    """Whether the clip is to change even if its slip does not."""
+    regrounding = settings.method != "root" and (guides.surface or settings.ground == "flat")
+    return bool(regrounding or settings.in_place)
+
+
+def _nothing_to_do(
+    gait: Gait, steps: list[Step], strength: Array, guides: Guides, settings: CleanSettings
+) -> str | None:
+    listed, root = reportable(steps, gait.clip.fps), settings.method == "root"
+    if settings.in_place and not (root and gait.on_the_spot):
+        return None
+    if settings.in_place:
+        return "it is on the spot already"
+    treading = [gait.treading[step.stance.start : step.stance.off].any() for step in listed]
+    if (gait.on_the_spot or (listed and all(treading))) and not root:
+        return (
+            "it walks on the spot, and planted feet would only shuffle. "
+            "The root method gives it root motion, and in-place cleans it where it is"
+        )
+    if not listed:
+        return "no steps were found"
+    if not strength.any():
+        return "the strength is 0"
+    if all(step.slip_mm < LEAST_SLIP for step in listed) and not _asks_more(guides, settings):
+        return NO_SLIP if root or rests(gait, settings.ground) else None
+    return None
+
+
+def _from_feet(gait: Gait, strength: Array) -> Array:
+    if not gait.loop:
+        return root_motion.from_feet(gait, strength)
+    added = root_motion.from_feet(gait.unrolled(), gait.loop.repeat(strength))[gait.loop.middle]
+    return added - added[0]
+
+
+def _speed(path: Array, gait: Gait) -> str:
+    pace = rot.norm(np.diff(root_motion.steady(path, gait), axis=0)).sum() / max(len(path) - 1, 1)
+    return f"{pace * gait.clip.fps:.3g} m/s"
+
+
+def _stretch(before: Pose, after: Pose, leg: Leg) -> float:
+    old, new = (rot.norm(p.position(leg.knee) - p.position(leg.hip)) for p in (before, after))
+    return float(np.abs(new / np.maximum(old, 1e-9) - 1).max())

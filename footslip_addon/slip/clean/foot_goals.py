@@ -1,0 +1,162 @@
+"""Where each foot should be, whichever way the leg then reaches it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...motion import rotations as rot
+from ...motion import signals
+from ...motion.rotations import Array
+from ..contacts.foot import BALL, HEEL
+from ..contacts.gait import Gait, Stance
+from .terrain import Footing
+
+FADE_TRAVEL = 1.2  # times a correction's size: how far the foot goes while that fades
+LEAST_TRAVEL = 0.1  # leg lengths
+QUICKEST_FADE = 0.16  # seconds
+CARRY = 0.03  # seconds for which the ground still slides under a foot that has left it
+TURN_FADE = 0.2  # seconds
+EDGE = 0.03  # seconds over which a hold takes effect, so that a landing keeps its shape
+STEADYING = 0.025  # seconds; a planted foot's faster wobbles are jitter
+SNAP = np.radians(2)  # in one frame, beyond the turn of the frames around it
+PIVOT = np.radians([8, 16])  # a flat foot that turns by less is held, and by more is let turn
+
+
+@dataclass(frozen=True, eq=False)
+class FootGoal:
+    ankle: Array  # (frames, 3)
+    turn: Array  # (frames, 4), the ankle's world rotation
+    points: Array  # (frames, heel and ball, 3)
+    ground: Array  # (frames, heel and ball): the height that neither may go below
+    lifted: Array  # (frames,): how far the ground that the foot now walks on is above its own
+    held: Array  # (frames,), true in the stances that are being held
+    edges: Array  # (frames, 2): the last held frame and the next
+    shares: Array  # (frames, 2): how much of the correction on each of those reaches this frame
+
+
+def foot_goal(gait: Gait, foot: int, strength: Array, footing: Footing, fade: float) -> FootGoal:
+    """The pose that takes `strength` of the slide out of each stance, fading over `fade` s."""
+    fps, leg = gait.clip.fps, gait.legs[foot]
+    stances = [s for s in gait.stances if s.foot == foot]
+    if not footing.followed:  # a given surface carries even the feet that are let slide
+        stances = [s for s in stances if strength[s.start : s.stop].any()]
+    down = np.zeros((len(strength), 2), bool)
+    for stance in stances:
+        down[stance.start : stance.stop] = gait.contacts.down[stance.start : stance.stop, foot]
+    held, ankle = down.any(axis=1), gait.pose.position(leg.ankle)
+
+    turn = gait.pose.rotation(leg.ankle)
+    eased = _unsnapping(gait, foot, down)
+    steadying = eased + _steadying(rot.multiply(rot.from_rotvec(eased), turn), down, fps)
+    steadying *= signals.blur(strength, EDGE * fps)[:, None]
+    correction = rot.multiply(rot.from_rotvec(footing.tilt[:, foot]), rot.from_rotvec(steadying))
+    points = ankle[:, None] + rot.rotate(correction[:, None], gait.points[:, foot] - ankle[:, None])
+
+    shift, rises = _holding(gait, foot, points, down, strength), np.zeros(len(held))
+    for stance in stances:
+        span = slice(stance.start, stance.stop)
+        shift[span] += _placing(stance, points, shift, down, footing, strength[span].mean())
+        rises[span] = shift[span, 2].mean()
+    lifted = signals.bridge(rises, held) * footing.followed
+    shift[:, 2] -= lifted
+    edges, shares = _fading(gait, foot, shift, held, fade)
+    since = CARRY * np.tanh((np.arange(len(held))[:, None] - edges) / (CARRY * fps))
+    carried = shift[edges] - gait.contacts.drift[edges] * (since * strength[edges])[..., None]
+    shift = (carried * shares[..., None]).sum(axis=1)
+    shift[:, 2] += lifted
+
+    heights = points[..., 2] + shift[:, [2]]
+    ground = footing.under(foot, gait.points[:, foot], points + shift[:, None], down)
+    clearing = 0.04 if footing.followed else 0.015  # seconds; a stair's edge comes suddenly
+    sunk = np.maximum(ground - heights, 0).max(axis=1)
+    clear = signals.envelope(sunk, clearing * fps) * signals.inside(~held, (clearing + 0.045) * fps)
+    shift[:, 2] += clear
+    lifted += clear * footing.followed
+    turn, points = rot.multiply(correction, turn), points + shift[:, None]
+    return FootGoal(ankle + shift, turn, points, ground, lifted, held, edges, shares)
+
+
+def _fading(gait: Gait, foot: int, shift: Array, held: Array, fade: float) -> tuple[Array, Array]:
+    """A correction fades as the foot travels, so that a foot slow to leave is not pulled back."""
+    fps, frames = gait.clip.fps, np.arange(len(held))
+    edges = np.column_stack(signals.neighbours(held))
+    known = np.isfinite(edges)
+    edges = np.where(known, edges, frames[:, None]).astype(int)
+    velocity = signals.trend(gait.points[:, foot], STEADYING * fps)[1] * fps
+    speed = rot.norm(velocity - gait.contacts.drift[:, None]).min(axis=1)
+    sizes = (rot.norm(shift)[edges] * known).max(axis=1)
+    distance = np.maximum(FADE_TRAVEL * sizes, LEAST_TRAVEL * gait.leg_length)
+    rate = np.maximum(np.minimum(speed / distance, 1 / QUICKEST_FADE), 1 / fade)
+    clock = signals.integral(rate / fps)
+    away = np.abs(clock[edges] - clock[:, None])
+    room = np.where(known.all(axis=1) & ~held, np.minimum(away.sum(axis=1), 1), 1)
+    shares = signals.ease_out(away / room[:, None]) * known
+    shares[held, 1] = 0
+    return edges, shares
+
+
+def _unsnapping(gait: Gait, foot: int, down: Array) -> Array:
+    """Rotation vectors that spread out a glitch in which the foot snaps round a steady ankle.
+
+    Holding the ball through one would throw the ankle, and so the knee.
+    """
+    ankle = gait.legs[foot].ankle
+    spin = rot.spin(gait.pose.rotation(ankle))
+    paths = gait.points[:, foot, BALL], gait.pose.position(ankle)
+    snap, ball, joint = (v - signals.running_median(v) for v in (spin, *np.diff(paths, axis=1)))
+    glitch = (rot.norm(snap) > SNAP) & (rot.norm(ball) > 2 * rot.norm(joint))
+    glitch &= down[1:, BALL] & down[:-1, BALL] & ~gait.contacts.on_heel[:, foot]
+    steps = np.vstack([np.zeros(3), np.cumsum(snap * glitch[:, None], axis=0)])
+    return signals.blur(steps, TURN_FADE / 2 * gait.clip.fps) - steps
+
+
+def _steadying(turn: Array, down: Array, fps: float) -> Array:
+    """Rotation vectors that still a flat foot and calm one on its ball, but spare a pivot."""
+    turn = rot.continuous(turn)
+    smooth = rot.unit(signals.trend(turn, STEADYING * fps)[0])
+    calming = rot.to_rotvec(rot.between(turn, smooth))
+    # What stands far out from the foot's usual wobble is a quick move, and is meant.
+    size = rot.norm(calming)
+    most = 3 * np.median(size[down[:, BALL]]) if down[:, BALL].any() else 0.0
+    calming *= (np.minimum(size, most) / np.maximum(size, 1e-12))[:, None]
+    calming *= signals.inside(down[:, BALL], 2 * EDGE * fps)[:, None]
+
+    flat = signals.inside(down.all(axis=1), EDGE * fps) > 0.5
+    usual, kept = turn.copy(), np.zeros(len(turn))
+    for start, stop in signals.runs(flat):
+        usual[start:stop] = turn[start:stop].mean(axis=0)
+        kept[start:stop] = 2 * rot.norm(np.ptp(smooth[start:stop], axis=0))
+    stilling = rot.to_rotvec(rot.between(turn, rot.unit(usual))) - calming
+    stilling *= signals.ease_out((kept - PIVOT[0]) / (PIVOT[1] - PIVOT[0]))[:, None]
+    return calming + signals.fade_outward(stilling, flat, TURN_FADE * fps, EDGE * fps)
+
+
+def support(gait: Gait, foot: int, down: Array) -> Array:
+    """(frames − 1, heel and ball): how firmly each point bears the foot, from one frame on."""
+    edge, both, stance = EDGE * gait.clip.fps, down[1:] & down[:-1], down.any(axis=1)
+    firm = signals.inside(stance[1:] & stance[:-1], edge)
+    ball = signals.inside(both[:, BALL] & ~gait.contacts.on_heel[:, foot], edge)
+    # A heel takes over only if it is down; on tiptoe the ball eases in alone.
+    heel = (firm - ball) * both[:, HEEL]
+    return np.column_stack([heel, ball])
+
+
+def _holding(gait: Gait, foot: int, points: Array, down: Array, strength: Array) -> Array:
+    """A running sum of what must be taken off the foot's travel to keep its support still."""
+    shares, stance = support(gait, foot, down), down.any(axis=1)
+    slide = (shares[..., None] * np.diff(points, axis=0)).sum(axis=1)
+    arriving = (stance[1:] & stance[:-1]) - shares.sum(axis=1)
+    slide += arriving[:, None] * gait.contacts.drift[1:] / gait.clip.fps
+    slide *= np.minimum(strength[1:], strength[:-1])[:, None]
+    return np.vstack([np.zeros(3), -np.cumsum(slide, axis=0)])
+
+
+def _placing(
+    stance: Stance, points: Array, shift: Array, down: Array, footing: Footing, strength: float
+) -> Array:
+    """The move that puts a held stance on its ground, where the foot is disturbed least."""
+    span = slice(stance.start, stance.stop)
+    move = -signals.middle(shift[span])
+    placed = points[span] + (shift[span] + move)[:, None]
+    move[2] += (1 if footing.followed else strength) * footing.rise(stance, placed, down[span])
+    return move

@@ -1,0 +1,54 @@
+"""Steps 3 to 5 of Kovar, Schreiner and Gleicher's method, and Pražák's lengthening."""
+
+import numpy as np
+
+from ...motion import rotations as rot
+from ...motion import signals, two_bone
+from ...motion.clip import Clip, Pose
+from ...motion.rotations import Array
+from ...motion.transforms import move_joint
+from ..contacts.foot import leftward
+from ..contacts.gait import Gait
+from ..contacts.legs import hips_joint
+from .foot_goals import FootGoal
+
+REACH = np.cos(two_bone.DAMPED_FLEXION / 2)  # of a straight leg: where the knee is still free
+
+
+def kovar(gait: Gait, goals: list[FootGoal], hips: Array, smoothing: float, stretch: bool) -> Clip:
+    out = gait.clip.copy()
+    shift = hips + signals.blur(_into_reach(gait, goals, hips, REACH) - hips, smoothing * out.fps)
+    if not stretch:
+        shift = _into_reach(gait, goals, shift, (1 + REACH) / 2)
+    move_joint(out, gait.pose, hips_joint(out, gait.legs), shift)
+    pose = Pose(out.copy())
+    for leg, goal in zip(gait.legs, goals, strict=True):
+        axis = two_bone.hinge(pose, leg.chain, leftward(pose, gait.legs))
+        distance = rot.norm(goal.ankle - pose.position(leg.hip))
+        bend = two_bone.knee_turn(pose, leg.chain, axis, distance, damp=stretch)
+        two_bone.place(out, pose, leg.chain, bend, goal.ankle, goal.turn, stretch)
+    return out
+
+
+def lengthen(gait: Gait, goals: list[FootGoal]) -> Clip:
+    out = gait.clip.copy()
+    for leg, goal in zip(gait.legs, goals, strict=True):
+        two_bone.place(out, gait.pose, leg.chain, rot.IDENTITY, goal.ankle, goal.turn, True)
+    return out
+
+
+def _into_reach(gait: Gait, goals: list[FootGoal], shift: Array, share: float) -> Array:
+    """The root shift nearest `shift` with every ankle in reach, by Dykstra's method."""
+    spheres = []
+    for leg, goal in zip(gait.legs, goals, strict=True):
+        thigh, shin = two_bone.bones(gait.pose, leg.chain)
+        reach = np.maximum(share * (rot.norm(thigh) + rot.norm(shin)), rot.norm(thigh + shin))
+        spheres.append((goal.ankle - gait.pose.position(leg.hip), reach))
+    pushes = [np.zeros(shift.shape)] * len(spheres)
+    for _ in range(12):
+        for index, (centre, reach) in enumerate(spheres):
+            free = shift - pushes[index]
+            beyond = np.maximum(rot.norm(centre - free) - reach, 0)
+            pushes[index] = rot.unit(centre - free) * beyond[:, None]
+            shift = free + pushes[index]
+    return shift

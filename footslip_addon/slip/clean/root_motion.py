@@ -1,0 +1,77 @@
+"""The body's travel: solved from the feet, or taken out to leave a cycle on the spot."""
+
+import numpy as np
+
+from ...motion import rotations as rot
+from ...motion import signals
+from ...motion.clip import Clip
+from ...motion.rotations import Array
+from ...motion.transforms import move_joint
+from ..contacts.foot import BALL, HEEL
+from ..contacts.gait import Gait
+from ..contacts.legs import hips_joint, pelvis, travel_joint
+from .foot_goals import support
+
+HEEL_SAY = 0.02  # against a ball's: where a heel is, is mostly a guess
+JITTER = 0.006  # seconds
+SKIMMING = 0.005  # leg lengths
+SWAY = 0.4  # seconds; the hips' quicker movement is not travel
+
+
+def travelled(gait: Gait, travel: Array) -> Clip:
+    out = gait.clip.copy()
+    move_joint(out, gait.pose, travel_joint(out, gait.legs), travel)
+    return out
+
+
+def from_feet(gait: Gait, strength: Array) -> Array:
+    """(frames, 3): what to add to the travel, so that the supporting feet stand still."""
+    fps, moves = gait.clip.fps, rot.level(np.diff(gait.points, axis=0))
+    total, say, sure = np.zeros((len(moves), 3)), np.zeros(len(moves)), np.zeros(len(moves))
+    down = _bearing(gait)
+    for foot in range(len(gait.feet)):
+        shares = support(gait, foot, down[:, foot])
+        sure = np.maximum(sure, shares.sum(axis=1))
+        for point, weight in ((HEEL, HEEL_SAY), (BALL, 1.0)):
+            weight *= shares[:, point] ** 2
+            total += (weight * strength[1:, foot])[:, None] * moves[:, foot, point]
+            say += weight
+    slide = total / np.maximum(say, 1e-12)[:, None]
+    # Through flight, the correction runs on from one stance's pace to the next one's.
+    sums = signals.blur(np.column_stack([slide * sure[:, None], sure]), 0.05 * fps)
+    paces = sums[:, :3] / np.maximum(sums[:, 3:], 1e-12)
+    coasting = np.column_stack([signals.bridge(pace, sure > 0.5) for pace in paces.T])
+    slide = coasting + sure[:, None] * (slide - coasting)
+    return np.vstack([np.zeros(3), -np.cumsum(signals.blur(slide, JITTER * fps), axis=0)])
+
+
+def _bearing(gait: Gait) -> Array:
+    """The contacts, and where there are none, any point that skims the floor at near their pace.
+
+    Keyed cycles often land faster than they stand, yet something must be carrying the body.
+    """
+    down, fps, size = gait.contacts.down, gait.clip.fps, gait.leg_length
+    heights, velocity = gait.points[..., 2], signals.trend(gait.points, JITTER * fps)[1] * fps
+    low = heights - signals.running_min(heights, round(0.6 * fps)) < SKIMMING * size
+    astray = rot.norm(velocity - gait.contacts.drift[:, None, None])
+    keeping_up = astray < 0.45 * rot.norm(gait.contacts.gait)[:, None, None]
+    return down | (low & keeping_up & ~down.any(axis=(1, 2), keepdims=True))
+
+
+def steady(travel: Array, gait: Gait) -> Array:
+    """`travel` without the sway of single steps. A loop's is at one speed."""
+    if gait.loop and not gait.loop.yaw:
+        period = gait.loop.period
+        end = travel[-1] if period < len(travel) else 2 * travel[-1] - travel[-2]
+        return np.arange(len(travel))[:, None] * (end - travel[0]) / period
+    smooth = signals.trend(travel, SWAY * gait.clip.fps)[0]
+    return smooth - smooth[0]
+
+
+def own_travel(gait: Gait) -> Array:
+    """All the travel of a root bone under the hips, or else the hips' steady path."""
+    clip, legs = gait.clip, gait.legs
+    if (root := travel_joint(clip, legs)) != hips_joint(clip, legs):
+        path = rot.level(gait.pose.position(root))
+        return path - path[0]
+    return steady(rot.level(gait.pose.position(pelvis(clip.skeleton, legs))), gait)

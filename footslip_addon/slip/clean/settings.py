@@ -1,0 +1,115 @@
+"""The options of a cleanup."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from ...errors import FootslipError
+from ...motion.rotations import Array
+from ...options import Settings, option
+from ..contacts.gait import Gait
+from .strength import Range, parse_ranges
+from .terrain import Surface
+
+NOTICEABLE_STRETCH = 2.7  # percent; Harrison et al. 2004, for viewers who expect it
+
+# The budgets and timings that each method reads.
+TUNING = {
+    "balanced": ("max_slide", "max_hips", "max_stretch", "fade"),
+    "kovar": ("max_slide", "fade", "root_smoothing", "stretch"),
+    "lengthen": ("max_slide", "fade"),
+    "root": (),
+}
+
+
+@dataclass(frozen=True)
+class CleanSettings(Settings):
+    method: str = option(
+        "balanced",
+        "Method",
+        "What gives way, so that the planted feet stay put",
+        choices={
+            "balanced": "Share the correction among plants, hips, knees and heels",
+            "kovar": "Move the hips, bend the knees, and stretch the legs by what is left",
+            "lengthen": "Aim each leg at its foot and change its length, leaving hips and knees",
+            "root": "Leave the pose, and solve the travel from the feet. Gives a cycle root motion",
+        },
+    )
+    strength: float = option(
+        1.0, "Strength", "How much of each slide is taken out", limits=(0, 1), slider=(0, 1)
+    )
+    ranges: str = option(
+        "", "Ranges", "Other strengths by foot and frame, as in left=0.5, right:120-180=0"
+    )
+    in_place: bool = option(
+        False, "In Place", "Take the travel out, leaving a cycle on the spot. With root, only that"
+    )
+    ground: str = option(
+        "auto",
+        "Ground",
+        "What the planted feet are set on",
+        choices={
+            "auto": "The clip's own floor if most plants lie near one, or else as uneven",
+            "flat": "One level floor",
+            "uneven": "Each plant keeps its own height, as on stairs",
+        },
+    )
+    max_slide: float = option(
+        0.6,
+        "Largest Slide",
+        "A step that slides by more leg lengths than this is let go; half of it while standing",
+        limits=(0.01, 10),
+        unit="legs",
+    )
+    max_hips: float = option(
+        0.12,
+        "Largest Hip Shift",
+        "Balanced lets a foot slide sooner than move the hips by more leg lengths than this",
+        limits=(0.005, 1),
+        unit="legs",
+    )
+    max_stretch: float = option(
+        0.0,
+        "Largest Stretch",
+        f"How far balanced may change a leg's length. Viewers can see {NOTICEABLE_STRETCH} percent",
+        limits=(0, 20),
+        slider=(0, NOTICEABLE_STRETCH),
+        unit="percent",
+    )
+    fade: float = option(
+        0.4,
+        "Fade",
+        "The longest that a correction takes to fade once the foot is in the air",
+        limits=(0.02, 2),
+        unit="s",
+    )
+    stretch: bool = option(
+        True,
+        "Stretch Legs",
+        "Let Kovar's method stretch. Without it the knees do all the work, and may snap",
+    )
+    root_smoothing: float = option(
+        0.05,
+        "Root Smoothing",
+        "Width of the filter on the hips' correction, in Kovar's method",
+        limits=(0, 1),
+        unit="s",
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        parse_ranges(self.ranges)
+        if self.method == "lengthen" and not self.stretch:
+            raise FootslipError("lengthen works by stretching the legs; use kovar without stretch")
+
+
+@dataclass(frozen=True, eq=False)
+class Guides:
+    """What a cleanup knows beyond the clip and its settings."""
+
+    frames: Array | None = None  # the number by which the user knows each frame
+    ranges: list[Range] = field(default_factory=list)  # these come before the settings' own
+    surface: Surface | None = None
+
+    def numbered(self, gait: Gait) -> Array:
+        return np.arange(len(gait.clip)) if self.frames is None else self.frames

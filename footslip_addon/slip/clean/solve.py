@@ -1,0 +1,87 @@
+"""Hold the feet still by changing the legs, and let go of those that cannot be held."""
+
+import numpy as np
+
+from ...motion import rotations as rot
+from ...motion import signals
+from ...motion.clip import Clip, Pose
+from ...motion.rotations import Array
+from ...motion.transforms import turn_joint
+from ..contacts.foot import BALL
+from ..contacts.gait import Gait, Stance
+from ..contacts.ground import SOLE
+from ..contacts.legs import Leg
+from .balanced import balance
+from .foot_goals import FootGoal, foot_goal
+from .ik_bones import move_followers
+from .kovar import kovar, lengthen
+from .settings import CleanSettings
+from .terrain import Footing, Surface, find_footing
+
+EASINGS = (0.65, 0.5, 0.0)  # on the strength of a stance that is still over budget, in turn
+OUT_OF_REACH = 0.005  # leg lengths
+
+
+def plant(
+    gait: Gait, strength: Array, surface: Surface | None, settings: CleanSettings
+) -> tuple[Clip, Array]:
+    """The edited clip, and the (frames, feet) strengths that could be afforded."""
+    footing, strength = find_footing(gait, settings.ground, surface), strength.copy()
+    goals, hips = _goals(gait, strength, footing, settings)
+    if settings.method == "lengthen":
+        out = lengthen(gait, goals)
+    elif settings.method == "kovar":
+        out = kovar(gait, goals, hips, settings.root_smoothing, settings.stretch)
+    else:
+        solved = balance(gait, goals, hips, settings.max_stretch / 100)
+        for easing in EASINGS:
+            shifted = rot.norm(solved.hips - hips) > settings.max_hips * gait.leg_length
+            over = shifted[:, None] | (solved.miss > OUT_OF_REACH)
+            if not (strained := _holding(gait, over, goals)):
+                break
+            for stance in strained:
+                strength[stance.start : stance.stop, stance.foot] *= easing
+            goals, hips = _goals(gait, strength, footing, settings)
+            solved = balance(gait, goals, hips, settings.max_stretch / 100)
+        out = solved.clip
+    for leg, goal in zip(gait.legs, goals, strict=True):
+        _raise_toes(out, gait.pose, leg, goal)
+    move_followers(out, gait)
+    return out, strength
+
+
+def _goals(
+    gait: Gait, strength: Array, footing: Footing, settings: CleanSettings
+) -> tuple[list[FootGoal], Array]:
+    """Where the feet should be, and how far the ground under them lifts the hips."""
+    goals = [foot_goal(gait, k, own, footing, settings.fade) for k, own in enumerate(strength.T)]
+    lifted = np.min([goal.lifted for goal in goals], axis=0)
+    return goals, signals.blur(lifted, 0.1 * gait.clip.fps)[:, None] * rot.UP
+
+
+def _holding(gait: Gait, frames: Array, goals: list[FootGoal]) -> list[Stance]:
+    """The held stances that lie on or next to any of these (frames, feet)."""
+    near = round(0.05 * gait.clip.fps)
+    return [
+        s
+        for s in gait.stances
+        if goals[s.foot].held[s.start]
+        and frames[max(s.start - near, 0) : s.stop + near, s.foot].any()
+    ]
+
+
+def _raise_toes(out: Clip, before: Pose, leg: Leg, goal: FootGoal) -> None:
+    """Bend the toes up where the correction would push them into the ground."""
+    if leg.ball is None:
+        return
+    ends = out.skeleton.children[leg.ball]
+    tip = out.skeleton.offsets[ends[0]] if ends else out.skeleton.tips[leg.ball]
+    if not (length := float(rot.norm(tip))):
+        return
+    pose = Pose(out)
+    toe, had = rot.rotate(pose.rotation(leg.ball), tip), rot.rotate(before.rotation(leg.ball), tip)
+    room = np.maximum(pose.position(leg.ball)[:, 2] - goal.ground[:, BALL], 0)
+    sunk = np.maximum(np.minimum(had[:, 2], -SOLE * leg.length) - room - toe[:, 2], 0)
+    # The exact angle has no bound as toes near the vertical, so this is the one for level toes.
+    angle = signals.blur(np.minimum(sunk / length, 0.5), 0.02 * out.fps)
+    turn_joint(out, pose, leg.ball, rot.unit(rot.cross(toe, rot.UP)) * angle[:, None])

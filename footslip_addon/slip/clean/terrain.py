@@ -1,0 +1,153 @@
+"""What each plant stands on: the clip's floor, a level of its own, or a surface that is given."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ...motion import rotations as rot
+from ...motion import signals
+from ...motion.rotations import Array
+from ..contacts.foot import BALL, HEEL
+from ..contacts.gait import Gait, Stance
+from ..contacts.ground import Ground, find_ground
+
+NEAR_FLOOR = 0.05  # leg lengths; a plant that is farther off is on something else
+HAIR = 0.001  # leg lengths
+LEEWAY = 0.015  # leg lengths; a plant nearer the floor than this is moved only part of the way
+TIPTOE = 0.35  # the sine of a foot's pitch
+MOSTLY = 0.8  # of the plants lie near the floor in a clip that has one
+STEEPEST = np.radians(35)  # a foot tilts no farther than this to lie on a surface
+
+
+@dataclass(frozen=True, eq=False)
+class Surface:
+    # From (points, 3), the heights of the ground at them. NaN where there is none.
+    heights: Callable[[Array], Array]
+    sole: float | None = None  # a standing ball's height over the ground, where the rig shows it
+
+
+@dataclass(frozen=True, eq=False)
+class Footing:
+    gait: Gait
+    ground: Ground
+    surface: Surface | None
+    floors: dict[Stance, float]  # for those on the floor: their point's usual height over it
+    tilt: Array  # (frames, feet, 3): rotation vectors that lay the feet on the surface
+
+    @property
+    def followed(self) -> bool:
+        """Whether swinging feet and hips rise and fall with the plants."""
+        return self.surface is not None
+
+    def rise(self, stance: Stance, points: Array, down: Array) -> float:
+        """How far a held stance's (frames, heel and ball, 3) points must go up."""
+        point, spot = _resting(points, down)
+        if self.surface:
+            height = self.surface.heights(spot[None])[0] + self._standing[stance.foot, point]
+            return float(np.nan_to_num(height - spot[2]))
+        if stance not in self.floors:
+            return 0.0
+        off = _over(self.ground, spot) - self.floors[stance]
+        off *= 1 - float(signals.ease_out(np.abs(off) / (LEEWAY * self.gait.leg_length)))
+        room = points[down[:, point], point, 2].min() - self._lowest[point]
+        return max(-off, -max(float(room), 0.0))
+
+    def under(self, foot: int, before: Array, points: Array, down: Array) -> Array:
+        """(frames, heel and ball): the least heights for a foot whose plants have been placed."""
+        if self.surface:
+            heights = self.surface.heights(points.reshape(-1, 3)).reshape(-1, 2)
+            return np.nan_to_num(heights + self._standing[foot], nan=-np.inf)
+        # Each point stays above its last and next plant, or above its own path where that is lower.
+        least = before[..., 2].copy()
+        for point in (HEEL, BALL):
+            if down[:, point].any():
+                plants = signals.bridge(points[:, point, 2], down[:, point])
+                least[:, point] = np.minimum(least[:, point], plants)
+        return least
+
+    @cached_property
+    def _lowest(self) -> Array:
+        return self.gait.points[..., 2].min(axis=(0, 1))
+
+    @cached_property
+    def _standing(self) -> Array:
+        standing = self.ground.standing
+        if not self.surface or self.surface.sole is None:
+            return standing
+        return standing - standing[:, [BALL]] + self.surface.sole
+
+
+def find_footing(gait: Gait, kind: str, surface: Surface | None = None) -> Footing:
+    """`kind` is auto, flat or uneven, as in `CleanSettings.ground`."""
+    ground, tilt = find_ground(gait), np.zeros((*gait.points.shape[:2], 3))
+    if kind == "flat" and not surface:
+        surface = Surface(lambda points: np.full(len(points), ground.origin[2]))
+    near: dict[tuple[int, int], dict[Stance, float]] = defaultdict(dict)
+    spots, counted = [], 0
+    for stance in gait.stances:
+        span = slice(stance.start, stance.stop), stance.foot
+        point, spot = _resting(gait.points[span], gait.contacts.down[span])
+        spots.append(spot)
+        height = _over(ground, spot)
+        heel, ball = gait.points[span][gait.points[span][:, HEEL, 2].argmin()]
+        if heel[2] - ball[2] > TIPTOE * rot.norm(heel - ball):
+            continue  # on its toes, and no guide to how high a ball should be
+        counted += 1
+        if abs(height - ground.standing[stance.foot, point]) < NEAR_FLOOR * gait.leg_length:
+            near[stance.foot, point][stance] = height
+    floors: dict[Stance, float] = {}
+    if kind != "uneven" and sum(map(len, near.values())) >= MOSTLY * counted:
+        for heights in near.values():
+            floors |= dict.fromkeys(heights, float(np.median(list(heights.values()))))
+    if surface and spots:
+        tilt = _tilts(gait, surface, np.array(spots))
+    return Footing(gait, ground, surface, floors, tilt)
+
+
+def rests(gait: Gait, kind: str) -> bool:
+    """Whether no planted foot sinks, hovers or bobs by more than a hair."""
+    footing = find_footing(gait, kind)
+    for stance in gait.stances:
+        span = slice(stance.start, stance.stop), stance.foot
+        points, down = gait.points[span], gait.contacts.down[span]
+        heights = points[down[:, BALL], BALL, 2]
+        bobbing = np.subtract(*np.quantile(heights, [0.75, 0.25])) if len(heights) else 0.0
+        if max(abs(footing.rise(stance, points, down)), bobbing) > HAIR * gait.leg_length:
+            return False
+    return True
+
+
+def _over(ground: Ground, spot: Array) -> float:
+    return float((spot - ground.origin) @ ground.normal)
+
+
+def _resting(points: Array, down: Array) -> tuple[int, Array]:
+    """The point that a stance rests on, and where it is when it bears weight."""
+    point = BALL if 2 * down[:, BALL].sum() > down[:, HEEL].sum() else HEEL
+    planted = points[down[:, point], point]
+    return point, planted[np.argsort(planted[:, 2])[len(planted) // 3]]
+
+
+def _tilts(gait: Gait, surface: Surface, spots: Array) -> Array:
+    """Slopes are taken from the gentler side of each plant, so that a stair's edge is not one."""
+    step = 0.05 * gait.leg_length
+    around = np.array([[0, 0, 0], [-1, 0, 0], [0, -1, 0], [1, 0, 0], [0, 1, 0]]) * step
+    heights = surface.heights((spots[:, None] + around).reshape(-1, 3)).reshape(-1, 5)
+    back, on = heights[:, :1] - heights[:, 1:3], heights[:, 3:] - heights[:, :1]
+    slopes = np.nan_to_num(np.where(np.abs(back) < np.abs(on), back, on) / step)
+    normals = np.column_stack([-slopes, np.ones(len(spots))])
+    tilt = np.zeros((*gait.points.shape[:2], 3))
+    for stance, normal in zip(gait.stances, rot.unit(normals), strict=True):
+        span, foot = slice(stance.start, stance.stop), gait.feet[stance.foot]
+        ups = rot.rotate(gait.pose.rotation(foot.leg.ankle)[span], foot.up)
+        # A foot that was animated on this slope already lies on it.
+        was = min((rot.UP, normal), key=lambda up: -(ups @ up).max())
+        if normal[2] > np.cos(STEEPEST):
+            tilt[span, stance.foot] = rot.to_rotvec(rot.arc(was, normal))
+    planted = gait.contacts.down.any(axis=2)
+    for k, axis in np.ndindex(tilt.shape[1:]):
+        tilt[:, k, axis] = signals.bridge(tilt[:, k, axis], planted[:, k])
+    return tilt

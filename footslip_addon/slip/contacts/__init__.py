@@ -1,0 +1,1 @@
+"""Find the legs, the floor, and when each foot is planted."""

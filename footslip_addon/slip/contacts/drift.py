@@ -1,0 +1,82 @@
+"""The velocity that the planted points share. Arrays are (frames, feet, heel and ball, ...)."""
+
+import numpy as np
+
+from ...motion import rotations as rot
+from ...motion import signals
+from ...motion.rotations import Array
+
+# Times are in seconds, heights in leg lengths, and speeds in leg lengths a second.
+DRIFT_WINDOW = 0.06
+LEAST_CLIMB = 0.06
+ABOVE = 0.1  # the other feet, from where a foot is unlikely to be planted
+PIVOTING = 0.3  # a point that is faster than this is no pivot
+
+
+def find_climb(rise: Array, course: Array, fps: float) -> Array:
+    """How fast planted feet go up with the body, as when a level walk is pushed up a slope.
+
+    On a slope that was really walked they do not. So ask which of the two the feet bear out.
+    """
+    course = signals.rough_blur(course, 0.35 * fps)
+    steepest = rot.norm(rot.level(course))
+    climb = np.clip(course[:, 2], -steepest, steepest)
+    if np.abs(climb).max() < LEAST_CLIMB:
+        return np.zeros(len(rise))
+    level, carried = (
+        signals.rough_blur(
+            np.exp(-(((rise - each) / LEAST_CLIMB) ** 2)).mean(axis=(1, 2)), 0.7 * fps
+        )
+        for each in (0, climb[:, None, None])
+    )
+    return climb * signals.ease_out(level / (carried + 1e-9) * 4 - 2)
+
+
+def find_drift(velocity: Array, lift: Array, heights: Array, travel: Array, fps: float) -> Array:
+    """A root that is too fast adds a share of its own velocity, which holds through a turn too."""
+    likely, velocity = _likely(lift, velocity, heights), rot.level(velocity)
+    rough, mass = _commonest(velocity, likely, fps, (1.0, 0.5, 0.25))
+    sums = mass[:, None] * np.column_stack([rot.dot(rough, travel), rot.dot(travel, travel) + 0.1])
+    along, size = signals.rough_blur(sums, 0.5 * fps).T
+    excess = travel * np.clip(along / size, 0, 0.7)[:, None]
+    spreads = (1.0, 0.5, 0.25, 0.15, 0.15)
+    return excess + _commonest(velocity - excess[:, None, None], likely, fps, spreads)[0]
+
+
+def _likely(lift: Array, velocity: Array, heights: Array) -> Array:
+    """How planted each point looks, before the drift is known."""
+    rise = np.abs(velocity[..., 2])
+    lowest = heights.min(axis=2, keepdims=True)
+    above_others = np.maximum(lowest - lowest.min(axis=1, keepdims=True) - ABOVE / 2, 0)
+    whole_foot = (lift + 0.1 * rise).mean(axis=2, keepdims=True)
+    cost = lift / 0.02 + rise / 0.1 + whole_foot / 0.04 + np.minimum(above_others / ABOVE, 2)
+    # Of a foot that swivels, the point that moves less is the pivot.
+    pace = rot.norm(rot.level(velocity)) + 0.02
+    least = pace.min(axis=2, keepdims=True)
+    return np.exp(-np.minimum(cost, 60)) * (least / pace) ** (
+        2 * signals.ease_out(least / PIVOTING)
+    )
+
+
+def _commonest(
+    velocity: Array, likely: Array, fps: float, spreads: tuple[float, ...]
+) -> tuple[Array, Array]:
+    """The velocity that most of the likely points share, and the weight of those that do."""
+    # Where points look alike and disagree, as in a pivot, one that stays still wins.
+    pace = rot.norm(velocity)
+    likely = likely * (
+        1 + 20 * np.exp(-((np.maximum(pace, signals.rough_blur(pace, 0.1 * fps)) / 0.1) ** 2))
+    )
+    weights = likely
+    for spread in spreads:
+        total = (velocity * weights[..., None]).sum(axis=(1, 2))
+        mass = weights.sum(axis=(1, 2))
+        # The wide window bridges flight, when no point says anything.
+        near, wide = (
+            signals.rough_blur(np.column_stack([total, mass]), window * fps)
+            for window in (DRIFT_WINDOW, 4 * DRIFT_WINDOW)
+        )
+        pooled = near + 0.02 * wide
+        drift = pooled[:, :3] / pooled[:, 3:]
+        weights = likely / (1 + (rot.norm(velocity - drift[:, None, None]) / spread) ** 2) ** 2
+    return drift, mass

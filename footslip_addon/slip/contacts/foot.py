@@ -1,0 +1,89 @@
+"""A foot's own geometry: where its heel and ball are, and which way is up when it lies flat."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...motion import rotations as rot
+from ...motion import signals
+from ...motion.clip import Pose
+from ...motion.rotations import Array
+from .legs import Leg, Legs
+
+HEEL, BALL = 0, 1
+
+# Where a heel meets the ground, from the ankle, in leg lengths.
+HEEL_BEHIND = 0.025
+HEEL_BELOW = 0.075
+
+
+@dataclass(frozen=True, eq=False)
+class Foot:
+    leg: Leg
+    up: Array  # in the ankle's axes
+    forward: Array  # in the ankle's axes, at right angles to `up`
+    heel: Array  # in the ankle's axes; used where the leg has no heel joint
+    ball: Array  # likewise
+
+    def points(self, pose: Pose) -> Array:
+        """(frames, heel and ball, 3) in the world."""
+        leg = self.leg
+        return np.stack(
+            [
+                pose.point(leg.ankle, local) if joint is None else pose.position(joint)
+                for joint, local in ((leg.heel, self.heel), (leg.ball, self.ball))
+            ],
+            axis=1,
+        )
+
+
+def sole_points(pose: Pose, feet: tuple[Foot, ...]) -> Array:
+    """(frames, feet, heel and ball, 3) in the world."""
+    return np.stack([foot.points(pose) for foot in feet], axis=1)
+
+
+def leftward(pose: Pose, legs: Legs) -> Array:
+    """The body's left on each frame, from the right hip to the left."""
+    return rot.unit(pose.position(legs[0].hip) - pose.position(legs[1].hip))
+
+
+def fit_feet(pose: Pose, legs: Legs) -> tuple[Foot, ...]:
+    return tuple(_fit(pose, leg, leftward(pose, legs)) for leg in legs)
+
+
+def _fit(pose: Pose, leg: Leg, left: Array) -> Foot:
+    turn, ankle = pose.rotation(leg.ankle), pose.position(leg.ankle)
+
+    def local(vectors: Array) -> Array:
+        return np.median(rot.unrotate(turn, vectors), axis=0)
+
+    up = _flat_up(pose, leg, rot.unit(local(rot.unit(pose.position(leg.knee) - ankle))))
+    tip = pose.clip.skeleton.tips[leg.ankle]
+    ball = tip if leg.ball is None else local(pose.position(leg.ball) - ankle)
+    reach = rot.across(ball, up)
+    if rot.norm(reach) < 0.05 * leg.length:
+        # Nothing shows where the toes are, so the foot is one point under the ankle.
+        forward = rot.unit(rot.cross(local(left), up))
+        return Foot(leg, up, forward, ball, ball)
+    forward = rot.unit(reach)
+    depth = max(HEEL_BELOW * leg.length, -float(rot.dot(ball, up)))
+    heel = -HEEL_BEHIND * leg.length * forward - depth * up
+    return Foot(leg, up, forward, heel, ball)
+
+
+def _flat_up(pose: Pose, leg: Leg, along_shin: Array) -> Array:
+    """The world's up, seen from the foot while it is lowest and turning least.
+
+    Rest poses are no guide: many point the toes, and some lie along an axis.
+    """
+    clip = pose.clip
+    up = rot.unrotate(pose.rotation(leg.ankle), rot.UP)
+    height = pose.position(leg.ankle)[:, 2]
+    raised = height - signals.without_bumps(height, round(clip.fps))
+    tipping = rot.norm(signals.trend(up, 0.03 * clip.fps)[1]) * clip.fps
+    cost = raised / (0.02 * leg.length) + tipping / 0.5
+    standing = rot.dot(up, along_shin) > np.cos(np.radians(45))
+    if not standing.any():
+        return along_shin
+    flat = standing & (cost <= np.quantile(cost[standing], 0.2))
+    return rot.unit(np.median(up[flat], axis=0))

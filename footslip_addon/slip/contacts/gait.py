@@ -1,0 +1,171 @@
+"""A clip together with its feet and their stances: what measuring and editing start from."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from ...motion import rotations as rot
+from ...motion import signals
+from ...motion.clip import Clip, Pose
+from ...motion.loops import Loop, find_loop
+from ...motion.rotations import Array
+from .detect import Contacts, Span, detect_contacts
+from .foot import Foot, fit_feet, leftward, sole_points
+from .legs import Legs, leg_length, pelvis
+
+STEP_TIMES = (0.1, 1.5)  # seconds between strikes; less is one landing, and more is a pause
+USUAL_STEP_TIME = 0.55
+SHORTEST_STEP = 0.14  # leg lengths; a figure whose steps are shorter is standing
+WALKING = 0.25  # leg lengths a second, from which the legs count as carrying the body
+
+
+@dataclass(frozen=True)
+class Stance:
+    foot: int
+    start: int
+    stop: int  # exclusive, like `off`: the heel and ball have both lifted
+    off: int  # the toes have lifted too
+    step_time: float  # seconds from one foot's strike to the next, around here
+    step_length: float  # metres that the legs carry the body in that time; 0 if it stands
+    whole: bool  # false if the clip begins or ends during it
+
+
+@dataclass(frozen=True, eq=False)
+class Gait:
+    pose: Pose
+    feet: tuple[Foot, ...]
+    points: Array  # (frames, feet, heel and ball, 3)
+    contacts: Contacts
+    loop: Loop | None
+    spans: list[Span] | None = None  # the stances, where the user has set them
+
+    @property
+    def clip(self) -> Clip:
+        return self.pose.clip
+
+    @property
+    def legs(self) -> Legs:
+        return tuple(foot.leg for foot in self.feet)
+
+    @cached_property
+    def leg_length(self) -> float:
+        return leg_length(self.legs)
+
+    def following(self, edited: Clip) -> "Gait":
+        """An edit of this clip, with the contacts found before the edit."""
+        pose = Pose(edited)
+        return replace(self, pose=pose, points=sole_points(pose, self.feet), loop=None)
+
+    def edited_to(self, edited: Clip) -> "Gait":
+        """An edit of this clip, with its contacts found afresh unless the user has set them."""
+        return read_gait(edited, self.legs, self.spans)
+
+    def unrolled(self) -> "Gait":
+        """A loop, played on past both of its ends."""
+        loop, own = self.loop, self.contacts
+        assert loop
+        masks = map(loop.repeat, (own.down, own.on_heel, own.toes))
+        contacts = Contacts(*masks, *map(loop.repeat_vectors, (own.drift, own.gait)))
+        return replace(self.following(loop.unroll(self.clip)), contacts=contacts, spans=None)
+
+    @cached_property
+    def stances(self) -> list[Stance]:
+        """In order of their start."""
+        frames, feet = self.contacts.down.any(axis=2).shape
+        spans = sorted(
+            (start, stop, foot)
+            for foot in range(feet)
+            for start, stop in signals.runs(self.contacts.down[:, foot].any(axis=1))
+        )
+        starts = np.array([start or np.nan for start, _, _ in spans]) / self.clip.fps
+        pairs, times = np.array([foot // 2 for _, _, foot in spans]), np.zeros(len(spans))
+        for pair in set(pairs.tolist()):
+            times[pairs == pair] = _step_times(starts[pairs == pair])
+        toes = {
+            (foot, start): stop - start
+            for foot in range(feet)
+            for start, stop in signals.runs(self.contacts.toes[:, foot])
+        }
+        speeds, stances = rot.norm(self.contacts.gait), []
+        for index, (start, stop, foot) in enumerate(spans):
+            time, speed = float(times[index]), float(speeds[start:stop].mean())
+            length = speed * time if speed * time > SHORTEST_STEP * self.leg_length else 0.0
+            off = stop + toes.get((foot, stop), 0)
+            whole = start > 0 and stop < frames
+            stances.append(Stance(foot, start, stop, off, time, length, whole))
+        return stances
+
+    @cached_property
+    def heading(self) -> Array:
+        """(frames, 3): the way that the legs carry the body, or at rest the way that it faces."""
+        facing = signals.rough_blur(
+            rot.cross(leftward(self.pose, self.legs), rot.UP), 0.25 * self.clip.fps
+        )
+        travel = self.contacts.gait / self.leg_length
+        moving = 1 - signals.ease_out(rot.norm(travel) / WALKING / 2)[:, None]
+        heading = rot.unit(moving * rot.unit(travel) + (1 - moving) * rot.unit(facing))
+        return np.where(rot.norm(heading)[:, None] > 0.5, heading, np.array([0.0, -1.0, 0.0]))
+
+    @cached_property
+    def on_the_spot(self) -> bool:
+        """Whether the legs walk while the body goes nowhere, as in a game's cycle."""
+        parts = self.contacts.gait, self.contacts.gait + rot.level(self.contacts.drift)
+        # Averaged over a second or so, sway cancels while a path that turns back does not.
+        strides, travel = (rot.norm(signals.rough_blur(v, self.clip.fps)).mean() for v in parts)
+        if strides < WALKING * self.leg_length or travel > 0.2 * strides:
+            return False
+        if self._walking(0.6, 1e3, 0.8).any():
+            return False
+        slides = [rot.norm(self.contacts.drift[s.start : s.stop].sum(0)) for s in self.stances]
+        return bool(max(slides, default=0) / self.clip.fps > SHORTEST_STEP * self.leg_length)
+
+    @cached_property
+    def treading(self) -> Array:
+        """The same for each frame, since a clip may be on the spot only in part."""
+        return self._walking(0, 0.3, 0.4)
+
+    def _walking(self, least: float, most: float, seconds: float) -> Array:
+        """Where the legs walk for this long, and the body goes between these shares of that."""
+        strides, fps = rot.norm(self.contacts.gait), self.clip.fps
+        pace = rot.norm(
+            self.contacts.gait + signals.rough_blur(rot.level(self.contacts.drift), 0.03 * fps)
+        )
+        within = (least * strides <= pace) & (pace < most * strides)
+        return signals.tidy(
+            within & (strides > WALKING * self.leg_length), 0.2 * fps, seconds * fps
+        )
+
+
+def _step_times(starts: Array) -> Array:
+    """The seconds that a step takes around each strike of a pair of feet. NaN is no strike."""
+    gaps = np.diff(starts, prepend=np.nan, append=np.nan)
+    steps = gaps[gaps > STEP_TIMES[0]]
+    # Slow motion is told from pauses by its being slow throughout.
+    slow = len(steps) > 2 and np.quantile(steps, 0.75) < 1.5 * np.quantile(steps, 0.25)
+    longest = max(STEP_TIMES[1], 1.5 * np.median(steps) if slow else 0)
+    valid = (gaps > STEP_TIMES[0]) & (gaps < longest)
+    gaps = np.where(valid, gaps, np.median(gaps[valid]) if valid.any() else USUAL_STEP_TIME)
+    return (gaps[1:] + gaps[:-1]) / 2
+
+
+def read_gait(clip: Clip, legs: Legs, spans: list[Span] | None = None) -> Gait:
+    """`spans` take the place of the stances that would be found."""
+    gait = _read(clip, legs, spans, find_loop(clip, pelvis(clip.skeleton, legs)))
+    loop, rooted = gait.loop, gait.contacts.down.any(axis=2).all(axis=0).any()
+    if loop and rooted and (loop.yaw or rot.norm(loop.shift) > 0.002 * gait.leg_length):
+        return _read(clip, legs, spans, None)  # a held pose that drifts, and not a cycle
+    return gait
+
+
+def _read(clip: Clip, legs: Legs, spans: list[Span] | None, loop: Loop | None) -> Gait:
+    pose = Pose(loop.unroll(clip) if loop else clip)
+    feet = fit_feet(pose, legs)
+    points = sole_points(pose, feet)
+    hips = pose.positions(leg.hip for leg in legs).mean(axis=1)
+    contacts = detect_contacts(points, hips, clip.fps, leg_length(legs))
+    if loop:
+        pose, points, contacts = Pose(clip), points[loop.middle], contacts.within(loop.middle)
+    if spans is not None:
+        contacts = contacts.set_to(spans, points, clip.fps)
+    return Gait(pose, feet, points, contacts, loop, spans)

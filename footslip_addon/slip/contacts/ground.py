@@ -1,0 +1,63 @@
+"""The floor that a clip was captured on. Capture volumes are often a degree or so off level."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...motion import rotations as rot
+from ...motion.rotations import Array
+from .foot import BALL, HEEL
+from .gait import Gait
+
+STEEPEST = 0.04  # a steeper rise than this is terrain, and not a tilted floor
+SOLE = 0.02  # leg lengths under the ball, where the file's own floor is no guide
+
+
+@dataclass(frozen=True, eq=False)
+class Ground:
+    origin: Array
+    normal: Array
+    standing: Array  # (feet, heel and ball): each point's height over this plane when planted
+
+    @property
+    def turn(self) -> Array:
+        return rot.arc(rot.UP, self.normal)
+
+
+def find_ground(gait: Gait, floor: float | None = None) -> Ground:
+    """The plane under the lowest plants. It is at zero if the soles could be, or at `floor`."""
+    length, down = gait.leg_length, gait.contacts.down
+    origin = rot.level(gait.points.mean(axis=(0, 1, 2)))
+    normal = rot.unit(rot.UP - _slope(gait))
+    heights = (gait.points - origin) @ normal
+    levels = np.quantile(heights, 0.02, axis=0)
+    for foot, point in np.ndindex(levels.shape):
+        if len(planted := heights[down[:, foot, point], foot, point]):
+            low = planted < np.quantile(planted, 0.05) + 0.05 * length
+            levels[foot, point] = np.median(planted[low])
+    # A foot that never comes down, or a heel in a sprint, says nothing about the floor.
+    levels = np.minimum(levels, levels.min(axis=0) + 0.03 * length)
+    levels[:, HEEL] = np.minimum(levels[:, HEEL], levels[:, BALL] + 0.05 * length)
+
+    lowest = min(levels[:, HEEL].mean(), levels[:, BALL].min() - SOLE * length)
+    under_the_soles = 0.0 if -SOLE < lowest / length < 0.05 else lowest
+    height = under_the_soles if floor is None else floor
+    return Ground(origin + height * rot.UP, normal, levels - under_the_soles)
+
+
+def _slope(gait: Gait) -> Array:
+    """The floor's gradient from each foot's plants, or none if they do not lie on one plane."""
+    rows = []
+    for foot in range(len(gait.feet)):
+        spans = [slice(s.start, s.stop) for s in gait.stances if s.foot == foot]
+        balls = [gait.points[s, foot, BALL][gait.contacts.down[s, foot, BALL]] for s in spans]
+        if plants := [np.median(ball, axis=0) for ball in balls if len(ball)]:
+            rows.extend(plants - np.mean(plants, axis=0))
+    if len(rows) < 4:
+        return np.zeros(3)
+    across, heights = np.hsplit(np.array(rows) / gait.leg_length, [2])
+    # The ridge keeps the floor level in any direction that the feet did not explore.
+    slope = np.linalg.solve(across.T @ across + 0.05 * len(rows) * np.eye(2), across.T @ heights)
+    scatter = np.std(heights - across @ slope)
+    planar = scatter < min(0.02, 0.8 * np.std(heights)) and np.linalg.norm(slope) < STEEPEST
+    return np.append(slope, 0.0) * planar

@@ -1,0 +1,236 @@
+"""Which joints are the legs: found from shape and names, or named by the user."""
+
+import difflib
+import re
+from dataclasses import dataclass, replace
+from functools import reduce
+from itertools import combinations, pairwise
+
+import numpy as np
+
+from ...errors import FootslipError
+from ...motion import limbs
+from ...motion import rotations as rot
+from ...motion.clip import Clip, Pose, Skeleton
+from ...motion.rotations import Array
+from ...options import Settings, option
+
+MOST_LEGS = 32
+
+_HELP = "Joint names as hip,knee,ankle or hip,knee,ankle,ball. Empty finds them"
+
+
+@dataclass(frozen=True)
+class LegSettings(Settings):
+    left_leg: str = option("", "Left Leg", _HELP)
+    right_leg: str = option("", "Right Leg", _HELP)
+    more_legs: str = option(
+        "",
+        "More Legs",
+        "Further legs in the same form, with a semicolon between legs, or none. Empty finds them",
+    )
+
+
+@dataclass(frozen=True)
+class Leg:
+    name: str  # "left" and "right", then "left 2" and so on
+    side: str
+    hip: int
+    knee: int
+    ankle: int
+    ball: int | None  # None where the foot has no toe joint
+    heel: int | None  # None unless the skeleton has a joint for it
+    length: float  # thigh + shin
+
+    @property
+    def chain(self) -> tuple[int, int, int]:
+        return self.hip, self.knee, self.ankle
+
+    @property
+    def joints(self) -> list[int]:
+        """The chain, and the ball if there is one."""
+        return [joint for joint in (*self.chain, self.ball) if joint is not None]
+
+    def listed(self, skeleton: Skeleton) -> str:
+        return ", ".join(filter(None, self.joint_names(skeleton).values()))
+
+    def joint_names(self, skeleton: Skeleton) -> dict[str, str | None]:
+        joints = {role: getattr(self, role) for role in ("hip", "knee", "ankle", "ball", "heel")}
+        return {role: None if j is None else skeleton.names[j] for role, j in joints.items()}
+
+
+Legs = tuple[Leg, ...]
+
+
+def leg_length(legs: Legs) -> float:
+    return float(np.mean([leg.length for leg in legs]))
+
+
+def pelvis(skeleton: Skeleton, legs: Legs) -> int:
+    return reduce(skeleton.fork, (leg.hip for leg in legs))
+
+
+def carrier(clip: Clip, legs: Legs) -> int:
+    """The joint that carries the body's travel: the root, unless that is left standing."""
+    line = clip.skeleton.lineage(pelvis(clip.skeleton, legs))[::-1]
+    return line[int(rot.norm(np.ptp(clip.translations[:, line], axis=0)).round(6).argmax())]
+
+
+def hips_joint(clip: Clip, legs: Legs) -> int:
+    """The joint that shifts the body over its feet. A root bone under it is left to the travel."""
+    skeleton, most = clip.skeleton, carrier(clip, legs)
+    for joint in skeleton.lineage(pelvis(skeleton, legs)):
+        whole_body = len(skeleton.descendants(joint)) > 0.6 * len(skeleton.descendants(most))
+        moves = np.ptp(clip.translations[:, joint], axis=0).max() > 1e-3 * leg_length(legs)
+        if whole_body and moves:
+            return joint
+    return most
+
+
+def travel_joint(clip: Clip, legs: Legs) -> int:
+    """The carrier, or in a clip that goes nowhere the highest joint that could take it there."""
+    skeleton, most = clip.skeleton, carrier(clip, legs)
+    if np.ptp(clip.translations[:, most], axis=0).max() > 0.4 * leg_length(legs):
+        return most
+    return next((j for j in skeleton.lineage(most)[::-1] if j not in skeleton.fixed), most)
+
+
+def find_legs(clip: Clip, settings: LegSettings) -> Legs:
+    """The left leg, the right, and any others. Neither units nor the up axis matter."""
+    skeleton = clip.skeleton
+    positions = Pose(clip.sparse(60)).positions()
+    named = [_named(skeleton, text) for text in (settings.left_leg, settings.right_leg)]
+    found = [] if all(named) else _detected(skeleton, positions)
+    if any(named) and found and (found[0][2] in named[1] or found[1][2] in named[0]):
+        found.reverse()
+    left, right = (
+        _leg(side, named[index] or found[index], skeleton, positions)
+        for index, side in enumerate(("left", "right"))
+    )
+    legs = [left, right]
+    if not (more := settings.more_legs.strip()):
+        chains = _further(skeleton, positions, left, right)
+    else:
+        texts = [] if more.lower() == "none" else more.split(";")
+        chains = [_named(skeleton, text) for text in texts if text.strip()]
+    if len(chains) > MOST_LEGS - 2:
+        raise FootslipError(f"at most {MOST_LEGS} legs can be mapped")
+    hips = positions[:, [left.hip, right.hip]]
+    for joints in chains:
+        across = rot.dot(positions[:, joints[0]] - hips.mean(axis=1), hips[:, 0] - hips[:, 1])
+        side = limbs.side_of(skeleton.names[joints[0]]) or ("right", "left")[int(across.sum() > 0)]
+        name = f"{side} {1 + sum(leg.side == side for leg in legs)}"
+        legs.append(replace(_leg(side, joints, skeleton, positions), name=name))
+    for a, b in combinations(legs, 2):
+        if skeleton.fork(a.hip, b.hip) in (-1, a.hip, b.hip):
+            raise FootslipError("the legs must be separate branches of one skeleton")
+    return tuple(legs)
+
+
+def _further(skeleton: Skeleton, positions: Array, left: Leg, right: Leg) -> list[list[int]]:
+    """Further pairs of limbs that mostly hang from the hips' height to the feet's."""
+    hips, ankles = (positions[:, [left.chain[k], right.chain[k]]].mean(axis=1) for k in (0, 2))
+    up, chains = rot.unit(hips - ankles), []
+    if np.median(rot.norm(hips - ankles)) < 0.65 * left.length:
+        return []  # sitting or crouching, with hands that may be anywhere
+
+    def height(joint: int, over: Array) -> float:
+        return float(np.median(rot.dot(positions[:, joint] - over, up))) / left.length
+
+    tops, own = [left.hip, right.hip], skeleton.descendants(skeleton.lineage(left.hip)[-1])
+    while len(tops) < MOST_LEGS:
+        taken = {j for top in tops for j in skeleton.lineage(top) + skeleton.descendants(top)}
+        avoid = frozenset(range(len(skeleton))).difference(own).union(taken)
+        pair = limbs.find_pair(skeleton, positions, limbs.ANY_LEG, avoid) or ()
+        bearing = [
+            abs(height(limb.end, ankles)) < 0.35
+            and height(limb.upper, hips) < 0.35
+            and height(limb.upper, positions[:, limb.end]) > 0.5 * limb.length / left.length
+            for limb in pair
+        ]
+        if not bearing or not all(bearing):
+            break
+        a, b = ([limb.upper, limb.middle, limb.end] for limb in pair)
+        across = positions[:, left.hip] - positions[:, right.hip]
+        leftmost = rot.dot(positions[:, a[0]] - positions[:, b[0]], across).sum() > 0
+        chains += [a, b] if leftmost else [b, a]
+        tops += [a[0], b[0]]
+    return chains
+
+
+def _named(skeleton: Skeleton, text: str) -> list[int]:
+    joints = []
+    lowered = [name.lower() for name in skeleton.names]
+    for name in filter(None, (part.strip() for part in re.split(r"[,;]", text))):
+        if name.lower() not in lowered:
+            nearest = difflib.get_close_matches(name, skeleton.names, n=1, cutoff=0)[0]
+            raise FootslipError(f"there is no joint named {name}; the nearest is {nearest}")
+        exact = name in skeleton.names
+        joints.append(skeleton.names.index(name) if exact else lowered.index(name.lower()))
+    descending = all(a in skeleton.lineage(b)[1:] for a, b in pairwise(joints))
+    if len(joints) not in (0, 3, 4) or not descending:
+        raise FootslipError(
+            f"{text!r} is not a leg: name hip, knee, ankle and perhaps ball, each below the last"
+        )
+    return joints
+
+
+def _detected(skeleton: Skeleton, positions: Array) -> list[list[int]]:
+    pair = limbs.find_pair(skeleton, positions, limbs.LEG)
+    if not pair or not _carries_the_body(skeleton, positions, pair):
+        raise FootslipError(
+            "no legs found: the skeleton needs two chains of hip, knee and ankle; "
+            "if it has them, name them with left-leg and right-leg"
+        )
+    a, b = ([limb.upper, limb.middle, limb.end] for limb in pair)
+    return [a, b] if _is_left(skeleton, positions, a, b) else [b, a]
+
+
+def _carries_the_body(skeleton: Skeleton, positions: Array, pair: tuple[limbs.Limb, ...]) -> bool:
+    """Unless their names vouch for them, legs hang next to the root, with no spine between."""
+    text = " ".join(limbs.words(skeleton.names[j]) for x in pair for j in (x.middle, x.end))
+    if re.search(f"{limbs.LEG.middle}|{limbs.LEG.end}", text):
+        return True
+    length = pair[0].length
+    hips = positions[:, [limb.upper for limb in pair]].mean(axis=1)
+    above = skeleton.lineage(skeleton.fork(pair[0].upper, pair[1].upper))
+    trunk = [j for j in above if skeleton.parents[j] >= 0 and skeleton.parents[j] != above[-1]]
+    spine = sum(float(rot.norm(skeleton.offsets[j])) for j in trunk)
+    gap = float(np.median(rot.norm(positions[:, above[0]] - hips)))
+    return spine < length / 4 and gap < length / 2
+
+
+def _is_left(skeleton: Skeleton, positions: Array, a: list[int], b: list[int]) -> bool:
+    for joint in a:
+        if side := limbs.side_of(skeleton.names[joint]):
+            return side == "left"
+    # Knees bend and toes point forwards, and left is up × forward.
+    votes = 0.0
+    for hip, knee, ankle in (a, b):
+        up = rot.unit(positions[:, hip] - positions[:, ankle])
+        ahead = [knee, *skeleton.descendants(ankle)]
+        forward = (positions[:, ahead] - positions[:, [ankle]]).sum(axis=1)
+        votes += rot.dot(rot.cross(up, forward), positions[:, a[0]] - positions[:, b[0]]).sum()
+    return votes >= 0
+
+
+def _leg(side: str, joints: list[int], skeleton: Skeleton, positions: Array) -> Leg:
+    def distance(a: int, b: int) -> float:
+        return float(np.median(rot.norm(positions[:, a] - positions[:, b])))
+
+    hip, knee, ankle = joints[:3]
+    length = distance(hip, knee) + distance(knee, ankle)
+    if min(distance(hip, knee), distance(knee, ankle)) == 0:
+        raise FootslipError(f"the {side} leg has a thigh or shin of no length")
+    foot = {
+        joint: limbs.words(skeleton.names[joint])
+        for joint in skeleton.descendants(ankle)
+        if 0.03 * length < distance(ankle, joint) < 0.6 * length
+    }
+    heel = next((joint for joint, name in foot.items() if "heel" in name), None)
+    firsts = [j for j in foot if "heel" not in foot[j] and skeleton.parents[j] not in foot]
+    ball = max(firsts, key=lambda joint: distance(ankle, joint), default=None)
+    if ball is not None and not re.search("toe|ball", foot[ball]):
+        below = [j for j in skeleton.descendants(ball) if re.search("toe|ball", foot.get(j, ""))]
+        ball = next((j for j in below if not re.search(r"end|nub|tip", foot[j])), ball)
+    return Leg(side, side, hip, knee, ankle, joints[3] if len(joints) == 4 else ball, heel, length)

@@ -1,0 +1,1 @@
+"""How far each step slips, and whether a viewer would notice."""

@@ -1,0 +1,98 @@
+"""A clip's slip with the thresholds applied: what `inspect` prints and the panel lists."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ...words import counted
+from ..contacts.gait import Gait
+from .steps import Step, measure_steps, reportable, whole_if_any
+from .thresholds import PUBLISHED, Verdict, ViewingContext
+from .visibility_levels import Level, level_of
+
+ON_THE_SPOT = "The clip walks on the spot, so its feet slide by a whole step."
+
+
+@dataclass(frozen=True)
+class JudgedStep:
+    step: Step
+    foot: str
+    verdicts: dict[str, Verdict | None]  # by the key of each context
+
+    @property
+    def noticeable_on(self) -> list[str]:
+        return [name for name, verdict in self.verdicts.items() if verdict and verdict.noticeable]
+
+    def level(self, context: str) -> Level:
+        return level_of(self.verdicts[context], self.step.direction, self.step.slip_per_step_mm)
+
+
+@dataclass(frozen=True)
+class Report:
+    steps: list[JudgedStep]
+    on_the_spot: bool
+    contexts: dict[str, ViewingContext]  # by key, the published ones first
+
+    def spread(self, measure: str) -> dict[str, float]:
+        steps = [judged.step for judged in self.steps]
+        if measure == "slip_per_step_mm":
+            steps = whole_if_any(steps)
+        values = [getattr(step, measure) for step in steps] or [0.0]
+        return {"mean": round(float(np.mean(values)), 2), "max": round(float(max(values)), 2)}
+
+    def noticeable(self, context: str) -> int:
+        return sum(context in judged.noticeable_on for judged in self.steps)
+
+    def summary(self) -> str:
+        if not self.steps:
+            return "No steps found"
+        slip, per_step = self.spread("slip_mm"), self.spread("slip_per_step_mm")
+        return (
+            f"{counted(len(self.steps), 'step')}, slip {slip['mean']:.1f} mm "
+            f"(worst {slip['max']:.1f} mm), {per_step['mean']:.1f} mm per step"
+        )
+
+    def as_json(self, first_frame: int) -> dict[str, Any]:
+        return {
+            "steps": [_step_json(judged, first_frame) for judged in self.steps],
+            "slip_mm": self.spread("slip_mm"),
+            "slip_per_step_mm": self.spread("slip_per_step_mm"),
+            "noticeable_steps": {key: self.noticeable(key) for key in self.contexts},
+            "on_the_spot": self.on_the_spot,
+        }
+
+
+def analyze(gait: Gait, measured: Iterable[ViewingContext] = ()) -> Report:
+    contexts = PUBLISHED | {context.key: context for context in measured}
+    judged = []
+    for step in reportable(measure_steps(gait), gait.clip.fps):
+        stance = step.stance
+        slip = step.direction, step.slip_per_step_mm, 1e3 * stance.step_length
+        verdicts = {key: context.judge(*slip) for key, context in contexts.items()}
+        judged.append(JudgedStep(step, gait.legs[stance.foot].name, verdicts))
+    return Report(judged, gait.on_the_spot, contexts)
+
+
+def _step_json(judged: JudgedStep, first_frame: int) -> dict[str, Any]:
+    step = judged.step
+    measures = ("slip_mm", "slip_per_step_mm", "front_mm", "side_mm", "turn_deg")
+    return {
+        "foot": judged.foot,
+        "start": first_frame + step.stance.start,
+        "end": first_frame + step.stance.off - 1,
+        **{name: round(float(getattr(step, name)), 2) + 0.0 for name in measures},
+        "direction": step.direction,
+        "whole": step.stance.whole,
+        "step_time": round(step.stance.step_time, 4),
+        "visibility": {
+            context: {
+                "threshold_mm": round(float(verdict.threshold_mm), 1),
+                "noticeable": bool(verdict.noticeable),
+                "probability": verdict.probability and round(float(verdict.probability), 3),
+            }
+            for context, verdict in judged.verdicts.items()
+            if verdict
+        },
+    }

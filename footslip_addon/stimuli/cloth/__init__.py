@@ -1,0 +1,1 @@
+"""Garment patterns, the scale of fabrics, and how drape is compared."""

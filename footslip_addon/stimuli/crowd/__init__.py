@@ -1,0 +1,1 @@
+"""Where a crowd stands, and the layout of an impostor's atlas."""

@@ -1,0 +1,174 @@
+"""Who stands where in a crowd, and the cameras that go past them. Needs no Blender.
+
+The crowd is centred on the origin, and its cameras look along Y.
+"""
+
+import colorsys
+import math
+import random
+from collections import defaultdict
+from dataclasses import dataclass, replace
+from itertools import product
+
+import numpy as np
+
+from ...errors import FootslipError
+from ...motion import rotations as rot
+from ...motion.rotations import Array
+from .. import framing
+from ..framing import CameraPath, Framing, Subject
+from .settings import CrowdCameraSettings, CrowdSettings
+
+SMALLEST = (14.0, 18.0)  # metres across and deep, so that every crowd reaches past the switch
+FILLED = 0.33  # of the area, by the circles that the figures need
+CORRIDOR = 0.6  # metres kept clear on each side of the middle
+STANDOFF = {"pan": 6.5, "corridor": 3.0}  # metres from the first row
+EYES = {"pan": (2.6, 5), "corridor": (2.0, 4), "circle": (1.5, 3)}  # height, and degrees down
+PIVOT = 12.0  # metres ahead of a camera
+ROOM = np.array([(0.5, 0.5, 0), (0.5, 0.5, 2)])  # metres round a figure's place, below and above
+STROLL = 1.3  # metres a second round the circle, for a figure that does not travel
+TRIES = 2000  # places for one figure
+
+
+@dataclass(frozen=True, eq=False)
+class Members:
+    """At time t, one is at origin + t × velocity, and `orbit` from there towards its left."""
+
+    origin: Array
+    velocity: Array
+    heading: Array  # radians to the left of −Y, at time 0
+    spin: Array  # radians a second
+    orbit: Array
+    phase: Array  # of the loop, from 0 to 1
+    tint: Array  # linear colour, and how much of it is used
+    shade: Array  # the brightness of what is not tinted
+    half: Array  # of the area that they keep to
+
+    def __len__(self) -> int:
+        return len(self.origin)
+
+    def places(self, time: float) -> Array:
+        left = rot.rotate(rot.about_axis(rot.UP, self.heading + time * self.spin), np.eye(3)[0])
+        return self.origin + time * self.velocity + self.orbit[:, None] * left
+
+
+def alone(origin: Array, heading: float, velocity: Array) -> Members:
+    """One figure in its own colours. `velocity` is for one that faces −Y."""
+    moving, zero = rot.rotate(rot.about_axis(rot.UP, heading), velocity), np.zeros(1)
+    motion = origin[None], moving[None], zero + heading, zero, zero, zero
+    return Members(*motion, np.zeros((1, 4)), zero + 1, np.zeros(3))
+
+
+def place_crowd(
+    settings: CrowdSettings,
+    view: CrowdCameraSettings,
+    seed: int,
+    reach: float,
+    velocity: Array,
+    seconds: float,
+) -> Members:
+    """No two come within twice `reach` of each other, for so many seconds."""
+    # Only `random()` is promised to give the same numbers in every Python.
+    looks, count = random.Random(f"{seed} looks").random, settings.count
+    hue, strength, value, shade, phase = np.array(
+        [[looks() for _ in range(5)] for _ in range(count)]
+    ).T
+    colours = map(colorsys.hsv_to_rgb, hue, 0.45 + 0.5 * strength, 0.4 + 0.55 * value)
+    tint = np.array([(*colour, settings.vary_colour) for colour in colours], float)
+    look = phase, tint, 1.1 - 0.75 * shade if settings.vary_colour else np.ones(count)
+    chance, zeros = random.Random(f"{seed} places"), np.zeros(count)
+
+    if view.camera == "circle":
+        radius = max(view.radius, reach / math.sin(math.pi / count) if count > 1 else 0)
+        way, still = 1 if view.direction == "anticlockwise" else -1, np.zeros((count, 3))
+        heading = 2 * np.pi * (chance.random() + np.arange(count) / count)
+        spin = way * (float(rot.norm(velocity)) or STROLL) / radius
+        half = rot.level(np.full(3, radius + reach))
+        return Members(still, still, heading, zeros + spin, zeros - way * radius, *look, half)
+
+    middle, heading, half = _scatter(count, reach, velocity * seconds, chance)
+    moving = rot.rotate(rot.about_axis(rot.UP, heading), velocity)
+    return Members(middle - moving * seconds / 2, moving, heading, zeros, zeros, *look, half)
+
+
+def _scatter(count: int, reach: float, path: Array, chance: random.Random) -> tuple[Array, ...]:
+    """The middles and headings of straight paths that are walked at once, and the area's half."""
+    length = float(rot.norm(path))
+    area = count * (np.pi * reach**2 / FILLED + 1.3 * reach * length)
+    size = np.array(SMALLEST) * max(math.sqrt(area / math.prod(SMALLEST)), 1)
+    edge, cell = CORRIDOR + reach, 2 * reach + length
+    across, deep = size[0] / 2, size[1] / 2
+    stride = complex(*path[:2])
+    cells: dict[tuple[int, int], list[tuple[complex, complex]]] = defaultdict(list)
+    found = []
+    for _ in range(count):
+        for _ in range(TRIES):
+            x, y, heading = (2 * chance.random() - 1 for _ in range(3))
+            own = stride * complex(math.cos(math.pi * heading), math.sin(math.pi * heading))
+            x = across * x + math.copysign(edge + abs(own.real) / 2, x)
+            place, column, row = complex(x, deep * y), int(x // cell), int(deep * y // cell)
+            near = product(range(column - 1, column + 2), range(row - 1, row + 2))
+            others = (other for key in near for other in cells.get(key, ()))
+            if all(_closest(place - at, own - its) >= 2 * reach for at, its in others):
+                break
+        else:
+            raise FootslipError("the walkers cannot all keep apart for so long; lower seconds")
+        cells[column, row].append((place, own))
+        found.append((x, place.imag, 0, math.pi * heading))
+    table = np.array(found)
+    return table[:, :3], table[:, 3], np.array([across + edge + length, deep + length / 2, 0])
+
+
+def _closest(apart: complex, closing: complex) -> float:
+    """Between two who are `apart` in mid-clip, while one moves by `closing` against the other."""
+    when = -(apart / closing).real if closing else 0.0
+    return abs(apart + closing * min(max(when, -0.5), 0.5))
+
+
+def switch_distance(texel: float, rows: int) -> float:
+    """The depth at which a texel covers one pixel, for our cameras' lens."""
+    return float(texel * rows / 2 / np.tan(framing.FIELD_OF_VIEW / 2))
+
+
+def crowd_camera(
+    members: Members, view: CrowdCameraSettings, times: Array, switch: float, aspect: float
+) -> CameraPath:
+    if view.camera not in EYES:
+        return _around(members, view, times, aspect)
+    (height, down), deep = EYES[view.camera], float(members.half[1])
+    positions = np.tile([0, 0, height + 0.0], (len(times), 1))
+    if view.camera == "circle":
+        times, positions = times[:1], positions[:1]
+        positions[:, 1] = -abs(members.orbit[0]) - (view.distance or switch)
+    else:
+        first = min(members.places(float(time))[:, 1].min() for time in times[[0, -1]])
+        positions[:, 1] = max(first, -deep) - (view.distance or STANDOFF[view.camera])
+    if view.camera == "pan":
+        sweep = min(view.pan_speed * times[-1], 2 * members.half[0] - 4)
+        positions[:, 0] = _to_and_fro(view.pan_speed * times, sweep) - sweep / 2
+    elif view.camera == "corridor":
+        run = min(view.run_speed * times[-1] / 2, 2 * deep - 6)
+        positions[:, 1] += _to_and_fro(view.run_speed * times, run)
+    # Swing and tilt take it round a point in the crowd.
+    angles = np.radians([(0, 90 - down), (-view.swing, 90 - down - view.tilt)])
+    turns = rot.from_euler(angles, (2, 0))
+    plain, turned = rot.rotate(turns, rot.UP) * (switch if view.camera == "circle" else PIVOT)
+    return CameraPath(times, positions + turned - plain, np.tile(turns[1], (len(times), 1)))
+
+
+def _to_and_fro(travelled: Array, length: float) -> Array:
+    return length - np.abs(travelled % (2 * length + 1e-9) - length)
+
+
+def _around(members: Members, view: CrowdCameraSettings, times: Array, aspect: float) -> CameraPath:
+    """A character's camera, with the whole crowd for its character."""
+    places, count = np.vstack([members.places(time) for time in times[[0, -1]]]), len(times)
+    low, high = places.min(axis=0) - ROOM[0], places.max(axis=0) + ROOM[1]
+    corners, middle = np.array(list(product(*zip(low, high, strict=True)))), (low + high) / 2
+    hips = np.tile(rot.level(middle), (count, 1))
+    subject = Subject(times, np.tile(corners, (count, 1, 1)), hips, np.zeros(count), 1.0)
+    solved = Framing(0.0, tuple(middle), framing.set_distance(view))
+    if view.fit or not solved.distance:
+        needed = framing.distance_for(subject, view, solved, aspect)
+        solved = replace(solved, distance=max(solved.distance, needed))
+    return framing.camera_path(subject, view, solved)

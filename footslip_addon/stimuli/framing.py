@@ -1,0 +1,210 @@
+"""Where each camera rig stands and looks, so that the whole character stays in the picture."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..motion import rotations as rot
+from ..motion import signals
+from ..motion.clip import Pose
+from ..motion.rotations import Array
+from ..slip.contacts.gait import Gait
+from ..slip.contacts.ground import Ground
+from ..slip.contacts.legs import pelvis
+from .settings import CameraSettings
+
+FIELD_OF_VIEW = np.radians(35)  # vertical; Strawn's, and ours for every rig
+STRAWN_DISTANCE = 4.25
+STEADY = 0.4  # seconds of smoothing on what a moving camera aims at
+MARGIN = 0.25  # leg lengths around each joint, for flesh and air
+FLESH = 0.12  # the same without air
+POSES_PER_SECOND = 30
+
+# Degrees round from straight ahead of the character towards its right, and degrees above.
+_VIEWS = {
+    "side": (90, 10),
+    "front": (0, 12),
+    "three-quarter": (45, 15),
+    "strawn-still": (90, 10),
+    "strawn-tracking": (90, 10),
+    "follow": (70, 14),
+    "orbit": (90, 14),
+    "dolly": (70, 14),
+}
+_STILL = ("side", "front", "three-quarter", "strawn-still")
+
+
+@dataclass(frozen=True, eq=False)
+class Subject:
+    """What a camera needs to know of a motion, in the ground's axes."""
+
+    times: Array
+    points: Array  # (times, points, 3), which outline the body
+    hips: Array  # (times, 3), smoothed and on the ground
+    heading: Array  # (times,), smoothed, in radians
+    size: float  # a leg's length
+
+    def part(self, start: float, times: Array) -> "Subject":
+        """At these times after `start`."""
+        at = np.interp(start + times, self.times, np.arange(len(self.times)))
+        points, hips, heading = (
+            signals.at_rows(v, at) for v in (self.points, self.hips, self.heading)
+        )
+        return Subject(times, points, hips, heading, self.size)
+
+
+@dataclass(frozen=True)
+class Framing:
+    """All that is solved about a camera, which several clips can share."""
+
+    ahead: float  # the path's direction, in radians
+    centre: tuple[float, ...]  # what a still camera aims at; the others take its height
+    distance: float  # along the line of sight
+
+
+@dataclass(frozen=True, eq=False)
+class CameraPath:
+    times: Array  # just one for a still camera
+    positions: Array
+    rotations: Array
+
+
+def path_axes(gait: Gait, rows: slice = slice(None)) -> Array:
+    """Rows for ahead, left and up, over the clip as a whole."""
+    ahead = gait.heading[rows].mean(axis=0)
+    ahead = rot.unit(ahead if rot.norm(ahead) > 0.3 else gait.heading[rows][0])
+    return np.array([ahead, rot.cross(rot.UP, ahead), rot.UP])
+
+
+def subject_of(gait: Gait, ground: Ground) -> Subject:
+    clip = gait.clip
+    stride = max(int(clip.fps / POSES_PER_SECOND), 1)
+    rows = np.unique(np.append(np.arange(0, len(clip), stride), len(clip) - 1))
+    points = rot.unrotate(ground.turn, _outline(gait, rows) - ground.origin)
+    hips = gait.pose.position(pelvis(clip.skeleton, gait.legs))
+    hips = signals.trend(rot.unrotate(ground.turn, hips - ground.origin), STEADY * clip.fps)[0]
+    turning = np.unwrap(np.arctan2(gait.heading[:, 1], gait.heading[:, 0]))
+    heading = signals.blur(turning, 3 * STEADY * clip.fps)
+    return Subject(clip.times[rows], points, rot.level(hips[rows]), heading[rows], gait.leg_length)
+
+
+def together(subjects: list[Subject]) -> Subject:
+    """Characters that share a picture, and their times, as one. The first gives the heading."""
+    return replace(
+        subjects[0],
+        points=np.concatenate([each.points for each in subjects], axis=1),
+        hips=np.mean([each.hips for each in subjects], axis=0),
+        size=max(each.size for each in subjects),
+    )
+
+
+def is_still(settings: CameraSettings) -> bool:
+    return settings.camera in _STILL
+
+
+def solve_camera(gait: Gait, ground: Ground, settings: CameraSettings, aspect: float) -> CameraPath:
+    """For one clip. `aspect` is the picture's width over its height."""
+    subject, (x, y, _) = subject_of(gait, ground), path_axes(gait)[0]
+    ahead = float(np.arctan2(y, x))
+    framing = Framing(ahead, tuple(centre_of([subject], settings, ahead)), set_distance(settings))
+    if settings.fit or not framing.distance:
+        needed = distance_for(subject, settings, framing, aspect)
+        framing = replace(framing, distance=max(framing.distance, needed))
+    path = camera_path(subject, settings, framing)
+    positions = ground.origin + rot.rotate(ground.turn, path.positions)
+    return CameraPath(path.times, positions, rot.multiply(ground.turn, path.rotations))
+
+
+def centre_of(subjects: list[Subject], settings: CameraSettings, ahead: float) -> Array:
+    """The middle of all that a still camera sees, or else of where the bodies are in mid-clip."""
+    level = looking_from(np.array(ahead - _angles(settings)[0]), 0.0)
+    seen = np.vstack([rot.unrotate(level, each.points.reshape(-1, 3)) for each in subjects])
+    centre = rot.rotate(level, (seen.min(axis=0) + seen.max(axis=0)) / 2)
+    if not is_still(settings):
+        middles = np.array([each.hips[len(each.times) // 2, :2] for each in subjects])
+        centre[:2] = (middles.min(axis=0) + middles.max(axis=0)) / 2
+    return centre
+
+
+def ground_distance(settings: CameraSettings) -> float:
+    """0 where the settings leave it open."""
+    return settings.distance or STRAWN_DISTANCE * settings.camera.startswith("strawn")
+
+
+def set_distance(settings: CameraSettings) -> float:
+    """The same along the line of sight."""
+    return float(ground_distance(settings) / np.cos(_angles(settings)[1]))
+
+
+def distance_for(
+    subject: Subject, settings: CameraSettings, framing: Framing, aspect: float
+) -> float:
+    """How far back from its aim the camera must be, to show the body with room to spare."""
+    aims, turns = _aim(subject, settings, framing)
+    return _shortfall(subject.points - aims[:, None], turns, MARGIN * subject.size, aspect)
+
+
+def shows(path: CameraPath, subject: Subject, aspect: float) -> bool:
+    points = subject.points - path.positions[:, None]
+    return _shortfall(points, path.rotations, FLESH * subject.size, aspect) <= 0
+
+
+def camera_path(subject: Subject, settings: CameraSettings, framing: Framing) -> CameraPath:
+    times, (aims, turns) = subject.times, _aim(subject, settings, framing)
+    back = rot.rotate(turns, rot.UP) * framing.distance
+    if settings.camera == "dolly":
+        ends = (settings.dolly_range, 1.0)[:: 1 if settings.dolly == "in" else -1]
+        back *= np.interp(times, times[[0, -1]], ends)[:, None]
+    positions = aims + back
+    if settings.camera == "strawn-tracking":
+        # It passes the centre in the middle of the clip, on a straight line.
+        ahead = np.array([np.cos(framing.ahead), np.sin(framing.ahead), 0])
+        travel = settings.track_speed * (times - times[len(times) // 2])
+        positions = np.array(framing.centre) + back + travel[:, None] * ahead
+        x, y, z = (positions - aims).T
+        turns = looking_from(np.arctan2(y, x), np.arctan2(z, np.hypot(x, y)))
+    keep = slice(1 if is_still(settings) else None)
+    return CameraPath(times[keep], positions[keep], turns[keep])
+
+
+def _angles(settings: CameraSettings) -> Array:
+    return np.radians(np.add(_VIEWS[settings.camera], (settings.swing, settings.tilt)))
+
+
+def _aim(subject: Subject, settings: CameraSettings, framing: Framing) -> tuple[Array, Array]:
+    """The point looked at, and the camera's rotation, at each time."""
+    azimuth, elevation = _angles(settings)
+    yaw = np.full(len(subject.times), framing.ahead)
+    if settings.camera in ("follow", "dolly"):
+        yaw = subject.heading
+    elif settings.camera == "orbit":
+        yaw += np.radians(settings.orbit_speed) * subject.times
+    aims = subject.hips + framing.centre[2] * rot.UP
+    if is_still(settings):
+        aims = np.array([framing.centre])
+    return aims, looking_from(yaw - azimuth, elevation)
+
+
+def _outline(gait: Gait, rows: Array) -> Array:
+    """(rows, points, 3): the joints and ends of the body, without a root left behind."""
+    skeleton, pose = gait.clip.skeleton, Pose(gait.clip[rows])
+    base = pelvis(skeleton, gait.legs)
+    above = set(skeleton.lineage(base))
+    joints = [j for j in range(len(skeleton)) if j not in above]
+    ends = [pose.point(j, skeleton.tips[j]) for j in joints if skeleton.tips[j].any()]
+    return np.concatenate(
+        [pose.positions([base, *joints]), *(end[:, None] for end in ends)], axis=1
+    )
+
+
+def looking_from(bearing: Array, elevation: Array | float) -> Array:
+    """The rotation of a camera that looks back from this direction."""
+    angles = np.stack(np.broadcast_arrays(bearing + np.pi / 2, np.pi / 2 - elevation), axis=-1)
+    return rot.from_euler(angles, (2, 0))
+
+
+def _shortfall(points: Array, turns: Array, margin: float, aspect: float) -> float:
+    """How far back from the points' origin a camera must be for every point to show."""
+    seen = rot.unrotate(turns[:, None], points)
+    slopes = np.tan(FIELD_OF_VIEW / 2) * np.array([aspect, 1.0])
+    return float((((np.abs(seen[..., :2]) + margin) / slopes).max(axis=-1) + seen[..., 2]).max())

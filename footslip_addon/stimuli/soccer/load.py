@@ -1,0 +1,66 @@
+"""Open a log, a table or a generated match."""
+
+import gzip
+import io
+import os
+import re
+import zlib
+from collections.abc import Iterator
+from itertools import chain
+from pathlib import Path
+from typing import IO
+
+from ...errors import FootslipError, about
+from .generator import generate_match
+from .log_reader import read_log
+from .match import Match, animate, frames_of
+from .settings import GENERATED, MatchSettings
+from .table_reader import read_table
+from .tracks import Tracks
+
+MOST_TEXT = 500_000_000  # characters, once unpacked
+MOST_LINES = 10_000_000
+LONGEST_LINE = 1_000_000
+TOO_LARGE = f"larger than the limit of {MOST_TEXT // 10**6} MB or {MOST_LINES:,} lines"
+
+
+def open_match(name: str, settings: MatchSettings, fps: float, seconds: float) -> Match:
+    """Animated for that long, or to the end of its tracks."""
+    tracks = open_tracks(name, settings)
+    return animate(tracks, settings, fps, frames_of(tracks, settings, fps, seconds))
+
+
+def open_tracks(name: str, settings: MatchSettings) -> Tracks:
+    if name == GENERATED:
+        return generate_match(*settings.skills(), settings.seed)
+    with about(name), Path(name).open("rb") as file:
+        if os.fstat(file.fileno()).st_size > MOST_TEXT:
+            raise FootslipError(TOO_LARGE)
+        data = gzip.GzipFile(fileobj=file) if file.peek(2).startswith(b"\x1f\x8b") else file
+        stream = io.TextIOWrapper(data, "utf-8-sig", "backslashreplace")
+        lines = _numbered(stream)
+        first = next((each for each in lines if each[1].strip()), None)
+        if not first:
+            raise FootslipError("the file is empty")
+        if re.match(r"ULG[\x00-\x03]", first[1]):
+            raise FootslipError("this is a binary log; the simulator's rcgconvert makes text of it")
+        if "\0" in first[1]:
+            raise FootslipError("this is not UTF-8 text; from a spreadsheet, save it as CSV")
+        if re.match(r'\s*\[?\s*(\{\s*"|\[\s*$|JSON)', first[1]):
+            raise FootslipError("this is JSON, and only text logs and tables can be read")
+        is_log = re.match(r"\s*(ULG\d|\()", first[1], re.IGNORECASE) and "," not in first[1][:99]
+        return (read_log if is_log else read_table)(chain([first], lines), settings)
+
+
+def _numbered(stream: IO[str]) -> Iterator[tuple[int, str]]:
+    number = size = 0
+    try:
+        while line := stream.readline(LONGEST_LINE):
+            number, size = number + 1, size + len(line)
+            if len(line) == LONGEST_LINE:
+                raise FootslipError(f"the line has over {LONGEST_LINE:,} characters", number)
+            if size > MOST_TEXT or number > MOST_LINES:
+                raise FootslipError(TOO_LARGE)
+            yield number, line
+    except (EOFError, zlib.error, gzip.BadGzipFile) as error:
+        raise FootslipError(f"the gzip data is damaged: {error}", number + 1) from error

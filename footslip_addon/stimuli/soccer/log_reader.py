@@ -1,0 +1,68 @@
+"""The RoboCup simulator's text logs, versions 4 to 6: one S-expression a line."""
+
+import math
+import re
+from collections.abc import Iterable
+
+from ...errors import FootslipError
+from .settings import TrackSettings
+from .tracks import Player, Sightings, Tracks
+
+_SHOW = re.compile(
+    r"\(show\s+(\d{1,9})(?:\s+\d+)?(?:\s*\((?:pm|tm)[^()]*\))*\s*\(\s*\(b\)([^()]*)\)", re.I
+)
+_PLAYER = re.compile(
+    r"\s*\(\s*\(([lr])\s+(1[01]|[1-9])\)\s*-?\d+\s+(?:0x)?([0-9a-f]+)\s([^()]*)((?:\([^()]*\)\s*)*)\)",
+    re.I,
+)
+_KICKS = re.compile(r"\(c\s+(\d{1,9})", re.I)
+# Any line but a snapshot.
+_OTHER = re.compile(r"|ULG\d|#.*|\((?:[a-z_]+\b(?!.*\(\(b\)).*\))", re.I)
+_KICKING = 0x2  # in a player's state, which is 0 while it is not in the game
+
+
+def read_log(lines: Iterable[tuple[int, str]], settings: TrackSettings) -> Tracks:
+    seen, names = Sightings(settings), {"l": "left", "r": "right"}
+    counts: dict[Player, int] = {}
+    before, shown = math.nan, False
+    for number, line in lines:
+        if not (line := line.strip()).lower().startswith("(show"):
+            if not _OTHER.fullmatch(line):
+                raise FootslipError("the line is damaged: it is not a whole expression", number)
+            continue
+        if not (head := _SHOW.match(line)):
+            raise FootslipError("this show line does not begin with a cycle and the ball", number)
+        cycle, at = float(head[1]), head.end()
+        if cycle < before:
+            raise FootslipError(f"cycle {cycle:.0f} comes after cycle {before:.0f}", number)
+        seen.add(number, cycle, None, *_numbers(head[2], (4,), "the ball", number)[:2])
+        while player := _PLAYER.match(line, at):
+            at, who = player.end(), (names[player[1].lower()], str(int(player[2])))
+            values = _numbers(player[4], (6, 8), f"{who[0]} player {who[1]}", number)
+            state, counted = int(player[3], 16), _KICKS.search(player[5])
+            # A kick shows one cycle late, once the ball has gone.
+            kicked = int(counted[1]) > counts.get(who, math.inf) if counted else state & _KICKING
+            counts[who] = int(counted[1]) if counted else 0
+            if state:
+                seen.add(number, cycle, who, values[0], values[1], values[4], 0)
+            if state and kicked and shown:
+                seen.add(number, before, who, math.nan, math.nan, math.nan, 1)
+        if (rest := line[at:].strip()) != ")":
+            cause = f'cannot be read from "{rest[:30]}"' if rest else "is cut short"
+            raise FootslipError(f"this show line {cause}", number)
+        before, shown = cycle, True
+    if not shown:
+        raise FootslipError("the log has no show lines")
+    return seen.tracks(settings.tick)
+
+
+def _numbers(text: str, counts: tuple[int, ...], whose: str, line: int) -> list[float]:
+    try:
+        values = list(map(float, text.split()))
+    except ValueError:
+        values = []
+    if len(values) not in counts or not math.isfinite(sum(values)):
+        raise FootslipError(
+            f'{whose} needs {counts[0]} numbers, and has "{text.strip()[:60]}"', line
+        )
+    return values

@@ -1,0 +1,1 @@
+"""Work out the clips that a study needs, without Blender."""

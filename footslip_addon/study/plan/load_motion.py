@@ -1,0 +1,68 @@
+"""A role's motion as it is before any slip is injected: read or generated, and then edited."""
+
+import hashlib
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ...edit.catalogue import EDITS
+from ...edit.result import Sources
+from ...errors import FootslipError, about
+from ...formats.bvh.convert import new_bvh
+from ...formats.capture import Capture, ImportSettings, interpret, open_capture
+from ...motion.generate.hop import HopSettings, generate_hop
+from ...motion.generate.walk import WalkSettings, generate_walk
+from ..spec.settings import GENERATORS, HOP, MotionSettings
+
+Generator = WalkSettings | HopSettings
+
+
+@dataclass(frozen=True)
+class Source:
+    motion: MotionSettings
+    generator: Generator
+    edits: tuple[tuple[str, Any], ...] = ()  # names in `EDITS`, with their settings
+
+
+@dataclass(frozen=True, eq=False)
+class Opened:
+    capture: Capture
+    digest: str  # of what its files mean, so that their line ends and spacing do not count
+
+
+def open_source(source: Source) -> Opened:
+    if (file := source.motion.file) in GENERATORS:
+        made = source.generator
+        clip = generate_hop(made) if isinstance(made, HopSettings) else generate_walk(made)
+        return Opened(interpret(new_bvh(clip), ImportSettings(up="Y", first_frame=0)), file)
+    capture = open_capture(Path(file), source.motion)
+    header = repr((capture.file.joints, capture.file.frame_time)).encode()
+    values = np.asarray(capture.file.values, "<f8").tobytes()
+    return Opened(capture, hashlib.sha256(header + values).hexdigest())
+
+
+def edited(opened: Opened, source: Source) -> Opened:
+    """Frames are numbered as the file's rows are, until an edit changes their timing."""
+    capture, digests = opened.capture, [opened.digest]
+    gait, notes = capture.gait, capture.notes
+    frames = np.arange(capture.first_frame, len(capture.clip))
+    for name, settings in source.edits:
+        gaits, names = [gait], [source.motion.file]
+        if file := getattr(settings, "file", ""):
+            made = HopSettings() if file == HOP else WalkSettings()
+            other = open_source(Source(MotionSettings(file=file), made))
+            gaits, names = [gait, other.capture.gait], [*names, file]
+            digests, notes = [*digests, other.digest], notes + other.capture.notes
+        try:
+            with about(source.motion.file):
+                result = EDITS[name].run(Sources(gaits, names, frames), settings)
+        except FootslipError as error:
+            raise FootslipError(f"in [{name}], {error.cause}", file=error.file) from error
+        gait = result.gait
+        notes += tuple(note.replace(file, Path(file).name) for note in result.notes)
+        frames = frames if result.in_time else np.arange(len(gait.clip))
+    file = capture.form_for(gait.clip)
+    capture = replace(capture, file=file, clip=gait.clip, first_frame=0, notes=notes)
+    return Opened(capture, "+".join(digests))

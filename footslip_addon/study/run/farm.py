@@ -1,0 +1,96 @@
+"""What a plan still lacks, as shell commands for any scheduler."""
+
+import re
+import shlex
+import shutil
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+from ...errors import FootslipError, about
+from ...jobs.find_blender import LAUNCH, find_blender, module_command
+from ...options import Settings, option
+from ..plan.plan import Order, Plan, Shard, unusable
+from . import estimates
+from .batch import MOST_WORKERS
+from .folder import SetFolder
+
+
+@dataclass(frozen=True)
+class FarmSettings(Settings):
+    tasks: int = option(
+        0,
+        "Tasks",
+        "Shards to deal the clips into (default: five minutes' work each, or one clip for --print)",
+        limits=(0, 1e6),
+    )
+    workers: int = option(
+        0, "Workers", "How many Blenders render at once in a task", limits=(0, MOST_WORKERS)
+    )
+    program: str = option("", "Program", "Shell text that starts Footslip (default: this one)")
+    partition: str = option("", "Partition", "Slurm's partition")
+    time: str = option("", "Time", "A task's time limit, as in 2:00:00 (default: estimated)")
+    cpus_per_task: int = option(2, "CPUs", "A task's processors", limits=(1, 4096))
+    mem: str = option("", "Memory", "A task's memory, as in 8G (default: estimated)")
+    gpus: str = option("", "GPUs", "A task's GPUs, as in 1 or a100:2")
+    at_once: int = option(0, "At Once", "The most tasks that may run at once", limits=(0, 1e6))
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.gpus and not re.fullmatch(r"([\w.-]+:)?\d{1,3}", self.gpus):
+            raise FootslipError(f"gpus must be N or TYPE:N, as in a100:2, not {self.gpus}")
+
+    def gpu_count(self) -> int:
+        return int(self.gpus.rpartition(":")[2] or 0)
+
+
+class Farm:
+    """Shards are dealt from the whole plan, so each means the same whenever its task starts."""
+
+    def __init__(self, plan: Plan, folder: SetFolder, settings: FarmSettings) -> None:
+        self.settings, self.folder = settings, folder
+        self._study = plan.study.path
+        for text in (self._study.absolute(), folder.path.absolute(), settings.program):
+            one_line(str(text))
+        dealt = plan.share(Shard())
+        self.size = len(dealt)
+        self.failures = unusable(dealt)
+        with about(folder.path):
+            found = [(k, e.order, folder.record(e.key)) for k, e in enumerate(dealt) if e.order]
+        self.left = {place: order for place, order, record in found if not record}
+        self.known = estimates.Estimates([(order, record) for _, order, record in found if record])
+
+    def shards(self, count: int) -> dict[int, list[Order]]:
+        """Those that lack clips, by number."""
+        shards: dict[int, list[Order]] = {}
+        for place, order in self.left.items():
+            shards.setdefault(place % count + 1, []).append(order)
+        return dict(sorted(shards.items()))
+
+    def lines(self) -> list[str]:
+        count = min(self.settings.tasks or self.size, self.size)
+        return [self.command(f"{n}/{count}", self.settings.workers) for n in self.shards(count)]
+
+    def command(self, shard: str, workers: int, replace_shell: bool = False) -> str:
+        """`shard` is shell text. The paths are absolute, so none begins like an option."""
+        paths = str(self._study.absolute()), "-o", str(self.folder.path.absolute())
+        start = self.settings.program or _this_program(replace_shell)
+        line = f"{start} study render {shlex.join(paths)} --shard {shard}"
+        return one_line(line + f" --workers {workers}" * bool(workers))
+
+
+def _this_program(replace_shell: bool) -> str:
+    """This copy of Footslip and its Blender, whatever the PATH where it runs."""
+    variable, words = "", [sys.executable, "-P", str(LAUNCH), "--", "cli.main"]
+    if "bpy" in sys.modules:
+        words = module_command("cli.main")
+    elif blender := find_blender():
+        blender = str(Path(shutil.which(blender) or blender).absolute())
+        variable = f"FOOTSLIP_BLENDER={shlex.quote(blender)} "
+    return variable + "exec " * replace_shell + shlex.join(words)
+
+
+def one_line(text: str) -> str:
+    if re.search("[\n\r]", text):
+        raise FootslipError(f"a command must fit on one line, and {text!r} has a line break")
+    return text

@@ -1,0 +1,190 @@
+"""A set's folder: which clips are done, and the versions that made them.
+
+A clip is done once its record names a file that matches it. Each file is put in place whole, the
+record last, and no two clips share one. So a killed run leaves nothing that passes for a clip,
+and shards need no locks, which network folders often lack.
+"""
+
+import hashlib
+import json
+import os
+import shutil
+import time
+import uuid
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from ...errors import FootslipError, about
+from ...files import DRAFT, write_json
+
+VERSION = 1  # of set.json and the records
+MANIFEST, TABLE, GALLERY = "manifest.json", "manifest.csv", "gallery.html"
+PULSE = 1.5  # seconds within which a live run touches its scratch folder
+ABANDONED = 3600  # seconds without a sign of life, after which a run's scratch folder is removed
+
+
+class SetFolder:
+    def __init__(self, path: Path) -> None:
+        self.path, self.records = path, path / "records"
+        self.bakes = path / "bakes"
+        self._about, self._work = self.records / "set.json", path / ".work"
+
+    @staticmethod
+    def name_of(key: str) -> str:
+        return f"clips/{key}.mp4"
+
+    def _aside(self, key: str) -> Path:
+        return self.path / "unused" / f"{key}.mp4"
+
+    def _read_about(self) -> dict[str, Any]:
+        with about(self._about):
+            if not self._about.exists():
+                return {}
+            try:
+                found = json.loads(self._about.read_bytes())
+                version, _, _ = found["version"], found["study"], found["versions"]["blender"]
+            except (ValueError, KeyError, TypeError) as error:
+                raise FootslipError("this file is damaged; delete it, and run again") from error
+            if version != VERSION:
+                raise FootslipError("this set needs a later Footslip")
+            return dict(found)
+
+    def versions(self) -> dict[str, str] | None:
+        return self._read_about().get("versions")
+
+    def study(self) -> Path | None:
+        """The file that it was last rendered from."""
+        name = self._read_about().get("study")
+        return self.along(name) if name else None
+
+    def way_to(self, file: Path) -> str:
+        """Relative, so that the two can be moved together."""
+        way = file.parent.resolve() / file.name
+        with suppress(ValueError):  # on another drive, it stays absolute
+            way = Path(os.path.relpath(way, self.path.resolve()))
+        return way.as_posix()
+
+    def along(self, way: str) -> Path:
+        return Path(os.path.normpath(self.path.resolve() / way))
+
+    def check(self, versions: dict[str, str], force: bool) -> None:
+        """Refuse to mix versions in one set, or to replace files that are not a set's."""
+        with about(self.path):
+            if self.path.exists() and not self.path.is_dir():
+                raise FootslipError("the output must be a folder")
+            theirs = [n for n in (MANIFEST, TABLE, GALLERY) if (self.path / n).exists()]
+            pinned = self.versions()
+            if force or pinned == versions:
+                return
+            if pinned:
+                raise FootslipError(
+                    f"this set was rendered with {_named(pinned)}, and this is {_named(versions)}. "
+                    "Use those versions, another folder, or --force to render all of it again"
+                )
+            if theirs and not self.records.is_dir():
+                raise FootslipError(f"{theirs[0]} is here already; use --force to replace it")
+
+    def claim(self, study: Path, versions: dict[str, str], force: bool) -> None:
+        self.check(versions, force)
+        with about(self.path):
+            self.records.mkdir(parents=True, exist_ok=True)
+            mine = {"version": VERSION, "study": self.way_to(study), "versions": versions}
+            if self._read_about() != mine:
+                write_json(self._about, mine)
+
+    def record(self, key: str, aside: bool = False) -> dict[str, Any] | None:
+        """Of a clip that is done, or with `aside` of one that is among the unused.
+
+        Its file is read only if it has been touched since.
+        """
+        file = self._aside(key) if aside else self.path / self.name_of(key)
+        with suppress(FileNotFoundError, ValueError, KeyError, TypeError):
+            record, found = json.loads((self.records / f"{key}.json").read_bytes()), file.stat()
+            untouched = (found.st_size, found.st_mtime_ns) == (record["bytes"], record["modified"])
+            if untouched or _sha256(file) == record["sha256"]:
+                return dict(record)
+        return None
+
+    def find(self, clip: dict[str, Any]) -> Path | None:
+        """The unchanged file of a clip that a manifest or results name, in use or set aside."""
+        key = Path(clip["file"]).stem
+        for aside, file in enumerate((self.path / self.name_of(key), self._aside(key))):
+            if (self.record(key, bool(aside)) or {}).get("sha256") == clip["sha256"]:
+                return file
+        return None
+
+    def failure(self, key: str) -> str | None:
+        with suppress(FileNotFoundError, ValueError):
+            return json.loads((self.records / f"{key}.json").read_bytes()).get("error")
+        return None
+
+    def receive(self, key: str, video: Path, result: dict[str, Any], seconds: float) -> None:
+        """`video` was written by `atomic`, so it is on the disk already."""
+        found, file = video.stat(), self.path / self.name_of(key)
+        record = {"sha256": _sha256(video), "bytes": found.st_size, "modified": found.st_mtime_ns}
+        file.parent.mkdir(exist_ok=True)
+        video.replace(file)
+        record |= {"seconds": round(seconds, 2), "result": result}
+        write_json(self.records / f"{key}.json", record)
+
+    def fail(self, key: str, error: str) -> None:
+        write_json(self.records / f"{key}.json", {"error": error})
+
+    def bring_back(self, keys: list[str]) -> None:
+        """Clips that an earlier edit set aside."""
+        for key in keys:
+            if self._aside(key).exists() and not self.record(key):
+                _move(self._aside(key), self.path / self.name_of(key))
+
+    def set_aside(self, keys: set[str]) -> int:
+        """Move our other clips away. Observers may have seen them, so none is deleted."""
+        others = [file for file in (self.path / "clips").glob("*.mp4") if file.stem not in keys]
+        others = [file for file in others if (self.records / f"{file.stem}.json").exists()]
+        for file in others:
+            _move(file, self._aside(file.stem))
+        return len(others)
+
+    def new_scratch(self) -> Path:
+        """For one run, which is to touch it now and then."""
+        return self._work / uuid.uuid4().hex[:12]
+
+    def sweep(self) -> None:
+        """Remove what runs left that were killed long ago."""
+        drafts = [*self.path.glob(f"{DRAFT}*"), *self.path.glob(f"*/{DRAFT}*")]
+        for scratch, touched in _touched([*self._work.glob("*"), *drafts]).items():
+            if time.time() - touched > ABANDONED:
+                shutil.rmtree(scratch, ignore_errors=True)
+
+    def tidy(self) -> bool:
+        """Remove all scratch folders and say so, unless another run shows signs of life."""
+        if before := _touched(self._work.glob("*")):
+            time.sleep(PULSE)
+            if _touched(self._work.glob("*")).items() - before.items():
+                return False
+        shutil.rmtree(self._work, ignore_errors=True)
+        return True
+
+
+def _move(file: Path, place: Path) -> None:
+    place.parent.mkdir(exist_ok=True)
+    with suppress(FileNotFoundError):  # another shard has moved it
+        file.replace(place)
+
+
+def _touched(folders: Iterable[Path]) -> dict[Path, float]:
+    times = {}
+    for folder in folders:
+        with suppress(FileNotFoundError):
+            times[folder] = folder.stat().st_mtime
+    return times
+
+
+def _named(versions: dict[str, str]) -> str:
+    return " and ".join(f"{name.title()} {version}" for name, version in versions.items())
+
+
+def _sha256(file: Path) -> str:
+    with file.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()

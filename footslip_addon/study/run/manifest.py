@@ -1,0 +1,152 @@
+"""What a set holds, as JSON, as a table and as a gallery."""
+
+import json
+import os
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+from ...files import Json, write_csv, write_json
+from ...render.video.mp4 import ENCODER
+from ...words import counted
+from ..plan.plan import Entry, Plan
+from ..spec.design import levels_in
+from ..spec.settings import Value, is_file
+from ..spec.tables import publishable
+from .folder import GALLERY, MANIFEST, TABLE, SetFolder
+from .gallery import write_gallery
+
+VERSION = 1
+
+
+def publish(plan: Plan, folder: SetFolder) -> dict[str, Json]:
+    """Returns the records of the clips that are done.
+
+    Another shard may finish and write while this does. Whichever writes last looks again
+    afterwards, so the last word is always the whole truth.
+    """
+    records: dict[str, Json] = {}
+    written = None
+    while True:
+        records |= {k: r for k in plan.clips if k not in records and (r := folder.record(k))}
+        if written == len(records):
+            return records
+        written, manifest = len(records), _manifest(plan, records, folder)
+        write_json(folder.path / MANIFEST, manifest, indent=1)
+        write_gallery(
+            manifest, [entry.cell.factors for entry in plan.entries], folder.path / GALLERY
+        )
+        _write_table(manifest, folder.path / TABLE)  # last, since a spreadsheet may have locked it
+
+
+def changes(plan: Plan, folder: SetFolder) -> list[str]:
+    """Notes on why clips that were finished will be set aside, where the study does not show it."""
+    try:
+        earlier = json.loads((folder.path / MANIFEST).read_bytes())
+        name, layouts = earlier["study"], {str(c["factors"]): c["layout"] for c in earlier["clips"]}
+    except (OSError, ValueError, KeyError, TypeError):
+        return []
+    if name != plan.study.path.name:
+        return [f"The folder holds the set of {name}, which this replaces."] * bool(layouts)
+    solved = {str(e.cell.factors): e.order.layout.as_json() for e in plan.entries if e.order}
+    moved = sum(solved.get(cell, layout) != layout for cell, layout in layouts.items())
+    note = f"The framing or the stage's size is new for {counted(moved, 'finished clip')}."
+    return [note] if moved else []
+
+
+def _manifest(plan: Plan, records: dict[str, Json], folder: SetFolder) -> Json:
+    home = Path(os.path.abspath(plan.study.path.parent))  # noqa: PTH100 - as the motions' paths are
+    clips = [_clip(e, records[e.key], home) for e in plan.entries if e.key in records]
+    missing = [
+        {"factors": e.cell.factors, "error": _error(e, folder, home)}
+        for e in plan.entries
+        if e.key not in records
+    ]
+    shots = [entry.order.shot for entry in plan.clips.values() if entry.order]
+    return {
+        "version": VERSION,
+        "title": plan.study.title,
+        "study": plan.study.path.name,
+        "design": plan.study.digest,
+        **publishable(plan.study.tables),
+        "complete": not missing,
+        "versions": plan.versions,
+        "engine": ", ".join(sorted({shot.render.engine for shot in shots})),
+        "device": ", ".join(sorted({clip["device"] for clip in clips})),
+        "seeds": sorted({shot.seed for shot in shots}),
+        "encoder": ENCODER,
+        "factors": levels_in(plan.study.cells),
+        "notes": plan.notes,
+        "clips": clips,
+        "missing": missing,
+    }
+
+
+def _clip(entry: Entry, record: Json, home: Path) -> Json:
+    order = entry.order
+    assert order
+    render, names = order.shot.render, _short_names(entry, home)
+    width, height = render.pixels()
+    return {
+        "file": SetFolder.name_of(entry.key),
+        "factors": entry.cell.factors,
+        "frames": order.frames,
+        "fps": render.fps,
+        "width": width,
+        "height": height,
+        "sha256": record["sha256"],
+        "bytes": record["bytes"],
+        "seed": order.shot.seed,
+        "engine": render.engine,
+        "samples": render.sample_count(),
+        **record["result"],
+        "motions": list(order.digests),
+        "layout": order.layout.as_json(),
+        "settings": {key: names.get(value, value) for key, value in order.shot.values().items()},
+    }
+
+
+def _short_names(entry: Entry, home: Path) -> dict[Value, str]:
+    """A manifest gets published, so it names no folder outside the study's."""
+    files = (value for key, value in entry.cell.values.items() if is_file(key) and value)
+    paths = {file: Path(str(file)) for file in files}
+    return {
+        file: path.relative_to(home).as_posix() if path.is_relative_to(home) else path.name
+        for file, path in paths.items()
+    }
+
+
+def _error(entry: Entry, folder: SetFolder, home: Path) -> str | None:
+    error = entry.error or folder.failure(entry.key)
+    for file, name in _short_names(entry, home).items():
+        error = error and error.replace(str(file), name)
+    return error
+
+
+def factor_columns(factors: Iterable[str], others: list[str]) -> list[str]:
+    """A factor's column has its name, unless that is another column's."""
+    return [f"factor_{name}" if name in others else name for name in factors]
+
+
+def _write_table(manifest: Json, path: Path) -> None:
+    rows = [
+        dict(_flat({k: v for k, v in clip.items() if k not in ("factors", "settings", "layout")}))
+        | {"camera_distance": clip["layout"]["distance"]}
+        | {f"{name}_version": version for name, version in manifest["versions"].items()}
+        for clip in manifest["clips"]
+    ]
+    own = list({name: None for row in [{"file": ""}, *rows] for name in row})
+    factors = manifest["factors"]
+    lines = (
+        [row["file"], *map(clip["factors"].get, factors), *map(row.get, own[1:])]
+        for clip, row in zip(manifest["clips"], rows, strict=True)
+    )
+    write_csv(path, [own[0], *factor_columns(factors, own), *own[1:]], lines)
+
+
+def _flat(values: Json, prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for name, value in values.items():
+        if isinstance(value, dict):
+            yield from _flat(value, f"{prefix}{name}_")
+        else:
+            yield prefix + name, " ".join(value) if isinstance(value, list) else value

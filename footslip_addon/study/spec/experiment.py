@@ -1,0 +1,151 @@
+"""A study file's `[experiment]` and `[analysis]`: what observers do, and what is made of it."""
+
+from dataclasses import dataclass
+
+from ...errors import FootslipError
+from ...options import Settings, option
+from .settings import Value
+
+Names = tuple[str, ...]
+Levels = tuple[tuple[str, tuple[Value, ...]], ...]  # factors, each with the levels that are meant
+
+TASKS = {
+    "yes-no": "One clip, and one of two answers",
+    "same-different": "A clip and its reference in turn, in random order",
+    "choice": "One of two clips, or of two sides of one clip",
+    "match": "The looping reference that a clip is most like",
+    "rating": "One clip, on one or more scales",
+    "sorting": "All the levels, looping, to be put in order",
+}
+PROCEDURES = {
+    "constant": "Every clip equally often, in random order",
+    "limits": "Runs that rise and fall in turn, each until the answer changes",
+    "staircase": "Interleaved staircases with separate up and down steps",
+    "halving": "Interleaved staircases whose step halves at the first reversals",
+}
+ORDERS = {
+    "latin": "A balanced Latin square, by order of arrival",
+    "fixed": "The study's order",
+    "random": "Shuffled for each participant",
+}
+MASKS = ("place.ahead", "place.left", "render.seconds")  # may differ within a pair of clips
+CONSENT = (
+    "Taking part is voluntary, and you may stop at any time by closing this tab.\n\n"
+    "The study records your ID, your answers and their times, your browser's name and the size "
+    "of your display."
+)
+
+
+@dataclass(frozen=True)
+class Question(Settings):
+    name: str = option("", "Name", "Its column in the results")
+    text: str = option("", "Text", "What is asked")
+    choices: Names = option((), "Choices", "The answers to pick from; without any it is typed")
+    number: bool = option(False, "Number", "A typed answer must be a number")
+    required: bool = option(False, "Required", "It cannot be left out")
+
+    def __post_init__(self) -> None:
+        if not self.text:
+            raise FootslipError("text is needed for each question")
+
+
+@dataclass(frozen=True)
+class Experiment(Settings):
+    task: str = option("yes-no", "Task", "What a trial asks", choices=TASKS)
+    procedure: str = option("constant", "Procedure", "How levels are chosen", choices=PROCEDURES)
+    question: str = option("", "Question", "Asked on each trial")
+    answers: Names = option((), "Answers", "From left to right")
+    seen: str = option("", "Seen", "The answer that is counted, and grows likelier with the level")
+    consent: str = option(CONSENT, "Consent", "Nothing is stored until it is agreed to")
+    instructions: str = option("", "Instructions", "Shown before the practice")
+    thanks: str = option("Thank you for taking part.", "Thanks", "The last screen")
+
+    level: Names = option((), "Level", "The factor that a threshold is found along, or none")
+    pool: Names = option(
+        ("seed", "motion.file", *MASKS), "Pool", "Factors that only vary the clips"
+    )
+    sides: str = option("", "Sides", "The factor whose two levels swap the sides of a clip")
+    references: Levels = option((), "References", "The clips that the others are compared with")
+    blocks: Names = option((), "Blocks", "Factors whose levels are shown one after another")
+    order: str = option("latin", "Order", "Of the blocks", choices=ORDERS)
+    blocks_each: int = option(0, "Blocks Each", "For one participant; 0 is all", limits=(0, 1000))
+    between: Names = option((), "Between", "Factors of which a participant sees one level")
+
+    repeats: int = option(4, "Repeats", "Of each clip, with constant stimuli", limits=(1, 1000))
+    runs: int = option(8, "Runs", "In each condition, by the method of limits", limits=(1, 200))
+    step: float = option(0.0, "Step", "A staircase's step up; 0 fits the levels", limits=(0, 1e6))
+    down_ratio: float = option(0.0, "Down Ratio", "Of the step down to the step up", limits=(0, 10))
+    reversals: int = option(20, "Reversals", "After which a staircase ends", limits=(1, 100))
+    halvings: int = option(4, "Halvings", "How many reversals halve the step", limits=(0, 20))
+
+    scales: Names = option(("Rating",), "Scales", "What is rated")
+    lowest: int = option(1, "Lowest", "The lowest rating", limits=(-100, 100))
+    highest: int = option(7, "Highest", "The highest rating", limits=(-100, 100))
+    ends: Names = option((), "Ends", "Words for the two ends of a scale or a sorted row")
+    compare: str = option("", "Compare", "Asked before the ratings, and answered with a scale")
+    truth: str = option("", "Truth", "The factor whose level has a true value for each scale")
+
+    practice: int = option(2, "Practice", "Trials with feedback", limits=(0, 100))
+    practice_level: float = option(0.0, "Practice Level", "0 is the highest", limits=(0, 1e6))
+    catch: int = option(0, "Catch", "Trials in each block with a known answer", limits=(0, 100))
+    break_every: int = option(60, "Break Every", "Trials; 0 for no breaks", limits=(0, 10_000))
+    gap: float = option(0.5, "Gap", "Before each clip", limits=(0, 30), unit="s")
+    replays: int = option(0, "Replays", "Allowed on each trial", limits=(0, 100))
+    questions: tuple[Question, ...] = option((), "Questions", "Asked at the end")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not 0 < self.highest - self.lowest <= 100:
+            raise FootslipError("highest must be from 1 to 100 above lowest")
+        if len(self.ends) not in (0, 2):
+            raise FootslipError('ends must be two words, as in ["Soft", "Stiff"]')
+        names = [question.name or question.text for question in self.questions]
+        for key, words in (
+            ("answers", self.answers),
+            ("scales", self.scales),
+            ("questions", names),
+        ):
+            if len(set(words)) < len(words):
+                raise FootslipError(f"{key} must all have different names")
+
+
+@dataclass(frozen=True)
+class Anova(Settings):
+    factors: Names = option((), "Factors", "Up to three; any others are averaged over")
+    only: Levels = option((), "Only", "The levels that are analysed, if not all")
+
+    def __post_init__(self) -> None:
+        if not 1 <= len(self.factors) <= 3:
+            raise FootslipError("factors must name one, two or three")
+
+
+@dataclass(frozen=True)
+class Published(Settings):
+    where: Levels = option((), "Where", "The conditions that it is of")
+    value: float = option(0.0, "Value", "A threshold, a percentage of answers, or a mean rating")
+    jnd: float = option(0.0, "JND", "From the 50% point to the 75% point", limits=(0, 1e6))
+
+
+@dataclass(frozen=True)
+class Analysis(Settings):
+    curve: str = option(
+        "logistic",
+        "Curve",
+        "The psychometric function",
+        choices={"logistic": "Logistic", "normal": "Cumulative normal"},
+    )
+    lapse: float = option(0.02, "Lapse", "The share of answers given at random", limits=(0, 0.2))
+    accept: float = option(
+        0.0, "Accept", "Also give the level that is unseen this often", limits=(0, 99), unit="%"
+    )
+    exclude: Levels = option((), "Exclude", "Participants to leave out, each with the reason")
+    least_catch: float = option(
+        70.0, "Least Catch", "Of catch trials to get right", limits=(0, 100), unit="%"
+    )
+    most_dropped: float = option(
+        20.0, "Most Dropped", "Of a trial's frames", limits=(0, 100), unit="%"
+    )
+    anova: tuple[Anova, ...] = option((), "ANOVA", "Instead of one over all the factors")
+    paper: str = option("", "Paper", "Where the published figures are from")
+    published: tuple[Published, ...] = option((), "Published", "Figures to show beside the new")
+    findings: Names = option((), "Findings", "The paper's other results, as text")

@@ -1,0 +1,177 @@
+"""A study file's keys and values as people type them, checked one by one."""
+
+import glob
+import json
+import math
+import os
+import re
+from contextlib import suppress
+from decimal import Decimal
+from pathlib import Path
+from typing import Any
+
+from ...errors import FootslipError
+from ...options import Option
+from ...words import likeness, nearest
+from . import edits
+from .settings import GENERATORS, KEYS, NONE, SECOND, SECTIONS, Value, is_file
+
+MOST_CELLS = 100_000
+RANGE = ("from", "to", "step")
+
+# A section's name alone stands for its main setting, as in camera = "side".
+_MAIN = {"motion": "file", "clean": "method", "distractors": "count", "crowd": "count"}
+_MAIN |= {"cloth": "garment", "impostor": "shown", "match": "file"}
+_MAIN |= {section: names[0] for section, names in edits.SWITCHES.items()}
+SHORT = {
+    section: key
+    for section in SECTIONS
+    for last in [section.rpartition(".")[2]]
+    if (key := f"{section}.{_MAIN.get(last, last)}") in KEYS
+}
+_OTHER_WORDS = {"resolution": "size", "path": "file", "rate": "fps", "frame_rate": "fps"}
+_OTHER_WORDS |= dict.fromkeys(("frames", "duration", "end"), "seconds")
+_NUMBERS_AS_TEXT = ("units", "floor", "speed")
+
+
+def spelled(key: str) -> str:
+    return re.sub(r"[\s-]+", "_", re.sub(r"\s*\.\s*", ".", key.strip())).lower()
+
+
+def label(key: str) -> str:
+    """What a setting is called as a factor: camera, and not camera.camera."""
+    section, _, name = key.rpartition(".")
+    return section if section.rpartition(".")[2] == name else key
+
+
+def unknown(key: str, more: tuple[str, ...], is_table: bool) -> FootslipError:
+    """A misplaced key is matched by its last word, and a misspelt one by the whole."""
+    section, _, last = key.rpartition(".")
+    last = _OTHER_WORDS.get(last, last)
+    known = [*more, *(SECTIONS if is_table else [*SHORT, *KEYS])]
+
+    def score(other: str) -> float:
+        its_section, _, its_last = other.rpartition(".")
+        return likeness(section, its_section) + 3 * likeness(last, its_last)
+
+    best = max((k for k in known if key.startswith(SECOND) or not k.startswith(SECOND)), key=score)
+    return FootslipError(f"unknown key {key}; the nearest is {best}")
+
+
+def levels_of(key: str, given: Any, folder: Path) -> list[tuple[Value, Value]] | None:
+    """Each level's label and value, or None if this is a single value."""
+    if isinstance(given, dict):
+        given = _range(key, {spelled(name): value for name, value in given.items()})
+    elif not isinstance(given, list) and not _is_pattern(key, given):
+        return None
+    typed = given if isinstance(given, list) else [given]
+    typed = [name for each in typed for name in _matches(key, each, folder)]
+    if not typed:
+        raise FootslipError(f"{key} is an empty list")
+    values = [checked(key, each, folder) for each in typed]
+    labels = [name.strip().replace("\\", "/") for name in typed] if is_file(key) else values
+    return list(zip(labels, values, strict=True))
+
+
+def checked(key: str, value: Any, folder: Path) -> Value:
+    kind, name = KEYS[key]
+    spec = kind.options()[name]
+    if name in _NUMBERS_AS_TEXT and isinstance(spec.default, str) and is_number(value):
+        value = str(value)
+    value = as_option(key, value, spec)
+    try:
+        made: Any = kind(**{name: value})
+    except FootslipError as error:
+        cause = error.cause.removeprefix(name.replace("_", "-"))
+        raise FootslipError(key + (cause if cause != error.cause else f": {cause}")) from error
+    if name == "size":
+        return "{}x{}".format(*made.pixels())
+    return _file(key, value, folder) if is_file(key) else value
+
+
+def as_option(key: str, value: Any, spec: Option) -> Any:
+    """Of the option's type, and spelled as its choice is."""
+    value = _typed(key, value, spec)
+    known = {spelled(choice): choice for choice in spec.choices or ()}
+    if known and spelled(value) not in known:
+        raise FootslipError(
+            f'{key} cannot be "{value}"; the nearest is "{nearest(value, known.values())}", '
+            f"of {', '.join(known.values())}"
+        )
+    return known[spelled(value)] if known else value
+
+
+def is_number(value: Any) -> bool:
+    return type(value) in (int, float) and abs(value) < 1e300
+
+
+def _typed(key: str, value: Any, spec: Option) -> Any:
+    kind = type(spec.default)
+    if kind is not str and isinstance(value, str):  # a number or a switch in needless quotes
+        with suppress(ValueError, RecursionError):
+            value = json.loads(value.lower())
+    if kind is float and is_number(value):
+        return value + 0.0
+    if kind is int and (isinstance(value, bool) or (is_number(value) and value == int(value))):
+        return int(value)
+    if kind in (bool, str) and type(value) is kind:
+        return value.strip() if kind is str else value
+    wanted = {
+        bool: "true or false",
+        int: "a whole number",
+        float: "a number",
+        str: "text in quotes",
+    }
+    example = f' such as "{spec.default}"' if kind is str and 0 < len(spec.default) < 30 else ""
+    shown = f'"{value}"' if isinstance(value, str) else str(value).lower()
+    raise FootslipError(f"{key} must be {wanted[kind]}{example}, not {shown[:60]}")
+
+
+def _range(key: str, given: dict[str, Any]) -> list[float]:
+    if set(given) != set(RANGE) or not all(map(is_number, given.values())):
+        raise FootslipError(f"{key} must be a value, a list, or {{ from = 0, to = 10, step = 5 }}")
+    start, end, step = (Decimal(str(given[name])) for name in RANGE)
+    if not step or abs(end - start) / abs(step) >= MOST_CELLS:
+        raise FootslipError(f"the step of {key} gives over {MOST_CELLS:,} levels")
+    step = abs(step).copy_sign(end - start)
+    return [float(start + k * step) for k in range(math.floor((end - start) / step) + 1)]
+
+
+def _path(name: str, folder: Path) -> Path:
+    return folder / os.path.expanduser(name.strip().replace("\\", "/"))  # noqa: PTH111 - never raises
+
+
+def _is_pattern(key: str, name: Any) -> bool:
+    return is_file(key) and isinstance(name, str) and "*" in name
+
+
+def _matches(key: str, name: Any, folder: Path) -> list[Any]:
+    if not _is_pattern(key, name):
+        return [name]
+    # Only * is special, and letters match in either case, as in WALK.BVH.
+    pattern = re.sub(r"[\[?]", r"[\g<0>]", _path(name, Path()).as_posix())
+    pattern = re.sub(r"\.bvh$", ".[bB][vV][hH]", pattern, flags=re.IGNORECASE)
+    found = [n for n in glob.glob(pattern, root_dir=folder) if (folder / n).is_file()]  # noqa: PTH207
+    if not found:
+        raise FootslipError(f"{key}: no file matches {name}")
+    return sorted(Path(each).as_posix() for each in found)
+
+
+def _file(key: str, name: str, folder: Path) -> str:
+    if name.lower() in GENERATORS:
+        return name.lower()
+    if name.lower() in ("", NONE) and not key.endswith("motion.file"):
+        return ""
+    if not name.isprintable():
+        raise FootslipError(f"{key} has a backslash that TOML reads as a code; write / instead")
+    path = _path(name, folder)
+    if os.path.isdir(path):  # noqa: PTH112 - Path.is_dir raises on a name too long
+        raise FootslipError(
+            f'{key} is a folder; for all its files write "{name.rstrip("/")}/*.bvh"'
+        )
+    if not os.path.isfile(path):  # noqa: PTH113
+        beside = glob.glob("*.[bB][vV][hH]", root_dir=path.parent)  # noqa: PTH207
+        best = nearest(path.name, [*beside, *GENERATORS])
+        patterns = ". In a pattern only * is special" * bool(re.search(r"[?\[]", name))
+        raise FootslipError(f"{key}: there is no file {path}; the nearest is {best}{patterns}")
+    return os.path.abspath(path)  # noqa: PTH100

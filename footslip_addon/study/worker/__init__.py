@@ -1,0 +1,1 @@
+"""Build and render one clip of a study, inside Blender."""

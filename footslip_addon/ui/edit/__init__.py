@@ -1,0 +1,1 @@
+"""The Edit panels and operators."""

@@ -1,0 +1,1 @@
+"""Analyze, Inject and Clean, with the footprints and the Timeline's bars."""

@@ -1,0 +1,81 @@
+"""Footprints and slide trails in the viewport, with their legend."""
+
+from collections import Counter
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.types import Object
+
+from ...slip.measure.thresholds import ViewingContext
+from ...slip.measure.visibility_levels import LEVELS, UNJUDGED
+from . import contexts, drawing, step_list
+from .shapes import Shapes
+
+HIDDEN = 0.45  # the opacity of what is behind a foot, or under a floor that is a little high
+LONGEST_NAME = 44  # characters of a context's, in the legend
+
+# The analysis that was last drawn -> its triangles, and how many steps each level has.
+_drawn: dict[tuple[int, ViewingContext], tuple[Any, Counter[str]]] = {}
+
+
+def step_shapes(obj: Object, viewing: ViewingContext) -> Shapes:
+    shapes = Shapes()
+    for step in obj.footslip.steps:
+        footprint, slide = (np.reshape(values, (-1, 3)) for values in (step.footprint, step.trail))
+        shapes.step(footprint, slide, LEVELS[step_list.level_key(step, viewing)], obj.footslip.size)
+    return shapes
+
+
+def _shown() -> tuple[Any, Counter[str]] | None:
+    context, obj = bpy.context, drawing.analyzed_armature()
+    state = context.scene.footslip
+    wanted = state.show_overlay and context.space_data.overlay.show_overlays
+    if not (wanted and obj and obj.footslip.steps):
+        return None
+    viewing = contexts.chosen(context.scene)
+    if (key := (obj.footslip.revision, viewing)) not in _drawn:
+        _drawn.clear()
+        counts = Counter(step_list.level_key(step, viewing) for step in obj.footslip.steps)
+        shapes = step_shapes(obj, viewing)
+        _drawn[key] = (drawing.batch(shapes), drawing.batch(shapes, HIDDEN)), counts
+    return _drawn[key]
+
+
+def draw_steps() -> None:
+    if shown := _shown():
+        drawing.paint(shown[0][0], "LESS_EQUAL")
+        drawing.paint(shown[0][1], "GREATER")
+
+
+def _short_name(viewing: ViewingContext) -> str:
+    """Cut in the middle, since a study's contexts differ at their ends."""
+    name, half = viewing.name, LONGEST_NAME // 2
+    if not viewing.measured:
+        return name.replace("-", " ")
+    if len(name) > LONGEST_NAME:
+        name = f"{name[:half]}…{name[-half:]}"
+    return f"{name} (measured)"
+
+
+def draw_legend() -> None:
+    if not (shown := _shown()):
+        return
+    counts, unit = shown[1], 20 * drawing.ui_scale()
+    levels = [level for level in LEVELS.values() if level is not UNJUDGED or counts[level.key]]
+    name = _short_name(contexts.chosen(bpy.context.scene))
+    lines = [f"Slip, viewed on: {name}", *(f"{x.label}: {counts[x.key]}" for x in levels)]
+    tools = next(region for region in bpy.context.area.regions if region.type == "TOOLS")
+    left, top = tools.width + unit / 2, unit * (len(lines) + 3)  # over the redo panel's title
+    shapes, width = Shapes(), max(map(drawing.width_of, lines)) + 3 * unit
+    shapes.box(left, top - unit * (len(lines) + 0.4), left + width, top, (0.1, 0.1, 0.1, 0.85))
+    for row, level in enumerate(levels, 1):
+        heel = np.array([left + 0.7 * unit, top - unit * (row + 0.65), 0])
+        shapes.footprint(heel, np.array([unit, 0, 0]), level, unit / 14)
+    drawing.paint(drawing.batch(shapes))
+    for row, line in enumerate(lines):
+        drawing.write(line, left + unit * (2.5 if row else 0.4), top - unit * (row + 0.85))
+
+
+def forget() -> None:
+    _drawn.clear()

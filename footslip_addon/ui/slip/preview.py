@@ -1,0 +1,83 @@
+"""Show an injection while its sliders move, in a scratch action that is thrown away afterwards."""
+
+import hashlib
+
+import bpy
+from bpy.types import Context, Object, Scene
+
+from ...errors import FootslipError
+from ...scene import compat, keys
+from ...scene.rig.action_copy import Playing, play
+from ...slip.inject import InjectSettings, inject
+from ..base import active_armature, read_rig, why_no_rig
+from .step_list import store_analysis
+
+
+def is_showing(obj: Object) -> bool:
+    state = obj.footslip
+    if not state.preview or compat.action_of(obj) != state.preview:
+        return False
+    return bool(state.preview_of or Playing.from_text(state.preview_way_back).bare)
+
+
+def refresh(context: Context) -> None:
+    if why_no_rig(context):
+        return
+    obj, settings = (
+        active_armature(context),
+        InjectSettings.taken_from(context.scene.footslip.inject),
+    )
+    assert obj
+    discard(obj)
+    if settings == InjectSettings():
+        return
+    state = obj.footslip
+    try:
+        rig, gait = read_rig(context)
+        result = inject(gait, settings)
+        written = rig.write(gait, result.clip, "preview")
+    except FootslipError as error:
+        state.preview_note = error.cause
+        return
+    take = written.take
+    state.preview, state.preview_of = take.after, take.before
+    state.preview_way_back, state.preview_digest = take.way_back().as_text(), _digest(obj)
+    if take.before:
+        take.before.use_fake_user = take.was_kept  # the pointer keeps it in the file meanwhile
+    state.preview_note = "\n".join([*map(str, result.amounts), *written.notes])
+    store_analysis(rig, result.gait.following(written.clip))
+
+
+def _digest(obj: Object) -> str:
+    points = (keys.key_points(curve).tobytes() for curve in compat.fcurves(obj))
+    return hashlib.sha256(b"".join(points)).hexdigest()
+
+
+def discard(obj: Object) -> None:
+    """Go back to the action that the preview was made from. Keys set by hand stay in the file."""
+    state = obj.footslip
+    if is_showing(obj):
+        scratch, edited = state.preview, _digest(obj) != state.preview_digest
+        play(obj, state.preview_of, Playing.from_text(state.preview_way_back))
+        state.preview, state.preview_of = None, None
+        if edited:
+            scratch.name, scratch.use_fake_user = f"{scratch.name} edited", True
+        elif not scratch.users:
+            bpy.data.actions.remove(scratch)
+    keep(obj)
+
+
+def keep(obj: Object) -> None:
+    """Stop previewing, and leave every action in the file."""
+    state = obj.footslip
+    if state.preview_of:
+        state.preview_of.use_fake_user = True
+    state.preview, state.preview_of, state.preview_note = None, None, ""
+
+
+def reset_sliders(scene: Scene) -> None:
+    """The armatures share the sliders, so every preview ends."""
+    for obj in filter(is_showing, scene.objects):
+        discard(obj)
+    for name in InjectSettings.options():
+        scene.footslip.inject.property_unset(name)

@@ -1,0 +1,157 @@
+"""Contacts as bars along the bottom of the Timeline and Dope Sheet, where they can be dragged."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import bpy
+from bpy.types import Context, Event, Object, Operator
+
+from ...slip.clean.strength import ALL_FEET
+from ...slip.measure.visibility_levels import LEVELS
+from . import contexts, drawing, step_list, user_contacts
+from .shapes import INK, PAPER, Shapes, colour_of
+
+LANE, RULER, SCROLL_BAR, GRIP = 13, 23, 15, 6  # pixels at a UI scale of 1
+
+
+@dataclass
+class Drag:
+    foot: str
+    start: int
+    end: int
+    grabbed: int  # the frame under the pointer at first
+    ends: tuple[bool, bool] | None  # which follow the pointer; None while drawing a new contact
+    pointer: int
+
+    def span(self) -> tuple[int, int]:
+        if not self.ends:
+            return min(self.grabbed, self.pointer), max(self.grabbed, self.pointer)
+        start, end = (
+            frame + (self.pointer - self.grabbed) * follows
+            for frame, follows in zip((self.start, self.end), self.ends, strict=True)
+        )
+        return min(start, end - self.ends[0]), max(end, start + 1) if self.ends[1] else end
+
+
+_dragged: list[Drag] = []
+
+
+def _shown(context: Context) -> Object | None:
+    listed = context.space_data.mode in ("TIMELINE", "DOPESHEET", "ACTION")
+    return drawing.analyzed_armature() if listed and context.scene.footslip.show_timeline else None
+
+
+def _lanes(obj: Object) -> dict[str, tuple[float, float]]:
+    """The bottom and top of each foot's lane."""
+    scale, names = drawing.ui_scale(), [foot.name for foot in obj.footslip.feet]
+    room = bpy.context.region.height / scale - RULER
+    lane = min(max(room / max(len(names), 1), 4), LANE)
+    lowest = min(max(room - lane * len(names), 0), SCROLL_BAR)
+    bottoms = ((lowest + lane * row) * scale for row in reversed(range(len(names))))
+    return {name: (y, y + lane * scale) for name, y in zip(names, bottoms, strict=True)}
+
+
+def draw() -> None:
+    context = bpy.context
+    if not (obj := _shown(context)) or not (lanes := _lanes(obj)):
+        return
+    region, shapes, edge = context.region, Shapes(), drawing.ui_scale()
+    first, last = (region.view2d.region_to_view(x, 0)[0] for x in (0, region.width))
+
+    def bar(foot: str, start: float, end: float, inset: float) -> tuple[float, float, float, float]:
+        left, right = ((frame - first) / (last - first) * region.width for frame in (start, end))
+        return (
+            left + inset - edge,
+            lanes[foot][0] + inset,
+            right + edge - inset,
+            lanes[foot][1] - inset,
+        )
+
+    dimming = 0.9 if context.scene.footslip.edit_contacts else 0.6
+    for foot in lanes:
+        shapes.box(*bar(foot, first, last, 0), (0.08, 0.08, 0.08, dimming))
+    viewing = contexts.chosen(context.scene)
+    for step in obj.footslip.steps:
+        if step.end >= first and step.start <= last:
+            level = LEVELS[step_list.level_key(step, viewing)]
+            shapes.box(*bar(step.foot, step.start, step.end, edge), colour_of(level))
+            left, bottom, right, top = bar(step.foot, step.start, step.end, 2 * edge)
+            shapes.box(left, bottom + level.fill * (top - bottom), right, top, INK)
+    for each in user_contacts.ranges(obj):
+        for foot in (name for name in lanes if each.foot.strip().lower() in (name, ALL_FEET, "")):
+            left, bottom, right, top = bar(foot, each.first, each.last, 0)
+            shapes.box(left, (bottom + top) / 2 - edge, right, (bottom + top) / 2 + edge, PAPER)
+    for drag in _dragged:
+        shapes.box(*bar(drag.foot, *drag.span(), 0), (1, 1, 1, 0.6))
+    for foot, (bottom, top) in lanes.items():
+        shapes.box(0, bottom, drawing.width_of(foot) + 8 * edge, top, INK)
+    drawing.paint(drawing.batch(shapes))
+    for foot, (bottom, top) in lanes.items():
+        drawing.write(foot, 4 * edge, bottom + (top - bottom) / 4, most=0.9 * (top - bottom))
+
+
+class FOOTSLIP_OT_drag_contact(Operator):
+    """Drag a contact or one of its ends. Drag in a gap to add one, and Ctrl-click to remove one"""
+
+    bl_idname = "footslip.drag_contact"
+    bl_label = "Drag Contact"
+    bl_options = {"INTERNAL"}
+
+    @classmethod
+    def poll(cls, context: Context) -> bool:
+        cls.poll_message_set("Turn on Edit in Timeline for an analyzed armature")
+        editor = context.area and context.area.type == "DOPESHEET_EDITOR"
+        return bool(editor and context.scene.footslip.edit_contacts and _shown(context))
+
+    def invoke(self, context: Context, event: Event) -> set[str]:
+        obj, view = _shown(context), context.region.view2d
+        assert obj
+        lanes = _lanes(obj).items()
+        foot = next((name for name, (low, high) in lanes if low <= event.mouse_region_y < high), "")
+        if not foot:
+            return {"PASS_THROUGH"}
+        x, grip = event.mouse_region_x, GRIP * drawing.ui_scale()
+        frame, reach = view.region_to_view(x, 0)[0], view.region_to_view(x + grip, 0)[0]
+        drag = grabbed(obj.footslip.steps, foot, frame, reach - frame)
+        if event.ctrl:
+            if drag.ends:
+                bpy.ops.footslip.remove_contact("EXEC_DEFAULT", True, foot=foot, frame=drag.start)
+            return {"FINISHED"}
+        _dragged[:] = [drag]
+        context.window_manager.modal_handler_add(self)
+        return {"RUNNING_MODAL"}
+
+    def modal(self, context: Context, event: Event) -> set[str]:
+        drag = _dragged[0]
+        drag.pointer = round(context.region.view2d.region_to_view(event.mouse_region_x, 0)[0])
+        context.area.tag_redraw()
+        released = event.type == "LEFTMOUSE" and event.value == "RELEASE"
+        if not released and event.type not in ("ESC", "RIGHTMOUSE"):
+            return {"RUNNING_MODAL"}
+        _dragged.clear()
+        if not released or drag.pointer == drag.grabbed:
+            return {"CANCELLED"}
+        (start, end), moved = drag.span(), {"replace": bool(drag.ends), "frame": drag.start}
+        try:
+            bpy.ops.footslip.set_contact(
+                "EXEC_DEFAULT", True, foot=drag.foot, start=start, end=end, **moved
+            )
+        except RuntimeError as error:
+            self.report({"WARNING"}, str(error).strip().removeprefix("Error: "))
+        return {"FINISHED"}
+
+    def cancel(self, _: Context) -> None:
+        _dragged.clear()
+
+
+def grabbed(steps: Any, foot: str, frame: float, grip: float) -> Drag:
+    """What a press on this frame of a foot's lane takes hold of. `grip` is in frames."""
+    near = (s for s in steps if s.foot == foot and s.start - grip <= frame <= s.end + grip)
+    if not (step := next(near, None)):
+        return Drag(foot, 0, 0, round(frame), None, round(frame))
+    inner = min(grip, (step.end - step.start) / 3)
+    ends = frame < step.end - inner, frame > step.start + inner
+    return Drag(foot, step.start, step.end, round(frame), ends, round(frame))
+
+
+CLASSES = (FOOTSLIP_OT_drag_contact,)

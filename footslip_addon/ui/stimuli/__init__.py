@@ -1,0 +1,1 @@
+"""Panels and operators for the stage, cloth, crowds, matches and rendering."""

@@ -1,0 +1,84 @@
+"""The sidebar's panels for cloth, impostors and crowds."""
+
+from bpy.types import Context, UILayout
+
+from ...stimuli.cloth.fabric import NO_GARMENT
+from ...stimuli.crowd.settings import CROWD_MOVES
+from .. import background
+from ..base import active_armature
+from ..widgets import Tab, button, fields, paragraph
+from . import cloth_crowd_jobs
+
+
+def _is_mannequin(context: Context) -> bool:
+    obj = active_armature(context)
+    return not obj or cloth_crowd_jobs.is_mannequin(obj, context.scene)
+
+
+def _outcome(layout: UILayout, context: Context, topic: str) -> None:
+    note = getattr(context.scene.footslip, f"{topic}_note")
+    if not background.draw_progress(layout, context, topic) and note:
+        paragraph(layout.box(), context, note)
+
+
+class FOOTSLIP_PT_cloth(Tab):
+    bl_label = "Cloth"
+    bl_options = {"DEFAULT_CLOSED"}
+
+    def draw(self, context: Context) -> None:
+        layout, group, obj = self.layout, context.scene.footslip.sweep, active_armature(context)
+        if _is_mannequin(context):
+            fields(layout, group, "garment")
+        if obj:
+            column = fields(layout, obj.footslip, "garment")
+            if garment := obj.footslip.garment:
+                column.prop_search(obj.footslip, "pin_group", garment, "vertex_groups")
+        fields(layout, group, "detail", "levels")
+        button(layout, "add_cloth_sweep", group, icon="MOD_CLOTH")
+        _outcome(layout, context, "cloth")
+
+
+class FOOTSLIP_PT_cloth_details(Tab):
+    bl_label = "Details"
+    bl_parent_id = "FOOTSLIP_PT_cloth"
+    bl_options = {"DEFAULT_CLOSED"}
+
+    def draw(self, context: Context) -> None:
+        group = context.scene.footslip.sweep
+        fields(self.layout, group, "bending", "stretch", "shear", "mass")
+        if _is_mannequin(context):
+            fields(self.layout, group, "garment_colour", "clear_arms")
+
+
+class FOOTSLIP_PT_figures(Tab):
+    bl_label = "Impostors and Crowds"
+    bl_options = {"DEFAULT_CLOSED"}
+
+    def draw(self, context: Context) -> None:
+        state, obj = context.scene.footslip, active_armature(context)
+        dressed = bool(obj and obj.footslip.garment)
+        if _is_mannequin(context):
+            fields(self.layout, state.cloth, "garment")
+            dressed = state.cloth.garment != NO_GARMENT
+        if dressed:
+            fields(self.layout, state.cloth, "level", "levels")
+        fields(self.layout, state.impostor, "views", "frames", "texels")
+        row = self.layout.row(align=True)
+        button(row, "add_impostor", state.impostor, state.cloth, icon="IMAGE_PLANE")
+        button(row, "export_impostor", state.impostor, state.cloth, text="", icon="EXPORT")
+        _outcome(self.layout, context, "impostor")
+
+
+class FOOTSLIP_PT_crowd(Tab):
+    bl_label = "Crowd"
+    bl_parent_id = "FOOTSLIP_PT_figures"
+
+    def draw(self, context: Context) -> None:
+        layout, state = self.layout, context.scene.footslip
+        fields(layout, state.crowd, "count", "system", "seed", "stage", "camera")
+        fields(layout, state.crowd, *CROWD_MOVES.get(state.crowd.camera, ()), "vary_colour")
+        button(layout, "add_crowd", state.crowd, state.impostor, state.cloth, icon="COMMUNITY")
+        _outcome(layout, context, "crowd")
+
+
+CLASSES = (FOOTSLIP_PT_cloth, FOOTSLIP_PT_cloth_details, FOOTSLIP_PT_figures, FOOTSLIP_PT_crowd)

@@ -1,0 +1,133 @@
+"""Run the open study in a browser, and analyse its results."""
+
+import atexit
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import bpy
+from bpy import props
+from bpy.types import AddonPreferences, Context, Event
+
+from ...errors import FootslipError
+from ...experiment.sets import open_set
+from ...jobs.command import Errand
+from ...jobs.find_blender import python_command
+from ...jobs.find_python import EXTRA, command_with_extra, recipe
+from .. import background
+from ..background import Work
+from ..base import FootslipOperator
+from ..properties import declare
+from .operators import StudyJob, set_folder, why_no_study
+
+_served: list[tuple[Errand, str]] = []  # the one server and its address
+outcomes: dict[Path, str] = {}  # of the last analysis of each set, or why there was none
+
+
+def address() -> str:
+    return next((served for errand, served in _served if errand.running()), "")
+
+
+def stop_server() -> None:
+    atexit.unregister(stop_server)
+    while _served:
+        _served.pop()[0].close()
+
+
+class FOOTSLIP_OT_serve_study(FootslipOperator):
+    """Start a server on this machine that runs the study on observers, and open it in a browser"""
+
+    bl_idname = "footslip.serve_study"
+    bl_label = "Run in Browser"
+    bl_options = {"REGISTER"}
+
+    @classmethod
+    def why_not(cls, context: Context) -> str | None:
+        return why_no_study() or ("A study is being served" if address() else None)
+
+    def invoke(self, context: Context, _: Event) -> set[str]:
+        outcome = self.execute(context)
+        if address() and not bpy.app.background:
+            bpy.ops.wm.url_open(url=address())
+        return outcome
+
+    def run(self, context: Context) -> str:
+        stop_server()
+        self.warn(open_set(folder := set_folder(context).absolute()).notes)
+        errand = Errand(python_command(sys.executable, "cli.main", "study", "serve", str(folder)), bpy.app.tempdir)
+        _served.append((errand, errand.first_line()))
+        atexit.register(stop_server)
+        return f"Serving at {address()}"
+
+
+class FOOTSLIP_OT_stop_study(FootslipOperator):
+    """Stop the server. Every answer is kept, and participants can resume later"""
+
+    bl_idname = "footslip.stop_study"
+    bl_label = "Stop Server"
+    bl_options = {"REGISTER"}
+
+    @classmethod
+    def why_not(cls, context: Context) -> str | None:
+        return None if address() else "No study is being served"
+
+    def run(self, context: Context) -> str:
+        stop_server()
+        return "Server stopped"
+
+
+class FOOTSLIP_OT_analyze_study(StudyJob):
+    """Fit the answers so far, and write the report. Needs a Python with the analysis packages"""
+
+    bl_idname = "footslip.analyze_study"
+    bl_label = "Analyze Results"
+
+    def start(self, context: Context) -> None:
+        self._set = set_folder(context)
+        with self._shown_in_the_panel():
+            command = command_with_extra(["study", "analyze", str(self._set.absolute())])
+        background.running.append(Errand(command, "analysis"))
+
+    def deliver(self, job: Work) -> str:
+        assert isinstance(job, Errand)
+        with self._shown_in_the_panel():
+            *summary, _report, _data = job.finish().splitlines()
+        self.warn(job.remarks())
+        outcomes[self._set] = "\n".join(line.strip() for line in summary)
+        return outcomes[self._set]
+
+    @contextmanager
+    def _shown_in_the_panel(self) -> Iterator[None]:
+        try:
+            yield
+        except FootslipError as error:
+            outcomes[self._set] = str(error)
+            raise
+
+
+class FOOTSLIP_AP_preferences(AddonPreferences):
+    bl_idname = __name__.rsplit(".", 2)[0]
+
+    def draw(self, _: Context) -> None:
+        self.layout.prop(self, "analysis_python", placeholder="Found automatically")
+        column = self.layout.column(align=True)
+        for line in ("Only a study's analysis needs one. These commands make it:", *recipe()):
+            column.label(text=line, translate=False)
+
+
+declare(
+    FOOTSLIP_AP_preferences,
+    analysis_python=props.StringProperty(
+        name="Analysis Python",
+        description=f"A Python with {', '.join(EXTRA)}, for analysing a study's results",
+        subtype="FILE_PATH",
+    ),
+)
+
+CLASSES = (
+    FOOTSLIP_OT_serve_study,
+    FOOTSLIP_OT_stop_study,
+    FOOTSLIP_OT_analyze_study,
+    FOOTSLIP_AP_preferences,
+)

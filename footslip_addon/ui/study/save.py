@@ -1,0 +1,114 @@
+"""The sidebar's settings and the active armature's motion, saved as a study."""
+
+import re
+import tempfile
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from bpy.types import Context, Object, Scene
+
+from ...errors import FootslipError, about
+from ...files import atomic
+from ...render.settings import RenderSettings
+from ...scene import keys
+from ...scene.rig.import_export import export_bvh
+from ...scene.rig.open import is_plain
+from ...slip.contacts.legs import LegSettings
+from ...study.spec.settings import GENERATED, SECTIONS, Value
+from ...study.spec.shots import shot_of
+from ...study.spec.writer import study_text
+from ..base import active_armature, read_rig, why_no_rig
+from ..slip import preview, user_contacts
+
+# Written though they are at their defaults, since they are what people change first.
+_ALWAYS = ("character", "stage", "camera", "engine", "size", "fps", "seconds")
+
+
+def save_study(context: Context, path: Path, clean: bool) -> list[str]:
+    """Returns notes on what a study cannot hold."""
+    state = context.scene.footslip
+    values: dict[str, Value] = {}
+    for section in ("inject", *["clean"] * clean, "character", "stage", "camera", "render"):
+        values |= _values(section, getattr(state, section))
+    values["render.engine"] = RenderSettings.taken_from(state.render).chosen_engine()[0]
+    shot_of(values)  # refuses what a study cannot have, such as an odd width
+    obj, motion = active_armature(context), {"motion.file": GENERATED}
+    if obj or any(each.type == "ARMATURE" for each in context.scene.objects):
+        if reason := why_no_rig(context):
+            raise FootslipError(f"the study needs a motion. {reason}")
+        motion, played = _save_motion(context, obj, path)
+        lengths = filter(None, [float(values["render.seconds"]), played])
+        values["render.seconds"] = min(lengths, default=0.0)
+    with atomic(path) as draft:
+        draft.write_text(study_text(path.stem, motion | values), encoding="utf-8")
+    return _left_out(obj, clean) if obj else []
+
+
+def _left_out(obj: Object, clean: bool) -> list[str]:
+    kept = {
+        "edited contacts": user_contacts.contacts(obj) is not None,
+        "strengths by foot or range": clean
+        and (user_contacts.ranges(obj) or user_contacts.foot_strengths(obj)),
+        "ground mesh": clean and obj.footslip.ground_mesh,
+    }
+    return [f"The study does not have {obj.name}'s {name}." for name in kept if kept[name]]
+
+
+def _values(section: str, group: Any) -> dict[str, Value]:
+    options = SECTIONS[section].options()
+    own = {name: getattr(group, name) for name in options if name in type(group).__annotations__}
+    # Blender keeps single precision, in which 0.85 is 0.8500000238.
+    own = {name: float(f"{v:.6g}") if isinstance(v, float) else v for name, v in own.items()}
+    kept = (name for name in own if own[name] != options[name].default or name in _ALWAYS)
+    return {f"{section}.{name}": own[name] for name in kept}
+
+
+def _save_motion(context: Context, obj: Object, study: Path) -> tuple[dict[str, Any], float]:
+    """Beside the study, without the injection that is being previewed.
+
+    Returns its keys, and the seconds that the scene plays of it, or 0 if it plays to the end.
+    """
+    previewing = preview.is_showing(obj)
+    if previewing:
+        preview.discard(obj)
+    try:
+        rig, gait = read_rig(context)
+        file = _export(obj, context.scene, study)
+        frames = rig.frames_of(gait)
+    finally:
+        if previewing:
+            preview.refresh(context)
+
+    values: dict[str, Any] = {"file": file.name, "first_frame": len(rig.frames) - len(frames)}
+    legs = LegSettings.taken_from(obj.footslip).changed()
+    if rig.origin:
+        space, scale = rig.origin.space, rig.scale if is_plain(obj) else 1.0
+        units, floor = (f"{value * scale:.6g}" for value in (space.metres_per_unit, space.floor))
+        values |= legs | {"units": units, "up": space.up, "floor": floor}
+    else:  # as a new file is written, which has no spaces in its names
+        values |= {name: re.sub(r"(?<=[^\s,;])\s+(?=[^\s,;])", "_", v) for name, v in legs.items()}
+        values |= {"units": "cm", "up": "Y"}
+    start, end = np.clip(keys.playback_range(context.scene), frames[0], frames[-1])
+    fps = keys.scene_fps(context.scene)
+    if end > start > frames[0]:
+        values["start"] = round(float(start - frames[0]) / fps, 6)
+    played = round(float(end - start) / fps, 6) if start < end <= frames[-1] - 1 else 0
+    return {f"motion.{name}": value for name, value in values.items()}, played
+
+
+def _export(obj: Object, scene: Scene, study: Path) -> Path:
+    """Over no other file. One that holds this motion already is used again."""
+    with about(obj.name), tempfile.TemporaryDirectory() as folder:
+        export_bvh(obj, scene, draft := Path(folder, "motion.bvh"))
+        data = draft.read_bytes()
+    names = (f"{study.stem}{f'-{number}' * (number > 1)}.bvh" for number in count(1))
+    with about(study):
+        file = next(
+            f for f in map(study.with_name, names) if not f.exists() or f.read_bytes() == data
+        )
+    if not file.exists():
+        with atomic(file) as draft:
+            draft.write_bytes(data)
+    return file

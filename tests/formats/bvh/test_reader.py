@@ -1,0 +1,135 @@
+import re
+
+import numpy as np
+import pytest
+
+from footslip_addon.errors import FootslipError
+from footslip_addon.formats.bvh import reader
+from footslip_addon.formats.bvh.reader import parse_bvh, read_bvh
+
+CLEAN = """HIERARCHY
+ROOT a
+{
+  OFFSET 0.0 0.0 0.0
+  CHANNELS 6 Xposition Yposition Zposition Zrotation Xrotation Yrotation
+  JOINT b
+  {
+    OFFSET 0.0 1.5 0.0
+    CHANNELS 3 Zrotation Xrotation Yrotation
+    End Site
+    {
+      OFFSET 0.0 2.0 0.0
+    }
+  }
+}
+MOTION
+Frames: 2
+Frame Time: 0.04
+1.0 2.0 3.0 4.0 5.0 6.0 7.0 8.0 9.0
+0.5 0.5 0.5 0.5 0.5 0.5 0.5 0.5 0.25
+"""
+HEAD, ROWS = CLEAN.split("0.04\n")
+
+SAVED_OTHERWISE = {
+    "byte-order mark": "\ufeff" + CLEAN,
+    "CRLF": CLEAN.replace("\n", "\r\n"),
+    "CR": CLEAN.replace("\n", "\r"),
+    "no last newline": CLEAN.rstrip(),
+    "empty rows": CLEAN.replace("\n", "\n \n"),
+    "tabs": CLEAN.replace(" ", "\t"),
+    "lower case": CLEAN.lower(),
+    "title": "Take 3: root motion\nby the lab\n\n" + CLEAN,
+    "comments": CLEAN.replace("MOTION\n", "# note\nMOTION\n// note\n"),
+    "braces on the line": re.sub(r"\n *\{", " {", CLEAN),
+    "decimal commas": CLEAN.replace(".", ","),
+    "commas between": HEAD + "0.04\n" + ROWS.replace(" ", ","),
+    "semicolons between": HEAD + "0.04\n" + ROWS.replace(" ", ";").replace(".", ","),
+    "short numbers": CLEAN.replace("0.04", ".04").replace("0.25", "2.5e-01"),
+    "too few declared": CLEAN.replace("Frames: 2", "Frames: 1"),
+    "too many declared": CLEAN.replace("Frames: 2", "Frames: 99999999999"),
+    "wrapped rows": CLEAN.replace("6.0 ", "6.0\n").replace("0.5 0.5 0.25", "\n0.5 0.5 0.25"),
+}
+
+DAMAGED = {
+    "cut-off row": (CLEAN[:-10], 20, "cut off"),
+    "long row": (CLEAN.replace("9.0", "9.0 1.0"), 19, "too long"),
+    "NaN": (CLEAN.replace("0.25", "NaN"), 20, "NaN is not a finite number"),
+    "infinite offset": (CLEAN.replace("1.5", "inf"), 8, "not a finite number"),
+    "huge": (CLEAN.replace("0.25", "1e300"), 20, "limit"),
+    "word": (CLEAN.replace("5.0", "five"), 19, "expected a number"),
+    "zero frame time": (CLEAN.replace("0.04", "0"), 18, "frame time"),
+    "no frame time": (CLEAN.replace("Frame Time: 0.04\n", ""), 18, "Frame Time"),
+    "no frames": (HEAD + "0.04\n", 18, "no frames"),
+    "brace missing": (CLEAN.replace("  }\n}", "  }"), 15, "unbalanced braces"),
+    "brace extra": (CLEAN.replace("MOTION", "}\nMOTION"), 16, "unbalanced braces"),
+    "opening brace missing": (CLEAN.replace("b\n  {", "b"), 7, "unbalanced braces"),
+    "unknown channel": (CLEAN.replace("3 Zrotation", "3 Wrotation"), 9, "Wrotation"),
+    "cut-off hierarchy": (CLEAN[: CLEAN.index("JOINT")], 5, "ends before"),
+    "empty": ("", None, "empty"),
+    "not BVH": ("v 1 2 3\nf 1 2 3\n", None, "not a BVH"),
+}
+
+
+@pytest.mark.parametrize("form", SAVED_OTHERWISE)
+def test_a_file_as_people_save_it_reads_like_a_clean_one(form, tmp_path):
+    (tmp_path / "a.BVH").write_bytes(SAVED_OTHERWISE[form].encode())
+    file = read_bvh(tmp_path / "a.BVH")
+    assert file.joints == parse_bvh(CLEAN).joints
+    assert file.fps == 25
+    np.testing.assert_array_equal(file.values, [range(1, 10), [0.5] * 8 + [0.25]])
+    assert bool(file.notes) == ("declared" in form)
+
+
+@pytest.mark.parametrize("fault", DAMAGED)
+def test_damage_is_named_with_its_file_and_line(fault, tmp_path):
+    text, line, cause = DAMAGED[fault]
+    (tmp_path / "bad.bvh").write_text(text)
+    with pytest.raises(FootslipError, match=f"bad.bvh.*{cause}") as raised:
+        read_bvh(tmp_path / "bad.bvh")
+    assert raised.value.line == line
+
+
+def test_random_damage_never_raises_anything_else():
+    rng, refused = np.random.default_rng(3), 0
+    for _ in range(1500):
+        start, length = rng.integers(len(CLEAN)), rng.integers(12)
+        junk = "".join(rng.choice(list("{}\n ,;.-e9x²\0"), rng.integers(4)))
+        try:
+            assert np.isfinite(
+                parse_bvh(CLEAN[:start] + junk + CLEAN[start + length :]).values
+            ).all()
+        except FootslipError:
+            refused += 1
+    assert refused > 500
+
+
+def test_names_keep_their_spaces_and_letters():
+    assert (
+        parse_bvh(CLEAN.replace("JOINT b", "JOINT Bip01 左 Thigh")).joints[1].name
+        == "Bip01 左 Thigh"
+    )
+
+
+def test_a_given_rate_replaces_a_zero_frame_time():
+    assert parse_bvh(CLEAN.replace("0.04", "0"), fps=50).fps == 50
+
+
+@pytest.mark.parametrize(
+    ("frame_time", "fps"), [(".0083333", 120), ("0.0333", 30), ("0.033367", 29.97), ("0.03", 33.33)]
+)
+def test_rounded_frame_times_give_the_intended_rate(frame_time, fps):
+    assert parse_bvh(CLEAN.replace("0.04", frame_time)).fps == pytest.approx(fps, abs=0.004)
+
+
+def test_limits(tmp_path, monkeypatch):
+    with pytest.raises(FootslipError, match="nest deeper than the limit of 200"):
+        parse_bvh("HIERARCHY\nROOT a {\n" + "JOINT b {\n" * 100_000)
+    with pytest.raises(FootslipError, match="limit of 2000 joints"):
+        parse_bvh("HIERARCHY\nROOT a {\n" + "JOINT b { }\n" * 100_000)
+    with (tmp_path / "big.bvh").open("wb") as sparse:
+        sparse.truncate(reader.MAX_BYTES + 1)
+    with pytest.raises(FootslipError, match="limit of 1000 MB"):
+        read_bvh(tmp_path / "big.bvh")
+    monkeypatch.setattr(reader, "MAX_JOINT_FRAMES", 3)
+    with pytest.raises(FootslipError, match="frames × joints"):
+        parse_bvh(CLEAN)

@@ -1,0 +1,78 @@
+import bpy
+import numpy as np
+import pytest
+
+from footslip_addon.render import devices, engines
+from footslip_addon.render.devices import Gpu
+from footslip_addon.render.frame_renderer import Film
+from footslip_addon.render.pictures import write_png
+from footslip_addon.scene import compat
+from footslip_addon.study.plan.motions import Motions
+from footslip_addon.study.worker import build_scene
+
+from ..support.blender import pixels
+from ..support.figures import bakes
+from ..support.studies import planned
+
+
+def staged(folder, text):
+    (entry,) = planned(
+        folder, f"render = {{ size = '160x120', seconds = 2, samples = 4 }}\n{text}"
+    ).entries
+    scene, motions = bpy.context.scene, Motions()
+    parts = build_scene.rehearse(entry.order, motions, bakes())
+    build_scene.build(bpy.context, entry.order, parts, motions)
+    engines.configure(scene, entry.order.shot.render)
+    return scene
+
+
+def plain_frame(scene, frame, file):
+    scene.frame_set(frame)
+    compat.set_file_format(scene, "PNG")
+    scene.render.filepath = str(file)
+    bpy.ops.render.render(write_still=True)
+    return np.round(255 * pixels(file))[::-1]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "camera = 'strawn-still'\nstage = 'checker'",
+        "camera = 'strawn-tracking'\ninject.turn = 20",
+        "camera = 'three-quarter'\nsecond.inject.speed = 0.5\nstage = 'plain'",
+        "motion = 'hop'\ncamera = 'side'\nimpostor = { views = 3, frames = 3, shown = true }",
+        "crowd = { count = 2, system = 'high' }\ncamera = 'circle'\ncloth = 'none'",
+        "camera = { camera = 'front', distance = 0.3, fit = false }",  # it walks through the camera
+        "camera = { camera = 'side', distance = 1, fit = false }",  # and out of the picture
+    ],
+)
+def test_the_shortcuts_leave_the_picture_as_blender_alone_draws_it(text, scene, tmp_path):
+    staged(tmp_path, text)
+    frames = (1, 2, 20, 35, 60)
+    expected = [plain_frame(scene, frame, tmp_path / f"{frame}.png") for frame in frames]
+    film = Film(scene, tmp_path, own_scene=True)
+    for frame, wanted in zip(frames, expected, strict=True):
+        assert np.abs(film.expose(frame) - wanted).max() <= 1
+
+
+def test_a_frame_in_which_nothing_moved_is_not_drawn_again(scene, tmp_path):
+    film = Film(staged(tmp_path, "camera = 'side'"), tmp_path, own_scene=True)
+    assert film.expose(1000) is film.expose(1001) is not film.expose(5)
+
+
+def test_blender_reads_our_png(tmp_path):
+    picture = np.random.default_rng(0).integers(0, 256, (7, 5, 3), np.uint8)
+    write_png(picture, tmp_path / "a.png")
+    assert np.array_equal(np.round(255 * pixels(tmp_path / "a.png"))[::-1], picture)
+
+
+def test_workers_take_the_cards_in_turn_and_each_card_counts_once():
+    cpu = Gpu("Processor", "CPU", "CPU")
+    cuda, optix = ([Gpu("Card", kind, f"{kind}{n}") for n in (0, 1)] for kind in ("CUDA", "OPTIX"))
+    cards = devices.best_kind([*cuda, cpu, *optix, cpu])
+    assert [devices.share(cards, worker).id for worker in range(3)] == [
+        "OPTIX0",
+        "OPTIX1",
+        "OPTIX0",
+    ]
+    assert devices.share(devices.best_kind([cpu]), 0) is None

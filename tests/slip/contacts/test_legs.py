@@ -1,0 +1,140 @@
+import re
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from footslip_addon.errors import FootslipError
+from footslip_addon.motion import rotations as rot
+from footslip_addon.motion.clip import Clip, Skeleton
+from footslip_addon.slip.contacts.ground import find_ground
+from footslip_addon.slip.contacts.legs import LegSettings, find_legs
+from footslip_addon.stimuli.character.body import anatomy_of
+
+from ...support.samples import REAL_FILES, catalogue, cleaned, gait_of, opened, real, slipping, walk
+
+PARTS = ("UpLeg", "Leg", "Foot", "ToeBase")
+
+
+def renamed(clip, names):
+    return replace(clip, skeleton=replace(clip.skeleton, names=tuple(names)))
+
+
+def found(clip, **settings):
+    legs = find_legs(clip, LegSettings(**settings))
+    return [(leg.hip, leg.knee, leg.ankle, leg.ball) for leg in legs]
+
+
+def without(clip, doomed):
+    old = clip.skeleton
+    kept = [j for j in range(len(old)) if not any(doomed in old.names[k] for k in old.lineage(j))]
+    parents = tuple(kept.index(old.parents[j]) if j else -1 for j in kept)
+    skeleton = Skeleton(
+        tuple(old.names[j] for j in kept), parents, old.offsets[kept], old.tips[kept]
+    )
+    return Clip(skeleton, clip.rotations[:, kept], clip.translations[:, kept], clip.fps)
+
+
+@pytest.mark.parametrize(
+    "style",
+    [
+        ("thigh_{s}", "calf_{s}", "foot_{s}", "ball_{s}"),
+        ("DEF-thigh.{S}", "DEF-shin.{S}", "DEF-foot.{S}", "DEF-toe.{S}"),
+        ("Bip01 {S} Thigh", "Bip01 {S} Calf", "Bip01 {S} Foot", "Bip01 {S} Toe0"),
+        ("{S}_Hip", "{S}_Knee", "{S}_Ankle", "{S}_Foot"),
+        ("{s}femur", "{s}tibia", "{s}foot", "{s}toes"),
+        ("股", "膝", "足首", "つま先"),
+    ],
+)
+def test_naming_styles(style):
+    clip = walk().clip
+    new = {
+        side + part: name.format(s=side[0].lower(), S=side[0])
+        for side in ("Left", "Right")
+        for part, name in zip(PARTS, style, strict=True)
+    }
+    expected = [tuple(clip.skeleton.names.index(s + p) for p in PARTS) for s in ("Left", "Right")]
+    assert found(renamed(clip, [new.get(name, name) for name in clip.skeleton.names])) == expected
+
+
+@pytest.mark.parametrize("name", REAL_FILES)
+def test_a_human_skeleton_needs_no_names(name):
+    if "dog" in catalogue(name)["unit"]:
+        pytest.skip("by shape alone, a dog's tail is as good a limb as its legs")
+    clip = opened(real(name)).clip
+    assert found(renamed(clip, ["joint"] * len(clip.skeleton))) == found(clip)
+
+
+def test_twist_joints_in_the_chain_are_passed_over():
+    clip = walk().clip
+    old, knee = clip.skeleton, clip.skeleton.names.index("LeftLeg")
+    half = old.offsets[knee] / 2
+    parents = [parent + (parent >= knee) for parent in old.parents]
+    offsets = np.insert(old.offsets, knee, half, axis=0)
+    offsets[knee + 1] = half
+    skeleton = Skeleton(
+        (*old.names[:knee], "LeftUpLegRoll", *old.names[knee:]),
+        (*parents[: knee + 1], knee, *parents[knee + 1 :]),
+        offsets,
+        np.insert(old.tips, knee, 0, axis=0),
+    )
+    translations = np.tile(offsets, (len(clip), 1, 1))
+    twisted = Clip(skeleton, np.insert(clip.rotations, knee, rot.IDENTITY, 1), translations, 60)
+    assert [skeleton.names[j] for j in found(twisted)[0]] == [f"Left{part}" for part in PARTS]
+
+
+@pytest.mark.parametrize("named", [True, False])
+def test_arms_are_not_taken_for_missing_legs(named):
+    torso = without(walk().clip, "UpLeg")
+    with pytest.raises(FootslipError, match="no legs found"):
+        found(torso if named else renamed(torso, ["joint"] * len(torso.skeleton)))
+
+
+def test_overrides():
+    clip = walk().clip
+    left, right = found(clip)
+    assert found(clip, left_leg="rightupleg, RightLeg; RightFoot") == [right, left]
+    with pytest.raises(FootslipError, match="nearest is LeftFoot"):
+        found(clip, left_leg="LeftUpLeg,LeftLeg,LeftFot")
+    with pytest.raises(FootslipError, match="each below the last"):
+        found(clip, left_leg="LeftFoot,LeftLeg,LeftUpLeg")
+
+
+@pytest.mark.parametrize("name", ["cmu/02_01.bvh", "cmu_daz/09_01.bvh", "smpl/SMPL.bvh"])
+def test_a_mannequin_needs_no_names_to_find_the_arms(name):
+    clip = opened(real(name)).gait.clip
+    gait = gait_of(renamed(clip, ["joint"] * len(clip.skeleton)))
+    names, parts = clip.skeleton.names, anatomy_of(gait, find_ground(gait)).parts
+    assert sum(bool(re.search("ForeArm|Elbow", names[p.end or 0])) for p in parts) == 2
+    assert not any(re.search("Collar|tShoulder", names[part.joint]) for part in parts)
+
+
+def six_legged(clip):
+    """The walk's legs three times over, each pair half a metre behind the last."""
+    old = clip.skeleton
+    legs = [j for j in range(len(old)) if any("UpLeg" in old.names[k] for k in old.lineage(j))]
+    rows = [*range(len(old)), *legs, *legs]
+    names, parents, translations = list(old.names), list(old.parents), clip.translations[:, rows]
+    for copy in (1, 2):
+        new = {joint: len(names) + index for index, joint in enumerate(legs)}
+        names += [f"{old.names[joint]}{copy}" for joint in legs]
+        parents += [new.get(old.parents[joint], old.parents[joint]) for joint in legs]
+        translations[:, [new[j] for j in legs if old.parents[j] not in new], 1] += 0.5 * copy
+    skeleton = Skeleton(tuple(names), tuple(parents), translations[0], old.tips[rows])
+    return Clip(skeleton, clip.rotations[:, rows], translations, clip.fps)
+
+
+def test_six_legs_are_found_or_named_and_all_cleaned():
+    clip = six_legged(slipping(1.1).clip)
+    gait = gait_of(clip)
+    assert sorted(leg.side for leg in gait.legs) == ["left"] * 3 + ["right"] * 3
+    result = cleaned(gait)
+    assert result.after_mm < 1 < 50 < result.before_mm
+    assert {stance.foot for stance in result.gait.stances} == set(range(6))
+
+    first = {"left_leg": "LeftUpLeg,LeftLeg,LeftFoot", "right_leg": "RightUpLeg,RightLeg,RightFoot"}
+    assert len(found(clip, **first, more_legs="None")) == 2
+    legs = find_legs(clip, LegSettings(**first, more_legs="rightupleg2,RightLeg2,RightFoot2;"))
+    assert [leg.name for leg in legs] == ["left", "right", "right 2"]
+    with pytest.raises(FootslipError, match="separate branches"):
+        found(clip, **first, more_legs=first["left_leg"])

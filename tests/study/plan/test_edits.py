@@ -1,0 +1,69 @@
+import numpy as np
+import pytest
+
+from footslip_addon.formats.bvh.convert import new_bvh
+from footslip_addon.slip.measure.report import analyze
+from footslip_addon.study.plan.motions import Motions
+from footslip_addon.study.plan.plan import Order
+
+from ...support.samples import text_of, walk
+from ...support.studies import planned
+from ...support.tracks import game, table_rows, table_text
+
+
+def orders(folder, text):
+    plan = planned(folder, text)
+    assert [entry.error for entry in plan.entries if entry.error] == []
+    for entry in plan.entries:
+        assert Order.from_json(entry.order.as_json()).shot == entry.order.shot
+    return plan, [entry.order for entry in plan.entries]
+
+
+def test_the_cleanup_can_be_a_factor_to_show_the_raw_artifact(tmp_path):
+    text = '[follow]\npath = "0,0; 2,1; 4,-1; 6,0"\n[factors]\nfollow.clean = [true, false]'
+    plan, (planted, raw) = orders(tmp_path, text)
+    slips = [
+        analyze(Motions().perform(o.shot.roles[0], o.times[-1]).gait).spread("slip_mm")["mean"]
+        for o in (planted, raw)
+    ]
+    assert slips[0] < 2 < 15 < slips[1]
+    assert (len(plan.clips), planted.frames > 170) == (2, True)
+
+
+def test_a_second_file_counts_by_its_contents_and_none_is_off(tmp_path, walk_file):
+    text = 'motion = "walk.bvh"\nblend.weight = 0.7\n[factors]\nblend = ["none", "other.bvh"]'
+    keys = []
+    for speed in (0.8, 1.6):
+        (tmp_path / "other.bvh").write_text(text_of(new_bvh(walk(speed=speed).clip)))
+        plan, (off, _) = orders(tmp_path, text)
+        keys.append([entry.order.digests for entry in plan.entries])
+    assert (keys[0][0] == keys[1][0], keys[0][1] == keys[1][1]) == (True, False)
+    assert off.shot.roles[0].source.edits == ()
+
+
+def test_any_key_turns_an_edit_on_and_a_generated_walk_lasts(tmp_path):
+    text = "render.seconds = 6\nsmooth.cutoff = 3\n[factors]\nretime = [1, 2]"
+    plan, (plain, quick) = orders(tmp_path, text)
+    assert [name for name, _ in quick.shot.roles[0].source.edits] == ["smooth", "retime"]
+    ends = (
+        Motions().perform(o.shot.roles[0], 5.9).subject(np.array([0, 5.9])) for o in (plain, quick)
+    )
+    assert [np.ptp(each.hips[:, 0]) for each in ends] == pytest.approx([7.1, 14.2], rel=0.02)
+    assert (plain.frames, plan.notes) == (180, [])
+
+
+def test_an_edit_that_fails_costs_only_its_own_clips(tmp_path):
+    good, bad = planned(tmp_path, '[factors]\nwarp = ["1=1.2", "99=100"]').entries
+    assert (good.error, "in [warp], the key at 99 s is outside" in bad.error) == ("", True)
+
+
+def test_a_match_counts_by_its_tracks_and_not_their_spelling(tmp_path):
+    text, keys = table_text(table_rows(game())), []
+    for saved in (text, text.replace("\n", "\r\n\r\n"), text.replace("defenders", "others")):
+        (tmp_path / "a.csv").write_text(saved)
+        plan, found = orders(
+            tmp_path, 'match.file = "a.csv"\n[factors]\nmatch.detail = ["full", "none"]'
+        )
+        keys.append([entry.key for entry in plan.entries])
+    assert keys[0] == keys[1] != keys[2]
+    assert (len(set(keys[0])), found[0].frames) == (2, 118)

@@ -1,0 +1,188 @@
+import addon_utils
+import bpy
+import numpy as np
+import pytest
+
+from footslip_addon.scene import compat
+
+from ...support.blender import heads, inventory
+from ...support.rigs import FRAMES, all_keys, rigify_walk, slipping_walk, worst_slide
+
+ops = bpy.ops.footslip
+TOES = ("DEF-toe.L", "DEF-toe.R")
+
+
+def rekeyed(before, after):
+    return {path.split('"')[1] for path, k in after if before.get((path, k)) != after[path, k]}
+
+
+def census(rig):
+    return len(bpy.data.objects), len(bpy.data.scenes), rig.users, rig.data.users
+
+
+def bone_lengths(rig):
+    points, names = heads(rig, FRAMES[::5])
+    leg = points[:, [names.index(f"DEF-{name}.L") for name in ("thigh", "shin", "foot")]]
+    return np.linalg.norm(np.diff(leg, axis=1), axis=2)
+
+
+@pytest.mark.parametrize(
+    ("fk", "controls"),
+    [(False, {"foot_ik", "toe_ik"}), (True, {"thigh_fk", "shin_fk", "foot_fk", "toe_fk"})],
+)
+def test_rigify_is_cleaned_through_its_controls(fk, controls):
+    rig, labels = rigify_walk(fk)
+    keys, lengths, objects = all_keys(rig), bone_lengths(rig), census(rig)
+    assert worst_slide(rig, labels, TOES) > 50
+    ops.clean()
+    assert worst_slide(rig, labels, TOES) < 1
+    changed = {name.split(".")[0] for name in rekeyed(keys, all_keys(rig))}
+    assert {"torso"} < changed <= {"torso", *controls}
+    np.testing.assert_allclose(bone_lengths(rig), lengths, atol=2e-3)  # its IK gives a little
+    assert "DEF-thigh.L, DEF-shin.L, DEF-foot.L, DEF-toe.L" in rig.footslip.found_legs
+    assert census(rig) == objects
+    ops.compare()
+    assert all_keys(rig) == keys
+
+
+def test_rigify_switching_from_ik_to_fk_in_the_middle():
+    rig, labels = rigify_walk(False)
+    for side in "LR":
+        for frame, value in ((30, 0.0), (40, 1.0)):
+            rig.pose.bones[f"thigh_parent.{side}"]["IK_FK"] = value
+            rig.pose.bones[f"thigh_parent.{side}"].keyframe_insert('["IK_FK"]', frame=frame)
+    ops.clean()
+    assert worst_slide(rig, labels, TOES) < 2
+
+
+def test_root_motion_goes_on_rigifys_root():
+    rig, labels = rigify_walk(False)
+    keys, before = all_keys(rig), worst_slide(rig, labels, TOES)
+    ops.clean(method="root")
+    assert rekeyed(keys, all_keys(rig)) == {"root"}
+    assert worst_slide(rig, labels, TOES) < before / 20
+
+
+def test_slip_can_be_injected_into_a_control_rig():
+    rig, labels = rigify_walk(False)
+    ops.clean()
+    ops.inject(side=30)
+    assert 15 < worst_slide(rig, labels, TOES) < 35
+
+
+def with_ik_targets(obj):
+    """A rig as tutorials make it: IK on each shin, and a target that only places the ankle."""
+    ankles = {side: heads(obj, FRAMES) for side in ("Left", "Right")}
+    bpy.ops.object.mode_set(mode="EDIT")
+    for side in ankles:
+        target = obj.data.edit_bones.new(f"{side} goal")
+        target.head, target.tail, target.use_deform = (0, 0, 0), (0, 0.1, 0), False
+    bpy.ops.object.mode_set(mode="OBJECT")
+    for side, (points, names) in ankles.items():
+        target = obj.pose.bones[f"{side} goal"]
+        for frame, point in zip(FRAMES, points[:, names.index(f"{side}Foot")], strict=True):
+            target.location = point
+            target.keyframe_insert("location", frame=frame)
+        ik = obj.pose.bones[f"{side}Leg"].constraints.new("IK")
+        ik.target, ik.subtarget, ik.chain_count = obj, target.name, 2
+
+
+def test_a_rig_made_by_hand_needs_no_known_names(scene):
+    obj, labels = slipping_walk()
+    with_ik_targets(obj)
+    keys = all_keys(obj)
+    ops.clean()
+    assert worst_slide(obj, labels) < 1
+    assert {"Left goal", "LeftFoot", "Hips"} <= rekeyed(keys, all_keys(obj))
+
+
+def copying(obj, *bones):
+    twin = obj.copy()
+    bpy.context.scene.collection.objects.link(twin)
+    for name in bones:
+        constraint = obj.pose.bones[name].constraints.new("COPY_TRANSFORMS")
+        constraint.target, constraint.subtarget = twin, name
+
+
+def test_a_rig_that_only_copies_another_is_measured_but_not_cleaned(scene):
+    obj, _ = slipping_walk()
+    copying(obj, *obj.pose.bones.keys())
+    obj.animation_data.action = None
+    ops.analyze()
+    assert obj.footslip.steps[2].direction == "gliding"
+    before = inventory()
+    with pytest.raises(RuntimeError, match=r"no bone that can be keyed.*Copy Transforms"):
+        ops.clean()
+    assert inventory() == before
+
+
+def test_a_defeated_fix_is_taken_back(scene):
+    obj, _ = slipping_walk()
+    copying(obj, "LeftFoot", "RightFoot")
+    before, action = inventory(), obj.animation_data.action
+    with pytest.raises(RuntimeError, match=r"defeats the fix.*Copy Transforms on LeftFoot"):
+        ops.clean()
+    assert (inventory(), obj.animation_data.action) == (before, action)
+
+
+def test_a_fix_that_half_works_reports_what_the_pose_shows(scene):
+    obj, labels = slipping_walk()
+    copying(obj, "LeftFoot")
+    ops.clean()
+    assert "keeps the left foot" in obj.footslip.outcome
+    assert worst_slide(obj, labels[1:], ["RightToeBase"]) < 1
+    slips = {step.foot: step.slip_mm for step in obj.footslip.steps[1:-1]}
+    assert slips["left"] > 50 > 2 > slips["right"]
+
+
+def test_reading_leaves_the_frame_and_an_unkeyed_pose_alone(scene):
+    obj, _ = slipping_walk()
+    obj.pose.bones["Head"].constraints.new("LIMIT_ROTATION")
+    scene.frame_set(20)
+    obj.pose.bones["Hips"].location.x = 7
+    ops.analyze()
+    assert (scene.frame_current, obj.pose.bones["Hips"].location.x) == (20, 7)
+    assert compat.fcurves(obj)
+    assert len(obj.footslip.steps) > 3
+
+
+def test_picking_the_original_by_hand_puts_back_what_only_the_edit_keyed():
+    rig, _ = rigify_walk(False)
+    original, pose = rig.animation_data.action, heads(rig, [70])[0]
+    ops.clean(method="root")
+    assert np.abs(heads(rig, [70])[0] - pose).max() > 0.2
+    rig.animation_data.action = original
+    np.testing.assert_allclose(heads(rig, [70])[0], pose, atol=1e-6)
+
+
+def test_all_four_paws_of_rigifys_wolf_are_driven(scene):
+    addon_utils.enable("rigify", default_set=True)
+    bpy.ops.object.armature_wolf_metarig_add()
+    bpy.ops.pose.rigify_generate()
+    rig, frames = bpy.context.object, range(73)
+    paws = {"foot_ik.L": 0, "foot_ik.R": 12, "front_foot_ik.L": 18, "front_foot_ik.R": 6}
+
+    def key(name, frame, shift):
+        bone = rig.pose.bones[name]
+        axes = (
+            np.array(bone.bone.matrix_local)[:3, :3] if bone.bone.use_local_location else np.eye(3)
+        )
+        bone.location = shift @ axes
+        bone.keyframe_insert("location", frame=frame)
+
+    for frame in frames:
+        key("torso", frame, np.array([0, 0, -0.04]))
+        key("root", frame, np.array([0, -0.024 * frame, 0]))
+        for name, phase in paws.items():
+            lap = (frame + phase) % 24
+            swing = np.pi * (lap - 15) / 9
+            lifted = (0, 0.15 * np.cos(swing), 0.06 * np.sin(swing))
+            key(name, frame, np.array((0, 0.02 * lap - 0.15, 0) if lap <= 15 else lifted))
+    labels = [
+        [slice(lap + 25 - phase, lap + 39 - phase) for lap in (0, 24)] for phase in paws.values()
+    ]
+    toes, keys = [f"DEF-{name.replace('foot_ik', 'toe')}" for name in paws], all_keys(rig)
+    assert worst_slide(rig, labels, toes, frames) > 45
+    ops.clean()
+    assert worst_slide(rig, labels, toes, frames) < 2
+    assert set(paws) <= rekeyed(keys, all_keys(rig)) <= {*paws, "torso"}
