@@ -21,7 +21,7 @@ class FootslipError(Exception):
 
 
 @contextmanager
-def about(file: str | PathLike[str]) -> Iterator[None]:
+def errors_in(file: str | PathLike[str]) -> Iterator[None]:
     """Name `file` in any error raised inside that names none yet."""
     try:
         yield

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from .errors import FootslipError, about
+from .errors import FootslipError, errors_in
 
 DRAFT = ".footslip-draft-"  # begins the name of a folder that holds an unfinished output
 
@@ -19,7 +19,7 @@ Json = dict[str, Any]
 
 def check_output(path: Path, force: bool, inputs: Iterable[Path] = ()) -> None:
     """Refuse to write over an input, or over anything else unless forced."""
-    with about(path):
+    with errors_in(path):
         if not path.exists():
             return
         if any(source.exists() and path.samefile(source) for source in inputs):
@@ -31,7 +31,7 @@ def check_output(path: Path, force: bool, inputs: Iterable[Path] = ()) -> None:
 @contextmanager
 def atomic(path: Path) -> Iterator[Path]:
     """Yield a scratch path on the same disk, and move it to `path` if the block succeeds."""
-    with about(path):
+    with errors_in(path):
         path.parent.mkdir(parents=True, exist_ok=True)
         scratch = new_folder(path.parent, DRAFT) / f"partial{path.suffix}"
         try:

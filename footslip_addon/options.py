@@ -45,7 +45,7 @@ class Settings:
         return {field.name: field.metadata["option"] for field in dataclasses.fields(cls)}
 
     @classmethod
-    def taken_from(cls, holder: object) -> Any:
+    def from_attributes(cls, holder: object) -> Any:
         """Settings from the like-named attributes of parsed arguments, an operator or a panel."""
         return cls(**{name: getattr(holder, name) for name in cls.options()})
 

@@ -8,11 +8,11 @@ def counted(count: int, noun: str) -> str:
     return f"{count} {noun}{'s' * (count != 1)}"
 
 
-def few(items: list[str], most: int = 4) -> str:
+def short_list(items: list[str], most: int = 4) -> str:
     return ", ".join(items[:most]) + f", and {len(items) - most} more" * (len(items) > most)
 
 
-def clock(seconds: float) -> str:
+def duration_text(seconds: float) -> str:
     """As in 1:05, or 2:01:05."""
     minutes, rest = divmod(round(seconds), 60)
     return (
@@ -24,8 +24,8 @@ def clock(seconds: float) -> str:
 
 def nearest(word: str, known: Iterable[str]) -> str:
     """The most alike, however unlike that is."""
-    return max(known, key=lambda each: likeness(word, each))
+    return max(known, key=lambda each: similarity(word, each))
 
 
-def likeness(word: str, other: str) -> float:
+def similarity(word: str, other: str) -> float:
     return difflib.SequenceMatcher(None, word[:200].lower(), other.lower()).ratio()

@@ -11,7 +11,7 @@ from ..experiment.session.session import penalties
 from ..files import Json
 from ..motion.rotations import Array
 from ..study.spec.design import shown
-from ..words import few
+from ..words import short_list
 from .factors import ABSENT, levels_in, telling
 from .sample import grouped
 from .stats.comparisons import add_holm, t_test
@@ -100,7 +100,7 @@ class Answers:
             shared = {name for condition, _ in self._conditions for name in condition["factors"]}
             sides = {shown(v): None for each in own for n, v in each.items() if n not in shared}
             return "Picks of the second", (
-                f"A pick counts if it is of the version that is {answer} in {few(list(sides))}, "
+                f"A pick counts if it is of the version that is {answer} in {short_list(list(sides))}, "
                 "on whichever side it was shown."
             )
         if rules["task"] == "choice" and not rules["seen"]:

@@ -7,11 +7,11 @@ from functools import cached_property
 from ..errors import FootslipError
 from ..experiment.conditions import described
 from ..experiment.session.session import is_right
-from ..experiment.store import Session, folded
+from ..experiment.store import SessionRecord, folded
 from ..files import Json
 from ..study.spec.design import shown
 from ..study.spec.experiment import Analysis
-from ..words import counted, few, nearest
+from ..words import counted, nearest, short_list
 from .editions import Translation, UnlikeError
 from .limits import runs_of
 from .settings import Selection
@@ -19,7 +19,7 @@ from .settings import Selection
 
 @dataclass(frozen=True)
 class Visit:
-    session: Session
+    session: SessionRecord
     trials: list[Json]
     faults: list[tuple[int, str]]
 
@@ -107,7 +107,9 @@ def select(
     usable = [visit.session.edition for visit in visits if not causes[visit.name]]
     edition = wish.edition or (usable[-1] if usable else "")
     if wish.edition and edition not in editions:
-        raise FootslipError(f"nobody saw an edition {edition}, only {few(list(editions), 8)}")
+        raise FootslipError(
+            f"nobody saw an edition {edition}, only {short_list(list(editions), 8)}"
+        )
     sample = Sample(title, wish.simulated, analysis, editions, edition, visits, notes=notes)
     translations = {n: Translation(editions[n], editions[edition]) for n in {*usable} - {edition}}
     for visit in visits:
@@ -123,7 +125,9 @@ def select(
                 cause = f"took part in edition {own}, and not {edition}: {error}"
         sample.exclusions.append(_exclusion(visit, "participant", cause, []))
     if not sample.tests:
-        reasons = few([f"{each['participant']} {each['cause']}" for each in sample.exclusions])
+        reasons = short_list(
+            [f"{each['participant']} {each['cause']}" for each in sample.exclusions]
+        )
         advice = "; --unfinished counts those who stopped early" * ("not finish" in reasons)
         advice += "; analysis.least_catch sets that share" * ("catch trials" in reasons)
         cause = f"nobody's answers can be counted: {reasons}{advice}"

@@ -3,21 +3,21 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..errors import FootslipError, about
+from ..errors import FootslipError, errors_in
 from ..experiment.sets import open_set, planned_protocol
 from ..experiment.store import database_of, reading
 from ..files import Json
 from ..study.plan.plan import make_plan, versions_with
 from ..study.run.folder import MANIFEST, SetFolder
 from ..study.spec.experiment import Analysis
-from ..study.spec.reader import read_front, read_study
+from ..study.spec.reader import read_header, read_study
 from ..study.spec.tables import settings_in
 from .sample import Sample, Visit, select
 from .settings import Selection
 
 
 @dataclass(frozen=True)
-class Design:
+class StudySetup:
     """A study to be simulated."""
 
     folder: Path
@@ -28,7 +28,7 @@ class Design:
 
 
 def open_sample(folder: Path, wish: Selection) -> Sample:
-    with about(folder):
+    with errors_in(folder):
         if not folder.is_dir():
             folder.stat()
             raise FootslipError("name the set's folder, not a file")
@@ -41,7 +41,7 @@ def open_sample(folder: Path, wish: Selection) -> Sample:
         editions = {name: store.protocol(name) or {} for name in names}
     study, manifest = _simulated_study(folder) if wish.simulated else None, None
     if study and study.is_file():
-        front = read_front(study)
+        front = read_header(study)
         title, tables, notes = front.title, front.tables, []
     elif wish.simulated and not (folder / MANIFEST).is_file():
         cause = f"its study is no longer at {study}; simulate it again from where it is now"
@@ -51,7 +51,7 @@ def open_sample(folder: Path, wish: Selection) -> Sample:
         rendered.keep()
         manifest, tables, notes = rendered.manifest, rendered.tables, rendered.notes
         title = manifest["title"]
-    with about(folder):
+    with errors_in(folder):
         sample = select(title, visits, editions, settings_in(tables)[1], wish)
     sample.manifest, sample.notes = manifest, notes + sample.notes
     return sample
@@ -65,8 +65,8 @@ def _simulated_study(folder: Path) -> Path | None:
     return SetFolder(folder).along(name) if name else None
 
 
-def open_design(given: Path, output: Path | None) -> Design:
-    with about(given):
+def open_setup(given: Path, output: Path | None) -> StudySetup:
+    with errors_in(given):
         given.stat()
         if given.is_dir():
             study, folder = SetFolder(given).study() or _simulated_study(given), output or given
@@ -77,14 +77,14 @@ def open_design(given: Path, output: Path | None) -> Design:
                 raise FootslipError("this folder knows of no study; name the study file instead")
             rendered = open_set(given)
             analysis = settings_in(rendered.tables)[1]
-            return Design(folder, "", rendered.protocol(), analysis, rendered.notes)
+            return StudySetup(folder, "", rendered.protocol(), analysis, rendered.notes)
     assert study
-    with about(folder):
+    with errors_in(folder):
         if folder.exists() and not folder.is_dir():
             raise FootslipError("the output must be a folder; name one with -o")
     plan = make_plan(read_study(study), SetFolder(folder).versions() or versions_with("unknown"))
-    with about(study):
+    with errors_in(study):
         protocol = planned_protocol(plan)
-    return Design(
+    return StudySetup(
         folder, SetFolder(folder).way_to(study), protocol, settings_in(plan.study.tables)[1], []
     )

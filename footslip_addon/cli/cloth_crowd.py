@@ -7,7 +7,7 @@ from typing import Any
 
 from ..errors import FootslipError
 from ..files import check_output
-from ..formats.capture import ImportSettings, open_capture
+from ..formats.capture import ImportSettings, load_capture
 from ..jobs.find_blender import baking_workers
 from ..jobs.job import Job, options_of
 from ..options import Settings
@@ -41,7 +41,7 @@ GROUPS: dict[str, dict[str, tuple[type[Settings], ...]]] = {
 
 
 def cloth(args: Namespace) -> int:
-    settings, render = SweepSettings.taken_from(args), RenderSettings.taken_from(args)
+    settings, render = SweepSettings.from_attributes(args), RenderSettings.from_attributes(args)
     if settings.garment == NO_GARMENT:
         raise FootslipError("a sweep needs a garment")
     count = settings.count()
@@ -64,20 +64,20 @@ def crowd(args: Namespace) -> int:
     order = _order(args, "crowd", args.output.parent)
     crowds.check_crowd(args.system, args.garment != NO_GARMENT, args.detail, args.seconds)
     check_output(args.output, True, args.files)
-    with RenderJob(args.output, RenderSettings.taken_from(args), args.force) as job:
+    with RenderJob(args.output, RenderSettings.from_attributes(args), args.force) as job:
         order["options"] |= options_of(job.settings)
         console.remark(job.engine_note)
         return _run(args, job, "render.workers.crowd", order, _workers(args))
 
 
 def _workers(args: Namespace) -> int:
-    return baking_workers(ClothSettings.taken_from(args).bakes_at_once())
+    return baking_workers(ClothSettings.from_attributes(args).bakes_at_once())
 
 
 def _order(args: Namespace, task: str, beside: Path) -> dict[str, Any]:
     kinds = sum(GROUPS[task].values(), start=(ImportSettings,))
-    setup, file = [kind.taken_from(args) for kind in kinds], args.files[0]
-    console.notes(file, open_capture(file, setup[0]).notes)
+    setup, file = [kind.from_attributes(args) for kind in kinds], args.files[0]
+    console.notes(file, load_capture(file, setup[0]).notes)
     bakes = (args.bakes or beside / BAKES).absolute()
     return {
         "task": task,

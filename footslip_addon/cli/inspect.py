@@ -7,9 +7,9 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any
 
-from ..errors import FootslipError, about
+from ..errors import FootslipError, errors_in
 from ..files import check_output
-from ..formats.capture import Capture, ImportSettings, open_capture
+from ..formats.capture import Capture, ImportSettings, load_capture
 from ..slip.measure.report import ON_THE_SPOT, Report, analyze
 from ..slip.measure.skating import Skating, measure_skating
 from ..slip.measure.user_thresholds import entry_of, read_all
@@ -23,7 +23,7 @@ THEIRS, YOURS = "published threshold (measured on straight walks)", "threshold o
 
 
 def inspect(args: Namespace) -> int:
-    settings = ImportSettings.taken_from(args)
+    settings = ImportSettings.from_attributes(args)
     if args.fail_above is not None and not args.fail_above >= 0:
         raise FootslipError(f"fail-above must be 0 mm or more, not {args.fail_above:g}")
     measured = read_all(args.context)
@@ -35,7 +35,7 @@ def inspect(args: Namespace) -> int:
 
     def one(file: Path) -> int:
         try:
-            capture = open_capture(file, settings)
+            capture = load_capture(file, settings)
         except FootslipError as error:
             page.add_error(error)
             raise
@@ -63,7 +63,7 @@ def inspect(args: Namespace) -> int:
 
 
 def _check_report(path: Path, force: bool, inputs: list[Path]) -> None:
-    with about(path):
+    with errors_in(path):
         # Or `--report *.bvh --force` would write the page over the first capture.
         if path.suffix.lower() not in (".html", ".htm") or path.is_dir():
             raise FootslipError("the report must be an .html file")

@@ -9,40 +9,40 @@ from pathlib import Path
 import numpy as np
 
 from ..edit.catalogue import EDITS, PERHAPS_TWO, TWO
-from ..edit.result import Edited, Sources
+from ..edit.result import EditInput, EditResult
 from ..errors import FootslipError
 from ..files import check_output
 from ..formats.bvh.convert import new_bvh
 from ..formats.bvh.file import write_bvh
-from ..formats.capture import Capture, ImportSettings, open_capture
+from ..formats.capture import Capture, ImportSettings, load_capture
 from ..motion.clip import Clip
 from ..motion.generate.hop import HopSettings, generate_hop
 from ..motion.generate.walk import WalkSettings, generate_walk
-from ..slip.clean.cleanup import Cleaned, clean
-from ..slip.clean.settings import CleanSettings, Guides
-from ..slip.inject import Injected, InjectSettings, inject
+from ..slip.clean.cleanup import CleanResult, clean
+from ..slip.clean.settings import CleanInputs, CleanSettings
+from ..slip.inject import InjectResult, InjectSettings, inject
 from . import console
 from .inputs import Inputs, gather
 
 # Gives what was done, and every row of the new file.
-Change = Callable[[Path, Capture], tuple[Cleaned | Injected | Edited, Clip]]
+Change = Callable[[Path, Capture], tuple[CleanResult | InjectResult | EditResult, Clip]]
 
 
 def clean_files(args: Namespace) -> int:
-    settings = CleanSettings.taken_from(args)
+    settings = CleanSettings.from_attributes(args)
 
-    def change(_: Path, capture: Capture) -> tuple[Cleaned, Clip]:
+    def change(_: Path, capture: Capture) -> tuple[CleanResult, Clip]:
         rows = np.arange(capture.first_frame, len(capture.clip))
-        result = clean(capture.gait, settings, Guides(rows))
+        result = clean(capture.gait, settings, CleanInputs(rows))
         return result, capture.clip.ending_with(result.clip)
 
     return _edit(args, gather(args.files), change)
 
 
 def inject_file(args: Namespace) -> int:
-    settings = InjectSettings.taken_from(args)
+    settings = InjectSettings.from_attributes(args)
 
-    def change(_: Path, capture: Capture) -> tuple[Injected, Clip]:
+    def change(_: Path, capture: Capture) -> tuple[InjectResult, Clip]:
         result = inject(capture.gait, settings)
         return result, capture.clip.ending_with(result.clip)
 
@@ -51,8 +51,8 @@ def inject_file(args: Namespace) -> int:
 
 def edit_files(args: Namespace) -> int:
     """An edit of one clip does each file alone. Any other makes one result of them all."""
-    edit, settings = EDITS[args.edit], EDITS[args.edit].settings.taken_from(args)
-    inputs, reading, others = gather(args.files), ImportSettings.taken_from(args), []
+    edit, settings = EDITS[args.edit], EDITS[args.edit].settings.from_attributes(args)
+    inputs, reading, others = gather(args.files), ImportSettings.from_attributes(args), []
     if edit.clips[1] > 1 and not (edit.clips[0] == 1 and inputs.folders):
         files = list(inputs.names) if inputs.folders else args.files
         if inputs.errors:
@@ -61,14 +61,14 @@ def edit_files(args: Namespace) -> int:
             wanted = {TWO: "two files", PERHAPS_TWO: "one or two files, or a folder"}
             cause = f"{args.edit} takes {wanted.get(edit.clips, 'two or more files')}"
             raise FootslipError(f"{cause}, not {len(files)}")
-        others = [(file, open_capture(file, reading)) for file in files[1:]]
+        others = [(file, load_capture(file, reading)) for file in files[1:]]
         inputs = Inputs({files[0]: Path(files[0].name)})
     for file, capture in others:
         console.notes(file, capture.notes)
 
-    def change(file: Path, capture: Capture) -> tuple[Edited, Clip]:
+    def change(file: Path, capture: Capture) -> tuple[EditResult, Clip]:
         clips, rows = [(file, capture), *others], np.arange(capture.first_frame, len(capture.clip))
-        sources = Sources([c.gait for _, c in clips], [str(name) for name, _ in clips], rows)
+        sources = EditInput([c.gait for _, c in clips], [str(name) for name, _ in clips], rows)
         result = edit.run(sources, settings)
         return result, result.after_rest(capture.clip[: capture.first_frame])
 
@@ -76,11 +76,11 @@ def edit_files(args: Namespace) -> int:
 
 
 def walk(args: Namespace) -> int:
-    return _write_new(generate_walk(WalkSettings.taken_from(args)), args)
+    return _write_new(generate_walk(WalkSettings.from_attributes(args)), args)
 
 
 def hop(args: Namespace) -> int:
-    return _write_new(generate_hop(HopSettings.taken_from(args)), args)
+    return _write_new(generate_hop(HopSettings.from_attributes(args)), args)
 
 
 def _write_new(clip: Clip, args: Namespace) -> int:
@@ -91,11 +91,11 @@ def _write_new(clip: Clip, args: Namespace) -> int:
 
 
 def _edit(args: Namespace, inputs: Inputs, change: Change, others: Sequence[Path] = ()) -> int:
-    reading, outputs = ImportSettings.taken_from(args), _outputs(inputs, args.output)
+    reading, outputs = ImportSettings.from_attributes(args), _outputs(inputs, args.output)
 
     def one(file: Path) -> int:
         check_output(outputs[file], args.force, [*inputs.names, *others])
-        capture = open_capture(file, reading)
+        capture = load_capture(file, reading)
         changed, rows = change(file, capture)
         written = capture.save_whole(rows, outputs[file])
         console.notes(file, capture.notes + changed.notes)

@@ -5,7 +5,7 @@ from argparse import Namespace
 from ..files import check_output
 from ..formats.bvh.convert import new_bvh
 from ..formats.bvh.file import write_bvh
-from ..formats.capture import ImportSettings, open_capture
+from ..formats.capture import ImportSettings, load_capture
 from ..motion.generate.walk import WalkSettings, generate_walk
 from ..render.render_job import RenderJob
 from ..render.settings import RenderSettings
@@ -22,9 +22,9 @@ DEMO_SLIP = InjectSettings(speed=1.2)
 
 
 def render(args: Namespace) -> int:
-    file, setup = args.files[0], [settings.taken_from(args) for settings in SETUP]
-    settings = RenderSettings.taken_from(args)
-    console.notes(file, open_capture(file, setup[0]).notes)
+    file, setup = args.files[0], [settings.from_attributes(args) for settings in SETUP]
+    settings = RenderSettings.from_attributes(args)
+    console.notes(file, load_capture(file, setup[0]).notes)
     check_output(args.output, True, [file])
     with RenderJob(args.output, settings, args.force) as job:
         job.start_clips({file: ""}, *setup, verbose=args.verbose)
@@ -43,11 +43,11 @@ def demo(args: Namespace) -> int:
     with RenderJob(args.output / "demo.mp4", settings, args.force) as job:
         original, slipped, cleaned = drafts = [job.scratch / file.name for file in files.values()]
         write_bvh(new_bvh(generate_walk(DEMO_WALK)), original)
-        first = open_capture(original, ImportSettings())
+        first = load_capture(original, ImportSettings())
         first.save(inject(first.gait, DEMO_SLIP).clip, slipped)
-        second = open_capture(slipped, ImportSettings())
+        second = load_capture(slipped, ImportSettings())
         second.save(clean(second.gait, CleanSettings()).clip, cleaned)
-        third = open_capture(cleaned, ImportSettings())
+        third = load_capture(cleaned, ImportSettings())
 
         labels = {}
         for draft, capture in zip(drafts, (first, second, third), strict=True):

@@ -3,7 +3,7 @@
 from argparse import Namespace
 from pathlib import Path
 
-from ..errors import about
+from ..errors import errors_in
 from ..files import check_output
 from ..jobs.job import options_of
 from ..render.render_job import RenderJob
@@ -15,11 +15,11 @@ from . import console
 
 def match(args: Namespace) -> int:
     """It is animated here first, so that what is wrong is heard before anything is rendered."""
-    settings, render = MatchSettings.taken_from(args), RenderSettings.taken_from(args)
+    settings, render = MatchSettings.from_attributes(args), RenderSettings.from_attributes(args)
     file = Path(args.tracks)
     name = GENERATED if args.tracks.lower() == GENERATED else str(file.absolute())
     check_output(args.output, True, [file])
-    with about(file):
+    with errors_in(file):
         typed = GENERATED if name == GENERATED else str(file)
         played = open_match(typed, settings, render.fps, render.seconds)
     count = len(played.ball)

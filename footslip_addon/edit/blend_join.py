@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..errors import FootslipError, about
+from ..errors import FootslipError, errors_in
 from ..motion import rotations as rot
 from ..motion import signals
 from ..motion.clip import Clip, Pose, sample_times
@@ -12,21 +12,21 @@ from ..motion.resampling import resampled
 from ..motion.rest_poses import conformed, reordered
 from ..motion.rotations import Array
 from ..slip.contacts.foot import sole_points
-from ..slip.contacts.gait import Gait, read_gait
+from ..slip.contacts.gait import Gait, detect_gait
 from ..slip.contacts.legs import pelvis
 from ..words import counted
 from . import pose_distance
 from .footfalls import footfalls, mapped, most_pairs, pace
-from .loop import closed
-from .result import Edited, Sources, planted
+from .loop import close_range
+from .result import EditInput, EditResult, plant_feet
 from .retime_warp import repeated
 from .root_path import (
     ASKEW,
     SETTLING,
     base_of,
-    course_of,
     goes_somewhere,
     levelled,
+    root_path_of,
     shifted,
     travelling,
 )
@@ -40,7 +40,7 @@ DROPPED = 0.15  # leg lengths of unlikeness that it is worth to keep a whole cli
 FINE = 8  # points of a time map to a frame
 
 
-def _alike(sources: Sources) -> list[Gait]:
+def _alike(sources: EditInput) -> list[Gait]:
     """All on the first's skeleton and floor, and travelling if any is."""
     gaits = sources.gaits
     if len(gaits) < 2:
@@ -53,12 +53,12 @@ def _alike(sources: Sources) -> list[Gait]:
         if gait.clip.times[-1] < SHORTEST:
             raise FootslipError(f"the motion lasts under {SHORTEST} s", file=name)
     for gait, name in zip(gaits[1:], sources.names[1:], strict=True):
-        with about(name):
+        with errors_in(name):
             clip = reordered(gait.clip, skeleton)
         bones = [j for leg in first.legs for j in skeleton.chain(leg.hip, leg.ankle)[1:]]
         scale = np.divide(*(rot.norm(c.translations[0, bones]).sum() for c in (first.clip, clip)))
         clip = conformed(clip, skeleton, scale, skeleton.lineage(pelvis(skeleton, first.legs)))
-        found.append(levelled(read_gait(clip, first.legs, gait.spans), first))
+        found.append(levelled(detect_gait(clip, first.legs, gait.spans), first))
     return found
 
 
@@ -67,7 +67,7 @@ def _mixed(pair: tuple[Gait, Gait], times: tuple[Array, Array], weight: Array) -
     fps, rows = pair[0].clip.fps, [t * g.clip.fps for t, g in zip(times, pair, strict=True)]
     base = max(map(base_of, pair))
     a, b = (resampled(gait.clip, at, fps) for gait, at in zip(pair, rows, strict=True))
-    ours, theirs = (course_of(gait).at(at) for gait, at in zip(pair, rows, strict=True))
+    ours, theirs = (root_path_of(gait).at(at) for gait, at in zip(pair, rows, strict=True))
     askew = abs(rot.wrap(theirs.yaws.mean() - ours.yaws.mean()))
     if askew < ASKEW and not any(map(goes_somewhere, pair)):  # a game's clips all face one way
         ours, theirs = (replace(each, yaws=np.zeros(len(weight))) for each in (ours, theirs))
@@ -85,7 +85,7 @@ def _mixed(pair: tuple[Gait, Gait], times: tuple[Array, Array], weight: Array) -
     # Legs that are halfway between two poses do not reach halfway, so the body makes that up.
     lowest = [sole_points(Pose(c), pair[0].feet)[..., 2].min(axis=(1, 2)) for c in (a, b, clip)]
     sunk = signals.blur(lowest[0] + weight * (lowest[1] - lowest[0]) - lowest[2], SETTLING * fps)
-    gait = read_gait(shifted(clip, base, rot.IDENTITY, sunk[:, None] * rot.UP), pair[0].legs)
+    gait = detect_gait(shifted(clip, base, rot.IDENTITY, sunk[:, None] * rot.UP), pair[0].legs)
     depths = [_depth(each, at) for each, at in zip(pair, rows, strict=True)]
     down = depths[0] + share[..., None] * (depths[1] - depths[0]) > 0
     contacts = replace(gait.contacts, toes=gait.contacts.toes & ~down.any(axis=2))
@@ -115,7 +115,7 @@ def _played(
     return [np.interp(times, clock, each) for each in (ours, theirs, weight)]
 
 
-def blend(sources: Sources, settings: BlendSettings) -> Edited:
+def blend(sources: EditInput, settings: BlendSettings) -> EditResult:
     a, b = _alike(sources)
     periods = [gait.loop.period / gait.clip.fps for gait in (a, b) if gait.loop]
     cycle = len(footfalls(repeated(a, 3))) - len(footfalls(repeated(a, 2))) if a.loop else 0
@@ -137,12 +137,12 @@ def blend(sources: Sources, settings: BlendSettings) -> Edited:
     weight, loops = np.full(both.sum(), settings.weight), len(periods) == 2
     *times, weight = _played(ours[both], theirs[both], weight, a.clip.fps, to_the_end=loops)
     gait = _mixed((a, b), (times[0], times[1]), weight)
-    result = planted(closed(gait, 0, len(gait.clip) - 1) if loops else gait, settings)
+    result = plant_feet(close_range(gait, 0, len(gait.clip) - 1) if loops else gait, settings)
     told = "a loop, as both clips are" if loops else told
     return replace(result, told=told, notes=(*notes, *result.notes))
 
 
-def join(sources: Sources, settings: JoinSettings) -> Edited:
+def join(sources: EditInput, settings: JoinSettings) -> EditResult:
     gaits = [repeated(gait, 2) if gait.loop else gait for gait in _alike(sources)]
     gait, seams, notes = gaits[0], [0.0], []
     for following, name in zip(gaits[1:], sources.names[1:], strict=True):
@@ -150,7 +150,7 @@ def join(sources: Sources, settings: JoinSettings) -> Edited:
         seams.append(seam)
         if unlike > UNLIKE:
             notes.append(f"No pose near the start of {name} is like one before it; see search.")
-    result = planted(gait, settings)
+    result = plant_feet(gait, settings)
     told = f"joined at {', '.join(f'{seam:.2f}' for seam in seams[1:])} s"
     told += f", dropping {max(sum(g.clip.times[-1] for g in gaits) - gait.clip.times[-1], 0):.2f} s"
     return replace(result, told=told, seams=tuple(seams[1:]), notes=(*notes, *result.notes))
@@ -163,7 +163,7 @@ def _joined(a: Gait, b: Gait, after: float, settings: JoinSettings) -> tuple[Gai
     earliest = max(ends[0] - half - settings.search, after + 0.55 * (ends[0] - after))
     rows = pose_distance.candidates(a, earliest, ends[0] - half)
     columns = pose_distance.candidates(b, half, min(half + settings.search, 0.45 * ends[1]))
-    unlike = pose_distance.unlikeness((a, course_of(a), rows), (b, course_of(b), columns))
+    unlike = pose_distance.pose_distances((a, root_path_of(a), rows), (b, root_path_of(b), columns))
     worth = np.maximum(pose_distance.WASTE, DROPPED / np.array([ends[0] - after, ends[1]]))
     wasted = worth[1] * columns / b.clip.fps - worth[0] * rows[:, None] / fps
     i, j = np.unravel_index((unlike + wasted).argmin(), unlike.shape)
@@ -171,7 +171,7 @@ def _joined(a: Gait, b: Gait, after: float, settings: JoinSettings) -> tuple[Gai
 
     rise = _floor_at(a, int(rows[i])) - _floor_at(b, int(columns[j]))
     if abs(rise) > OTHER_LEVEL * a.leg_length:
-        b = b.following(shifted(b.clip, base_of(b), rot.IDENTITY, rise * rot.UP))
+        b = b.with_clip(shifted(b.clip, base_of(b), rot.IDENTITY, rise * rot.UP))
     pairs = _pairs_near(a, b, seam, half + SAME_STEP)
     rate = pace(pairs)
     longest = pairs[-1, 0] + (ends[1] - pairs[-1, 1]) / rate + 1

@@ -10,7 +10,7 @@ from .follow import follow
 from .loop import loop
 from .offset import offset
 from .repose import repose
-from .result import Edited, Sources
+from .result import EditInput, EditResult
 from .retime_warp import retime, warp
 from .smooth import smooth
 
@@ -19,7 +19,7 @@ ALONE, PERHAPS_TWO, TWO, SEVERAL = (1, 1), (1, 2), (2, 2), (2, 1000)
 
 @dataclass(frozen=True)
 class Edit:
-    run: Callable[[Sources, Any], Edited]
+    run: Callable[[EditInput, Any], EditResult]
     settings: type[settings.EditSettings]
     about: str
     clips: tuple[int, int] = ALONE  # the fewest and the most that it takes

@@ -24,9 +24,9 @@ from .footfalls import strides
 from .jerks import without_jerks
 from .loop import loop
 from .move_foot import aim_leg, reach_with
-from .result import Edited, Sources, check_length, planted, with_contacts
+from .result import EditInput, EditResult, check_length, plant_feet, with_contacts
 from .retime_warp import repeated
-from .root_path import ASKEW, base_of, course_of, levelled, shifted, travelling
+from .root_path import ASKEW, base_of, levelled, root_path_of, shifted, travelling
 from .routes import Route
 from .settings import FollowSettings, LoopSettings
 
@@ -39,17 +39,17 @@ TIGHTEST = 0.6  # leg lengths of radius, below which a turn gets a note
 NATURAL = (0.4, 2.0)  # of the cycle's own speed; a mean beyond these gets a note
 
 
-def follow(sources: Sources, settings: FollowSettings) -> Edited:
+def follow(sources: EditInput, settings: FollowSettings) -> EditResult:
     route = sources.route or routes.spline(notation.points(settings.path))
     route.check()
     cycle, notes = _cycle(sources, settings)
     assert cycle.loop
     fps, period = cycle.clip.fps, cycle.loop.period
-    stride = float(rot.norm(rot.level(cycle.loop.shift)))
+    stride = float(rot.norm(rot.horizontal(cycle.loop.shift)))
     own, stepping = stride * fps / period, strides(repeated(cycle, 3))
     if own < (1 if stepping else 3) * WALKING * cycle.leg_length:
         raise FootslipError("no walk or run was found: the part that repeats best goes nowhere")
-    ahead = rot.rotate(course_of(cycle).turns, np.eye(3)[0]).mean(axis=0)
+    ahead = rot.rotate(root_path_of(cycle).turns, np.eye(3)[0]).mean(axis=0)
     if rot.dot(rot.unit(ahead), rot.unit(cycle.loop.shift)) < np.cos(ASKEW):
         notes += ("The cycle goes sideways or backwards, and does so along the path too.",)
     laps = route.length / stride
@@ -64,7 +64,7 @@ def follow(sources: Sources, settings: FollowSettings) -> Edited:
     speeds = np.interp(along, gone[order], np.abs(np.gradient(gone))[order] * fps)
     laid, radius = _laid(straight, period, route, along, speeds, settings)
     rows = period + gone / per_row
-    result = planted(with_contacts(resampled(laid, rows, fps), straight, rows), settings)
+    result = plant_feet(with_contacts(resampled(laid, rows, fps), straight, rows), settings)
 
     mean = np.abs(np.diff(gone)).mean() * fps
     if not NATURAL[0] < mean / own < NATURAL[1]:
@@ -80,7 +80,7 @@ def follow(sources: Sources, settings: FollowSettings) -> Edited:
     )
 
 
-def _cycle(sources: Sources, settings: FollowSettings) -> tuple[Gait, tuple[str, ...]]:
+def _cycle(sources: EditInput, settings: FollowSettings) -> tuple[Gait, tuple[str, ...]]:
     gait = travelling(sources.gait)
     wanted = LoopSettings(span="cycle", clean=settings.clean)
     made = loop(replace(sources, gaits=[gait]), wanted)
@@ -107,7 +107,7 @@ def _laid(
 ) -> tuple[Clip, float]:
     """A straight walk bent so that its rows are `along` the route, and its least radius."""
     rows, per_row = np.arange(len(along)), along[1] - along[0]
-    hips = rot.level(gait.pose.position(pelvis(gait.clip.skeleton, gait.legs)))
+    hips = rot.horizontal(gait.pose.position(pelvis(gait.clip.skeleton, gait.legs)))
     step = (hips[period] - hips[0]) / period
     origin = (hips - rows[:, None] * step)[:period].mean(axis=0) + find_ground(gait).origin * rot.UP
     per_leg = gait.leg_length / per_row
@@ -148,7 +148,7 @@ def _laid(
         # On the level, the cleanup finds a smoother way to close the rest.
         if np.abs(slopes).max() > LEVEL:
             reach_with(out, gait.legs, leg, ankle, turn)
-    out = without_jerks(gait.following(raw), out)
+    out = without_jerks(gait.with_clip(raw), out)
     move_followers(out, gait)
     shown = (along >= 0) & (along <= route.length)
     return out, float(1 / max(np.abs(bends[shown]).max(), 1e-9))

@@ -11,15 +11,15 @@ from ..motion.clip import Clip, Pose
 from ..motion.loop_closure import closed_places, closed_turns, speed_offset, without_corner
 from ..motion.loops import find_loop
 from ..motion.rotations import Array
-from ..slip.contacts.cycles import PERIODS, SEARCHED, TURNING, TWISTED, find_cycle, sketch_of
+from ..slip.contacts.cycles import PERIODS, SEARCHED, TURNING, TWISTED, find_cycle, points_of_gait
 from ..slip.contacts.foot import sole_points
 from ..slip.contacts.gait import Gait
 from ..slip.contacts.legs import pelvis
 from . import pose_distance
 from .footfalls import strides
-from .result import Edited, Sources, planted, with_contacts
+from .result import EditInput, EditResult, plant_feet, with_contacts
 from .retime_warp import repeated
-from .root_path import SETTLING, Course, base_of, course_of, levelled
+from .root_path import SETTLING, RootPath, base_of, levelled, root_path_of
 from .settings import LoopSettings
 
 ROUNDABOUT = np.radians(45)  # a loop that turns by more goes on turning, unless it is one cycle
@@ -30,17 +30,17 @@ CLIMB = 0.1  # leg lengths; a loop whose feet end this much higher goes on climb
 UNLIKE = 0.25  # leg lengths, from which the seam gets a note
 
 
-def loop(sources: Sources, settings: LoopSettings) -> Edited:
+def loop(sources: EditInput, settings: LoopSettings) -> EditResult:
     gait, fps = levelled(sources.gait), sources.gait.clip.fps
     if gait.clip.times[-1] <= PERIODS[0] or len(gait.clip) < 5:
         raise FootslipError(f"a loop needs more than {PERIODS[0]:g} s of motion")
     span = settings.span
     if gait.loop and (span != "cycle" or gait.clip.times[-1] < PERIODS[1]):
         gait, span = repeated(gait, 1), "whole"
-    course, notes = course_of(gait), []
+    course, notes = root_path_of(gait), []
     first, last = _span(gait, course, span, settings.search)
     ends = [(gait, course, np.array([row])) for row in (first, last)]
-    if pose_distance.unlikeness(*ends).item() > UNLIKE and not _is_made_to(
+    if pose_distance.pose_distances(*ends).item() > UNLIKE and not _is_made_to(
         gait.clip[first : last + 1]
     ):
         notes.append("The ends of the loop are far from alike, so it is much changed near them.")
@@ -49,7 +49,7 @@ def loop(sources: Sources, settings: LoopSettings) -> Edited:
     if turn > TWISTED:
         outcome = "is straightened" if straight else "so does each lap; see span"
         notes.append(f"The part that loops turns by {np.degrees(turn):.0f}°, and {outcome}.")
-    result = planted(closed(gait, first, last, straight), settings)
+    result = plant_feet(close_range(gait, first, last, straight), settings)
     if settings.laps > 1:
         down = result.down[np.arange(settings.laps * (last - first) + 1) % (last - first)]
         result = replace(result, gait=repeated(result.gait, settings.laps), down=down)
@@ -58,7 +58,7 @@ def loop(sources: Sources, settings: LoopSettings) -> Edited:
     return replace(result, told=told, seams=seams, notes=(*notes, *result.notes))
 
 
-def _span(gait: Gait, course: Course, span: str, search: float) -> tuple[int, int]:
+def _span(gait: Gait, course: RootPath, span: str, search: float) -> tuple[int, int]:
     """The first row, and the one that is to repeat it."""
     fps, lasts = gait.clip.fps, gait.clip.times[-1]
     if span == "whole":
@@ -67,7 +67,7 @@ def _span(gait: Gait, course: Course, span: str, search: float) -> tuple[int, in
     if span == "cycle" and len(found):
         return _best_stride(gait, course, found[found[:, 0] <= found[0, 0] + SEARCHED * fps])
     if span == "cycle":
-        cycle = find_cycle(sketch_of(gait), slice(round(SEARCHED * fps)))
+        cycle = find_cycle(points_of_gait(gait), slice(round(SEARCHED * fps)))
         return round(cycle.start * fps), round((cycle.start + cycle.period) * fps)
     # A short walk's ends may be most alike half a stride apart, but only a whole one loops.
     stride = NEARLY * np.diff(found).min() / fps if len(found) else 0.0
@@ -81,15 +81,19 @@ def _span(gait: Gait, course: Course, span: str, search: float) -> tuple[int, in
     return int(starts[i]), int(ends[j])
 
 
-def _seam_costs(gait: Gait, course: Course, starts: Array, ends: Array) -> Array:
+def _seam_costs(gait: Gait, course: RootPath, starts: Array, ends: Array) -> Array:
     turns = np.minimum(np.abs(course.yaws[ends] - course.yaws[starts, None]), ROUNDABOUT)
-    return pose_distance.unlikeness((gait, course, starts), (gait, course, ends)) + TURNING * turns
+    return (
+        pose_distance.pose_distances((gait, course, starts), (gait, course, ends)) + TURNING * turns
+    )
 
 
-def _best_stride(gait: Gait, course: Course, found: Array) -> tuple[int, int]:
+def _best_stride(gait: Gait, course: RootPath, found: Array) -> tuple[int, int]:
     """From any phase, about as long as one that was found there, and at the walk's full pace."""
     fps, best = gait.clip.fps, (np.inf, 0, 0)
-    paces = rot.norm(signals.rough_blur(gait.contacts.gait, 0.25 * fps))[found.sum(axis=1) // 2]
+    paces = rot.norm(signals.rough_blur(gait.contacts.body_velocity, 0.25 * fps))[
+        found.sum(axis=1) // 2
+    ]
     for (first, last), pace in zip(found / fps, paces / paces.max(), strict=True):
         reach = (last - first) / 2
         starts = pose_distance.candidates(gait, first - reach, first + reach)
@@ -108,10 +112,10 @@ def _is_made_to(clip: Clip) -> bool:
     return bool(rot.angle_between(clip.rotations[0, 1:], clip.rotations[-1, 1:]).mean() < steps)
 
 
-def closed(gait: Gait, first: int, last: int, straight: bool = True) -> Gait:
+def close_range(gait: Gait, first: int, last: int, straight: bool = True) -> Gait:
     """These rows, bent so that the last repeats the first. Only smooth offsets are added."""
     rows, base = np.arange(first, last + 1), base_of(gait)
-    clip, course = gait.clip[rows], course_of(gait).at(rows)
+    clip, course = gait.clip[rows], root_path_of(gait).at(rows)
     place, turn = course.seen_from(Pose(clip), base)
     floors = signals.running_min(gait.points[..., 2].min(axis=(1, 2)), round(0.4 * clip.fps))
     if abs(floors[last] - floors[first]) > CLIMB * gait.leg_length:

@@ -15,10 +15,10 @@ from ..slip.contacts.foot import leftward
 from ..slip.contacts.gait import Gait
 from ..slip.contacts.legs import Legs, hips_joint
 from ..slip.measure.steps import mean_slip, measure_steps
-from ..words import few, nearest
+from ..words import nearest, short_list
 from . import notation
 from .move_foot import reach_with
-from .result import PLANTED, Edited, Sources, as_it_is, planted, with_contacts
+from .result import PLANTED, EditInput, EditResult, plant_feet, unplanted_result, with_contacts
 from .settings import OffsetSettings
 
 WILDEST = 3.0  # times the largest key, that the change may swing to between keys
@@ -29,27 +29,27 @@ MISSED = (0.001, np.radians(0.5))  # metres and radians
 
 def body_axes(pose: Pose, legs: Legs) -> Array:
     """(frames, 3, 3): the level ahead, left and up of the body, as rows."""
-    left = rot.unit(rot.level(leftward(pose, legs)))
+    left = rot.unit(rot.horizontal(leftward(pose, legs)))
     return np.stack([rot.cross(left, rot.UP), left, left * 0 + rot.UP], axis=1)
 
 
-def offset(sources: Sources, settings: OffsetSettings) -> Edited:
+def offset(sources: EditInput, settings: OffsetSettings) -> EditResult:
     source = sources.gait
     rows, joints, wanted, typed = _keyed_poses(sources, settings.keys)
-    start = planted(source, settings, sources.frames).gait if settings.clean else source
+    start = plant_feet(source, settings, sources.frames).gait if settings.clean else source
     # On the planted motion, though to the poses that the user saw.
     gait = replace(start, contacts=source.contacts) if source.spans else start
     change = _spread(gait, rows, joints, wanted, typed, settings.cutoff)
     if not settings.clean:
         raw = with_contacts(_changed(gait.clip, joints, change), gait)
-        return replace(planted(raw, settings), in_time=True)
+        return replace(plant_feet(raw, settings), in_time=True)
     result, names = _held(gait, joints, change, settings, sources.frames), gait.clip.skeleton.names
     misses = rot.norm(_difference(result.clip[rows], wanted, joints).reshape(len(rows), -1, 2, 3))
     missed = [
         f"{names[joints[j]]} at {sources.frames[rows[k]]:g}f by {_size(*misses[k, j])}"
         for k, j in np.argwhere((misses > MISSED).any(axis=-1))
     ]
-    note = f"Planted feet come before keys, which are missed for {few(missed)}."
+    note = f"Planted feet come before keys, which are missed for {short_list(missed)}."
     return replace(result, in_time=True, notes=result.notes + (note,) * bool(missed))
 
 
@@ -59,7 +59,7 @@ def _size(move: float, turn: float) -> str:
 
 def _held(
     gait: Gait, joints: list[int], change: Array, settings: OffsetSettings, frames: Array
-) -> Edited:
+) -> EditResult:
     """The cleanup would move the hips off their keys, so it runs only if the knees fall short."""
     whole, own = (gait.unrolled(), gait.loop.middle) if gait.loop else (gait, slice(None))
     clip, down, short = _keep_feet(whole, joints, gait.loop.repeat(change) if gait.loop else change)
@@ -67,11 +67,11 @@ def _held(
     held = replace(held, contacts=held.contacts.with_down(down[own]))
     slip = 0.0 if held.on_the_spot else mean_slip(measure_steps(held), clip.fps, held.treading)
     if short > MISSED[0] or slip > PLANTED:
-        return planted(held, settings, frames)
-    return as_it_is(held)
+        return plant_feet(held, settings, frames)
+    return unplanted_result(held)
 
 
-def _keyed_poses(sources: Sources, text: str) -> tuple[Array, list[int], Clip, Array]:
+def _keyed_poses(sources: EditInput, text: str) -> tuple[Array, list[int], Clip, Array]:
     """The keyed rows and joints, the poses asked for there, and the turns as they were typed."""
     gait, names = sources.gait, sources.gait.clip.skeleton.names
     keys, clip = notation.pose_keys(text), gait.clip
@@ -155,12 +155,14 @@ def _keep_feet(gait: Gait, joints: list[int], change: Array) -> tuple[Clip, Arra
             continue
         shift, stance = np.zeros((len(out), 3)), down[:, foot].any(axis=1)
         for step in (s for s in gait.stances if s.foot == foot and s.step_length):
-            shift[step.start : step.stop] = rot.level(moved[step.start : step.stop].mean(axis=0))
+            shift[step.start : step.stop] = rot.horizontal(
+                moved[step.start : step.stop].mean(axis=0)
+            )
         shift = np.column_stack([signals.bridge(column, stance) for column in shift.T])
         ankle, turn = gait.pose.position(leg.ankle) + shift, gait.pose.rotation(leg.ankle)
         free, least = flying, ankle[:, 2].copy()
         if own := [k for k, joint in enumerate(joints) if joint in line and joint not in above]:
-            alone = gait.following(_changed(gait.clip, [joints[k] for k in own], change[:, own]))
+            alone = gait.with_clip(_changed(gait.clip, [joints[k] for k in own], change[:, own]))
             rise = np.subtract(*(g.points[:, foot, :, 2].min(axis=1) for g in (alone, gait)))
             lifted = 1 - signals.ease_out(rise / (LIFTED * gait.leg_length))
             free = np.maximum(signals.inside(~stance, LEAVING * fps), lifted)

@@ -8,7 +8,7 @@ from ..motion.clip import Pose
 from ..motion.rotations import Array
 from ..slip.contacts.gait import Gait
 from ..slip.contacts.legs import pelvis
-from .root_path import Course
+from .root_path import RootPath
 
 RATE = 60  # poses a second that are compared
 MOMENTUM = 0.08  # seconds of each joint's velocity that count as much as its place
@@ -24,7 +24,7 @@ def candidates(gait: Gait, first: float, last: float) -> Array:
     return np.arange(start, np.clip(int(last * fps), start, end) + 1, max(round(fps / RATE), 1))
 
 
-def _states(gait: Gait, course: Course, rows: Array) -> Array:
+def _states(gait: Gait, course: RootPath, rows: Array) -> Array:
     clip, reach = gait.clip, max(round(gait.clip.fps / 40), 1)
     ankles = [joint for leg in gait.legs for joint in leg.joints[1:]]
     body = clip.skeleton.descendants(pelvis(clip.skeleton, gait.legs))
@@ -44,7 +44,9 @@ def _states(gait: Gait, course: Course, rows: Array) -> Array:
     return np.hstack([poses.reshape(len(rows), -1), CONTACT * gait.contacts.down[rows].any(axis=2)])
 
 
-def unlikeness(first: tuple[Gait, Course, Array], second: tuple[Gait, Course, Array]) -> Array:
+def pose_distances(
+    first: tuple[Gait, RootPath, Array], second: tuple[Gait, RootPath, Array]
+) -> Array:
     """In leg lengths, from each of the first's rows to each of the second's."""
     a, b = _states(*first), _states(*second)
     return np.sqrt(np.maximum(rot.dot(a, a)[:, None] + rot.dot(b, b) - 2 * a @ b.T, 0))

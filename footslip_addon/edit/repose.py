@@ -4,27 +4,27 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..errors import FootslipError, about
+from ..errors import FootslipError, errors_in
 from ..motion import limbs
 from ..motion import rotations as rot
 from ..motion.clip import Pose
 from ..motion.rest_poses import reordered, reposed, turns_between
 from ..motion.rotations import Array
 from ..slip.contacts.gait import Gait
-from .result import Edited, Sources, planted, with_contacts
+from .result import EditInput, EditResult, plant_feet, with_contacts
 from .settings import ReposeSettings
 
 DROOP = {"t": 0.0, "a": 45.0, "down": 90.0}  # degrees below level
 
 
-def repose(sources: Sources, settings: ReposeSettings) -> Edited:
+def repose(sources: EditInput, settings: ReposeSettings) -> EditResult:
     gait, skeleton = sources.gait, sources.gait.clip.skeleton
     if len(sources.gaits) > 1:
-        with about(sources.names[1]):
+        with errors_in(sources.names[1]):
             turns = turns_between(skeleton, reordered(sources.gaits[1].clip[:1], skeleton).skeleton)
     else:
         turns = _reference(gait, np.radians(DROOP[settings.rest]))
-    result = planted(with_contacts(reposed(gait.clip, turns), gait), settings, sources.frames)
+    result = plant_feet(with_contacts(reposed(gait.clip, turns), gait), settings, sources.frames)
     return replace(result, in_time=True, turns=turns)
 
 

@@ -11,8 +11,8 @@ from ..motion.rest_poses import reposed
 from ..motion.rotations import Array
 from ..slip.clean.cleanup import LEFT_ALONE, NO_SLIP, clean
 from ..slip.clean.hold import LEFT_OVER, ROOT_ADVICE
-from ..slip.clean.settings import CleanSettings, Guides
-from ..slip.contacts.gait import Gait, read_gait
+from ..slip.clean.settings import CleanInputs, CleanSettings
+from ..slip.contacts.gait import Gait, detect_gait
 from ..slip.contacts.legs import pelvis
 from ..slip.measure.steps import mean_slip, measure_steps
 from ..words import counted
@@ -26,7 +26,7 @@ MOST_FRAMES = 500_000  # in a result that is longer than its source
 
 
 @dataclass(frozen=True, eq=False)
-class Sources:
+class EditInput:
     gaits: list[Gait]
     names: list[str]  # for messages
     frames: Array  # the number by which the user knows each row of the first
@@ -46,7 +46,7 @@ class Sources:
 
 
 @dataclass(frozen=True, eq=False)
-class Edited:
+class EditResult:
     gait: Gait  # with its contacts found afresh
     down: Array  # (frames, feet): the source's contacts, where the edit took them
     slip: str
@@ -88,24 +88,24 @@ def with_contacts(clip: Clip, source: Gait, rows: Array | None = None) -> Gait:
     """A new clip, with the contacts that the source has at these fractional rows."""
     at = np.arange(len(clip)) if rows is None else rows.round().astype(int)
     own, at = source.contacts, np.clip(at, 0, len(source.clip) - 1)
-    gait, down = read_gait(clip, source.legs), own.down[at]
+    gait, down = detect_gait(clip, source.legs), own.down[at]
     # The step between two frames is the heel's if the source's is, there.
     on_heel = np.pad(own.on_heel, ((0, 1), (0, 0)))[np.minimum(at[1:], at[:-1])]
     contacts = replace(gait.contacts, on_heel=on_heel, toes=own.toes[at]).with_down(down)
     return replace(gait, contacts=contacts)
 
 
-def planted(gait: Gait, settings: EditSettings, frames: Array | None = None) -> Edited:
+def plant_feet(gait: Gait, settings: EditSettings, frames: Array | None = None) -> EditResult:
     """A walk on the spot stays there, and is cleaned as it would travel. A loop stays one."""
     if not settings.clean:
-        return as_it_is(gait, "not cleaned")
-    result = clean(gait, CleanSettings(in_place=gait.on_the_spot), Guides(frames))
+        return unplanted_result(gait, "not cleaned")
+    result = clean(gait, CleanSettings(in_place=gait.on_the_spot), CleanInputs(frames))
     if result.after_mm > LEFT_OVER and not result.notes:  # the edit made contacts of its own
-        again = clean(_looping_like(result.gait, gait), CleanSettings(), Guides(frames))
+        again = clean(_looping_like(result.gait, gait), CleanSettings(), CleanInputs(frames))
         if again.after_mm < result.after_mm and not again.notes:
             result = replace(again, before_mm=result.before_mm)
     if (calmed := without_jerks(gait, result.clip)) is not result.clip:
-        calm = result.measured_on(gait.edited_to(calmed))
+        calm = result.measured_on(gait.redetected(calmed))
         result = calm if calm.after_mm <= max(result.after_mm, PLANTED) else result
     notes = [
         note.replace(LEFT_ALONE, "The cleanup did nothing").replace(ROOT_ADVICE, "").strip()
@@ -118,8 +118,8 @@ def planted(gait: Gait, settings: EditSettings, frames: Array | None = None) -> 
     return _edited(result.gait, gait, slip, tuple(notes))
 
 
-def as_it_is(gait: Gait, remark: str = "") -> Edited:
-    found = gait.edited_to(gait.clip)
+def unplanted_result(gait: Gait, remark: str = "") -> EditResult:
+    found = gait.redetected(gait.clip)
     slip = f"slip {mean_slip(measure_steps(found), gait.clip.fps, found.treading):.1f} mm"
     return _edited(found, gait, ", ".join(filter(None, (slip, remark))), ())
 
@@ -132,7 +132,7 @@ def _looping_like(found: Gait, given: Gait) -> Gait:
     return replace(found, loop=lap)
 
 
-def _edited(found: Gait, given: Gait, slip: str, notes: tuple[str, ...]) -> Edited:
+def _edited(found: Gait, given: Gait, slip: str, notes: tuple[str, ...]) -> EditResult:
     down = given.contacts.down.any(axis=2) | given.contacts.toes
     slip = slip if found.stances else "no steps were found in it, so its slip is unknown"
-    return Edited(_looping_like(found, given), down, slip, notes)
+    return EditResult(_looping_like(found, given), down, slip, notes)

@@ -12,7 +12,7 @@ from ..slip.contacts.gait import Gait
 from ..words import counted
 from . import notation
 from .footfalls import footfalls, mapped, pace, paired
-from .result import Edited, Sources, check_length, planted, with_contacts
+from .result import EditInput, EditResult, check_length, plant_feet, with_contacts
 from .root_path import base_of, placed
 from .settings import RetimeSettings, WarpSettings
 
@@ -37,7 +37,7 @@ def repeated(gait: Gait, laps: int) -> Gait:
     return with_contacts(clip if still else whole.clip[rows], whole, rows)
 
 
-def retime(sources: Sources, settings: RetimeSettings) -> Edited:
+def retime(sources: EditInput, settings: RetimeSettings) -> EditResult:
     gait, fps = sources.gait, settings.fps or sources.gait.clip.fps
     own, last = gait.clip.fps, gait.clip.times[-1]
     if settings.start and settings.start >= last:
@@ -49,15 +49,17 @@ def retime(sources: Sources, settings: RetimeSettings) -> Edited:
         check_length(period, gait.clip)
         shares = np.arange(period + loop.frames - loop.period) / period
         shares += (-settings.shift * fps / period) % 1
-        return planted(played_at(repeated(gait, 2), shares * loop.period, fps), settings)
+        return plant_feet(played_at(repeated(gait, 2), shares * loop.period, fps), settings)
     if settings.shift < 0 and lasts + settings.shift <= 0:
         raise FootslipError(f"shift is {settings.shift:g} s, which leaves none of {lasts:.2f} s")
     check_length((lasts + settings.shift) * fps, gait.clip)
     times = np.maximum(sample_times(lasts + settings.shift, fps) - settings.shift, 0)
-    return planted(played_at(gait, (settings.start + times * settings.speed) * own, fps), settings)
+    return plant_feet(
+        played_at(gait, (settings.start + times * settings.speed) * own, fps), settings
+    )
 
 
-def warp(sources: Sources, settings: WarpSettings) -> Edited:
+def warp(sources: EditInput, settings: WarpSettings) -> EditResult:
     gait, fps = sources.gait, sources.gait.clip.fps
     ways = (
         bool(notation.time_pairs(settings.keys))
@@ -78,10 +80,10 @@ def warp(sources: Sources, settings: WarpSettings) -> Edited:
         lasts = pairs[-1, 0] + (gait.clip.times[-1] - pairs[-1, 1]) / rate
         check_length(lasts * fps, gait.clip)
         times = mapped(pairs, sample_times(lasts, fps), rate)
-    return replace(planted(played_at(gait, times * fps, fps), settings), told=told)
+    return replace(plant_feet(played_at(gait, times * fps, fps), settings), told=told)
 
 
-def _through_keys(sources: Sources, text: str) -> Array:
+def _through_keys(sources: EditInput, text: str) -> Array:
     """(keys, new time and old). The start stays, and what follows the last key keeps its length."""
     clip = sources.gait.clip
     pairs = sorted(
@@ -99,7 +101,7 @@ def _through_keys(sources: Sources, text: str) -> Array:
     return np.vstack([keys, keys[-1] + left]) if left > 1e-9 else keys
 
 
-def _in_step(sources: Sources, step_time: float) -> Array:
+def _in_step(sources: EditInput, step_time: float) -> Array:
     """(footfalls, new time and old)"""
     ours = footfalls(sources.gait)
     if step_time:

@@ -49,7 +49,7 @@ def levelled(gait: Gait, like: Gait | None = None) -> Gait:
         lift = standing_height(like) - standing_height(gait)
     turn = rot.IDENTITY if gait.loop else rot.inverse(ground.turn)
     shift = ground.origin - rot.rotate(turn, ground.origin) + lift * rot.UP
-    return replace(gait.following(shifted(gait.clip, base_of(gait), turn, shift)), loop=gait.loop)
+    return replace(gait.with_clip(shifted(gait.clip, base_of(gait), turn, shift)), loop=gait.loop)
 
 
 def standing_height(gait: Gait) -> float:
@@ -58,7 +58,7 @@ def standing_height(gait: Gait) -> float:
 
 
 def goes_somewhere(gait: Gait) -> bool:
-    hips = rot.level(gait.pose.position(pelvis(gait.clip.skeleton, gait.legs)))
+    hips = rot.horizontal(gait.pose.position(pelvis(gait.clip.skeleton, gait.legs)))
     return bool(rot.norm(np.ptp(hips, axis=0)) > ROAMING * gait.leg_length)
 
 
@@ -68,7 +68,7 @@ def travelling(gait: Gait) -> Gait:
 
 
 @dataclass(frozen=True, eq=False)
-class Course:
+class RootPath:
     places: Array  # (frames, 3), under the hips
     yaws: Array  # (frames,), unwrapped
 
@@ -82,14 +82,14 @@ class Course:
         steps = rot.unrotate(self.turns[:-1], np.diff(self.places, axis=0))
         return np.column_stack([steps, np.diff(self.yaws)])
 
-    def at(self, rows: Array) -> "Course":
-        return Course(cubic(self.places, rows), cubic(self.yaws, rows))
+    def at(self, rows: Array) -> "RootPath":
+        return RootPath(cubic(self.places, rows), cubic(self.yaws, rows))
 
-    def going(self, moves: Array) -> "Course":
+    def going(self, moves: Array) -> "RootPath":
         """From the same start, by these moves."""
         yaws = self.yaws[0] + np.append(0, moves[:, 3].cumsum())
         steps = rot.rotate(rot.about_axis(rot.UP, yaws[:-1]), moves[:, :3])
-        return Course(np.vstack([self.places[0], steps]).cumsum(axis=0), yaws)
+        return RootPath(np.vstack([self.places[0], steps]).cumsum(axis=0), yaws)
 
     def seen_from(self, pose: Pose, joint: int) -> tuple[Array, Array]:
         """A joint's places and rotations, for one who travels with the course."""
@@ -103,7 +103,7 @@ class Course:
         return placed(clip, base, *world)
 
 
-def course_of(gait: Gait) -> Course:
+def root_path_of(gait: Gait) -> RootPath:
     """It faces as the hips do, or the way that they mostly go if that is nearly the same."""
     left, width = leftward(gait.pose, gait.legs), SWIVEL * gait.clip.fps
     facing = np.unwrap(np.arctan2(-left[:, 0], left[:, 1]))
@@ -111,8 +111,10 @@ def course_of(gait: Gait) -> Course:
     # At the ends a mean lags behind a turn, and a fitted line takes the hips' swing for one.
     lag = signals.trend(facing, width)[0] - yaws
     yaws = yaws + lag * (1 - signals.ease_out(np.abs(lag) / SWING - 1))
-    places = rot.level(gait.pose.position(pelvis(gait.clip.skeleton, gait.legs)))
+    places = rot.horizontal(gait.pose.position(pelvis(gait.clip.skeleton, gait.legs)))
     going = rot.unrotate(rot.about_axis(rot.UP, yaws[1:]), np.diff(places, axis=0))
-    x, y, _ = going[rot.norm(gait.contacts.gait[1:]) > WALKING * gait.leg_length].sum(axis=0)
+    x, y, _ = going[rot.norm(gait.contacts.body_velocity[1:]) > WALKING * gait.leg_length].sum(
+        axis=0
+    )
     askew = np.arctan2(y, x) * (x > ROAMING * gait.leg_length)
-    return Course(places, yaws + askew * (abs(askew) < ASKEW))
+    return RootPath(places, yaws + askew * (abs(askew) < ASKEW))

@@ -23,7 +23,7 @@ class Route:
     @cached_property
     def distances(self) -> Array:
         """Over the ground, to each point."""
-        return np.append(0, rot.norm(rot.level(np.diff(self.points, axis=0))).cumsum())
+        return np.append(0, rot.norm(rot.horizontal(np.diff(self.points, axis=0))).cumsum())
 
     @property
     def length(self) -> float:

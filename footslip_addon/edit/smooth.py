@@ -5,13 +5,13 @@ from functools import partial
 
 from ..errors import FootslipError
 from ..motion import filters
-from .result import Edited, Sources, planted
+from .result import EditInput, EditResult, plant_feet
 from .settings import SmoothSettings
 
 USUAL_CUTOFF = 6.0  # hertz
 
 
-def smooth(sources: Sources, settings: SmoothSettings) -> Edited:
+def smooth(sources: EditInput, settings: SmoothSettings) -> EditResult:
     gait, fps = sources.gait, sources.gait.clip.fps
     through, told = partial(filters.adaptive, fps=fps, strength=settings.strength), ""
     if settings.filter == "low-pass" or (settings.filter == "auto" and settings.cutoff):
@@ -25,4 +25,6 @@ def smooth(sources: Sources, settings: SmoothSettings) -> Edited:
         clip = filters.filtered(loop.unroll(gait.clip), through)[loop.middle]
     else:
         clip = filters.filtered(gait.clip, through)
-    return replace(planted(gait.edited_to(clip), settings, sources.frames), told=told, in_time=True)
+    return replace(
+        plant_feet(gait.redetected(clip), settings, sources.frames), told=told, in_time=True
+    )

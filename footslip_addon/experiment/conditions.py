@@ -11,7 +11,7 @@ from ..study.spec.design import Cell, shown
 from ..study.spec.experiment import MASKS, Experiment, Levels
 from ..study.spec.settings import KEYS, NONE, SECOND, Value, option_of
 from ..study.spec.values import SHORT, is_number, label, spelled
-from ..words import few, nearest
+from ..words import nearest, short_list
 
 Factors = dict[str, Value]
 
@@ -48,7 +48,7 @@ class Naming:
         found = {self.factor(key, name): set(map(_folded, levels)) for name, levels in chosen}
         for name, levels in found.items():
             if lacking := sorted(levels - self.levels[name]):
-                known = few(sorted(self.levels[name]), 8)
+                known = short_list(sorted(self.levels[name]), 8)
                 raise FootslipError(f"{key}: {name} has no level {lacking[0]}, only {known}")
         return found
 

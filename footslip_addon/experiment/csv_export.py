@@ -6,7 +6,7 @@ from pathlib import Path
 from ..files import Json, write_csv
 from ..study.run.manifest import factor_columns
 from .session.session import is_right, penalties
-from .store import Session, reading
+from .store import SessionRecord, reading
 
 
 def participants_path(trials: Path) -> Path:
@@ -32,7 +32,7 @@ def write_tables(database: Path, simulated: bool, path: Path) -> tuple[int, int]
     return len(sessions), sum(len(trials) for _, trials, _ in read)
 
 
-def _participant(session: Session, trials: list[Json], faults: int) -> Json:
+def _participant(session: SessionRecord, trials: list[Json], faults: int) -> Json:
     catches = [is_right(trial) for trial in trials if trial["kind"] == "catch"]
     row = {key: getattr(session, key) for key in ("edition", "number", "seed", "started")}
     row |= {"finished": session.finished, "trials": len(trials), "failed_showings": faults}

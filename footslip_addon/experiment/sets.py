@@ -5,12 +5,12 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..errors import FootslipError, about
+from ..errors import FootslipError, errors_in
 from ..files import Json, write_json
 from ..study.plan.plan import Plan
 from ..study.run import manifest
 from ..study.run.folder import MANIFEST, SetFolder
-from ..study.spec.reader import read_front
+from ..study.spec.reader import read_header
 from ..study.spec.settings import is_file
 from ..study.spec.tables import KINDS, Tables, settings_in
 from ..study.spec.values import spelled
@@ -22,7 +22,7 @@ KEPT, KEPT_VERSION = "tables.json", 1
 
 
 @dataclass(frozen=True)
-class Rendered:
+class RenderedSet:
     """A set as its manifest has it, with `[experiment]` and `[analysis]` as they are now."""
 
     folder: SetFolder
@@ -33,7 +33,7 @@ class Rendered:
 
     def protocol(self) -> Json:
         """Of a set that is whole, and whose files are as they were rendered."""
-        with about(self.folder.path):
+        with errors_in(self.folder.path):
             missing = len(self.manifest["missing"])
             missing += sum(not self.folder.find(clip) for clip in self.manifest["clips"])
             if missing:
@@ -45,7 +45,7 @@ class Rendered:
             | {"slip": clip.get("slip_per_step_mm", {}).get("mean")}
             for clip in self.manifest["clips"]
         ]
-        with about(self.source):
+        with errors_in(self.source):
             return make_protocol(self.manifest["title"], clips, settings_in(self.tables)[0])
 
     def keep(self) -> None:
@@ -60,23 +60,23 @@ def _copy_in(manifest: Json) -> Tables:
     return {name: manifest[name] for name in KINDS if name in manifest}
 
 
-def _without_study(folder: SetFolder, found: Json, study: Path) -> Rendered:
+def _without_study(folder: SetFolder, found: Json, study: Path) -> RenderedSet:
     """Whichever copy is the later. Only the one beside the results names anybody."""
     file, copy, gone = folder.path / RESULTS / KEPT, _copy_in(found), f"There is no {study}, so"
     if not file.is_file():
         note = f"{gone} the manifest's copy of it is used, which has no analysis.exclude."
-        return Rendered(folder, found, folder.path / MANIFEST, copy, [note])
+        return RenderedSet(folder, found, folder.path / MANIFEST, copy, [note])
     kept = _read(file, KEPT_VERSION, ("tables", "rendered"), "delete it")
     if kept["rendered"] != copy:
         named = {
             k: v for k, v in kept["tables"].get("analysis", {}).items() if spelled(k) == "exclude"
         }
         kept["tables"] = copy | {"analysis": copy.get("analysis", {}) | named}
-    return Rendered(folder, found, file, kept["tables"], [f"{gone} it is used as it last was."])
+    return RenderedSet(folder, found, file, kept["tables"], [f"{gone} it is used as it last was."])
 
 
 def _read(file: Path, version: int, keys: tuple[str, ...], remedy: str) -> Json:
-    with about(file):
+    with errors_in(file):
         try:
             found = json.loads(file.read_bytes())
             own, *_ = (found[key] for key in ("version", *keys))
@@ -87,19 +87,19 @@ def _read(file: Path, version: int, keys: tuple[str, ...], remedy: str) -> Json:
         return dict(found)
 
 
-def open_set(path: Path) -> Rendered:
+def open_set(path: Path) -> RenderedSet:
     folder, file = SetFolder(path), path / MANIFEST
-    with about(path):
+    with errors_in(path):
         if not file.is_file():
             raise FootslipError("this is not a set's folder; footslip study render makes one")
     found = _read(file, manifest.VERSION, ("clips", "missing"), "render the study again")
     study = folder.study()
     if not study or not study.is_file():
         return _without_study(folder, found, study or Path(found["study"]))
-    front = read_front(study)
+    front = read_header(study)
     stale = f"The clips in {study.name} were edited since they were rendered. The old are used."
     notes = [stale] * (found.get("design", front.digest) != front.digest)
-    return Rendered(folder, found | {"title": front.title}, study, front.tables, notes)
+    return RenderedSet(folder, found | {"title": front.title}, study, front.tables, notes)
 
 
 def planned_protocol(plan: Plan) -> Json:
@@ -115,7 +115,7 @@ def planned_protocol(plan: Plan) -> Json:
             | {"width": width, "height": height, "settings": settings}
             | {"seconds": entry.order.frames / entry.order.shot.render.fps}
         )
-    with about(plan.study.path):
+    with errors_in(plan.study.path):
         return make_protocol(plan.study.title, clips, settings_in(plan.study.tables)[0])
 
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from pathlib import Path
 
-from ..errors import FootslipError, about
+from ..errors import FootslipError, errors_in
 from ..files import Json
 from . import protocol as protocols
 from .protocol import edition_of
@@ -37,7 +37,7 @@ CREATE TABLE faults (
 
 
 @dataclass(frozen=True)
-class Session:
+class SessionRecord:
     """One participant's visit. Times are ISO 8601, in UTC."""
 
     participant: str
@@ -80,49 +80,51 @@ class Store:
             raise sqlite3.DataError(_LATER)
         return found
 
-    def sessions(self) -> list[Session]:
+    def sessions(self) -> list[SessionRecord]:
         """In order of arrival."""
         return self._sessions("1")
 
     def count(self) -> int:
         return int(self._run("SELECT count(*) FROM sessions").fetchone()[0])
 
-    def named(self, participant: str) -> Session | None:
+    def named(self, participant: str) -> SessionRecord | None:
         return next(iter(self._sessions("folded = ?", folded(participant))), None)
 
-    def holding(self, token: str) -> Session | None:
+    def holding(self, token: str) -> SessionRecord | None:
         return next(iter(self._sessions("token = ?", token)), None)
 
-    def _sessions(self, where: str, *values: str) -> list[Session]:
+    def _sessions(self, where: str, *values: str) -> list[SessionRecord]:
         columns = (
             "participant, edition, seed, number, started, details, finished, questionnaire, id"
         )
         rows = self._run(f"SELECT {columns} FROM sessions WHERE {where} ORDER BY id", values)
         return [
-            Session(name, edition, seed, number, start, json.loads(more), end, json.loads(q), id)
+            SessionRecord(
+                name, edition, seed, number, start, json.loads(more), end, json.loads(q), id
+            )
             for name, edition, seed, number, start, more, end, q, id in rows
         ]
 
-    def add_session(self, new: Session) -> Session:
+    def add_session(self, new: SessionRecord) -> SessionRecord:
         fixed = folded(new.participant), new.participant, new.edition, new.seed, new.number
         rest = new.started, json.dumps(new.details), new.finished, json.dumps(new.questionnaire)
         marks = ", ".join("?" * 9)
         added = self._run(f"INSERT INTO sessions VALUES (NULL, {marks}, NULL)", fixed + rest)
         return replace(new, id=added.lastrowid or 0)
 
-    def hand_over(self, session: Session, token: str) -> None:
+    def hand_over(self, session: SessionRecord, token: str) -> None:
         self._run("UPDATE sessions SET token = ? WHERE id = ?", (token, session.id))
 
-    def finish(self, session: Session, time: str) -> None:
+    def finish(self, session: SessionRecord, time: str) -> None:
         self._run("UPDATE sessions SET finished = ? WHERE id = ?", (time, session.id))
 
-    def add_questionnaire(self, session: Session, answers: Json) -> None:
+    def add_questionnaire(self, session: SessionRecord, answers: Json) -> None:
         """The first one stands."""
         update = "UPDATE sessions SET questionnaire = ? WHERE id = ? AND questionnaire = 'null'"
         self._run(update, (json.dumps(answers), session.id))
 
     def add_trial(
-        self, session: Session, number: int, trial: Json, playback: Json, time: str
+        self, session: SessionRecord, number: int, trial: Json, playback: Json, time: str
     ) -> None:
         """`trial` is as `Sitting.take` returns it."""
         texts = map(json.dumps, (trial["answer"], trial, playback))
@@ -130,21 +132,23 @@ class Store:
             "INSERT INTO trials VALUES (?, ?, ?, ?, ?, ?)", (session.id, number, time, *texts)
         )
 
-    def add_fault(self, session: Session, name: str, number: int, error: str, time: str) -> None:
+    def add_fault(
+        self, session: SessionRecord, name: str, number: int, error: str, time: str
+    ) -> None:
         """A showing that failed. The player gives each a `name`, so that it is stored once."""
         values = session.id, name, number, time, error
         self._run("INSERT OR IGNORE INTO faults VALUES (?, ?, ?, ?, ?)", values)
 
-    def answers(self, session: Session) -> list[object]:
+    def answers(self, session: SessionRecord) -> list[object]:
         query = "SELECT answer FROM trials WHERE session = ? ORDER BY number"
         return [json.loads(answer) for (answer,) in self._run(query, (session.id,))]
 
-    def faults(self, session: Session) -> list[tuple[int, str]]:
+    def faults(self, session: SessionRecord) -> list[tuple[int, str]]:
         """Each one's trial number and error."""
         query = "SELECT number, error FROM faults WHERE session = ? ORDER BY time"
         return list(self._run(query, (session.id,)))
 
-    def trials(self, session: Session) -> list[Json]:
+    def trials(self, session: SessionRecord) -> list[Json]:
         """Each with its `number`, `time`, `playback`, and the `errors` of showings that failed."""
         errors: dict[int, list[str]] = {}
         for number, error in self.faults(session):
@@ -161,7 +165,7 @@ class Store:
 @contextmanager
 def writing(path: Path, simulated: bool = False) -> Iterator[Store]:
     """One transaction, alone among writers. The file is made if need be."""
-    with about(path):
+    with errors_in(path):
         path.parent.mkdir(parents=True, exist_ok=True)
     with _transaction(path, "BEGIN IMMEDIATE") as connection:
         if not connection.execute("SELECT 1 FROM sqlite_master").fetchone():

@@ -6,18 +6,18 @@ from pathlib import Path
 
 import numpy as np
 
-from ..errors import FootslipError, about
+from ..errors import FootslipError, errors_in
 from ..motion import rotations as rot
 from ..motion.clip import Clip, Pose
 from ..options import option
-from ..slip.contacts.gait import Gait, read_gait
+from ..slip.contacts.gait import Gait, detect_gait
 from ..slip.contacts.ground import find_ground
 from ..slip.contacts.legs import Legs, LegSettings, find_legs, leg_length, pelvis
 from ..words import counted
 from .bvh.convert import UP_AXES, Space, to_bvh, to_clip, with_rest_pose
 from .bvh.file import BvhFile, write_bvh
 from .bvh.reader import FPS_LIMITS, read_bvh
-from .rest_frames import rest_frames
+from .interpret import rest_frames
 
 UNITS = {
     "m": 1.0,
@@ -99,7 +99,7 @@ class Capture:
     @cached_property
     def gait(self) -> Gait:
         """Of the rows from `first_frame` on."""
-        return read_gait(self.clip[self.first_frame :], self.legs)
+        return detect_gait(self.clip[self.first_frame :], self.legs)
 
     def summary(self) -> str:
         scale = self.space.metres_per_unit
@@ -130,8 +130,8 @@ class Capture:
         return like
 
 
-def open_capture(path: Path, settings: ImportSettings) -> Capture:
-    with about(path):
+def load_capture(path: Path, settings: ImportSettings) -> Capture:
+    with errors_in(path):
         return interpret(read_bvh(path, settings.source_fps), settings)
 
 
@@ -159,7 +159,7 @@ def interpret(file: BvhFile, settings: ImportSettings) -> Capture:
     if floor is None:
         stride = max(int(clip.fps / FLOOR_RATE), 1)
         sketch = replace(clip[first::stride], fps=clip.fps / stride)
-        floor = round(float(find_ground(read_gait(sketch, legs)).origin[2]), 4)
+        floor = round(float(find_ground(detect_gait(sketch, legs)).origin[2]), 4)
     if floor:
         roots = np.array(clip.skeleton.parents)[:, None] < 0
         clip = replace(clip, translations=clip.translations - roots * rot.UP * floor)

@@ -16,7 +16,7 @@ from typing import Any
 import numpy as np
 
 from .. import VERSION
-from ..errors import FootslipError, about
+from ..errors import FootslipError, errors_in
 from ..files import atomic
 
 FORMAT = 1
@@ -39,7 +39,7 @@ def digest(*parts: object) -> str:
     return whole.hexdigest()[:20]
 
 
-class Bakes:
+class BakeCache:
     def __init__(self, folder: Path, worker: tuple[Path, Tick] | None = None) -> None:
         """To bake, it needs a folder that lasts only as long as the worker, and its `Tick`."""
         self.folder, self._worker = folder, worker
@@ -49,7 +49,7 @@ class Bakes:
         return self.folder / f"{name}.npz"
 
     def read(self, name: str, *fields: str) -> list[Any]:
-        with about(self.file(name)):
+        with errors_in(self.file(name)):
             try:
                 with np.load(self.file(name)) as arrays:
                     return [arrays[field][()] for field in fields]
@@ -62,7 +62,7 @@ class Bakes:
         if missing and not self._worker:
             raise UnbakedError("it has not been baked", file=str(self.folder))
         total = steps * len(missing)
-        with about(self.folder):
+        with errors_in(self.folder):
             while missing := [name for name in missing if not self.file(name).exists()]:
                 assert self._worker
                 if name := next(filter(self._claim, missing), None):

@@ -6,13 +6,12 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-
 from ..errors import FootslipError
 from .find_python import environment
 from .job import POLL, Progress
 
 
-class Errand:
+class CommandJob:
     """It has the methods of a `Job`, to be followed like one."""
 
     engine_note = ""

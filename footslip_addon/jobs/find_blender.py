@@ -88,7 +88,7 @@ def baking_workers(bakes: int) -> int:
     return min(cores(), bakes, MOST_BAKERS)
 
 
-def last_words(status: int, log: Path) -> str:
+def exit_cause(status: int, log: Path) -> str:
     """Why a Blender stopped, as far as its log tells."""
     lines = log.read_text(encoding="utf-8", errors="replace").splitlines()
     errors = [line for line in lines if "error" in line.lower() and not _SAYS_NOTHING.search(line)]

@@ -15,11 +15,11 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, Self
 
-from ..errors import FootslipError, about
+from ..errors import FootslipError, errors_in
 from ..files import new_folder
 from ..options import Settings
-from ..words import clock
-from .find_blender import last_words, module_command
+from ..words import duration_text
+from .find_blender import exit_cause, module_command
 
 ORDER, PROGRESS, ERROR, LOG = "order.json", "progress.txt", "error.txt", "blender.log"
 RESULT, BLEND, VIDEO, FRAMES = "result.json", "result.blend", "video.mp4", "frames"
@@ -39,7 +39,7 @@ class Progress:
             return self.text or "Starting Blender"
         if self.seconds_left is None or self.done == self.total:
             return self.text
-        return f"{self.text}, {clock(self.seconds_left)} left"
+        return f"{self.text}, {duration_text(self.seconds_left)} left"
 
 
 def options_of(*setup: Settings) -> dict[str, Any]:
@@ -55,7 +55,7 @@ class Job:
     def __init__(self, near: Path) -> None:
         """The scratch folder is on the disk of this path."""
         self._processes: list[subprocess.Popen[bytes]] = []
-        with about(near):
+        with errors_in(near):
             nearest = next(p for p in (near.absolute(), *near.absolute().parents) if p.is_dir())
             self.scratch = new_folder(nearest, ".footslip-")
 
@@ -111,7 +111,7 @@ class Job:
         if (self.scratch / ERROR).exists():
             raise FootslipError((self.scratch / ERROR).read_text(encoding="utf-8"))
         if status := self._processes[0].returncode or not (self.scratch / RESULT).exists():
-            raise FootslipError(last_words(int(status), self.scratch / LOG))
+            raise FootslipError(exit_cause(int(status), self.scratch / LOG))
         return dict(json.loads((self.scratch / RESULT).read_bytes()))
 
     def finish(self) -> str:

@@ -9,7 +9,7 @@ from types import SimpleNamespace
 from typing import Any
 
 from ..errors import FootslipError
-from .bake_cache import Bakes
+from .bake_cache import BakeCache
 from .job import ERROR, ORDER, PROGRESS, RESULT
 
 _PARENT = os.getppid()
@@ -20,7 +20,7 @@ def quit_if_orphaned() -> None:
         os._exit(1)
 
 
-class Shift:
+class WorkerContext:
     def __init__(self, arguments: list[str]) -> None:
         self.scratch, self.leads = Path(arguments[0]), arguments[1] == "0"
         self.order = json.loads((self.scratch / ORDER).read_text(encoding="utf-8"))
@@ -32,10 +32,10 @@ class Shift:
             with (self.scratch / PROGRESS).open("a") as progress:
                 progress.write(f"{time.monotonic()}\t{total}\t{phase}\n")
 
-    def bakes(self) -> Bakes:
-        return Bakes(Path(self.order["bakes"]), (self.scratch, self.tick))
+    def bakes(self) -> BakeCache:
+        return BakeCache(Path(self.order["bakes"]), (self.scratch, self.tick))
 
-    def work(self, task: Callable[["Shift"], dict[str, Any]]) -> None:
+    def work(self, task: Callable[["WorkerContext"], dict[str, Any]]) -> None:
         try:
             file, text = RESULT, json.dumps(task(self))
         except OSError as error:

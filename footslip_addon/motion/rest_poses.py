@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..errors import FootslipError
-from ..words import few
+from ..words import short_list
 from . import rotations as rot
 from .clip import Clip, Skeleton
 from .rotations import Array
@@ -38,7 +38,7 @@ def reordered(clip: Clip, like: Skeleton) -> Clip:
             if j >= 0 and own.parents[j] != p
         ],
     }
-    if causes := [f"{fault} {few(names, 8)}" for fault, names in faults.items() if names]:
+    if causes := [f"{fault} {short_list(names, 8)}" for fault, names in faults.items() if names]:
         raise FootslipError(f"the skeleton does not match the first: {'; '.join(causes)}")
     skeleton = replace(like, offsets=own.offsets[order], tips=own.tips[order])
     return Clip(skeleton, clip.rotations[:, order], clip.translations[:, order], clip.fps)

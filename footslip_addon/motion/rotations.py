@@ -35,7 +35,7 @@ def across(v: Array, axis: Array) -> Array:
     return v - dot(v, axis)[..., None] * axis
 
 
-def level(v: Array) -> Array:
+def horizontal(v: Array) -> Array:
     """`v` without its height."""
     return v * np.array([1.0, 1.0, 0.0])
 

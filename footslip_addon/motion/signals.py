@@ -119,7 +119,7 @@ def at_knots(values: Array, knots: Array, at: Array) -> Array:
     return np.column_stack([np.interp(at, knots, column) for column in values.T])
 
 
-def middle(values: Array) -> Array:
+def median(values: Array) -> Array:
     """As `np.median`, which is several times slower on the few frames of a stance."""
     ordered = np.sort(values, axis=0)
     return (ordered[len(values) // 2] + ordered[(len(values) - 1) // 2]) / 2
@@ -141,7 +141,7 @@ def runs(mask: Array) -> list[tuple[int, int]]:
     return list(zip(edges[::2], edges[1::2], strict=True))
 
 
-def tidy(mask: Array, gap: float, shortest: float) -> Array:
+def debounce(mask: Array, gap: float, shortest: float) -> Array:
     """Fill inner gaps of under `gap` frames, then drop runs of under `shortest`."""
     mask = mask.copy()
     for start, stop in runs(~mask):

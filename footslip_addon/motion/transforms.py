@@ -5,7 +5,7 @@ from .clip import Clip, Pose
 from .rotations import Array
 
 
-def carried(clip: Clip, turn: Array, shift: Array) -> Clip:
+def transform_clip(clip: Clip, turn: Array, shift: Array) -> Clip:
     """The whole clip, turned about the origin and then moved."""
     out, roots = clip.copy(), [j for j, parent in enumerate(clip.skeleton.parents) if parent < 0]
     out.rotations[:, roots] = rot.multiply(turn, clip.rotations[:, roots])

@@ -8,12 +8,12 @@ import numpy as np
 from ..motion import rotations as rot
 from ..motion.rotations import Array
 from ..scene import managed_objects
-from ..scene.character.vertex_animation import Piece, posed
+from ..scene.character.vertex_animation import AnimatedMesh, posed
 from ..scene.cloth.sweep_row import GAP, LETTERS, add_label
 from ..scene.stage.stage import place_stage
 from ..stimuli.settings import StageSettings
 from . import engines
-from .frame_renderer import Film
+from .frame_renderer import FrameRenderer
 from .pictures import write_png
 from .settings import RenderSettings
 
@@ -22,8 +22,8 @@ ROW = 380  # pixels
 
 
 def write_contact_sheet(
-    body: list[Piece],
-    garments: list[Piece],
+    body: list[AnimatedMesh],
+    garments: list[AnimatedMesh],
     labels: list[str],
     ahead: Array,
     turn: float,
@@ -32,9 +32,9 @@ def write_contact_sheet(
     """`ahead` is the way that it faces on each frame. It is seen from `turn` to its right."""
     frames = [round(moment * (len(ahead) - 1)) for moment in MOMENTS]
 
-    def placed(piece: Piece, frame: int) -> Array:
+    def placed(piece: AnimatedMesh, frame: int) -> Array:
         yaw = turn - np.pi / 2 - np.arctan2(ahead[frame, 1], ahead[frame, 0])
-        middle = rot.level(garments[-1].points[frame].mean(axis=0))
+        middle = rot.horizontal(garments[-1].points[frame].mean(axis=0))
         return rot.rotate(rot.about_axis(rot.UP, yaw), piece.points[frame] - middle)
 
     points = np.vstack([placed(piece, frame) for piece in (*body, *garments) for frame in frames])
@@ -66,4 +66,4 @@ def write_contact_sheet(
     scale = min(ROW / tall, 8000 / max(width, height))
     size = f"{round(width * scale)}x{round(height * scale)}"
     engines.configure(scene, RenderSettings("cycles", size, samples=12, device="cpu"))
-    write_png(Film(scene, file.parent, own_scene=False).expose(1), file)
+    write_png(FrameRenderer(scene, file.parent, own_scene=False).render(1), file)

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 from bpy.types import Scene
 
-from ..jobs.bake_cache import Bakes, digest
+from ..jobs.bake_cache import BakeCache, digest
 from ..motion import rotations as rot
 from ..motion.rotations import Array
-from ..scene.character.vertex_animation import Model, Piece
-from ..scene.cloth.bake import worn
-from ..scene.crowd.crowd import LAYERS, Figure, add_crowd
+from ..scene.character.vertex_animation import AnimatedMesh, SampledCharacter
+from ..scene.cloth.bake import baked_garment
+from ..scene.crowd.crowd import LAYERS, CrowdFigure, add_crowd
 from ..scene.crowd.impostor import Impostor
 from ..scene.stage.cameras import place_camera
 from ..scene.stage.stage import place_stage
@@ -30,12 +30,12 @@ IN_WORKBENCH = (
 
 
 @dataclass(frozen=True, eq=False)
-class Cast:
+class CrowdBake:
     """A crowd's bakes."""
 
-    figure: Figure
+    figure: CrowdFigure
     atlas: Atlas
-    far: Piece | Impostor | None
+    far: AnimatedMesh | Impostor | None
     reach: float  # metres from its middle, in any fabric
     settings: ImpostorSettings
     fabric: Fabric | None
@@ -50,22 +50,29 @@ class Cast:
         return facts
 
 
-def cast_of(
-    model: Model, detail: str, fabric: Fabric, system: str, settings: ImpostorSettings, bakes: Bakes
-) -> Cast:
+def bake_crowd(
+    model: SampledCharacter,
+    detail: str,
+    fabric: Fabric,
+    system: str,
+    settings: ImpostorSettings,
+    bakes: BakeCache,
+) -> CrowdBake:
     assert model.cycle
-    garment, name = worn(model, detail, fabric, bakes) if model.garments else (None, "")
-    figure = Figure(model.body, garment, model.cycle, digest(model.key, model.look, name))
+    garment, name = baked_garment(model, detail, fabric, bakes) if model.garments else (None, "")
+    figure = CrowdFigure(model.body, garment, model.cycle, digest(model.key, model.look, name))
     atlas = plan_atlas(figure.points, settings)
-    far: Piece | Impostor | None = None
+    far: AnimatedMesh | Impostor | None = None
     if system == "high-low":
-        far = worn(model, "low", fabric, bakes)[0]
+        far = baked_garment(model, "low", fabric, bakes)[0]
     elif system == "high-impostor":
         far = impostor_of(figure, atlas, bakes)
-    return Cast(figure, atlas, far, _reach(model, figure), settings, fabric if garment else None)
+    return CrowdBake(
+        figure, atlas, far, _reach(model, figure), settings, fabric if garment else None
+    )
 
 
-def _reach(model: Model, figure: Figure) -> float:
+def _reach(model: SampledCharacter, figure: CrowdFigure) -> float:
     """With room for the garment to swing out, so that every fabric has the same places."""
     reach = rot.norm(figure.points[..., :2]).max()
     if garment := model.garments.get("high"):
@@ -75,14 +82,14 @@ def _reach(model: Model, figure: Figure) -> float:
     return math.ceil(20 * reach) / 20
 
 
-def check_atlas(model: Model, settings: ImpostorSettings) -> None:
+def check_atlas(model: SampledCharacter, settings: ImpostorSettings) -> None:
     """Before any cloth is baked, since the body alone mostly tells."""
     plan_atlas(model.body_points, settings).check_size()
 
 
 def stage_crowd(
     scene: Scene,
-    cast: Cast,
+    cast: CrowdBake,
     settings: CrowdSettings,
     seed: int,
     stage: StageSettings,

@@ -5,7 +5,7 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
-from ..errors import FootslipError, about
+from ..errors import FootslipError, errors_in
 from ..files import check_output
 from ..jobs.job import Job
 
@@ -23,7 +23,7 @@ def level_file(number: int) -> str:
 class FolderJob(Job):
     def __init__(self, folder: Path, names: list[str], force: bool) -> None:
         """The last name is of the file that describes the others."""
-        with about(folder):
+        with errors_in(folder):
             if folder.exists() and not folder.is_dir():
                 raise FootslipError("the output must be a folder")
         for name in names:
@@ -33,7 +33,7 @@ class FolderJob(Job):
 
     def finish(self) -> str:
         summary, index = super().finish(), self._folder / self._names[-1]
-        with about(self._folder):
+        with errors_in(self._folder):
             self._folder.mkdir(parents=True, exist_ok=True)
             for stale in [*_levels_in(index), index.name]:
                 (self._folder / stale).unlink(missing_ok=True)

@@ -24,7 +24,7 @@ SPREAD = 3  # pixels that the filter reaches
 FEW = 8  # members of a crowd; more fill the picture
 
 
-class Film:
+class FrameRenderer:
     """Its frames are to be exposed in order."""
 
     def __init__(self, scene: Scene, folder: Path, own_scene: bool) -> None:
@@ -45,7 +45,7 @@ class Film:
         compat.set_file_format(scene, "TARGA_RAW")
         scene.render.image_settings.color_mode, scene.render.use_crop_to_border = "RGB", True
 
-    def expose(self, frame: float) -> Array:
+    def render(self, frame: float) -> Array:
         """A frame in which nothing has moved comes back as the same array."""
         graph, part = Sampler(self._scene).at(frame), self._whole
         if not self._bodies:

@@ -9,12 +9,12 @@ import bpy
 import numpy as np
 from bpy.types import NodeSocket, Scene
 
-from ..jobs.bake_cache import Bakes, digest
+from ..jobs.bake_cache import BakeCache, digest
 from ..motion import rotations as rot
 from ..motion.rotations import Array
 from ..scene import compat
 from ..scene.character import material_overrides
-from ..scene.crowd.crowd import Figure, poses_of
+from ..scene.crowd.crowd import CrowdFigure, poses_of
 from ..scene.crowd.impostor import Impostor
 from ..scene.shading import Nodes
 from ..stimuli.crowd.atlas import BORDER, Atlas
@@ -23,7 +23,7 @@ from .pictures import png_of, read_targa
 SAMPLES = {"colour": 8, "normal": 4}
 
 
-def impostor_of(figure: Figure, atlas: Atlas, bakes: Bakes) -> Impostor:
+def impostor_of(figure: CrowdFigure, atlas: Atlas, bakes: BakeCache) -> Impostor:
     atlas.check_size()
     name = (
         f"impostor-{digest(figure.key, atlas.views, atlas.frames, atlas.tile[1], bpy.app.version)}"
@@ -32,7 +32,7 @@ def impostor_of(figure: Figure, atlas: Atlas, bakes: Bakes) -> Impostor:
     return Impostor(atlas, *(png.tobytes() for png in bakes.read(name, "colour", "normal")))
 
 
-def _bake(figure: Figure, atlas: Atlas, step: Callable[[], None]) -> dict[str, Any]:
+def _bake(figure: CrowdFigure, atlas: Atlas, step: Callable[[], None]) -> dict[str, Any]:
     colours, normals = (_pictures(figure, atlas, kind, step) for kind in SAMPLES)
     for colour, normal in zip(colours, normals, strict=True):
         _spread(colour)
@@ -62,7 +62,7 @@ def _spread(pictures: Array) -> None:
             known |= fresh
 
 
-def _pictures(figure: Figure, atlas: Atlas, kind: str, step: Callable[[], None]) -> Array:
+def _pictures(figure: CrowdFigure, atlas: Atlas, kind: str, step: Callable[[], None]) -> Array:
     """(frames, views, rows from the top, columns, RGBA)"""
     (columns, rows), (width, height) = atlas.grid_for(atlas.views), atlas.tile
     scene, file = _studio(atlas, kind), Path(bpy.app.tempdir) / "views.tga"

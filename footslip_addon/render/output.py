@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import count, takewhile
 from pathlib import Path
 
-from ..errors import FootslipError, about
+from ..errors import FootslipError, errors_in
 from ..files import check_output
 
 
@@ -37,7 +37,7 @@ class Output:
         return sorted(file for file in self.folder.glob("*.png") if numbered.fullmatch(file.name))
 
     def check(self, pixels: tuple[int, int], force: bool) -> None:
-        with about(self.path):
+        with errors_in(self.path):
             if self._is_folder and self.path.suffix and not self.path.is_dir():
                 raise FootslipError("the output must be an .mp4, a .png or a folder")
             if self.is_video and self.path.is_dir():
@@ -49,7 +49,7 @@ class Output:
 
     def receive(self, files: list[Path]) -> None:
         """Move a finished video, or finished frames in order, into place."""
-        with about(self.path):
+        with errors_in(self.path):
             if self.is_video:
                 files[0].replace(self.path)
                 return

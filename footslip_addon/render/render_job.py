@@ -4,7 +4,7 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
-from ..errors import about
+from ..errors import errors_in
 from ..jobs.job import FRAMES, VIDEO, Job, options_of
 from ..options import Settings
 from ..words import counted
@@ -34,7 +34,7 @@ class RenderJob(Job):
 
     def finish(self) -> str:
         summary, frames = super().finish(), sorted((self.scratch / FRAMES).iterdir())
-        with about(self.output.path):
+        with errors_in(self.output.path):
             self.output.folder.mkdir(parents=True, exist_ok=True)
         self.output.receive([self.scratch / VIDEO] if self.output.is_video else frames)
         length = counted(self.progress().total, "frame")

@@ -25,7 +25,7 @@ class SunlitFloor:
         """Trace the light only near these points' shadow. Returns points that enclose it."""
         local = (points - self._origin) @ self._axes
         height = np.maximum(local[:, 2:], 0)
-        cast = rot.level(local - height * self._sun / self._sun[2])
+        cast = rot.horizontal(local - height * self._sun / self._sun[2])
         square = np.array([(-1, -1, 0), (1, -1, 0), (1, 1, 0), (-1, 1, 0)])
         around = (cast + square[:, None] * PENUMBRA * (1 + height)).reshape(-1, 3)
         low, high = around.min(axis=0), around.max(axis=0)

@@ -17,7 +17,7 @@ from .clean.cleanup import clean
 from .clean.settings import CleanSettings
 from .contacts.foot import leftward
 from .contacts.gait import Gait, Stance
-from .contacts.legs import carrier
+from .contacts.legs import moving_root
 from .measure.steps import measure_steps, whole_if_any
 
 STANDING = 0.7  # seconds on both feet, from which a figure has stopped
@@ -85,7 +85,7 @@ class Amount:
 
 
 @dataclass(frozen=True)
-class Injected:
+class InjectResult:
     gait: Gait  # with the contacts from before the injection
     amounts: tuple[Amount, ...]
     notes: tuple[str, ...]
@@ -98,7 +98,7 @@ class Injected:
         return "; ".join(map(str, self.amounts)) or "Nothing added"
 
 
-def inject(gait: Gait, settings: InjectSettings, shown: slice | None = None) -> Injected:
+def inject(gait: Gait, settings: InjectSettings, shown: slice | None = None) -> InjectResult:
     """If only some frames will be `shown`, a pop goes among them."""
     notes: tuple[str, ...] = ()
     if settings.clean_first:
@@ -117,20 +117,20 @@ def inject(gait: Gait, settings: InjectSettings, shown: slice | None = None) -> 
         if asked != InjectSettings.options()[name].default:
             gait, measured = add(gait, asked)
             amounts.append(Amount(name, asked, measured, unit))
-    return Injected(gait, tuple(amounts), notes)
+    return InjectResult(gait, tuple(amounts), notes)
 
 
 def _root_path(gait: Gait) -> Array:
-    path = rot.level(gait.pose.position(carrier(gait.clip, gait.legs)))
+    path = rot.horizontal(gait.pose.position(moving_root(gait.clip, gait.legs)))
     return path - path[0]
 
 
 def _shifted(gait: Gait, shift: Array, yaw: Array | None = None) -> Gait:
-    out, root = gait.clip.copy(), carrier(gait.clip, gait.legs)
+    out, root = gait.clip.copy(), moving_root(gait.clip, gait.legs)
     move_joint(out, gait.pose, root, shift)
     if yaw is not None:
         turn_joint(out, gait.pose, root, yaw[:, None] * rot.UP)
-    return gait.following(out)
+    return gait.with_clip(out)
 
 
 def _speed(gait: Gait, factor: float) -> tuple[Gait, float]:
@@ -185,7 +185,9 @@ def _step_rate(gait: Gait) -> Array:
     whole = [stance for stance in gait.stances if stance.whole] or gait.stances
     whole, middles = _by_middle(whole, gait.clip.fps)
     step_time = np.interp(np.arange(len(gait.clip)), middles, [s.step_time for s in whole])
-    standing = signals.tidy(gait.contacts.down.any(axis=2).all(axis=1), 0, STANDING * gait.clip.fps)
+    standing = signals.debounce(
+        gait.contacts.down.any(axis=2).all(axis=1), 0, STANDING * gait.clip.fps
+    )
     moving = signals.blur(1.0 - standing, STANDING / 6 * gait.clip.fps)
     return moving / step_time / gait.clip.fps
 
@@ -255,4 +257,4 @@ def _pop(gait: Gait, degrees: float, shown: slice) -> tuple[Gait, float]:
     turn_joint(out, gait.pose, leg.knee, flex)
     change = rot.between(clip.rotations[:, leg.hip], out.rotations[:, leg.hip])
     jump = np.degrees(rot.angle_between(change[:-1], change[1:]).max())
-    return gait.following(out), float(np.copysign(jump, degrees))
+    return gait.with_clip(out), float(np.copysign(jump, degrees))

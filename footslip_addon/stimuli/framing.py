@@ -85,7 +85,9 @@ def subject_of(gait: Gait, ground: Ground) -> Subject:
     hips = signals.trend(rot.unrotate(ground.turn, hips - ground.origin), STEADY * clip.fps)[0]
     turning = np.unwrap(np.arctan2(gait.heading[:, 1], gait.heading[:, 0]))
     heading = signals.blur(turning, 3 * STEADY * clip.fps)
-    return Subject(clip.times[rows], points, rot.level(hips[rows]), heading[rows], gait.leg_length)
+    return Subject(
+        clip.times[rows], points, rot.horizontal(hips[rows]), heading[rows], gait.leg_length
+    )
 
 
 def together(subjects: list[Subject]) -> Subject:

@@ -6,14 +6,14 @@ import bpy
 from bpy.types import Context, Event, Scene, UILayout
 
 from ..errors import FootslipError
-from ..jobs.command import Errand
+from ..jobs.command import CommandJob
 from ..jobs.job import POLL, Job, Progress
 from ..scene import compat
 from ..study.run.batch import Batch
 from .base import FootslipOperator
 from .widgets import paragraph
 
-Work = Job | Batch | Errand
+Work = Job | Batch | CommandJob
 
 running: list[Work] = []  # the one background job, while it lasts
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import bpy
 from bpy.types import Context, Object, Operator
 
-from ..errors import FootslipError, about
+from ..errors import FootslipError, errors_in
 from ..scene.rig import timing
 from ..scene.rig.keyed import Rig
 from ..scene.rig.open import open_rig
@@ -52,8 +52,8 @@ def read_rig(context: Context) -> tuple[Rig, Gait]:
     obj = active_armature(context)
     assert obj
     context.view_layer.update()
-    with about(obj.name):
-        rig, legs = open_rig(obj, context.scene, LegSettings.taken_from(obj.footslip))
+    with errors_in(obj.name):
+        rig, legs = open_rig(obj, context.scene, LegSettings.from_attributes(obj.footslip))
         return rig, rig.gait(legs, user_contacts.contacts(obj))
 
 

@@ -6,9 +6,9 @@ from bpy import props
 from bpy.types import Context, Event, FileHandler, Menu, OperatorFileListElement
 from bpy_extras import io_utils
 
-from ..errors import FootslipError, about
+from ..errors import FootslipError, errors_in
 from ..formats.bvh.convert import new_bvh
-from ..formats.capture import Capture, ImportSettings, interpret, open_capture
+from ..formats.capture import Capture, ImportSettings, interpret, load_capture
 from ..motion.generate.hop import HopSettings, generate_hop
 from ..motion.generate.walk import WalkSettings, generate_walk
 from ..scene.rig.import_export import export_bvh, import_capture
@@ -44,12 +44,12 @@ class FOOTSLIP_OT_import_bvh(FootslipOperator):
         return {"RUNNING_MODAL"}
 
     def run(self, context: Context) -> str:
-        settings = ImportSettings.taken_from(self)
+        settings = ImportSettings.from_attributes(self)
         paths = [str(Path(self.directory, file.name)) for file in self.files if file.name]
         captures, errors = {}, []
         for path in map(chosen_path, paths or [self.filepath]):
             try:
-                captures[path] = open_capture(path, settings)
+                captures[path] = load_capture(path, settings)
             except FootslipError as error:
                 errors.append(str(error))
         if not captures:
@@ -75,7 +75,7 @@ class FOOTSLIP_OT_load_sample(FootslipOperator):
     bl_label = "Load Sample"
 
     def run(self, context: Context) -> str:
-        file = new_bvh(generate_walk(WalkSettings.taken_from(self)))
+        file = new_bvh(generate_walk(WalkSettings.from_attributes(self)))
         return _add(context, interpret(file, ImportSettings()), "Walk", ImportSettings())
 
 
@@ -87,7 +87,7 @@ class FOOTSLIP_OT_load_hop(FootslipOperator):
     bl_label = "Load Hop"
 
     def run(self, context: Context) -> str:
-        file = new_bvh(generate_hop(HopSettings.taken_from(self)))
+        file = new_bvh(generate_hop(HopSettings.from_attributes(self)))
         return _add(context, interpret(file, ImportSettings()), "Hop", ImportSettings())
 
 
@@ -105,7 +105,7 @@ class FOOTSLIP_OT_export_bvh(RigOperator, io_utils.ExportHelper):
         if preview.is_showing(obj):
             self.warn(["The injection that is being previewed is in the exported file."])
         context.view_layer.update()
-        with about(obj.name):
+        with errors_in(obj.name):
             self.warn(export_bvh(obj, context.scene, path))
         return f"Exported {path}"
 

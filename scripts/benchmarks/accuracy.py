@@ -7,10 +7,10 @@ from pathlib import Path
 import numpy as np
 from common import DATA, table
 
-from footslip_addon.formats.capture import ImportSettings, open_capture
+from footslip_addon.formats.capture import ImportSettings, load_capture
 from footslip_addon.motion import rotations as rot
 from footslip_addon.slip.contacts.foot import BALL
-from footslip_addon.slip.contacts.gait import read_gait
+from footslip_addon.slip.contacts.gait import detect_gait
 from footslip_addon.slip.inject import InjectSettings, inject
 from tests.support.scoring import CMU_WALKS, LOCOMOTION, Scored, added_per_step, plate_errors
 
@@ -20,10 +20,10 @@ PLAIN_THRESHOLD = 0.15  # m/s
 
 found, plain, invented = defaultdict(list), defaultdict(list), defaultdict(int)
 for name in LOCOMOTION:
-    capture = open_capture(DATA / name, ImportSettings())
+    capture = load_capture(DATA / name, ImportSettings())
     labels = Scored(DATA / name, capture.first_frame)
     for speed in SPEEDS:
-        gait = read_gait(inject(capture.gait, InjectSettings(speed=speed)).clip, capture.legs)
+        gait = detect_gait(inject(capture.gait, InjectSettings(speed=speed)).clip, capture.legs)
         pace = rot.norm(np.gradient(gait.points[:, :, BALL], axis=0)) * gait.clip.fps
         found[speed].append(labels.found(gait.contacts.down.any(axis=2)))
         plain[speed] += labels.found(pace < PLAIN_THRESHOLD)
@@ -41,7 +41,7 @@ rows = [
 header = ["Root speed", "Found, %", "Worst clip, %", "Invented steps"]
 print(table("Planted frames found", [*header, f"Under {PLAIN_THRESHOLD} m/s, %"], rows))
 
-errors = 1e3 * plate_errors(DATA, lambda path: open_capture(path, ImportSettings()).gait.stances)
+errors = 1e3 * plate_errors(DATA, lambda path: load_capture(path, ImportSettings()).gait.stances)
 events = zip(("Strike", "Lift-off"), np.abs(errors).mean(axis=0), errors.mean(axis=0), strict=True)
 print(table("Against force plates", ["Event", "Mean error, ms", "Bias, ms"], events))
 
@@ -49,7 +49,7 @@ landed = defaultdict(list)
 with tempfile.TemporaryDirectory() as folder:
     out = Path(folder, "out.bvh")
     for name in CMU_WALKS:
-        capture = open_capture(DATA / name, ImportSettings())
+        capture = load_capture(DATA / name, ImportSettings())
         labels = Scored(DATA / name, capture.first_frame)
         for kind, mm in AMOUNTS:
             result = inject(capture.gait, InjectSettings(**{kind: mm}))

@@ -56,7 +56,7 @@ print(table("Edits", [*heads, "Seam: median, worst", "Over 50 ms", "Cases over 1
 
 jump, rows = capture("cmu/02_04.bvh").gait, []
 for noise, sizes in NOISES.items():
-    noisy = [jump.edited_to(spoiled(jump.clip, seed, *sizes)) for seed in range(10)]
+    noisy = [jump.redetected(spoiled(jump.clip, seed, *sizes)) for seed in range(10)]
     for title, options in FILTERS.items() if noise == "0.5°, 2 mm" else [("Adaptive", {})]:
         found = [
             filter_scores(jump, n.clip, edited("smooth", n, clean=False, **options).clip)

@@ -8,11 +8,11 @@ from pathlib import Path
 import numpy as np
 from common import DATA, long_capture, seconds, table
 
-from footslip_addon.formats.capture import ImportSettings, open_capture
+from footslip_addon.formats.capture import ImportSettings, load_capture
 from footslip_addon.motion.clip import Clip
 from footslip_addon.slip.clean.cleanup import clean
 from footslip_addon.slip.clean.settings import CleanSettings
-from footslip_addon.slip.contacts.gait import read_gait
+from footslip_addon.slip.contacts.gait import detect_gait
 from footslip_addon.slip.contacts.legs import Legs
 
 FRAMES = 20_000
@@ -24,17 +24,17 @@ CLIPS = {
 
 
 def detect_and_clean(clip: Clip, legs: Legs, method: str) -> None:
-    clean(read_gait(clip, legs), CleanSettings(method=method))
+    clean(detect_gait(clip, legs), CleanSettings(method=method))
 
 
 def read_clean_write(path: Path) -> None:
-    capture = open_capture(path, ImportSettings())
+    capture = load_capture(path, ImportSettings())
     capture.save(clean(capture.gait, CleanSettings()).clip, path.with_name("out.bvh"))
 
 
 rates = []
 for title, name in CLIPS.items():
-    gait = open_capture(DATA / name, ImportSettings()).gait
+    gait = load_capture(DATA / name, ImportSettings()).gait
     there = np.arange(len(gait.clip))
     clip = gait.clip[np.resize(np.concatenate([there, there[::-1]]), FRAMES)]
     kovar, balanced = (

@@ -10,10 +10,10 @@ import bpy
 
 sys.path.insert(0, str(Path(__file__).parents[2]))
 
-from footslip_addon.jobs.bake_cache import Bakes
+from footslip_addon.jobs.bake_cache import BakeCache
 from footslip_addon.render import engines
-from footslip_addon.render.frame_renderer import Film
-from footslip_addon.study.plan.motions import Motions
+from footslip_addon.render.frame_renderer import FrameRenderer
+from footslip_addon.study.plan.motions import MotionCache
 from footslip_addon.study.plan.plan import make_plan, versions_with
 from footslip_addon.study.spec.reader import read_study
 from footslip_addon.study.worker import build_scene
@@ -23,15 +23,15 @@ folder = study.parent
 bpy.ops.wm.read_factory_settings(use_empty=True)
 
 began = time.perf_counter()
-order, motions = make_plan(read_study(study), versions_with("")).entries[0].order, Motions()
-bakes = Bakes(folder / "bakes", (folder, lambda *_: None))
-build_scene.build(bpy.context, order, build_scene.rehearse(order, motions, bakes), motions)
+order, motions = make_plan(read_study(study), versions_with("")).entries[0].order, MotionCache()
+bakes = BakeCache(folder / "bakes", (folder, lambda *_: None))
+build_scene.build(bpy.context, order, build_scene.prepare(order, motions, bakes), motions)
 marks = [began, time.perf_counter()]
 
 engines.configure(bpy.context.scene, order.shot.render)
-film = Film(bpy.context.scene, folder, own_scene=True)
+film = FrameRenderer(bpy.context.scene, folder, own_scene=True)
 for frame in range(frames):
-    film.expose(60 + frame)
+    film.render(60 + frame)
     marks.append(time.perf_counter())
 result = {
     "build": marks[1] - began,

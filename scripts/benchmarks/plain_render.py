@@ -13,16 +13,16 @@ sys.path.append(str(Path(__file__).parents[2]))
 from common import seconds
 
 from footslip_addon.scene import compat
-from footslip_addon.study.plan.motions import Motions
+from footslip_addon.study.plan.motions import MotionCache
 from footslip_addon.study.plan.plan import make_plan
 from footslip_addon.study.spec.reader import read_study
 from footslip_addon.study.worker import build_scene
 
 study, *frames = sys.argv[sys.argv.index("--") + 1 :]
 (entry,) = make_plan(read_study(Path(study)), {}).entries
-order, motions, folder = entry.order, Motions(), Path(study).parent
+order, motions, folder = entry.order, MotionCache(), Path(study).parent
 bpy.ops.wm.read_factory_settings(use_empty=True)
-build_scene.build(bpy.context, order, build_scene.rehearse(order, motions), motions)
+build_scene.build(bpy.context, order, build_scene.prepare(order, motions), motions)
 
 scene = bpy.context.scene
 scene.render.engine = "CYCLES" if order.shot.render.engine == "cycles" else compat.EEVEE

@@ -2,9 +2,9 @@
 
 import random
 
-from footslip_addon.experiment.session.session import Sitting
+from footslip_addon.experiment.session.session import Session
 from footslip_addon.experiment.sets import open_set
-from footslip_addon.experiment.store import Session, database_of, now, writing
+from footslip_addon.experiment.store import SessionRecord, database_of, now, writing
 
 from ..support.experiments import SMOOTH
 
@@ -36,8 +36,8 @@ def visit(
     protocol = open_set(folder).protocol()
     with writing(database_of(folder)) as store:
         number = store.count()
-        new = Session(name, store.add_protocol(protocol), 1000 + number, number, now())
-        session, sitting = store.add_session(new), Sitting(protocol, new.seed, number)
+        new = SessionRecord(name, store.add_protocol(protocol), 1000 + number, number, now())
+        session, sitting = store.add_session(new), Session(protocol, new.seed, number)
         while sitting.trial and (done := len(sitting.answered)) != stop:
             trial = sitting.take(answer(sitting.trial))
             playback = SMOOTH | {"dropped_frames": dropped(done, trial)}

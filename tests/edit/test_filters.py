@@ -9,7 +9,7 @@ from ..support.samples import gait_of, walk
 
 def test_the_adaptive_filter_cleans_a_real_jump_and_keeps_its_landing_as_no_low_pass_does():
     true = capture("cmu/02_04.bvh").gait
-    noisy = [true.edited_to(spoiled(true.clip, seed)) for seed in range(5)]
+    noisy = [true.redetected(spoiled(true.clip, seed)) for seed in range(5)]
 
     def scores(**options):
         results = [

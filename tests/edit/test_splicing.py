@@ -7,7 +7,7 @@ from footslip_addon.edit.footfalls import footfalls
 from footslip_addon.errors import FootslipError
 from footslip_addon.motion import rotations as rot
 from footslip_addon.motion.clip import Skeleton, at_rest
-from footslip_addon.motion.transforms import carried
+from footslip_addon.motion.transforms import transform_clip
 
 from ..support.edits import S_CURVE, capture, edited, scored_edit, slip_mm
 from ..support.samples import cleaned, gait_of, walk
@@ -16,7 +16,7 @@ RUN = "cmu/02_03.bvh"
 
 
 def speed(gait, rows=slice(None)):
-    path = rot.level(gait.pose.position(0))[rows]
+    path = rot.horizontal(gait.pose.position(0))[rows]
     return rot.norm(path[-1] - path[0]) / (len(path) - 1) * gait.clip.fps
 
 
@@ -43,7 +43,9 @@ def test_real_captures_end_planted_and_without_a_jerk(name, files, options):
 
 def test_a_join_keeps_both_clips_and_goes_on_the_way_that_the_first_went():
     first, second = walk(speed=0.8), walk(speed=1.6, fps=30)
-    elsewhere = gait_of(carried(second.clip, rot.about_axis(rot.UP, 2.0), np.array([5, 9, 0])))
+    elsewhere = gait_of(
+        transform_clip(second.clip, rot.about_axis(rot.UP, 2.0), np.array([5, 9, 0]))
+    )
     result = edited("join", first, elsewhere, first, clean=False)
     assert result.clip.rotations[:120] == pytest.approx(first.clip.rotations[:120], abs=1e-3)
     seams = (60 * np.array(result.seams)).astype(int)
@@ -57,7 +59,9 @@ def test_a_join_keeps_both_clips_and_goes_on_the_way_that_the_first_went():
 @pytest.mark.parametrize("weight", [0, 0.5, 1])
 def test_a_blend_lies_between_its_clips_in_speed_and_cadence(weight):
     slow, quick = walk(speed=0.7), walk(speed=1.7)
-    turned = gait_of(carried(quick.clip[25:], rot.about_axis(rot.UP, 3.0), np.array([2, 0, 0])))
+    turned = gait_of(
+        transform_clip(quick.clip[25:], rot.about_axis(rot.UP, 3.0), np.array([2, 0, 0]))
+    )
     result = edited("blend", slow, turned, weight=weight)
 
     def step(gait):
@@ -93,7 +97,7 @@ def test_a_walk_keeps_to_its_curve_at_the_speeds_asked_for():
     ring = "; ".join(f"{2 * np.cos(a):.4f} {2 * np.sin(a):.4f}" for a in angles)
     result = edited("follow", walk(), path=ring, speed="0=0.6, 2=0.6, 4=1.8, 5=1.8, 6=0, 7=0, 8=1")
     hips = result.gait.pose.position(0)
-    assert rot.norm(rot.level(hips)) == pytest.approx(2, abs=0.2)
+    assert rot.norm(rot.horizontal(hips)) == pytest.approx(2, abs=0.2)
     gone = 2 * np.unwrap(np.arctan2(hips[:, 1], hips[:, 0]))
     assert np.diff(gone[[0, 120, 240, 300, 360, 420]]) == pytest.approx(
         [1.2, 2.4, 1.8, 0.9, 0], abs=0.05
@@ -101,7 +105,7 @@ def test_a_walk_keeps_to_its_curve_at_the_speeds_asked_for():
     assert gone[-1] == pytest.approx(4 * np.pi, abs=0.05)
     assert np.ptp(result.clip.rotations[365:415], axis=0).max() < 0.01
     left = result.gait.pose.position(result.gait.legs[0].hip) - hips
-    assert rot.dot(rot.unit(rot.level(left)), -rot.unit(rot.level(hips))).min() > 0.97
+    assert rot.dot(rot.unit(rot.horizontal(left)), -rot.unit(rot.horizontal(hips))).min() > 0.97
     # The phase goes by distance, so the steps are evenly spaced however slow they are.
     strikes = np.flatnonzero(np.diff(result.down[:, 0].astype(int)) > 0)
     assert np.ptp(np.diff(gone[strikes])) < 0.06
@@ -122,7 +126,9 @@ def test_a_closed_curve_loops_a_slope_is_climbed_and_a_runner_leans():
         edited("follow", run, path="3,0; 0,3; -3,0; 0,-3; 3,0", lean=v).gait for v in (1, 0)
     )
     head = run.clip.skeleton.names.index("Head")
-    radii = [rot.norm(rot.level(each.pose.position(head))).mean() for each in (upright, leaning)]
+    radii = [
+        rot.norm(rot.horizontal(each.pose.position(head))).mean() for each in (upright, leaning)
+    ]
     assert 0.2 < radii[0] - radii[1] < 0.5
 
 

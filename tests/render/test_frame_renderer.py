@@ -4,10 +4,10 @@ import pytest
 
 from footslip_addon.render import devices, engines
 from footslip_addon.render.devices import Gpu
-from footslip_addon.render.frame_renderer import Film
+from footslip_addon.render.frame_renderer import FrameRenderer
 from footslip_addon.render.pictures import write_png
 from footslip_addon.scene import compat
-from footslip_addon.study.plan.motions import Motions
+from footslip_addon.study.plan.motions import MotionCache
 from footslip_addon.study.worker import build_scene
 
 from ..support.blender import pixels
@@ -19,8 +19,8 @@ def staged(folder, text):
     (entry,) = planned(
         folder, f"render = {{ size = '160x120', seconds = 2, samples = 4 }}\n{text}"
     ).entries
-    scene, motions = bpy.context.scene, Motions()
-    parts = build_scene.rehearse(entry.order, motions, bakes())
+    scene, motions = bpy.context.scene, MotionCache()
+    parts = build_scene.prepare(entry.order, motions, bakes())
     build_scene.build(bpy.context, entry.order, parts, motions)
     engines.configure(scene, entry.order.shot.render)
     return scene
@@ -50,14 +50,14 @@ def test_the_shortcuts_leave_the_picture_as_blender_alone_draws_it(text, scene, 
     staged(tmp_path, text)
     frames = (1, 2, 20, 35, 60)
     expected = [plain_frame(scene, frame, tmp_path / f"{frame}.png") for frame in frames]
-    film = Film(scene, tmp_path, own_scene=True)
+    film = FrameRenderer(scene, tmp_path, own_scene=True)
     for frame, wanted in zip(frames, expected, strict=True):
-        assert np.abs(film.expose(frame) - wanted).max() <= 1
+        assert np.abs(film.render(frame) - wanted).max() <= 1
 
 
 def test_a_frame_in_which_nothing_moved_is_not_drawn_again(scene, tmp_path):
-    film = Film(staged(tmp_path, "camera = 'side'"), tmp_path, own_scene=True)
-    assert film.expose(1000) is film.expose(1001) is not film.expose(5)
+    film = FrameRenderer(staged(tmp_path, "camera = 'side'"), tmp_path, own_scene=True)
+    assert film.render(1000) is film.render(1001) is not film.render(5)
 
 
 def test_blender_reads_our_png(tmp_path):

@@ -5,15 +5,15 @@ from bpy_extras.object_utils import world_to_camera_view
 from mathutils import Vector
 
 from footslip_addon.render import engines
-from footslip_addon.render.crowd import cast_of, stage_crowd
+from footslip_addon.render.crowd import bake_crowd, stage_crowd
 from footslip_addon.render.settings import RenderSettings
 from footslip_addon.scene import compat
-from footslip_addon.scene.cloth.sweep_row import add_playing
+from footslip_addon.scene.cloth.sweep_row import add_animated_mesh
 from footslip_addon.scene.crowd.crowd import add_crowd
 from footslip_addon.stimuli.cloth.fabric import LIMP, RIGID
 from footslip_addon.stimuli.crowd import settings
 from footslip_addon.stimuli.crowd.atlas import ImpostorSettings
-from footslip_addon.stimuli.crowd.placement import alone
+from footslip_addon.stimuli.crowd.placement import single_figure
 
 from ..support.figures import bakes, hopper
 
@@ -21,7 +21,7 @@ ZERO = np.zeros(3)
 
 
 def cast(system="high-impostor", detail="low"):
-    return cast_of(hopper(), detail, LIMP, system, ImpostorSettings(views=6, frames=3), bakes())
+    return bake_crowd(hopper(), detail, LIMP, system, ImpostorSettings(views=6, frames=3), bakes())
 
 
 def shot(scene, objects, file):
@@ -40,14 +40,16 @@ def test_an_impostor_has_its_geometrys_outline_and_follows_a_light(engine, scene
     scene.render.fps = 30
     quad = add_crowd(
         scene,
-        alone(ZERO, heading, ZERO),
+        single_figure(ZERO, heading, ZERO),
         baked.figure,
         baked.atlas,
         baked.far,
         all_far=True,
         staged=False,
     )
-    meshes = [add_playing(scene, p, "Mesh", "", np.array([1, 18])) for p, _ in baked.figure.pieces]
+    meshes = [
+        add_animated_mesh(scene, p, "Mesh", "", np.array([1, 18])) for p, _ in baked.figure.pieces
+    ]
     for mesh in meshes:
         mesh.rotation_euler.z, mesh.visible_shadow = heading, False
         tree = mesh.active_material.node_tree
@@ -86,7 +88,9 @@ def test_an_impostor_has_its_geometrys_outline_and_follows_a_light(engine, scene
 
 def test_every_fabric_takes_up_the_same_room_in_a_crowd(scene):
     model, settings = hopper(garment="cloak"), ImpostorSettings()
-    limp, rigid = (cast_of(model, "low", each, "high", settings, bakes()) for each in (LIMP, RIGID))
+    limp, rigid = (
+        bake_crowd(model, "low", each, "high", settings, bakes()) for each in (LIMP, RIGID)
+    )
     assert limp.reach == rigid.reach >= np.linalg.norm(limp.figure.points[..., :2], axis=-1).max()
 
 

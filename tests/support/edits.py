@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from footslip_addon.edit.catalogue import EDITS
-from footslip_addon.edit.result import Sources
+from footslip_addon.edit.result import EditInput
 from footslip_addon.motion import rotations as rot
 from footslip_addon.slip.measure.report import analyze
 
@@ -20,7 +20,7 @@ NEAR = 0.5  # seconds each side of a seam
 
 
 def edited(name, *gaits, **options):
-    sources = Sources(list(gaits), list("abcdefgh"[: len(gaits)]), np.arange(len(gaits[0].clip)))
+    sources = EditInput(list(gaits), list("abcdefgh"[: len(gaits)]), np.arange(len(gaits[0].clip)))
     return EDITS[name].run(sources, EDITS[name].settings(**options))
 
 
@@ -88,14 +88,14 @@ def filter_scores(true, noisy, filtered):
 
     def places(clip):
         return np.sqrt(
-            np.mean((true.following(clip).pose.positions() - true.pose.positions()) ** 2)
+            np.mean((true.with_clip(clip).pose.positions() - true.pose.positions()) ** 2)
         )
 
     def turns(clip):
         return np.sqrt(np.mean(rot.angle_between(clip.rotations, true.clip.rotations) ** 2))
 
     def peak(clip, joints):
-        path = true.following(clip).pose.positions(joints)[..., 2].mean(axis=1)
+        path = true.with_clip(clip).pose.positions(joints)[..., 2].mean(axis=1)
         return ((path[4:] - 2 * path[2:-2] + path[:-4])[landing]).max()
 
     flight = ~true.contacts.down.any(axis=(1, 2))

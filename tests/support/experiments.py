@@ -5,7 +5,7 @@ import json
 import random
 
 from footslip_addon.experiment.protocol import make_protocol
-from footslip_addon.experiment.server.api import Reception
+from footslip_addon.experiment.server.api import StudyApi
 from footslip_addon.experiment.server.validation import PLAYBACK
 from footslip_addon.experiment.sets import open_set
 from footslip_addon.experiment.store import database_of, reading
@@ -67,7 +67,7 @@ def unrendered_set(folder, text, video=lambda _: b"", frames=60, size=(480, 360)
 
 
 def reception_of(folder):
-    return Reception(database_of(folder), open_set(folder).protocol(), lambda _: None)
+    return StudyApi(database_of(folder), open_set(folder).protocol(), lambda _: None)
 
 
 def answer_to(view, token, answer):

@@ -3,11 +3,11 @@
 import tempfile
 from pathlib import Path
 
-from footslip_addon.jobs.bake_cache import Bakes
+from footslip_addon.jobs.bake_cache import BakeCache
 from footslip_addon.motion.generate.hop import HopSettings, generate_hop
-from footslip_addon.scene.character.vertex_animation import RATE, mannequin_model, times_over
-from footslip_addon.slip.contacts.cycles import find_cycle, sketch_of
-from footslip_addon.slip.contacts.gait import read_gait
+from footslip_addon.scene.character.vertex_animation import RATE, sample_mannequin, times_over
+from footslip_addon.slip.contacts.cycles import find_cycle, points_of_gait
+from footslip_addon.slip.contacts.gait import detect_gait
 from footslip_addon.slip.contacts.ground import find_ground
 from footslip_addon.slip.contacts.legs import LegSettings, find_legs
 from footslip_addon.stimuli.cloth.fabric import GarmentSettings
@@ -18,15 +18,15 @@ _SHARED = tempfile.TemporaryDirectory()
 
 def bakes(folder=None):
     folder = Path(folder or _SHARED.name)
-    return Bakes(folder, (folder, lambda *_: None))
+    return BakeCache(folder, (folder, lambda *_: None))
 
 
 def hopper(seconds=0.0, garment="short-skirt"):
     """So many seconds of the hop, or with 0 its loop."""
     clip = generate_hop(HopSettings())
-    gait = read_gait(clip, find_legs(clip, LegSettings()))
-    cycle = None if seconds else find_cycle(sketch_of(gait))
+    gait = detect_gait(clip, find_legs(clip, LegSettings()))
+    cycle = None if seconds else find_cycle(points_of_gait(gait))
     times = cycle.times(RATE) if cycle else times_over(0, seconds)
     look = CharacterSettings(), GarmentSettings(garment)
-    model = mannequin_model((gait, find_ground(gait)), clip, times, *look)
+    model = sample_mannequin((gait, find_ground(gait)), clip, times, *look)
     return model.looped(cycle) if cycle else model

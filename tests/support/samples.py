@@ -11,12 +11,12 @@ import pytest
 
 from footslip_addon.formats.bvh.convert import new_bvh
 from footslip_addon.formats.bvh.file import write_bvh
-from footslip_addon.formats.capture import ImportSettings, open_capture
+from footslip_addon.formats.capture import ImportSettings, load_capture
 from footslip_addon.motion import signals
 from footslip_addon.motion.generate.walk import WalkSettings, generate_walk
 from footslip_addon.slip.clean.cleanup import clean
 from footslip_addon.slip.clean.settings import CleanSettings
-from footslip_addon.slip.contacts.gait import read_gait
+from footslip_addon.slip.contacts.gait import detect_gait
 from footslip_addon.slip.contacts.legs import LegSettings, find_legs
 from footslip_addon.slip.inject import InjectSettings, inject
 
@@ -41,11 +41,11 @@ def catalogue(name):
 
 
 def opened(path, **settings):
-    return open_capture(path, ImportSettings(**settings))
+    return load_capture(path, ImportSettings(**settings))
 
 
 def gait_of(clip):
-    return read_gait(clip, find_legs(clip, LegSettings()))
+    return detect_gait(clip, find_legs(clip, LegSettings()))
 
 
 @cache
@@ -77,7 +77,7 @@ def scored(name, speed, **settings):
 
 def slides_mm(true, clip):
     """(feet, stance): how far each ball strays while it rests in `true`, less 33 ms each end."""
-    balls, trim = true.following(clip).points[:, :, 1], round(0.033 * clip.fps)
+    balls, trim = true.with_clip(clip).points[:, :, 1], round(0.033 * clip.fps)
     rests = np.linalg.norm(np.diff(true.points[:, :, 1], axis=0), axis=2) < 1e-9
     return [
         [

@@ -6,7 +6,7 @@ from typing import Any
 
 from ...files import Json
 from ...study.spec.design import shown
-from ...words import counted, few
+from ...words import counted, short_list
 from ..fits import REPLICATES, SHARP
 from ..sample import Sample
 from ..wording import amount, listed, with_unit
@@ -88,7 +88,7 @@ def _clips(sample: Sample) -> list[str]:
     conditions = [sample.protocol["conditions"][k] for k in sorted({t["condition"] for t in tests})]
     for name, level in (pair for each in conditions for pair in each["factors"].items()):
         levels.setdefault(name, {})[level] = None
-    factors = [f"{n} ({few([*map(shown, x)], 12)})" for n, x in levels.items() if len(x) > 1]
+    factors = [f"{n} ({short_list([*map(shown, x)], 12)})" for n, x in levels.items() if len(x) > 1]
     ranges: dict[tuple[str, str], list[float]] = {}
     for each in (condition for condition in conditions if condition["factor"]):
         name = (

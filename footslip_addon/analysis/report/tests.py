@@ -4,7 +4,7 @@ from ...experiment.conditions import described
 from ...files import Json
 from ...markup import Content, tag
 from ...study.spec.design import shown
-from ...words import counted, few
+from ...words import counted, short_list
 from ..factors import labels
 from ..wording import NOTHING, amount, headline_rows, listed, stated, t_stated, with_unit
 from . import plots
@@ -169,7 +169,7 @@ def _anova(found: Json, chance: float | None) -> Content:
         f"{kind} ANOVA of {counted(found['n'], 'participant')}." * bool(rows),
         f" Between groups: {listed(between)}." * bool(between and within),
         f" Averaged over {listed(found['averaged'])}." * bool(found["averaged"]),
-        f" Without {few(found['left_out'], 20)}, who lack a cell." * bool(found["left_out"]),
+        f" Without {short_list(found['left_out'], 20)}, who lack a cell." * bool(found["left_out"]),
         " An effect with no F has no error variance."
         * any(e["F"] is None for e in found["effects"]),
     ]

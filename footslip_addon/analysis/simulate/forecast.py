@@ -6,7 +6,7 @@ from scipy import special
 from ...experiment.conditions import described
 from ...files import Json
 from ...motion.rotations import Array
-from ...words import clock, counted
+from ...words import counted, duration_text
 from .. import limits
 from ..factors import labels, levels_in, telling
 from ..fits import FITTED
@@ -15,12 +15,12 @@ from ..sample import grouped
 from ..stats.intervals import row_means, student
 from ..thresholds import Thresholds, count, has_threshold
 from ..wording import FEW, NOTHING, aligned, amount, condition_names, with_unit
-from .simulation import Rehearsal
+from .simulation import Simulator
 
 OBSERVERS, TRIALS = (48, 408), 60_000  # the fewest and most observers, and the trials to aim for
 
 
-def forecast(rehearsal: Rehearsal) -> list[str]:
+def forecast(rehearsal: Simulator) -> list[str]:
     protocol, wanted = rehearsal.design.protocol, rehearsal.settings.participants
     size = int(np.clip(TRIALS // len(rehearsal.visit(0)), *OBSERVERS))
     size -= size % 24  # so that the usual groups and orders of blocks come out even
@@ -32,7 +32,7 @@ def forecast(rehearsal: Rehearsal) -> list[str]:
         f"Simulated: {protocol['title']}",
         *rehearsal.population.assumptions(),
         f"Each participant has {counted(round(np.mean(trials)), 'trial')}{span}. A visit takes "
-        f"{clock(sum(seconds) / size)} at {rehearsal.settings.response:g} s an answer, "
+        f"{duration_text(sum(seconds) / size)} at {rehearsal.settings.response:g} s an answer, "
         "without instructions or breaks.",
         f"Expected 95% intervals with {counted(wanted, 'participant')}:",
     ]
@@ -60,7 +60,7 @@ def _reach(values: Array, people: int, unit: str) -> str:
     return NOTHING if np.isnan(width) else with_unit(f"±{amount(width, 2)}", unit)
 
 
-def _thresholds(rehearsal: Rehearsal, tests: dict[str, list[Json]]) -> list[str]:
+def _thresholds(rehearsal: Simulator, tests: dict[str, list[Json]]) -> list[str]:
     protocol, wanted = rehearsal.design.protocol, rehearsal.settings.participants
     rules, conditions, rows = protocol["rules"], protocol["conditions"], []
     names, truths = condition_names(conditions), rehearsal.population.truths

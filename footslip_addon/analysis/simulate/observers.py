@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ...experiment.conditions import described
-from ...experiment.session.session import Sitting
+from ...experiment.session.session import Session
 from ...files import Json
 from ...motion.rotations import Array
 from ...study.spec.experiment import Analysis, Published
@@ -124,7 +124,7 @@ class Observer:
             self._chances.append(chances)
 
     def sit(self) -> list[Json]:
-        sitting = Sitting(self._population.protocol, self.seed, self.number)
+        sitting = Session(self._population.protocol, self.seed, self.number)
         while sitting.trial:
             sitting.take(self._answer(sitting.trial))
         return sitting.answered

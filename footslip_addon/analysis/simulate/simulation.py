@@ -6,18 +6,18 @@ from pathlib import Path
 
 from ...errors import FootslipError
 from ...experiment.server.validation import PLAYBACK
-from ...experiment.store import Session, database_of, writing
+from ...experiment.store import SessionRecord, database_of, writing
 from ...files import Json, atomic
 from ..settings import Simulation
-from ..sources import Design
+from ..sources import StudySetup
 from .observers import Observer, Population
 
 MOST_TRIALS = 300_000  # of all the observers together
 _EPOCH = datetime(2000, 1, 1, tzinfo=UTC)  # so that a seed gives the same results on any day
 
 
-class Rehearsal:
-    def __init__(self, design: Design, settings: Simulation) -> None:
+class Simulator:
+    def __init__(self, design: StudySetup, settings: Simulation) -> None:
         self.design, self.settings = design, settings
         self.population = Population(design.protocol, design.analysis, settings)
         self._visits: list[list[Json]] = []
@@ -55,7 +55,7 @@ class Rehearsal:
                 trials, seed = self.visit(number), Observer(self.population, number).seed
                 name = f"sim-{number + 1:0{max(len(str(count)), 2)}d}"
                 start, *times = map(_time, accumulate(map(self.seconds, trials), initial=0))
-                new = Session(name, edition, seed, number, start, details, times[-1])
+                new = SessionRecord(name, edition, seed, number, start, details, times[-1])
                 session = store.add_session(new)
                 for k, (trial, time) in enumerate(zip(trials, times, strict=True)):
                     timed = {"response_ms": 1000 * self.answering(trial)}

@@ -11,7 +11,7 @@ from ...motion.rotations import Array
 from ...slip.contacts.foot import BALL, HEEL
 from ...slip.contacts.gait import Gait
 from ...slip.measure.report import JudgedStep
-from ...slip.measure.visibility_levels import LEVELS
+from ...slip.measure.visibility_levels import VISIBILITIES
 
 SHORTEST_FOOT = 0.15  # leg lengths from heel to ball, as drawn
 MARGIN = 0.35  # leg lengths around the plan
@@ -46,13 +46,13 @@ class Mark:
 def mark(judged: JudgedStep, number: int, first_frame: int) -> Mark:
     stance = judged.step.stance
     frames = f"{first_frame + stance.start}–{first_frame + stance.off - 1}"
-    ranks = [list(LEVELS).index(judged.level(context).key) for context in judged.verdicts]
+    ranks = [list(VISIBILITIES).index(judged.level(context).key) for context in judged.verdicts]
     return Mark(judged, number, frames, ranks)
 
 
 def level_attributes(ranks: list[int]) -> dict[str, object]:
     """The level in the first context, and those that the script swaps in for the others."""
-    return {"data_level": list(LEVELS)[ranks[0]], "data_ranks": "".join(map(str, ranks))}
+    return {"data_level": list(VISIBILITIES)[ranks[0]], "data_ranks": "".join(map(str, ranks))}
 
 
 def timeline(gait: Gait, marks: list[Mark], span: range, first_frame: int) -> Html:
@@ -115,7 +115,7 @@ def floor_plan(gait: Gait, marks: list[Mark], span: range) -> Html:
 def _foot(gait: Gait, mark: Mark) -> Array:
     """(points, 2): the heel, the ball, and then the slide's trail from the ball."""
     step = mark.judged.step
-    ball, reach = step.footprint[BALL], rot.level(step.footprint[BALL] - step.footprint[HEEL])
+    ball, reach = step.footprint[BALL], rot.horizontal(step.footprint[BALL] - step.footprint[HEEL])
     least = SHORTEST_FOOT * gait.leg_length
     if rot.norm(reach) < least:
         pointing = rot.norm(reach) > least / 10

@@ -11,10 +11,10 @@ from ...markup import Html, asset, head, join, table, tag, void
 from ...slip.measure.report import Report
 from ...slip.measure.skating import Skating
 from ...slip.measure.thresholds import PUBLISHED, ViewingContext
-from ...slip.measure.visibility_levels import LEVELS
+from ...slip.measure.visibility_levels import VISIBILITIES
 from ...words import counted
 from .figures import SOLE
-from .section import FILE_COLUMNS, WORST, Section, section
+from .section import FILE_COLUMNS, WORST, FileSection, section
 
 WITHOUT_SCRIPT = "tr[hidden] { display: table-row; } .tools, .unfold { display: none; }"
 CAVEAT = (
@@ -44,7 +44,7 @@ class Page:
         more = f" and {len(paths) - 1} more" * (len(paths) > 1)
         self._title = f"Foot slip in {paths[0]}{more}"
         self._measured = measured
-        self._sections: list[Section] = []
+        self._sections: list[FileSection] = []
         self._errors: list[FootslipError] = []
         self._terms = dict(TERMS)
 
@@ -95,7 +95,7 @@ class Page:
 def _head(title: str) -> Html:
     levels = (
         Html(f"[data-level={level.key}] {{ --colour: {level.colour}; --fill: {level.fill}; }}\n")
-        for level in LEVELS.values()
+        for level in VISIBILITIES.values()
     )
     return head(
         "img-src data:",
@@ -114,7 +114,7 @@ def _legend(contexts: list[ViewingContext]) -> Html:
     def line(name: str, points: str = "0 0 1.2 0") -> Html:
         return tag("polyline", points=points, class_=name)
 
-    keys = [key(v.label, tag("use", href="#sole"), data_level=v.key) for v in LEVELS.values()]
+    keys = [key(v.label, tag("use", href="#sole"), data_level=v.key) for v in VISIBILITIES.values()]
     keys.append(key("Slide", line("trail")))
     keys.append(key("Hips, from the dot", join(line("hips"), line("start", "0 0 0 0"))))
     choice = tag(

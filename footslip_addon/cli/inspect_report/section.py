@@ -11,7 +11,7 @@ from ...formats.capture import Capture
 from ...markup import Column, Html, join, table, tag, void
 from ...slip.measure.report import ON_THE_SPOT, Report
 from ...slip.measure.skating import Skating
-from ...slip.measure.visibility_levels import LEVELS
+from ...slip.measure.visibility_levels import VISIBILITIES
 from ...words import counted
 from .figures import Mark, floor_plan, level_attributes, mark, timeline
 
@@ -48,7 +48,7 @@ STEP_COLUMNS = (
 
 
 @dataclass(frozen=True)
-class Section:
+class FileSection:
     """All that is kept of a file once it is measured."""
 
     worst_mm: float
@@ -56,7 +56,9 @@ class Section:
     body: Html
 
 
-def section(anchor: str, file: Path, capture: Capture, report: Report, skating: Skating) -> Section:
+def section(
+    anchor: str, file: Path, capture: Capture, report: Report, skating: Skating
+) -> FileSection:
     marks = [mark(judged, n, capture.first_frame) for n, judged in enumerate(report.steps, 1)]
     marks.sort(key=lambda mark: -mark.judged.step.slip_mm)
     cells = _file_cells(capture, report, skating)
@@ -78,7 +80,7 @@ def section(anchor: str, file: Path, capture: Capture, report: Report, skating: 
     )
     link = tag("td", tag("a", str(file), href=f"#{anchor}"), class_="text")
     row = tag("tr", link, (tag("td", text, **more) for text, more in cells))
-    return Section(report.spread("slip_mm")["max"], row, body)
+    return FileSection(report.spread("slip_mm")["max"], row, body)
 
 
 def leg_lines(capture: Capture) -> Iterator[str]:
@@ -168,7 +170,7 @@ def _steps(marks: list[Mark]) -> Html:
 def _step_row(mark: Mark, folded: bool) -> Html:
     step = mark.judged.step
     numbers = (step.slip_mm, step.slip_per_step_mm, step.front_mm, step.side_mm, step.turn_deg)
-    level = list(LEVELS.values())[mark.ranks[0]]
+    level = list(VISIBILITIES.values())[mark.ranks[0]]
     return tag(
         "tr",
         tag("td", tag("button", str(mark.number), type="button")),

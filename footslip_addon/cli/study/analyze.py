@@ -60,12 +60,12 @@ def analyze(args: Namespace) -> int:
 
 def simulate(args: Namespace) -> int:
     from ...analysis.simulate.forecast import forecast
-    from ...analysis.simulate.simulation import Rehearsal
-    from ...analysis.sources import open_design
+    from ...analysis.simulate.simulation import Simulator
+    from ...analysis.sources import open_setup
 
-    settings = Simulation.taken_from(args)
-    design = open_design(args.study, args.output)
-    rehearsal = Rehearsal(design, settings)
+    settings = Simulation.from_attributes(args)
+    design = open_setup(args.study, args.output)
+    rehearsal = Simulator(design, settings)
     console.notes(args.study, design.notes + rehearsal.population.warnings)
     database = rehearsal.store()
     command = shlex.join(["footslip", "study", "analyze", str(design.folder), "--simulated"])

@@ -40,7 +40,7 @@ def add_arguments(
 def serve(args: Namespace) -> int:
     rendered = open_set(args.folder)
     console.notes(args.folder, rendered.notes)
-    with Server(rendered, ServeSettings.taken_from(args), _announce) as server:
+    with Server(rendered, ServeSettings.from_attributes(args), _announce) as server:
         console.result(server.address)
         reach = "on this machine" if server.is_private else "on any machine that can reach this one"
         console.remark(

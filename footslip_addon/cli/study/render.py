@@ -13,7 +13,7 @@ from ...study.run.estimates import Estimates, baking
 from ...study.run.folder import SetFolder
 from ...study.spec.preset_files import write_preset
 from ...study.spec.reader import read_study
-from ...words import clock, counted
+from ...words import counted, duration_text
 from .. import console
 
 
@@ -74,7 +74,7 @@ def _list(plan: Plan, folder: SetFolder, shard: Shard) -> int:
     for entry in plan.entries:
         if entry.order and entry.key in mine:
             cost = costs.get(entry.key)
-            state = f"{clock(cost[0])}, {cost[1] / 1e6:.2f} MB" if cost else "done"
+            state = f"{duration_text(cost[0])}, {cost[1] / 1e6:.2f} MB" if cost else "done"
             frames = counted(entry.order.frames, "frame")
             console.result(
                 f"{folder.name_of(entry.key)}  {frames}  {state:<16}  {entry.cell}".rstrip()
@@ -86,8 +86,8 @@ def _list(plan: Plan, folder: SetFolder, shard: Shard) -> int:
     basis = "going by the clips already there" if estimates.measured else "roughly, without a GPU"
     console.result(
         f"{counted(len(share) - len(failures), 'clip')}, {len(costs)} to render. "
-        f"Estimated time {clock(seconds)} and disk use {size / 1e6:.1f} MB, {basis}."
-        + f" Baking adds up to {clock(bakes)}."
+        f"Estimated time {duration_text(seconds)} and disk use {size / 1e6:.1f} MB, {basis}."
+        + f" Baking adds up to {duration_text(bakes)}."
         * bool(bakes)
     )
     return console.BAD_INPUT * bool(failures)

@@ -7,7 +7,7 @@ import time
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from ...errors import FootslipError, about
+from ...errors import FootslipError, errors_in
 from ...experiment.sets import notes_on
 from ...jobs.find_blender import rendering_version
 from ...study.plan.plan import make_plan, versions_with
@@ -41,7 +41,7 @@ def add_arguments(parser: ArgumentParser, force: str) -> None:
 
 
 def submit(args: Namespace) -> int:
-    settings, (file, folder) = FarmSettings.taken_from(args), _places(args.study, args.output)
+    settings, (file, folder) = FarmSettings.from_attributes(args), _places(args.study, args.output)
     study, queueing = read_study(file), not (args.print or args.script)
     # Another program has its own Blender, whose version its first task pins.
     versions = (
@@ -78,7 +78,7 @@ def submit(args: Namespace) -> int:
 
 
 def _places(given: Path, output: Path | None) -> tuple[Path, SetFolder]:
-    with about(given):
+    with errors_in(given):
         if not given.is_dir():
             given.stat()
             if not output:

@@ -11,7 +11,7 @@ from ...files import Json, atomic
 from ..player_files import player_files
 from ..protocol import edition_of, for_player
 from ..session import session
-from ..sets import Rendered
+from ..sets import RenderedSet
 from ..store import database_of, writing
 
 VERSION = 1  # of the lines of result data
@@ -20,7 +20,7 @@ VERSION = 1  # of the lines of result data
 _STAND_INS = {"/typing.py": "TYPE_CHECKING = False", "/__future__.py": "annotations = 0"}
 
 
-def write_archive(rendered: Rendered, path: Path, completion_url: str) -> None:
+def write_archive(rendered: RenderedSet, path: Path, completion_url: str) -> None:
     if completion_url and not re.fullmatch(r"https?://[^\s<>\"]+", completion_url):
         raise FootslipError("completion-url must be an address that begins with https://")
     protocol, files = rendered.protocol(), player_files()

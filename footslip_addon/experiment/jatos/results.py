@@ -11,13 +11,13 @@ from datetime import UTC, datetime
 from itertools import count
 from pathlib import Path
 
-from ...errors import FootslipError, about
+from ...errors import FootslipError, errors_in
 from ...files import Json
 from ..server.api import keep_answer
 from ..server.validation import checked_questionnaire, participant_id, plain_details, text
-from ..session.session import Sitting
+from ..session.session import Session
 from ..sets import open_set
-from ..store import Session, Store, database_of, writing
+from ..store import SessionRecord, Store, database_of, writing
 from .archive import VERSION
 
 LARGEST = 500_000_000  # bytes of result data in one file
@@ -36,7 +36,7 @@ def import_results(folder: Path, files: list[Path]) -> Imported:
     rendered, done = open_set(folder), Imported()
     visits: dict[str, list[Json]] = defaultdict(list)
     for file in files:
-        with about(file):
+        with errors_in(file):
             for line in _lines(file, done.notes):
                 visits[str(line.get("visit"))].append(line)
     with writing(database_of(folder)) as store:
@@ -86,7 +86,7 @@ def _contents(file: Path) -> Iterator[bytes]:
 
 
 def _add_visit(
-    store: Store, name: str, lines: list[Json], session: Session | None, done: Imported
+    store: Store, name: str, lines: list[Json], session: SessionRecord | None, done: Imported
 ) -> None:
     """What is sound is kept, up to the first line that is not."""
     kinds: dict[str, list[Json]] = defaultdict(list)
@@ -111,7 +111,7 @@ def _add_visit(
     done.participants += bool(session) and (is_new or done.trials > before)
 
 
-def _admitted(store: Store, visit: str, beginnings: list[Json]) -> Session:
+def _admitted(store: Store, visit: str, beginnings: list[Json]) -> SessionRecord:
     """Someone who starts again gets a number after their ID, unless they had finished."""
     if not beginnings:
         raise ValueError("Its beginning is not in the export.")
@@ -128,13 +128,13 @@ def _admitted(store: Store, visit: str, beginnings: list[Json]) -> Session:
             if earlier.finished:
                 raise ValueError("They had finished the study before.")
     seed, number = _whole(line["seed"]), _whole(line["number"])
-    return store.add_session(Session(name, edition, seed, number, _time(line), details))
+    return store.add_session(SessionRecord(name, edition, seed, number, _time(line), details))
 
 
 def _add_trials(
-    store: Store, session: Session, protocol: Json, lines: list[Json], done: Imported
+    store: Store, session: SessionRecord, protocol: Json, lines: list[Json], done: Imported
 ) -> None:
-    sitting = Sitting(protocol, session.seed, session.number, store.answers(session))
+    sitting = Session(protocol, session.seed, session.number, store.answers(session))
     first = {_whole(line["number"]): line for line in reversed(lines)}
     while sitting.trial and (line := first.get(number := len(sitting.answered))):
         if line["clips"] != sitting.trial["clips"]:

@@ -10,8 +10,8 @@ from typing import Any
 
 from ...files import Json
 from ..protocol import edition_of, for_player
-from ..session.session import Sitting
-from ..store import Session, Store, now, writing
+from ..session.session import Session
+from ..store import SessionRecord, Store, now, writing
 from .validation import checked_playback, checked_questionnaire, participant_id, plain_details, text
 
 MOST_SESSIONS = 20_000
@@ -22,7 +22,9 @@ class ElsewhereError(Exception):
     """The session has been resumed in another tab, or is not of this study."""
 
 
-def keep_answer(store: Store, session: Session, sitting: Sitting, given: Json, time: str) -> None:
+def keep_answer(
+    store: Store, session: SessionRecord, sitting: Session, given: Json, time: str
+) -> None:
     """`given` has the `answer` to the sitting's next trial, and its `playback`."""
     assert sitting.trial
     number, playback = len(sitting.answered), checked_playback(given.get("playback"), sitting.trial)
@@ -31,7 +33,7 @@ def keep_answer(store: Store, session: Session, sitting: Sitting, given: Json, t
         store.finish(session, time)
 
 
-class Reception:
+class StudyApi:
     """A request that makes no sense raises ValueError, with a cause fit for the participant."""
 
     def __init__(self, database: Path, protocol: Json, announce: Callable[[str], None]) -> None:
@@ -84,14 +86,16 @@ class Reception:
             "view": sitting.view(),
         }
 
-    def _admit(self, store: Store, participant: str, request: Json) -> Session:
+    def _admit(self, store: Store, participant: str, request: Json) -> SessionRecord:
         if (number := store.count()) >= MOST_SESSIONS:
             raise ValueError("This study is full.")
         details = plain_details(request.get("details"))
         store.add_protocol(self._protocols[self._edition])  # a pilot's file may have been deleted
         self._announce(f"{participant} began.")
         seed = secrets.randbits(48)
-        return store.add_session(Session(participant, self._edition, seed, number, now(), details))
+        return store.add_session(
+            SessionRecord(participant, self._edition, seed, number, now(), details)
+        )
 
     def _answer(self, store: Store, request: Json) -> Json:
         """An answer to a trial that has one already is a repeated send, and changes nothing."""
@@ -122,21 +126,21 @@ class Reception:
         return {}
 
     @staticmethod
-    def _holder(store: Store, request: Json) -> Session:
+    def _holder(store: Store, request: Json) -> SessionRecord:
         if session := store.holding(text(request.get("token"), 64)):
             return session
         raise ElsewhereError
 
-    def _protocol(self, store: Store, session: Session) -> Json:
+    def _protocol(self, store: Store, session: SessionRecord) -> Json:
         if session.edition not in self._protocols:
             self._protocols[session.edition] = store.protocol(session.edition) or {}
         return self._protocols[session.edition]
 
-    def _sitting(self, store: Store, session: Session) -> Sitting:
+    def _sitting(self, store: Store, session: SessionRecord) -> Session:
         protocol = self._protocol(store, session)
-        return Sitting(protocol, session.seed, session.number, store.answers(session))
+        return Session(protocol, session.seed, session.number, store.answers(session))
 
-    def _is_done(self, store: Store, session: Session) -> bool:
+    def _is_done(self, store: Store, session: SessionRecord) -> bool:
         asks = self._protocol(store, session)["rules"]["questions"]
         return bool(session.finished) and (session.questionnaire is not None or not asks)
 

@@ -21,9 +21,9 @@ from ...files import Json
 from ...options import Settings, option
 from ..player_files import TYPES, player_files
 from ..protocol import counting
-from ..sets import Rendered
+from ..sets import RenderedSet
 from ..store import database_of
-from .api import ElsewhereError, Reception
+from .api import ElsewhereError, StudyApi
 
 USUAL_PORTS = range(8765, 8785)
 LARGEST_REQUEST = 262_144  # bytes
@@ -50,14 +50,14 @@ class Server(socketserver.ThreadingTCPServer):
     allow_reuse_address = sys.platform != "win32"  # where it would let two servers share a port
 
     def __init__(
-        self, rendered: Rendered, settings: ServeSettings, announce: Callable[[str], None]
+        self, rendered: RenderedSet, settings: ServeSettings, announce: Callable[[str], None]
     ) -> None:
         self.folder, self.announce = rendered.folder, announce
         self.pages = {name: file for name, file in player_files().items() if file.suffix in TYPES}
         protocol = rendered.protocol()
         self._listen(settings)
         try:
-            self.reception = Reception(database_of(self.folder.path), protocol, announce)
+            self.reception = StudyApi(database_of(self.folder.path), protocol, announce)
         except FootslipError:
             self.server_close()
             raise

@@ -9,7 +9,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from .rng import Chance
+    from .rng import Rng
 
 HELD = 6  # answers in a row that push a staircase against an end of the levels, and so end it
 
@@ -23,7 +23,7 @@ class Limits:
 
     wanted = None
 
-    def __init__(self, levels: list[float], runs: int, chance: Chance) -> None:
+    def __init__(self, levels: list[float], runs: int, chance: Rng) -> None:
         self._top, self._runs, self._chance = len(levels) - 1, runs, chance
         self._bottom = self.place = int(levels[0] == 0)  # level 0 has nothing to see
         self.track, self.rising = 0, True

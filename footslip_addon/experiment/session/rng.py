@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 _WORD = 2**64 - 1
 
 
-class Chance:
+class Rng:
     """SplitMix64. Stored sessions are resumed by drawing again, so its output may never change."""
 
     def __init__(self, seed: int) -> None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from .procedures import Limits, Staircase
-from .rng import Chance
+from .rng import Rng
 from .trials import Trials
 
 if TYPE_CHECKING:
@@ -33,7 +33,7 @@ class Schedule:
 
     def __init__(self, protocol: Json, seed: int, number: int) -> None:
         self._protocol, self._rules = protocol, protocol["rules"]
-        self._chance = Chance(seed)
+        self._chance = Rng(seed)
         self._trials = Trials(protocol, self._chance)
         turn, group = divmod(number, len(protocol["groups"]))
         blocks = protocol["groups"][group]

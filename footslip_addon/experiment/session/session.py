@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 PORTABLE = ("rng", "procedures", "trials", "schedule", "session")
 
 
-class Sitting:
+class Session:
     def __init__(self, protocol: Json, seed: int, number: int, answers: Iterable[Any] = ()) -> None:
         self._protocol, self._rules = protocol, protocol["rules"]
         self._schedule = Schedule(protocol, seed, number)

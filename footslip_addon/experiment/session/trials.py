@@ -8,7 +8,7 @@ from .procedures import nearest_place
 
 if TYPE_CHECKING:
     from ...files import Json
-    from .rng import Chance
+    from .rng import Rng
 
 
 class Trials:
@@ -24,7 +24,7 @@ class Trials:
     its run or staircase within the condition, and whether that began from below.
     """
 
-    def __init__(self, protocol: Json, chance: Chance) -> None:
+    def __init__(self, protocol: Json, chance: Rng) -> None:
         self._conditions, self._rules = protocol["conditions"], protocol["rules"]
         self._chance, self._task = chance, self._rules["task"]
 

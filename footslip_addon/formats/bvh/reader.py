@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ...errors import FootslipError, about
+from ...errors import FootslipError, errors_in
 from ...motion.rotations import Array
 from .file import POSITIONS, ROTATIONS, SCALES, BvhFile, BvhJoint, Vector
 
@@ -25,7 +25,7 @@ _MOTION_HEADER = re.compile(r"(frames|frame\s*time)\s*:?\s*(\S*)", re.I)
 
 def read_bvh(path: Path, fps: float = 0.0) -> BvhFile:
     """Read a file. `fps`, if given, replaces its frame time."""
-    with about(path):
+    with errors_in(path):
         if path.stat().st_size > MAX_BYTES:
             raise FootslipError(f"larger than the limit of {MAX_BYTES // 10**6} MB")
         return parse_bvh(path.read_text(encoding="utf-8-sig", errors="replace"), fps)

@@ -137,7 +137,7 @@ class _Stride:
         hip = self._path(phase) + rot.rotate(self.pelvis_turn(phase), HIP * (side, 1, 1))
         ankle = self.foot(phase, side)[0]
         reach = (THIGH + SHIN) * np.cos(np.radians(7) / 2)
-        return (ankle - hip)[:, 2] + np.sqrt(reach**2 - rot.norm(rot.level(ankle - hip)) ** 2)
+        return (ankle - hip)[:, 2] + np.sqrt(reach**2 - rot.norm(rot.horizontal(ankle - hip)) ** 2)
 
 
 def generate_walk(settings: WalkSettings) -> Clip:

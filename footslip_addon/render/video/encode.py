@@ -12,7 +12,7 @@ from pathlib import Path
 import bpy
 from bpy.types import Scene
 
-from ...errors import FootslipError, about
+from ...errors import FootslipError, errors_in
 from ...scene import compat, keys
 from ..settings import SIDES, RenderSettings
 from . import mp4
@@ -34,13 +34,13 @@ def encode(
         raise FootslipError("there are no frames to encode", file=str(out))
     for files in columns:
         for file in dict.fromkeys(files[:count]):
-            with about(file):
+            with errors_in(file):
                 if file.parent != files[0].parent:
                     raise FootslipError("this frame is not in the same folder as the first")
                 _check_frame(file.read_bytes(), settings.pixels())
 
     # Blender reads '#' and braces in an output path as patterns, so it is given a plain one.
-    with about(out), tempfile.TemporaryDirectory(dir=bpy.app.tempdir) as folder:
+    with errors_in(out), tempfile.TemporaryDirectory(dir=bpy.app.tempdir) as folder:
         scene, draft = bpy.data.scenes.new("Footslip video"), Path(folder) / "draft.mp4"
         try:
             reachable = [_plainly(files, Path(folder, str(k))) for k, files in enumerate(columns)]

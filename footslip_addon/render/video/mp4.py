@@ -10,7 +10,7 @@ from fractions import Fraction
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from ...errors import FootslipError, about
+from ...errors import FootslipError, errors_in
 from ...files import atomic
 from . import h264
 
@@ -45,7 +45,7 @@ class _Track:
 
 def finish(source: Path, out: Path, frames: int, fps: float) -> None:
     """Write `out` if `source` is whole and has that many frames, and else leave it alone."""
-    with about(out), source.open("rb") as file:
+    with errors_in(out), source.open("rb") as file:
         try:
             track = _read(file)
         except (KeyError, ValueError, struct.error) as error:

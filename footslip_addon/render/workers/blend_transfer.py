@@ -15,7 +15,7 @@ def _blocks() -> list[ID]:
     return [block for block in bpy.data.user_map() if not block.library and block.id_type != "KEY"]
 
 
-class Outbox:
+class BlendExport:
     """Make it as soon as the copy is open."""
 
     def __init__(self) -> None:

@@ -8,9 +8,9 @@ from typing import Any
 import bpy
 from bpy.types import Scene
 
-from ...formats.capture import ImportSettings, open_capture
+from ...formats.capture import ImportSettings, load_capture
 from ...jobs import job
-from ...jobs.worker import Shift
+from ...jobs.worker import WorkerContext
 from ...motion.clip import sample_times
 from ...motion.rotations import Array
 from ...scene import keys
@@ -22,21 +22,21 @@ from ...scene.stage.stage import add_stage
 from ...slip.contacts.ground import find_ground
 from ...stimuli.settings import CameraSettings, CharacterSettings, StageSettings
 from .. import engines
-from ..frame_renderer import Film
+from ..frame_renderer import FrameRenderer
 from ..pictures import write_png
 from ..settings import RenderSettings
 from ..video.encode import encode
 
 
 def main(arguments: list[str]) -> None:
-    Shift(arguments).work(_render)
+    WorkerContext(arguments).work(_render)
 
 
-def _render(shift: Shift) -> dict[str, Any]:
+def _render(shift: WorkerContext) -> dict[str, Any]:
     order, settings = shift.order, RenderSettings(**shift.order["render"])
     labels = [clip["label"] for clip in order.get("clips", ())] or [""]
     columns = [
-        expose_all(shift, scene, frames, settings, str(number), len(frames) * len(labels))
+        render_frames(shift, scene, frames, settings, str(number), len(frames) * len(labels))
         for number, (scene, frames) in enumerate(_shots(shift, settings), 1)
     ]
     if order["video"]:
@@ -44,21 +44,26 @@ def _render(shift: Shift) -> dict[str, Any]:
     return {}
 
 
-def expose_all(
-    shift: Shift, scene: Scene, frames: Array, settings: RenderSettings, name: str, total: int
+def render_frames(
+    shift: WorkerContext,
+    scene: Scene,
+    frames: Array,
+    settings: RenderSettings,
+    name: str,
+    total: int,
 ) -> list[Path]:
     """As PNG files. The job has `total` frames in all."""
     engines.configure(scene, settings)
     folder = shift.scratch / job.FRAMES
-    film = Film(scene, folder, own_scene="blend" not in shift.order)
+    film = FrameRenderer(scene, folder, own_scene="blend" not in shift.order)
     files = [folder / f"{name}-{number:07d}.png" for number in range(len(frames))]
     for frame, file in zip(frames, files, strict=True):
-        write_png(film.expose(frame), file)
+        write_png(film.render(frame), file)
         shift.tick(job.RENDERING, total)
     return files
 
 
-def _shots(shift: Shift, settings: RenderSettings) -> Iterator[tuple[Scene, Array]]:
+def _shots(shift: WorkerContext, settings: RenderSettings) -> Iterator[tuple[Scene, Array]]:
     """Each scene to render, with the scene frames that the video shows."""
     if "blend" in (order := shift.order):
         bpy.ops.wm.open_mainfile(filepath=order["blend"], load_ui=False)
@@ -76,8 +81,8 @@ def _frames(scene: Scene, start: float, end: float, settings: RenderSettings) ->
 
 
 def _build(file: Path, options: object, settings: RenderSettings) -> tuple[Scene, Array]:
-    reading = ImportSettings.taken_from(options)
-    capture, scene = open_capture(file, reading), bpy.context.scene
+    reading = ImportSettings.from_attributes(options)
+    capture, scene = load_capture(file, reading), bpy.context.scene
     gait, first = capture.gait, capture.first_frame
     ground = find_ground(gait, floor=0.0)
     if settings.seconds:
@@ -87,7 +92,9 @@ def _build(file: Path, options: object, settings: RenderSettings) -> tuple[Scene
 
     rig = Rig(import_capture(bpy.context, capture, file.stem)[0], scene)
     frames = rig.frames_of(shown)
-    add_mannequin(rig, gait, ground, CharacterSettings.taken_from(options))
-    add_stage(scene, shown, ground, StageSettings.taken_from(options))
-    add_camera(scene, shown, ground, frames, CameraSettings.taken_from(options), settings.aspect())
+    add_mannequin(rig, gait, ground, CharacterSettings.from_attributes(options))
+    add_stage(scene, shown, ground, StageSettings.from_attributes(options))
+    add_camera(
+        scene, shown, ground, frames, CameraSettings.from_attributes(options), settings.aspect()
+    )
     return scene, _frames(scene, frames[0], frames[-1], settings)

@@ -9,14 +9,14 @@ import numpy as np
 
 from ...files import write_json
 from ...jobs import job
-from ...jobs.worker import Shift
+from ...jobs.worker import WorkerContext
 from ...motion import rotations as rot
 from ...motion.clip import sample_times
 from ...motion.rotations import Array
 from ...scene import managed_objects
-from ...scene.character.vertex_animation import Piece
-from ...scene.cloth.bake import Sweep, Tailor
-from ...scene.cloth.sweep_row import add_playing, add_row, labels_of
+from ...scene.character.vertex_animation import AnimatedMesh
+from ...scene.cloth.bake import ClothBaker, Sweep
+from ...scene.cloth.sweep_row import add_animated_mesh, add_row, labels_of
 from ...scene.stage.cameras import add_camera
 from ...scene.stage.stage import add_stage
 from ...stimuli.cloth.fabric import SweepSettings
@@ -25,8 +25,8 @@ from .. import folder_job
 from ..contact_sheet import write_contact_sheet
 from ..settings import RenderSettings
 from ..video.encode import encode
-from .character import Source, open_source
-from .clip import expose_all
+from .character import CharacterInput, load_character
+from .clip import render_frames
 
 VERSION = 1  # of sweep.json
 MEASURE = (
@@ -36,15 +36,18 @@ MEASURE = (
 
 
 def main(arguments: list[str]) -> None:
-    Shift(arguments).work(_sweep)
+    WorkerContext(arguments).work(_sweep)
 
 
-def _sweep(shift: Shift) -> dict[str, Any]:
+def _sweep(shift: WorkerContext) -> dict[str, Any]:
     order, options = shift.order, shift.options
-    settings, render = SweepSettings.taken_from(options), RenderSettings.taken_from(options)
-    source = open_source(order, options, settings)
+    settings, render = (
+        SweepSettings.from_attributes(options),
+        RenderSettings.from_attributes(options),
+    )
+    source = load_character(order, options, settings)
     model, times = source.span(render.seconds)
-    tailor = Tailor(model, settings.detail, shift.bakes())
+    tailor = ClothBaker(model, settings.detail, shift.bakes())
     sweep = tailor.sweep(settings)
     if not shift.leads:
         return {}
@@ -70,20 +73,26 @@ def _sweep(shift: Shift) -> dict[str, Any]:
 
 
 def _clips(
-    shift: Shift, source: Source, levels: list[list[Piece]], times: Array, folder: Path
+    shift: WorkerContext,
+    source: CharacterInput,
+    levels: list[list[AnimatedMesh]],
+    times: Array,
+    folder: Path,
 ) -> None:
     assert source.mannequin
     (gait, ground), options = source.mannequin, shift.options
-    gait = gait.edited_to(gait.clip[: int(times[-1] * gait.clip.fps) + 2])
-    render, view = RenderSettings.taken_from(options), CameraSettings.taken_from(options)
+    gait = gait.redetected(gait.clip[: int(times[-1] * gait.clip.fps) + 2])
+    render, view = RenderSettings.from_attributes(options), CameraSettings.from_attributes(options)
     frames = 1 + render.fps * sample_times(times[-1], render.fps, render.seconds)
     for number, pieces in enumerate(levels, 1):
         scene = bpy.data.scenes.new("Footslip")
         for piece in pieces:
-            add_playing(scene, piece, "Figure", "cloth", 1 + times[[0, -1]] * render.fps)
-        add_stage(scene, gait, ground, StageSettings.taken_from(options))
+            add_animated_mesh(scene, piece, "Figure", "cloth", 1 + times[[0, -1]] * render.fps)
+        add_stage(scene, gait, ground, StageSettings.from_attributes(options))
         add_camera(scene, gait, ground, 1 + gait.clip.times * render.fps, view, render.aspect())
-        pictures = expose_all(shift, scene, frames, render, str(number), len(levels) * len(frames))
+        pictures = render_frames(
+            shift, scene, frames, render, str(number), len(levels) * len(frames)
+        )
         encode([pictures], [""], render, folder / folder_job.level_file(number))
         for picture in pictures:
             picture.unlink()

@@ -9,7 +9,7 @@ from bpy.types import Scene
 
 from ...files import write_json
 from ...jobs import job
-from ...jobs.worker import Shift
+from ...jobs.worker import WorkerContext
 from ...motion import rotations as rot
 from ...motion.clip import sample_times
 from ...scene.cloth.bake import fabric_for
@@ -19,7 +19,7 @@ from ...scene.stage.cameras import place_camera
 from ...scene.stage.stage import place_stage
 from ...stimuli.cloth.fabric import EVERYDAY, ClothSettings
 from ...stimuli.crowd.atlas import ImpostorSettings
-from ...stimuli.crowd.placement import alone
+from ...stimuli.crowd.placement import single_figure
 from ...stimuli.crowd.settings import (
     USUAL_SECONDS,
     CrowdCameraSettings,
@@ -29,33 +29,33 @@ from ...stimuli.crowd.settings import (
 from ...stimuli.framing import CameraPath
 from ...stimuli.settings import CameraSettings, StageSettings
 from .. import folder_job
-from ..crowd import IN_WORKBENCH, Cast, cast_of, check_atlas, stage_crowd
+from ..crowd import IN_WORKBENCH, CrowdBake, bake_crowd, check_atlas, stage_crowd
 from ..engines import set_format
 from ..settings import RenderSettings
 from ..video.encode import encode
-from .character import Source, open_source
-from .clip import expose_all
+from .character import CharacterInput, load_character
+from .clip import render_frames
 
 HEIGHTS = (0.5, 3.0)  # metres
 
 
 def main(arguments: list[str]) -> None:
-    Shift(arguments).work(_work)
+    WorkerContext(arguments).work(_work)
 
 
-def _work(shift: Shift) -> dict[str, Any]:
+def _work(shift: WorkerContext) -> dict[str, Any]:
     order, options = shift.order, shift.options
-    cloth = ClothSettings.taken_from(options)
-    source = open_source(order, options, cloth)
+    cloth = ClothSettings.from_attributes(options)
+    source = load_character(order, options, cloth)
     (model, floor), bakes = source.loop(), shift.bakes()
     system = getattr(options, "system", "high-impostor")
-    wanted = ImpostorSettings.taken_from(options)
+    wanted = ImpostorSettings.from_attributes(options)
     if system == "high-impostor":
         check_atlas(model, wanted)
     fabric, notes = fabric_for(cloth, lambda: model, bakes) if model.garments else (EVERYDAY, [])
     if not shift.leads:
         return {}
-    cast = cast_of(model, cloth.detail, fabric, system, wanted, bakes)
+    cast = bake_crowd(model, cloth.detail, fabric, system, wanted, bakes)
     summary = cast.atlas.summary(cast.settings.update)
     if order["task"] == "crowd":
         summary = _crowd(shift, cast, source)
@@ -66,14 +66,17 @@ def _work(shift: Shift) -> dict[str, Any]:
     return {"summary": summary, "notes": source.notes + notes}
 
 
-def _crowd(shift: Shift, cast: Cast, source: Source) -> str:
+def _crowd(shift: WorkerContext, cast: CrowdBake, source: CharacterInput) -> str:
     options, scene = shift.options, bpy.data.scenes.new("Footslip Crowd")
-    render, settings = RenderSettings.taken_from(options), CrowdSettings.taken_from(options)
+    render, settings = (
+        RenderSettings.from_attributes(options),
+        CrowdSettings.from_attributes(options),
+    )
     seconds = render.seconds or USUAL_SECONDS
     times = sample_times(seconds, render.fps, seconds)
     set_format(scene, render, len(times))
-    seed = SeedSettings.taken_from(options).seed
-    setting = StageSettings.taken_from(options), CrowdCameraSettings.taken_from(options)
+    seed = SeedSettings.from_attributes(options).seed
+    setting = StageSettings.from_attributes(options), CrowdCameraSettings.from_attributes(options)
     switch = stage_crowd(scene, cast, settings, seed, *setting, render, times)
     if not HEIGHTS[0] < (tall := cast.atlas.height) < HEIGHTS[1]:
         source.notes.append(f"The figure is {tall:.3g} m tall, and the square is made for people.")
@@ -81,7 +84,7 @@ def _crowd(shift: Shift, cast: Cast, source: Source) -> str:
         source.outbox.write(shift.scratch / job.BLEND, {scene})
     else:
         source.notes.extend([IN_WORKBENCH] * (render.engine == "workbench"))
-        pictures = expose_all(shift, scene, 1 + np.arange(len(times)), render, "1", len(times))
+        pictures = render_frames(shift, scene, 1 + np.arange(len(times)), render, "1", len(times))
         if shift.order["video"]:
             encode([pictures], [""], render, shift.scratch / job.VIDEO)
     summary = f"A crowd of {settings.count:,}"
@@ -94,25 +97,25 @@ def _crowd(shift: Shift, cast: Cast, source: Source) -> str:
     )
 
 
-def _lone(scene: Scene, cast: Cast, staged: bool) -> bpy.types.Object:
+def _lone(scene: Scene, cast: CrowdBake, staged: bool) -> bpy.types.Object:
     """It plays on the spot, wherever it is put."""
-    one, shown = alone(np.zeros(3), 0.0, np.zeros(3)), (cast.figure, cast.atlas, cast.far)
+    one, shown = single_figure(np.zeros(3), 0.0, np.zeros(3)), (cast.figure, cast.atlas, cast.far)
     return add_crowd(scene, one, *shown, all_far=True, update=cast.settings.update, staged=staged)
 
 
-def _beside(shift: Shift, cast: Cast, source: Source, floor: float) -> None:
+def _beside(shift: WorkerContext, cast: CrowdBake, source: CharacterInput, floor: float) -> None:
     """To the right of the character and of earlier impostors, and facing its way."""
     assert source.outbox
     obj = _lone(bpy.data.scenes[shift.order["scene"]], cast, staged=bool(source.mannequin))
     left, aside = rot.cross(rot.UP, source.sketch.ahead), 2.2 * (1 + shift.order["earlier"])
     obj.location = (
-        rot.level(source.sketch.points[0, 0]) + floor * rot.UP - aside * cast.reach * left
+        rot.horizontal(source.sketch.points[0, 0]) + floor * rot.UP - aside * cast.reach * left
     )
     obj.rotation_euler.z = np.arctan2(left[1], left[0])
     source.outbox.write(shift.scratch / job.BLEND, {obj})
 
 
-def _export(cast: Cast, folder: Path) -> None:
+def _export(cast: CrowdBake, folder: Path) -> None:
     assert isinstance(cast.far, Impostor)
     colour, normal, blend, index = (folder / name for name in folder_job.IMPOSTOR)
     cycle, update = cast.figure.cycle, cast.settings.update

@@ -6,23 +6,23 @@ import bpy
 import numpy as np
 
 from ...jobs import job
-from ...jobs.worker import Shift
+from ...jobs.worker import WorkerContext
 from ...scene.soccer.match import add_match
 from ...stimuli.soccer.load import open_match
 from ...stimuli.soccer.settings import MatchSettings
 from ..engines import set_format
 from ..settings import RenderSettings
 from ..video.encode import encode
-from .clip import expose_all
+from .clip import render_frames
 
 
 def main(arguments: list[str]) -> None:
-    Shift(arguments).work(_render)
+    WorkerContext(arguments).work(_render)
 
 
-def _render(shift: Shift) -> dict[str, Any]:
+def _render(shift: WorkerContext) -> dict[str, Any]:
     settings, render = (
-        MatchSettings.taken_from(shift.options),
+        MatchSettings.from_attributes(shift.options),
         RenderSettings(**shift.order["render"]),
     )
     match = open_match(shift.order["file"], settings, render.fps, render.seconds)
@@ -30,7 +30,7 @@ def _render(shift: Shift) -> dict[str, Any]:
     bpy.ops.wm.read_factory_settings(use_empty=True)
     set_format(bpy.context.scene, render, count)
     add_match(bpy.context, match, settings)
-    pictures = expose_all(shift, bpy.context.scene, 1 + np.arange(count), render, "1", count)
+    pictures = render_frames(shift, bpy.context.scene, 1 + np.arange(count), render, "1", count)
     if shift.order["video"]:
         encode([pictures], [""], render, shift.scratch / job.VIDEO)
     return {"summary": match.summary()}

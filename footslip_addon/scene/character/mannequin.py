@@ -8,7 +8,7 @@ from ...motion import rotations as rot
 from ...motion.rotations import Array
 from ...slip.contacts.gait import Gait
 from ...slip.contacts.ground import Ground
-from ...stimuli.character.body import Part, anatomy_of, surface_of, unit_shape
+from ...stimuli.character.body import BodyPart, anatomy_of, surface_of, unit_shape
 from ...stimuli.settings import COLOURS, CharacterSettings
 from .. import managed_objects, shading
 from ..rig.keyed import Rig
@@ -47,7 +47,7 @@ def add_mannequin(rig: Rig, gait: Gait, ground: Ground, settings: CharacterSetti
 
 
 def _follow_stretch(
-    obj: Object, rig: Rig, gait: Gait, part: Part, owned: range, shares: Array
+    obj: Object, rig: Rig, gait: Gait, part: BodyPart, owned: range, shares: Array
 ) -> None:
     """A shape key lengthens the part as far as a cleanup moves the joint at its end."""
     assert part.end is not None

@@ -14,7 +14,7 @@ from ...words import counted
 from ..sampling import Sampler, sampler, vertices
 from . import material_overrides
 from .find_meshes import rendered_parts
-from .vertex_animation import Garment, Model, Piece, edges_of, model_of
+from .vertex_animation import AnimatedMesh, Garment, SampledCharacter, edges_of, model_of
 
 MOST_POINTS = 100_000_000  # vertices times poses
 MOST_CLOTH = 30_000  # vertices
@@ -22,9 +22,9 @@ _SUBDIVIDING = ("SUBSURF", "MULTIRES")
 SEAM = 1e-4  # metres within which a garment's vertices are one, as exporters split them
 
 
-def own_model(
+def sample_character(
     scene: Scene, armature: Object, garment: Object | None, pins: str, times: Array, frames: Array
-) -> Model:
+) -> SampledCharacter:
     """At these scene frames, which are at those times."""
     body = [obj for obj in rendered_parts(armature, scene) if obj != garment]
     for obj in filter(None, [*body, garment]):
@@ -50,7 +50,7 @@ def own_model(
         held, index = weights["high"] > 0, len(body)
         turn, shift = _alignment(rests[index][held], points[index][0, held])
         rests = [rest @ turn + shift for rest in rests]
-    pieces = [Piece(*each) for each in zip(meshes, points, rests, strict=True)]
+    pieces = [AnimatedMesh(*each) for each in zip(meshes, points, rests, strict=True)]
     garments = {
         detail: Garment(
             piece, [list(face.vertices) for face in piece.mesh.polygons], weights[detail]

@@ -13,7 +13,7 @@ from ...motion import rotations as rot
 from ...motion import signals
 from ...motion.clip import Clip, Pose
 from ...motion.rotations import Array
-from ...slip.contacts.cycles import Cycle, closed
+from ...slip.contacts.cycles import Cycle, close_loop
 from ...slip.contacts.gait import Gait
 from ...slip.contacts.ground import Ground
 from ...stimuli.character.body import anatomy_of, surface_of
@@ -27,7 +27,7 @@ RATE = 30  # poses a second
 
 
 @dataclass(frozen=True, eq=False)
-class Piece:
+class AnimatedMesh:
     mesh: Mesh  # for its faces, UVs and materials
     points: Array  # (frames, vertices, 3)
     rest: Array  # (vertices, 3): a pose near the first, in which the garment fits
@@ -35,14 +35,14 @@ class Piece:
 
 @dataclass(frozen=True, eq=False)
 class Garment:
-    piece: Piece  # as it would move if it were all pinned
+    piece: AnimatedMesh  # as it would move if it were all pinned
     faces: list[list[int]]  # for the solver, which needs quads for shear
     pins: Array
 
 
 @dataclass(frozen=True, eq=False)
-class Model:
-    body: list[Piece]
+class SampledCharacter:
+    body: list[AnimatedMesh]
     garments: dict[str, Garment]  # by detail; empty if it wears none
     fps: float
     key: str  # differs if its shapes do
@@ -63,13 +63,13 @@ class Model:
         soles = np.min([piece.points[..., 2].min(axis=1) for piece in self.body], axis=0)
         return float(np.quantile(soles, 0.2))
 
-    def looped(self, cycle: Cycle) -> "Model":
+    def looped(self, cycle: Cycle) -> "SampledCharacter":
         """From a model taken at the cycle's times. It is set down on the floor."""
         floor = self.floor * rot.UP
 
-        def loop(piece: Piece) -> Piece:
-            points = closed(cycle.in_place(piece.points - floor)).astype(np.float32)
-            return Piece(piece.mesh, points, cycle.in_place(piece.rest[None] - floor)[0])
+        def loop(piece: AnimatedMesh) -> AnimatedMesh:
+            points = close_loop(cycle.in_place(piece.points - floor)).astype(np.float32)
+            return AnimatedMesh(piece.mesh, points, cycle.in_place(piece.rest[None] - floor)[0])
 
         garments = {name: replace(g, piece=loop(g.piece)) for name, g in self.garments.items()}
         body = [loop(piece) for piece in self.body]
@@ -86,13 +86,13 @@ def times_over(start: float, seconds: float) -> Array:
     return start + np.linspace(0, seconds, int(np.ceil(seconds * RATE - 1e-6)) + 1)
 
 
-def mannequin_model(
+def sample_mannequin(
     fitted_to: tuple[Gait, Ground],
     clip: Clip,
     times: Array,
     character: CharacterSettings,
     cloth: GarmentSettings,
-) -> Model:
+) -> SampledCharacter:
     """The mannequin of one gait, as it plays these times of a clip."""
     anatomy, rows = anatomy_of(*fitted_to), np.minimum(times * clip.fps, len(clip) - 1)
     turns = rot.unit(signals.at_rows(rot.continuous(clip.rotations), rows))
@@ -100,12 +100,14 @@ def mannequin_model(
     fitting = fitting_pose(played[:1], anatomy)
     poses = Pose(played), Pose(fitting)
 
-    def piece(held: list[tuple[int, Array]], faces: Array, colour: str, smooth: bool) -> Piece:
+    def piece(
+        held: list[tuple[int, Array]], faces: Array, colour: str, smooth: bool
+    ) -> AnimatedMesh:
         points, rest = (np.concatenate([_carried(p, *h) for h in held], axis=1) for p in poses)
         mesh = bpy.data.meshes.new("Footslip Figure")
         mesh.from_pydata(rest[0].tolist(), [], faces.tolist(), shade_flat=not smooth)
         mesh.materials.append(shading.skin(COLOURS[colour]))
-        return Piece(mesh, points, rest[0])
+        return AnimatedMesh(mesh, points, rest[0])
 
     own, quads = surface_of(anatomy.parts, character.character)
     parts = [(part.joint, points) for part, points in zip(anatomy.parts, own, strict=True)]
@@ -119,12 +121,14 @@ def mannequin_model(
     return model_of([body], garments, times, f"{character.colour} {cloth.garment_colour}")
 
 
-def model_of(body: list[Piece], garments: dict[str, Garment], times: Array, look: str) -> Model:
+def model_of(
+    body: list[AnimatedMesh], garments: dict[str, Garment], times: Array, look: str
+) -> SampledCharacter:
     fps, pieces = (len(times) - 1) / float(times[-1] - times[0]), [*body]
     pieces += [garment.piece for garment in garments.values()]
     shapes = (values for p in pieces for values in (p.points, p.rest, triangles_of(p.mesh)))
     key = digest(round(fps, 6), *shapes, *(garment.pins for garment in garments.values()))
-    return Model(body, garments, fps, key, look)
+    return SampledCharacter(body, garments, fps, key, look)
 
 
 def _carried(pose: Pose, joint: int, points: Array) -> Array:

@@ -10,16 +10,16 @@ import bpy
 import numpy as np
 
 from ...errors import FootslipError
-from ...jobs.bake_cache import Bakes, digest
+from ...jobs.bake_cache import BakeCache, digest
 from ...motion import signals
 from ...motion.rotations import Array
 from ...stimuli.cloth.drape import Drape, distance, is_stiffer
 from ...stimuli.cloth.fabric import ClothSettings, Fabric, SweepSettings, fabric_at
 from ...stimuli.cloth.respacing import respace, unevenness
-from ..character.vertex_animation import Model, Piece
-from .checks import Inspector
-from .inside_test import Solid
-from .solver import GAP, Course, course_of, simulate
+from ..character.vertex_animation import AnimatedMesh, SampledCharacter
+from .checks import BakeChecker
+from .inside_test import InsideTest
+from .solver import GAP, SolverInput, simulate, solver_input
 
 FINENESS = (1, 2, 4)  # times the solver's steps, at each attempt
 EVEN = 0.3  # of the mean step
@@ -55,14 +55,14 @@ class Sweep:
         )
 
 
-class Tailor:
-    def __init__(self, model: Model, detail: str, bakes: Bakes) -> None:
+class ClothBaker:
+    def __init__(self, model: SampledCharacter, detail: str, bakes: BakeCache) -> None:
         self._model, self._detail, self._bakes = model, detail, bakes
         self._garment = model.garments[detail]
 
     @cached_property
-    def _course(self) -> Course:
-        return course_of(self._model, self._garment)
+    def _course(self) -> SolverInput:
+        return solver_input(self._model, self._garment)
 
     @cached_property
     def _drape(self) -> Drape:
@@ -79,7 +79,7 @@ class Tailor:
             for name, fabric in zip(names, fabrics, strict=True)
         ]
 
-    def piece(self, bake: Bake) -> Piece:
+    def piece(self, bake: Bake) -> AnimatedMesh:
         _insist_on(bake)
         return replace(self._garment.piece, points=self._bakes.read(bake.name, "points")[0])
 
@@ -116,7 +116,7 @@ class Tailor:
     def _make(self, fabric: Fabric, step: Callable[[], None]) -> dict[str, Any]:
         course = self._course
         for fineness in FINENESS:
-            inspector, frames, fault = Inspector(course), list[Array](), None
+            inspector, frames, fault = BakeChecker(course), list[Array](), None
             with closing(simulate(course, fabric, fineness)) as simulation:
                 for frame, points in enumerate(simulation):
                     step()
@@ -132,7 +132,7 @@ class Tailor:
         return facts | {"fault": f"{fault} {moment}", "profile": np.zeros(0)}
 
 
-def _joined(points: Array, before: list[Array], course: Course) -> Array:
+def _joined(points: Array, before: list[Array], course: SolverInput) -> Array:
     """The second half of a loop's lap fades into the lap before, which led up to its start."""
     frame, lap = len(before), len(course.goals) - course.lead
     share = signals.ease_out(np.array((len(course.goals) - frame) / (lap / 2)))
@@ -141,7 +141,7 @@ def _joined(points: Array, before: list[Array], course: Course) -> Array:
     earlier = before[frame - lap] + course.travel[frame] - course.travel[frame - lap]
     between = (points + share * (earlier - points)).astype(np.float32)
     # Between two places on a knee lies the knee.
-    body = Solid(course.body[frame], course.triangles.tolist())
+    body = InsideTest(course.body[frame], course.triangles.tolist())
     return np.where(course.pins[:, None] < 1, body.cleared(between, 2 * GAP, 8 * GAP), between)
 
 
@@ -156,17 +156,19 @@ def _insist_on(bake: Bake) -> Bake:
 
 
 def fabric_for(
-    settings: ClothSettings, model: Callable[[], Model], bakes: Bakes
+    settings: ClothSettings, model: Callable[[], SampledCharacter], bakes: BakeCache
 ) -> tuple[Fabric, list[str]]:
     """A level between the ends is that of a sweep on this model at high detail, with its notes."""
     if not settings.needs_scale():
         return settings.fabric([]), []
-    sweep = Tailor(model(), "high", bakes).sweep(SweepSettings(levels=settings.levels))
+    sweep = ClothBaker(model(), "high", bakes).sweep(SweepSettings(levels=settings.levels))
     return settings.fabric([level.fabric for level in sweep.levels]), sweep.notes
 
 
-def worn(model: Model, detail: str, fabric: Fabric, bakes: Bakes) -> tuple[Piece, str]:
+def baked_garment(
+    model: SampledCharacter, detail: str, fabric: Fabric, bakes: BakeCache
+) -> tuple[AnimatedMesh, str]:
     """The baked garment, and the bake's name."""
-    tailor = Tailor(model, detail, bakes)
+    tailor = ClothBaker(model, detail, bakes)
     bake = tailor.bake([fabric], f"Baking cloth at {detail} detail")[0]
     return tailor.piece(bake), bake.name

@@ -4,8 +4,8 @@ import numpy as np
 
 from ...motion import rotations as rot
 from ...motion.rotations import Array
-from .inside_test import Solid
-from .solver import Course
+from .inside_test import InsideTest
+from .solver import SolverInput
 
 SUNK, MOST_SUNK = 0.005, 0.01  # under this share of the vertices may be so deep in the body
 PIERCED, BRIEFLY = 0.02, 0.2  # and none may stay this deep for so many seconds
@@ -13,10 +13,10 @@ MOST_STRETCH = 1.6  # for all but one edge in a hundred
 FARTHEST = 2.0  # a vertex from its place if pinned, in lengths of the garment's diagonal
 
 
-class Inspector:
+class BakeChecker:
     """Is shown one bake's frames in order, and names the first fault."""
 
-    def __init__(self, course: Course) -> None:
+    def __init__(self, course: SolverInput) -> None:
         self._course, self._triangles = course, course.triangles.tolist()
         rest = course.goals[0]
         self._lengths = np.maximum(course.edge_lengths(rest), 0.002)
@@ -43,4 +43,4 @@ class Inspector:
         return None
 
     def _depths(self, frame: int, points: Array) -> Array:
-        return Solid(self._course.body[frame], self._triangles).depths(points, PIERCED)
+        return InsideTest(self._course.body[frame], self._triangles).depths(points, PIERCED)

@@ -12,7 +12,7 @@ _RAYS = [Vector(v).normalized() for v in ((1, 0.31, 0.17), (-0.83, 0.52, 0.11), 
 _MOST_CROSSINGS = 40
 
 
-class Solid:
+class InsideTest:
     def __init__(self, points: Array, triangles: list[list[int]]) -> None:
         self._tree = BVHTree.FromPolygons(points.tolist(), triangles, all_triangles=True)
 

@@ -14,7 +14,7 @@ from ...motion.rotations import Array
 from ...stimuli.cloth.fabric import Fabric
 from .. import compat
 from ..character.shape_keys import bare_mesh, play
-from ..character.vertex_animation import Garment, Model, edges_of
+from ..character.vertex_animation import Garment, SampledCharacter, edges_of
 from ..sampling import local_vertices, sampler, triangles_of
 
 EDGE = 0.022  # metres; the mesh for which a fabric's values are stated
@@ -27,7 +27,7 @@ STEPS, STEADYING = 9, 1.05  # a frame at least, and more for the root of the ben
 
 
 @dataclass(frozen=True, eq=False)
-class Course:
+class SolverInput:
     """All that the solver is given. The frames before `lead` are never shown."""
 
     body: Array  # (frames, vertices, 3)
@@ -48,11 +48,11 @@ class Course:
         return rot.norm(points[self._edges[:, 0]] - points[self._edges[:, 1]])
 
 
-def course_of(model: Model, garment: Garment) -> Course:
+def solver_input(model: SampledCharacter, garment: Garment) -> SolverInput:
     """It ends with the model's frames."""
     rows, held = np.arange(model.frames), garment.piece.points[:, garment.pins > 0].mean(axis=1)
     ahead = min(round(0.2 * model.fps) + 1, model.frames - 1)
-    velocity = rot.level(held[ahead] - held[0]) / ahead
+    velocity = rot.horizontal(held[ahead] - held[0]) / ahead
     if model.cycle:
         rows = np.arange(-round(WARMING * model.fps) - model.frames // 2, model.frames)
         velocity = model.cycle.velocity / model.fps
@@ -78,10 +78,10 @@ def course_of(model: Model, garment: Garment) -> Course:
     goals = timeline(garment.piece.points, garment.piece.rest)
     worn = goals, garment.faces, garment.pins
     lead = count - int(rows[0])
-    return Course(timeline(body, rest), triangles, *worn, floor, travel, lead, model.fps)
+    return SolverInput(timeline(body, rest), triangles, *worn, floor, travel, lead, model.fps)
 
 
-def simulate(course: Course, fabric: Fabric, fineness: int) -> Generator[Array, None, None]:
+def simulate(course: SolverInput, fabric: Fabric, fineness: int) -> Generator[Array, None, None]:
     """The cloth's vertices on each frame. `fineness` multiplies the solver's steps."""
     low, high = course.goals.min(axis=(0, 1)) - 3, course.goals.max(axis=(0, 1)) + 3
     corners = [(low[0], low[1]), (high[0], low[1]), (high[0], high[1]), (low[0], high[1])]
@@ -107,7 +107,7 @@ def simulate(course: Course, fabric: Fabric, fineness: int) -> Generator[Array, 
         bpy.data.batch_remove([*objects, *meshes, *filter(None, actions)])
 
 
-def _make_cloth(obj: Object, course: Course, fabric: Fabric, fineness: int) -> None:
+def _make_cloth(obj: Object, course: SolverInput, fabric: Fabric, fineness: int) -> None:
     group = obj.vertex_groups.new(name="Pins")
     for vertex in np.flatnonzero(course.pins):
         group.add([int(vertex)], float(course.pins[vertex]), "REPLACE")

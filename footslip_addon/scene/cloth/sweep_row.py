@@ -11,13 +11,15 @@ from ...motion.rotations import Array
 from ...stimuli.cloth.fabric import Fabric
 from .. import compat, keys, managed_objects, shading
 from ..character.shape_keys import play
-from ..character.vertex_animation import Piece, posed
+from ..character.vertex_animation import AnimatedMesh, posed
 
 GAP = 0.15  # metres between characters
 LETTERS = 0.11  # metres
 
 
-def add_playing(scene: Scene, piece: Piece, name: str, role: str, span: Array) -> Object:
+def add_animated_mesh(
+    scene: Scene, piece: AnimatedMesh, name: str, role: str, span: Array
+) -> Object:
     """`span` has the scene frames of its first pose and its last."""
     obj = managed_objects.add_object(scene, name, posed(piece.mesh, piece.points[0]), role)
     play(obj, piece.points, *span)
@@ -46,8 +48,8 @@ def add_label(scene: Scene, text: str) -> Object:
 
 def add_row(
     scene: Scene,
-    body: list[Piece],
-    garments: list[Piece],
+    body: list[AnimatedMesh],
+    garments: list[AnimatedMesh],
     labels: list[str],
     ahead: Array,
     span: Array,
@@ -57,10 +59,10 @@ def add_row(
     left, pieces = rot.cross(rot.UP, ahead), [*body, *garments]
     across = np.concatenate([piece.points @ left for piece in pieces], axis=1)
     spacing, top = np.ptp(across, axis=1).max() + GAP, max(p.points[..., 2].max() for p in body)
-    over = rot.level(body[0].points.mean(axis=1)) + (top + GAP) * rot.UP
+    over = rot.horizontal(body[0].points.mean(axis=1)) + (top + GAP) * rot.UP
     row = managed_objects.add_object(scene, "Cloth Sweep", None, "sweep")
     row.location = -2 * earlier * spacing * ahead
-    bodies = [add_playing(scene, piece, "Body 1", "sweep", span) for piece in body]
+    bodies = [add_animated_mesh(scene, piece, "Body 1", "sweep", span) for piece in body]
     for number, (garment, text) in enumerate(zip(garments, labels, strict=True), 1):
         level = managed_objects.add_object(scene, f"Level {number}", None, "sweep")
         level.parent, level.location, level.empty_display_size = row, number * spacing * left, 0.1
@@ -74,5 +76,9 @@ def add_row(
         keys.write_keys(
             label, "location", np.linspace(span[0], span[1], len(over)), over, "Object Transforms"
         )
-        for obj in (*bodies, add_playing(scene, garment, f"Cloth {number}", "sweep", span), label):
+        for obj in (
+            *bodies,
+            add_animated_mesh(scene, garment, f"Cloth {number}", "sweep", span),
+            label,
+        ):
             obj.parent = level

@@ -10,11 +10,11 @@ from ...motion import signals
 from ...motion.rotations import Array
 from ...slip.contacts.cycles import Cycle
 from ...stimuli.crowd.atlas import Atlas
-from ...stimuli.crowd.placement import Members
+from ...stimuli.crowd.placement import CrowdLayout
 from .. import keys, managed_objects, shading
 from ..character import material_overrides
 from ..character.shape_keys import bare_mesh
-from ..character.vertex_animation import Piece, posed
+from ..character.vertex_animation import AnimatedMesh, posed
 from .impostor import Impostor, quad_of
 from .nodes import CrowdNodes
 
@@ -26,11 +26,11 @@ _ATTRIBUTES = {1: ("FLOAT", "value"), 3: ("FLOAT_VECTOR", "vector"), 4: ("FLOAT_
 
 
 @dataclass(frozen=True, eq=False)
-class Figure:
+class CrowdFigure:
     """A loop, ready to be shown."""
 
-    body: list[Piece]
-    garment: Piece | None
+    body: list[AnimatedMesh]
+    garment: AnimatedMesh | None
     cycle: Cycle
     key: str  # differs if anything that can be seen does
 
@@ -39,13 +39,13 @@ class Figure:
         return np.concatenate([piece.points for piece, _ in self.pieces], axis=1)
 
     @property
-    def pieces(self) -> list[tuple[Piece, bool]]:
+    def pieces(self) -> list[tuple[AnimatedMesh, bool]]:
         """Each with whether a member's tint is for it."""
         garment = [(self.garment, True)] if self.garment else []
         return [(piece, not garment) for piece in self.body] + garment
 
 
-def poses_of(piece: Piece, count: int) -> Array:
+def poses_of(piece: AnimatedMesh, count: int) -> Array:
     """So many, evenly spread over its loop."""
     rows = np.arange(count) * len(piece.points) / count
     return signals.at_rows(np.concatenate([piece.points, piece.points[:1]]), rows)
@@ -53,10 +53,10 @@ def poses_of(piece: Piece, count: int) -> Array:
 
 def add_crowd(
     scene: Scene,
-    members: Members,
-    figure: Figure,
+    members: CrowdLayout,
+    figure: CrowdFigure,
     atlas: Atlas,
-    far: Piece | Impostor | None = None,
+    far: AnimatedMesh | Impostor | None = None,
     *,
     all_far: bool = False,
     update: float = 0.0,
@@ -76,7 +76,7 @@ def add_crowd(
         replaced = isinstance(far, Impostor) or piece is figure.garment
         if chosen := near if replaced else True:
             nodes.show_poses(_poses(piece, dyed, atlas.frames), chosen)
-    if isinstance(far, Piece):
+    if isinstance(far, AnimatedMesh):
         nodes.show_poses(_poses(far, True, atlas.frames), beyond)
     elif far:
         quad = bpy.data.objects.new("Impostor Quad", quad_of(far, ambient=staged))
@@ -95,7 +95,7 @@ def add_crowd(
     return obj
 
 
-def _poses(piece: Piece, dyed: bool, count: int) -> Collection:
+def _poses(piece: AnimatedMesh, dyed: bool, count: int) -> Collection:
     """It is in no scene, and its objects' names are in the loop's order."""
 
     def shader(nodes: shading.Nodes, colour: NodeSocket) -> NodeSocket:

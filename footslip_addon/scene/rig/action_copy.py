@@ -10,7 +10,7 @@ from .. import compat
 
 
 @dataclass
-class Playing:
+class PlaybackState:
     """What it takes, beside an action, to play it as it was played."""
 
     slot: str | None = None
@@ -24,11 +24,11 @@ class Playing:
         return json.dumps(asdict(self))
 
     @staticmethod
-    def from_text(text: str) -> "Playing":
-        return Playing(**json.loads(text or "{}"))
+    def from_text(text: str) -> "PlaybackState":
+        return PlaybackState(**json.loads(text or "{}"))
 
 
-def play(obj: Object, action: Action | None, how: Playing) -> None:
+def play(obj: Object, action: Action | None, how: PlaybackState) -> None:
     compat.assign_action(obj, action, how.slot)
     animation = obj.animation_data
     animation.action_influence, animation.action_blend_type = how.influence, how.blend
@@ -43,7 +43,7 @@ def restore_pose(obj: Object, pose: list[tuple[str, int, float]]) -> None:
             continue
 
 
-class Take:
+class ActionCopy:
     """Making one starts to play the copy. The original is kept in the file."""
 
     def __init__(self, obj: Object, suffix: str) -> None:
@@ -56,12 +56,12 @@ class Take:
             self.before.use_fake_user = True
         self.after = self.before.copy() if self.before else bpy.data.actions.new(obj.name)
         self.after.name, self.after.use_fake_user = f"{(self.before or obj).name} {suffix}", False
-        play(obj, self.after, Playing())
+        play(obj, self.after, PlaybackState())
 
-    def way_back(self) -> Playing:
+    def way_back(self) -> PlaybackState:
         added = sorted(keyed_channels(self.object) - self._keyed)
         pose = [(path, k, self._values[path][k]) for path, k in added if path in self._values]
-        return Playing(*self._how, self.before is None, pose)
+        return PlaybackState(*self._how, self.before is None, pose)
 
     def abandon(self) -> None:
         play(self.object, self.before, self.way_back())

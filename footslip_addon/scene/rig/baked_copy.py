@@ -6,16 +6,16 @@ from mathutils import Matrix
 from ...motion.clip import Clip
 from ...motion.rotations import Array
 from .. import keys, managed_objects
-from .import_export import add_playing
+from .import_export import add_clip_armature
 from .keyed import Rig
 
 
-def add_double(
+def add_baked_copy(
     context: Context, rig: Rig, clip: Clip, frames: Array, style: keys.Style, name: str
 ) -> Object:
     """New and active. If its rest pose is the rig's, it gets linked copies of the rig's meshes."""
     rig.check_even()
-    double = add_playing(context, clip, frames, name, style)
+    double = add_clip_armature(context, clip, frames, name, style)
     context.view_layer.update()
     for mesh in rig.scene.objects[:] if clip.skeleton is rig.skeleton else ():
         bound = any(m.type == "ARMATURE" and m.object == rig.object for m in mesh.modifiers)

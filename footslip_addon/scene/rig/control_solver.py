@@ -24,7 +24,7 @@ Evaluate = Callable[[list[str]], tuple[Pose, dict[str, Channels]]]
 
 
 @dataclass(frozen=True, eq=False)
-class Driver:
+class ControlSolver:
     object: Object
     timing: Timing
     legs: Legs

@@ -17,7 +17,7 @@ from ...motion.rotations import Array
 from .. import compat, keys
 from ..sampling import bone_matrices, sampler, turns
 from . import motion_sources
-from .action_copy import Playing, play
+from .action_copy import PlaybackState, play
 from .channels import BONE_CHANNEL, Channels, rotation_property
 
 NUDGE = np.array([0.008, 0.006, 0.02])  # leg lengths; upwards, where IK can always follow
@@ -175,7 +175,7 @@ def _frozen(obj: Object, scene: Scene, frame: float) -> Iterator[Object]:
     """A copy that holds this frame's pose, with its bones free to be nudged."""
     still, action = obj.copy(), bpy.data.actions.new("Footslip Probe")
     try:
-        play(still, action, Playing())
+        play(still, action, PlaybackState())
         still.animation_data.use_nla = False
         with sampler(scene, obj) as sampled:
             evaluated = obj.evaluated_get(sampled.at(frame))

@@ -15,9 +15,9 @@ from ...slip.contacts.legs import Legs, pelvis
 from .. import keys
 from ..sampling import bone_matrices, sampler, turns
 from . import motion_sources
-from .action_copy import Take
+from .action_copy import ActionCopy
 from .channels import Channels
-from .control_solver import Driver
+from .control_solver import ControlSolver
 from .controls import Controls, animated, find_controls, upstream
 from .keyed import Rig, Written, depth_first
 
@@ -54,13 +54,13 @@ class EvaluatedRig(Rig):
             raise FootslipError(f"no bone that can be keyed moves the feet{self._why(gait.legs)}")
 
         blended = self._blended() if motion_sources.is_layered(obj) else {}
-        take = Take(obj, suffix)
+        take = ActionCopy(obj, suffix)
         for path, values in blended.items():
             keys.write_keys(obj, path, self.frames, values, "", self.timing.style)
         loose = {
             self.skeleton.names[j]: j for j, _ in followers(gait) if not self.bones[j].constraints
         }
-        driver = Driver(obj, self.timing, gait.legs, controls, loose, self._evaluate)
+        driver = ControlSolver(obj, self.timing, gait.legs, controls, loose, self._evaluate)
         pose = driver.drive(wanted, travel)
 
         first, notes = len(self.frames) - len(motion), []

@@ -63,7 +63,7 @@ def add_armature(context: Context, capture: Capture, frames: Array, name: str) -
     return obj
 
 
-def add_playing(
+def add_clip_armature(
     context: Context, clip: Clip, frames: Array, name: str, style: keys.Style
 ) -> Object:
     """The same for a clip that is of no file."""

@@ -9,16 +9,16 @@ from bpy.types import Object, PoseBone, Scene
 
 from ...errors import FootslipError
 from ...formats.bvh.convert import SAME_PLACE, SAME_TURN, to_skeleton
-from ...formats.rest_frames import rest_frames
+from ...formats.interpret import rest_frames
 from ...motion import rotations as rot
 from ...motion.clip import Clip, Skeleton
 from ...motion.rotations import Array
 from ...slip.contacts.detect import Span
-from ...slip.contacts.gait import Gait, read_gait
+from ...slip.contacts.gait import Gait, detect_gait
 from ...slip.contacts.legs import Legs, leg_length, pelvis
 from .. import compat, keys
 from . import channels
-from .action_copy import Take
+from .action_copy import ActionCopy
 from .origin import load_origin
 from .timing import Timing, bone_curves, find_timing
 
@@ -29,7 +29,7 @@ Tree = dict[str, str | None]  # bone -> parent
 
 @dataclass(frozen=True, eq=False)
 class Written:
-    take: Take
+    take: ActionCopy
     clip: Clip  # as the rig now plays it
     notes: tuple[str, ...] = ()
 
@@ -128,7 +128,7 @@ class Rig:
                 for foot, start, end in contacts
                 if foot in feet
             ]
-        return read_gait(self.clip[first:], legs, spans)
+        return detect_gait(self.clip[first:], legs, spans)
 
     def frames_of(self, gait: Gait) -> Array:
         return self.frames[len(self.frames) - len(gait.clip) :]
@@ -147,13 +147,13 @@ class Rig:
 
         `travel` is the part of the change that belongs on a control rig's root.
         """
-        edited, take = self.clip.ending_with(motion), Take(self.object, suffix)
+        edited, take = self.clip.ending_with(motion), ActionCopy(self.object, suffix)
         self.key(edited, self.frames, unlike=self.clip)
         return Written(take, motion)
 
-    def rewrite(self, clip: Clip, frames: Array, style: keys.Style, suffix: str) -> Take:
+    def rewrite(self, clip: Clip, frames: Array, style: keys.Style, suffix: str) -> ActionCopy:
         """Play a copy of the action in which the bones have this clip's keys and no others."""
-        take = Take(self.object, suffix)
+        take = ActionCopy(self.object, suffix)
         for curve in bone_curves(self.object):
             compat.fcurves(self.object).remove(curve)
         take.after.use_frame_range = False

@@ -14,7 +14,7 @@ LOOKS = 5  # moments of each stance
 
 
 @dataclass(frozen=True)
-class Sight:
+class ScreenSlip:
     in_frame: bool
     pixels: float  # between the foot and the spot that it landed on, at the most
     degrees: float  # the same, at the viewer's eye
@@ -27,9 +27,9 @@ def can_see(scene: Scene) -> bool:
     return camera.type == "CAMERA" and camera.data.type in ("PERSP", "ORTHO")
 
 
-def sights(
+def screen_slips(
     scene: Scene, steps: list[Step], frames: Array, to_world: Array, screen_degrees: float
-) -> list[Sight]:
+) -> list[ScreenSlip]:
     """`screen_degrees` is how wide the picture is to its viewer."""
     render = scene.render
     size = np.array([render.resolution_x, render.resolution_y]) * render.resolution_percentage / 100
@@ -54,5 +54,5 @@ def sights(
                     seen.append(np.diff(clip[:, :2] / clip[:, 3:], axis=0)[0] * size / 2)
             pixels = max((float(rot.norm(gap)) for gap in seen), default=0.0)
             half = pixels / size[0] * np.tan(np.radians(screen_degrees) / 2)
-            found.append(Sight(bool(seen), pixels, float(np.degrees(2 * np.arctan(half)))))
+            found.append(ScreenSlip(bool(seen), pixels, float(np.degrees(2 * np.arctan(half)))))
     return found

@@ -54,8 +54,8 @@ def add_stage(scene: Scene, gait: Gait, ground: Ground, settings: StageSettings)
     """A stage under one clip."""
     turn = rot.multiply(ground.turn, rot.from_matrix(path_axes(gait).T))
     feet = rot.unrotate(turn, gait.points - ground.origin).reshape(-1, 3)
-    half = rot.level(np.ptp(feet, axis=0) / 2)
-    centre = ground.origin + rot.rotate(turn, rot.level(feet.min(axis=0)) + half)
+    half = rot.horizontal(np.ptp(feet, axis=0) / 2)
+    centre = ground.origin + rot.rotate(turn, rot.horizontal(feet.min(axis=0)) + half)
     return place_stage(scene, centre, turn, half, settings)
 
 
@@ -68,7 +68,7 @@ def place_stage(
     """
     look, per_metre = _LOOKS[settings.stage], 1 / scene.unit_settings.scale_length
     managed_objects.remove_objects(managed_objects.find_objects(scene, "stage"))
-    half = half + rot.level(np.full(3, PAVEMENT)) * (settings.stage == "square")
+    half = half + rot.horizontal(np.full(3, PAVEMENT)) * (settings.stage == "square")
     floor = managed_objects.add_object(
         scene, "Footslip Floor", _floor(settings.stage, half), "stage"
     )

@@ -18,7 +18,7 @@ from ...motion.transforms import move_joint, turn_joint
 from ..contacts.gait import Gait
 from ..contacts.legs import hips_joint
 from . import banded_solver
-from .balanced_costs import HIPS, Limbs, Reach, limbs_of, reach_under
+from .balanced_costs import HIPS, LegState, Reach, leg_state_of, reach_under
 from .foot_goals import FootGoal
 
 RATE = 30  # conditions a second
@@ -43,7 +43,7 @@ def balance(gait: Gait, goals: list[FootGoal], hips: Array, stretch: float) -> B
     """`hips` is where their shift starts from, and `stretch` the most that is allowed."""
     jolts = _jolts(gait, goals)
     hips, goals = hips + jolts, [_carried(goal, jolts, gait.clip.fps) for goal in goals]
-    legs = limbs_of(gait, goals, hips)
+    legs = leg_state_of(gait, goals, hips)
     curves, placed = _solve(gait, goals, legs, stretch)
     reach = _settle(legs, curves, placed, stretch)
 
@@ -89,7 +89,7 @@ def _carried(goal: FootGoal, jolts: Array, fps: float) -> FootGoal:
 
 
 def _solve(
-    gait: Gait, goals: list[FootGoal], legs: Limbs, stretch: float
+    gait: Gait, goals: list[FootGoal], legs: LegState, stretch: float
 ) -> tuple[list[Array], Array]:
     """The smooth curves on every frame, and the shifts that come of moving whole plants."""
     fps, frames, count = gait.clip.fps, len(gait.clip), len(goals)
@@ -111,7 +111,7 @@ def _solve(
         loads = [old + step * (way.loads(pull) - old) for old, way in zip(loads, ways, strict=True)]
         if turn < ROUNDS - 3:
             give = np.sum([way.compliance() for way in ways], axis=0)
-            places = plants.moved(places, samples, rot.level(reach.way), pull, give)
+            places = plants.moved(places, samples, rot.horizontal(reach.way), pull, give)
     curves = [
         banded_solver.spread(*pair, stride)[:frames] for pair in zip(loads, reaches, strict=True)
     ]
@@ -125,7 +125,7 @@ class _Plants:
         indices, lengths, slides = [], [1], [0.0]  # the first stands for no plant
         for leg, goal in zip(gait.legs, goals, strict=True):
             plant = np.zeros(len(goal.held), int)
-            shift = rot.level(goal.ankle - gait.pose.position(leg.ankle)) / gait.leg_length
+            shift = rot.horizontal(goal.ankle - gait.pose.position(leg.ankle)) / gait.leg_length
             for start, stop in signals.runs(goal.held):
                 plant[start:stop] = len(lengths)
                 lengths.append(stop - start)
@@ -156,7 +156,7 @@ class _Plants:
         return rot.unit(places) * np.minimum(rot.norm(places), self.room)[:, None]
 
 
-def _settle(legs: Limbs, curves: list[Array], placed: Array, stretch: float) -> Reach:
+def _settle(legs: LegState, curves: list[Array], placed: Array, stretch: float) -> Reach:
     """Close what is left frame by frame. That is the input's own jitter."""
     weights, leeway = (0.5, 1.0, 1.0, 1.0, 1.0), 3e-6  # two straight legs cannot always agree
     for _ in range(3):

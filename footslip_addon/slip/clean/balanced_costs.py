@@ -29,7 +29,7 @@ STRAIGHT = np.radians(12)
 
 
 @dataclass(frozen=True, eq=False)
-class Limbs:
+class LegState:
     """(frames, legs, ...) in leg lengths."""
 
     to_ankle: Array  # from the hip to the ankle's goal
@@ -46,8 +46,8 @@ class Limbs:
     may_swing: Array
     swing_room: Array
 
-    def at(self, frames: Array) -> "Limbs":
-        return Limbs(*(getattr(self, field.name)[frames] for field in fields(self)))
+    def at(self, frames: Array) -> "LegState":
+        return LegState(*(getattr(self, field.name)[frames] for field in fields(self)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,7 +63,7 @@ class Reach:
     stretch: Array
 
 
-def limbs_of(gait: Gait, goals: list[FootGoal], hips: Array) -> Limbs:
+def leg_state_of(gait: Gait, goals: list[FootGoal], hips: Array) -> LegState:
     """`hips` is where their shift starts from."""
     moves = [
         goal.ankle - hips - gait.pose.position(x.ankle)
@@ -73,10 +73,12 @@ def limbs_of(gait: Gait, goals: list[FootGoal], hips: Array) -> Limbs:
     uneven = np.ptp(np.array(moves)[..., 2], axis=0) / gait.leg_length
     uneven = signals.envelope(uneven, 0.2 * gait.clip.fps)
     each = [_limb(gait, foot, goal, hips, uneven) for foot, goal in enumerate(goals)]
-    return Limbs(*(np.stack([getattr(x, f.name) for x in each], axis=1) for f in fields(Limbs)))
+    return LegState(
+        *(np.stack([getattr(x, f.name) for x in each], axis=1) for f in fields(LegState))
+    )
 
 
-def _limb(gait: Gait, foot: int, goal: FootGoal, hips: Array, uneven: Array) -> Limbs:
+def _limb(gait: Gait, foot: int, goal: FootGoal, hips: Array, uneven: Array) -> LegState:
     leg, fps, size = gait.legs[foot], gait.clip.fps, gait.leg_length
     axis = two_bone.hinge(gait.pose, leg.chain, leftward(gait.pose, gait.legs))
     thigh, shin = (bone / size for bone in two_bone.bones(gait.pose, leg.chain))
@@ -99,7 +101,7 @@ def _limb(gait: Gait, foot: int, goal: FootGoal, hips: Array, uneven: Array) -> 
     # A leg that stays straight is a pose, and the least shortening would throw its knee forward.
     straight = signals.ease_out(signals.rough_blur(np.abs(flexion), 0.3 * fps) / STRAIGHT)
     straight *= signals.ease_out(uneven / 0.008)
-    return Limbs(
+    return LegState(
         to_ankle=np.subtract(goal.ankle, hip) / size,
         arm=(goal.ankle - ball) / size,
         pitch=pitch,
@@ -131,7 +133,7 @@ def _within(value: Array, least: Array | float, most: Array | float) -> tuple[Ar
     return bound * share, 1 - share**2
 
 
-def reach_under(legs: Limbs, curves: list[Array], placed: Array, most_stretch: float) -> Reach:
+def reach_under(legs: LegState, curves: list[Array], placed: Array, most_stretch: float) -> Reach:
     hips, knee, heel, swing, stretch = curves
     straightening = MOST_STRAIGHTENING * np.maximum(legs.flexion, 0.01)
     bend, bending = _within(KNEE * legs.may_bend * knee, straightening, MOST_BEND)

@@ -13,15 +13,15 @@ from ..contacts.legs import Leg
 from ..measure.steps import LEAST_SLIP, Step, mean_slip, measure_steps, reportable
 from . import root_motion
 from .hold import Attempt, hold_feet
-from .settings import NOTICEABLE_STRETCH, CleanSettings, Guides
+from .settings import NOTICEABLE_STRETCH, CleanInputs, CleanSettings
 from .strength import parse_ranges, strengths
-from .terrain import rests
+from .terrain import is_grounded
 
 LEFT_ALONE, NO_SLIP = "Left as it was", "no step slips"
 
 
 @dataclass(frozen=True, eq=False)
-class Cleaned:
+class CleanResult:
     gait: Gait  # with its contacts found afresh, so that the cleanup does not mark its own work
     before_mm: float  # mean slip
     after_mm: float  # for a result in place, with its travel put back
@@ -36,11 +36,11 @@ class Cleaned:
     def clip(self) -> Clip:
         return self.gait.clip
 
-    def measured_on(self, gait: Gait) -> "Cleaned":
+    def measured_on(self, gait: Gait) -> "CleanResult":
         """This result as it really came out, with the contacts of `gait`."""
         moving = gait
         if self.removed.any():
-            moving = gait.edited_to(root_motion.travelled(gait, self.removed))
+            moving = gait.redetected(root_motion.with_travel(gait, self.removed))
         after_mm = mean_slip(measure_steps(moving), gait.clip.fps, self.ignored)
         return replace(self, gait=gait, after_mm=after_mm)
 
@@ -53,15 +53,15 @@ class Cleaned:
         return "; ".join(parts)
 
 
-def clean(gait: Gait, settings: CleanSettings, guides: Guides | None = None) -> Cleaned:
+def clean(gait: Gait, settings: CleanSettings, guides: CleanInputs | None = None) -> CleanResult:
     """A clip that needs nothing comes back as the same object."""
-    guides, none = guides or Guides(), np.zeros((len(gait.clip), 3))
+    guides, none = guides or CleanInputs(), np.zeros((len(gait.clip), 3))
     ranges = [*guides.ranges, *parse_ranges(settings.ranges)]
     strength = strengths(ranges, settings.strength, gait.legs, guides.numbered(gait))
     steps, fps, root = measure_steps(gait), gait.clip.fps, settings.method == "root"
     ignored = gait.treading & (not (root or gait.on_the_spot))
     before_mm = mean_slip(steps, fps, ignored)
-    same = Cleaned(gait, before_mm, before_mm, 0.0, 0.0, none, none, ignored, ())
+    same = CleanResult(gait, before_mm, before_mm, 0.0, 0.0, none, none, ignored, ())
     if reason := _nothing_to_do(gait, steps, strength, guides, settings):
         return replace(same, notes=(f"{LEFT_ALONE}: {reason}.",))
 
@@ -70,7 +70,7 @@ def clean(gait: Gait, settings: CleanSettings, guides: Guides | None = None) -> 
         # The ground speed of a cycle that stays on the spot is a fact, whatever the strength.
         added = _from_feet(gait, np.ones(strength.shape) if settings.in_place else strength)
         added = root_motion.steady(added, gait) if settings.in_place else added
-        moving = gait.edited_to(root_motion.travelled(gait, added))
+        moving = gait.redetected(root_motion.with_travel(gait, added))
         steps = measure_steps(moving)
     held = Attempt(moving, steps, mean_slip(steps, fps, ignored), ())
     if not root:
@@ -87,7 +87,7 @@ def clean(gait: Gait, settings: CleanSettings, guides: Guides | None = None) -> 
     removed = none
     if settings.in_place:
         removed = added if gait.on_the_spot else root_motion.own_travel(gait)
-        after = gait.edited_to(root_motion.travelled(after, -removed))
+        after = gait.redetected(root_motion.with_travel(after, -removed))
         notes += (f"It is on the spot, and matches a ground speed of {_speed(removed, gait)}.",)
     elif gait.on_the_spot:
         notes += (f"It now travels at {_speed(added, gait)}.",)
@@ -95,7 +95,7 @@ def clean(gait: Gait, settings: CleanSettings, guides: Guides | None = None) -> 
     if guides.surface:  # so that on a control rig the hands climb with the rest
         carried = carried + signals.trend(shift, 0.15 * fps)[0] * rot.UP
     hips_mm = 1e3 * float(rot.norm(shift).mean())
-    return Cleaned(
+    return CleanResult(
         after, before_mm, held.slip_mm, hips_mm, stretch, carried, removed, ignored, notes
     )
 
@@ -104,14 +104,14 @@ def _usual(steps: list[Step]) -> float:
     return float(np.median([step.slip_mm for step in steps] or [0.0]))
 
 
-def _asks_more(guides: Guides, settings: CleanSettings) -> bool:
+def _asks_more(guides: CleanInputs, settings: CleanSettings) -> bool:
     """Whether the clip is to change even if its slip does not."""
     regrounding = settings.method != "root" and (guides.surface or settings.ground == "flat")
     return bool(regrounding or settings.in_place)
 
 
 def _nothing_to_do(
-    gait: Gait, steps: list[Step], strength: Array, guides: Guides, settings: CleanSettings
+    gait: Gait, steps: list[Step], strength: Array, guides: CleanInputs, settings: CleanSettings
 ) -> str | None:
     listed, root = reportable(steps, gait.clip.fps), settings.method == "root"
     if settings.in_place and not (root and gait.on_the_spot):
@@ -129,7 +129,7 @@ def _nothing_to_do(
     if not strength.any():
         return "the strength is 0"
     if all(step.slip_mm < LEAST_SLIP for step in listed) and not _asks_more(guides, settings):
-        return NO_SLIP if root or rests(gait, settings.ground) else None
+        return NO_SLIP if root or is_grounded(gait, settings.ground) else None
     return None
 
 

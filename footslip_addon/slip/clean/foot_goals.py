@@ -9,7 +9,7 @@ from ...motion import signals
 from ...motion.rotations import Array
 from ..contacts.foot import BALL, HEEL
 from ..contacts.gait import Gait, Stance
-from .terrain import Footing
+from .terrain import Terrain
 
 FADE_TRAVEL = 1.2  # times a correction's size: how far the foot goes while that fades
 LEAST_TRAVEL = 0.1  # leg lengths
@@ -34,7 +34,7 @@ class FootGoal:
     shares: Array  # (frames, 2): how much of the correction on each of those reaches this frame
 
 
-def foot_goal(gait: Gait, foot: int, strength: Array, footing: Footing, fade: float) -> FootGoal:
+def foot_goal(gait: Gait, foot: int, strength: Array, footing: Terrain, fade: float) -> FootGoal:
     """The pose that takes `strength` of the slide out of each stance, fading over `fade` s."""
     fps, leg = gait.clip.fps, gait.legs[foot]
     stances = [s for s in gait.stances if s.foot == foot]
@@ -152,11 +152,11 @@ def _holding(gait: Gait, foot: int, points: Array, down: Array, strength: Array)
 
 
 def _placing(
-    stance: Stance, points: Array, shift: Array, down: Array, footing: Footing, strength: float
+    stance: Stance, points: Array, shift: Array, down: Array, footing: Terrain, strength: float
 ) -> Array:
     """The move that puts a held stance on its ground, where the foot is disturbed least."""
     span = slice(stance.start, stance.stop)
-    move = -signals.middle(shift[span])
+    move = -signals.median(shift[span])
     placed = points[span] + (shift[span] + move)[:, None]
     move[2] += (1 if footing.followed else strength) * footing.rise(stance, placed, down[span])
     return move

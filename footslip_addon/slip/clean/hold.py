@@ -6,10 +6,10 @@ import numpy as np
 
 from ...motion import signals
 from ...motion.rotations import Array
-from ...words import counted, few
+from ...words import counted, short_list
 from ..contacts.gait import Gait
 from ..measure.steps import Step, mean_slip, measure_steps, reportable
-from .settings import CleanSettings, Guides
+from .settings import CleanInputs, CleanSettings
 from .solve import plant
 
 LEFT_OVER = 1.0  # mm of mean slip, from which a second attempt is made
@@ -26,7 +26,7 @@ class Attempt:
 
 
 def hold_feet(
-    gait: Gait, steps: list[Step], strength: Array, guides: Guides, settings: CleanSettings
+    gait: Gait, steps: list[Step], strength: Array, guides: CleanInputs, settings: CleanSettings
 ) -> Attempt:
     first = _attempt(gait, steps, strength, guides, settings)
     if first.slip_mm > LEFT_OVER and (wider := _with_skids(gait, first)):
@@ -48,7 +48,7 @@ def _with_skids(gait: Gait, attempt: Attempt) -> Gait | None:
 
 
 def _attempt(
-    gait: Gait, steps: list[Step], wanted: Array, guides: Guides, settings: CleanSettings
+    gait: Gait, steps: list[Step], wanted: Array, guides: CleanInputs, settings: CleanSettings
 ) -> Attempt:
     wanted = wanted * ~gait.treading[:, None]
     loop, whole, strength = gait.loop, gait, wanted.copy()
@@ -63,7 +63,7 @@ def _attempt(
     clip, strength = plant(whole, strength, guides.surface, settings)
     if loop:
         clip, strength = loop.rolled_up(whole.clip, clip), strength[loop.middle]
-    after = gait.edited_to(clip)
+    after = gait.redetected(clip)
     left = measure_steps(after)
     notes = _notes(gait, steps, strength < wanted, guides.numbered(gait))
     return Attempt(after, left, mean_slip(left, clip.fps, gait.treading), notes)
@@ -72,12 +72,14 @@ def _attempt(
 def _notes(gait: Gait, steps: list[Step], eased: Array, frames: Array) -> tuple[str, ...]:
     notes, listed = [], [step.stance for step in reportable(steps, gait.clip.fps)]
     if freed := [s for s in listed if eased[s.start : s.stop, s.foot].any()]:
-        where = few([f"{gait.legs[s.foot].name} at {frames[s.start]:.0f}" for s in freed])
+        where = short_list([f"{gait.legs[s.foot].name} at {frames[s.start]:.0f}" for s in freed])
         notes.append(
             f"Released {len(freed)} of {counted(len(listed), 'step')}, in whole or part, as "
             f"holding them would wreck the pose: {where}. {ROOT_ADVICE}"
         )
     if spans := signals.runs(gait.treading):
-        where = few([f"{frames[start]:.0f} to {frames[stop - 1]:.0f}" for start, stop in spans])
+        where = short_list(
+            [f"{frames[start]:.0f} to {frames[stop - 1]:.0f}" for start, stop in spans]
+        )
         notes.append(f"It walks on the spot on frames {where}, which are not held or counted.")
     return tuple(notes)

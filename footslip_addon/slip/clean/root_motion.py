@@ -18,7 +18,7 @@ SKIMMING = 0.005  # leg lengths
 SWAY = 0.4  # seconds; the hips' quicker movement is not travel
 
 
-def travelled(gait: Gait, travel: Array) -> Clip:
+def with_travel(gait: Gait, travel: Array) -> Clip:
     out = gait.clip.copy()
     move_joint(out, gait.pose, travel_joint(out, gait.legs), travel)
     return out
@@ -26,7 +26,7 @@ def travelled(gait: Gait, travel: Array) -> Clip:
 
 def from_feet(gait: Gait, strength: Array) -> Array:
     """(frames, 3): what to add to the travel, so that the supporting feet stand still."""
-    fps, moves = gait.clip.fps, rot.level(np.diff(gait.points, axis=0))
+    fps, moves = gait.clip.fps, rot.horizontal(np.diff(gait.points, axis=0))
     total, say, sure = np.zeros((len(moves), 3)), np.zeros(len(moves)), np.zeros(len(moves))
     down = _bearing(gait)
     for foot in range(len(gait.feet)):
@@ -54,7 +54,7 @@ def _bearing(gait: Gait) -> Array:
     heights, velocity = gait.points[..., 2], signals.trend(gait.points, JITTER * fps)[1] * fps
     low = heights - signals.running_min(heights, round(0.6 * fps)) < SKIMMING * size
     astray = rot.norm(velocity - gait.contacts.drift[:, None, None])
-    keeping_up = astray < 0.45 * rot.norm(gait.contacts.gait)[:, None, None]
+    keeping_up = astray < 0.45 * rot.norm(gait.contacts.body_velocity)[:, None, None]
     return down | (low & keeping_up & ~down.any(axis=(1, 2), keepdims=True))
 
 
@@ -72,6 +72,6 @@ def own_travel(gait: Gait) -> Array:
     """All the travel of a root bone under the hips, or else the hips' steady path."""
     clip, legs = gait.clip, gait.legs
     if (root := travel_joint(clip, legs)) != hips_joint(clip, legs):
-        path = rot.level(gait.pose.position(root))
+        path = rot.horizontal(gait.pose.position(root))
         return path - path[0]
-    return steady(rot.level(gait.pose.position(pelvis(clip.skeleton, legs))), gait)
+    return steady(rot.horizontal(gait.pose.position(pelvis(clip.skeleton, legs))), gait)

@@ -104,7 +104,7 @@ class CleanSettings(Settings):
 
 
 @dataclass(frozen=True, eq=False)
-class Guides:
+class CleanInputs:
     """What a cleanup knows beyond the clip and its settings."""
 
     frames: Array | None = None  # the number by which the user knows each frame

@@ -16,7 +16,7 @@ from .foot_goals import FootGoal, foot_goal
 from .ik_bones import move_followers
 from .kovar import kovar, lengthen
 from .settings import CleanSettings
-from .terrain import Footing, Surface, find_footing
+from .terrain import Surface, Terrain, find_terrain
 
 EASINGS = (0.65, 0.5, 0.0)  # on the strength of a stance that is still over budget, in turn
 OUT_OF_REACH = 0.005  # leg lengths
@@ -26,7 +26,7 @@ def plant(
     gait: Gait, strength: Array, surface: Surface | None, settings: CleanSettings
 ) -> tuple[Clip, Array]:
     """The edited clip, and the (frames, feet) strengths that could be afforded."""
-    footing, strength = find_footing(gait, settings.ground, surface), strength.copy()
+    footing, strength = find_terrain(gait, settings.ground, surface), strength.copy()
     goals, hips = _goals(gait, strength, footing, settings)
     if settings.method == "lengthen":
         out = lengthen(gait, goals)
@@ -51,7 +51,7 @@ def plant(
 
 
 def _goals(
-    gait: Gait, strength: Array, footing: Footing, settings: CleanSettings
+    gait: Gait, strength: Array, footing: Terrain, settings: CleanSettings
 ) -> tuple[list[FootGoal], Array]:
     """Where the feet should be, and how far the ground under them lifts the hips."""
     goals = [foot_goal(gait, k, own, footing, settings.fade) for k, own in enumerate(strength.T)]

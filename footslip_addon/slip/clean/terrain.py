@@ -30,7 +30,7 @@ class Surface:
 
 
 @dataclass(frozen=True, eq=False)
-class Footing:
+class Terrain:
     gait: Gait
     ground: Ground
     surface: Surface | None
@@ -80,7 +80,7 @@ class Footing:
         return standing - standing[:, [BALL]] + self.surface.sole
 
 
-def find_footing(gait: Gait, kind: str, surface: Surface | None = None) -> Footing:
+def find_terrain(gait: Gait, kind: str, surface: Surface | None = None) -> Terrain:
     """`kind` is auto, flat or uneven, as in `CleanSettings.ground`."""
     ground, tilt = find_ground(gait), np.zeros((*gait.points.shape[:2], 3))
     if kind == "flat" and not surface:
@@ -104,12 +104,12 @@ def find_footing(gait: Gait, kind: str, surface: Surface | None = None) -> Footi
             floors |= dict.fromkeys(heights, float(np.median(list(heights.values()))))
     if surface and spots:
         tilt = _tilts(gait, surface, np.array(spots))
-    return Footing(gait, ground, surface, floors, tilt)
+    return Terrain(gait, ground, surface, floors, tilt)
 
 
-def rests(gait: Gait, kind: str) -> bool:
+def is_grounded(gait: Gait, kind: str) -> bool:
     """Whether no planted foot sinks, hovers or bobs by more than a hair."""
-    footing = find_footing(gait, kind)
+    footing = find_terrain(gait, kind)
     for stance in gait.stances:
         span = slice(stance.start, stance.stop), stance.foot
         points, down = gait.points[span], gait.contacts.down[span]

@@ -44,14 +44,14 @@ class Cycle:
         return (points - origins[:, None]) @ rot.to_matrix(rot.about_axis(rot.UP, yaws))
 
 
-def closed(points: Array) -> Array:
+def close_loop(points: Array) -> Array:
     """Spread the gap between the last pose and the first over the loop, and drop the last."""
     share = np.linspace(0, 1, len(points))[:-1, None, None]
     return points[:-1] + share * (points[0] - points[-1])
 
 
 @dataclass(frozen=True, eq=False)
-class Sketch:
+class PointMotion:
     """As much of a motion as it takes to find a loop in it, with legs or without."""
 
     points: Array  # (frames, points, 3), of which the first is the body's middle
@@ -70,29 +70,31 @@ class Sketch:
         return rot.unit(rot.cross(self.left[: round(self.fps)].mean(axis=0), rot.UP))
 
 
-def sketch_of(gait: Gait, carried: bool = True) -> Sketch:
+def points_of_gait(gait: Gait, carried: bool = True) -> PointMotion:
     """If `carried`, a walk on the spot is taken to go where its steps would take it."""
     base = pelvis(gait.clip.skeleton, gait.legs)
     points = gait.pose.positions([base, *gait.clip.skeleton.descendants(base)])
-    treading = gait.contacts.gait * (carried and gait.on_the_spot)
-    return Sketch(points, leftward(gait.pose, gait.legs), treading, gait.clip.fps, gait.leg_length)
+    treading = gait.contacts.body_velocity * (carried and gait.on_the_spot)
+    return PointMotion(
+        points, leftward(gait.pose, gait.legs), treading, gait.clip.fps, gait.leg_length
+    )
 
 
-def legless_sketch(clip: Clip, left: Array) -> Sketch:
+def points_of_clip(clip: Clip, left: Array) -> PointMotion:
     pose, tips = Pose(clip), clip.skeleton.tips
     ends = np.stack([pose.point(joint, tip) for joint, tip in enumerate(tips)], axis=1)
     points, still = np.concatenate([pose.positions(), ends], axis=1), np.zeros((len(clip), 3))
     size = max(float(rot.norm(np.ptp(points[0], axis=0))) / 2, 1e-3)
-    return Sketch(points, still + left, still, clip.fps, size)
+    return PointMotion(points, still + left, still, clip.fps, size)
 
 
-def find_cycle(sketch: Sketch, rows: slice = slice(None)) -> Cycle:
+def find_cycle(sketch: PointMotion, rows: slice = slice(None)) -> Cycle:
     """Within `rows`, the lively stretch whose two ends are most alike."""
     stride = max(round(sketch.fps / RATE), 1)
     chosen, fps = np.arange(len(sketch.points))[rows][::stride], sketch.fps / stride
     if len(chosen) <= max(np.ceil(PERIODS[0] * fps), 2):
         raise FootslipError(f"a loop needs more than {PERIODS[0]:g} s of motion")
-    hips, left = rot.level(sketch.points[chosen, 0]), sketch.left[chosen]
+    hips, left = rot.horizontal(sketch.points[chosen, 0]), sketch.left[chosen]
     yaws = np.unwrap(np.arctan2(left[:, 1], left[:, 0]))
     joints = sketch.points[chosen] - hips[:, None]
     joints = rot.unrotate(rot.about_axis(rot.UP, yaws)[:, None], joints)
@@ -104,7 +106,7 @@ def find_cycle(sketch: Sketch, rows: slice = slice(None)) -> Cycle:
         v[ends] + (v[inner] - signals.at_rows(v[ends], share)).mean(axis=0) for v in (hips, yaws)
     )
     velocity = (origins[1] - origins[0]) * fps / count + sketch.treading[chosen[inner]].mean(axis=0)
-    velocity = rot.level(rot.unrotate(rot.about_axis(rot.UP, turns.mean()), velocity))
+    velocity = rot.horizontal(rot.unrotate(rot.about_axis(rot.UP, turns.mean()), velocity))
     velocity *= rot.norm(velocity) > WALKING * sketch.size
     seam = float(rot.norm(joints[ends[1]] - joints[first]).mean())
     note = f"The part played does not repeat: its best loop is bent by {1e3 * seam:.0f} mm."

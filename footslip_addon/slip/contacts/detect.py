@@ -46,12 +46,16 @@ class Contacts:
     on_heel: Array  # (frames − 1, feet): between two frames, the heel and not the ball supports
     toes: Array  # (frames, feet): heel and ball have lifted, and the toes not yet
     drift: Array  # (frames, 3): the planted points' velocity, zero if nothing slips
-    gait: Array  # (frames, 3): the velocity at which the legs carry the body
+    body_velocity: Array  # (frames, 3): the velocity at which the legs carry the body
 
     def within(self, frames: slice) -> "Contacts":
         on_heel = self.on_heel[frames.start : frames.stop - 1]
         return Contacts(
-            self.down[frames], on_heel, self.toes[frames], self.drift[frames], self.gait[frames]
+            self.down[frames],
+            on_heel,
+            self.toes[frames],
+            self.drift[frames],
+            self.body_velocity[frames],
         )
 
     def set_to(self, spans: list[Span], points: Array, fps: float) -> "Contacts":
@@ -95,11 +99,11 @@ def detect_contacts(points: Array, hips: Array, fps: float, leg_length: float) -
     heights = smooth[..., 2]
     lift = _lift(heights, rot.norm(slope) * fps, fps)
 
-    travel = rot.level(course)
+    travel = rot.horizontal(course)
     drift = find_drift(velocity, lift, heights, travel, fps)
     gait = signals.rough_blur(travel - drift, 0.25 * fps)
     allowed = np.maximum(STILL, STILL_SHARE * rot.norm(gait))[:, None, None]
-    speeds = rot.norm(rot.level(sides) - drift[:, None, None]) / allowed
+    speeds = rot.norm(rot.horizontal(sides) - drift[:, None, None]) / allowed
     moving = np.maximum(speeds, np.abs(sides[..., 2]) / (LEVEL * allowed / STILL))
     moving[1:] *= ONE_SIDED
     speed, unrest = speeds[0], np.maximum(lift / LOW, moving.min(axis=0))
@@ -168,8 +172,8 @@ def _foot_down(unrest: Array, fps: float) -> Array:
         # A foot that only skims the floor comes to no real rest, then or just after.
         if unrest[start : stop + round(gap)].min() > RESTING:
             slow[start:stop] = False
-    down = np.column_stack([signals.tidy(p, gap, SHORTEST_CONTACT / 2 * fps) for p in slow.T])
-    stance = signals.tidy(down.any(axis=1), gap, SHORTEST_CONTACT * fps)
+    down = np.column_stack([signals.debounce(p, gap, SHORTEST_CONTACT / 2 * fps) for p in slow.T])
+    stance = signals.debounce(down.any(axis=1), gap, SHORTEST_CONTACT * fps)
     for start, stop in signals.runs(stance & ~down.any(axis=1)):
         down[start:stop] = down[stop]
     return down & stance[:, None]

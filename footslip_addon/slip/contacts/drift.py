@@ -19,7 +19,7 @@ def find_climb(rise: Array, course: Array, fps: float) -> Array:
     On a slope that was really walked they do not. So ask which of the two the feet bear out.
     """
     course = signals.rough_blur(course, 0.35 * fps)
-    steepest = rot.norm(rot.level(course))
+    steepest = rot.norm(rot.horizontal(course))
     climb = np.clip(course[:, 2], -steepest, steepest)
     if np.abs(climb).max() < LEAST_CLIMB:
         return np.zeros(len(rise))
@@ -34,7 +34,7 @@ def find_climb(rise: Array, course: Array, fps: float) -> Array:
 
 def find_drift(velocity: Array, lift: Array, heights: Array, travel: Array, fps: float) -> Array:
     """A root that is too fast adds a share of its own velocity, which holds through a turn too."""
-    likely, velocity = _likely(lift, velocity, heights), rot.level(velocity)
+    likely, velocity = _likely(lift, velocity, heights), rot.horizontal(velocity)
     rough, mass = _commonest(velocity, likely, fps, (1.0, 0.5, 0.25))
     sums = mass[:, None] * np.column_stack([rot.dot(rough, travel), rot.dot(travel, travel) + 0.1])
     along, size = signals.rough_blur(sums, 0.5 * fps).T
@@ -51,7 +51,7 @@ def _likely(lift: Array, velocity: Array, heights: Array) -> Array:
     whole_foot = (lift + 0.1 * rise).mean(axis=2, keepdims=True)
     cost = lift / 0.02 + rise / 0.1 + whole_foot / 0.04 + np.minimum(above_others / ABOVE, 2)
     # Of a foot that swivels, the point that moves less is the pivot.
-    pace = rot.norm(rot.level(velocity)) + 0.02
+    pace = rot.norm(rot.horizontal(velocity)) + 0.02
     least = pace.min(axis=2, keepdims=True)
     return np.exp(-np.minimum(cost, 60)) * (least / pace) ** (
         2 * signals.ease_out(least / PIVOTING)

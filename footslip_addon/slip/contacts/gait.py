@@ -52,22 +52,22 @@ class Gait:
     def leg_length(self) -> float:
         return leg_length(self.legs)
 
-    def following(self, edited: Clip) -> "Gait":
+    def with_clip(self, edited: Clip) -> "Gait":
         """An edit of this clip, with the contacts found before the edit."""
         pose = Pose(edited)
         return replace(self, pose=pose, points=sole_points(pose, self.feet), loop=None)
 
-    def edited_to(self, edited: Clip) -> "Gait":
+    def redetected(self, edited: Clip) -> "Gait":
         """An edit of this clip, with its contacts found afresh unless the user has set them."""
-        return read_gait(edited, self.legs, self.spans)
+        return detect_gait(edited, self.legs, self.spans)
 
     def unrolled(self) -> "Gait":
         """A loop, played on past both of its ends."""
         loop, own = self.loop, self.contacts
         assert loop
         masks = map(loop.repeat, (own.down, own.on_heel, own.toes))
-        contacts = Contacts(*masks, *map(loop.repeat_vectors, (own.drift, own.gait)))
-        return replace(self.following(loop.unroll(self.clip)), contacts=contacts, spans=None)
+        contacts = Contacts(*masks, *map(loop.repeat_vectors, (own.drift, own.body_velocity)))
+        return replace(self.with_clip(loop.unroll(self.clip)), contacts=contacts, spans=None)
 
     @cached_property
     def stances(self) -> list[Stance]:
@@ -87,7 +87,7 @@ class Gait:
             for foot in range(feet)
             for start, stop in signals.runs(self.contacts.toes[:, foot])
         }
-        speeds, stances = rot.norm(self.contacts.gait), []
+        speeds, stances = rot.norm(self.contacts.body_velocity), []
         for index, (start, stop, foot) in enumerate(spans):
             time, speed = float(times[index]), float(speeds[start:stop].mean())
             length = speed * time if speed * time > SHORTEST_STEP * self.leg_length else 0.0
@@ -102,7 +102,7 @@ class Gait:
         facing = signals.rough_blur(
             rot.cross(leftward(self.pose, self.legs), rot.UP), 0.25 * self.clip.fps
         )
-        travel = self.contacts.gait / self.leg_length
+        travel = self.contacts.body_velocity / self.leg_length
         moving = 1 - signals.ease_out(rot.norm(travel) / WALKING / 2)[:, None]
         heading = rot.unit(moving * rot.unit(travel) + (1 - moving) * rot.unit(facing))
         return np.where(rot.norm(heading)[:, None] > 0.5, heading, np.array([0.0, -1.0, 0.0]))
@@ -110,7 +110,10 @@ class Gait:
     @cached_property
     def on_the_spot(self) -> bool:
         """Whether the legs walk while the body goes nowhere, as in a game's cycle."""
-        parts = self.contacts.gait, self.contacts.gait + rot.level(self.contacts.drift)
+        parts = (
+            self.contacts.body_velocity,
+            self.contacts.body_velocity + rot.horizontal(self.contacts.drift),
+        )
         # Averaged over a second or so, sway cancels while a path that turns back does not.
         strides, travel = (rot.norm(signals.rough_blur(v, self.clip.fps)).mean() for v in parts)
         if strides < WALKING * self.leg_length or travel > 0.2 * strides:
@@ -127,12 +130,13 @@ class Gait:
 
     def _walking(self, least: float, most: float, seconds: float) -> Array:
         """Where the legs walk for this long, and the body goes between these shares of that."""
-        strides, fps = rot.norm(self.contacts.gait), self.clip.fps
+        strides, fps = rot.norm(self.contacts.body_velocity), self.clip.fps
         pace = rot.norm(
-            self.contacts.gait + signals.rough_blur(rot.level(self.contacts.drift), 0.03 * fps)
+            self.contacts.body_velocity
+            + signals.rough_blur(rot.horizontal(self.contacts.drift), 0.03 * fps)
         )
         within = (least * strides <= pace) & (pace < most * strides)
-        return signals.tidy(
+        return signals.debounce(
             within & (strides > WALKING * self.leg_length), 0.2 * fps, seconds * fps
         )
 
@@ -149,7 +153,7 @@ def _step_times(starts: Array) -> Array:
     return (gaps[1:] + gaps[:-1]) / 2
 
 
-def read_gait(clip: Clip, legs: Legs, spans: list[Span] | None = None) -> Gait:
+def detect_gait(clip: Clip, legs: Legs, spans: list[Span] | None = None) -> Gait:
     """`spans` take the place of the stances that would be found."""
     gait = _read(clip, legs, spans, find_loop(clip, pelvis(clip.skeleton, legs)))
     loop, rooted = gait.loop, gait.contacts.down.any(axis=2).all(axis=0).any()

@@ -27,7 +27,7 @@ class Ground:
 def find_ground(gait: Gait, floor: float | None = None) -> Ground:
     """The plane under the lowest plants. It is at zero if the soles could be, or at `floor`."""
     length, down = gait.leg_length, gait.contacts.down
-    origin = rot.level(gait.points.mean(axis=(0, 1, 2)))
+    origin = rot.horizontal(gait.points.mean(axis=(0, 1, 2)))
     normal = rot.unit(rot.UP - _slope(gait))
     heights = (gait.points - origin) @ normal
     levels = np.quantile(heights, 0.02, axis=0)

@@ -70,7 +70,7 @@ def pelvis(skeleton: Skeleton, legs: Legs) -> int:
     return reduce(skeleton.fork, (leg.hip for leg in legs))
 
 
-def carrier(clip: Clip, legs: Legs) -> int:
+def moving_root(clip: Clip, legs: Legs) -> int:
     """The joint that carries the body's travel: the root, unless that is left standing."""
     line = clip.skeleton.lineage(pelvis(clip.skeleton, legs))[::-1]
     return line[int(rot.norm(np.ptp(clip.translations[:, line], axis=0)).round(6).argmax())]
@@ -78,7 +78,7 @@ def carrier(clip: Clip, legs: Legs) -> int:
 
 def hips_joint(clip: Clip, legs: Legs) -> int:
     """The joint that shifts the body over its feet. A root bone under it is left to the travel."""
-    skeleton, most = clip.skeleton, carrier(clip, legs)
+    skeleton, most = clip.skeleton, moving_root(clip, legs)
     for joint in skeleton.lineage(pelvis(skeleton, legs)):
         whole_body = len(skeleton.descendants(joint)) > 0.6 * len(skeleton.descendants(most))
         moves = np.ptp(clip.translations[:, joint], axis=0).max() > 1e-3 * leg_length(legs)
@@ -89,7 +89,7 @@ def hips_joint(clip: Clip, legs: Legs) -> int:
 
 def travel_joint(clip: Clip, legs: Legs) -> int:
     """The carrier, or in a clip that goes nowhere the highest joint that could take it there."""
-    skeleton, most = clip.skeleton, carrier(clip, legs)
+    skeleton, most = clip.skeleton, moving_root(clip, legs)
     if np.ptp(clip.translations[:, most], axis=0).max() > 0.4 * leg_length(legs):
         return most
     return next((j for j in skeleton.lineage(most)[::-1] if j not in skeleton.fixed), most)

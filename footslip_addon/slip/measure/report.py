@@ -10,7 +10,7 @@ from ...words import counted
 from ..contacts.gait import Gait
 from .steps import Step, measure_steps, reportable, whole_if_any
 from .thresholds import PUBLISHED, Verdict, ViewingContext
-from .visibility_levels import Level, level_of
+from .visibility_levels import Visibility, visibility_of
 
 ON_THE_SPOT = "The clip walks on the spot, so its feet slide by a whole step."
 
@@ -25,8 +25,10 @@ class JudgedStep:
     def noticeable_on(self) -> list[str]:
         return [name for name, verdict in self.verdicts.items() if verdict and verdict.noticeable]
 
-    def level(self, context: str) -> Level:
-        return level_of(self.verdicts[context], self.step.direction, self.step.slip_per_step_mm)
+    def level(self, context: str) -> Visibility:
+        return visibility_of(
+            self.verdicts[context], self.step.direction, self.step.slip_per_step_mm
+        )
 
 
 @dataclass(frozen=True)

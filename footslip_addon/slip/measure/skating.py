@@ -111,7 +111,7 @@ def past_tolerance(distances: Array) -> float:
 
 def _moves(balls: Array) -> tuple[Array, Array]:
     """For each pair of frames, the level distance moved and the greater height."""
-    distance = rot.norm(rot.level(np.diff(balls, axis=0)))
+    distance = rot.norm(rot.horizontal(np.diff(balls, axis=0)))
     return distance, np.maximum(balls[:-1, :, 2], balls[1:, :, 2])
 
 

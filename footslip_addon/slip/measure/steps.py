@@ -40,14 +40,14 @@ class Step:
 def measure_steps(gait: Gait) -> list[Step]:
     fps = gait.clip.fps
     # Smoothed first, or each change of support would add a raw sample's noise to all that follows.
-    moves = rot.level(np.diff(signals.trend(gait.points, JITTER / 3 * fps)[0], axis=0))
+    moves = rot.horizontal(np.diff(signals.trend(gait.points, JITTER / 3 * fps)[0], axis=0))
     supports = np.where(gait.contacts.on_heel[..., None], moves[:, :, HEEL], moves[:, :, BALL])
     ahead = gait.heading
     outward = rot.cross(rot.UP, ahead)
     # Walking backwards puts the left foot to the right of the heading.
     outward *= np.where(rot.dot(outward, leftward(gait.pose, gait.legs)) < 0, -1, 1)[:, None]
     spins = np.stack([rot.spin(gait.pose.rotation(leg.ankle)) for leg in gait.legs], axis=1)
-    toes = rot.unit(rot.level(gait.points[:-1, :, BALL] - gait.points[:-1, :, HEEL]))
+    toes = rot.unit(rot.horizontal(gait.points[:-1, :, BALL] - gait.points[:-1, :, HEEL]))
     sole = ROLL_RADIUS * gait.leg_length * rot.UP
     rolls = toes * rot.dot(rot.cross(spins, sole), toes)[..., None]
 
@@ -62,7 +62,7 @@ def measure_steps(gait: Gait) -> list[Step]:
         own[:, 2] = rot.dot(move, ahead[span])
         own[:, 3] = rot.dot(move, outward[span]) * (1 if gait.legs[foot].side == "left" else -1)
         if len(own):  # the toes go on at the stance's usual pace
-            rates[len(own) + 1 :] = signals.middle(own)
+            rates[len(own) + 1 :] = signals.median(own)
         points = gait.points[stance.start : stance.stop, foot]
         steps.append(_step(stance, rates.cumsum(axis=0), points, fps))
     return steps
@@ -78,7 +78,7 @@ def _without_roll(move: Array, roll: Array, fps: float) -> Array:
         return move
     smooth, roll = signals.blur(move, JITTER / 2 * fps), signals.blur(roll, JITTER / 2 * fps)
     size = rot.norm(roll)
-    steady = smooth[size <= signals.middle(size)].mean(axis=0)
+    steady = smooth[size <= signals.median(size)].mean(axis=0)
     way = rot.unit(roll)
     return move - way * np.minimum(np.maximum(rot.dot(smooth - steady, way), 0), size)[:, None]
 
@@ -97,7 +97,7 @@ def _without_edges(move: Array, stance: Stance, fps: float) -> Array:
 def _step(stance: Stance, path: Array, points: Array, fps: float) -> Step:
     """`path` has x, y, front, side and yaw on each frame, summed from the landing."""
     path = signals.trend(path, JITTER * fps)[0]
-    slide = rot.level(path[:, :3] - path[0, :3])
+    slide = rot.horizontal(path[:, :3] - path[0, :3])
     flattest = int(points[..., 2].sum(axis=1).argmin())
     # Speed is taken over the middle step of the stance, while this foot is the main support.
     path = path[: len(points)]

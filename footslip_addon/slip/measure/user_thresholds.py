@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from ...errors import FootslipError, about
+from ...errors import FootslipError, errors_in
 from .thresholds import CURVES, DIRECTIONS, UNITS, Threshold, ViewingContext
 
 VERSION = 1  # of results.json
@@ -17,9 +17,9 @@ _FOREIGN = "this is not a results.json from `footslip study analyze`"
 
 def read_contexts(path: Path) -> list[ViewingContext]:
     """From a results file, or the folder of the set that it is about."""
-    with about(path):
+    with errors_in(path):
         file = _results_in(path) if path.is_dir() else path
-    with about(file):
+    with errors_in(file):
         results = _read(file)
         title, entries = _text(results, "title"), results.get("contexts")
         if not isinstance(entries, list):

@@ -12,21 +12,21 @@ CLOSE_SHARE = 0.5  # of the threshold
 
 
 @dataclass(frozen=True)
-class Level:
+class Visibility:
     key: str
     label: str
     colour: str  # sRGB
     fill: float  # the share of a footprint's width that is painted
 
 
-UNSEEN = Level("unseen", "Under half the threshold", "#56b4e9", 0.0)
-CLOSE = Level("close", "Near the threshold", "#f0e442", 0.5)
-NOTICEABLE = Level("noticeable", "Noticeable", "#d55e00", 1.0)
-UNJUDGED = Level("unjudged", "No threshold for its direction", "#999999", 0.0)
-LEVELS = {level.key: level for level in (NOTICEABLE, CLOSE, UNSEEN, UNJUDGED)}
+UNSEEN = Visibility("unseen", "Under half the threshold", "#56b4e9", 0.0)
+CLOSE = Visibility("close", "Near the threshold", "#f0e442", 0.5)
+NOTICEABLE = Visibility("noticeable", "Noticeable", "#d55e00", 1.0)
+UNJUDGED = Visibility("unjudged", "No threshold for its direction", "#999999", 0.0)
+VISIBILITIES = {level.key: level for level in (NOTICEABLE, CLOSE, UNSEEN, UNJUDGED)}
 
 
-def level_of(verdict: Verdict | None, direction: str, slip_per_step_mm: float) -> Level:
+def visibility_of(verdict: Verdict | None, direction: str, slip_per_step_mm: float) -> Visibility:
     if not verdict:
         return UNSEEN if direction == "none" else UNJUDGED
     if verdict.noticeable:

@@ -27,7 +27,7 @@ SHAPES = {"ellipsoids": (6, 2.0), "subdivided": (6, 3.5), "boxes": (1, np.inf)}
 
 
 @dataclass(frozen=True, eq=False)
-class Part:
+class BodyPart:
     joint: int
     centre: Array  # from the joint, in its axes
     spans: Array  # (3, 3): from the centre to three faces, the last along the part
@@ -36,9 +36,9 @@ class Part:
 
 @dataclass(frozen=True, eq=False)
 class Anatomy:
-    parts: list[Part]
-    hips: Part
-    chest: Part | None
+    parts: list[BodyPart]
+    hips: BodyPart
+    chest: BodyPart | None
     limbs: list[tuple[int, int, int]]  # the joints of the two legs, and then of any arms
 
 
@@ -61,7 +61,7 @@ def unit_shape(character: str) -> tuple[Array, Array]:
     return box / np.linalg.norm(box, ord=power, axis=1, keepdims=True), faces.reshape(-1, 4)
 
 
-def surface_of(parts: list[Part], character: str) -> tuple[Array, Array]:
+def surface_of(parts: list[BodyPart], character: str) -> tuple[Array, Array]:
     """Each part's vertices from its joint, and the quads of them all, facing outwards."""
     corners, faces = unit_shape(character)
     quads = [
@@ -76,7 +76,7 @@ class _Body:
         self.skeleton, self.legs, self.size = gait.clip.skeleton, gait.legs[:2], gait.leg_length
         self.pose = Pose(gait.clip.sparse(60))
         self.left = leftward(self.pose, gait.legs)
-        self.parts: list[Part] = []
+        self.parts: list[BodyPart] = []
         self.covered: set[int] = set()  # joints whose bones are already inside some part
 
     def seen_from(self, joint: int, vectors: Array) -> Array:
@@ -100,7 +100,7 @@ class _Body:
         side, (width, depth) = rot.unit(side), np.array(girth) * self.size
         length = rot.norm(stop - start) / 2 + OVERLAP * min(width, depth)
         spans = np.array([side * width, rot.cross(along, side) * depth, along * length])
-        self.parts.append(Part(joint, (start + stop) / 2, spans, end))
+        self.parts.append(BodyPart(joint, (start + stop) / 2, spans, end))
 
     def bone(self, joint: int, end: int, girth: tuple[float, ...]) -> None:
         if rot.norm(reach := self.reach(joint, end)) > 0.03 * self.size:
@@ -137,7 +137,7 @@ class _Body:
                 own = rot.inverse(self.pose.rotation(joint))
                 turns = rot.continuous(rot.multiply(own, self.pose.rotation(leg.ankle))[flat])
                 centre, spans = (rot.rotate(rot.unit(turns.mean(0)), v) for v in (centre, spans))
-            self.parts.append(Part(joint, centre, spans))
+            self.parts.append(BodyPart(joint, centre, spans))
 
         height, toes = max(0.085 * size, 0.01 * size - sole), 0.075 * size
         if leg.ball is None:

@@ -12,7 +12,7 @@ from ...motion.rotations import Array
 from ...motion.transforms import turn_joint
 from ...slip.contacts.gait import Gait
 from ...slip.contacts.ground import Ground
-from ..character.body import SHAPES, Anatomy, Part, anatomy_of
+from ..character.body import SHAPES, Anatomy, BodyPart, anatomy_of
 from .fabric import GarmentSettings
 
 EASE = 0.016  # leg lengths between the body and the cloth
@@ -129,7 +129,7 @@ def with_arms_clear(
     return out, (note,) * (most >= 1)
 
 
-def _axes(pose: Pose, anatomy: Anatomy, part: Part) -> Array:
+def _axes(pose: Pose, anatomy: Anatomy, part: BodyPart) -> Array:
     """Rows for the part's left, back and up, in the world."""
     side, _, up = rot.unit(rot.rotate(pose.rotation(part.joint), part.spans))
     hips = pose.position(anatomy.limbs[0][0])[0] - pose.position(anatomy.limbs[1][0])[0]

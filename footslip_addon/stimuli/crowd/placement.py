@@ -31,7 +31,7 @@ TRIES = 2000  # places for one figure
 
 
 @dataclass(frozen=True, eq=False)
-class Members:
+class CrowdLayout:
     """At time t, one is at origin + t × velocity, and `orbit` from there towards its left."""
 
     origin: Array
@@ -52,11 +52,11 @@ class Members:
         return self.origin + time * self.velocity + self.orbit[:, None] * left
 
 
-def alone(origin: Array, heading: float, velocity: Array) -> Members:
+def single_figure(origin: Array, heading: float, velocity: Array) -> CrowdLayout:
     """One figure in its own colours. `velocity` is for one that faces −Y."""
     moving, zero = rot.rotate(rot.about_axis(rot.UP, heading), velocity), np.zeros(1)
     motion = origin[None], moving[None], zero + heading, zero, zero, zero
-    return Members(*motion, np.zeros((1, 4)), zero + 1, np.zeros(3))
+    return CrowdLayout(*motion, np.zeros((1, 4)), zero + 1, np.zeros(3))
 
 
 def place_crowd(
@@ -66,7 +66,7 @@ def place_crowd(
     reach: float,
     velocity: Array,
     seconds: float,
-) -> Members:
+) -> CrowdLayout:
     """No two come within twice `reach` of each other, for so many seconds."""
     # Only `random()` is promised to give the same numbers in every Python.
     looks, count = random.Random(f"{seed} looks").random, settings.count
@@ -83,12 +83,12 @@ def place_crowd(
         way, still = 1 if view.direction == "anticlockwise" else -1, np.zeros((count, 3))
         heading = 2 * np.pi * (chance.random() + np.arange(count) / count)
         spin = way * (float(rot.norm(velocity)) or STROLL) / radius
-        half = rot.level(np.full(3, radius + reach))
-        return Members(still, still, heading, zeros + spin, zeros - way * radius, *look, half)
+        half = rot.horizontal(np.full(3, radius + reach))
+        return CrowdLayout(still, still, heading, zeros + spin, zeros - way * radius, *look, half)
 
     middle, heading, half = _scatter(count, reach, velocity * seconds, chance)
     moving = rot.rotate(rot.about_axis(rot.UP, heading), velocity)
-    return Members(middle - moving * seconds / 2, moving, heading, zeros, zeros, *look, half)
+    return CrowdLayout(middle - moving * seconds / 2, moving, heading, zeros, zeros, *look, half)
 
 
 def _scatter(count: int, reach: float, path: Array, chance: random.Random) -> tuple[Array, ...]:
@@ -131,7 +131,7 @@ def switch_distance(texel: float, rows: int) -> float:
 
 
 def crowd_camera(
-    members: Members, view: CrowdCameraSettings, times: Array, switch: float, aspect: float
+    members: CrowdLayout, view: CrowdCameraSettings, times: Array, switch: float, aspect: float
 ) -> CameraPath:
     if view.camera not in EYES:
         return _around(members, view, times, aspect)
@@ -160,12 +160,14 @@ def _to_and_fro(travelled: Array, length: float) -> Array:
     return length - np.abs(travelled % (2 * length + 1e-9) - length)
 
 
-def _around(members: Members, view: CrowdCameraSettings, times: Array, aspect: float) -> CameraPath:
+def _around(
+    members: CrowdLayout, view: CrowdCameraSettings, times: Array, aspect: float
+) -> CameraPath:
     """A character's camera, with the whole crowd for its character."""
     places, count = np.vstack([members.places(time) for time in times[[0, -1]]]), len(times)
     low, high = places.min(axis=0) - ROOM[0], places.max(axis=0) + ROOM[1]
     corners, middle = np.array(list(product(*zip(low, high, strict=True)))), (low + high) / 2
-    hips = np.tile(rot.level(middle), (count, 1))
+    hips = np.tile(rot.horizontal(middle), (count, 1))
     subject = Subject(times, np.tile(corners, (count, 1, 1)), hips, np.zeros(count), 1.0)
     solved = Framing(0.0, tuple(middle), framing.set_distance(view))
     if view.fit or not solved.distance:

@@ -10,7 +10,7 @@ from itertools import chain
 from pathlib import Path
 from typing import IO
 
-from ...errors import FootslipError, about
+from ...errors import FootslipError, errors_in
 from .generator import generate_match
 from .log_reader import read_log
 from .match import Match, animate, frames_of
@@ -33,7 +33,7 @@ def open_match(name: str, settings: MatchSettings, fps: float, seconds: float) -
 def open_tracks(name: str, settings: MatchSettings) -> Tracks:
     if name == GENERATED:
         return generate_match(*settings.skills(), settings.seed)
-    with about(name), Path(name).open("rb") as file:
+    with errors_in(name), Path(name).open("rb") as file:
         if os.fstat(file.fileno()).st_size > MOST_TEXT:
             raise FootslipError(TOO_LARGE)
         data = gzip.GzipFile(fileobj=file) if file.peek(2).startswith(b"\x1f\x8b") else file

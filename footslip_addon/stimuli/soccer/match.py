@@ -10,7 +10,7 @@ from ...motion import rotations as rot
 from ...motion import signals
 from ...motion.clip import Clip, Pose, sample_times
 from ...motion.rotations import Array
-from ...words import counted, few
+from ...words import counted, short_list
 from .kicking import BALL_RADIUS, add_kicks, sink
 from .pitch_coordinates import HALF_PITCH
 from .player_body import FEET, TOE, Posture
@@ -129,7 +129,7 @@ def animate(tracks: Tracks, settings: MatchSettings, fps: float, frames: int) ->
         players.append(Footballer(who, who[0] == defenders, *shown))
 
     kicks.sort(key=lambda kick: kick.frame)
-    missed = few([str(kick) for kick in kicks if kick.gap > IN_REACH], 50)
+    missed = short_list([str(kick) for kick in kicks if kick.gap > IN_REACH], 50)
     notes = {
         f"The players' tracks have {100 * jitter:.1f} cm of noise, and are smoothed.": jitter,
         "The file marks no kicks, so they are found from the ball.": tracks.kicks is None,

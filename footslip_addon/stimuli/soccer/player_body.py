@@ -78,7 +78,7 @@ class Posture:
     def excess(self) -> Array:
         """(frames, feet): how far the hips would have to sink for the leg to reach."""
         reach = self.feet()[0]
-        upright = np.sqrt(np.maximum(REACH**2 - rot.norm(rot.level(reach)) ** 2, 0))
+        upright = np.sqrt(np.maximum(REACH**2 - rot.norm(rot.horizontal(reach)) ** 2, 0))
         return np.maximum(-reach[..., 2] - upright, 0)
 
     def clip(self, fps: float) -> Clip:

@@ -9,7 +9,7 @@ from dataclasses import replace
 from itertools import islice
 
 from ...errors import FootslipError
-from ...words import few, nearest
+from ...words import nearest, short_list
 from .settings import TrackSettings
 from .table_cells import Numbers, is_kick
 from .tracks import Sightings, Tracks
@@ -77,9 +77,9 @@ def _header(lines: Lines, mapping: str) -> tuple[str, list[str], dict[str, int],
     _, width, line_before, lacking, cells = best
     if width < len(NEEDED) and set(lacking) >= set(NEEDED):
         raise FootslipError("neither a RoboCup text log nor a table in UTF-8 text")
-    found = few([cell[:30] for cell in cells if cell], 14)
+    found = short_list([cell[:30] for cell in cells if cell], 14)
     raise FootslipError(
-        f"there is no column {few([names[column][0] for column in lacking], 9)} among "
+        f"there is no column {short_list([names[column][0] for column in lacking], 9)} among "
         f'{found}; name it with columns, as in "{lacking[0]}=NAME"',
         -line_before,
     )

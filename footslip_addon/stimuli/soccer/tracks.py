@@ -9,7 +9,7 @@ import numpy as np
 
 from ...errors import FootslipError
 from ...motion.rotations import Array
-from ...words import counted, few
+from ...words import counted, short_list
 from .pitch_coordinates import on_the_pitch
 from .settings import TrackSettings
 
@@ -96,7 +96,7 @@ def _times(cycles: Array, tick: float) -> tuple[Array, list[str]]:
     if (usual := np.median(steps)) > LONGEST_GAP:
         raise FootslipError(f"the snapshots are {usual:g} s apart; see tick")
     long = steps > LONGEST_GAP
-    after = few([f"{cycle:.14g}" for cycle in cycles[:-1][long]])
+    after = short_list([f"{cycle:.14g}" for cycle in cycles[:-1][long]])
     notes = [f"Gaps of over {LONGEST_GAP:g} s are cut out, after {after}."] * bool(after)
     return np.append(0, np.where(long, usual, steps).cumsum()).round(9), notes
 
@@ -120,7 +120,7 @@ def _check(players: list[Player], cycles: Array, rows: Array) -> None:
     sizes = np.bincount(of_row := of_player[people[:, 1].astype(int)], minlength=len(teams))
     if np.count_nonzero(sizes) > 2:
         odd = of_row == np.where(sizes, sizes, np.inf).argmin()
-        cause = f"there are {len(teams)} teams, and not two: {few(teams.tolist())}"
+        cause = f"there are {len(teams)} teams, and not two: {short_list(teams.tolist())}"
         raise FootslipError(cause, int(people[odd, 6][0]))
     if not len(people):
         raise FootslipError("there are no players' positions")

@@ -5,26 +5,26 @@ from typing import Any
 
 from ...stimuli.cloth.fabric import ClothSettings
 from ...stimuli.settings import CharacterSettings
-from ..spec.settings import PlaceSettings, ShownSettings, is_file
-from ..spec.shots import Role, shot_of
+from ..spec.settings import ImpostorSection, PlaceSection, is_file
+from ..spec.shots import CharacterSpec, shot_of
 
 
 @dataclass(frozen=True)
-class Fitting:
+class ClothKey:
     """A body, its motion and its garment. Roles that differ in nothing else share their bakes."""
 
-    role: Role
+    role: CharacterSpec
     seconds: float  # 0 for a loop
     digest: str  # of its motion
 
     @classmethod
-    def of(cls, role: Role, seconds: float, digest: str) -> "Fitting":
+    def of(cls, role: CharacterSpec, seconds: float, digest: str) -> "ClothKey":
         bare = replace(
             role,
             character=CharacterSettings(role.character.character),
-            place=PlaceSettings(),
+            place=PlaceSection(),
             cloth=ClothSettings(role.cloth.garment, clear_arms=role.cloth.clear_arms),
-            impostor=ShownSettings(),
+            impostor=ImpostorSection(),
         )
         return cls(bare, 0.0 if role.motion.loop else float(seconds), digest)
 
@@ -33,7 +33,7 @@ class Fitting:
         return {"values": values, "seconds": self.seconds, "digest": self.digest}
 
     @classmethod
-    def from_json(cls, data: dict[str, Any]) -> "Fitting":
+    def from_json(cls, data: dict[str, Any]) -> "ClothKey":
         return cls(shot_of(data["values"]).roles[0], data["seconds"], data["digest"])
 
     def recipe(self) -> dict[str, Any]:
@@ -43,14 +43,14 @@ class Fitting:
         return data
 
 
-class Yardsticks:
+class StiffnessReferences:
     """Each garment's first wearer, unedited. So a level is one fabric throughout a study."""
 
     def __init__(self) -> None:
-        self._first: dict[str, Fitting] = {}
+        self._first: dict[str, ClothKey] = {}
 
-    def of(self, role: Role, seconds: float, digest: str) -> Fitting | None:
+    def of(self, role: CharacterSpec, seconds: float, digest: str) -> ClothKey | None:
         """Ask in the study's order. None if its level needs no sweep."""
         if role.cloth.garment not in self._first:
-            self._first[role.cloth.garment] = Fitting.of(role.unedited(), seconds, digest)
+            self._first[role.cloth.garment] = ClothKey.of(role.unedited(), seconds, digest)
         return self._first[role.cloth.garment] if role.cloth.needs_scale() else None

@@ -4,15 +4,15 @@ import random
 from dataclasses import replace
 
 from ...motion.generate.walk import WalkSettings
-from ..spec.settings import MotionSettings, PlaceSettings
-from ..spec.shots import Role, Shot, shot_of
+from ..spec.settings import MotionSection, PlaceSection
+from ..spec.shots import CharacterSpec, Shot, shot_of
 
 LANES = 4
 LANE_WIDTH, SPACING = 0.8, 1.7  # metres
 SPEEDS = (0.8, 1.5)  # metres a second
 
 
-def distractors(shot: Shot, clearance: float) -> list[Role]:
+def distractors(shot: Shot, clearance: float) -> list[CharacterSpec]:
     """The first lane is `clearance` from the middle of the stage. A larger count only adds some."""
     settings, roles = shot.distractors, []
     shape = shot.roles[0].character.character
@@ -25,11 +25,11 @@ def distractors(shot: Shot, clearance: float) -> list[Role]:
         speed = SPEEDS[0] + shared() * (SPEEDS[1] - SPEEDS[0])
         along = (slot + 1) // 2 * (-1) ** slot + (0.618 * lane + 0.3 * shared() + 0.1) % 1 - 0.5
         rank, side = divmod(lane, 2) if settings.lanes == "both" else (lane, 0)
-        place = PlaceSettings(
+        place = PlaceSection(
             ahead=SPACING * (along + 0.25 * (own() - 0.5)),
             left=min(clearance + LANE_WIDTH * rank, 50) * (-1) ** side,
             heading=180.0 * ((lane + shot.seed + 1) % 2),
         )
-        walk, motion = WalkSettings(speed=speed), MotionSettings(start=1.3 * own())
+        walk, motion = WalkSettings(speed=speed), MotionSection(start=1.3 * own())
         roles.append(replace(look, motion=motion, walk=walk, place=place))
     return roles

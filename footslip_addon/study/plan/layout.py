@@ -20,9 +20,9 @@ from ...stimuli import framing
 from ...stimuli.cloth.fabric import ClothSettings
 from ...stimuli.framing import CameraPath, Framing, Subject
 from ...stimuli.settings import CharacterSettings
-from ..spec.settings import GENERATORS, RepairSettings, ShownSettings, ViewSettings
-from ..spec.shots import Role, Shot
-from .motions import Motions
+from ..spec.settings import GENERATORS, CameraSection, CleanSection, ImpostorSection
+from ..spec.shots import CharacterSpec, Shot
+from .motions import MotionCache
 
 GRAIN = 0.1  # metres, to which the centre is rounded
 GROWTH = 1.1  # from one distance to the next
@@ -30,9 +30,9 @@ FARTHEST = 1500.0  # metres; within the cameras' clipping range
 OVERRUN = 1.0  # metres that a body may go past the walked area, and still be on the full pattern
 ELBOW_ROOM = 0.6  # metres between any body and the distractors
 
-View = tuple[ViewSettings, float]  # with the picture's aspect
+View = tuple[CameraSection, float]  # with the picture's aspect
 Pair = tuple[Subject, Subject]  # edited, and unedited
-Cast = tuple[tuple[Role, ...], int, float]  # with the number of frames, and their rate
+Cast = tuple[tuple[CharacterSpec, ...], int, float]  # with the number of frames, and their rate
 
 
 @dataclass(frozen=True)
@@ -63,18 +63,18 @@ def times_of(frames: int, fps: float) -> Array:
     return np.arange(frames) / fps
 
 
-def subject_of(roles: Iterable[Role], times: Array, motions: Motions) -> Subject:
+def subject_of(roles: Iterable[CharacterSpec], times: Array, motions: MotionCache) -> Subject:
     return framing.together([motions.perform(role, times[-1]).subject(times) for role in roles])
 
 
 def camera_of(
-    edited: Subject, unedited: Subject, view: ViewSettings, solved: Framing
+    edited: Subject, unedited: Subject, view: CameraSection, solved: Framing
 ) -> CameraPath:
     return framing.camera_path(unedited if view.locked else edited, view, solved)
 
 
 def solve_layouts(
-    clips: list[tuple[Shot, int]], motions: Motions
+    clips: list[tuple[Shot, int]], motions: MotionCache
 ) -> tuple[list[Layout], list[str]]:
     """A layout for each shot, which comes with its number of frames, and notes."""
     framed = [clip for clip in clips if clip[0].is_framed]
@@ -83,7 +83,7 @@ def solve_layouts(
     return [next(solved) if shot.is_framed else UNSOLVED for shot, _ in clips], notes
 
 
-def _solve(clips: list[tuple[Shot, int]], motions: Motions) -> tuple[list[Layout], list[str]]:
+def _solve(clips: list[tuple[Shot, int]], motions: MotionCache) -> tuple[list[Layout], list[str]]:
     casts: dict[View, dict[Cast, None]] = defaultdict(dict)
     moving = {role: _as_it_moves(role) for role in {r for shot, _ in clips for r in shot.roles}}
     for shot, frames in clips:
@@ -117,7 +117,7 @@ def _solve(clips: list[tuple[Shot, int]], motions: Motions) -> tuple[list[Layout
     return layouts, list(dict.fromkeys(notes))
 
 
-def _pairs(casts: Iterable[Cast], motions: Motions) -> tuple[dict[Cast, Pair], list[str]]:
+def _pairs(casts: Iterable[Cast], motions: MotionCache) -> tuple[dict[Cast, Pair], list[str]]:
     pairs, notes = {}, []
     plain: dict[Cast, Subject] = {}
     for cast in sorted(casts, key=lambda cast: cast[0][0].motion.file):
@@ -137,16 +137,16 @@ def _view(shot: Shot) -> View:
     return shot.camera, shot.render.aspect()
 
 
-def _as_it_moves(role: Role) -> Role:
+def _as_it_moves(role: CharacterSpec) -> CharacterSpec:
     """Without what leaves the body within a few centimetres of where it was."""
     travels = role.clean.method == "root" or role.clean.in_place
     return replace(
         role,
         inject=replace(role.inject, clean_first=False),
-        clean=role.clean if travels else RepairSettings(),
+        clean=role.clean if travels else CleanSection(),
         character=CharacterSettings(),
         cloth=ClothSettings(role.cloth.garment, clear_arms=role.cloth.clear_arms),
-        impostor=ShownSettings(),
+        impostor=ImpostorSection(),
     )
 
 

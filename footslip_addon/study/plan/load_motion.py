@@ -8,20 +8,20 @@ from typing import Any
 import numpy as np
 
 from ...edit.catalogue import EDITS
-from ...edit.result import Sources
-from ...errors import FootslipError, about
+from ...edit.result import EditInput
+from ...errors import FootslipError, errors_in
 from ...formats.bvh.convert import new_bvh
-from ...formats.capture import Capture, ImportSettings, interpret, open_capture
+from ...formats.capture import Capture, ImportSettings, interpret, load_capture
 from ...motion.generate.hop import HopSettings, generate_hop
 from ...motion.generate.walk import WalkSettings, generate_walk
-from ..spec.settings import GENERATORS, HOP, MotionSettings
+from ..spec.settings import GENERATORS, HOP, MotionSection
 
 Generator = WalkSettings | HopSettings
 
 
 @dataclass(frozen=True)
-class Source:
-    motion: MotionSettings
+class MotionSpec:
+    motion: MotionSection
     generator: Generator
     edits: tuple[tuple[str, Any], ...] = ()  # names in `EDITS`, with their settings
 
@@ -32,18 +32,18 @@ class Opened:
     digest: str  # of what its files mean, so that their line ends and spacing do not count
 
 
-def open_source(source: Source) -> Opened:
+def open_source(source: MotionSpec) -> Opened:
     if (file := source.motion.file) in GENERATORS:
         made = source.generator
         clip = generate_hop(made) if isinstance(made, HopSettings) else generate_walk(made)
         return Opened(interpret(new_bvh(clip), ImportSettings(up="Y", first_frame=0)), file)
-    capture = open_capture(Path(file), source.motion)
+    capture = load_capture(Path(file), source.motion)
     header = repr((capture.file.joints, capture.file.frame_time)).encode()
     values = np.asarray(capture.file.values, "<f8").tobytes()
     return Opened(capture, hashlib.sha256(header + values).hexdigest())
 
 
-def edited(opened: Opened, source: Source) -> Opened:
+def edited(opened: Opened, source: MotionSpec) -> Opened:
     """Frames are numbered as the file's rows are, until an edit changes their timing."""
     capture, digests = opened.capture, [opened.digest]
     gait, notes = capture.gait, capture.notes
@@ -52,12 +52,12 @@ def edited(opened: Opened, source: Source) -> Opened:
         gaits, names = [gait], [source.motion.file]
         if file := getattr(settings, "file", ""):
             made = HopSettings() if file == HOP else WalkSettings()
-            other = open_source(Source(MotionSettings(file=file), made))
+            other = open_source(MotionSpec(MotionSection(file=file), made))
             gaits, names = [gait, other.capture.gait], [*names, file]
             digests, notes = [*digests, other.digest], notes + other.capture.notes
         try:
-            with about(source.motion.file):
-                result = EDITS[name].run(Sources(gaits, names, frames), settings)
+            with errors_in(source.motion.file):
+                result = EDITS[name].run(EditInput(gaits, names, frames), settings)
         except FootslipError as error:
             raise FootslipError(f"in [{name}], {error.cause}", file=error.file) from error
         gait = result.gait

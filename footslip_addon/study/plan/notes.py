@@ -5,7 +5,7 @@ from typing import Any
 
 from ..spec.design import Cell
 from ..spec.settings import NONE, Value
-from ..spec.shots import Role
+from ..spec.shots import CharacterSpec
 
 MISS = (2.0, 0.15)  # a level is missed by more than both these millimetres and this share of it
 
@@ -23,7 +23,7 @@ def idle_factors(cells: list[Cell], keys: list[str]) -> list[str]:
     ]
 
 
-def missed_levels(role: Role, measured: dict[str, Any]) -> list[str]:
+def missed_levels(role: CharacterSpec, measured: dict[str, Any]) -> list[str]:
     """Only where the slip asked for should be all that there is."""
     asked = role.inject
     if not asked.clean_first or asked.speed != 1 or asked.turn or role.clean.method != NONE:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from ... import VERSION
-from ...errors import FootslipError, about
+from ...errors import FootslipError, errors_in
 from ...motion.clip import sample_times
 from ...motion.rotations import Array
 from ...render.video.mp4 import ENCODER
@@ -18,10 +18,10 @@ from ...stimuli.soccer.match import frames_of, length_of
 from ..spec.design import Cell
 from ..spec.reader import Study
 from ..spec.settings import GENERATORS, is_file
-from ..spec.shots import Role, Shot, shot_of
-from .cloth_keys import Fitting, Yardsticks
+from ..spec.shots import CharacterSpec, Shot, shot_of
+from .cloth_keys import ClothKey, StiffnessReferences
 from .layout import Layout, solve_layouts, times_of
-from .motions import Motions
+from .motions import MotionCache
 from .notes import idle_factors
 
 SHORTEST = 0.5  # seconds; a motion with less to show fails, and does not shorten all the others
@@ -29,14 +29,14 @@ MOST_FRAMES = 100_000  # in one clip
 
 
 @dataclass(frozen=True, eq=False)
-class Order:
+class ClipSpec:
     """All that a worker needs to render one clip."""
 
     shot: Shot
     frames: int
     layout: Layout
     digests: tuple[str, ...]  # of the roles' motions, or of a match's tracks
-    yardsticks: tuple[Fitting | None, ...]  # on which the roles' levels of stiffness are spaced
+    yardsticks: tuple[ClothKey | None, ...]  # on which the roles' levels of stiffness are spaced
 
     @property
     def times(self) -> Array:
@@ -52,9 +52,9 @@ class Order:
         }
 
     @classmethod
-    def from_json(cls, data: dict[str, Any]) -> "Order":
+    def from_json(cls, data: dict[str, Any]) -> "ClipSpec":
         layout = Layout.from_json(data["layout"])
-        yardsticks = tuple(each and Fitting.from_json(each) for each in data["yardsticks"])
+        yardsticks = tuple(each and ClothKey.from_json(each) for each in data["yardsticks"])
         shot, digests = shot_of(data["values"]), tuple(data["digests"])
         return cls(shot, data["frames"], layout, digests, yardsticks)
 
@@ -75,7 +75,7 @@ class Order:
 class Entry:
     cell: Cell
     key: str  # cells that come to the same clip share it
-    order: Order | None  # None if the cell's motion cannot be used
+    order: ClipSpec | None  # None if the cell's motion cannot be used
     error: str = ""
 
 
@@ -121,18 +121,18 @@ def versions_with(blender: str) -> dict[str, str]:
 
 
 def make_plan(study: Study, versions: dict[str, str]) -> Plan:
-    with about(study.path):
-        (shots, looped), motions = _shots(study.cells), Motions()
+    with errors_in(study.path):
+        (shots, looped), motions = _shots(study.cells), MotionCache()
         surveys = _Surveys(shots, motions)
         usable = {k: shot for k, shot in enumerate(shots) if not surveys.error(shot)}
         frames, notes = _lengths(list(usable.values()), surveys)
         clips = list(zip(usable.values(), frames, strict=True))
         layouts, remarks = solve_layouts(clips, motions)
-    orders, yardsticks = {}, Yardsticks()
+    orders, yardsticks = {}, StiffnessReferences()
     for index, (shot, count), layout in zip(usable, clips, layouts, strict=True):
         digests, seconds = surveys.digests(shot), (count - 1) / shot.render.fps
         scales = (yardsticks.of(r, seconds, d) for r, d in zip(shot.roles, digests, strict=False))
-        orders[index] = Order(shot, count, layout, digests, tuple(scales))
+        orders[index] = ClipSpec(shot, count, layout, digests, tuple(scales))
     entries = [
         Entry(cell, orders[k].key(versions), orders[k])
         if k in orders
@@ -156,7 +156,7 @@ def _shots(cells: list[Cell]) -> tuple[list[Shot], list[str]]:
 class _Surveys:
     """Each motion's digest and length, or what is wrong with it."""
 
-    def __init__(self, shots: list[Shot], motions: Motions) -> None:
+    def __init__(self, shots: list[Shot], motions: MotionCache) -> None:
         self._found: dict[Any, tuple[str, float]] = {}
         self._errors: dict[Any, str] = {}
         uses = {self._key(role, shot): role for shot in shots for role in shot.roles}
@@ -175,7 +175,7 @@ class _Surveys:
             {(s.match, s.render.fps, s.render.seconds) for s in shots if not s.roles}, key=str
         ):
             try:
-                with about(key[0].file):
+                with errors_in(key[0].file):
                     tracks, digest = motions.read_tracks(key[0])
                     frames_of(tracks, *key)
                     self._found[key] = digest, length_of(tracks, key[0])
@@ -183,7 +183,7 @@ class _Surveys:
                 self._errors[key] = str(error)
 
     @staticmethod
-    def _key(role: Role, shot: Shot) -> tuple[Any, ...]:
+    def _key(role: CharacterSpec, shot: Shot) -> tuple[Any, ...]:
         return role.source, shot.render.seconds
 
     def _keys(self, shot: Shot) -> list[tuple[tuple[Any, ...], str]]:

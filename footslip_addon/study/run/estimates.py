@@ -8,8 +8,8 @@ from typing import Any
 from ...jobs.find_blender import cores
 from ...stimuli.cloth.fabric import NO_GARMENT
 from ...stimuli.framing import is_still
-from ..plan.cloth_keys import Fitting
-from ..plan.plan import Order
+from ..plan.cloth_keys import ClothKey
+from ..plan.plan import ClipSpec
 
 # Core-seconds for a frame, and more for each million samples, without a GPU. scripts/bench has
 # the machine.
@@ -23,7 +23,7 @@ _CLOTH, _SWEEP, _TEXELS = 4.0, 24, 5e-6  # core-seconds for a second; bakes; cor
 _BYTES = {True: 0.008, False: 0.035}  # for a pixel, with a still camera and with a moving one
 
 
-def seconds(order: Order) -> float:
+def seconds(order: ClipSpec) -> float:
     shot, render = order.shot, order.shot.render
     (width, height), (fixed, sampled) = render.pixels(), _COSTS[render.engine]
     sampling = sampled * width * height * render.sample_count() / 1e6
@@ -37,7 +37,7 @@ def seconds(order: Order) -> float:
     return (building + order.frames * (fixed + sampling)) / cores()
 
 
-def baking(orders: Iterable[Order]) -> float:
+def baking(orders: Iterable[ClipSpec]) -> float:
     """Core-seconds for the cloth and impostors that these share, if none is there yet."""
     costs: dict[object, float] = {}
     for order in orders:
@@ -47,7 +47,7 @@ def baking(orders: Iterable[Order]) -> float:
         ):
             if not role.is_baked:
                 continue
-            own, crowd = Fitting.of(role, lasts, digest), order.shot.crowd
+            own, crowd = ClothKey.of(role, lasts, digest), order.shot.crowd
             costs[own, role.cloth] = _CLOTH * (2 + own.seconds) * (role.cloth.garment != NO_GARMENT)
             if yardstick:
                 costs[yardstick, role.cloth.levels] = _SWEEP * _CLOTH * (2 + yardstick.seconds)
@@ -58,13 +58,13 @@ def baking(orders: Iterable[Order]) -> float:
     return sum(costs.values())
 
 
-def size(order: Order) -> float:
+def size(order: ClipSpec) -> float:
     width, height = order.shot.render.pixels()
     return _BYTES[is_still(order.shot.camera)] * width * height * order.frames
 
 
 class Estimates:
-    def __init__(self, done: list[tuple[Order, dict[str, Any]]]) -> None:
+    def __init__(self, done: list[tuple[ClipSpec, dict[str, Any]]]) -> None:
         """From the clips that are done, with their records."""
         self.measured = bool(done)
         self._pace = self._bulk = 1.0
@@ -72,7 +72,7 @@ class Estimates:
             self._pace = sum(r["seconds"] for _, r in done) / sum(seconds(o) for o, _ in done)
             self._bulk = sum(r["bytes"] for _, r in done) / sum(size(o) for o, _ in done)
 
-    def of(self, order: Order) -> tuple[float, float]:
+    def of(self, order: ClipSpec) -> tuple[float, float]:
         """Seconds and bytes."""
         return self._pace * seconds(order), self._bulk * size(order)
 
@@ -80,17 +80,17 @@ class Estimates:
 class Countdown:
     """The time left in a run. Its pace counts from the first frame, once shaders are compiled."""
 
-    def __init__(self, orders: list[Order]) -> None:
+    def __init__(self, orders: list[ClipSpec]) -> None:
         self._frames, self._work = sum(o.frames for o in orders), sum(map(seconds, orders))
         self._frames_done, self._work_done = 0, 0.0
         self._first: tuple[float, float] | None = None
         self._last: tuple[int, float | None] = (0, None)
 
-    def finish(self, order: Order) -> None:
+    def finish(self, order: ClipSpec) -> None:
         self._frames_done += order.frames
         self._work_done += seconds(order)
 
-    def read(self, busy: list[tuple[Order, int]]) -> tuple[int, int, float | None]:
+    def read(self, busy: list[tuple[ClipSpec, int]]) -> tuple[int, int, float | None]:
         """The frames done, their total, and the seconds left."""
         frames = self._frames_done + sum(done for _, done in busy)
         if frames != self._last[0]:

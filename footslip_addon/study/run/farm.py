@@ -7,10 +7,10 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-from ...errors import FootslipError, about
+from ...errors import FootslipError, errors_in
 from ...jobs.find_blender import LAUNCH, find_blender, module_command
 from ...options import Settings, option
-from ..plan.plan import Order, Plan, Shard, unusable
+from ..plan.plan import ClipSpec, Plan, Shard, unusable
 from . import estimates
 from .batch import MOST_WORKERS
 from .folder import SetFolder
@@ -55,14 +55,14 @@ class Farm:
         dealt = plan.share(Shard())
         self.size = len(dealt)
         self.failures = unusable(dealt)
-        with about(folder.path):
+        with errors_in(folder.path):
             found = [(k, e.order, folder.record(e.key)) for k, e in enumerate(dealt) if e.order]
         self.left = {place: order for place, order, record in found if not record}
         self.known = estimates.Estimates([(order, record) for _, order, record in found if record])
 
-    def shards(self, count: int) -> dict[int, list[Order]]:
+    def shards(self, count: int) -> dict[int, list[ClipSpec]]:
         """Those that lack clips, by number."""
-        shards: dict[int, list[Order]] = {}
+        shards: dict[int, list[ClipSpec]] = {}
         for place, order in self.left.items():
             shards.setdefault(place % count + 1, []).append(order)
         return dict(sorted(shards.items()))

@@ -16,7 +16,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from ...errors import FootslipError, about
+from ...errors import FootslipError, errors_in
 from ...files import DRAFT, write_json
 
 VERSION = 1  # of set.json and the records
@@ -39,7 +39,7 @@ class SetFolder:
         return self.path / "unused" / f"{key}.mp4"
 
     def _read_about(self) -> dict[str, Any]:
-        with about(self._about):
+        with errors_in(self._about):
             if not self._about.exists():
                 return {}
             try:
@@ -71,7 +71,7 @@ class SetFolder:
 
     def check(self, versions: dict[str, str], force: bool) -> None:
         """Refuse to mix versions in one set, or to replace files that are not a set's."""
-        with about(self.path):
+        with errors_in(self.path):
             if self.path.exists() and not self.path.is_dir():
                 raise FootslipError("the output must be a folder")
             theirs = [n for n in (MANIFEST, TABLE, GALLERY) if (self.path / n).exists()]
@@ -88,7 +88,7 @@ class SetFolder:
 
     def claim(self, study: Path, versions: dict[str, str], force: bool) -> None:
         self.check(versions, force)
-        with about(self.path):
+        with errors_in(self.path):
             self.records.mkdir(parents=True, exist_ok=True)
             mine = {"version": VERSION, "study": self.way_to(study), "versions": versions}
             if self._read_about() != mine:

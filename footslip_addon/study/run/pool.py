@@ -15,8 +15,8 @@ from pathlib import Path
 from typing import Any
 
 from ...errors import FootslipError
-from ...jobs.find_blender import cores, last_words, module_command
-from ..plan.plan import Entry, Order
+from ...jobs.find_blender import cores, exit_cause, module_command
+from ..plan.plan import ClipSpec, Entry
 from .folder import SetFolder
 
 READY, PROGRESS, RESULT, LOG = "ready.json", "progress", "result.json", "blender.log"
@@ -82,7 +82,7 @@ class Worker:
 
     def death(self) -> str | None:
         status = self._process.poll()
-        return None if status is None else last_words(status, self.scratch / LOG)
+        return None if status is None else exit_cause(status, self.scratch / LOG)
 
     def stop(self) -> None:
         """An idle one is let go, so that Blender removes its own temporary files."""
@@ -119,7 +119,7 @@ class Pool:
     def running(self) -> bool:
         return bool(self._workers)
 
-    def busy(self) -> list[tuple[Order, int]]:
+    def busy(self) -> list[tuple[ClipSpec, int]]:
         """The clips in progress, and how many frames of each are done."""
         orders = ((w.entry and w.entry.order, w) for w in self._workers.values())
         return [(order, worker.frames_done()) for order, worker in orders if order]

@@ -7,9 +7,9 @@ import shutil
 import subprocess
 from itertools import groupby
 
-from ...errors import FootslipError, about
+from ...errors import FootslipError, errors_in
 from ...jobs.find_blender import cores
-from ..plan.plan import Order
+from ..plan.plan import ClipSpec
 from . import estimates, pool
 from .farm import Farm, one_line
 
@@ -85,12 +85,12 @@ class JobArray:
 
     def make_logs(self) -> None:
         """Slurm fails a task, without a word, if its log has no folder."""
-        with about(self.logs):
+        with errors_in(self.logs):
             self.logs.mkdir(parents=True, exist_ok=True)
 
     def submit(self, sbatch: str) -> tuple[str, str, str]:
         """The job's id, its cluster if Slurm names one, and what else sbatch said."""
-        with about(sbatch):
+        with errors_in(sbatch):
             done = subprocess.run(
                 [sbatch, "--parsable", *self._asked],
                 input=os.fsencode(self.script() + "\n"),
@@ -118,13 +118,13 @@ def find_sbatch() -> str:
     raise FootslipError(f"sbatch is not on PATH; run this where Slurm is installed. {NO_SLURM}")
 
 
-def _seconds(farm: Farm, order: Order) -> float:
+def _seconds(farm: Farm, order: ClipSpec) -> float:
     """The clips already done may come from a larger machine, so they only ever lengthen it."""
     modelled = estimates.seconds(order) * cores() / farm.settings.cpus_per_task
     return max(modelled, farm.known.of(order)[0] * farm.known.measured)
 
 
-def _megabytes(order: Order) -> float:
+def _megabytes(order: ClipSpec) -> float:
     shot, (width, height) = order.shot, order.shot.render.pixels()
     characters = _CHARACTER * (len(shot.roles) + shot.distractors.count)
     baked = _BAKES * any(role.is_baked for role in shot.roles) + _MEMBER * shot.crowd.count

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
-from ...errors import FootslipError, about
+from ...errors import FootslipError, errors_in
 from ...files import Json
 from .design import Cell, Design
 from .settings import KEYS, SECOND, SECTIONS, Value
@@ -26,7 +26,7 @@ T = TypeVar("T")
 
 
 @dataclass(frozen=True)
-class Front:
+class StudyHeader:
     """What a study file says apart from its clips. Reading it needs none of its motions."""
 
     path: Path
@@ -36,17 +36,17 @@ class Front:
 
 
 @dataclass(frozen=True)
-class Study(Front):
+class Study(StudyHeader):
     cells: list[Cell]
 
 
-def read_front(path: Path) -> Front:
-    with about(path):
+def read_header(path: Path) -> StudyHeader:
+    with errors_in(path):
         return _front(path, *_read(path))
 
 
 def read_study(path: Path) -> Study:
-    with about(path):
+    with errors_in(path):
         parsed, text = _read(path)
         front = _front(path, parsed, text)
         design = _located(lambda table: _design(table, path.parent), parsed, text)
@@ -67,13 +67,13 @@ def _read(path: Path) -> tuple[Json, str]:
     return _parse(text), text
 
 
-def _front(path: Path, parsed: Json, text: str) -> Front:
+def _front(path: Path, parsed: Json, text: str) -> StudyHeader:
     table = {spelled(key): value for key, value in parsed.items()}
     _check_version(table.get("version"))
     rest = {key: value for key, value in table.items() if key not in ("title", *KINDS)}
     digest = hashlib.sha256(json.dumps(rest, sort_keys=True, default=str).encode()).hexdigest()
     tables = _located(tables_in, parsed, text)
-    return Front(path, str(table.get("title", path.stem)), tables, digest[:20])
+    return StudyHeader(path, str(table.get("title", path.stem)), tables, digest[:20])
 
 
 def _parse(text: str) -> dict[str, Any]:

@@ -27,7 +27,7 @@ Values = Mapping[str, Value]  # by keys such as inject.front
 
 
 @dataclass(frozen=True)
-class MotionSettings(ImportSettings, StartSettings):
+class MotionSection(ImportSettings, StartSettings):
     file: str = option(GENERATED, "File", f"A BVH file, a pattern with *, {GENERATED} or {HOP}")
     skip_standing: bool = option(
         False,
@@ -38,7 +38,7 @@ class MotionSettings(ImportSettings, StartSettings):
 
 
 @dataclass(frozen=True)
-class RepairSettings(CleanSettings):
+class CleanSection(CleanSettings):
     method: str = option(
         NONE,
         "Method",
@@ -48,7 +48,7 @@ class RepairSettings(CleanSettings):
 
 
 @dataclass(frozen=True)
-class PlaceSettings(Settings):
+class PlaceSection(Settings):
     ahead: float = option(0.0, "Ahead", "Moves the path along itself", limits=(-50, 50), unit="m")
     left: float = option(0.0, "Left", "Moves the path sideways", limits=(-50, 50), unit="m")
     heading: float = option(
@@ -61,7 +61,7 @@ class PlaceSettings(Settings):
 
 
 @dataclass(frozen=True)
-class FloorSettings(StageSettings):
+class StageSection(StageSettings):
     length: float = option(
         0.0, "Length", f"Of the area walked on. {_FITTED}", limits=(0, 60), unit="m"
     )
@@ -71,7 +71,7 @@ class FloorSettings(StageSettings):
 
 
 @dataclass(frozen=True)
-class ViewSettings(CrowdCameraSettings):
+class CameraSection(CrowdCameraSettings):
     camera: str = redeclared(CrowdCameraSettings, "camera", CameraSettings().camera)
     locked: bool = option(
         False, "Locked", "A moving camera goes with the unedited motion, whatever was injected"
@@ -79,24 +79,24 @@ class ViewSettings(CrowdCameraSettings):
 
 
 @dataclass(frozen=True)
-class ShownSettings(ImpostorSettings):
+class ImpostorSection(ImpostorSettings):
     shown: bool = option(False, "Shown", "Show the character as an impostor")
 
 
 @dataclass(frozen=True)
-class ThrongSettings(CrowdSettings):
+class CrowdSection(CrowdSettings):
     count: int = option(
         0, "Count", "Copies of the character, in its place", limits=(0, MOST_FIGURES)
     )
 
 
 @dataclass(frozen=True)
-class TracksSettings(MatchSettings):
+class MatchSection(MatchSettings):
     file: str = option("", "File", f"Tracks to show in place of any character, or {GENERATED}")
 
 
 @dataclass(frozen=True)
-class DistractorSettings(Settings):
+class DistractorSection(Settings):
     count: int = option(0, "Count", "Other walkers, who do not slip", limits=(0, 48))
     lanes: str = option(
         "behind",
@@ -111,7 +111,7 @@ class DistractorSettings(Settings):
 
 
 @dataclass(frozen=True)
-class ClipSettings(RenderSettings):
+class RenderSection(RenderSettings):
     engine: str = option(
         "cycles",
         "Engine",
@@ -131,24 +131,24 @@ class ClipSettings(RenderSettings):
 
 
 ROLE: dict[str, type[Settings]] = {
-    "motion": MotionSettings,
+    "motion": MotionSection,
     "walk": WalkSettings,
     "hop": HopSettings,
     **edits.SECTIONS,
     "inject": InjectSettings,
-    "clean": RepairSettings,
+    "clean": CleanSection,
     "character": CharacterSettings,
-    "place": PlaceSettings,
+    "place": PlaceSection,
     "cloth": ClothSettings,
-    "impostor": ShownSettings,
+    "impostor": ImpostorSection,
 }
 SETTING: dict[str, type[Settings]] = {
-    "stage": FloorSettings,
-    "camera": ViewSettings,
-    "distractors": DistractorSettings,
-    "crowd": ThrongSettings,
-    "match": TracksSettings,
-    "render": ClipSettings,
+    "stage": StageSection,
+    "camera": CameraSection,
+    "distractors": DistractorSection,
+    "crowd": CrowdSection,
+    "match": MatchSection,
+    "render": RenderSection,
 }
 SECTIONS = ROLE | {f"{SECOND}.{name}": kind for name, kind in ROLE.items()} | SETTING
 

@@ -21,7 +21,7 @@ from ...stimuli.crowd.settings import (
 )
 from ...stimuli.settings import MOVES, CharacterSettings
 from ...stimuli.soccer.settings import TrackSettings
-from ..plan.load_motion import Source
+from ..plan.load_motion import MotionSpec
 from . import edits
 from .settings import (
     GENERATED,
@@ -32,18 +32,18 @@ from .settings import (
     SECOND,
     SECTIONS,
     SETTING,
-    ClipSettings,
-    DistractorSettings,
-    FloorSettings,
-    MotionSettings,
-    PlaceSettings,
-    RepairSettings,
-    ShownSettings,
-    ThrongSettings,
-    TracksSettings,
+    CameraSection,
+    CleanSection,
+    CrowdSection,
+    DistractorSection,
+    ImpostorSection,
+    MatchSection,
+    MotionSection,
+    PlaceSection,
+    RenderSection,
+    StageSection,
     Value,
     Values,
-    ViewSettings,
 )
 
 SECOND_APART = 1.0  # metres ahead and to the left, where it is in view from the side and the front
@@ -52,10 +52,10 @@ _UNEDITED = {name: kind() for name, kind in edits.SECTIONS.items()}
 
 
 @dataclass(frozen=True)
-class Role:
+class CharacterSpec:
     """One character and what it does."""
 
-    motion: MotionSettings
+    motion: MotionSection
     walk: WalkSettings
     hop: HopSettings
     repose: EditSettings
@@ -68,28 +68,30 @@ class Role:
     warp: EditSettings
     retime: RetimeSettings
     inject: InjectSettings
-    clean: RepairSettings
+    clean: CleanSection
     character: CharacterSettings
-    place: PlaceSettings
+    place: PlaceSection
     cloth: ClothSettings
-    impostor: ShownSettings
+    impostor: ImpostorSection
 
     @property
     def generator(self) -> WalkSettings | HopSettings:
         return self.hop if self.motion.file == HOP else self.walk
 
     @property
-    def source(self) -> Source:
+    def source(self) -> MotionSpec:
         own = ((name, getattr(self, name)) for name in edits.SECTIONS)
-        return Source(self.motion, self.generator, tuple(e for e in own if e[1] != _UNEDITED[e[0]]))
+        return MotionSpec(
+            self.motion, self.generator, tuple(e for e in own if e[1] != _UNEDITED[e[0]])
+        )
 
     @property
     def is_baked(self) -> bool:
         return self.motion.loop or self.cloth.garment != NO_GARMENT
 
-    def unedited(self) -> "Role":
+    def unedited(self) -> "CharacterSpec":
         """Without the slip that is injected or cleaned. Its `source` keeps its edits."""
-        return replace(self, inject=InjectSettings(), clean=RepairSettings())
+        return replace(self, inject=InjectSettings(), clean=CleanSection())
 
 
 @dataclass(frozen=True)
@@ -97,13 +99,13 @@ class Shot:
     """All that a study says of one clip. What has no effect on it is left at its default."""
 
     seed: int
-    roles: tuple[Role, ...]  # none in a match
-    stage: FloorSettings
-    camera: ViewSettings
-    distractors: DistractorSettings
-    crowd: ThrongSettings
-    match: TracksSettings
-    render: ClipSettings
+    roles: tuple[CharacterSpec, ...]  # none in a match
+    stage: StageSection
+    camera: CameraSection
+    distractors: DistractorSection
+    crowd: CrowdSection
+    match: MatchSection
+    render: RenderSection
 
     @property
     def is_framed(self) -> bool:
@@ -195,10 +197,10 @@ def _checked(shot: Shot) -> Shot:
     )
     if first.impostor.shown:
         raise FootslipError("in a crowd, crowd.system says who is an impostor, not impostor.shown")
-    return replace(shot, roles=(replace(first, place=PlaceSettings()),))
+    return replace(shot, roles=(replace(first, place=PlaceSection()),))
 
 
-def _role(given: dict[str, dict[str, Any]]) -> Role:
+def _role(given: dict[str, dict[str, Any]]) -> CharacterSpec:
     parts = {section: given[section] for section in ROLE}
     motion, impostor = parts["motion"], parts["impostor"]
     generator = GENERATORS.get(motion.get("file", GENERATED))
@@ -214,7 +216,9 @@ def _role(given: dict[str, dict[str, Any]]) -> Role:
         parts["cloth"] = {}
     if parts["clean"].get("method", NONE) == NONE:
         parts["clean"] = {}
-    return Role(**{section: _made(section, frozenset(parts[section].items())) for section in ROLE})
+    return CharacterSpec(
+        **{section: _made(section, frozenset(parts[section].items())) for section in ROLE}
+    )
 
 
 @lru_cache(maxsize=4096)

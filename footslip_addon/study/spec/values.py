@@ -12,7 +12,7 @@ from typing import Any
 
 from ...errors import FootslipError
 from ...options import Option
-from ...words import likeness, nearest
+from ...words import nearest, similarity
 from . import edits
 from .settings import GENERATORS, KEYS, NONE, SECOND, SECTIONS, Value, is_file
 
@@ -52,7 +52,7 @@ def unknown(key: str, more: tuple[str, ...], is_table: bool) -> FootslipError:
 
     def score(other: str) -> float:
         its_section, _, its_last = other.rpartition(".")
-        return likeness(section, its_section) + 3 * likeness(last, its_last)
+        return similarity(section, its_section) + 3 * similarity(last, its_last)
 
     best = max((k for k in known if key.startswith(SECOND) or not k.startswith(SECOND)), key=score)
     return FootslipError(f"unknown key {key}; the nearest is {best}")

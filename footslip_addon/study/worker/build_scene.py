@@ -7,15 +7,15 @@ from typing import Any
 import numpy as np
 from bpy.types import Context, Object, Scene
 
-from ...errors import FootslipError, about
-from ...jobs.bake_cache import Bakes
+from ...errors import FootslipError, errors_in
+from ...jobs.bake_cache import BakeCache
 from ...motion import rotations as rot
-from ...render.crowd import IN_WORKBENCH, Cast, stage_crowd
+from ...render.crowd import IN_WORKBENCH, CrowdBake, stage_crowd
 from ...render.engines import set_format
 from ...scene import keys, managed_objects
 from ...scene.character.mannequin import add_mannequin
 from ...scene.character.vertex_animation import times_over
-from ...scene.cloth.sweep_row import add_playing
+from ...scene.cloth.sweep_row import add_animated_mesh
 from ...scene.crowd.crowd import add_crowd
 from ...scene.rig.evaluated import EvaluatedRig
 from ...scene.rig.import_export import add_armature
@@ -28,13 +28,13 @@ from ...stimuli import framing
 from ...stimuli.crowd import placement
 from ...stimuli.framing import CameraPath
 from ...stimuli.soccer.match import Match, animate
-from ..plan.cloth_keys import Fitting
+from ..plan.cloth_keys import ClothKey
 from ..plan.distractors import distractors
 from ..plan.layout import camera_of, subject_of
-from ..plan.motions import Motions, Performance
-from ..plan.plan import Order
+from ..plan.motions import MotionCache, PlacedMotion
+from ..plan.plan import ClipSpec
 from ..spec.settings import GENERATED
-from ..spec.shots import Role
+from ..spec.shots import CharacterSpec
 from .character_bakes import Costume, checked, costume_of
 
 ACTOR = "actor"  # the role of the armatures
@@ -43,8 +43,8 @@ MAGNIFIED = 1.05  # pixels to a texel, from which an impostor gets a note
 
 @dataclass(frozen=True, eq=False)
 class Part:
-    role: Role
-    performance: Performance
+    role: CharacterSpec
+    performance: PlacedMotion
     costume: Costume | None = None
 
 
@@ -52,7 +52,7 @@ class Part:
 class Actor:
     armature: Object | None  # a loop has none
     meshes: list[Object]
-    performance: Performance | None  # a match has none
+    performance: PlacedMotion | None  # a match has none
     facts: dict[str, Any] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
 
@@ -60,12 +60,12 @@ class Actor:
 Rehearsed = list[Part] | Match
 
 
-def rehearse(order: Order, motions: Motions, bakes: Bakes | None = None) -> Rehearsed:
+def prepare(order: ClipSpec, motions: MotionCache, bakes: BakeCache | None = None) -> Rehearsed:
     """All that can fail for a user's reasons, before a scene is touched."""
     shot, seconds, parts = order.shot, order.times[-1], []
     if not shot.roles:
         tracks, digest = motions.read_tracks(shot.match)
-        with about(shot.match.file):
+        with errors_in(shot.match.file):
             if (digest,) != order.digests:
                 raise FootslipError("it changed after the clips were planned")
             return animate(tracks, shot.match, shot.render.fps, order.frames)
@@ -73,7 +73,7 @@ def rehearse(order: Order, motions: Motions, bakes: Bakes | None = None) -> Rehe
         performance, costume = checked(role, seconds, planned, motions), None
         if role.is_baked:
             assert bakes
-            own, crowd = Fitting.of(role, seconds, planned), shot.crowd
+            own, crowd = ClothKey.of(role, seconds, planned), shot.crowd
             system = crowd.system if crowd.count else ""
             costume, notes = costume_of(role, own, yardstick, system, motions, bakes)
             if shot.render.engine == "workbench" and (crowd.count or role.impostor.shown):
@@ -83,7 +83,7 @@ def rehearse(order: Order, motions: Motions, bakes: Bakes | None = None) -> Rehe
     return parts
 
 
-def build(context: Context, order: Order, parts: Rehearsed, motions: Motions) -> list[Actor]:
+def build(context: Context, order: ClipSpec, parts: Rehearsed, motions: MotionCache) -> list[Actor]:
     """Fill the context's empty scene, so that frame 1 is the clip's first. Returns its roles."""
     scene, shot, times = context.scene, order.shot, order.times
     set_format(scene, shot.render, order.frames)
@@ -102,7 +102,7 @@ def build(context: Context, order: Order, parts: Rehearsed, motions: Motions) ->
     path = camera_of(edited, unedited, shot.camera, order.layout.framing)
     actors = [
         _add_loop(scene, part, part.costume, order, path)
-        if isinstance(part.costume, Cast)
+        if isinstance(part.costume, CrowdBake)
         else _add_actor(context, part, Path(part.role.motion.file).stem, order)
         for part in parts
     ]
@@ -112,7 +112,7 @@ def build(context: Context, order: Order, parts: Rehearsed, motions: Motions) ->
     return actors
 
 
-def _add_actor(context: Context, part: Part, name: str, order: Order) -> Actor:
+def _add_actor(context: Context, part: Part, name: str, order: ClipSpec) -> Actor:
     scene, role, take, clip = (
         context.scene,
         part.role,
@@ -128,7 +128,7 @@ def _add_actor(context: Context, part: Part, name: str, order: Order) -> Actor:
         return Actor(armature, [body], part.performance)
     garment, fabric = part.costume
     span = 1 + times_over(0, order.times[-1])[[0, -1]] * order.shot.render.fps
-    cloth = add_playing(scene, garment, f"{name} Cloth", "cloth", span)
+    cloth = add_animated_mesh(scene, garment, f"{name} Cloth", "cloth", span)
     cloth.location.xy, cloth.rotation_euler.z = (
         (role.place.ahead, role.place.left),
         np.radians(role.place.heading),
@@ -136,7 +136,9 @@ def _add_actor(context: Context, part: Part, name: str, order: Order) -> Actor:
     return Actor(armature, [body, cloth], part.performance, {"fabric": asdict(fabric)})
 
 
-def _add_loop(scene: Scene, part: Part, cast: Cast, order: Order, path: CameraPath) -> Actor:
+def _add_loop(
+    scene: Scene, part: Part, cast: CrowdBake, order: ClipSpec, path: CameraPath
+) -> Actor:
     one, notes = part.performance.looping(order.times[-1]), []
     add_crowd(
         scene, one, cast.figure, cast.atlas, cast.far, all_far=True, update=cast.settings.update
@@ -151,9 +153,9 @@ def _add_loop(scene: Scene, part: Part, cast: Cast, order: Order, path: CameraPa
     return Actor(None, [], part.performance, cast.facts(), tuple(notes))
 
 
-def _add_crowd(scene: Scene, order: Order, part: Part) -> Actor:
+def _add_crowd(scene: Scene, order: ClipSpec, part: Part) -> Actor:
     shot, cast = order.shot, part.costume
-    assert isinstance(cast, Cast)
+    assert isinstance(cast, CrowdBake)
     setting = shot.stage, shot.camera, shot.render, order.times
     least = np.array([shot.stage.width, shot.stage.length, 0]) / 2
     switch = stage_crowd(scene, cast, shot.crowd, shot.seed, *setting, least)
@@ -165,7 +167,7 @@ def _steps_shown(actor: Actor, scene: Scene) -> list[Step]:
     if not actor.armature or not actor.performance:
         return []
     clip = EvaluatedRig(actor.armature, scene, every_bone=True).clip
-    shown, gait = actor.performance.take.shown, actor.performance.gait.edited_to(clip)
+    shown, gait = actor.performance.take.shown, actor.performance.gait.redetected(clip)
     steps = reportable(measure_steps(gait), clip.fps)
     seen = [s for s in steps if shown.start <= (s.stance.start + s.stance.stop) // 2 < shown.stop]
     return seen or [s for s in steps if s.stance.start < shown.stop and s.stance.stop > shown.start]

@@ -11,14 +11,14 @@ from pathlib import Path
 
 import bpy
 
-from ...errors import FootslipError, about
+from ...errors import FootslipError, errors_in
 from ...files import write_json
-from ...jobs.bake_cache import Bakes
+from ...jobs.bake_cache import BakeCache
 from ...jobs.worker import quit_if_orphaned
 from ...render import devices
 from ...words import counted
-from ..plan.motions import Motions
-from ..plan.plan import Order
+from ..plan.motions import MotionCache
+from ..plan.plan import ClipSpec
 from ..run import pool
 from . import build_scene
 from .render_clip import render_clip
@@ -29,13 +29,13 @@ def main(arguments: list[str]) -> None:
     # Blender would answer by cutting a frame short and carrying on.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
 
-    motions = Motions()
+    motions = MotionCache()
     write_json(scratch / pool.READY, {"gpus": len(devices.gpus()) if arguments[2] == "gpu" else 0})
     for line in sys.stdin.buffer:
         message = json.loads(line)
         try:
-            with about(scratch):
-                order = Order.from_json(message["order"])
+            with errors_in(scratch):
+                order = ClipSpec.from_json(message["order"])
                 # From nothing each time, so that no clip depends on those before it.
                 bpy.ops.wm.read_factory_settings(use_empty=True)
                 parts = _rehearse(order, motions, scratch, Path(message["bakes"]))
@@ -49,7 +49,9 @@ def main(arguments: list[str]) -> None:
         write_json(scratch / pool.RESULT, result)
 
 
-def _rehearse(order: Order, motions: Motions, scratch: Path, bakes: Path) -> build_scene.Rehearsed:
+def _rehearse(
+    order: ClipSpec, motions: MotionCache, scratch: Path, bakes: Path
+) -> build_scene.Rehearsed:
     done: Counter[str] = Counter()
 
     def tick(phase: str, steps: int) -> None:
@@ -59,6 +61,6 @@ def _rehearse(order: Order, motions: Motions, scratch: Path, bakes: Path) -> bui
             (scratch / pool.BAKING).write_text(f"{phase}: {counted(done[phase], 'frame')}")
 
     try:
-        return build_scene.rehearse(order, motions, Bakes(bakes, (scratch, tick)))
+        return build_scene.prepare(order, motions, BakeCache(bakes, (scratch, tick)))
     finally:
         (scratch / pool.BAKING).unlink(missing_ok=True)

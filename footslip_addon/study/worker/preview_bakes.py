@@ -2,16 +2,16 @@
 
 from typing import Any
 
-from ...jobs.worker import Shift
-from ..plan.motions import Motions
-from ..plan.plan import Order
-from .build_scene import rehearse
+from ...jobs.worker import WorkerContext
+from ..plan.motions import MotionCache
+from ..plan.plan import ClipSpec
+from .build_scene import prepare
 
 
 def main(arguments: list[str]) -> None:
-    Shift(arguments).work(_bake)
+    WorkerContext(arguments).work(_bake)
 
 
-def _bake(shift: Shift) -> dict[str, Any]:
-    rehearse(Order.from_json(shift.order["order"]), Motions(), shift.bakes())
+def _bake(shift: WorkerContext) -> dict[str, Any]:
+    prepare(ClipSpec.from_json(shift.order["order"]), MotionCache(), shift.bakes())
     return {}

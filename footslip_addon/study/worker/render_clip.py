@@ -8,18 +8,18 @@ import numpy as np
 
 from ...jobs.worker import quit_if_orphaned
 from ...render import engines
-from ...render.frame_renderer import Film, on_screen
+from ...render.frame_renderer import FrameRenderer, on_screen
 from ...render.pictures import write_png
 from ...render.video.encode import encode
 from ...scene.sampling import projection, vertices
 from ..plan.notes import missed_levels
-from ..plan.plan import Order
+from ..plan.plan import ClipSpec
 from ..run import pool
 from . import build_scene
 
 
 def render_clip(
-    order: Order,
+    order: ClipSpec,
     actors: list[build_scene.Actor],
     scratch: Path,
     number: int,
@@ -31,12 +31,12 @@ def render_clip(
     scene.cycles.seed = order.shot.seed
     scene.render.threads_mode, scene.render.threads = "FIXED", threads
 
-    film, files, cropped = Film(scene, scratch / pool.FRAMES, own_scene=True), [], 0
+    film, files, cropped = FrameRenderer(scene, scratch / pool.FRAMES, own_scene=True), [], 0
     black, before = np.zeros((*settings.pixels()[::-1], 3), np.uint8), None
     for frame in range(1, order.frames + 1):
         picture = black
         if settings.blank < frame <= order.frames - settings.blank:
-            picture = film.expose(frame)
+            picture = film.render(frame)
             cropped += not _in_view(actors)
         if picture is not before:
             file, before = scratch / pool.FRAMES / f"{frame:06d}.png", picture

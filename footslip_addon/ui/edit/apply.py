@@ -7,15 +7,15 @@ import bpy
 import numpy as np
 from bpy.types import Action, Context, Object
 
-from ...edit.result import Edited, Sources
-from ...errors import FootslipError, about
+from ...edit.result import EditInput, EditResult
+from ...errors import FootslipError, errors_in
 from ...motion import signals
 from ...motion.rotations import Array
 from ...options import Settings, option
 from ...scene import compat, keys
 from ...scene.rig import timing
-from ...scene.rig.action_copy import Playing, play
-from ...scene.rig.baked_copy import add_double
+from ...scene.rig.action_copy import PlaybackState, play
+from ...scene.rig.baked_copy import add_baked_copy
 from ...scene.rig.curve_route import route_of
 from ...scene.rig.evaluated import EvaluatedRig
 from ...scene.rig.keyed import FIRST_FRAME, Rig
@@ -24,7 +24,7 @@ from ...slip.contacts.gait import Gait
 from ...slip.contacts.legs import LegSettings
 from ..base import read_rig
 from ..slip import step_list, user_contacts
-from ..slip.activate_action import hand_over
+from ..slip.activate_action import activate_action
 
 
 @dataclass(frozen=True)
@@ -49,12 +49,12 @@ def _selected(context: Context, kind: str, beside: Object) -> str:
     return str(found[0].name) if found else ""
 
 
-def sources_of(operator: Any, context: Context, rig: Rig, gait: Gait, fewest: int) -> Sources:
+def sources_of(operator: Any, context: Context, rig: Rig, gait: Gait, fewest: int) -> EditInput:
     obj, frames, route = rig.object, rig.frames_of(gait), None
     gaits, names = [gait], [obj.name]
     other = getattr(operator, "other", "") or (fewest > 1 and _selected(context, "ARMATURE", obj))
     if other:
-        with about(other):
+        with errors_in(other):
             gaits, names = [gait, _other_gait(context, obj, other)], [obj.name, other]
     if hasattr(operator, "curve"):
         name = operator.curve or ("" if operator.path.strip() else _selected(context, "CURVE", obj))
@@ -65,7 +65,7 @@ def sources_of(operator: Any, context: Context, rig: Rig, gait: Gait, fewest: in
             raise FootslipError(
                 f"the scene has no curve named {name}" if name else "choose a curve"
             )
-    return Sources(gaits, names, frames, route)
+    return EditInput(gaits, names, frames, route)
 
 
 def _other_gait(context: Context, own: Object, name: str) -> Gait:
@@ -80,7 +80,7 @@ def _other_gait(context: Context, own: Object, name: str) -> Gait:
 def _gait(obj: Object, context: Context, contacts: list[user_contacts.Contact] | None) -> Gait:
     if not timing.has_motion(obj):
         raise FootslipError("it has no keyframes for these bones")
-    rig, legs = open_rig(obj, context.scene, LegSettings.taken_from(obj.footslip))
+    rig, legs = open_rig(obj, context.scene, LegSettings.from_attributes(obj.footslip))
     return rig.gait(legs, contacts)
 
 
@@ -88,7 +88,7 @@ def _gait_of_action(own: Object, action: Action, context: Context) -> Gait:
     """It is played on a copy, so the user's pose stays as it is."""
     copy = own.copy()
     try:
-        play(copy, action, Playing())
+        play(copy, action, PlaybackState())
         copy.animation_data.use_nla = False
         return _gait(copy, context, user_contacts.contacts(copy))
     finally:
@@ -96,7 +96,7 @@ def _gait_of_action(own: Object, action: Action, context: Context) -> Gait:
 
 
 def deliver(
-    context: Context, rig: Rig, gait: Gait, result: Edited, name: str
+    context: Context, rig: Rig, gait: Gait, result: EditResult, name: str
 ) -> tuple[str, list[str]]:
     """Play the result from the frame on which the source began. Returns its name, and notes."""
     obj, frames = rig.object, rig.frames_of(gait)
@@ -111,7 +111,7 @@ def deliver(
     style = keys.Style(bool(meant and lap and lap.period == len(clip) - 1 and not lap.yaw))
 
     if result.turns is not None or isinstance(rig, EvaluatedRig):
-        own = add_double(context, rig, clip, whole, style, f"{obj.name} {name}")
+        own = add_baked_copy(context, rig, clip, whole, style, f"{obj.name} {name}")
         for option_name in LegSettings.options():
             setattr(own.footslip, option_name, getattr(obj.footslip, option_name))
         why = "has another rest pose" if result.turns is not None else "only its own keys move"
@@ -122,7 +122,7 @@ def deliver(
             if result.in_time
             else rig.rewrite(clip, whole, style, name)
         )
-        hand_over(take, rig, gait, result.in_time)
+        activate_action(take, rig, gait, result.in_time)
         own = obj
         bones = set(timing.bone_curves(obj))
         others = (curve for curve in compat.fcurves(obj) if curve not in bones)
@@ -139,7 +139,7 @@ def deliver(
     return action.name, notes
 
 
-def _contacts(result: Edited, frames: Array) -> list[user_contacts.Contact]:
+def _contacts(result: EditResult, frames: Array) -> list[user_contacts.Contact]:
     return [
         (leg.name, frames[start], frames[stop - 1])
         for leg, down in zip(result.gait.legs, result.down.T, strict=True)

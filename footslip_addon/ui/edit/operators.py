@@ -41,7 +41,7 @@ class EditOperator(RigOperator):
     def run(self, context: Context) -> str:
         edit = EDITS[name := self.bl_idname.rpartition("_")[2]]
         rig, gait = read_rig(context)
-        settings = edit.settings.taken_from(self)
+        settings = edit.settings.from_attributes(self)
         if rig.timing.blocked:
             raise FootslipError("the keys are held poses, as in blocking; interpolate them first")
         result = edit.run(apply.sources_of(self, context, rig, gait, edit.clips[0]), settings)

@@ -1,12 +1,12 @@
 """Make a new action the one that the sidebar is about."""
 
-from ...scene.rig.action_copy import Take
+from ...scene.rig.action_copy import ActionCopy
 from ...scene.rig.keyed import Rig
 from ...slip.contacts.gait import Gait
 from . import compare, preview, restore_channels, step_list, user_contacts
 
 
-def hand_over(take: Take, rig: Rig, before: Gait, in_time: bool = True) -> None:
+def activate_action(take: ActionCopy, rig: Rig, before: Gait, in_time: bool = True) -> None:
     """Analyze the new action next. Unless it is `in_time` with the old, it gets no guides of it."""
     obj = rig.object
     if in_time:

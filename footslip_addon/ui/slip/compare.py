@@ -3,11 +3,11 @@
 from bpy.types import Object
 
 from ...scene import compat
-from ...scene.rig.action_copy import Playing, Take, play
+from ...scene.rig.action_copy import ActionCopy, PlaybackState, play
 from . import step_list
 
 
-def remember(take: Take, analysis_before: str) -> None:
+def remember(take: ActionCopy, analysis_before: str) -> None:
     state = take.object.footslip
     state.before, state.after = take.before, take.after
     state.way_back, state.other_analysis = take.way_back().as_text(), analysis_before
@@ -17,7 +17,7 @@ def remember(take: Take, analysis_before: str) -> None:
 def showing(obj: Object) -> str | None:
     """Which of the two is playing, if both are still there."""
     state, action = obj.footslip, compat.action_of(obj)
-    if not state.after or not (state.before or Playing.from_text(state.way_back).bare):
+    if not state.after or not (state.before or PlaybackState.from_text(state.way_back).bare):
         return None
     return "after" if action == state.after else "before" if action == state.before else None
 
@@ -26,11 +26,11 @@ def switch(obj: Object) -> bool:
     """Returns whether the other side's steps were at hand."""
     state, side = obj.footslip, showing(obj)
     current, here = step_list.is_current(obj), step_list.saved(obj)
-    way_back = Playing.from_text(state.way_back)
+    way_back = PlaybackState.from_text(state.way_back)
     if side == "after":
         play(obj, state.before, way_back)
     else:
-        play(obj, state.after, Playing(way_back.slot))
+        play(obj, state.after, PlaybackState(way_back.slot))
     if restored := current and state.other_of == step_list.playing(obj):
         step_list.restore(obj, state.other_analysis)
     if current:

@@ -9,7 +9,7 @@ from ...errors import FootslipError
 from ...scene.rig.ground_mesh import level_floor, mesh_surface
 from ...scene.rig.keyed import Rig
 from ...slip.clean.cleanup import clean
-from ...slip.clean.settings import TUNING, CleanSettings, Guides
+from ...slip.clean.settings import TUNING, CleanInputs, CleanSettings
 from ...slip.clean.strength import ALL_FEET
 from ...slip.contacts.gait import Gait
 from ...slip.contacts.legs import Legs
@@ -18,7 +18,7 @@ from ..base import RigOperator, active_armature, read_rig, why_no_rig
 from ..properties import declare, with_settings
 from ..widgets import fields
 from . import compare, preview, step_list, user_contacts
-from .activate_action import hand_over
+from .activate_action import activate_action
 
 BARELY_BETTER = 0.9  # of the slip before
 
@@ -43,10 +43,10 @@ class FOOTSLIP_OT_inject(RigOperator):
     def run(self, context: Context) -> str:
         preview.discard(active_armature(context))
         rig, gait = read_rig(context)
-        result = inject(gait, InjectSettings.taken_from(self))
+        result = inject(gait, InjectSettings.from_attributes(self))
         written = rig.write(gait, result.clip, "slip")
-        hand_over(written.take, rig, gait)
-        step_list.store_analysis(rig, result.gait.following(written.clip))
+        activate_action(written.take, rig, gait)
+        step_list.store_analysis(rig, result.gait.with_clip(written.clip))
         rig.object.footslip.outcome = ""
         self.warn(written.notes)
         notes = result.notes + written.notes
@@ -80,7 +80,7 @@ class FOOTSLIP_OT_clean(RigOperator):
             return str(state.outcome)
         written = rig.write(gait, result.clip, "clean", result.travel)
         if written.clip is not result.clip:
-            result = result.measured_on(gait.edited_to(written.clip))
+            result = result.measured_on(gait.redetected(written.clip))
         if written.notes and result.after_mm > BARELY_BETTER * result.before_mm:
             written.take.abandon()
             figures = f"{result.before_mm:.1f} mm to {result.after_mm:.1f} mm"
@@ -88,7 +88,7 @@ class FOOTSLIP_OT_clean(RigOperator):
                 f"the rig defeats the fix, which only took the slip from {figures}, "
                 f"so nothing was changed. {written.notes[0]}"
             )
-        hand_over(written.take, rig, gait)
+        activate_action(written.take, rig, gait)
         step_list.store_analysis(rig, result.gait)
         self.warn(written.notes)
         notes += result.notes + written.notes
@@ -101,7 +101,7 @@ class FOOTSLIP_OT_clean(RigOperator):
         return str(state.outcome)
 
     def _settings(self, rig: Rig, legs: Legs) -> tuple[CleanSettings, tuple[str, ...]]:
-        settings = CleanSettings.taken_from(self)
+        settings = CleanSettings.from_attributes(self)
         if rig.can_stretch(legs):
             return settings, ()
         needs = "leg bones that are not connected, have location keys, and only their action moves"
@@ -110,7 +110,7 @@ class FOOTSLIP_OT_clean(RigOperator):
         notes = (f"No stretch was used, since that needs {needs}.",) * bool(settings.max_stretch)
         return replace(settings, stretch=False, max_stretch=0.0), notes
 
-    def _guides(self, context: Context, rig: Rig, gait: Gait) -> Guides:
+    def _guides(self, context: Context, rig: Rig, gait: Gait) -> CleanInputs:
         obj, ground = rig.object, rig.object.footslip.ground_mesh
         if self.ground_mesh and not (ground := context.scene.objects.get(self.ground_mesh)):
             raise FootslipError(f"the scene has no object named {self.ground_mesh}")
@@ -127,7 +127,7 @@ class FOOTSLIP_OT_clean(RigOperator):
         ]
         if odd := [r.foot for r in ranges if r.foot.strip().lower() not in (*names, ALL_FEET, "")]:
             raise FootslipError(f"a range under Clean > Strength is for no known foot: {odd[0]}")
-        return Guides(frames, feet + ranges, surface)
+        return CleanInputs(frames, feet + ranges, surface)
 
 
 declare(

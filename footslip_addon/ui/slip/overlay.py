@@ -8,7 +8,7 @@ import numpy as np
 from bpy.types import Object
 
 from ...slip.measure.thresholds import ViewingContext
-from ...slip.measure.visibility_levels import LEVELS, UNJUDGED
+from ...slip.measure.visibility_levels import UNJUDGED, VISIBILITIES
 from . import contexts, drawing, step_list
 from .shapes import Shapes
 
@@ -23,7 +23,9 @@ def step_shapes(obj: Object, viewing: ViewingContext) -> Shapes:
     shapes = Shapes()
     for step in obj.footslip.steps:
         footprint, slide = (np.reshape(values, (-1, 3)) for values in (step.footprint, step.trail))
-        shapes.step(footprint, slide, LEVELS[step_list.level_key(step, viewing)], obj.footslip.size)
+        shapes.step(
+            footprint, slide, VISIBILITIES[step_list.level_key(step, viewing)], obj.footslip.size
+        )
     return shapes
 
 
@@ -62,7 +64,9 @@ def draw_legend() -> None:
     if not (shown := _shown()):
         return
     counts, unit = shown[1], 20 * drawing.ui_scale()
-    levels = [level for level in LEVELS.values() if level is not UNJUDGED or counts[level.key]]
+    levels = [
+        level for level in VISIBILITIES.values() if level is not UNJUDGED or counts[level.key]
+    ]
     name = _short_name(contexts.chosen(bpy.context.scene))
     lines = [f"Slip, viewed on: {name}", *(f"{x.label}: {counts[x.key]}" for x in levels)]
     tools = next(region for region in bpy.context.area.regions if region.type == "TOOLS")

@@ -7,7 +7,7 @@ from bpy.types import Context, Object, Scene
 
 from ...errors import FootslipError
 from ...scene import compat, keys
-from ...scene.rig.action_copy import Playing, play
+from ...scene.rig.action_copy import PlaybackState, play
 from ...slip.inject import InjectSettings, inject
 from ..base import active_armature, read_rig, why_no_rig
 from .step_list import store_analysis
@@ -17,7 +17,7 @@ def is_showing(obj: Object) -> bool:
     state = obj.footslip
     if not state.preview or compat.action_of(obj) != state.preview:
         return False
-    return bool(state.preview_of or Playing.from_text(state.preview_way_back).bare)
+    return bool(state.preview_of or PlaybackState.from_text(state.preview_way_back).bare)
 
 
 def refresh(context: Context) -> None:
@@ -25,7 +25,7 @@ def refresh(context: Context) -> None:
         return
     obj, settings = (
         active_armature(context),
-        InjectSettings.taken_from(context.scene.footslip.inject),
+        InjectSettings.from_attributes(context.scene.footslip.inject),
     )
     assert obj
     discard(obj)
@@ -45,7 +45,7 @@ def refresh(context: Context) -> None:
     if take.before:
         take.before.use_fake_user = take.was_kept  # the pointer keeps it in the file meanwhile
     state.preview_note = "\n".join([*map(str, result.amounts), *written.notes])
-    store_analysis(rig, result.gait.following(written.clip))
+    store_analysis(rig, result.gait.with_clip(written.clip))
 
 
 def _digest(obj: Object) -> str:
@@ -58,7 +58,7 @@ def discard(obj: Object) -> None:
     state = obj.footslip
     if is_showing(obj):
         scratch, edited = state.preview, _digest(obj) != state.preview_digest
-        play(obj, state.preview_of, Playing.from_text(state.preview_way_back))
+        play(obj, state.preview_of, PlaybackState.from_text(state.preview_way_back))
         state.preview, state.preview_of = None, None
         if edited:
             scratch.name, scratch.use_fake_user = f"{scratch.name} edited", True

@@ -9,7 +9,7 @@ from typing import Any
 from bpy.app.handlers import persistent
 from bpy.types import Object, Scene
 
-from ...scene.rig.action_copy import Playing, Take, keyed_channels, restore_pose
+from ...scene.rig.action_copy import ActionCopy, PlaybackState, keyed_channels, restore_pose
 from . import step_list
 
 
@@ -20,14 +20,14 @@ def _entry(obj: Object, name: str) -> Any:
 
 def _leftovers(obj: Object, name: str) -> list[tuple[str, int, float]]:
     entry = _entry(obj, name)
-    return Playing.from_text(entry.way_back).pose if entry else []
+    return PlaybackState.from_text(entry.way_back).pose if entry else []
 
 
-def remember(take: Take) -> None:
+def remember(take: ActionCopy) -> None:
     """The edit must already share its source's guides."""
     obj = take.object
     pose = take.way_back().pose + _leftovers(obj, step_list.name_of(take.before))
-    _entry(obj, take.after.name).way_back = Playing(pose=pose).as_text()
+    _entry(obj, take.after.name).way_back = PlaybackState(pose=pose).as_text()
     obj.footslip.last_played = take.after.name
 
 

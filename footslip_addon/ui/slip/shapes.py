@@ -6,7 +6,7 @@ import numpy as np
 
 from ...motion import rotations as rot
 from ...motion.rotations import Array
-from ...slip.measure.visibility_levels import Level
+from ...slip.measure.visibility_levels import Visibility
 
 Colour = tuple[float, ...]
 
@@ -20,7 +20,7 @@ _SOLE = np.vstack([_SOLE, [(1.38, 0.12)]])
 _OUTLINE = np.vstack([_SOLE, _SOLE[::-1] * (1, -1)])
 
 
-def colour_of(level: Level, alpha: float = 1.0) -> Colour:
+def colour_of(level: Visibility, alpha: float = 1.0) -> Colour:
     return (*(value / 255 for value in bytes.fromhex(level.colour[1:])), alpha)
 
 
@@ -45,7 +45,7 @@ class Shapes:
         lines = (np.array([(left, y, 0), (right, y, 0)]) for y in (bottom, top))
         self.band(next(lines), next(lines), colour)
 
-    def footprint(self, heel: Array, ahead: Array, level: Level, line: float) -> None:
+    def footprint(self, heel: Array, ahead: Array, level: Visibility, line: float) -> None:
         """`ahead` runs from the heel to the ball."""
         ring = heel + _OUTLINE @ np.array([ahead, rot.cross(rot.UP, ahead)])
         outward = rot.unit(rot.cross(rot.UP, np.roll(ring, -1, 0) - np.roll(ring, 1, 0)))
@@ -55,7 +55,7 @@ class Shapes:
         self.band(ring - 0.8 * line * outward, ring + 0.8 * line * outward, colour_of(level))
         self.band(middle, middle + level.fill * (ring - middle), colour_of(level, 0.85))
 
-    def trail(self, path: Array, level: Level, line: float) -> None:
+    def trail(self, path: Array, level: Visibility, line: float) -> None:
         """A ribbon along the slide, with an arrowhead."""
         way = rot.unit(path[-1] - path[0])
         across = rot.cross(rot.UP, rot.unit(np.gradient(path, axis=0) + 0.2 * line * way))
@@ -64,7 +64,7 @@ class Shapes:
             base = path[-1] + rot.cross(rot.UP, way) * (width + line) * np.array([[-1], [1]])
             self.band(base, np.tile(path[-1] + 2 * (width + line) * way, (2, 1)), colour)
 
-    def step(self, footprint: Array, slide: Array, level: Level, size: float) -> None:
+    def step(self, footprint: Array, slide: Array, level: Visibility, size: float) -> None:
         heel, ball = footprint + LINE * size * rot.UP
         ahead = ball - heel
         if rot.norm(ahead) < 0.03 * size:  # a foot that is one point

@@ -15,7 +15,7 @@ from ...slip.contacts.gait import Gait
 from ...slip.contacts.ground import SOLE
 from ...slip.measure.report import ON_THE_SPOT, JudgedStep, analyze
 from ...slip.measure.thresholds import PUBLISHED, ViewingContext
-from ...slip.measure.visibility_levels import NOTICEABLE, UNJUDGED, level_of
+from ...slip.measure.visibility_levels import NOTICEABLE, UNJUDGED, visibility_of
 from ..properties import empty, redraw, stamp
 
 TRAIL_POINTS = 8
@@ -59,7 +59,7 @@ def store_analysis(rig: Rig, gait: Gait) -> str:
     state.camera = scene.camera.name if screen_slip.can_see(scene) else ""
     if state.camera:
         steps = [judged.step for judged in report.steps]
-        seen = screen_slip.sights(scene, steps, frames, to_world, scene.footslip.screen_angle)
+        seen = screen_slip.screen_slips(scene, steps, frames, to_world, scene.footslip.screen_angle)
         for row, each in zip(state.steps, seen, strict=True):
             row.in_frame, row.pixels, row.visual_angle = each.in_frame, each.pixels, each.degrees
     _renewed(rig.object)
@@ -95,7 +95,7 @@ def level_key(step: Any, context: ViewingContext) -> str:
     """A measured context may have been loaded since the analysis, so it judges the step now."""
     if context.measured:
         slip = step.direction, step.slip_per_step_mm
-        return level_of(context.judge(*slip, step.step_length_mm), *slip).key
+        return visibility_of(context.judge(*slip, step.step_length_mm), *slip).key
     stored = dict(zip(PUBLISHED, step.levels.split(), strict=False))
     return str(stored.get(context.key, UNJUDGED.key))
 

@@ -7,7 +7,7 @@ import bpy
 from bpy.types import Context, Event, Object, Operator
 
 from ...slip.clean.strength import ALL_FEET
-from ...slip.measure.visibility_levels import LEVELS
+from ...slip.measure.visibility_levels import VISIBILITIES
 from . import contexts, drawing, step_list, user_contacts
 from .shapes import INK, PAPER, Shapes, colour_of
 
@@ -73,7 +73,7 @@ def draw() -> None:
     viewing = contexts.chosen(context.scene)
     for step in obj.footslip.steps:
         if step.end >= first and step.start <= last:
-            level = LEVELS[step_list.level_key(step, viewing)]
+            level = VISIBILITIES[step_list.level_key(step, viewing)]
             shapes.box(*bar(step.foot, step.start, step.end, edge), colour_of(level))
             left, bottom, right, top = bar(step.foot, step.start, step.end, 2 * edge)
             shapes.box(left, bottom + level.fill * (top - bottom), right, top, INK)

@@ -34,7 +34,7 @@ def order_for(context: Context, task: str, options: dict[str, Any]) -> dict[str,
     else:
         check_character(armature, garment, pins, scene)
     looks = (part[LOOK].to_dict() for part in parts_of(armature, scene) if LOOK in part)
-    look = next(looks, vars(CharacterSettings.taken_from(scene.footslip.character)))
+    look = next(looks, vars(CharacterSettings.from_attributes(scene.footslip.character)))
     earlier = managed_objects.find_objects(scene, "sweep" if task == "cloth" else crowd.ROLE)
     return {
         "task": task,
@@ -45,7 +45,7 @@ def order_for(context: Context, task: str, options: dict[str, Any]) -> dict[str,
         "garment": garment.name if garment else "",
         "pins": pins,
         "bakes": str(Path(bpy.app.tempdir) / "footslip-bakes"),
-        "options": options | look | options_of(LegSettings.taken_from(armature.footslip)),
+        "options": options | look | options_of(LegSettings.from_attributes(armature.footslip)),
     }
 
 

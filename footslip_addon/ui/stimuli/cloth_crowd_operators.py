@@ -74,7 +74,7 @@ class FOOTSLIP_OT_add_cloth_sweep(FigureOperator):
     topic = "cloth"
 
     def start(self, context: Context) -> None:
-        settings = SweepSettings.taken_from(self)
+        settings = SweepSettings.from_attributes(self)
         order = cloth_crowd_jobs.order_for(context, "cloth", options_of(settings, RenderSettings()))
         if not cloth_crowd_jobs.is_dressed(order):
             own = "The character is not a mannequin, so choose its own garment and pin group"
@@ -131,8 +131,11 @@ declare(
 
 
 def _start_impostor(operator: FigureOperator, context: Context, folder: Path | None) -> None:
-    cloth = ClothSettings.taken_from(operator)
-    options, bakes = options_of(cloth, ImpostorSettings.taken_from(operator)), cloth.bakes_at_once()
+    cloth = ClothSettings.from_attributes(operator)
+    options, bakes = (
+        options_of(cloth, ImpostorSettings.from_attributes(operator)),
+        cloth.bakes_at_once(),
+    )
     order = cloth_crowd_jobs.order_for(context, "impostor", options) | {"export": bool(folder)}
     job = (
         FolderJob(folder, list(IMPOSTOR), operator.force) if folder else Job(Path(bpy.app.tempdir))
@@ -149,13 +152,13 @@ class FOOTSLIP_OT_add_crowd(FigureOperator):
     topic = "crowd"
 
     def start(self, context: Context) -> None:
-        render = RenderSettings.taken_from(context.scene.footslip.render)
-        options = options_of(render, *(kind.taken_from(self) for kind in CROWD))
+        render = RenderSettings.from_attributes(context.scene.footslip.render)
+        options = options_of(render, *(kind.from_attributes(self) for kind in CROWD))
         order = cloth_crowd_jobs.order_for(context, "crowd", options)
         crowds.check_crowd(
             self.system, cloth_crowd_jobs.is_dressed(order), self.detail, render.seconds
         )
-        bakes = ClothSettings.taken_from(self).bakes_at_once()
+        bakes = ClothSettings.from_attributes(self).bakes_at_once()
         self.launch(context, Job(Path(bpy.app.tempdir)), order, bakes)
 
     def receive(self, blend: Path, scene: bpy.types.Scene) -> bpy.types.Scene:

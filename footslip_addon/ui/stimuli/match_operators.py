@@ -4,7 +4,7 @@ import bpy
 from bpy import props
 from bpy.types import Context, Event
 
-from ...errors import about
+from ...errors import errors_in
 from ...render.engines import set_format
 from ...render.settings import RenderSettings
 from ...scene.soccer.match import add_match
@@ -33,10 +33,10 @@ class FOOTSLIP_OT_match(FootslipOperator):
         return {"RUNNING_MODAL"}
 
     def run(self, context: Context) -> str:
-        origin, settings = context.scene, MatchSettings.taken_from(self)
-        render = RenderSettings.taken_from(origin.footslip.render)
+        origin, settings = context.scene, MatchSettings.from_attributes(self)
+        render = RenderSettings.from_attributes(origin.footslip.render)
         name = GENERATED if self.filepath == GENERATED else str(chosen_path(self.filepath))
-        with about(name):
+        with errors_in(name):
             match = open_match(name, settings, render.fps, render.seconds)
         scene = bpy.data.scenes.new("Footslip Match")
         set_format(scene, render, len(match.ball))

@@ -39,7 +39,7 @@ class FOOTSLIP_OT_render(BackgroundOperator):
         path = chosen_path(self.filepath)
         # The file browser shows in red that a video will be replaced, but knows nothing of frames.
         force = self.force or (self._browsed and path.suffix.lower() == ".mp4")
-        job = RenderJob(path, RenderSettings.taken_from(self), force)
+        job = RenderJob(path, RenderSettings.from_attributes(self), force)
         background.running.append(job)
         rig = active_armature(context)
         if rig and not rig.children:

@@ -29,7 +29,7 @@ class FOOTSLIP_OT_add_mannequin(RigOperator):
 
     def run(self, context: Context) -> str:
         rig, gait = read_rig(context)
-        body = add_mannequin(rig, gait, find_ground(gait), CharacterSettings.taken_from(self))
+        body = add_mannequin(rig, gait, find_ground(gait), CharacterSettings.from_attributes(self))
         rig.object.select_set(True)
         context.view_layer.objects.active = rig.object
         return f"Added {body.name}"
@@ -44,7 +44,7 @@ class FOOTSLIP_OT_add_stage(RigOperator):
 
     def run(self, context: Context) -> str:
         _, gait = _in_the_world(context)
-        add_stage(context.scene, gait, find_ground(gait), StageSettings.taken_from(self))
+        add_stage(context.scene, gait, find_ground(gait), StageSettings.from_attributes(self))
         view = context.space_data
         if view and view.type == "VIEW_3D" and view.shading.color_type == "MATERIAL":
             view.shading.color_type = "TEXTURE"  # or solid shading would hide the pattern
@@ -60,8 +60,8 @@ class FOOTSLIP_OT_add_camera(RigOperator):
 
     def run(self, context: Context) -> str:
         (rig, gait), scene = _in_the_world(context), context.scene
-        aspect = RenderSettings.taken_from(scene.footslip.render).aspect()
-        settings, frames = CameraSettings.taken_from(self), rig.frames_of(gait)
+        aspect = RenderSettings.from_attributes(scene.footslip.render).aspect()
+        settings, frames = CameraSettings.from_attributes(self), rig.frames_of(gait)
         camera = add_camera(scene, gait, find_ground(gait), frames, settings, aspect)
         return f"Added {camera.name}"
 

@@ -12,7 +12,7 @@ from bpy.types import AddonPreferences, Context, Event
 
 from ...errors import FootslipError
 from ...experiment.sets import open_set
-from ...jobs.command import Errand
+from ...jobs.command import CommandJob
 from ...jobs.find_blender import python_command
 from ...jobs.find_python import EXTRA, command_with_extra, recipe
 from .. import background
@@ -21,7 +21,7 @@ from ..base import FootslipOperator
 from ..properties import declare
 from .operators import StudyJob, set_folder, why_no_study
 
-_served: list[tuple[Errand, str]] = []  # the one server and its address
+_served: list[tuple[CommandJob, str]] = []  # the one server and its address
 outcomes: dict[Path, str] = {}  # of the last analysis of each set, or why there was none
 
 
@@ -55,7 +55,10 @@ class FOOTSLIP_OT_serve_study(FootslipOperator):
     def run(self, context: Context) -> str:
         stop_server()
         self.warn(open_set(folder := set_folder(context).absolute()).notes)
-        errand = Errand(python_command(sys.executable, "cli.main", "study", "serve", str(folder)), bpy.app.tempdir)
+        errand = CommandJob(
+            python_command(sys.executable, "cli.main", "study", "serve", str(folder)),
+            bpy.app.tempdir,
+        )
         _served.append((errand, errand.first_line()))
         atexit.register(stop_server)
         return f"Serving at {address()}"
@@ -87,10 +90,10 @@ class FOOTSLIP_OT_analyze_study(StudyJob):
         self._set = set_folder(context)
         with self._shown_in_the_panel():
             command = command_with_extra(["study", "analyze", str(self._set.absolute())])
-        background.running.append(Errand(command, "analysis"))
+        background.running.append(CommandJob(command, bpy.app.tempdir, "analysis"))
 
     def deliver(self, job: Work) -> str:
-        assert isinstance(job, Errand)
+        assert isinstance(job, CommandJob)
         with self._shown_in_the_panel():
             *summary, _report, _data = job.finish().splitlines()
         self.warn(job.remarks())

@@ -13,7 +13,7 @@ from .. import background
 from ..widgets import Tab, paragraph
 from . import experiment_operators, preview, preview_scene
 from .operators import set_folder
-from .preview import Opened
+from .preview import OpenStudy
 
 
 class FOOTSLIP_PT_study(Tab):
@@ -77,7 +77,7 @@ def _open(layout: UILayout, page: Path, text: str) -> None:
         layout.operator("wm.path_open", text=text, icon="URL").filepath = str(page)
 
 
-def _draw_cell(layout: UILayout, context: Context, opened: Opened) -> None:
+def _draw_cell(layout: UILayout, context: Context, opened: OpenStudy) -> None:
     study, cell, showing = opened.plan.study, opened.cell(), opened.showing()
     row = layout.row(align=True)
     row.label(text=f"{study.path.name}: {counted(len(study.cells), 'clip')}", translate=False)

@@ -9,11 +9,11 @@ from bpy.app.handlers import persistent
 from bpy.types import Context
 
 from ...errors import FootslipError
-from ...jobs.bake_cache import Bakes
+from ...jobs.bake_cache import BakeCache
 from ...jobs.find_blender import rendering_version
 from ...scene import managed_objects
-from ...study.plan.motions import Motions
-from ...study.plan.plan import Order, Plan, make_plan, versions_with
+from ...study.plan.motions import MotionCache
+from ...study.plan.plan import ClipSpec, Plan, make_plan, versions_with
 from ...study.run.gallery import measured_text
 from ...study.spec.design import neighbours
 from ...study.spec.reader import Study, read_study
@@ -24,7 +24,7 @@ from .preview_scene import Showing
 
 
 @dataclass(frozen=True)
-class Opened:
+class OpenStudy:
     plan: Plan
     stamps: list[int]  # when each of its motions was last changed
     _choices: dict[int, dict[str, dict[Value, int]]] = field(default_factory=dict)
@@ -44,7 +44,7 @@ class Opened:
         return self._choices[cell]
 
 
-opened: list[Opened] = []  # at most one
+opened: list[OpenStudy] = []  # at most one
 
 
 @persistent
@@ -63,11 +63,11 @@ def open_study(path: Path) -> Plan:
     study = read_study(path)
     stamps = _stamps(study)
     if not opened or (opened[0].plan.study, opened[0].stamps) != (study, stamps):
-        opened[:] = [Opened(make_plan(study, versions_with(rendering_version())), stamps)]
+        opened[:] = [OpenStudy(make_plan(study, versions_with(rendering_version())), stamps)]
     return opened[0].plan
 
 
-def current(cell: int) -> tuple[Plan, int, Order]:
+def current(cell: int) -> tuple[Plan, int, ClipSpec]:
     """`cell` counts the cells as they were when the study was last read."""
     before = opened[0].plan.study
     if cell >= len(before.cells):
@@ -81,9 +81,9 @@ def current(cell: int) -> tuple[Plan, int, Order]:
 
 def show(context: Context, cell: int, view: list[Any], bakes: Path) -> str:
     plan, cell, order = current(cell)
-    entry, motions = plan.entries[cell], Motions()
+    entry, motions = plan.entries[cell], MotionCache()
     with preview_scene.scratch_data():
-        cast = build_scene.rehearse(order, motions, Bakes(bakes))
+        cast = build_scene.prepare(order, motions, BakeCache(bakes))
         view = earlier.view if (earlier := preview_scene.showing()) else view
         scene = preview_scene.begin(context)
         with context.temp_override(scene=scene, view_layer=scene.view_layers[0]):

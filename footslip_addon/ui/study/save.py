@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from bpy.types import Context, Object, Scene
 
-from ...errors import FootslipError, about
+from ...errors import FootslipError, errors_in
 from ...files import atomic
 from ...render.settings import RenderSettings
 from ...scene import keys
@@ -32,7 +32,7 @@ def save_study(context: Context, path: Path, clean: bool) -> list[str]:
     values: dict[str, Value] = {}
     for section in ("inject", *["clean"] * clean, "character", "stage", "camera", "render"):
         values |= _values(section, getattr(state, section))
-    values["render.engine"] = RenderSettings.taken_from(state.render).chosen_engine()[0]
+    values["render.engine"] = RenderSettings.from_attributes(state.render).chosen_engine()[0]
     shot_of(values)  # refuses what a study cannot have, such as an odd width
     obj, motion = active_armature(context), {"motion.file": GENERATED}
     if obj or any(each.type == "ARMATURE" for each in context.scene.objects):
@@ -82,7 +82,7 @@ def _save_motion(context: Context, obj: Object, study: Path) -> tuple[dict[str, 
             preview.refresh(context)
 
     values: dict[str, Any] = {"file": file.name, "first_frame": len(rig.frames) - len(frames)}
-    legs = LegSettings.taken_from(obj.footslip).changed()
+    legs = LegSettings.from_attributes(obj.footslip).changed()
     if rig.origin:
         space, scale = rig.origin.space, rig.scale if is_plain(obj) else 1.0
         units, floor = (f"{value * scale:.6g}" for value in (space.metres_per_unit, space.floor))
@@ -100,11 +100,11 @@ def _save_motion(context: Context, obj: Object, study: Path) -> tuple[dict[str, 
 
 def _export(obj: Object, scene: Scene, study: Path) -> Path:
     """Over no other file. One that holds this motion already is used again."""
-    with about(obj.name), tempfile.TemporaryDirectory() as folder:
+    with errors_in(obj.name), tempfile.TemporaryDirectory() as folder:
         export_bvh(obj, scene, draft := Path(folder, "motion.bvh"))
         data = draft.read_bytes()
     names = (f"{study.stem}{f'-{number}' * (number > 1)}.bvh" for number in count(1))
-    with about(study):
+    with errors_in(study):
         file = next(
             f for f in map(study.with_name, names) if not f.exists() or f.read_bytes() == data
         )

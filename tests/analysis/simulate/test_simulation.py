@@ -6,7 +6,7 @@ import pytest
 
 from footslip_addon.analysis.simulate import forecast
 from footslip_addon.errors import FootslipError
-from footslip_addon.experiment.session.session import Sitting
+from footslip_addon.experiment.session.session import Session
 from footslip_addon.experiment.store import database_of, reading
 from footslip_addon.slip.measure.user_thresholds import read_contexts
 from footslip_addon.study.spec.preset_files import presets
@@ -50,7 +50,7 @@ def test_every_preset_simulates_and_analyses_unrendered(tmp_path, footslip, anal
     )
     with reading(database_of(tmp_path / "set", True), True) as store:
         last = store.sessions()[-1]
-        replayed = Sitting(
+        replayed = Session(
             store.protocol(last.edition), last.seed, last.number, store.answers(last)
         )
         assert [t["clips"] for t in replayed.answered] == [t["clips"] for t in store.trials(last)]

@@ -13,7 +13,7 @@ import pytest
 from footslip_addon.cli import inspect
 from footslip_addon.cli.inspect_report import page
 from footslip_addon.slip.measure.thresholds import PUBLISHED
-from footslip_addon.slip.measure.visibility_levels import LEVELS
+from footslip_addon.slip.measure.visibility_levels import VISIBILITIES
 
 from ...support.samples import DATA, REAL_FILES, ROOT, real, walk_text
 
@@ -88,7 +88,7 @@ def test_a_step_has_its_level_in_every_context(footslip):
         ranks = zip(contexts, mark.get("data-ranks"), strict=True)
         assert {context: legend[int(rank)] for context, rank in ranks} == expected
         assert mark.get("data-level") == expected["grid"]
-    assert all(level.colour in text(root.find("head")) for level in LEVELS.values())
+    assert all(level.colour in text(root.find("head")) for level in VISIBILITIES.values())
     assert "measured on straight walks" in text(root)
 
 
@@ -149,7 +149,7 @@ def test_long_leg_names_keep_the_text_table_in_line_and_stay_text(footslip, monk
         return replace(capture, legs=tuple(legs))
 
     original = inspect.open_capture
-    monkeypatch.setattr(inspect, "open_capture", renamed)
+    monkeypatch.setattr(inspect, "load_capture", renamed)
     table = footslip("inspect walk.bvh --report a.html")[1].split("\n\n")[1].splitlines()
     assert {line.index("none") for line in table[1:]} == {table[0].index("direction")}
     assert read().findall(".//b") == []

@@ -14,7 +14,7 @@ import pytest
 
 from footslip_addon.cli.main import main
 from footslip_addon.experiment.jatos.archive import for_page
-from footslip_addon.experiment.session.session import Sitting
+from footslip_addon.experiment.session.session import Session
 from footslip_addon.study.spec.preset_files import presets
 
 from ...support.browser import Participant, grey_set, needs_player
@@ -212,7 +212,7 @@ def test_micropython_gives_the_trials_that_cpython_does(name, online, context, t
     if "sorting" not in name:
         text = text.replace("\ncatch = ", "\n# ").replace("[experiment]", "[experiment]\ncatch = 5")
     protocol, draws = protocol_of(tmp_path, text), random.Random(name)
-    sitting = Sitting(protocol, seed := draws.getrandbits(32), 5)
+    sitting = Session(protocol, seed := draws.getrandbits(32), 5)
     while sitting.trial:
         sitting.take(any_answer(protocol, sitting.trial, draws))
     script = """async ([exported, given]) => {

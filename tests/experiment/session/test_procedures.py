@@ -7,9 +7,9 @@ from itertools import groupby, pairwise
 import numpy as np
 import pytest
 
-from footslip_addon.experiment.session.rng import Chance
+from footslip_addon.experiment.session.rng import Rng
 from footslip_addon.experiment.session.schedule import latin_row
-from footslip_addon.experiment.session.session import Sitting, is_right, penalties
+from footslip_addon.experiment.session.session import Session, is_right, penalties
 from footslip_addon.study.spec.preset_files import presets
 
 from ...support.experiments import any_answer, preset, protocol_of
@@ -17,14 +17,14 @@ from ...support.experiments import any_answer, preset, protocol_of
 
 def sat(protocol, sees, seed=1, number=0):
     """The tests of an observer for whom `sees(trial)` says whether it is seen."""
-    sitting = Sitting(protocol, seed, number)
+    sitting = Session(protocol, seed, number)
     while trial := sitting.trial:
         sitting.take(trial["seen"] if sees(trial) else 1 - trial["seen"])
     return [trial for trial in sitting.answered if trial["kind"] == "test"]
 
 
 def guessed(protocol, seed, number=0):
-    sitting, draws = Sitting(protocol, seed, number), random.Random(seed)
+    sitting, draws = Session(protocol, seed, number), random.Random(seed)
     while sitting.trial:
         sitting.take(any_answer(protocol, sitting.trial, draws))
     return sitting.answered
@@ -38,9 +38,9 @@ def tracks(trials):
 
 
 def test_the_draws_are_splitmix64s():
-    chance = Chance(1234567)  # the values that are published with the reference implementation
+    chance = Rng(1234567)  # the values that are published with the reference implementation
     assert [chance.below(2**64) for _ in range(2)] == [6457827717110365317, 3203168211198807973]
-    orders = Counter(tuple(Chance(seed).shuffled("abc")) for seed in range(6000))
+    orders = Counter(tuple(Rng(seed).shuffled("abc")) for seed in range(6000))
     assert len(orders) == 6 and all(900 < count < 1100 for count in orders.values())
 
 
@@ -65,7 +65,7 @@ def test_resuming_is_replaying_and_a_view_tells_no_condition(name, tmp_path):
     trials = guessed(protocol, 7, 3)
     assert [t["clips"] for t in trials] != [t["clips"] for t in guessed(protocol, 8, 3)]
     for count in {0, len(trials) // 2, len(trials) - 1}:
-        resumed = Sitting(protocol, 7, 3, [trial["answer"] for trial in trials[:count]])
+        resumed = Session(protocol, 7, 3, [trial["answer"] for trial in trials[:count]])
         assert resumed.answered == trials[:count]
         assert resumed.trial.items() <= trials[count].items()
         assert not {"level", "condition", "kind", "seen"} & set(resumed.view()["trial"])
@@ -165,7 +165,7 @@ def test_each_block_comes_in_each_place_and_after_each_other_equally_often(count
 
 def test_participants_are_dealt_to_groups_and_to_parts(tmp_path):
     sorting = protocol_of(tmp_path, preset("mcdonnell-sorting"))
-    assert [Sitting(sorting, 1, k).trial["condition"] for k in range(6)] == [0, 1, 2] * 2
+    assert [Session(sorting, 1, k).trial["condition"] for k in range(6)] == [0, 1, 2] * 2
     prazak = protocol_of(tmp_path, preset("prazak-thresholds"))
     had = [{trial["condition"] for trial in guessed(prazak, 1, k)} for k in range(4)]
     assert Counter(c for each in had for c in each) == dict.fromkeys(range(8), 2)
@@ -198,7 +198,7 @@ def test_catch_trials_catch_someone_who_always_presses_one_key(name, tmp_path):
         .replace("[experiment]", "[experiment]\ncatch = 30")
     )
     protocol = protocol_of(tmp_path, text)
-    sitting = Sitting(protocol, 5, 0)
+    sitting = Session(protocol, 5, 0)
     while sitting.trial:
         sitting.take(0)
     catches = [trial for trial in sitting.answered if trial["kind"] == "catch"]
@@ -208,7 +208,7 @@ def test_catch_trials_catch_someone_who_always_presses_one_key(name, tmp_path):
 
 def test_a_sorted_clip_costs_as_many_places_as_it_is_out(tmp_path):
     protocol = protocol_of(tmp_path, preset("mcdonnell-sorting"))
-    sitting = Sitting(protocol, 1, 1)
+    sitting = Session(protocol, 1, 1)
     levels = [protocol["clips"][c]["factors"]["cloth.level"] for c in sitting.trial["clips"]]
     answer = [levels.index(level) for level in (3, 1, 2, 4, 5, 6, 8, 7)]
     for wrong in ([0] * 8, answer[:7], [*answer[:7], 8], 3, None, [True, *answer[1:]]):

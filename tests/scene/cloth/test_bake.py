@@ -7,10 +7,10 @@ import pytest
 from footslip_addon.errors import FootslipError
 from footslip_addon.motion import rotations as rot
 from footslip_addon.scene.cloth import bake, solver
-from footslip_addon.scene.cloth.bake import Tailor, worn
-from footslip_addon.scene.cloth.checks import Inspector
-from footslip_addon.scene.cloth.solver import course_of, simulate
-from footslip_addon.scene.cloth.sweep_row import add_playing
+from footslip_addon.scene.cloth.bake import ClothBaker, baked_garment
+from footslip_addon.scene.cloth.checks import BakeChecker
+from footslip_addon.scene.cloth.solver import simulate, solver_input
+from footslip_addon.scene.cloth.sweep_row import add_animated_mesh
 from footslip_addon.stimuli.cloth.fabric import EVERYDAY, LIMP, Fabric, fabric_at
 
 from ...support.blender import vertices
@@ -21,7 +21,7 @@ from ...support.figures import bakes, hopper
 def test_loose_cloth_falls_as_things_do_on_earth(fps, scene, monkeypatch):
     monkeypatch.setattr(solver, "AIR", 0)
     model = hopper(0.1)
-    course = course_of(model, model.garments["low"])
+    course = solver_input(model, model.garments["low"])
     aloft = course.goals[:10] + 5 * rot.UP
     course = replace(course, goals=aloft, pins=0 * course.pins, fps=fps)
     heights = [points[:, 2].mean() for points in simulate(course, EVERYDAY, 1)]
@@ -31,30 +31,30 @@ def test_loose_cloth_falls_as_things_do_on_earth(fps, scene, monkeypatch):
 
 def test_the_pre_roll_is_not_shown_and_a_bake_plays_in_any_order(scene):
     model = hopper(0.3)
-    piece = worn(model, "low", LIMP, bakes())[0]
+    piece = baked_garment(model, "low", LIMP, bakes())[0]
     pinned, held = model.garments["low"].piece.points, model.garments["low"].pins == 1
     assert piece.points[:, held] == pytest.approx(pinned[:, held], abs=1e-4)
     assert rot.norm(piece.points[0] - pinned[0]).mean() > 0.05  # it hangs from the first frame
-    obj = add_playing(scene, piece, "Cloth", "cloth", np.array([1, 19]))
+    obj = add_animated_mesh(scene, piece, "Cloth", "cloth", np.array([1, 19]))
     for frame in (19, 3, 11, 1):
         assert vertices(obj, frame) == pytest.approx(piece.points[frame // 2], abs=1e-5)
     assert vertices(obj, 4) == pytest.approx(piece.points[1:3].mean(axis=0), abs=1e-5)
 
 
 def test_a_loop_of_cloth_has_no_jump_at_its_seam(scene):
-    points = worn(hopper(), "low", LIMP, bakes())[0].points
+    points = baked_garment(hopper(), "low", LIMP, bakes())[0].points
     jerks = rot.norm(np.roll(points, 1, 0) - 2 * points + np.roll(points, -1, 0)).mean(axis=1)
     assert max(jerks[0], jerks[-1]) < 1.2 * jerks[1:-1].max()
 
 
 def test_each_fault_is_named(scene):
     model = hopper(0.5)
-    course = course_of(model, model.garments["high"])
+    course = solver_input(model, model.garments["high"])
     frame, good = course.lead, course.goals[course.lead]
     middle = good[course.pins == 1].mean(axis=0)
 
     def fault(points, frames=1):
-        inspector = Inspector(replace(course, body=course.body[[0] + [frame] * len(course.body)]))
+        inspector = BakeChecker(replace(course, body=course.body[[0] + [frame] * len(course.body)]))
         return [inspector.fault(frame, points) for _ in range(frames)][-1]
 
     assert fault(good, 9) is None
@@ -69,7 +69,7 @@ def test_each_fault_is_named(scene):
 def test_an_explosion_is_retried_with_finer_steps_or_else_reported(scene, tmp_path, monkeypatch):
     monkeypatch.setattr(solver, "STEPS", 2)
     monkeypatch.setattr(solver, "STEADYING", 0)
-    tailor = Tailor(hopper(0.1), "low", bakes(tmp_path))
+    tailor = ClothBaker(hopper(0.1), "low", bakes(tmp_path))
     saved, lost = tailor.bake([Fabric(10_000, 15, 5, 0.3), Fabric(0.1, 0.1, 0.1, 10)])
     assert (saved.fault, saved.fineness > 1) == ("", True)
     assert lost.fineness == bake.FINENESS[-1]
@@ -81,7 +81,7 @@ def test_an_explosion_is_retried_with_finer_steps_or_else_reported(scene, tmp_pa
 def test_a_coarse_mesh_is_the_same_fabric(scene):
     model, spreads = hopper(0.1), {}
     for detail in ("high", "low"):
-        points = worn(model, detail, fabric_at(0.6), bakes())[0].points[0, :, :2]
+        points = baked_garment(model, detail, fabric_at(0.6), bakes())[0].points[0, :, :2]
         spreads[detail] = rot.norm(points - points.mean(axis=0)).mean()
     rest = model.garments["low"].piece.rest[:, :2]
     assert spreads["low"] == pytest.approx(spreads["high"], rel=0.1)

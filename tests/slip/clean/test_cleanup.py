@@ -6,7 +6,7 @@ import pytest
 from footslip_addon.errors import FootslipError
 from footslip_addon.motion import rotations as rot
 from footslip_addon.motion.clip import Clip, Pose, Skeleton
-from footslip_addon.slip.clean.settings import Guides
+from footslip_addon.slip.clean.settings import CleanInputs
 from footslip_addon.slip.clean.strength import Range, parse_ranges
 from footslip_addon.slip.contacts.foot import BALL, HEEL
 from footslip_addon.slip.inject import InjectSettings, inject
@@ -25,7 +25,7 @@ def test_any_mix_of_slip_is_removed_without_a_pop(seed):
     )
     slipped = gait_of(inject(true, amounts).clip)
     clip = cleaned(slipped, **WAYS[seed % 4]).clip
-    points = true.following(clip).points
+    points = true.with_clip(clip).points
     assert worst_mm(true, clip) < 1
     assert rot.norm(np.diff(points - slipped.points, axis=0)).max() * true.clip.fps < 1.5
     assert points[..., 2].min() > -0.003
@@ -103,7 +103,7 @@ def test_a_pivot_keeps_its_turn_and_loses_its_slide(point, seconds):
     clip.rotations[:, 0] = rot.multiply(turn, clip.rotations[:, 0])
     clip.translations[:, 0] = centre + rot.rotate(turn, clip.translations[:, 0] - centre)
     clip.translations[:, 0, 0] += np.linspace(0, 0.02, frames)
-    foot = gait.following(cleaned(gait_of(clip)).clip).points[:, 1]
+    foot = gait.with_clip(cleaned(gait_of(clip)).clip).points[:, 1]
     toes = rot.unit(foot[:, BALL] - foot[:, HEEL])
     assert np.arccos(toes[0] @ toes[-1]) == pytest.approx(0.9, abs=0.05)
     assert np.ptp(foot[:, point], axis=0).max() < 0.004
@@ -118,7 +118,7 @@ def test_a_planted_foot_loses_its_jitter():
     flat = (rot.norm(np.diff(true.points, axis=0)) < 1e-9).all(axis=2)
     flat = flat[:-8] & flat[8:]
     before, after = (
-        rot.norm(np.diff(true.following(each).points, axis=0))[4:-4][flat].mean()
+        rot.norm(np.diff(true.with_clip(each).points, axis=0))[4:-4][flat].mean()
         for each in (clip, cleaned(gait_of(clip)).clip)
     )
     assert after < before / 10
@@ -137,7 +137,7 @@ def test_strength_by_foot_and_range():
     whole = slides_mm(true, gait.clip)
     kept = [stance for stance in gait.stances if stance.foot == 1][2]
     ranges = f"Left=0.5; right:{kept.start + 10}-{kept.off + 10} = 0"
-    numbered = Guides(np.arange(len(gait.clip)) + 10)
+    numbered = CleanInputs(np.arange(len(gait.clip)) + 10)
     left, right = slides_mm(true, cleaned(gait, numbered, ranges=ranges).clip)
     assert left == pytest.approx(np.array(whole[0]) / 2, rel=0.05)
     assert sorted(right)[-1] == pytest.approx(max(whole[1]), rel=0.1)
@@ -209,7 +209,7 @@ def test_takes_joined_with_hard_cuts_are_each_cleaned():
     result = cleaned(joined)
     assert result.before_mm < 150
     assert not result.notes
-    true = walk().following(walk().clip[12:138])
+    true = walk().with_clip(walk().clip[12:138])
     for start in (0, 150, 300):
         assert worst_mm(true, result.clip[start + 12 : start + 138]) < 1
 

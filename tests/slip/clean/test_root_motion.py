@@ -86,7 +86,7 @@ def test_a_cleaned_loop_has_no_seam(method, speed, closed):
     stride = (0, -1.34 * (speed or 1), 0)
     twice = lap[np.arange(134) % 67]
     twice.translations[67:, 0] += stride
-    assert worst_mm(true.following(true.clip[10:144]), twice) < 3
+    assert worst_mm(true.with_clip(true.clip[10:144]), twice) < 3
     kinks = rot.norm(np.diff(Pose(twice).positions(), 2, axis=0)).max(axis=1)
     assert kinks[64:68].max() <= np.delete(kinks, range(64, 68)).max()
     if closed:

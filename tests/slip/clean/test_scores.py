@@ -76,8 +76,8 @@ def test_a_jump_keeps_its_flight_and_its_landing():
 def test_all_four_of_a_dogs_paws_are_held():
     gait = opened(real("quadruped/dog_quad_walkrun_007.bvh")).gait
     assert [leg.name for leg in gait.legs] == ["left", "right", "left 2", "right 2"]
-    walking = gait.edited_to(gait.clip[:500])
-    fast = walking.edited_to(inject(walking, InjectSettings(speed=1.2)).clip)
+    walking = gait.redetected(gait.clip[:500])
+    fast = walking.redetected(inject(walking, InjectSettings(speed=1.2)).clip)
     points = cleaned(fast).gait.points
 
     def slide(paws, stance):

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from footslip_addon.motion import rotations as rot
-from footslip_addon.slip.clean.settings import Guides
+from footslip_addon.slip.clean.settings import CleanInputs
 from footslip_addon.slip.clean.terrain import Surface
 from footslip_addon.slip.contacts.foot import BALL, HEEL
 
@@ -11,7 +11,7 @@ from ...support.samples import cleaned, gait_of, opened, real, slipping, walk, w
 
 def planted_heights(true, clip, under=lambda points: 0):
     """Of heels and balls while they rest in `true`, over their heights there."""
-    points = true.following(clip).points
+    points = true.with_clip(clip).points
     rests = rot.norm(np.gradient(true.points, axis=0)) < 1e-9
     rests = rests & np.roll(rests, 3, axis=0) & np.roll(rests, -3, axis=0)
     return (points[..., 2] - under(points) - true.points[..., 2])[rests]
@@ -51,7 +51,7 @@ def hills(points):
 
 def test_a_given_surface_lifts_and_tilts_the_feet_and_the_hips_follow():
     true = walk()
-    result = cleaned(slipping(1.1), Guides(surface=Surface(hills)))
+    result = cleaned(slipping(1.1), CleanInputs(surface=Surface(hills)))
     assert not result.notes
     assert worst_mm(true, result.clip) < 1
     assert np.abs(planted_heights(true, result.clip, hills)).max() < 0.006
@@ -63,5 +63,5 @@ def test_a_given_surface_lifts_and_tilts_the_feet_and_the_hips_follow():
 
 def test_a_plant_with_no_surface_under_it_keeps_its_height():
     ending = Surface(lambda points: np.where(points[:, 1] > -2, 0.05, np.nan))
-    heights = planted_heights(walk(), cleaned(walk(), Guides(surface=ending)).clip)
+    heights = planted_heights(walk(), cleaned(walk(), CleanInputs(surface=ending)).clip)
     assert (heights.min(), heights.max()) == pytest.approx((0, 0.05), abs=0.002)

@@ -5,32 +5,36 @@ from footslip_addon.errors import FootslipError
 from footslip_addon.motion import rotations as rot
 from footslip_addon.motion.generate.hop import HopSettings, generate_hop
 from footslip_addon.motion.generate.walk import WalkSettings, generate_walk
-from footslip_addon.motion.transforms import carried
+from footslip_addon.motion.transforms import transform_clip
 from footslip_addon.slip.contacts import cycles
-from footslip_addon.slip.contacts.cycles import closed, sketch_of
-from footslip_addon.slip.contacts.gait import read_gait
+from footslip_addon.slip.contacts.cycles import close_loop, points_of_gait
+from footslip_addon.slip.contacts.gait import detect_gait
 from footslip_addon.slip.contacts.legs import LegSettings, find_legs
 
 from ...support.samples import opened, real
 
 
 def find_cycle(gait, *rows):
-    return cycles.find_cycle(sketch_of(gait), *rows)
+    return cycles.find_cycle(points_of_gait(gait), *rows)
 
 
 def gait_of(clip):
-    return read_gait(clip, find_legs(clip, LegSettings()))
+    return detect_gait(clip, find_legs(clip, LegSettings()))
 
 
 @pytest.mark.parametrize("seed", range(4))
 def test_a_walks_loop_is_one_stride_in_place_wherever_it_was_going(seed):
     rng = np.random.default_rng(seed)
     speed, turn = rng.uniform(0.6, 1.8), rot.about_axis(rot.UP, rng.uniform(-3, 3))
-    gait = gait_of(carried(generate_walk(WalkSettings(speed)), turn, rot.level(rng.normal(size=3))))
+    gait = gait_of(
+        transform_clip(generate_walk(WalkSettings(speed)), turn, rot.horizontal(rng.normal(size=3)))
+    )
     cycle = find_cycle(gait)
     assert cycle.period * speed == pytest.approx(1.34 * (speed / 1.3) ** 0.45, abs=0.02)
     assert cycle.velocity == pytest.approx([0, -speed, 0], abs=0.01)
-    loop = closed(cycle.in_place(gait.pose.positions()[np.round(60 * cycle.times(60)).astype(int)]))
+    loop = close_loop(
+        cycle.in_place(gait.pose.positions()[np.round(60 * cycle.times(60)).astype(int)])
+    )
     steps = rot.norm(loop - np.roll(loop, 1, axis=0)).max(axis=1)
     assert steps[0] <= 1.1 * steps[1:].max()
     assert loop[:, 0, :2].mean(axis=0) == pytest.approx(0, abs=0.005)

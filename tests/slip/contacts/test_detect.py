@@ -3,7 +3,7 @@ import pytest
 
 from footslip_addon.motion import rotations as rot
 from footslip_addon.slip.contacts.foot import BALL
-from footslip_addon.slip.contacts.gait import read_gait
+from footslip_addon.slip.contacts.gait import detect_gait
 from footslip_addon.slip.inject import InjectSettings, inject
 
 from ...support.samples import gait_of, opened, real, walk
@@ -56,17 +56,17 @@ def test_each_stair_is_ground():
 def test_contacts_that_the_user_sets_replace_those_found():
     gait = walk()
     found = [(s.foot, s.start, s.off) for s in gait.stances]
-    same = read_gait(gait.clip, gait.legs, found)
+    same = detect_gait(gait.clip, gait.legs, found)
     np.testing.assert_array_equal(same.contacts.down, gait.contacts.down)
     (foot, start, off), (other, later, end) = found[2:4]
     spans = [(foot, start + 5, off + 6), (other, later - 4, end - 20)]
     assert [
-        (s.foot, s.start, s.off) for s in read_gait(gait.clip, gait.legs, spans).stances
+        (s.foot, s.start, s.off) for s in detect_gait(gait.clip, gait.legs, spans).stances
     ] == spans
 
 
 def test_a_last_step_upwards_is_found_though_the_clip_ends_on_it():
     gait = opened(real("cmu_from_amc/14_22.bvh")).gait
     upper = next(s for s in gait.stances if gait.points[s.start, s.foot, BALL, 2] > 0.2)
-    cut = gait.edited_to(gait.clip[: upper.start + 55])
+    cut = gait.redetected(gait.clip[: upper.start + 55])
     assert cut.contacts.down[-30:, upper.foot].any(axis=1).all()

@@ -5,7 +5,7 @@ import pytest
 
 from footslip_addon.errors import FootslipError
 from footslip_addon.jobs import bake_cache
-from footslip_addon.jobs.bake_cache import Bakes, UnbakedError
+from footslip_addon.jobs.bake_cache import BakeCache, UnbakedError
 from footslip_addon.motion import rotations as rot
 from footslip_addon.motion.clip import Pose
 from footslip_addon.slip.contacts.ground import find_ground
@@ -128,16 +128,16 @@ def test_a_bake_is_made_once_and_a_dead_workers_claim_is_taken_over(tmp_path, mo
     made, folder = [], tmp_path / "bakes"
     makers = {name: lambda _, name=name: made.append(name) or {"x": len(made)} for name in "abc"}
     with pytest.raises(UnbakedError):
-        Bakes(folder).ensure(makers, "", 1)
+        BakeCache(folder).ensure(makers, "", 1)
     folder.mkdir()
     (folder / ".a.claim").write_bytes(os.fsencode(tmp_path))  # hung
     (folder / ".b.claim").write_bytes(os.fsencode(tmp_path / "gone"))
     monkeypatch.setattr(bake_cache, "PATIENCE", 0.3)
     for _ in range(2):
-        Bakes(folder, (tmp_path, lambda *_: None)).ensure(makers, "", 1)
+        BakeCache(folder, (tmp_path, lambda *_: None)).ensure(makers, "", 1)
     assert made == ["c", "b", "a"]
     assert sorted(file.name for file in folder.iterdir()) == ["a.npz", "b.npz", "c.npz"]
-    assert Bakes(folder).read("a", "x", "version") == [3, 1]
+    assert BakeCache(folder).read("a", "x", "version") == [3, 1]
     (folder / "a.npz").write_bytes((folder / "a.npz").read_bytes()[:99])
     with pytest.raises(FootslipError, match=r"a\.npz: this bake is damaged"):
-        Bakes(folder).read("a", "x")
+        BakeCache(folder).read("a", "x")

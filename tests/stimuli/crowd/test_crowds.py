@@ -12,7 +12,7 @@ from footslip_addon.stimuli.character.body import anatomy_of, surface_of
 from footslip_addon.stimuli.crowd.atlas import Atlas, ImpostorSettings, plan_atlas
 from footslip_addon.stimuli.crowd.placement import crowd_camera, place_crowd
 from footslip_addon.stimuli.crowd.settings import CrowdCameraSettings, CrowdSettings
-from footslip_addon.study.plan.motions import Motions
+from footslip_addon.study.plan.motions import MotionCache
 from footslip_addon.study.spec.shots import shot_of
 
 TIMES = np.arange(121) / 30
@@ -36,7 +36,7 @@ def test_nobody_ever_touches_another_or_the_camera_or_leaves_the_square(count, s
         places = members.places(time)
         assert cKDTree(places).query(places, 2)[0][:, 1].min() >= 2 * reach - 1e-9
         assert (np.abs(places) <= members.half + 1e-9).all()
-        assert cKDTree(places).query(rot.level(path.positions))[0].min() > reach + 0.5
+        assert cKDTree(places).query(rot.horizontal(path.positions))[0].min() > reach + 0.5
 
 
 def test_a_seed_gives_one_varied_crowd():
@@ -96,7 +96,7 @@ def test_acceptance_is_the_papers_at_its_guidelines():
     ],
 )
 def test_the_papers_characters_get_the_papers_views(values, views):
-    done = Motions().perform(shot_of(values | {"motion.loop": True}).roles[0], 1)
+    done = MotionCache().perform(shot_of(values | {"motion.loop": True}).roles[0], 1)
     parts, rows = anatomy_of(done.gait, find_ground(done.gait)).parts, done.cycle.times(30) * 60
     own = zip(parts, surface_of(parts, "subdivided")[0], strict=True)
     points = np.stack([done.gait.pose.point(p.joint, v) for p, each in own for v in each], axis=1)

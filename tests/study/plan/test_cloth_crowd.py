@@ -4,8 +4,8 @@ from itertools import product
 import pytest
 
 from footslip_addon.errors import FootslipError
-from footslip_addon.study.plan.cloth_keys import Fitting
-from footslip_addon.study.plan.plan import Order
+from footslip_addon.study.plan.cloth_keys import ClothKey
+from footslip_addon.study.plan.plan import ClipSpec
 from footslip_addon.study.spec.preset_files import presets
 
 from ...support.studies import planned
@@ -45,9 +45,9 @@ def test_every_pair_is_on_either_side_and_a_level_is_one_fabric_throughout(tmp_p
     middle = [order for order in found if order.shot.roles[0].cloth.level == 5]
     assert len(middle) == 7
     assert len({yardstick for order in middle for yardstick in order.yardsticks} - {None}) == 1
-    assert len({Fitting.of(role, 3, "hop") for o in middle[:6] for role in o.shot.roles}) == 1
+    assert len({ClothKey.of(role, 3, "hop") for o in middle[:6] for role in o.shot.roles}) == 1
     for order in found:
-        assert vars(Order.from_json(json.loads(json.dumps(order.as_json())))) == vars(order)
+        assert vars(ClipSpec.from_json(json.loads(json.dumps(order.as_json())))) == vars(order)
 
 
 def test_the_views_are_the_staircases_and_the_crowds_are_108(tmp_path):
@@ -71,7 +71,7 @@ def test_a_crowd_has_the_commands_defaults_unless_told(tmp_path):
         for more in ("", "stage = 'grid'\ncamera = 'follow'\ncloth = 'none'")
     )
     for order, wanted in ((usual, "square pan short-skirt"), (told, "grid follow none")):
-        shot = Order.from_json(order.as_json()).shot
+        shot = ClipSpec.from_json(order.as_json()).shot
         assert [shot.stage.stage, shot.camera.camera, shot.roles[0].cloth.garment] == wanted.split()
 
 

@@ -3,8 +3,8 @@ import pytest
 
 from footslip_addon.formats.bvh.convert import new_bvh
 from footslip_addon.slip.measure.report import analyze
-from footslip_addon.study.plan.motions import Motions
-from footslip_addon.study.plan.plan import Order
+from footslip_addon.study.plan.motions import MotionCache
+from footslip_addon.study.plan.plan import ClipSpec
 
 from ...support.samples import text_of, walk
 from ...support.studies import planned
@@ -15,7 +15,7 @@ def orders(folder, text):
     plan = planned(folder, text)
     assert [entry.error for entry in plan.entries if entry.error] == []
     for entry in plan.entries:
-        assert Order.from_json(entry.order.as_json()).shot == entry.order.shot
+        assert ClipSpec.from_json(entry.order.as_json()).shot == entry.order.shot
     return plan, [entry.order for entry in plan.entries]
 
 
@@ -23,7 +23,7 @@ def test_the_cleanup_can_be_a_factor_to_show_the_raw_artifact(tmp_path):
     text = '[follow]\npath = "0,0; 2,1; 4,-1; 6,0"\n[factors]\nfollow.clean = [true, false]'
     plan, (planted, raw) = orders(tmp_path, text)
     slips = [
-        analyze(Motions().perform(o.shot.roles[0], o.times[-1]).gait).spread("slip_mm")["mean"]
+        analyze(MotionCache().perform(o.shot.roles[0], o.times[-1]).gait).spread("slip_mm")["mean"]
         for o in (planted, raw)
     ]
     assert slips[0] < 2 < 15 < slips[1]
@@ -46,7 +46,8 @@ def test_any_key_turns_an_edit_on_and_a_generated_walk_lasts(tmp_path):
     plan, (plain, quick) = orders(tmp_path, text)
     assert [name for name, _ in quick.shot.roles[0].source.edits] == ["smooth", "retime"]
     ends = (
-        Motions().perform(o.shot.roles[0], 5.9).subject(np.array([0, 5.9])) for o in (plain, quick)
+        MotionCache().perform(o.shot.roles[0], 5.9).subject(np.array([0, 5.9]))
+        for o in (plain, quick)
     )
     assert [np.ptp(each.hips[:, 0]) for each in ends] == pytest.approx([7.1, 14.2], rel=0.02)
     assert (plain.frames, plan.notes) == (180, [])

@@ -13,9 +13,9 @@ from footslip_addon.motion import rotations as rot
 from footslip_addon.slip.measure.steps import measure_steps
 from footslip_addon.study.plan.distractors import distractors
 from footslip_addon.study.plan.layout import camera_of, subject_of
-from footslip_addon.study.plan.motions import Motions
+from footslip_addon.study.plan.motions import MotionCache
 from footslip_addon.study.plan.notes import missed_levels
-from footslip_addon.study.plan.plan import Order, Shard
+from footslip_addon.study.plan.plan import ClipSpec, Shard
 from footslip_addon.study.spec.preset_files import presets
 from footslip_addon.study.spec.shots import shot_of
 
@@ -85,7 +85,7 @@ def test_the_motions_contents_and_the_versions_are_in_the_key(walk_file):
 def test_an_order_reaches_the_worker_whole(tmp_path):
     plan = planned(tmp_path, presets()["prazak-cleanup"].read_text(encoding="utf-8"))
     for entry in plan.entries:
-        assert vars(Order.from_json(entry.order.as_json())) == vars(entry.order)
+        assert vars(ClipSpec.from_json(entry.order.as_json())) == vars(entry.order)
 
 
 def test_shards_deal_out_each_clip_once(tmp_path):
@@ -113,12 +113,15 @@ def test_one_framing_holds_every_clip_of_a_random_design(seed, tmp_path):
         inject.turn = [{rng.randint(-30, -10)}, -3, 0, 4, {rng.randint(10, 30)}]""",
     )
     assert len({entry.order.layout for entry in plan.entries}) == 1
-    motions = Motions()
+    motions = MotionCache()
     assert 0.4 < max(np.abs(on_screen(e.order, motions)[0]).max() for e in plan.entries) < 1
 
 
 def test_strawns_cameras_are_the_papers_and_the_same_at_every_level(tmp_path):
-    plan, motions = planned(tmp_path, presets()["strawn"].read_text(encoding="utf-8")), Motions()
+    plan, motions = (
+        planned(tmp_path, presets()["strawn"].read_text(encoding="utf-8")),
+        MotionCache(),
+    )
     assert {entry.order.frames for entry in plan.entries} == {75}
     shots = [on_screen(entry.order, motions) for entry in plan.entries]
     for (seen, path), (first_seen, first) in zip(
@@ -147,7 +150,7 @@ def test_a_level_of_distance_is_kept_or_refused(tmp_path):
     with pytest.raises(FootslipError, match="has the level 2, where the character would leave"):
         planned(tmp_path, text)
     plan = planned(tmp_path, text + "camera.fit = false")
-    sides = [on_screen(entry.order, Motions())[1].positions[0, 1] for entry in plan.entries]
+    sides = [on_screen(entry.order, MotionCache())[1].positions[0, 1] for entry in plan.entries]
     assert sides == pytest.approx([-2, -8], abs=0.002)
 
 
@@ -182,7 +185,7 @@ def test_a_preset_needs_no_note(name, tmp_path):
 
 def test_stairs_and_a_missed_level_are_remarked_on():
     role = shot_of({"motion.file": str(real("cmu_from_amc/14_22.bvh"))}).roles[0]
-    assert "not on level ground" in " ".join(Motions().perform(role, 4).notes)
+    assert "not on level ground" in " ".join(MotionCache().perform(role, 4).notes)
     role = shot_of({"inject.front": 60.0, "inject.clean_first": True}).roles[0]
     counts = [len(missed_levels(role, {"front_mm": mm, "side_mm": 1})) for mm in (57, 50, None)]
     assert counts == [0, 1, 0]
@@ -191,7 +194,7 @@ def test_stairs_and_a_missed_level_are_remarked_on():
 def test_a_locked_camera_ignores_the_injection(tmp_path):
     for locked in ("true", "false"):
         plan = planned(tmp_path, f"camera.locked = {locked}\ninject.speed = [1, 0.8]")
-        a, b = (on_screen(entry.order, Motions())[1].positions for entry in plan.entries)
+        a, b = (on_screen(entry.order, MotionCache())[1].positions for entry in plan.entries)
         assert np.allclose(a, b) == (locked == "true")
 
 
@@ -202,7 +205,7 @@ def test_a_preset_takes_real_captures_by_one_line(name, tmp_path):
     for file in ("02_01.bvh", "07_01.bvh"):
         shutil.copy(real(f"cmu/{file}"), tmp_path)
     text = re.sub('"generated"|"hop"', '"*.bvh"', presets()[name].read_text(encoding="utf-8"))
-    plan, motions = planned(tmp_path, text), Motions()
+    plan, motions = planned(tmp_path, text), MotionCache()
     assert len({entry.order.frames for entry in plan.entries}) == 1
     for entry in plan.entries[:: len(plan.entries) // 5]:
         assert np.abs(on_screen(entry.order, motions)[0]).max() < 1
@@ -213,7 +216,7 @@ def test_every_edit_begins_in_the_same_pose_and_walks_along_x(tmp_path):
     edits = [{}, {"inject.speed": 0.5}, {"inject.turn": 10.0}, {"inject.side": 30.0}]
     shown = []
     for edit in edits:
-        done = Motions().perform(shot_of(values | edit).roles[0], 1.5)
+        done = MotionCache().perform(shot_of(values | edit).roles[0], 1.5)
         shown.append(done.gait.pose.positions()[done.take.shown])
     for each in shown[1:]:
         assert each[0] == pytest.approx(shown[0][0], abs=1e-6)
@@ -225,7 +228,7 @@ def test_every_edit_begins_in_the_same_pose_and_walks_along_x(tmp_path):
 @pytest.mark.parametrize("start", [0.0, 0.4, 5.0])
 def test_a_pop_falls_in_the_part_that_is_shown(start):
     role = shot_of({"motion.start": start, "inject.pop": 20.0}).roles[0]
-    popped, plain = (Motions().perform(each, 0.8) for each in (role, role.unedited()))
+    popped, plain = (MotionCache().perform(each, 0.8) for each in (role, role.unedited()))
     change = rot.angle_between(popped.gait.clip.rotations, plain.gait.clip.rotations).max(axis=1)
     assert popped.take.shown.start < change.argmax() < popped.take.shown.stop
     onset = (change.argmax() - popped.take.shown.start) / 60
@@ -237,9 +240,9 @@ def test_standing_at_the_start_is_skipped_if_asked_and_remarked_on_if_not(tmp_pa
     write_bvh(new_bvh(walk().clip[rows]), tmp_path / "a.bvh")
     values = {"motion.file": str(tmp_path / "a.bvh"), "motion.first_frame": 0, "inject.speed": 0.9}
     role = shot_of(values).roles[0]
-    assert "no walking steps" in " ".join(Motions().perform(role, 2).notes)
+    assert "no walking steps" in " ".join(MotionCache().perform(role, 2).notes)
     role = shot_of(values | {"motion.skip_standing": True}).roles[0]
-    brief, whole = (Motions().perform(role, seconds) for seconds in (2, 6))
+    brief, whole = (MotionCache().perform(role, seconds) for seconds in (2, 6))
     assert (brief.notes, 180 <= brief.take.first_row + brief.take.shown.start < 205) == ((), True)
     assert whole.take.shown == slice(19, 380)
 
@@ -274,7 +277,7 @@ def test_distractors_never_meet_or_slip_and_a_larger_count_only_adds_some(lanes,
     few, many = (entry.order for entry in planned(tmp_path, text).entries)
     roles = distractors(many.shot, many.layout.clearance)
     assert roles[:3] == distractors(few.shot, few.layout.clearance)
-    done = [Motions().perform(role, 2) for role in (*roles, *many.shot.roles)]
+    done = [MotionCache().perform(role, 2) for role in (*roles, *many.shot.roles)]
     hips = [each.subject(many.times).hips for each in done]
     assert min(rot.norm(a - b).min() for a, b in combinations(hips, 2)) > 0.7
     assert (
