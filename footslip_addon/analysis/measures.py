@@ -100,7 +100,8 @@ class Answers:
             shared = {name for condition, _ in self._conditions for name in condition["factors"]}
             sides = {shown(v): None for each in own for n, v in each.items() if n not in shared}
             return "Picks of the second", (
-                f"A pick counts if it is of the version that is {answer} in {short_list(list(sides))}, "
+                f"A pick counts if it is of the version that is {answer} in "
+                f"{short_list(list(sides))}, "
                 "on whichever side it was shown."
             )
         if rules["task"] == "choice" and not rules["seen"]:

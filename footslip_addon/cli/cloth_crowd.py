@@ -7,7 +7,8 @@ from typing import Any
 
 from ..errors import FootslipError
 from ..files import check_output
-from ..formats.capture import ImportSettings, load_capture
+from ..formats.load import load_capture
+from ..formats.settings import ImportSettings
 from ..jobs.find_blender import baking_workers
 from ..jobs.job import Job, options_of
 from ..options import Settings

@@ -8,6 +8,7 @@ from typing import TextIO
 
 from ..errors import FootslipError
 from ..jobs.job import Progress
+from ..notes import Note
 
 TOO_MUCH_SLIP, BAD_INPUT = 1, 2
 LOG_INTERVAL = 5.0  # seconds between progress lines, where they cannot overwrite each other
@@ -28,7 +29,7 @@ def remark(text: str) -> None:
     _write(sys.stderr, text)
 
 
-def notes(file: Path, texts: Iterable[str]) -> None:
+def notes(file: Path, texts: Iterable[Note | str]) -> None:
     for text in texts:
         remark(f"{file}: {text}")
 

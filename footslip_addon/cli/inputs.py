@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ..errors import FootslipError
+from ..formats.load import SUFFIXES, is_motion_file
 from . import console
 
 
@@ -44,8 +45,8 @@ def _search(folder: Path) -> tuple[list[Path], list[FootslipError]]:
     for parent, folders, names in os.walk(folder, onerror=refusals.append):
         folders[:] = [name for name in folders if not name.startswith(".")]
         shown = (name for name in names if not name.startswith("."))
-        files += [Path(parent, name) for name in shown if name.lower().endswith(".bvh")]
+        files += [Path(parent, name) for name in shown if is_motion_file(name)]
     errors = [FootslipError(e.strerror or str(e), file=str(e.filename)) for e in refusals]
     if not files and not errors:
-        errors.append(FootslipError("the folder has no .bvh files", file=str(folder)))
+        errors.append(FootslipError(f"the folder has no {SUFFIXES} files", file=str(folder)))
     return sorted(files, key=lambda file: ([part.casefold() for part in file.parts], file)), errors

@@ -9,7 +9,9 @@ from typing import Any
 
 from ..errors import FootslipError, errors_in
 from ..files import check_output
-from ..formats.capture import Capture, ImportSettings, load_capture
+from ..formats.capture import Capture
+from ..formats.load import load_capture
+from ..formats.settings import ImportSettings
 from ..slip.measure.report import ON_THE_SPOT, Report, analyze
 from ..slip.measure.skating import Skating, measure_skating
 from ..slip.measure.user_thresholds import entry_of, read_all
@@ -87,7 +89,7 @@ def _as_json(file: Path, capture: Capture, report: Report, skating: Skating) -> 
         **report.as_json(capture.first_frame),
         **({"measured_contexts": measured} if measured else {}),
         "skating": skating.as_json(),
-        "notes": list(capture.notes),
+        "notes": list(map(str, capture.notes)),
     }
 
 

@@ -12,7 +12,7 @@ from pathlib import Path
 from .. import VERSION
 from ..edit.catalogue import EDITS
 from ..errors import FootslipError
-from ..formats.capture import ImportSettings
+from ..formats.settings import ImportSettings
 from ..jobs import find_python
 from ..motion.generate.hop import HopSettings
 from ..motion.generate.walk import WalkSettings

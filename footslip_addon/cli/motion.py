@@ -1,4 +1,4 @@
-"""The commands that write BVH: clean, inject, edit, walk and hop."""
+"""The commands that write motion: clean, inject, edit, walk and hop."""
 
 import os
 from argparse import Namespace
@@ -6,15 +6,13 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-import numpy as np
-
 from ..edit.catalogue import EDITS, PERHAPS_TWO, TWO
 from ..edit.result import EditInput, EditResult
 from ..errors import FootslipError
 from ..files import check_output
-from ..formats.bvh.convert import new_bvh
-from ..formats.bvh.file import write_bvh
-from ..formats.capture import Capture, ImportSettings, load_capture
+from ..formats.capture import Capture
+from ..formats.load import SUFFIXES, is_motion_file, load_capture, save_clip
+from ..formats.settings import ImportSettings
 from ..motion.clip import Clip
 from ..motion.generate.hop import HopSettings, generate_hop
 from ..motion.generate.walk import WalkSettings, generate_walk
@@ -32,8 +30,7 @@ def clean_files(args: Namespace) -> int:
     settings = CleanSettings.from_attributes(args)
 
     def change(_: Path, capture: Capture) -> tuple[CleanResult, Clip]:
-        rows = np.arange(capture.first_frame, len(capture.clip))
-        result = clean(capture.gait, settings, CleanInputs(rows))
+        result = clean(capture.gait, settings, CleanInputs(capture.frame_numbers))
         return result, capture.clip.ending_with(result.clip)
 
     return _edit(args, gather(args.files), change)
@@ -67,7 +64,7 @@ def edit_files(args: Namespace) -> int:
         console.notes(file, capture.notes)
 
     def change(file: Path, capture: Capture) -> tuple[EditResult, Clip]:
-        clips, rows = [(file, capture), *others], np.arange(capture.first_frame, len(capture.clip))
+        clips, rows = [(file, capture), *others], capture.frame_numbers
         sources = EditInput([c.gait for _, c in clips], [str(name) for name, _ in clips], rows)
         result = edit.run(sources, settings)
         return result, result.after_rest(capture.clip[: capture.first_frame])
@@ -85,7 +82,7 @@ def hop(args: Namespace) -> int:
 
 def _write_new(clip: Clip, args: Namespace) -> int:
     check_output(args.output, args.force)
-    write_bvh(new_bvh(clip), args.output)
+    save_clip(clip, args.output)
     console.result(f"{args.output}: {len(clip)} frames at {clip.fps:g} fps")
     return 0
 
@@ -99,7 +96,7 @@ def _edit(args: Namespace, inputs: Inputs, change: Change, others: Sequence[Path
         changed, rows = change(file, capture)
         written = capture.save_whole(rows, outputs[file])
         console.notes(file, capture.notes + changed.notes)
-        console.result(" ".join([f"{outputs[file]}: {changed.summary()}.", *written]))
+        console.result(" ".join([f"{outputs[file]}: {changed.summary()}.", *map(str, written)]))
         return 0
 
     return inputs.for_each(one)
@@ -109,8 +106,8 @@ def _outputs(inputs: Inputs, output: Path) -> dict[Path, Path]:
     """One file may name its output. Otherwise that is a folder, and names and sub-folders stay."""
     names = inputs.names
     if output.suffix and not output.is_dir():
-        if output.suffix.lower() != ".bvh":
-            raise FootslipError("the output must be a .bvh or a folder", file=str(output))
+        if not is_motion_file(output):
+            raise FootslipError(f"the output must be a {SUFFIXES} or a folder", file=str(output))
         if len(names) > 1 or inputs.folders:
             cause = "a folder or several inputs need a folder as their output"
             raise FootslipError(cause, file=str(output))

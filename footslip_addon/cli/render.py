@@ -3,9 +3,8 @@
 from argparse import Namespace
 
 from ..files import check_output
-from ..formats.bvh.convert import new_bvh
-from ..formats.bvh.file import write_bvh
-from ..formats.capture import ImportSettings, load_capture
+from ..formats.load import load_capture, save_clip
+from ..formats.settings import ImportSettings
 from ..motion.generate.walk import WalkSettings, generate_walk
 from ..render.render_job import RenderJob
 from ..render.settings import RenderSettings
@@ -42,7 +41,7 @@ def demo(args: Namespace) -> int:
         check_output(file, args.force)
     with RenderJob(args.output / "demo.mp4", settings, args.force) as job:
         original, slipped, cleaned = drafts = [job.scratch / file.name for file in files.values()]
-        write_bvh(new_bvh(generate_walk(DEMO_WALK)), original)
+        save_clip(generate_walk(DEMO_WALK), original)
         first = load_capture(original, ImportSettings())
         first.save(inject(first.gait, DEMO_SLIP).clip, slipped)
         second = load_capture(slipped, ImportSettings())

@@ -11,10 +11,10 @@ from ..motion.clip import Clip, Pose, sample_times
 from ..motion.resampling import resampled
 from ..motion.rest_poses import conformed, reordered
 from ..motion.rotations import Array
+from ..notes import Note
 from ..slip.contacts.foot import sole_points
 from ..slip.contacts.gait import Gait, detect_gait
 from ..slip.contacts.legs import pelvis
-from ..words import counted
 from . import pose_distance
 from .footfalls import footfalls, mapped, most_pairs, pace
 from .loop import close_range
@@ -122,15 +122,16 @@ def blend(sources: EditInput, settings: BlendSettings) -> EditResult:
     lasts = max(gait.clip.times[-1] for gait in (a, b))
     a, b = (repeated(g, 2 + int(2 * lasts / g.clip.times[-1])) if g.loop else g for g in (a, b))
     pairs, notes = most_pairs(footfalls(a), footfalls(b)), []
-    told, span = f"{counted(len(pairs), 'footfall')} aligned", np.array([0, np.inf])
+    choice: Note | None = Note("aligned", footfalls=len(pairs))
+    span = np.array([0, np.inf])
     if len(periods) == 2 and 0 < cycle < len(pairs) - 1:
         span = pairs[[1, 1 + cycle], 0]
     elif len(periods) == 2:  # a whole number of each one's laps
         pairs = np.array([[0, 0], [p * round(max(periods) / p) for p in periods]])
         span = pairs[:, 0]
     elif not len(pairs):
-        pairs, told = np.zeros((1, 2)), ""
-        notes.append("The clips share no footfalls, so they are blended from their starts.")
+        pairs, choice = np.zeros((1, 2)), None
+        notes.append(Note("no_shared_footfalls"))
     ours = np.arange(FINE * (len(a.clip) - 1) + 1) / FINE / a.clip.fps
     theirs = mapped(pairs, ours, pace(pairs))
     both = (theirs >= 0) & (theirs <= b.clip.times[-1]) & (abs(ours.clip(*span) - ours) < 1e-9)
@@ -138,8 +139,8 @@ def blend(sources: EditInput, settings: BlendSettings) -> EditResult:
     *times, weight = _played(ours[both], theirs[both], weight, a.clip.fps, to_the_end=loops)
     gait = _mixed((a, b), (times[0], times[1]), weight)
     result = plant_feet(close_range(gait, 0, len(gait.clip) - 1) if loops else gait, settings)
-    told = "a loop, as both clips are" if loops else told
-    return replace(result, told=told, notes=(*notes, *result.notes))
+    choice = Note("blended_loop") if loops else choice
+    return replace(result, choice=choice, notes=(*notes, *result.notes))
 
 
 def join(sources: EditInput, settings: JoinSettings) -> EditResult:
@@ -149,11 +150,11 @@ def join(sources: EditInput, settings: JoinSettings) -> EditResult:
         gait, seam, unlike = _joined(gait, following, seams[-1], settings)
         seams.append(seam)
         if unlike > UNLIKE:
-            notes.append(f"No pose near the start of {name} is like one before it; see search.")
+            notes.append(Note("unlike_join", clip=name))
     result = plant_feet(gait, settings)
-    told = f"joined at {', '.join(f'{seam:.2f}' for seam in seams[1:])} s"
-    told += f", dropping {max(sum(g.clip.times[-1] for g in gaits) - gait.clip.times[-1], 0):.2f} s"
-    return replace(result, told=told, seams=tuple(seams[1:]), notes=(*notes, *result.notes))
+    dropped = max(sum(g.clip.times[-1] for g in gaits) - gait.clip.times[-1], 0)
+    choice = Note("joined", seams=seams[1:], dropped=dropped)
+    return replace(result, choice=choice, seams=tuple(seams[1:]), notes=(*notes, *result.notes))
 
 
 def _joined(a: Gait, b: Gait, after: float, settings: JoinSettings) -> tuple[Gait, float, float]:

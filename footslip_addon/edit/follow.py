@@ -14,6 +14,7 @@ from ..motion import signals
 from ..motion.clip import Clip, sample_times
 from ..motion.resampling import resampled
 from ..motion.rotations import Array
+from ..notes import Note
 from ..slip.clean.ik_bones import move_followers
 from ..slip.contacts.foot import BALL
 from ..slip.contacts.gait import WALKING, Gait
@@ -51,7 +52,7 @@ def follow(sources: EditInput, settings: FollowSettings) -> EditResult:
         raise FootslipError("no walk or run was found: the part that repeats best goes nowhere")
     ahead = rot.rotate(root_path_of(cycle).turns, np.eye(3)[0]).mean(axis=0)
     if rot.dot(rot.unit(ahead), rot.unit(cycle.loop.shift)) < np.cos(ASKEW):
-        notes += ("The cycle goes sideways or backwards, and does so along the path too.",)
+        notes += (Note("cycle_sideways"),)
     laps = route.length / stride
     if route.closed and laps > 2:
         laps = round(laps)  # so that a lap of the route loops too
@@ -68,19 +69,18 @@ def follow(sources: EditInput, settings: FollowSettings) -> EditResult:
 
     mean = np.abs(np.diff(gone)).mean() * fps
     if not NATURAL[0] < mean / own < NATURAL[1]:
-        notes += (f"The cycle is for {own:.2g} m/s, and keeps its stride at {mean:.2g} m/s.",)
+        notes += (Note("unnatural_speed", own=own, mean=mean),)
     if radius < TIGHTEST * cycle.leg_length:
-        notes += (f"The path has a turn of radius {radius:.2f} m, which is tight for these legs.",)
+        notes += (Note("tight_turn", radius=radius),)
     if gone.max() < route.length - stride / 2:
-        notes += (f"It stops after {gone.max():.2f} m of the path's {route.length:.2f} m.",)
-    told = f"{gone.max():.2f} m in strides of {per_row * period:.2f} m"
+        notes += (Note("stops_early", distance=gone.max(), length=route.length),)
+    choice = Note("followed", distance=gone.max(), stride=per_row * period)
     seams = np.flatnonzero(np.diff(rows // period)) / fps
-    return replace(
-        result, told=told, seams=tuple(seams), notes=(*dict.fromkeys(notes + result.notes),)
-    )
+    distinct = {repr(note): note for note in notes + result.notes}.values()
+    return replace(result, choice=choice, seams=tuple(seams), notes=tuple(distinct))
 
 
-def _cycle(sources: EditInput, settings: FollowSettings) -> tuple[Gait, tuple[str, ...]]:
+def _cycle(sources: EditInput, settings: FollowSettings) -> tuple[Gait, tuple[Note, ...]]:
     gait = travelling(sources.gait)
     wanted = LoopSettings(span="cycle", clean=settings.clean)
     made = loop(replace(sources, gaits=[gait]), wanted)

@@ -11,6 +11,7 @@ from ..motion.clip import Clip, Pose
 from ..motion.loop_closure import closed_places, closed_turns, speed_offset, without_corner
 from ..motion.loops import find_loop
 from ..motion.rotations import Array
+from ..notes import Note
 from ..slip.contacts.cycles import PERIODS, SEARCHED, TURNING, TWISTED, find_cycle, points_of_gait
 from ..slip.contacts.foot import sole_points
 from ..slip.contacts.gait import Gait
@@ -43,19 +44,19 @@ def loop(sources: EditInput, settings: LoopSettings) -> EditResult:
     if pose_distance.pose_distances(*ends).item() > UNLIKE and not _is_made_to(
         gait.clip[first : last + 1]
     ):
-        notes.append("The ends of the loop are far from alike, so it is much changed near them.")
+        notes.append(Note("unlike_loop"))
     turn = abs(course.yaws[last] - course.yaws[first])
     straight = turn < ROUNDABOUT or settings.span == "cycle"
     if turn > TWISTED:
-        outcome = "is straightened" if straight else "so does each lap; see span"
-        notes.append(f"The part that loops turns by {np.degrees(turn):.0f}°, and {outcome}.")
+        code = "loop_straightened" if straight else "loop_turns"
+        notes.append(Note(code, degrees=np.degrees(turn)))
     result = plant_feet(close_range(gait, first, last, straight), settings)
     if settings.laps > 1:
         down = result.down[np.arange(settings.laps * (last - first) + 1) % (last - first)]
         result = replace(result, gait=repeated(result.gait, settings.laps), down=down)
     seams = tuple(np.arange(settings.laps) * (last - first) / fps)
-    told = f"a loop of {(last - first) / fps:.2f} s, from {first / fps:.2f} s"
-    return replace(result, told=told, seams=seams, notes=(*notes, *result.notes))
+    choice = Note("looped", seconds=(last - first) / fps, start=first / fps)
+    return replace(result, choice=choice, seams=seams, notes=(*notes, *result.notes))
 
 
 def _span(gait: Gait, course: RootPath, span: str, search: float) -> tuple[int, int]:

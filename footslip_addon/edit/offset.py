@@ -10,15 +10,16 @@ from ..motion import signals
 from ..motion.clip import Clip, Pose
 from ..motion.displacement import displacement
 from ..motion.rotations import Array
+from ..notes import Note
 from ..slip.clean.ik_bones import move_followers
 from ..slip.contacts.foot import leftward
 from ..slip.contacts.gait import Gait
 from ..slip.contacts.legs import Legs, hips_joint
 from ..slip.measure.steps import mean_slip, measure_steps
-from ..words import nearest, short_list
+from ..words import nearest
 from . import notation
 from .move_foot import reach_with
-from .result import PLANTED, EditInput, EditResult, plant_feet, unplanted_result, with_contacts
+from .result import PLANTED, EditInput, EditResult, plant_feet, with_contacts, without_cleanup
 from .settings import OffsetSettings
 
 WILDEST = 3.0  # times the largest key, that the change may swing to between keys
@@ -42,19 +43,20 @@ def offset(sources: EditInput, settings: OffsetSettings) -> EditResult:
     change = _spread(gait, rows, joints, wanted, typed, settings.cutoff)
     if not settings.clean:
         raw = with_contacts(_changed(gait.clip, joints, change), gait)
-        return replace(plant_feet(raw, settings), in_time=True)
+        return replace(plant_feet(raw, settings), same_timing=True)
     result, names = _held(gait, joints, change, settings, sources.frames), gait.clip.skeleton.names
     misses = rot.norm(_difference(result.clip[rows], wanted, joints).reshape(len(rows), -1, 2, 3))
     missed = [
-        f"{names[joints[j]]} at {sources.frames[rows[k]]:g}f by {_size(*misses[k, j])}"
+        (names[joints[j]], sources.frames[rows[k]], *_size(*misses[k, j]))
         for k, j in np.argwhere((misses > MISSED).any(axis=-1))
     ]
-    note = f"Planted feet come before keys, which are missed for {short_list(missed)}."
-    return replace(result, in_time=True, notes=result.notes + (note,) * bool(missed))
+    if missed:
+        result = replace(result, notes=(*result.notes, Note("keys_missed", keys=missed)))
+    return replace(result, same_timing=True)
 
 
-def _size(move: float, turn: float) -> str:
-    return f"{1e3 * move:.0f} mm" if move > MISSED[0] else f"{np.degrees(turn):.1f}°"
+def _size(move: float, turn: float) -> tuple[float, str]:
+    return (1e3 * move, "mm") if move > MISSED[0] else (np.degrees(turn), "degrees")
 
 
 def _held(
@@ -68,7 +70,7 @@ def _held(
     slip = 0.0 if held.on_the_spot else mean_slip(measure_steps(held), clip.fps, held.treading)
     if short > MISSED[0] or slip > PLANTED:
         return plant_feet(held, settings, frames)
-    return unplanted_result(held)
+    return without_cleanup(held)
 
 
 def _keyed_poses(sources: EditInput, text: str) -> tuple[Array, list[int], Clip, Array]:

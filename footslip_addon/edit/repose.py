@@ -25,7 +25,7 @@ def repose(sources: EditInput, settings: ReposeSettings) -> EditResult:
     else:
         turns = _reference(gait, np.radians(DROOP[settings.rest]))
     result = plant_feet(with_contacts(reposed(gait.clip, turns), gait), settings, sources.frames)
-    return replace(result, in_time=True, turns=turns)
+    return replace(result, same_timing=True, turns=turns)
 
 
 def _reference(gait: Gait, droop: float) -> Array:

@@ -9,8 +9,9 @@ from ..motion.clip import Clip
 from ..motion.loops import find_loop
 from ..motion.rest_poses import reposed
 from ..motion.rotations import Array
-from ..slip.clean.cleanup import LEFT_ALONE, NO_SLIP, clean
-from ..slip.clean.hold import LEFT_OVER, ROOT_ADVICE
+from ..notes import Note
+from ..slip.clean.cleanup import CleanResult, clean
+from ..slip.clean.hold import with_retry
 from ..slip.clean.settings import CleanInputs, CleanSettings
 from ..slip.contacts.gait import Gait, detect_gait
 from ..slip.contacts.legs import pelvis
@@ -49,11 +50,11 @@ class EditInput:
 class EditResult:
     gait: Gait  # with its contacts found afresh
     down: Array  # (frames, feet): the source's contacts, where the edit took them
-    slip: str
-    notes: tuple[str, ...]
-    told: str = ""  # what the edit chose
+    slip: Note
+    notes: tuple[Note, ...]
+    choice: Note | None = None  # what the edit chose
     seams: tuple[float, ...] = ()  # seconds
-    in_time: bool = False  # each frame is where the source's was
+    same_timing: bool = False  # each frame is where the source's was
     turns: Array | None = None  # (joints, 4), that took the skeleton to a new rest pose
 
     @property
@@ -67,7 +68,8 @@ class EditResult:
         """
         if self.turns is not None:
             rest = reposed(rest, self.turns)
-        rest = rest[: None if self.in_time else 0 if self.gait.loop else 1]
+        if not self.same_timing:
+            rest = rest[: 0 if self.gait.loop else 1]
         return replace(
             self.clip,
             rotations=np.concatenate([rest.rotations, self.clip.rotations]),
@@ -76,7 +78,7 @@ class EditResult:
 
     def summary(self) -> str:
         length = f"{counted(len(self.clip), 'frame')} at {self.clip.fps:.5g} fps"
-        return "; ".join(filter(None, (length, self.told, self.slip)))
+        return "; ".join(str(part) for part in (length, self.choice, self.slip) if part)
 
 
 def check_length(frames: float, source: Clip) -> None:
@@ -98,30 +100,33 @@ def with_contacts(clip: Clip, source: Gait, rows: Array | None = None) -> Gait:
 def plant_feet(gait: Gait, settings: EditSettings, frames: Array | None = None) -> EditResult:
     """A walk on the spot stays there, and is cleaned as it would travel. A loop stays one."""
     if not settings.clean:
-        return unplanted_result(gait, "not cleaned")
-    result = clean(gait, CleanSettings(in_place=gait.on_the_spot), CleanInputs(frames))
-    if result.after_mm > LEFT_OVER and not result.notes:  # the edit made contacts of its own
-        again = clean(_looping_like(result.gait, gait), CleanSettings(), CleanInputs(frames))
-        if again.after_mm < result.after_mm and not again.notes:
-            result = replace(again, before_mm=result.before_mm)
+        return without_cleanup(gait, "slip_not_cleaned")
+    first = clean(gait, CleanSettings(in_place=gait.on_the_spot), CleanInputs(frames))
+
+    def retry() -> CleanResult | None:
+        """The edit may have made contacts of its own, which show once the feet are still."""
+        if first.notes:
+            return None
+        again = clean(_looping_like(first.gait, gait), CleanSettings(), CleanInputs(frames))
+        return None if again.notes else replace(again, before_mm=first.before_mm)
+
+    result = with_retry(first, retry)
     if (calmed := without_jerks(gait, result.clip)) is not result.clip:
         calm = result.measured_on(gait.redetected(calmed))
         result = calm if calm.after_mm <= max(result.after_mm, PLANTED) else result
-    notes = [
-        note.replace(LEFT_ALONE, "The cleanup did nothing").replace(ROOT_ADVICE, "").strip()
-        for note in result.notes
-        if NO_SLIP not in note
-    ]
+    notes = [note for note in result.notes if note.code not in ("no_slip", "try_root_method")]
+    if result.skipped and notes:
+        notes = [Note("cleanup_skipped", reason=notes[0].code)]
     if result.after_mm > PLANTED and not notes:
-        notes.append("Some slip is left. Check the contacts, which may be unclear in this motion.")
-    slip = f"slip {result.before_mm:.1f} mm before the cleanup, {result.after_mm:.1f} mm after"
+        notes.append(Note("slip_left"))
+    slip = Note("slip_cleaned", before_mm=result.before_mm, after_mm=result.after_mm)
     return _edited(result.gait, gait, slip, tuple(notes))
 
 
-def unplanted_result(gait: Gait, remark: str = "") -> EditResult:
+def without_cleanup(gait: Gait, code: str = "slip") -> EditResult:
     found = gait.redetected(gait.clip)
-    slip = f"slip {mean_slip(measure_steps(found), gait.clip.fps, found.treading):.1f} mm"
-    return _edited(found, gait, ", ".join(filter(None, (slip, remark))), ())
+    slip = Note(code, mm=mean_slip(measure_steps(found), gait.clip.fps, found.treading))
+    return _edited(found, gait, slip, ())
 
 
 def _looping_like(found: Gait, given: Gait) -> Gait:
@@ -132,7 +137,7 @@ def _looping_like(found: Gait, given: Gait) -> Gait:
     return replace(found, loop=lap)
 
 
-def _edited(found: Gait, given: Gait, slip: str, notes: tuple[str, ...]) -> EditResult:
+def _edited(found: Gait, given: Gait, slip: Note, notes: tuple[Note, ...]) -> EditResult:
     down = given.contacts.down.any(axis=2) | given.contacts.toes
-    slip = slip if found.stances else "no steps were found in it, so its slip is unknown"
+    slip = slip if found.stances else Note("slip_unknown")
     return EditResult(_looping_like(found, given), down, slip, notes)

@@ -8,8 +8,8 @@ from ..errors import FootslipError
 from ..motion.clip import sample_times
 from ..motion.resampling import monotone, resampled
 from ..motion.rotations import Array
+from ..notes import Note
 from ..slip.contacts.gait import Gait
-from ..words import counted
 from . import notation
 from .footfalls import footfalls, mapped, pace, paired
 from .result import EditInput, EditResult, check_length, plant_feet, with_contacts
@@ -69,18 +69,18 @@ def warp(sources: EditInput, settings: WarpSettings) -> EditResult:
     if ways != 1:
         raise FootslipError("give one of keys, step-time, or a second clip to keep in step with")
     if notation.time_pairs(settings.keys):
-        pairs, told = _through_keys(sources, settings.keys), ""
+        pairs, choice = _through_keys(sources, settings.keys), None
         check_length(pairs[-1, 0] * fps, gait.clip)
         if gait.loop:  # which must keep its last frame
             pairs[-1, 0] = np.ceil(pairs[-1, 0] * fps - 1e-6) / fps
         times = monotone(pairs, sample_times(pairs[-1, 0], fps))
     else:
         pairs = _in_step(sources, settings.step_time)
-        rate, told = pace(pairs), f"{counted(len(pairs), 'footfall')} aligned"
+        rate, choice = pace(pairs), Note("aligned", footfalls=len(pairs))
         lasts = pairs[-1, 0] + (gait.clip.times[-1] - pairs[-1, 1]) / rate
         check_length(lasts * fps, gait.clip)
         times = mapped(pairs, sample_times(lasts, fps), rate)
-    return replace(plant_feet(played_at(gait, times * fps, fps), settings), told=told)
+    return replace(plant_feet(played_at(gait, times * fps, fps), settings), choice=choice)
 
 
 def _through_keys(sources: EditInput, text: str) -> Array:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from ..errors import FootslipError
-from ..formats.bvh.reader import FPS_LIMITS
+from ..motion.clip import FPS_LIMITS
 from ..options import Settings, option
 from . import notation
 

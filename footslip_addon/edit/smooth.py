@@ -5,6 +5,7 @@ from functools import partial
 
 from ..errors import FootslipError
 from ..motion import filters
+from ..notes import Note
 from .result import EditInput, EditResult, plant_feet
 from .settings import SmoothSettings
 
@@ -13,18 +14,16 @@ USUAL_CUTOFF = 6.0  # hertz
 
 def smooth(sources: EditInput, settings: SmoothSettings) -> EditResult:
     gait, fps = sources.gait, sources.gait.clip.fps
-    through, told = partial(filters.adaptive, fps=fps, strength=settings.strength), ""
+    through, choice = partial(filters.adaptive, fps=fps, strength=settings.strength), None
     if settings.filter == "low-pass" or (settings.filter == "auto" and settings.cutoff):
         if (cutoff := settings.cutoff or USUAL_CUTOFF) >= fps / 2:
             raise FootslipError(f"cutoff must be under half the frame rate, {fps / 2:g} Hz")
-        through, told = (
-            partial(filters.low_pass, fps=fps, cutoff=cutoff),
-            f"low-pass at {cutoff:g} Hz",
-        )
+        through = partial(filters.low_pass, fps=fps, cutoff=cutoff)
+        choice = Note("low_pass", hertz=cutoff)
     if loop := gait.loop:
         clip = filters.filtered(loop.unroll(gait.clip), through)[loop.middle]
     else:
         clip = filters.filtered(gait.clip, through)
     return replace(
-        plant_feet(gait.redetected(clip), settings, sources.frames), told=told, in_time=True
+        plant_feet(gait.redetected(clip), settings, sources.frames), choice=choice, same_timing=True
     )

@@ -1,13 +1,88 @@
-"""Tell a file's opening rest pose from its motion."""
+"""Work out a clip's units, up axis, floor and rest-pose frames, whatever file it came from."""
+
+from dataclasses import replace
 
 import numpy as np
 
+from ..errors import FootslipError
 from ..motion import rotations as rot
 from ..motion.clip import Clip, Pose
+from ..notes import Note
+from ..slip.contacts.gait import detect_gait
+from ..slip.contacts.ground import find_ground
+from ..slip.contacts.legs import Legs, find_legs, leg_length, pelvis
+from .capture import Capture, RawMotion
+from .settings import AUTO, UNITS, ImportSettings
+from .space import UP_AXES, Space
 
+USUAL_LEG = 0.85  # thigh + shin, in metres
+FLOOR_RATE = 30  # poses a second are enough to find the floor
 LONGEST_HOLD = 2.0  # seconds
 LONGEST_BLEND = 0.08  # seconds; some converters filter the jump from the rest pose
 LEAST_JUMP = 0.1  # mean joint movement in one frame, in leg lengths
+
+
+def interpret(raw: RawMotion, settings: ImportSettings) -> Capture:
+    if settings.first_frame > (last := len(raw.clip) - 1):
+        raise FootslipError(f"first-frame is {settings.first_frame}, past the last, {last}")
+    poses, notes = raw.clip.sparse(200), raw.notes
+    legs, scale = find_legs(poses, settings), settings.metres_per_unit()
+    if len(poses.skeleton.roots) > 1:
+        root = poses.skeleton.names[poses.skeleton.lineage(legs[0].hip)[-1]]
+        notes += (Note("several_roots", root=root),)
+    if scale is None:
+        scale, doubts = _guess_scale(leg_length(legs))
+        notes += doubts
+    space = Space(_guess_up(poses, legs) if settings.up == AUTO else settings.up, scale)
+    legs = tuple(replace(leg, length=leg.length * scale) for leg in legs)
+
+    clip = space.clip_to_world(raw.clip)
+    first = settings.first_frame
+    if first < 0:
+        first = rest_frames(clip, leg_length(legs), pelvis(clip.skeleton, legs))
+    floor = settings.floor_height()
+    if floor is None:
+        stride = max(int(clip.fps / FLOOR_RATE), 1)
+        coarse = replace(clip[first::stride], fps=clip.fps / stride)
+        floor = round(float(find_ground(detect_gait(coarse, legs)).origin[2]), 4)
+    clip.translations[:, clip.skeleton.roots, 2] -= floor
+    return Capture(clip, raw.digest, raw.writer, replace(space, floor=floor), first, legs, notes)
+
+
+def _guess_scale(leg: float) -> tuple[float, tuple[Note, ...]]:
+    """The usual unit that makes a leg of this many units likeliest, and any doubt about it."""
+
+    def surprise(unit: str) -> float:
+        # Children and animals are common, and giants are not.
+        ratio = np.log(leg * UNITS[unit] / USUAL_LEG)
+        return float(ratio / 0.13 if ratio > 0 else -ratio / 0.35)
+
+    best, second = sorted(UNITS, key=surprise)[:2]
+    if surprise(best) > 3:
+        return USUAL_LEG / leg, (Note("unit_unknown", leg=USUAL_LEG),)
+    if surprise(second) - surprise(best) >= 1.5:
+        return UNITS[best], ()
+    lengths = {"leg": leg * UNITS[best], "other_leg": leg * UNITS[second]}
+    return UNITS[best], (Note("unit_doubtful", unit=best, other=second, **lengths),)
+
+
+def _guess_up(poses: Clip, legs: Legs) -> str:
+    """Hips are above ankles. For a body lying down, the rest pose and a floor at zero decide."""
+    joints = Pose(poses).positions()
+    hips, ankles = [leg.hip for leg in legs], [leg.ankle for leg in legs]
+    rest, length = poses.skeleton.rest_positions(), leg_length(legs)
+    standing = (joints[:, hips] - joints[:, ankles]).mean(axis=(0, 1)) / length
+    resting = (rest[hips] - rest[ankles]).mean(axis=0) / length
+    body = poses.skeleton.descendants(pelvis(poses.skeleton, legs))
+
+    def evidence(name: str) -> float:
+        axis = Space(name).to_file(rot.UP)
+        lowest = (joints[:, body] @ axis).min(axis=1) / length
+        grounded = np.mean(np.abs(lowest - 0.05) < 0.12)
+        usual = name in ("Y", "Z")
+        return float(standing @ axis + 0.35 * resting @ axis + (0.7 * grounded + 0.3) * usual)
+
+    return max(UP_AXES, key=evidence)
 
 
 def rest_frames(clip: Clip, leg_length: float, pelvis: int) -> int:

@@ -9,6 +9,8 @@ import numpy as np
 from . import rotations as rot
 from .rotations import Array
 
+FPS_LIMITS = (1.0, 2_000.0)
+
 
 @dataclass(frozen=True, eq=False)
 class Skeleton:
@@ -30,6 +32,10 @@ class Skeleton:
             if parent >= 0:
                 children[parent].append(joint)
         return children
+
+    @property
+    def roots(self) -> list[int]:
+        return [joint for joint, parent in enumerate(self.parents) if parent < 0]
 
     def lineage(self, joint: int) -> list[int]:
         """The joint, its parent, and so on to its root."""
@@ -103,7 +109,7 @@ class Clip:
 
 def at_rest(skeleton: Skeleton, frames: int, fps: float) -> Clip:
     rotations = np.tile(rot.IDENTITY, (frames, len(skeleton), 1))
-    return Clip(skeleton, rotations, np.tile(skeleton.offsets, (frames, 1, 1)), fps)
+    return Clip(skeleton, rotations, np.tile(skeleton.offsets, (frames, 1, 1)), float(fps))
 
 
 def from_world(skeleton: Skeleton, positions: Array, rotations: Array, fps: float) -> Clip:

@@ -48,7 +48,7 @@ class Loop:
         starts = np.cumsum(moves, axis=0) - moves
         turn = rot.about_axis(rot.UP, laps * self.yaw)[:, None]
         shift = (starts - starts[-laps[0]])[laps - laps[0], None]
-        roots = np.array(clip.skeleton.parents) < 0
+        roots = clip.skeleton.roots
         out.rotations[:, roots] = rot.multiply(turn, out.rotations[:, roots])
         out.translations[:, roots] = rot.rotate(turn, out.translations[:, roots]) + shift
         return out
@@ -71,7 +71,7 @@ class Loop:
             rot.from_rotvec(share[ending] * rest), edited.rotations[now]
         )
         move = edited.translations[then] - unrolled.translations[then]
-        roots = np.array(edited.skeleton.parents) < 0
+        roots = edited.skeleton.roots
         move[:, roots] = rot.rotate(rot.about_axis(rot.UP, self.yaw), move[:, roots])
         move -= edited.translations[now] - unrolled.translations[now]
         out.translations[ending] += share[ending] * move

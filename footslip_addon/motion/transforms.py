@@ -7,7 +7,7 @@ from .rotations import Array
 
 def transform_clip(clip: Clip, turn: Array, shift: Array) -> Clip:
     """The whole clip, turned about the origin and then moved."""
-    out, roots = clip.copy(), [j for j, parent in enumerate(clip.skeleton.parents) if parent < 0]
+    out, roots = clip.copy(), clip.skeleton.roots
     out.rotations[:, roots] = rot.multiply(turn, clip.rotations[:, roots])
     out.translations[:, roots] = rot.rotate(turn, clip.translations[:, roots]) + shift
     return out

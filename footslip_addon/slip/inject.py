@@ -12,6 +12,7 @@ from ..motion import signals
 from ..motion.clip import Clip
 from ..motion.rotations import Array
 from ..motion.transforms import move_joint, turn_joint
+from ..notes import Note
 from ..options import Settings, option
 from .clean.cleanup import clean
 from .clean.settings import CleanSettings
@@ -88,7 +89,7 @@ class Amount:
 class InjectResult:
     gait: Gait  # with the contacts from before the injection
     amounts: tuple[Amount, ...]
-    notes: tuple[str, ...]
+    notes: tuple[Note, ...]
 
     @property
     def clip(self) -> Clip:
@@ -100,7 +101,7 @@ class InjectResult:
 
 def inject(gait: Gait, settings: InjectSettings, shown: slice | None = None) -> InjectResult:
     """If only some frames will be `shown`, a pop goes among them."""
-    notes: tuple[str, ...] = ()
+    notes: tuple[Note, ...] = ()
     if settings.clean_first:
         cleaned = clean(gait, CleanSettings())
         gait, notes = cleaned.gait, cleaned.notes

@@ -7,8 +7,9 @@ from bpy.types import Context, Event, FileHandler, Menu, OperatorFileListElement
 from bpy_extras import io_utils
 
 from ..errors import FootslipError, errors_in
-from ..formats.bvh.convert import new_bvh
-from ..formats.capture import Capture, ImportSettings, interpret, load_capture
+from ..formats.capture import Capture
+from ..formats.load import generated_capture, load_capture
+from ..formats.settings import ImportSettings
 from ..motion.generate.hop import HopSettings, generate_hop
 from ..motion.generate.walk import WalkSettings, generate_walk
 from ..scene.rig.import_export import export_bvh, import_capture
@@ -27,7 +28,7 @@ def _add(context: Context, capture: Capture, name: str, settings: ImportSettings
         setattr(state, option, getattr(settings, option))
     if settings.first_frame >= 0:
         obj.animation_data.action[FIRST_FRAME] = settings.first_frame
-    return " ".join([f"{name}: {capture.summary()}.", *capture.notes, timing])
+    return " ".join([f"{name}: {capture.summary()}.", *map(str, capture.notes), timing])
 
 
 @with_settings(ImportSettings)
@@ -75,8 +76,8 @@ class FOOTSLIP_OT_load_sample(FootslipOperator):
     bl_label = "Load Sample"
 
     def run(self, context: Context) -> str:
-        file = new_bvh(generate_walk(WalkSettings.from_attributes(self)))
-        return _add(context, interpret(file, ImportSettings()), "Walk", ImportSettings())
+        capture = generated_capture(generate_walk(WalkSettings.from_attributes(self)), "Walk")
+        return _add(context, capture, "Walk", ImportSettings())
 
 
 @with_settings(HopSettings)
@@ -87,8 +88,8 @@ class FOOTSLIP_OT_load_hop(FootslipOperator):
     bl_label = "Load Hop"
 
     def run(self, context: Context) -> str:
-        file = new_bvh(generate_hop(HopSettings.from_attributes(self)))
-        return _add(context, interpret(file, ImportSettings()), "Hop", ImportSettings())
+        capture = generated_capture(generate_hop(HopSettings.from_attributes(self)), "Hop")
+        return _add(context, capture, "Hop", ImportSettings())
 
 
 class FOOTSLIP_OT_export_bvh(RigOperator, io_utils.ExportHelper):
@@ -106,7 +107,7 @@ class FOOTSLIP_OT_export_bvh(RigOperator, io_utils.ExportHelper):
             self.warn(["The injection that is being previewed is in the exported file."])
         context.view_layer.update()
         with errors_in(obj.name):
-            self.warn(export_bvh(obj, context.scene, path))
+            self.warn(map(str, export_bvh(obj, context.scene, path)))
         return f"Exported {path}"
 
 

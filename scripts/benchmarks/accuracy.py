@@ -7,7 +7,8 @@ from pathlib import Path
 import numpy as np
 from common import DATA, table
 
-from footslip_addon.formats.capture import ImportSettings, load_capture
+from footslip_addon.formats.load import load_capture
+from footslip_addon.formats.settings import ImportSettings
 from footslip_addon.motion import rotations as rot
 from footslip_addon.slip.contacts.foot import BALL
 from footslip_addon.slip.contacts.gait import detect_gait

@@ -8,7 +8,8 @@ from pathlib import Path
 import numpy as np
 from common import DATA, long_capture, seconds, table
 
-from footslip_addon.formats.capture import ImportSettings, load_capture
+from footslip_addon.formats.load import load_capture
+from footslip_addon.formats.settings import ImportSettings
 from footslip_addon.motion.clip import Clip
 from footslip_addon.slip.clean.cleanup import clean
 from footslip_addon.slip.clean.settings import CleanSettings

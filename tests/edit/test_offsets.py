@@ -65,7 +65,7 @@ def test_a_leg_that_is_keyed_off_the_ground_leaves_it():
 
 def test_a_key_that_would_pull_the_feet_up_is_missed_with_a_note():
     result = edited("offset", walk(), keys="2: Hips up=0.05")
-    assert "missed for Hips at 120f" in result.notes[-1]
+    assert "missed for Hips at 120f" in str(result.notes[-1])
     assert slip_mm(result) < 2
 
 

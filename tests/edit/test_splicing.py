@@ -233,4 +233,4 @@ def test_a_root_that_stands_still_does_so_on_every_lap():
 def test_a_path_that_doubles_back_is_a_quick_turn_and_not_a_flip():
     result = edited("follow", walk(), path="0,0; 3,0; 0,0")
     assert rot.norm(rot.spin(result.clip.rotations[:, 0])).max() < 0.2
-    assert "tight" in result.notes[0]
+    assert "tight" in str(result.notes[0])

@@ -4,9 +4,14 @@ import numpy as np
 import pytest
 
 from footslip_addon.errors import FootslipError
-from footslip_addon.formats.bvh.convert import UP_AXES, Space, blank_bvh, new_bvh, to_bvh
-from footslip_addon.formats.capture import UNITS, ImportSettings, interpret
+from footslip_addon.formats.bvh.convert import blank_bvh, new_bvh, to_bvh, to_motion
+from footslip_addon.formats.capture import RawMotion
+from footslip_addon.formats.interpret import interpret
+from footslip_addon.formats.load import generated_capture, save_clip
+from footslip_addon.formats.settings import UNITS, ImportSettings
+from footslip_addon.formats.space import UP_AXES, Space
 from footslip_addon.motion import rotations as rot
+from footslip_addon.motion.clip import Clip, Pose
 from footslip_addon.slip.contacts.ground import find_ground
 
 from ..support.samples import REAL_FILES, catalogue, gait_of, opened, real, walk
@@ -26,6 +31,10 @@ def test_real_files_are_worked_out_as_their_catalogue_says(name):
     assert -0.06 < np.quantile(capture.gait.points[..., 2], 0.05) < 0.07
 
 
+def interpreted(file):
+    return interpret(to_motion(file), ImportSettings())
+
+
 def saved_in(clip, space):
     joints = new_bvh(clip).joints
     offsets = space.to_file(clip.skeleton.offsets)
@@ -40,7 +49,7 @@ def saved_in(clip, space):
 @pytest.mark.parametrize("unit", UNITS)
 def test_any_unit_axis_and_floor_is_recovered(up, unit):
     space = Space(up, UNITS[unit], floor=-0.9)
-    assert interpret(saved_in(walk(seconds=2).clip, space), ImportSettings()).space == space
+    assert interpreted(saved_in(walk(seconds=2).clip, space)).space == space
 
 
 def test_a_body_that_lies_down_throughout_keeps_its_up_axis():
@@ -48,13 +57,13 @@ def test_a_body_that_lies_down_throughout_keeps_its_up_axis():
     lying.rotations[:] = rot.IDENTITY
     lying.rotations[:, 0] = rot.from_rotvec(np.array([-np.pi / 2, 0, 0]))
     lying.translations[:, 0] = (0, 0, 0.1)
-    assert interpret(new_bvh(lying), ImportSettings()).space.up == "Y"
+    assert interpreted(new_bvh(lying)).space.up == "Y"
 
 
 def test_an_odd_unit_is_scaled_to_a_usual_leg_and_says_so():
-    capture = interpret(saved_in(walk().clip, Space("Y", 1e-5)), ImportSettings())
+    capture = interpreted(saved_in(walk().clip, Space("Y", 1e-5)))
     assert capture.gait.leg_length == pytest.approx(0.85)
-    assert "No usual unit" in capture.notes[0]
+    assert capture.notes[0].code == "unit_unknown"
 
 
 @pytest.mark.parametrize("fps", [24, 120])
@@ -62,7 +71,7 @@ def test_an_odd_unit_is_scaled_to_a_usual_leg_and_says_so():
 def test_rest_pose_frames_are_counted(fps, held):
     clip = walk(fps=fps).clip.copy()
     clip.rotations[:held], clip.translations[:held] = rot.IDENTITY, clip.skeleton.offsets + 0.1
-    assert interpret(new_bvh(clip), ImportSettings()).first_frame == held
+    assert interpreted(new_bvh(clip)).first_frame == held
 
 
 def test_overrides_win(walk_file):
@@ -92,6 +101,27 @@ def test_a_second_figure_and_a_doubtful_unit_are_pointed_out():
     file = saved_in(walk().clip, Space("Y", 0.85 / 38))
     twin = [replace(j, parent=j.parent + len(file.joints) * (j.parent >= 0)) for j in file.joints]
     both = replace(file, joints=file.joints + twin, values=np.tile(file.values, 2))
-    roots, unit = interpret(both, ImportSettings()).notes
-    assert "several roots" in roots
-    assert "may be cm" in unit
+    roots, unit = interpreted(both).notes
+    assert "several roots" in str(roots)
+    assert "may be cm" in str(unit)
+
+
+def test_a_clip_from_no_file_is_worked_out_as_well():
+    clip, space = walk(seconds=2).clip, Space("-X", 0.001, floor=0.4)
+    lifted = clip.copy()
+    lifted.translations[:, 0, 2] += space.floor
+    bones = replace(clip.skeleton, offsets=space.to_file(clip.skeleton.offsets))
+    turned = rot.rebase(clip.rotations, rot.inverse(space.turn))
+    raw = Clip(bones, turned, space.to_file(lifted.translations), clip.fps)
+    capture = interpret(RawMotion(raw, "", None), ImportSettings())
+    assert capture.space == space
+    np.testing.assert_allclose(Pose(capture.clip).positions(), Pose(clip).positions(), atol=1e-9)
+
+
+def test_a_generated_capture_is_the_clip_itself_and_saves_as_a_new_file(tmp_path):
+    clip = walk(seconds=1).clip
+    capture = generated_capture(clip, "walk")
+    np.testing.assert_array_equal(capture.clip.rotations, clip.rotations)
+    capture.save(capture.gait.clip, tmp_path / "capture.bvh")
+    save_clip(clip, tmp_path / "clip.bvh")
+    assert (tmp_path / "capture.bvh").read_bytes() == (tmp_path / "clip.bvh").read_bytes()

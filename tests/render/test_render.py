@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from footslip_addon.errors import FootslipError
-from footslip_addon.formats.capture import ImportSettings
+from footslip_addon.formats.settings import ImportSettings
 from footslip_addon.jobs.job import Progress
 from footslip_addon.render.render_job import RenderJob
 from footslip_addon.render.settings import RenderSettings

@@ -11,7 +11,8 @@ import pytest
 
 from footslip_addon.formats.bvh.convert import new_bvh
 from footslip_addon.formats.bvh.file import write_bvh
-from footslip_addon.formats.capture import ImportSettings, load_capture
+from footslip_addon.formats.load import load_capture
+from footslip_addon.formats.settings import ImportSettings
 from footslip_addon.motion import signals
 from footslip_addon.motion.generate.walk import WalkSettings, generate_walk
 from footslip_addon.slip.clean.cleanup import clean

@@ -66,7 +66,7 @@ def section(
         tag("div", tag("dt", column.title), tag("dd", text, **more))
         for column, (text, more) in zip(FILE_COLUMNS[1:], cells, strict=True)
     )
-    notes = [*capture.notes, *[ON_THE_SPOT] * report.on_the_spot]
+    notes = [*map(str, capture.notes), *[ON_THE_SPOT] * report.on_the_spot]
     body = tag(
         "section",
         tag("h2", str(file)),

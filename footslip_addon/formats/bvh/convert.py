@@ -1,60 +1,63 @@
 """Between a BVH file's channels and a `Clip`."""
 
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 import numpy as np
 
 from ...motion import rotations as rot
 from ...motion.clip import Clip, Skeleton
 from ...motion.rotations import Array
-from .file import POSITIONS, ROTATIONS, BvhFile, BvhJoint
+from ...notes import Note
+from ..capture import RawMotion
+from ..space import Space
+from .file import POSITIONS, ROTATIONS, BvhFile, BvhJoint, write_bvh
+from .reader import read_bvh
 
-# The turn, as a rotation vector in right angles, that takes each up axis to Z.
-UP_AXES = {
-    "Y": (1, 0, 0),
-    "Z": (0, 0, 0),
-    "X": (0, -1, 0),
-    "-Y": (-1, 0, 0),
-    "-Z": (2, 0, 0),
-    "-X": (0, 1, 0),
-}
+NEW_SPACE = Space("Y", 0.01)  # of a new file
 
 # Changes below these are rounding, in metres and radians. They move no joint by 0.02 mm.
 SAME_PLACE = 4e-6
 SAME_TURN = 2e-6
 
 
-@dataclass(frozen=True)
-class Space:
-    """How a file's coordinates relate to metres with Z up and the floor at zero."""
+@dataclass(frozen=True, eq=False)
+class BvhWriter:
+    like: BvhFile
 
-    up: str = "Z"
-    metres_per_unit: float = 1.0
-    floor: float = 0.0  # metres along the file's up axis
+    def form_for(self, clip: Clip, space: Space) -> BvhFile:
+        """The file that was read, with the clip's frame rate and rest pose."""
+        like, new = self.like, clip.skeleton
+        if clip.fps != like.fps:
+            like = replace(like, frame_time=round(1 / clip.fps, 8))
+        old = space.skeleton_to_world(to_skeleton(like.joints))
+        if not np.array_equal([old.offsets, old.tips], [new.offsets, new.tips]):
+            like = replace(like, joints=_with_rest_pose(like.joints, new, space))
+        return like
 
-    @property
-    def turn(self) -> Array:
-        return rot.from_rotvec(np.array(UP_AXES[self.up]) * np.pi / 2)
-
-    def to_world(self, vectors: Array) -> Array:
-        return vectors @ (rot.to_matrix(self.turn).round().T * self.metres_per_unit)
-
-    def to_file(self, vectors: Array) -> Array:
-        return vectors @ (rot.to_matrix(self.turn).round() / self.metres_per_unit)
+    def write(self, clip: Clip, space: Space, path: Path) -> tuple[Note, ...]:
+        file = to_bvh(clip, self.form_for(clip, space), space)
+        write_bvh(file, path)
+        return file.notes
 
 
-def to_skeleton(joints: list[BvhJoint], space: Space) -> Skeleton:
+def load_bvh(path: Path, fps: float) -> RawMotion:
+    return to_motion(read_bvh(path, fps))
+
+
+def to_skeleton(joints: list[BvhJoint]) -> Skeleton:
+    """In the file's own units and axes."""
     tips = [joint.end_sites[0] if joint.end_sites else (0.0, 0.0, 0.0) for joint in joints]
     return Skeleton(
         tuple(joint.name for joint in joints),
         tuple(joint.parent for joint in joints),
-        space.to_world(np.array([joint.offset for joint in joints])),
-        space.to_world(np.array(tips)),
+        np.array([joint.offset for joint in joints]),
+        np.array(tips),
         frozenset(j for j, joint in enumerate(joints) if not set(POSITIONS) & set(joint.channels)),
     )
 
 
-def with_rest_pose(joints: list[BvhJoint], skeleton: Skeleton, space: Space) -> list[BvhJoint]:
+def _with_rest_pose(joints: list[BvhJoint], skeleton: Skeleton, space: Space) -> list[BvhJoint]:
     offsets, tips = (space.to_file(v).round(8) + 0.0 for v in (skeleton.offsets, skeleton.tips))
     return [
         replace(joint, offset=tuple(offset), end_sites=[tuple(tip)][: len(joint.end_sites)])
@@ -77,7 +80,7 @@ def _stacked(columns: dict[str, Array], names: list[str], absent: Array, frames:
 
 
 def _channels(joint: BvhJoint, columns: dict[str, Array], frames: int) -> tuple[Array, Array]:
-    """A joint's place, and its angles in radians. Position channels replace the offset."""
+    """A joint's (frames, 3) place and angles in radians. Position channels replace the offset."""
     turns = [ROTATIONS[axis] for axis in _axes(joint.channels)]
     return (
         _stacked(columns, list(POSITIONS), np.array(joint.offset), frames),
@@ -85,15 +88,14 @@ def _channels(joint: BvhJoint, columns: dict[str, Array], frames: int) -> tuple[
     )
 
 
-def to_clip(file: BvhFile, space: Space) -> Clip:
+def to_motion(file: BvhFile) -> RawMotion:
     frames, count = len(file.values), len(file.joints)
     rotations, translations = np.empty((frames, count, 4)), np.empty((frames, count, 3))
-    turn = space.turn
     for index, (joint, columns) in enumerate(zip(file.joints, file.columns(), strict=True)):
-        place, angles = _channels(joint, columns, frames)
-        rotations[:, index] = rot.rebase(rot.from_euler(angles, _axes(joint.channels)), turn)
-        translations[:, index] = space.to_world(place) - rot.UP * space.floor * (joint.parent < 0)
-    return Clip(to_skeleton(file.joints, space), rotations, translations, file.fps)
+        translations[:, index], angles = _channels(joint, columns, frames)
+        rotations[:, index] = rot.from_euler(angles, _axes(joint.channels))
+    clip = Clip(to_skeleton(file.joints), rotations, translations, file.fps)
+    return RawMotion(clip, file.digest(), BvhWriter(file), file.notes)
 
 
 def to_bvh(clip: Clip, like: BvhFile, space: Space) -> BvhFile:
@@ -137,13 +139,13 @@ def to_bvh(clip: Clip, like: BvhFile, space: Space) -> BvhFile:
 
 def _gained(
     before: list[BvhJoint], after: list[BvhJoint], kind: tuple[str, ...]
-) -> tuple[str, ...]:
+) -> tuple[Note, ...]:
     names = [
         new.name
         for old, new in zip(before, after, strict=True)
         if set(new.channels).intersection(kind).difference(old.channels)
     ]
-    return (f"Added {kind[0][1:]} channels to {', '.join(names)}.",) if names else ()
+    return (Note("channels_added", kind=kind[0][1:], joints=names),) if names else ()
 
 
 def blank_bvh(joints: list[BvhJoint], fps: float) -> BvhFile:
@@ -152,9 +154,9 @@ def blank_bvh(joints: list[BvhJoint], fps: float) -> BvhFile:
     return BvhFile(joints, round(1 / fps, 8), np.empty((0, width)))
 
 
-def new_bvh(clip: Clip) -> BvhFile:
-    """A clip that came from no file, in the commonest form: centimetres, Y up, ZXY."""
-    space, skeleton = Space("Y", 0.01), clip.skeleton
+def empty_bvh(clip: Clip) -> BvhFile:
+    """The same for a clip that came from no file, in the commonest form: centimetres, Y up, ZXY."""
+    space, skeleton = NEW_SPACE, clip.skeleton
     offsets, tips = (space.to_file(v).round(6) + 0.0 for v in (skeleton.offsets, skeleton.tips))
     order = (ROTATIONS[2], ROTATIONS[0], ROTATIONS[1])
     joints = [
@@ -167,4 +169,8 @@ def new_bvh(clip: Clip) -> BvhFile:
         )
         for index, (name, parent) in enumerate(zip(skeleton.names, skeleton.parents, strict=True))
     ]
-    return replace(to_bvh(clip, blank_bvh(joints, clip.fps), space), notes=())
+    return blank_bvh(joints, clip.fps)
+
+
+def new_bvh(clip: Clip) -> BvhFile:
+    return replace(to_bvh(clip, empty_bvh(clip), NEW_SPACE), notes=())

@@ -1,5 +1,6 @@
 """A BVH file as it is written: its own units, axes and channels."""
 
+import hashlib
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -8,6 +9,7 @@ import numpy as np
 
 from ...files import atomic
 from ...motion.rotations import Array
+from ...notes import Note
 
 POSITIONS = ("Xposition", "Yposition", "Zposition")
 ROTATIONS = ("Xrotation", "Yrotation", "Zrotation")
@@ -30,7 +32,7 @@ class BvhFile:
     joints: list[BvhJoint]  # depth first, as in the file
     frame_time: float
     values: Array  # (frames, channels)
-    notes: tuple[str, ...] = ()
+    notes: tuple[Note, ...] = ()
 
     @property
     def fps(self) -> float:
@@ -39,6 +41,17 @@ class BvhFile:
         decimals = len(np.format_float_positional(self.frame_time).partition(".")[2])
         slack = np.clip(10.0**-decimals * rate, 1e-4, 5e-3)
         return float(round(rate)) if abs(round(rate) / rate - 1) <= slack else rate
+
+    def digest(self) -> str:
+        """Rendered sets are keyed by this, so the text that it hashes must never change."""
+        joints = ", ".join(
+            f"BvhJoint(name={j.name!r}, parent={j.parent}, offset={j.offset}, "
+            f"channels={j.channels}, end_sites={j.end_sites})"
+            for j in self.joints
+        )
+        whole = hashlib.sha256(f"([{joints}], {self.frame_time})".encode())
+        whole.update(np.ascontiguousarray(self.values, "<f8").data)
+        return whole.hexdigest()
 
     def columns(self) -> Iterator[dict[str, Array]]:
         """Each joint's values by channel name, in the file's order."""

@@ -7,7 +7,9 @@ from pathlib import Path
 import numpy as np
 
 from ...errors import FootslipError, errors_in
+from ...motion.clip import FPS_LIMITS
 from ...motion.rotations import Array
+from ...notes import Note
 from .file import POSITIONS, ROTATIONS, SCALES, BvhFile, BvhJoint, Vector
 
 MAX_BYTES = 1_000_000_000
@@ -15,7 +17,6 @@ MAX_JOINTS = 2_000
 MAX_DEPTH = 200
 MAX_JOINT_FRAMES = 40_000_000
 MAX_VALUE = 1e9
-FPS_LIMITS = (1.0, 2_000.0)
 
 _CHANNELS = {name.lower(): name for name in POSITIONS + ROTATIONS + SCALES}
 _OPENING = re.compile(r"^[^\S\n]*(HIERARCHY[^\S\n]*$|(HIERARCHY\s+)?ROOT\s.*\s*\{)", re.I | re.M)
@@ -43,8 +44,9 @@ def parse_bvh(text: str, fps: float = 0.0) -> BvhFile:
     joints = _hierarchy(words)
     declared, frame_time, first_row = _motion_header(lines, words.line, fps)
     values = _rows(lines, first_row, joints, declared)
-    miscount = f"The header says {declared} frames; the file has {len(values)}, and all are used."
-    notes = (miscount,) if declared not in (None, len(values)) else ()
+    notes: tuple[Note, ...] = ()
+    if declared not in (None, len(values)):
+        notes = (Note("frame_count", declared=declared, found=len(values)),)
     return BvhFile(joints, frame_time, values, notes)
 
 

@@ -9,7 +9,8 @@ import bpy
 import numpy as np
 
 from ...errors import FootslipError
-from ...formats.capture import ImportSettings, load_capture
+from ...formats.load import load_capture
+from ...formats.settings import ImportSettings
 from ...motion import rotations as rot
 from ...motion.rotations import Array
 from ...scene import keys
@@ -53,7 +54,7 @@ class CharacterInput:
         """With the height of the floor that it was on."""
         cycle = find_cycle(self.sketch, slice(round(SEARCHED * self.sketch.fps)))
         self.notes.append(f"The loop is {cycle.period:.2f} s long, and {cycle.start:.2f} s in.")
-        self.notes.extend(cycle.notes)
+        self.notes.extend(map(str, cycle.notes))
         model = self.at(cycle.times(RATE))
         return model.looped(cycle), model.floor
 

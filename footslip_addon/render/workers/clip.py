@@ -8,7 +8,8 @@ from typing import Any
 import bpy
 from bpy.types import Scene
 
-from ...formats.capture import ImportSettings, load_capture
+from ...formats.load import load_capture
+from ...formats.settings import ImportSettings
 from ...jobs import job
 from ...jobs.worker import WorkerContext
 from ...motion.clip import sample_times

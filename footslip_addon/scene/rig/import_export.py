@@ -7,12 +7,13 @@ import bpy
 import numpy as np
 from bpy.types import Context, Object, Scene
 
-from ...formats.bvh.convert import blank_bvh, new_bvh, to_bvh
+from ...formats.bvh.convert import BvhWriter, blank_bvh, new_bvh, to_bvh
 from ...formats.bvh.file import write_bvh
 from ...formats.capture import Capture
 from ...motion import rotations as rot
 from ...motion.clip import Clip, Skeleton
 from ...motion.rotations import Array
+from ...notes import Note
 from .. import compat, keys
 from .evaluated import EvaluatedRig
 from .keyed import Rig
@@ -57,7 +58,9 @@ def import_capture(context: Context, capture: Capture, name: str) -> tuple[Objec
 def add_armature(context: Context, capture: Capture, frames: Array, name: str) -> Object:
     """A new, active armature that plays the capture's rows on these frames."""
     obj, bones = build_armature(context, capture.clip.skeleton, name)
-    Origin(capture.file.joints, bones, capture.file.frame_time, capture.space).store(obj.data)
+    if isinstance(capture.writer, BvhWriter):
+        like = capture.writer.form_for(capture.clip, capture.space)
+        Origin(like.joints, bones, like.frame_time, capture.space).store(obj.data)
     compat.assign_action(obj, bpy.data.actions.new(name))
     Rig(obj, context.scene, local=True).key(capture.clip, frames)
     return obj
@@ -75,7 +78,7 @@ def add_clip_armature(
     return obj
 
 
-def export_bvh(obj: Object, scene: Scene, path: Path) -> tuple[str, ...]:
+def export_bvh(obj: Object, scene: Scene, path: Path) -> tuple[Note, ...]:
     """Write the action, in the form of the file that it came from if there was one."""
     kind = Rig if is_plain(obj) else EvaluatedRig
     rig = kind(obj, scene)

@@ -59,7 +59,7 @@ class Rig:
         heads = np.vstack([rest[:, :3, 3], np.zeros(3)])
         fixed = frozenset(j for j, bone in enumerate(self.bones) if bone.bone.use_connect)
         if self.origin:
-            own = to_skeleton(self.origin.joints, self.origin.space)
+            own = self.origin.space.skeleton_to_world(to_skeleton(self.origin.joints))
             tips = own.tips @ self.matrix[:3, :3].T
             fixed |= own.fixed  # so that an export needs no more channels than the file had
         else:

@@ -5,9 +5,9 @@ from dataclasses import asdict, dataclass
 
 from bpy.types import Armature
 
-from ...formats.bvh.convert import Space
 from ...formats.bvh.file import BvhJoint, hierarchy_text
 from ...formats.bvh.reader import parse_hierarchy
+from ...formats.space import Space
 
 KEY = "footslip_origin"
 VERSION = 1

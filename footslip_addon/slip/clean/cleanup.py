@@ -8,6 +8,7 @@ from ...motion import rotations as rot
 from ...motion import signals
 from ...motion.clip import Clip, Pose
 from ...motion.rotations import Array
+from ...notes import Note
 from ..contacts.gait import Gait
 from ..contacts.legs import Leg
 from ..measure.steps import LEAST_SLIP, Step, mean_slip, measure_steps, reportable
@@ -16,8 +17,6 @@ from .hold import Attempt, hold_feet
 from .settings import NOTICEABLE_STRETCH, CleanInputs, CleanSettings
 from .strength import parse_ranges, strengths
 from .terrain import is_grounded
-
-LEFT_ALONE, NO_SLIP = "Left as it was", "no step slips"
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +29,8 @@ class CleanResult:
     travel: Array  # (frames, 3): the part of the change that carries the whole body
     removed: Array  # (frames, 3): the travel that a result in place is meant to be played with
     ignored: Array  # the frames that the figures leave out, since they walk on the spot
-    notes: tuple[str, ...]
+    notes: tuple[Note, ...]
+    skipped: bool = False  # the clip is as it was, and the one note says why
 
     @property
     def clip(self) -> Clip:
@@ -63,7 +63,7 @@ def clean(gait: Gait, settings: CleanSettings, guides: CleanInputs | None = None
     before_mm = mean_slip(steps, fps, ignored)
     same = CleanResult(gait, before_mm, before_mm, 0.0, 0.0, none, none, ignored, ())
     if reason := _nothing_to_do(gait, steps, strength, guides, settings):
-        return replace(same, notes=(f"{LEFT_ALONE}: {reason}.",))
+        return replace(same, notes=(Note(reason),), skipped=True)
 
     added, moving, original = none, gait, steps
     if gait.on_the_spot or (root and not settings.in_place):
@@ -76,27 +76,27 @@ def clean(gait: Gait, settings: CleanSettings, guides: CleanInputs | None = None
     if not root:
         held = hold_feet(moving, steps, strength, guides, settings)
     after, notes = held.gait, held.notes
-    worse = held.slip_mm > before_mm + LEAST_SLIP and _usual(held.steps) > _usual(original) / 2
+    worse = held.after_mm > before_mm + LEAST_SLIP and _usual(held.steps) > _usual(original) / 2
     if worse and not _asks_more(guides, settings):
-        return replace(same, notes=(f"{LEFT_ALONE}: no cleanup was found that slips less.",))
+        return replace(same, notes=(Note("no_improvement"),), skipped=True)
 
     shift = np.subtract(*(each.pose.position(gait.legs[0].hip) for each in (after, moving)))
     stretch = max(_stretch(gait.pose, after.pose, leg) for leg in gait.legs)
     if 100 * stretch > NOTICEABLE_STRETCH + 0.01:
-        notes += (f"Viewers who expect it can see a stretch of over {NOTICEABLE_STRETCH}%.",)
+        notes += (Note("visible_stretch", percent=NOTICEABLE_STRETCH),)
     removed = none
     if settings.in_place:
         removed = added if gait.on_the_spot else root_motion.own_travel(gait)
         after = gait.redetected(root_motion.with_travel(after, -removed))
-        notes += (f"It is on the spot, and matches a ground speed of {_speed(removed, gait)}.",)
+        notes += (Note("ground_speed", speed=_speed(removed, gait)),)
     elif gait.on_the_spot:
-        notes += (f"It now travels at {_speed(added, gait)}.",)
+        notes += (Note("travels", speed=_speed(added, gait)),)
     carried = added - removed
     if guides.surface:  # so that on a control rig the hands climb with the rest
         carried = carried + signals.trend(shift, 0.15 * fps)[0] * rot.UP
     hips_mm = 1e3 * float(rot.norm(shift).mean())
     return CleanResult(
-        after, before_mm, held.slip_mm, hips_mm, stretch, carried, removed, ignored, notes
+        after, before_mm, held.after_mm, hips_mm, stretch, carried, removed, ignored, notes
     )
 
 
@@ -113,23 +113,21 @@ def _asks_more(guides: CleanInputs, settings: CleanSettings) -> bool:
 def _nothing_to_do(
     gait: Gait, steps: list[Step], strength: Array, guides: CleanInputs, settings: CleanSettings
 ) -> str | None:
+    """The code of a note that says why, or None if there is work."""
     listed, root = reportable(steps, gait.clip.fps), settings.method == "root"
     if settings.in_place and not (root and gait.on_the_spot):
         return None
     if settings.in_place:
-        return "it is on the spot already"
+        return "in_place_already"
     treading = [gait.treading[step.stance.start : step.stance.off].any() for step in listed]
     if (gait.on_the_spot or (listed and all(treading))) and not root:
-        return (
-            "it walks on the spot, and planted feet would only shuffle. "
-            "The root method gives it root motion, and in-place cleans it where it is"
-        )
+        return "walks_in_place"
     if not listed:
-        return "no steps were found"
+        return "no_steps"
     if not strength.any():
-        return "the strength is 0"
+        return "no_strength"
     if all(step.slip_mm < LEAST_SLIP for step in listed) and not _asks_more(guides, settings):
-        return NO_SLIP if root or is_grounded(gait, settings.ground) else None
+        return "no_slip" if root or is_grounded(gait, settings.ground) else None
     return None
 
 
@@ -140,9 +138,10 @@ def _from_feet(gait: Gait, strength: Array) -> Array:
     return added - added[0]
 
 
-def _speed(path: Array, gait: Gait) -> str:
+def _speed(path: Array, gait: Gait) -> float:
+    """Of a (frames, 3) path, in metres a second."""
     pace = rot.norm(np.diff(root_motion.steady(path, gait), axis=0)).sum() / max(len(path) - 1, 1)
-    return f"{pace * gait.clip.fps:.3g} m/s"
+    return float(pace * gait.clip.fps)
 
 
 def _stretch(before: Pose, after: Pose, leg: Leg) -> float:

@@ -1,12 +1,14 @@
 """Choose which contacts to hold, hold them, and try again where the result shows more."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import Protocol, TypeVar
 
 import numpy as np
 
 from ...motion import signals
 from ...motion.rotations import Array
-from ...words import counted, short_list
+from ...notes import Note
 from ..contacts.gait import Gait
 from ..measure.steps import Step, mean_slip, measure_steps, reportable
 from .settings import CleanInputs, CleanSettings
@@ -14,26 +16,43 @@ from .solve import plant
 
 LEFT_OVER = 1.0  # mm of mean slip, from which a second attempt is made
 SKID = 5.0  # mm left in one step
-ROOT_ADVICE = "The root method can correct a speed that is far out."
+
+
+class _Measured(Protocol):
+    @property
+    def after_mm(self) -> float: ...
+
+
+Result = TypeVar("Result", bound=_Measured)
 
 
 @dataclass(frozen=True, eq=False)
 class Attempt:
     gait: Gait
     steps: list[Step]
-    slip_mm: float
-    notes: tuple[str, ...]
+    after_mm: float  # mean slip
+    notes: tuple[Note, ...]
+
+
+def with_retry(first: Result, retry: Callable[[], Result | None]) -> Result:
+    """If slip is left, try once more and keep the better. `retry` gives None if it cannot help."""
+    if first.after_mm > LEFT_OVER and (second := retry()) and second.after_mm < first.after_mm:
+        return second
+    return first
 
 
 def hold_feet(
     gait: Gait, steps: list[Step], strength: Array, guides: CleanInputs, settings: CleanSettings
 ) -> Attempt:
+    """`strength` is (frames, feet), from 0 to 1."""
     first = _attempt(gait, steps, strength, guides, settings)
-    if first.slip_mm > LEFT_OVER and (wider := _with_skids(gait, first)):
-        second = _attempt(wider, measure_steps(wider), strength, guides, settings)
-        if second.slip_mm < first.slip_mm:
-            return second
-    return first
+
+    def retry() -> Attempt | None:
+        if not (wider := _with_skids(gait, first)):
+            return None
+        return _attempt(wider, measure_steps(wider), strength, guides, settings)
+
+    return with_retry(first, retry)
 
 
 def _with_skids(gait: Gait, attempt: Attempt) -> Gait | None:
@@ -69,17 +88,12 @@ def _attempt(
     return Attempt(after, left, mean_slip(left, clip.fps, gait.treading), notes)
 
 
-def _notes(gait: Gait, steps: list[Step], eased: Array, frames: Array) -> tuple[str, ...]:
+def _notes(gait: Gait, steps: list[Step], eased: Array, frames: Array) -> tuple[Note, ...]:
     notes, listed = [], [step.stance for step in reportable(steps, gait.clip.fps)]
     if freed := [s for s in listed if eased[s.start : s.stop, s.foot].any()]:
-        where = short_list([f"{gait.legs[s.foot].name} at {frames[s.start]:.0f}" for s in freed])
-        notes.append(
-            f"Released {len(freed)} of {counted(len(listed), 'step')}, in whole or part, as "
-            f"holding them would wreck the pose: {where}. {ROOT_ADVICE}"
-        )
-    if spans := signals.runs(gait.treading):
-        where = short_list(
-            [f"{frames[start]:.0f} to {frames[stop - 1]:.0f}" for start, stop in spans]
-        )
-        notes.append(f"It walks on the spot on frames {where}, which are not held or counted.")
+        where = [(gait.legs[s.foot].name, frames[s.start]) for s in freed]
+        notes += [Note("released", steps=where, of=len(listed)), Note("try_root_method")]
+    if runs := signals.runs(gait.treading):
+        spans = [(frames[start], frames[stop - 1]) for start, stop in runs]
+        notes.append(Note("partly_in_place", spans=spans))
     return tuple(notes)

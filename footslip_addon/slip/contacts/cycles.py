@@ -9,6 +9,7 @@ from ...motion import rotations as rot
 from ...motion import signals
 from ...motion.clip import Clip, Pose
 from ...motion.rotations import Array
+from ...notes import Note
 from .foot import leftward
 from .gait import WALKING, Gait
 from .legs import pelvis
@@ -31,7 +32,7 @@ class Cycle:
     origins: Array  # (2, 3): under the body, at the start and at the end
     yaws: Array  # (2,): how far it is then turned from facing −Y
     velocity: Array  # facing −Y; zero for a figure that stays on its spot
-    notes: tuple[str, ...]
+    notes: tuple[Note, ...]
 
     def times(self, rate: float) -> Array:
         """Of about `rate` poses a second, and of one more, which should repeat the first."""
@@ -109,11 +110,12 @@ def find_cycle(sketch: PointMotion, rows: slice = slice(None)) -> Cycle:
     velocity = rot.horizontal(rot.unrotate(rot.about_axis(rot.UP, turns.mean()), velocity))
     velocity *= rot.norm(velocity) > WALKING * sketch.size
     seam = float(rot.norm(joints[ends[1]] - joints[first]).mean())
-    note = f"The part played does not repeat: its best loop is bent by {1e3 * seam:.0f} mm."
-    start, notes = float(sketch.times[chosen[first]]), (note,) * (seam > POOR * sketch.size)
+    start, notes = float(sketch.times[chosen[first]]), []
+    if seam > POOR * sketch.size:
+        notes.append(Note("poor_cycle", mm=1e3 * seam))
     if (turn := abs(turns[1] - turns[0])) > TWISTED:
-        notes += (f"The best loop turns by {np.degrees(turn):.0f}°, and is played without that.",)
-    return Cycle(start, count / fps, origins, turns, velocity, notes)
+        notes.append(Note("turning_cycle", degrees=np.degrees(turn)))
+    return Cycle(start, count / fps, origins, turns, velocity, tuple(notes))
 
 
 def _best(joints: Array, yaws: Array, fps: float) -> tuple[int, int]:

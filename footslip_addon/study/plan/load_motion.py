@@ -1,6 +1,5 @@
 """A role's motion as it is before any slip is injected: read or generated, and then edited."""
 
-import hashlib
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -10,10 +9,11 @@ import numpy as np
 from ...edit.catalogue import EDITS
 from ...edit.result import EditInput
 from ...errors import FootslipError, errors_in
-from ...formats.bvh.convert import new_bvh
-from ...formats.capture import Capture, ImportSettings, interpret, load_capture
+from ...formats.capture import Capture
+from ...formats.load import generated_capture, load_capture
 from ...motion.generate.hop import HopSettings, generate_hop
 from ...motion.generate.walk import WalkSettings, generate_walk
+from ...notes import Note
 from ..spec.settings import GENERATORS, HOP, MotionSection
 
 Generator = WalkSettings | HopSettings
@@ -26,43 +26,37 @@ class MotionSpec:
     edits: tuple[tuple[str, Any], ...] = ()  # names in `EDITS`, with their settings
 
 
-@dataclass(frozen=True, eq=False)
-class Opened:
-    capture: Capture
-    digest: str  # of what its files mean, so that their line ends and spacing do not count
+def load_motion(spec: MotionSpec) -> Capture:
+    if (file := spec.motion.file) not in GENERATORS:
+        return load_capture(Path(file), spec.motion)
+    made = spec.generator
+    clip = generate_hop(made) if isinstance(made, HopSettings) else generate_walk(made)
+    return generated_capture(clip, file)
 
 
-def open_source(source: MotionSpec) -> Opened:
-    if (file := source.motion.file) in GENERATORS:
-        made = source.generator
-        clip = generate_hop(made) if isinstance(made, HopSettings) else generate_walk(made)
-        return Opened(interpret(new_bvh(clip), ImportSettings(up="Y", first_frame=0)), file)
-    capture = load_capture(Path(file), source.motion)
-    header = repr((capture.file.joints, capture.file.frame_time)).encode()
-    values = np.asarray(capture.file.values, "<f8").tobytes()
-    return Opened(capture, hashlib.sha256(header + values).hexdigest())
-
-
-def edited(opened: Opened, source: MotionSpec) -> Opened:
-    """Frames are numbered as the file's rows are, until an edit changes their timing."""
-    capture, digests = opened.capture, [opened.digest]
-    gait, notes = capture.gait, capture.notes
-    frames = np.arange(capture.first_frame, len(capture.clip))
-    for name, settings in source.edits:
-        gaits, names = [gait], [source.motion.file]
+def edited(capture: Capture, spec: MotionSpec) -> Capture:
+    """Frames are numbered as the file's are, until an edit changes their timing."""
+    gait, frames = capture.gait, capture.frame_numbers
+    digest, notes = capture.digest, capture.notes
+    for name, settings in spec.edits:
+        gaits, names = [gait], [spec.motion.file]
         if file := getattr(settings, "file", ""):
             made = HopSettings() if file == HOP else WalkSettings()
-            other = open_source(MotionSpec(MotionSection(file=file), made))
-            gaits, names = [gait, other.capture.gait], [*names, file]
-            digests, notes = [*digests, other.digest], notes + other.capture.notes
+            other = load_motion(MotionSpec(MotionSection(file=file), made))
+            gaits, names = [gait, other.gait], [*names, file]
+            digest, notes = f"{digest}+{other.digest}", notes + other.notes
         try:
-            with errors_in(source.motion.file):
+            with errors_in(spec.motion.file):
                 result = EDITS[name].run(EditInput(gaits, names, frames), settings)
         except FootslipError as error:
             raise FootslipError(f"in [{name}], {error.cause}", file=error.file) from error
-        gait = result.gait
-        notes += tuple(note.replace(file, Path(file).name) for note in result.notes)
-        frames = frames if result.in_time else np.arange(len(gait.clip))
-    file = capture.form_for(gait.clip)
-    capture = replace(capture, file=file, clip=gait.clip, first_frame=0, notes=notes)
-    return Opened(capture, "+".join(digests))
+        gait, notes = result.gait, notes + tuple(map(_without_folder, result.notes))
+        frames = frames if result.same_timing else np.arange(len(gait.clip))
+    return replace(capture, clip=gait.clip, digest=digest, first_frame=0, notes=notes)
+
+
+def _without_folder(note: Note) -> Note:
+    """Notes go in the manifest, which gets published."""
+    if "clip" not in note.figures:
+        return note
+    return Note(note.code, **note.figures | {"clip": Path(note.figures["clip"]).name})

@@ -17,7 +17,8 @@ from ...motion import signals
 from ...motion.clip import Clip, Pose
 from ...motion.rotations import Array
 from ...motion.transforms import transform_clip
-from ...slip.clean.cleanup import NO_SLIP, clean
+from ...notes import Note
+from ...slip.clean.cleanup import clean
 from ...slip.clean.settings import CleanInputs
 from ...slip.contacts.cycles import SEARCHED, Cycle, close_loop, find_cycle, points_of_gait
 from ...slip.contacts.detect import RAISED
@@ -33,7 +34,7 @@ from ...stimuli.soccer.settings import MatchSettings
 from ...stimuli.soccer.tracks import Tracks
 from ..spec.settings import GENERATORS, NONE, MatchSection, PlaceSection
 from ..spec.shots import CharacterSpec
-from .load_motion import MotionSpec, Opened, edited, open_source
+from .load_motion import MotionSpec, edited, load_motion
 
 CONTEXT = 3.0  # seconds on each side of what is shown, so that no edit sees a cut-off step
 UNDER_WAY = 0.75  # of the top speed
@@ -45,7 +46,6 @@ class Excerpt:
     """The part of a capture that is shown, in its context."""
 
     capture: Capture
-    digest: str
     gait: Gait
     first_row: int  # of the file
     shown: slice  # of the gait's rows
@@ -103,7 +103,7 @@ class MotionCache:
     """Keeps the last few that were opened, so make a new one to see a file's changes."""
 
     def __init__(self) -> None:
-        self._open = lru_cache(maxsize=4)(open_source)
+        self._open = lru_cache(maxsize=4)(load_motion)
         self._edited = lru_cache(maxsize=4)(self._edit)
         self._tracks = lru_cache(maxsize=2)(_tracks)
         self._take = lru_cache(maxsize=4)(self._cut)
@@ -112,15 +112,14 @@ class MotionCache:
         """A digest of the motion, and how long it lasts. A generated one is as long as asked."""
         if role.motion.file in GENERATORS and not role.source.edits:
             return role.motion.file, seconds or role.generator.seconds
-        opened = self._opened(role.source, seconds)
-        capture = opened.capture
+        capture = self._opened(role.source, seconds)
         last = (len(capture.clip) - capture.first_frame - 1) / capture.clip.fps
         if last <= role.motion.start:
             cause = f"start is {role.motion.start:g} s, and the motion ends at {last:.2f} s"
             raise FootslipError(cause, file=role.motion.file)
         if role.motion.loop:
             self.perform(role.unedited(), seconds)  # which fails if it has no loop
-        return opened.digest, role.motion.loop * seconds or last - role.motion.start
+        return capture.digest, role.motion.loop * seconds or last - role.motion.start
 
     def read_tracks(self, settings: MatchSection) -> tuple[Tracks, str]:
         """With their digest. The settings that only change how they look share them."""
@@ -137,19 +136,19 @@ class MotionCache:
         take = self._take(role.source, seconds)
         with errors_in(role.motion.file):
             injected = inject(take.gait, role.inject, take.shown)
-            gait, notes = injected.gait, take.capture.notes + injected.notes
+            gait, notes = injected.gait, _sentences(take.capture.notes + injected.notes)
             if injected.amounts and not take.has_steps():
                 notes += ("The part shown has no walking steps; see motion.start.",)
             if role.clean.method != NONE:
                 rows = take.first_row + np.arange(len(gait.clip))
                 cleaned = clean(gait.redetected(gait.clip), role.clean, CleanInputs(rows))
-                gait, notes = cleaned.gait, notes + cleaned.notes
+                gait, notes = cleaned.gait, notes + _sentences(cleaned.notes)
         clip = _on_stage(_rejoined(gait, take), take)
         clip, held_out = with_arms_clear(clip, (take.gait, take.ground), role.cloth)
         if not role.motion.loop:
             heading = rot.about_axis(rot.UP, np.radians(role.place.heading))
             clip = transform_clip(clip, heading, np.array([role.place.ahead, role.place.left, 0]))
-        gait, notes = gait.redetected(clip), tuple(note for note in notes if NO_SLIP not in note)
+        gait = gait.redetected(clip)
         if not _is_level(gait, take):
             notes += ("The motion is not on level ground, so some steps are above the floor.",)
         with errors_in(role.motion.file):
@@ -158,10 +157,10 @@ class MotionCache:
                 if role.motion.loop
                 else None
             )
-        notes += (*held_out, *(cycle.notes if cycle else ()))
+        notes += (*held_out, *_sentences(cycle.notes if cycle else ()))
         return PlacedMotion(take, gait, notes, _pop_in(injected, take), role.place, cycle)
 
-    def _opened(self, source: MotionSpec, seconds: float) -> Opened:
+    def _opened(self, source: MotionSpec, seconds: float) -> Capture:
         motion, made = source.motion, source.generator
         if motion.file in GENERATORS:
             longest = made.options()["seconds"].limits[1]  # type: ignore[index]
@@ -180,12 +179,11 @@ class MotionCache:
             self._edited(replace(plain, edits=source.edits)) if source.edits else self._open(plain)
         )
 
-    def _edit(self, source: MotionSpec) -> Opened:
+    def _edit(self, source: MotionSpec) -> Capture:
         return edited(self._open(replace(source, edits=())), source)
 
     def _cut(self, source: MotionSpec, seconds: float) -> Excerpt:
-        opened, motion = self._opened(source, seconds), source.motion
-        capture = opened.capture
+        capture, motion = self._opened(source, seconds), source.motion
         fps, rows = capture.clip.fps, len(capture.clip)
         start = capture.first_frame + int(motion.start * fps + 1e-6)
         length = min(int(np.ceil(seconds * fps - 1e-6)) + 1, rows - start)
@@ -194,7 +192,12 @@ class MotionCache:
         stop = start + length
         first = max(start - round(CONTEXT * fps), capture.first_frame)
         gait = detect_gait(capture.clip[first : stop + round(CONTEXT * fps)], capture.legs)
-        return Excerpt(capture, opened.digest, gait, first, slice(start - first, stop - first))
+        return Excerpt(capture, gait, first, slice(start - first, stop - first))
+
+
+def _sentences(notes: tuple[Note, ...]) -> tuple[str, ...]:
+    """For the manifest. That a clip had no slip to clean is no news."""
+    return tuple(str(note) for note in notes if note.code != "no_slip")
 
 
 def _tracks(settings: MatchSection) -> Tracks:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from ...errors import FootslipError
-from ...formats.capture import ImportSettings
+from ...formats.settings import ImportSettings
 from ...motion.generate.hop import HopSettings
 from ...motion.generate.walk import WalkSettings
 from ...options import Option, Settings, option, redeclared

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from ...errors import FootslipError
+from ...formats.load import READERS, is_motion_file
 from ...options import Option
 from ...words import nearest, similarity
 from . import edits
@@ -150,7 +151,9 @@ def _matches(key: str, name: Any, folder: Path) -> list[Any]:
         return [name]
     # Only * is special, and letters match in either case, as in WALK.BVH.
     pattern = re.sub(r"[\[?]", r"[\g<0>]", _path(name, Path()).as_posix())
-    pattern = re.sub(r"\.bvh$", ".[bB][vV][hH]", pattern, flags=re.IGNORECASE)
+    if is_motion_file(pattern):
+        stem, _, suffix = pattern.rpartition(".")
+        pattern = f"{stem}." + "".join(f"[{c.lower()}{c.upper()}]" for c in suffix)
     found = [n for n in glob.glob(pattern, root_dir=folder) if (folder / n).is_file()]  # noqa: PTH207
     if not found:
         raise FootslipError(f"{key}: no file matches {name}")
@@ -166,11 +169,10 @@ def _file(key: str, name: str, folder: Path) -> str:
         raise FootslipError(f"{key} has a backslash that TOML reads as a code; write / instead")
     path = _path(name, folder)
     if os.path.isdir(path):  # noqa: PTH112 - Path.is_dir raises on a name too long
-        raise FootslipError(
-            f'{key} is a folder; for all its files write "{name.rstrip("/")}/*.bvh"'
-        )
+        patterns = " or ".join(f'"{name.rstrip("/")}/*{suffix}"' for suffix in READERS)
+        raise FootslipError(f"{key} is a folder; for all its files write {patterns}")
     if not os.path.isfile(path):  # noqa: PTH113
-        beside = glob.glob("*.[bB][vV][hH]", root_dir=path.parent)  # noqa: PTH207
+        beside = filter(is_motion_file, glob.glob("*", root_dir=path.parent))  # noqa: PTH207
         best = nearest(path.name, [*beside, *GENERATORS])
         patterns = ". In a pattern only * is special" * bool(re.search(r"[?\[]", name))
         raise FootslipError(f"{key}: there is no file {path}; the nearest is {best}{patterns}")

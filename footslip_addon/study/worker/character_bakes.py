@@ -29,7 +29,7 @@ def checked(
     role: CharacterSpec, seconds: float, planned: str, motions: MotionCache
 ) -> PlacedMotion:
     performance = motions.perform(role, seconds)
-    if planned != performance.take.digest:
+    if planned != performance.take.capture.digest:
         raise FootslipError("it changed after the clips were planned", file=role.motion.file)
     return performance
 

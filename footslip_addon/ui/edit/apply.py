@@ -102,7 +102,7 @@ def deliver(
     obj, frames = rig.object, rig.frames_of(gait)
     clip = result.after_rest(rig.clip[: len(rig.clip) - len(gait.clip)])
     rest, contacts = len(clip) - len(result.clip), user_contacts.contacts(obj)
-    if not result.in_time:
+    if not result.same_timing:
         frames = frames[0] + result.clip.times * keys.scene_fps(rig.scene)
     step = keys.scene_fps(rig.scene) / clip.fps
     whole, notes = np.append(frames[0] + step * np.arange(-rest, 0), frames), []
@@ -119,19 +119,19 @@ def deliver(
     else:
         take = (
             rig.write(gait, result.clip, name).take
-            if result.in_time
+            if result.same_timing
             else rig.rewrite(clip, whole, style, name)
         )
-        activate_action(take, rig, gait, result.in_time)
+        activate_action(take, rig, gait, result.same_timing)
         own = obj
         bones = set(timing.bone_curves(obj))
         others = (curve for curve in compat.fcurves(obj) if curve not in bones)
-        if not result.in_time and any(len(curve.keyframe_points) > 1 for curve in others):
+        if not result.same_timing and any(len(curve.keyframe_points) > 1 for curve in others):
             notes.append("The action's curves that move no bone keep their old timing.")
     action = compat.action_of(own)
     assert action
     action[FIRST_FRAME] = rest
-    if contacts is not None and (own != obj or not result.in_time):
+    if contacts is not None and (own != obj or not result.same_timing):
         user_contacts.set_contacts(own, _contacts(result, frames))
     step_list.store_analysis(*read_rig(context))
     if frames[-1] > keys.playback_range(rig.scene)[1] + 0.5:

@@ -46,7 +46,7 @@ class EditOperator(RigOperator):
             raise FootslipError("the keys are held poses, as in blocking; interpolate them first")
         result = edit.run(apply.sources_of(self, context, rig, gait, edit.clips[0]), settings)
         made, notes = apply.deliver(context, rig, gait, result, name)
-        outcome = " ".join([f"{made}: {result.summary()}.", *result.notes, *notes])
+        outcome = " ".join([f"{made}: {result.summary()}.", *map(str, result.notes), *notes])
         context.scene.footslip.edit_note = outcome
         return outcome
 

@@ -6,10 +6,10 @@ from ...slip.contacts.gait import Gait
 from . import compare, preview, restore_channels, step_list, user_contacts
 
 
-def activate_action(take: ActionCopy, rig: Rig, before: Gait, in_time: bool = True) -> None:
-    """Analyze the new action next. Unless it is `in_time` with the old, it gets no guides of it."""
+def activate_action(take: ActionCopy, rig: Rig, before: Gait, same_timing: bool = True) -> None:
+    """Without `same_timing`, the contacts and ranges that the user set do not carry over."""
     obj = rig.object
-    if in_time:
+    if same_timing:
         user_contacts.share(obj, take.before, take.after)
     else:
         user_contacts.find(obj, make=True)

@@ -49,7 +49,7 @@ class FOOTSLIP_OT_inject(RigOperator):
         step_list.store_analysis(rig, result.gait.with_clip(written.clip))
         rig.object.footslip.outcome = ""
         self.warn(written.notes)
-        notes = result.notes + written.notes
+        notes = (*map(str, result.notes), *written.notes)
         return " ".join([f"{written.take.after.name}: {result.summary()}.", *notes])
 
 
@@ -74,9 +74,9 @@ class FOOTSLIP_OT_clean(RigOperator):
             raise FootslipError("the keys are held poses, as in blocking; interpolate them first")
         state, (settings, notes) = rig.object.footslip, self._settings(rig, gait.legs)
         result = clean(gait, settings, self._guides(context, rig, gait))
-        if result.clip is gait.clip:
+        if result.skipped:
             step_list.store_analysis(rig, gait)
-            state.outcome = " ".join(result.notes)
+            state.outcome = " ".join(map(str, result.notes))
             return str(state.outcome)
         written = rig.write(gait, result.clip, "clean", result.travel)
         if written.clip is not result.clip:
@@ -91,7 +91,7 @@ class FOOTSLIP_OT_clean(RigOperator):
         activate_action(written.take, rig, gait)
         step_list.store_analysis(rig, result.gait)
         self.warn(written.notes)
-        notes += result.notes + written.notes
+        notes += (*map(str, result.notes), *written.notes)
         if rig.timing.baked:
             first, last = rig.frames[[0, -1]]
             notes += (

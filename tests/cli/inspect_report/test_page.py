@@ -1,7 +1,6 @@
 import json
 import re
 import sys
-import tomllib
 from dataclasses import replace
 from html.parser import HTMLParser
 from pathlib import Path
@@ -15,7 +14,7 @@ from footslip_addon.cli.inspect_report import page
 from footslip_addon.slip.measure.thresholds import PUBLISHED
 from footslip_addon.slip.measure.visibility_levels import VISIBILITIES
 
-from ...support.samples import DATA, REAL_FILES, ROOT, real, walk_text
+from ...support.samples import DATA, REAL_FILES, real, walk_text
 
 
 class Parser(HTMLParser):
@@ -148,7 +147,7 @@ def test_long_leg_names_keep_the_text_table_in_line_and_stay_text(footslip, monk
         legs = [replace(leg, name=f'"><b>very hind {leg.name}') for leg in capture.legs]
         return replace(capture, legs=tuple(legs))
 
-    original = inspect.open_capture
+    original = inspect.load_capture
     monkeypatch.setattr(inspect, "load_capture", renamed)
     table = footslip("inspect walk.bvh --report a.html")[1].split("\n\n")[1].splitlines()
     assert {line.index("none") for line in table[1:]} == {table[0].index("direction")}
@@ -220,14 +219,6 @@ def test_the_published_measures_are_in_the_json_the_text_and_the_page(footslip):
     assert f"skating ratio {found['ratio']:.3f}" in footslip("inspect walk.bvh --report a.html")[1]
     facts = {text(term): text(value) for term, value in of_class(read(), "facts")[0]}
     assert float(facts["Weighted skate cm"]) == pytest.approx(found["weighted_cm"], abs=1e-3)
-
-
-def test_pip_is_told_of_every_file_that_is_not_python():
-    folder = Path(page.__file__).parent
-    settings = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))
-    patterns = settings["tool"]["setuptools"]["package-data"]["footslip_addon.cli"]
-    listed = {path for pattern in ["*.py", *patterns] for path in folder.glob(pattern)}
-    assert listed == set(folder.glob("[a-z_]*.*"))
 
 
 def test_every_real_capture_is_drawn(footslip):

@@ -3,8 +3,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from footslip_addon.formats.bvh.convert import UP_AXES, Space, blank_bvh, to_bvh, to_clip
+from footslip_addon.formats.bvh.convert import blank_bvh, to_bvh, to_motion
 from footslip_addon.formats.bvh.file import POSITIONS, ROTATIONS, BvhFile, BvhJoint, write_bvh
+from footslip_addon.formats.space import UP_AXES, Space
 from footslip_addon.motion import rotations as rot
 from footslip_addon.motion.clip import Pose
 
@@ -20,7 +21,8 @@ def test_real_files_read_and_write_back(name, tmp_path):
     np.testing.assert_allclose(Pose(capture.clip).positions(), metres, atol=1e-9)
 
     assert capture.save(capture.gait.clip, tmp_path / "same.bvh") == ()
-    blank = replace(blank_bvh(capture.file.joints, 1), frame_time=capture.file.frame_time)
+    file = capture.writer.like
+    blank = replace(blank_bvh(file.joints, 1), frame_time=file.frame_time)
     write_bvh(to_bvh(capture.clip, blank, space), tmp_path / "afresh.bvh")
     for written in map(reference.read, tmp_path.iterdir()):
         assert np.abs(written.heads - expected.heads).max() * space.metres_per_unit < 0.02e-3
@@ -45,7 +47,7 @@ def random_file(rng):
 def test_any_edit_survives_any_channel_layout(seed, tmp_path):
     rng, path = np.random.default_rng(seed), tmp_path / "a.bvh"
     file, space = random_file(rng), Space(list(UP_AXES)[seed % 6], 0.01, 0.3)
-    edited = to_clip(file, space)
+    edited = space.clip_to_world(to_motion(file).clip)
     edited.rotations[:, rng.integers(8)] = rot.unit(rng.normal(size=(5, 4)))
     edited.translations[:, rng.integers(8)] += 0.1
     written = to_bvh(edited, file, space)

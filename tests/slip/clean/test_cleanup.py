@@ -64,7 +64,7 @@ def test_a_tight_budget_for_the_hips_is_kept_by_letting_feet_slide():
     gait = slipping(1.3)
     result = cleaned(gait, max_hips=0.03)
     assert rot.norm(result.clip.translations - gait.clip.translations).max() <= 0.03 * 0.85
-    assert "Released" in result.notes[0]
+    assert "Released" in str(result.notes[0])
     assert 10 < result.after_mm < 0.9 * result.before_mm
 
 
@@ -127,7 +127,7 @@ def test_a_planted_foot_loses_its_jitter():
 def test_slides_too_large_to_fix_are_released_and_reported():
     gait = slipping(2)
     result = cleaned(gait)
-    assert "Released" in result.notes[0]
+    assert "Released" in str(result.notes[0])
     assert result.after_mm > 400
     assert rot.norm(Pose(result.clip).positions() - gait.pose.positions()).mean() < 0.01
 

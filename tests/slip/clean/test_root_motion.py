@@ -37,14 +37,14 @@ def test_a_walk_on_the_spot_is_not_pinned_into_a_shuffle():
     spot = slipping(0)
     result = cleaned(spot)
     assert result.clip is spot.clip
-    assert "on the spot" in result.notes[0]
+    assert "on the spot" in str(result.notes[0])
 
 
 def test_a_walk_that_stops_travelling_is_held_only_while_it_travels():
     clip = walk(seconds=8, speed=0.6).clip.copy()
     clip.translations[240:, 0, 1] = clip.translations[240, 0, 1]
     result = cleaned(gait_of(clip))
-    assert "on the spot on frames 24" in result.notes[0]
+    assert "on the spot on frames 24" in str(result.notes[0])
     assert rot.norm(Pose(result.clip).positions() - Pose(clip).positions())[340:].max() < 0.01
 
 
@@ -54,7 +54,7 @@ def test_in_place_takes_out_the_travel_and_keeps_the_sway():
     assert np.ptp(hips[:, 1]) < 0.05
     assert np.ptp(hips[:, 0]) == pytest.approx(np.ptp(true[:, 0]), rel=0.3)
     assert result.gait.on_the_spot
-    assert "1.2 m/s" in result.notes[0]
+    assert "1.2 m/s" in str(result.notes[0])
 
 
 @pytest.mark.parametrize("closed", [False, True])
@@ -97,5 +97,5 @@ def test_a_cleaned_loop_has_no_seam(method, speed, closed):
 def test_a_cycles_ground_speed_does_not_depend_on_the_strength(less):
     spot = slipping(0)
     result = cleaned(spot, in_place=True, **less)
-    assert "1.2 m/s" in result.notes[0]
+    assert "1.2 m/s" in str(result.notes[0])
     assert rot.norm(result.gait.points - spot.points).max() < 0.03

@@ -57,6 +57,6 @@ def test_a_walk_on_the_spot_goes_as_fast_as_its_steps():
 
 def test_what_does_not_loop_is_said_to():
     walk = gait_of(generate_walk(WalkSettings()))
-    assert "does not repeat" in find_cycle(walk, slice(36)).notes[0]
+    assert "does not repeat" in str(find_cycle(walk, slice(36)).notes[0])
     with pytest.raises(FootslipError, match="a loop needs more"):
         find_cycle(walk, slice(15))

@@ -5,7 +5,7 @@ from itertools import product
 import pytest
 
 from footslip_addon.errors import FootslipError
-from footslip_addon.formats.capture import ImportSettings
+from footslip_addon.formats.settings import ImportSettings
 from footslip_addon.motion.generate.walk import WalkSettings
 from footslip_addon.render.settings import RenderSettings
 from footslip_addon.slip.clean.settings import CleanSettings

@@ -1,0 +1,72 @@
+"""What a user may say about a file, in place of what would be worked out."""
+
+from dataclasses import dataclass
+
+from ..errors import FootslipError
+from ..motion.clip import FPS_LIMITS
+from ..options import option
+from ..slip.contacts.legs import LegSettings
+from .space import UP_AXES
+
+UNITS = {
+    "m": 1.0,
+    "ft": 0.3048,
+    "dm": 0.1,
+    "cmu": 0.0254 / 0.45,
+    "in": 0.0254,
+    "cm": 0.01,
+    "mm": 0.001,
+}
+AUTO = "auto"
+
+
+@dataclass(frozen=True)
+class ImportSettings(LegSettings):
+    units: str = option(
+        AUTO, "Units", f"The file's unit of length: auto, {', '.join(UNITS)}, or metres per unit"
+    )
+    up: str = option(
+        AUTO,
+        "Up Axis",
+        "The axis that points up in the file",
+        choices={AUTO: "Work it out from the motion"} | {a: f"{a} points up" for a in UP_AXES},
+    )
+    floor: str = option(AUTO, "Floor", "Height of the floor in the file, in metres, or auto")
+    source_fps: float = option(
+        0.0,
+        "Source Rate",
+        "Frames per second of the file. 0 takes it from the file's frame time",
+        limits=(0, FPS_LIMITS[1]),
+        unit="fps",
+    )
+    first_frame: int = option(
+        -1,
+        "First Frame",
+        "The first row of motion, from 0. Rows before it are a rest pose. -1 works it out",
+        limits=(-1, 10**8),
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if 0 < self.source_fps < FPS_LIMITS[0]:
+            raise FootslipError(f"source-fps must be 0, or at least {FPS_LIMITS[0]:g}")
+        self.metres_per_unit()
+        self.floor_height()
+
+    def metres_per_unit(self) -> float | None:
+        name = self.units.strip().lower()
+        return UNITS.get(name) or _number("units", name, 1e-6, 1e3, ", ".join([AUTO, *UNITS]))
+
+    def floor_height(self) -> float | None:
+        return _number("floor", self.floor.strip().lower(), -1e4, 1e4, AUTO)
+
+
+def _number(name: str, text: str, low: float, high: float, words: str) -> float | None:
+    if text in (AUTO, ""):
+        return None
+    try:
+        if low <= (value := float(text.replace(",", "."))) <= high:
+            return value
+    except ValueError:
+        pass
+    raise FootslipError(f"{name} must be {words}, or from {low:g} to {high:g} metres, not {text}")

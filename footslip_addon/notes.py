@@ -1,0 +1,104 @@
+"""What a result has to say about itself: a code, and the figures that go with it.
+
+Callers decide by the code. Only what shows a note to the user makes a sentence of it, with `str`.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+from .words import counted, short_list
+
+
+class Note:
+    def __init__(self, code: str, /, **figures: Any) -> None:
+        self.code, self.figures = code, figures
+        self._wording = _WORDING[code]
+
+    def __str__(self) -> str:
+        if isinstance(self._wording, str):
+            return self._wording.format(**self.figures)
+        return self._wording(**self.figures)
+
+    def __repr__(self) -> str:
+        return f"Note({self.code!r}, **{self.figures})"
+
+
+def _released(steps: list[tuple[str, float]], of: int) -> str:
+    where = short_list([f"{foot} at {frame:.0f}" for foot, frame in steps])
+    return (
+        f"Released {len(steps)} of {counted(of, 'step')}, in whole or part, because holding them "
+        f"would distort the pose: {where}."
+    )
+
+
+def _partly_in_place(spans: list[tuple[float, float]]) -> str:
+    where = short_list([f"{first:.0f} to {last:.0f}" for first, last in spans])
+    return f"It walks on the spot on frames {where}, which are not cleaned or counted."
+
+
+def _keys_missed(keys: list[tuple[str, float, float, str]]) -> str:
+    where = [
+        f"{joint} at {frame:g}f by " + (f"{miss:.0f} mm" if unit == "mm" else f"{miss:.1f}°")
+        for joint, frame, miss, unit in keys
+    ]
+    return f"To keep the feet planted, the keys are missed for {short_list(where)}."
+
+
+def _joined(seams: list[float], dropped: float) -> str:
+    return f"joined at {', '.join(f'{seam:.2f}' for seam in seams)} s, dropping {dropped:.2f} s"
+
+
+_WHY_SKIPPED = {
+    "no_slip": "no step slips",
+    "no_steps": "no steps were found",
+    "no_strength": "the strength is 0",
+    "no_improvement": "no cleanup was found that slips less",
+    "in_place_already": "it is on the spot already",
+    "walks_in_place": "it walks on the spot, and planted feet would only shuffle. "
+    "The root method gives it root motion, and in-place cleans it where it is",
+}
+# Lengths are in metres and times in seconds, unless a figure's name says otherwise.
+_WORDING: dict[str, str | Callable[..., str]] = {
+    # Files
+    "frame_count": "The header says {declared} frames; the file has {found}, and all are used.",
+    "several_roots": "The file has several roots, and only the legs under {root} are used.",
+    "unit_unknown": "No usual unit fits, so legs are taken to be {leg} m.",
+    "unit_doubtful": "The unit is taken to be {unit} (legs of {leg:.2f} m), "
+    "but may be {other} (legs of {other_leg:.2f} m); see units.",
+    "channels_added": lambda kind, joints: f"Added {kind} channels to {', '.join(joints)}.",
+    # Cleanup
+    **{code: f"Left as it was: {reason}." for code, reason in _WHY_SKIPPED.items()},
+    "released": _released,
+    "try_root_method": "The root method can correct a speed that is far out.",
+    "partly_in_place": _partly_in_place,
+    "visible_stretch": "Viewers who expect it can see a stretch of over {percent}%.",
+    "ground_speed": "It is on the spot, and matches a ground speed of {speed:.3g} m/s.",
+    "travels": "It now travels at {speed:.3g} m/s.",
+    # The parts of an edit's summary
+    "slip_cleaned": "slip {before_mm:.1f} mm before the cleanup, {after_mm:.1f} mm after",
+    "slip": "slip {mm:.1f} mm",
+    "slip_not_cleaned": "slip {mm:.1f} mm, not cleaned",
+    "slip_unknown": "no steps were found in it, so its slip is unknown",
+    "low_pass": "low-pass at {hertz:g} Hz",
+    "aligned": lambda footfalls: f"{counted(footfalls, 'footfall')} aligned",
+    "blended_loop": "a loop, as both clips are",
+    "joined": _joined,
+    "looped": "a loop of {seconds:.2f} s, from {start:.2f} s",
+    "followed": "{distance:.2f} m in strides of {stride:.2f} m",
+    # Edits
+    "cleanup_skipped": lambda reason: f"The cleanup did nothing: {_WHY_SKIPPED[reason]}.",
+    "slip_left": "Some slip is left. Check the contacts, which may be unclear in this motion.",
+    "keys_missed": _keys_missed,
+    "no_shared_footfalls": "The clips share no footfalls, so they are blended from their starts.",
+    "unlike_join": "No pose near the start of {clip} is like one before it; see search.",
+    "unlike_loop": "The ends of the loop are far from alike, so it is much changed near them.",
+    "loop_straightened": "The part that loops turns by {degrees:.0f}°, and is straightened.",
+    "loop_turns": "The part that loops turns by {degrees:.0f}°, and so does each lap; see span.",
+    "cycle_sideways": "The cycle goes sideways or backwards, and does so along the path too.",
+    "unnatural_speed": "The cycle is for {own:.2g} m/s, and keeps its stride at {mean:.2g} m/s.",
+    "tight_turn": "The path has a turn of radius {radius:.2f} m, which is tight for these legs.",
+    "stops_early": "It stops after {distance:.2f} m of the path's {length:.2f} m.",
+    # The cycle that a crowd or an impostor plays
+    "poor_cycle": "The part played does not repeat: its best loop is bent by {mm:.0f} mm.",
+    "turning_cycle": "The best loop turns by {degrees:.0f}°, and is played without that.",
+}
