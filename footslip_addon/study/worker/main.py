@@ -9,8 +9,6 @@ import sys
 from collections import Counter
 from pathlib import Path
 
-import bpy
-
 from ...errors import FootslipError, errors_in
 from ...files import write_json
 from ...jobs.bake_cache import BakeCache
@@ -20,7 +18,6 @@ from ...words import counted
 from ..plan.motions import MotionCache
 from ..plan.plan import ClipSpec
 from ..run import pool
-from . import build_scene
 from .render_clip import render_clip
 
 
@@ -36,11 +33,7 @@ def main(arguments: list[str]) -> None:
         try:
             with errors_in(scratch):
                 order = ClipSpec.from_json(message["order"])
-                # From nothing each time, so that no clip depends on those before it.
-                bpy.ops.wm.read_factory_settings(use_empty=True)
-                parts = _rehearse(order, motions, scratch, Path(message["bakes"]))
-                actors = build_scene.build(bpy.context, order, parts, motions)
-                result = render_clip(order, actors, scratch, number, message["threads"])
+                result = _render(order, motions, scratch, number, message)
         except FootslipError as error:
             result = {"error": str(error)}
         finally:
@@ -49,9 +42,9 @@ def main(arguments: list[str]) -> None:
         write_json(scratch / pool.RESULT, result)
 
 
-def _rehearse(
-    order: ClipSpec, motions: MotionCache, scratch: Path, bakes: Path
-) -> build_scene.Rehearsed:
+def _render(
+    order: ClipSpec, motions: MotionCache, scratch: Path, number: int, message: dict[str, Any]
+) -> dict[str, Any]:
     done: Counter[str] = Counter()
 
     def tick(phase: str, steps: int) -> None:
@@ -60,7 +53,14 @@ def _rehearse(
             done[phase] += 1
             (scratch / pool.BAKING).write_text(f"{phase}: {counted(done[phase], 'frame')}")
 
+    def on_frame() -> None:
+        quit_if_orphaned()
+        (scratch / pool.BAKING).unlink(missing_ok=True)
+        with (scratch / pool.PROGRESS).open("ab") as progress:
+            progress.write(b".")
+
+    bakes, video = BakeCache(Path(message["bakes"]), (scratch, tick)), scratch / pool.VIDEO
     try:
-        return build_scene.prepare(order, motions, BakeCache(bakes, (scratch, tick)))
+        return render_clip(order, motions, bakes, video, number, message["threads"], on_frame)
     finally:
         (scratch / pool.BAKING).unlink(missing_ok=True)
