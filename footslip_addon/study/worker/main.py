@@ -8,6 +8,7 @@ import signal
 import sys
 from collections import Counter
 from pathlib import Path
+from typing import Any
 
 from ...errors import FootslipError, errors_in
 from ...files import write_json
