@@ -4,6 +4,7 @@ The product is reached only through `cli.main` and files, so its modules are fre
 """
 
 import argparse
+import csv
 import hashlib
 import io
 import json
@@ -89,3 +90,51 @@ def _argument(action):
 def inspected(release, *more):
     lines = run("inspect", *sorted(release.glob("motions/*.bvh")), "--json", *more).splitlines()
     return [each | {"file": Path(each["file"]).name} for each in map(json.loads, lines)]
+
+
+def read_table(file):
+    with file.open(encoding="utf-8-sig", newline="") as stream:
+        return list(csv.DictReader(stream))
+
+
+def _tables(folder, *options):
+    with tempfile.TemporaryDirectory() as scratch:
+        run("study", "export", folder, "-o", Path(scratch, "trials.csv"), *options)
+        people, trials = sorted(Path(scratch).iterdir(), key=lambda f: f.name == "trials.csv")
+        return {"participants": read_table(people), "trials": read_table(trials)}
+
+
+def _by_column(rows):
+    return {name: [row[name] for row in rows] for name in rows[0]}
+
+
+def participants(folder):
+    return _tables(folder)["participants"]
+
+
+def exported(folder, *options):
+    """The two tables of `study export`, by column."""
+    return {name: _by_column(rows) for name, rows in _tables(folder, *options).items()}
+
+
+def imported(release):
+    """The rows that `study import` adds to those tables."""
+    before = _tables(folder := release / "sets/gliding")
+    run("study", "import", folder, release / "jatos.txt")
+    return {name: _by_column(rows[len(before[name]) :]) for name, rows in _tables(folder).items()}
+
+
+def analyzed(folder, *options):
+    with tempfile.TemporaryDirectory() as scratch:
+        run("study", "analyze", folder, "-o", scratch, *options)
+        return read_json(next(Path(scratch).glob("*results.json")))
+
+
+def brief(step):
+    """A step of a session, with only the names of the clips on show."""
+    view = step["view"]
+    trial = view["trial"] and view["trial"] | {
+        key: [Path(clip["file"]).stem for clip in view["trial"][key]]
+        for key in ("clips", "references")
+    }
+    return step | {"view": view | {"trial": trial}}

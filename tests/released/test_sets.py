@@ -1,27 +1,21 @@
 """A set that a release rendered is still done, and its bakes are still found."""
 
-import csv
 import os
 import shutil
 import subprocess
 
 import pytest
 
-from .readings import blender_version_only, digests, read_json, run
+from .readings import blender_version_only, digests, read_json, read_table, run
 from .recorded import UNPINNED, assert_kept, unpinned
 
-CONTENTS = ("clips/*", "unused/*", "records/*", "bakes/*")
+CONTENTS = ("clips/*", "unused/*", "records/*", "bakes/*", "results/*")
 
 
-def table_of(folder):
-    with (folder / "manifest.csv").open(encoding="utf-8-sig", newline="") as stream:
-        return list(csv.DictReader(stream))
-
-
-@pytest.mark.parametrize("name", ["kinds"])
+@pytest.mark.parametrize("name", ["kinds", "gliding"])
 def test_a_set_counts_as_done(release, same_version, name):
     folder = release / "sets" / name
-    manifest, table = read_json(folder / "manifest.json"), table_of(folder)
+    manifest, table = read_json(folder / "manifest.json"), read_table(folder / "manifest.csv")
     contents = digests(folder, *CONTENTS)
     for derived in ("manifest.json", "manifest.csv"):
         (folder / derived).unlink()
@@ -34,7 +28,7 @@ def test_a_set_counts_as_done(release, same_version, name):
     assert digests(folder, *CONTENTS) == contents
     if same_version:
         assert_kept(manifest | {"notes": UNPINNED}, read_json(folder / "manifest.json"))
-        assert_kept(table, table_of(folder))
+        assert_kept(table, read_table(folder / "manifest.csv"))
         gallery = (folder / "gallery.html").read_text(encoding="utf-8")
         assert all(clip["file"] in gallery for clip in manifest["clips"])
 
