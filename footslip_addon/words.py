@@ -5,21 +5,19 @@ from collections.abc import Iterable
 
 
 def counted(count: int, noun: str) -> str:
-    return f"{count} {noun}{'s' * (count != 1)}"
+    return f"{count} {noun}" if count == 1 else f"{count} {noun}s"
 
 
 def short_list(items: list[str], most: int = 4) -> str:
-    return ", ".join(items[:most]) + f", and {len(items) - most} more" * (len(items) > most)
+    shown = ", ".join(items[:most])
+    return f"{shown}, and {len(items) - most} more" if len(items) > most else shown
 
 
 def duration_text(seconds: float) -> str:
     """As in 1:05, or 2:01:05."""
     minutes, rest = divmod(round(seconds), 60)
-    return (
-        f"{minutes // 60}:{minutes % 60:02d}:{rest:02d}"
-        if minutes > 59
-        else f"{minutes}:{rest:02d}"
-    )
+    hours, minutes = divmod(minutes, 60)
+    return f"{hours}:{minutes:02d}:{rest:02d}" if hours else f"{minutes}:{rest:02d}"
 
 
 def nearest(word: str, known: Iterable[str]) -> str:

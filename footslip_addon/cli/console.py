@@ -60,7 +60,7 @@ class ProgressLine:
             return
         last = progress.done == progress.total
         if sys.stderr.isatty():
-            print(f"\r{progress!s:<52}", end="\n" * last, file=sys.stderr, flush=True)
+            print(f"\r{progress!s:<52}", end="\n" if last else "", file=sys.stderr, flush=True)
         elif last or time.monotonic() - self._when > LOG_INTERVAL:
             remark(str(progress))
             self._when = time.monotonic()

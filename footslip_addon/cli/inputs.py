@@ -19,7 +19,8 @@ class Inputs:
     def for_each(self, work: Callable[[Path], int]) -> int:
         for error in self.errors:
             console.complain(error)
-        return max(console.for_each(self.names, work), console.BAD_INPUT * bool(self.errors))
+        status = console.for_each(self.names, work)
+        return console.BAD_INPUT if self.errors else status
 
 
 def gather(paths: list[Path]) -> Inputs:

@@ -108,10 +108,10 @@ def _as_text(file: Path, capture: Capture, report: Report, skating: Skating) -> 
     for judged in report.steps:
         step, first = judged.step, capture.first_frame
         frames = f"{first + step.stance.start}-{first + step.stance.off - 1}"
-        foot = judged.foot + " (cut)" * (not step.stance.whole)
+        seen_on = ", ".join(labels[key] for key in judged.noticeable_on)
         yield (
-            f"  {foot:<{width}}{frames:>14}{step.slip_mm:>9.1f}{step.slip_per_step_mm:>13.1f}"
-            f"  {step.direction:<13}{', '.join(labels[c] for c in judged.noticeable_on) or '-'}"
+            f"  {judged.label:<{width}}{frames:>14}{step.slip_mm:>9.1f}"
+            f"{step.slip_per_step_mm:>13.1f}  {step.direction:<13}{seen_on or '-'}"
         )
     yield from _counts(report, labels)
     yield ""
@@ -129,6 +129,6 @@ def _counts(report: Report, labels: dict[str, str]) -> Iterator[str]:
         yield f"\n  Steps past each {YOURS if measured else THEIRS}:"
         for context in contexts:
             count = f"{report.noticeable(context.key):>3} of {len(report.steps)}"
-            source = f'"{context.name}", from ' * measured + context.source
+            source = f'"{context.name}", from {context.source}' if measured else context.source
             yield f"  {labels[context.key]:<14}{count}  {source}"
             yield f"{'':<16}{', '.join(context.describe())}"

@@ -28,7 +28,7 @@ from .flags import add_flags
 from .study import analyze, experiment, submit
 from .study import render as studies
 
-AGAIN = "Start again in a folder whose clips other versions rendered, setting those aside"
+AGAIN = "Render the whole set again if another version rendered it. Its old clips move to unused/"
 
 Command = Callable[[argparse.Namespace], int]
 
@@ -55,7 +55,7 @@ def build_parser() -> argparse.ArgumentParser:
         sub._negative_number_matcher = re.compile(r"-[\d.]")  # so that a path can begin with -1,0
         sub.add_argument("--verbose", default=argparse.SUPPRESS, **verbose)  # type: ignore[arg-type]
         if files:
-            what = "A BVH file" + ", or a folder to search for them" * (files == "+")
+            what = "A BVH file, or a folder to search for them" if files == "+" else "A BVH file"
             sub.add_argument("files", nargs=files, type=Path, metavar="FILE", help=what)
             add_flags(sub.add_argument_group("reading the file"), ImportSettings)
         if output:

@@ -1,4 +1,4 @@
-"""Blend two clips, or join them. Both play the clips in step, and mix their poses and courses."""
+"""Blend two clips, or join them. Both play the clips in step, and mix poses and root paths."""
 
 from dataclasses import replace
 
@@ -16,19 +16,19 @@ from ..slip.contacts.foot import sole_points
 from ..slip.contacts.gait import Gait, detect_gait
 from ..slip.contacts.legs import pelvis
 from . import pose_distance
-from .footfalls import footfalls, mapped, most_pairs, pace
+from .footfalls import footfalls, map_times, most_pairs, time_ratio
 from .loop import close_range
 from .result import EditInput, EditResult, plant_feet
 from .retime_warp import repeated
 from .root_path import (
     ASKEW,
-    SETTLING,
-    base_of,
-    goes_somewhere,
+    GROUNDING_TIME,
     levelled,
     root_path_of,
-    shifted,
-    travelling,
+    transform_joint,
+    travel_joint_of,
+    travels,
+    with_root_motion,
 )
 from .settings import BlendSettings, JoinSettings
 
@@ -36,23 +36,23 @@ SHORTEST = 0.2  # seconds
 SAME_STEP = 0.25  # seconds between two footfalls that are one, near a seam
 OTHER_LEVEL = 0.08  # leg lengths; feet that are farther apart in height stand on different things
 UNLIKE = 0.35  # leg lengths, from which a seam gets a note
-DROPPED = 0.15  # leg lengths of unlikeness that it is worth to keep a whole clip
+DROPPED = 0.15  # leg lengths of pose distance that keeping a whole clip is worth
 FINE = 8  # points of a time map to a frame
 
 
-def _alike(sources: EditInput) -> list[Gait]:
+def _conformed(inputs: EditInput) -> list[Gait]:
     """All on the first's skeleton and floor, and travelling if any is."""
-    gaits = sources.gaits
+    gaits = inputs.gaits
     if len(gaits) < 2:
         raise FootslipError("a second clip is needed")
-    if any(map(goes_somewhere, gaits)):
-        gaits = [travelling(gait) for gait in gaits]
+    if any(map(travels, gaits)):
+        gaits = [with_root_motion(gait) for gait in gaits]
     found = [first := levelled(gaits[0])]
     skeleton = first.clip.skeleton
-    for gait, name in zip(gaits, sources.names, strict=True):
+    for gait, name in zip(gaits, inputs.names, strict=True):
         if gait.clip.times[-1] < SHORTEST:
             raise FootslipError(f"the motion lasts under {SHORTEST} s", file=name)
-    for gait, name in zip(gaits[1:], sources.names[1:], strict=True):
+    for gait, name in zip(gaits[1:], inputs.names[1:], strict=True):
         with errors_in(name):
             clip = reordered(gait.clip, skeleton)
         bones = [j for leg in first.legs for j in skeleton.chain(leg.hip, leg.ankle)[1:]]
@@ -65,13 +65,13 @@ def _alike(sources: EditInput) -> list[Gait]:
 def _mixed(pair: tuple[Gait, Gait], times: tuple[Array, Array], weight: Array) -> Gait:
     """On the first's frame rate, from where the first is, with a mix of their contacts too."""
     fps, rows = pair[0].clip.fps, [t * g.clip.fps for t, g in zip(times, pair, strict=True)]
-    base = max(map(base_of, pair))
+    base = max(map(travel_joint_of, pair))
     a, b = (resampled(gait.clip, at, fps) for gait, at in zip(pair, rows, strict=True))
     ours, theirs = (root_path_of(gait).at(at) for gait, at in zip(pair, rows, strict=True))
     askew = abs(rot.wrap(theirs.yaws.mean() - ours.yaws.mean()))
-    if askew < ASKEW and not any(map(goes_somewhere, pair)):  # a game's clips all face one way
+    if askew < ASKEW and not any(map(travels, pair)):  # a game's clips all face one way
         ours, theirs = (replace(each, yaws=np.zeros(len(weight))) for each in (ours, theirs))
-    places, turns = zip(ours.seen_from(Pose(a), base), theirs.seen_from(Pose(b), base), strict=True)
+    places, turns = zip(ours.to_local(Pose(a), base), theirs.to_local(Pose(b), base), strict=True)
     share = weight[:, None]
     clip = Clip(
         a.skeleton,
@@ -79,13 +79,17 @@ def _mixed(pair: tuple[Gait, Gait], times: tuple[Array, Array], weight: Array) -
         a.translations + share[..., None] * (b.translations - a.translations),
         fps,
     )
-    course = ours.going(ours.moves + (share[1:] + share[:-1]) / 2 * (theirs.moves - ours.moves))
+    path = ours.with_moves(ours.moves + (share[1:] + share[:-1]) / 2 * (theirs.moves - ours.moves))
     place = places[0] + share * (places[1] - places[0])
-    clip = course.carrying(clip, base, place, rot.steadily_towards(*turns, weight))
+    clip = path.to_world(clip, base, place, rot.steadily_towards(*turns, weight))
     # Legs that are halfway between two poses do not reach halfway, so the body makes that up.
     lowest = [sole_points(Pose(c), pair[0].feet)[..., 2].min(axis=(1, 2)) for c in (a, b, clip)]
-    sunk = signals.blur(lowest[0] + weight * (lowest[1] - lowest[0]) - lowest[2], SETTLING * fps)
-    gait = detect_gait(shifted(clip, base, rot.IDENTITY, sunk[:, None] * rot.UP), pair[0].legs)
+    sunk = signals.blur(
+        lowest[0] + weight * (lowest[1] - lowest[0]) - lowest[2], GROUNDING_TIME * fps
+    )
+    gait = detect_gait(
+        transform_joint(clip, base, rot.IDENTITY, sunk[:, None] * rot.UP), pair[0].legs
+    )
     depths = [_depth(each, at) for each, at in zip(pair, rows, strict=True)]
     down = depths[0] + share[..., None] * (depths[1] - depths[0]) > 0
     contacts = replace(gait.contacts, toes=gait.contacts.toes & ~down.any(axis=2))
@@ -103,7 +107,7 @@ def _depth(gait: Gait, rows: Array) -> Array:
     return signals.at_rows(depths, np.clip(rows, 0, len(down) - 1))
 
 
-def _played(
+def _time_map(
     ours: Array, theirs: Array, weight: Array, fps: float, to_the_end: bool = False
 ) -> list[Array]:
     """A fine time map at each frame. Its pace is a mix of the two clips' own."""
@@ -115,8 +119,8 @@ def _played(
     return [np.interp(times, clock, each) for each in (ours, theirs, weight)]
 
 
-def blend(sources: EditInput, settings: BlendSettings) -> EditResult:
-    a, b = _alike(sources)
+def blend(inputs: EditInput, settings: BlendSettings) -> EditResult:
+    a, b = _conformed(inputs)
     periods = [gait.loop.period / gait.clip.fps for gait in (a, b) if gait.loop]
     cycle = len(footfalls(repeated(a, 3))) - len(footfalls(repeated(a, 2))) if a.loop else 0
     lasts = max(gait.clip.times[-1] for gait in (a, b))
@@ -133,20 +137,20 @@ def blend(sources: EditInput, settings: BlendSettings) -> EditResult:
         pairs, choice = np.zeros((1, 2)), None
         notes.append(Note("no_shared_footfalls"))
     ours = np.arange(FINE * (len(a.clip) - 1) + 1) / FINE / a.clip.fps
-    theirs = mapped(pairs, ours, pace(pairs))
+    theirs = map_times(pairs, ours, time_ratio(pairs))
     both = (theirs >= 0) & (theirs <= b.clip.times[-1]) & (abs(ours.clip(*span) - ours) < 1e-9)
     weight, loops = np.full(both.sum(), settings.weight), len(periods) == 2
-    *times, weight = _played(ours[both], theirs[both], weight, a.clip.fps, to_the_end=loops)
+    *times, weight = _time_map(ours[both], theirs[both], weight, a.clip.fps, to_the_end=loops)
     gait = _mixed((a, b), (times[0], times[1]), weight)
     result = plant_feet(close_range(gait, 0, len(gait.clip) - 1) if loops else gait, settings)
     choice = Note("blended_loop") if loops else choice
     return replace(result, choice=choice, notes=(*notes, *result.notes))
 
 
-def join(sources: EditInput, settings: JoinSettings) -> EditResult:
-    gaits = [repeated(gait, 2) if gait.loop else gait for gait in _alike(sources)]
+def join(inputs: EditInput, settings: JoinSettings) -> EditResult:
+    gaits = [repeated(gait, 2) if gait.loop else gait for gait in _conformed(inputs)]
     gait, seams, notes = gaits[0], [0.0], []
-    for following, name in zip(gaits[1:], sources.names[1:], strict=True):
+    for following, name in zip(gaits[1:], inputs.names[1:], strict=True):
         gait, seam, unlike = _joined(gait, following, seams[-1], settings)
         seams.append(seam)
         if unlike > UNLIKE:
@@ -162,27 +166,27 @@ def _joined(a: Gait, b: Gait, after: float, settings: JoinSettings) -> tuple[Gai
     fps, ends = a.clip.fps, (a.clip.times[-1], b.clip.times[-1])
     half = min(settings.overlap, 0.4 * (ends[0] - after), 0.4 * ends[1]) / 2
     earliest = max(ends[0] - half - settings.search, after + 0.55 * (ends[0] - after))
-    rows = pose_distance.candidates(a, earliest, ends[0] - half)
-    columns = pose_distance.candidates(b, half, min(half + settings.search, 0.45 * ends[1]))
+    rows = pose_distance.candidate_frames(a, earliest, ends[0] - half)
+    columns = pose_distance.candidate_frames(b, half, min(half + settings.search, 0.45 * ends[1]))
     unlike = pose_distance.pose_distances((a, root_path_of(a), rows), (b, root_path_of(b), columns))
-    worth = np.maximum(pose_distance.WASTE, DROPPED / np.array([ends[0] - after, ends[1]]))
+    worth = np.maximum(pose_distance.SECOND_WORTH, DROPPED / np.array([ends[0] - after, ends[1]]))
     wasted = worth[1] * columns / b.clip.fps - worth[0] * rows[:, None] / fps
     i, j = np.unravel_index((unlike + wasted).argmin(), unlike.shape)
     seam = np.array([rows[i] / fps, columns[j] / b.clip.fps])
 
     rise = _floor_at(a, int(rows[i])) - _floor_at(b, int(columns[j]))
     if abs(rise) > OTHER_LEVEL * a.leg_length:
-        b = b.with_clip(shifted(b.clip, base_of(b), rot.IDENTITY, rise * rot.UP))
+        b = b.with_clip(transform_joint(b.clip, travel_joint_of(b), rot.IDENTITY, rise * rot.UP))
     pairs = _pairs_near(a, b, seam, half + SAME_STEP)
-    rate = pace(pairs)
+    rate = time_ratio(pairs)
     longest = pairs[-1, 0] + (ends[1] - pairs[-1, 1]) / rate + 1
     ours = np.arange(int(FINE * fps * longest)) / FINE / fps
-    theirs = mapped(pairs, ours, rate)
+    theirs = map_times(pairs, ours, rate)
     ours, theirs = ours[theirs <= ends[1] + 1 / fps], theirs[theirs <= ends[1] + 1 / fps]
     first = max(seam[0] - half, np.interp(0, theirs, ours), 0)
     last = max(min(seam[0] + half, np.interp(ends[1], theirs, ours)), first + 1 / fps)
     weight = 1 - signals.ease_out((ours - first) / (last - first))
-    ours, theirs, weight = _played(ours, theirs, weight, fps)
+    ours, theirs, weight = _time_map(ours, theirs, weight, fps)
     # So that the second clip's own frames are used, where the rates allow.
     theirs -= weight * ((theirs[-1] * b.clip.fps + 0.5) % 1 - 0.5) / b.clip.fps
     kept = theirs <= ends[1] + 1e-6

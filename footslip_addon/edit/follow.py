@@ -24,10 +24,17 @@ from . import notation, routes
 from .footfalls import strides
 from .jerks import without_jerks
 from .loop import loop
-from .move_foot import aim_leg, reach_with
+from .move_foot import aim_leg, reach_leg
 from .result import EditInput, EditResult, check_length, plant_feet, with_contacts
 from .retime_warp import repeated
-from .root_path import ASKEW, base_of, levelled, root_path_of, shifted, travelling
+from .root_path import (
+    ASKEW,
+    levelled,
+    root_path_of,
+    transform_joint,
+    travel_joint_of,
+    with_root_motion,
+)
 from .routes import Route
 from .settings import FollowSettings, LoopSettings
 
@@ -40,10 +47,10 @@ TIGHTEST = 0.6  # leg lengths of radius, below which a turn gets a note
 NATURAL = (0.4, 2.0)  # of the cycle's own speed; a mean beyond these gets a note
 
 
-def follow(sources: EditInput, settings: FollowSettings) -> EditResult:
-    route = sources.route or routes.spline(notation.points(settings.path))
+def follow(inputs: EditInput, settings: FollowSettings) -> EditResult:
+    route = inputs.route or routes.spline(notation.points(settings.path))
     route.check()
-    cycle, notes = _cycle(sources, settings)
+    cycle, notes = _cycle(inputs, settings)
     assert cycle.loop
     fps, period = cycle.clip.fps, cycle.loop.period
     stride = float(rot.norm(rot.horizontal(cycle.loop.shift)))
@@ -63,7 +70,7 @@ def follow(sources: EditInput, settings: FollowSettings) -> EditResult:
     along = (np.arange(len(straight.clip)) - period) * per_row
     order = np.argsort(gone, kind="stable")
     speeds = np.interp(along, gone[order], np.abs(np.gradient(gone))[order] * fps)
-    laid, radius = _laid(straight, period, route, along, speeds, settings)
+    laid, radius = _along_route(straight, period, route, along, speeds, settings)
     rows = period + gone / per_row
     result = plant_feet(with_contacts(resampled(laid, rows, fps), straight, rows), settings)
 
@@ -80,10 +87,10 @@ def follow(sources: EditInput, settings: FollowSettings) -> EditResult:
     return replace(result, choice=choice, seams=tuple(seams), notes=tuple(distinct))
 
 
-def _cycle(sources: EditInput, settings: FollowSettings) -> tuple[Gait, tuple[Note, ...]]:
-    gait = travelling(sources.gait)
+def _cycle(inputs: EditInput, settings: FollowSettings) -> tuple[Gait, tuple[Note, ...]]:
+    gait = with_root_motion(inputs.gait)
     wanted = LoopSettings(span="cycle", clean=settings.clean)
-    made = loop(replace(sources, gaits=[gait]), wanted)
+    made = loop(replace(inputs, gaits=[gait]), wanted)
     return levelled(made.gait), made.notes
 
 
@@ -102,7 +109,7 @@ def _distances(route: Route, speeds: Array, own: float, source: Clip) -> Array:
     return routes.distances_at(speeds, route.length, source.fps)
 
 
-def _laid(
+def _along_route(
     gait: Gait, period: int, route: Route, along: Array, speeds: Array, settings: FollowSettings
 ) -> tuple[Clip, float]:
     """A straight walk bent so that its rows are `along` the route, and its least radius."""
@@ -131,7 +138,7 @@ def _laid(
     # On a slope the hips go lower, by as much as the downhill foot is when it is farthest off.
     sunk = signals.blur(np.abs(np.sin(slopes)), BANKING * per_leg) * OUTREACH * gait.leg_length
     turn, shift = bent(rows, banked)
-    raw = shifted(gait.clip, base_of(gait), turn, shift - sunk[:, None] * rot.UP)
+    raw = transform_joint(gait.clip, travel_joint_of(gait), turn, shift - sunk[:, None] * rot.UP)
     out = raw.copy()
     for foot, leg in enumerate(gait.legs if settings.clean else ()):
         # A foot is bent as the route is where it stands, so while it stands nothing changes.
@@ -147,7 +154,7 @@ def _laid(
         aim_leg(out, leg, ankle, turn)
         # On the level, the cleanup finds a smoother way to close the rest.
         if np.abs(slopes).max() > LEVEL:
-            reach_with(out, gait.legs, leg, ankle, turn)
+            reach_leg(out, gait.legs, leg, ankle, turn)
     out = without_jerks(gait.with_clip(raw), out)
     move_followers(out, gait)
     shown = (along >= 0) & (along <= route.length)

@@ -1,4 +1,4 @@
-"""Pair the footfalls of two clips."""
+"""Pair the footfalls of two clips. `pairs` are (pairs, 2) seconds, in the first and the second."""
 
 import numpy as np
 
@@ -31,12 +31,13 @@ def strides(gait: Gait) -> list[tuple[int, int]]:
         (first.start, last.start)
         for first, middle, last in zip(steps, steps[1:], steps[2:], strict=False)
         if first.foot == last.foot != middle.foot
-        and first.step_length * middle.step_length
+        and first.step_length
+        and middle.step_length
         and 0.25 < (middle.start - first.start) / (last.start - first.start) < 0.75
     ]
 
 
-def paired(ours: list[Footfall], theirs: list[Footfall]) -> Array:
+def pair_footfalls(ours: list[Footfall], theirs: list[Footfall]) -> Array:
     """(pairs, 2) times, in step from the first of each. A foot that lands twice counts once."""
     pairs, i, j = [], 0, 0
     while i < len(ours) and j < len(theirs):
@@ -51,15 +52,15 @@ def paired(ours: list[Footfall], theirs: list[Footfall]) -> Array:
 
 
 def most_pairs(ours: list[Footfall], theirs: list[Footfall]) -> Array:
-    return max(paired(ours, theirs), paired(theirs, ours)[:, ::-1], key=len)
+    return max(pair_footfalls(ours, theirs), pair_footfalls(theirs, ours)[:, ::-1], key=len)
 
 
-def pace(pairs: Array) -> float:
+def time_ratio(pairs: Array) -> float:
     """Seconds of the second clip to one of the first."""
     return float(np.median(np.divide(*np.diff(pairs, axis=0).T[::-1]))) if len(pairs) > 1 else 1.0
 
 
-def mapped(pairs: Array, times: Array, outer: float) -> Array:
+def map_times(pairs: Array, times: Array, outer: float) -> Array:
     """The second clip's times at the first's. Beyond the pairs it goes at the `outer` pace."""
     reach = np.array([1, outer]) * (np.median(np.diff(pairs[:, 0])) if len(pairs) > 1 else 1)
     keys = np.vstack([pairs[0] - reach * [[FAR], [1]], pairs, pairs[-1] + reach * [[1], [FAR]]])

@@ -8,7 +8,7 @@ from ..errors import FootslipError
 from ..motion import rotations as rot
 from ..motion import signals
 from ..motion.clip import Clip, Pose
-from ..motion.loop_closure import closed_places, closed_turns, speed_offset, without_corner
+from ..motion.loop_closure import close_positions, close_rotations, speed_offset, without_corner
 from ..motion.loops import find_loop
 from ..motion.rotations import Array
 from ..notes import Note
@@ -20,33 +20,33 @@ from . import pose_distance
 from .footfalls import strides
 from .result import EditInput, EditResult, plant_feet, with_contacts
 from .retime_warp import repeated
-from .root_path import SETTLING, RootPath, base_of, levelled, root_path_of
+from .root_path import GROUNDING_TIME, RootPath, levelled, root_path_of, travel_joint_of
 from .settings import LoopSettings
 
-ROUNDABOUT = np.radians(45)  # a loop that turns by more goes on turning, unless it is one cycle
+TURNING_LOOP = np.radians(45)  # a loop that turns by more goes on turning, unless it is one cycle
 LEAST_KEPT = 0.4  # of the clip, in its longest loop
 NEARLY = 0.93
-DAWDLING = 0.3  # leg lengths of seam that a stride at no speed counts as
+SLOW_STRIDE_COST = 0.3  # leg lengths of seam that a stride at no speed counts as
 CLIMB = 0.1  # leg lengths; a loop whose feet end this much higher goes on climbing
 UNLIKE = 0.25  # leg lengths, from which the seam gets a note
 
 
-def loop(sources: EditInput, settings: LoopSettings) -> EditResult:
-    gait, fps = levelled(sources.gait), sources.gait.clip.fps
+def loop(inputs: EditInput, settings: LoopSettings) -> EditResult:
+    gait, fps = levelled(inputs.gait), inputs.gait.clip.fps
     if gait.clip.times[-1] <= PERIODS[0] or len(gait.clip) < 5:
         raise FootslipError(f"a loop needs more than {PERIODS[0]:g} s of motion")
     span = settings.span
     if gait.loop and (span != "cycle" or gait.clip.times[-1] < PERIODS[1]):
         gait, span = repeated(gait, 1), "whole"
-    course, notes = root_path_of(gait), []
-    first, last = _span(gait, course, span, settings.search)
-    ends = [(gait, course, np.array([row])) for row in (first, last)]
-    if pose_distance.pose_distances(*ends).item() > UNLIKE and not _is_made_to(
+    path, notes = root_path_of(gait), []
+    first, last = _span(gait, path, span, settings.search)
+    ends = [(gait, path, np.array([row])) for row in (first, last)]
+    if pose_distance.pose_distances(*ends).item() > UNLIKE and not _ends_meet(
         gait.clip[first : last + 1]
     ):
         notes.append(Note("unlike_loop"))
-    turn = abs(course.yaws[last] - course.yaws[first])
-    straight = turn < ROUNDABOUT or settings.span == "cycle"
+    turn = abs(path.yaws[last] - path.yaws[first])
+    straight = turn < TURNING_LOOP or settings.span == "cycle"
     if turn > TWISTED:
         code = "loop_straightened" if straight else "loop_turns"
         notes.append(Note(code, degrees=np.degrees(turn)))
@@ -59,37 +59,35 @@ def loop(sources: EditInput, settings: LoopSettings) -> EditResult:
     return replace(result, choice=choice, seams=seams, notes=(*notes, *result.notes))
 
 
-def _span(gait: Gait, course: RootPath, span: str, search: float) -> tuple[int, int]:
+def _span(gait: Gait, path: RootPath, span: str, search: float) -> tuple[int, int]:
     """The first row, and the one that is to repeat it."""
     fps, lasts = gait.clip.fps, gait.clip.times[-1]
     if span == "whole":
         return 0, len(gait.clip) - 1
     found = np.array(strides(gait)).reshape(-1, 2)
     if span == "cycle" and len(found):
-        return _best_stride(gait, course, found[found[:, 0] <= found[0, 0] + SEARCHED * fps])
+        return _best_stride(gait, path, found[found[:, 0] <= found[0, 0] + SEARCHED * fps])
     if span == "cycle":
         cycle = find_cycle(points_of_gait(gait), slice(round(SEARCHED * fps)))
         return round(cycle.start * fps), round((cycle.start + cycle.period) * fps)
     # A short walk's ends may be most alike half a stride apart, but only a whole one loops.
     stride = NEARLY * np.diff(found).min() / fps if len(found) else 0.0
     shortest = max(LEAST_KEPT * lasts, PERIODS[0], stride)
-    starts = pose_distance.candidates(gait, 0, min(search, lasts - shortest))
-    ends = pose_distance.candidates(gait, max(lasts - search, shortest), lasts)
+    starts = pose_distance.candidate_frames(gait, 0, min(search, lasts - shortest))
+    ends = pose_distance.candidate_frames(gait, max(lasts - search, shortest), lasts)
     lengths = (ends - starts[:, None]) / fps
-    costs = _seam_costs(gait, course, starts, ends)
-    costs += np.where(lengths < shortest, 1e3, 0) - pose_distance.WASTE * lengths
+    costs = _seam_costs(gait, path, starts, ends)
+    costs += np.where(lengths < shortest, 1e3, 0) - pose_distance.SECOND_WORTH * lengths
     i, j = np.unravel_index(costs.argmin(), costs.shape)
     return int(starts[i]), int(ends[j])
 
 
-def _seam_costs(gait: Gait, course: RootPath, starts: Array, ends: Array) -> Array:
-    turns = np.minimum(np.abs(course.yaws[ends] - course.yaws[starts, None]), ROUNDABOUT)
-    return (
-        pose_distance.pose_distances((gait, course, starts), (gait, course, ends)) + TURNING * turns
-    )
+def _seam_costs(gait: Gait, path: RootPath, starts: Array, ends: Array) -> Array:
+    turns = np.minimum(np.abs(path.yaws[ends] - path.yaws[starts, None]), TURNING_LOOP)
+    return pose_distance.pose_distances((gait, path, starts), (gait, path, ends)) + TURNING * turns
 
 
-def _best_stride(gait: Gait, course: RootPath, found: Array) -> tuple[int, int]:
+def _best_stride(gait: Gait, path: RootPath, found: Array) -> tuple[int, int]:
     """From any phase, about as long as one that was found there, and at the walk's full pace."""
     fps, best = gait.clip.fps, (np.inf, 0, 0)
     paces = rot.norm(signals.rough_blur(gait.contacts.body_velocity, 0.25 * fps))[
@@ -97,17 +95,17 @@ def _best_stride(gait: Gait, course: RootPath, found: Array) -> tuple[int, int]:
     ]
     for (first, last), pace in zip(found / fps, paces / paces.max(), strict=True):
         reach = (last - first) / 2
-        starts = pose_distance.candidates(gait, first - reach, first + reach)
-        ends = pose_distance.candidates(gait, last - reach, last + reach)
+        starts = pose_distance.candidate_frames(gait, first - reach, first + reach)
+        ends = pose_distance.candidate_frames(gait, last - reach, last + reach)
         shares = (ends - starts[:, None]) / fps / (last - first)
-        costs = _seam_costs(gait, course, starts, ends) + DAWDLING * max(NEARLY - pace, 0)
+        costs = _seam_costs(gait, path, starts, ends) + SLOW_STRIDE_COST * max(NEARLY - pace, 0)
         costs[(shares < NEARLY) | (shares > 1 / NEARLY)] += 1e3
         i, j = np.unravel_index(costs.argmin(), costs.shape)
         best = min(best, (costs[i, j], int(starts[i]), int(ends[j])))
     return best[1:]
 
 
-def _is_made_to(clip: Clip) -> bool:
+def _ends_meet(clip: Clip) -> bool:
     """Whether its ends are under a frame apart. Any change of speed between them is then meant."""
     steps = rot.norm(rot.spin(clip.rotations[:, 1:])).mean()
     return bool(rot.angle_between(clip.rotations[0, 1:], clip.rotations[-1, 1:]).mean() < steps)
@@ -115,35 +113,42 @@ def _is_made_to(clip: Clip) -> bool:
 
 def close_range(gait: Gait, first: int, last: int, straight: bool = True) -> Gait:
     """These rows, bent so that the last repeats the first. Only smooth offsets are added."""
-    rows, base = np.arange(first, last + 1), base_of(gait)
-    clip, course = gait.clip[rows], root_path_of(gait).at(rows)
-    place, turn = course.seen_from(Pose(clip), base)
+    rows, base = np.arange(first, last + 1), travel_joint_of(gait)
+    clip, path = gait.clip[rows], root_path_of(gait).at(rows)
+    place, turn = path.to_local(Pose(clip), base)
     floors = signals.running_min(gait.points[..., 2].min(axis=(1, 2)), round(0.4 * clip.fps))
     if abs(floors[last] - floors[first]) > CLIMB * gait.leg_length:
         climb = np.linspace(0, place[-1, 2] - place[0, 2], len(rows))[:, None] * rot.UP
-        course, place = replace(course, places=course.places + climb), place - climb
-    moves = course.moves
+        path, place = replace(path, places=path.places + climb), place - climb
+    moves = path.moves
     moves += np.diff(speed_offset(moves, clip.fps), axis=0)
-    moves[:, 3] -= moves[:, 3].mean() * straight
+    if straight:
+        moves[:, 3] -= moves[:, 3].mean()
     if straight and gait.contacts.down[rows].any(axis=2).all(axis=0).any():
         # A foot that never lifts goes nowhere, so neither can the body.
-        drift = np.diff(course.going(moves).places, axis=0).mean(axis=0)
-        moves[:, :3] -= rot.unrotate(course.going(moves).turns[:-1], drift)
-    fps, found = clip.fps, not _is_made_to(clip)
-    turns = closed_turns(clip.rotations, fps, found)
+        drift = np.diff(path.with_moves(moves).places, axis=0).mean(axis=0)
+        moves[:, :3] -= rot.unrotate(path.with_moves(moves).turns[:-1], drift)
+    fps, found = clip.fps, not _ends_meet(clip)
+    turns = close_rotations(clip.rotations, fps, found)
     turns = without_corner(turns, fps) if found else turns
-    clip = replace(clip, rotations=turns, translations=closed_places(clip.translations, fps, found))
+    clip = replace(
+        clip, rotations=turns, translations=close_positions(clip.translations, fps, found)
+    )
     place, turn, laid = (
-        closed_places(place, fps, found),
-        closed_turns(turn, fps, found),
-        course.going(moves),
+        close_positions(place, fps, found),
+        close_rotations(turn, fps, found),
+        path.with_moves(moves),
     )
     # Bent legs may no longer reach the ground, or may reach through it, so the body makes that up.
-    lowest = sole_points(Pose(laid.carrying(clip, base, place, turn)), gait.feet)[..., 2].min(
+    lowest = sole_points(Pose(laid.to_world(clip, base, place, turn)), gait.feet)[..., 2].min(
         axis=(1, 2)
     )
-    sunk = closed_places((gait.points[rows, ..., 2].min(axis=(1, 2)) - lowest)[:, None], fps, False)
-    sunk = signals.blur(np.tile(sunk[:-1], (3, 1)), SETTLING * fps)[last - first :][: len(rows)]
-    clip = laid.carrying(clip, base, place + sunk * rot.UP, turn)
+    sunk = close_positions(
+        (gait.points[rows, ..., 2].min(axis=(1, 2)) - lowest)[:, None], fps, False
+    )
+    sunk = signals.blur(np.tile(sunk[:-1], (3, 1)), GROUNDING_TIME * fps)[last - first :][
+        : len(rows)
+    ]
+    clip = laid.to_world(clip, base, place + sunk * rot.UP, turn)
     lap = find_loop(clip, pelvis(clip.skeleton, gait.legs))
     return replace(with_contacts(clip, gait, rows), loop=lap)

@@ -1,4 +1,7 @@
-"""Put a leg's foot somewhere else, and leave the hips where they are."""
+"""Put a leg's foot somewhere else, and leave the hips where they are.
+
+`ankle` is (frames, 3) metres in the world, and `turn` is the foot's (frames, 4) world rotation.
+"""
 
 import numpy as np
 
@@ -22,7 +25,7 @@ def aim_leg(out: Clip, leg: Leg, ankle: Array, turn: Array) -> None:
     two_bone.place(out, Pose(out), leg.chain, rot.IDENTITY, ankle, turn, stretch=False)
 
 
-def reach_with(out: Clip, legs: Legs, leg: Leg, ankle: Array, turn: Array) -> Array:
+def reach_leg(out: Clip, legs: Legs, leg: Leg, ankle: Array, turn: Array) -> Array:
     """The knee bends too. Returns how far the ankle falls short on each frame."""
     pose = Pose(out)
     own, wanted = (rot.norm(p - pose.position(leg.hip)) for p in (pose.position(leg.ankle), ankle))

@@ -8,7 +8,6 @@ from ..errors import FootslipError
 from ..motion import rotations as rot
 from ..motion import signals
 from ..motion.clip import Clip, Pose
-from ..motion.displacement import displacement
 from ..motion.rotations import Array
 from ..notes import Note
 from ..slip.clean.ik_bones import move_followers
@@ -18,7 +17,7 @@ from ..slip.contacts.legs import Legs, hips_joint
 from ..slip.measure.steps import mean_slip, measure_steps
 from ..words import nearest
 from . import notation
-from .move_foot import reach_with
+from .move_foot import reach_leg
 from .result import PLANTED, EditInput, EditResult, plant_feet, with_contacts, without_cleanup
 from .settings import OffsetSettings
 
@@ -34,20 +33,20 @@ def body_axes(pose: Pose, legs: Legs) -> Array:
     return np.stack([rot.cross(left, rot.UP), left, left * 0 + rot.UP], axis=1)
 
 
-def offset(sources: EditInput, settings: OffsetSettings) -> EditResult:
-    source = sources.gait
-    rows, joints, wanted, typed = _keyed_poses(sources, settings.keys)
-    start = plant_feet(source, settings, sources.frames).gait if settings.clean else source
+def offset(inputs: EditInput, settings: OffsetSettings) -> EditResult:
+    source = inputs.gait
+    rows, joints, wanted, typed = _keyed_poses(inputs, settings.keys)
+    start = plant_feet(source, settings, inputs.frames).gait if settings.clean else source
     # On the planted motion, though to the poses that the user saw.
     gait = replace(start, contacts=source.contacts) if source.spans else start
     change = _spread(gait, rows, joints, wanted, typed, settings.cutoff)
     if not settings.clean:
         raw = with_contacts(_changed(gait.clip, joints, change), gait)
         return replace(plant_feet(raw, settings), same_timing=True)
-    result, names = _held(gait, joints, change, settings, sources.frames), gait.clip.skeleton.names
+    result, names = _held(gait, joints, change, settings, inputs.frames), gait.clip.skeleton.names
     misses = rot.norm(_difference(result.clip[rows], wanted, joints).reshape(len(rows), -1, 2, 3))
     missed = [
-        (names[joints[j]], sources.frames[rows[k]], *_size(*misses[k, j]))
+        (names[joints[j]], inputs.frames[rows[k]], *_size(*misses[k, j]))
         for k, j in np.argwhere((misses > MISSED).any(axis=-1))
     ]
     if missed:
@@ -73,13 +72,13 @@ def _held(
     return without_cleanup(held)
 
 
-def _keyed_poses(sources: EditInput, text: str) -> tuple[Array, list[int], Clip, Array]:
+def _keyed_poses(inputs: EditInput, text: str) -> tuple[Array, list[int], Clip, Array]:
     """The keyed rows and joints, the poses asked for there, and the turns as they were typed."""
-    gait, names = sources.gait, sources.gait.clip.skeleton.names
+    gait, names = inputs.gait, inputs.gait.clip.skeleton.names
     keys, clip = notation.pose_keys(text), gait.clip
     if not any(key.joint for key in keys):
         raise FootslipError('give keys, as in "1.2: Hips up=-0.1"')
-    at = [round(sources.time_of(key.moment) * clip.fps) for key in keys]
+    at = [round(inputs.time_of(key.moment) * clip.fps) for key in keys]
     rows = np.unique(at)
     pose, wanted, joints = Pose(clip[rows]), clip[rows], set()
     axes, typed = body_axes(pose, gait.legs), np.zeros(wanted.translations.shape)
@@ -175,7 +174,29 @@ def _keep_feet(gait: Gait, joints: list[int], change: Array) -> tuple[Clip, Arra
         ankle += free[:, None] * (raw.position(leg.ankle) - ankle)
         ankle[:, 2] = np.maximum(ankle[:, 2], least)  # a body that ducks tucks its feet up
         turn = rot.towards(turn, raw.rotation(leg.ankle), free)
-        missed = reach_with(out, gait.legs, leg, ankle, turn)
+        missed = reach_leg(out, gait.legs, leg, ankle, turn)
         short = max(short, missed[down[:, foot].any(axis=1)].max(initial=0.0))
     move_followers(out, gait)
     return out, down, short
+
+
+def displacement(rows: Array, values: Array, frames: int, cutoff: float, period: int = 0) -> Array:
+    """(frames, columns), through (keys, columns) `values`. `cutoff` is in cycles a frame.
+
+    Each key adds a bump whose spectrum is Bohman's window. That bump never dips below zero, and
+    is over 1.5 periods of the cutoff from its key. It is mirrored at the clip's ends, or comes
+    round again after a loop's `period`.
+    """
+    size = period or 2 * frames
+    share = np.minimum(np.fft.rfftfreq(size) / cutoff, 1)
+    spectrum = (1 - share) * np.cos(np.pi * share) + np.sin(np.pi * share) / np.pi
+    bump = np.fft.irfft(spectrum, size)
+    overlaps, mirrored = bump[(rows[:, None] - rows) % size], size - 1 - rows
+    if not period:
+        overlaps = overlaps + bump[(rows[:, None] - mirrored) % size]
+    weights = np.linalg.lstsq(overlaps, values, rcond=None)[0]
+    pulses = np.zeros((size, values.shape[1]))
+    for places in (rows % size,) if period else (rows, mirrored):
+        np.add.at(pulses, places, weights)
+    curve = np.fft.irfft(np.fft.rfft(pulses, axis=0) * spectrum[:, None], size, axis=0)
+    return curve[np.arange(frames) % size]

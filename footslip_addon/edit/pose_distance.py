@@ -12,19 +12,19 @@ from .root_path import RootPath
 
 RATE = 60  # poses a second that are compared
 MOMENTUM = 0.08  # seconds of each joint's velocity that count as much as its place
-FEET = 0.5  # of the say; the rest is shared by all the joints
+FEET = 0.5  # of the weight; the rest is shared by all the joints
 CONTACT = 0.08  # leg lengths that a foot on the ground is from the same foot off it
-WASTE = 0.03  # leg lengths of unlikeness that a second more of motion is worth
+SECOND_WORTH = 0.03  # leg lengths of pose distance that a second more of motion is worth
 
 
-def candidates(gait: Gait, first: float, last: float) -> Array:
-    """Rows from one time to the other, and at least one."""
+def candidate_frames(gait: Gait, first: float, last: float) -> Array:
+    """(n,) frames from one time in seconds to the other, and at least one."""
     fps, end = gait.clip.fps, len(gait.clip) - 1
     start = int(np.clip(np.ceil(first * fps), 0, end))
     return np.arange(start, np.clip(int(last * fps), start, end) + 1, max(round(fps / RATE), 1))
 
 
-def _states(gait: Gait, course: RootPath, rows: Array) -> Array:
+def _states(gait: Gait, path: RootPath, rows: Array) -> Array:
     clip, reach = gait.clip, max(round(gait.clip.fps / 40), 1)
     ankles = [joint for leg in gait.legs for joint in leg.joints[1:]]
     body = clip.skeleton.descendants(pelvis(clip.skeleton, gait.legs))
@@ -33,8 +33,8 @@ def _states(gait: Gait, course: RootPath, rows: Array) -> Array:
     around = np.clip(rows + np.array([[0], [-reach], [reach]]), 0, len(clip) - 1)
     now, before, after = (
         rot.unrotate(
-            course.turns[rows, None],
-            Pose(clip[at]).positions(ankles + body) - course.places[rows, None],
+            path.turns[rows, None],
+            Pose(clip[at]).positions(ankles + body) - path.places[rows, None],
         )
         for at in around
     )
@@ -47,6 +47,6 @@ def _states(gait: Gait, course: RootPath, rows: Array) -> Array:
 def pose_distances(
     first: tuple[Gait, RootPath, Array], second: tuple[Gait, RootPath, Array]
 ) -> Array:
-    """In leg lengths, from each of the first's rows to each of the second's."""
+    """(n, m) leg lengths, from each of the first's n frames to each of the second's m."""
     a, b = _states(*first), _states(*second)
     return np.sqrt(np.maximum(rot.dot(a, a)[:, None] + rot.dot(b, b) - 2 * a @ b.T, 0))

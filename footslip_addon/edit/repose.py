@@ -17,14 +17,14 @@ from .settings import ReposeSettings
 DROOP = {"t": 0.0, "a": 45.0, "down": 90.0}  # degrees below level
 
 
-def repose(sources: EditInput, settings: ReposeSettings) -> EditResult:
-    gait, skeleton = sources.gait, sources.gait.clip.skeleton
-    if len(sources.gaits) > 1:
-        with errors_in(sources.names[1]):
-            turns = turns_between(skeleton, reordered(sources.gaits[1].clip[:1], skeleton).skeleton)
+def repose(inputs: EditInput, settings: ReposeSettings) -> EditResult:
+    gait, skeleton = inputs.gait, inputs.gait.clip.skeleton
+    if len(inputs.gaits) > 1:
+        with errors_in(inputs.names[1]):
+            turns = turns_between(skeleton, reordered(inputs.gaits[1].clip[:1], skeleton).skeleton)
     else:
         turns = _reference(gait, np.radians(DROOP[settings.rest]))
-    result = plant_feet(with_contacts(reposed(gait.clip, turns), gait), settings, sources.frames)
+    result = plant_feet(with_contacts(reposed(gait.clip, turns), gait), settings, inputs.frames)
     return replace(result, same_timing=True, turns=turns)
 
 

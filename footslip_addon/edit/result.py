@@ -87,7 +87,7 @@ def check_length(frames: float, source: Clip) -> None:
 
 
 def with_contacts(clip: Clip, source: Gait, rows: Array | None = None) -> Gait:
-    """A new clip, with the contacts that the source has at these fractional rows."""
+    """A new clip, with the contacts that the source has at these (frames,) fractional rows."""
     at = np.arange(len(clip)) if rows is None else rows.round().astype(int)
     own, at = source.contacts, np.clip(at, 0, len(source.clip) - 1)
     gait, down = detect_gait(clip, source.legs), own.down[at]

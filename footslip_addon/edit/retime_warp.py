@@ -11,9 +11,9 @@ from ..motion.rotations import Array
 from ..notes import Note
 from ..slip.contacts.gait import Gait
 from . import notation
-from .footfalls import footfalls, mapped, pace, paired
+from .footfalls import footfalls, map_times, pair_footfalls, time_ratio
 from .result import EditInput, EditResult, check_length, plant_feet, with_contacts
-from .root_path import base_of, placed
+from .root_path import place_joint, travel_joint_of
 from .settings import RetimeSettings, WarpSettings
 
 
@@ -29,16 +29,16 @@ def repeated(gait: Gait, laps: int) -> Gait:
     whole = replace(gait, loop=replace(gait.loop, margin=2 * half * period)).unrolled()
     rows = 2 * half * period + np.arange(laps * period + 1)
     # A root that stands still goes on doing so, and the joint that travels goes round the laps.
-    base, lap = base_of(gait), gait.clip[np.arange(len(rows)) % period]
-    clip = placed(lap, base, whole.pose.position(base)[rows], whole.pose.rotation(base)[rows])
+    base, lap = travel_joint_of(gait), gait.clip[np.arange(len(rows)) % period]
+    clip = place_joint(lap, base, whole.pose.position(base)[rows], whole.pose.rotation(base)[rows])
     still = (
         np.ptp(gait.clip.translations[:, gait.clip.skeleton.lineage(base)[-1]], axis=0).max() < 1e-9
     )
     return with_contacts(clip if still else whole.clip[rows], whole, rows)
 
 
-def retime(sources: EditInput, settings: RetimeSettings) -> EditResult:
-    gait, fps = sources.gait, settings.fps or sources.gait.clip.fps
+def retime(inputs: EditInput, settings: RetimeSettings) -> EditResult:
+    gait, fps = inputs.gait, settings.fps or inputs.gait.clip.fps
     own, last = gait.clip.fps, gait.clip.times[-1]
     if settings.start and settings.start >= last:
         raise FootslipError(f"start is {settings.start:g} s, and the motion ends at {last:.2f} s")
@@ -59,35 +59,31 @@ def retime(sources: EditInput, settings: RetimeSettings) -> EditResult:
     )
 
 
-def warp(sources: EditInput, settings: WarpSettings) -> EditResult:
-    gait, fps = sources.gait, sources.gait.clip.fps
-    ways = (
-        bool(notation.time_pairs(settings.keys))
-        + bool(settings.step_time)
-        + (len(sources.gaits) > 1)
-    )
-    if ways != 1:
+def warp(inputs: EditInput, settings: WarpSettings) -> EditResult:
+    gait, fps = inputs.gait, inputs.gait.clip.fps
+    keys = notation.time_pairs(settings.keys)
+    if [bool(keys), bool(settings.step_time), len(inputs.gaits) > 1].count(True) != 1:
         raise FootslipError("give one of keys, step-time, or a second clip to keep in step with")
-    if notation.time_pairs(settings.keys):
-        pairs, choice = _through_keys(sources, settings.keys), None
+    if keys:
+        pairs, choice = _through_keys(inputs, settings.keys), None
         check_length(pairs[-1, 0] * fps, gait.clip)
         if gait.loop:  # which must keep its last frame
             pairs[-1, 0] = np.ceil(pairs[-1, 0] * fps - 1e-6) / fps
         times = monotone(pairs, sample_times(pairs[-1, 0], fps))
     else:
-        pairs = _in_step(sources, settings.step_time)
-        rate, choice = pace(pairs), Note("aligned", footfalls=len(pairs))
+        pairs = _in_step(inputs, settings.step_time)
+        rate, choice = time_ratio(pairs), Note("aligned", footfalls=len(pairs))
         lasts = pairs[-1, 0] + (gait.clip.times[-1] - pairs[-1, 1]) / rate
         check_length(lasts * fps, gait.clip)
-        times = mapped(pairs, sample_times(lasts, fps), rate)
+        times = map_times(pairs, sample_times(lasts, fps), rate)
     return replace(plant_feet(played_at(gait, times * fps, fps), settings), choice=choice)
 
 
-def _through_keys(sources: EditInput, text: str) -> Array:
+def _through_keys(inputs: EditInput, text: str) -> Array:
     """(keys, new time and old). The start stays, and what follows the last key keeps its length."""
-    clip = sources.gait.clip
+    clip = inputs.gait.clip
     pairs = sorted(
-        (sources.time_of(old), new.seconds(sources.frames, clip.fps), f"{old} = {new}")
+        (inputs.time_of(old), new.seconds(inputs.frames, clip.fps), f"{old} = {new}")
         for old, new in notation.time_pairs(text)
     )
     if abs(pairs[0][0]) + abs(pairs[0][1]) > 1e-9:
@@ -101,18 +97,18 @@ def _through_keys(sources: EditInput, text: str) -> Array:
     return np.vstack([keys, keys[-1] + left]) if left > 1e-9 else keys
 
 
-def _in_step(sources: EditInput, step_time: float) -> Array:
+def _in_step(inputs: EditInput, step_time: float) -> Array:
     """(footfalls, new time and old)"""
-    ours = footfalls(sources.gait)
+    ours = footfalls(inputs.gait)
     if step_time:
         old = np.array([time for time, _ in ours])
         pairs = np.column_stack([step_time * np.arange(len(old)), old])
-        pairs[:, 0] += old[:1].sum() / pace(pairs)
+        pairs[:, 0] += old[:1].sum() / time_ratio(pairs)
     else:
-        theirs = footfalls(sources.gaits[1])
+        theirs = footfalls(inputs.gaits[1])
         # Steps are dropped from the start, until there is enough before the first to fill the time.
-        tries = (paired(theirs, ours[k:]) for k in range(len(ours)))
-        fits = (p for p in tries if len(p) and p[0, 1] >= p[0, 0] * pace(p) - 1e-9)
+        tries = (pair_footfalls(theirs, ours[k:]) for k in range(len(ours)))
+        fits = (p for p in tries if len(p) and p[0, 1] >= p[0, 0] * time_ratio(p) - 1e-9)
         pairs = next(fits, np.empty((0, 2)))
     if len(pairs) < 2:
         raise FootslipError("fewer than two footfalls were found to align")

@@ -1,4 +1,7 @@
-"""A line to walk along, and how far along it the figure is at each moment."""
+"""A line to walk along, and how far along it the figure is at each moment.
+
+Points are (n, 3) and distances (n,), in metres. `speeds` are (keys, 2): seconds, and m/s.
+"""
 
 from dataclasses import dataclass
 from functools import cached_property

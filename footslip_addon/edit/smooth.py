@@ -12,8 +12,8 @@ from .settings import SmoothSettings
 USUAL_CUTOFF = 6.0  # hertz
 
 
-def smooth(sources: EditInput, settings: SmoothSettings) -> EditResult:
-    gait, fps = sources.gait, sources.gait.clip.fps
+def smooth(inputs: EditInput, settings: SmoothSettings) -> EditResult:
+    gait, fps = inputs.gait, inputs.gait.clip.fps
     through, choice = partial(filters.adaptive, fps=fps, strength=settings.strength), None
     if settings.filter == "low-pass" or (settings.filter == "auto" and settings.cutoff):
         if (cutoff := settings.cutoff or USUAL_CUTOFF) >= fps / 2:
@@ -25,5 +25,5 @@ def smooth(sources: EditInput, settings: SmoothSettings) -> EditResult:
     else:
         clip = filters.filtered(gait.clip, through)
     return replace(
-        plant_feet(gait.redetected(clip), settings, sources.frames), choice=choice, same_timing=True
+        plant_feet(gait.redetected(clip), settings, inputs.frames), choice=choice, same_timing=True
     )

@@ -42,7 +42,7 @@ class ImportSettings(LegSettings):
     first_frame: int = option(
         -1,
         "First Frame",
-        "The first row of motion, from 0. Rows before it are a rest pose. -1 works it out",
+        "The first frame of motion, counted from 0. Earlier frames are a rest pose. -1 detects it",
         limits=(-1, 10**8),
     )
 

@@ -62,6 +62,7 @@ class Skeleton:
         return next((joint for joint in self.lineage(a) if joint in above), -1)
 
     def rest_positions(self) -> Array:
+        """(joints, 3) in the world."""
         positions = self.offsets.copy()
         for joint, parent in enumerate(self.parents):
             if parent >= 0:
@@ -88,6 +89,7 @@ class Clip:
 
     @property
     def times(self) -> Array:
+        """(frames,) seconds from the first frame."""
         return np.arange(len(self)) / self.fps
 
     def copy(self) -> "Clip":
@@ -113,7 +115,7 @@ def at_rest(skeleton: Skeleton, frames: int, fps: float) -> Clip:
 
 
 def from_world(skeleton: Skeleton, positions: Array, rotations: Array, fps: float) -> Clip:
-    """The clip whose `Pose` has these (frames, joints, ...) values."""
+    """From (frames, joints, 3) world positions and (frames, joints, 4) world rotations."""
     clip = Clip(skeleton, rotations.copy(), positions.copy(), fps)
     for joint, parent in enumerate(skeleton.parents):
         if parent >= 0:
@@ -126,13 +128,16 @@ def from_world(skeleton: Skeleton, positions: Array, rotations: Array, fps: floa
 
 
 def sample_times(duration: float, fps: float, seconds: float = 0.0) -> Array:
-    """The times of the frames that show `duration` seconds, or the first `seconds` of them."""
+    """(frames,) times that show `duration` seconds, or only the first `seconds` of them."""
     count = int(duration * fps + 1e-3) + 1
     return np.arange(min(count, max(round(seconds * fps), 1)) if seconds else count) / fps
 
 
 class Pose:
-    """World positions and rotations of a clip's joints, worked out only for those asked for."""
+    """World positions and rotations of a clip's joints, worked out only for those asked for.
+
+    Positions are (frames, 3) in metres, and rotations are (frames, 4).
+    """
 
     def __init__(self, clip: Clip) -> None:
         self.clip = clip

@@ -17,7 +17,7 @@ LONGEST_SPIKE = 0.026  # seconds, or else one frame, or two from 50 fps
 SPIKE = 4.0  # times the usual jump in velocity
 BANDS_PER_OCTAVE = 2
 LOWEST_BAND = 1.5  # hertz; all that is slower is kept
-DOUBT = 2.5  # times the noise's power, below which a band holds no motion
+NOISE_MARGIN = 2.5  # times the noise's power, below which a band holds no motion
 IMPACT = (13.0, 18.0)  # m/s², from more than a fall to a hard landing
 BRAKING = 0.017  # seconds over which that is measured
 FEWEST_FRAMES = 8
@@ -27,7 +27,9 @@ Filter = Callable[[Array], Array]  # of (frames, 3) places in metres, or (frames
 
 def filtered(clip: Clip, through: Filter) -> Clip:
     out = clip.copy()
-    for joint in range(len(clip.skeleton) * (len(clip) >= FEWEST_FRAMES)):
+    if len(clip) < FEWEST_FRAMES:
+        return out
+    for joint in range(len(clip.skeleton)):
         turns = rot.to_matrix(clip.rotations[:, joint]).reshape(-1, 9)
         if np.ptp(turns, axis=0).max() > 1e-9:
             out.rotations[:, joint] = rot.nearest(through(turns).reshape(-1, 3, 3))
@@ -51,14 +53,14 @@ def _spectrum(values: Array, fps: float, reach: float) -> tuple[Array, Array, Ar
 
 
 def low_pass(values: Array, fps: float, cutoff: float) -> Array:
-    """The response of a second-order Butterworth filter run both ways, 3 dB down at `cutoff`."""
+    """A second-order Butterworth filter run both ways on (frames, n), 3 dB down at `cutoff` Hz."""
     hertz, spectrum, line, own = _spectrum(values, fps, 3 / cutoff)
     gain = 1 / (1 + (np.sqrt(2) - 1) * (hertz / cutoff) ** 4)
     return line + np.fft.irfft(spectrum * gain[:, None], axis=0)[own]
 
 
 def adaptive(values: Array, fps: float, strength: float) -> Array:
-    """Mend the spikes, and then keep each band of frequencies only while it rises over the jitter.
+    """Mend the spikes in (frames, n), then keep each band only while it rises over the jitter.
 
     An impact is loud in every band for a moment, so it passes whole.
     """
@@ -69,7 +71,7 @@ def adaptive(values: Array, fps: float, strength: float) -> Array:
     axes = np.linalg.eigh((values - mean).T @ (values - mean))[1]
     own = (values - mean) @ axes
     jitter = np.median(np.abs(np.diff(own, 6, axis=0)), axis=0) / 0.6745 / np.sqrt(924)
-    calm = mean + _shrunk(own, fps, (strength * jitter) ** 2) @ axes.T
+    calm = mean + _wiener(own, fps, (strength * jitter) ** 2) @ axes.T
     return calm + _shock(values - calm, calm, fps) if values.shape[1] == 3 else calm
 
 
@@ -84,7 +86,7 @@ def _shock(removed: Array, places: Array, fps: float) -> Array:
     return (signals.envelope(share, BRAKING / 2 * fps) * rot.dot(removed, way))[:, None] * way
 
 
-def _shrunk(values: Array, fps: float, noise: Array) -> Array:
+def _wiener(values: Array, fps: float, noise: Array) -> Array:
     """Wiener's gain in each band and at each moment. `noise` is each column's variance."""
     hertz, spectrum, line, own = _spectrum(values, fps, 3 / LOWEST_BAND)
     count = max(int(BANDS_PER_OCTAVE * np.log2(fps / 2 / LOWEST_BAND)), 1)
@@ -96,13 +98,13 @@ def _shrunk(values: Array, fps: float, noise: Array) -> Array:
         wave = np.fft.ifft(2 * spectrum * shape[:, None], 2 * len(hertz) - 2, axis=0)[own]
         period = 2 * 2 ** (band / BANDS_PER_OCTAVE)  # frames
         power = signals.blur(np.abs(wave) ** 2 / 2, 1.5 * period) + 1e-30
-        out += wave.real * np.maximum(1 - DOUBT * noise * np.mean(shape**2) / power, 0)
+        out += wave.real * np.maximum(1 - NOISE_MARGIN * noise * np.mean(shape**2) / power, 0)
     return out
 
 
 def _without_spikes(values: Array, fps: float, limit: float) -> Array:
     """A spike jumps away and jumps back. An impact changes the velocity once, and is left."""
-    longest = max(int(LONGEST_SPIKE * fps), 1 + (fps >= 50))
+    longest = max(int(LONGEST_SPIKE * fps), 2 if fps >= 50 else 1)
     steps = np.diff(values, axis=0)
     jumps = steps - signals.running_median(steps, longest + 1, "reflect")
     sizes, rough = rot.norm(jumps), rot.norm(np.diff(steps, axis=0, prepend=steps[:1]))

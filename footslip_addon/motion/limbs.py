@@ -76,7 +76,7 @@ def find_pair(
     vocabulary: Vocabulary,
     avoid: frozenset[int] = frozenset(),
 ) -> tuple[Limb, Limb] | None:
-    """The likeliest two limbs of like length on separate branches, given some poses."""
+    """The likeliest two limbs of like length on separate branches, from (poses, joints, 3)."""
     limbs = sorted(_candidates(skeleton, positions, vocabulary, avoid), key=lambda x: -x.score)
     best, best_score = None, 0.0
     likely = limbs[:60]
@@ -86,9 +86,9 @@ def find_pair(
             # Hips and shoulders are set apart. Bones that meet in the middle are collars.
             apart = rot.norm(positions[0, a.upper] - positions[0, b.upper]) > 0.1 * a.length
             level = len(skeleton.lineage(a.upper)) == len(skeleton.lineage(b.upper))
-            score = a.score + b.score - 2 * mismatch - 0.6 * (not apart) - 0.4 * (not level)
             sides = {side_of(skeleton.names[limb.upper]) for limb in (a, b)}
-            score -= 0.5 * (len(sides) == 1 and None not in sides)
+            faults = ((0.6, not apart), (0.4, not level), (0.5, sides in ({"left"}, {"right"})))
+            score = a.score + b.score - 2 * mismatch - sum(cost for cost, holds in faults if holds)
             if score > best_score and mismatch < 0.25:
                 if skeleton.fork(a.upper, b.upper) in (-1, a.upper, b.upper):
                     continue
@@ -106,7 +106,7 @@ def _candidates(
     def fit(joint: int, pattern: str) -> float:
         if _HELPER.search(names[joint]):
             return -0.3
-        return 0.4 * bool(re.search(pattern, names[joint]))
+        return 0.4 if re.search(pattern, names[joint]) else 0.0
 
     def distance(a: int, b: int) -> float:
         return float(rot.norm(positions[:, a] - positions[:, b]).mean())

@@ -1,4 +1,7 @@
-"""Bend curves so that they end as they begin, in value and in speed."""
+"""Bend curves so that they end as they begin, in value and in speed.
+
+Positions are (frames, ..., 3) in metres, and rotations are (frames, ..., 4).
+"""
 
 import numpy as np
 
@@ -19,7 +22,7 @@ def _pose_offset(gap: Array, count: int, fps: float) -> Array:
 
 
 def speed_offset(steps: Array, fps: float) -> Array:
-    """The same for the gap in speed that these steps show. It is zero at both ends."""
+    """The offset that closes the gap in speed of (frames − 1, ...) steps. It is 0 at both ends."""
     few = min(max(round(SPEED_SHOWN * fps), 2), len(steps))
     apart = np.vstack([steps[:1] * 0, steps[:few] - steps[::-1][:few]]).cumsum(axis=0)
     # The slope of a parabola, since one step is mostly noise, and less what noise could explain.
@@ -38,12 +41,12 @@ def speed_offset(steps: Array, fps: float) -> Array:
     return -(bump + bump[::-1])[..., None] / 2 * gap
 
 
-def closed_places(places: Array, fps: float, in_speed: bool = True) -> Array:
+def close_positions(places: Array, fps: float, in_speed: bool = True) -> Array:
     places = places + _pose_offset(places[0] - places[-1], len(places), fps)
     return places + speed_offset(np.diff(places, axis=0), fps) if in_speed else places
 
 
-def closed_turns(turns: Array, fps: float, in_speed: bool = True) -> Array:
+def close_rotations(turns: Array, fps: float, in_speed: bool = True) -> Array:
     gap = rot.to_rotvec(rot.between(turns[-1], turns[0]))
     turns = rot.multiply(rot.from_rotvec(_pose_offset(gap, len(turns), fps)), turns)
     if not in_speed:
@@ -52,7 +55,7 @@ def closed_turns(turns: Array, fps: float, in_speed: bool = True) -> Array:
 
 
 def without_corner(turns: Array, fps: float) -> Array:
-    """Of closed (frames, joints, 4). Jitter that is cut and rejoined can still make a corner."""
+    """Smooth the seam of a closed loop, where jitter that was cut and rejoined left a corner."""
     lag, period = max(round(CORNER * fps), 1), len(turns) - 1
     if period <= 8 * lag:
         return turns

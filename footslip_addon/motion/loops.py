@@ -34,7 +34,7 @@ class Loop:
         return laps, frames - laps * self.period
 
     def repeat(self, values: Array) -> Array:
-        """Unroll values that there is one of for each frame, or for each step between two."""
+        """Unroll (frames, ...) values, or (frames − 1, ...) values of the steps between frames."""
         rows = self._laps[1][: len(values) + 2 * self.margin]
         return values[np.minimum(rows, len(values) - 1)]
 
@@ -99,6 +99,6 @@ def find_loop(clip: Clip, pelvis: int) -> Loop | None:
     turn = rot.to_rotvec(rot.unit(lap))
     if rot.norm(turn[:2]) > np.radians(3):
         return None
-    yaw = float(turn[2]) * (abs(turn[2]) > np.radians(3))
+    yaw = float(turn[2]) if abs(turn[2]) > np.radians(3) else 0.0
     shift = end - rot.rotate(rot.about_axis(rot.UP, yaw), place[3])
     return Loop(len(clip), period, round(MARGIN * clip.fps), yaw, shift)

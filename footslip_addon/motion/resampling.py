@@ -19,7 +19,7 @@ def hermite(ends: tuple[Array, Array], slopes: tuple[Array, Array], share: Array
 
 
 def cubic(values: Array, rows: Array) -> Array:
-    """The values at fractional rows, with no corner at the whole ones. The ends are held."""
+    """(frames, ...) values at (n,) fractional frames, with no corners. The ends are held."""
     rows = np.clip(rows, 0, len(values) - 1)
     if np.allclose(rows, whole := rows.round().astype(int), rtol=0, atol=1e-6):
         return values[whole]

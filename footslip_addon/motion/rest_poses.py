@@ -52,7 +52,7 @@ def _bones(skeleton: Skeleton, joint: int, other: Skeleton) -> tuple[Array, Arra
         if rot.norm(skeleton.offsets[child]) < 1e-6:
             pending += skeleton.children[child]
     # A joint that only an end follows has that alone: many files give every joint an end.
-    pairs = np.array(found[bool(pending) :])
+    pairs = np.array(found[1:] if pending else found)
     pairs = pairs[(rot.norm(pairs) > 1e-6).all(axis=1)]
     return pairs[:, 0], pairs[:, 1]
 
@@ -87,7 +87,7 @@ def _best_turn(own: Array, wanted: Array) -> Array:
 
 
 def reposed(clip: Clip, turns: Array) -> Clip:
-    """The same motion, on the rest pose that these world rotations give its skeleton."""
+    """The same motion, on the rest pose that (joints, 4) world rotations give its skeleton."""
     own = clip.skeleton
     above = np.vstack([turns, rot.IDENTITY])[list(own.parents)]
     skeleton = replace(

@@ -1,4 +1,9 @@
-"""Unit quaternions (w, x, y, z) and vectors, on the last axis of arrays of any shape."""
+"""Rotations and vectors, on the last axis of arrays of any shape. Other axes broadcast.
+
+A rotation `q` is a (..., 4) unit quaternion in the order w, x, y, z. A vector `v` is (..., 3), and
+a matrix `m` is (..., 3, 3) and acts on columns. Angles are in radians, and Z is up. Functions that
+speak of frames take time on the first axis.
+"""
 
 from typing import Any
 
@@ -93,7 +98,7 @@ def between(a: Array, b: Array) -> Array:
 
 
 def spin(q: Array) -> Array:
-    """The rotation vector from each frame to the next."""
+    """(frames − 1, ..., 3): the rotation vector from each frame to the next."""
     return to_rotvec(between(q[:-1], q[1:]))
 
 
@@ -119,10 +124,10 @@ def from_euler(angles: Array, axes: tuple[int, ...]) -> Array:
 
 
 def to_euler(q: Array, axes: tuple[int, ...], near: Array | None = None) -> Array:
-    """Angles for three distinct `axes`, one row a frame.
+    """(frames, 3) angles about three distinct `axes`.
 
-    Of the equivalent sets, the one closest to `near` is given, or else one that runs on
-    from frame to frame without whole-turn jumps.
+    Of the equivalent sets, the one closest to `near` is given, or else one that runs on from frame
+    to frame without whole-turn jumps.
     """
     i, j, k = axes
     sign = 1.0 if (j - i) % 3 == 1 else -1.0

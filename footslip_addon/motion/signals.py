@@ -1,4 +1,8 @@
-"""Filters along the first axis of an array, which is time. Widths are in frames."""
+"""Filters along the first axis of an array, which is time.
+
+`values` are (frames, ...) in any unit, and a result has their shape and unit unless it says
+otherwise. A `mask` is (frames,) booleans. Widths such as `sigma` and `half` are in frames.
+"""
 
 from functools import lru_cache
 from typing import Literal

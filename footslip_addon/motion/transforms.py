@@ -1,4 +1,8 @@
-"""World-space changes. Those to one joint are written into a copy of the clip that `pose` is of."""
+"""Move and turn a clip or one joint, in the world's axes, in metres and radians.
+
+A `shift` or `rotvec` is (3,) or (frames, 3). A joint's change is written into `out`, which is a
+copy of the clip that `pose` is of.
+"""
 
 from . import rotations as rot
 from .clip import Clip, Pose
@@ -6,7 +10,7 @@ from .rotations import Array
 
 
 def transform_clip(clip: Clip, turn: Array, shift: Array) -> Clip:
-    """The whole clip, turned about the origin and then moved."""
+    """The whole clip, turned about the origin by a (4,) rotation and then moved by (3,)."""
     out, roots = clip.copy(), clip.skeleton.roots
     out.rotations[:, roots] = rot.multiply(turn, clip.rotations[:, roots])
     out.translations[:, roots] = rot.rotate(turn, clip.translations[:, roots]) + shift

@@ -1,4 +1,7 @@
-"""Two-bone inverse kinematics, with Kovar's damping near full extension."""
+"""Two-bone inverse kinematics, with Kovar's damping near full extension.
+
+Points and axes are (frames, 3) in the world, rotations are (frames, 4), and lengths are metres.
+"""
 
 import numpy as np
 

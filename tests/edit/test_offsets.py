@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
+from footslip_addon.edit.offset import displacement
 from footslip_addon.motion import rotations as rot
-from footslip_addon.motion.displacement import displacement
 
 from ..support.edits import capture, edited, energy_above, slip_mm
 from ..support.samples import walk

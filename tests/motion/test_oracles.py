@@ -74,9 +74,9 @@ def test_the_reference_reader_agrees_with_bvhio(name):
 @pytest.mark.parametrize(("samples", "limbs", "stride"), [(1, 2, 1), (37, 2, 4), (90, 4, 1)])
 def test_the_banded_solver_agrees_with_a_dense_one(samples, limbs, stride):
     rng = np.random.default_rng(samples)
-    shared = banded_solver.Curves(rng.normal(size=(samples, limbs, 3)), 9.5)
+    shared = banded_solver.CurveSet(rng.normal(size=(samples, limbs, 3)), 9.5)
     own, wanted = (
-        banded_solver.Curves(rng.normal(size=(samples, limbs)), 4),
+        banded_solver.CurveSet(rng.normal(size=(samples, limbs)), 4),
         rng.normal(size=(samples, limbs)),
     )
     lags = np.subtract.outer(*[np.arange(samples)] * 2)

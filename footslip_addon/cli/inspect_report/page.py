@@ -41,7 +41,7 @@ HEIGHTS = {
 
 class Page:
     def __init__(self, paths: list[Path], measured: Sequence[ViewingContext]) -> None:
-        more = f" and {len(paths) - 1} more" * (len(paths) > 1)
+        more = f" and {len(paths) - 1} more" if len(paths) > 1 else ""
         self._title = f"Foot slip in {paths[0]}{more}"
         self._measured = measured
         self._sections: list[FileSection] = []
@@ -58,7 +58,7 @@ class Page:
         self._errors.append(FootslipError(error.cause, error.line, error.file))
 
     def summary(self) -> str:
-        failed = f", {len(self._errors)} not read" * bool(self._errors)
+        failed = f", {len(self._errors)} not read" if self._errors else ""
         return f"{counted(len(self._sections), 'file')} measured{failed}"
 
     def write(self, path: Path) -> None:
@@ -71,7 +71,8 @@ class Page:
         yield "<body>"
         yield tag("svg", tag("defs", SOLE), class_="shapes", aria_hidden="true")
         yield tag("h1", "Footslip report")
-        yield tag("p", f"{self.summary()}. The {'published ' * bool(self._measured)}{CAVEAT}")
+        caveat = f"The published {CAVEAT}" if self._measured else f"The {CAVEAT}"
+        yield tag("p", f"{self.summary()}. {caveat}")
         if self._sections:
             yield _legend([*PUBLISHED.values(), *self._measured])
         yield "<main>"

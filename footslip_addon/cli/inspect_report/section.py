@@ -66,13 +66,13 @@ def section(
         tag("div", tag("dt", column.title), tag("dd", text, **more))
         for column, (text, more) in zip(FILE_COLUMNS[1:], cells, strict=True)
     )
-    notes = [*map(str, capture.notes), *[ON_THE_SPOT] * report.on_the_spot]
+    notes = [*capture.notes, ON_THE_SPOT] if report.on_the_spot else capture.notes
     body = tag(
         "section",
         tag("h2", str(file)),
         tag("p", capture.summary(), class_="quiet"),
         tag("p", "; ".join(leg_lines(capture)), class_="quiet"),
-        (tag("p", note, class_="note") for note in notes),
+        (tag("p", str(note), class_="note") for note in notes),
         tag("dl", facts, class_="facts"),
         _figures(capture, marks),
         _steps(marks) if marks else tag("p", "No steps found."),
@@ -174,7 +174,7 @@ def _step_row(mark: Mark, folded: bool) -> Html:
     return tag(
         "tr",
         tag("td", tag("button", str(mark.number), type="button")),
-        tag("td", mark.judged.foot + " (cut)" * (not step.stance.whole), class_="text"),
+        tag("td", mark.judged.label, class_="text"),
         tag("td", mark.frames),
         (tag("td", f"{round(number, 1) + 0.0:.1f}") for number in numbers),
         tag("td", step.direction, class_="text"),

@@ -111,7 +111,7 @@ def to_bvh(clip: Clip, like: BvhFile, space: Space) -> BvhFile:
     for index, (joint, columns) in enumerate(zip(like.joints, source.columns(), strict=True)):
         place, angles = _channels(joint, columns, len(clip))
         axes = _axes(joint.channels)
-        lift = rot.UP * space.floor * (joint.parent < 0)
+        lift = rot.UP * (space.floor if joint.parent < 0 else 0.0)
         new_place = space.to_file(clip.translations[:, index] + lift)
         moved = np.abs(new_place - place) * space.metres_per_unit > SAME_PLACE
         turn = rot.rebase(clip.rotations[:, index], rot.inverse(space.turn))

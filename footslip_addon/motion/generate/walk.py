@@ -186,7 +186,7 @@ def generate_walk(settings: WalkSettings) -> Clip:
 
 
 def solve_leg(reach: Array) -> tuple[Array, Array]:
-    """The thigh's world rotation and the knee's own, for an ankle at `reach` from the hip."""
+    """The thigh's world rotation and the knee's own, for (frames, 3) metres from hip to ankle."""
     cosine = (rot.dot(reach, reach) - THIGH**2 - SHIN**2) / (2 * THIGH * SHIN)
     flexion = np.arccos(np.clip(cosine, -1, 1))
     lead = np.arctan2(SHIN * np.sin(flexion), THIGH + SHIN * np.cos(flexion))

@@ -40,9 +40,9 @@ class Balance:
 
 
 def balance(gait: Gait, goals: list[FootGoal], hips: Array, stretch: float) -> Balance:
-    """`hips` is where their shift starts from, and `stretch` the most that is allowed."""
-    jolts = _jolts(gait, goals)
-    hips, goals = hips + jolts, [_carried(goal, jolts, gait.clip.fps) for goal in goals]
+    """`hips` is their first shift, (frames, 3) in metres. `stretch` is the largest, as a share."""
+    jolts = _shared_jitter(gait, goals)
+    hips, goals = hips + jolts, [_with_hip_shift(goal, jolts, gait.clip.fps) for goal in goals]
     legs = leg_state_of(gait, goals, hips)
     curves, placed = _solve(gait, goals, legs, stretch)
     reach = _settle(legs, curves, placed, stretch)
@@ -63,7 +63,7 @@ def balance(gait: Gait, goals: list[FootGoal], hips: Array, stretch: float) -> B
     return Balance(out, hips, np.abs(reach.gap))
 
 
-def _jolts(gait: Gait, goals: list[FootGoal]) -> Array:
+def _shared_jitter(gait: Gait, goals: list[FootGoal]) -> Array:
     """What takes out the jolts that hips and held feet share, which are the capture's.
 
     With the feet alone stilled, a few millimetres of them would jerk a straight knee.
@@ -72,8 +72,10 @@ def _jolts(gait: Gait, goals: list[FootGoal]) -> Array:
     moves = np.stack(
         [g.ankle - pose.position(x.ankle) for g, x in zip(goals, gait.legs, strict=True)], 1
     )
-    say = signals.blur(np.stack([goal.held for goal in goals], axis=1) * 1.0, width)[..., None]
-    feet = (say * (moves - signals.trend(moves, width)[0])).sum(1) / np.maximum(say.sum(1), 1)
+    weights = signals.blur(np.stack([goal.held for goal in goals], axis=1) * 1.0, width)[..., None]
+    feet = (weights * (moves - signals.trend(moves, width)[0])).sum(1) / np.maximum(
+        weights.sum(1), 1
+    )
     hips = pose.positions(leg.hip for leg in gait.legs).mean(axis=1)
     own = signals.trend(hips, width)[0] - hips
     own -= signals.trend(own, width)[0]  # or the curve of each step would count
@@ -82,7 +84,7 @@ def _jolts(gait: Gait, goals: list[FootGoal]) -> Array:
     return feet * np.clip(shared, 0, 1)
 
 
-def _carried(goal: FootGoal, jolts: Array, fps: float) -> FootGoal:
+def _with_hip_shift(goal: FootGoal, jolts: Array, fps: float) -> FootGoal:
     """A foot in the air is calmed along with the hips."""
     shift = jolts * signals.inside(~goal.held, JOLT * fps)[:, None]
     return replace(goal, ankle=goal.ankle + shift, points=goal.points + shift[:, None])
@@ -98,12 +100,12 @@ def _solve(
     coarse, plants = legs.at(samples), _Plants(gait, goals)
     reaches = [max(time * fps / stride, 1.0) for time in TIMES]
     loads = [np.zeros((len(samples), width)) for width in (3, count, count, count, count)]
-    slack = banded_solver.Curves(np.full((len(samples), count), SLACK / 2), reaches[0])
+    slack = banded_solver.CurveSet(np.full((len(samples), count), SLACK / 2), reaches[0])
     places = np.zeros((plants.count, 3))
     for turn in range(ROUNDS):
         curves = [banded_solver.spread(*pair) for pair in zip(loads, reaches, strict=True)]
         reach = reach_under(coarse, curves, plants.shifts(places, samples), stretch)
-        ways = [banded_solver.Curves(*pair) for pair in zip(reach.effects, reaches, strict=True)]
+        ways = [banded_solver.CurveSet(*pair) for pair in zip(reach.effects, reaches, strict=True)]
         spent = rot.dot(reach.effects[0], curves[0][:, None])
         spent += sum(e * curve for e, curve in zip(reach.effects[1:], curves[1:], strict=True))
         pull = banded_solver.multipliers([*ways, slack], spent - reach.gap, SLACK)
@@ -167,5 +169,5 @@ def _settle(legs: LegState, curves: list[Array], placed: Array, stretch: float) 
         system += (own + leeway)[..., None] * np.eye(hips.shape[1])
         pull = np.linalg.solve(system, -reach.gap[..., None])[..., 0]
         for curve, weight, effect in zip(curves, weights, reach.effects, strict=True):
-            curve += weight * banded_solver.Curves(effect, 0).loads(pull)
+            curve += weight * banded_solver.CurveSet(effect, 0).loads(pull)
     return reach_under(legs, curves, placed, stretch)

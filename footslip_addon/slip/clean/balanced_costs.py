@@ -1,4 +1,4 @@
-"""How each way of giving changes the gap between a leg's span and its ankle's goal."""
+"""What each correction of the balanced method costs, and how it helps a leg reach its goal."""
 
 from dataclasses import dataclass, fields
 
@@ -64,7 +64,7 @@ class Reach:
 
 
 def leg_state_of(gait: Gait, goals: list[FootGoal], hips: Array) -> LegState:
-    """`hips` is where their shift starts from."""
+    """`hips` is their first shift, (frames, 3) in metres."""
     moves = [
         goal.ankle - hips - gait.pose.position(x.ankle)
         for x, goal in zip(gait.legs, goals, strict=True)
@@ -134,6 +134,7 @@ def _within(value: Array, least: Array | float, most: Array | float) -> tuple[Ar
 
 
 def reach_under(legs: LegState, curves: list[Array], placed: Array, most_stretch: float) -> Reach:
+    """The legs after the five `curves`, with each footprint moved by (frames, legs, 3)."""
     hips, knee, heel, swing, stretch = curves
     straightening = MOST_STRAIGHTENING * np.maximum(legs.flexion, 0.01)
     bend, bending = _within(KNEE * legs.may_bend * knee, straightening, MOST_BEND)
@@ -149,12 +150,15 @@ def reach_under(legs: LegState, curves: list[Array], placed: Array, most_stretch
     span = np.sqrt(np.maximum(legs.fixed + legs.hinged * np.cos(flexion), 1e-6))
     # A straight knee has no first-order effect, and a locked one must not bend farther back.
     shortening = legs.hinged * np.maximum(np.sin(flexion), legs.least_slope) / (2 * span)
+    if not most_stretch:
+        lengthening = np.zeros(lengthening.shape)
     effects = [
         -HIPS * way,
         KNEE * legs.may_bend * bending * shortening,
         HEEL_LIFT * legs.may_lift * lifting * rot.dot(way, rot.cross(legs.pitch, arm)),
         SWING * legs.may_swing * tucking * rot.dot(way, tucked),
-        -STRETCH * lengthening * span * (most_stretch > 0),
+        -STRETCH * lengthening * span,
     ]
     gap = rot.norm(to_ankle) - span * (1 + longer)
-    return Reach(gap, effects, way, bend, lift, moved, 1 + longer * (most_stretch > 0))
+    factor = 1 + longer if most_stretch else np.ones(longer.shape)
+    return Reach(gap, effects, way, bend, lift, moved, factor)

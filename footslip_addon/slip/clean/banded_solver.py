@@ -18,7 +18,7 @@ def covariance(lag: Array) -> Array:
 
 
 @dataclass(frozen=True, eq=False)
-class Curves:
+class CurveSet:
     """Curves of unit size, and how they change each condition."""
 
     effect: Array  # (samples, limbs) if each limb has its own curve, or (samples, limbs, curves)
@@ -45,7 +45,7 @@ def spread(loads: Array, reach: float, stride: int = 1) -> Array:
     return np.stack([np.convolve(row, bump)[half : half + frames] for row in spikes], axis=-1)
 
 
-def multipliers(curves: list[Curves], wanted: Array, slack: float) -> Array:
+def multipliers(curves: list[CurveSet], wanted: Array, slack: float) -> Array:
     """Lagrange multipliers for (samples, limbs) conditions that may each miss by about `slack`."""
     samples, limbs = wanted.shape
     width = int(max(each.reach for each in curves)) + 1

@@ -53,16 +53,16 @@ class CleanResult:
         return "; ".join(parts)
 
 
-def clean(gait: Gait, settings: CleanSettings, guides: CleanInputs | None = None) -> CleanResult:
+def clean(gait: Gait, settings: CleanSettings, inputs: CleanInputs | None = None) -> CleanResult:
     """A clip that needs nothing comes back as the same object."""
-    guides, none = guides or CleanInputs(), np.zeros((len(gait.clip), 3))
-    ranges = [*guides.ranges, *parse_ranges(settings.ranges)]
-    strength = strengths(ranges, settings.strength, gait.legs, guides.numbered(gait))
+    inputs, none = inputs or CleanInputs(), np.zeros((len(gait.clip), 3))
+    ranges = [*inputs.ranges, *parse_ranges(settings.ranges)]
+    strength = strengths(ranges, settings.strength, gait.legs, inputs.numbered(gait))
     steps, fps, root = measure_steps(gait), gait.clip.fps, settings.method == "root"
-    ignored = gait.treading & (not (root or gait.on_the_spot))
+    ignored = np.zeros(len(none), bool) if root or gait.on_the_spot else gait.treading
     before_mm = mean_slip(steps, fps, ignored)
     same = CleanResult(gait, before_mm, before_mm, 0.0, 0.0, none, none, ignored, ())
-    if reason := _nothing_to_do(gait, steps, strength, guides, settings):
+    if reason := _nothing_to_do(gait, steps, strength, inputs, settings):
         return replace(same, notes=(Note(reason),), skipped=True)
 
     added, moving, original = none, gait, steps
@@ -74,10 +74,13 @@ def clean(gait: Gait, settings: CleanSettings, guides: CleanInputs | None = None
         steps = measure_steps(moving)
     held = Attempt(moving, steps, mean_slip(steps, fps, ignored), ())
     if not root:
-        held = hold_feet(moving, steps, strength, guides, settings)
+        held = hold_feet(moving, steps, strength, inputs, settings)
     after, notes = held.gait, held.notes
-    worse = held.after_mm > before_mm + LEAST_SLIP and _usual(held.steps) > _usual(original) / 2
-    if worse and not _asks_more(guides, settings):
+    worse = (
+        held.after_mm > before_mm + LEAST_SLIP
+        and _median_slip(held.steps) > _median_slip(original) / 2
+    )
+    if worse and not _asks_more(inputs, settings):
         return replace(same, notes=(Note("no_improvement"),), skipped=True)
 
     shift = np.subtract(*(each.pose.position(gait.legs[0].hip) for each in (after, moving)))
@@ -92,7 +95,7 @@ def clean(gait: Gait, settings: CleanSettings, guides: CleanInputs | None = None
     elif gait.on_the_spot:
         notes += (Note("travels", speed=_speed(added, gait)),)
     carried = added - removed
-    if guides.surface:  # so that on a control rig the hands climb with the rest
+    if inputs.surface:  # so that on a control rig the hands climb with the rest
         carried = carried + signals.trend(shift, 0.15 * fps)[0] * rot.UP
     hips_mm = 1e3 * float(rot.norm(shift).mean())
     return CleanResult(
@@ -100,18 +103,18 @@ def clean(gait: Gait, settings: CleanSettings, guides: CleanInputs | None = None
     )
 
 
-def _usual(steps: list[Step]) -> float:
+def _median_slip(steps: list[Step]) -> float:
     return float(np.median([step.slip_mm for step in steps] or [0.0]))
 
 
-def _asks_more(guides: CleanInputs, settings: CleanSettings) -> bool:
+def _asks_more(inputs: CleanInputs, settings: CleanSettings) -> bool:
     """Whether the clip is to change even if its slip does not."""
-    regrounding = settings.method != "root" and (guides.surface or settings.ground == "flat")
+    regrounding = settings.method != "root" and (inputs.surface or settings.ground == "flat")
     return bool(regrounding or settings.in_place)
 
 
 def _nothing_to_do(
-    gait: Gait, steps: list[Step], strength: Array, guides: CleanInputs, settings: CleanSettings
+    gait: Gait, steps: list[Step], strength: Array, inputs: CleanInputs, settings: CleanSettings
 ) -> str | None:
     """The code of a note that says why, or None if there is work."""
     listed, root = reportable(steps, gait.clip.fps), settings.method == "root"
@@ -126,7 +129,7 @@ def _nothing_to_do(
         return "no_steps"
     if not strength.any():
         return "no_strength"
-    if all(step.slip_mm < LEAST_SLIP for step in listed) and not _asks_more(guides, settings):
+    if all(step.slip_mm < LEAST_SLIP for step in listed) and not _asks_more(inputs, settings):
         return "no_slip" if root or is_grounded(gait, settings.ground) else None
     return None
 

@@ -34,11 +34,11 @@ class FootGoal:
     shares: Array  # (frames, 2): how much of the correction on each of those reaches this frame
 
 
-def foot_goal(gait: Gait, foot: int, strength: Array, footing: Terrain, fade: float) -> FootGoal:
-    """The pose that takes `strength` of the slide out of each stance, fading over `fade` s."""
+def foot_goal(gait: Gait, foot: int, strength: Array, terrain: Terrain, fade: float) -> FootGoal:
+    """The pose that takes (frames,) `strength` of each slide out, fading over `fade` seconds."""
     fps, leg = gait.clip.fps, gait.legs[foot]
     stances = [s for s in gait.stances if s.foot == foot]
-    if not footing.followed:  # a given surface carries even the feet that are let slide
+    if not terrain.followed:  # a given surface carries even the feet that are let slide
         stances = [s for s in stances if strength[s.start : s.stop].any()]
     down = np.zeros((len(strength), 2), bool)
     for stance in stances:
@@ -46,37 +46,40 @@ def foot_goal(gait: Gait, foot: int, strength: Array, footing: Terrain, fade: fl
     held, ankle = down.any(axis=1), gait.pose.position(leg.ankle)
 
     turn = gait.pose.rotation(leg.ankle)
-    eased = _unsnapping(gait, foot, down)
-    steadying = eased + _steadying(rot.multiply(rot.from_rotvec(eased), turn), down, fps)
+    eased = _glitch_correction(gait, foot, down)
+    steadying = eased + _rotation_correction(rot.multiply(rot.from_rotvec(eased), turn), down, fps)
     steadying *= signals.blur(strength, EDGE * fps)[:, None]
-    correction = rot.multiply(rot.from_rotvec(footing.tilt[:, foot]), rot.from_rotvec(steadying))
+    correction = rot.multiply(rot.from_rotvec(terrain.tilt[:, foot]), rot.from_rotvec(steadying))
     points = ankle[:, None] + rot.rotate(correction[:, None], gait.points[:, foot] - ankle[:, None])
 
-    shift, rises = _holding(gait, foot, points, down, strength), np.zeros(len(held))
+    shift, rises = _slide_correction(gait, foot, points, down, strength), np.zeros(len(held))
     for stance in stances:
         span = slice(stance.start, stance.stop)
-        shift[span] += _placing(stance, points, shift, down, footing, strength[span].mean())
+        shift[span] += _placement(stance, points, shift, down, terrain, strength[span].mean())
         rises[span] = shift[span, 2].mean()
-    lifted = signals.bridge(rises, held) * footing.followed
+    lifted = signals.bridge(rises, held) if terrain.followed else np.zeros(len(held))
     shift[:, 2] -= lifted
-    edges, shares = _fading(gait, foot, shift, held, fade)
+    edges, shares = _fade_weights(gait, foot, shift, held, fade)
     since = CARRY * np.tanh((np.arange(len(held))[:, None] - edges) / (CARRY * fps))
     carried = shift[edges] - gait.contacts.drift[edges] * (since * strength[edges])[..., None]
     shift = (carried * shares[..., None]).sum(axis=1)
     shift[:, 2] += lifted
 
     heights = points[..., 2] + shift[:, [2]]
-    ground = footing.under(foot, gait.points[:, foot], points + shift[:, None], down)
-    clearing = 0.04 if footing.followed else 0.015  # seconds; a stair's edge comes suddenly
+    ground = terrain.under(foot, gait.points[:, foot], points + shift[:, None], down)
+    clearing = 0.04 if terrain.followed else 0.015  # seconds; a stair's edge comes suddenly
     sunk = np.maximum(ground - heights, 0).max(axis=1)
     clear = signals.envelope(sunk, clearing * fps) * signals.inside(~held, (clearing + 0.045) * fps)
     shift[:, 2] += clear
-    lifted += clear * footing.followed
+    if terrain.followed:
+        lifted += clear
     turn, points = rot.multiply(correction, turn), points + shift[:, None]
     return FootGoal(ankle + shift, turn, points, ground, lifted, held, edges, shares)
 
 
-def _fading(gait: Gait, foot: int, shift: Array, held: Array, fade: float) -> tuple[Array, Array]:
+def _fade_weights(
+    gait: Gait, foot: int, shift: Array, held: Array, fade: float
+) -> tuple[Array, Array]:
     """A correction fades as the foot travels, so that a foot slow to leave is not pulled back."""
     fps, frames = gait.clip.fps, np.arange(len(held))
     edges = np.column_stack(signals.neighbours(held))
@@ -95,7 +98,7 @@ def _fading(gait: Gait, foot: int, shift: Array, held: Array, fade: float) -> tu
     return edges, shares
 
 
-def _unsnapping(gait: Gait, foot: int, down: Array) -> Array:
+def _glitch_correction(gait: Gait, foot: int, down: Array) -> Array:
     """Rotation vectors that spread out a glitch in which the foot snaps round a steady ankle.
 
     Holding the ball through one would throw the ankle, and so the knee.
@@ -110,7 +113,7 @@ def _unsnapping(gait: Gait, foot: int, down: Array) -> Array:
     return signals.blur(steps, TURN_FADE / 2 * gait.clip.fps) - steps
 
 
-def _steadying(turn: Array, down: Array, fps: float) -> Array:
+def _rotation_correction(turn: Array, down: Array, fps: float) -> Array:
     """Rotation vectors that still a flat foot and calm one on its ball, but spare a pivot."""
     turn = rot.continuous(turn)
     smooth = rot.unit(signals.trend(turn, STEADYING * fps)[0])
@@ -141,7 +144,7 @@ def support(gait: Gait, foot: int, down: Array) -> Array:
     return np.column_stack([heel, ball])
 
 
-def _holding(gait: Gait, foot: int, points: Array, down: Array, strength: Array) -> Array:
+def _slide_correction(gait: Gait, foot: int, points: Array, down: Array, strength: Array) -> Array:
     """A running sum of what must be taken off the foot's travel to keep its support still."""
     shares, stance = support(gait, foot, down), down.any(axis=1)
     slide = (shares[..., None] * np.diff(points, axis=0)).sum(axis=1)
@@ -151,12 +154,12 @@ def _holding(gait: Gait, foot: int, points: Array, down: Array, strength: Array)
     return np.vstack([np.zeros(3), -np.cumsum(slide, axis=0)])
 
 
-def _placing(
-    stance: Stance, points: Array, shift: Array, down: Array, footing: Terrain, strength: float
+def _placement(
+    stance: Stance, points: Array, shift: Array, down: Array, terrain: Terrain, strength: float
 ) -> Array:
     """The move that puts a held stance on its ground, where the foot is disturbed least."""
     span = slice(stance.start, stance.stop)
     move = -signals.median(shift[span])
     placed = points[span] + (shift[span] + move)[:, None]
-    move[2] += (1 if footing.followed else strength) * footing.rise(stance, placed, down[span])
+    move[2] += (1 if terrain.followed else strength) * terrain.rise(stance, placed, down[span])
     return move

@@ -42,15 +42,15 @@ def with_retry(first: Result, retry: Callable[[], Result | None]) -> Result:
 
 
 def hold_feet(
-    gait: Gait, steps: list[Step], strength: Array, guides: CleanInputs, settings: CleanSettings
+    gait: Gait, steps: list[Step], strength: Array, inputs: CleanInputs, settings: CleanSettings
 ) -> Attempt:
     """`strength` is (frames, feet), from 0 to 1."""
-    first = _attempt(gait, steps, strength, guides, settings)
+    first = _attempt(gait, steps, strength, inputs, settings)
 
     def retry() -> Attempt | None:
         if not (wider := _with_skids(gait, first)):
             return None
-        return _attempt(wider, measure_steps(wider), strength, guides, settings)
+        return _attempt(wider, measure_steps(wider), strength, inputs, settings)
 
     return with_retry(first, retry)
 
@@ -67,7 +67,7 @@ def _with_skids(gait: Gait, attempt: Attempt) -> Gait | None:
 
 
 def _attempt(
-    gait: Gait, steps: list[Step], wanted: Array, guides: CleanInputs, settings: CleanSettings
+    gait: Gait, steps: list[Step], wanted: Array, inputs: CleanInputs, settings: CleanSettings
 ) -> Attempt:
     wanted = wanted * ~gait.treading[:, None]
     loop, whole, strength = gait.loop, gait, wanted.copy()
@@ -79,12 +79,12 @@ def _attempt(
         limit = 1e3 * settings.max_slide * gait.leg_length * (1 if stance.step_length else 0.5)
         if step.slip_mm * strength[span].mean() > limit:
             strength[span] = 0
-    clip, strength = plant(whole, strength, guides.surface, settings)
+    clip, strength = plant(whole, strength, inputs.surface, settings)
     if loop:
         clip, strength = loop.rolled_up(whole.clip, clip), strength[loop.middle]
     after = gait.redetected(clip)
     left = measure_steps(after)
-    notes = _notes(gait, steps, strength < wanted, guides.numbered(gait))
+    notes = _notes(gait, steps, strength < wanted, inputs.numbered(gait))
     return Attempt(after, left, mean_slip(left, clip.fps, gait.treading), notes)
 
 

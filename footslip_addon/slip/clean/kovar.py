@@ -16,6 +16,7 @@ REACH = np.cos(two_bone.DAMPED_FLEXION / 2)  # of a straight leg: where the knee
 
 
 def kovar(gait: Gait, goals: list[FootGoal], hips: Array, smoothing: float, stretch: bool) -> Clip:
+    """`hips` is their first shift, (frames, 3) in metres. `smoothing` is in seconds."""
     out = gait.clip.copy()
     shift = hips + signals.blur(_into_reach(gait, goals, hips, REACH) - hips, smoothing * out.fps)
     if not stretch:

@@ -1,4 +1,7 @@
-"""The body's travel: solved from the feet, or taken out to leave a cycle on the spot."""
+"""Root motion: solved from the feet, or taken out to leave a cycle on the spot.
+
+Travel is (frames, 3) metres in the world, from where the first frame is.
+"""
 
 import numpy as np
 
@@ -12,7 +15,7 @@ from ..contacts.gait import Gait
 from ..contacts.legs import hips_joint, pelvis, travel_joint
 from .foot_goals import support
 
-HEEL_SAY = 0.02  # against a ball's: where a heel is, is mostly a guess
+HEEL_WEIGHT = 0.02  # against a ball's: where a heel is, is mostly a guess
 JITTER = 0.006  # seconds
 SKIMMING = 0.005  # leg lengths
 SWAY = 0.4  # seconds; the hips' quicker movement is not travel
@@ -27,16 +30,16 @@ def with_travel(gait: Gait, travel: Array) -> Clip:
 def from_feet(gait: Gait, strength: Array) -> Array:
     """(frames, 3): what to add to the travel, so that the supporting feet stand still."""
     fps, moves = gait.clip.fps, rot.horizontal(np.diff(gait.points, axis=0))
-    total, say, sure = np.zeros((len(moves), 3)), np.zeros(len(moves)), np.zeros(len(moves))
+    total, weights, sure = np.zeros((len(moves), 3)), np.zeros(len(moves)), np.zeros(len(moves))
     down = _bearing(gait)
     for foot in range(len(gait.feet)):
         shares = support(gait, foot, down[:, foot])
         sure = np.maximum(sure, shares.sum(axis=1))
-        for point, weight in ((HEEL, HEEL_SAY), (BALL, 1.0)):
+        for point, weight in ((HEEL, HEEL_WEIGHT), (BALL, 1.0)):
             weight *= shares[:, point] ** 2
             total += (weight * strength[1:, foot])[:, None] * moves[:, foot, point]
-            say += weight
-    slide = total / np.maximum(say, 1e-12)[:, None]
+            weights += weight
+    slide = total / np.maximum(weights, 1e-12)[:, None]
     # Through flight, the correction runs on from one stance's pace to the next one's.
     sums = signals.blur(np.column_stack([slide * sure[:, None], sure]), 0.05 * fps)
     paces = sums[:, :3] / np.maximum(sums[:, 3:], 1e-12)

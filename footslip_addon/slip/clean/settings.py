@@ -27,51 +27,52 @@ class CleanSettings(Settings):
     method: str = option(
         "balanced",
         "Method",
-        "What gives way, so that the planted feet stay put",
+        "What may change to keep the planted feet still",
         choices={
-            "balanced": "Share the correction among plants, hips, knees and heels",
+            "balanced": "Share the correction among the footprints, hips, knees and heels",
             "kovar": "Move the hips, bend the knees, and stretch the legs by what is left",
             "lengthen": "Aim each leg at its foot and change its length, leaving hips and knees",
-            "root": "Leave the pose, and solve the travel from the feet. Gives a cycle root motion",
+            "root": "Keep the pose, and move the root to match the feet. Gives a cycle root motion",
         },
     )
     strength: float = option(
         1.0, "Strength", "How much of each slide is taken out", limits=(0, 1), slider=(0, 1)
     )
     ranges: str = option(
-        "", "Ranges", "Other strengths by foot and frame, as in left=0.5, right:120-180=0"
+        "", "Ranges", "Strengths for one foot or some frames, as in left=0.5, right:120-180=0"
     )
     in_place: bool = option(
-        False, "In Place", "Take the travel out, leaving a cycle on the spot. With root, only that"
+        False, "In Place", "Remove the root's travel. With the root method, nothing else changes"
     )
     ground: str = option(
         "auto",
         "Ground",
         "What the planted feet are set on",
         choices={
-            "auto": "The clip's own floor if most plants lie near one, or else as uneven",
+            "auto": "The clip's own floor if most steps land near one, and otherwise as uneven",
             "flat": "One level floor",
-            "uneven": "Each plant keeps its own height, as on stairs",
+            "uneven": "Each step keeps its own height, as on stairs",
         },
     )
     max_slide: float = option(
         0.6,
         "Largest Slide",
-        "A step that slides by more leg lengths than this is let go; half of it while standing",
+        "A step that slides farther than this many leg lengths is left to slide. "
+        "While the character stands, the limit is half of this",
         limits=(0.01, 10),
         unit="legs",
     )
     max_hips: float = option(
         0.12,
         "Largest Hip Shift",
-        "Balanced lets a foot slide sooner than move the hips by more leg lengths than this",
+        "Balanced moves the hips by at most this many leg lengths. Then the foot slides",
         limits=(0.005, 1),
         unit="legs",
     )
     max_stretch: float = option(
         0.0,
         "Largest Stretch",
-        f"How far balanced may change a leg's length. Viewers can see {NOTICEABLE_STRETCH} percent",
+        f"How much the balanced method may stretch a leg. Viewers see {NOTICEABLE_STRETCH} percent",
         limits=(0, 20),
         slider=(0, NOTICEABLE_STRETCH),
         unit="percent",

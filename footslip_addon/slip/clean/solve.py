@@ -26,8 +26,8 @@ def plant(
     gait: Gait, strength: Array, surface: Surface | None, settings: CleanSettings
 ) -> tuple[Clip, Array]:
     """The edited clip, and the (frames, feet) strengths that could be afforded."""
-    footing, strength = find_terrain(gait, settings.ground, surface), strength.copy()
-    goals, hips = _goals(gait, strength, footing, settings)
+    terrain, strength = find_terrain(gait, settings.ground, surface), strength.copy()
+    goals, hips = _goals(gait, strength, terrain, settings)
     if settings.method == "lengthen":
         out = lengthen(gait, goals)
     elif settings.method == "kovar":
@@ -37,11 +37,11 @@ def plant(
         for easing in EASINGS:
             shifted = rot.norm(solved.hips - hips) > settings.max_hips * gait.leg_length
             over = shifted[:, None] | (solved.miss > OUT_OF_REACH)
-            if not (strained := _holding(gait, over, goals)):
+            if not (strained := _held_stances_near(gait, over, goals)):
                 break
             for stance in strained:
                 strength[stance.start : stance.stop, stance.foot] *= easing
-            goals, hips = _goals(gait, strength, footing, settings)
+            goals, hips = _goals(gait, strength, terrain, settings)
             solved = balance(gait, goals, hips, settings.max_stretch / 100)
         out = solved.clip
     for leg, goal in zip(gait.legs, goals, strict=True):
@@ -51,15 +51,15 @@ def plant(
 
 
 def _goals(
-    gait: Gait, strength: Array, footing: Terrain, settings: CleanSettings
+    gait: Gait, strength: Array, terrain: Terrain, settings: CleanSettings
 ) -> tuple[list[FootGoal], Array]:
     """Where the feet should be, and how far the ground under them lifts the hips."""
-    goals = [foot_goal(gait, k, own, footing, settings.fade) for k, own in enumerate(strength.T)]
+    goals = [foot_goal(gait, k, own, terrain, settings.fade) for k, own in enumerate(strength.T)]
     lifted = np.min([goal.lifted for goal in goals], axis=0)
     return goals, signals.blur(lifted, 0.1 * gait.clip.fps)[:, None] * rot.UP
 
 
-def _holding(gait: Gait, frames: Array, goals: list[FootGoal]) -> list[Stance]:
+def _held_stances_near(gait: Gait, frames: Array, goals: list[FootGoal]) -> list[Stance]:
     """The held stances that lie on or next to any of these (frames, feet)."""
     near = round(0.05 * gait.clip.fps)
     return [

@@ -109,13 +109,13 @@ def find_terrain(gait: Gait, kind: str, surface: Surface | None = None) -> Terra
 
 def is_grounded(gait: Gait, kind: str) -> bool:
     """Whether no planted foot sinks, hovers or bobs by more than a hair."""
-    footing = find_terrain(gait, kind)
+    terrain = find_terrain(gait, kind)
     for stance in gait.stances:
         span = slice(stance.start, stance.stop), stance.foot
         points, down = gait.points[span], gait.contacts.down[span]
         heights = points[down[:, BALL], BALL, 2]
         bobbing = np.subtract(*np.quantile(heights, [0.75, 0.25])) if len(heights) else 0.0
-        if max(abs(footing.rise(stance, points, down)), bobbing) > HAIR * gait.leg_length:
+        if max(abs(terrain.rise(stance, points, down)), bobbing) > HAIR * gait.leg_length:
             return False
     return True
 

@@ -21,7 +21,7 @@ RATE = 60  # poses a second that are compared
 MOMENTUM = 0.08  # seconds of each joint's velocity that count as much as its place
 TURNING = 0.3  # leg lengths of seam that a radian of turning counts as
 TWISTED = np.radians(15)  # of turning taken out, from which there is a note
-BREVITY = 0.04  # what a second more of loop costs, as a seam's share of the movement
+LENGTH_COST = 0.04  # what a second more of loop costs, as a seam's share of the movement
 STILL = 0.005  # leg lengths of movement, below which a figure only stands
 
 
@@ -39,14 +39,14 @@ class Cycle:
         return self.start + np.linspace(0, self.period, max(round(self.period * rate), 2) + 1)
 
     def in_place(self, points: Array) -> Array:
-        """Points at `times`, as they are on a figure that stays at the origin and faces −Y."""
+        """(times, points, 3) as they are on a figure that stays at the origin and faces −Y."""
         share = np.linspace(0, 1, len(points))
         origins, yaws = (signals.at_rows(ends, share) for ends in (self.origins, self.yaws))
         return (points - origins[:, None]) @ rot.to_matrix(rot.about_axis(rot.UP, yaws))
 
 
 def close_loop(points: Array) -> Array:
-    """Spread the gap between the last pose and the first over the loop, and drop the last."""
+    """Spread the gap from the last of (frames, points, 3) to the first, and drop the last."""
     share = np.linspace(0, 1, len(points))[:-1, None, None]
     return points[:-1] + share * (points[0] - points[-1])
 
@@ -75,7 +75,8 @@ def points_of_gait(gait: Gait, carried: bool = True) -> PointMotion:
     """If `carried`, a walk on the spot is taken to go where its steps would take it."""
     base = pelvis(gait.clip.skeleton, gait.legs)
     points = gait.pose.positions([base, *gait.clip.skeleton.descendants(base)])
-    treading = gait.contacts.body_velocity * (carried and gait.on_the_spot)
+    velocity = gait.contacts.body_velocity
+    treading = velocity if carried and gait.on_the_spot else np.zeros(velocity.shape)
     return PointMotion(
         points, leftward(gait.pose, gait.legs), treading, gait.clip.fps, gait.leg_length
     )
@@ -89,29 +90,30 @@ def points_of_clip(clip: Clip, left: Array) -> PointMotion:
     return PointMotion(points, still + left, still, clip.fps, size)
 
 
-def find_cycle(sketch: PointMotion, rows: slice = slice(None)) -> Cycle:
+def find_cycle(motion: PointMotion, rows: slice = slice(None)) -> Cycle:
     """Within `rows`, the lively stretch whose two ends are most alike."""
-    stride = max(round(sketch.fps / RATE), 1)
-    chosen, fps = np.arange(len(sketch.points))[rows][::stride], sketch.fps / stride
+    stride = max(round(motion.fps / RATE), 1)
+    chosen, fps = np.arange(len(motion.points))[rows][::stride], motion.fps / stride
     if len(chosen) <= max(np.ceil(PERIODS[0] * fps), 2):
         raise FootslipError(f"a loop needs more than {PERIODS[0]:g} s of motion")
-    hips, left = rot.horizontal(sketch.points[chosen, 0]), sketch.left[chosen]
+    hips, left = rot.horizontal(motion.points[chosen, 0]), motion.left[chosen]
     yaws = np.unwrap(np.arctan2(left[:, 1], left[:, 0]))
-    joints = sketch.points[chosen] - hips[:, None]
+    joints = motion.points[chosen] - hips[:, None]
     joints = rot.unrotate(rot.about_axis(rot.UP, yaws)[:, None], joints)
-    first, count = _best(joints / sketch.size, yaws, fps)
+    first, count = _best(joints / motion.size, yaws, fps)
 
     ends, inner = [first, first + count], slice(first, first + count)
     share = np.arange(count) / count
     origins, turns = (
         v[ends] + (v[inner] - signals.at_rows(v[ends], share)).mean(axis=0) for v in (hips, yaws)
     )
-    velocity = (origins[1] - origins[0]) * fps / count + sketch.treading[chosen[inner]].mean(axis=0)
+    velocity = (origins[1] - origins[0]) * fps / count + motion.treading[chosen[inner]].mean(axis=0)
     velocity = rot.horizontal(rot.unrotate(rot.about_axis(rot.UP, turns.mean()), velocity))
-    velocity *= rot.norm(velocity) > WALKING * sketch.size
+    if rot.norm(velocity) <= WALKING * motion.size:
+        velocity *= 0
     seam = float(rot.norm(joints[ends[1]] - joints[first]).mean())
-    start, notes = float(sketch.times[chosen[first]]), []
-    if seam > POOR * sketch.size:
+    start, notes = float(motion.times[chosen[first]]), []
+    if seam > POOR * motion.size:
         notes.append(Note("poor_cycle", mm=1e3 * seam))
     if (turn := abs(turns[1] - turns[0])) > TWISTED:
         notes.append(Note("turning_cycle", degrees=np.degrees(turn)))
@@ -130,6 +132,6 @@ def _best(joints: Array, yaws: Array, fps: float) -> tuple[int, int]:
         seams = rot.norm(states[count:] - states[:-count])
         seams += TURNING * np.abs(yaws[count:] - yaws[:-count])
         costs = (seams + STILL) / (np.sqrt(np.maximum(spread, 0)) + STILL / 2)
-        costs = (costs + BREVITY * count / fps).round(3)  # so that the first of equals wins
+        costs = (costs + LENGTH_COST * count / fps).round(3)  # so that the first of equals wins
         found.append((costs.min(), int(costs.argmin()), count))
     return min(found)[1:]

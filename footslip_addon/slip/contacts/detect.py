@@ -85,13 +85,13 @@ def _on_heel(down: Array, pivoting: Array) -> Array:
 
 
 def detect_contacts(points: Array, hips: Array, fps: float, leg_length: float) -> Contacts:
-    """From `sole_points` and the position of the hips."""
+    """From (frames, feet, heel and ball, 3) points and (frames, 3) hips, in metres with Z up."""
     jumps = _jumps(hips / leg_length, fps) * leg_length
     thrown = jumps.cumsum(axis=0)
     points, hips = points - thrown[:, None, None], hips - thrown
     smooth, slope = signals.trend(points / leg_length, JITTER * fps)
-    course = signals.trend(hips / leg_length, JITTER * fps)[1] * fps
-    climb = find_climb(slope[..., 2] * fps, course, fps)[:, None] * rot.UP
+    hip_velocity = signals.trend(hips / leg_length, JITTER * fps)[1] * fps
+    climb = find_climb(slope[..., 2] * fps, hip_velocity, fps)[:, None] * rot.UP
     smooth = smooth - signals.integral(climb / fps)[:, None, None]
     sides = _velocities(smooth, slope - climb[:, None, None] / fps, fps)
     calmest = np.abs(sides[..., 2:]).argmin(axis=0)[None]
@@ -99,7 +99,7 @@ def detect_contacts(points: Array, hips: Array, fps: float, leg_length: float) -
     heights = smooth[..., 2]
     lift = _lift(heights, rot.norm(slope) * fps, fps)
 
-    travel = rot.horizontal(course)
+    travel = rot.horizontal(hip_velocity)
     drift = find_drift(velocity, lift, heights, travel, fps)
     gait = signals.rough_blur(travel - drift, 0.25 * fps)
     allowed = np.maximum(STILL, STILL_SHARE * rot.norm(gait))[:, None, None]

@@ -13,14 +13,14 @@ ABOVE = 0.1  # the other feet, from where a foot is unlikely to be planted
 PIVOTING = 0.3  # a point that is faster than this is no pivot
 
 
-def find_climb(rise: Array, course: Array, fps: float) -> Array:
-    """How fast planted feet go up with the body, as when a level walk is pushed up a slope.
+def find_climb(rise: Array, hip_velocity: Array, fps: float) -> Array:
+    """(frames,): how fast planted feet rise with the body, as in a level walk pushed uphill.
 
-    On a slope that was really walked they do not. So ask which of the two the feet bear out.
+    On a slope that was really walked they do not rise, so ask which of the two the feet bear out.
     """
-    course = signals.rough_blur(course, 0.35 * fps)
-    steepest = rot.norm(rot.horizontal(course))
-    climb = np.clip(course[:, 2], -steepest, steepest)
+    hip_velocity = signals.rough_blur(hip_velocity, 0.35 * fps)
+    steepest = rot.norm(rot.horizontal(hip_velocity))
+    climb = np.clip(hip_velocity[:, 2], -steepest, steepest)
     if np.abs(climb).max() < LEAST_CLIMB:
         return np.zeros(len(rise))
     level, carried = (
@@ -33,17 +33,17 @@ def find_climb(rise: Array, course: Array, fps: float) -> Array:
 
 
 def find_drift(velocity: Array, lift: Array, heights: Array, travel: Array, fps: float) -> Array:
-    """A root that is too fast adds a share of its own velocity, which holds through a turn too."""
-    likely, velocity = _likely(lift, velocity, heights), rot.horizontal(velocity)
-    rough, mass = _commonest(velocity, likely, fps, (1.0, 0.5, 0.25))
+    """(frames, 3). A root that is too fast adds a share of its own velocity, in a turn too."""
+    likely, velocity = _contact_likelihood(lift, velocity, heights), rot.horizontal(velocity)
+    rough, mass = _shared_velocity(velocity, likely, fps, (1.0, 0.5, 0.25))
     sums = mass[:, None] * np.column_stack([rot.dot(rough, travel), rot.dot(travel, travel) + 0.1])
     along, size = signals.rough_blur(sums, 0.5 * fps).T
     excess = travel * np.clip(along / size, 0, 0.7)[:, None]
     spreads = (1.0, 0.5, 0.25, 0.15, 0.15)
-    return excess + _commonest(velocity - excess[:, None, None], likely, fps, spreads)[0]
+    return excess + _shared_velocity(velocity - excess[:, None, None], likely, fps, spreads)[0]
 
 
-def _likely(lift: Array, velocity: Array, heights: Array) -> Array:
+def _contact_likelihood(lift: Array, velocity: Array, heights: Array) -> Array:
     """How planted each point looks, before the drift is known."""
     rise = np.abs(velocity[..., 2])
     lowest = heights.min(axis=2, keepdims=True)
@@ -58,7 +58,7 @@ def _likely(lift: Array, velocity: Array, heights: Array) -> Array:
     )
 
 
-def _commonest(
+def _shared_velocity(
     velocity: Array, likely: Array, fps: float, spreads: tuple[float, ...]
 ) -> tuple[Array, Array]:
     """The velocity that most of the likely points share, and the weight of those that do."""

@@ -43,7 +43,7 @@ def sole_points(pose: Pose, feet: tuple[Foot, ...]) -> Array:
 
 
 def leftward(pose: Pose, legs: Legs) -> Array:
-    """The body's left on each frame, from the right hip to the left."""
+    """(frames, 3): the unit vector from the right hip to the left."""
     return rot.unit(pose.position(legs[0].hip) - pose.position(legs[1].hip))
 
 

@@ -125,7 +125,7 @@ class Gait:
 
     @cached_property
     def treading(self) -> Array:
-        """The same for each frame, since a clip may be on the spot only in part."""
+        """(frames,): where it walks on the spot, since a clip may do that only in part."""
         return self._walking(0, 0.3, 0.4)
 
     def _walking(self, least: float, most: float, seconds: float) -> Array:

@@ -60,4 +60,4 @@ def _slope(gait: Gait) -> Array:
     slope = np.linalg.solve(across.T @ across + 0.05 * len(rows) * np.eye(2), across.T @ heights)
     scatter = np.std(heights - across @ slope)
     planar = scatter < min(0.02, 0.8 * np.std(heights)) and np.linalg.norm(slope) < STEEPEST
-    return np.append(slope, 0.0) * planar
+    return np.append(slope, 0.0) if planar else np.zeros(3)

@@ -17,7 +17,7 @@ from ...options import Settings, option
 
 MOST_LEGS = 32
 
-_HELP = "Joint names as hip,knee,ankle or hip,knee,ankle,ball. Empty finds them"
+_HELP = "Joint names as hip,knee,ankle or hip,knee,ankle,ball. Leave empty to detect them"
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class LegSettings(Settings):
     more_legs: str = option(
         "",
         "More Legs",
-        "Further legs in the same form, with a semicolon between legs, or none. Empty finds them",
+        "Other legs in the same form, separated by semicolons, or none. Leave empty to detect them",
     )
 
 
@@ -109,7 +109,7 @@ def find_legs(clip: Clip, settings: LegSettings) -> Legs:
     )
     legs = [left, right]
     if not (more := settings.more_legs.strip()):
-        chains = _further(skeleton, positions, left, right)
+        chains = _more_legs(skeleton, positions, left, right)
     else:
         texts = [] if more.lower() == "none" else more.split(";")
         chains = [_named(skeleton, text) for text in texts if text.strip()]
@@ -118,7 +118,7 @@ def find_legs(clip: Clip, settings: LegSettings) -> Legs:
     hips = positions[:, [left.hip, right.hip]]
     for joints in chains:
         across = rot.dot(positions[:, joints[0]] - hips.mean(axis=1), hips[:, 0] - hips[:, 1])
-        side = limbs.side_of(skeleton.names[joints[0]]) or ("right", "left")[int(across.sum() > 0)]
+        side = limbs.side_of(skeleton.names[joints[0]]) or ("left" if across.sum() > 0 else "right")
         name = f"{side} {1 + sum(leg.side == side for leg in legs)}"
         legs.append(replace(_leg(side, joints, skeleton, positions), name=name))
     for a, b in combinations(legs, 2):
@@ -127,7 +127,7 @@ def find_legs(clip: Clip, settings: LegSettings) -> Legs:
     return tuple(legs)
 
 
-def _further(skeleton: Skeleton, positions: Array, left: Leg, right: Leg) -> list[list[int]]:
+def _more_legs(skeleton: Skeleton, positions: Array, left: Leg, right: Leg) -> list[list[int]]:
     """Further pairs of limbs that mostly hang from the hips' height to the feet's."""
     hips, ankles = (positions[:, [left.chain[k], right.chain[k]]].mean(axis=1) for k in (0, 2))
     up, chains = rot.unit(hips - ankles), []

@@ -22,6 +22,10 @@ class JudgedStep:
     verdicts: dict[str, Verdict | None]  # by the key of each context
 
     @property
+    def label(self) -> str:
+        return self.foot if self.step.stance.whole else f"{self.foot} (cut)"
+
+    @property
     def noticeable_on(self) -> list[str]:
         return [name for name, verdict in self.verdicts.items() if verdict and verdict.noticeable]
 

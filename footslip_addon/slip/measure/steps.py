@@ -125,7 +125,7 @@ def whole_if_any(steps: list[Step]) -> list[Step]:
 
 
 def mean_slip(steps: list[Step], fps: float, ignored: Array) -> float:
-    """In millimetres, over the reportable steps that touch no `ignored` frame."""
+    """In millimetres, over the reportable steps that touch none of the (frames,) `ignored`."""
     counted = (
         s for s in reportable(steps, fps) if not ignored[s.stance.start : s.stance.off].any()
     )
