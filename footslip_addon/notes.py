@@ -3,7 +3,7 @@
 Callers decide by the code. Only what shows a note to the user makes a sentence of it, with `str`.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from .words import counted, short_list
@@ -21,6 +21,10 @@ class Note:
 
     def __repr__(self) -> str:
         return f"Note({self.code!r}, **{self.figures})"
+
+
+def with_notes(summary: str, notes: Iterable[Note]) -> str:
+    return " ".join([summary, *map(str, notes)])
 
 
 def _released(steps: list[tuple[str, float]], of: int) -> str:
@@ -48,6 +52,12 @@ def _joined(seams: list[float], dropped: float) -> str:
     return f"joined at {', '.join(f'{seam:.2f}' for seam in seams)} s, dropping {dropped:.2f} s"
 
 
+def _foot_off_goal(foot: str, mm: float, frame: float, cause: Note | None) -> str:
+    miss = f"up to {mm:.0f} mm from where it should be, on frame {frame:.0f}"
+    return f"The rig keeps the {foot} foot {miss}" + (f": {cause}." if cause else ".")
+
+
+STRETCH_NEEDS = "leg bones that are not connected, have location keys, and only their action moves"
 _WHY_SKIPPED = {
     "no_slip": "no step slips",
     "no_steps": "no steps were found",
@@ -98,6 +108,23 @@ _WORDING: dict[str, str | Callable[..., str]] = {
     "unnatural_speed": "The cycle is for {own:.2g} m/s, and keeps its stride at {mean:.2g} m/s.",
     "tight_turn": "The path has a turn of radius {radius:.2f} m, which is tight for these legs.",
     "stops_early": "It stops after {distance:.2f} m of the path's {length:.2f} m.",
+    # Armatures and scenes
+    "scene_retimed": "The scene now plays frames {start} to {end} at {fps:.5g} fps.",
+    "scene_kept": "The scene has other animation, so it keeps its {fps:.5g} fps and frame range.",
+    "rest_pose_skipped": "A preview range from frame {start} skips the rest pose.",
+    "true_speed": "The clip plays at its true speed on frames {start} to {end}.",
+    "no_stretch": f"No stretch was used, since that needs {STRETCH_NEEDS}.",
+    "repeat_ends": "What was changed is keyed on frames {first:g} to {last:g}, and stops there.",
+    "foot_off_goal": _foot_off_goal,
+    "follows_object": "{constraint} on {bone} follows the object {target}, "
+    "and only this armature is keyed. Bake the motion into its bones first",
+    "limit_constraint": "look at its constraints, such as {constraint} on {bone}",
+    "several_splines": "Only the first of {curve}'s splines is followed.",
+    "curve_modifiers": "{curve} is followed without its modifiers.",
+    "new_rest_pose": "The result is on a new armature, {name}, which has another rest pose.",
+    "baked_copy": "The result is on a new armature, {name}, which only its own keys move.",
+    "other_curves_kept": "The action's curves that move no bone keep their old timing.",
+    "past_scene_end": "It plays to frame {frame:.0f}, past the scene's end; see Fit Range.",
     # The cycle that a crowd or an impostor plays
     "poor_cycle": "The part played does not repeat: its best loop is bent by {mm:.0f} mm.",
     "turning_cycle": "The best loop turns by {degrees:.0f}°, and is played without that.",

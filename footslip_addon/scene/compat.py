@@ -7,10 +7,10 @@ import bpy
 from bpy.types import ID, Action, AnimData, Context, Material, NlaStrip, NodeTree, Scene, World
 from bpy_extras import anim_utils
 
-_SLOTS = bpy.app.version >= (4, 4, 0)
-_FIVE = bpy.app.version >= (5, 0, 0)
+_HAS_SLOTS = bpy.app.version >= (4, 4, 0)
+_BLENDER_5 = bpy.app.version >= (5, 0, 0)
 
-EEVEE = "BLENDER_EEVEE" if _FIVE else "BLENDER_EEVEE_NEXT"
+EEVEE = "BLENDER_EEVEE" if _BLENDER_5 else "BLENDER_EEVEE_NEXT"
 
 
 def action_of(owner: ID) -> Action | None:
@@ -18,15 +18,15 @@ def action_of(owner: ID) -> Action | None:
 
 
 def slot_of(owner: ID) -> str | None:
-    slot = owner.animation_data.action_slot if _SLOTS and owner.animation_data else None
+    slot = owner.animation_data.action_slot if _HAS_SLOTS and owner.animation_data else None
     return str(slot.identifier) if slot else None
 
 
 def assign_action(owner: ID, action: Action | None, slot: str | None = None) -> None:
-    """Play an action through the named slot, or else the namesake of the one that is playing."""
+    """Play an action through the named slot, or else one named like the present slot."""
     slot, animation = slot or slot_of(owner), owner.animation_data_create()
     animation.action = action
-    if _SLOTS and action:
+    if _HAS_SLOTS and action:
         if not action.slots:
             action.slots.new(owner.id_type, owner.name)
             action.layers.new("Layer").strips.new(type="KEYFRAME").channelbags.new(action.slots[0])
@@ -37,7 +37,7 @@ def assign_action(owner: ID, action: Action | None, slot: str | None = None) -> 
 def _channels(player: AnimData | NlaStrip | None) -> Any:
     if not player or not player.action:
         return None
-    if not _SLOTS:
+    if not _HAS_SLOTS:
         return player.action
     slot = player.action_slot
     return slot and anim_utils.action_get_channelbag_for_slot(player.action, slot)
@@ -63,25 +63,25 @@ def new_fcurve(owner: ID, path: str, index: int, group: str) -> Any:
 
 def node_tree(owner: Material | World) -> NodeTree:
     """The owner's shader nodes, emptied."""
-    if not _FIVE:
+    if not _BLENDER_5:
         owner.use_nodes = True
     owner.node_tree.nodes.clear()
     return owner.node_tree
 
 
 def has_nodes(material: Material) -> bool:
-    return bool(material.node_tree and (_FIVE or material.use_nodes))
+    return bool(material.node_tree and (_BLENDER_5 or material.use_nodes))
 
 
 def write_library(file: Path, blocks: set[ID]) -> None:
-    """Blender 5 crashes on a scene whose view layers are out of date."""
+    """Save these data-blocks. Blender 5 would crash on view layers that are out of date."""
     for layer in (layer for b in blocks if isinstance(b, Scene) for layer in b.view_layers):
         layer.update()
     bpy.data.libraries.write(str(file), blocks, path_remap="ABSOLUTE")
 
 
 def switch_scene(context: Context, scene: Scene) -> None:
-    """Show it in the context's window, if there is one.
+    """Show the scene in the context's window, if there is one.
 
     In Blender 4, once any script has read `bpy.context.layer_collection` or `tool_settings`,
     `bpy.context.window` counts as part of that scene, and setting its properties writes into the
@@ -94,17 +94,17 @@ def switch_scene(context: Context, scene: Scene) -> None:
 
 def set_file_format(scene: Scene, file_format: str) -> None:
     settings = scene.render.image_settings
-    if _FIVE:
+    if _BLENDER_5:
         settings.media_type = "VIDEO" if file_format == "FFMPEG" else "IMAGE"
     settings.file_format = file_format
 
 
 def strips(scene: Scene) -> Any:
     editor = scene.sequence_editor_create()
-    return editor.strips if _SLOTS else editor.sequences
+    return editor.strips if _HAS_SLOTS else editor.sequences
 
 
 def new_text_strip(scene: Scene, channel: int, frames: int) -> Any:
     """Text that lasts from frame 1, centred on its location."""
-    span = {"length": frames} if _FIVE else {"frame_end": frames + 1}
+    span = {"length": frames} if _BLENDER_5 else {"frame_end": frames + 1}
     return strips(scene).new_effect("Label", "TEXT", channel, frame_start=1, **span)

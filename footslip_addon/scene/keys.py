@@ -36,7 +36,7 @@ def is_stepped(curve: FCurve) -> bool:
 
 @dataclass(frozen=True)
 class Style:
-    repeating: bool = False  # the keys are one lap of a cycle
+    repeating: bool = False  # the keys are one period of a cycle
     stepped: bool = False  # each is held until the next, as in animation on twos
 
 
@@ -46,7 +46,7 @@ PLAIN = Style()
 def write_keys(
     owner: ID, path: str, frames: Array, values: Array, group: str, style: Style = PLAIN
 ) -> None:
-    """Replace a property's keys in the owner's action. `values` has a column per component."""
+    """Replace a property's keys in the owner's action. `values` is (frames, components)."""
     points = np.empty((len(frames), 2), np.float32)
     points[:, 0] = frames
     kinds = np.full(len(frames), _CONSTANT if style.stepped else _LINEAR, np.int32)
@@ -70,15 +70,10 @@ def write_keys(
 
 
 def key_points(curve: FCurve) -> Array:
-    """(keys, frame and value)"""
+    """(keys, 2): each key's frame and value."""
     points = np.empty(2 * len(curve.keyframe_points), np.float32)
     curve.keyframe_points.foreach_get("co", points)
     return points.reshape(-1, 2).astype(float)
-
-
-def on_frames(keyed: Array, frames: Array) -> bool:
-    """Whether keys lie on these frames, as nearly as Blender's single precision allows."""
-    return len(keyed) == len(frames) and np.allclose(keyed, frames, rtol=3e-7, atol=1e-3)
 
 
 def key_grid(keyed: list[Array], fps: float, sparse: bool) -> Array:
@@ -102,14 +97,17 @@ def key_grid(keyed: list[Array], fps: float, sparse: bool) -> Array:
 
 
 def read_curve(curve: FCurve, frames: Array) -> Array:
-    points = key_points(curve)
-    if not curve.modifiers and (len(points) == 1 or on_frames(points[:, 0], frames)):
-        return points[:, 1]
+    """Its value on each frame, as (frames,), or as (1,) if it has only one key."""
+    keyed, values = key_points(curve).T
+    # The tolerance allows for Blender's single precision.
+    on_frames = len(keyed) == len(frames) and np.allclose(keyed, frames, rtol=3e-7, atol=1e-3)
+    if not curve.modifiers and (len(keyed) == 1 or on_frames):
+        return values
     return np.array([curve.evaluate(frame) for frame in frames])
 
 
 def values_of(owner: ID, path: str) -> Array | None:
-    """An animated property's numbers. Actions often name bones that a rig does not have."""
+    """A property's numbers, or None: actions often name bones that a rig does not have."""
     try:
         return np.atleast_1d(np.array(owner.path_resolve(path), float))
     except ValueError:

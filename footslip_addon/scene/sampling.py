@@ -38,33 +38,35 @@ def sampler(like: Scene, *objects: Object) -> Iterator[Sampler]:
 
 
 def bone_matrices(evaluated: Object) -> Array:
-    """(bones, 4, 4) in the world."""
+    """The pose bones' (bones, 4, 4) matrices in the world, in Blender units."""
     values = np.empty(16 * len(evaluated.pose.bones), np.float32)
     evaluated.pose.bones.foreach_get("matrix", values)
     return np.array(evaluated.matrix_world) @ values.reshape(-1, 4, 4).swapaxes(1, 2)
 
 
 def local_vertices(mesh: Mesh) -> Array:
+    """(vertices, 3) in the object's own space."""
     values = np.empty(3 * len(mesh.vertices), np.float32)
     mesh.vertices.foreach_get("co", values)
     return values.reshape(-1, 3)
 
 
 def triangles_of(mesh: Mesh) -> Array:
+    """(triangles, 3) indices of vertices."""
     corners = np.empty(3 * len(mesh.loop_triangles), np.int32)
     mesh.loop_triangles.foreach_get("vertices", corners)
     return corners.reshape(-1, 3)
 
 
 def vertices(evaluated: Object) -> Array:
-    """In the world."""
+    """(vertices, 3) in the world, in Blender units."""
     matrix = np.array(evaluated.matrix_world)
     mesh = evaluated.data if evaluated.type == "MESH" else evaluated.to_mesh()
     return local_vertices(mesh) @ matrix[:3, :3].T + matrix[:3, 3]
 
 
 def instance_corners(depsgraph: Depsgraph) -> Iterator[Array]:
-    """Of the box round each instanced mesh, in the world."""
+    """The (8, 3) corners of each instanced mesh's bounding box, in the world."""
     for instance in depsgraph.object_instances:
         if instance.is_instance and instance.object.type == "MESH":
             matrix, points = np.array(instance.matrix_world), local_vertices(instance.object.data)
@@ -73,7 +75,7 @@ def instance_corners(depsgraph: Depsgraph) -> Iterator[Array]:
 
 
 def projection(scene: Scene, camera: Object, depsgraph: Depsgraph) -> Array:
-    """From the world to the camera's clip space."""
+    """The (4, 4) matrix from the world to the camera's clip space."""
     evaluated, render = camera.evaluated_get(depsgraph), scene.render
     lens = evaluated.calc_matrix_camera(
         depsgraph,
@@ -85,8 +87,8 @@ def projection(scene: Scene, camera: Object, depsgraph: Depsgraph) -> Array:
     return np.array(lens @ evaluated.matrix_world.normalized().inverted_safe())
 
 
-def turns(matrices: Array) -> Array:
-    """The rotations of scaled or sheared bone matrices. Each keeps its bone's direction, Y."""
+def bone_rotations(matrices: Array) -> Array:
+    """(..., 4) quaternions of scaled or sheared bone matrices. Each keeps its bone's Y axis."""
     y = rot.unit(matrices[..., :3, 1])
     z = rot.unit(rot.cross(matrices[..., :3, 0], y))
     return rot.from_matrix(np.stack([rot.cross(y, z), y, z], axis=-1))

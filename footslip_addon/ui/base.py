@@ -4,11 +4,12 @@ from collections.abc import Iterable
 from pathlib import Path
 
 import bpy
-from bpy.types import Context, Object, Operator
+from bpy.types import Context, Object, Operator, Scene
 
 from ..errors import FootslipError, errors_in
-from ..scene.rig import timing
+from ..notes import Note
 from ..scene.rig.keyed import Rig
+from ..scene.rig.motion_sources import has_motion
 from ..scene.rig.open import open_rig
 from ..slip.contacts.gait import Gait
 from ..slip.contacts.legs import LegSettings
@@ -38,11 +39,11 @@ def why_no_rig(context: Context) -> str | None:
     if obj.library or (obj.override_library and obj.override_library.is_system_override):
         return "The armature is linked; make it local, or give it an editable override"
     if obj.hide_viewport:
-        return "The armature is disabled in viewports, so Blender does not evaluate it"
-    if not timing.has_motion(obj):
-        return "The armature has no action with keyframes"
+        return "The armature is disabled in viewports; enable it, so that Blender evaluates it"
+    if not has_motion(obj):
+        return "The armature has no animation; give it an action with keyframes"
     if obj.data.pose_position == "REST":
-        return "The armature is in Rest Position"
+        return "The armature is in Rest Position; switch it to Pose Position"
     if obj.animation_data and obj.animation_data.use_tweak_mode:
         return "Leave the NLA's tweak mode first"
     return None
@@ -53,8 +54,19 @@ def read_rig(context: Context) -> tuple[Rig, Gait]:
     assert obj
     context.view_layer.update()
     with errors_in(obj.name):
-        rig, legs = open_rig(obj, context.scene, LegSettings.from_attributes(obj.footslip))
-        return rig, rig.gait(legs, user_contacts.contacts(obj))
+        return read_armature(obj, context.scene)
+
+
+def read_armature(obj: Object, scene: Scene) -> tuple[Rig, Gait]:
+    """The armature's motion, with the legs and contacts that the user has set."""
+    rig, legs = open_rig(obj, scene, LegSettings.from_attributes(obj.footslip))
+    return rig, rig.gait(legs, user_contacts.contacts(obj))
+
+
+def set_legs(obj: Object, settings: object) -> None:
+    """Store on the armature the leg bones that `settings` names."""
+    for name in LegSettings.options():
+        setattr(obj.footslip, name, getattr(settings, name))
 
 
 class FootslipOperator(Operator):
@@ -75,9 +87,9 @@ class FootslipOperator(Operator):
     def run(self, context: Context) -> str:
         raise NotImplementedError
 
-    def warn(self, notes: Iterable[str]) -> None:
+    def warn(self, notes: Iterable[Note | str]) -> None:
         for note in notes:
-            self.report({"WARNING"}, note)
+            self.report({"WARNING"}, str(note))
 
     def execute(self, context: Context) -> set[str]:
         try:

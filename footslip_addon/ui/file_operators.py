@@ -1,4 +1,5 @@
 """Import, export and the generated motions."""
+# mypy: disable-error-code="valid-type"
 
 from pathlib import Path
 
@@ -12,23 +13,21 @@ from ..formats.load import generated_capture, load_capture
 from ..formats.settings import ImportSettings
 from ..motion.generate.hop import HopSettings, generate_hop
 from ..motion.generate.walk import WalkSettings, generate_walk
+from ..notes import with_notes
 from ..scene.rig.import_export import export_bvh, import_capture
 from ..scene.rig.keyed import FIRST_FRAME
-from ..slip.contacts.legs import LegSettings
-from .base import FootslipOperator, RigOperator, active_armature, chosen_path
-from .properties import HIDDEN, declare, with_settings
+from .base import FootslipOperator, RigOperator, active_armature, chosen_path, set_legs
+from .properties import HIDDEN, with_settings
 from .slip import preview
 
 
-def _add(context: Context, capture: Capture, name: str, settings: ImportSettings) -> str:
-    obj, timing = import_capture(context, capture, name)
-    state = obj.footslip
-    state.source = capture.summary()
-    for option in LegSettings.options():
-        setattr(state, option, getattr(settings, option))
+def _add_capture(context: Context, capture: Capture, name: str, settings: ImportSettings) -> str:
+    obj, notes = import_capture(context, capture, name)
+    obj.footslip.source = capture.summary()
+    set_legs(obj, settings)
     if settings.first_frame >= 0:
         obj.animation_data.action[FIRST_FRAME] = settings.first_frame
-    return " ".join([f"{name}: {capture.summary()}.", *map(str, capture.notes), timing])
+    return with_notes(f"{name}: {capture.summary()}.", [*capture.notes, *notes])
 
 
 @with_settings(ImportSettings)
@@ -37,6 +36,11 @@ class FOOTSLIP_OT_import_bvh(FootslipOperator):
 
     bl_idname = "footslip.import_bvh"
     bl_label = "Import BVH"
+
+    filepath: props.StringProperty(subtype="FILE_PATH", options=HIDDEN)
+    directory: props.StringProperty(subtype="DIR_PATH", options=HIDDEN)
+    files: props.CollectionProperty(type=OperatorFileListElement, options=HIDDEN)
+    filter_glob: props.StringProperty(default="*.bvh", options=HIDDEN)
 
     def invoke(self, context: Context, _: Event) -> set[str]:
         if self.filepath or self.files:  # dropped on the window
@@ -56,16 +60,7 @@ class FOOTSLIP_OT_import_bvh(FootslipOperator):
         if not captures:
             raise FootslipError("\n".join(errors))
         self.warn(errors)
-        return "\n".join(_add(context, c, path.stem, settings) for path, c in captures.items())
-
-
-declare(
-    FOOTSLIP_OT_import_bvh,
-    filepath=props.StringProperty(subtype="FILE_PATH", options=HIDDEN),
-    directory=props.StringProperty(subtype="DIR_PATH", options=HIDDEN),
-    files=props.CollectionProperty(type=OperatorFileListElement, options=HIDDEN),
-    filter_glob=props.StringProperty(default="*.bvh", options=HIDDEN),
-)
+        return "\n".join(_add_capture(context, c, p.stem, settings) for p, c in captures.items())
 
 
 @with_settings(WalkSettings)
@@ -77,41 +72,40 @@ class FOOTSLIP_OT_load_sample(FootslipOperator):
 
     def run(self, context: Context) -> str:
         capture = generated_capture(generate_walk(WalkSettings.from_attributes(self)), "Walk")
-        return _add(context, capture, "Walk", ImportSettings())
+        return _add_capture(context, capture, "Walk", ImportSettings())
 
 
 @with_settings(HopSettings)
 class FOOTSLIP_OT_load_hop(FootslipOperator):
-    """Add a generated hop on one foot, which shows cloth well"""
+    """Add a generated hop on one foot, for showing how cloth moves"""
 
     bl_idname = "footslip.load_hop"
     bl_label = "Load Hop"
 
     def run(self, context: Context) -> str:
         capture = generated_capture(generate_hop(HopSettings.from_attributes(self)), "Hop")
-        return _add(context, capture, "Hop", ImportSettings())
+        return _add_capture(context, capture, "Hop", ImportSettings())
 
 
 class FOOTSLIP_OT_export_bvh(RigOperator, io_utils.ExportHelper):
-    """Save the active armature's action as BVH, in the form of the file that it came from"""
+    """Save the active armature's action as BVH. An imported one keeps its joints and units"""
 
     bl_idname = "footslip.export_bvh"
     bl_label = "Export BVH"
     bl_options = {"REGISTER"}
     filename_ext = ".bvh"
 
+    filter_glob: props.StringProperty(default="*.bvh", options=HIDDEN)
+
     def run(self, context: Context) -> str:
         obj, path = active_armature(context), chosen_path(self.filepath)
         assert obj
         if preview.is_showing(obj):
-            self.warn(["The injection that is being previewed is in the exported file."])
+            self.warn(["The exported file includes the slip that Inject is previewing."])
         context.view_layer.update()
         with errors_in(obj.name):
-            self.warn(map(str, export_bvh(obj, context.scene, path)))
+            self.warn(export_bvh(obj, context.scene, path))
         return f"Exported {path}"
-
-
-declare(FOOTSLIP_OT_export_bvh, filter_glob=props.StringProperty(default="*.bvh", options=HIDDEN))
 
 
 class FOOTSLIP_FH_bvh(FileHandler):
@@ -130,12 +124,3 @@ def import_entry(menu: Menu, _: Context) -> None:
 
 def export_entry(menu: Menu, _: Context) -> None:
     menu.layout.operator(FOOTSLIP_OT_export_bvh.bl_idname, text="BVH with Footslip (.bvh)")
-
-
-CLASSES = (
-    FOOTSLIP_OT_import_bvh,
-    FOOTSLIP_OT_load_sample,
-    FOOTSLIP_OT_load_hop,
-    FOOTSLIP_OT_export_bvh,
-    FOOTSLIP_FH_bvh,
-)

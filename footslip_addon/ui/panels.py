@@ -1,16 +1,12 @@
-"""The Footslip tab of the 3D viewport's sidebar."""
+"""The sidebar's Motion, Edit, Shot, Match and Render panels. The rest are in the subfolders."""
 
 from bpy.types import Context
 
 from ..stimuli.settings import MOVES
+from ..stimuli.soccer.settings import GENERATED
 from . import background
 from .base import active_armature, why_no_rig
-from .edit import panels
-from .slip import clean_panels, preview
-from .slip import panels as slip_panels
-from .stimuli import cloth_crowd_panels
-from .study import panels as study_panels
-from .widgets import Tab, button, fields, paragraph
+from .widgets import ClosedTab, Tab, button, fields, paragraph
 
 
 class FOOTSLIP_PT_motion(Tab):
@@ -30,10 +26,9 @@ class FOOTSLIP_PT_motion(Tab):
             paragraph(self.layout, context, reason)
 
 
-class FOOTSLIP_PT_source(Tab):
+class FOOTSLIP_PT_source(ClosedTab):
     bl_label = "Source and Legs"
     bl_parent_id = "FOOTSLIP_PT_motion"
-    bl_options = {"DEFAULT_CLOSED"}
 
     @classmethod
     def poll(cls, context: Context) -> bool:
@@ -47,71 +42,65 @@ class FOOTSLIP_PT_source(Tab):
         paragraph(self.layout, context, obj.footslip.found_legs)
 
 
-class FOOTSLIP_PT_inject(Tab):
-    bl_label = "Inject"
+class FOOTSLIP_PT_edit(ClosedTab):
+    bl_label = "Edit"
 
     def draw(self, context: Context) -> None:
-        layout, group, obj = self.layout, context.scene.footslip.inject, active_armature(context)
-        fields(layout, group, "speed", "front", "side", "turn", "pop", slider=True)
-        layout.prop(group, "clean_first")
-        if obj and obj.footslip.preview_note:
-            title = "Previewing\n" * preview.is_showing(obj)
-            paragraph(layout.box(), context, title + obj.footslip.preview_note)
+        layout, state = self.layout, context.scene.footslip
+        grid = layout.grid_flow(row_major=True, columns=3, even_columns=True, align=True)
+        grid.prop(state, "edit", expand=True)
+        group = getattr(state, state.edit)
+        fields(layout, group, *type(group).__annotations__)
+        if state.edit == "offset":
+            layout.operator("footslip.key_pose", icon="KEY_HLT")
         row = layout.row(align=True)
-        button(row, "inject", group, icon="FORCE_WIND")
-        row.operator("footslip.discard_preview", icon="LOOP_BACK")
+        button(row, state.edit, group, icon="ACTION")
+        row.operator("footslip.fit_range", icon="PREVIEW_RANGE")
+        if state.edit_note:
+            paragraph(layout.box(), context, state.edit_note)
 
 
-class FOOTSLIP_PT_shot(Tab):
+class FOOTSLIP_PT_shot(ClosedTab):
     bl_label = "Shot"
-    bl_options = {"DEFAULT_CLOSED"}
 
     def draw(self, context: Context) -> None:
         state = context.scene.footslip
-        for name, operator in (
-            ("character", "mannequin"),
-            ("stage", "stage"),
-            ("camera", "camera"),
-        ):
+        operators = {"character": "add_mannequin", "stage": "add_stage", "camera": "add_camera"}
+        for name, operator in operators.items():
             row = self.layout.row(align=True)
             row.prop(getattr(state, name), name, text="")
-            button(row, f"add_{operator}", getattr(state, name))
+            button(row, operator, getattr(state, name))
 
 
-class FOOTSLIP_PT_shot_details(Tab):
+class FOOTSLIP_PT_shot_details(ClosedTab):
     bl_label = "Details"
     bl_parent_id = "FOOTSLIP_PT_shot"
-    bl_options = {"DEFAULT_CLOSED"}
 
     def draw(self, context: Context) -> None:
         state = context.scene.footslip
         fields(self.layout, state.character, "colour")
-        own = MOVES.get(state.camera.camera, ())
-        fields(self.layout, state.camera, *own, "swing", "tilt", "distance", "fit")
+        move_options = MOVES.get(state.camera.camera, ())
+        fields(self.layout, state.camera, *move_options, "swing", "tilt", "distance", "fit")
 
 
-class FOOTSLIP_PT_render(Tab):
+class FOOTSLIP_PT_match(ClosedTab):
+    bl_label = "Match"
+
+    def draw(self, context: Context) -> None:
+        layout, state = self.layout, context.scene.footslip
+        fields(layout, state.match, "detail", "start", "view")
+        button(layout, "match", state.match, icon="IMPORT")
+        fields(layout, state.match, "teams", "seed")
+        button(layout, "match", state.match, text="Generate Match").filepath = GENERATED
+        if state.match_note:
+            paragraph(layout.box(), context, state.match_note)
+
+
+class FOOTSLIP_PT_render(ClosedTab):
     bl_label = "Render"
-    bl_options = {"DEFAULT_CLOSED"}
 
     def draw(self, context: Context) -> None:
         layout, group = self.layout, context.scene.footslip.render
         fields(layout, group, "engine", "size", "fps", "seconds", "samples", "device")
         button(layout, "render", group, icon="RENDER_ANIMATION")
         background.draw_progress(layout, context, "render")
-
-
-CLASSES = (
-    FOOTSLIP_PT_motion,
-    FOOTSLIP_PT_source,
-    *slip_panels.CLASSES,
-    *clean_panels.CLASSES,
-    panels.FOOTSLIP_PT_edit,
-    FOOTSLIP_PT_inject,
-    FOOTSLIP_PT_shot,
-    FOOTSLIP_PT_shot_details,
-    *cloth_crowd_panels.CLASSES,
-    panels.FOOTSLIP_PT_match,
-    FOOTSLIP_PT_render,
-    *study_panels.CLASSES,
-)

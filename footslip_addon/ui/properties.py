@@ -12,36 +12,37 @@ from ..options import Option, Settings
 
 VERSION = 1  # of what the sidebar stores in a .blend
 HIDDEN = {"HIDDEN", "SKIP_SAVE"}  # for an operator's property that only callers set
+OVERRIDABLE = {"LIBRARY_OVERRIDABLE"}
 
 
 def stamp(self: Any, _: Context | None = None) -> None:
-    """Blender saves only what was set, so the version is set along with anything else."""
+    """Store the format's version along with any change, since Blender saves only what was set."""
     self.id_data.footslip.version = VERSION
 
 
 def redraw(_self: Any = None, _context: Context | None = None) -> None:
-    """Editors do not know that the overlays depend on Footslip's properties."""
+    """Redraw every editor, since none knows that the overlays depend on Footslip's properties."""
     for window in bpy.context.window_manager.windows:
         for area in window.screen.areas:
             area.tag_redraw()
 
 
-def empty(group: Any, collection: str) -> None:
+def clear_collection(group: Any, collection: str) -> None:
     """Unlike `clear`, this also drops the rows that an override has from its library."""
     group.property_unset(collection)
 
 
 def declare(cls: type, **properties: Any) -> None:
-    """Blender finds a class's properties among its annotations."""
+    """Give a class these properties. Blender looks for them among its annotations."""
     cls.__annotations__ = cls.__annotations__ | properties
 
 
 def allow_overrides(cls: type) -> None:
     """Let a library override set and save each of the class's properties."""
     for name, each in cls.__annotations__.items():
-        flags = {"LIBRARY_OVERRIDABLE"}
+        flags = OVERRIDABLE
         if each.function is props.CollectionProperty:
-            flags |= {"USE_INSERTION", "NO_PROPERTY_NAME"}
+            flags = flags | {"USE_INSERTION", "NO_PROPERTY_NAME"}
         keywords = {key: value for key, value in each.keywords.items() if key != "attr"}
         cls.__annotations__[name] = each.function(**keywords, override=flags)
 

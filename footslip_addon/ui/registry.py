@@ -1,54 +1,65 @@
-"""Register and unregister everything in the interface."""
+"""Register and unregister everything in the interface.
 
+Each module under ui/ is searched for the classes that it defines with Blender-style names, such as
+FOOTSLIP_OT_clean. A module may list them in `CLASSES` instead, and must if it generates them.
+"""
+
+import pkgutil
 from contextlib import ExitStack
+from importlib import import_module
+from pathlib import Path
 
 import bpy
 
-from . import background, file_operators, panels, state
-from .edit import operators
-from .slip import contact_operators, context_operators, overlay, restore_channels, timeline
-from .slip import operators as slip_operators
-from .stimuli import cloth_crowd_operators, match_operators, render_operators, scene_operators
+from . import background, file_operators, state
+from .slip import before_after, overlay, timeline
 from .study import experiment_operators, preview
-from .study import file_operators as study_file_operators
-from .study import operators as study_operators
 
-_OPERATORS = (file_operators, slip_operators, contact_operators, scene_operators, render_operators)
-_STUDY = (study_file_operators, study_operators, experiment_operators)
-_MAKING = (operators, cloth_crowd_operators, match_operators)
-_MODULES = (state, *_OPERATORS, context_operators, *_MAKING, *_STUDY, background, timeline, panels)
-_CLASSES = [cls for module in _MODULES for cls in module.CLASSES]
-_DRAWINGS = (
-    (bpy.types.SpaceView3D, overlay.draw_steps, "POST_VIEW"),
-    (bpy.types.SpaceView3D, overlay.draw_legend, "POST_PIXEL"),
-    (bpy.types.SpaceDopeSheetEditor, timeline.draw, "POST_PIXEL"),
-)
+# The top-level panels, from the top. Subpanels come in the order in which they are defined.
+SIDEBAR = "motion slip clean edit inject shot cloth figures match render study"
 
 _undo = ExitStack()
 
 
+def classes() -> list[type]:
+    """In the order of their registration, which for panels is their order in the sidebar."""
+    modules = pkgutil.walk_packages([str(Path(__file__).parent)], f"{__package__}.")
+    found: list[type] = []
+    for module in (import_module(each.name) for each in modules):
+        named = (value for name, value in vars(module).items() if name.startswith("FOOTSLIP_"))
+        found += getattr(module, "CLASSES", [c for c in named if c.__module__ == module.__name__])
+    return sorted(found, key=_sidebar_place)
+
+
+def _sidebar_place(cls: type) -> int:
+    if not issubclass(cls, bpy.types.Panel):
+        return -1
+    top = getattr(cls, "bl_parent_id", cls.__name__)
+    return SIDEBAR.split().index(top.removeprefix("FOOTSLIP_PT_"))
+
+
 def register() -> None:
-    for cls in _CLASSES:
+    for cls in classes():
         bpy.utils.register_class(cls)
-    bpy.types.Scene.footslip = bpy.props.PointerProperty(type=state.FOOTSLIP_PG_scene)
-    bpy.types.Object.footslip = bpy.props.PointerProperty(
-        type=state.FOOTSLIP_PG_object, override={"LIBRARY_OVERRIDABLE"}
-    )
-    bpy.types.WindowManager.footslip_set = bpy.props.StringProperty(
-        name="Folder",
-        description="Where the study's clips go. Empty is a folder beside the study, with its name",
-        subtype="DIR_PATH",
-    )
-    bpy.types.TOPBAR_MT_file_import.append(file_operators.import_entry)
-    bpy.types.TOPBAR_MT_file_export.append(file_operators.export_entry)
-    for space, draw, stage in _DRAWINGS:
+        _undo.callback(bpy.utils.unregister_class, cls)
+    state.attach()
+    _undo.callback(state.detach)
+    for callbacks, callback in (
+        (bpy.types.TOPBAR_MT_file_import, file_operators.import_entry),
+        (bpy.types.TOPBAR_MT_file_export, file_operators.export_entry),
+        (bpy.app.handlers.depsgraph_update_pre, before_after.restore_unkeyed_channels),
+        (bpy.app.handlers.frame_change_pre, before_after.restore_unkeyed_channels),
+        (bpy.app.handlers.load_pre, preview.forget),
+    ):
+        callbacks.append(callback)
+        _undo.callback(callbacks.remove, callback)
+    for space, draw, stage in (
+        (bpy.types.SpaceView3D, overlay.draw_steps, "POST_VIEW"),
+        (bpy.types.SpaceView3D, overlay.draw_legend, "POST_PIXEL"),
+        (bpy.types.SpaceDopeSheetEditor, timeline.draw, "POST_PIXEL"),
+    ):
         handle = space.draw_handler_add(draw, (), "WINDOW", stage)
         _undo.callback(space.draw_handler_remove, handle, "WINDOW")
-    for handlers in (bpy.app.handlers.depsgraph_update_pre, bpy.app.handlers.frame_change_pre):
-        handlers.append(restore_channels.notice)
-        _undo.callback(handlers.remove, restore_channels.notice)
-    bpy.app.handlers.load_pre.append(preview.forget)
-    _undo.callback(bpy.app.handlers.load_pre.remove, preview.forget)
     if keys := bpy.context.window_manager.keyconfigs.addon:
         items = keys.keymaps.new("Dopesheet", space_type="DOPESHEET_EDITOR").keymap_items
         drag = timeline.FOOTSLIP_OT_drag_contact.bl_idname
@@ -56,13 +67,8 @@ def register() -> None:
 
 
 def unregister() -> None:
-    _undo.close()
     overlay.forget()
     background.stop()
     experiment_operators.stop_server()
     preview.forget()
-    bpy.types.TOPBAR_MT_file_export.remove(file_operators.export_entry)
-    bpy.types.TOPBAR_MT_file_import.remove(file_operators.import_entry)
-    del bpy.types.Object.footslip, bpy.types.Scene.footslip, bpy.types.WindowManager.footslip_set
-    for cls in reversed(_CLASSES):
-        bpy.utils.unregister_class(cls)
+    _undo.close()

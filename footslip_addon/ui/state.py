@@ -17,54 +17,58 @@ from ..stimuli.crowd import settings as crowds
 from ..stimuli.crowd.atlas import ImpostorSettings
 from ..stimuli.settings import CameraSettings, CharacterSettings, StageSettings
 from ..stimuli.soccer.settings import MatchSettings
-from .edit.operators import with_edit
-from .properties import allow_overrides, declare, redraw, stamp, with_settings
+from .edit.operators import with_edit_options
+from .properties import OVERRIDABLE, allow_overrides, redraw, stamp, with_settings
 from .slip import contexts, preview
 from .slip.contact_operators import foot_names
 from .slip.step_list import TRAIL_POINTS
 
 
-def _preview(self: Any, context: Context) -> None:
+def _stamp_and_preview(self: Any, context: Context) -> None:
     stamp(self)
     preview.refresh(context)
 
 
-def _jump(self: Any, context: Context) -> None:
+def _jump_to_step(self: Any, context: Context) -> None:
     if self.analyzed and 0 <= self.active_step < len(self.steps):
         context.scene.frame_current = self.steps[self.active_step].start
 
 
-def _shown(self: Any, _: Context) -> None:
+def _stamp_and_redraw(self: Any, _: Context) -> None:
     stamp(self)
     redraw()
 
 
-def _switch(name: str, about: str, default: bool) -> Any:
-    details = {"default": default, "update": _shown, "options": set()}
+def _toggle(name: str, about: str, default: bool) -> Any:
+    details = {"default": default, "update": _stamp_and_redraw, "options": set()}
     return props.BoolProperty(name=name, description=about, **details)
 
 
 def _strength(default: float) -> Any:
-    about = "How much of the slide is taken out"
+    about = "Share of the slide that Clean removes"
     details = {"default": default, "min": 0, "max": 1, "subtype": "FACTOR", "options": set()}
     return props.FloatProperty(name="Strength", description=about, **details)
 
 
+def _mesh(name: str, about: str) -> Any:
+    details = {"type": bpy.types.Object, "poll": lambda _, obj: obj.type == "MESH", "update": stamp}
+    return props.PointerProperty(name=name, description=about, **details)
+
+
 def _record(name: str, **properties: Any) -> type:
-    cls = type(f"FOOTSLIP_PG_{name}", (PropertyGroup,), {})
-    declare(cls, **properties)
-    return cls
+    """A property group. Released .blend files hold these properties, so their names stay."""
+    return type(f"FOOTSLIP_PG_{name}", (PropertyGroup,), {"__annotations__": properties})
 
 
 def _group(*settings: type[Settings], update: Any = stamp) -> type:
-    cls = type(f"FOOTSLIP_PG_{settings[0].__name__}", (PropertyGroup,), {})
-    return with_settings(*settings, update=update, options=set())(cls)
+    return with_settings(*settings, update=update, options=set())(_record(settings[0].__name__))
 
 
+_PANELS_WITH_NOTES = ("cloth", "impostor", "crowd", "edit", "match")
 _EDIT_ORDER = ("retime", "warp", "smooth", "offset", "blend", "join", "loop", "follow", "repose")
 _GROUPS = {
     "clean": _group(CleanSettings),
-    "inject": _group(InjectSettings, update=_preview),
+    "inject": _group(InjectSettings, update=_stamp_and_preview),
     "character": _group(CharacterSettings),
     "stage": _group(StageSettings),
     "camera": _group(CameraSettings),
@@ -79,31 +83,25 @@ _GROUPS = {
         crowds.CrowdCameraSettings,
     ),
     "match": _group(MatchSettings),
-    **{name: with_edit(name, _record(name), update=stamp, options=set()) for name in EDITS},
+    **{name: with_edit_options(name, _record(name), update=stamp, options=set()) for name in EDITS},
 }
-
 
 _CONTEXT = _record(
     "context",
-    number=props.IntProperty(),  # in the chooser
+    number=props.IntProperty(),  # in the Viewed On menu
     study=props.StringProperty(),
     entry=props.StringProperty(),  # JSON, as in a study's results
 )
 
-
-class FOOTSLIP_PG_scene(PropertyGroup):
-    pass
-
-
-declare(
-    FOOTSLIP_PG_scene,
+_SCENE = _record(
+    "scene",
     version=props.IntProperty(),
     contexts=props.CollectionProperty(type=_CONTEXT),  # the measured ones
     viewing=props.EnumProperty(
         name="Viewed On",
-        description="The study whose thresholds the steps are held against",
-        items=contexts.items,
-        update=_shown,
+        description="The viewing conditions to judge slip by. Each has thresholds from a study",
+        items=contexts.enum_items,
+        update=_stamp_and_redraw,
         options=set(),
     ),
     edit=props.EnumProperty(
@@ -113,45 +111,37 @@ declare(
         update=stamp,
         options=set(),
     ),
-    show_overlay=_switch("Footprints", "Draw footprints and slide trails in the viewport", True),
-    show_timeline=_switch("Contact Bars", "Draw the contacts in the Timeline", True),
-    edit_contacts=_switch(
+    show_overlay=_toggle("Footprints", "Draw footprints and slide trails in the viewport", True),
+    show_timeline=_toggle("Contact Bars", "Draw the contacts in the Timeline", True),
+    edit_contacts=_toggle(
         "Edit in Timeline",
         "Drag a bar or its ends. Drag in a gap to add a contact, and Ctrl-click to remove one",
         False,
     ),
     screen_angle=props.FloatProperty(
         name="Screen Width (deg)",
-        description="How wide the picture is to its viewer: about 30 for a television, 45 for a "
-        "desk or a cinema. Analyze applies it",
+        description="The angle that the picture fills for its viewer: about 30 for a television, "
+        "45 for a desk or a cinema. Press Analyze after changing it",
         default=30,
         min=1,
         max=170,
         update=stamp,
         options=set(),
     ),
-    **{
-        f"{topic}_note": props.StringProperty(update=stamp)
-        for topic in ("cloth", "impostor", "crowd", "edit", "match")
-    },
+    **{f"{topic}_note": props.StringProperty(update=stamp) for topic in _PANELS_WITH_NOTES},
     **{name: props.PointerProperty(type=group) for name, group in _GROUPS.items()},
 )
 
-
-class FOOTSLIP_PG_step(PropertyGroup):
-    pass
-
-
-declare(
-    FOOTSLIP_PG_step,
+_STEP = _record(
+    "step",
     foot=props.StringProperty(),
     start=props.IntProperty(),
     end=props.IntProperty(),
     slip_mm=props.FloatProperty(),
     slip_per_step_mm=props.FloatProperty(),
     direction=props.StringProperty(),
-    step_length_mm=props.FloatProperty(default=-1),  # older files have none
-    levels=props.StringProperty(),  # a level's key for each published context, with spaces between
+    step_length_mm=props.FloatProperty(),
+    levels=props.StringProperty(),  # for scripts: its visibility in each published context
     footprint=props.FloatVectorProperty(size=6),  # heel and ball, in the world
     trail=props.FloatVectorProperty(size=3 * TRAIL_POINTS),  # from the ball
     in_frame=props.BoolProperty(),
@@ -166,7 +156,7 @@ _CONTACT = _record(
 _RANGE = _record(
     "range",
     foot=props.StringProperty(
-        name="Foot", description="A leg's name, or all", search=foot_names, update=redraw
+        name="Foot", description="A foot's name, or all", search=foot_names, update=redraw
     ),
     start=props.IntProperty(name="Start", description="The first frame", update=redraw),
     end=props.IntProperty(name="End", description="The last frame", update=redraw),
@@ -175,7 +165,8 @@ _RANGE = _record(
 _ACTION = _record(
     "action", action=props.PointerProperty(type=bpy.types.Action), way_back=props.StringProperty()
 )
-_GUIDE = _record(
+# What the user has set for an action and the edits made from it; see `user_contacts`.
+_USER_CONTACTS = _record(
     "guide",
     actions=props.CollectionProperty(type=_ACTION),
     bare=props.BoolProperty(),  # whether it is also for the armature with no action
@@ -184,66 +175,57 @@ _GUIDE = _record(
     ranges=props.CollectionProperty(type=_RANGE),
 )
 
-
-@with_settings(LegSettings, update=stamp, options=set())
-class FOOTSLIP_PG_object(PropertyGroup):
-    pass
-
-
-declare(
-    FOOTSLIP_PG_object,
+_OBJECT = _record(
+    "object",
     version=props.IntProperty(),
     source=props.StringProperty(),
     analyzed=props.StringProperty(),  # the name of the action that the steps are of
     summary=props.StringProperty(),
     found_legs=props.StringProperty(),
-    steps=props.CollectionProperty(type=FOOTSLIP_PG_step),
-    active_step=props.IntProperty(name="Step", description="Go to this step", update=_jump),
+    steps=props.CollectionProperty(type=_STEP),
+    active_step=props.IntProperty(name="Step", description="Go to this step", update=_jump_to_step),
     preview=props.PointerProperty(type=bpy.types.Action),
     preview_of=props.PointerProperty(type=bpy.types.Action),
     preview_note=props.StringProperty(),
     preview_digest=props.StringProperty(),  # of its keys, to tell whether the user changed them
-    preview_way_back=props.StringProperty(),  # a `Playing`
+    preview_way_back=props.StringProperty(),  # a `PlaybackState`
     revision=props.IntProperty(),  # changes with the steps
     size=props.FloatProperty(),  # a leg's length in the world
     camera=props.StringProperty(),  # the name of the one that the steps were seen through
     feet=props.CollectionProperty(type=_FOOT),
-    guides=props.CollectionProperty(type=_GUIDE),
-    ground_mesh=props.PointerProperty(
-        type=bpy.types.Object,
-        name="Ground Mesh",
-        description="A mesh to set the planted feet on, in place of the inferred ground",
-        poll=lambda _, obj: obj.type == "MESH",
-        update=stamp,
-    ),
-    garment=props.PointerProperty(
-        type=bpy.types.Object,
-        name="Own Garment",
-        description="A mesh that moves with the character, to simulate as its cloth",
-        poll=lambda _, obj: obj.type == "MESH",
-        update=stamp,
-    ),
+    guides=props.CollectionProperty(type=_USER_CONTACTS),
+    ground_mesh=_mesh("Ground Mesh", "A mesh to plant the feet on, instead of the inferred ground"),
+    garment=_mesh("Own Garment", "A mesh that moves with the character, to simulate as its cloth"),
     pin_group=props.StringProperty(
-        name="Pin Group", description="The garment's vertices that the body holds", update=stamp
+        name="Pin Group", description="The vertex group pinned to the body", update=stamp
     ),
     last_played=props.StringProperty(),  # an action's name, once the armature has been edited
     outcome=props.StringProperty(),  # of the last cleanup
     before=props.PointerProperty(type=bpy.types.Action),
     after=props.PointerProperty(type=bpy.types.Action),
-    way_back=props.StringProperty(),  # a `Playing`
+    way_back=props.StringProperty(),  # a `PlaybackState`
     other_analysis=props.StringProperty(),  # of the side that is not showing
     other_of=props.StringProperty(),  # the name of its action
 )
 
-_RECORDS = (_FOOT, _CONTACT, _RANGE, _ACTION, _GUIDE)
-for _cls in (FOOTSLIP_PG_step, *_RECORDS, FOOTSLIP_PG_object):
+with_settings(LegSettings, update=stamp, options=set())(_OBJECT)
+
+_ON_OBJECTS = (_STEP, _FOOT, _CONTACT, _RANGE, _ACTION, _USER_CONTACTS, _OBJECT)
+for _cls in _ON_OBJECTS:
     allow_overrides(_cls)
 
-CLASSES = (
-    *_GROUPS.values(),
-    _CONTEXT,
-    FOOTSLIP_PG_scene,
-    FOOTSLIP_PG_step,
-    *_RECORDS,
-    FOOTSLIP_PG_object,
-)
+CLASSES = (*_GROUPS.values(), _CONTEXT, _SCENE, *_ON_OBJECTS)
+
+
+def attach() -> None:
+    bpy.types.Scene.footslip = props.PointerProperty(type=_SCENE)
+    bpy.types.Object.footslip = props.PointerProperty(type=_OBJECT, override=OVERRIDABLE)
+    bpy.types.WindowManager.footslip_set = props.StringProperty(
+        name="Folder",
+        description="Where the study's clips go. If empty, a folder beside the study with its name",
+        subtype="DIR_PATH",
+    )
+
+
+def detach() -> None:
+    del bpy.types.Object.footslip, bpy.types.Scene.footslip, bpy.types.WindowManager.footslip_set

@@ -9,7 +9,7 @@ CHARACTER_WIDTH = 6.1  # pixels, on average, at a UI scale of 1
 
 
 def paragraph(layout: UILayout, context: Context, text: str) -> None:
-    """Labels do not wrap by themselves."""
+    """Draw text wrapped to the region's width, which Blender's labels do not do."""
     pixels = context.region.width / context.preferences.system.ui_scale - 52
     column = layout.column(align=True)
     column.scale_y = 0.8
@@ -39,3 +39,7 @@ class Tab(Panel):
     bl_space_type = "VIEW_3D"
     bl_region_type = "UI"
     bl_category = "Footslip"
+
+
+class ClosedTab(Tab):
+    bl_options = {"DEFAULT_CLOSED"}

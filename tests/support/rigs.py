@@ -59,6 +59,25 @@ def all_keys(owner):
     }
 
 
+def copying(obj, *bones):
+    """Tie these bones to those of a second armature, which Footslip does not key."""
+    twin = obj.copy()
+    bpy.context.scene.collection.objects.link(twin)
+    for name in bones:
+        constraint = obj.pose.bones[name].constraints.new("COPY_TRANSFORMS")
+        constraint.target, constraint.subtarget = twin, name
+
+
+def held_for(obj, frames):
+    """Keep every so many keys, and hold each until the next."""
+    for curve in compat.fcurves(obj):
+        points = [tuple(key.co) for key in curve.keyframe_points][::frames]
+        curve.keyframe_points.clear()
+        for point in points:
+            curve.keyframe_points.insert(*point).interpolation = "CONSTANT"
+    obj.animation_data.action.update_tag()
+
+
 def settle_context():
     """Rigify leaves the context pointing into its scene, and the glTF add-on then writes there.
 

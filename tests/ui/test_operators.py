@@ -3,6 +3,7 @@ import numpy as np
 import pytest
 
 from footslip_addon.scene import compat
+from footslip_addon.ui import registry
 
 from ..support.blender import heads, inventory, planted_slide
 from ..support.samples import real
@@ -151,6 +152,18 @@ def test_changing_scene_writes_into_no_scene_that_the_context_once_read(scene):
         bpy.app.handlers.depsgraph_update_post.remove(notice)
     assert bpy.context.scene == second
     assert scene.name not in updated
+
+
+def test_the_sidebar_has_its_panels_in_order_and_each_subpanel_after_its_parent():
+    classes = registry.classes()
+    assert len(classes) == len(set(classes))
+    assert all(cls.is_registered for cls in classes)
+    panels = [cls for cls in classes if issubclass(cls, bpy.types.Panel)]
+    names = " ".join(cls.__name__.removeprefix("FOOTSLIP_PT_") for cls in panels)
+    assert names == (
+        "motion source slip in_shot contacts thresholds clean strength clean_tuning edit inject "
+        "shot shot_details cloth cloth_details figures crowd match render study experiment"
+    )
 
 
 def test_the_extension_can_be_switched_off_and_on():

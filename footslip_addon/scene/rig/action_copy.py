@@ -1,17 +1,19 @@
 """Put an edit in a copy of the action, and switch between the two."""
 
 import json
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 
 import bpy
 from bpy.types import Action, Object
 
 from .. import compat
 
+_POSE = ("location", "rotation_quaternion", "rotation_euler", "rotation_axis_angle")
+
 
 @dataclass
 class PlaybackState:
-    """What it takes, beside an action, to play it as it was played."""
+    """How an action was being played. A .blend stores it as JSON, under these names."""
 
     slot: str | None = None
     influence: float = 1.0
@@ -28,11 +30,11 @@ class PlaybackState:
         return PlaybackState(**json.loads(text or "{}"))
 
 
-def play(obj: Object, action: Action | None, how: PlaybackState) -> None:
-    compat.assign_action(obj, action, how.slot)
+def play(obj: Object, action: Action | None, state: PlaybackState) -> None:
+    compat.assign_action(obj, action, state.slot)
     animation = obj.animation_data
-    animation.action_influence, animation.action_blend_type = how.influence, how.blend
-    restore_pose(obj, how.pose)
+    animation.action_influence, animation.action_blend_type = state.influence, state.blend
+    restore_pose(obj, state.pose)
 
 
 def restore_pose(obj: Object, pose: list[tuple[str, int, float]]) -> None:
@@ -44,36 +46,34 @@ def restore_pose(obj: Object, pose: list[tuple[str, int, float]]) -> None:
 
 
 class ActionCopy:
-    """Making one starts to play the copy. The original is kept in the file."""
+    """Copies the object's action and plays the copy. The original is kept in the file."""
 
     def __init__(self, obj: Object, suffix: str) -> None:
         animation = obj.animation_data_create()
         self.object, self.before = obj, animation.action
-        self._how = compat.slot_of(obj), animation.action_influence, animation.action_blend_type
-        self._keyed, self._values = keyed_channels(obj), _pose(obj)
-        self.was_kept = bool(self.before and self.before.use_fake_user)
+        blending = animation.action_influence, animation.action_blend_type
+        self._state = PlaybackState(compat.slot_of(obj), *blending, bare=self.before is None)
+        self._keyed, bones = keyed_channels(obj), obj.pose.bones
+        self._values = {b.path_from_id(name): getattr(b, name)[:] for b in bones for name in _POSE}
+        self.had_fake_user = bool(self.before and self.before.use_fake_user)
         if self.before:
             self.before.use_fake_user = True
         self.after = self.before.copy() if self.before else bpy.data.actions.new(obj.name)
         self.after.name, self.after.use_fake_user = f"{(self.before or obj).name} {suffix}", False
         play(obj, self.after, PlaybackState())
 
-    def way_back(self) -> PlaybackState:
+    def original_state(self) -> PlaybackState:
+        """What `play` needs to go back to the original, now that the copy has been keyed."""
         added = sorted(keyed_channels(self.object) - self._keyed)
         pose = [(path, k, self._values[path][k]) for path, k in added if path in self._values]
-        return PlaybackState(*self._how, self.before is None, pose)
+        return replace(self._state, pose=pose)
 
-    def abandon(self) -> None:
-        play(self.object, self.before, self.way_back())
+    def roll_back(self) -> None:
+        play(self.object, self.before, self.original_state())
         if self.before:
-            self.before.use_fake_user = self.was_kept
+            self.before.use_fake_user = self.had_fake_user
         bpy.data.actions.remove(self.after)
 
 
 def keyed_channels(obj: Object) -> set[tuple[str, int]]:
     return {(curve.data_path, curve.array_index) for curve in compat.fcurves(obj)}
-
-
-def _pose(obj: Object) -> dict[str, tuple[float, ...]]:
-    names = ("location", "rotation_quaternion", "rotation_euler", "rotation_axis_angle")
-    return {b.path_from_id(name): getattr(b, name)[:] for b in obj.pose.bones for name in names}

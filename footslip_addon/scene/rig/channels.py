@@ -1,4 +1,4 @@
-"""A pose bone's rotation channels, in any rotation mode, as quaternions."""
+"""A pose bone's channels as arrays, in any mode. Quaternions are (frames, 4), W first."""
 
 import re
 from dataclasses import dataclass
@@ -8,7 +8,7 @@ from bpy.types import PoseBone
 
 from ...motion import rotations as rot
 from ...motion.rotations import Array
-from ..sampling import turns
+from ..sampling import bone_rotations
 from . import eulers
 
 BONE_CHANNEL = re.compile(r"^(pose\.bones\[.*\])\.(location|rotation_(?!mode)\w+|scale)$")
@@ -27,48 +27,48 @@ def to_quaternions(bone: PoseBone, values: Array) -> Array:
     return eulers.to_quaternions(values, bone.rotation_mode)
 
 
-def from_quaternions(bone: PoseBone, turn: Array, near: Array | None = None) -> Array:
+def from_quaternions(bone: PoseBone, rotation: Array, near: Array | None = None) -> Array:
     """Euler angles stay close to `near`, so that an edit's curves look like the old ones."""
     if bone.rotation_mode == "QUATERNION":
-        return rot.continuous(turn)
+        return rot.continuous(rotation)
     if bone.rotation_mode == "AXIS_ANGLE":
-        turn = rot.continuous(turn)
-        angle = 2 * np.arctan2(rot.norm(turn[:, 1:]), turn[:, 0])
-        return np.column_stack([angle, rot.unit(turn[:, 1:])])
-    return eulers.from_quaternions(turn, bone.rotation_mode, near)
+        rotation = rot.continuous(rotation)
+        angle = 2 * np.arctan2(rot.norm(rotation[:, 1:]), rotation[:, 0])
+        return np.column_stack([angle, rot.unit(rotation[:, 1:])])
+    return eulers.from_quaternions(rotation, bone.rotation_mode, near)
 
 
 @dataclass(frozen=True, eq=False)
 class Channels:
     """One bone's values over some frames, and its matrices as they were evaluated."""
 
-    location: Array
-    rotation: Array  # in the bone's own mode
-    scale: Array
-    matrices: Array
+    location: Array  # (frames, 3)
+    rotation: Array  # (frames, 3 or 4), in the bone's own mode
+    scale: Array  # (frames, 3)
+    matrices: Array  # (frames, 3 or 4, 4), in the clip's space
 
     @staticmethod
     def read(bone: PoseBone) -> list[float]:
         return [*bone.location, *bone.scale, *getattr(bone, rotation_property(bone))]
 
     @staticmethod
-    def of(rows: list[list[float]], matrices: Array) -> "Channels":
+    def from_rows(rows: list[list[float]], matrices: Array) -> "Channels":
         location, scale, rotation = np.hsplit(np.array(rows), [3, 6])
         return Channels(location, rotation, scale, matrices)
 
     def moved(self, bone: PoseBone, shift: Array) -> Array:
-        """The location that moves the bone by `shift`, in the matrices' space."""
-        own = rot.to_matrix(to_quaternions(bone, self.rotation)) * self.scale[:, None]
-        way = np.broadcast_to(shift, self.location.shape)[..., None]
-        step = (own @ np.linalg.pinv(self.matrices[:, :3, :3]) @ way)[..., 0]
+        """The location that moves the bone by `shift`: (3,) or (frames, 3), in the clip's space."""
+        basis = rot.to_matrix(to_quaternions(bone, self.rotation)) * self.scale[:, None]
+        shifts = np.broadcast_to(shift, self.location.shape)[..., None]
+        step = (basis @ np.linalg.pinv(self.matrices[:, :3, :3]) @ shifts)[..., 0]
         if not bone.bone.use_local_location:
             step = step @ np.array(bone.bone.matrix).T
         return self.location + step
 
-    def turned(self, bone: PoseBone, turn: Array) -> Array:
-        """The rotation that turns the bone by the quaternion `turn`, in the matrices' space."""
-        world = turns(self.matrices)
-        local = rot.multiply(rot.inverse(world), rot.multiply(turn, world))
+    def turned(self, bone: PoseBone, rotation: Array) -> Array:
+        """The channel values that turn the bone by these quaternions, in the clip's space."""
+        world = bone_rotations(self.matrices)
+        local = rot.multiply(rot.inverse(world), rot.multiply(rotation, world))
         local = np.where(local[:, :1] < 0, -local, local)
         return from_quaternions(
             bone, rot.multiply(to_quaternions(bone, self.rotation), local), self.rotation

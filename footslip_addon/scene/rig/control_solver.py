@@ -13,7 +13,7 @@ from ...slip.contacts.legs import Legs
 from .. import keys
 from .channels import Channels, rotation_property
 from .controls import BALL, Controls, LegControls
-from .timing import Timing
+from .motion_sources import Timing
 
 PASSES = 4
 CLOSE_ENOUGH = 1e-4  # leg lengths
@@ -32,29 +32,32 @@ class ControlSolver:
     followers: dict[str, int]  # loose bones that copy a foot or a hand, and their own joints
     evaluate: Evaluate
 
-    def drive(self, wanted: Pose, travel: Array | None) -> Pose:
-        """Returns the pose that came of it. With no `travel`, all that the hips do is travel."""
-        found, hip = self.controls, self.legs[0].hip
-        names = {found.whole, found.body}
-        names.update(name for leg in found.legs for name in set(leg.ik).union(*leg.turning))
+    def solve(self, wanted: Pose, travel: Array | None) -> Pose:
+        """Key the controls, and return the pose that results.
+
+        `travel`, (frames, 3) in metres, goes on the root. With None, the root follows the hips.
+        """
+        root, body, hip = self.controls.root, self.controls.body, self.legs[0].hip
+        names = {root, body}
+        names.update(name for leg in self.controls.legs for name in set(leg.ik).union(*leg.fk))
         loose = {name: joint for name, joint in self.followers.items() if name not in names}
         bones = sorted(filter(None, {*names, *loose}))
         pose, channels = self.evaluate(bones)
-        if found.whole and (travel is None or travel.any()):
+        if root and (travel is None or travel.any()):
             if travel is None:
-                self._carry(found.whole, channels, pose, wanted, pose.clip.skeleton.parents[hip])
+                self._follow(root, channels, pose, wanted, pose.clip.skeleton.parents[hip])
             else:
-                self._move(found.whole, channels, travel)
+                self._move(root, channels, travel)
             pose, channels = self.evaluate(bones)
 
         last = np.inf
-        for turn in range(PASSES):
-            if found.body:
-                self._move(found.body, channels, wanted.position(hip) - pose.position(hip))
-            for leg, controls in zip(self.legs, found.legs, strict=True):
-                self._leg(leg.joints, controls, channels, pose, wanted, first=turn == 0)
+        for attempt in range(PASSES):
+            if body:
+                self._move(body, channels, wanted.position(hip) - pose.position(hip))
+            for leg, controls in zip(self.legs, self.controls.legs, strict=True):
+                self._solve_leg(leg.joints, controls, channels, pose, wanted, first=attempt == 0)
             for name, joint in loose.items():
-                self._carry(name, channels, pose, wanted, joint)
+                self._follow(name, channels, pose, wanted, joint)
             pose, channels = self.evaluate(bones)
             miss = self.miss(pose, wanted)
             if miss.max() < CLOSE_ENOUGH or miss.mean() > 0.7 * last:
@@ -71,7 +74,7 @@ class ControlSolver:
         gaps = [rot.norm(wanted.positions(end) - pose.positions(end)).max(axis=1) for end in ends]
         return np.column_stack(gaps) / self.legs[0].length
 
-    def _leg(
+    def _solve_leg(
         self,
         joints: list[int],
         controls: LegControls,
@@ -83,16 +86,15 @@ class ControlSolver:
         for name, (index, turns) in controls.ik.items():
             end = joints[index]
             if turns:
-                self._carry(name, channels, pose, wanted, end)
+                self._follow(name, channels, pose, wanted, end)
             else:
                 self._move(name, channels, wanted.position(end) - pose.position(end))
-        # Where IK has the leg, its FK twin shows no result, so it would be corrected for ever.
-        switches = bool(controls.ik and controls.turning[0])
-        if switches and not first:
+        # Where IK has the leg, its FK chain shows no result, so it would be corrected for ever.
+        if controls.ik and controls.fk[0] and not first:
             return
         above = rot.IDENTITY
-        for index, (joint, names) in enumerate(zip(joints, controls.turning, strict=False)):
-            turn = _turn(pose, wanted, joint)
+        for index, (joint, names) in enumerate(zip(joints, controls.fk, strict=False)):
+            turn = _rotation_needed(pose, wanted, joint)
             if index < 2 and not first:  # twist bones never show the whole of a turn
                 ends = (each.positions(joints[index : index + 2]) for each in (pose, wanted))
                 turn = rot.arc(*(end[:, 1] - end[:, 0] for end in ends))
@@ -101,11 +103,11 @@ class ControlSolver:
             # IK picks its own knee, so after the first pass the shin will not move again.
             above = turn if first or index > 1 or not controls.ik else rot.IDENTITY
 
-    def _carry(
+    def _follow(
         self, name: str, channels: dict[str, Channels], pose: Pose, wanted: Pose, joint: int
     ) -> None:
         """Move and turn a control as if it were fixed to the joint."""
-        turn, head = _turn(pose, wanted, joint), channels[name].matrices[:, :3, 3]
+        turn, head = _rotation_needed(pose, wanted, joint), channels[name].matrices[:, :3, 3]
         goal = wanted.position(joint) + rot.rotate(turn, head - pose.position(joint))
         self._move(name, channels, goal - head)
         self._turn(name, channels, turn)
@@ -125,5 +127,5 @@ class ControlSolver:
         keys.write_keys(self.object, path, self.timing.frames, values, name, self.timing.style)
 
 
-def _turn(pose: Pose, wanted: Pose, joint: int) -> Array:
+def _rotation_needed(pose: Pose, wanted: Pose, joint: int) -> Array:
     return rot.between(pose.rotation(joint), wanted.rotation(joint))

@@ -15,7 +15,7 @@ from bpy.types import Object, PoseBone, Scene
 from ...motion import rotations as rot
 from ...motion.rotations import Array
 from .. import compat, keys
-from ..sampling import bone_matrices, sampler, turns
+from ..sampling import bone_matrices, bone_rotations, sampler
 from . import motion_sources
 from .action_copy import PlaybackState, play
 from .channels import BONE_CHANNEL, Channels, rotation_property
@@ -34,29 +34,29 @@ class LegControls:
     # Bone -> the joint that it places, ANKLE or a paw's BALL, and whether it turns that too.
     ik: dict[str, tuple[int, bool]] = field(default_factory=dict)
     # For hip, knee, ankle and ball, the bones that turn them.
-    turning: list[set[str]] = field(default_factory=lambda: [set() for _ in range(4)])
+    fk: list[set[str]] = field(default_factory=lambda: [set() for _ in range(4)])
 
     @property
     def moves_foot(self) -> bool:
-        return bool(self.ik or self.turning[0])
+        return bool(self.ik or self.fk[0])
 
 
 @dataclass
 class Controls:
     legs: list[LegControls]
-    whole: str | None = None  # carries the entire character
+    root: str | None = None  # carries the entire character
     body: str | None = None  # carries the hips and all above them
 
 
 @dataclass(frozen=True, eq=False)
 class _Response:
-    """Of the watched bones, as shares of the nudge."""
+    """What each watched bone did when a control was nudged, as booleans of shape (bones,)."""
 
-    follows: Array  # moved along with it
-    stays: Array
-    bends: Array  # for each leg, whether its knee moved at all
-    turns: Array  # turned along with it
-    unturned: Array
+    follows: Array  # moved along with the control
+    keeps_position: Array
+    bends: Array  # (legs,): whether the knee moved at all
+    turns: Array  # rotated along with the control
+    keeps_rotation: Array
 
 
 def find_controls(
@@ -65,16 +65,17 @@ def find_controls(
     """`legs` name hip, knee, ankle and perhaps ball. `top` is a bone high on the body."""
     found = Controls([LegControls() for _ in legs])
     watched = [name for leg in legs for name in (*leg, leg[-1])[:4]] + [top]
-    keyed = {m[1] for path, _ in animated(obj) if (m := BONE_CHANNEL.match(path))}
-    free = (b for b in upstream(obj, watched) if not all([*b.lock_location, *b.lock_rotation]))
+    keyed = {m[1] for path, _ in animated_channels(obj) if (m := BONE_CHANNEL.match(path))}
+    bones = influencing_bones(obj, watched)
+    free = (bone for bone in bones if not all([*bone.lock_location, *bone.lock_rotation]))
     candidates = sorted(free, key=lambda bone: _rank(bone, keyed))
-    telling = _telling_frames(obj, frames)
+    probes = _probe_frames(obj, frames)
     # A pose can hide a control, as when a leg is folded, so there are two more in reserve.
-    for index, frame in enumerate([*telling, frames[len(frames) // 5], frames[-1]]):
-        if index >= len(telling) and all(leg.moves_foot for leg in found.legs):
+    for index, frame in enumerate([*probes, frames[len(frames) // 5], frames[-1]]):
+        if index >= len(probes) and all(leg.moves_foot for leg in found.legs):
             break
-        with _frozen(obj, scene, frame) as still:
-            responses = dict(_responses(still, scene, frame, candidates, watched, space))
+        with _frozen_copy(obj, scene, frame) as frozen:
+            responses = _responses(frozen, scene, frame, candidates, watched, space)
         _assign(found, responses, obj, [len(leg) for leg in legs])
     return found
 
@@ -84,45 +85,42 @@ def _assign(
 ) -> None:
     hips = slice(0, -1, 4)
     bodies = [name for name, r in responses.items() if r.follows[hips].all() and r.follows[-1]]
-    wholes = [name for name in bodies if responses[name].follows.all()]
-    found.whole = found.whole or min(wholes, key=lambda n: _depth(obj, n), default=None)
-    found.body = found.body or next((n for n in bodies if n != found.whole), found.whole)
+    roots = [name for name in bodies if responses[name].follows.all()]
+    topmost = min(roots, key=lambda name: len(influencing_bones(obj, [name])), default=None)
+    found.root = found.root or topmost
+    found.body = found.body or next((n for n in bodies if n != found.root), found.root)
     for index, (leg, size) in enumerate(zip(found.legs, sizes, strict=True)):
         others = np.arange(len(sizes)) != index
-        alone = {name: r for name, r in responses.items() if r.unturned[hips][others].all()}
+        alone = {name: r for name, r in responses.items() if r.keeps_rotation[hips][others].all()}
         _assign_leg(leg, alone, index, size)
 
 
 def _assign_leg(leg: LegControls, responses: dict[str, _Response], index: int, size: int) -> None:
     own = slice(4 * index, 4 * index + 4)
 
-    def turner(joint: int) -> str | None:
-        turning = (
+    def fk_control(joint: int) -> str | None:
+        fk = (
             name
             for name, r in responses.items()
-            if r.turns[own][joint : max(joint + 1, 2)].all() and r.unturned[own][:joint].all()
+            if r.turns[own][joint : max(joint + 1, 2)].all() and r.keeps_rotation[own][:joint].all()
         )
-        return next(turning, None)
+        return next(fk, None)
 
-    placing = (
+    ik_controls = (
         name
         for name, r in responses.items()
-        if r.follows[own][ANKLE:].any() and r.stays[:-1:4].all()
+        if r.follows[own][ANKLE:].any() and r.keeps_position[:-1:4].all()
         # IK finds the knee a new place, where a tweak would leave it or take it along.
         if r.bends[index] and not r.follows[own][1]
     )
-    if ik := next(placing, None):
+    if ik := next(ik_controls, None):
         turns = responses[ik].turns[own]
-        at_ankle = responses[ik].follows[own][ANKLE] and (turns[ANKLE] or turner(ANKLE))
+        at_ankle = responses[ik].follows[own][ANKLE] and (turns[ANKLE] or fk_control(ANKLE))
         end = ANKLE if at_ankle else size - 1
         leg.ik.setdefault(ik, (end, bool(turns[end])))
     for joint in range(sum(leg.ik[ik]) if ik else 0, size):
-        if name := turner(joint):
-            leg.turning[joint].add(name)
-
-
-def _depth(obj: Object, name: str) -> int:
-    return len(upstream(obj, [name]))
+        if name := fk_control(joint):
+            leg.fk[joint].add(name)
 
 
 def _rank(bone: PoseBone, keyed: set[str]) -> tuple[object, ...]:
@@ -136,7 +134,7 @@ def _rank(bone: PoseBone, keyed: set[str]) -> tuple[object, ...]:
     )
 
 
-def upstream(obj: Object, names: list[str]) -> list[PoseBone]:
+def influencing_bones(obj: Object, names: list[str]) -> list[PoseBone]:
     """These bones, and all that can move them through parents and constraints."""
     seen, pending = {}, list(names)
     while pending:
@@ -150,60 +148,58 @@ def upstream(obj: Object, names: list[str]) -> list[PoseBone]:
     return list(seen.values())
 
 
-def animated(obj: Object) -> set[tuple[str, int]]:
+def animated_channels(obj: Object) -> set[tuple[str, int]]:
     players = [obj.animation_data, *motion_sources.strips(obj)]
     return {(c.data_path, c.array_index) for p in players for c in compat.played_by(p)}
 
 
-def _telling_frames(obj: Object, frames: Array) -> list[float]:
+def _probe_frames(obj: Object, frames: Array) -> list[float]:
     """One frame, and those on which keyed switches, such as IK to FK, are at their extremes."""
-    telling = [frames[len(frames) // 2]]
+    probes = [frames[len(frames) // 2]]
     for curve in compat.fcurves(obj):
         points = keys.key_points(curve)
         switch = curve.data_path.startswith("pose.") and not BONE_CHANNEL.match(curve.data_path)
         if switch and len(points) and np.ptp(points[:, 1]) > 0:
-            telling += points[[points[:, 1].argmin(), points[:, 1].argmax()], 0].tolist()
-    if len(motion_sources.strips(obj)) > 1:
-        telling += [
-            (strip.frame_start + strip.frame_end) / 2 for strip in motion_sources.strips(obj)
-        ]
-    return list(dict.fromkeys(telling))[:MOST_POSES]
+            probes += points[[points[:, 1].argmin(), points[:, 1].argmax()], 0].tolist()
+    if len(strips := motion_sources.strips(obj)) > 1:
+        probes += [(strip.frame_start + strip.frame_end) / 2 for strip in strips]
+    return list(dict.fromkeys(probes))[:MOST_POSES]
 
 
 @contextmanager
-def _frozen(obj: Object, scene: Scene, frame: float) -> Iterator[Object]:
+def _frozen_copy(obj: Object, scene: Scene, frame: float) -> Iterator[Object]:
     """A copy that holds this frame's pose, with its bones free to be nudged."""
-    still, action = obj.copy(), bpy.data.actions.new("Footslip Probe")
+    frozen, action = obj.copy(), bpy.data.actions.new("Footslip Probe")
     try:
-        play(still, action, PlaybackState())
-        still.animation_data.use_nla = False
+        play(frozen, action, PlaybackState())
+        frozen.animation_data.use_nla = False
         with sampler(scene, obj) as sampled:
             evaluated = obj.evaluated_get(sampled.at(frame))
-            for path in {path for path, _ in animated(obj)}:
+            for path in {path for path, _ in animated_channels(obj)}:
                 if (values := keys.values_of(evaluated, path)) is None:
                     continue
                 if BONE_CHANNEL.match(path):
-                    still.path_resolve(path)[:] = values.tolist()
+                    frozen.path_resolve(path)[:] = values.tolist()
                 else:
-                    keys.write_keys(still, path, np.array([frame]), values[None], "")
-        yield still
+                    keys.write_keys(frozen, path, np.array([frame]), values[None], "")
+        yield frozen
     finally:
-        bpy.data.batch_remove([still, action])
+        bpy.data.batch_remove([frozen, action])
 
 
 def _responses(
-    still: Object,
+    frozen: Object,
     scene: Scene,
     frame: float,
     candidates: list[PoseBone],
     watched: list[str],
     space: Array,
-) -> Iterator[tuple[str, _Response]]:
-    rows = [still.pose.bones.find(name) for name in watched]
-    with sampler(scene, still) as sampled:
+) -> dict[str, _Response]:
+    rows, responses = [frozen.pose.bones.find(name) for name in watched], {}
+    with sampler(scene, frozen) as sampled:
 
         def pose() -> Array:
-            return space @ bone_matrices(still.evaluated_get(sampled.at(frame)))
+            return space @ bone_matrices(frozen.evaluated_get(sampled.at(frame)))
 
         def nudged(bone: PoseBone, name: str, values: Array) -> Array:
             old = getattr(bone, name)[:]
@@ -218,8 +214,9 @@ def _responses(
         # Twist bones share out a turn about the thigh or shin, so that part is not looked at.
         along = rot.unit(np.diff(rest[:, :3, 3], axis=0, append=0))
         along[2::4] = along[3::4] = 0
-        for bone in (still.pose.bones[candidate.name] for candidate in candidates):
-            own = Channels.of([Channels.read(bone)], start[[still.pose.bones.find(bone.name)]])
+        for bone in (frozen.pose.bones[candidate.name] for candidate in candidates):
+            matrices = start[[frozen.pose.bones.find(bone.name)]]
+            own = Channels.from_rows([Channels.read(bone)], matrices)
             moved = turned = rest
             if not any(bone.lock_location) and not bone.bone.use_connect:
                 moved = nudged(bone, "location", own.moved(bone, nudge))
@@ -227,14 +224,12 @@ def _responses(
                 name = rotation_property(bone)
                 turned = nudged(bone, name, own.turned(bone, rot.from_rotvec(TWIST)))
             shift, near = (moved - rest)[:, :3, 3], TOLERANCE * rot.norm(nudge)
-            twist = rot.to_rotvec(rot.between(turns(rest), turns(turned)))
-            yield (
-                bone.name,
-                _Response(
-                    rot.norm(shift - nudge) < near,
-                    rot.norm(shift) < near,
-                    rot.norm(shift[1::4]) > near / 10,
-                    rot.norm(rot.across(twist - TWIST, along)) < TOLERANCE * rot.norm(TWIST),
-                    rot.norm(rot.across(twist, along)) < TOLERANCE * rot.norm(TWIST),
-                ),
+            twist = rot.to_rotvec(rot.between(bone_rotations(rest), bone_rotations(turned)))
+            responses[bone.name] = _Response(
+                rot.norm(shift - nudge) < near,
+                rot.norm(shift) < near,
+                rot.norm(shift[1::4]) > near / 10,
+                rot.norm(rot.across(twist - TWIST, along)) < TOLERANCE * rot.norm(TWIST),
+                rot.norm(rot.across(twist, along)) < TOLERANCE * rot.norm(TWIST),
             )
+    return responses

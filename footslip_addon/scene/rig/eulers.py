@@ -11,9 +11,11 @@ def _axes(mode: str) -> tuple[int, ...]:
 
 
 def to_quaternions(angles: Array, mode: str) -> Array:
+    """From (frames, 3) radians to (frames, 4)."""
     return rot.from_euler(angles[:, _axes(mode)], _axes(mode))
 
 
-def from_quaternions(turns: Array, mode: str = "XYZ", near: Array | None = None) -> Array:
+def from_quaternions(rotations: Array, mode: str = "XYZ", near: Array | None = None) -> Array:
+    """From (frames, 4) to (frames, 3) radians, as close as can be to the angles in `near`."""
     near = None if near is None else near[:, _axes(mode)]
-    return rot.to_euler(turns, _axes(mode), near)[:, np.argsort(_axes(mode))]
+    return rot.to_euler(rotations, _axes(mode), near)[:, np.argsort(_axes(mode))]

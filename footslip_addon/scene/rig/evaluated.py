@@ -1,4 +1,4 @@
-"""An armature that more than its action moves: read as Blender evaluates it, keyed by controls."""
+"""An armature with constraints, drivers, strips or a moving object, as Blender evaluates it."""
 
 from functools import cached_property
 
@@ -9,20 +9,21 @@ from ...errors import FootslipError
 from ...motion import rotations as rot
 from ...motion.clip import Clip, Pose, from_world
 from ...motion.rotations import Array
+from ...notes import Note
 from ...slip.clean.ik_bones import followers
 from ...slip.contacts.gait import Gait
 from ...slip.contacts.legs import Legs, pelvis
 from .. import keys
-from ..sampling import bone_matrices, sampler, turns
+from ..sampling import bone_matrices, bone_rotations, sampler
 from . import motion_sources
 from .action_copy import ActionCopy
 from .channels import Channels
 from .control_solver import ControlSolver
-from .controls import Controls, animated, find_controls, upstream
-from .keyed import Rig, Written, depth_first
+from .controls import Controls, animated_channels, find_controls, influencing_bones
+from .keyed import Rig, WriteResult, depth_first
 
 MOST_POSES = 10_000_000  # frames × bones
-ASTRAY = 0.003  # leg lengths; a foot that ends farther from its goal is reported
+REPORTED_MISS = 0.003  # leg lengths; a foot that ends farther from its goal is reported
 
 
 class EvaluatedRig(Rig):
@@ -42,38 +43,39 @@ class EvaluatedRig(Rig):
     def can_stretch(self, legs: Legs) -> bool:
         return False
 
-    def write(self, gait: Gait, motion: Clip, suffix: str, travel: Array | None = None) -> Written:
+    def write(
+        self, gait: Gait, motion: Clip, suffix: str, travel: Array | None = None
+    ) -> WriteResult:
         obj, wanted = self.object, Pose(self.clip.ending_with(motion))
         if any(track.is_solo for track in getattr(obj.animation_data, "nla_tracks", ())):
-            raise FootslipError("an NLA track is soloed, which would hide a new action")
-        controls = self._controls(gait)
+            raise FootslipError("an NLA track is soloed and would hide the result; turn Solo off")
+        controls = self._find_controls(gait)
         if travel is not None:
             travel = np.pad(travel, ((len(self.frames) - len(travel), 0), (0, 0)))
-        carried = controls.whole and (travel is None or travel.any())
+        carried = controls.root and (travel is None or travel.any())
         if not carried and not any(leg.moves_foot for leg in controls.legs):
-            raise FootslipError(f"no bone that can be keyed moves the feet{self._why(gait.legs)}")
+            hint = self._likely_cause(gait.legs) or "check the bones' locks and constraints"
+            raise FootslipError(f"no bone that can be keyed moves the feet: {hint}")
 
-        blended = self._blended() if motion_sources.is_layered(obj) else {}
-        take = ActionCopy(obj, suffix)
+        blended = self._nla_result() if motion_sources.is_layered(obj) else {}
+        action_copy = ActionCopy(obj, suffix)
         for path, values in blended.items():
             keys.write_keys(obj, path, self.frames, values, "", self.timing.style)
         loose = {
             self.skeleton.names[j]: j for j, _ in followers(gait) if not self.bones[j].constraints
         }
-        driver = ControlSolver(obj, self.timing, gait.legs, controls, loose, self._evaluate)
-        pose = driver.drive(wanted, travel)
+        solver = ControlSolver(obj, self.timing, gait.legs, controls, loose, self._evaluate)
+        pose = solver.solve(wanted, travel)
 
         first, notes = len(self.frames) - len(motion), []
-        for leg, miss in zip(gait.legs, driver.miss(pose, wanted)[first:].T, strict=True):
-            if miss.max() > ASTRAY:
-                worst = f"{1e3 * miss.max() * leg.length:.0f} mm"
-                notes.append(
-                    f"The rig keeps the {leg.name} foot up to {worst} from where it should be, "
-                    f"on frame {self.frames[first + miss.argmax()]:.0f}{self._why((leg,))}."
-                )
-        return Written(take, pose.clip[first:], tuple(notes))
+        for leg, miss in zip(gait.legs, solver.miss(pose, wanted)[first:].T, strict=True):
+            if miss.max() > REPORTED_MISS:
+                mm, frame = 1e3 * miss.max() * leg.length, self.frames[first + miss.argmax()]
+                cause = self._likely_cause((leg,))
+                notes.append(Note("foot_off_goal", foot=leg.name, mm=mm, frame=frame, cause=cause))
+        return WriteResult(action_copy, pose.clip[first:], tuple(notes))
 
-    def _controls(self, gait: Gait) -> Controls:
+    def _find_controls(self, gait: Gait) -> Controls:
         names, skeleton = self.skeleton.names, self.skeleton
         legs = [[names[j] for j in leg.joints] for leg in gait.legs]
         body = skeleton.descendants(pelvis(skeleton, gait.legs))
@@ -85,24 +87,24 @@ class EvaluatedRig(Rig):
         top = max(spine or [gait.legs[0].hip], key=lambda j: gait.pose.position(j)[:, 2].mean())
         return find_controls(self.object, self.scene, self.frames, legs, names[top], self.space)
 
-    def _why(self, legs: Legs) -> str:
-        """A guess at what holds these legs, for the end of a message."""
+    def _likely_cause(self, legs: Legs) -> Note | None:
+        """A guess at the constraint that keeps these legs from moving."""
         joints = [j for leg in legs for j in self.skeleton.lineage(leg.joints[-1])]
-        bones = upstream(self.object, [self.skeleton.names[joint] for joint in joints[::-1]])
+        bones = influencing_bones(self.object, [self.skeleton.names[j] for j in joints[::-1]])
         held = [(bone, each) for bone in bones for each in bone.constraints if each.enabled]
         for bone, each in held:
             if (target := getattr(each, "target", None)) and target != self.object:
-                return (
-                    f": {each.name} on {bone.name} follows the object {target.name}, "
-                    "and only this armature is keyed. Bake the motion into its bones first"
-                )
-        limits = [f"{c.name} on {bone.name}" for bone, c in held if c.type.startswith("LIMIT")]
-        return f"; look at its constraints, such as {limits[0]}" if limits else ""
+                names = {"constraint": each.name, "bone": bone.name, "target": target.name}
+                return Note("follows_object", **names)
+        for bone, each in held:
+            if each.type.startswith("LIMIT"):
+                return Note("limit_constraint", constraint=each.name, bone=bone.name)
+        return None
 
-    def _blended(self) -> dict[str, Array]:
-        """What the NLA comes to. With all of it, the new action can be exported on its own."""
+    def _nla_result(self) -> dict[str, Array]:
+        """The blended value of each animated path, so that the new action needs no strips."""
         obj, rows = self.object, []
-        paths = {path for path, _ in animated(obj)}
+        paths = {path for path, _ in animated_channels(obj)}
         known = [path for path in sorted(paths) if keys.values_of(obj, path) is not None]
         with sampler(self.scene, obj) as sampled:
             for frame in self.frames if known else ():
@@ -111,6 +113,7 @@ class EvaluatedRig(Rig):
         return {path: np.array([row[k] for row in rows]) for k, path in enumerate(known)}
 
     def _evaluate(self, controls: list[str]) -> tuple[Pose, dict[str, Channels]]:
+        """The pose on every frame, and the channels of the named bones."""
         obj, count = self.object, len(self.bones)
         wanted = [obj.pose.bones.find(name) for name in (*self.skeleton.names, *controls)]
         matrices = np.empty((len(self.frames), len(wanted), 3, 4))
@@ -122,10 +125,11 @@ class EvaluatedRig(Rig):
                 for name, own in values.items():
                     own.append(Channels.read(evaluated.pose.bones[name]))
 
-        world = [rot.between(b, turns(matrices[:, j])) for j, b in enumerate(self.bases)]
+        world = [rot.between(b, bone_rotations(matrices[:, j])) for j, b in enumerate(self.bases)]
         clip = from_world(self.skeleton, matrices[:, :count, :, 3], np.stack(world, 1), self.fps)
         read = enumerate(values.items(), count)
-        return Pose(clip), {name: Channels.of(own, matrices[:, k]) for k, (name, own) in read}
+        channels = {name: Channels.from_rows(own, matrices[:, k]) for k, (name, own) in read}
+        return Pose(clip), channels
 
 
 def _deforming(obj: Object) -> dict[str, str | None]:
@@ -139,7 +143,7 @@ def _deforming(obj: Object) -> dict[str, str | None]:
     pending = [bone for bone in obj.data.bones if bone.use_deform]
     for bone in pending:
         line = (b if b.use_deform else twins.get(place(b)) for b in bone.parent_recursive)
-        above = (b for b in line if b and b != bone and not _hangs(parents, b.name, bone.name))
+        above = (b for b in line if b and b != bone and not _is_under(parents, b.name, bone.name))
         parent = next(above, bone.parent) if bone.use_deform else bone.parent
         parents[bone.name] = parent and parent.name
         if parent and parent not in pending:
@@ -147,7 +151,7 @@ def _deforming(obj: Object) -> dict[str, str | None]:
     return depth_first(obj, parents)
 
 
-def _hangs(parents: dict[str, str | None], name: str | None, top: str) -> bool:
+def _is_under(parents: dict[str, str | None], name: str | None, top: str) -> bool:
     while name and name != top:
         name = parents.get(name)
     return name == top

@@ -11,14 +11,14 @@ from ...formats.bvh.convert import BvhWriter, blank_bvh, new_bvh, to_bvh
 from ...formats.bvh.file import write_bvh
 from ...formats.capture import Capture
 from ...motion import rotations as rot
-from ...motion.clip import Clip, Skeleton
+from ...motion.clip import Skeleton
 from ...motion.rotations import Array
 from ...notes import Note
 from .. import compat, keys
+from .bvh_origin import BvhOrigin
 from .evaluated import EvaluatedRig
 from .keyed import Rig
-from .open import is_plain
-from .origin import Origin
+from .motion_sources import is_plain
 
 SHORTEST_BONE = 0.02  # metres; Blender deletes bones of no length
 LAST_FRAME = 1_048_574  # of Blender's timeline
@@ -27,8 +27,8 @@ _TIMED_MODIFIERS = {"CLOTH", "SOFT_BODY", "FLUID", "PARTICLE_SYSTEM", "DYNAMIC_P
 _TIMED_MODIFIERS |= {"MESH_CACHE", "MESH_SEQUENCE_CACHE", "WAVE", "BUILD", "NODES"}
 
 
-def import_capture(context: Context, capture: Capture, name: str) -> tuple[Object, str]:
-    """Returns the new, active armature, and a note on how it was timed."""
+def import_capture(context: Context, capture: Capture, name: str) -> tuple[Object, list[Note]]:
+    """Returns the new, active armature, and notes on how it was timed."""
     scene, clip = context.scene, capture.clip
     alone, old_fps = not _has_animation(scene), keys.scene_fps(scene)
     if alone:
@@ -44,15 +44,14 @@ def import_capture(context: Context, capture: Capture, name: str) -> tuple[Objec
         scene.frame_start, scene.frame_end = start, end
         scene.use_preview_range = False
         scene.frame_set(start)
-        return obj, f"The scene now plays frames {start} to {end} at {clip.fps:.5g} fps."
-    note = f"The scene has other animation, so it keeps its {old_fps:.5g} fps and its frame range."
-    playing = keys.playback_range(scene)
+        return obj, [Note("scene_retimed", start=start, end=end, fps=clip.fps)]
+    notes, playing = [Note("scene_kept", fps=old_fps)], keys.playback_range(scene)
     if capture.first_frame and playing[0] < start < playing[1]:
         scene.use_preview_range = True
         scene.frame_preview_start, scene.frame_preview_end = start, playing[1]
-        note += f" A preview range from frame {start} skips the rest pose."
+        notes.append(Note("rest_pose_skipped", start=start))
     context.view_layer.update()
-    return obj, f"{note} The clip plays at its true speed on frames {start} to {end}."
+    return obj, [*notes, Note("true_speed", start=start, end=end)]
 
 
 def add_armature(context: Context, capture: Capture, frames: Array, name: str) -> Object:
@@ -60,21 +59,9 @@ def add_armature(context: Context, capture: Capture, frames: Array, name: str) -
     obj, bones = build_armature(context, capture.clip.skeleton, name)
     if isinstance(capture.writer, BvhWriter):
         like = capture.writer.form_for(capture.clip, capture.space)
-        Origin(like.joints, bones, like.frame_time, capture.space).store(obj.data)
+        BvhOrigin(like.joints, bones, like.frame_time, capture.space).store(obj.data)
     compat.assign_action(obj, bpy.data.actions.new(name))
     Rig(obj, context.scene, local=True).key(capture.clip, frames)
-    return obj
-
-
-def add_clip_armature(
-    context: Context, clip: Clip, frames: Array, name: str, style: keys.Style
-) -> Object:
-    """The same for a clip that is of no file."""
-    obj, bones = build_armature(context, clip.skeleton, name)
-    parents = (bones[parent] if parent >= 0 else None for parent in clip.skeleton.parents)
-    compat.assign_action(obj, bpy.data.actions.new(name))
-    tree = dict(zip(bones, parents, strict=True))
-    Rig(obj, context.scene, local=True, tree=tree).key(clip, frames, style=style)
     return obj
 
 
@@ -97,10 +84,10 @@ def export_bvh(obj: Object, scene: Scene, path: Path) -> tuple[Note, ...]:
 def _has_animation(scene: Scene) -> bool:
     """Whether a change of frame rate could retime anything."""
     animated = bpy.data.user_map(subset=bpy.data.actions)
-    curves = (obj.animation_data for obj in scene.objects)
+    animations = (obj.animation_data for obj in scene.objects)
     return bool(
         any(animated.values())
-        or any(animation and animation.drivers for animation in curves)
+        or any(animation and animation.drivers for animation in animations)
         or any(m.type in _TIMED_MODIFIERS for obj in scene.objects for m in obj.modifiers)
         or any(obj.type in ("GREASEPENCIL", "GPENCIL", "SPEAKER") for obj in scene.objects)
         or scene.rigidbody_world
@@ -112,6 +99,7 @@ def _has_animation(scene: Scene) -> bool:
 
 
 def build_armature(context: Context, skeleton: Skeleton, name: str) -> tuple[Object, list[str]]:
+    """A new, active armature in the skeleton's rest pose, and the name of each joint's bone."""
     if context.mode != "OBJECT":
         bpy.ops.object.mode_set(mode="OBJECT")
     for selected in context.selected_objects:
@@ -127,7 +115,7 @@ def build_armature(context: Context, skeleton: Skeleton, name: str) -> tuple[Obj
     bones: list[bpy.types.EditBone] = []
     for joint, head in enumerate(skeleton.rest_positions()):
         bone = obj.data.edit_bones.new(skeleton.names[joint])
-        bone.head, bone.tail = head, head + _direction(skeleton, joint)
+        bone.head, bone.tail = head, head + _head_to_tail(skeleton, joint)
         bone.parent = bones[skeleton.parents[joint]] if skeleton.parents[joint] >= 0 else None
         bones.append(bone)
     names = [bone.name for bone in bones]
@@ -135,8 +123,8 @@ def build_armature(context: Context, skeleton: Skeleton, name: str) -> tuple[Obj
     return obj, names
 
 
-def _direction(skeleton: Skeleton, joint: int) -> Array:
-    """From a bone's head to its tail: its main child, or else the End Site."""
+def _head_to_tail(skeleton: Skeleton, joint: int) -> Array:
+    """A bone points to its main child, or else to its End Site."""
     children = [j for j in skeleton.children[joint] if rot.norm(skeleton.offsets[j]) > 1e-4]
     reach = skeleton.tips[joint]
     if children:

@@ -13,14 +13,15 @@ from ...formats.interpret import rest_frames
 from ...motion import rotations as rot
 from ...motion.clip import Clip, Skeleton
 from ...motion.rotations import Array
+from ...notes import Note
 from ...slip.contacts.detect import Span
 from ...slip.contacts.gait import Gait, detect_gait
 from ...slip.contacts.legs import Legs, leg_length, pelvis
 from .. import compat, keys
 from . import channels
 from .action_copy import ActionCopy
-from .origin import load_origin
-from .timing import Timing, bone_curves, find_timing
+from .bvh_origin import load_origin
+from .motion_sources import Timing, find_timing
 
 FIRST_FRAME = "footslip_first_frame"  # on an action whose rest-pose rows the user counted
 
@@ -28,14 +29,18 @@ Tree = dict[str, str | None]  # bone -> parent
 
 
 @dataclass(frozen=True, eq=False)
-class Written:
-    take: ActionCopy
+class WriteResult:
+    action_copy: ActionCopy
     clip: Clip  # as the rig now plays it
-    notes: tuple[str, ...] = ()
+    notes: tuple[Note, ...] = ()  # one for each foot that the rig kept from its goal
 
 
 class Rig:
-    """Works in the world's axes and in metres, or with `local` in the armature's own."""
+    """Clips are in the world's axes and in metres, or with `local` in the armature's own space.
+
+    `space` and `matrix`, both (4, 4), map the world and the armature's space to the clip's.
+    `bases` are the bones' rest rotations there, as (bones, 4) quaternions.
+    """
 
     def __init__(
         self, obj: Object, scene: Scene, local: bool = False, tree: Tree | None = None
@@ -47,9 +52,9 @@ class Rig:
         names = self.origin.bones if self.origin else list(tree)
         self.bones: list[PoseBone] = [obj.pose.bones[name] for name in names]
 
-        placed, self.space = np.array(obj.matrix_world), np.eye(4)  # from the world to the clip
-        self.space[:3, :3] = _evened(placed[:3, :3]) * scene.unit_settings.scale_length
-        self.matrix = np.eye(4) if local else self.space @ placed  # from the armature's space
+        placed, self.space = np.array(obj.matrix_world), np.eye(4)
+        self.space[:3, :3] = _even_scale(placed[:3, :3]) * scene.unit_settings.scale_length
+        self.matrix = np.eye(4) if local else self.space @ placed
         self.scale = float(np.cbrt(np.linalg.det(self.matrix[:3, :3])))
         rest = self.matrix @ np.array([bone.bone.matrix_local for bone in self.bones])
         self.bases = rot.from_matrix(rest[:, :3, :3] / self.scale)
@@ -63,22 +68,19 @@ class Rig:
             tips = own.tips @ self.matrix[:3, :3].T
             fixed |= own.fixed  # so that an export needs no more channels than the file had
         else:
-            lengths = [bone.bone.length * (j not in parents) for j, bone in enumerate(self.bones)]
+            lengths = [0 if j in parents else b.bone.length for j, b in enumerate(self.bones)]
             tips = rest[:, :3, 1] * np.array(lengths)[:, None]
         offsets = heads[:-1] - heads[list(parents)]
         self.skeleton = Skeleton(tuple(names), parents, offsets, tips, fixed)
 
-    @property
-    def is_evened(self) -> bool:
-        """Whether the clip differs from the world by more than its unit."""
-        return not np.allclose(self.space[:3, :3] / self.space[2, 2], np.eye(3), atol=1e-3)
-
     def check_even(self) -> None:
-        """For whatever is to be placed in the world beside it."""
-        if self.is_evened:
-            raise FootslipError(
-                "the armature is mirrored or unevenly scaled; apply its scale first"
-            )
+        """Refuse an armature whose clip differs from the world by more than its unit."""
+        if not np.allclose(self.space[:3, :3] / self.space[2, 2], np.eye(3), atol=1e-3):
+            raise FootslipError("the armature is mirrored or unevenly scaled; apply its scale")
+
+    def check_interpolated(self) -> None:
+        if self.timing.blocked:
+            raise FootslipError("the keys are held poses, as in blocking; interpolate them first")
 
     @cached_property
     def timing(self) -> Timing:
@@ -86,7 +88,7 @@ class Rig:
 
     @property
     def frames(self) -> Array:
-        """The scene frame of each row."""
+        """The scene frame of each of the clip's rows."""
         return self.timing.frames
 
     @property
@@ -96,17 +98,16 @@ class Rig:
 
     @cached_property
     def clip(self) -> Clip:
-        return self.played(self.frames)
+        return self.sample(self.frames)
 
-    def played(self, frames: Array | None) -> Clip:
-        """On these frames, or else as the bones are posed now."""
+    def sample(self, frames: Array | None) -> Clip:
+        """The motion on these scene frames, or with None the pose that the bones have now."""
         rotations, translations = [], []
         for joint, bone in enumerate(self.bones):
-            turn = channels.to_quaternions(
-                bone, self._read(bone, channels.rotation_property(bone), frames)
-            )
-            rotations.append(rot.rebase(turn, self.bases[joint]))
-            move = self._read(bone, "location", frames) * self.scale * (not bone.bone.use_connect)
+            values = self._read(bone, channels.rotation_property(bone), frames)
+            rotations.append(rot.rebase(channels.to_quaternions(bone, values), self.bases[joint]))
+            scale = 0 if bone.bone.use_connect else self.scale  # a connected bone cannot move
+            move = self._read(bone, "location", frames) * scale
             translations.append(self.skeleton.offsets[joint] + rot.rotate(self.bases[joint], move))
         return Clip(self.skeleton, np.stack(rotations, 1), np.stack(translations, 1), self.fps)
 
@@ -131,40 +132,39 @@ class Rig:
         return detect_gait(self.clip[first:], legs, spans)
 
     def frames_of(self, gait: Gait) -> Array:
+        """The scene frame of each of the gait's rows."""
         return self.frames[len(self.frames) - len(gait.clip) :]
 
     def can_stretch(self, legs: Legs) -> bool:
-        """A bone's location lengthens the one above it, but a connected bone ignores it.
+        """Whether the legs can be lengthened by the locations of their lower bones.
 
-        And if this action did not key it, it would keep its last stretch when played again.
+        A connected bone ignores its location, and one that this action does not key would keep
+        its last stretch when the action is played again.
         """
         lower = [self.bones[j] for x in legs for j in self.skeleton.chain(x.hip, x.ankle)[1:]]
         keyed = {curve.data_path for curve in compat.fcurves(self.object)}
         return all(not b.bone.use_connect and b.path_from_id("location") in keyed for b in lower)
 
-    def write(self, gait: Gait, motion: Clip, suffix: str, travel: Array | None = None) -> Written:
+    def write(
+        self, gait: Gait, motion: Clip, suffix: str, travel: Array | None = None
+    ) -> WriteResult:
         """Play a copy of the action in which `motion` takes the place of the gait's own.
 
-        `travel` is the part of the change that belongs on a control rig's root.
+        `travel`, (frames, 3) in metres, is the part of the change for a control rig's root.
         """
-        edited, take = self.clip.ending_with(motion), ActionCopy(self.object, suffix)
-        self.key(edited, self.frames, unlike=self.clip)
-        return Written(take, motion)
-
-    def rewrite(self, clip: Clip, frames: Array, style: keys.Style, suffix: str) -> ActionCopy:
-        """Play a copy of the action in which the bones have this clip's keys and no others."""
-        take = ActionCopy(self.object, suffix)
-        for curve in bone_curves(self.object):
-            compat.fcurves(self.object).remove(curve)
-        take.after.use_frame_range = False
-        self.key(clip, frames, style=style)
-        return take
+        edited, action_copy = self.clip.ending_with(motion), ActionCopy(self.object, suffix)
+        self.key(edited, self.frames, original=self.clip)
+        return WriteResult(action_copy, motion)
 
     def key(
-        self, clip: Clip, frames: Array, unlike: Clip | None = None, style: keys.Style = keys.PLAIN
+        self,
+        clip: Clip,
+        frames: Array,
+        original: Clip | None = None,
+        style: keys.Style = keys.PLAIN,
     ) -> None:
-        """Key the joints whose motion differs from `unlike`, or else the whole clip."""
-        style = self.timing.style if unlike else style
+        """Key the joints whose motion differs from `original`, or else the whole clip."""
+        style = self.timing.style if original else style
 
         def write(bone: PoseBone, name: str, values: Array) -> None:
             still = bone.parent and np.abs(values - values[0]).max() < 1e-9
@@ -172,12 +172,18 @@ class Rig:
             keys.write_keys(self.object, path, frames[rows], values[rows], bone.name, style)
 
         for joint, bone in enumerate(self.bones):
-            turn, place = clip.rotations[:, joint], clip.translations[:, joint]
+            rotation, translation = clip.rotations[:, joint], clip.translations[:, joint]
             back, name = rot.inverse(self.bases[joint]), channels.rotation_property(bone)
-            if not unlike or rot.angle_between(turn, unlike.rotations[:, joint]).max() > SAME_TURN:
-                write(bone, name, channels.from_quaternions(bone, rot.rebase(turn, back)))
-            if not unlike or np.abs(place - unlike.translations[:, joint]).max() > SAME_PLACE:
-                move = rot.rotate(back, place - self.skeleton.offsets[joint]) / self.scale
+            if (
+                not original
+                or rot.angle_between(rotation, original.rotations[:, joint]).max() > SAME_TURN
+            ):
+                write(bone, name, channels.from_quaternions(bone, rot.rebase(rotation, back)))
+            if (
+                not original
+                or np.abs(translation - original.translations[:, joint]).max() > SAME_PLACE
+            ):
+                move = rot.rotate(back, translation - self.skeleton.offsets[joint]) / self.scale
                 write(bone, "location", move)
         self.object.update_tag()
 
@@ -211,13 +217,13 @@ def depth_first(obj: Object, parents: Tree | None = None) -> Tree:
     return tree
 
 
-def _evened(matrix: Array) -> Array:
+def _even_scale(matrix: Array) -> Array:
     """The map that takes any mirroring and uneven scale out of an object's 3×3 matrix.
 
     A foot that stands still on one side of it stands still on the other.
     """
     outer, sizes, _ = np.linalg.svd(matrix)
     if sizes[-1] < 1e-3 * sizes[0] or not sizes[0]:
-        raise FootslipError("the object is scaled flat")
+        raise FootslipError("the object is scaled flat; give it a scale above 0 on every axis")
     evening = outer @ np.diag(np.cbrt(sizes.prod()) / sizes) @ outer.T
     return np.diag([np.sign(np.linalg.det(matrix)), 1, 1]) @ evening

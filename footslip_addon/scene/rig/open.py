@@ -1,16 +1,12 @@
-"""Open any armature."""
+"""Open any armature: as a `Rig` if only its action moves it, or else as an `EvaluatedRig`."""
 
 from bpy.types import Object, Scene
 
 from ...errors import FootslipError
 from ...slip.contacts.legs import Legs, LegSettings, find_legs
-from . import motion_sources, timing
 from .evaluated import EvaluatedRig
 from .keyed import Rig
-
-
-def is_plain(obj: Object) -> bool:
-    return bool(timing.bone_curves(obj)) and motion_sources.is_plain(obj)
+from .motion_sources import is_plain
 
 
 def open_rig(obj: Object, scene: Scene, settings: LegSettings) -> tuple[Rig, Legs]:

@@ -1,1 +1,1 @@
-"""The Edit panels and operators."""
+"""The operators of the Edit panel."""

@@ -1,40 +1,44 @@
-"""An operator for each edit, and their helpers."""
+"""An operator for each edit, with Take Pose and Fit Range."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Any
 
 import bpy
 import numpy as np
-from bpy.types import Context
+from bpy.types import Context, Object
 
 from ...edit.catalogue import EDITS
-from ...errors import FootslipError
-from ...options import Settings
-from ..base import RigOperator, active_armature, read_rig
+from ...edit.result import EditInput, EditResult
+from ...edit.routes import Route
+from ...errors import FootslipError, errors_in
+from ...motion import signals
+from ...motion.rotations import Array
+from ...notes import with_notes
+from ...options import Settings, option
+from ...scene.rig.action_copy import PlaybackState, play
+from ...scene.rig.edit import curve_route, with_current_pose, write_edit
+from ...scene.rig.keyed import Rig
+from ...scene.rig.motion_sources import has_motion
+from ...slip.contacts.gait import Gait
+from ..base import RigOperator, active_armature, read_armature, read_rig, set_legs
 from ..properties import declare, with_settings
-from . import apply, pose_keys
+from ..slip import before_after, step_list, user_contacts
 
 
-def _clips(_: Any, context: Context, _text: str) -> Iterator[str]:
-    own = active_armature(context)
-    yield from (obj.name for obj in context.scene.objects if obj.type == "ARMATURE" and obj != own)
-    yield from (action.name for action in bpy.data.actions)
+@dataclass(frozen=True)
+class SecondClipSettings(Settings):
+    other: str = option(
+        "",
+        "Second Clip",
+        "Another armature, or another action of this one. Leave it empty to blend or join with "
+        "the other selected armature",
+    )
 
 
-def _curves(_: Any, context: Context, _text: str) -> Iterator[str]:
-    return (obj.name for obj in context.scene.objects if obj.type == "CURVE")
-
-
-def with_edit(name: str, cls: type, **shared: Any) -> type:
-    """Give an operator or a property group all that this edit takes, in the order to draw it."""
-    edit = EDITS[name]
-    extras: list[tuple[type[Settings], Any]] = [(apply.OtherSettings, _clips)] * (edit.clips[1] > 1)
-    extras += [(apply.CurveSettings, _curves)] * (name == "follow")
-    for kind, search in extras:
-        with_settings(kind, search=search, **shared)(cls)
-    with_settings(edit.settings, **shared)(cls)
-    declare(cls, clean=cls.__annotations__.pop("clean"))
-    return cls
+@dataclass(frozen=True)
+class CurveSettings(Settings):
+    curve: str = option("", "Curve", "The curve to follow. If empty: Path, or the selected curve")
 
 
 class EditOperator(RigOperator):
@@ -42,30 +46,117 @@ class EditOperator(RigOperator):
         edit = EDITS[name := self.bl_idname.rpartition("_")[2]]
         rig, gait = read_rig(context)
         settings = edit.settings.from_attributes(self)
-        if rig.timing.blocked:
-            raise FootslipError("the keys are held poses, as in blocking; interpolate them first")
-        result = edit.run(apply.sources_of(self, context, rig, gait, edit.clips[0]), settings)
-        made, notes = apply.deliver(context, rig, gait, result, name)
-        outcome = " ".join([f"{made}: {result.summary()}.", *map(str, result.notes), *notes])
-        context.scene.footslip.edit_note = outcome
-        return outcome
+        rig.check_interpolated()
+        result = edit.run(self._input(context, rig, gait, needs_two=edit.clips[0] > 1), settings)
+        has_own_contacts = user_contacts.contacts(rig.object) is not None
+        written = write_edit(context, rig, gait, result, name)
+        if written.action_copy:
+            before_after.record_edit(written.action_copy, rig, gait, result.same_timing)
+        else:
+            set_legs(written.object, rig.object.footslip)
+        if has_own_contacts and not (written.action_copy and result.same_timing):
+            user_contacts.set_contacts(written.object, _contacts(result, written.frames))
+        step_list.store_analysis(*read_rig(context))
+        summary = f"{step_list.playing_name(written.object)}: {result.summary()}."
+        context.scene.footslip.edit_note = with_notes(summary, result.notes + written.notes)
+        return str(context.scene.footslip.edit_note)
+
+    def _input(self, context: Context, rig: Rig, gait: Gait, needs_two: bool) -> EditInput:
+        obj, frames = rig.object, rig.frames_of(gait)
+        gaits, names, other = [gait], [obj.name], getattr(self, "other", "")
+        if needs_two and not other:
+            other = _selected_name(context, "ARMATURE", obj)
+        if other:
+            with errors_in(other):
+                gaits, names = [gait, _second_gait(context, obj, other)], [obj.name, other]
+        route = self._route(context, rig, frames[0]) if hasattr(self, "curve") else None
+        return EditInput(gaits, names, frames, route)
+
+    def _route(self, context: Context, rig: Rig, first_frame: float) -> Route | None:
+        """None if the path is typed in."""
+        if self.path.strip() and not self.curve:
+            return None
+        if not (name := self.curve or _selected_name(context, "CURVE", rig.object)):
+            raise FootslipError("choose a curve, or type a path")
+        if not (curve := context.scene.objects.get(name)) or curve.type != "CURVE":
+            raise FootslipError(f"the scene has no curve named {name}")
+        route, notes = curve_route(curve, rig, first_frame)
+        self.warn(notes)
+        return route
+
+
+def _selected_name(context: Context, kind: str, besides: Object) -> str:
+    found = [obj for obj in context.selected_objects if obj.type == kind and obj != besides]
+    if len(found) > 1:
+        raise FootslipError(f"{len(found)} other {kind.lower()}s are selected; choose one")
+    return str(found[0].name) if found else ""
+
+
+def _second_gait(context: Context, own: Object, name: str) -> Gait:
+    obj = context.scene.objects.get(name)
+    if obj and obj.type == "ARMATURE" and (obj != own or name not in bpy.data.actions):
+        return _gait(context, obj)
+    if not (action := bpy.data.actions.get(name)):
+        raise FootslipError("there is no armature or action of this name")
+    copy = own.copy()  # so that the user's pose stays as it is
+    try:
+        play(copy, action, PlaybackState())
+        copy.animation_data.use_nla = False
+        return _gait(context, copy)
+    finally:
+        bpy.data.objects.remove(copy)
+
+
+def _gait(context: Context, obj: Object) -> Gait:
+    if not has_motion(obj):
+        raise FootslipError("it has no keyframes for these bones")
+    return read_armature(obj, context.scene)[1]
+
+
+def _contacts(result: EditResult, frames: Array) -> list[user_contacts.Contact]:
+    return [
+        (leg.name, frames[start], frames[stop - 1])
+        for leg, down in zip(result.gait.legs, result.down.T, strict=True)
+        for start, stop in signals.runs(down)
+    ]
+
+
+def _clip_names(_: Any, context: Context, _text: str) -> Iterator[str]:
+    own = active_armature(context)
+    yield from (obj.name for obj in context.scene.objects if obj.type == "ARMATURE" and obj != own)
+    yield from (action.name for action in bpy.data.actions)
+
+
+def _curve_names(_: Any, context: Context, _text: str) -> Iterator[str]:
+    return (obj.name for obj in context.scene.objects if obj.type == "CURVE")
+
+
+def with_edit_options(name: str, cls: type, **shared: Any) -> type:
+    """Give an operator or a property group all of this edit's options, in the order to draw."""
+    if EDITS[name].clips[1] > 1:
+        with_settings(SecondClipSettings, search=_clip_names, **shared)(cls)
+    if name == "follow":
+        with_settings(CurveSettings, search=_curve_names, **shared)(cls)
+    with_settings(EDITS[name].settings, **shared)(cls)
+    declare(cls, clean=cls.__annotations__.pop("clean"))
+    return cls
 
 
 def _operator(name: str) -> type:
     about = f"{EDITS[name].about}, in a new action with planted feet"
     own = {"bl_idname": f"footslip.{name}", "bl_label": name.title(), "__doc__": about}
-    return with_edit(name, type(f"FOOTSLIP_OT_{name}", (EditOperator,), own))
+    return with_edit_options(name, type(f"FOOTSLIP_OT_{name}", (EditOperator,), own))
 
 
 class FOOTSLIP_OT_key_pose(RigOperator):
-    """Add how the bones are posed now, without keyframes, to the keys of Offset"""
+    """Pose some bones without keyframing them, then add that pose to Offset's keys"""
 
     bl_idname = "footslip.key_pose"
     bl_label = "Take Pose"
 
     def run(self, context: Context) -> str:
         group = context.scene.footslip.offset
-        group.keys = pose_keys.with_pose(group.keys, *read_rig(context))
+        group.keys = with_current_pose(group.keys, *read_rig(context))
         return f"Took the pose on frame {context.scene.frame_current}"
 
 

@@ -1,4 +1,5 @@
 """Edit an action's contacts, and mark the ranges in which a slide is meant."""
+# mypy: disable-error-code="valid-type"
 
 from typing import Any
 
@@ -6,13 +7,13 @@ from bpy import props
 from bpy.types import Context, Event
 
 from ...errors import FootslipError
-from ...slip.clean.strength import ALL_FEET, Range
+from ...slip.clean.strength import ALL_FEET
 from ..base import RigOperator, active_armature, read_rig
-from ..properties import HIDDEN, declare
+from ..properties import HIDDEN
 from . import step_list, user_contacts
 from .user_contacts import Contact
 
-_FRESH = {"SKIP_SAVE"}
+_SKIP_SAVE = {"SKIP_SAVE"}
 
 
 def foot_names(_: Any, context: Context, _text: str) -> list[str]:
@@ -20,18 +21,21 @@ def foot_names(_: Any, context: Context, _text: str) -> list[str]:
     return [foot.name for foot in obj.footslip.feet] if obj else []
 
 
+def _known_foot(typed: str, names: list[str]) -> str:
+    if (foot := typed.strip().lower()) not in names:
+        raise FootslipError(f"there is no foot named {typed}; use {', '.join(names)}")
+    return foot
+
+
 def _foot(default: str) -> Any:
-    about = "The leg's name, as the step list gives it"
+    about = "The foot's name, such as left or right"
     return props.StringProperty(
-        name="Foot", description=about, default=default, search=foot_names, options=_FRESH
+        name="Foot", description=about, default=default, search=foot_names, options=_SKIP_SAVE
     )
 
 
 def _frame(name: str, about: str) -> Any:
-    return props.IntProperty(name=name, description=about, options=_FRESH)
-
-
-_SPAN = {"start": _frame("Start", "The first frame"), "end": _frame("End", "The last frame")}
+    return props.IntProperty(name=name, description=about, options=_SKIP_SAVE)
 
 
 class _ContactOperator(RigOperator):
@@ -44,9 +48,7 @@ class _ContactOperator(RigOperator):
     def run(self, context: Context) -> str:
         rig, gait = read_rig(context)
         names, frames = [leg.name for leg in gait.legs], rig.frames_of(gait)
-        if (foot := self.foot.strip().lower()) not in names:
-            raise FootslipError(f"there is no foot named {self.foot}; use {', '.join(names)}")
-        self.span = frames[0], frames[-1]
+        foot, self.span = _known_foot(self.foot, names), (frames[0], frames[-1])
         contacts = [(names[s.foot], frames[s.start], frames[s.off - 1]) for s in gait.stances]
         others = [c for c in contacts if c[0] != foot or not c[1] - 0.6 < self.frame < c[2] + 0.6]
         user_contacts.set_contacts(rig.object, edited := self.edited(foot, contacts, others))
@@ -54,10 +56,16 @@ class _ContactOperator(RigOperator):
 
 
 class FOOTSLIP_OT_set_contact(_ContactOperator):
-    """Say that a foot is on the ground over these frames"""
+    """Mark a foot as being on the ground over these frames"""
 
     bl_idname = "footslip.set_contact"
     bl_label = "Set Contact"
+
+    foot: _foot("left")
+    start: _frame("Start", "The first frame")
+    end: _frame("End", "The last frame")
+    replace: props.BoolProperty(options=HIDDEN)  # the contact at `frame`
+    frame: props.IntProperty(options=HIDDEN)
 
     def invoke(self, context: Context, _: Event) -> set[str]:
         return set(context.window_manager.invoke_props_dialog(self))
@@ -69,20 +77,14 @@ class FOOTSLIP_OT_set_contact(_ContactOperator):
         return [*(others if self.replace else contacts), (foot, self.start, self.end)]
 
 
-declare(
-    FOOTSLIP_OT_set_contact,
-    foot=_foot("left"),
-    **_SPAN,
-    replace=props.BoolProperty(options=HIDDEN),  # the contact at `frame`
-    frame=props.IntProperty(options=HIDDEN),
-)
-
-
 class FOOTSLIP_OT_remove_contact(_ContactOperator):
-    """Say that a step is no contact, so that it is neither measured nor held"""
+    """Remove this contact, so that its slip is neither measured nor cleaned"""
 
     bl_idname = "footslip.remove_contact"
     bl_label = "Remove Contact"
+
+    foot: _foot("left")
+    frame: _frame("Frame", "Any frame of the contact")
 
     def edited(self, foot: str, contacts: list[Contact], others: list[Contact]) -> list[Contact]:
         if len(others) == len(contacts):
@@ -90,11 +92,8 @@ class FOOTSLIP_OT_remove_contact(_ContactOperator):
         return others
 
 
-declare(FOOTSLIP_OT_remove_contact, foot=_foot("left"), frame=_frame("Frame", "Any frame of it"))
-
-
 class FOOTSLIP_OT_reset_contacts(RigOperator):
-    """Forget the edits to this action's contacts, and find them again"""
+    """Discard your edits to this action's contacts, and detect them again"""
 
     bl_idname = "footslip.reset_contacts"
     bl_label = "Reset Contacts"
@@ -106,53 +105,40 @@ class FOOTSLIP_OT_reset_contacts(RigOperator):
 
 
 class FOOTSLIP_OT_add_range(RigOperator):
-    """Give some frames a strength of their own. At 0, a deliberate slide survives the cleanup"""
+    """Give these frames their own Clean strength. At 0, Clean keeps a deliberate slide"""
 
     bl_idname = "footslip.add_range"
     bl_label = "Keep Slide"
 
+    foot: _foot(ALL_FEET)
+    start: _frame("Start", "The first frame")
+    end: _frame("End", "The last frame")
+    strength: props.FloatProperty(
+        name="Strength", description="Share of slide to remove", min=0, max=1, options=_SKIP_SAVE
+    )
+
     def run(self, context: Context) -> str:
         if self.end < self.start:
             raise FootslipError("the range ends before it starts")
-        known = [*foot_names(self, context, ""), ALL_FEET]
-        if len(known) > 1 and self.foot.strip().lower() not in known:
-            raise FootslipError(f"there is no foot named {self.foot}; use {', '.join(known)}")
-        added = Range(self.foot, self.strength, self.start, self.end)
-        user_contacts.add_range(active_armature(context), added)
+        if names := foot_names(self, context, ""):
+            _known_foot(self.foot, [*names, ALL_FEET])
+        row = user_contacts.record_of(active_armature(context), create=True).ranges.add()
+        row.foot, row.strength, row.start, row.end = self.foot, self.strength, self.start, self.end
         return f"Strength {self.strength:g} for {self.foot} on frames {self.start} to {self.end}"
 
 
-declare(
-    FOOTSLIP_OT_add_range,
-    foot=_foot(ALL_FEET),
-    **_SPAN,
-    strength=props.FloatProperty(
-        name="Strength", description="How much slide is taken out", min=0, max=1, options=_FRESH
-    ),
-)
-
-
 class FOOTSLIP_OT_remove_range(RigOperator):
-    """Clean these frames like the rest"""
+    """Remove this range, so that its frames are cleaned like the rest"""
 
     bl_idname = "footslip.remove_range"
     bl_label = "Remove Range"
     bl_options = {"UNDO", "INTERNAL"}
 
+    index: props.IntProperty(min=0, options=HIDDEN)
+
     def run(self, context: Context) -> str:
-        guide = user_contacts.find(active_armature(context))
-        if not guide or self.index >= len(guide.ranges):
+        record = user_contacts.record_of(active_armature(context))
+        if not record or self.index >= len(record.ranges):
             raise FootslipError(f"there is no range {self.index}")
-        guide.ranges.remove(self.index)
+        record.ranges.remove(self.index)
         return "Range removed"
-
-
-declare(FOOTSLIP_OT_remove_range, index=props.IntProperty(min=0, options=HIDDEN))
-
-CLASSES = (
-    FOOTSLIP_OT_set_contact,
-    FOOTSLIP_OT_remove_contact,
-    FOOTSLIP_OT_reset_contacts,
-    FOOTSLIP_OT_add_range,
-    FOOTSLIP_OT_remove_range,
-)

@@ -1,4 +1,5 @@
 """Analyze, inject, clean and compare."""
+# mypy: disable-error-code="valid-type"
 
 from dataclasses import replace
 
@@ -6,25 +7,21 @@ from bpy import props
 from bpy.types import Context
 
 from ...errors import FootslipError
-from ...scene.rig.ground_mesh import level_floor, mesh_surface
+from ...notes import with_notes
+from ...scene.rig.clean import clean_rig, mesh_surface
 from ...scene.rig.keyed import Rig
-from ...slip.clean.cleanup import clean
 from ...slip.clean.settings import TUNING, CleanInputs, CleanSettings
 from ...slip.clean.strength import ALL_FEET
 from ...slip.contacts.gait import Gait
-from ...slip.contacts.legs import Legs
 from ...slip.inject import InjectSettings, inject
 from ..base import RigOperator, active_armature, read_rig, why_no_rig
-from ..properties import declare, with_settings
+from ..properties import with_settings
 from ..widgets import fields
-from . import compare, preview, step_list, user_contacts
-from .activate_action import activate_action
-
-BARELY_BETTER = 0.9  # of the slip before
+from . import before_after, preview, step_list, user_contacts
 
 
 class FOOTSLIP_OT_analyze(RigOperator):
-    """Find each step, measure its slip, and hold it against the thresholds"""
+    """Find each step, measure its slip, and say whether a viewer would notice it"""
 
     bl_idname = "footslip.analyze"
     bl_label = "Analyze"
@@ -45,12 +42,12 @@ class FOOTSLIP_OT_inject(RigOperator):
         rig, gait = read_rig(context)
         result = inject(gait, InjectSettings.from_attributes(self))
         written = rig.write(gait, result.clip, "slip")
-        activate_action(written.take, rig, gait)
+        before_after.record_edit(written.action_copy, rig, gait)
         step_list.store_analysis(rig, result.gait.with_clip(written.clip))
         rig.object.footslip.outcome = ""
         self.warn(written.notes)
-        notes = (*map(str, result.notes), *written.notes)
-        return " ".join([f"{written.take.after.name}: {result.summary()}.", *notes])
+        summary = f"{written.action_copy.after.name}: {result.summary()}."
+        return with_notes(summary, [*result.notes, *written.notes])
 
 
 @with_settings(CleanSettings)
@@ -59,6 +56,12 @@ class FOOTSLIP_OT_clean(RigOperator):
 
     bl_idname = "footslip.clean"
     bl_label = "Clean Foot Slip"
+
+    ground_mesh: props.StringProperty(
+        name="Ground Mesh",
+        description="The name of a mesh to set the feet on. If empty, the panel's is used",
+        options={"SKIP_SAVE"},
+    )
 
     def draw(self, context: Context) -> None:
         fields(self.layout, self, "method", "strength", "ranges", "in_place")
@@ -70,74 +73,32 @@ class FOOTSLIP_OT_clean(RigOperator):
 
     def run(self, context: Context) -> str:
         rig, gait = read_rig(context)
-        if rig.timing.blocked:
-            raise FootslipError("the keys are held poses, as in blocking; interpolate them first")
-        state, (settings, notes) = rig.object.footslip, self._settings(rig, gait.legs)
-        result = clean(gait, settings, self._guides(context, rig, gait))
-        if result.skipped:
-            step_list.store_analysis(rig, gait)
+        settings, state = CleanSettings.from_attributes(self), rig.object.footslip
+        result = clean_rig(rig, gait, settings, self._inputs(context, rig, gait))
+        if written := result.written:
+            before_after.record_edit(written.action_copy, rig, gait)
+            self.warn(written.notes)
+            summary = f"{written.action_copy.after.name}: {result.cleanup.summary()}."
+            state.outcome = with_notes(summary, result.notes)
+        else:
             state.outcome = " ".join(map(str, result.notes))
-            return str(state.outcome)
-        written = rig.write(gait, result.clip, "clean", result.travel)
-        if written.clip is not result.clip:
-            result = result.measured_on(gait.redetected(written.clip))
-        if written.notes and result.after_mm > BARELY_BETTER * result.before_mm:
-            written.take.abandon()
-            figures = f"{result.before_mm:.1f} mm to {result.after_mm:.1f} mm"
-            raise FootslipError(
-                f"the rig defeats the fix, which only took the slip from {figures}, "
-                f"so nothing was changed. {written.notes[0]}"
-            )
-        activate_action(written.take, rig, gait)
-        step_list.store_analysis(rig, result.gait)
-        self.warn(written.notes)
-        notes += (*map(str, result.notes), *written.notes)
-        if rig.timing.baked:
-            first, last = rig.frames[[0, -1]]
-            notes += (
-                f"What was changed is keyed on frames {first:g} to {last:g}, and stops there.",
-            )
-        state.outcome = " ".join([f"{written.take.after.name}: {result.summary()}.", *notes])
+        step_list.store_analysis(rig, result.cleanup.gait)
         return str(state.outcome)
 
-    def _settings(self, rig: Rig, legs: Legs) -> tuple[CleanSettings, tuple[str, ...]]:
-        settings = CleanSettings.from_attributes(self)
-        if rig.can_stretch(legs):
-            return settings, ()
-        needs = "leg bones that are not connected, have location keys, and only their action moves"
-        if settings.method == "lengthen":
-            raise FootslipError(f"lengthen needs {needs}")
-        notes = (f"No stretch was used, since that needs {needs}.",) * bool(settings.max_stretch)
-        return replace(settings, stretch=False, max_stretch=0.0), notes
-
-    def _guides(self, context: Context, rig: Rig, gait: Gait) -> CleanInputs:
+    def _inputs(self, context: Context, rig: Rig, gait: Gait) -> CleanInputs:
         obj, ground = rig.object, rig.object.footslip.ground_mesh
         if self.ground_mesh and not (ground := context.scene.objects.get(self.ground_mesh)):
             raise FootslipError(f"the scene has no object named {self.ground_mesh}")
-        surface = level_floor(rig, gait) if self.ground == "flat" else None
-        if ground:
-            surface = mesh_surface(ground, context.evaluated_depsgraph_get(), rig, gait)
+        surface = mesh_surface(ground, context, rig, gait) if ground else None
         names = [leg.name for leg in gait.legs]
         feet = [foot for foot in user_contacts.foot_strengths(obj) if foot.foot in names]
         feet = [replace(foot, strength=foot.strength * self.strength) for foot in feet]
-        frames = rig.frames_of(gait)
+        frames, marked = rig.frames_of(gait), user_contacts.ranges(obj)
         # The clip may have been trimmed since a range was marked.
-        ranges = [
-            r for r in user_contacts.ranges(obj) if r.last >= frames[0] and r.first <= frames[-1]
-        ]
+        ranges = [r for r in marked if r.last >= frames[0] and r.first <= frames[-1]]
         if odd := [r.foot for r in ranges if r.foot.strip().lower() not in (*names, ALL_FEET, "")]:
-            raise FootslipError(f"a range under Clean > Strength is for no known foot: {odd[0]}")
+            raise FootslipError(f"a range under Clean > Strength names an unknown foot: {odd[0]}")
         return CleanInputs(frames, feet + ranges, surface)
-
-
-declare(
-    FOOTSLIP_OT_clean,
-    ground_mesh=props.StringProperty(
-        name="Ground Mesh",
-        description="The name of a mesh to set the feet on. Empty takes the one in the panel",
-        options={"SKIP_SAVE"},
-    ),
-)
 
 
 class FOOTSLIP_OT_compare(RigOperator):
@@ -149,15 +110,15 @@ class FOOTSLIP_OT_compare(RigOperator):
 
     @classmethod
     def why_not(cls, context: Context) -> str | None:
-        unedited = "Neither side of this armature's last edit is playing"
-        return why_no_rig(context) or (
-            None if compare.showing(active_armature(context)) else unedited
-        )
+        if reason := why_no_rig(context):
+            return reason
+        showing = before_after.side_showing(active_armature(context))
+        return None if showing else "Clean, inject or edit this armature's action first"
 
     def run(self, context: Context) -> str:
-        if not compare.switch(obj := active_armature(context)):
+        if not before_after.switch(obj := active_armature(context)):
             step_list.store_analysis(*read_rig(context))
-        return f"Showing {compare.showing(obj)}"
+        return f"Showing {before_after.side_showing(obj)}"
 
 
 class FOOTSLIP_OT_discard_preview(RigOperator):
@@ -171,12 +132,3 @@ class FOOTSLIP_OT_discard_preview(RigOperator):
         preview.discard(active_armature(context))
         preview.reset_sliders(context.scene)
         return "Preview discarded"
-
-
-CLASSES = (
-    FOOTSLIP_OT_analyze,
-    FOOTSLIP_OT_inject,
-    FOOTSLIP_OT_clean,
-    FOOTSLIP_OT_compare,
-    FOOTSLIP_OT_discard_preview,
-)

@@ -10,10 +10,10 @@ from bpy.types import Object
 from ...slip.measure.thresholds import ViewingContext
 from ...slip.measure.visibility_levels import UNJUDGED, VISIBILITIES
 from . import contexts, drawing, step_list
-from .shapes import Shapes
+from .drawing import Shapes
 
-HIDDEN = 0.45  # the opacity of what is behind a foot, or under a floor that is a little high
-LONGEST_NAME = 44  # characters of a context's, in the legend
+OCCLUDED_OPACITY = 0.45  # behind a foot, or under a floor that is a little high
+LONGEST_NAME = 44  # characters of a context's name in the legend
 
 # The analysis that was last drawn -> its triangles, and how many steps each level has.
 _drawn: dict[tuple[int, ViewingContext], tuple[Any, Counter[str]]] = {}
@@ -23,9 +23,7 @@ def step_shapes(obj: Object, viewing: ViewingContext) -> Shapes:
     shapes = Shapes()
     for step in obj.footslip.steps:
         footprint, slide = (np.reshape(values, (-1, 3)) for values in (step.footprint, step.trail))
-        shapes.step(
-            footprint, slide, VISIBILITIES[step_list.level_key(step, viewing)], obj.footslip.size
-        )
+        shapes.step(footprint, slide, step_list.visibility(step, viewing), obj.footslip.size)
     return shapes
 
 
@@ -38,20 +36,21 @@ def _shown() -> tuple[Any, Counter[str]] | None:
     viewing = contexts.chosen(context.scene)
     if (key := (obj.footslip.revision, viewing)) not in _drawn:
         _drawn.clear()
-        counts = Counter(step_list.level_key(step, viewing) for step in obj.footslip.steps)
+        counts = Counter(step_list.visibility(step, viewing).key for step in obj.footslip.steps)
         shapes = step_shapes(obj, viewing)
-        _drawn[key] = (drawing.batch(shapes), drawing.batch(shapes, HIDDEN)), counts
+        _drawn[key] = (drawing.batch(shapes), drawing.batch(shapes, OCCLUDED_OPACITY)), counts
     return _drawn[key]
 
 
 def draw_steps() -> None:
     if shown := _shown():
-        drawing.paint(shown[0][0], "LESS_EQUAL")
-        drawing.paint(shown[0][1], "GREATER")
+        visible, occluded = shown[0]
+        drawing.paint(visible, "LESS_EQUAL")
+        drawing.paint(occluded, "GREATER")
 
 
 def _short_name(viewing: ViewingContext) -> str:
-    """Cut in the middle, since a study's contexts differ at their ends."""
+    """A long name is cut in the middle, since a study's contexts differ at their ends."""
     name, half = viewing.name, LONGEST_NAME // 2
     if not viewing.measured:
         return name.replace("-", " ")
@@ -64,9 +63,7 @@ def draw_legend() -> None:
     if not (shown := _shown()):
         return
     counts, unit = shown[1], 20 * drawing.ui_scale()
-    levels = [
-        level for level in VISIBILITIES.values() if level is not UNJUDGED or counts[level.key]
-    ]
+    levels = [each for each in VISIBILITIES.values() if each is not UNJUDGED or counts[each.key]]
     name = _short_name(contexts.chosen(bpy.context.scene))
     lines = [f"Slip, viewed on: {name}", *(f"{x.label}: {counts[x.key]}" for x in levels)]
     tools = next(region for region in bpy.context.area.regions if region.type == "TOOLS")

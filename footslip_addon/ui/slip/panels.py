@@ -1,35 +1,37 @@
-"""The panels that list the steps and say who would see them."""
+"""The sidebar's Slip, Clean and Inject panels."""
 
 from typing import Any
 
 from bpy.types import Context, Object, UILayout, UIList
 
+from ...slip.clean.settings import TUNING
 from ...slip.measure.thresholds import ViewingContext
 from ..base import active_armature, why_no_rig
-from ..widgets import Tab, paragraph
-from . import contexts, step_list, user_contacts
+from ..widgets import ClosedTab, Tab, button, fields, paragraph
+from . import before_after, contexts, preview, step_list, user_contacts
 
-FINEST = 1 / 60  # degrees that an eye resolves
-NEW_CONTACT = 10  # frames
+VISUAL_ACUITY = 1 / 60  # degrees
+NEW_CONTACT_FRAMES = 10
 
 
 def analyzed(context: Context) -> Object | None:
+    """The active armature, if its step list is up to date."""
     obj = active_armature(context)
     return obj if obj and not why_no_rig(context) and step_list.is_current(obj) else None
 
 
-def chosen_step(obj: Object) -> Any:
+def active_step(obj: Object) -> Any:
     state = obj.footslip
     return state.steps[state.active_step] if 0 <= state.active_step < len(state.steps) else None
 
 
 def shows_in_shot(step: Any, viewing: ViewingContext) -> bool:
-    large = step.in_frame and step.pixels >= 1 and step.visual_angle >= FINEST
+    large = step.in_frame and step.pixels >= 1 and step.visual_angle >= VISUAL_ACUITY
     return bool(large and step_list.is_noticeable(step, viewing))
 
 
 def _amount(value: float, unit: str) -> str:
-    return f"{value:.{int(value < 99.95)}f} {unit}"
+    return f"{value:.1f} {unit}" if value < 99.95 else f"{value:.0f} {unit}"
 
 
 class FOOTSLIP_UL_steps(UIList):
@@ -62,10 +64,7 @@ class FOOTSLIP_UL_steps(UIList):
         layout.prop(self, "use_filter_sort_alpha", text="In Order of Time", icon="TIME")
 
     def filter_items(self, _: Context, state: Any, _name: str) -> tuple[list[int], list[int]]:
-        """Worst first."""
-        if self.use_filter_sort_alpha:
-            return [], []
-        return [], worst_first(state.steps)
+        return [], [] if self.use_filter_sort_alpha else worst_first(state.steps)
 
 
 def worst_first(steps: Any) -> list[int]:
@@ -90,37 +89,26 @@ class FOOTSLIP_PT_slip(Tab):
         layout.label(text="Foot and frame, slip per step:")
         layout.template_list("FOOTSLIP_UL_steps", "", state, "steps", state, "active_step", rows=4)
         viewing = contexts.chosen(context.scene)
-        _chooser(layout, shown, viewing)
+        column = layout.column(align=True)
+        column.label(text="Viewed On")
+        row = column.row(align=True)
+        row.prop(shown, "viewing", text="")
+        row.operator("footslip.load_context", text="", icon="FILEBROWSER")
+        if viewing.measured:
+            row.operator("footslip.remove_context", text="", icon="X")
         seen = sum(step_list.is_noticeable(step, viewing) for step in state.steps)
         layout.label(text=f"{seen} of {len(state.steps)} steps noticeable", icon="HIDE_OFF")
-        if step_list.lacks_lengths(obj, viewing):
-            paragraph(
-                layout.box(), context, "Analyze again: this context needs the steps' lengths."
-            )
 
 
-def _chooser(layout: UILayout, shown: Any, viewing: ViewingContext) -> None:
-    column = layout.column(align=True)
-    column.label(text="Viewed On")
-    row = column.row(align=True)
-    row.prop(shown, "viewing", text="")
-    row.operator("footslip.load_context", text="", icon="FILEBROWSER")
-    if viewing.measured:
-        row.operator("footslip.remove_context", text="", icon="X")
-
-
-class _UnderSlip(Tab):
+class _NeedsSteps(ClosedTab):
     bl_parent_id = "FOOTSLIP_PT_slip"
-    bl_options = {"DEFAULT_CLOSED"}
 
-
-class _OfSteps(_UnderSlip):
     @classmethod
     def poll(cls, context: Context) -> bool:
         return bool(analyzed(context))
 
 
-class FOOTSLIP_PT_in_shot(_OfSteps):
+class FOOTSLIP_PT_in_shot(_NeedsSteps):
     bl_label = "In This Shot"
 
     def draw(self, context: Context) -> None:
@@ -128,11 +116,8 @@ class FOOTSLIP_PT_in_shot(_OfSteps):
         assert obj
         state = obj.footslip
         if not state.camera:
-            paragraph(
-                layout,
-                context,
-                "Give the scene a camera that is neither panoramic nor disabled, and Analyze.",
-            )
+            advice = "Add a scene camera (not panoramic or disabled), then press Analyze."
+            paragraph(layout, context, advice)
             return
         viewing = contexts.chosen(context.scene)
         seen = sum(shows_in_shot(step, viewing) for step in state.steps)
@@ -144,11 +129,11 @@ class FOOTSLIP_PT_in_shot(_OfSteps):
         )
         layout.prop(shown, "screen_angle")
         basis = "your study's clips" if viewing.measured else "straight walks"
-        caveat = f"This is geometry on top of thresholds that were measured for {basis}."
+        caveat = f"An estimate: the thresholds were measured on {basis}, not on this shot."
         paragraph(layout.box(), context, caveat)
 
 
-class FOOTSLIP_PT_contacts(_OfSteps):
+class FOOTSLIP_PT_contacts(_NeedsSteps):
     bl_label = "Contacts"
 
     def draw(self, context: Context) -> None:
@@ -157,8 +142,8 @@ class FOOTSLIP_PT_contacts(_OfSteps):
         layout.prop(context.scene.footslip, "edit_contacts", toggle=True, icon="GREASEPENCIL")
         row = layout.row(align=True)
         add = row.operator("footslip.set_contact", text="Add")
-        add.start, add.end = now, now + NEW_CONTACT
-        if step := chosen_step(obj):
+        add.start, add.end = now, now + NEW_CONTACT_FRAMES
+        if step := active_step(obj):
             edit = row.operator("footslip.set_contact", text="Edit")
             edit.foot, edit.start, edit.end = step.foot, step.start, step.end
             edit.replace, edit.frame = True, step.start
@@ -168,8 +153,9 @@ class FOOTSLIP_PT_contacts(_OfSteps):
             layout.operator("footslip.reset_contacts", icon="LOOP_BACK")
 
 
-class FOOTSLIP_PT_thresholds(_UnderSlip):
+class FOOTSLIP_PT_thresholds(ClosedTab):
     bl_label = "Thresholds"
+    bl_parent_id = "FOOTSLIP_PT_slip"
 
     def draw(self, context: Context) -> None:
         viewing = contexts.chosen(context.scene)
@@ -180,10 +166,83 @@ class FOOTSLIP_PT_thresholds(_UnderSlip):
         paragraph(self.layout.box(), context, "\n".join(viewing.describe()))
 
 
-CLASSES = (
-    FOOTSLIP_UL_steps,
-    FOOTSLIP_PT_slip,
-    FOOTSLIP_PT_in_shot,
-    FOOTSLIP_PT_contacts,
-    FOOTSLIP_PT_thresholds,
-)
+class FOOTSLIP_PT_clean(Tab):
+    bl_label = "Clean"
+
+    def draw(self, context: Context) -> None:
+        layout, group, obj = self.layout, context.scene.footslip.clean, active_armature(context)
+        row = layout.row()
+        row.prop(group, "method", text="")
+        row.prop(group, "in_place")
+        button(layout, "clean", group, icon="SNAP_ON")
+        if not obj:
+            return
+        if side := before_after.side_showing(obj):
+            label, after = f"Showing {side.title()}", side == "after"
+            layout.operator("footslip.compare", text=label, icon="ARROW_LEFTRIGHT", depress=after)
+        if obj.footslip.outcome and analyzed(context):
+            paragraph(layout, context, obj.footslip.outcome)
+
+
+class FOOTSLIP_PT_strength(ClosedTab):
+    bl_label = "Strength"
+    bl_parent_id = "FOOTSLIP_PT_clean"
+
+    def draw(self, context: Context) -> None:
+        layout, obj = self.layout, analyzed(context)
+        column = layout.column(align=True)
+        column.prop(context.scene.footslip.clean, "strength", slider=True)
+        if not obj:
+            paragraph(layout, context, "Press Analyze to set a strength for each foot or step.")
+            return
+        for foot in obj.footslip.feet:
+            column.prop(foot, "strength", text=foot.name.title())
+        for index, each in enumerate(getattr(user_contacts.record_of(obj), "ranges", ())):
+            column = layout.column(align=True)
+            top, bottom = column.row(align=True), column.row(align=True)
+            top.prop(each, "foot", text="")
+            top.prop(each, "strength")
+            top.operator("footslip.remove_range", text="", icon="X").index = index
+            bottom.prop(each, "start")
+            bottom.prop(each, "end")
+        if step := active_step(obj):
+            label = f"Keep Slide of {step.foot.title()} at {step.start}"
+            keep = layout.operator("footslip.add_range", text=label, icon="ADD")
+            keep.foot, keep.start, keep.end = step.foot, step.start, step.end
+        if before_after.side_showing(obj) == "after":
+            paragraph(layout, context, "To clean the original again, switch to Before first.")
+
+
+class FOOTSLIP_PT_clean_tuning(ClosedTab):
+    bl_label = "Ground and Budgets"
+    bl_parent_id = "FOOTSLIP_PT_clean"
+
+    def draw(self, context: Context) -> None:
+        layout, group, obj = self.layout, context.scene.footslip.clean, active_armature(context)
+        if group.method == "root":
+            paragraph(
+                layout, context, "Root changes only the root motion, and needs none of these."
+            )
+            return
+        if not (obj and obj.footslip.ground_mesh):
+            fields(layout, group, "ground")
+        if obj:
+            fields(layout, obj.footslip, "ground_mesh")
+        column = layout.column(align=True)
+        for name in TUNING[group.method]:
+            column.prop(group, name)
+
+
+class FOOTSLIP_PT_inject(Tab):
+    bl_label = "Inject"
+
+    def draw(self, context: Context) -> None:
+        layout, group, obj = self.layout, context.scene.footslip.inject, active_armature(context)
+        fields(layout, group, "speed", "front", "side", "turn", "pop", slider=True)
+        layout.prop(group, "clean_first")
+        if obj and obj.footslip.preview_note:
+            title = "Previewing\n" if preview.is_showing(obj) else ""
+            paragraph(layout.box(), context, title + obj.footslip.preview_note)
+        row = layout.row(align=True)
+        button(row, "inject", group, icon="FORCE_WIND")
+        row.operator("footslip.discard_preview", icon="LOOP_BACK")

@@ -21,13 +21,10 @@ def is_showing(obj: Object) -> bool:
 
 
 def refresh(context: Context) -> None:
-    if why_no_rig(context):
+    """Preview the sliders' present values on the active armature."""
+    if why_no_rig(context) or not (obj := active_armature(context)):
         return
-    obj, settings = (
-        active_armature(context),
-        InjectSettings.from_attributes(context.scene.footslip.inject),
-    )
-    assert obj
+    settings = InjectSettings.from_attributes(context.scene.footslip.inject)
     discard(obj)
     if settings == InjectSettings():
         return
@@ -39,12 +36,12 @@ def refresh(context: Context) -> None:
     except FootslipError as error:
         state.preview_note = error.cause
         return
-    take = written.take
-    state.preview, state.preview_of = take.after, take.before
-    state.preview_way_back, state.preview_digest = take.way_back().as_text(), _digest(obj)
-    if take.before:
-        take.before.use_fake_user = take.was_kept  # the pointer keeps it in the file meanwhile
-    state.preview_note = "\n".join([*map(str, result.amounts), *written.notes])
+    copy = written.action_copy
+    state.preview, state.preview_of = copy.after, copy.before
+    state.preview_way_back, state.preview_digest = copy.original_state().as_text(), _digest(obj)
+    if copy.before:
+        copy.before.use_fake_user = copy.had_fake_user  # the pointer keeps it in the file meanwhile
+    state.preview_note = "\n".join(map(str, [*result.amounts, *written.notes]))
     store_analysis(rig, result.gait.with_clip(written.clip))
 
 

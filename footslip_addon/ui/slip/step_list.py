@@ -15,45 +15,48 @@ from ...slip.contacts.gait import Gait
 from ...slip.contacts.ground import SOLE
 from ...slip.measure.report import ON_THE_SPOT, JudgedStep, analyze
 from ...slip.measure.thresholds import PUBLISHED, ViewingContext
-from ...slip.measure.visibility_levels import NOTICEABLE, UNJUDGED, visibility_of
-from ..properties import empty, redraw, stamp
+from ...slip.measure.visibility_levels import NOTICEABLE, Visibility, visibility_of
+from ..properties import clear_collection, redraw, stamp
 
 TRAIL_POINTS = 8
 
-_KEPT = ("summary", "found_legs", "camera")
+_TEXT_FIELDS = ("summary", "found_legs", "camera")
 
 
-def name_of(action: Action | None) -> str:
+def action_name(action: Action | None) -> str:
     return str(action.name) if action else "(no action)"
 
 
-def playing(obj: Object) -> str:
-    return name_of(compat.action_of(obj))
+def playing_name(obj: Object) -> str:
+    return action_name(compat.action_of(obj))
 
 
 def is_current(obj: Object) -> bool:
     """Whether the listed steps are those of the action that is playing."""
-    return bool(obj.footslip.analyzed == playing(obj))
+    return bool(obj.footslip.analyzed == playing_name(obj))
 
 
 def store_analysis(rig: Rig, gait: Gait) -> str:
+    """Analyze the gait, store its steps on the armature, and return the summary."""
     state, scene, report = rig.object.footslip, rig.scene, analyze(gait)
     frames, to_world = rig.frames_of(gait), np.linalg.inv(rig.space)
     stamp(state)
-    state.summary = report.summary() + f". {ON_THE_SPOT}" * report.on_the_spot
+    state.summary = report.summary()
+    if report.on_the_spot:
+        state.summary += f". {ON_THE_SPOT}"
     if not 0.1 < gait.leg_length < 3:
         state.summary += f". The legs are {gait.leg_length:.3g} m long; check the scale."
     if rig.timing.blocked:
-        state.summary += ". The keys are held poses, which hide the contacts."
+        state.summary += ". The keys are held poses, as in blocking, so contacts may be missed."
     state.found_legs = "\n".join(f"{leg.name}: {leg.listed(rig.skeleton)}" for leg in gait.legs)
     strengths = {foot.name: foot.strength for foot in state.feet}
-    empty(state, "feet")
+    clear_collection(state, "feet")
     for leg in gait.legs:
         foot = state.feet.add()
         foot.name, foot.strength = leg.name, strengths.get(leg.name, 1.0)
 
     state.size = gait.leg_length * float(np.cbrt(abs(np.linalg.det(to_world))))
-    empty(state, "steps")
+    clear_collection(state, "steps")
     for judged in report.steps:
         _fill(state.steps.add(), judged, frames, to_world[:3, :3], SOLE * gait.leg_length)
     state.camera = scene.camera.name if screen_slip.can_see(scene) else ""
@@ -62,7 +65,7 @@ def store_analysis(rig: Rig, gait: Gait) -> str:
         seen = screen_slip.screen_slips(scene, steps, frames, to_world, scene.footslip.screen_angle)
         for row, each in zip(state.steps, seen, strict=True):
             row.in_frame, row.pixels, row.visual_angle = each.in_frame, each.pixels, each.degrees
-    _renewed(rig.object)
+    _mark_current(rig.object)
     return str(state.summary)
 
 
@@ -80,56 +83,43 @@ def _fill(row: Any, judged: JudgedStep, frames: Array, to_world: Array, sole: fl
     row.trail = (step.slide[along] @ to_world.T).ravel().tolist()
 
 
-def _renewed(obj: Object) -> None:
+def _mark_current(obj: Object) -> None:
     state = obj.footslip
     if not is_current(obj) or state.active_step >= len(state.steps):
         slips = [step.slip_per_step_mm for step in state.steps]
         state.analyzed = ""  # so that choosing the worst step does not jump to it
         state.active_step = int(np.argmax(slips or [0]))
-    state.analyzed = playing(obj)
+    state.analyzed = playing_name(obj)
     state.revision = random.getrandbits(31)  # a count would repeat after an undo
     redraw()
 
 
-def level_key(step: Any, context: ViewingContext) -> str:
-    """A measured context may have been loaded since the analysis, so it judges the step now."""
-    if context.measured:
-        slip = step.direction, step.slip_per_step_mm
-        return visibility_of(context.judge(*slip, step.step_length_mm), *slip).key
-    stored = dict(zip(PUBLISHED, step.levels.split(), strict=False))
-    return str(stored.get(context.key, UNJUDGED.key))
-
-
-def lacks_lengths(obj: Object, context: ViewingContext) -> bool:
-    """Whether the context needs step lengths, and the steps are from a file that kept none."""
-    shares = [each.direction for each in context.thresholds if each.unit == "%"]
-    lacking = (step.step_length_mm < 0 for step in obj.footslip.steps if step.direction in shares)
-    return context.measured and any(lacking)
+def visibility(step: Any, context: ViewingContext) -> Visibility:
+    """A stored step is judged on demand, since a context may be loaded after the analysis."""
+    slip = step.direction, step.slip_per_step_mm
+    return visibility_of(context.judge(*slip, step.step_length_mm), *slip)
 
 
 def is_noticeable(step: Any, context: ViewingContext) -> bool:
-    return level_key(step, context) == NOTICEABLE.key
+    return visibility(step, context) is NOTICEABLE
 
 
-def saved(obj: Object) -> str:
+def as_json(obj: Object) -> str:
     """The analysis as text, so that before and after can be switched without measuring again."""
-    state = obj.footslip
-
-    def plain(row: Any) -> dict[str, Any]:
-        values = ((name, getattr(row, name)) for name in type(row).__annotations__)
-        return {name: np.array(value).tolist() for name, value in values}
-
-    kept = {name: getattr(state, name) for name in _KEPT}
-    return json.dumps(kept | {"steps": [plain(row) for row in state.steps]})
+    rows = [
+        {name: np.array(getattr(row, name)).tolist() for name in type(row).__annotations__}
+        for row in obj.footslip.steps
+    ]
+    return json.dumps({key: getattr(obj.footslip, key) for key in _TEXT_FIELDS} | {"steps": rows})
 
 
 def restore(obj: Object, text: str) -> None:
     state, stored = obj.footslip, json.loads(text)
-    for name in _KEPT:
+    for name in _TEXT_FIELDS:
         setattr(state, name, stored[name])
-    empty(state, "steps")
+    clear_collection(state, "steps")
     for values in stored["steps"]:
         row = state.steps.add()
         for name, value in values.items():
             setattr(row, name, value)
-    _renewed(obj)
+    _mark_current(obj)

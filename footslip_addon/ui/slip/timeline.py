@@ -7,9 +7,8 @@ import bpy
 from bpy.types import Context, Event, Object, Operator
 
 from ...slip.clean.strength import ALL_FEET
-from ...slip.measure.visibility_levels import VISIBILITIES
 from . import contexts, drawing, step_list, user_contacts
-from .shapes import INK, PAPER, Shapes, colour_of
+from .drawing import BLACK, WHITE, Shapes, colour_of
 
 LANE, RULER, SCROLL_BAR, GRIP = 13, 23, 15, 6  # pixels at a UI scale of 1
 
@@ -26,11 +25,12 @@ class Drag:
     def span(self) -> tuple[int, int]:
         if not self.ends:
             return min(self.grabbed, self.pointer), max(self.grabbed, self.pointer)
-        start, end = (
-            frame + (self.pointer - self.grabbed) * follows
-            for frame, follows in zip((self.start, self.end), self.ends, strict=True)
-        )
-        return min(start, end - self.ends[0]), max(end, start + 1) if self.ends[1] else end
+        (moves_start, moves_end), shift = self.ends, self.pointer - self.grabbed
+        if moves_start and moves_end:
+            return self.start + shift, self.end + shift
+        if moves_start:
+            return min(self.start + shift, self.end - 1), self.end
+        return self.start, max(self.end + shift, self.start + 1) if moves_end else self.end
 
 
 _dragged: list[Drag] = []
@@ -60,12 +60,8 @@ def draw() -> None:
 
     def bar(foot: str, start: float, end: float, inset: float) -> tuple[float, float, float, float]:
         left, right = ((frame - first) / (last - first) * region.width for frame in (start, end))
-        return (
-            left + inset - edge,
-            lanes[foot][0] + inset,
-            right + edge - inset,
-            lanes[foot][1] - inset,
-        )
+        bottom, top = lanes[foot]
+        return left + inset - edge, bottom + inset, right + edge - inset, top - inset
 
     dimming = 0.9 if context.scene.footslip.edit_contacts else 0.6
     for foot in lanes:
@@ -73,21 +69,21 @@ def draw() -> None:
     viewing = contexts.chosen(context.scene)
     for step in obj.footslip.steps:
         if step.end >= first and step.start <= last:
-            level = VISIBILITIES[step_list.level_key(step, viewing)]
+            level = step_list.visibility(step, viewing)
             shapes.box(*bar(step.foot, step.start, step.end, edge), colour_of(level))
             left, bottom, right, top = bar(step.foot, step.start, step.end, 2 * edge)
-            shapes.box(left, bottom + level.fill * (top - bottom), right, top, INK)
+            shapes.box(left, bottom + level.fill * (top - bottom), right, top, BLACK)
     for each in user_contacts.ranges(obj):
         for foot in (name for name in lanes if each.foot.strip().lower() in (name, ALL_FEET, "")):
             left, bottom, right, top = bar(foot, each.first, each.last, 0)
-            shapes.box(left, (bottom + top) / 2 - edge, right, (bottom + top) / 2 + edge, PAPER)
+            shapes.box(left, (bottom + top) / 2 - edge, right, (bottom + top) / 2 + edge, WHITE)
     for drag in _dragged:
         shapes.box(*bar(drag.foot, *drag.span(), 0), (1, 1, 1, 0.6))
     for foot, (bottom, top) in lanes.items():
-        shapes.box(0, bottom, drawing.width_of(foot) + 8 * edge, top, INK)
+        shapes.box(0, bottom, drawing.width_of(foot) + 8 * edge, top, BLACK)
     drawing.paint(drawing.batch(shapes))
     for foot, (bottom, top) in lanes.items():
-        drawing.write(foot, 4 * edge, bottom + (top - bottom) / 4, most=0.9 * (top - bottom))
+        drawing.write(foot, 4 * edge, bottom + (top - bottom) / 4, 0.9 * (top - bottom))
 
 
 class FOOTSLIP_OT_drag_contact(Operator):
@@ -99,7 +95,7 @@ class FOOTSLIP_OT_drag_contact(Operator):
 
     @classmethod
     def poll(cls, context: Context) -> bool:
-        cls.poll_message_set("Turn on Edit in Timeline for an analyzed armature")
+        cls.poll_message_set("Analyze an armature, and turn on Edit in Timeline")
         editor = context.area and context.area.type == "DOPESHEET_EDITOR"
         return bool(editor and context.scene.footslip.edit_contacts and _shown(context))
 
@@ -112,7 +108,7 @@ class FOOTSLIP_OT_drag_contact(Operator):
             return {"PASS_THROUGH"}
         x, grip = event.mouse_region_x, GRIP * drawing.ui_scale()
         frame, reach = view.region_to_view(x, 0)[0], view.region_to_view(x + grip, 0)[0]
-        drag = grabbed(obj.footslip.steps, foot, frame, reach - frame)
+        drag = start_drag(obj.footslip.steps, foot, frame, reach - frame)
         if event.ctrl:
             if drag.ends:
                 bpy.ops.footslip.remove_contact("EXEC_DEFAULT", True, foot=foot, frame=drag.start)
@@ -144,7 +140,7 @@ class FOOTSLIP_OT_drag_contact(Operator):
         _dragged.clear()
 
 
-def grabbed(steps: Any, foot: str, frame: float, grip: float) -> Drag:
+def start_drag(steps: Any, foot: str, frame: float, grip: float) -> Drag:
     """What a press on this frame of a foot's lane takes hold of. `grip` is in frames."""
     near = (s for s in steps if s.foot == foot and s.start - grip <= frame <= s.end + grip)
     if not (step := next(near, None)):
@@ -152,6 +148,3 @@ def grabbed(steps: Any, foot: str, frame: float, grip: float) -> Drag:
     inner = min(grip, (step.end - step.start) / 3)
     ends = frame < step.end - inner, frame > step.start + inner
     return Drag(foot, step.start, step.end, round(frame), ends, round(frame))
-
-
-CLASSES = (FOOTSLIP_OT_drag_contact,)

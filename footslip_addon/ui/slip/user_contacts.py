@@ -9,61 +9,55 @@ from bpy.types import Action, Object
 
 from ...scene import compat
 from ...slip.clean.strength import Range
-from ..properties import empty, stamp
+from ..properties import clear_collection, stamp
 
 Contact = tuple[str, float, float]  # a foot, and its first and last frames on the ground
 
 
-def _of(obj: Object, action: Action | None, make: bool) -> Any:
+def _record_for(obj: Object, action: Action | None, create: bool) -> Any:
     state = obj.footslip
     if action and action == state.preview:
         action = state.preview_of
-    for guide in state.guides:
-        if any(each.action == action for each in guide.actions) if action else guide.bare:
-            return guide
-    if not make:
+    for record in state.guides:
+        if any(each.action == action for each in record.actions) if action else record.bare:
+            return record
+    if not create:
         return None
     stamp(state)
-    guide = state.guides.add()
-    guide.bare = not action
+    record = state.guides.add()
+    record.bare = not action
     if action:
-        guide.actions.add().action = action
-    return guide
+        record.actions.add().action = action
+    return record
 
 
-def find(obj: Object, make: bool = False) -> Any:
-    """The record for the action that is playing."""
-    return _of(obj, compat.action_of(obj), make)
+def record_of(obj: Object, create: bool = False) -> Any:
+    """The row of `Object.footslip.guides` that belongs to the action that is playing."""
+    return _record_for(obj, compat.action_of(obj), create)
 
 
 def share(obj: Object, source: Action | None, edit: Action) -> None:
-    _of(obj, source, make=True).actions.add().action = edit
+    _record_for(obj, source, create=True).actions.add().action = edit
 
 
 def contacts(obj: Object) -> list[Contact] | None:
-    """None unless the user has edited them."""
-    guide = find(obj)
-    return [(c.foot, c.start, c.end) for c in guide.contacts] if guide and guide.edited else None
+    """The contacts of the action that is playing, or None unless the user has edited them."""
+    record = record_of(obj)
+    return [(c.foot, c.start, c.end) for c in record.contacts] if record and record.edited else None
 
 
 def set_contacts(obj: Object, edited: list[Contact] | None) -> None:
-    guide = find(obj, make=True)
-    guide.edited, obj.footslip.other_of = edited is not None, ""  # that side's steps are stale
-    empty(guide, "contacts")
+    record = record_of(obj, create=True)
+    record.edited, obj.footslip.other_of = edited is not None, ""  # that side's steps are stale
+    clear_collection(record, "contacts")
     for contact in edited or ():
-        row = guide.contacts.add()
+        row = record.contacts.add()
         row.foot, row.start, row.end = contact
 
 
 def ranges(obj: Object) -> list[Range]:
-    guide = find(obj)
-    return [Range(r.foot, r.strength, r.start, r.end) for r in guide.ranges] if guide else []
-
-
-def add_range(obj: Object, added: Range) -> None:
-    row = find(obj, make=True).ranges.add()
-    row.foot, row.strength = added.foot, added.strength
-    row.start, row.end = round(added.first), round(added.last)
+    record = record_of(obj)
+    return [Range(r.foot, r.strength, r.start, r.end) for r in record.ranges] if record else []
 
 
 def foot_strengths(obj: Object) -> list[Range]:

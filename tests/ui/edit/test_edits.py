@@ -115,9 +115,9 @@ def test_a_moved_and_bevelled_curve_is_followed_at_its_own_pacing(scene):
 def test_edited_contacts_move_with_a_warp(scene):
     obj = sample()
     ops.analyze()
-    guide = obj.footslip.guides.add()
-    guide.actions.add().action, guide.edited = obj.animation_data.action, True
-    row = guide.contacts.add()
+    record = obj.footslip.guides.add()
+    record.actions.add().action, record.edited = obj.animation_data.action, True
+    row = record.contacts.add()
     row.foot, row.start, row.end = "left", 51, 87
     ops.retime(speed=0.5, clean=False)
     (step,) = obj.footslip.steps
@@ -160,9 +160,9 @@ def test_a_new_rest_pose_is_a_new_armature_that_moves_alike(scene):
     assert bones["LeftHand"].head_local.z == pytest.approx(bones["LeftArm"].head_local.z)
 
 
-def test_a_control_rig_gets_a_double_that_wears_its_meshes():
+def test_a_control_rig_gets_a_baked_copy_with_its_meshes():
     rig, _ = rigify_walk(False)
-    for side in "LR":  # or the hands stay behind and the arms stretch, which a double cannot
+    for side in "LR":  # or the hands stay behind and the arms stretch, which a copy cannot
         rig.pose.bones[f"upper_arm_parent.{side}"]["IK_FK"] = 1.0
     ops.add_mannequin()
     body, before = next(o for o in rig.children if "Mannequin" in o.name), key_points(rig)
@@ -171,10 +171,10 @@ def test_a_control_rig_gets_a_double_that_wears_its_meshes():
     hat.parent, hat.parent_type, hat.parent_bone = rig, "BONE", "DEF-spine.006"
     bpy.context.view_layer.objects.active = rig
     ops.retime(speed=2, clean=False)
-    double = bpy.context.object
-    assert (double != rig, key_points(rig), len(double.children)) == (True, before, 2)
+    baked = bpy.context.object
+    assert (baked != rig, key_points(rig), len(baked.children)) == (True, before, 2)
     for own in (body, hat):
-        copy = next(each for each in double.children if each.data == own.data)
+        copy = next(each for each in baked.children if each.data == own.data)
         assert np.abs(vertices(copy, 11) - vertices(own, 21)).max() < 0.02
 
 

@@ -8,6 +8,7 @@ from ...support.blender import heads
 from ...support.rigs import (
     FRAMES,
     all_keys,
+    held_for,
     reopen,
     rigify_walk,
     settle_context,
@@ -209,16 +210,6 @@ def test_only_this_armatures_slot_of_a_shared_action_is_edited(scene):
     ops.clean()
     assert second.animation_data.action_slot.name_display == "Second"
     assert worst_slide(second, labels) < 0.5 < 50 < worst_slide(first, labels)
-
-
-def held_for(obj, frames):
-    """Keep every so many keys, and hold each until the next."""
-    for curve in compat.fcurves(obj):
-        points = [tuple(key.co) for key in curve.keyframe_points][::frames]
-        curve.keyframe_points.clear()
-        for point in points:
-            curve.keyframe_points.insert(*point).interpolation = "CONSTANT"
-    obj.animation_data.action.update_tag()
 
 
 def test_animation_on_twos_stays_on_twos_and_blocking_is_refused(scene):

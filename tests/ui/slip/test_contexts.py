@@ -1,7 +1,6 @@
 """Measured viewing contexts in a .blend."""
 
 import gc
-import json
 
 import bpy
 import numpy as np
@@ -43,12 +42,14 @@ def level(key=None):
     if key:
         scene.footslip.viewing = key
     steps = bpy.context.object.footslip.steps
-    (only,) = {step_list.level_key(step, contexts.chosen(scene)) for step in steps}
+    (only,) = {step_list.visibility(step, contexts.chosen(scene)).key for step in steps}
     return only
 
 
 def offered():
-    return [item[0] for item in contexts.items(bpy.context.scene.footslip, None)][len(PUBLISHED) :]
+    return [item[0] for item in contexts.enum_items(bpy.context.scene.footslip, None)][
+        len(PUBLISHED) :
+    ]
 
 
 def test_loaded_contexts_colour_the_steps_without_another_analysis(walk, scene, load):
@@ -138,17 +139,13 @@ def test_a_file_from_when_the_choices_were_fixed_keeps_its_own(choice, scene, tm
     assert bpy.context.scene.footslip.viewing == choice
 
 
-def test_steps_stored_without_their_lengths_need_them_only_for_a_percentage(walk, scene, load):
-    stored = json.loads(step_list.saved(walk))
-    for step in stored["steps"]:
-        del step["step_length_mm"]
-    step_list.restore(walk, json.dumps(stored))
-    load(a=30)
-    assert (level(), step_list.lacks_lengths(walk, contexts.chosen(scene))) == ("noticeable", False)
-    load(unit="%", a=4)
-    assert (level(), step_list.lacks_lengths(walk, contexts.chosen(scene))) == ("unjudged", True)
-    ops.analyze()
-    assert (level(), step_list.lacks_lengths(walk, contexts.chosen(scene))) == ("noticeable", False)
+@pytest.mark.parametrize("slip", [{"front": 15}, {"front": -40}, {"speed": 0.7}, {"side": 4}])
+def test_the_levels_shown_are_those_that_a_step_stores(slip, scene):
+    obj, _ = slipping_walk(1)
+    ops.inject(**slip)
+    for step in obj.footslip.steps:
+        shown = [step_list.visibility(step, each).key for each in PUBLISHED.values()]
+        assert shown == step.levels.split()
 
 
 def test_a_refused_file_changes_nothing(walk, scene, load):

@@ -6,7 +6,7 @@ import pytest
 from footslip_addon.scene import compat
 
 from ...support.blender import heads, inventory
-from ...support.rigs import FRAMES, all_keys, rigify_walk, slipping_walk, worst_slide
+from ...support.rigs import FRAMES, all_keys, copying, rigify_walk, slipping_walk, worst_slide
 
 ops = bpy.ops.footslip
 TOES = ("DEF-toe.L", "DEF-toe.R")
@@ -96,14 +96,6 @@ def test_a_rig_made_by_hand_needs_no_known_names(scene):
     assert {"Left goal", "LeftFoot", "Hips"} <= rekeyed(keys, all_keys(obj))
 
 
-def copying(obj, *bones):
-    twin = obj.copy()
-    bpy.context.scene.collection.objects.link(twin)
-    for name in bones:
-        constraint = obj.pose.bones[name].constraints.new("COPY_TRANSFORMS")
-        constraint.target, constraint.subtarget = twin, name
-
-
 def test_a_rig_that_only_copies_another_is_measured_but_not_cleaned(scene):
     obj, _ = slipping_walk()
     copying(obj, *obj.pose.bones.keys())
@@ -116,7 +108,7 @@ def test_a_rig_that_only_copies_another_is_measured_but_not_cleaned(scene):
     assert inventory() == before
 
 
-def test_a_defeated_fix_is_taken_back(scene):
+def test_a_defeated_fix_is_rolled_back(scene):
     obj, _ = slipping_walk()
     copying(obj, "LeftFoot", "RightFoot")
     before, action = inventory(), obj.animation_data.action

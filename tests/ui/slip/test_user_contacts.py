@@ -168,6 +168,6 @@ def test_footprints_lie_where_the_feet_land_in_the_world(scene):
     ],
 )
 def test_what_a_drag_in_the_timeline_does(pressed, released, span):
-    drag = timeline.grabbed([SimpleNamespace(foot="left", start=10, end=20)], "left", pressed, 1)
+    drag = timeline.start_drag([SimpleNamespace(foot="left", start=10, end=20)], "left", pressed, 1)
     drag.pointer = released
     assert drag.span() == span

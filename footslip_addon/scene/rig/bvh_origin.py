@@ -14,7 +14,7 @@ VERSION = 1
 
 
 @dataclass(frozen=True)
-class Origin:
+class BvhOrigin:
     joints: list[BvhJoint]
     bones: list[str]  # each joint's bone; Blender shortens long names and numbers repeated ones
     frame_time: float
@@ -31,7 +31,7 @@ class Origin:
         armature[KEY] = json.dumps(stored)
 
 
-def load_origin(armature: Armature) -> Origin | None:
+def load_origin(armature: Armature) -> BvhOrigin | None:
     """None if the armature came from elsewhere, or its bones were renamed or rearranged."""
     stored = json.loads(armature.get(KEY, "{}"))
     if stored.get("version") != VERSION:
@@ -41,4 +41,4 @@ def load_origin(armature: Armature) -> Origin | None:
     actual = {bone.name: bone.parent and bone.parent.name for bone in armature.bones}
     if actual != dict(zip(bones, parents, strict=True)):
         return None
-    return Origin(joints, bones, stored["frame_time"], Space(**stored["space"]))
+    return BvhOrigin(joints, bones, stored["frame_time"], Space(**stored["space"]))

@@ -1,0 +1,80 @@
+"""An edit and the action that it was made from: record the pair, and switch between them."""
+
+from typing import Any
+
+from bpy.app.handlers import persistent
+from bpy.types import Object, Scene
+
+from ...scene import compat
+from ...scene.rig.action_copy import ActionCopy, PlaybackState, keyed_channels, play, restore_pose
+from ...scene.rig.keyed import Rig
+from ...slip.contacts.gait import Gait
+from . import preview, step_list, user_contacts
+
+
+def record_edit(copy: ActionCopy, rig: Rig, before: Gait, same_timing: bool = True) -> None:
+    """Make the copy the After side. Contacts and ranges carry over only with `same_timing`."""
+    obj, state, original = rig.object, rig.object.footslip, copy.original_state()
+    if same_timing:
+        user_contacts.share(obj, copy.before, copy.after)
+    else:
+        user_contacts.record_of(obj, create=True)
+    pose = original.pose + _added_channels(obj, step_list.action_name(copy.before))
+    _action_entry(obj, copy.after.name).way_back = PlaybackState(pose=pose).as_text()
+    state.last_played = copy.after.name
+    preview.keep(obj)
+    preview.reset_sliders(rig.scene)
+    step_list.store_analysis(rig, before)
+    state.before, state.after, state.way_back = copy.before, copy.after, original.as_text()
+    state.other_analysis = step_list.as_json(obj)
+    state.other_of = step_list.action_name(copy.before)
+
+
+def side_showing(obj: Object) -> str | None:
+    """Whether "before" or "after" is playing. None if neither is, or one was deleted."""
+    state, action = obj.footslip, compat.action_of(obj)
+    if not state.after or not (state.before or PlaybackState.from_text(state.way_back).bare):
+        return None
+    return "after" if action == state.after else "before" if action == state.before else None
+
+
+def switch(obj: Object) -> bool:
+    """Play the other side. Returns whether its steps were stored, and so need no analysis."""
+    state, side = obj.footslip, side_showing(obj)
+    current, analysis = step_list.is_current(obj), step_list.as_json(obj)
+    original = PlaybackState.from_text(state.way_back)
+    if side == "after":
+        play(obj, state.before, original)
+    else:
+        play(obj, state.after, PlaybackState(original.slot))
+    if restored := current and state.other_of == step_list.playing_name(obj):
+        step_list.restore(obj, state.other_analysis)
+    if current:
+        state.other_analysis = analysis
+        state.other_of = step_list.action_name(state.after if side == "after" else state.before)
+    return bool(restored)
+
+
+@persistent
+def restore_unkeyed_channels(scene: Scene, _: Any = None) -> None:
+    """Put back what only an edit keyed, when the user picks another action.
+
+    Blender leaves a channel where the last action put it. After root motion was added to a rig
+    whose other actions do not key the root, each of those would otherwise play metres away.
+    """
+    for obj in (obj for obj in scene.objects if obj.type == "ARMATURE" and not obj.library):
+        if (last := obj.footslip.last_played) and last != (name := step_list.playing_name(obj)):
+            obj.footslip.last_played, pose = name, _added_channels(obj, last)
+            keyed = keyed_channels(obj)
+            restore_pose(obj, [each for each in pose if tuple(each[:2]) not in keyed])
+
+
+def _action_entry(obj: Object, name: str) -> Any:
+    entries = (each for record in obj.footslip.guides for each in record.actions)
+    return next((each for each in entries if each.action and each.action.name == name), None)
+
+
+def _added_channels(obj: Object, name: str) -> list[tuple[str, int, float]]:
+    """The channels that edits added to the named action, with the values that they had before."""
+    entry = _action_entry(obj, name)
+    return PlaybackState.from_text(entry.way_back).pose if entry else []
