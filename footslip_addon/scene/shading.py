@@ -14,7 +14,7 @@ from . import compat
 Colour = tuple[float, float, float]
 
 AMBIENT = 0.42
-SUN = 2.0  # lights a floor to about full colour, with the ambient
+SUN = 2.0  # the sun's strength: with the ambient, it lights a floor to about its full colour
 
 _FAMILIES = {"SHADER": ("Shader",), "GEOMETRY": ("Geometry", "Function", "Shader", "")}
 
@@ -47,17 +47,17 @@ class Nodes:
         return next(s for s in self.add(kind, *inputs, **properties).outputs if s.enabled)
 
     def named(self, kind: str, **inputs: Any) -> NodeSocket:
-        """The same, with inputs by name."""
+        """Add a node with its inputs given by name, and return its first output."""
         output = self.out(kind)
         for name, value in inputs.items():
             self._feed(output.node.inputs[name], value)
         return output
 
     def colour(self, value: Any) -> NodeSocket:
-        """A socket, whether it was given one or a constant."""
-        return (
-            value if isinstance(value, NodeSocket) else self.out("Mix", 0, value, data_type="RGBA")
-        )
+        """The socket itself, or a new one that gives a constant colour."""
+        if isinstance(value, NodeSocket):
+            return value
+        return self.out("Mix", 0, value, data_type="RGBA")
 
     def math(self, operation: str, *inputs: Any) -> NodeSocket:
         return self.out("Math", *inputs, operation=operation)
@@ -80,32 +80,32 @@ class Nodes:
         glow = self.out("Emission", colour, ambient)
         return self.out("AddShader", self.diffuse(colour, normal), glow)
 
-    def flesh(self, colour: Any, normal: NodeSocket | None = None) -> NodeSocket:
-        """Brighter from above, so that parts in shadow keep their shape."""
+    def body_surface(self, colour: Any, normal: NodeSocket | None = None) -> NodeSocket:
+        """A surface that is brighter from above, so that parts in shadow keep their shape."""
         upward = self.add("SeparateXYZ", normal or self.add("NewGeometry").outputs["Normal"])
         ambient = self.out("MapRange", upward.outputs["Z"], -1, 1, 0.45 * AMBIENT, 1.2 * AMBIENT)
         return self.lit(colour, ambient, normal)
 
     def cut_out(self, shader: NodeSocket, alpha: Any) -> NodeSocket:
-        """Either there or not, which no engine needs more samples for."""
-        there = self.math("GREATER_THAN", alpha, 0.5)
-        return self.out("MixShader", there, self.out("BsdfTransparent"), shader)
+        """Make the shader either opaque or clear, which needs no more samples in any engine."""
+        opaque = self.math("GREATER_THAN", alpha, 0.5)
+        return self.out("MixShader", opaque, self.out("BsdfTransparent"), shader)
 
 
 def new_material(name: str, colour: Colour) -> tuple[Material, Nodes]:
     material = bpy.data.materials.new(name)
     material.diffuse_color = (*colour, 1)
     material.roughness = 1
-    light_nothing(material)
+    disable_emission_sampling(material)
     return material, Nodes(compat.node_tree(material))
 
 
-def light_nothing(material: Material) -> None:
+def disable_emission_sampling(material: Material) -> None:
     if hasattr(material, "cycles"):
         material.cycles.emission_sampling = "NONE"
 
 
-def skin(colour: Colour) -> Material:
+def body_material(colour: Colour) -> Material:
     material, nodes = new_material("Footslip Mannequin", colour)
-    nodes.add("OutputMaterial", nodes.flesh((*colour, 1)))
+    nodes.add("OutputMaterial", nodes.body_surface((*colour, 1)))
     return material

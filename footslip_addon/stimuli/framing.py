@@ -14,13 +14,13 @@ from ..slip.contacts.legs import pelvis
 from .settings import CameraSettings
 
 FIELD_OF_VIEW = np.radians(35)  # vertical; Strawn's, and ours for every rig
-STRAWN_DISTANCE = 4.25
+STRAWN_DISTANCE = 4.25  # metres from the path
 STEADY = 0.4  # seconds of smoothing on what a moving camera aims at
-MARGIN = 0.25  # leg lengths around each joint, for flesh and air
-FLESH = 0.12  # the same without air
+MARGIN = 0.25  # leg lengths around each joint: the body's thickness, and some spare room
+THICKNESS = 0.12  # leg lengths around each joint: the body's thickness alone
 POSES_PER_SECOND = 30
 
-# Degrees round from straight ahead of the character towards its right, and degrees above.
+# Each camera's azimuth, from straight ahead towards the character's right, and elevation: degrees.
 _VIEWS = {
     "side": (90, 10),
     "front": (0, 12),
@@ -38,39 +38,37 @@ _STILL = ("side", "front", "three-quarter", "strawn-still")
 class Subject:
     """What a camera needs to know of a motion, in the ground's axes."""
 
-    times: Array
-    points: Array  # (times, points, 3), which outline the body
+    times: Array  # (times,), in seconds
+    points: Array  # (times, points, 3), in metres: the body's outline
     hips: Array  # (times, 3), smoothed and on the ground
     heading: Array  # (times,), smoothed, in radians
-    size: float  # a leg's length
+    size: float  # a leg's length, in metres
 
     def part(self, start: float, times: Array) -> "Subject":
-        """At these times after `start`."""
+        """The subject at these times, which count from `start` seconds into it."""
         at = np.interp(start + times, self.times, np.arange(len(self.times)))
-        points, hips, heading = (
-            signals.at_rows(v, at) for v in (self.points, self.hips, self.heading)
-        )
-        return Subject(times, points, hips, heading, self.size)
+        points, hips = signals.at_rows(self.points, at), signals.at_rows(self.hips, at)
+        return Subject(times, points, hips, signals.at_rows(self.heading, at), self.size)
 
 
 @dataclass(frozen=True)
 class Framing:
-    """All that is solved about a camera, which several clips can share."""
+    """Where a camera aims and how far back it stands. Several clips can share one."""
 
-    ahead: float  # the path's direction, in radians
+    ahead: float  # the path's direction, in radians from X
     centre: tuple[float, ...]  # what a still camera aims at; the others take its height
-    distance: float  # along the line of sight
+    distance: float  # metres along the line of sight
 
 
 @dataclass(frozen=True, eq=False)
 class CameraPath:
-    times: Array  # just one for a still camera
-    positions: Array
-    rotations: Array
+    times: Array  # (times,), in seconds; a still camera has only one
+    positions: Array  # (times, 3), in metres
+    rotations: Array  # (times, 4): quaternions of a camera that looks along its −Z
 
 
 def path_axes(gait: Gait, rows: slice = slice(None)) -> Array:
-    """Rows for ahead, left and up, over the clip as a whole."""
+    """(3, 3): unit rows for ahead, left and up, from the mean heading on these frames."""
     ahead = gait.heading[rows].mean(axis=0)
     ahead = rot.unit(ahead if rot.norm(ahead) > 0.3 else gait.heading[rows][0])
     return np.array([ahead, rot.cross(rot.UP, ahead), rot.UP])
@@ -83,15 +81,13 @@ def subject_of(gait: Gait, ground: Ground) -> Subject:
     points = rot.unrotate(ground.turn, _outline(gait, rows) - ground.origin)
     hips = gait.pose.position(pelvis(clip.skeleton, gait.legs))
     hips = signals.trend(rot.unrotate(ground.turn, hips - ground.origin), STEADY * clip.fps)[0]
-    turning = np.unwrap(np.arctan2(gait.heading[:, 1], gait.heading[:, 0]))
-    heading = signals.blur(turning, 3 * STEADY * clip.fps)
-    return Subject(
-        clip.times[rows], points, rot.horizontal(hips[rows]), heading[rows], gait.leg_length
-    )
+    yaw = np.unwrap(np.arctan2(gait.heading[:, 1], gait.heading[:, 0]))
+    heading = signals.blur(yaw, 3 * STEADY * clip.fps)[rows]
+    return Subject(clip.times[rows], points, rot.horizontal(hips[rows]), heading, gait.leg_length)
 
 
 def together(subjects: list[Subject]) -> Subject:
-    """Characters that share a picture, and their times, as one. The first gives the heading."""
+    """Merge subjects that share a picture and their times. The first gives the heading."""
     return replace(
         subjects[0],
         points=np.concatenate([each.points for each in subjects], axis=1),
@@ -105,23 +101,30 @@ def is_still(settings: CameraSettings) -> bool:
 
 
 def solve_camera(gait: Gait, ground: Ground, settings: CameraSettings, aspect: float) -> CameraPath:
-    """For one clip. `aspect` is the picture's width over its height."""
+    """A camera's path in the world, for one clip. `aspect` is the picture's width over height."""
     subject, (x, y, _) = subject_of(gait, ground), path_axes(gait)[0]
     ahead = float(np.arctan2(y, x))
-    framing = Framing(ahead, tuple(centre_of([subject], settings, ahead)), set_distance(settings))
-    if settings.fit or not framing.distance:
-        needed = distance_for(subject, settings, framing, aspect)
-        framing = replace(framing, distance=max(framing.distance, needed))
-    path = camera_path(subject, settings, framing)
+    path = fit_camera(subject, settings, ahead, centre_of([subject], settings, ahead), aspect)
     positions = ground.origin + rot.rotate(ground.turn, path.positions)
     return CameraPath(path.times, positions, rot.multiply(ground.turn, path.rotations))
 
 
+def fit_camera(
+    subject: Subject, settings: CameraSettings, ahead: float, centre: Array, aspect: float
+) -> CameraPath:
+    """The camera's path, moved back until the subject fits if the settings allow that."""
+    framing = Framing(ahead, tuple(centre), set_distance(settings))
+    if settings.fit or not framing.distance:
+        needed = distance_for(subject, settings, framing, aspect)
+        framing = replace(framing, distance=max(framing.distance, needed))
+    return camera_path(subject, settings, framing)
+
+
 def centre_of(subjects: list[Subject], settings: CameraSettings, ahead: float) -> Array:
-    """The middle of all that a still camera sees, or else of where the bodies are in mid-clip."""
+    """(3,): the middle of all that a still camera sees, or else of the bodies in mid-clip."""
     level = looking_from(np.array(ahead - _angles(settings)[0]), 0.0)
-    seen = np.vstack([rot.unrotate(level, each.points.reshape(-1, 3)) for each in subjects])
-    centre = rot.rotate(level, (seen.min(axis=0) + seen.max(axis=0)) / 2)
+    local = np.vstack([rot.unrotate(level, each.points.reshape(-1, 3)) for each in subjects])
+    centre = rot.rotate(level, (local.min(axis=0) + local.max(axis=0)) / 2)
     if not is_still(settings):
         middles = np.array([each.hips[len(each.times) // 2, :2] for each in subjects])
         centre[:2] = (middles.min(axis=0) + middles.max(axis=0)) / 2
@@ -129,12 +132,12 @@ def centre_of(subjects: list[Subject], settings: CameraSettings, ahead: float) -
 
 
 def ground_distance(settings: CameraSettings) -> float:
-    """0 where the settings leave it open."""
-    return settings.distance or STRAWN_DISTANCE * settings.camera.startswith("strawn")
+    """Metres over the ground from the path to the camera, or 0 if the settings leave it open."""
+    return settings.distance or (STRAWN_DISTANCE if settings.camera.startswith("strawn") else 0.0)
 
 
 def set_distance(settings: CameraSettings) -> float:
-    """The same along the line of sight."""
+    """The same distance as `ground_distance`, measured along the line of sight."""
     return float(ground_distance(settings) / np.cos(_angles(settings)[1]))
 
 
@@ -143,19 +146,20 @@ def distance_for(
 ) -> float:
     """How far back from its aim the camera must be, to show the body with room to spare."""
     aims, turns = _aim(subject, settings, framing)
-    return _shortfall(subject.points - aims[:, None], turns, MARGIN * subject.size, aspect)
+    return _distance_needed(subject.points - aims[:, None], turns, MARGIN * subject.size, aspect)
 
 
 def shows(path: CameraPath, subject: Subject, aspect: float) -> bool:
+    """Whether the whole subject stays in the picture along this camera path."""
     points = subject.points - path.positions[:, None]
-    return _shortfall(points, path.rotations, FLESH * subject.size, aspect) <= 0
+    return _distance_needed(points, path.rotations, THICKNESS * subject.size, aspect) <= 0
 
 
 def camera_path(subject: Subject, settings: CameraSettings, framing: Framing) -> CameraPath:
     times, (aims, turns) = subject.times, _aim(subject, settings, framing)
     back = rot.rotate(turns, rot.UP) * framing.distance
     if settings.camera == "dolly":
-        ends = (settings.dolly_range, 1.0)[:: 1 if settings.dolly == "in" else -1]
+        ends = (settings.dolly_range, 1) if settings.dolly == "in" else (1, settings.dolly_range)
         back *= np.interp(times, times[[0, -1]], ends)[:, None]
     positions = aims + back
     if settings.camera == "strawn-tracking":
@@ -174,7 +178,7 @@ def _angles(settings: CameraSettings) -> Array:
 
 
 def _aim(subject: Subject, settings: CameraSettings, framing: Framing) -> tuple[Array, Array]:
-    """The point looked at, and the camera's rotation, at each time."""
+    """The (times, 3) points looked at, or one if it is still, and the (times, 4) rotations."""
     azimuth, elevation = _angles(settings)
     yaw = np.full(len(subject.times), framing.ahead)
     if settings.camera in ("follow", "dolly"):
@@ -193,20 +197,18 @@ def _outline(gait: Gait, rows: Array) -> Array:
     base = pelvis(skeleton, gait.legs)
     above = set(skeleton.lineage(base))
     joints = [j for j in range(len(skeleton)) if j not in above]
-    ends = [pose.point(j, skeleton.tips[j]) for j in joints if skeleton.tips[j].any()]
-    return np.concatenate(
-        [pose.positions([base, *joints]), *(end[:, None] for end in ends)], axis=1
-    )
+    ends = [pose.point(j, skeleton.tips[j])[:, None] for j in joints if skeleton.tips[j].any()]
+    return np.concatenate([pose.positions([base, *joints]), *ends], axis=1)
 
 
 def looking_from(bearing: Array, elevation: Array | float) -> Array:
-    """The rotation of a camera that looks back from this direction."""
+    """(..., 4) rotations of a camera that stands in this direction from its aim, in radians."""
     angles = np.stack(np.broadcast_arrays(bearing + np.pi / 2, np.pi / 2 - elevation), axis=-1)
     return rot.from_euler(angles, (2, 0))
 
 
-def _shortfall(points: Array, turns: Array, margin: float, aspect: float) -> float:
+def _distance_needed(points: Array, turns: Array, margin: float, aspect: float) -> float:
     """How far back from the points' origin a camera must be for every point to show."""
-    seen = rot.unrotate(turns[:, None], points)
+    local = rot.unrotate(turns[:, None], points)
     slopes = np.tan(FIELD_OF_VIEW / 2) * np.array([aspect, 1.0])
-    return float((((np.abs(seen[..., :2]) + margin) / slopes).max(axis=-1) + seen[..., 2]).max())
+    return float((((np.abs(local[..., :2]) + margin) / slopes).max(axis=-1) + local[..., 2]).max())

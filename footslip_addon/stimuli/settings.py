@@ -5,7 +5,7 @@ from typing import Any
 
 from ..options import Settings, option
 
-# Linear. Blender stores a choice by its position, so add new ones at the end.
+# Linear RGB. Blender stores a choice by its position, so add new ones at the end.
 COLOURS = {
     "orange": (0.8, 0.42, 0.16),
     "blue": (0.16, 0.48, 0.95),
@@ -67,7 +67,7 @@ class CameraSettings(Settings):
         "Camera",
         "Where the camera stands and how it moves",
         choices={
-            "side": "Still, square to the path; best for gliding and moonwalking",
+            "side": "Still, side-on to the path; best for gliding and moonwalking",
             "front": "Still, facing the character; best for sideways slip",
             "three-quarter": "Still, from ahead and to one side",
             "strawn-still": "Strawn's still camera: 35° high, 4.25 m from the path",
@@ -84,12 +84,12 @@ class CameraSettings(Settings):
         choices={"in": "Looming: towards the character", "out": "Receding: away from it"},
     )
     dolly_range: float = option(
-        2.0, "Dolly Range", "The dolly's far end, in distances of its near end", limits=(1, 20)
+        2.0, "Dolly Range", "The dolly's farthest distance over its nearest", limits=(1, 20)
     )
     track_speed: float = option(
         2.1,
         "Track Speed",
-        "How fast Strawn's moving camera travels. Negative is against the character",
+        "How fast Strawn's moving camera travels. Negative goes the opposite way to the character",
         limits=(-20, 20),
         unit="m/s",
     )
@@ -104,16 +104,12 @@ class CameraSettings(Settings):
         unit="deg",
     )
     tilt: float = option(
-        0.0,
-        "Tilt",
-        "Raises the camera, to look down by this much more",
-        limits=(-15, 75),
-        unit="deg",
+        0.0, "Tilt", "Raises the camera, to look further down", limits=(-15, 75), unit="deg"
     )
     distance: float = option(
         0.0,
         "Distance",
-        "From the character's path, over the ground. 0 leaves it to the camera",
+        "How far the camera is from the character's path, over the ground. 0 is automatic",
         limits=(0, 200),
         unit="m",
     )

@@ -1,4 +1,4 @@
-"""Models and bakes for tests in Blender."""
+"""Sampled characters and a bake cache, for tests in Blender."""
 
 import tempfile
 from pathlib import Path
@@ -27,6 +27,6 @@ def hopper(seconds=0.0, garment="short-skirt"):
     gait = detect_gait(clip, find_legs(clip, LegSettings()))
     cycle = None if seconds else find_cycle(points_of_gait(gait))
     times = cycle.times(RATE) if cycle else times_over(0, seconds)
-    look = CharacterSettings(), GarmentSettings(garment)
-    model = sample_mannequin((gait, find_ground(gait)), clip, times, *look)
-    return model.looped(cycle) if cycle else model
+    settings = CharacterSettings(), GarmentSettings(garment)
+    character = sample_mannequin((gait, find_ground(gait)), clip, times, *settings)
+    return character.looped(cycle) if cycle else character

@@ -32,7 +32,7 @@ def table_rows(tracks, cycles=40):
                 for v in (*tracks.ball[cycle] * (1, -1), *tracks.places[cycle, k] * (1, -1))
             ),
             f"{-np.degrees(tracks.facing[cycle, k]):.3f}",
-            '"55.5,-12"' * int(tracks.kicks[cycle, k]),
+            '"55.5,-12"' if tracks.kicks[cycle, k] else "",
         ]
         for cycle in range(cycles)
         for k, (team, number) in enumerate(tracks.players)
@@ -55,8 +55,8 @@ def log_text(tracks, cycles=40):
             side, state = "r" if team == "defenders" else "l", "0x9" if number == "1" else "0x1"
             line += (
                 f" (({side} {number}) 3 {state}"
-                f" {x:.4f} {-y:.4f} 0 -0 {body:.3f} -90{' 12.5 30' * (k == 2)} (v h 180)"
-                f" (s 8000 1 1 130600){' (f l 2)' * (k == 3)}"
+                f" {x:.4f} {-y:.4f} 0 -0 {body:.3f} -90{' 12.5 30' if k == 2 else ''} (v h 180)"
+                f" (s 8000 1 1 130600){' (f l 2)' if k == 3 else ''}"
                 f" (c {7 + tracks.kicks[:cycle, k].sum()} 0 5 0 1 9 0 0 0 0 0))"
             )
         lines.append(line + " ((l 6) 0 0 -18 -37 0 0 0 0 (v h 90) (s 8000 1 1) (c 0 0 0)))")
@@ -68,6 +68,6 @@ def read(folder, text, name="tracks.csv", **settings):
     return open_tracks(str(folder / name), MatchSettings(**settings))
 
 
-def played(tracks, fps=30, seconds=0, **options):
+def animated(tracks, fps=30, seconds=0, **options):
     settings = MatchSettings(**options)
     return animate(tracks, settings, fps, frames_of(tracks, settings, fps, seconds))

@@ -1,4 +1,4 @@
-"""Which objects make up the user's character, and whether its garment can be simulated."""
+"""Find the objects that make up the user's character, and check its garment."""
 
 from collections.abc import Iterator
 
@@ -11,18 +11,16 @@ _SURFACES = ("MESH", "CURVE", "SURFACE", "FONT")
 
 
 def parts_of(armature: Object, scene: Scene) -> list[Object]:
-    """All with a surface that it moves. Of Footslip's own objects, only a mannequin counts."""
-    hanging = set(armature.children_recursive)
+    """Every surface that the armature moves. Of Footslip's own objects, only a mannequin counts."""
+    children = set(armature.children_recursive)
 
     def moves(obj: Object) -> bool:
-        held = (c.target for c in obj.constraints if c.type in ("CHILD_OF", "COPY_TRANSFORMS"))
-        return obj in hanging or obj.find_armature() == armature or armature in held
+        targets = (c.target for c in obj.constraints if c.type in ("CHILD_OF", "COPY_TRANSFORMS"))
+        return obj in children or obj.find_armature() == armature or armature in targets
 
     shapes = {bone.custom_shape for bone in armature.pose.bones}
     found = (obj for obj in scene.objects if obj.type in _SURFACES and obj not in shapes)
-    return [
-        obj for obj in found if obj.get(managed_objects.ROLE) in (None, "mannequin") and moves(obj)
-    ]
+    return [o for o in found if o.get(managed_objects.ROLE) in (None, "mannequin") and moves(o)]
 
 
 def rendered_parts(armature: Object, scene: Scene) -> list[Object]:
@@ -48,9 +46,9 @@ def check_character(armature: Object, garment: Object | None, pins: str, scene: 
     if garment.type != "MESH" or garment.name not in scene.objects:
         raise FootslipError(f"the garment, {garment.name}, is not a mesh in this scene")
     if pins not in garment.vertex_groups:
-        lack = f"has no vertex group {pins}" if pins else "needs a pin group"
-        raise FootslipError(f"the garment, {garment.name}, {lack}")
-    bound = any(m.type in ("ARMATURE", "SURFACE_DEFORM", "HOOK") for m in garment.modifiers)
-    carried = garment.parent and (garment.parent != armature or garment.parent_type != "OBJECT")
-    if not (bound or carried or garment.constraints):
+        problem = f"has no vertex group {pins}" if pins else "needs a pin group"
+        raise FootslipError(f"the garment, {garment.name}, {problem}")
+    skinned = any(m.type in ("ARMATURE", "SURFACE_DEFORM", "HOOK") for m in garment.modifiers)
+    parented = garment.parent and (garment.parent != armature or garment.parent_type != "OBJECT")
+    if not (skinned or parented or garment.constraints):
         raise FootslipError(f"{garment.name} follows no bone; skin it, or parent it to one")

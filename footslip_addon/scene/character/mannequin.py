@@ -1,6 +1,5 @@
-"""One mesh of rigid parts, bound to an armature."""
+"""Add a mannequin: one mesh of rigid parts, bound to an armature."""
 
-import bpy
 import numpy as np
 from bpy.types import Object
 
@@ -13,43 +12,42 @@ from ...stimuli.settings import COLOURS, CharacterSettings
 from .. import managed_objects, shading
 from ..rig.keyed import Rig
 
-LOOK = "footslip_look"  # on a mannequin: its `CharacterSettings`
+LOOK = "footslip_look"  # a mannequin's custom property, which holds its `CharacterSettings`
 
 
 def add_mannequin(rig: Rig, gait: Gait, ground: Ground, settings: CharacterSettings) -> Object:
-    """Replaces the armature's mannequin, if it has one."""
+    """Give the rig a mannequin, in place of any that it has."""
     parts, corners = anatomy_of(gait, ground).parts, unit_shape(settings.character)[0]
-    own, polygons = surface_of(parts, settings.character)
-    world = own + rig.skeleton.rest_positions()[[part.joint for part in parts], None]
+    local, polygons = surface_of(parts, settings.character)
+    world = local + rig.skeleton.rest_positions()[[part.joint for part in parts], None]
     inverse = np.linalg.inv(rig.matrix)
     vertices = world.reshape(-1, 3) @ inverse[:3, :3].T + inverse[:3, 3]
 
     name = f"{rig.object.name} Mannequin"
-    worn = managed_objects.find_objects(rig.scene, "mannequin")
-    managed_objects.remove_objects([obj for obj in worn if obj.parent == rig.object])
-    mesh = bpy.data.meshes.new(name)
-    mesh.from_pydata(vertices.tolist(), [], polygons.tolist())
+    earlier = managed_objects.find_objects(rig.scene, "mannequin")
+    managed_objects.remove_objects([obj for obj in earlier if obj.parent == rig.object])
+    material = shading.body_material(COLOURS[settings.colour])
+    mesh = managed_objects.new_mesh(vertices, polygons, material, name=name)
     mesh.polygons.foreach_set("use_smooth", [settings.character != "boxes"] * len(mesh.polygons))
-    mesh.materials.append(shading.skin(COLOURS[settings.colour]))
     obj = managed_objects.add_object(rig.scene, name, mesh, "mannequin")
     obj.parent, obj[LOOK] = rig.object, vars(settings)
     obj.modifiers.new("Armature", "ARMATURE").object = rig.object
 
     legs = {joint for leg in gait.legs for joint in (leg.knee, leg.ankle)}
     for index, part in enumerate(parts):
-        owned = range(index * len(corners), (index + 1) * len(corners))
+        indices = range(index * len(corners), (index + 1) * len(corners))
         bone = rig.bones[part.joint].name
         group = obj.vertex_groups.get(bone) or obj.vertex_groups.new(name=bone)
-        group.add(list(owned), 1.0, "REPLACE")
+        group.add(list(indices), 1.0, "REPLACE")
         if part.end in legs:
-            _follow_stretch(obj, rig, gait, part, owned, (corners[:, 2] + 1) / 2)
+            _follow_stretch(obj, rig, gait, part, indices, (corners[:, 2] + 1) / 2)
     return obj
 
 
 def _follow_stretch(
-    obj: Object, rig: Rig, gait: Gait, part: BodyPart, owned: range, shares: Array
+    obj: Object, rig: Rig, gait: Gait, part: BodyPart, indices: range, shares: Array
 ) -> None:
-    """A shape key lengthens the part as far as a cleanup moves the joint at its end."""
+    """Add a driven shape key that lengthens the part as far as a cleanup moves its end joint."""
     assert part.end is not None
     if not obj.data.shape_keys:
         obj.shape_key_add(name="Basis")
@@ -57,7 +55,7 @@ def _follow_stretch(
     key.slider_min, key.slider_max = -1, 1
     fitted = np.median(gait.clip.translations[:, part.end], axis=0)
     along = np.linalg.solve(rig.matrix[:3, :3], fitted)
-    for vertex, share in zip(owned, shares, strict=True):
+    for vertex, share in zip(indices, shares, strict=True):
         key.data[vertex].co = np.array(key.data[vertex].co) + share * along
 
     # Blender works out a linear expression itself, so the file needs no Python to play.

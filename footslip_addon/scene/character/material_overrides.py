@@ -1,4 +1,4 @@
-"""A character's own materials, shaded another way: flat for a bake, or tinted in a crowd."""
+"""Copies of a character's materials, shaded flat for an impostor's bake or tinted for a crowd."""
 
 from collections.abc import Callable
 from typing import Any
@@ -10,7 +10,7 @@ from .. import compat, shading
 from ..sampling import local_vertices
 from ..shading import Nodes
 
-Shader = Callable[[Nodes, NodeSocket], NodeSocket]  # from the surface's colour
+Shader = Callable[[Nodes, NodeSocket], NodeSocket]  # makes a shader from the surface's colour
 
 _UNPAINTED = (0.8, 0.8, 0.8, 1)
 _HIGHLIGHTS = ("EMISSION", "BSDF_GLOSSY", "BSDF_ANISOTROPIC", "BSDF_SHEEN", "EEVEE_SPECULAR")
@@ -18,17 +18,16 @@ _SPACES = {"Object": "footslip_object", "Generated": "footslip_generated"}
 
 
 def keep_texture_space(mesh: Mesh) -> None:
-    """Store where its vertices are now, so that solid textures stay on it in any pose."""
+    """Store where the vertices are now, so that procedural textures stay on them in any pose."""
     points = local_vertices(mesh)
     within = (points - mesh.texspace_location) / (2 * np.array(mesh.texspace_size)) + 0.5
     for name, values in zip(_SPACES.values(), (points, within), strict=True):
-        mesh.attributes.new(name, "FLOAT_VECTOR", "POINT").data.foreach_set(
-            "vector", values.ravel()
-        )
+        attribute = mesh.attributes.new(name, "FLOAT_VECTOR", "POINT")
+        attribute.data.foreach_set("vector", values.ravel())
 
 
 def reshaded(mesh: Mesh, shader: Shader) -> Mesh:
-    """A copy, in whose materials `shader` stands for every other. Transparency stays."""
+    """A copy of the mesh in whose materials `shader` replaces every other. Transparency stays."""
     copy = mesh.copy()
     if not copy.materials:
         copy.materials.append(None)
@@ -45,12 +44,12 @@ def _reshaded(original: Material | None, shader: Shader) -> Material:
         return material
     material = original.copy()
     material.animation_data_clear()
-    shading.light_nothing(material)
-    _convert(material.node_tree, shader)
+    shading.disable_emission_sampling(material)
+    _replace_shaders(material.node_tree, shader)
     return material
 
 
-def _convert(tree: NodeTree, shader: Shader) -> None:
+def _replace_shaders(tree: NodeTree, shader: Shader) -> None:
     nodes = Nodes(tree)
     tree.animation_data_clear()
     for node in [node for node in tree.nodes if node.type in ("ADD_SHADER", "MIX_SHADER")]:
@@ -60,7 +59,7 @@ def _convert(tree: NodeTree, shader: Shader) -> None:
         base = node.inputs.get("Base Color") or node.inputs.get("Color")
         if node.type == "GROUP" and node.node_tree and shaders:
             node.node_tree = node.node_tree.copy()
-            _convert(node.node_tree, shader)
+            _replace_shaders(node.node_tree, shader)
         elif shaders and base and node.type != "BSDF_TRANSPARENT" and "VOLUME" not in node.type:
             surface, alpha = shader(nodes, nodes.colour(_source(base))), node.inputs.get("Alpha")
             if alpha and (alpha.links or alpha.default_value < 1):
@@ -72,7 +71,7 @@ def _convert(tree: NodeTree, shader: Shader) -> None:
             if (feed := node.inputs[0].links) and feed[0].from_socket.type != "SHADER":
                 tree.links.new(shader(nodes, feed[0].from_socket), node.inputs[0])
     for node in tree.nodes[:]:
-        _keep_in_place(nodes, node)
+        _use_stored_coordinates(nodes, node)
 
 
 def _source(socket: NodeSocket) -> Any:
@@ -85,7 +84,7 @@ def _reroute(nodes: Nodes, old: NodeSocket, new: NodeSocket) -> None:
 
 
 def _drop_highlight(nodes: Nodes, node: Node) -> None:
-    """A gloss or a glow over a surface is no part of its colour."""
+    """Bypass a gloss or a glow that is laid over a surface, since it is no part of its colour."""
     feeds = [s.links[0].from_socket for s in node.inputs if s.type == "SHADER" and s.links]
     plain = [feed for feed in feeds if feed.node.type not in _HIGHLIGHTS]
     if any(feed.node.type == "BSDF_TRANSPARENT" for feed in feeds):
@@ -94,7 +93,7 @@ def _drop_highlight(nodes: Nodes, node: Node) -> None:
         _reroute(nodes, node.outputs[0], (plain or feeds)[0])
 
 
-def _keep_in_place(nodes: Nodes, node: Node) -> None:
+def _use_stored_coordinates(nodes: Nodes, node: Node) -> None:
     def stored(space: str) -> NodeSocket:
         return nodes.add("Attribute", attribute_name=_SPACES[space]).outputs["Vector"]
 
@@ -107,14 +106,14 @@ def _keep_in_place(nodes: Nodes, node: Node) -> None:
             nodes.tree.links.new(stored("Generated"), place)
 
 
-def tinted(nodes: Nodes, colour: NodeSocket, mask: Any, holder: str) -> NodeSocket:
-    """A member's own colours. Where `mask` is 1 it has the tint, and elsewhere only the shade."""
+def tinted(nodes: Nodes, colour: NodeSocket, mask: Any, source: str) -> NodeSocket:
+    """Vary a colour for each figure of a crowd: tinted where `mask` is 1, elsewhere only shaded."""
     tint, shade = (
-        nodes.add("Attribute", attribute_type=holder, attribute_name=name)
+        nodes.add("Attribute", attribute_type=source, attribute_name=name)
         for name in ("tint", "shade")
     )
     value = nodes.add("SeparateColor", colour, mode="HSV").outputs[2]
-    dyed = nodes.vector("SCALE", tint.outputs["Color"], value)
+    with_tint = nodes.vector("SCALE", tint.outputs["Color"], value)
     shaded = nodes.vector("SCALE", colour, shade.outputs[2])
     amount = nodes.math("MULTIPLY", mask, tint.outputs["Alpha"])
-    return nodes.out("Mix", amount, shaded, dyed, data_type="RGBA")
+    return nodes.out("Mix", amount, shaded, with_tint, data_type="RGBA")

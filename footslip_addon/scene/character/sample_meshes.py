@@ -1,4 +1,4 @@
-"""A model of the user's own character and garment. It changes the scene, so is for workers."""
+"""Sample the user's own character and garment. This changes the scene, so only workers do it."""
 
 import math
 import uuid
@@ -9,15 +9,15 @@ from bpy.types import Mesh, Object, Scene
 
 from ...errors import FootslipError
 from ...motion.rotations import Array
-from ...stimuli.cloth.fabric import DETAILS
+from ...stimuli.cloth.fabric import TRIANGLES
 from ...words import counted
 from ..sampling import Sampler, sampler, vertices
 from . import material_overrides
 from .find_meshes import rendered_parts
-from .vertex_animation import AnimatedMesh, Garment, SampledCharacter, edges_of, model_of
+from .vertex_animation import AnimatedMesh, Garment, SampledCharacter, build_character, edges_of
 
-MOST_POINTS = 100_000_000  # vertices times poses
-MOST_CLOTH = 30_000  # vertices
+MAX_POINTS = 100_000_000  # vertices times poses
+MAX_CLOTH = 30_000  # vertices
 _SUBDIVIDING = ("SUBSURF", "MULTIRES")
 SEAM = 1e-4  # metres within which a garment's vertices are one, as exporters split them
 
@@ -25,59 +25,56 @@ SEAM = 1e-4  # metres within which a garment's vertices are one, as exporters sp
 def sample_character(
     scene: Scene, armature: Object, garment: Object | None, pins: str, times: Array, frames: Array
 ) -> SampledCharacter:
-    """At these scene frames, which are at those times."""
+    """Sample on these (poses,) scene `frames`, whose `times` are in seconds."""
     body = [obj for obj in rendered_parts(armature, scene) if obj != garment]
     for obj in filter(None, [*body, garment]):
         _as_rendered(obj)
-    worn = _versions(garment, pins) if garment else {}
-    objects, metres = [*body, *worn.values()], scene.unit_settings.scale_length
+    versions = _garment_versions(garment, pins) if garment else {}
+    objects, metres = [*body, *versions.values()], scene.unit_settings.scale_length
     with sampler(scene, armature, *objects) as poses:
         armature.data.pose_position = "REST"
         graph = poses.at(frames[0])
         resting = [obj.evaluated_get(graph) for obj in objects]
-        meshes = [_mesh(obj, graph) for obj in resting]
+        meshes = [_copy_mesh(obj, graph) for obj in resting]
         rests = [vertices(obj) * metres for obj in resting]
         armature.data.pose_position = "POSE"
-        if (count := sum(map(len, rests))) * len(frames) > MOST_POINTS:
+        if (count := sum(map(len, rests))) * len(frames) > MAX_POINTS:
             raise FootslipError(
                 f"{count:,} vertices over {len(frames)} poses are too many; the limit is "
-                f"{MOST_POINTS:,} in all. Shorten the playback range, or lower the subdivision"
+                f"{MAX_POINTS:,} in all. Shorten the playback range, or lower the subdivision"
             )
         points = _sample(objects, rests, poses, frames, metres)
 
-    weights = {d: _weights(obj, meshes[objects.index(obj)], pins) for d, obj in worn.items()}
-    if worn:
-        held, index = weights["high"] > 0, len(body)
-        turn, shift = _alignment(rests[index][held], points[index][0, held])
+    weights = {d: _pin_weights(o, meshes[objects.index(o)], pins) for d, o in versions.items()}
+    if versions:
+        pinned, index = weights["high"] > 0, len(body)
+        turn, shift = _alignment(rests[index][pinned], points[index][0, pinned])
         rests = [rest @ turn + shift for rest in rests]
-    pieces = [AnimatedMesh(*each) for each in zip(meshes, points, rests, strict=True)]
-    garments = {
-        detail: Garment(
-            piece, [list(face.vertices) for face in piece.mesh.polygons], weights[detail]
-        )
-        for detail, piece in zip(worn, pieces[len(body) :], strict=True)
-    }
+    sampled = [AnimatedMesh(*each) for each in zip(meshes, points, rests, strict=True)]
+    garments = {}
+    for detail, animated in zip(versions, sampled[len(body) :], strict=True):
+        faces = [list(face.vertices) for face in animated.mesh.polygons]
+        garments[detail] = Garment(animated, faces, weights[detail])
     if garment:
-        _check_hanging(garment.name, garments["high"])
-    solid = [piece for piece in pieces[: len(body)] if len(piece.mesh.polygons)]
+        _check_pins(garment.name, garments["high"])
+    solid = [each for each in sampled[: len(body)] if len(each.mesh.polygons)]
     if not solid:
         raise FootslipError(f"the meshes of {armature.name} have no faces")
-    return model_of(solid, garments, times, look=uuid.uuid4().hex)
+    return build_character(solid, garments, times, look=uuid.uuid4().hex)
 
 
 def broken_drivers() -> list[str]:
-    """A note on those that failed while it was sampled, since workers run no script of a file's."""
+    """A note on drivers that failed during sampling, since workers run none of a file's Python."""
     animated = (getattr(block, "animation_data", None) for block in bpy.data.user_map())
     curves = (curve for animation in animated if animation for curve in animation.drivers)
     scripted = (curve.driver for curve in curves if curve.driver.type == "SCRIPTED")
     count = sum(not driver.is_simple_expression and not driver.is_valid for driver in scripted)
-    return [f"{counted(count, 'driver')} with Python could not run; bake what they move."] * bool(
-        count
-    )
+    note = f"{counted(count, 'driver')} with Python could not run; bake what they move."
+    return [note] if count else []
 
 
 def _as_rendered(obj: Object) -> None:
-    """But with no more subdivision than the viewport has, or one level."""
+    """Evaluate the object as it renders, but subdivided only as in the viewport, or once."""
     obj.hide_viewport = False
     for modifier in obj.modifiers:
         modifier.show_viewport = modifier.show_render
@@ -85,44 +82,39 @@ def _as_rendered(obj: Object) -> None:
             modifier.levels = min(modifier.render_levels, max(modifier.levels, 1))
 
 
-def _versions(garment: Object, pins: str) -> dict[str, Object]:
-    """As one sheet, without its own simulation, and for low detail with fewer faces."""
+def _garment_versions(garment: Object, pins: str) -> dict[str, Object]:
+    """The garment at each detail: one sheet, with no simulation of its own. Low has fewer faces."""
     kinds = [modifier.type for modifier in garment.modifiers]
-    simulated = min(
-        (kinds.index(k) for k in ("CLOTH", "SOFT_BODY") if k in kinds), default=len(kinds)
-    )
+    simulated = min([len(kinds), *(kinds.index(k) for k in ("CLOTH", "SOFT_BODY") if k in kinds)])
     for index, modifier in enumerate(garment.modifiers[:]):
         if modifier.type == "SOLIDIFY" or (index >= simulated and modifier.type != "ARMATURE"):
             garment.modifiers.remove(modifier)
-    _put_first(garment, "WELD", 0).merge_threshold = SEAM / max(
-        garment.matrix_world.median_scale, 1e-9
-    )
+    weld = _insert_modifier(garment, "WELD", 0)
+    weld.merge_threshold = SEAM / max(garment.matrix_world.median_scale, 1e-9)
     coarse = garment.copy()
     triangles = len(garment.data.loop_triangles) * 2 ** kinds.count("MIRROR")
     for modifier in (m for m in coarse.modifiers if m.type in _SUBDIVIDING):
-        wanted = round(math.log(DETAILS["low"] / max(triangles, 1), 4))
+        wanted = round(math.log(TRIANGLES["low"] / max(triangles, 1), 4))
         modifier.levels = min(max(wanted, 0), modifier.levels)
         triangles *= 4**modifier.levels
-    if triangles > 2 * DETAILS["low"]:
-        decimate = _put_first(coarse, "DECIMATE", 1)
-        decimate.ratio = DETAILS["low"] / triangles
+    if triangles > 2 * TRIANGLES["low"]:
+        decimate = _insert_modifier(coarse, "DECIMATE", 1)
+        decimate.ratio = TRIANGLES["low"] / triangles
         decimate.vertex_group, decimate.invert_vertex_group = pins, True
     return {"high": garment, "low": coarse}
 
 
-def _put_first(obj: Object, kind: str, place: int) -> bpy.types.Modifier:
+def _insert_modifier(obj: Object, kind: str, index: int) -> bpy.types.Modifier:
     modifier = obj.modifiers.new(kind, kind)
-    obj.modifiers.move(len(obj.modifiers) - 1, place)
+    obj.modifiers.move(len(obj.modifiers) - 1, index)
     return modifier
 
 
-def _mesh(evaluated: Object, graph: bpy.types.Depsgraph) -> Mesh:
-    mesh = bpy.data.meshes.new_from_object(
-        evaluated, preserve_all_data_layers=True, depsgraph=graph
-    )
-    if evaluated.matrix_world.is_negative:
+def _copy_mesh(obj: Object, graph: bpy.types.Depsgraph) -> Mesh:
+    mesh = bpy.data.meshes.new_from_object(obj, preserve_all_data_layers=True, depsgraph=graph)
+    if obj.matrix_world.is_negative:
         mesh.flip_normals()
-    for index, slot in enumerate(evaluated.original.material_slots[: len(mesh.materials)]):
+    for index, slot in enumerate(obj.original.material_slots[: len(mesh.materials)]):
         if slot.link == "OBJECT":
             mesh.materials[index] = slot.material
     material_overrides.keep_texture_space(mesh)
@@ -142,32 +134,31 @@ def _sample(
     return points
 
 
-def _weights(obj: Object, mesh: Mesh, group: str) -> Array:
-    if len(mesh.vertices) > MOST_CLOTH:
+def _pin_weights(obj: Object, mesh: Mesh, group: str) -> Array:
+    if len(mesh.vertices) > MAX_CLOTH:
         count = f"{len(mesh.vertices):,} vertices"
-        raise FootslipError(f"{obj.name} has {count}, and cloth may have {MOST_CLOTH:,}")
+        raise FootslipError(f"{obj.name} has {count}, and cloth may have at most {MAX_CLOTH:,}")
     index = obj.vertex_groups[group].index
-    return np.array(
-        [sum(g.weight for g in v.groups if g.group == index) for v in mesh.vertices], float
-    )
+    weights = [sum(g.weight for g in v.groups if g.group == index) for v in mesh.vertices]
+    return np.array(weights, float)
 
 
-def _check_hanging(name: str, garment: Garment) -> None:
+def _check_pins(name: str, garment: Garment) -> None:
     if not garment.faces:
         raise FootslipError(f"the garment, {name}, has no faces")
     if not garment.pins.any():
         raise FootslipError(f"the pin group of {name} is empty")
     if (garment.pins >= 1).all():
         raise FootslipError(f"all of {name} is pinned, so none of it can move")
-    hanging, edges = garment.pins > 0, edges_of(garment.faces)
-    while (fresh := hanging[edges].sum(axis=1) == 1).any():
-        hanging[edges[fresh]] = True
-    if loose := int((~hanging).sum()):
+    attached, edges = garment.pins > 0, edges_of(garment.faces)
+    while (fresh := attached[edges].sum(axis=1) == 1).any():
+        attached[edges[fresh]] = True
+    if loose := int((~attached).sum()):
         raise FootslipError(f"{loose} vertices of {name} are joined to no pin, and would fall off")
 
 
 def _alignment(points: Array, goals: Array) -> tuple[Array, Array]:
-    """The matrix to multiply by, and then the shift, that best take the points to their goals."""
+    """The (3, 3) rotation and then the (3,) shift that best take (points, 3) to their goals."""
     if not len(points):
         return np.eye(3), np.zeros(3)
     middle, goal = points.mean(axis=0), goals.mean(axis=0)

@@ -1,4 +1,4 @@
-"""Checked bakes of a model's garment: one fabric, or a sweep of them."""
+"""Bake a character's garment, in one fabric or a sweep of them. Bakes are checked and cached."""
 
 from collections.abc import Callable
 from contextlib import closing
@@ -13,25 +13,23 @@ from ...errors import FootslipError
 from ...jobs.bake_cache import BakeCache, digest
 from ...motion import signals
 from ...motion.rotations import Array
-from ...stimuli.cloth.drape import Drape, distance, is_stiffer
 from ...stimuli.cloth.fabric import ClothSettings, Fabric, SweepSettings, fabric_at
-from ...stimuli.cloth.respacing import respace, unevenness
+from ...stimuli.cloth.spacing import DrapeMeter, drape_distance, is_stiffer, respace, unevenness
 from ..character.vertex_animation import AnimatedMesh, SampledCharacter
-from .checks import BakeChecker
-from .inside_test import InsideTest
+from .checks import BakeChecker, InsideTest
 from .solver import GAP, SolverInput, simulate, solver_input
 
 FINENESS = (1, 2, 4)  # times the solver's steps, at each attempt
-EVEN = 0.3  # of the mean step
+MAX_UNEVENNESS = 0.3  # a step that is off the mean by a greater share of it gets a note
 
 
 @dataclass(frozen=True, eq=False)
 class Bake:
     name: str
     fabric: Fabric
-    fault: str  # empty if it may be shown
-    profile: Array
-    fineness: int
+    fault: str  # what went wrong; empty if it may be shown
+    profile: Array  # (bands, 3), from `DrapeMeter.profile`
+    fineness: int  # which of `FINENESS` was needed
     most_sunk: float  # the share of the vertices deep in the body, on the worst frame
 
 
@@ -43,9 +41,9 @@ class Sweep:
 
     @property
     def distances(self) -> Array:
-        """Of each level from the one before, in millimetres. The first is 0."""
+        """(levels,): each level's distance from the one before, in mm. The first is 0."""
         profiles = np.array([self.levels[0].profile, *(level.profile for level in self.levels)])
-        return distance(profiles[:-1], profiles[1:])
+        return drape_distance(profiles[:-1], profiles[1:])
 
     def summary(self) -> str:
         ends = dict.fromkeys(f"{step:.0f}" for step in np.sort(self.distances[1:])[[0, -1]])
@@ -56,36 +54,36 @@ class Sweep:
 
 
 class ClothBaker:
-    def __init__(self, model: SampledCharacter, detail: str, bakes: BakeCache) -> None:
-        self._model, self._detail, self._bakes = model, detail, bakes
-        self._garment = model.garments[detail]
+    def __init__(self, character: SampledCharacter, detail: str, bakes: BakeCache) -> None:
+        self._character, self._detail, self._bakes = character, detail, bakes
+        self._garment = character.garments[detail]
 
     @cached_property
-    def _course(self) -> SolverInput:
-        return solver_input(self._model, self._garment)
+    def _inputs(self) -> SolverInput:
+        return solver_input(self._character, self._garment)
 
     @cached_property
-    def _drape(self) -> Drape:
-        piece = self._garment.piece
-        return Drape(piece.rest, piece.points, self._garment.pins, self._model.fps)
+    def _drape(self) -> DrapeMeter:
+        pinned = self._garment.piece
+        return DrapeMeter(pinned.rest, pinned.points, self._garment.pins, self._character.fps)
 
     def bake(self, fabrics: list[Fabric], phase: str = "Baking cloth") -> list[Bake]:
-        version = bpy.app.version
-        names = [f"cloth-{digest(self._model.key, self._detail, str(f), version)}" for f in fabrics]
-        makers = {name: partial(self._make, f) for name, f in zip(names, fabrics, strict=True)}
-        self._bakes.ensure(makers, phase, len(self._course.goals))
+        key, version = self._character.key, bpy.app.version
+        names = [f"cloth-{digest(key, self._detail, str(f), version)}" for f in fabrics]
+        makers = {name: partial(self._simulate, f) for name, f in zip(names, fabrics, strict=True)}
+        self._bakes.ensure(makers, phase, len(self._inputs.goals))
         return [
             Bake(name, fabric, *self._bakes.read(name, "fault", "profile", "fineness", "most_sunk"))
             for name, fabric in zip(names, fabrics, strict=True)
         ]
 
     def piece(self, bake: Bake) -> AnimatedMesh:
-        _insist_on(bake)
+        _raise_on_fault(bake)
         return replace(self._garment.piece, points=self._bakes.read(bake.name, "points")[0])
 
     def sweep(self, settings: SweepSettings) -> Sweep:
         def fabrics(stiffnesses: list[float]) -> list[Fabric]:
-            return [replace(fabric_at(each), **settings.held()) for each in stiffnesses]
+            return [replace(fabric_at(each), **settings.fixed_values()) for each in stiffnesses]
 
         failed: list[Bake] = []
 
@@ -95,80 +93,80 @@ class ClothBaker:
             return [None if bake.fault else bake.profile for bake in bakes]
 
         if given := settings.fabrics():
-            return Sweep([_insist_on(bake) for bake in self.bake(given)], False, [])
+            return Sweep([_raise_on_fault(bake) for bake in self.bake(given)], False, [])
         try:
             chosen = respace(settings.levels, probe)
         except FootslipError as error:
             if error.file or not failed:
                 raise
-            raise FootslipError(f"{error.cause}: {_complaint(failed[0])}") from error
+            raise FootslipError(f"{error.cause}: {_describe_fault(failed[0])}") from error
         sweep = Sweep(self.bake(fabrics(chosen)), True, [])
         for bake in (bake for bake in failed if bake.fabric in fabrics([0, 1])):
-            sweep.notes.append(f"The sweep stops short of one end, where {_complaint(bake)}.")
+            sweep.notes.append(f"The sweep stops short of one end, where {_describe_fault(bake)}.")
         profiles = np.array([level.profile for level in sweep.levels])
-        if (miss := unevenness(sweep.distances[1:])) > EVEN:
+        if (miss := unevenness(sweep.distances[1:])) > MAX_UNEVENNESS:
             sweep.notes.append(f"One step is {miss:.0%} off the mean; try fewer levels.")
         if not is_stiffer(profiles[1:], profiles[:-1]).all():
             cause = "too many levels, or too coarse a mesh"
             sweep.notes.append(f"A level hangs no more stiffly than the one before: {cause}.")
         return sweep
 
-    def _make(self, fabric: Fabric, step: Callable[[], None]) -> dict[str, Any]:
-        course = self._course
+    def _simulate(self, fabric: Fabric, step: Callable[[], None]) -> dict[str, Any]:
+        inputs, is_loop = self._inputs, bool(self._character.cycle)
         for fineness in FINENESS:
-            inspector, frames, fault = BakeChecker(course), list[Array](), None
-            with closing(simulate(course, fabric, fineness)) as simulation:
+            checker, frames, fault = BakeChecker(inputs), list[Array](), None
+            with closing(simulate(inputs, fabric, fineness)) as simulation:
                 for frame, points in enumerate(simulation):
                     step()
-                    frames.append(_joined(points, frames, course) if self._model.cycle else points)
-                    if fault := inspector.fault(frame, frames[-1]):
+                    frames.append(_blend_seam(points, frames, inputs) if is_loop else points)
+                    if fault := checker.fault(frame, frames[-1]):
                         break
-            facts = {"fineness": fineness, "most_sunk": inspector.most_sunk}
+            facts = {"fineness": fineness, "most_sunk": checker.most_sunk}
             if not fault:
-                shown = (frames - course.travel[:, None].astype(np.float32))[course.lead :]
+                shown = (frames - inputs.travel[:, None].astype(np.float32))[inputs.lead :]
                 return facts | {"fault": "", "points": shown, "profile": self._drape.profile(shown)}
-        when = (frame - course.lead) / course.fps
+        when = (frame - inputs.lead) / inputs.fps
         moment = f"after {when:.2f} s" if when > 0 else "as it was put on"
         return facts | {"fault": f"{fault} {moment}", "profile": np.zeros(0)}
 
 
-def _joined(points: Array, before: list[Array], course: SolverInput) -> Array:
-    """The second half of a loop's lap fades into the lap before, which led up to its start."""
-    frame, lap = len(before), len(course.goals) - course.lead
-    share = signals.ease_out(np.array((len(course.goals) - frame) / (lap / 2)))
+def _blend_seam(points: Array, before: list[Array], inputs: SolverInput) -> Array:
+    """Fade the second half of a loop into the cycle before it, which led up to its start."""
+    frame, period = len(before), len(inputs.goals) - inputs.lead
+    share = signals.ease_out(np.array((len(inputs.goals) - frame) / (period / 2)))
     if not share:
         return points
-    earlier = before[frame - lap] + course.travel[frame] - course.travel[frame - lap]
+    earlier = before[frame - period] + inputs.travel[frame] - inputs.travel[frame - period]
     between = (points + share * (earlier - points)).astype(np.float32)
-    # Between two places on a knee lies the knee.
-    body = InsideTest(course.body[frame], course.triangles.tolist())
-    return np.where(course.pins[:, None] < 1, body.cleared(between, 2 * GAP, 8 * GAP), between)
+    # The blend of two positions on the body's surface may lie inside it.
+    body = InsideTest(inputs.body[frame], inputs.triangles.tolist())
+    return np.where(inputs.pins[:, None] < 1, body.pushed_out(between, 2 * GAP, 8 * GAP), between)
 
 
-def _complaint(bake: Bake) -> str:
+def _describe_fault(bake: Bake) -> str:
     return f"the cloth with {bake.fabric} {bake.fault}, even with steps {bake.fineness} times finer"
 
 
-def _insist_on(bake: Bake) -> Bake:
+def _raise_on_fault(bake: Bake) -> Bake:
     if bake.fault:
-        raise FootslipError(_complaint(bake))
+        raise FootslipError(_describe_fault(bake))
     return bake
 
 
 def fabric_for(
-    settings: ClothSettings, model: Callable[[], SampledCharacter], bakes: BakeCache
+    settings: ClothSettings, character: Callable[[], SampledCharacter], bakes: BakeCache
 ) -> tuple[Fabric, list[str]]:
-    """A level between the ends is that of a sweep on this model at high detail, with its notes."""
+    """The settings' fabric, with notes. A level between the ends needs a sweep at high detail."""
     if not settings.needs_scale():
         return settings.fabric([]), []
-    sweep = ClothBaker(model(), "high", bakes).sweep(SweepSettings(levels=settings.levels))
+    sweep = ClothBaker(character(), "high", bakes).sweep(SweepSettings(levels=settings.levels))
     return settings.fabric([level.fabric for level in sweep.levels]), sweep.notes
 
 
 def baked_garment(
-    model: SampledCharacter, detail: str, fabric: Fabric, bakes: BakeCache
+    character: SampledCharacter, detail: str, fabric: Fabric, bakes: BakeCache
 ) -> tuple[AnimatedMesh, str]:
-    """The baked garment, and the bake's name."""
-    tailor = ClothBaker(model, detail, bakes)
-    bake = tailor.bake([fabric], f"Baking cloth at {detail} detail")[0]
-    return tailor.piece(bake), bake.name
+    """Bake the garment in one fabric, and return it with the bake's name."""
+    baker = ClothBaker(character, detail, bakes)
+    bake = baker.bake([fabric], f"Baking cloth at {detail} detail")[0]
+    return baker.piece(bake), bake.name

@@ -1,10 +1,16 @@
-"""One object that plays any number of copies of a loop, as geometry or as impostors."""
+"""One object that plays any number of copies of a loop, with geometry nodes and no Python.
 
+Each figure is a vertex, with the fields of `CrowdLayout` as attributes. On every frame it is moved,
+and becomes an instance of its pose, or an impostor's quad with the UVs of its view.
+"""
+
+import math
 from dataclasses import dataclass
+from typing import Any
 
 import bpy
 import numpy as np
-from bpy.types import Collection, NodeSocket, Object, Scene
+from bpy.types import Collection, NodeSocket, NodeTree, Object, Scene
 
 from ...motion import signals
 from ...motion.rotations import Array
@@ -13,21 +19,31 @@ from ...stimuli.crowd.atlas import Atlas
 from ...stimuli.crowd.placement import CrowdLayout
 from .. import keys, managed_objects, shading
 from ..character import material_overrides
-from ..character.shape_keys import bare_mesh
 from ..character.vertex_animation import AnimatedMesh, posed
-from .impostor import Impostor, quad_of
-from .nodes import CrowdNodes
+from ..managed_objects import new_mesh
+from .impostor import UV, Impostor, quad_of
 
 ROLE = "crowd"
 SHADOW = (0.2, 0.55)  # its radius in heights of the figure, and how dark its middle is
 LAYERS = 1024  # of quads that a ray may pass in Cycles
 
 _ATTRIBUTES = {1: ("FLOAT", "value"), 3: ("FLOAT_VECTOR", "vector"), 4: ("FLOAT_COLOR", "color")}
+# The camera's focal length in pixels. Blender works this out itself, with no Python.
+_FOCAL = "lens * share / 100 * (y / high if fit == 2 else (x if fit == 1 else max(x, y)) / wide)"
+_FOCAL_PATHS = {
+    "lens": "camera.data.lens",
+    "fit": "camera.data.sensor_fit",
+    "wide": "camera.data.sensor_width",
+    "high": "camera.data.sensor_height",
+    "x": "render.resolution_x",
+    "y": "render.resolution_y",
+    "share": "render.resolution_percentage",
+}
 
 
 @dataclass(frozen=True, eq=False)
 class CrowdFigure:
-    """A loop, ready to be shown."""
+    """The looping character that a crowd is made of."""
 
     body: list[AnimatedMesh]
     garment: AnimatedMesh | None
@@ -36,24 +52,24 @@ class CrowdFigure:
 
     @property
     def points(self) -> Array:
-        return np.concatenate([piece.points for piece, _ in self.pieces], axis=1)
+        return np.concatenate([each.points for each, _ in self.pieces], axis=1)
 
     @property
     def pieces(self) -> list[tuple[AnimatedMesh, bool]]:
-        """Each with whether a member's tint is for it."""
+        """Each mesh, and whether it takes the tint: the garment does, or else the body."""
         garment = [(self.garment, True)] if self.garment else []
-        return [(piece, not garment) for piece in self.body] + garment
+        return [(each, not garment) for each in self.body] + garment
 
 
-def poses_of(piece: AnimatedMesh, count: int) -> Array:
-    """So many, evenly spread over its loop."""
-    rows = np.arange(count) * len(piece.points) / count
-    return signals.at_rows(np.concatenate([piece.points, piece.points[:1]]), rows)
+def poses_of(loop: AnimatedMesh, count: int) -> Array:
+    """(count, vertices, 3): poses spread evenly over the mesh's loop."""
+    rows = np.arange(count) * len(loop.points) / count
+    return signals.at_rows(np.concatenate([loop.points, loop.points[:1]]), rows)
 
 
 def add_crowd(
     scene: Scene,
-    members: CrowdLayout,
+    layout: CrowdLayout,
     figure: CrowdFigure,
     atlas: Atlas,
     far: AnimatedMesh | Impostor | None = None,
@@ -62,50 +78,49 @@ def add_crowd(
     update: float = 0.0,
     staged: bool = True,
 ) -> Object:
-    """`far` is the coarse garment or the impostor, for members beyond the atlas's resolution.
+    """Add a crowd. `far` is the coarse garment or impostor, shown where a texel is under a pixel.
 
-    An impostor can cast no true shadow, so none of them does. If `staged`, all have a dark patch
+    An impostor can cast no true shadow, so no figure does. If `staged`, all have a dark patch
     under them instead, and the stages' ambient light.
     """
-    name = "Impostor" if all_far and isinstance(far, Impostor) and len(members) == 1 else "Crowd"
-    nodes = CrowdNodes(name, 1 / keys.scene_fps(scene), figure.cycle.period, atlas.frames)
+    name = "Impostor" if all_far and isinstance(far, Impostor) and len(layout) == 1 else "Crowd"
+    nodes = _CrowdNodes(name, 1 / keys.scene_fps(scene), figure.cycle.period, atlas.frames)
     near, beyond = not (far and all_far), True
     if far and not all_far:
         near, beyond = nodes.split(scene, atlas.texel, atlas.middle)
-    for piece, dyed in figure.pieces:
-        replaced = isinstance(far, Impostor) or piece is figure.garment
-        if chosen := near if replaced else True:
-            nodes.show_poses(_poses(piece, dyed, atlas.frames), chosen)
+    for loop, is_tinted in figure.pieces:
+        replaced = isinstance(far, Impostor) or loop is figure.garment
+        if selection := near if replaced else True:
+            nodes.show_poses(_pose_collection(loop, is_tinted, atlas.frames), selection)
     if isinstance(far, AnimatedMesh):
-        nodes.show_poses(_poses(far, True, atlas.frames), beyond)
+        nodes.show_poses(_pose_collection(far, True, atlas.frames), beyond)
     elif far:
         quad = bpy.data.objects.new("Impostor Quad", quad_of(far, ambient=staged))
         nodes.show_impostors(quad, atlas, update, beyond)
     if staged:
-        nodes.show_under_each(_shadow(atlas.height))
+        nodes.show_under_each(_shadow_patch(atlas.height))
 
-    mesh = bare_mesh(members.origin, [])
+    mesh = new_mesh(layout.origin, [])
     for field in ("velocity", "heading", "spin", "orbit", "phase", "tint", "shade"):
-        values = getattr(members, field).reshape(len(members), -1)
-        kind, holder = _ATTRIBUTES[values.shape[1]]
-        mesh.attributes.new(field, kind, "POINT").data.foreach_set(holder, values.ravel())
+        values = getattr(layout, field).reshape(len(layout), -1)
+        kind, key = _ATTRIBUTES[values.shape[1]]
+        mesh.attributes.new(field, kind, "POINT").data.foreach_set(key, values.ravel())
     obj = managed_objects.add_object(scene, f"Footslip {name}", mesh, ROLE)
     obj.modifiers.new(name, "NODES").node_group = nodes.finish()
     obj.visible_shadow = False
     return obj
 
 
-def _poses(piece: AnimatedMesh, dyed: bool, count: int) -> Collection:
-    """It is in no scene, and its objects' names are in the loop's order."""
+def _pose_collection(loop: AnimatedMesh, is_tinted: bool, count: int) -> Collection:
+    """A collection of the poses, named in the loop's order and linked to no scene."""
 
     def shader(nodes: shading.Nodes, colour: NodeSocket) -> NodeSocket:
-        return nodes.flesh(material_overrides.tinted(nodes, colour, float(dyed), "INSTANCER"))
+        colour = material_overrides.tinted(nodes, colour, float(is_tinted), "INSTANCER")
+        return nodes.body_surface(colour)
 
-    collection, mesh = (
-        bpy.data.collections.new("Footslip Poses"),
-        material_overrides.reshaded(piece.mesh, shader),
-    )
-    for number, points in enumerate(poses_of(piece, count)):
+    collection = bpy.data.collections.new("Footslip Poses")
+    mesh = material_overrides.reshaded(loop.mesh, shader)
+    for number, points in enumerate(poses_of(loop, count)):
         obj = bpy.data.objects.new(f"Pose {number:03d}", posed(mesh, points))
         obj.visible_shadow = False
         managed_objects.light_nothing(obj)
@@ -114,11 +129,11 @@ def _poses(piece: AnimatedMesh, dyed: bool, count: int) -> Collection:
     return collection
 
 
-def _shadow(height: float) -> Object:
+def _shadow_patch(height: float) -> Object:
     angles = np.linspace(0, 2 * np.pi, 12, endpoint=False)
     ring = SHADOW[0] * np.column_stack([np.cos(angles), np.sin(angles), 0 * angles])
     points = height * (np.vstack([ring, np.zeros(3)]) + np.array([0, 0, 2e-3]))
-    mesh = bare_mesh(points, [[k, (k + 1) % 12, 12] for k in range(12)])
+    mesh = new_mesh(points, [[k, (k + 1) % 12, 12] for k in range(12)])
     mesh.attributes.new("dark", "FLOAT", "POINT").data[12].value = 1
     material, nodes = shading.new_material("Footslip Shadow", (0.02, 0.02, 0.02))
     dark = nodes.add("Attribute", attribute_name="dark").outputs[2]
@@ -128,3 +143,92 @@ def _shadow(height: float) -> Object:
     material.surface_render_method = "BLENDED"
     mesh.materials.append(material)
     return bpy.data.objects.new("Footslip Shadow", mesh)
+
+
+class _CrowdNodes(shading.Nodes):
+    def __init__(self, name: str, start: float, period: float, frames: int) -> None:
+        """The loop has `frames` poses in `period` seconds, from `start` in scene time."""
+        super().__init__(bpy.data.node_groups.new(name, "GeometryNodeTree"))
+        for way in ("INPUT", "OUTPUT"):
+            self.tree.interface.new_socket("Geometry", in_out=way, socket_type="NodeSocketGeometry")
+        self._shown: list[NodeSocket] = []
+        time, field = self.math("SUBTRACT", self.out("InputSceneTime"), start), self._field
+        self._heading = self.math("MULTIPLY_ADD", field("spin"), time, field("heading"))
+        cycles = self.math("MULTIPLY_ADD", time, 1 / period, field("phase"))
+        pose = self.math("FLOOR", self.math("MULTIPLY_ADD", cycles, frames, 0.02))
+        self._pose = self.math("FLOORED_MODULO", pose, frames)
+
+        cosine, sine = self.math("COSINE", self._heading), self.math("SINE", self._heading)
+        left = self.out("CombineXYZ", cosine, sine)
+        moved = self.vector("SCALE", field("velocity", "FLOAT_VECTOR"), time)
+        moved = self.vector("MULTIPLY_ADD", left, field("orbit"), moved)
+        self._points = self.named("SetPosition", Geometry=self.out("GroupInput"), Offset=moved)
+        camera = self.add("ObjectInfo", self.out("InputActiveCamera"), transform_space="RELATIVE")
+        position = self.out("InputPosition")
+        self._to_camera = self.vector("SUBTRACT", camera.outputs["Location"], position)
+        self._backward = self.out("RotateVector", (0, 0, 1), camera.outputs["Rotation"])
+
+    def _field(self, name: str, kind: str = "FLOAT") -> NodeSocket:
+        return self.out("InputNamedAttribute", name, data_type=kind)
+
+    def _stored(self, geometry: NodeSocket, name: str, value: Any, kind: str, domain: str) -> Any:
+        node = self.add("StoreNamedAttribute", geometry, None, name, data_type=kind, domain=domain)
+        self.tree.links.new(value, next(s for s in node.inputs if s.enabled and s.name == "Value"))
+        return node.outputs[0]
+
+    def split(self, scene: Scene, texel: float, height: float) -> tuple[NodeSocket, NodeSocket]:
+        """Select the near figures, and the far ones, where a texel covers at most a pixel."""
+        focal = self.add("Value", label="Focal Length in Pixels").outputs[0]
+        driver = focal.driver_add("default_value").driver
+        for name, path in _FOCAL_PATHS.items():
+            variable = driver.variables.new()
+            variable.name, variable.targets[0].id_type = name, "SCENE"
+            variable.targets[0].id, variable.targets[0].data_path = scene, path
+        driver.expression = _FOCAL
+        sight = self.vector("SUBTRACT", self._to_camera, (0, 0, height))
+        depth = self.vector("DOT_PRODUCT", sight, self._backward)
+        near = self.math("LESS_THAN", depth, self.math("MULTIPLY", focal, texel))
+        return near, self.math("SUBTRACT", 1, near)
+
+    def _instances(self, shape: NodeSocket, selection: Any, yaw: Any, **more: Any) -> NodeSocket:
+        given = {"Points": self._points, "Selection": selection, "Instance": shape} | more
+        return self.named("InstanceOnPoints", Rotation=self.out("CombineXYZ", 0, 0, yaw), **given)
+
+    def show_poses(self, poses: Collection, selection: Any) -> None:
+        shapes = self.out("CollectionInfo", poses, True, True)
+        pick = {"Pick Instance": True, "Instance Index": self._pose}
+        self._shown.append(self._instances(shapes, selection, self._heading, **pick))
+
+    def show_under_each(self, obj: Object) -> None:
+        shape = self.add("ObjectInfo", obj).outputs["Geometry"]
+        self._shown.append(self._instances(shape, True, self._heading))
+
+    def show_impostors(self, quad: Object, atlas: Atlas, update: float, selection: Any) -> None:
+        """Show the selection as quads, whose view changes after at least `update` degrees."""
+        x, y, _ = self.add("SeparateXYZ", self._to_camera).outputs
+        bearing = self.math("ARCTAN2", x, self.math("SUBTRACT", 0, y))
+        angle = self.math("SUBTRACT", bearing, self._heading)
+        if step := math.radians(update):
+            angle = self.math("SNAP", self.math("ADD", angle, step / 2), step)
+        view = self.math("ROUND", self.math("MULTIPLY", angle, atlas.views / math.tau))
+        view = self.math("FLOORED_MODULO", view, atlas.views)
+        picture = self.math("MULTIPLY_ADD", self._pose, atlas.views, view)
+        points = self._stored(self._points, "picture", picture, "FLOAT", "POINT")
+        shape = self.add("ObjectInfo", quad).outputs["Geometry"]
+        instances = self._instances(shape, selection, bearing, Points=points)
+        quads = self.out("RealizeInstances", instances)
+
+        (columns, rows), picture = atlas.grid, self._field("picture")
+        row = self.math("FLOOR", self.math("DIVIDE", self.math("ADD", picture, 0.5), columns))
+        column = self.math("MULTIPLY_ADD", row, -columns, picture)
+        corner = self.out("CombineXYZ", column, self.math("SUBTRACT", rows - 1, row))
+        uv = self.vector("ADD", self._field(UV, "FLOAT_VECTOR"), corner)
+        uv = self.vector("DIVIDE", uv, (columns, rows, 1))
+        self._shown.append(self._stored(quads, UV, uv, "FLOAT2", "CORNER"))
+
+    def finish(self) -> NodeTree:
+        joined = self.add("JoinGeometry")
+        for geometry in self._shown:
+            self.tree.links.new(geometry, joined.inputs[0])
+        self.add("GroupOutput", joined.outputs[0])
+        return self.tree

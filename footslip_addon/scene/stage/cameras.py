@@ -9,14 +9,14 @@ from ...slip.contacts.gait import Gait
 from ...slip.contacts.ground import Ground
 from ...stimuli.framing import FIELD_OF_VIEW, CameraPath, solve_camera
 from ...stimuli.settings import CameraSettings
-from .. import compat, keys, managed_objects
+from .. import managed_objects
 from ..rig import eulers
 
 
 def add_camera(
     scene: Scene, gait: Gait, ground: Ground, frames: Array, settings: CameraSettings, aspect: float
 ) -> Object:
-    """Frame one clip. `frames` are the scene frames of the gait's rows."""
+    """Add a camera that frames one clip. `frames` has the scene frame of each row of the gait."""
     path = solve_camera(gait, ground, settings, aspect)
     keyed = np.interp(path.times, gait.clip.times, frames)
     return place_camera(scene, path, keyed, settings)
@@ -40,8 +40,6 @@ def place_camera(scene: Scene, path: CameraPath, frames: Array, settings: Camera
     if len(frames) > 1:
         camera.parent = mount = managed_objects.add_object(scene, f"{name} Mount", None, "camera")
         mount.empty_display_size = 0.2 * per_metre
-        compat.assign_action(mount, bpy.data.actions.new(mount.name))
-        keys.write_keys(mount, "location", frames, positions, "Object Transforms")
-        keys.write_keys(mount, "rotation_euler", frames, angles, "Object Transforms")
+        managed_objects.add_keys(mount, frames, location=positions, rotation_euler=angles)
     mount.location, mount.rotation_euler = positions[0], angles[0]
     return camera

@@ -1,4 +1,4 @@
-"""How large each step's slide is in the scene camera's picture. Nothing is known of occlusion."""
+"""How large each step's slip is in the scene camera's picture. Occlusion is ignored."""
 
 from dataclasses import dataclass
 
@@ -10,14 +10,14 @@ from ...motion.rotations import Array
 from ...slip.measure.steps import Step
 from ..sampling import projection, sampler
 
-LOOKS = 5  # moments of each stance
+SAMPLES = 5  # moments of each stance that are projected
 
 
 @dataclass(frozen=True)
 class ScreenSlip:
     in_frame: bool
-    pixels: float  # between the foot and the spot that it landed on, at the most
-    degrees: float  # the same, at the viewer's eye
+    pixels: float  # the farthest that the foot gets from the spot that it landed on
+    degrees: float  # the same, as a visual angle
 
 
 def can_see(scene: Scene) -> bool:
@@ -30,7 +30,10 @@ def can_see(scene: Scene) -> bool:
 def screen_slips(
     scene: Scene, steps: list[Step], frames: Array, to_world: Array, screen_degrees: float
 ) -> list[ScreenSlip]:
-    """`screen_degrees` is how wide the picture is to its viewer."""
+    """Project each step through the camera. The picture is `screen_degrees` wide to its viewer.
+
+    `frames` are the scene frames of the clip's rows, and `to_world` is its (4, 4) matrix.
+    """
     render = scene.render
     size = np.array([render.resolution_x, render.resolution_y]) * render.resolution_percentage / 100
     cuts = sorted((m for m in scene.timeline_markers if m.camera), key=lambda m: m.frame)
@@ -43,7 +46,7 @@ def screen_slips(
     with sampler(scene, *{scene.camera, *(marker.camera for marker in cuts)}) as sampled:
         for step in steps:
             farthest, last = rot.norm(step.slide).argmax(), len(step.slide) - 1
-            moments = sorted({farthest, *np.linspace(0, last, LOOKS).round().astype(int)})
+            moments = sorted({farthest, *np.linspace(0, last, SAMPLES).round().astype(int)})
             seen = []
             for moment in moments:
                 frame = frames[min(step.stance.start + moment, len(frames) - 1)]

@@ -1,6 +1,8 @@
-"""A floor under the feet, a sun for contact shadows, and a background."""
+"""Build a stage: the floor, a sun for contact shadows, a background, and a town square's houses."""
 
+import random
 from dataclasses import dataclass
+from itertools import product
 
 import bpy
 import numpy as np
@@ -13,9 +15,9 @@ from ...slip.contacts.ground import Ground
 from ...stimuli.framing import path_axes
 from ...stimuli.settings import StageSettings
 from .. import compat, managed_objects, shading
+from ..managed_objects import add_object, new_mesh
 from ..rig import eulers
 from ..shading import Colour
-from .town_square import house_fronts
 
 # Metres from the area walked on. The pattern gives way to its mean before it can shimmer,
 # and then the floor gives way to the background.
@@ -23,11 +25,20 @@ PATTERN_FADE = (1.5, 5.0)
 FLOOR_FADE = (3.0, 12.0)
 MARGIN = 40.0
 PAVEMENT = 8.0  # between the area walked on and the houses of the square
-TEXELS = 200
+TEXELS = 200  # across one tile of the floor's pattern
+HOUSE_WIDTH, STOREY = 7.0, 3.0  # metres
+
+_HOUSE_COLOURS = [(0.04, 0.06, 0.09), (0.68, 0.66, 0.6), (0.1, 0.06, 0.04), (0.13, 0.11, 0.12)]
+_GLASS, _TRIM, _DOOR, _ROOF = range(4)
+_WALLS = [(0.5, 0.3, 0.2), (0.6, 0.52, 0.36), (0.42, 0.17, 0.12)]  # warm
+_WALLS += [(0.4, 0.44, 0.42), (0.62, 0.58, 0.52)]  # grey
+_HOUSE_COLOURS += _WALLS
+
+_Patch = tuple[list[tuple[float, float]], int, int]  # corners across and up, layer and colour
 
 
 @dataclass(frozen=True)
-class _Look:
+class _Style:
     base: Colour
     mark: Colour
     background: Colour
@@ -36,13 +47,13 @@ class _Look:
 
 
 _BLUE, _SKY = (0.05, 0.14, 0.48), (0.02, 0.05, 0.19)
-_LOOKS = {
-    "checker": _Look((0.1, 0.1, 0.1), (0.62, 0.62, 0.62), (0, 0, 0), 1.0),
-    "grid": _Look(_BLUE, (0.9, 0.9, 0.9), _SKY, 0.1),
-    "plain": _Look(_BLUE, _BLUE, _SKY, 1.0),
-    "black": _Look((0, 0, 0), (0, 0, 0), (0, 0, 0), 1.0),
-    "white": _Look((1, 1, 1), (0.3, 0.3, 0.3), (1, 1, 1), 0.5),
-    "square": _Look((0.3, 0.28, 0.25), (0.2, 0.19, 0.17), (0.42, 0.6, 0.86), 1.0, 0.04),
+_STYLES = {
+    "checker": _Style((0.1, 0.1, 0.1), (0.62, 0.62, 0.62), (0, 0, 0), 1.0),
+    "grid": _Style(_BLUE, (0.9, 0.9, 0.9), _SKY, 0.1),
+    "plain": _Style(_BLUE, _BLUE, _SKY, 1.0),
+    "black": _Style((0, 0, 0), (0, 0, 0), (0, 0, 0), 1.0),
+    "white": _Style((1, 1, 1), (0.3, 0.3, 0.3), (1, 1, 1), 0.5),
+    "square": _Style((0.3, 0.28, 0.25), (0.2, 0.19, 0.17), (0.42, 0.6, 0.86), 1.0, 0.04),
 }
 
 
@@ -51,7 +62,7 @@ def has_stage(scene: Scene) -> bool:
 
 
 def add_stage(scene: Scene, gait: Gait, ground: Ground, settings: StageSettings) -> Object:
-    """A stage under one clip."""
+    """Add a stage that fits under one clip."""
     turn = rot.multiply(ground.turn, rot.from_matrix(path_axes(gait).T))
     feet = rot.unrotate(turn, gait.points - ground.origin).reshape(-1, 3)
     half = rot.horizontal(np.ptp(feet, axis=0) / 2)
@@ -62,30 +73,30 @@ def add_stage(scene: Scene, gait: Gait, ground: Ground, settings: StageSettings)
 def place_stage(
     scene: Scene, centre: Array, turn: Array, half: Array, settings: StageSettings
 ) -> Object:
-    """Replaces the scene's stage, if it has one. The user's own world stays in the file.
+    """Add a stage in place of any earlier one. The user's own world stays in the file.
 
-    The area walked on reaches `half` each way from the centre, and the path runs along its X.
+    The area walked on reaches (3,) `half` metres each way from `centre`. The quaternion `turn`
+    takes X to the direction of the path.
     """
-    look, per_metre = _LOOKS[settings.stage], 1 / scene.unit_settings.scale_length
+    style, per_metre = _STYLES[settings.stage], 1 / scene.unit_settings.scale_length
     managed_objects.remove_objects(managed_objects.find_objects(scene, "stage"))
-    half = half + rot.horizontal(np.full(3, PAVEMENT)) * (settings.stage == "square")
-    floor = managed_objects.add_object(
-        scene, "Footslip Floor", _floor(settings.stage, half), "stage"
-    )
+    if settings.stage == "square":
+        half = half + rot.horizontal(np.full(3, PAVEMENT))
+    floor = add_object(scene, "Footslip Floor", _floor(settings.stage, half), "stage")
     floor.location = centre * per_metre
     floor.rotation_euler = eulers.from_quaternions(turn[None])[0]
     floor.scale = [per_metre] * 3
     if settings.stage == "square":
-        houses = managed_objects.add_object(scene, "Footslip Houses", house_fronts(half), "stage")
+        houses = add_object(scene, "Footslip Houses", _house_fronts(half), "stage")
         houses.parent, houses.visible_shadow = floor, False
-    light_stage(scene, floor, look.background)
+    light_stage(scene, floor, style.background)
     return floor
 
 
 def light_stage(scene: Scene, floor: Object, background: Colour) -> None:
     light = bpy.data.lights.new("Footslip Sun", "SUN")
     light.energy, light.angle = shading.SUN, np.radians(1.5)
-    sun = managed_objects.add_object(scene, "Footslip Sun", light, "stage")
+    sun = add_object(scene, "Footslip Sun", light, "stage")
     # From above, ahead and the character's right, which is where the cameras are.
     sun.parent, sun.location, sun.rotation_euler = floor, (0, 0, 4), np.radians((36, 0, 40))
 
@@ -101,22 +112,20 @@ def _floor(stage: str, half: Array) -> Mesh:
     square = np.array([(-1, -1, 0), (1, -1, 0), (1, 1, 0), (-1, 1, 0)])
     corners = np.vstack([(half + reach) * square for reach in (PATTERN_FADE[1], MARGIN)])
     faces = [(0, 1, 2, 3), *((i, i + 4, (i + 1) % 4 + 4, (i + 1) % 4) for i in range(4))]
-    mesh = bpy.data.meshes.new("Footslip Floor")
-    mesh.from_pydata(corners.tolist(), [], faces)
-    uvs = corners[np.ravel(faces), :2] / _LOOKS[stage].tile
+    materials = (_floor_material(stage, half, patterned) for patterned in (True, False))
+    mesh = new_mesh(corners, faces, *materials, name="Footslip Floor")
+    uvs = corners[np.ravel(faces), :2] / _STYLES[stage].tile
     mesh.uv_layers.new().data.foreach_set("uv", uvs.ravel())
-    for patterned in (True, False):
-        mesh.materials.append(_floor_material(stage, half, patterned))
     mesh.polygons.foreach_set("material_index", [0, 1, 1, 1, 1])
     return mesh
 
 
 def _pattern(stage: str) -> Array:
-    """One tile, in linear colour."""
+    """(TEXELS, TEXELS, 3): one tile of the floor, in linear colour."""
     u, v = np.meshgrid(*[(np.arange(TEXELS) + 0.5) / TEXELS] * 2)
-    lines = np.minimum(np.abs(u - 0.5), np.abs(v - 0.5)) < _LOOKS[stage].line / 2
+    lines = np.minimum(np.abs(u - 0.5), np.abs(v - 0.5)) < _STYLES[stage].line / 2
     marked = (u < 0.5) == (v < 0.5) if stage == "checker" else lines
-    return np.where(marked[..., None], _LOOKS[stage].mark, _LOOKS[stage].base)
+    return np.where(marked[..., None], _STYLES[stage].mark, _STYLES[stage].base)
 
 
 def _image(stage: str) -> Image:
@@ -136,11 +145,11 @@ def _floor_material(stage: str, half: Array, patterned: bool) -> Material:
     distance, _ = nodes.beyond((0, 0, 0), half)
     colour = (*mean, 1)
     if patterned:
-        dull = nodes.out("MapRange", distance, *PATTERN_FADE, interpolation_type="SMOOTHSTEP")
+        faded = nodes.out("MapRange", distance, *PATTERN_FADE, interpolation_type="SMOOTHSTEP")
         texture = nodes.out("TexImage", image=_image(stage))
-        colour = nodes.out("Mix", dull, texture, colour, data_type="RGBA")
+        colour = nodes.out("Mix", faded, texture, colour, data_type="RGBA")
     far = nodes.out("MapRange", distance, *FLOOR_FADE, interpolation_type="SMOOTHSTEP")
-    haze = nodes.out("Emission", (*_LOOKS[stage].background, 1))
+    haze = nodes.out("Emission", (*_STYLES[stage].background, 1))
     nodes.add("OutputMaterial", nodes.out("MixShader", far, nodes.lit(colour), haze))
     return material
 
@@ -155,3 +164,53 @@ def _world(colour: Colour) -> World:
     if hasattr(world, "cycles"):
         world.cycles.sampling_method = "NONE"
     return world
+
+
+def _house_fronts(half: Array) -> Mesh:
+    """The houses round a town square. They are seen only from inside, and so hide nothing."""
+    draw, points, colours = random.Random(0).random, [], []
+    for side in range(4):
+        turn = rot.about_axis(rot.UP, side * np.pi / 2)
+        reach, away = half[side % 2], half[1 - side % 2]
+        count = max(round(2 * reach / HOUSE_WIDTH), 1)
+        width = 2 * reach / count
+        for number in range(count):
+            wall = len(_HOUSE_COLOURS) - 1 - (2 * number + int(2 * draw()) + side) % len(_WALLS)
+            for corners, layer, colour in _house(width, 2 + int(3 * draw()), wall):
+                flat = [(number * width - reach + x, away - 0.05 * layer, z) for x, z in corners]
+                points.append(rot.rotate(turn, np.array(flat)))
+                colours.append(colour)
+    faces = np.arange(4 * len(points)).reshape(-1, 4)
+    mesh = new_mesh(np.vstack(points), faces, *map(_house_material, _HOUSE_COLOURS))
+    mesh.polygons.foreach_set("material_index", colours)
+    return mesh
+
+
+def _house(width: float, storeys: int, wall: int) -> list[_Patch]:
+    def box(middle: float, half: float, low: float, high: float) -> list[tuple[float, float]]:
+        left, right = middle - half, middle + half
+        return [(left, low), (right, low), (right, high), (left, high)]
+
+    top = storeys * STOREY + 0.4
+    patches = [
+        (box(width / 2, width / 2, 0, top), 0, wall),
+        (box(width / 2, width / 2, top - 0.25, top), 1, _TRIM),
+        ([(0, top), (width, top), (width - 1, top + 2), (1, top + 2)], 0, _ROOF),
+    ]
+    for storey, bay in product(range(storeys), range(3)):
+        door, middle = (storey, bay) == (0, 1), width * (bay + 0.6) / 3.2
+        low, high = storey * STOREY + (0 if door else 1), storey * STOREY + 2.5
+        patches.append((box(middle, 0.62, low - 0.1, high + 0.1), 1, _TRIM))
+        patches.append((box(middle, 0.52, low, high), 2, _DOOR if door else _GLASS))
+    return patches
+
+
+def _house_material(colour: Colour) -> Material:
+    """A material that emits its own light, and most on the side that faces the cameras."""
+    material, nodes = shading.new_material("Footslip House", colour)
+    surface = nodes.add("NewGeometry").outputs
+    light = nodes.vector("DOT_PRODUCT", surface["True Normal"], (0.12, -0.2, 0))
+    glow = nodes.out("Emission", (*colour, 1), nodes.math("ADD", light, 0.7))
+    front = nodes.math("SUBTRACT", 1, surface["Backfacing"])
+    nodes.add("OutputMaterial", nodes.cut_out(glow, front))
+    return material

@@ -1,4 +1,4 @@
-"""An impostor's settings, how many views it needs, and where each is in its textures."""
+"""An impostor's settings, how many views it needs, and where each view lies in its textures."""
 
 import math
 from dataclasses import dataclass
@@ -15,9 +15,9 @@ from ...words import counted
 
 VERSION = 1  # of impostor.json
 BORDER = 2  # empty texels round each picture
-MOST_TEXELS = 8192**2
-MOST_FRAMES = 32  # unless more are asked for
-WIDE = 3.4  # the ratio from which a figure counts as wide
+MAX_TEXELS = 8192**2
+MAX_FRAMES = 32  # unless more are asked for
+WIDE_RATIO = 3.4  # the ratio from which a figure counts as wide
 
 # McDonnell et al. (2006), Table 2: the mean and deviation, in degrees between views, at which
 # each character began to look jerky. They advise 22 views for the first group and 40 for the other.
@@ -30,16 +30,16 @@ class ImpostorSettings(Settings):
     views: int = option(
         0,
         "Views",
-        "How many views go round the figure. 0 is 22, or 40 for a wide figure",
+        "How many views go round the figure. 0 uses 22, or 40 for a wide figure",
         limits=(0, 360),
     )
     frames: int = option(
         0,
         "Frames",
-        f"How many poses the loop has. 0 is 30 a second, and at most {MOST_FRAMES}",
+        f"How many poses the loop has. 0 uses 30 a second, and at most {MAX_FRAMES}",
         limits=(0, 240),
     )
-    texels: int = option(128, "Texels", "The height of each picture", limits=(16, 2048))
+    texels: int = option(128, "Texels", "Each picture's height in texels", limits=(16, 2048))
     update: float = option(
         0.0,
         "Update",
@@ -47,9 +47,6 @@ class ImpostorSettings(Settings):
         limits=(0, 180),
         unit="deg",
     )
-
-    def frame_count(self, baked: int) -> int:
-        return self.frames or min(baked, MOST_FRAMES)
 
 
 @dataclass(frozen=True)
@@ -59,16 +56,16 @@ class Atlas:
     views: int
     frames: int
     tile: tuple[int, int]  # a picture's width and height, in texels
-    texel: float  # metres
-    bottom: float  # the height of a picture's lower edge
-    ratio: float  # of the figure's width to its depth
+    texel: float  # a texel's side, in metres
+    bottom: float  # the height of a picture's lower edge, in metres
+    ratio: float  # the figure's width over its depth
 
     @property
     def grid(self) -> tuple[int, int]:
         return self.grid_for(self.views * self.frames)
 
     def grid_for(self, count: int) -> tuple[int, int]:
-        """Columns and rows for so many pictures, about square."""
+        """The columns and rows that hold `count` pictures in a roughly square sheet."""
         columns = min(math.ceil(math.sqrt(count * self.tile[1] / self.tile[0])), count)
         return columns, math.ceil(count / columns)
 
@@ -82,31 +79,32 @@ class Atlas:
 
     @property
     def middle(self) -> float:
-        """The height of a picture's."""
+        """The height of a picture's centre above the floor, in metres."""
         return self.bottom + self.height / 2
 
     @property
     def bytes(self) -> int:
-        """Of both textures, at 8 bits a channel and without mipmaps."""
+        """The memory for both textures, at 8 bits a channel and without mipmaps."""
         return 2 * 4 * math.prod(self.size)
 
     def check_size(self) -> None:
-        if math.prod(self.size) > MOST_TEXELS:
+        if math.prod(self.size) > MAX_TEXELS:
             raise FootslipError(
                 f"{self.views} views of {self.frames} frames at {self.tile[1]} texels need "
                 f"{self.bytes / 1e6:,.0f} MB of texture, and the limit is "
-                f"{8 * MOST_TEXELS / 1e6:.0f}; lower one of the three"
+                f"{8 * MAX_TEXELS / 1e6:.0f}; lower one of the three"
             )
 
     def acceptance(self, update: float = 0.0) -> float:
-        """The share of viewers who would find its turning smooth."""
-        group, angle = (_WIDE if self.ratio >= WIDE else _PLAIN)[1], max(360 / self.views, update)
+        """The share of viewers who find it smooth, if views are at least `update` degrees apart."""
+        group = (_WIDE if self.ratio >= WIDE_RATIO else _PLAIN)[1]
+        angle = max(360 / self.views, update)
         return float(np.mean([1 - NormalDist(*character).cdf(angle) for character in group]))
 
     def summary(self, update: float = 0.0) -> str:
         return (
             f"{counted(self.views, 'view')} of {counted(self.frames, 'frame')}, for a "
-            f"{'wide' if self.ratio >= WIDE else 'plain'} figure (width to depth "
+            f"{'wide' if self.ratio >= WIDE_RATIO else 'plain'} figure (width to depth "
             f"{self.ratio:.1f}). Predicted acceptance {self.acceptance(update):.0%}, "
             f"texture memory {self.bytes / 1e6:.1f} MB."
         )
@@ -137,23 +135,23 @@ class Atlas:
 
 
 def plan_atlas(points: Array, settings: ImpostorSettings) -> Atlas:
-    """For the vertices of a loop in place, as (frames, vertices, 3)."""
+    """Lay out the atlas for a loop in place, whose (frames, vertices, 3) are in metres, Z up."""
     low, high = float(points[..., 2].min()), float(points[..., 2].max())
     texel, ratio = (high - low) / (settings.texels - 2 * BORDER), width_to_depth(points)
     width = 2 * (math.ceil(rot.norm(points[..., :2]).max() / texel) + BORDER)
-    views = settings.views or (_WIDE if ratio >= WIDE else _PLAIN)[0]
-    frames = settings.frame_count(len(points))
+    views = settings.views or (_WIDE if ratio >= WIDE_RATIO else _PLAIN)[0]
+    frames = settings.frames or min(len(points), MAX_FRAMES)
     return Atlas(views, frames, (width, settings.texels), texel, low - BORDER * texel, ratio)
 
 
 def width_to_depth(points: Array) -> float:
-    """Of the upper body: its width from where it is widest, over the depth of its trunk.
+    """The upper body's greatest width over its trunk's depth, from (frames, vertices, 3).
 
-    The paper's two groups differ by outstretched limbs, and a walker's stride is not one of them.
+    The paper's two groups differ by outstretched limbs, and a walker's stride must not count.
     """
     angles = np.linspace(0, np.pi, 12, endpoint=False)
     widths, depths = [], []
-    for pose in points[:: -(-len(points) // MOST_FRAMES)]:
+    for pose in points[:: -(-len(points) // MAX_FRAMES)]:
         across = pose[:, :2] @ np.array([np.cos(angles), np.sin(angles)])
         height = (pose[:, 2] - pose[:, 2].min()) / np.ptp(pose[:, 2])
         widths.append(np.ptp(across[height > 0.45], axis=0).max())

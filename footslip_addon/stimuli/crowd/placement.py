@@ -1,13 +1,13 @@
-"""Who stands where in a crowd, and the cameras that go past them. Needs no Blender.
+"""Where each figure of a crowd stands or walks, and the paths of the crowd's cameras.
 
-The crowd is centred on the origin, and its cameras look along Y.
+The crowd is centred on the origin, and its cameras look along Y. Lengths are in metres.
 """
 
 import colorsys
 import math
 import random
 from collections import defaultdict
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import product
 
 import numpy as np
@@ -15,45 +15,46 @@ import numpy as np
 from ...errors import FootslipError
 from ...motion import rotations as rot
 from ...motion.rotations import Array
-from .. import framing
-from ..framing import CameraPath, Framing, Subject
+from ..framing import FIELD_OF_VIEW, CameraPath, Subject, fit_camera
+from ..settings import CameraSettings
 from .settings import CrowdCameraSettings, CrowdSettings
 
-SMALLEST = (14.0, 18.0)  # metres across and deep, so that every crowd reaches past the switch
-FILLED = 0.33  # of the area, by the circles that the figures need
+MIN_AREA = (14.0, 18.0)  # metres across and deep, so that every crowd reaches past the switch
+DENSITY = 0.33  # the share of the area that the figures' circles cover
 CORRIDOR = 0.6  # metres kept clear on each side of the middle
 STANDOFF = {"pan": 6.5, "corridor": 3.0}  # metres from the first row
-EYES = {"pan": (2.6, 5), "corridor": (2.0, 4), "circle": (1.5, 3)}  # height, and degrees down
-PIVOT = 12.0  # metres ahead of a camera
-ROOM = np.array([(0.5, 0.5, 0), (0.5, 0.5, 2)])  # metres round a figure's place, below and above
-STROLL = 1.3  # metres a second round the circle, for a figure that does not travel
-TRIES = 2000  # places for one figure
+VIEWPOINTS = {"pan": (2.6, 5), "corridor": (2.0, 4), "circle": (1.5, 3)}  # height, and degrees down
+PIVOT = 12.0  # metres from a camera to the point that swing and tilt turn it round
+MARGIN = np.array([(0.5, 0.5, 0), (0.5, 0.5, 2)])  # metres round a figure's place, below and above
+CIRCLE_SPEED = 1.3  # metres a second round the circle, for a figure that does not travel
+TRIES = 2000  # random places tried for each figure
 
 
 @dataclass(frozen=True, eq=False)
 class CrowdLayout:
-    """At time t, one is at origin + t × velocity, and `orbit` from there towards its left."""
+    """At time t, a figure is at origin + t × velocity, and `orbit` from there towards its left."""
 
-    origin: Array
-    velocity: Array
-    heading: Array  # radians to the left of −Y, at time 0
-    spin: Array  # radians a second
-    orbit: Array
-    phase: Array  # of the loop, from 0 to 1
-    tint: Array  # linear colour, and how much of it is used
-    shade: Array  # the brightness of what is not tinted
-    half: Array  # of the area that they keep to
+    origin: Array  # (figures, 3)
+    velocity: Array  # (figures, 3), in m/s
+    heading: Array  # (figures,): radians to the left of −Y, at time 0
+    spin: Array  # (figures,), in radians a second
+    orbit: Array  # (figures,)
+    phase: Array  # (figures,): how far through the loop each starts, from 0 to 1
+    tint: Array  # (figures, 4): linear colour, and how much of it is used
+    shade: Array  # (figures,): the brightness of what is not tinted
+    half: Array  # (3,): half the size of the area that they keep to
 
     def __len__(self) -> int:
         return len(self.origin)
 
     def places(self, time: float) -> Array:
+        """(figures, 3): where each one is after `time` seconds."""
         left = rot.rotate(rot.about_axis(rot.UP, self.heading + time * self.spin), np.eye(3)[0])
         return self.origin + time * self.velocity + self.orbit[:, None] * left
 
 
 def single_figure(origin: Array, heading: float, velocity: Array) -> CrowdLayout:
-    """One figure in its own colours. `velocity` is for one that faces −Y."""
+    """One figure in its own colours. Its (3,) `velocity` is as if it faced −Y."""
     moving, zero = rot.rotate(rot.about_axis(rot.UP, heading), velocity), np.zeros(1)
     motion = origin[None], moving[None], zero + heading, zero, zero, zero
     return CrowdLayout(*motion, np.zeros((1, 4)), zero + 1, np.zeros(3))
@@ -67,35 +68,34 @@ def place_crowd(
     velocity: Array,
     seconds: float,
 ) -> CrowdLayout:
-    """No two come within twice `reach` of each other, for so many seconds."""
+    """Place figures with (3,) `velocity`, so that none come within 2 × `reach` for `seconds`."""
     # Only `random()` is promised to give the same numbers in every Python.
-    looks, count = random.Random(f"{seed} looks").random, settings.count
-    hue, strength, value, shade, phase = np.array(
-        [[looks() for _ in range(5)] for _ in range(count)]
-    ).T
+    draw, count = random.Random(f"{seed} looks").random, settings.count
+    draws = np.array([draw() for _ in range(5 * count)])
+    hue, strength, value, shade, phase = draws.reshape(count, 5).T
     colours = map(colorsys.hsv_to_rgb, hue, 0.45 + 0.5 * strength, 0.4 + 0.55 * value)
     tint = np.array([(*colour, settings.vary_colour) for colour in colours], float)
     look = phase, tint, 1.1 - 0.75 * shade if settings.vary_colour else np.ones(count)
-    chance, zeros = random.Random(f"{seed} places"), np.zeros(count)
+    rng, zeros = random.Random(f"{seed} places"), np.zeros(count)
 
     if view.camera == "circle":
         radius = max(view.radius, reach / math.sin(math.pi / count) if count > 1 else 0)
-        way, still = 1 if view.direction == "anticlockwise" else -1, np.zeros((count, 3))
-        heading = 2 * np.pi * (chance.random() + np.arange(count) / count)
-        spin = way * (float(rot.norm(velocity)) or STROLL) / radius
+        sign, still = 1 if view.direction == "anticlockwise" else -1, np.zeros((count, 3))
+        heading = 2 * np.pi * (rng.random() + np.arange(count) / count)
+        spin = sign * (float(rot.norm(velocity)) or CIRCLE_SPEED) / radius
         half = rot.horizontal(np.full(3, radius + reach))
-        return CrowdLayout(still, still, heading, zeros + spin, zeros - way * radius, *look, half)
+        return CrowdLayout(still, still, heading, zeros + spin, zeros - sign * radius, *look, half)
 
-    middle, heading, half = _scatter(count, reach, velocity * seconds, chance)
+    middle, heading, half = _scatter(count, reach, velocity * seconds, rng)
     moving = rot.rotate(rot.about_axis(rot.UP, heading), velocity)
     return CrowdLayout(middle - moving * seconds / 2, moving, heading, zeros, zeros, *look, half)
 
 
-def _scatter(count: int, reach: float, path: Array, chance: random.Random) -> tuple[Array, ...]:
-    """The middles and headings of straight paths that are walked at once, and the area's half."""
+def _scatter(count: int, reach: float, path: Array, rng: random.Random) -> tuple[Array, ...]:
+    """The middles and headings of straight paths that never collide, and the area's half size."""
     length = float(rot.norm(path))
-    area = count * (np.pi * reach**2 / FILLED + 1.3 * reach * length)
-    size = np.array(SMALLEST) * max(math.sqrt(area / math.prod(SMALLEST)), 1)
+    area = count * (np.pi * reach**2 / DENSITY + 1.3 * reach * length)
+    size = np.array(MIN_AREA) * max(math.sqrt(area / math.prod(MIN_AREA)), 1)
     edge, cell = CORRIDOR + reach, 2 * reach + length
     across, deep = size[0] / 2, size[1] / 2
     stride = complex(*path[:2])
@@ -103,48 +103,49 @@ def _scatter(count: int, reach: float, path: Array, chance: random.Random) -> tu
     found = []
     for _ in range(count):
         for _ in range(TRIES):
-            x, y, heading = (2 * chance.random() - 1 for _ in range(3))
+            x, y, heading = (2 * rng.random() - 1 for _ in range(3))
             own = stride * complex(math.cos(math.pi * heading), math.sin(math.pi * heading))
             x = across * x + math.copysign(edge + abs(own.real) / 2, x)
             place, column, row = complex(x, deep * y), int(x // cell), int(deep * y // cell)
             near = product(range(column - 1, column + 2), range(row - 1, row + 2))
             others = (other for key in near for other in cells.get(key, ()))
-            if all(_closest(place - at, own - its) >= 2 * reach for at, its in others):
+            if all(_closest_approach(place - at, own - their) >= 2 * reach for at, their in others):
                 break
         else:
-            raise FootslipError("the walkers cannot all keep apart for so long; lower seconds")
+            raise FootslipError("the walkers would collide in a clip this long; lower seconds")
         cells[column, row].append((place, own))
         found.append((x, place.imag, 0, math.pi * heading))
     table = np.array(found)
     return table[:, :3], table[:, 3], np.array([across + edge + length, deep + length / 2, 0])
 
 
-def _closest(apart: complex, closing: complex) -> float:
-    """Between two who are `apart` in mid-clip, while one moves by `closing` against the other."""
+def _closest_approach(apart: complex, closing: complex) -> float:
+    """The least distance of two figures `apart` in mid-clip, whose offset changes by `closing`."""
     when = -(apart / closing).real if closing else 0.0
     return abs(apart + closing * min(max(when, -0.5), 0.5))
 
 
 def switch_distance(texel: float, rows: int) -> float:
-    """The depth at which a texel covers one pixel, for our cameras' lens."""
-    return float(texel * rows / 2 / np.tan(framing.FIELD_OF_VIEW / 2))
+    """The depth from which a texel of this size covers one pixel, in a picture `rows` high."""
+    return float(texel * rows / 2 / np.tan(FIELD_OF_VIEW / 2))
 
 
 def crowd_camera(
-    members: CrowdLayout, view: CrowdCameraSettings, times: Array, switch: float, aspect: float
+    crowd: CrowdLayout, view: CrowdCameraSettings, times: Array, switch: float, aspect: float
 ) -> CameraPath:
-    if view.camera not in EYES:
-        return _around(members, view, times, aspect)
-    (height, down), deep = EYES[view.camera], float(members.half[1])
+    """The camera at these (times,) in seconds. `switch` is the `switch_distance`."""
+    if view.camera not in VIEWPOINTS:
+        return _overview(crowd, view, times, aspect)
+    (height, down), deep = VIEWPOINTS[view.camera], float(crowd.half[1])
     positions = np.tile([0, 0, height + 0.0], (len(times), 1))
     if view.camera == "circle":
         times, positions = times[:1], positions[:1]
-        positions[:, 1] = -abs(members.orbit[0]) - (view.distance or switch)
+        positions[:, 1] = -abs(crowd.orbit[0]) - (view.distance or switch)
     else:
-        first = min(members.places(float(time))[:, 1].min() for time in times[[0, -1]])
+        first = min(crowd.places(float(time))[:, 1].min() for time in times[[0, -1]])
         positions[:, 1] = max(first, -deep) - (view.distance or STANDOFF[view.camera])
     if view.camera == "pan":
-        sweep = min(view.pan_speed * times[-1], 2 * members.half[0] - 4)
+        sweep = min(view.pan_speed * times[-1], 2 * crowd.half[0] - 4)
         positions[:, 0] = _to_and_fro(view.pan_speed * times, sweep) - sweep / 2
     elif view.camera == "corridor":
         run = min(view.run_speed * times[-1] / 2, 2 * deep - 6)
@@ -160,17 +161,11 @@ def _to_and_fro(travelled: Array, length: float) -> Array:
     return length - np.abs(travelled % (2 * length + 1e-9) - length)
 
 
-def _around(
-    members: CrowdLayout, view: CrowdCameraSettings, times: Array, aspect: float
-) -> CameraPath:
-    """A character's camera, with the whole crowd for its character."""
-    places, count = np.vstack([members.places(time) for time in times[[0, -1]]]), len(times)
-    low, high = places.min(axis=0) - ROOM[0], places.max(axis=0) + ROOM[1]
+def _overview(crowd: CrowdLayout, view: CameraSettings, times: Array, aspect: float) -> CameraPath:
+    """One of the character cameras, framing the box around the whole crowd."""
+    places, count = np.vstack([crowd.places(time) for time in times[[0, -1]]]), len(times)
+    low, high = places.min(axis=0) - MARGIN[0], places.max(axis=0) + MARGIN[1]
     corners, middle = np.array(list(product(*zip(low, high, strict=True)))), (low + high) / 2
     hips = np.tile(rot.horizontal(middle), (count, 1))
     subject = Subject(times, np.tile(corners, (count, 1, 1)), hips, np.zeros(count), 1.0)
-    solved = Framing(0.0, tuple(middle), framing.set_distance(view))
-    if view.fit or not solved.distance:
-        needed = framing.distance_for(subject, view, solved, aspect)
-        solved = replace(solved, distance=max(solved.distance, needed))
-    return framing.camera_path(subject, view, solved)
+    return fit_camera(subject, view, 0.0, middle, aspect)

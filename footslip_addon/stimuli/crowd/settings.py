@@ -1,4 +1,4 @@
-"""Settings of a crowd, and of its stage and camera. Loads without Blender."""
+"""Settings of a crowd, and of its stage and camera."""
 
 from dataclasses import dataclass
 
@@ -8,25 +8,25 @@ from ..cloth.fabric import ClothSettings
 from ..settings import CameraSettings, StageSettings
 
 MOST_FIGURES = 100_000
-USUAL_SECONDS, LONGEST = 4.0, 120.0
+USUAL_SECONDS, MAX_SECONDS = 4.0, 120.0
 CROWD_CAMERAS = {
     "pan": "Slides past a crowd from left to right",
     "corridor": "Runs up a corridor through a crowd, and back",
-    "circle": "Still, where a texel is a pixel, while the figures go round a circle",
+    "circle": "Still, at the distance where one texel covers one pixel; figures walk in a circle",
 }
 CROWD_MOVES = {"pan": ("pan_speed",), "corridor": ("run_speed",), "circle": ("radius", "direction")}
 
 
 def check_crowd(system: str, dressed: bool, detail: str, seconds: float) -> None:
     if system == "high-low" and not (dressed and detail == "high"):
-        raise FootslipError("high-low differs only in its garment, so it needs one in high detail")
-    if seconds > LONGEST:
-        raise FootslipError(f"a crowd may last {LONGEST:g} s, not {seconds:g}")
+        raise FootslipError("high-low changes only the garment, so it needs one in high detail")
+    if seconds > MAX_SECONDS:
+        raise FootslipError(f"a crowd may last {MAX_SECONDS:g} s, not {seconds:g}")
 
 
 @dataclass(frozen=True)
 class SeedSettings(Settings):
-    seed: int = option(0, "Seed", "Sets all that is left to chance", limits=(0, 2**31 - 1))
+    seed: int = option(0, "Seed", "Fixes every random choice", limits=(0, 2**31 - 1))
 
 
 @dataclass(frozen=True)
@@ -63,7 +63,7 @@ class CrowdCameraSettings(CameraSettings):
         4.0, "Run Speed", "How fast the camera runs along the corridor", limits=(0, 20), unit="m/s"
     )
     radius: float = option(
-        2.0, "Radius", "Of the circle, if all fit on it", limits=(0.5, 100), unit="m"
+        2.0, "Radius", "The circle's radius, if all figures fit", limits=(0.5, 100), unit="m"
     )
     direction: str = option(
         "anticlockwise",

@@ -1,4 +1,4 @@
-"""Open a log, a table or a generated match."""
+"""Load tracks from a RoboCup log or a table, or generate them."""
 
 import gzip
 import io
@@ -18,14 +18,14 @@ from .settings import GENERATED, MatchSettings
 from .table_reader import read_table
 from .tracks import Tracks
 
-MOST_TEXT = 500_000_000  # characters, once unpacked
-MOST_LINES = 10_000_000
-LONGEST_LINE = 1_000_000
-TOO_LARGE = f"larger than the limit of {MOST_TEXT // 10**6} MB or {MOST_LINES:,} lines"
+MAX_TEXT = 500_000_000  # characters, once unpacked
+MAX_LINES = 10_000_000
+MAX_LINE_LENGTH = 1_000_000
+TOO_LARGE = f"larger than the limit of {MAX_TEXT // 10**6} MB or {MAX_LINES:,} lines"
 
 
 def open_match(name: str, settings: MatchSettings, fps: float, seconds: float) -> Match:
-    """Animated for that long, or to the end of its tracks."""
+    """Load tracks and animate them for `seconds`, or with 0 to their end."""
     tracks = open_tracks(name, settings)
     return animate(tracks, settings, fps, frames_of(tracks, settings, fps, seconds))
 
@@ -34,16 +34,16 @@ def open_tracks(name: str, settings: MatchSettings) -> Tracks:
     if name == GENERATED:
         return generate_match(*settings.skills(), settings.seed)
     with errors_in(name), Path(name).open("rb") as file:
-        if os.fstat(file.fileno()).st_size > MOST_TEXT:
+        if os.fstat(file.fileno()).st_size > MAX_TEXT:
             raise FootslipError(TOO_LARGE)
         data = gzip.GzipFile(fileobj=file) if file.peek(2).startswith(b"\x1f\x8b") else file
         stream = io.TextIOWrapper(data, "utf-8-sig", "backslashreplace")
-        lines = _numbered(stream)
+        lines = _numbered_lines(stream)
         first = next((each for each in lines if each[1].strip()), None)
         if not first:
             raise FootslipError("the file is empty")
         if re.match(r"ULG[\x00-\x03]", first[1]):
-            raise FootslipError("this is a binary log; the simulator's rcgconvert makes text of it")
+            raise FootslipError("this is a binary log; convert it to text with rcgconvert")
         if "\0" in first[1]:
             raise FootslipError("this is not UTF-8 text; from a spreadsheet, save it as CSV")
         if re.match(r'\s*\[?\s*(\{\s*"|\[\s*$|JSON)', first[1]):
@@ -52,14 +52,14 @@ def open_tracks(name: str, settings: MatchSettings) -> Tracks:
         return (read_log if is_log else read_table)(chain([first], lines), settings)
 
 
-def _numbered(stream: IO[str]) -> Iterator[tuple[int, str]]:
+def _numbered_lines(stream: IO[str]) -> Iterator[tuple[int, str]]:
     number = size = 0
     try:
-        while line := stream.readline(LONGEST_LINE):
+        while line := stream.readline(MAX_LINE_LENGTH):
             number, size = number + 1, size + len(line)
-            if len(line) == LONGEST_LINE:
-                raise FootslipError(f"the line has over {LONGEST_LINE:,} characters", number)
-            if size > MOST_TEXT or number > MOST_LINES:
+            if len(line) == MAX_LINE_LENGTH:
+                raise FootslipError(f"the line has over {MAX_LINE_LENGTH:,} characters", number)
+            if size > MAX_TEXT or number > MAX_LINES:
                 raise FootslipError(TOO_LARGE)
             yield number, line
     except (EOFError, zlib.error, gzip.BadGzipFile) as error:

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from ...errors import FootslipError
 from .settings import TrackSettings
-from .tracks import Player, Sightings, Tracks
+from .tracks import Player, TrackBuilder, Tracks
 
 _SHOW = re.compile(
     r"\(show\s+(\d{1,9})(?:\s+\d+)?(?:\s*\((?:pm|tm)[^()]*\))*\s*\(\s*\(b\)([^()]*)\)", re.I
@@ -22,9 +22,9 @@ _KICKING = 0x2  # in a player's state, which is 0 while it is not in the game
 
 
 def read_log(lines: Iterable[tuple[int, str]], settings: TrackSettings) -> Tracks:
-    seen, names = Sightings(settings), {"l": "left", "r": "right"}
+    builder, names = TrackBuilder(settings), {"l": "left", "r": "right"}
     counts: dict[Player, int] = {}
-    before, shown = math.nan, False
+    previous, started = math.nan, False
     for number, line in lines:
         if not (line := line.strip()).lower().startswith("(show"):
             if not _OTHER.fullmatch(line):
@@ -32,28 +32,28 @@ def read_log(lines: Iterable[tuple[int, str]], settings: TrackSettings) -> Track
             continue
         if not (head := _SHOW.match(line)):
             raise FootslipError("this show line does not begin with a cycle and the ball", number)
-        cycle, at = float(head[1]), head.end()
-        if cycle < before:
-            raise FootslipError(f"cycle {cycle:.0f} comes after cycle {before:.0f}", number)
-        seen.add(number, cycle, None, *_numbers(head[2], (4,), "the ball", number)[:2])
-        while player := _PLAYER.match(line, at):
-            at, who = player.end(), (names[player[1].lower()], str(int(player[2])))
+        cycle, end = float(head[1]), head.end()
+        if cycle < previous:
+            raise FootslipError(f"cycle {cycle:.0f} comes after cycle {previous:.0f}", number)
+        builder.add(number, cycle, None, *_numbers(head[2], (4,), "the ball", number)[:2])
+        while player := _PLAYER.match(line, end):
+            end, who = player.end(), (names[player[1].lower()], str(int(player[2])))
             values = _numbers(player[4], (6, 8), f"{who[0]} player {who[1]}", number)
-            state, counted = int(player[3], 16), _KICKS.search(player[5])
+            state, counter = int(player[3], 16), _KICKS.search(player[5])
             # A kick shows one cycle late, once the ball has gone.
-            kicked = int(counted[1]) > counts.get(who, math.inf) if counted else state & _KICKING
-            counts[who] = int(counted[1]) if counted else 0
+            kicked = int(counter[1]) > counts.get(who, math.inf) if counter else state & _KICKING
+            counts[who] = int(counter[1]) if counter else 0
             if state:
-                seen.add(number, cycle, who, values[0], values[1], values[4], 0)
-            if state and kicked and shown:
-                seen.add(number, before, who, math.nan, math.nan, math.nan, 1)
-        if (rest := line[at:].strip()) != ")":
+                builder.add(number, cycle, who, values[0], values[1], values[4], 0)
+            if state and kicked and started:
+                builder.add(number, previous, who, math.nan, math.nan, math.nan, 1)
+        if (rest := line[end:].strip()) != ")":
             cause = f'cannot be read from "{rest[:30]}"' if rest else "is cut short"
             raise FootslipError(f"this show line {cause}", number)
-        before, shown = cycle, True
-    if not shown:
+        previous, started = cycle, True
+    if not started:
         raise FootslipError("the log has no show lines")
-    return seen.tracks(settings.tick)
+    return builder.build(settings.tick)
 
 
 def _numbers(text: str, counts: tuple[int, ...], whose: str, line: int) -> list[float]:
@@ -62,7 +62,6 @@ def _numbers(text: str, counts: tuple[int, ...], whose: str, line: int) -> list[
     except ValueError:
         values = []
     if len(values) not in counts or not math.isfinite(sum(values)):
-        raise FootslipError(
-            f'{whose} needs {counts[0]} numbers, and has "{text.strip()[:60]}"', line
-        )
+        cause = f'{whose} needs {counts[0]} numbers, and has "{text.strip()[:60]}"'
+        raise FootslipError(cause, line)
     return values

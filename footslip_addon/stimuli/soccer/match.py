@@ -1,4 +1,4 @@
-"""Tracks, animated: every player on every frame, the ball, and a camera near the corner."""
+"""Animate a match from its tracks: every player on every frame, the ball and the camera."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -9,33 +9,47 @@ from ...errors import FootslipError
 from ...motion import rotations as rot
 from ...motion import signals
 from ...motion.clip import Clip, Pose, sample_times
+from ...motion.resampling import cubic
 from ...motion.rotations import Array
 from ...words import counted, short_list
-from .kicking import BALL_RADIUS, add_kicks, sink
-from .pitch_coordinates import HALF_PITCH
 from .player_body import FEET, TOE, Posture
-from .running import running
+from .run_and_kick import BALL_RADIUS, add_kicks, lower_hips, running
 from .settings import MatchSettings
-from .tracks import Player, Tracks
-from .trajectories import Path, headings, jitter_of, kicks_of, path_of
+from .tracks import HALF_PITCH, MAX_GAP, Player, Tracks
 
-CONTEXT = 1.0  # seconds each side of what is shown, so that no step or kick is cut off
+PADDING = 1.0  # seconds each side of what is shown, so that no step or kick is cut off
 IN_REACH = 0.05  # metres from the toes to the ball's surface
-HOPELESS = 2.5  # metres from the ball, beyond which a kick is only reported
-MOST_POSES = 500_000  # frames × players
-CORNER = np.array([*(HALF_PITCH + 5), 20.0])  # where the camera stands
-SLOWEST = 10  # frames a second
-PAN = 0.25  # seconds
+MAX_KICK_DISTANCE = 2.5  # metres from the ball, beyond which a kick is only reported
+MAX_POSES = 500_000  # frames × players
+CAMERA = np.array([*(HALF_PITCH + 5), 20.0])  # where the camera stands
+MIN_FPS = 10  # frames a second
+PAN_SMOOTHING = 0.25  # seconds of smoothing on the camera's aim
+TEAM_COLOURS = {True: "yellow", False: "red"}  # by whether the team defends
+PLAYER_JUMP, BALL_JUMP = (14.0, 1.5), (45.0, 4.0)  # m/s and metres; a move beyond both is a cut
+MIN_JITTER = 0.007  # metres
+NEAR_BALL = 1.3  # metres
+PULLS = (0.7, 4.0)  # m/s of running that weigh as much as looking at the ball, and as kicking it
 
 
 @dataclass(frozen=True, eq=False)
-class Footballer:
-    who: Player
+class Trajectory:
+    continuous: Array  # (frames, 3): metres on the ground, without the jumps
+    jumps: Array  # (frames, 3): the sum of the jumps so far
+    shown: Array  # (frames,): false inside a long gap in the tracks
+
+    @property
+    def places(self) -> Array:
+        return self.continuous + self.jumps
+
+
+@dataclass(frozen=True, eq=False)
+class AnimatedPlayer:
+    who: Player  # its team and number
     defends: bool
-    places: Array  # (frames, 3)
-    yaws: Array  # (frames,), from facing −Y
-    shown: Array
-    clip: Clip  # for one who travels and turns with it
+    places: Array  # (frames, 3), in metres from the centre spot
+    yaws: Array  # (frames,), in radians from facing −Y
+    shown: Array  # (frames,): whether it is on the pitch
+    clip: Clip  # in axes that travel and turn with it
 
 
 @dataclass(frozen=True)
@@ -52,11 +66,11 @@ class Kick:
 
 @dataclass(frozen=True, eq=False)
 class Match:
-    players: list[Footballer]
-    ball: Array  # (frames, 3), its middle
-    ball_shown: Array
-    eye: Array  # where the camera stands
-    gaze: Array  # (frames, 3): where it looks
+    players: list[AnimatedPlayer]
+    ball: Array  # (frames, 3): its centre, in metres
+    ball_shown: Array  # (frames,)
+    eye: Array  # (3,): where the camera stands
+    gaze: Array  # (frames, 3): the point that it looks at
     kicks: list[Kick]  # none, at a level of detail without them
     notes: tuple[str, ...]
 
@@ -66,108 +80,106 @@ class Match:
 
     def summary(self) -> str:
         teams = {player.defends: player.who[0] for player in self.players}
-        sides = [
-            f"{teams[k]} in {colour}"
-            for k, colour in ((True, "yellow"), (False, "red"))
-            if k in teams
-        ]
+        sides = [f"{teams[k]} in {colour}" for k, colour in TEAM_COLOURS.items() if k in teams]
         text = f"{counted(len(self.players), 'player')}, {' and '.join(sides)}"
         kicks = f"; {counted(len(self.kicks), 'kick')}, {len(self.missed) or 'none'} out of reach"
-        return text + kicks * bool(self.kicks) + "."
+        return f"{text}{kicks}." if self.kicks else f"{text}."
 
     def facts(self) -> dict[str, Any]:
-        """For a manifest."""
+        """The counts that a study's manifest records."""
         counts = {"players": len(self.players), "kicks": len(self.kicks)}
         return counts | {"kicks_out_of_reach": len(self.missed)}
 
 
 def length_of(tracks: Tracks, settings: MatchSettings) -> float:
-    if settings.start >= tracks.times[-1]:
-        raise FootslipError(
-            f"start is {settings.start:g} s, and the tracks end at {tracks.times[-1]:g} s"
-        )
-    return float(tracks.times[-1] - settings.start)
+    if settings.start >= (end := tracks.times[-1]):
+        raise FootslipError(f"start is {settings.start:g} s, and the tracks end at {end:g} s")
+    return float(end - settings.start)
 
 
 def frames_of(tracks: Tracks, settings: MatchSettings, fps: float, seconds: float) -> int:
-    lasts = length_of(tracks, settings)
-    count = len(sample_times(min(lasts, seconds or lasts), fps, seconds))
-    if count * len(tracks.players) > MOST_POSES:
-        most = f"{MOST_POSES / len(tracks.players) / fps:.0f} s"
+    length = length_of(tracks, settings)
+    count = len(sample_times(min(length, seconds or length), fps, seconds))
+    if count * len(tracks.players) > MAX_POSES:
+        most = f"{MAX_POSES / len(tracks.players) / fps:.0f} s"
         raise FootslipError(f"at most {most} can be animated at once; see start and seconds")
     return count
 
 
 def animate(tracks: Tracks, settings: MatchSettings, fps: float, frames: int) -> Match:
+    """Animate `frames` frames at `fps`, from `settings.start` seconds into the tracks."""
     # Slower frames would put two kicks on one, so they are picked from quicker ones.
-    every = int(np.ceil(SLOWEST / fps))
+    every = int(np.ceil(MIN_FPS / fps))
     fps, frames = fps * every, (frames - 1) * every + 1
-    lead, clock = int(CONTEXT * fps) + 1, tracks.times
+    lead, clock = int(PADDING * fps) + 1, tracks.times
     times = settings.start + np.arange(-lead, frames + lead) / fps
-    own, jitter = slice(lead, lead + frames, every), jitter_of(tracks.places)
+    kept, jitter = slice(lead, lead + frames, every), _noise_level(tracks.places)
     present = np.flatnonzero(~np.isnan(tracks.places[..., 0]).all(axis=0))
-    paths = {k: path_of(clock, tracks.places[:, k], times, False, jitter) for k in present}
-    if not (paths := {k: each for k, each in paths.items() if each.shown[own].any()}):
+    paths = {k: _resample(clock, tracks.places[:, k], times, False, jitter) for k in present}
+    if not (paths := {k: each for k, each in paths.items() if each.shown[kept].any()}):
         raise FootslipError("no player is on the pitch in the part that is shown")
-    path = path_of(clock, tracks.ball, times, is_ball=True)
-    ball, ways, touches = _contacts(tracks, times, path, paths)
-    goal, defenders = _sides(tracks, paths, path.places[own], settings.goal)
+    path = _resample(clock, tracks.ball, times, is_ball=True)
+    ball, aims, contacts = _kick_contacts(tracks, times, path, paths)
+    goal, defenders = _attacked_goal(tracks, paths, path.places[kept], settings.goal)
 
     players, kicks = [], []
     for k, route in paths.items():
-        (rows, cycles), who = touches[k], tracks.players[k]
-        yaws = headings(tracks.facing[:, k], clock, times, route, ball, rows) + np.pi / 2
+        (rows, cycles), who = contacts[k], tracks.players[k]
+        yaws = _headings(tracks.facing[:, k], clock, times, route, ball, rows) + np.pi / 2
         back = rot.about_axis(rot.UP, -yaws[rows])
-        local = rot.rotate(back, (ball - route.places)[rows]), rot.rotate(back, ways[rows])
-        clip, feet, gaps = _perform(route, yaws, rows, local, settings.detail, fps)
+        local = rot.rotate(back, (ball - route.places)[rows]), rot.rotate(back, aims[rows])
+        clip, feet, gaps = _animate_limbs(route, yaws, rows, local, settings.detail, fps)
         kicks += [
             Kick(float(cycle), round((row - lead) / every), who, int(foot), float(gap))
             for cycle, row, foot, gap in zip(cycles, rows, feet, gaps, strict=False)
             if 0 <= row - lead < frames
         ]
-        shown = route.places[own], yaws[own], route.shown[own], clip[own]
-        players.append(Footballer(who, who[0] == defenders, *shown))
+        shown = route.places[kept], yaws[kept], route.shown[kept], clip[kept]
+        players.append(AnimatedPlayer(who, who[0] == defenders, *shown))
 
     kicks.sort(key=lambda kick: kick.frame)
     missed = short_list([str(kick) for kick in kicks if kick.gap > IN_REACH], 50)
     notes = {
         f"The players' tracks have {100 * jitter:.1f} cm of noise, and are smoothed.": jitter,
         "The file marks no kicks, so they are found from the ball.": tracks.kicks is None,
-        "The ball is hidden where the file has lost it.": not path.shown[own].all(),
-        f"Under {SLOWEST} fps, a kick may fall between frames.": every > 1 and kicks,
+        "The ball is hidden where the file has lost it.": not path.shown[kept].all(),
+        f"Under {MIN_FPS} fps, a kick may fall between frames.": every > 1 and kicks,
         f"The ball is out of reach for {missed}.": missed,
     }
-    gaze = (signals.blur(path.steady, PAN * fps) + path.jumps)[own] + 0.8 * rot.UP
-    seen = ball[own] + BALL_RADIUS * rot.UP, path.shown[own], CORNER * [goal, goal, 1], gaze
+    gaze = (signals.blur(path.continuous, PAN_SMOOTHING * fps) + path.jumps)[kept] + 0.8 * rot.UP
+    seen = ball[kept] + BALL_RADIUS * rot.UP, path.shown[kept], CAMERA * [goal, goal, 1], gaze
     return Match(players, *seen, kicks, (*tracks.notes, *filter(notes.get, notes)))
 
 
-def _contacts(
-    tracks: Tracks, times: Array, path: Path, paths: dict[int, Path]
+def _kick_contacts(
+    tracks: Tracks, times: Array, path: Trajectory, paths: dict[int, Trajectory]
 ) -> tuple[Array, Array, dict[int, tuple[Array, Array]]]:
-    """The ball on each frame, the way that it leaves a kick, and each player's frames and cycles.
+    """The ball's (frames, 3) positions and directions, and each player's kick frames and cycles.
 
-    Whatever the frame rate, a contact is shown: on the nearest frame, the ball is where it was
+    A contact must show at any frame rate, so on the nearest frame the ball is put where it was
     beside the kicker.
     """
-    clock, ball, ways, touches = tracks.times, path.places, np.zeros((len(times), 3)), {}
-    kicked = kicks_of(tracks) & ((clock >= times[0]) & (clock <= times[-1]))[:, None]
+    clock, ball, aims, contacts = tracks.times, path.places, np.zeros((len(times), 3)), {}
+    kicked = find_kicks(tracks) & ((clock >= times[0]) & (clock <= times[-1]))[:, None]
     exact = (clock - times[0]) / (times[1] - times[0])
     for k, route in paths.items():
         snapshots = np.flatnonzero(kicked[:, k])
         rows, firsts = np.unique((exact[snapshots] + 0.5001).astype(int), return_index=True)
         snapshots, rows = snapshots[firsts][route.shown[rows]], rows[route.shown[rows]]
-        touches[k] = rows, tracks.cycles[snapshots]
+        contacts[k] = rows, tracks.cycles[snapshots]
         if len(rows):
-            at, after = (path_of(clock, tracks.ball, clock[snapshots] + t, True) for t in (0, 0.1))
-            kicker = path_of(clock, tracks.places[:, k], clock[snapshots], True).places
+            when = clock[snapshots]
+            at, after = (_resample(clock, tracks.ball, when + t, True) for t in (0, 0.1))
+            kicker = _resample(clock, tracks.places[:, k], when, True).places
             ball[rows] = at.places + route.places[rows] - kicker
-            ways[rows] = after.steady - at.steady
-    return ball, ways, touches
+            aims[rows] = after.continuous - at.continuous
+    return ball, aims, contacts
 
 
-def _sides(tracks: Tracks, paths: dict[int, Path], ball: Array, asked: str) -> tuple[int, str]:
-    """The sign of X at the goal under attack, and who defends it.
+def _attacked_goal(
+    tracks: Tracks, paths: dict[int, Trajectory], ball: Array, asked: str
+) -> tuple[int, str]:
+    """The sign of X at the goal under attack, and the team that defends it.
 
     That is where the ball goes deepest, late in the clip. A kick-off after a goal adds nothing.
     """
@@ -181,19 +193,98 @@ def _sides(tracks: Tracks, paths: dict[int, Path], ball: Array, asked: str) -> t
     return goal, max(sorted(depths), key=depths.__getitem__)
 
 
-def _perform(
-    path: Path, yaws: Array, rows: Array, ball: tuple[Array, Array], detail: str, fps: float
+def _animate_limbs(
+    path: Trajectory, yaws: Array, rows: Array, ball: tuple[Array, Array], detail: str, fps: float
 ) -> tuple[Clip, Array, Array]:
-    """One player's clip, and if it kicks at this level, each kick's foot and gap."""
+    """One player's clip, and if this detail has kicks, each kick's foot and gap to the ball."""
     runs = detail in ("full", "run")
-    posture = running(path.steady, yaws, fps) if runs else Posture.standing(len(yaws))
-    rows = rows[: len(rows) * (detail in ("full", "kick"))]
-    feet, near = np.zeros(len(rows), int), np.flatnonzero(rot.norm(ball[0][: len(rows)]) < HOPELESS)
+    posture = running(path.continuous, yaws, fps) if runs else Posture.standing(len(yaws))
+    rows = rows if detail in ("full", "kick") else rows[:0]
+    balls, aims, feet = ball[0][: len(rows)], ball[1], np.zeros(len(rows), int)
+    near = np.flatnonzero(rot.norm(balls) < MAX_KICK_DISTANCE)
     if len(near):
-        feet[near] = add_kicks(posture, rows[near], ball[0][near], ball[1][near], fps)
-    sink(posture, rows[near], feet[near], fps)
+        feet[near] = add_kicks(posture, rows[near], balls[near], aims[near], fps)
+    lower_hips(posture, rows[near], feet[near], fps)
     clip = posture.clip(fps)
     pose = Pose(clip[rows])
     toes = np.stack([pose.point(joint, TOE) for joint in FEET])[feet, np.arange(len(rows))]
-    gaps = rot.norm(toes - ball[0][: len(rows)] - BALL_RADIUS * rot.UP) - BALL_RADIUS
+    gaps = rot.norm(toes - balls - BALL_RADIUS * rot.UP) - BALL_RADIUS
     return clip, feet, np.maximum(gaps, 0)
+
+
+def _noise_level(places: Array) -> float:
+    """The tracker's noise in (snapshots, ..., 2) places, in metres, or 0 if there is none.
+
+    It is judged by the calmest moments, since real dashes are rough too.
+    """
+    rough = np.abs(np.diff(places, 4, axis=0))
+    rough = rough[~np.isnan(rough)]
+    noise = np.quantile(rough, 0.1) / 0.1257 / np.sqrt(70) if len(rough) > 30 else 0.0
+    return float(noise) if noise > MIN_JITTER else 0.0
+
+
+def _resample(
+    clock: Array, places: Array, times: Array, is_ball: bool, jitter: float = 0.0
+) -> Trajectory:
+    """Sample (snapshots, 2) places, taken at `clock`, at `times`. A ball's path is not smoothed."""
+    known = ~np.isnan(places[:, 0])
+    at, seen = clock[known], np.pad(places[known], ((0, 0), (0, 1)))
+    moves, steps = np.diff(seen, axis=0), np.diff(at)
+    speed, distance = BALL_JUMP if is_ball else PLAYER_JUMP
+    cut = (rot.norm(moves) > np.maximum(speed * steps, distance)) | (steps > MAX_GAP)
+    jumps = np.vstack([np.zeros(3), moves * cut[:, None]]).cumsum(axis=0)
+    if is_ball:
+        continuous = signals.at_knots(seen - jumps, at, times)
+    else:
+        tick = max(float(np.median(np.diff(clock))), 0.01)
+        first, last = np.floor(times[0] / tick) - 2, np.ceil(times[-1] / tick) + 2
+        even = signals.at_knots(seen - jumps, at, np.arange(first, last + 1) * tick)
+        if jitter:
+            even = signals.trend(even, min(0.1 + 4 * jitter, 0.4) / tick)[0]
+        continuous = cubic(even, times / tick - first)
+    passed = np.searchsorted(at, times + 1e-6)
+    gaps = np.diff(at, prepend=clock[0], append=clock[-1])
+    last_seen = np.maximum(passed - 1, 0)
+    shown = (gaps[passed] <= MAX_GAP) | (np.abs(at[last_seen] - times) < 1e-6)
+    return Trajectory(continuous, jumps[last_seen], shown)
+
+
+def _headings(
+    given: Array, clock: Array, times: Array, path: Trajectory, ball: Array, kicks: Array
+) -> Array:
+    """(frames,) radians from X. Where the (snapshots,) `given` are NaN, a player faces the way
+    it runs, or the (frames, 3) `ball` if it is slow or near one of its `kicks` frames.
+    """
+    fps = 1 / (times[1] - times[0])
+    if (known := ~np.isnan(given)).any():
+        recorded = np.interp(times, clock[known], np.unwrap(given[known]))
+        trusted = signals.distance_to(np.interp(times, clock, known) > 0.5) < 0.5 * fps
+        if trusted.all():
+            return signals.blur(recorded, 0.06 * fps)
+    to_kick = signals.distance_to(np.isin(np.arange(len(times)), kicks))
+    pull = PULLS[0] + (PULLS[1] - PULLS[0]) * signals.ease_out(to_kick / (0.5 * fps))
+    aim = signals.trend(path.continuous, 0.12 * fps)[1] * fps
+    aim = signals.blur(aim + pull[:, None] * rot.unit(ball - path.places), 0.1 * fps)
+    guessed = np.arctan2(aim[:, 1], aim[:, 0])
+    angles = np.where(trusted, recorded, guessed) if known.any() else guessed
+    return signals.blur(np.unwrap(angles), 0.08 * fps)
+
+
+def find_kicks(tracks: Tracks) -> Array:
+    """(snapshots, players): the file's kicks, or else where the ball swerves beside a player."""
+    if tracks.kicks is not None:
+        return tracks.kicks
+    clock = tracks.times
+    ball = _resample(clock, tracks.ball, clock, is_ball=True)
+    before, after = (_resample(clock, tracks.ball, clock + t, True).continuous for t in (-0.1, 0.1))
+    now = ball.continuous
+    change = rot.norm(after - 2 * now + before) * 10
+    hard = change > 0.8 + 100 * _noise_level(tracks.ball) + rot.norm(now - before)
+    hard &= (clock >= 0.1) & (clock <= clock[-1] - 0.1)
+    reach = int(0.09 / np.median(np.diff(clock)))  # snapshots that see one kick
+    hard &= change >= -signals.running_min(-change, reach)
+    apart = np.full(tracks.places.shape[:2], np.inf)
+    for k in np.flatnonzero(~np.isnan(tracks.places[..., 0]).all(axis=0)) if hard.any() else ():
+        player = _resample(clock, tracks.places[:, k], clock[hard], is_ball=True)
+        apart[hard, k] = np.where(player.shown, rot.norm(player.places - ball.places[hard]), np.inf)
+    return (apart < NEAR_BALL) & (apart == apart.min(axis=1, keepdims=True)) & ball.shown[:, None]

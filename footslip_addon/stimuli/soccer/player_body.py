@@ -1,4 +1,4 @@
-"""A player: fifteen boxes on fifteen joints, posed from its toes. It faces −Y."""
+"""A soccer player's body: fifteen boxes on fifteen joints, posed from its toes. It faces −Y."""
 
 from dataclasses import dataclass
 
@@ -17,7 +17,7 @@ HIPS = 0.1 * SIDES[:, None] * X
 
 
 def _joints() -> list[tuple[str, str, Array, Array, tuple[float, float, float]]]:
-    """Each with its parent and its offset, and the middle and size of its box."""
+    """Each joint's name, parent and offset, and the middle and size of its box, in metres."""
     joints = [
         ("Torso", "", HEIGHT * Z, 0.26 * Z, (0.38, 0.21, 0.6)),
         ("Neck", "Torso", 0.56 * Z, 0.03 * Z, (0.1, 0.1, 0.08)),
@@ -38,44 +38,37 @@ def _joints() -> list[tuple[str, str, Array, Array, tuple[float, float, float]]]
 _NAMES, _PARENTS, _OFFSETS, _MIDDLES, _SIZES = zip(*_joints(), strict=True)
 MIDDLES, SIZES = np.array(_MIDDLES), np.array(_SIZES)
 JOINT = {name: index for index, name in enumerate(_NAMES)}
-SKELETON = Skeleton(
-    _NAMES,
-    tuple(JOINT.get(parent, -1) for parent in _PARENTS),
-    np.array(_OFFSETS),
-    np.array(
-        [TOE if "Foot" in n else 2 * MIDDLES[j] * (n not in _PARENTS) for n, j in JOINT.items()]
-    ),
-)
 FEET = JOINT["LeftFoot"], JOINT["RightFoot"]
+_TIPS = 2 * MIDDLES * ~np.isin(_NAMES, _PARENTS)[:, None]  # only the last joints have tips
+_TIPS[list(FEET)] = TOE
+SKELETON = Skeleton(_NAMES, tuple(JOINT.get(p, -1) for p in _PARENTS), np.array(_OFFSETS), _TIPS)
 
 
 @dataclass(eq=False)
 class Posture:
-    """For one who travels and turns with the player. Angles are in radians."""
+    """A player's poses, in axes that travel and turn with it. In metres and radians."""
 
     toes: Array  # (frames, feet, 5): x, y, z, the foot's yaw, and its pitch with toes down
-    bearing: Array  # (frames, feet): how much the hips must keep that foot in reach
+    planted: Array  # (frames, feet): how much the hips must keep that foot in reach
     height: Array  # (frames,), of the hips
-    twist: Array
-    lean: Array
+    twist: Array  # (frames,): the torso's turn about Z
+    lean: Array  # (frames,): the torso's pitch forwards
     arms: Array  # (frames, arms, 3): back, outwards, and the elbow's bend
 
     @staticmethod
     def standing(frames: int) -> "Posture":
         toes = np.tile(np.pad(HIPS + TOE * Y, ((0, 0), (0, 2))), (frames, 1, 1))
-        arms, still = np.tile([0.0, 0.08, 0.15], (frames, 2, 1)), np.zeros((2, frames))
-        return Posture(
-            toes, np.zeros((frames, 2)), np.full(frames, HEIGHT), still[0], still[1], arms
-        )
+        arms, (twist, lean) = np.tile([0.0, 0.08, 0.15], (frames, 2, 1)), np.zeros((2, frames))
+        return Posture(toes, np.zeros((frames, 2)), np.full(frames, HEIGHT), twist, lean, arms)
 
     def feet(self) -> tuple[Array, Array]:
-        """(frames, feet, ...): from each hip to its ankle, and the foot's rotation."""
+        """(frames, feet, 3) from each hip to its ankle, and the feet's rotations."""
         turns = rot.from_euler(self.toes[..., 3:], (2, 0))
         hips = rot.rotate(rot.about_axis(Z, self.twist)[:, None], HIPS)
         ankles = self.toes[..., :3] - rot.rotate(turns, TOE)
         return ankles - hips - self.height[:, None, None] * Z, turns
 
-    def excess(self) -> Array:
+    def overreach(self) -> Array:
         """(frames, feet): how far the hips would have to sink for the leg to reach."""
         reach = self.feet()[0]
         upright = np.sqrt(np.maximum(REACH**2 - rot.norm(rot.horizontal(reach)) ** 2, 0))
@@ -91,13 +84,10 @@ class Posture:
             thigh, knee = solve_leg(rot.unrotate(yaw, reaches[:, k]))
             thigh = rot.multiply(yaw, thigh)
             back, out, elbow = self.arms[:, k].T
-            clip.rotations[:, foot - 5] = rot.from_euler(
-                np.column_stack([back, -side * out]), (0, 1)
-            )
+            ankle = rot.multiply(rot.inverse(rot.multiply(thigh, knee)), turns[:, k])
+            shoulder = np.column_stack([back, -side * out])
+            clip.rotations[:, foot - 5] = rot.from_euler(shoulder, (0, 1))
             clip.rotations[:, foot - 4] = rot.about_axis(X, -elbow)
             clip.rotations[:, foot - 2] = rot.multiply(rot.inverse(torso), thigh)
-            clip.rotations[:, foot - 1] = knee
-            clip.rotations[:, foot] = rot.multiply(
-                rot.inverse(rot.multiply(thigh, knee)), turns[:, k]
-            )
+            clip.rotations[:, foot - 1], clip.rotations[:, foot] = knee, ankle
         return clip

@@ -17,14 +17,14 @@ SKILLS = {
 @dataclass(frozen=True)
 class TrackSettings(Settings):
     columns: str = option(
-        "", "Columns", "A table's own names, as in cycle=Frame, player_x=X, player_y=Y"
+        "", "Columns", "Your table's column names, as in cycle=Frame, player_x=X, player_y=Y"
     )
     tick: float = option(
-        0.1, "Tick", "From one cycle to the next", limits=(0.001, 2), slider=(0.02, 0.2), unit="s"
+        0.1, "Tick", "The time between cycles", limits=(0.001, 2), slider=(0.02, 0.2), unit="s"
     )
-    scale: float = option(1.0, "Scale", "Metres to a unit of the file", limits=(1e-4, 1e3))
+    scale: float = option(1.0, "Scale", "Metres per unit of the file", limits=(1e-4, 1e3))
     pitch: str = option(
-        "", "Pitch", "Its top left and bottom right corners in the file, as in 0,0; 100,100"
+        "", "Pitch", "The pitch's top left and bottom right in the file, as in 0,0; 100,100"
     )
 
 
@@ -33,7 +33,7 @@ class MatchSettings(TrackSettings):
     detail: str = option(
         "full",
         "Detail",
-        "What the players' limbs do. Their places are the same at every level",
+        "What the players' limbs do. Their positions are the same at every level",
         choices={
             "full": "Running and kicking",
             "kick": "Kicking only",
@@ -45,7 +45,7 @@ class MatchSettings(TrackSettings):
     view: float = option(
         30.0,
         "View",
-        "The camera zooms to show this much across, at the ball. 0 keeps a lens of 35°",
+        "The camera zooms to show this width of pitch at the ball. 0 keeps a fixed 35° lens",
         limits=(0, 200),
         unit="m",
     )
@@ -56,7 +56,7 @@ class MatchSettings(TrackSettings):
         choices={"auto": "The one that the ball goes to", "left": "At −X", "right": "At +X"},
     )
     goal_width: float = option(
-        14.02, "Goal Width", "The simulator's. A real goal is 7.32 m", limits=(1, 18), unit="m"
+        14.02, "Goal Width", "RoboCup's by default. A real one is 7.32 m", limits=(1, 18), unit="m"
     )
     teams: str = option(
         "4v2",

@@ -1,4 +1,4 @@
-"""Tracks as a table with a row for each player in each cycle, as any spreadsheet saves it."""
+"""Read a table of tracks, with a row for each player in each cycle, as any spreadsheet saves it."""
 
 import csv
 import math
@@ -11,8 +11,7 @@ from itertools import islice
 from ...errors import FootslipError
 from ...words import nearest, short_list
 from .settings import TrackSettings
-from .table_cells import Numbers, is_kick
-from .tracks import Sightings, Tracks
+from .tracks import TrackBuilder, Tracks
 
 # Each column, and the other names that it is known by.
 COLUMNS = {
@@ -26,111 +25,117 @@ COLUMNS = {
     "body": ("player_body", "body_angle"),
     "kick": (),
 }
-NEEDED = list(COLUMNS)[:5]
+REQUIRED = list(COLUMNS)[:5]
 SEPARATORS = ",;\t|"
 TITLE_LINES = 100  # that may come before the header
 
+_NOT_TRACKS = "neither a RoboCup text log nor a table in UTF-8 text"
 _OFFICIALS = {"referee", "referees", "ref", "official", "officials"}
+_EMPTY = {"", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "-", "--"}
+_NO = {"false", "no", "n", "f", "falsch", "nein", "faux", "non", "falso", "onwaar", "nee"}
+_YES = {"true", "yes", "y", "t", "wahr", "ja", "vrai", "oui", "vero", "verdadero", "waar"}
+_KICK_MARKS = _YES | {"x", "kick"}
+_UNITS = {"s": 1, "sec": 1, "ms": 0.001, "min": 60, "cm": 0.01, "mm": 0.001, "rad": 180 / math.pi}
+_GROUPED = re.compile(r"-?[1-9]\d{0,2}[,.]\d{3}")
+_CLOCK = re.compile(r"(?:(\d{1,3}):)?(\d{1,3}):(\d\d(?:[.,]\d+)?)")
 
 Lines = Iterator[tuple[int, str]]
 
 
-def _plain(name: str) -> str:
+def _normalised(name: str) -> str:
     """'Player X (m)' -> 'playerx'"""
     return re.sub(r"\(.*?\)|\[.*?\]|[\W_]", "", name.casefold())
 
 
-def column_names(mapping: str) -> dict[str, list[str]]:
+def _column_names(mapping: str) -> dict[str, list[str]]:
     """The names to look for, for each column, best first."""
     names = {column: [column, *others] for column, others in COLUMNS.items()}
-    meant = {_plain(name): column for column, own in names.items() for name in own}
+    meant = {_normalised(name): column for column, own in names.items() for name in own}
     for pair in filter(str.strip, re.split(r"[,;]", mapping)):
         ours, _, theirs = (part.strip() for part in pair.partition("="))
-        if not theirs or _plain(ours) not in meant:
+        if not theirs or _normalised(ours) not in meant:
             example = f"{nearest(ours, COLUMNS)}=NAME"
             raise FootslipError(f'columns cannot have "{pair.strip()}"; write it as {example}')
-        names[meant[_plain(ours)]] = [theirs]
+        names[meant[_normalised(ours)]] = [theirs]
     return names
 
 
 def _header(lines: Lines, mapping: str) -> tuple[str, list[str], dict[str, int], int]:
-    """The separator, the header's cells, where each column is, and the header's line."""
-    names, best = column_names(mapping), (-1, 0, 0, [""], [""])
-    asked = [column for column, own in names.items() if own[0] != column or column in NEEDED]
+    """Find the header. Returns the separator, its cells, each column's index, and its line."""
+    names, best = _column_names(mapping), (-1, 0, 0, [""], [""])
+    asked = [column for column, own in names.items() if own[0] != column or column in REQUIRED]
     for number, line in islice(((n, text) for n, text in lines if text.strip()), TITLE_LINES):
         for separator in SEPARATORS:
             cells = [cell.strip() for cell in next(csv.reader([line], delimiter=separator))]
-            exact, plain = [cell.casefold() for cell in cells], list(map(_plain, cells))
-            places = {
+            exact, plain = [cell.casefold() for cell in cells], list(map(_normalised, cells))
+            indices = {
                 column: exact.index(name.casefold())
                 if name.casefold() in exact
-                else plain.index(_plain(name))
+                else plain.index(_normalised(name))
                 for column, own in names.items()
                 for name in own[::-1]
-                if _plain(name) in plain
+                if _normalised(name) in plain
             }
-            if not (lacking := [column for column in asked if column not in places]):
-                for twice in (cells[k] for k in places.values() if exact.count(exact[k]) > 1):
+            if not (missing := [column for column in asked if column not in indices]):
+                for twice in (cells[k] for k in indices.values() if exact.count(exact[k]) > 1):
                     raise FootslipError(f"two columns are named {twice}", number)
-                return separator, cells, places, number
-            best = max(best, (len(places), len(cells), -number, lacking, cells))
-    _, width, line_before, lacking, cells = best
-    if width < len(NEEDED) and set(lacking) >= set(NEEDED):
-        raise FootslipError("neither a RoboCup text log nor a table in UTF-8 text")
+                return separator, cells, indices, number
+            best = max(best, (len(indices), len(cells), -number, missing, cells))
+    _, width, line_before, missing, cells = best
+    if width < len(REQUIRED) and set(missing) >= set(REQUIRED):
+        raise FootslipError(_NOT_TRACKS)
     found = short_list([cell[:30] for cell in cells if cell], 14)
     raise FootslipError(
-        f"there is no column {short_list([names[column][0] for column in lacking], 9)} among "
-        f'{found}; name it with columns, as in "{lacking[0]}=NAME"',
+        f"there is no column {short_list([names[column][0] for column in missing], 9)} among "
+        f'{found}; name it with columns, as in "{missing[0]}=NAME"',
         -line_before,
     )
 
 
 def read_table(lines: Lines, settings: TrackSettings) -> Tracks:
     try:
-        separator, header, places, above = _header(lines, settings.columns)
+        separator, header, indices, header_line = _header(lines, settings.columns)
     except csv.Error as error:
-        raise FootslipError("neither a RoboCup text log nor a table in UTF-8 text") from error
+        raise FootslipError(_NOT_TRACKS) from error
     numeric = ("cycle", "player_x", "player_y", "ball_x", "ball_y", "body")
-    readers = {column: Numbers(header[places[column]]) for column in numeric if column in places}
+    readers = {c: _NumberColumn(header[indices[c]]) for c in numeric if c in indices}
     factors = {column: (column != "cycle" and each.unit) or 1 for column, each in readers.items()}
-    least = max(k for column, k in places.items() if column not in ("body", "kick"))
-    seen, ball = Sightings(settings), (0.0, math.nan, math.nan)
+    last = max(k for column, k in indices.items() if column not in ("body", "kick"))
+    builder, ball = TrackBuilder(settings), (0.0, math.nan, math.nan)
     spelling: dict[str, str] = {}
     for number, cells in _rows(lines, separator, header):
-        if len(cells) <= least and cells[0].startswith("#"):
+        if len(cells) <= last and cells[0].startswith("#"):
             continue
-        if len(cells) <= least or any(cells[len(header) :]):
-            cause = (
-                f"the row has {len(cells)} cells, and the header on line {above} has {len(header)}"
-            )
-            raise FootslipError(cause, number)
-        row = {column: cells[k] for column, k in places.items() if k < len(cells)}
+        if len(cells) <= last or any(cells[len(header) :]):
+            header_has = f"the header on line {header_line} has {len(header)}"
+            raise FootslipError(f"the row has {len(cells)} cells, and {header_has}", number)
+        row = {column: cells[k] for column, k in indices.items() if k < len(cells)}
         cycle, x, y, ball_x, ball_y, body = (
             readers[c].read(row[c], number) * factors[c] if c in row else math.nan for c in numeric
         )
         if math.isnan(cycle):
             raise FootslipError(f"{readers['cycle'].heading} is empty", number)
         if ball != (ball := (cycle, ball_x, ball_y)) and not math.isnan(ball_x):
-            seen.add(number, cycle, None, ball_x, ball_y)
+            builder.add(number, cycle, None, ball_x, ball_y)
         team, player = row["team_name"], re.sub(r"^0*(\d+?)([.,]0*)?$", r"\1", row["player_num"])
         if "ball" in (team.casefold(), player.casefold()):
-            seen.add(number, cycle, None, x, y)
+            builder.add(number, cycle, None, x, y)
         elif team and player and team.casefold() not in _OFFICIALS:
-            kicks = "kick" in row and is_kick(row["kick"], header[places["kick"]], number)
+            kicks = "kick" in row and _is_kick(row["kick"], header[indices["kick"]], number)
             who = spelling.setdefault(team.casefold(), team), player.casefold()
-            seen.add(number, cycle, who, x, y, body, kicks)
+            builder.add(number, cycle, who, x, y, body, kicks)
         elif not (team and player) and not math.isnan(x):
             raise FootslipError("the row has a position, and no team or no player", number)
     for reader in readers.values():
         reader.check()
     tick, notes = _tick(readers["cycle"], settings)
-    tracks = seen.tracks(tick)
+    tracks = builder.build(tick)
     return replace(tracks, notes=(*notes, *tracks.notes))
 
 
-def _tick(clock: Numbers, settings: TrackSettings) -> tuple[float, list[str]]:
-    """The seconds to one unit of the first column, and a note if that is a guess."""
-    name = _plain(clock.heading)
+def _tick(clock: "_NumberColumn", settings: TrackSettings) -> tuple[float, list[str]]:
+    """The seconds in one unit of the cycle column, and a note if that is a guess."""
+    name = _normalised(clock.heading)
     if clock.fraction and name in ("cycle", "frame", "tick"):
         cause = f'{clock.heading} must be a whole number, not "{clock.fraction[0]}"'
         raise FootslipError(cause, clock.fraction[1])
@@ -138,13 +143,12 @@ def _tick(clock: Numbers, settings: TrackSettings) -> tuple[float, list[str]]:
         return settings.tick, []
     if clock.unit or clock.fraction or clock.is_clock or name == "seconds":
         return clock.unit or 1.0, []
-    return settings.tick, [
-        f"{clock.heading} is taken to count ticks of {settings.tick:g} s; see tick."
-    ]
+    note = f"{clock.heading} is taken to count ticks of {settings.tick:g} s; if not, set tick."
+    return settings.tick, [note]
 
 
 def _rows(lines: Lines, separator: str, header: list[str]) -> Iterator[tuple[int, list[str]]]:
-    """A row is one line, so that a stray quote cannot swallow the rest of the file."""
+    """Each row's line and cells. A row is one line, so a stray quote cannot swallow the file."""
     first = True
     for number, line in lines:
         if first and not re.search(r"\d", line):  # units, under the header
@@ -157,3 +161,49 @@ def _rows(lines: Lines, separator: str, header: list[str]) -> Iterator[tuple[int
         cells = [cell.strip() for cell in row]
         if any(cells) and cells != header:
             yield number, cells
+
+
+def _is_kick(text: str, heading: str, line: int) -> bool:
+    word = text.casefold()
+    if word in _EMPTY or word in _NO or word in _KICK_MARKS:
+        return word in _KICK_MARKS
+    if not re.fullmatch(r"[-+−\d.,;e\s()]*\d[)\s]*", word):
+        cause = f'{heading} must be a number, yes, no or empty, not "{text[:40]}"'
+        raise FootslipError(cause, line)
+    return bool(re.search("[1-9]", word))
+
+
+class _NumberColumn:
+    """Reads one column's numbers in any locale, and keeps track of how they are written."""
+
+    def __init__(self, heading: str) -> None:
+        self.heading = heading
+        bracketed = re.search(r"[(\[]\s*(\w+)\s*[)\]]", heading.casefold())
+        self.unit = _UNITS.get(bracketed[1]) if bracketed else None  # in seconds, metres or degrees
+        self.fraction: tuple[str, int] | None = None  # the first cell that has one, and its line
+        self.is_clock = self._plain_hundreds = self._decimals = False
+
+    def read(self, text: str, line: int) -> float:
+        try:
+            value = float(text.replace(",", ".").replace("−", "-"))
+        except ValueError:
+            value = math.inf
+        if not abs(value) < 1e15:
+            if text.casefold() in _EMPTY:
+                return math.nan
+            if not (clock := _CLOCK.fullmatch(text)):
+                raise FootslipError(f'{self.heading} must be a number, not "{text[:40]}"', line)
+            self.is_clock = self._decimals = True
+            hours, minutes, seconds = clock.groups("0")
+            return 3600 * int(hours) + 60 * int(minutes) + float(seconds.replace(",", "."))
+        if value % 1 and not self._decimals:
+            self.fraction = self.fraction or (text, line)
+            self._decimals = not _GROUPED.fullmatch(text)
+        self._plain_hundreds |= abs(value) >= 100 and not value % 1 and text.lstrip("-").isdigit()
+        return value
+
+    def check(self) -> None:
+        """Refuse a cell like 1,020 among 980 and 990, whose comma may or may not be decimal."""
+        if self.fraction and self._plain_hundreds and not self._decimals:
+            cause = f'{self.heading} has "{self.fraction[0]}"; save it without thousands separators'
+            raise FootslipError(cause, self.fraction[1])

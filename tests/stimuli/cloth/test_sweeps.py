@@ -10,9 +10,9 @@ from footslip_addon.motion import rotations as rot
 from footslip_addon.motion.clip import Pose
 from footslip_addon.slip.contacts.ground import find_ground
 from footslip_addon.stimuli.character.body import SHAPES, anatomy_of
-from footslip_addon.stimuli.cloth.fabric import DETAILS, ClothSettings, SweepSettings
-from footslip_addon.stimuli.cloth.garments import cut, fitting_pose, with_arms_clear
-from footslip_addon.stimuli.cloth.respacing import respace
+from footslip_addon.stimuli.cloth.fabric import TRIANGLES, ClothSettings, Fabric, SweepSettings
+from footslip_addon.stimuli.cloth.garments import garment_rest_pose, make_garment, with_arms_clear
+from footslip_addon.stimuli.cloth.spacing import respace
 
 from ...support.samples import opened, real
 
@@ -75,6 +75,10 @@ def test_values_that_make_no_sweep_are_refused(given, cause):
         SweepSettings(**given)
 
 
+def test_a_fabric_keeps_the_text_that_its_bakes_are_named_by():
+    assert str(Fabric(0.1, 15.15, 5.0, 0.3)) == "bending 0.1, stretch 15.15, shear 5, mass 0.3"
+
+
 def test_only_the_levels_between_the_ends_need_a_sweep():
     assert [ClothSettings(level=k, levels=3).needs_scale() for k in range(4)] == [0, 0, 1, 0]
     with pytest.raises(FootslipError, match="only 3 levels"):
@@ -86,19 +90,19 @@ def test_only_the_levels_between_the_ends_need_a_sweep():
 def test_a_garment_has_its_size_and_lies_close_outside_any_mannequin(name, garment):
     gait = opened(real(name)).gait
     anatomy = anatomy_of(gait, find_ground(gait))
-    fitting = fitting_pose(gait.clip[:1], anatomy)
-    pose = Pose(fitting)
+    rest = garment_rest_pose(gait.clip[:1], anatomy)
+    pose = Pose(rest)
     for detail, character in [("high", "subdivided"), ("low", "boxes"), ("low", "ellipsoids")]:
-        pattern = cut(garment, detail, anatomy, fitting, character, gait.leg_length)
-        assert 2 * len(pattern.quads) == pytest.approx(DETAILS[detail], rel=0.03)
-        points, sizes = pose.point(pattern.joint, pattern.points), []
+        mesh = make_garment(garment, detail, anatomy, rest, character, gait.leg_length)
+        assert 2 * len(mesh.quads) == pytest.approx(TRIANGLES[detail], rel=0.03)
+        points, sizes = pose.point(mesh.joint, mesh.points), []
         for part in anatomy.parts:
             own = rot.unrotate(
                 pose.rotation(part.joint), points - pose.point(part.joint, part.centre)
             )
             sizes.append(np.linalg.norm(own @ np.linalg.inv(part.spans), SHAPES[character][1], -1))
         assert np.min(sizes) > 1
-        assert np.min(sizes, axis=0)[pattern.pins == 1].mean() < 1.3
+        assert np.min(sizes, axis=0)[mesh.pins == 1].mean() < 1.3
 
 
 def test_only_arms_are_moved_and_only_for_a_skirt(walk_file):

@@ -20,8 +20,8 @@ TIMES = np.arange(121) / 30
 
 def crowd(count, speed=0.0, seed=0, camera="pan", reach=0.6):
     view, velocity = CrowdCameraSettings(camera), np.array([0.1 * speed, -speed, 0])
-    members = place_crowd(CrowdSettings(count), view, seed, reach, velocity, TIMES[-1])
-    return members, crowd_camera(members, view, TIMES, 12.0, 4 / 3)
+    layout = place_crowd(CrowdSettings(count), view, seed, reach, velocity, TIMES[-1])
+    return layout, crowd_camera(layout, view, TIMES, 12.0, 4 / 3)
 
 
 @pytest.mark.parametrize(
@@ -30,12 +30,12 @@ def crowd(count, speed=0.0, seed=0, camera="pan", reach=0.6):
 )
 def test_nobody_ever_touches_another_or_the_camera_or_leaves_the_square(count, speed, camera):
     reach = np.random.default_rng(count).uniform(0.3, 1)
-    members, path = crowd(count, speed, count, camera, reach)
-    assert len(members) == count
+    layout, path = crowd(count, speed, count, camera, reach)
+    assert len(layout) == count
     for time in TIMES[::5]:
-        places = members.places(time)
+        places = layout.places(time)
         assert cKDTree(places).query(places, 2)[0][:, 1].min() >= 2 * reach - 1e-9
-        assert (np.abs(places) <= members.half + 1e-9).all()
+        assert (np.abs(places) <= layout.half + 1e-9).all()
         assert cKDTree(places).query(rot.horizontal(path.positions))[0].min() > reach + 0.5
 
 
@@ -54,11 +54,11 @@ def test_the_cameras_move_as_the_papers_did():
     )
     run = np.diff(crowd(50, camera="corridor")[1].positions, axis=0) * 30
     assert run == pytest.approx(np.repeat([(0, 4, 0), (0, -4, 0)], 60, axis=0))
-    members, path = crowd(1, camera="circle")
-    places = np.vstack([members.places(time) for time in np.arange(0, 10, 0.01)])
+    layout, path = crowd(1, camera="circle")
+    places = np.vstack([layout.places(time) for time in np.arange(0, 10, 0.01)])
     assert places[:, 1].min() - path.positions[0, 1] == pytest.approx(12, abs=1e-3)
     steps = np.diff(places, axis=0) * 100
-    facing = rot.rotate(rot.about_axis(rot.UP, members.heading), np.array([0, -1.0, 0]))
+    facing = rot.rotate(rot.about_axis(rot.UP, layout.heading), np.array([0, -1.0, 0]))
     assert steps[:1] == pytest.approx(1.3 * facing, abs=0.01)
     assert np.cross(steps[0], steps[1])[2] > 0  # anticlockwise
 
@@ -67,10 +67,10 @@ def test_the_cameras_move_as_the_papers_did():
 @pytest.mark.parametrize(("swing", "tilt", "seconds"), [(0, 0, 60), (90, 30, 4)])
 def test_every_camera_keeps_the_crowd_in_view(camera, swing, tilt, seconds):
     view, times = CrowdCameraSettings(camera, swing=swing, tilt=tilt), np.linspace(0, seconds, 31)
-    members = place_crowd(CrowdSettings(100), view, 0, 0.6, np.zeros(3), seconds)
-    path = crowd_camera(members, view, times, 12.0, 4 / 3)
+    layout = place_crowd(CrowdSettings(100), view, 0, 0.6, np.zeros(3), seconds)
+    path = crowd_camera(layout, view, times, 12.0, 4 / 3)
     seen = rot.unrotate(
-        path.rotations[:, None], members.places(0) + rot.UP - path.positions[:, None]
+        path.rotations[:, None], layout.places(0) + rot.UP - path.positions[:, None]
     )
     inside = (np.abs(seen[..., :2]) < -seen[..., 2:] * np.tan(np.radians(17.5)) * [4 / 3, 1]).all(
         -1

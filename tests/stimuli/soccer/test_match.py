@@ -7,14 +7,14 @@ import pytest
 from footslip_addon.errors import FootslipError
 from footslip_addon.motion import rotations as rot
 from footslip_addon.motion.clip import Pose
-from footslip_addon.stimuli.soccer import player_body, running
-from footslip_addon.stimuli.soccer.generator import Game, generate_match
+from footslip_addon.stimuli.soccer import player_body, run_and_kick
+from footslip_addon.stimuli.soccer.generator import Simulation, generate_match
 from footslip_addon.stimuli.soccer.load import open_tracks
+from footslip_addon.stimuli.soccer.match import find_kicks
 from footslip_addon.stimuli.soccer.settings import MatchSettings
 from footslip_addon.stimuli.soccer.tracks import Tracks
-from footslip_addon.stimuli.soccer.trajectories import kicks_of
 
-from ...support.tracks import attack, game, played
+from ...support.tracks import animated, attack, game
 
 LEVELS = ("full", "kick", "run", "none")
 
@@ -34,8 +34,8 @@ def in_world(player, joint, point):
 
 
 def test_the_figure_has_fifteen_boxes_and_the_cycle_thirty_poses():
-    assert (len(player_body.SIZES), len(running.CYCLE) - 1) == (15, 30)
-    assert running.CYCLE[0] == pytest.approx(running.CYCLE[-1], abs=1e-9)
+    assert (len(player_body.SIZES), len(run_and_kick.CYCLE) - 1) == (15, 30)
+    assert run_and_kick.CYCLE[0] == pytest.approx(run_and_kick.CYCLE[-1], abs=1e-9)
 
 
 @pytest.mark.parametrize(
@@ -49,7 +49,7 @@ def test_the_figure_has_fifteen_boxes_and_the_cycle_thirty_poses():
     ],
 )
 def test_a_foot_on_the_ground_stands_still_at_any_speed_and_in_turns(path):
-    (player,) = played(alone(path), fps=120, detail="run").players
+    (player,) = animated(alone(path), fps=120, detail="run").players
     for side in ("Left", "Right"):
         toe = in_world(player, f"{side}Foot", player_body.TOE)[60:-60]
         down = (toe[1:, 2] < 1e-6) & (toe[:-1, 2] < 1e-6)
@@ -59,7 +59,7 @@ def test_a_foot_on_the_ground_stands_still_at_any_speed_and_in_turns(path):
 
 
 def test_the_phase_goes_by_displacement_and_the_arms_against_the_legs():
-    (player,) = played(alone(lambda t: 4 * np.minimum(t, 3)), detail="run").players
+    (player,) = animated(alone(lambda t: 4 * np.minimum(t, 3)), detail="run").players
     pose = Pose(player.clip)
     left, right, hand = (
         -pose.position(player_body.JOINT[n])[:, 1] for n in ("LeftFoot", "RightFoot", "LeftHand")
@@ -73,7 +73,7 @@ def test_the_phase_goes_by_displacement_and_the_arms_against_the_legs():
 @pytest.mark.parametrize("source", ["real", "generated"])
 def test_the_levels_differ_in_the_limbs_alone(source):
     tracks = game() if source == "generated" else open_tracks(str(attack()), MatchSettings())
-    levels = {level: played(tracks, detail=level) for level in LEVELS}
+    levels = {level: animated(tracks, detail=level) for level in LEVELS}
     full = levels["full"]
     places = np.array([player.places[::3, :2] for player in full.players]).swapaxes(0, 1)
     assert places == pytest.approx(tracks.places, abs=1e-9)
@@ -100,7 +100,7 @@ def test_the_levels_differ_in_the_limbs_alone(source):
 @pytest.mark.parametrize("fps", [24, 25, 30])
 def test_a_kick_recoils_touches_and_follows_through(fps):
     ball = np.array([0.55, 0.1]) + np.maximum(np.arange(61) - 23, 0)[:, None] * (1, 0)
-    match = played(alone(lambda t: 0 * t, ball, [23], facing=0.0), fps, detail="kick")
+    match = animated(alone(lambda t: 0 * t, ball, [23], facing=0.0), fps, detail="kick")
     (kick,), (player,) = match.kicks, match.players
     toe = in_world(player, "LeftFoot", player_body.TOE)
     assert np.linalg.norm(toe[kick.frame] - match.ball[kick.frame]) == pytest.approx(
@@ -117,7 +117,7 @@ def test_every_kick_is_reached_or_reported_wherever_the_ball_is():
     for _ in range(40):
         speed, spot = random.uniform(0, 6), random.uniform(0.05, 1.5) * np.exp(7j * random.random())
         ball, facing = (speed * 2 + spot.real, spot.imag), random.choice([np.nan, 0.0, 2.0])
-        match = played(alone(lambda t, v=speed: v * t, ball, [20], facing, seconds=3))
+        match = animated(alone(lambda t, v=speed: v * t, ball, [20], facing, seconds=3))
         (kick,), (player,) = match.kicks, match.players
         toes = [in_world(player, f"{side}Foot", player_body.TOE)[60] for side in ("Left", "Right")]
         gap = np.linalg.norm(toes[kick.foot] - match.ball[60]) - 0.11
@@ -131,7 +131,7 @@ def test_every_kick_is_reached_or_reported_wherever_the_ball_is():
 
 def test_kicks_are_found_from_the_ball_where_the_file_has_none():
     tracks = open_tracks(str(attack()), MatchSettings())
-    found = kicks_of(replace(tracks, kicks=None))
+    found = find_kicks(replace(tracks, kicks=None))
     assert (found & tracks.kicks).sum() >= 0.95 * tracks.kicks.sum()
     assert (found & ~tracks.kicks).sum() <= 1
 
@@ -139,7 +139,7 @@ def test_kicks_are_found_from_the_ball_where_the_file_has_none():
 def test_a_restart_is_a_cut_a_gap_is_bridged_and_an_absence_is_hidden():
     tracks = alone(lambda t: 2 * t + 30 * (t > 2.95), seconds=12)
     tracks.places[10:18] = tracks.places[70:100] = np.nan
-    (player,) = played(tracks).players
+    (player,) = animated(tracks).players
     assert player.places[40, 0] == pytest.approx(2 * 40 / 30)
     assert np.flatnonzero(np.diff(player.places[:200, 0]) > 0.1).tolist() == [89]
     assert np.flatnonzero(~player.shown)[[0, -1]].tolist() == [208, 299]
@@ -148,18 +148,18 @@ def test_a_restart_is_a_cut_a_gap_is_bridged_and_an_absence_is_hidden():
 
 def test_a_missing_direction_is_the_way_it_runs_or_else_the_ball():
     tracks = alone(lambda t: 3j * np.minimum(t, 3), ball=(-20, 9))
-    yaws = played(tracks).players[0].yaws - np.pi / 2
+    yaws = animated(tracks).players[0].yaws - np.pi / 2
     assert np.cos(yaws[[45, -1]] - [np.pi / 2, np.pi]).min() > 0.96
-    assert played(replace(tracks, facing=0 * tracks.places[..., 0])).players[
+    assert animated(replace(tracks, facing=0 * tracks.places[..., 0])).players[
         0
     ].yaws == pytest.approx(np.pi / 2)
 
 
 def test_too_much_at_once_is_refused():
     with pytest.raises(FootslipError, match=r"at most .* see start and seconds"):
-        played(alone(np.sin, seconds=3000), fps=240)
+        animated(alone(np.sin, seconds=3000), fps=240)
     with pytest.raises(FootslipError, match="the tracks end at 6 s"):
-        played(alone(np.sin), start=6)
+        animated(alone(np.sin), start=6)
 
 
 def test_generated_matches_are_seeded():
@@ -173,7 +173,7 @@ def test_each_skill_beats_the_one_below(skill):
     goals = []
     for seed in range(24):
         way = 1 if seed % 2 else -1
-        match = Game(*(skill, skill - 1)[::way], str(seed), siege=False)
+        match = Simulation(*(skill, skill - 1)[::way], str(seed), siege=False)
         for _ in range(900):
             if match.scored:
                 break
@@ -187,7 +187,7 @@ def test_a_trackers_noise_makes_no_steps_and_no_kicks():
     places = np.stack([np.zeros((251, 2)), np.outer(times, (3, 0)) + 5], axis=1)
     places, ball = (p + random.normal(0, 0.03, p.shape) for p in (places, places[:, 1] + 0.5))
     players, unknown = [("a", "1"), ("b", "1")], np.full((251, 2), np.nan)
-    match = played(Tracks(np.arange(251), times, players, places, unknown, ball, None))
+    match = animated(Tracks(np.arange(251), times, players, places, unknown, ball, None))
     assert (match.kicks, "cm of noise" in match.notes[0]) == ([], True)
     assert in_world(match.players[0], "LeftFoot", player_body.TOE)[:, 2].max() < 0.04
 
@@ -195,17 +195,17 @@ def test_a_trackers_noise_makes_no_steps_and_no_kicks():
 def test_a_lost_ball_is_hidden_and_a_kick_off_does_not_swap_the_sides():
     true = game()
     lost = replace(true, ball=np.where((abs(true.times - 8) < 2)[:, None], np.nan, true.ball))
-    match = played(lost, detail="run")
+    match = animated(lost, detail="run")
     assert (match.ball_shown[[150, 240, 330]].tolist(), "hidden" in match.notes[0]) == (
         [True, False, True],
         True,
     )
     after = (true.times > 14)[:, None]
     left = replace(true, ball=-np.abs(true.ball) * ~after, places=-true.places, goal=0)
-    assert played(left).eye[0] < 0 < played(left, goal="right").eye[0]
+    assert animated(left).eye[0] < 0 < animated(left, goal="right").eye[0]
 
 
 @pytest.mark.parametrize(("fps", "start"), [(10, 0.05), (24, 0), (25, 0.02)])
 def test_no_kick_is_lost_or_missed_for_the_frame_rate(fps, start):
-    match = played(open_tracks(str(attack()), MatchSettings()), fps, start=start)
+    match = animated(open_tracks(str(attack()), MatchSettings()), fps, start=start)
     assert (len(match.kicks), match.missed) == (42, [])

@@ -12,7 +12,7 @@ from ...support.samples import REAL_FILES, real
 ops = bpy.ops.footslip
 
 
-def dressed(**settings):
+def add_mannequin(**settings):
     ops.add_mannequin(**settings)
     return bpy.context.object.children[0]
 
@@ -20,13 +20,15 @@ def dressed(**settings):
 @pytest.mark.parametrize("character", ["ellipsoids", "subdivided", "boxes"])
 def test_soles_stand_on_the_floor(character, scene):
     ops.load_sample()
-    assert vertices(dressed(character=character), 1)[:, 2].min() == pytest.approx(0, abs=0.002)
+    assert vertices(add_mannequin(character=character), 1)[:, 2].min() == pytest.approx(
+        0, abs=0.002
+    )
 
 
 @pytest.mark.parametrize("name", REAL_FILES)
 def test_every_real_skeleton_gets_a_body_that_stands_on_its_stage(name, scene):
     ops.import_bvh(filepath=str(real(name)))
-    body = dressed()
+    body = add_mannequin()
     ops.add_stage()
     bpy.context.view_layer.update()
     to_floor = np.array(bpy.data.objects["Footslip Floor"].matrix_world.inverted())[2]
@@ -38,7 +40,7 @@ def test_every_real_skeleton_gets_a_body_that_stands_on_its_stage(name, scene):
 
 def test_a_lengthened_leg_lengthens_its_part(scene):
     ops.load_sample()
-    rig, body = bpy.context.object, dressed(character="boxes")
+    rig, body = bpy.context.object, add_mannequin(character="boxes")
     ops.inject(speed=1.3)
     ops.clean(method="lengthen")
     group = body.vertex_groups["LeftUpLeg"].index
@@ -57,7 +59,7 @@ def test_a_lengthened_leg_lengthens_its_part(scene):
 def test_each_camera_keeps_the_whole_character_in_view(camera, size, scene):
     ops.load_sample(seconds=2.5)
     ops.inject(turn=10)
-    body = dressed()
+    body = add_mannequin()
     scene.footslip.render.size = size
     scene.render.resolution_x, scene.render.resolution_y = map(int, size.split("x"))
     ops.add_camera(camera=camera)
