@@ -1,4 +1,4 @@
-"""`launch.py -- MODULE ARGUMENTS`: load this copy of the package, wherever it is, and run a part.
+"""`launch.py -- MODULE ARGUMENTS`: load this copy of the package, wherever it is, and run a module.
 
 It is how Footslip starts itself in another process, since an extension is on no import path.
 """

@@ -1,12 +1,14 @@
-"""The commands that need Blender: render and demo."""
+"""The `render` and `demo` commands, and how every command runs a job."""
 
 from argparse import Namespace
 
 from ..files import check_output
 from ..formats.load import load_capture, save_clip
 from ..formats.settings import ImportSettings
+from ..jobs.job import BlenderJob, options_of
+from ..jobs.process import Request
 from ..motion.generate.walk import WalkSettings, generate_walk
-from ..render.render_job import RenderJob
+from ..render.render_jobs import ClipRequest, RenderJob
 from ..render.settings import RenderSettings
 from ..slip.clean.cleanup import clean
 from ..slip.clean.settings import CleanSettings
@@ -20,17 +22,27 @@ DEMO_WALK = WalkSettings(speed=1.0, seconds=2.4)  # two strides
 DEMO_SLIP = InjectSettings(speed=1.2)
 
 
+def run_job(job: BlenderJob, request: Request, args: Namespace, workers: int = 1) -> int:
+    """Start the job, show its progress until it ends, and print its notes and its summary."""
+    job.start(request, args.verbose, workers)
+    if job.description:
+        console.remark(job.description)
+    job.wait(console.ProgressLine())
+    summary = job.finish()
+    if job.notes:
+        console.notes(args.files[0], job.notes)
+    console.result(summary)
+    return 0
+
+
 def render(args: Namespace) -> int:
     file, setup = args.files[0], [settings.from_attributes(args) for settings in SETUP]
     settings = RenderSettings.from_attributes(args)
     console.notes(file, load_capture(file, setup[0]).notes)
     check_output(args.output, True, [file])
+    request = ClipRequest(options=options_of(*setup), labels={str(file.absolute()): ""})
     with RenderJob(args.output, settings, args.force) as job:
-        job.start_clips({file: ""}, *setup, verbose=args.verbose)
-        console.remark(job.engine_note)
-        job.wait(console.ProgressLine())
-        console.result(job.finish())
-    return 0
+        return run_job(job, request, args)
 
 
 def demo(args: Namespace) -> int:
@@ -52,11 +64,10 @@ def demo(args: Namespace) -> int:
         for draft, capture in zip(drafts, (first, second, third), strict=True):
             report = analyze(capture.gait)
             console.result(f"{draft.stem}: {report.summary()}")
-            labels[draft] = f"{draft.stem.title()}: {report.spread('slip_mm')['mean']:.0f} mm slip"
-        job.start_clips(labels, *(settings() for settings in SETUP), verbose=args.verbose)
-        console.remark(job.engine_note)
-        job.wait(console.ProgressLine())
-        console.result(job.finish())
+            slip = report.spread("slip_mm")["mean"]
+            labels[str(draft)] = f"{draft.stem.title()}: {slip:.0f} mm slip"
+        options = options_of(*(settings() for settings in SETUP))
+        run_job(job, ClipRequest(options=options, labels=labels), args)
         for draft in drafts:
             draft.replace(files[draft.stem])
     return 0

@@ -6,34 +6,30 @@ from pathlib import Path
 from ..errors import errors_in
 from ..files import check_output
 from ..jobs.job import options_of
-from ..render.render_job import RenderJob
+from ..jobs.process import Request
+from ..render.render_jobs import RenderJob
 from ..render.settings import RenderSettings
 from ..stimuli.soccer.load import open_match
 from ..stimuli.soccer.settings import GENERATED, MatchSettings
 from . import console
+from .render import run_job
 
 
 def match(args: Namespace) -> int:
-    """It is animated here first, so that what is wrong is heard before anything is rendered."""
+    """The match is animated here first, so that mistakes are reported before Blender starts."""
     settings, render = MatchSettings.from_attributes(args), RenderSettings.from_attributes(args)
     file = Path(args.tracks)
     name = GENERATED if args.tracks.lower() == GENERATED else str(file.absolute())
     check_output(args.output, True, [file])
     with errors_in(file):
         typed = GENERATED if name == GENERATED else str(file)
-        played = open_match(typed, settings, render.fps, render.seconds)
-    count = len(played.ball)
-    console.notes(file, played.notes)
+        animated = open_match(typed, settings, render.fps, render.seconds)
+    count = len(animated.ball)
+    console.notes(file, animated.notes)
     if count < round(render.seconds * render.fps):
         console.notes(file, [f"The tracks end after {(count - 1) / render.fps:.3g} s."])
     if args.dry_run:
-        console.result(f"{count} frames at {render.fps:g} fps. {played.summary()}")
+        console.result(f"{count} frames at {render.fps:g} fps. {animated.summary()}")
         return 0
     with RenderJob(args.output, render, args.force) as job:
-        job.start(
-            "render.workers.match", {"file": name, "options": options_of(settings)}, args.verbose
-        )
-        console.remark(job.engine_note)
-        job.wait(console.ProgressLine())
-        console.result(job.finish())
-    return 0
+        return run_job(job, Request("match", options_of(settings), name), args)

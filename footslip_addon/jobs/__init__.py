@@ -1,1 +1,1 @@
-"""The one way to start Blender or another Python, with progress and cancelling."""
+"""The one way to start Blender or another Python, with progress, cancel and a watchdog."""

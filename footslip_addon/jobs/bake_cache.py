@@ -21,10 +21,10 @@ from ..files import atomic
 
 FORMAT = 1
 PATIENCE = 30.0  # seconds without a sign of life, after which a claim is void
-POLL = 0.1
+POLL = 0.1  # seconds
 
-Tick = Callable[[str, int], None]  # one step of a phase of so many; 0 only shows life
-Maker = Callable[[Callable[[], None]], Mapping[str, Any]]  # calls its argument at each step
+ReportStep = Callable[[str, int], None]  # see WorkerContext.report_step
+BakeFunction = Callable[[Callable[[], None]], Mapping[str, Any]]  # calls its argument each step
 
 
 class UnbakedError(FootslipError):
@@ -32,7 +32,7 @@ class UnbakedError(FootslipError):
 
 
 def digest(*parts: object) -> str:
-    """Of arrays, and of whatever else has a stable `repr`."""
+    """A short hash of arrays, and of whatever else has a stable `repr`."""
     whole = hashlib.sha256(f"{VERSION} {FORMAT}".encode())
     for part in parts:
         whole.update(part.tobytes() if isinstance(part, np.ndarray) else repr(part).encode())
@@ -40,8 +40,8 @@ def digest(*parts: object) -> str:
 
 
 class BakeCache:
-    def __init__(self, folder: Path, worker: tuple[Path, Tick] | None = None) -> None:
-        """To bake, it needs a folder that lasts only as long as the worker, and its `Tick`."""
+    def __init__(self, folder: Path, worker: tuple[Path, ReportStep] | None = None) -> None:
+        """To bake as well as read, give a worker's scratch folder and its `report_step`."""
         self.folder, self._worker = folder, worker
         self._seen: dict[str, tuple[int, float]] = {}
 
@@ -56,9 +56,9 @@ class BakeCache:
             except (zipfile.BadZipFile, ValueError, KeyError, EOFError) as error:
                 raise FootslipError("this bake is damaged; delete it, and run again") from error
 
-    def ensure(self, makers: Mapping[str, Maker], phase: str, steps: int) -> None:
-        """Return once all of these exist. Each takes about `steps`."""
-        missing = [name for name in makers if not self.file(name).exists()]
+    def ensure(self, functions: Mapping[str, BakeFunction], phase: str, steps: int) -> None:
+        """Return once all of these bakes exist. Each takes about `steps` steps of the phase."""
+        missing = [name for name in functions if not self.file(name).exists()]
         if missing and not self._worker:
             raise UnbakedError("it has not been baked", file=str(self.folder))
         total = steps * len(missing)
@@ -66,12 +66,12 @@ class BakeCache:
             while missing := [name for name in missing if not self.file(name).exists()]:
                 assert self._worker
                 if name := next(filter(self._claim, missing), None):
-                    self._make(name, makers[name], phase, total)
+                    self._bake(name, functions[name], phase, total)
                 else:
                     self._worker[1](phase, 0)
                     time.sleep(POLL)
 
-    def _make(self, name: str, maker: Maker, phase: str, total: int) -> None:
+    def _bake(self, name: str, function: BakeFunction, phase: str, total: int) -> None:
         claim = self._claim_file(name)
 
         def step() -> None:
@@ -81,8 +81,8 @@ class BakeCache:
             self._worker[1](phase, total)
 
         try:
-            arrays = {} if self.file(name).exists() else maker(step)
-            if not self.file(name).exists():  # or others may have used the one that is there
+            arrays = {} if self.file(name).exists() else function(step)
+            if not self.file(name).exists():  # never replace one that others may have used
                 with atomic(self.file(name)) as draft:
                     np.savez(draft, version=FORMAT, **arrays)
         finally:

@@ -1,4 +1,4 @@
-"""Find a Blender to render with, and run a script in it."""
+"""Find a Blender to render with, and make the command lines that run Footslip in it."""
 
 import importlib.metadata
 import importlib.util
@@ -13,10 +13,9 @@ from pathlib import Path
 from ..errors import FootslipError
 
 OLDEST = (4, 2)
-MOST_BAKERS = 8
+MOST_BAKING_WORKERS = 8
 LAUNCH = Path(__file__).parents[1] / "launch.py"
 
-_SAYS_NOTHING = re.compile("EGL_BAD_MATCH|script failed")
 _USUAL_PLACES = (
     ("/Applications", "Blender*.app/Contents/MacOS/Blender"),
     (os.environ.get("PROGRAMFILES", "/"), "Blender Foundation/Blender */blender.exe"),
@@ -26,10 +25,10 @@ _USUAL_PLACES = (
 @cache
 def version_of(program: str) -> tuple[int, ...] | None:
     try:
-        said = subprocess.run([program, "--version"], capture_output=True, timeout=120).stdout
+        printed = subprocess.run([program, "--version"], capture_output=True, timeout=120).stdout
     except (OSError, subprocess.TimeoutExpired):
         return None
-    match = re.search(rb"Blender (\d+)\.(\d+)\.(\d+)", said)
+    match = re.search(rb"Blender (\d+)\.(\d+)\.(\d+)", printed)
     return tuple(map(int, match.groups())) if match else None
 
 
@@ -53,12 +52,12 @@ def module_command(module: str, *arguments: str) -> list[str]:
 
 
 def python_command(python: str, module: str, *arguments: str) -> list[str]:
-    """The same in a plain Python."""
+    """A command line that calls `main(arguments)` in one of the modules, in a plain Python."""
     return [python, "-P", str(LAUNCH), "--", module, *arguments]
 
 
 def rendering_version() -> str:
-    """Of the Blender that `module_command` starts, as in 4.3.2."""
+    """The version of the Blender that `module_command` starts, as in 4.3.2."""
     if running := sys.modules.get("bpy"):
         return ".".join(map(str, running.app.version))
     if program := _program():
@@ -67,7 +66,7 @@ def rendering_version() -> str:
 
 
 def _program() -> str | None:
-    """None stands for the bpy wheel."""
+    """The path of Blender's executable, or None where the bpy wheel is to be used."""
     running = sys.modules.get("bpy")
     program = running.app.binary_path if running else find_blender()
     if program or running or importlib.util.find_spec("bpy"):
@@ -78,19 +77,11 @@ def _program() -> str | None:
 
 
 def cores() -> int:
-    """Those that this process may use, which under a scheduler are not all."""
-    own = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
-    return min(own, int(os.environ.get("SLURM_CPUS_PER_TASK") or own))
+    """How many cores this process may use, which under a scheduler is not all of them."""
+    usable = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    return min(usable, int(os.environ.get("SLURM_CPUS_PER_TASK") or usable))
 
 
 def baking_workers(bakes: int) -> int:
-    """The cloth solver keeps little more than one core busy."""
-    return min(cores(), bakes, MOST_BAKERS)
-
-
-def exit_cause(status: int, log: Path) -> str:
-    """Why a Blender stopped, as far as its log tells."""
-    lines = log.read_text(encoding="utf-8", errors="replace").splitlines()
-    errors = [line for line in lines if "error" in line.lower() and not _SAYS_NOTHING.search(line)]
-    said = f": {(errors or lines)[-1].strip()}" if lines else ""
-    return f"Blender stopped with status {status}{said}"
+    """How many workers should share these bakes. The cloth solver uses about one core."""
+    return min(cores(), bakes, MOST_BAKING_WORKERS)

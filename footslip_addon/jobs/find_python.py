@@ -23,18 +23,18 @@ def has_extra() -> bool:
 
 
 def environment() -> dict[str, str]:
-    """Without what points Blender's Python at its own library."""
+    """This process's variables, less those that point Blender's Python at its own library."""
     return {k: v for k, v in os.environ.items() if k not in ("PYTHONHOME", "PYTHONPATH")}
 
 
-def _named() -> str:
+def _named_python() -> str:
     running = sys.modules.get("bpy")
     addon = running and running.context.preferences.addons.get(__name__.rsplit(".", 2)[0])
     chosen = running and addon and running.path.abspath(addon.preferences.analysis_python.strip())
     return chosen or os.environ.get("FOOTSLIP_PYTHON", "")
 
 
-def recipe() -> list[str]:
+def install_commands() -> list[str]:
     """Commands that make a Python which is found without being named."""
     if os.name == "nt":
         home = f"%USERPROFILE%\\{USUAL.name}"
@@ -43,20 +43,21 @@ def recipe() -> list[str]:
 
 
 def command_with_extra(arguments: list[str]) -> list[str]:
-    """This copy's `footslip ARGUMENTS`, in the named Python or else the first that will do."""
-    named, usual = _named(), [str(USUAL), sys.executable, "python3", "python", "py"]
+    """This copy's `footslip ARGUMENTS`, in the named Python or else the first suitable one."""
+    named, usual = _named_python(), [str(USUAL), sys.executable, "python3", "python", "py"]
     for python in filter(None, map(_program, [named] if named else usual)):
-        if _will_do(python):
+        if _is_suitable(python):
             return python_command(python, "cli.main", *arguments)
     needed = f"Python 3.11 or later with {', '.join(EXTRA)}"
     if named:
         cause = f"is not {needed}" if _program(named) else "does not exist, or holds no Python"
         raise FootslipError(f"{named} {cause}")
-    raise FootslipError("\n".join([f"analysis needs {needed}. To make one, run:", *recipe()]))
+    commands = "\n".join(install_commands())
+    raise FootslipError(f"analysis needs {needed}. To make one, run:\n{commands}")
 
 
 def _program(name: str) -> str | None:
-    """A virtual environment's folder stands for its Python."""
+    """The executable with this name or path. A virtual environment's folder will also do."""
     path = os.path.expanduser(name)  # noqa: PTH111 - never raises
     found = (
         shutil.which(each) for each in (path, f"{path}/bin/python", f"{path}/Scripts/python.exe")
@@ -64,7 +65,7 @@ def _program(name: str) -> str | None:
     return next(filter(None, found), None)
 
 
-def _will_do(python: str) -> bool:
+def _is_suitable(python: str) -> bool:
     try:
         probe = [python, "-P", "-c", _PROBE]
         return not subprocess.run(

@@ -1,30 +1,25 @@
-"""Start work in other Blenders, watch it, and put its result in place.
+"""Work in other processes, which a command waits for and an operator polls.
 
 The caller's scene and render settings are never touched, a crash costs only the job, and nothing
-appears at the output until all is done. The processes talk through files in a scratch folder,
-which can be polled without threads on every system.
+appears at the output until all is done.
 """
 
-import json
 import shutil
-import subprocess
-import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 from ..errors import FootslipError, errors_in
-from ..files import new_folder
+from ..files import Json, new_folder
 from ..options import Settings
 from ..words import duration_text
-from .find_blender import exit_cause, module_command
+from .find_python import environment
+from .process import RENDERING, Process, Request, Worker, latest_phase
 
-ORDER, PROGRESS, ERROR, LOG = "order.json", "progress.txt", "error.txt", "blender.log"
-RESULT, BLEND, VIDEO, FRAMES = "result.json", "result.blend", "video.mp4", "frames"
-RENDERING = "Frame"  # the phase of a plain render
-POLL = 0.2  # seconds
+# What workers make, in the scratch folder. An unfinished video must not pass for a clip.
+BLEND, VIDEO, FRAMES, FILES = "result.blend", "video.partial", "frames", "files"
 
 
 @dataclass(frozen=True)
@@ -42,22 +37,37 @@ class Progress:
         return f"{self.text}, {duration_text(self.seconds_left)} left"
 
 
-def options_of(*setup: Settings) -> dict[str, Any]:
-    return {name: value for part in setup for name, value in asdict(part).items()}
+def options_of(*settings: Settings) -> Json:
+    return {name: value for each in settings for name, value in asdict(each).items()}
 
 
 class Job:
-    """Use as a context manager: leaving it stops the work and removes the scratch folder."""
+    """Poll `running` or call `wait`, and then `finish`. Leaving a `with` block calls `close`."""
 
-    engine_note = ""
-    topic = "render"  # the panel that shows its progress
+    description = ""  # a sentence that tells the user what has started
+    panel = "render"  # the panel that shows its progress
+    notes: Sequence[str] = ()  # for the user, once it has finished
+    poll_seconds = 0.2
 
-    def __init__(self, near: Path) -> None:
-        """The scratch folder is on the disk of this path."""
-        self._processes: list[subprocess.Popen[bytes]] = []
-        with errors_in(near):
-            nearest = next(p for p in (near.absolute(), *near.absolute().parents) if p.is_dir())
-            self.scratch = new_folder(nearest, ".footslip-")
+    def running(self) -> bool:
+        raise NotImplementedError
+
+    def progress(self) -> Progress:
+        return Progress(text="Working")
+
+    def finish(self) -> str:
+        """Put the result in place and return a summary, or raise the job's error."""
+        raise NotImplementedError
+
+    def close(self) -> None:
+        """Stop whatever still runs."""
+        raise NotImplementedError
+
+    def wait(self, show: Callable[[Progress], None] = lambda _: None) -> None:
+        while self.running():
+            show(self.progress())
+            time.sleep(self.poll_seconds)
+        show(self.progress())
 
     def __enter__(self) -> Self:
         return self
@@ -65,61 +75,80 @@ class Job:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def start(self, module: str, order: dict[str, Any], verbose: bool, workers: int = 1) -> None:
-        """The first worker answers for the job. The others only help with its bakes."""
-        (self.scratch / ORDER).write_text(json.dumps(order), encoding="utf-8")
+
+class BlenderJob(Job):
+    """One request, carried out in a scratch folder on the same disk as `near`."""
+
+    def __init__(self, near: Path) -> None:
+        self._workers: list[Worker] = []
+        with errors_in(near):
+            nearest = next(p for p in (near.absolute(), *near.absolute().parents) if p.is_dir())
+            self.scratch = new_folder(nearest, ".footslip-")
+
+    def start(self, request: Request, verbose: bool = False, workers: int = 1) -> None:
+        """The first worker gives the result. The others only help with its bakes."""
         for number in range(workers):
-            command = module_command(module, str(self.scratch), str(number))
-            with (self.scratch / f"{LOG}{number or ''}").open("wb") as log:
-                sink = sys.stderr if verbose else log
-                self._processes.append(
-                    subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=sink, stderr=sink)
-                )
+            self._workers.append(worker := Worker(request.task, self.scratch, number, verbose))
+            worker.send(request)
+            worker.close_input()
 
     def running(self) -> bool:
-        return bool(self._processes) and self._processes[0].poll() is None
+        return bool(self._workers) and self._workers[0].running()
 
     def progress(self) -> Progress:
-        """Of the latest phase. The file has a line for each step: when, of how many, of what."""
-        file = self.scratch / PROGRESS
-        steps = (
-            [line.split("\t") for line in file.read_text().split("\n")[:-1]]
-            if file.exists()
-            else []
-        )
-        if not (steps := [step for step in steps if len(step) == 3]):
+        phase, steps = latest_phase(self.scratch)
+        if not steps:
             return Progress()
-        phase = steps[-1][2]
-        steps = [step for step in steps if step[2] == phase]
-        total = max(int(step[1]) for step in steps)
+        total = max(total for _, total in steps)
         done = min(len(steps), total)
         # The first frame compiles shaders, so the pace is taken from the ones after it.
-        pace = (float(steps[-1][0]) - float(steps[0][0])) / (len(steps) - 1) if done > 1 else None
-        text = (
-            f"{phase} {done} of {total}" if phase == RENDERING else f"{phase}: {done / total:.0%}"
-        )
-        return Progress(done, total, pace and pace * (total - done), text)
-
-    def wait(self, show: Callable[[Progress], None]) -> None:
-        while self.running():
-            show(self.progress())
-            time.sleep(POLL)
-        show(self.progress())
-
-    def outcome(self) -> dict[str, Any]:
-        """What the worker reported, once it has ended."""
-        if (self.scratch / ERROR).exists():
-            raise FootslipError((self.scratch / ERROR).read_text(encoding="utf-8"))
-        if status := self._processes[0].returncode or not (self.scratch / RESULT).exists():
-            raise FootslipError(exit_cause(int(status), self.scratch / LOG))
-        return dict(json.loads((self.scratch / RESULT).read_bytes()))
+        pace = (steps[-1][0] - steps[0][0]) / (len(steps) - 1) if done > 1 else None
+        amount = f" {done} of {total}" if phase == RENDERING else f": {done / total:.0%}"
+        return Progress(done, total, pace and pace * (total - done), phase + amount)
 
     def finish(self) -> str:
-        """Deliver the result, and describe it."""
-        return str(self.outcome().get("summary", ""))
+        worker = self._workers[0]
+        result = worker.result()
+        if result and "error" in result:
+            raise FootslipError(result["error"])
+        if result is None or worker.status():
+            raise FootslipError(worker.exit_cause())
+        self.notes = result.get("notes", [])
+        return str(result.get("summary", ""))
 
     def close(self) -> None:
-        for process in self._processes:
-            process.kill()
-            process.wait()
+        for worker in self._workers:
+            worker.stop()
         shutil.rmtree(self.scratch, ignore_errors=True)
+
+
+class CommandJob(Job):
+    """A `footslip` command in a plain Python, so that Blender needs no threads and no scipy."""
+
+    def __init__(self, command: list[str], parent: Path, panel: str = "") -> None:
+        """What it prints is kept in a new folder within `parent`."""
+        folder = new_folder(parent, "footslip-")
+        self.panel, self._output = panel, folder / "output"
+        variables = environment() | {"PYTHONIOENCODING": "utf-8"}
+        self._process = Process(command, folder / "log", False, self._output, variables)
+
+    def running(self) -> bool:
+        return self._process.running()
+
+    def wait_for_first_line(self) -> str:
+        while not (printed := self._output.read_text(encoding="utf-8")).endswith("\n"):
+            if not self.running():
+                return self.finish()
+            time.sleep(self.poll_seconds)
+        return printed.splitlines()[0]
+
+    def finish(self) -> str:
+        """The summary is its standard output, and the notes are its standard error."""
+        self.notes = self._process.log_lines()
+        if status := self._process.status():
+            last = self.notes[-1] if self.notes else f"it stopped with status {status}"
+            raise FootslipError(last.removeprefix("footslip: "))
+        return self._output.read_text(encoding="utf-8").strip()
+
+    def close(self) -> None:
+        self._process.stop()

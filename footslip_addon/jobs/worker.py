@@ -1,47 +1,60 @@
-"""A job, as one of its workers sees it."""
+"""The loop that every worker runs. `process.py` is the parent's side, and names the files."""
 
 import json
 import os
+import signal
+import sys
 import time
 from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
-from types import SimpleNamespace
-from typing import Any
+from typing import Generic, TypeVar
 
 from ..errors import FootslipError
+from ..files import Json, write_json
+from ..options import Settings
 from .bake_cache import BakeCache
-from .job import ERROR, ORDER, PROGRESS, RESULT
+from .process import PROGRESS, REQUEST, RESULT, Request
+
+R = TypeVar("R", bound=Request, covariant=True)
+S = TypeVar("S", bound=Settings)
 
 _PARENT = os.getppid()
 
 
-def quit_if_orphaned() -> None:
-    if os.getppid() != _PARENT:
-        os._exit(1)
+@dataclass(frozen=True)
+class WorkerContext(Generic[R]):
+    request: R
+    scratch: Path
+    number: int  # of a job's workers, all but number 0 only help to bake
 
+    def settings(self, kind: type[S]) -> S:
+        return kind(**{name: self.request.options[name] for name in kind.options()})
 
-class WorkerContext:
-    def __init__(self, arguments: list[str]) -> None:
-        self.scratch, self.leads = Path(arguments[0]), arguments[1] == "0"
-        self.order = json.loads((self.scratch / ORDER).read_text(encoding="utf-8"))
-        self.options = SimpleNamespace(**self.order.get("options", {}))
-
-    def tick(self, phase: str, total: int) -> None:
-        quit_if_orphaned()
+    def report_step(self, phase: str, total: int) -> None:
+        """Count one of a phase's `total` steps, unless that is 0. Quits if the parent is gone."""
+        if os.getppid() != _PARENT:
+            os._exit(1)
         if total:
             with (self.scratch / PROGRESS).open("a") as progress:
                 progress.write(f"{time.monotonic()}\t{total}\t{phase}\n")
 
     def bakes(self) -> BakeCache:
-        return BakeCache(Path(self.order["bakes"]), (self.scratch, self.tick))
+        return BakeCache(Path(self.request.bakes), (self.scratch, self.report_step))
 
-    def work(self, task: Callable[["WorkerContext"], dict[str, Any]]) -> None:
+
+def serve(arguments: list[str], kind: type[R], handle: Callable[[WorkerContext[R]], Json]) -> None:
+    """Handle requests of this kind until the parent closes standard input, or dies."""
+    scratch, number = Path(arguments[0]), int(arguments[1])
+    # Blender would answer Ctrl-C by cutting a frame short and carrying on.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    for _ in sys.stdin.buffer:
+        request = kind(**json.loads((scratch / REQUEST.format(number)).read_bytes()))
         try:
-            file, text = RESULT, json.dumps(task(self))
+            result = handle(WorkerContext(request, scratch, number))
         except OSError as error:
-            file, text = ERROR, f"{self.scratch.parent}: {error.strerror or error}"
+            result = {"error": f"{scratch.parent}: {error.strerror or error}"}
         except FootslipError as error:
-            error.file = error.file or self.order.get("file")
-            file, text = ERROR, str(error)
-        if self.leads:
-            (self.scratch / file).write_text(text, encoding="utf-8")
+            error.file = error.file or request.file
+            result = {"error": str(error)}
+        write_json(scratch / RESULT.format(number), result)

@@ -18,7 +18,7 @@ from .pictures import write_png
 from .settings import RenderSettings
 
 MOMENTS = (0.2, 0.5, 0.88)  # of the clip
-ROW = 380  # pixels
+ROW_PIXELS = 380
 
 
 def write_contact_sheet(
@@ -29,7 +29,7 @@ def write_contact_sheet(
     turn: float,
     file: Path,
 ) -> None:
-    """`ahead` is the way that it faces on each frame. It is seen from `turn` to its right."""
+    """`ahead` (frames, 3) is where it faces. It is seen from `turn` radians to its right."""
     frames = [round(moment * (len(ahead) - 1)) for moment in MOMENTS]
 
     def placed(piece: AnimatedMesh, frame: int) -> Array:
@@ -50,20 +50,21 @@ def write_contact_sheet(
         add_label(scene, text).location = (across, 0, tall * len(frames) + LETTERS / 2)
         for row, frame in enumerate(frames[::-1]):
             # Each stands farther back than those that could shade it.
-            place = (
-                across - (low[0] + high[0]) / 2,
-                -row * 6 * tall,
-                row * tall + GAP / 2 - low[2],
-            )
+            x, z = across - (low[0] + high[0]) / 2, row * tall + GAP / 2 - low[2]
+            place = (x, -row * 6 * tall, z)
             for piece in (*body, garment):
                 mesh = posed(piece.mesh, placed(piece, frame) + place)
                 managed_objects.add_object(scene, "Figure", mesh, "sweep")
-    lens = bpy.data.cameras.new("Footslip")
-    lens.type, lens.ortho_scale, lens.clip_end = "ORTHO", max(width, height), 40 * (tall + deep)
-    scene.camera = managed_objects.add_object(scene, "Footslip", lens, "camera")
+    camera = bpy.data.cameras.new("Footslip")
+    camera.type, camera.ortho_scale, camera.clip_end = (
+        "ORTHO",
+        max(width, height),
+        40 * (tall + deep),
+    )
+    scene.camera = managed_objects.add_object(scene, "Footslip", camera, "camera")
     scene.camera.location = (width / 2, -20 * (tall + deep), height / 2)
     scene.camera.rotation_euler.x = np.pi / 2
-    scale = min(ROW / tall, 8000 / max(width, height))
+    scale = min(ROW_PIXELS / tall, 8000 / max(width, height))
     size = f"{round(width * scale)}x{round(height * scale)}"
     engines.configure(scene, RenderSettings("cycles", size, samples=12, device="cpu"))
     write_png(FrameRenderer(scene, file.parent, own_scene=False).render(1), file)

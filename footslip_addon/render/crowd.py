@@ -1,4 +1,4 @@
-"""From a looped model to a crowd on its stage, baking whatever is missing."""
+"""Turn a looping character into a crowd on its stage, baking whatever is missing."""
 
 import math
 from dataclasses import asdict, dataclass
@@ -14,14 +14,13 @@ from ..scene.character.vertex_animation import AnimatedMesh, SampledCharacter
 from ..scene.cloth.bake import baked_garment
 from ..scene.crowd.crowd import LAYERS, CrowdFigure, add_crowd
 from ..scene.crowd.impostor import Impostor
-from ..scene.stage.cameras import place_camera
-from ..scene.stage.stage import place_stage
 from ..stimuli.cloth.fabric import Fabric
 from ..stimuli.crowd import placement
 from ..stimuli.crowd.atlas import Atlas, ImpostorSettings, plan_atlas
 from ..stimuli.crowd.settings import CrowdCameraSettings, CrowdSettings
 from ..stimuli.settings import StageSettings
 from .impostor_atlas import impostor_of
+from .scene_setup import SceneSetup
 from .settings import RenderSettings
 
 IN_WORKBENCH = (
@@ -31,17 +30,17 @@ IN_WORKBENCH = (
 
 @dataclass(frozen=True, eq=False)
 class CrowdBake:
-    """A crowd's bakes."""
+    """All that is baked of one looping character, to show it once or as a crowd."""
 
     figure: CrowdFigure
     atlas: Atlas
-    far: AnimatedMesh | Impostor | None
+    far: AnimatedMesh | Impostor | None  # what is shown in the distance
     reach: float  # metres from its middle, in any fabric
     settings: ImpostorSettings
     fabric: Fabric | None
 
     def facts(self) -> dict[str, Any]:
-        """For a manifest."""
+        """What a set's manifest records about it."""
         facts: dict[str, Any] = {"fabric": asdict(self.fabric)} if self.fabric else {}
         facts["loop"] = {"seconds": round(self.figure.cycle.period, 4), "poses": self.atlas.frames}
         if isinstance(self.far, Impostor):
@@ -67,13 +66,12 @@ def bake_crowd(
         far = baked_garment(model, "low", fabric, bakes)[0]
     elif system == "high-impostor":
         far = impostor_of(figure, atlas, bakes)
-    return CrowdBake(
-        figure, atlas, far, _reach(model, figure), settings, fabric if garment else None
-    )
+    reach = _reach(model, figure)
+    return CrowdBake(figure, atlas, far, reach, settings, fabric if garment else None)
 
 
 def _reach(model: SampledCharacter, figure: CrowdFigure) -> float:
-    """With room for the garment to swing out, so that every fabric has the same places."""
+    """The figure's radius in metres. It lets a garment swing out, so no fabric changes it."""
     reach = rot.norm(figure.points[..., :2]).max()
     if garment := model.garments.get("high"):
         rest, held = garment.piece.rest, garment.pins >= garment.pins.max() / 2
@@ -83,33 +81,33 @@ def _reach(model: SampledCharacter, figure: CrowdFigure) -> float:
 
 
 def check_atlas(model: SampledCharacter, settings: ImpostorSettings) -> None:
-    """Before any cloth is baked, since the body alone mostly tells."""
+    """Refuse too large an atlas before any cloth is baked. The body alone mostly tells."""
     plan_atlas(model.body_points, settings).check_size()
 
 
 def stage_crowd(
     scene: Scene,
-    cast: CrowdBake,
+    bake: CrowdBake,
     settings: CrowdSettings,
     seed: int,
     stage: StageSettings,
-    view: CrowdCameraSettings,
+    camera: CrowdCameraSettings,
     render: RenderSettings,
     times: Array,
-    least: Array | float = 0.0,
+    min_half_size: Array | float = 0.0,
 ) -> float:
     """Fill an empty scene, with time 0 on frame 1. Returns the depth at which figures switch.
 
-    The stage reaches at `least` so far each way.
+    `times` are the frames' seconds. The floor reaches `min_half_size` (3,) metres or more.
     """
-    velocity, circling = cast.figure.cycle.velocity, view.camera == "circle"
-    members = placement.place_crowd(settings, view, seed, cast.reach, velocity, float(times[-1]))
-    switch = placement.switch_distance(cast.atlas.texel, render.pixels()[1])
-    path = placement.crowd_camera(members, view, times, switch, render.aspect())
-    place_camera(scene, path, 1 + path.times * render.fps, view)
-    place_stage(scene, np.zeros(3), rot.IDENTITY, np.maximum(members.half, least), stage)
-    shown = cast.figure, cast.atlas, cast.far
-    add_crowd(scene, members, *shown, all_far=circling, update=cast.settings.update)
+    velocity, circling = bake.figure.cycle.velocity, camera.camera == "circle"
+    members = placement.place_crowd(settings, camera, seed, bake.reach, velocity, float(times[-1]))
+    switch = placement.switch_distance(bake.atlas.texel, render.pixels()[1])
+    path = placement.crowd_camera(members, camera, times, switch, render.aspect())
+    half_size = np.maximum(members.half, min_half_size)
+    SceneSetup(render, stage, camera).around_origin(scene, half_size, path)
+    shown = bake.figure, bake.atlas, bake.far
+    add_crowd(scene, members, *shown, all_far=circling, update=bake.settings.update)
     if hasattr(scene, "cycles"):
         scene.cycles.transparent_max_bounces = LAYERS
     return switch

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import bpy
 from bpy.types import Scene
 
-KINDS = ("OPTIX", "CUDA", "HIP", "ONEAPI", "METAL")  # one card may answer to two; the quicker leads
+KINDS = ("OPTIX", "CUDA", "HIP", "ONEAPI", "METAL")  # one card may be of two kinds; quickest first
 GRAPHICS = "graphics driver"  # what Eevee and Workbench draw with, which Blender chooses
 
 
@@ -32,13 +32,13 @@ def best_kind(devices: list[Gpu]) -> list[Gpu]:
     return next(filter(None, kinds), [])
 
 
-def share(cards: list[Gpu], worker: int) -> Gpu | None:
+def card_for(cards: list[Gpu], worker: int) -> Gpu | None:
     return cards[worker % len(cards)] if cards else None
 
 
-def use(scene: Scene, cards: list[Gpu], worker: int) -> str:
-    """Returns the device's name."""
-    card = share(cards, worker)
+def use_device(scene: Scene, cards: list[Gpu], worker: int) -> str:
+    """Make Cycles render on this worker's card, or else on the CPU. Returns the device's name."""
+    card = card_for(cards, worker)
     scene.cycles.device = "GPU" if card else "CPU"
     if not card:
         return "CPU"

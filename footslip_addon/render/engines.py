@@ -2,25 +2,18 @@
 
 from bpy.types import Scene
 
-from ..scene import compat, keys, managed_objects
+from ..scene import compat, managed_objects
 from ..scene.crowd import crowd
 from ..scene.stage.stage import has_stage
 from . import devices
+from .scene_setup import set_format as set_format
 from .settings import RenderSettings
 
 WORKBENCH_STOPS = 1.6
 
 
-def set_format(scene: Scene, settings: RenderSettings, frames: int) -> None:
-    """Of a scene that Footslip builds, so that it plays as its clip will."""
-    keys.set_scene_fps(scene, settings.fps)
-    scene.frame_start, scene.frame_end, scene.sync_mode = 1, frames, "FRAME_DROP"
-    scene.render.resolution_x, scene.render.resolution_y = settings.pixels()
-    scene.view_settings.view_transform = "Standard"
-
-
 def configure(scene: Scene, settings: RenderSettings, worker: int = 0) -> str:
-    """Returns the name of the device. Workers with different numbers take different GPUs."""
+    """Set the engine up, and return its device's name. Each worker's number picks a GPU."""
     render = scene.render
     render.resolution_x, render.resolution_y = settings.pixels()
     render.resolution_percentage = 100
@@ -32,7 +25,7 @@ def configure(scene: Scene, settings: RenderSettings, worker: int = 0) -> str:
     {"eevee": _eevee, "cycles": _cycles, "workbench": _workbench}[settings.engine](scene, settings)
     if settings.engine != "cycles":
         return devices.GRAPHICS
-    return devices.use(scene, devices.gpus() if settings.device == "auto" else [], worker)
+    return devices.use_device(scene, devices.gpus() if settings.device == "auto" else [], worker)
 
 
 def _eevee(scene: Scene, settings: RenderSettings) -> None:

@@ -9,36 +9,34 @@ from pathlib import Path
 
 import bpy
 import numpy as np
-from bpy.types import Scene
+from bpy.types import Material, NodeSocket, Scene
 
 from ..errors import FootslipError
 from ..motion import rotations as rot
 from ..motion.rotations import Array
-from ..scene import compat, managed_objects
+from ..scene import compat, managed_objects, shading
 from ..scene.crowd import crowd
 from ..scene.sampling import Sampler, instance_corners, projection, vertices
 from .pictures import read_targa
-from .shadow_bounds import SunlitFloor
 
-SPREAD = 3  # pixels that the filter reaches
-FEW = 8  # members of a crowd; more fill the picture
+FILTER_PIXELS = 3  # how far the pixel filter reaches
+SMALL_CROWD = 8  # members; more fill the picture
+PENUMBRA = 0.03  # metres that a shadow may blur outwards, and as much again per metre of height
 
 
 class FrameRenderer:
-    """Its frames are to be exposed in order."""
+    """Renders frames in order. `own_scene` says that Footslip built the scene."""
 
     def __init__(self, scene: Scene, folder: Path, own_scene: bool) -> None:
-        self._scene, self._file = scene, folder / "exposure.tga"
+        self._scene, self._file = scene, folder / "frame.tga"
         self._size = np.array([scene.render.resolution_x, scene.render.resolution_y])
         self._whole = np.array([(0, 0), self._size])  # a box's corners, from the bottom left
-        self._loops = managed_objects.find_objects(scene, crowd.ROLE)
-        own_scene &= sum(len(loop.data.vertices) for loop in self._loops) <= FEW
-        self._bodies = (
-            managed_objects.find_objects(scene, "mannequin", "cloth", crowd.ROLE) * own_scene
-        )
-        self._floor = (
-            SunlitFloor(scene) if self._bodies and scene.render.engine == "CYCLES" else None
-        )
+        self._crowds = managed_objects.find_objects(scene, crowd.ROLE)
+        own_scene &= sum(len(obj.data.vertices) for obj in self._crowds) <= SMALL_CROWD
+        moving = managed_objects.find_objects(scene, "mannequin", "cloth", crowd.ROLE)
+        self._bodies = moving if own_scene else []
+        traced = self._bodies and scene.render.engine == "CYCLES"
+        self._floor = SunlitFloor(scene) if traced else None
         self._picture = np.zeros((*self._size[::-1], 3), np.uint8)
         self._view = self._points = self._box = np.empty(0)
         folder.mkdir(exist_ok=True)
@@ -46,33 +44,32 @@ class FrameRenderer:
         scene.render.image_settings.color_mode, scene.render.use_crop_to_border = "RGB", True
 
     def render(self, frame: float) -> Array:
-        """A frame in which nothing has moved comes back as the same array."""
+        """(height, width, 3) bytes from the top. If nothing has moved, it is the same array."""
         graph, part = Sampler(self._scene).at(frame), self._whole
         if not self._bodies:
             return self._draw(part)
         view = projection(self._scene, self._scene.camera, graph)
-        own = [vertices(body.evaluated_get(graph)) for body in self._bodies]
-        points = np.vstack([*own, *(instance_corners(graph) if self._loops else ())])
+        meshes = [vertices(body.evaluated_get(graph)) for body in self._bodies]
+        points = np.vstack([*meshes, *(instance_corners(graph) if self._crowds else ())])
         still = np.array_equal(view, self._view)
         # An impostor changes its picture without moving.
-        if still and not self._loops and np.array_equal(points, self._points):
+        if still and not self._crowds and np.array_equal(points, self._points):
             return self._picture
         self._view, self._points = view, points
         if self._floor:
             shadow = self._floor.trace_shadow_of(points)
             before, self._box = self._box, self._box_around(np.vstack([points, shadow]), view)
             if still:
-                part = np.array(
-                    [np.minimum(self._box, before)[0], np.maximum(self._box, before)[1]]
-                )
+                both = np.vstack([before, self._box])
+                part = np.array([both.min(axis=0), both.max(axis=0)])
         return self._draw(part)
 
     def _box_around(self, points: Array, view: Array) -> Array:
-        """It is never empty. What reaches behind the camera may cover anything."""
+        """The corners (2, 2) of a box of pixels. Points behind the camera may cover anything."""
         seen = on_screen(points, view) * self._size
-        ends = np.array([seen.min(axis=0) - SPREAD, seen.max(axis=0) + SPREAD + 1])
+        ends = np.array([seen.min(axis=0) - FILTER_PIXELS, seen.max(axis=0) + FILTER_PIXELS + 1])
         ends = np.where(np.isnan(ends), self._whole, ends)
-        least = 2 * SPREAD
+        least = 2 * FILTER_PIXELS  # so that the box is never empty
         return np.clip(ends, [[0], [least]], [self._size - least, self._size]).astype(int)
 
     def _draw(self, box: Array) -> Array:
@@ -87,10 +84,9 @@ class FrameRenderer:
                 bpy.ops.render.render(scene=self._scene.name)
         except RuntimeError as error:
             on_gpu = render.engine == "CYCLES" and self._scene.cycles.device == "GPU"
-            advice = "; to do without the GPU, set device to cpu" * on_gpu
-            raise FootslipError(
-                f"Blender could not render: {str(error).strip()}{advice}"
-            ) from error
+            advice = "; to do without the GPU, set device to cpu" if on_gpu else ""
+            cause = f"Blender could not render: {str(error).strip()}{advice}"
+            raise FootslipError(cause) from error
         bpy.data.images["Render Result"].save_render(str(self._file), scene=self._scene)
         part = read_targa(self._file, right - left, top - bottom)
         self._file.unlink()
@@ -100,7 +96,46 @@ class FrameRenderer:
 
 
 def on_screen(points: Array, view: Array) -> Array:
-    """From 0 to 1 across and up the picture, or NaN behind the camera."""
+    """World points (n, 3) as (n, 2) from 0 to 1 across and up, or NaN behind the camera."""
     depth = rot.dot(points, view[3, :3]) + view[3, 3]
     across = points @ view[:2, :3].T + view[:2, 3]
     return 0.5 + across / np.where(depth > 1e-3, 2 * depth, np.nan)[:, None]
+
+
+class SunlitFloor:
+    """Where no shadow can fall, a stage's light is known, and Cycles need not trace it."""
+
+    def __init__(self, scene: Scene) -> None:
+        scene.view_layers[0].update()
+        stage = managed_objects.find_objects(scene, "stage")
+        sun = next(obj for obj in stage if obj.type == "LIGHT")
+        placed = np.array(sun.parent.matrix_world)
+        self._axes, self._origin = placed[:3, :3], placed[:3, 3]
+        self._sun = rot.unit(np.array(sun.matrix_world)[:3, 2] @ self._axes)
+        direct = sun.data.energy * self._sun[2] / np.pi
+        self._boxes = [_paint_light_on(each, direct) for each in sun.parent.data.materials]
+
+    def trace_shadow_of(self, points: Array) -> Array:
+        """Trace light only near the shadow of world points (n, 3). Returns points around it."""
+        local = (points - self._origin) @ self._axes
+        height = np.maximum(local[:, 2:], 0)
+        shadow = rot.horizontal(local - height * self._sun / self._sun[2])
+        square = np.array([(-1, -1, 0), (1, -1, 0), (1, 1, 0), (-1, 1, 0)])
+        around = (shadow + square[:, None] * PENUMBRA * (1 + height)).reshape(-1, 3)
+        low, high = around.min(axis=0), around.max(axis=0)
+        for centre, half in self._boxes:
+            centre.default_value, half.default_value = (high + low) / 2, (high - low) / 2 + rot.UP
+        return around @ self._axes.T + self._origin
+
+
+def _paint_light_on(material: Material, direct: float) -> list[NodeSocket]:
+    """Outside a box, the diffuse surface glows as if lit. Returns the box's centre and reach."""
+    nodes = shading.Nodes(material.node_tree)
+    diffuse = next(node for node in nodes.tree.nodes if node.type == "BSDF_DIFFUSE")
+    colour, into = diffuse.inputs["Color"], diffuse.outputs[0].links[0].to_socket
+    distance, box = nodes.beyond((0, 0, 0), (1, 1, 1))
+    outside = nodes.math("GREATER_THAN", distance, 0)
+    source = colour.links[0].from_socket if colour.links else colour.default_value
+    glow = nodes.out("Emission", source, direct)
+    nodes.tree.links.new(nodes.out("MixShader", outside, diffuse.outputs[0], glow), into)
+    return box

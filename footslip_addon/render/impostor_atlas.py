@@ -25,18 +25,17 @@ SAMPLES = {"colour": 8, "normal": 4}
 
 def impostor_of(figure: CrowdFigure, atlas: Atlas, bakes: BakeCache) -> Impostor:
     atlas.check_size()
-    name = (
-        f"impostor-{digest(figure.key, atlas.views, atlas.frames, atlas.tile[1], bpy.app.version)}"
-    )
+    key = digest(figure.key, atlas.views, atlas.frames, atlas.tile[1], bpy.app.version)
+    name = f"impostor-{key}"
     bakes.ensure({name: partial(_bake, figure, atlas)}, "Baking the impostor", 2 * atlas.frames)
     return Impostor(atlas, *(png.tobytes() for png in bakes.read(name, "colour", "normal")))
 
 
 def _bake(figure: CrowdFigure, atlas: Atlas, step: Callable[[], None]) -> dict[str, Any]:
-    colours, normals = (_pictures(figure, atlas, kind, step) for kind in SAMPLES)
+    colours, normals = (_render_views(figure, atlas, kind, step) for kind in SAMPLES)
     for colour, normal in zip(colours, normals, strict=True):
-        _spread(colour)
-        _spread(normal)
+        _dilate(colour)
+        _dilate(normal)
         # Two of a normal's components give the third, which left room for the tint's mask.
         flat = normal[..., :2] / 127.5 - 1
         normal[..., 3] = normal[..., 2]
@@ -46,13 +45,12 @@ def _bake(figure: CrowdFigure, atlas: Atlas, step: Callable[[], None]) -> dict[s
         tiles = np.zeros((rows * columns, height, width, 4), np.uint8)
         tiles[: atlas.frames * atlas.views] = pictures.reshape(-1, height, width, 4)
         sheet = tiles.reshape(rows, columns, height, width, 4).swapaxes(1, 2)
-        sheets[kind] = np.frombuffer(
-            png_of(sheet.reshape(*atlas.size[::-1], 4), kind == "colour"), "u1"
-        )
+        png = png_of(sheet.reshape(*atlas.size[::-1], 4), srgb=kind == "colour")
+        sheets[kind] = np.frombuffer(png, np.uint8)
     return sheets
 
 
-def _spread(pictures: Array) -> None:
+def _dilate(pictures: Array) -> None:
     """Give empty texels their neighbours' values, so that filtering draws no dark outline."""
     known = pictures[..., 3] > 0
     for _ in range(BORDER):
@@ -62,12 +60,13 @@ def _spread(pictures: Array) -> None:
             known |= fresh
 
 
-def _pictures(figure: CrowdFigure, atlas: Atlas, kind: str, step: Callable[[], None]) -> Array:
-    """(frames, views, rows from the top, columns, RGBA)"""
+def _render_views(figure: CrowdFigure, atlas: Atlas, kind: str, step: Callable[[], None]) -> Array:
+    """Colours or normals, as (frames, views, rows from the top, columns, RGBA) bytes."""
     (columns, rows), (width, height) = atlas.grid_for(atlas.views), atlas.tile
-    scene, file = _studio(atlas, kind), Path(bpy.app.tempdir) / "views.tga"
+    scene, file = _atlas_scene(atlas, kind), Path(bpy.app.tempdir) / "views.tga"
     meshes = [
-        material_overrides.reshaded(p.mesh, partial(_flat, kind, dyed)) for p, dyed in figure.pieces
+        material_overrides.reshaded(piece.mesh, partial(_unlit_shader, kind, tinted))
+        for piece, tinted in figure.pieces
     ]
     for view in range(atlas.views):
         row, column = divmod(view, columns)
@@ -97,17 +96,17 @@ def _pictures(figure: CrowdFigure, atlas: Atlas, kind: str, step: Callable[[], N
     return pictures
 
 
-def _flat(kind: str, dyed: bool, nodes: Nodes, colour: NodeSocket) -> NodeSocket:
+def _unlit_shader(kind: str, tinted: bool, nodes: Nodes, colour: NodeSocket) -> NodeSocket:
     if kind == "normal":
         normal = nodes.add("NewGeometry").outputs["Normal"]
         packed = nodes.vector("MULTIPLY_ADD", normal, (0.5, 0.5, 0.5), (0.5, 0.5, 0.5))
         right, _, up = nodes.add("SeparateXYZ", packed).outputs
-        colour = nodes.out("CombineXYZ", right, up, float(dyed))
+        colour = nodes.out("CombineXYZ", right, up, float(tinted))
     return nodes.out("Emission", colour)
 
 
-def _studio(atlas: Atlas, kind: str) -> Scene:
-    """A camera that looks along Y, with the origin at its top left corner."""
+def _atlas_scene(atlas: Atlas, kind: str) -> Scene:
+    """A scene whose camera looks along Y, with the origin at its top left corner."""
     scene = bpy.data.scenes.new("Footslip Impostor")
     render, cycles = scene.render, scene.cycles
     width, height = np.multiply(atlas.grid_for(atlas.views), atlas.tile).tolist()
@@ -119,10 +118,10 @@ def _studio(atlas: Atlas, kind: str) -> Scene:
     compat.set_file_format(scene, "TARGA_RAW")
     render.image_settings.color_mode = "RGBA"
 
-    lens, depth = bpy.data.cameras.new("Footslip"), atlas.tile[0] * atlas.texel
-    lens.type, lens.ortho_scale = "ORTHO", max(width, height) * atlas.texel
-    lens.clip_start, lens.clip_end = depth / 4, 2 * depth
-    scene.camera = bpy.data.objects.new("Footslip", lens)
+    camera, depth = bpy.data.cameras.new("Footslip"), atlas.tile[0] * atlas.texel
+    camera.type, camera.ortho_scale = "ORTHO", max(width, height) * atlas.texel
+    camera.clip_start, camera.clip_end = depth / 4, 2 * depth
+    scene.camera = bpy.data.objects.new("Footslip", camera)
     scene.camera.location = (width * atlas.texel / 2, -depth, -height * atlas.texel / 2)
     scene.camera.rotation_euler.x = np.pi / 2
     scene.collection.objects.link(scene.camera)

@@ -18,7 +18,7 @@ _SRGB_PERCEPTUAL = b"\0"
 
 
 def read_targa(file: Path, width: int, height: int, channels: int = 3) -> Array:
-    """Its rows are from the bottom."""
+    """(height, width, channels) bytes, in RGB or RGBA, with rows from the bottom."""
     data, count = file.read_bytes(), channels * width * height
     values = np.frombuffer(data, np.uint8)[_TARGA_HEADER:]
     if len(values) < count or struct.unpack_from("<2H", data, 12) != (width, height):
@@ -31,15 +31,14 @@ def write_png(picture: Array, file: Path) -> None:
 
 
 def png_of(picture: Array, srgb: bool = True) -> bytes:
-    """With a fourth channel, that is alpha."""
+    """A PNG file of (height, width, 3 or 4) bytes. A fourth channel is alpha."""
     height, width, channels = picture.shape
-    rows = np.full(
-        (height, 1 + channels * width), 2, np.uint8
-    )  # filter 2: each row less the one above
+    # Each row begins with its filter, 2, which stores it less the row above.
+    rows = np.full((height, 1 + channels * width), 2, np.uint8)
     rows[:, 1:] = np.diff(picture.reshape(height, -1), axis=0, prepend=np.uint8(0))
     chunks = (
         b"IHDR" + struct.pack(">2I5B", width, height, 8, 2 if channels == 3 else 6, 0, 0, 0),
-        *[b"sRGB" + _SRGB_PERCEPTUAL] * srgb,
+        *([b"sRGB" + _SRGB_PERCEPTUAL] if srgb else []),
         b"IDAT" + zlib.compress(rows.tobytes(), 1),
         b"IEND",
     )

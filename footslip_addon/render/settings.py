@@ -61,11 +61,11 @@ class RenderSettings(Settings):
         return width / height
 
     def sample_count(self) -> int:
-        """For an engine that has been chosen."""
-        return (self.engine != "workbench" and self.samples) or SAMPLES[self.engine]
+        """Samples per pixel. The engine must not be "auto"."""
+        return self.samples if self.samples and self.engine != "workbench" else SAMPLES[self.engine]
 
     def chosen_engine(self) -> tuple[str, str]:
-        """The engine to use, and a sentence that says so."""
+        """The engine to use, which is never "auto", and a sentence that says so."""
         if self.engine != "auto":
             return self.engine, f"Rendering with {ENGINE_NAMES[self.engine]}."
         if has_gpu():

@@ -1,21 +1,15 @@
 """Renders and bakes that go on while the user works. A script's call waits for them instead."""
 
-from pathlib import Path
-
 import bpy
 from bpy.types import Context, Event, Scene, UILayout
 
 from ..errors import FootslipError
-from ..jobs.command import CommandJob
-from ..jobs.job import POLL, Job, Progress
+from ..jobs.job import BlenderJob, Job, Progress
 from ..scene import compat
-from ..study.run.batch import Batch
 from .base import FootslipOperator
 from .widgets import paragraph
 
-Work = Job | Batch | CommandJob
-
-running: list[Work] = []  # the one background job, while it lasts
+running: list[Job] = []  # the one background job, while it lasts
 
 
 def stop() -> None:
@@ -23,18 +17,17 @@ def stop() -> None:
         running.pop().close()
 
 
-def copy_of(scene: Scene, job: Job) -> Path:
-    """A file for the job's workers to open."""
-    file = job.scratch / "scene.blend"
-    compat.write_library(file, {scene})
-    return file
+def save_copy(scene: Scene, job: BlenderJob) -> str:
+    """Write the scene to a file for the job's workers to open, and return its path."""
+    compat.write_library(file := job.scratch / "scene.blend", {scene})
+    return str(file)
 
 
-def draw_progress(layout: UILayout, context: Context, topic: str) -> bool:
-    """Returns whether there was any."""
-    for job in (jobs := [job for job in running if job.topic == topic]):
+def draw_progress(layout: UILayout, context: Context, panel: str) -> bool:
+    """Draw a bar for the job that belongs to this panel. Returns whether there is one."""
+    for job in (jobs := [job for job in running if job.panel == panel]):
         progress = job.progress()
-        paragraph(layout, context, job.engine_note)
+        paragraph(layout, context, job.description)
         row = layout.row(align=True)
         row.progress(factor=progress.done / max(progress.total, 1), text=str(progress))
         row.operator("footslip.cancel_render", text="", icon="X")
@@ -52,32 +45,40 @@ class BackgroundOperator(FootslipOperator):
     def why_not(cls, context: Context) -> str | None:
         return "A render or a bake is under way" if running else None
 
+    def invoke(self, context: Context, _: Event) -> set[str]:
+        return self.execute(context)
+
     def start(self, context: Context) -> None:
         raise NotImplementedError
 
-    def deliver(self, job: Work) -> str:
-        return job.finish()
+    def deliver(self, job: Job) -> str:
+        """Take the result of a job that has ended, and return the text to report."""
+        summary = job.finish()
+        self.warn(job.notes)
+        return summary
 
     def run(self, context: Context) -> str:
         try:
             self.start(context)
             job = running[0]
             if self.options.is_invoke and not bpy.app.background:
-                return job.engine_note
-            job.wait(lambda _: None)
+                return job.description
+            job.wait()
             done = self.deliver(job)
         except BaseException:
             stop()
             raise
         stop()
-        return f"{job.engine_note} {done}".strip()
+        return f"{job.description} {done}".strip()
 
     def execute(self, context: Context) -> set[str]:
         outcome = super().execute(context)
         if not running:
             return outcome
         self._job = running[0]
-        self._timer = context.window_manager.event_timer_add(POLL, window=context.window)
+        self._timer = context.window_manager.event_timer_add(
+            Job.poll_seconds, window=context.window
+        )
         context.window_manager.modal_handler_add(self)
         return {"RUNNING_MODAL"}
 

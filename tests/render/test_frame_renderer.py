@@ -70,9 +70,9 @@ def test_workers_take_the_cards_in_turn_and_each_card_counts_once():
     cpu = Gpu("Processor", "CPU", "CPU")
     cuda, optix = ([Gpu("Card", kind, f"{kind}{n}") for n in (0, 1)] for kind in ("CUDA", "OPTIX"))
     cards = devices.best_kind([*cuda, cpu, *optix, cpu])
-    assert [devices.share(cards, worker).id for worker in range(3)] == [
+    assert [devices.card_for(cards, worker).id for worker in range(3)] == [
         "OPTIX0",
         "OPTIX1",
         "OPTIX0",
     ]
-    assert devices.share(devices.best_kind([cpu]), 0) is None
+    assert devices.card_for(devices.best_kind([cpu]), 0) is None

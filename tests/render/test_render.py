@@ -8,8 +8,8 @@ import pytest
 
 from footslip_addon.errors import FootslipError
 from footslip_addon.formats.settings import ImportSettings
-from footslip_addon.jobs.job import Progress
-from footslip_addon.render.render_job import RenderJob
+from footslip_addon.jobs.job import Progress, options_of
+from footslip_addon.render.render_jobs import ClipRequest, RenderJob
 from footslip_addon.render.settings import RenderSettings
 from footslip_addon.stimuli.settings import CameraSettings, CharacterSettings, StageSettings
 
@@ -17,7 +17,7 @@ from ..support.blender import mannequin_mask, pixels
 from ..support.samples import real
 
 ops = bpy.ops.footslip
-SETUP = (ImportSettings(), CharacterSettings(), StageSettings(), CameraSettings())
+OPTIONS = options_of(ImportSettings(), CharacterSettings(), StageSettings(), CameraSettings())
 
 
 @pytest.fixture
@@ -107,7 +107,7 @@ def test_a_stopped_render_estimated_its_time_and_leaves_the_old_video(walk_file,
     video = tmp_path / "a.mp4"
     video.write_text("old")
     with RenderJob(video, RenderSettings(engine="cycles", size="320x240"), force=True) as job:
-        job.start_clips({walk_file: ""}, *SETUP, verbose=False)
+        job.start(ClipRequest(options=OPTIONS, labels={str(walk_file): ""}))
         while job.running() and job.progress().done < 2:
             time.sleep(0.05)
         assert job.progress().text.endswith(" of 90")
@@ -120,8 +120,8 @@ def test_a_stopped_render_estimated_its_time_and_leaves_the_old_video(walk_file,
 
 def test_a_failure_in_the_worker_comes_back_as_a_message(tmp_path):
     with RenderJob(tmp_path / "a.mp4", RenderSettings(), force=False) as job:
-        job.start_clips({tmp_path / "gone.bvh": ""}, *SETUP, verbose=False)
-        job.wait(lambda _: None)
+        job.start(ClipRequest(options=OPTIONS, labels={str(tmp_path / "gone.bvh"): ""}))
+        job.wait()
         with pytest.raises(FootslipError, match=r"gone\.bvh: No such file"):
             job.finish()
     assert not list(tmp_path.iterdir())

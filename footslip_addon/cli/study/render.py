@@ -1,4 +1,4 @@
-"""The `study` commands."""
+"""The `study new` and `study render` commands."""
 
 from argparse import Namespace
 from typing import Any
@@ -31,63 +31,60 @@ def render(args: Namespace) -> int:
     plan = make_plan(study, versions)
     console.notes(study.path, notes_on(plan, folder))
     if args.dry_run:
-        return _list(plan, folder, shard)
+        return _print_dry_run(plan, folder, shard)
     with Batch(plan, folder, shard, args.workers, args.force, args.verbose) as batch:
         try:
-            if batch.engine_note:
-                console.remark(batch.engine_note)
-            batch.wait(console.ProgressLine())
+            if batch.description:  # there is none if no clip is left to render
+                console.remark(batch.description)
+                batch.wait(console.ProgressLine())
             summary = batch.finish()
         finally:
-            complain_of(batch.failures)
+            print_failures(batch.failures)
     console.notes(study.path, batch.notes)
     console.result(summary)
-    return console.BAD_INPUT * bool(batch.failures)
+    return console.BAD_INPUT if batch.failures else 0
 
 
-def _versions(folder: SetFolder, dry: bool) -> dict[str, str]:
+def _versions(folder: SetFolder, dry_run: bool) -> dict[str, str]:
     try:
         return versions_with(rendering_version())
     except FootslipError:
-        if not dry:
+        if not dry_run:
             raise
         return folder.versions() or versions_with("unknown")
 
 
-def complain_of(failures: list[tuple[Entry, str]]) -> None:
+def print_failures(failures: list[tuple[Entry, str]]) -> None:
     for line in failure_lines(failures):
         console.complain(FootslipError(line))
 
 
-def _list(plan: Plan, folder: SetFolder, shard: Shard) -> int:
+def _print_dry_run(plan: Plan, folder: SetFolder, shard: Shard) -> int:
     done: dict[str, Any] = {
         key: record
         for key in plan.clips
         if (record := folder.record(key) or folder.record(key, aside=True))
     }
-    estimates = Estimates(
-        [(e.order, done[k]) for k, e in plan.clips.items() if k in done and e.order]
-    )
+    known = [(e.order, done[key]) for key, e in plan.clips.items() if key in done and e.order]
+    estimates = Estimates(known)
     share = plan.share(shard)
     costs = {e.key: estimates.of(e.order) for e in share if e.order and e.key not in done}
-    mine = {entry.key for entry in share}
+    in_shard = {entry.key for entry in share}
     for entry in plan.entries:
-        if entry.order and entry.key in mine:
+        if entry.order and entry.key in in_shard:
             cost = costs.get(entry.key)
             state = f"{duration_text(cost[0])}, {cost[1] / 1e6:.2f} MB" if cost else "done"
             frames = counted(entry.order.frames, "frame")
-            console.result(
-                f"{folder.name_of(entry.key)}  {frames}  {state:<16}  {entry.cell}".rstrip()
-            )
+            line = f"{folder.name_of(entry.key)}  {frames}  {state:<16}  {entry.cell}"
+            console.result(line.rstrip())
     failures = unusable(share)
-    complain_of(failures)
+    print_failures(failures)
     seconds, size = (sum(cost[k] for cost in costs.values()) for k in (0, 1))
     bakes = baking(e.order for e in share if e.order and e.key in costs) / cores()
     basis = "going by the clips already there" if estimates.measured else "roughly, without a GPU"
     console.result(
         f"{counted(len(share) - len(failures), 'clip')}, {len(costs)} to render. "
         f"Estimated time {duration_text(seconds)} and disk use {size / 1e6:.1f} MB, {basis}."
-        + f" Baking adds up to {duration_text(bakes)}."
-        * bool(bakes)
+        + (f" Baking adds up to {duration_text(bakes)}." if bakes else "")
     )
-    return console.BAD_INPUT * bool(failures)
+    return console.BAD_INPUT if failures else 0

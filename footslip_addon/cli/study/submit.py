@@ -1,4 +1,4 @@
-"""`study submit`"""
+"""The `study submit` command."""
 
 import os
 import shlex
@@ -19,7 +19,7 @@ from ...study.spec.reader import read_study
 from ...words import counted
 from .. import console
 from ..flags import add_flags
-from .render import complain_of
+from .render import print_failures
 
 
 def add_arguments(parser: ArgumentParser, force: str) -> None:
@@ -41,7 +41,8 @@ def add_arguments(parser: ArgumentParser, force: str) -> None:
 
 
 def submit(args: Namespace) -> int:
-    settings, (file, folder) = FarmSettings.from_attributes(args), _places(args.study, args.output)
+    settings = FarmSettings.from_attributes(args)
+    file, folder = _study_and_folder(args.study, args.output)
     study, queueing = read_study(file), not (args.print or args.script)
     # Another program has its own Blender, whose version its first task pins.
     versions = (
@@ -59,7 +60,7 @@ def submit(args: Namespace) -> int:
     if claimed := bool(versions and (queueing or args.force)):
         folder.claim(file, plan.versions, args.force)
     console.notes(file, notes_on(plan, folder))
-    complain_of(farm.failures)
+    print_failures(farm.failures)
 
     if not farm.left:
         if claimed:
@@ -74,17 +75,17 @@ def submit(args: Namespace) -> int:
             _queue(array, sbatch, len(farm.left))
         else:
             _print_exactly(array.script())
-    return console.BAD_INPUT * bool(farm.failures)
+    return console.BAD_INPUT if farm.failures else 0
 
 
-def _places(given: Path, output: Path | None) -> tuple[Path, SetFolder]:
+def _study_and_folder(given: Path, output: Path | None) -> tuple[Path, SetFolder]:
     with errors_in(given):
         if not given.is_dir():
             given.stat()
             if not output:
-                raise FootslipError(f"name the set's folder: {_typed(given, Path('DIR'))}")
+                raise FootslipError(f"name the set's folder: {_command_text(given, Path('DIR'))}")
             return given, SetFolder(output)
-        advice = _typed(Path("STUDY.toml"), output or given)
+        advice = _command_text(Path("STUDY.toml"), output or given)
         remembered = SetFolder(given).study()
         if remembered and not remembered.exists():
             raise FootslipError(f"its study is no longer at {remembered}; name it: {advice}")
@@ -95,19 +96,19 @@ def _places(given: Path, output: Path | None) -> tuple[Path, SetFolder]:
         return found[0], SetFolder(output or given)
 
 
-def _typed(study: Path, folder: Path) -> str:
-    first, second = ("./" * str(path).startswith("-") + str(path) for path in (study, folder))
+def _command_text(study: Path, folder: Path) -> str:
+    first, second = (f"./{p}" if str(p).startswith("-") else str(p) for p in (study, folder))
     return shlex.join(["footslip", "study", "submit", first, "-o", second])
 
 
 def _queue(array: JobArray, sbatch: str, clips: int) -> None:
-    job, cluster, said = array.submit(sbatch)
-    if said:
-        console.remark(said)
+    job, cluster, remarks = array.submit(sbatch)
+    if remarks:
+        console.remark(remarks)
     if not job:
         console.remark("sbatch gave no job id.")
         return
-    where = f" -M {cluster}" * bool(cluster)
+    where = f" -M {cluster}" if cluster else ""
     console.result(
         f"Queued job {job}: {counted(clips, 'clip')} in {counted(array.tasks, 'task')}.\n"
         f"Watch it:  squeue{where} -j {job}\n"
@@ -117,6 +118,6 @@ def _queue(array: JobArray, sbatch: str, clips: int) -> None:
 
 
 def _print_exactly(text: str) -> None:
-    """A shell needs the paths' own bytes, which `console` would escape for a reader."""
+    """Print for a shell, which needs the paths' own bytes. `console` would escape them."""
     sys.stdout.buffer.write(os.fsencode(text + "\n"))
     sys.stdout.buffer.flush()

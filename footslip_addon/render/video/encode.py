@@ -43,8 +43,10 @@ def encode(
     with errors_in(out), tempfile.TemporaryDirectory(dir=bpy.app.tempdir) as folder:
         scene, draft = bpy.data.scenes.new("Footslip video"), Path(folder) / "draft.mp4"
         try:
-            reachable = [_plainly(files, Path(folder, str(k))) for k, files in enumerate(columns)]
-            _lay_out(scene, reachable, labels, settings, count)
+            reachable = [
+                _linked_paths(files, Path(folder, str(k))) for k, files in enumerate(columns)
+            ]
+            _add_strips(scene, reachable, labels, settings, count)
             _set_encoder(scene, draft)
             with _one_encoder_thread():
                 bpy.ops.render.render(animation=True, scene=scene.name)
@@ -58,8 +60,8 @@ def encode(
         mp4.finish(draft, out, count, settings.fps)
 
 
-def _plainly(files: list[Path], link: Path) -> list[Path]:
-    """Blender takes a backslash for a separator on any system, and then shows blank frames."""
+def _linked_paths(files: list[Path], link: Path) -> list[Path]:
+    """The files by way of a link, since Blender takes any backslash for a separator."""
     if os.name == "nt":
         return files
     link.symlink_to(files[0].parent.absolute())
@@ -67,7 +69,7 @@ def _plainly(files: list[Path], link: Path) -> list[Path]:
 
 
 def _check_frame(png: bytes, size: tuple[int, int]) -> None:
-    """The sequencer would show an unreadable picture as a blank, without a word."""
+    """Refuse a damaged PNG, which the sequencer would silently show as a blank."""
     at, view = 8, memoryview(png)
     while at < len(png):
         end = at + 8 + int.from_bytes(png[at : at + 4])
@@ -80,7 +82,7 @@ def _check_frame(png: bytes, size: tuple[int, int]) -> None:
         raise FootslipError("this frame is {}x{}, not {}x{}".format(*found, *size))
 
 
-def _lay_out(
+def _add_strips(
     scene: Scene, columns: list[list[Path]], labels: list[str], settings: RenderSettings, count: int
 ) -> None:
     render, (width, height) = scene.render, settings.pixels()

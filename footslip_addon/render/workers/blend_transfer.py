@@ -1,4 +1,4 @@
-"""What a worker made from a copy of the user's scene, on its way back to the open file."""
+"""Bring what a worker made in a copy of the user's scene back into the open file."""
 
 from pathlib import Path
 from typing import Any
@@ -16,7 +16,7 @@ def _blocks() -> list[ID]:
 
 
 class BlendExport:
-    """Make it as soon as the copy is open."""
+    """The worker's side. Make it as soon as the copy is open, to note which blocks it had."""
 
     def __init__(self) -> None:
         self._originals = {block.session_uid: block.name for block in _blocks()}
@@ -28,7 +28,7 @@ class BlendExport:
 
 
 def append(file: Path, kind: str) -> list[Any]:
-    """The file's new blocks of this kind. They use the user's own materials and images."""
+    """Append the file's new blocks of this kind. They use the user's own materials and images."""
     own = {(block.id_type, block.name): block for block in _blocks()}
     with bpy.data.libraries.load(str(file)) as (stored, wanted):
         setattr(wanted, kind, getattr(stored, kind))

@@ -1,9 +1,8 @@
-"""The character that a worker is to dress or multiply: a BVH's mannequin, or one in a scene."""
+"""Load the character for a sweep, an impostor or a crowd: a mannequin, or the user's own."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
 
 import bpy
 import numpy as np
@@ -11,6 +10,7 @@ import numpy as np
 from ...errors import FootslipError
 from ...formats.load import load_capture
 from ...formats.settings import ImportSettings
+from ...jobs.worker import WorkerContext
 from ...motion import rotations as rot
 from ...motion.rotations import Array
 from ...scene import keys
@@ -18,110 +18,102 @@ from ...scene.character.sample_meshes import broken_drivers, sample_character
 from ...scene.character.vertex_animation import RATE, SampledCharacter, sample_mannequin, times_over
 from ...scene.rig.evaluated import EvaluatedRig
 from ...scene.rig.open import open_rig
-from ...slip.contacts.cycles import (
-    SEARCHED,
-    PointMotion,
-    find_cycle,
-    points_of_clip,
-    points_of_gait,
-)
+from ...slip.contacts import cycles
 from ...slip.contacts.gait import Gait, detect_gait
 from ...slip.contacts.ground import Ground, find_ground
 from ...slip.contacts.legs import LegSettings
 from ...stimuli.cloth.fabric import LONGEST, GarmentSettings
 from ...stimuli.cloth.garments import with_arms_clear
 from ...stimuli.settings import CharacterSettings
+from ..render_jobs import CharacterRequest
+from ..scene_setup import empty_scene
 from ..settings import StartSettings
 from .blend_transfer import BlendExport
+
+CharacterContext = WorkerContext[CharacterRequest]
 
 
 @dataclass(frozen=True, eq=False)
 class CharacterInput:
-    sketch: PointMotion  # of the part that may be used
-    at: Callable[[Array], SampledCharacter]  # these times
+    motion: cycles.PointMotion  # the part that may be used
+    sample: Callable[[Array], SampledCharacter]  # its meshes at these times, in seconds
     notes: list[str]
     mannequin: tuple[Gait, Ground] | None = None  # its motion, unless the meshes are the user's
-    frames: Array = field(default_factory=lambda: np.zeros(0))  # of its rows, if from a scene
-    outbox: BlendExport | None = None
+    frames: Array = field(default_factory=lambda: np.zeros(0))  # of the motion's rows, in a scene
+    blend_export: BlendExport | None = None  # if the result goes back to the user's scene
 
-    def span(self, seconds: float) -> tuple[SampledCharacter, Array]:
-        """The first so many seconds, or with 0 all, and the times of its poses."""
-        lasts = float(self.sketch.times[-1])
-        times = times_over(0.0, min(seconds or lasts, lasts))
-        return self.at(times), times
+    def sample_start(self, seconds: float) -> tuple[SampledCharacter, Array]:
+        """Sample the first so many seconds, or with 0 all. Also returns the poses' times."""
+        duration = float(self.motion.times[-1])
+        times = times_over(0.0, min(seconds or duration, duration))
+        return self.sample(times), times
 
-    def loop(self) -> tuple[SampledCharacter, float]:
-        """With the height of the floor that it was on."""
-        cycle = find_cycle(self.sketch, slice(round(SEARCHED * self.sketch.fps)))
+    def sample_loop(self) -> tuple[SampledCharacter, float]:
+        """Sample the best loop. Also returns the height of the floor that it was on."""
+        cycle = cycles.find_cycle(self.motion, slice(round(cycles.SEARCHED * self.motion.fps)))
         self.notes.append(f"The loop is {cycle.period:.2f} s long, and {cycle.start:.2f} s in.")
         self.notes.extend(map(str, cycle.notes))
-        model = self.at(cycle.times(RATE))
+        model = self.sample(cycle.times(RATE))
         return model.looped(cycle), model.floor
 
 
-def load_character(
-    order: dict[str, Any], options: object, cloth: GarmentSettings
-) -> CharacterInput:
-    if "blend" in order:
-        return _in_scene(order, options, cloth)
-    bpy.ops.wm.read_factory_settings(use_empty=True)
-    file, start = Path(order["file"]), StartSettings.from_attributes(options).start
-    capture = load_capture(file, ImportSettings.from_attributes(options))
+def load_character(worker: CharacterContext, cloth: GarmentSettings) -> CharacterInput:
+    if worker.request.blend:
+        return _from_scene(worker, cloth)
+    empty_scene()
+    file, start = Path(worker.request.file), worker.settings(StartSettings).start
+    capture = load_capture(file, worker.settings(ImportSettings))
     clip = capture.clip[capture.first_frame :]
     if (first := round(start * clip.fps)) >= len(clip) - 1:
-        cause = f"start is {start:g} s, and the motion ends at {clip.times[-1]:.2f} s"
-        raise FootslipError(cause, file=str(file))
+        raise FootslipError(f"start is {start:g} s, and the motion ends at {clip.times[-1]:.2f} s")
     gait = detect_gait(clip[first : first + round((LONGEST + 1) * clip.fps)], capture.legs)
-    return _mannequin(gait, (gait, find_ground(gait, floor=0.0)), options, cloth)
+    return _mannequin(worker, gait, (gait, find_ground(gait, floor=0.0)), cloth)
 
 
-def _in_scene(order: dict[str, Any], options: object, cloth: GarmentSettings) -> CharacterInput:
-    bpy.ops.wm.open_mainfile(filepath=order["blend"], load_ui=False)
-    scene, outbox = bpy.data.scenes[order["scene"]], BlendExport()
+def _from_scene(worker: CharacterContext, cloth: GarmentSettings) -> CharacterInput:
+    request = worker.request
+    bpy.ops.wm.open_mainfile(filepath=request.blend, load_ui=False)
+    scene, blend_export = bpy.data.scenes[request.scene], BlendExport()
     scene.view_layers[0].update()
-    armature, whole = scene.objects[order["armature"]], None
+    armature, whole = scene.objects[request.armature], None
     try:
-        rig, legs = open_rig(armature, scene, LegSettings.from_attributes(options))
+        rig, legs = open_rig(armature, scene, worker.settings(LegSettings))
         whole = rig.gait(legs)
     except FootslipError:
-        if order["mannequin"]:
+        if request.mannequin:
             raise
         rig = EvaluatedRig(armature, scene, every_bone=True)
     rig.check_even()
     clip, frames = (whole.clip, rig.frames_of(whole)) if whole else (rig.clip, rig.frames)
-    # A range that loops leaves out the pose that closes it.
-    (start, end), slack = keys.playback_range(scene), 1e-3 + (order["task"] != "cloth")
+    # A range that loops leaves out the pose that closes it, so a loop may use one frame more.
+    (start, end), slack = keys.playback_range(scene), 0.001 if request.task == "cloth" else 1.001
     rows = np.flatnonzero((frames > start - slack) & (frames < end + slack))
     if len(rows) < 2:
         raise FootslipError(f"{armature.name} has no motion within the playback range")
     gait, frames = whole and detect_gait(clip[rows], whole.legs), frames[rows]
-    if whole and gait and order["mannequin"]:
-        source = _mannequin(gait, (whole, find_ground(whole)), options, cloth)
-        return replace(source, frames=frames, outbox=outbox)
+    if whole and gait and request.mannequin:
+        character = _mannequin(worker, gait, (whole, find_ground(whole)), cloth)
+        return replace(character, frames=frames, blend_export=blend_export)
     left = rot.unit(rot.horizontal(np.array(armature.matrix_world)[:3, 0]))
-    sketch, notes = points_of_gait(gait) if gait else points_of_clip(clip[rows], left), list[str]()
+    motion = cycles.points_of_gait(gait) if gait else cycles.points_of_clip(clip[rows], left)
+    notes: list[str] = []
 
-    def at(times: Array) -> SampledCharacter:
-        garment, chosen = (
-            scene.objects.get(order["garment"]),
-            np.interp(times, sketch.times, frames),
-        )
-        model = sample_character(scene, armature, garment, order["pins"], times, chosen)
+    def sample(times: Array) -> SampledCharacter:
+        garment, at = scene.objects.get(request.garment), np.interp(times, motion.times, frames)
+        model = sample_character(scene, armature, garment, request.pin_group, times, at)
         notes.extend(broken_drivers())
         return model
 
-    return CharacterInput(sketch, at, notes, None, frames, outbox)
+    return CharacterInput(motion, sample, notes, None, frames, blend_export)
 
 
 def _mannequin(
-    gait: Gait, fitted_to: tuple[Gait, Ground], options: object, cloth: GarmentSettings
+    worker: CharacterContext, gait: Gait, fitted_to: tuple[Gait, Ground], cloth: GarmentSettings
 ) -> CharacterInput:
     clip, notes = with_arms_clear(gait.clip, fitted_to, cloth)
 
-    def at(times: Array) -> SampledCharacter:
-        return sample_mannequin(
-            fitted_to, clip, times, CharacterSettings.from_attributes(options), cloth
-        )
+    def sample(times: Array) -> SampledCharacter:
+        return sample_mannequin(fitted_to, clip, times, worker.settings(CharacterSettings), cloth)
 
     gait = gait.with_clip(clip)
-    return CharacterInput(points_of_gait(gait), at, list(notes), (gait, fitted_to[1]))
+    return CharacterInput(cycles.points_of_gait(gait), sample, list(notes), (gait, fitted_to[1]))

@@ -1,101 +1,96 @@
-"""Carry out a `RenderJob`'s order, in a Blender that does nothing else."""
+"""Render motion files or a saved scene. The other workers render their frames here too."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import bpy
+import numpy as np
 from bpy.types import Scene
 
+from ...files import Json
 from ...formats.load import load_capture
 from ...formats.settings import ImportSettings
-from ...jobs import job
-from ...jobs.worker import WorkerContext
+from ...jobs.job import FRAMES, VIDEO
+from ...jobs.process import RENDERING, Request
+from ...jobs.worker import WorkerContext, serve
 from ...motion.clip import sample_times
 from ...motion.rotations import Array
 from ...scene import keys
 from ...scene.character.mannequin import add_mannequin
 from ...scene.rig.import_export import import_capture
 from ...scene.rig.keyed import Rig
-from ...scene.stage.cameras import add_camera
-from ...scene.stage.stage import add_stage
 from ...slip.contacts.ground import find_ground
 from ...stimuli.settings import CameraSettings, CharacterSettings, StageSettings
 from .. import engines
 from ..frame_renderer import FrameRenderer
 from ..pictures import write_png
+from ..render_jobs import ClipRequest
+from ..scene_setup import SceneSetup, empty_scene
 from ..settings import RenderSettings
 from ..video.encode import encode
 
 
 def main(arguments: list[str]) -> None:
-    WorkerContext(arguments).work(_render)
+    serve(arguments, ClipRequest, _render)
 
 
-def _render(shift: WorkerContext) -> dict[str, Any]:
-    order, settings = shift.order, RenderSettings(**shift.order["render"])
-    labels = [clip["label"] for clip in order.get("clips", ())] or [""]
-    columns = [
-        render_frames(shift, scene, frames, settings, str(number), len(frames) * len(labels))
-        for number, (scene, frames) in enumerate(_shots(shift, settings), 1)
-    ]
-    if order["video"]:
-        encode(columns, labels, settings, shift.scratch / job.VIDEO)
+def _render(worker: WorkerContext[ClipRequest]) -> Json:
+    request, render = worker.request, worker.settings(RenderSettings)
+    columns, labels = [], list(request.labels.values()) or [""]
+    if request.blend:
+        bpy.ops.wm.open_mainfile(filepath=request.blend, load_ui=False)
+        scene = bpy.data.scenes[request.scene]
+        frames = _video_frames(scene, *keys.playback_range(scene), render)
+        columns.append(render_frames(worker, scene, frames, own_scene=False))
+    for number, file in enumerate(request.labels, 1):
+        scene, frames = _build_scene(worker, Path(file), render)
+        columns.append(render_frames(worker, scene, frames, number, len(labels)))
+    if request.video:
+        encode(columns, labels, render, worker.scratch / VIDEO)
     return {}
 
 
+def render_scene(worker: WorkerContext[Request], scene: Scene, frames: int) -> None:
+    """Render frames 1 to `frames` of the job's only scene, and encode them if it wants a video."""
+    files = render_frames(worker, scene, 1 + np.arange(frames))
+    if worker.request.video:
+        encode([files], [""], worker.settings(RenderSettings), worker.scratch / VIDEO)
+
+
 def render_frames(
-    shift: WorkerContext,
+    worker: WorkerContext[Request],
     scene: Scene,
     frames: Array,
-    settings: RenderSettings,
-    name: str,
-    total: int,
+    number: int = 1,
+    scenes: int = 1,
+    own_scene: bool = True,
 ) -> list[Path]:
-    """As PNG files. The job has `total` frames in all."""
-    engines.configure(scene, settings)
-    folder = shift.scratch / job.FRAMES
-    film = FrameRenderer(scene, folder, own_scene="blend" not in shift.order)
-    files = [folder / f"{name}-{number:07d}.png" for number in range(len(frames))]
+    """Render to PNG files. The job has so many `scenes`, and this one has that `number`."""
+    engines.configure(scene, worker.settings(RenderSettings))
+    folder = worker.scratch / FRAMES
+    renderer = FrameRenderer(scene, folder, own_scene)
+    files = [folder / f"{number}-{index:07d}.png" for index in range(len(frames))]
     for frame, file in zip(frames, files, strict=True):
-        write_png(film.render(frame), file)
-        shift.tick(job.RENDERING, total)
+        write_png(renderer.render(frame), file)
+        worker.report_step(RENDERING, scenes * len(frames))
     return files
 
 
-def _shots(shift: WorkerContext, settings: RenderSettings) -> Iterator[tuple[Scene, Array]]:
-    """Each scene to render, with the scene frames that the video shows."""
-    if "blend" in (order := shift.order):
-        bpy.ops.wm.open_mainfile(filepath=order["blend"], load_ui=False)
-        scene = bpy.data.scenes[order["scene"]]
-        yield scene, _frames(scene, *keys.playback_range(scene), settings)
-        return
-    for clip in order["clips"]:
-        bpy.ops.wm.read_factory_settings(use_empty=True)
-        yield _build(Path(clip["file"]), shift.options, settings)
-
-
-def _frames(scene: Scene, start: float, end: float, settings: RenderSettings) -> Array:
+def _video_frames(scene: Scene, start: float, end: float, render: RenderSettings) -> Array:
+    """The scene frames that the video shows, which may be fractional."""
     rate = keys.scene_fps(scene)
-    return start + rate * sample_times((end - start) / rate, settings.fps, settings.seconds)
+    return start + rate * sample_times((end - start) / rate, render.fps, render.seconds)
 
 
-def _build(file: Path, options: object, settings: RenderSettings) -> tuple[Scene, Array]:
-    reading = ImportSettings.from_attributes(options)
-    capture, scene = load_capture(file, reading), bpy.context.scene
-    gait, first = capture.gait, capture.first_frame
-    ground = find_ground(gait, floor=0.0)
-    if settings.seconds:
-        rows = first + int(settings.seconds * gait.clip.fps) + 2
+def _build_scene(worker: WorkerContext, file: Path, render: RenderSettings) -> tuple[Scene, Array]:
+    scene, capture = empty_scene(), load_capture(file, worker.settings(ImportSettings))
+    gait, ground = capture.gait, find_ground(capture.gait, floor=0.0)
+    if render.seconds:
+        rows = capture.first_frame + int(render.seconds * gait.clip.fps) + 2
         capture = replace(capture, clip=capture.clip[:rows])
-    shown = capture.gait
-
     rig = Rig(import_capture(bpy.context, capture, file.stem)[0], scene)
-    frames = rig.frames_of(shown)
-    add_mannequin(rig, gait, ground, CharacterSettings.from_attributes(options))
-    add_stage(scene, shown, ground, StageSettings.from_attributes(options))
-    add_camera(
-        scene, shown, ground, frames, CameraSettings.from_attributes(options), settings.aspect()
-    )
-    return scene, _frames(scene, frames[0], frames[-1], settings)
+    frames = rig.frames_of(capture.gait)
+    add_mannequin(rig, gait, ground, worker.settings(CharacterSettings))
+    setup = SceneSetup(render, worker.settings(StageSettings), worker.settings(CameraSettings))
+    setup.around_gait(scene, capture.gait, ground, frames)
+    return scene, _video_frames(scene, frames[0], frames[-1], render)

@@ -2,14 +2,13 @@
 
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
 
 import bpy
 import numpy as np
 
-from ...files import write_json
-from ...jobs import job
-from ...jobs.worker import WorkerContext
+from ...files import Json, write_json
+from ...jobs.job import BLEND, FILES
+from ...jobs.worker import serve
 from ...motion import rotations as rot
 from ...motion.clip import sample_times
 from ...motion.rotations import Array
@@ -17,15 +16,14 @@ from ...scene import managed_objects
 from ...scene.character.vertex_animation import AnimatedMesh
 from ...scene.cloth.bake import ClothBaker, Sweep
 from ...scene.cloth.sweep_row import add_animated_mesh, add_row, labels_of
-from ...scene.stage.cameras import add_camera
-from ...scene.stage.stage import add_stage
 from ...stimuli.cloth.fabric import SweepSettings
 from ...stimuli.settings import CameraSettings, StageSettings
-from .. import folder_job
 from ..contact_sheet import write_contact_sheet
+from ..render_jobs import CONTACT_SHEET, SWEEP, CharacterRequest, level_file
+from ..scene_setup import SceneSetup
 from ..settings import RenderSettings
 from ..video.encode import encode
-from .character import CharacterInput, load_character
+from .character import CharacterContext, CharacterInput, load_character
 from .clip import render_frames
 
 VERSION = 1  # of sweep.json
@@ -36,84 +34,75 @@ MEASURE = (
 
 
 def main(arguments: list[str]) -> None:
-    WorkerContext(arguments).work(_sweep)
+    serve(arguments, CharacterRequest, _sweep)
 
 
-def _sweep(shift: WorkerContext) -> dict[str, Any]:
-    order, options = shift.order, shift.options
-    settings, render = (
-        SweepSettings.from_attributes(options),
-        RenderSettings.from_attributes(options),
-    )
-    source = load_character(order, options, settings)
-    model, times = source.span(render.seconds)
-    tailor = ClothBaker(model, settings.detail, shift.bakes())
-    sweep = tailor.sweep(settings)
-    if not shift.leads:
+def _sweep(worker: CharacterContext) -> Json:
+    settings = worker.settings(SweepSettings)
+    character = load_character(worker, settings)
+    model, times = character.sample_start(worker.settings(RenderSettings).seconds)
+    baker = ClothBaker(model, settings.detail, worker.bakes())
+    sweep = baker.sweep(settings)
+    if worker.number > 0:
         return {}
-    garments = [tailor.piece(level) for level in sweep.levels]
+    garments = [baker.piece(level) for level in sweep.levels]
     labels = labels_of([level.fabric for level in sweep.levels])
-    if source.outbox:
+    motion, notes = character.motion, character.notes + sweep.notes
+    if character.blend_export:
         scene = bpy.data.scenes.new("Footslip")
-        span = np.interp(times[[0, -1]], source.sketch.times, source.frames)
-        add_row(scene, model.body, garments, labels, source.sketch.ahead, span, order["earlier"])
-        source.outbox.write(shift.scratch / job.BLEND, set(scene.objects))
+        span = np.interp(times[[0, -1]], motion.times, character.frames)
+        add_row(scene, model.body, garments, labels, motion.ahead, span, worker.request.earlier)
+        character.blend_export.write(worker.scratch / BLEND, set(scene.objects))
     else:
-        folder = shift.scratch / folder_job.FILES
-        folder.mkdir()
-        _clips(shift, source, [[*model.body, garment] for garment in garments], times, folder)
-        left = source.sketch.left.take((times * source.sketch.fps).astype(int), 0, mode="clip")
+        (folder := worker.scratch / FILES).mkdir()
+        _render_levels(worker, character, [[*model.body, each] for each in garments], times, folder)
+        left = motion.left.take((times * motion.fps).astype(int), 0, mode="clip")
         ahead = rot.cross(left, rot.UP)
         turn = np.radians(135 if settings.garment == "cloak" else 45)
-        write_contact_sheet(model.body, garments, labels, ahead, turn, folder / folder_job.SHEET)
+        write_contact_sheet(model.body, garments, labels, ahead, turn, folder / CONTACT_SHEET)
         facts = {"triangles": len(garments[0].mesh.loop_triangles), "seconds": round(times[-1], 4)}
-        described = _described(sweep, settings, facts | {"notes": source.notes + sweep.notes})
-        write_json(folder / folder_job.SWEEP, described, indent=1)
-    return {"summary": sweep.summary(), "notes": source.notes + sweep.notes}
+        write_json(folder / SWEEP, _as_json(sweep, settings, facts | {"notes": notes}), indent=1)
+    return {"summary": sweep.summary(), "notes": notes}
 
 
-def _clips(
-    shift: WorkerContext,
-    source: CharacterInput,
+def _render_levels(
+    worker: CharacterContext,
+    character: CharacterInput,
     levels: list[list[AnimatedMesh]],
     times: Array,
     folder: Path,
 ) -> None:
-    assert source.mannequin
-    (gait, ground), options = source.mannequin, shift.options
+    """Write a video of each level's meshes, whose poses are at `times` in seconds."""
+    assert character.mannequin
+    (gait, ground), render = character.mannequin, worker.settings(RenderSettings)
     gait = gait.redetected(gait.clip[: int(times[-1] * gait.clip.fps) + 2])
-    render, view = RenderSettings.from_attributes(options), CameraSettings.from_attributes(options)
+    setup = SceneSetup(render, worker.settings(StageSettings), worker.settings(CameraSettings))
     frames = 1 + render.fps * sample_times(times[-1], render.fps, render.seconds)
-    for number, pieces in enumerate(levels, 1):
+    for number, meshes in enumerate(levels, 1):
         scene = bpy.data.scenes.new("Footslip")
-        for piece in pieces:
-            add_animated_mesh(scene, piece, "Figure", "cloth", 1 + times[[0, -1]] * render.fps)
-        add_stage(scene, gait, ground, StageSettings.from_attributes(options))
-        add_camera(scene, gait, ground, 1 + gait.clip.times * render.fps, view, render.aspect())
-        pictures = render_frames(
-            shift, scene, frames, render, str(number), len(levels) * len(frames)
-        )
-        encode([pictures], [""], render, folder / folder_job.level_file(number))
-        for picture in pictures:
-            picture.unlink()
+        for mesh in meshes:
+            add_animated_mesh(scene, mesh, "Figure", "cloth", 1 + times[[0, -1]] * render.fps)
+        setup.around_gait(scene, gait, ground, 1 + gait.clip.times * render.fps)
+        files = render_frames(worker, scene, frames, number, len(levels))
+        encode([files], [""], render, folder / level_file(number))
+        for file in files:
+            file.unlink()
         managed_objects.remove_objects(scene.objects[:])
         bpy.data.scenes.remove(scene)
 
 
-def _described(sweep: Sweep, settings: SweepSettings, facts: dict[str, Any]) -> dict[str, Any]:
+def _as_json(sweep: Sweep, settings: SweepSettings, facts: Json) -> Json:
     levels = [
         {
             "level": number,
-            "file": folder_job.level_file(number),
+            "file": level_file(number),
             **asdict(level.fabric),
-            "distance_mm": round(float(distance), 2),
+            "distance_mm": round(float(sweep.distances[number - 1]), 2),
             "inside_body": round(float(level.most_sunk), 4),
             "fineness": int(level.fineness),
             "bake": f"{level.name}.npz",
         }
-        for number, (level, distance) in enumerate(
-            zip(sweep.levels, sweep.distances, strict=True), 1
-        )
+        for number, level in enumerate(sweep.levels, 1)
     ]
     return {
         "version": VERSION,
@@ -122,7 +111,7 @@ def _described(sweep: Sweep, settings: SweepSettings, facts: dict[str, Any]) -> 
         "blender": ".".join(map(str, bpy.app.version)),
         "respaced": sweep.respaced,
         "measure": MEASURE,
-        "contact_sheet": folder_job.SHEET,
+        "contact_sheet": CONTACT_SHEET,
         **facts,
         "levels": levels,
     }

@@ -1,15 +1,15 @@
-"""Render what a plan still lacks. Call `running` until it is false, and then `finish`."""
+"""Render what a plan still lacks, with a pool of workers."""
 
 import errno
 import os
 import shutil
 import time
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from ...errors import FootslipError
-from ...jobs.job import Progress
+from ...jobs.job import Job, Progress
 from ...render.settings import ENGINE_NAMES
 from ...words import counted
 from ..plan.plan import Entry, Plan, Shard, unusable
@@ -18,33 +18,32 @@ from .estimates import Countdown
 from .folder import GALLERY, SetFolder
 from .pool import Outcome, Pool
 
-POLL = 0.05  # seconds
-LISTING = 30  # seconds between manifests during a run, or more where writing one is slow
+MANIFEST_SECONDS = 30  # between manifests during a run, or more where writing one is slow
 MOST_WORKERS = 256
 MOST_NOTES = 5  # the manifest has them all
 LEAST_SPACE = 20e6  # bytes; with less, a failure is put down to the disk
-FULL = "the disk is full. Make room, and run the same command to go on"
+DISK_FULL = "the disk is full. Make room, and run the same command to go on"
 
 _NO_SPACE = (errno.ENOSPC, errno.EDQUOT)
 
 
 def failure_lines(failures: list[tuple[Entry, str]]) -> list[str]:
-    """One for each cause."""
+    """One line for each cause of failure, with the clips that it affects."""
     cells = defaultdict(list)
     for entry, error in failures:
         cells[error].append(entry.cell)
-    return [
-        f"{error} (failed: {first}{f' and {len(rest)} more' * bool(rest)})"
-        if first.factors
-        else error
-        for error, (first, *rest) in cells.items()
-    ]
+    lines = []
+    for error, (first, *rest) in cells.items():
+        others = f" and {len(rest)} more" if rest else ""
+        lines.append(f"{error} (failed: {first}{others})" if first.factors else error)
+    return lines
 
 
-class Batch:
-    """Use as a context manager: leaving it stops the workers and lists what is done."""
+class Batch(Job):
+    """Closing it stops the workers, and lists what is done in the manifest."""
 
-    topic = "study"
+    panel = "study"
+    poll_seconds = 0.05
 
     def __init__(
         self,
@@ -59,36 +58,30 @@ class Batch:
             raise FootslipError(f"workers must be from 1 to {MOST_WORKERS}, not {workers}")
         self._plan, self._folder = plan, folder
         share = plan.share(shard or Shard())
-        with self._on_disk():
+        with self._disk_errors():
             folder.claim(plan.study.path, plan.versions, force)
             folder.bring_back([entry.key for entry in share if entry.order])
             folder.sweep()
             wanted = [entry for entry in share if entry.order and not folder.record(entry.key)]
-        orders = [entry.order for entry in wanted if entry.order]
+        specs = [entry.order for entry in wanted if entry.order]
         self.failures = unusable(share)
-        self.notes: list[str] = []  # on the clips, once it has finished
-        engines = " and ".join(sorted({ENGINE_NAMES[order.shot.render.engine] for order in orders}))
+        self.notes: list[str] = []
+        engines = " and ".join(sorted({ENGINE_NAMES[spec.shot.render.engine] for spec in specs}))
         clips = counted(len(wanted), "clip")
-        self.engine_note = f"Rendering {clips} with {engines}." if wanted else ""
+        self.description = f"Rendering {clips} with {engines}." if wanted else ""
 
         self._total, self._rendered = len(wanted), 0
-        self._kept = len(share) - len(self.failures) - self._total
+        self._already_done = len(share) - len(self.failures) - self._total
         self._pool = Pool(wanted, folder, workers, verbose)
-        self._clock = Countdown(orders)
-        self._next_listing = time.monotonic() + LISTING
+        self._countdown = Countdown(specs)
+        self._next_manifest = time.monotonic() + MANIFEST_SECONDS
         self._summary: str | None = None
-
-    def __enter__(self) -> "Batch":
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
 
     def running(self) -> bool:
         try:
-            with self._on_disk():
+            with self._disk_errors():
                 for outcome in self._pool.poll(self._folder.record):
-                    self._settle(outcome)
+                    self._record(outcome)
         except FootslipError:
             # Another run may have finished the set, and taken this one for dead.
             if all(map(self._folder.record, self._plan.clips)):
@@ -96,13 +89,13 @@ class Batch:
             raise
         return self._pool.running()
 
-    def _settle(self, outcome: Outcome) -> None:
+    def _record(self, outcome: Outcome) -> None:
         entry = outcome.entry
         assert entry.order
         self._folder.check(self._plan.versions, force=False)
-        self._clock.finish(entry.order)
+        self._countdown.finish(entry.order)
         if not outcome.result or self._folder.record(entry.key):  # by another run, meanwhile
-            self._kept += 1
+            self._already_done += 1
         elif error := outcome.result.get("error"):
             self._check_space(error)
             self._folder.fail(entry.key, error)
@@ -110,47 +103,40 @@ class Batch:
         else:
             self._folder.receive(entry.key, outcome.video, outcome.result, outcome.seconds)
             self._rendered += 1
-        if self._pool.queue and (began := time.monotonic()) > self._next_listing:
+        if self._pool.queue and (began := time.monotonic()) > self._next_manifest:
             with suppress(FootslipError):  # the last one must succeed, and no other
                 manifest.publish(self._plan, self._folder)
-            self._next_listing = began + max(LISTING, 50 * (time.monotonic() - began))
+            self._next_manifest = began + max(MANIFEST_SECONDS, 50 * (time.monotonic() - began))
 
     def _check_space(self, error: str) -> None:
-        """Every other clip would fail too."""
-        said = any(os.strerror(code) in error for code in _NO_SPACE)
-        if said or shutil.disk_usage(self._folder.path).free < LEAST_SPACE:
-            raise FootslipError(f"{FULL} ({error})")
+        """Stop the run if a clip failed for lack of disk space, since every other would too."""
+        reported = any(os.strerror(code) in error for code in _NO_SPACE)
+        if reported or shutil.disk_usage(self._folder.path).free < LEAST_SPACE:
+            raise FootslipError(f"{DISK_FULL} ({error})")
 
     @contextmanager
-    def _on_disk(self) -> Iterator[None]:
+    def _disk_errors(self) -> Iterator[None]:
         try:
             yield
         except OSError as error:
-            cause = FULL if error.errno in _NO_SPACE else error.strerror or str(error)
+            cause = DISK_FULL if error.errno in _NO_SPACE else error.strerror or str(error)
             raise FootslipError(cause, file=str(self._folder.path)) from error
 
     def progress(self) -> Progress:
-        busy = self._pool.busy()
-        done, total, left = self._clock.read(busy)
+        busy, baking = self._pool.progress()
+        done, total, left = self._countdown.read(busy)
         finished = self._total - len(self._pool.queue) - len(busy)
         text = f"{finished} of {counted(self._total, 'clip')}, {done / max(total, 1):.0%}"
-        if baking := self._pool.baking():
+        if baking:
             return Progress(done, total, None, f"{finished} of {self._total}. {baking}")
         return Progress(done, total, left, text)
-
-    def wait(self, show: Callable[[Progress], None]) -> None:
-        while self.running():
-            show(self.progress())
-            time.sleep(POLL)
-        if self._total:
-            show(self.progress())
 
     def finish(self) -> str:
         """Stop, write the manifest and the gallery, and say how the set stands."""
         if self._summary is None:
             self._summary = ""
             self._pool.stop()
-            with self._on_disk():
+            with self._disk_errors():
                 self._summary = self._publish()
         return self._summary
 
@@ -159,22 +145,20 @@ class Batch:
         folder.check(self._plan.versions, force=False)
         records = manifest.publish(self._plan, folder)
         results = [record["result"] for record in records.values()]
-        remarks = Counter(note for result in results for note in result["notes"])
-        for note, count in remarks.most_common(MOST_NOTES):
+        note_counts = Counter(note for result in results for note in result["notes"])
+        for note, count in note_counts.most_common(MOST_NOTES):
             self.notes.append(f"In {counted(count, 'clip')}: {note}")
         if len(devices := sorted({result["device"] for result in results})) > 1:
             self.notes.append(f"The clips come from different devices: {', '.join(devices)}.")
         lacking = sum(entry.key not in records for entry in self._plan.entries)
         if not lacking and folder.tidy() and (moved := folder.set_aside(set(keys))):
             self.notes.append(f"Moved {counted(moved, 'earlier clip')} to unused/.")
-        parts = [f"{counted(self._rendered, 'clip')} rendered", f"{self._kept} already done"]
-        parts += [f"{len(self.failures)} failed"] * bool(self.failures)
-        state = (
-            f"The set lacks {lacking} of {len(self._plan.entries)}"
-            if lacking
-            else "The set is whole"
-        )
-        return f"{folder.path}: {', '.join(parts)}. {state}; see {folder.path / GALLERY}"
+        counts = f"{counted(self._rendered, 'clip')} rendered, {self._already_done} already done"
+        if self.failures:
+            counts += f", {len(self.failures)} failed"
+        size = len(self._plan.entries)
+        state = f"The set lacks {lacking} of {size}" if lacking else "The set is whole"
+        return f"{folder.path}: {counts}. {state}; see {folder.path / GALLERY}"
 
     def close(self) -> None:
         with suppress(FootslipError):  # whatever stopped the run is the error to report

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ...errors import FootslipError, errors_in
-from ...jobs.find_blender import LAUNCH, find_blender, module_command
+from ...jobs.find_blender import find_blender, module_command, python_command
 from ...options import Settings, option
 from ..plan.plan import ClipSpec, Plan, Shard, unusable
 from . import estimates
@@ -21,7 +21,7 @@ class FarmSettings(Settings):
     tasks: int = option(
         0,
         "Tasks",
-        "Shards to deal the clips into (default: five minutes' work each, or one clip for --print)",
+        "How many tasks share the clips (default: five minutes' work each; one clip with --print)",
         limits=(0, 1e6),
     )
     workers: int = option(
@@ -45,26 +45,26 @@ class FarmSettings(Settings):
 
 
 class Farm:
-    """Shards are dealt from the whole plan, so each means the same whenever its task starts."""
+    """Shards divide the whole plan, so each has the same clips whenever its task starts."""
 
     def __init__(self, plan: Plan, folder: SetFolder, settings: FarmSettings) -> None:
         self.settings, self.folder = settings, folder
         self._study = plan.study.path
         for text in (self._study.absolute(), folder.path.absolute(), settings.program):
             one_line(str(text))
-        dealt = plan.share(Shard())
-        self.size = len(dealt)
-        self.failures = unusable(dealt)
+        entries = plan.share(Shard())
+        self.size = len(entries)
+        self.failures = unusable(entries)
         with errors_in(folder.path):
-            found = [(k, e.order, folder.record(e.key)) for k, e in enumerate(dealt) if e.order]
-        self.left = {place: order for place, order, record in found if not record}
-        self.known = estimates.Estimates([(order, record) for _, order, record in found if record])
+            found = [(k, e.order, folder.record(e.key)) for k, e in enumerate(entries) if e.order]
+        self.left = {index: spec for index, spec, record in found if not record}
+        self.known = estimates.Estimates([(spec, record) for _, spec, record in found if record])
 
     def shards(self, count: int) -> dict[int, list[ClipSpec]]:
-        """Those that lack clips, by number."""
+        """The clips left to render in each of `count` shards, by the shard's number from 1."""
         shards: dict[int, list[ClipSpec]] = {}
-        for place, order in self.left.items():
-            shards.setdefault(place % count + 1, []).append(order)
+        for index, spec in self.left.items():
+            shards.setdefault(index % count + 1, []).append(spec)
         return dict(sorted(shards.items()))
 
     def lines(self) -> list[str]:
@@ -76,18 +76,18 @@ class Farm:
         paths = str(self._study.absolute()), "-o", str(self.folder.path.absolute())
         start = self.settings.program or _this_program(replace_shell)
         line = f"{start} study render {shlex.join(paths)} --shard {shard}"
-        return one_line(line + f" --workers {workers}" * bool(workers))
+        return one_line(f"{line} --workers {workers}" if workers else line)
 
 
 def _this_program(replace_shell: bool) -> str:
-    """This copy of Footslip and its Blender, whatever the PATH where it runs."""
-    variable, words = "", [sys.executable, "-P", str(LAUNCH), "--", "cli.main"]
+    """Shell text that starts this copy of Footslip with its Blender, whatever the PATH."""
+    variable, words = "", python_command(sys.executable, "cli.main")
     if "bpy" in sys.modules:
         words = module_command("cli.main")
     elif blender := find_blender():
         blender = str(Path(shutil.which(blender) or blender).absolute())
         variable = f"FOOTSLIP_BLENDER={shlex.quote(blender)} "
-    return variable + "exec " * replace_shell + shlex.join(words)
+    return variable + ("exec " if replace_shell else "") + shlex.join(words)
 
 
 def one_line(text: str) -> str:

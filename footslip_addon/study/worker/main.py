@@ -1,67 +1,41 @@
-"""A long-lived Blender that renders the orders on its standard input, one JSON object a line.
+"""The worker that renders a study's clips, or bakes one for the preview.
 
 It writes only bakes, and in its scratch folder. The process that started it decides what is done.
 """
 
-import json
-import signal
-import sys
-from collections import Counter
-from pathlib import Path
-from typing import Any
+from functools import partial
 
-from ...errors import FootslipError, errors_in
-from ...files import write_json
-from ...jobs.bake_cache import BakeCache
-from ...jobs.worker import quit_if_orphaned
+from ...errors import errors_in
+from ...files import Json
+from ...jobs.job import FRAMES, VIDEO
+from ...jobs.process import RENDERING
+from ...jobs.worker import WorkerContext, serve
 from ...render import devices
-from ...words import counted
 from ..plan.motions import MotionCache
 from ..plan.plan import ClipSpec
-from ..run import pool
+from ..run.pool import StudyRequest
+from .build_scene import prepare
 from .render_clip import render_clip
 
 
 def main(arguments: list[str]) -> None:
-    scratch, number = Path(arguments[0]), int(arguments[1])
-    # Blender would answer by cutting a frame short and carrying on.
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
-
-    motions = MotionCache()
-    write_json(scratch / pool.READY, {"gpus": len(devices.gpus()) if arguments[2] == "gpu" else 0})
-    for line in sys.stdin.buffer:
-        message = json.loads(line)
-        try:
-            with errors_in(scratch):
-                order = ClipSpec.from_json(message["order"])
-                result = _render(order, motions, scratch, number, message)
-        except FootslipError as error:
-            result = {"error": str(error)}
-        finally:
-            for frame in (scratch / pool.FRAMES).glob("*"):
-                frame.unlink()
-        write_json(scratch / pool.RESULT, result)
+    serve(arguments, StudyRequest, partial(_handle, MotionCache()))
 
 
-def _render(
-    order: ClipSpec, motions: MotionCache, scratch: Path, number: int, message: dict[str, Any]
-) -> dict[str, Any]:
-    done: Counter[str] = Counter()
-
-    def tick(phase: str, steps: int) -> None:
-        quit_if_orphaned()
-        if steps:
-            done[phase] += 1
-            (scratch / pool.BAKING).write_text(f"{phase}: {counted(done[phase], 'frame')}")
-
-    def on_frame() -> None:
-        quit_if_orphaned()
-        (scratch / pool.BAKING).unlink(missing_ok=True)
-        with (scratch / pool.PROGRESS).open("ab") as progress:
-            progress.write(b".")
-
-    bakes, video = BakeCache(Path(message["bakes"]), (scratch, tick)), scratch / pool.VIDEO
+def _handle(motions: MotionCache, worker: WorkerContext[StudyRequest]) -> Json:
+    request, bakes, video = worker.request, worker.bakes(), worker.scratch / VIDEO
+    if not request.spec:
+        return {"gpus": len(devices.gpus()) if request.count_gpus else 0}
+    spec = ClipSpec.from_json(request.spec)
+    if not request.video:
+        prepare(spec, motions, bakes)
+        return {}
+    on_frame = partial(worker.report_step, RENDERING, spec.frames)
     try:
-        return render_clip(order, motions, bakes, video, number, message["threads"], on_frame)
+        with errors_in(worker.scratch):
+            return render_clip(
+                spec, motions, bakes, video, worker.number, request.threads, on_frame
+            )
     finally:
-        (scratch / pool.BAKING).unlink(missing_ok=True)
+        for frame in (worker.scratch / FRAMES).glob("*"):
+            frame.unlink()

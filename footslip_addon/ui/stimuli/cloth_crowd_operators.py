@@ -1,25 +1,33 @@
 """Cloth sweeps, impostors and crowds. Another Blender makes each from a copy of the scene."""
 
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import bpy
 from bpy import props
-from bpy.types import Context, Event
+from bpy.types import Context, Event, Object, Scene
 
 from ...errors import FootslipError
 from ...jobs.find_blender import baking_workers
-from ...jobs.job import BLEND, Job, options_of
-from ...render.folder_job import IMPOSTOR, FolderJob
+from ...jobs.job import BLEND, BlenderJob, Job, options_of
+from ...options import Settings
+from ...render.render_jobs import IMPOSTOR_FILES, CharacterRequest, FolderJob
 from ...render.settings import RenderSettings
-from ...stimuli.cloth.fabric import ClothSettings, SweepSettings
+from ...render.workers import blend_transfer
+from ...scene import compat, managed_objects
+from ...scene.character.find_meshes import check_character, parts_of
+from ...scene.character.mannequin import LOOK
+from ...scene.crowd import crowd
+from ...slip.contacts.legs import LegSettings
+from ...stimuli.cloth.fabric import NO_GARMENT, ClothSettings, SweepSettings
 from ...stimuli.crowd import settings as crowds
 from ...stimuli.crowd.atlas import ImpostorSettings
+from ...stimuli.settings import CharacterSettings
 from .. import background
 from ..background import BackgroundOperator
-from ..base import chosen_path, why_no_rig
+from ..base import active_armature, chosen_path, read_rig, why_no_rig
 from ..properties import HIDDEN, declare, with_settings
-from . import cloth_crowd_jobs
 
 CROWD = (
     crowds.CrowdSettings,
@@ -31,77 +39,144 @@ CROWD = (
 )
 
 
-class FigureOperator(BackgroundOperator):
+def is_mannequin(armature: Object, scene: Scene) -> bool:
+    """Whether the armature has no mesh of the user's. A bare one is given a mannequin."""
+    own = (part for part in parts_of(armature, scene) if managed_objects.ROLE not in part)
+    return not armature.footslip.garment and not any(own)
+
+
+def _request(context: Context, task: str, *settings: Settings) -> CharacterRequest:
+    """Check the active character, and describe it to a worker."""
+    armature, scene = active_armature(context), context.scene
+    assert armature
+    garment, pin_group = armature.footslip.garment, armature.footslip.pin_group
+    if mannequin := is_mannequin(armature, scene):
+        read_rig(context)[0].check_even()
+    else:
+        check_character(armature, garment, pin_group, scene)
+    looks = (part[LOOK].to_dict() for part in parts_of(armature, scene) if LOOK in part)
+    look = next(looks, vars(CharacterSettings.from_attributes(scene.footslip.character)))
+    earlier = managed_objects.find_objects(scene, "sweep" if task == "cloth" else crowd.ROLE)
+    return CharacterRequest(
+        task,
+        options_of(*settings, LegSettings.from_attributes(armature.footslip)) | look,
+        bakes=str(Path(bpy.app.tempdir) / "footslip-bakes"),
+        scene=scene.name,
+        armature=armature.name,
+        mannequin=mannequin,
+        garment=garment.name if garment else "",
+        pin_group=pin_group,
+        earlier=sum(not obj.parent for obj in earlier),
+    )
+
+
+def _has_garment(request: CharacterRequest) -> bool:
+    return bool(request.garment) or (request.mannequin and request.options["garment"] != NO_GARMENT)
+
+
+def _warnings(request: CharacterRequest, scene: Scene) -> Iterator[str]:
+    if painted := [i.name for i in bpy.data.images if i.is_dirty and not request.mannequin]:
+        yield f"Unsaved painting is not baked; save or pack {', '.join(painted)}."
+    if request.task == "impostor" and not request.export and not scene.camera:
+        yield "An impostor turns to the scene's camera, and there is none yet."
+    if not request.mannequin and request.options["garment"] not in (NO_GARMENT, "short-skirt"):
+        yield "Only a mannequin can wear that garment."
+
+
+def show_scene(scene: Scene, origin: Scene, context: Context) -> None:
+    """Switch to the scene, look through its camera, and copy `origin`'s Render panel to it."""
+    for name in RenderSettings.options():
+        setattr(scene.footslip.render, name, getattr(origin.footslip.render, name))
+    compat.switch_scene(context, scene)
+    view = context.space_data
+    if view and view.type == "VIEW_3D":
+        view.region_3d.view_perspective, view.shading.color_type = "CAMERA", "TEXTURE"
+
+
+def _mark_again(objects: Iterable[Object]) -> None:
+    """Mark appended objects as Footslip's again, since their names may have changed."""
+    for obj in objects:
+        managed_objects.mark(obj, obj[managed_objects.ROLE])
+
+
+class CharacterOperator(BackgroundOperator):
+    """Sends the active character to a worker, and brings what it made into the open file."""
+
     bl_options = {"UNDO"}  # without a redo panel, which would bake again at every change
-    topic = ""
 
     @classmethod
     def why_not(cls, context: Context) -> str | None:
         return why_no_rig(context) or super().why_not(context)
 
-    def invoke(self, context: Context, _: Event) -> set[str]:
-        return self.execute(context)
+    def launch(self, request: CharacterRequest, bakes: int, job: BlenderJob | None = None) -> None:
+        """Start as many workers as so many `bakes` at once can use."""
+        background.running.append(job := job or BlenderJob(Path(bpy.app.tempdir)))
+        job.panel, job.description = request.task, "Baking in the background."
+        self._scene, scene = request.scene, bpy.context.scene
+        self.warn(_warnings(request, scene))
+        request = replace(request, blend=background.save_copy(scene, job))
+        job.start(request, workers=baking_workers(bakes))
 
-    def launch(self, context: Context, job: Job, order: dict[str, Any], bakes: int) -> None:
-        background.running.append(job)
-        self.warn(cloth_crowd_jobs.warnings(order, context.scene))
-        job.topic, job.engine_note = self.topic, "Baking in the background."
-        self._scene = context.scene.name
-        module = "render.workers.cloth" if order["task"] == "cloth" else "render.workers.crowd"
-        order |= {"blend": str(background.copy_of(context.scene, job))}
-        job.start(module, order, False, baking_workers(bakes))
-
-    def deliver(self, job: background.Work) -> str:
-        assert isinstance(job, Job)
-        summary, scene = job.finish(), bpy.data.scenes.get(self._scene) or bpy.context.scene
-        self.warn(notes := job.outcome()["notes"])
-        for each in {scene, self.receive(job.scratch / BLEND, scene)}:
-            setattr(each.footslip, f"{self.topic}_note", "\n".join([summary, *notes]))
+    def deliver(self, job: Job) -> str:
+        assert isinstance(job, BlenderJob)
+        summary, scene = super().deliver(job), bpy.data.scenes.get(self._scene) or bpy.context.scene
+        for each in {scene, self.append_result(job.scratch / BLEND, scene)}:
+            setattr(each.footslip, f"{job.panel}_note", "\n".join([summary, *job.notes]))
         return summary
 
-    def receive(self, blend: Path, scene: bpy.types.Scene) -> bpy.types.Scene:
-        """Returns the scene that has the result."""
-        cloth_crowd_jobs.append_objects(blend, scene, self.bl_label.removeprefix("Add "))
+    def append_result(self, blend: Path, scene: Scene) -> Scene:
+        """Add the worker's objects in a new collection. Returns the scene that has the result."""
+        appended = blend_transfer.append(blend, "objects")
+        made = [obj for obj in appended if managed_objects.ROLE in obj]
+        collection = bpy.data.collections.new(self.bl_label.removeprefix("Add "))
+        scene.collection.children.link(collection)
+        for obj in sorted(made, key=lambda obj: obj.name):
+            collection.objects.link(obj)
+            # Or it would not be posed until the frame changed.
+            for owner in filter(None, (obj, getattr(obj.data, "shape_keys", None))):
+                if action := compat.action_of(owner):
+                    compat.assign_action(owner, action)
+            if not obj.parent:  # it was made in metres
+                obj.location /= scene.unit_settings.scale_length
+                obj.scale /= scene.unit_settings.scale_length
+        _mark_again(made)
         return scene
 
 
 @with_settings(SweepSettings)
-class FOOTSLIP_OT_add_cloth_sweep(FigureOperator):
+class FOOTSLIP_OT_add_cloth_sweep(CharacterOperator):
     """Simulate the garment from limp to rigid over the playback range, and add a row of levels"""
 
     bl_idname = "footslip.add_cloth_sweep"
     bl_label = "Add Cloth Sweep"
-    topic = "cloth"
 
     def start(self, context: Context) -> None:
         settings = SweepSettings.from_attributes(self)
-        order = cloth_crowd_jobs.order_for(context, "cloth", options_of(settings, RenderSettings()))
-        if not cloth_crowd_jobs.is_dressed(order):
+        request = _request(context, "cloth", settings, RenderSettings())
+        if not _has_garment(request):
             own = "The character is not a mannequin, so choose its own garment and pin group"
-            raise FootslipError("choose a garment" if order["mannequin"] else own)
-        self.launch(context, Job(Path(bpy.app.tempdir)), order, settings.count())
+            raise FootslipError("choose a garment" if request.mannequin else own)
+        self.launch(request, settings.count())
 
 
 @with_settings(ImpostorSettings, ClothSettings)
-class FOOTSLIP_OT_add_impostor(FigureOperator):
-    """Bake the best loop in the playback range from all round, and add it as a relit quad"""
+class FOOTSLIP_OT_add_impostor(CharacterOperator):
+    """Bake the best loop in the playback range from every side, and add it as a flat impostor"""
 
     bl_idname = "footslip.add_impostor"
     bl_label = "Add Impostor"
-    topic = "impostor"
 
     def start(self, context: Context) -> None:
         _start_impostor(self, context, None)
 
 
 @with_settings(ImpostorSettings, ClothSettings)
-class FOOTSLIP_OT_export_impostor(FigureOperator):
+class FOOTSLIP_OT_export_impostor(CharacterOperator):
     """Bake the best loop in the playback range, and write its atlases and JSON to a folder"""
 
     bl_idname = "footslip.export_impostor"
     bl_label = "Export Impostor"
     bl_options = {"REGISTER"}
-    topic = "impostor"
 
     def invoke(self, context: Context, _: Event) -> set[str]:
         if self.properties.is_property_set("directory"):
@@ -113,11 +188,11 @@ class FOOTSLIP_OT_export_impostor(FigureOperator):
         if not self.directory:
             raise FootslipError("no directory was given")
         folder = chosen_path(self.directory)
-        if not self.force and any((folder / name).exists() for name in IMPOSTOR):
+        if not self.force and any((folder / name).exists() for name in IMPOSTOR_FILES):
             raise FootslipError("it has an impostor already; turn on Force", file=str(folder))
         _start_impostor(self, context, folder)
 
-    def receive(self, blend: Path, scene: bpy.types.Scene) -> bpy.types.Scene:
+    def append_result(self, blend: Path, scene: Scene) -> Scene:
         return scene
 
 
@@ -130,39 +205,31 @@ declare(
 )
 
 
-def _start_impostor(operator: FigureOperator, context: Context, folder: Path | None) -> None:
+def _start_impostor(operator: CharacterOperator, context: Context, folder: Path | None) -> None:
     cloth = ClothSettings.from_attributes(operator)
-    options, bakes = (
-        options_of(cloth, ImpostorSettings.from_attributes(operator)),
-        cloth.bakes_at_once(),
-    )
-    order = cloth_crowd_jobs.order_for(context, "impostor", options) | {"export": bool(folder)}
-    job = (
-        FolderJob(folder, list(IMPOSTOR), operator.force) if folder else Job(Path(bpy.app.tempdir))
-    )
-    operator.launch(context, job, order, bakes)
+    request = _request(context, "impostor", cloth, ImpostorSettings.from_attributes(operator))
+    job = FolderJob(folder, IMPOSTOR_FILES, operator.force) if folder else None
+    operator.launch(replace(request, export=bool(folder)), cloth.bakes_at_once(), job)
 
 
 @with_settings(*CROWD)
-class FOOTSLIP_OT_add_crowd(FigureOperator):
+class FOOTSLIP_OT_add_crowd(CharacterOperator):
     """Make a new scene with a crowd of this character, at the Render panel's size and length"""
 
     bl_idname = "footslip.add_crowd"
     bl_label = "Add Crowd"
-    topic = "crowd"
 
     def start(self, context: Context) -> None:
         render = RenderSettings.from_attributes(context.scene.footslip.render)
-        options = options_of(render, *(kind.from_attributes(self) for kind in CROWD))
-        order = cloth_crowd_jobs.order_for(context, "crowd", options)
-        crowds.check_crowd(
-            self.system, cloth_crowd_jobs.is_dressed(order), self.detail, render.seconds
-        )
-        bakes = ClothSettings.from_attributes(self).bakes_at_once()
-        self.launch(context, Job(Path(bpy.app.tempdir)), order, bakes)
+        request = _request(context, "crowd", render, *(k.from_attributes(self) for k in CROWD))
+        crowds.check_crowd(self.system, _has_garment(request), self.detail, render.seconds)
+        self.launch(request, ClothSettings.from_attributes(self).bakes_at_once())
 
-    def receive(self, blend: Path, scene: bpy.types.Scene) -> bpy.types.Scene:
-        return cloth_crowd_jobs.append_scene(blend, scene, bpy.context)
+    def append_result(self, blend: Path, scene: Scene) -> Scene:
+        (appended,) = blend_transfer.append(blend, "scenes")
+        _mark_again(appended.objects[:])
+        show_scene(appended, scene, bpy.context)
+        return appended
 
 
 CLASSES = (

@@ -7,17 +7,17 @@ from ...stimuli.crowd.settings import CROWD_MOVES
 from .. import background
 from ..base import active_armature
 from ..widgets import Tab, button, fields, paragraph
-from . import cloth_crowd_jobs
+from .cloth_crowd_operators import is_mannequin
 
 
 def _is_mannequin(context: Context) -> bool:
     obj = active_armature(context)
-    return not obj or cloth_crowd_jobs.is_mannequin(obj, context.scene)
+    return not obj or is_mannequin(obj, context.scene)
 
 
-def _outcome(layout: UILayout, context: Context, topic: str) -> None:
-    note = getattr(context.scene.footslip, f"{topic}_note")
-    if not background.draw_progress(layout, context, topic) and note:
+def _draw_outcome(layout: UILayout, context: Context, panel: str) -> None:
+    note = getattr(context.scene.footslip, f"{panel}_note")
+    if not background.draw_progress(layout, context, panel) and note:
         paragraph(layout.box(), context, note)
 
 
@@ -35,7 +35,7 @@ class FOOTSLIP_PT_cloth(Tab):
                 column.prop_search(obj.footslip, "pin_group", garment, "vertex_groups")
         fields(layout, group, "detail", "levels")
         button(layout, "add_cloth_sweep", group, icon="MOD_CLOTH")
-        _outcome(layout, context, "cloth")
+        _draw_outcome(layout, context, "cloth")
 
 
 class FOOTSLIP_PT_cloth_details(Tab):
@@ -56,17 +56,17 @@ class FOOTSLIP_PT_figures(Tab):
 
     def draw(self, context: Context) -> None:
         state, obj = context.scene.footslip, active_armature(context)
-        dressed = bool(obj and obj.footslip.garment)
+        has_garment = bool(obj and obj.footslip.garment)
         if _is_mannequin(context):
             fields(self.layout, state.cloth, "garment")
-            dressed = state.cloth.garment != NO_GARMENT
-        if dressed:
+            has_garment = state.cloth.garment != NO_GARMENT
+        if has_garment:
             fields(self.layout, state.cloth, "level", "levels")
         fields(self.layout, state.impostor, "views", "frames", "texels")
         row = self.layout.row(align=True)
         button(row, "add_impostor", state.impostor, state.cloth, icon="IMAGE_PLANE")
         button(row, "export_impostor", state.impostor, state.cloth, text="", icon="EXPORT")
-        _outcome(self.layout, context, "impostor")
+        _draw_outcome(self.layout, context, "impostor")
 
 
 class FOOTSLIP_PT_crowd(Tab):
@@ -78,7 +78,7 @@ class FOOTSLIP_PT_crowd(Tab):
         fields(layout, state.crowd, "count", "system", "seed", "stage", "camera")
         fields(layout, state.crowd, *CROWD_MOVES.get(state.crowd.camera, ()), "vary_colour")
         button(layout, "add_crowd", state.crowd, state.impostor, state.cloth, icon="COMMUNITY")
-        _outcome(layout, context, "crowd")
+        _draw_outcome(layout, context, "crowd")
 
 
 CLASSES = (FOOTSLIP_PT_cloth, FOOTSLIP_PT_cloth_details, FOOTSLIP_PT_figures, FOOTSLIP_PT_crowd)

@@ -5,14 +5,14 @@ from bpy import props
 from bpy.types import Context, Event
 
 from ...errors import errors_in
-from ...render.engines import set_format
+from ...render.scene_setup import set_format
 from ...render.settings import RenderSettings
 from ...scene.soccer.match import add_match
 from ...stimuli.soccer.load import open_match
 from ...stimuli.soccer.settings import GENERATED, MatchSettings
 from ..base import FootslipOperator, chosen_path
 from ..properties import HIDDEN, declare, with_settings
-from .cloth_crowd_jobs import show_scene
+from .cloth_crowd_operators import show_scene
 
 
 @with_settings(MatchSettings)

@@ -6,7 +6,7 @@ import bpy
 from bpy import props
 from bpy.types import Context, Event
 
-from ...render.render_job import RenderJob
+from ...render.render_jobs import ClipRequest, RenderJob
 from ...render.settings import RenderSettings
 from .. import background
 from ..background import BackgroundOperator
@@ -24,8 +24,8 @@ class FOOTSLIP_OT_render(BackgroundOperator):
 
     @classmethod
     def why_not(cls, context: Context) -> str | None:
-        blind = None if context.scene.camera else "The scene has no camera; add one first"
-        return super().why_not(context) or blind
+        no_camera = None if context.scene.camera else "The scene has no camera; add one first"
+        return super().why_not(context) or no_camera
 
     def invoke(self, context: Context, _: Event) -> set[str]:
         if self.properties.is_property_set("filepath"):
@@ -44,7 +44,8 @@ class FOOTSLIP_OT_render(BackgroundOperator):
         rig = active_armature(context)
         if rig and not rig.children:
             self.warn([f"{rig.name} has no mesh, and bones do not render; add a mannequin."])
-        job.start_blend(background.copy_of(context.scene, job), context.scene.name)
+        blend = background.save_copy(context.scene, job)
+        job.start(ClipRequest(blend=blend, scene=context.scene.name))
 
 
 declare(

@@ -1,4 +1,4 @@
-"""Mannequin, stage and camera."""
+"""Operators that add a mannequin, a stage and a camera."""
 
 from bpy.types import Context
 
@@ -14,7 +14,7 @@ from ..base import RigOperator, read_rig
 from ..properties import with_settings
 
 
-def _in_the_world(context: Context) -> tuple[Rig, Gait]:
+def _read_evenly_scaled_rig(context: Context) -> tuple[Rig, Gait]:
     rig, gait = read_rig(context)
     rig.check_even()
     return rig, gait
@@ -43,7 +43,7 @@ class FOOTSLIP_OT_add_stage(RigOperator):
     bl_label = "Add Stage"
 
     def run(self, context: Context) -> str:
-        _, gait = _in_the_world(context)
+        _, gait = _read_evenly_scaled_rig(context)
         add_stage(context.scene, gait, find_ground(gait), StageSettings.from_attributes(self))
         view = context.space_data
         if view and view.type == "VIEW_3D" and view.shading.color_type == "MATERIAL":
@@ -59,7 +59,7 @@ class FOOTSLIP_OT_add_camera(RigOperator):
     bl_label = "Add Camera"
 
     def run(self, context: Context) -> str:
-        (rig, gait), scene = _in_the_world(context), context.scene
+        (rig, gait), scene = _read_evenly_scaled_rig(context), context.scene
         aspect = RenderSettings.from_attributes(scene.footslip.render).aspect()
         settings, frames = CameraSettings.from_attributes(self), rig.frames_of(gait)
         camera = add_camera(scene, gait, find_ground(gait), frames, settings, aspect)

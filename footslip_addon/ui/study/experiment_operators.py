@@ -12,21 +12,20 @@ from bpy.types import AddonPreferences, Context, Event
 
 from ...errors import FootslipError
 from ...experiment.sets import open_set
-from ...jobs.command import CommandJob
 from ...jobs.find_blender import python_command
-from ...jobs.find_python import EXTRA, command_with_extra, recipe
+from ...jobs.find_python import EXTRA, command_with_extra, install_commands
+from ...jobs.job import CommandJob, Job
 from .. import background
-from ..background import Work
 from ..base import FootslipOperator
 from ..properties import declare
-from .operators import StudyJob, set_folder, why_no_study
+from .operators import StudyOperator, set_folder, why_no_study
 
 _served: list[tuple[CommandJob, str]] = []  # the one server and its address
-outcomes: dict[Path, str] = {}  # of the last analysis of each set, or why there was none
+outcomes: dict[Path, str] = {}  # each set's last analysis, or why it failed
 
 
 def address() -> str:
-    return next((served for errand, served in _served if errand.running()), "")
+    return next((url for server, url in _served if server.running()), "")
 
 
 def stop_server() -> None:
@@ -55,11 +54,9 @@ class FOOTSLIP_OT_serve_study(FootslipOperator):
     def run(self, context: Context) -> str:
         stop_server()
         self.warn(open_set(folder := set_folder(context).absolute()).notes)
-        errand = CommandJob(
-            python_command(sys.executable, "cli.main", "study", "serve", str(folder)),
-            bpy.app.tempdir,
-        )
-        _served.append((errand, errand.first_line()))
+        command = python_command(sys.executable, "cli.main", "study", "serve", str(folder))
+        server = CommandJob(command, Path(bpy.app.tempdir))
+        _served.append((server, server.wait_for_first_line()))
         atexit.register(stop_server)
         return f"Serving at {address()}"
 
@@ -80,42 +77,41 @@ class FOOTSLIP_OT_stop_study(FootslipOperator):
         return "Server stopped"
 
 
-class FOOTSLIP_OT_analyze_study(StudyJob):
+class FOOTSLIP_OT_analyze_study(StudyOperator):
     """Fit the answers so far, and write the report. Needs a Python with the analysis packages"""
 
     bl_idname = "footslip.analyze_study"
     bl_label = "Analyze Results"
 
     def start(self, context: Context) -> None:
-        self._set = set_folder(context)
-        with self._shown_in_the_panel():
-            command = command_with_extra(["study", "analyze", str(self._set.absolute())])
-        background.running.append(CommandJob(command, bpy.app.tempdir, "analysis"))
+        self._folder = set_folder(context)
+        with self._errors_shown_in_panel():
+            command = command_with_extra(["study", "analyze", str(self._folder.absolute())])
+        background.running.append(CommandJob(command, Path(bpy.app.tempdir), "analysis"))
 
-    def deliver(self, job: Work) -> str:
-        assert isinstance(job, CommandJob)
-        with self._shown_in_the_panel():
-            *summary, _report, _data = job.finish().splitlines()
-        self.warn(job.remarks())
-        outcomes[self._set] = "\n".join(line.strip() for line in summary)
-        return outcomes[self._set]
+    def deliver(self, job: Job) -> str:
+        with self._errors_shown_in_panel():
+            *summary, _report, _data = super().deliver(job).splitlines()
+        outcomes[self._folder] = "\n".join(line.strip() for line in summary)
+        return outcomes[self._folder]
 
     @contextmanager
-    def _shown_in_the_panel(self) -> Iterator[None]:
+    def _errors_shown_in_panel(self) -> Iterator[None]:
         try:
             yield
         except FootslipError as error:
-            outcomes[self._set] = str(error)
+            outcomes[self._folder] = str(error)
             raise
 
 
 class FOOTSLIP_AP_preferences(AddonPreferences):
-    bl_idname = __name__.rsplit(".", 2)[0]
+    bl_idname = __name__.rsplit(".", 3)[0]  # the extension's own package
 
     def draw(self, _: Context) -> None:
         self.layout.prop(self, "analysis_python", placeholder="Found automatically")
         column = self.layout.column(align=True)
-        for line in ("Only a study's analysis needs one. These commands make it:", *recipe()):
+        heading = "Only a study's analysis needs one. These commands make it:"
+        for line in (heading, *install_commands()):
             column.label(text=line, translate=False)
 
 

@@ -1,22 +1,22 @@
 """Preview and render the open study."""
 
 from pathlib import Path
-from typing import Any
 
 import bpy
 from bpy import props
-from bpy.types import Context, Event, Menu, SpaceView3D
+from bpy.types import Context, Menu, SpaceView3D
 
 from ...errors import FootslipError
 from ...experiment.sets import notes_on
 from ...jobs.bake_cache import UnbakedError
-from ...jobs.find_blender import MOST_BAKERS, baking_workers
-from ...jobs.job import Job
+from ...jobs.find_blender import MOST_BAKING_WORKERS, baking_workers
+from ...jobs.job import BlenderJob, Job
 from ...study.run.batch import Batch, failure_lines
 from ...study.run.folder import SetFolder
+from ...study.run.pool import StudyRequest
 from ...study.spec.design import shown
 from .. import background
-from ..background import BackgroundOperator, Work
+from ..background import BackgroundOperator
 from ..base import FootslipOperator, chosen_path
 from ..properties import HIDDEN, declare
 from . import preview, preview_scene
@@ -34,19 +34,19 @@ def _viewport(context: Context) -> SpaceView3D | None:
 
 
 def set_folder(context: Context) -> Path:
-    """Unless the panel names another, it is beside the study and named after it."""
+    """The folder that the panel names, or else one beside the study and named after it."""
     named = context.window_manager.footslip_set
     return chosen_path(named) if named else opened[0].plan.study.path.with_suffix("")
 
 
-def _look_of(view: SpaceView3D) -> list[Any]:
+def _viewport_state(view: SpaceView3D) -> list[object]:
     region = view.region_3d
     return [region.view_perspective, view.shading.color_type, list(region.view_rotation)]
 
 
 def _play(context: Context, cell: int) -> str:
     view = _viewport(context)
-    was = _look_of(view) if view else []
+    was = _viewport_state(view) if view else []
     done = preview.show(context, cell, was, SetFolder(set_folder(context)).bakes)
     if view:
         view.region_3d.view_perspective = "CAMERA"
@@ -56,15 +56,12 @@ def _play(context: Context, cell: int) -> str:
     return done
 
 
-class StudyJob(BackgroundOperator):
-    """Work on the open study, which asks nothing first."""
+class StudyOperator(BackgroundOperator):
+    """Starts a background job on the open study."""
 
     @classmethod
     def why_not(cls, context: Context) -> str | None:
         return why_no_study() or super().why_not(context)
-
-    def invoke(self, context: Context, _: Event) -> set[str]:
-        return self.execute(context)
 
 
 class FOOTSLIP_OT_preview_cell(FootslipOperator):
@@ -82,10 +79,10 @@ class FOOTSLIP_OT_preview_cell(FootslipOperator):
             return _play(context, self.cell)
         except UnbakedError as error:
             if background.running:
-                raise FootslipError("this clip needs baking, and a job is under way") from error
+                raise FootslipError("this clip needs baking; let the running job end") from error
         try:
-            way = "INVOKE_DEFAULT" if self.options.is_invoke else "EXEC_DEFAULT"
-            bpy.ops.footslip.bake_cell(way, cell=self.cell)
+            mode = "INVOKE_DEFAULT" if self.options.is_invoke else "EXEC_DEFAULT"
+            bpy.ops.footslip.bake_cell(mode, cell=self.cell)
         except RuntimeError as error:
             raise FootslipError(str(error).removeprefix("Error: ").strip()) from None
         return "The clip is shown once it is baked" if background.running else "Baked and shown"
@@ -97,7 +94,7 @@ declare(
 )
 
 
-class FOOTSLIP_OT_bake_cell(StudyJob):
+class FOOTSLIP_OT_bake_cell(StudyOperator):
     """Make this clip's bakes in the set's folder, and then preview it"""
 
     bl_idname = "footslip.bake_cell"
@@ -105,19 +102,14 @@ class FOOTSLIP_OT_bake_cell(StudyJob):
     bl_options = {"INTERNAL", "UNDO"}
 
     def start(self, context: Context) -> None:
-        self._plan, self._cell, order = preview.current(self.cell)
-        background.running.append(job := Job(Path(bpy.app.tempdir)))
-        job.topic, job.engine_note = "study", "Baking for the preview."
-        bakes, sweeps = SetFolder(set_folder(context)).bakes.absolute(), any(order.yardsticks)
-        wanted = {"order": order.as_json(), "bakes": str(bakes)}
-        job.start(
-            "study.worker.preview_bakes",
-            wanted,
-            False,
-            baking_workers(MOST_BAKERS if sweeps else 1),
-        )
+        self._plan, self._cell, spec = preview.current(self.cell)
+        background.running.append(job := BlenderJob(Path(bpy.app.tempdir)))
+        job.panel, job.description = "study", "Baking for the preview."
+        bakes = SetFolder(set_folder(context)).bakes.absolute()
+        workers = baking_workers(MOST_BAKING_WORKERS if any(spec.yardsticks) else 1)
+        job.start(StudyRequest(bakes=str(bakes), spec=spec.as_json()), workers=workers)
 
-    def deliver(self, job: Work) -> str:
+    def deliver(self, job: Job) -> str:
         job.finish()
         if opened and opened[0].plan is self._plan and bpy.ops.footslip.preview_cell.poll():
             return _play(bpy.context, self._cell)
@@ -143,9 +135,9 @@ class FOOTSLIP_OT_pick_level(FootslipOperator):
 
         def draw(menu: Menu, _: Context) -> None:
             for level, cell in levels.items():
-                menu.layout.operator(
-                    "footslip.preview_cell", text=shown(level), translate=False
-                ).cell = cell
+                text = shown(level)
+                item = menu.layout.operator("footslip.preview_cell", text=text, translate=False)
+                item.cell = cell
 
         context.window_manager.popup_menu(draw, title=self.factor)
         return {"FINISHED"}
@@ -173,7 +165,7 @@ class FOOTSLIP_OT_close_preview(FootslipOperator):
         return "Preview closed"
 
 
-class FOOTSLIP_OT_render_study(StudyJob):
+class FOOTSLIP_OT_render_study(StudyOperator):
     """Render the clips that the folder still lacks, in other Blenders, while you go on working"""
 
     bl_idname = "footslip.render_study"
@@ -185,10 +177,9 @@ class FOOTSLIP_OT_render_study(StudyJob):
         self.warn(notes_on(plan, folder))
         background.running.append(Batch(plan, folder, workers=self.workers, force=self.force))
 
-    def deliver(self, job: Work) -> str:
+    def deliver(self, job: Job) -> str:
         assert isinstance(job, Batch)
-        summary = job.finish()
-        self.warn(job.notes)
+        summary = super().deliver(job)
         if job.failures:
             raise FootslipError("\n".join([*failure_lines(job.failures)[:MOST_REPORTED], summary]))
         return summary
@@ -197,8 +188,8 @@ class FOOTSLIP_OT_render_study(StudyJob):
 declare(
     FOOTSLIP_OT_render_study,
     output=props.StringProperty(description="The set's folder", subtype="DIR_PATH", options=HIDDEN),
-    workers=props.IntProperty(description="How many Blenders. 0 chooses", min=0, options=HIDDEN),
-    force=props.BoolProperty(description="Start again if other versions began it", options=HIDDEN),
+    workers=props.IntProperty(description="Blenders at once; 0 is auto", min=0, options=HIDDEN),
+    force=props.BoolProperty(description="Redo a set begun by other versions", options=HIDDEN),
 )
 
 

@@ -68,7 +68,8 @@ def blenders_in(folder):
             words = (process / "cmdline").read_bytes()
         except OSError:
             continue
-        found += [int(process.name)] * (b"study.worker.main" in words and bytes(folder) in words)
+        if b"study.worker.main" in words and bytes(folder) in words:
+            found.append(int(process.name))
     return found
 
 

@@ -14,7 +14,7 @@ from ...support.studies import TINY, written
 
 ops = bpy.ops.footslip
 STUDY = f"{TINY}[factors]\ninject.front = [0, 10, 20, 30, 40]\n[experiment]\nrepeats = 5"
-needs_analyst = pytest.mark.skipif(
+needs_analysis_python = pytest.mark.skipif(
     not os.environ.get("FOOTSLIP_PYTHON"), reason="FOOTSLIP_PYTHON names no Python with the extra"
 )
 
@@ -39,7 +39,12 @@ def take_part(address, name, levels):
         ]
 
 
-@needs_analyst
+def test_the_preferences_belong_to_the_extension():
+    package = experiment_operators.__name__.removesuffix(".ui.study.experiment_operators")
+    assert experiment_operators.FOOTSLIP_AP_preferences.bl_idname == package
+
+
+@needs_analysis_python
 def test_from_a_study_file_to_a_threshold_in_the_panel(scene, tmp_path):
     ops.open_study(filepath=str(written(tmp_path, STUDY)))
     with pytest.raises(RuntimeError, match="not a set's folder"):
@@ -72,7 +77,7 @@ def test_from_a_study_file_to_a_threshold_in_the_panel(scene, tmp_path):
     assert scene.footslip.viewing == f"measured: {context['name']}"
 
 
-@needs_analyst
+@needs_analysis_python
 def test_the_command_finds_a_python_with_the_extra_or_says_how_to_make_one(
     tmp_path, monkeypatch, capfd
 ):

@@ -1,0 +1,51 @@
+"""How every scene that Footslip renders begins: emptied, given a format, a stage and a camera."""
+
+from dataclasses import dataclass
+
+import bpy
+import numpy as np
+from bpy.types import Scene
+
+from ..motion import rotations as rot
+from ..motion.rotations import Array
+from ..scene import keys
+from ..scene.stage.cameras import add_camera, place_camera
+from ..scene.stage.stage import add_stage, place_stage
+from ..slip.contacts.gait import Gait
+from ..slip.contacts.ground import Ground
+from ..stimuli.framing import CameraPath
+from ..stimuli.settings import CameraSettings, StageSettings
+from .settings import RenderSettings
+
+
+def empty_scene() -> Scene:
+    """Reset Blender, so that nothing depends on what it did before. Only for workers."""
+    bpy.ops.wm.read_factory_settings(use_empty=True)
+    return bpy.context.scene
+
+
+def set_format(scene: Scene, settings: RenderSettings, frames: int) -> None:
+    """Set the size, frame rate and length, so that the scene plays as its video will."""
+    keys.set_scene_fps(scene, settings.fps)
+    scene.frame_start, scene.frame_end, scene.sync_mode = 1, frames, "FRAME_DROP"
+    scene.render.resolution_x, scene.render.resolution_y = settings.pixels()
+    scene.view_settings.view_transform = "Standard"
+
+
+@dataclass(frozen=True)
+class SceneSetup:
+    """Adds the stage and the camera to a scene."""
+
+    render: RenderSettings
+    stage: StageSettings
+    camera: CameraSettings
+
+    def around_gait(self, scene: Scene, gait: Gait, ground: Ground, frames: Array) -> None:
+        """Fit both to one motion, whose rows are on these scene frames."""
+        add_stage(scene, gait, ground, self.stage)
+        add_camera(scene, gait, ground, frames, self.camera, self.render.aspect())
+
+    def around_origin(self, scene: Scene, half_size: Array, path: CameraPath) -> None:
+        """The floor reaches `half_size` (3,) metres each way. The path's time 0 is on frame 1."""
+        place_stage(scene, np.zeros(3), rot.IDENTITY, half_size, self.stage)
+        place_camera(scene, path, 1 + path.times * self.render.fps, self.camera)
