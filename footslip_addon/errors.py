@@ -20,6 +20,14 @@ class FootslipError(Exception):
         return f"{prefix}: {self.cause}" if prefix else self.cause
 
 
+class OptionError(FootslipError):
+    """A bad value of one option. A study file reports the `complaint` under its own key."""
+
+    def __init__(self, option: str, complaint: str) -> None:
+        super().__init__(f"{option.replace('_', '-')} {complaint}")
+        self.option, self.complaint = option, complaint
+
+
 @contextmanager
 def errors_in(file: str | PathLike[str]) -> Iterator[None]:
     """Name `file` in any error raised inside that names none yet."""

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
-from .errors import FootslipError
+from .errors import OptionError
 
 
 @dataclass(frozen=True)
@@ -56,9 +56,9 @@ class Settings:
 
     def __post_init__(self) -> None:
         for name, spec in self.options().items():
-            value, flag = getattr(self, name), name.replace("_", "-")
+            value = getattr(self, name)
             if spec.choices and value not in spec.choices:
-                raise FootslipError(f"{flag} must be one of {', '.join(spec.choices)}, not {value}")
+                raise OptionError(name, f"must be one of {', '.join(spec.choices)}, not {value}")
             if spec.limits and not spec.limits[0] <= value <= spec.limits[1]:
                 span = f"{spec.limits[0]:g} to {spec.limits[1]:g} {spec.unit}".strip()
-                raise FootslipError(f"{flag} must be from {span}, not {value:g}")
+                raise OptionError(name, f"must be from {span}, not {value:g}")

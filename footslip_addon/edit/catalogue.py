@@ -1,4 +1,7 @@
-"""Every edit, for the command, the operators and the study file to offer alike."""
+"""Every edit, for the command, the operators and the study file to offer alike.
+
+To add an edit, write its function and its settings, and give it an entry in `EDITS`.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -22,22 +25,44 @@ class Edit:
     run: Callable[[EditInput, Any], EditResult]
     settings: type[settings.EditSettings]
     about: str
+    # In a study file the edit is off unless one of these keys is set, and its name alone stands
+    # for the first. "file" is a key that only studies have, and names the second clip.
+    enabled_by: tuple[str, ...]
     clips: tuple[int, int] = ALONE  # the fewest and the most that it takes
 
 
 # In the order in which a study applies them.
 EDITS = {
     "repose": Edit(
-        repose, settings.ReposeSettings, "Change the rest pose, and keep the motion", PERHAPS_TWO
+        repose,
+        settings.ReposeSettings,
+        "Change the rest pose, and keep the motion",
+        ("rest",),
+        PERHAPS_TWO,
     ),
-    "smooth": Edit(smooth, settings.SmoothSettings, "Filter out noise"),
-    "offset": Edit(offset, settings.OffsetSettings, "Change the pose at a few frames, smoothly"),
-    "blend": Edit(blend, settings.BlendSettings, "Mix two clips, in step", TWO),
-    "join": Edit(join, settings.JoinSettings, "Join clips at their most alike poses", SEVERAL),
-    "loop": Edit(loop, settings.LoopSettings, "Make a clip loop"),
-    "follow": Edit(follow, settings.FollowSettings, "Walk or run along a curve, at any speed"),
+    "smooth": Edit(smooth, settings.SmoothSettings, "Filter out noise", ("filter",)),
+    "offset": Edit(
+        offset, settings.OffsetSettings, "Change the pose at a few frames, smoothly", ("keys",)
+    ),
+    "blend": Edit(blend, settings.BlendSettings, "Mix two clips, in step", ("file",), TWO),
+    "join": Edit(
+        join, settings.JoinSettings, "Join clips at their most alike poses", ("file",), SEVERAL
+    ),
+    "loop": Edit(loop, settings.LoopSettings, "Make a clip loop", ("span",)),
+    "follow": Edit(
+        follow, settings.FollowSettings, "Walk or run along a curve, at any speed", ("path",)
+    ),
     "warp": Edit(
-        warp, settings.WarpSettings, "Warp time through keys, or to align footfalls", PERHAPS_TWO
+        warp,
+        settings.WarpSettings,
+        "Warp time through keys, or to align footfalls",
+        ("keys", "step_time", "file"),
+        PERHAPS_TWO,
     ),
-    "retime": Edit(retime, settings.RetimeSettings, "Scale, shift, trim or resample time"),
+    "retime": Edit(
+        retime,
+        settings.RetimeSettings,
+        "Scale, shift, trim or resample time",
+        ("speed", "start", "end", "shift", "fps"),
+    ),
 }

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from ..errors import FootslipError
+from ..errors import FootslipError, OptionError
 from ..motion.clip import FPS_LIMITS
 from ..options import Settings, option
 from . import notation
@@ -29,20 +29,20 @@ class RetimeSettings(EditSettings):
     shift: float = option(
         0.0,
         "Shift",
-        "Play it this much later, holding the first pose. A loop turns round instead",
+        "Delay the motion, holding its first pose. A loop starts at another point instead",
         limits=(-LONGEST, LONGEST),
         unit="s",
     )
     fps: float = option(
-        0.0, "Frame Rate", "Of the result. 0 keeps it", limits=(0, FPS_LIMITS[1]), unit="fps"
+        0.0, "Frame Rate", "The new rate. 0 keeps it", limits=(0, FPS_LIMITS[1]), unit="fps"
     )
 
     def __post_init__(self) -> None:
         super().__post_init__()
         if 0 < self.fps < FPS_LIMITS[0]:
-            raise FootslipError(f"fps must be 0, or at least {FPS_LIMITS[0]:g}")
+            raise OptionError("fps", f"must be 0, or at least {FPS_LIMITS[0]:g}")
         if 0 < self.end <= self.start:
-            raise FootslipError("end must be after start")
+            raise OptionError("end", "must be after start")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -66,7 +66,7 @@ class SmoothSettings(EditSettings):
     filter: str = option(
         "auto",
         "Filter",
-        "How noise is told from motion",
+        "How noise is separated from motion",
         choices={
             "auto": "Low-pass if a cutoff is given, and otherwise adaptive",
             "adaptive": "Remove spikes and jitter, and keep impacts",
@@ -91,7 +91,7 @@ class SmoothSettings(EditSettings):
     def __post_init__(self) -> None:
         super().__post_init__()
         if 0 < self.cutoff < 0.05:
-            raise FootslipError("cutoff must be 0, or at least 0.05 Hz")
+            raise OptionError("cutoff", "must be 0, or at least 0.05 Hz")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -102,7 +102,7 @@ class OffsetSettings(EditSettings):
     cutoff: float = option(
         1.0,
         "Cutoff",
-        "The change has nothing quicker than this. At 1 Hz it spreads a second and a half each way",
+        "Lower values spread each change over more time. At 1 Hz it spreads 1.5 s each way",
         limits=(0.02, 100),
         slider=(0.2, 5),
         unit="Hz",
@@ -123,7 +123,7 @@ class BlendSettings(EditSettings):
 @dataclass(frozen=True, kw_only=True)
 class SeamSettings(EditSettings):
     search: float = option(
-        2.0, "Search", "How far from each end to look for like poses", limits=(0, 30), unit="s"
+        2.0, "Search", "How far from each end to look for a match", limits=(0, 30), unit="s"
     )
 
 
@@ -141,9 +141,9 @@ class LoopSettings(SeamSettings):
         "Span",
         "The part that becomes the loop",
         choices={
-            "longest": "As much as can be, between like poses near the ends",
+            "longest": "As much as can be, between similar poses near the ends",
             "cycle": "The short part that repeats best, such as one stride",
-            "whole": "Every frame, however unlike the ends are",
+            "whole": "Every frame, however much the ends differ",
         },
     )
     laps: int = option(1, "Laps", "How many times the result plays it", limits=(1, 10_000))
@@ -155,10 +155,10 @@ class FollowSettings(EditSettings):
         "", "Path", "Points to pass through, in metres, with any heights third: 0,0; 3,1; 6,-1"
     )
     speed: str = option(
-        "", "Speed", "In m/s, or as seconds=speed: 0=0.5, 2=1.6. Empty is the cycle's own"
+        "", "Speed", "In m/s, or as seconds=speed: 0=0.5, 2=1.6. Empty keeps the clip's"
     )
     lean: float = option(
-        1.0, "Lean", "Into the turns. 1 is as far as balance asks", limits=(0, 2), slider=(0, 2)
+        1.0, "Lean", "Lean into turns. 1 is what balance needs", limits=(0, 2), slider=(0, 2)
     )
 
     def __post_init__(self) -> None:

@@ -4,19 +4,20 @@ import random
 from dataclasses import replace
 
 from ...motion.generate.walk import WalkSettings
+from ...stimuli.settings import CharacterSettings
 from ..spec.settings import MotionSection, PlaceSection
-from ..spec.shots import CharacterSpec, Shot, shot_of
+from ..spec.shots import CharacterShot, CharacterSpec, shot_of
 
 LANES = 4
 LANE_WIDTH, SPACING = 0.8, 1.7  # metres
 SPEEDS = (0.8, 1.5)  # metres a second
 
 
-def distractors(shot: Shot, clearance: float) -> list[CharacterSpec]:
+def distractors(shot: CharacterShot, clearance: float) -> list[CharacterSpec]:
     """The first lane is `clearance` from the middle of the stage. A larger count only adds some."""
-    settings, roles = shot.distractors, []
-    shape = shot.roles[0].character.character
-    look = shot_of({"character.character": shape, "character.colour": settings.colour}).roles[0]
+    settings, walkers = shot.distractors, []
+    look = CharacterSettings(shot.characters[0].character.character, colour=settings.colour)
+    plain = replace(shot_of({}).characters[0], character=look)
     for number in range(settings.count):
         slot, lane = divmod(number, LANES)
         # Only `random()` is promised to give the same numbers in every Python.
@@ -31,5 +32,5 @@ def distractors(shot: Shot, clearance: float) -> list[CharacterSpec]:
             heading=180.0 * ((lane + shot.seed + 1) % 2),
         )
         walk, motion = WalkSettings(speed=speed), MotionSection(start=1.3 * own())
-        roles.append(replace(look, motion=motion, walk=walk, place=place))
-    return roles
+        walkers.append(replace(plain, motion=motion, walk=walk, place=place))
+    return walkers

@@ -1,31 +1,66 @@
-"""The clips that a study asks for, each keyed by all that affects it."""
+"""The clips that a study asks for. Each is named by a digest of all that affects it."""
 
 import hashlib
 import json
 import re
-from dataclasses import dataclass, field
-from functools import cached_property
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from ... import VERSION
 from ...errors import FootslipError, errors_in
+from ...files import Json
 from ...motion.clip import sample_times
 from ...motion.rotations import Array
 from ...render.video.mp4 import ENCODER
-from ...stimuli.cloth.fabric import LONGEST
+from ...stimuli.cloth.fabric import LONGEST, ClothSettings
+from ...stimuli.settings import CharacterSettings
 from ...stimuli.soccer.match import frames_of, length_of
 from ..spec.design import Cell
 from ..spec.reader import Study
-from ..spec.settings import GENERATORS, is_file
-from ..spec.shots import CharacterSpec, Shot, shot_of
-from .cloth_keys import ClothKey, StiffnessReferences
-from .layout import Layout, solve_layouts, times_of
+from ..spec.settings import GENERATORS, ImpostorSection, PlaceSection, Value, without_files
+from ..spec.shots import CharacterShot, CharacterSpec, MatchShot, Shot, changed_values, shot_of
+from .layout import Layout, solve_layouts
 from .motions import MotionCache
-from .notes import idle_factors
 
 SHORTEST = 0.5  # seconds; a motion with less to show fails, and does not shorten all the others
 MOST_FRAMES = 100_000  # in one clip
+
+
+@dataclass(frozen=True)
+class ClothKey:
+    """A body, its motion and its garment. Characters that differ in nothing else share bakes."""
+
+    character: CharacterSpec
+    seconds: float  # 0 for a loop
+    digest: str  # of its motion
+
+    @classmethod
+    def of(cls, spec: CharacterSpec, seconds: float, digest: str) -> "ClothKey":
+        body = CharacterSettings(spec.character.character)
+        cloth = ClothSettings(spec.cloth.garment, clear_arms=spec.cloth.clear_arms)
+        bare = replace(
+            spec, character=body, place=PlaceSection(), cloth=cloth, impostor=ImpostorSection()
+        )
+        return cls(bare, 0.0 if spec.motion.loop else float(seconds), digest)
+
+    def as_json(self) -> Json:
+        values = changed_values(self.character.by_section())
+        return {"values": values, "seconds": self.seconds, "digest": self.digest}
+
+    @classmethod
+    def from_json(cls, data: Json) -> "ClothKey":
+        return cls(shot_of(data["values"]).characters[0], data["seconds"], data["digest"])
+
+    def recipe(self) -> Json:
+        """What the names of its bakes are a digest of."""
+        data = self.as_json()
+        return data | {"values": without_files(data["values"])}
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,49 +69,68 @@ class ClipSpec:
 
     shot: Shot
     frames: int
-    layout: Layout
-    digests: tuple[str, ...]  # of the roles' motions, or of a match's tracks
-    yardsticks: tuple[ClothKey | None, ...]  # on which the roles' levels of stiffness are spaced
+    layout: Layout  # all zeros for a crowd or a match, which lay themselves out
+    digests: tuple[str, ...]  # of each character's motion, or of a match's tracks
+    # For each character, the cloth on which its levels of stiffness are spaced, if it needs one.
+    stiffness_references: tuple[ClothKey | None, ...]
+
+    @property
+    def yardsticks(self) -> tuple[ClothKey | None, ...]:
+        return self.stiffness_references
 
     @property
     def times(self) -> Array:
-        return times_of(self.frames, self.shot.render.fps)
+        """Each frame's time: (frames,) seconds from 0."""
+        return np.arange(self.frames) / self.shot.render.fps
 
-    def as_json(self) -> dict[str, Any]:
+    def cloth_keys(self) -> Iterator[tuple[CharacterSpec, ClothKey, ClothKey | None]]:
+        """Each character, with its own key and that of its stiffness reference."""
+        seconds = (self.frames - 1) / self.shot.render.fps
+        for k, each in enumerate(self.shot.characters):
+            yield each, ClothKey.of(each, seconds, self.digests[k]), self.stiffness_references[k]
+
+    def as_json(self) -> Json:
+        """The names in it enter `key`, so changing one would rename every rendered clip."""
         return {
             "values": self.shot.values(),
             "frames": self.frames,
             "layout": self.layout.as_json(),
             "digests": list(self.digests),
-            "yardsticks": [each and each.as_json() for each in self.yardsticks],
+            "yardsticks": [each and each.as_json() for each in self.stiffness_references],
         }
 
     @classmethod
-    def from_json(cls, data: dict[str, Any]) -> "ClipSpec":
-        layout = Layout.from_json(data["layout"])
-        yardsticks = tuple(each and ClothKey.from_json(each) for each in data["yardsticks"])
-        shot, digests = shot_of(data["values"]), tuple(data["digests"])
-        return cls(shot, data["frames"], layout, digests, yardsticks)
+    def from_json(cls, data: Json) -> "ClipSpec":
+        shot, layout = shot_of(data["values"]), Layout.from_json(data["layout"])
+        references = tuple(each and ClothKey.from_json(each) for each in data["yardsticks"])
+        return cls(shot, data["frames"], layout, tuple(data["digests"]), references)
 
     def key(self, versions: dict[str, str]) -> str:
-        """A motion counts by its contents, so a study can be moved."""
+        """The clip's name in a set."""
         recipe = self.as_json() | {"versions": versions, "encoder": ENCODER}
-        recipe["values"] = {k: v for k, v in recipe["values"].items() if not is_file(k)}
-        recipe["yardsticks"] = [each and each.recipe() for each in self.yardsticks]
-        if not any(self.yardsticks):
+        values = recipe["values"] = without_files(recipe["values"])
+        recipe["yardsticks"] = [each and each.recipe() for each in self.stiffness_references]
+        if not any(self.stiffness_references):
             del recipe["yardsticks"]
-        others = self.shot.distractors.count or self.shot.crowd.count
-        if self.shot.render.engine != "cycles" and not others:
-            recipe["values"].pop("seed", None)
+        # The seed sets Cycles' noise, and the places of distractors and crowds, and nothing else.
+        placed_by_chance = "distractors.count" in values or "crowd.count" in values
+        if self.shot.render.engine != "cycles" and not placed_by_chance:
+            values.pop("seed", None)
         return hashlib.sha256(json.dumps(recipe, sort_keys=True).encode()).hexdigest()[:20]
 
 
 @dataclass(frozen=True, eq=False)
 class Entry:
+    """One cell of the design, and its clip."""
+
     cell: Cell
     key: str  # cells that come to the same clip share it
-    order: ClipSpec | None  # None if the cell's motion cannot be used
+    spec: ClipSpec | None  # None if the cell's motion cannot be used
     error: str = ""
+
+    @property
+    def order(self) -> ClipSpec | None:
+        return self.spec
 
 
 @dataclass(frozen=True)
@@ -98,22 +152,22 @@ class Plan:
     study: Study
     versions: dict[str, str]
     entries: list[Entry]
-    notes: list[str] = field(default_factory=list)
+    notes: list[str]
 
     @cached_property
     def clips(self) -> dict[str, Entry]:
         """The first cell of each different clip, by key."""
-        return {e.key: e for e in self.entries[::-1] if e.order}
+        return {e.key: e for e in self.entries[::-1] if e.spec}
 
     def share(self, shard: Shard) -> list[Entry]:
-        """One cell for each clip, dealt in turn, whatever is done already."""
-        unique = [e for e in self.entries if not e.order or self.clips[e.key] is e]
+        """A shard's entries: every Nth of the different clips, whether or not they are done."""
+        unique = [e for e in self.entries if not e.spec or self.clips[e.key] is e]
         return unique[shard.number - 1 :: shard.count]
 
 
 def unusable(entries: list[Entry]) -> list[tuple[Entry, str]]:
-    """Those that failed in planning, each with its cause."""
-    return [(entry, entry.error) for entry in entries if not entry.order]
+    """The entries that failed in planning, each with its cause."""
+    return [(entry, entry.error) for entry in entries if not entry.spec]
 
 
 def versions_with(blender: str) -> dict[str, str]:
@@ -122,111 +176,125 @@ def versions_with(blender: str) -> dict[str, str]:
 
 def make_plan(study: Study, versions: dict[str, str]) -> Plan:
     with errors_in(study.path):
-        (shots, looped), motions = _shots(study.cells), MotionCache()
-        surveys = _Surveys(shots, motions)
-        usable = {k: shot for k, shot in enumerate(shots) if not surveys.error(shot)}
-        frames, notes = _lengths(list(usable.values()), surveys)
-        clips = list(zip(usable.values(), frames, strict=True))
-        layouts, remarks = solve_layouts(clips, motions)
-    orders, yardsticks = {}, StiffnessReferences()
-    for index, (shot, count), layout in zip(usable, clips, layouts, strict=True):
-        digests, seconds = surveys.digests(shot), (count - 1) / shot.render.fps
-        scales = (yardsticks.of(r, seconds, d) for r, d in zip(shot.roles, digests, strict=False))
-        orders[index] = ClipSpec(shot, count, layout, digests, tuple(scales))
-    entries = [
-        Entry(cell, orders[k].key(versions), orders[k])
-        if k in orders
-        else Entry(cell, "", None, surveys.error(shot))
-        for k, (cell, shot) in enumerate(zip(study.cells, shots, strict=True))
-    ]
-    notes += looped + remarks + idle_factors(study.cells, [entry.key for entry in entries])
+        (shots, loop_notes), motions = _shots(study.cells), MotionCache()
+        sources = _read_sources(shots, motions)
+        errors = [next((each.error for each in own if each.error), "") for own in sources]
+        usable = {k: shot for k, shot in enumerate(shots) if not errors[k]}
+        frames, length_notes = _frame_counts(usable, sources)
+        framed = {k: (s, frames[k]) for k, s in usable.items() if isinstance(s, CharacterShot)}
+        layouts, layout_notes = solve_layouts(framed, motions)
+    entries = [Entry(cell, "", None, errors[k]) for k, cell in enumerate(study.cells)]
+    first_wearers: dict[str, ClothKey] = {}
+    for k, shot in usable.items():
+        digests, references = tuple(source.digest for source in sources[k]), []
+        # Stiffness is spaced on each garment's first wearer, so a level is one fabric throughout.
+        for each, digest in zip(shot.characters, digests, strict=False):
+            if (garment := each.cloth.garment) not in first_wearers:
+                seconds = (frames[k] - 1) / shot.render.fps
+                first_wearers[garment] = ClothKey.of(each.baseline(), seconds, digest)
+            references.append(first_wearers[garment] if each.cloth.needs_scale() else None)
+        spec = ClipSpec(shot, frames[k], layouts.get(k, Layout()), digests, tuple(references))
+        entries[k] = Entry(study.cells[k], spec.key(versions), spec)
+    notes = length_notes + loop_notes + layout_notes + _factors_without_effect(entries)
     return Plan(study, versions, entries, notes)
 
 
 def _shots(cells: list[Cell]) -> tuple[list[Shot], list[str]]:
     """An impostor can only loop, so what it is compared with does too, unless told not to."""
     shots = [shot_of(cell.values) for cell in cells]
-    if not any(role.impostor.shown for shot in shots for role in shot.roles):
+    if not any(each.impostor.shown for shot in shots for each in shot.characters):
         return shots, []
     looping = [shot_of({"motion.loop": True} | cell.values) for cell in cells]
     note = "An impostor can only loop, so the other clips do too; see motion.loop."
-    return looping, [note] * (looping != shots)
+    return looping, [note] if looping != shots else []
 
 
-class _Surveys:
-    """Each motion's digest and length, or what is wrong with it."""
+class _Source(NamedTuple):
+    """A character's motion or a match's tracks, or what is wrong with it."""
 
-    def __init__(self, shots: list[Shot], motions: MotionCache) -> None:
-        self._found: dict[Any, tuple[str, float]] = {}
-        self._errors: dict[Any, str] = {}
-        uses = {self._key(role, shot): role for shot in shots for role in shot.roles}
-        for key, role in sorted(uses.items(), key=lambda use: use[1].motion.file):
-            try:
-                _, lasts = self._found[key] = motions.survey(role, seconds := key[-1])
-                if (
-                    lasts < min(SHORTEST, seconds or SHORTEST)
-                    and role.motion.file not in GENERATORS
-                ):
-                    cause = f"only {lasts:.2f} s of motion are there to show"
-                    raise FootslipError(cause, file=role.motion.file)
-            except FootslipError as error:
-                self._errors[key] = str(error)
-        for key in sorted(
-            {(s.match, s.render.fps, s.render.seconds) for s in shots if not s.roles}, key=str
-        ):
-            try:
-                with errors_in(key[0].file):
-                    tracks, digest = motions.read_tracks(key[0])
-                    frames_of(tracks, *key)
-                    self._found[key] = digest, length_of(tracks, key[0])
-            except FootslipError as error:
-                self._errors[key] = str(error)
-
-    @staticmethod
-    def _key(role: CharacterSpec, shot: Shot) -> tuple[Any, ...]:
-        return role.source, shot.render.seconds
-
-    def _keys(self, shot: Shot) -> list[tuple[tuple[Any, ...], str]]:
-        """Of each of the shot's motions or of its match, with the file."""
-        match = (shot.match, shot.render.fps, shot.render.seconds), shot.match.file
-        return [(self._key(role, shot), role.motion.file) for role in shot.roles] or [match]
-
-    def error(self, shot: Shot) -> str:
-        errors = (
-            self._errors.get(key, "") for key, _ in (self._keys(shot) if self._errors else ())
-        )
-        return next(filter(None, errors), "")
-
-    def digests(self, shot: Shot) -> tuple[str, ...]:
-        return tuple(self._found[key][0] for key, _ in self._keys(shot))
-
-    def shortest(self, shot: Shot) -> tuple[float, str]:
-        """The length and file of the shot's shortest motion."""
-        return min((self._found[key][1], file) for key, file in self._keys(shot))
+    seconds: float = 0.0
+    file: str = ""
+    digest: str = ""
+    error: str = ""
 
 
-def _lengths(shots: list[Shot], surveys: _Surveys) -> tuple[list[int], list[str]]:
+def _read_sources(shots: list[Shot], motions: MotionCache) -> list[list[_Source]]:
+    """Each shot's sources. They are read file by file, since `motions` keeps only a few."""
+    wanted = [_readers(shot) for shot in shots]
+    readers = {key: read for own in wanted for key, read in own}
+    found = {}
+    for key in sorted(readers, key=lambda key: key[0]):
+        try:
+            found[key] = readers[key](motions)
+        except FootslipError as error:
+            found[key] = _Source(error=str(error))
+    return [[found[key] for key, _ in own] for own in wanted]
+
+
+def _readers(shot: Shot) -> list[tuple[tuple[Any, ...], Callable[[MotionCache], _Source]]]:
+    """How to read each source, after a key that begins with its file and identifies it."""
+    seconds = shot.render.seconds
+    if isinstance(shot, MatchShot):
+        key = shot.match.file, shot.match, shot.render.fps, seconds
+        return [(key, partial(_read_tracks, shot))]
+    return [
+        ((each.motion.file, each.source, seconds), partial(_read_motion, each, seconds))
+        for each in shot.characters
+    ]
+
+
+def _read_motion(spec: CharacterSpec, seconds: float, motions: MotionCache) -> _Source:
+    (digest, lasts), file = motions.digest_and_length(spec, seconds), spec.motion.file
+    if lasts < min(SHORTEST, seconds or SHORTEST) and file not in GENERATORS:
+        raise FootslipError(f"only {lasts:.2f} s of motion are there to show", file=file)
+    return _Source(lasts, file, digest)
+
+
+def _read_tracks(shot: MatchShot, motions: MotionCache) -> _Source:
+    with errors_in(shot.match.file):
+        tracks, digest = motions.read_tracks(shot.match)
+        frames_of(tracks, shot.match, shot.render.fps, shot.render.seconds)  # refuses too many
+        return _Source(length_of(tracks, shot.match), shot.match.file, digest)
+
+
+def _frame_counts(
+    shots: dict[int, Shot], sources: list[list[_Source]]
+) -> tuple[dict[int, int], list[str]]:
     """Unless length is a factor, every clip is as long as the shortest motion allows."""
-    own = [surveys.shortest(shot) for shot in shots]
-    varied = len({shot.render.seconds for shot in shots}) > 1
-    common, uneven = min(own, default=(0.0, "")), len({lasts for lasts, _ in own}) > 1
-    counts: list[int] = []
+    shortest = {k: min(sources[k]) for k in shots}
+    varied = len({shot.render.seconds for shot in shots.values()}) > 1
+    common = min(shortest.values(), default=_Source())
+    uneven = any(source.seconds != common.seconds for source in shortest.values())
+    counts: dict[int, int] = {}
     notes: dict[str, None] = {}
-    for shot, its_own in zip(shots, own, strict=True):
-        lasts, file = its_own if varied else common
+    for k, shot in shots.items():
+        lasts, file, *_ = shortest[k] if varied else common
         fps, seconds = shot.render.fps, shot.render.seconds
         if min(lasts, seconds or lasts) * fps > MOST_FRAMES:
-            raise FootslipError(
-                f"a clip may have at most {MOST_FRAMES:,} frames; see render.seconds"
-            )
+            cause = f"a clip may have at most {MOST_FRAMES:,} frames; see render.seconds"
+            raise FootslipError(cause)
         frames = len(sample_times(min(lasts, seconds or lasts), fps, seconds))
         if frames < round(seconds * fps) and varied:
             raise FootslipError(f"render.seconds is {seconds:g}, but {file} lasts {lasts:.2f} s")
         if frames < round(seconds * fps) or (uneven and not seconds and not varied):
             notes[f"Every clip is cut to {lasts:.2f} s, the length of {Path(file).name}."] = None
-        if frames > LONGEST * fps + 1 and any(r.is_baked and not r.motion.loop for r in shot.roles):
+        bakes_every_frame = any(each.is_baked and not each.motion.loop for each in shot.characters)
+        if bakes_every_frame and frames > LONGEST * fps + 1:
             raise FootslipError(f"cloth can be baked for at most {LONGEST} s; see render.seconds")
         if 2 * shot.render.blank >= frames:
             raise FootslipError(f"render.blank leaves none of a clip's {frames} frames")
-        counts.append(frames)
+        counts[k] = frames
     return counts, list(notes)
+
+
+def _factors_without_effect(entries: list[Entry]) -> list[str]:
+    """Notes on the factors whose levels all come to the same clips."""
+    clips: dict[str, dict[Value, set[str]]] = defaultdict(lambda: defaultdict(set))
+    for entry in entries:
+        for factor, level in entry.cell.factors.items() if entry.spec else ():
+            clips[factor][level].add(entry.key)
+    return [
+        f"{factor} has no effect with these settings: its levels share their clips."
+        for factor, levels in clips.items()
+        if len(levels) > 1 and len(set(map(frozenset, levels.values()))) == 1
+    ]

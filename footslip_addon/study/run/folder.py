@@ -29,21 +29,21 @@ class SetFolder:
     def __init__(self, path: Path) -> None:
         self.path, self.records = path, path / "records"
         self.bakes = path / "bakes"
-        self._about, self._work = self.records / "set.json", path / ".work"
+        self._set_file, self._work = self.records / "set.json", path / ".work"
 
     @staticmethod
     def name_of(key: str) -> str:
         return f"clips/{key}.mp4"
 
-    def _aside(self, key: str) -> Path:
+    def _unused(self, key: str) -> Path:
         return self.path / "unused" / f"{key}.mp4"
 
-    def _read_about(self) -> dict[str, Any]:
-        with errors_in(self._about):
-            if not self._about.exists():
+    def _read_set_file(self) -> dict[str, Any]:
+        with errors_in(self._set_file):
+            if not self._set_file.exists():
                 return {}
             try:
-                found = json.loads(self._about.read_bytes())
+                found = json.loads(self._set_file.read_bytes())
                 version, _, _ = found["version"], found["study"], found["versions"]["blender"]
             except (ValueError, KeyError, TypeError) as error:
                 raise FootslipError("this file is damaged; delete it, and run again") from error
@@ -52,15 +52,15 @@ class SetFolder:
             return dict(found)
 
     def versions(self) -> dict[str, str] | None:
-        return self._read_about().get("versions")
+        return self._read_set_file().get("versions")
 
     def study(self) -> Path | None:
-        """The file that it was last rendered from."""
-        name = self._read_about().get("study")
+        """The study file that the set was last rendered from."""
+        name = self._read_set_file().get("study")
         return self.along(name) if name else None
 
     def way_to(self, file: Path) -> str:
-        """Relative, so that the two can be moved together."""
+        """A file's path relative to the set, so that the two can be moved together."""
         way = file.parent.resolve() / file.name
         with suppress(ValueError):  # on another drive, it stays absolute
             way = Path(os.path.relpath(way, self.path.resolve()))
@@ -91,27 +91,24 @@ class SetFolder:
         with errors_in(self.path):
             self.records.mkdir(parents=True, exist_ok=True)
             mine = {"version": VERSION, "study": self.way_to(study), "versions": versions}
-            if self._read_about() != mine:
-                write_json(self._about, mine)
+            if self._read_set_file() != mine:
+                write_json(self._set_file, mine)
 
     def record(self, key: str, aside: bool = False) -> dict[str, Any] | None:
-        """Of a clip that is done, or with `aside` of one that is among the unused.
-
-        Its file is read only if it has been touched since.
-        """
-        file = self._aside(key) if aside else self.path / self.name_of(key)
+        """A finished clip's record, or None. With `aside`, its video is looked for in unused/."""
+        file = self._unused(key) if aside else self.path / self.name_of(key)
         with suppress(FileNotFoundError, ValueError, KeyError, TypeError):
             record, found = json.loads((self.records / f"{key}.json").read_bytes()), file.stat()
             untouched = (found.st_size, found.st_mtime_ns) == (record["bytes"], record["modified"])
-            if untouched or _sha256(file) == record["sha256"]:
+            if untouched or _sha256(file) == record["sha256"]:  # reading every video is slow
                 return dict(record)
         return None
 
     def find(self, clip: dict[str, Any]) -> Path | None:
         """The unchanged file of a clip that a manifest or results name, in use or set aside."""
         key = Path(clip["file"]).stem
-        for aside, file in enumerate((self.path / self.name_of(key), self._aside(key))):
-            if (self.record(key, bool(aside)) or {}).get("sha256") == clip["sha256"]:
+        for aside, file in ((False, self.path / self.name_of(key)), (True, self._unused(key))):
+            if (self.record(key, aside) or {}).get("sha256") == clip["sha256"]:
                 return file
         return None
 
@@ -121,7 +118,7 @@ class SetFolder:
         return None
 
     def receive(self, key: str, video: Path, result: dict[str, Any], seconds: float) -> None:
-        """`video` was written by `atomic`, so it is on the disk already."""
+        """Move a rendered video, which `atomic` has flushed, into the set, and record it."""
         found, file = video.stat(), self.path / self.name_of(key)
         record = {"sha256": _sha256(video), "bytes": found.st_size, "modified": found.st_mtime_ns}
         file.parent.mkdir(exist_ok=True)
@@ -133,21 +130,21 @@ class SetFolder:
         write_json(self.records / f"{key}.json", {"error": error})
 
     def bring_back(self, keys: list[str]) -> None:
-        """Clips that an earlier edit set aside."""
+        """Take back the clips that an earlier version of the study moved to unused/."""
         for key in keys:
-            if self._aside(key).exists() and not self.record(key):
-                _move(self._aside(key), self.path / self.name_of(key))
+            if self._unused(key).exists() and not self.record(key):
+                _move(self._unused(key), self.path / self.name_of(key))
 
     def set_aside(self, keys: set[str]) -> int:
         """Move our other clips away. Observers may have seen them, so none is deleted."""
         others = [file for file in (self.path / "clips").glob("*.mp4") if file.stem not in keys]
         others = [file for file in others if (self.records / f"{file.stem}.json").exists()]
         for file in others:
-            _move(file, self._aside(file.stem))
+            _move(file, self._unused(file.stem))
         return len(others)
 
     def new_scratch(self) -> Path:
-        """For one run, which is to touch it now and then."""
+        """A scratch folder for one run, which must touch it every `PULSE` seconds."""
         return self._work / uuid.uuid4().hex[:12]
 
     def sweep(self) -> None:

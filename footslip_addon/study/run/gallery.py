@@ -10,44 +10,42 @@ from ...words import counted
 from ..spec.design import Cell, shown
 from ..spec.settings import Value
 
+ADVICE = "Click a clip to play it. This page shows the conditions, so keep it from participants."
+
 
 def write_gallery(manifest: Json, cells: list[dict[str, Value]], path: Path) -> None:
     """`cells` are the factors of all the clips, done or not, in the study's order."""
-    found = {
-        tuple(each["factors"].items()): each for each in manifest["clips"] + manifest["missing"]
-    }
+    clips = manifest["clips"] + manifest["missing"]
+    found = {tuple(clip["factors"].items()): clip for clip in clips}
     rows = groupby((tuple(factors.items()) for factors in cells), key=lambda levels: levels[:-1])
     style, script = (asset(Path(__file__).with_suffix(suffix)) for suffix in (".css", ".js"))
     top = head("media-src 'self' file:", tag("title", manifest["title"]), tag("style", style))
     sections = (_row(shared, [found[levels] for levels in row]) for shared, row in rows)
     body = tag("body", tag("header", _header(manifest)), sections, tag("script", script))
+    page = tag("html", top, body, lang="en")
     with atomic(path) as draft:
-        draft.write_text(
-            f"<!DOCTYPE html>\n{tag('html', top, body, lang='en')}\n", encoding="utf-8"
-        )
+        draft.write_text(f"<!DOCTYPE html>\n{page}\n", encoding="utf-8")
 
 
 def _header(manifest: Json) -> Iterator[Html]:
     yield tag("h1", manifest["title"])
     facts = [counted(len(manifest["clips"]), "clip")]
-    facts += [f"{len(manifest['missing'])} missing"] * (not manifest["complete"])
-    facts += [f"{manifest['engine'].title()} on {manifest['device']}"] * bool(manifest["device"])
+    if not manifest["complete"]:
+        facts.append(f"{len(manifest['missing'])} missing")
+    if manifest["device"]:
+        facts.append(f"{manifest['engine'].title()} on {manifest['device']}")
     facts += [f"{name.title()} {version}" for name, version in manifest["versions"].items()]
     yield tag("p", " · ".join(facts))
     yield from (tag("p", note, class_="note") for note in manifest["notes"])
-    advice = (
-        "Click a clip to play it. This page shows the conditions, so keep it from participants."
-    )
-    yield tag("p", advice, class_="quiet")
+    yield tag("p", ADVICE, class_="quiet")
     yield tag("label", "Size ", void("input", type="range", id="size", min=140, max=960, value=260))
 
 
 def _row(shared: tuple[tuple[str, Value], ...], clips: list[Json]) -> Html:
     title = tag("h2", str(Cell(dict(shared), {})).replace("=", " = ") or "All clips")
     button = tag("button", "Play together", type="button")
-    return tag(
-        "section", tag("div", title, button), tag("div", map(_figure, clips), class_="clips")
-    )
+    figures = tag("div", map(_figure, clips), class_="clips")
+    return tag("section", tag("div", title, button), figures)
 
 
 def measured_text(measured: list[Json]) -> str:
@@ -56,10 +54,9 @@ def measured_text(measured: list[Json]) -> str:
         return f"{match['kicks']} kicks, {match['kicks_out_of_reach']} out of reach"
     if any("fabric" in each or "loop" in each for each in measured):
         return " and ".join(map(_baked_text, measured))
-    slips = (each["slip_per_step_mm"]["mean"] for each in measured)
-    return "slip per step: " + " and ".join(
-        "no steps" if mm is None else f"{mm:.1f} mm" for mm in slips
-    )
+    means = (each["slip_per_step_mm"]["mean"] for each in measured)
+    slips = ("no steps" if mm is None else f"{mm:.1f} mm" for mm in means)
+    return f"slip per step: {' and '.join(slips)}"
 
 
 def _baked_text(facts: Json) -> str:

@@ -20,10 +20,10 @@ VERSION = 1
 
 
 def publish(plan: Plan, folder: SetFolder) -> dict[str, Json]:
-    """Returns the records of the clips that are done.
+    """Write the manifest, table and gallery, and return the records of the clips that are done.
 
     Another shard may finish and write while this does. Whichever writes last looks again
-    afterwards, so the last word is always the whole truth.
+    afterwards, so the files end up listing every clip.
     """
     records: dict[str, Json] = {}
     written = None
@@ -33,9 +33,7 @@ def publish(plan: Plan, folder: SetFolder) -> dict[str, Json]:
             return records
         written, manifest = len(records), _manifest(plan, records, folder)
         write_json(folder.path / MANIFEST, manifest, indent=1)
-        write_gallery(
-            manifest, [entry.cell.factors for entry in plan.entries], folder.path / GALLERY
-        )
+        write_gallery(manifest, [cell.factors for cell in plan.study.cells], folder.path / GALLERY)
         _write_table(manifest, folder.path / TABLE)  # last, since a spreadsheet may have locked it
 
 
@@ -47,8 +45,8 @@ def changes(plan: Plan, folder: SetFolder) -> list[str]:
     except (OSError, ValueError, KeyError, TypeError):
         return []
     if name != plan.study.path.name:
-        return [f"The folder holds the set of {name}, which this replaces."] * bool(layouts)
-    solved = {str(e.cell.factors): e.order.layout.as_json() for e in plan.entries if e.order}
+        return [f"The folder holds the set of {name}, which this replaces."] if layouts else []
+    solved = {str(e.cell.factors): e.spec.layout.as_json() for e in plan.entries if e.spec}
     moved = sum(solved.get(cell, layout) != layout for cell, layout in layouts.items())
     note = f"The framing or the stage's size is new for {counted(moved, 'finished clip')}."
     return [note] if moved else []
@@ -62,7 +60,7 @@ def _manifest(plan: Plan, records: dict[str, Json], folder: SetFolder) -> Json:
         for e in plan.entries
         if e.key not in records
     ]
-    shots = [entry.order.shot for entry in plan.clips.values() if entry.order]
+    shots = [entry.spec.shot for entry in plan.clips.values() if entry.spec]
     return {
         "version": VERSION,
         "title": plan.study.title,
@@ -83,26 +81,26 @@ def _manifest(plan: Plan, records: dict[str, Json], folder: SetFolder) -> Json:
 
 
 def _clip(entry: Entry, record: Json, home: Path) -> Json:
-    order = entry.order
-    assert order
-    render, names = order.shot.render, _short_names(entry, home)
+    spec = entry.spec
+    assert spec
+    render, names = spec.shot.render, _short_names(entry, home)
     width, height = render.pixels()
     return {
         "file": SetFolder.name_of(entry.key),
         "factors": entry.cell.factors,
-        "frames": order.frames,
+        "frames": spec.frames,
         "fps": render.fps,
         "width": width,
         "height": height,
         "sha256": record["sha256"],
         "bytes": record["bytes"],
-        "seed": order.shot.seed,
+        "seed": spec.shot.seed,
         "engine": render.engine,
         "samples": render.sample_count(),
         **record["result"],
-        "motions": list(order.digests),
-        "layout": order.layout.as_json(),
-        "settings": {key: names.get(value, value) for key, value in order.shot.values().items()},
+        "motions": list(spec.digests),
+        "layout": spec.layout.as_json(),
+        "settings": {key: names.get(value, value) for key, value in spec.shot.values().items()},
     }
 
 
@@ -117,6 +115,7 @@ def _short_names(entry: Entry, home: Path) -> dict[Value, str]:
 
 
 def _error(entry: Entry, folder: SetFolder, home: Path) -> str | None:
+    """Why a clip is missing. A record keeps that only as text, so paths are shortened in it."""
     error = entry.error or folder.failure(entry.key)
     for file, name in _short_names(entry, home).items():
         error = error and error.replace(str(file), name)

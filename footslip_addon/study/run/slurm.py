@@ -14,21 +14,15 @@ from . import estimates, pool
 from .farm import Farm, one_line
 
 LOGS = "logs"
-_BAKES, _MEMBER = 1000, 0.02  # megabytes for cloth and atlases, and for each figure in a crowd
 MOST_TASKS = 1000  # the highest index that Slurm's default MaxArraySize allows
 TASK_SECONDS = 300  # of estimated work in a task: enough to be worth a start, and easy to schedule
 MARGIN, SLACK = 4, 600  # the time limit is this many times the estimate, and these seconds more
 NO_SLURM = "For another scheduler, --print lists the commands"
 
-# Megabytes. A worker's peak is about half of this, or two thirds with Eevee.
-_WORKER = {"cycles": 800, "workbench": 800, "eevee": 2400}
-_PLANNER, _MEGAPIXEL, _CHARACTER, _GPU_DRIVER = 500, 300, 20, 2000
+_PLANNER, _GPU_DRIVER = 500, 2000  # megabytes
 # Options that Slurm forbids beside one of our defaults, by that default.
-_RIVALS = {
-    "--mem": ("--mem-per-cpu", "--mem-per-gpu"),
-    "--cpus-per-task": ("--cpus-per-gpu",),
-}
-_OURS = {
+_CONFLICTS = {"--mem": ("--mem-per-cpu", "--mem-per-gpu"), "--cpus-per-task": ("--cpus-per-gpu",)}
+_RESERVED = {
     r"--array\b|-a": "use --tasks and --at-once",
     r"--cpus-per-task\b|-c": "use --cpus-per-task, which the workers follow",
     r"--wrap\b": "use --program",
@@ -52,17 +46,17 @@ class JobArray:
         usual = pool.usual_workers(cpus)
         self._workers = min(settings.workers or max(usual, gpus), max(map(len, shards.values())))
         longest = max(
-            sum(_seconds(farm, order) for order in each) + estimates.baking(each) / self._workers
+            sum(_seconds(farm, spec) for spec in each) + estimates.baking(each) / self._workers
             for each in shards.values()
         )
-        worker = max(map(_megabytes, farm.left.values())) + _GPU_DRIVER * bool(gpus)
+        worker = max(map(estimates.megabytes, farm.left.values())) + (_GPU_DRIVER if gpus else 0)
 
         asked = {
-            "--array": _ranges(list(shards)) + f"%{settings.at_once}" * bool(settings.at_once),
+            "--array": _ranges(list(shards)) + (f"%{settings.at_once}" if settings.at_once else ""),
             "--partition": settings.partition,
             "--time": settings.time,
             "--mem": settings.mem,
-            "--gres": f"gpu:{settings.gpus}" * bool(gpus),
+            "--gres": f"gpu:{settings.gpus}" if gpus else "",
         }
         self._asked = [one_line(f"{name}={value}") for name, value in asked.items() if value]
         self._asked += map(_passed_on, others)
@@ -118,23 +112,16 @@ def find_sbatch() -> str:
     raise FootslipError(f"sbatch is not on PATH; run this where Slurm is installed. {NO_SLURM}")
 
 
-def _seconds(farm: Farm, order: ClipSpec) -> float:
+def _seconds(farm: Farm, spec: ClipSpec) -> float:
     """The clips already done may come from a larger machine, so they only ever lengthen it."""
-    modelled = estimates.seconds(order) * cores() / farm.settings.cpus_per_task
-    return max(modelled, farm.known.of(order)[0] * farm.known.measured)
-
-
-def _megabytes(order: ClipSpec) -> float:
-    shot, (width, height) = order.shot, order.shot.render.pixels()
-    characters = _CHARACTER * (len(shot.roles) + shot.distractors.count)
-    baked = _BAKES * any(role.is_baked for role in shot.roles) + _MEMBER * shot.crowd.count
-    return _WORKER[shot.render.engine] + _MEGAPIXEL * width * height / 1e6 + characters + baked
+    modelled = estimates.seconds(spec) * cores() / farm.settings.cpus_per_task
+    return max(modelled, farm.known.of(spec)[0]) if farm.known.measured else modelled
 
 
 def _shard_count(farm: Farm, planning: float) -> int:
     if farm.settings.tasks:
         return min(farm.settings.tasks, farm.size)
-    costs = {place: _seconds(farm, order) for place, order in farm.left.items()}
+    costs = {place: _seconds(farm, spec) for place, spec in farm.left.items()}
     most, enough = min(farm.size, MOST_TASKS), max(TASK_SECONDS, 5 * planning, *costs.values())
     # What a lost task left falls in one shard again, unless the count changes.
     for count in range(math.ceil(sum(costs.values()) / enough), most):
@@ -147,7 +134,7 @@ def _shard_count(farm: Farm, planning: float) -> int:
 
 
 def _ranges(numbers: list[int]) -> str:
-    """As in 1-3,7."""
+    """The numbers as Slurm writes them, as in 1-3,7."""
     runs = [[n for _, n in run] for _, run in groupby(enumerate(numbers), lambda p: p[1] - p[0])]
     return ",".join(f"{run[0]}-{run[-1]}" if run[1:] else str(run[0]) for run in runs)
 
@@ -160,21 +147,21 @@ def _log_pattern(logs: str) -> str:
 
 
 def _passed_on(text: str) -> str:
-    """As one word, so that `--account lab` works as `--account=lab` does."""
+    """An option as one word, so that `--account lab` works as `--account=lab` does."""
     word = re.sub(r"^(--[\w-]+) +", r"\1=", re.sub(r"^(-\w) +", r"\1", one_line(text)))
     if not re.match(r"--?\w", word):
         raise FootslipError(f"--sbatch takes an option, as in --sbatch=--account=lab, not {text}")
-    for pattern, advice in _OURS.items():
+    for pattern, advice in _RESERVED.items():
         if re.match(pattern, word):
             raise FootslipError(f"Footslip sets {text} itself; {advice}")
     return word
 
 
 def _overruled(default: str, asked: list[str]) -> bool:
-    rivals = _RIVALS.get(default, ())
-    variables = ("SBATCH_" + rival[2:].upper().replace("-", "_") for rival in rivals)
+    conflicts = _CONFLICTS.get(default, ())
+    variables = ("SBATCH_" + other[2:].upper().replace("-", "_") for other in conflicts)
     names = {word.partition("=")[0] for word in asked}
-    return bool(names & {default, *rivals}) or any(name in os.environ for name in variables)
+    return bool(names & {default, *conflicts}) or any(name in os.environ for name in variables)
 
 
 def _directive(word: str) -> str:

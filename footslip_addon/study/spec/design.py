@@ -11,8 +11,10 @@ from .settings import Value
 
 @dataclass(frozen=True)
 class Cell:
+    """One combination of the factors' levels."""
+
     factors: dict[str, Value]  # each factor's level, by its label
-    values: dict[str, Value]
+    values: dict[str, Value]  # the settings that result, by key
 
     def __str__(self) -> str:
         return ", ".join(f"{name}={shown(level)}" for name, level in self.factors.items())

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from ...errors import FootslipError
+from ...errors import OptionError
 from ...options import Settings, option
 from .settings import Value
 
@@ -28,6 +28,7 @@ ORDERS = {
     "fixed": "The study's order",
     "random": "Shuffled for each participant",
 }
+CURVES = {"logistic": "Logistic", "normal": "Cumulative normal"}
 MASKS = ("place.ahead", "place.left", "render.seconds")  # may differ within a pair of clips
 CONSENT = (
     "Taking part is voluntary, and you may stop at any time by closing this tab.\n\n"
@@ -46,7 +47,7 @@ class Question(Settings):
 
     def __post_init__(self) -> None:
         if not self.text:
-            raise FootslipError("text is needed for each question")
+            raise OptionError("text", "is needed for each question")
 
 
 @dataclass(frozen=True)
@@ -96,17 +97,14 @@ class Experiment(Settings):
     def __post_init__(self) -> None:
         super().__post_init__()
         if not 0 < self.highest - self.lowest <= 100:
-            raise FootslipError("highest must be from 1 to 100 above lowest")
+            raise OptionError("highest", "must be from 1 to 100 above lowest")
         if len(self.ends) not in (0, 2):
-            raise FootslipError('ends must be two words, as in ["Soft", "Stiff"]')
+            raise OptionError("ends", 'must be two words, as in ["Soft", "Stiff"]')
         names = [question.name or question.text for question in self.questions]
-        for key, words in (
-            ("answers", self.answers),
-            ("scales", self.scales),
-            ("questions", names),
-        ):
+        lists = {"answers": self.answers, "scales": self.scales, "questions": names}
+        for key, words in lists.items():
             if len(set(words)) < len(words):
-                raise FootslipError(f"{key} must all have different names")
+                raise OptionError(key, "must all have different names")
 
 
 @dataclass(frozen=True)
@@ -116,24 +114,19 @@ class Anova(Settings):
 
     def __post_init__(self) -> None:
         if not 1 <= len(self.factors) <= 3:
-            raise FootslipError("factors must name one, two or three")
+            raise OptionError("factors", "must name one, two or three")
 
 
 @dataclass(frozen=True)
 class Published(Settings):
-    where: Levels = option((), "Where", "The conditions that it is of")
+    where: Levels = option((), "Where", "The conditions that the figure is for")
     value: float = option(0.0, "Value", "A threshold, a percentage of answers, or a mean rating")
     jnd: float = option(0.0, "JND", "From the 50% point to the 75% point", limits=(0, 1e6))
 
 
 @dataclass(frozen=True)
 class Analysis(Settings):
-    curve: str = option(
-        "logistic",
-        "Curve",
-        "The psychometric function",
-        choices={"logistic": "Logistic", "normal": "Cumulative normal"},
-    )
+    curve: str = option("logistic", "Curve", "The psychometric function", choices=CURVES)
     lapse: float = option(0.02, "Lapse", "The share of answers given at random", limits=(0, 0.2))
     accept: float = option(
         0.0, "Accept", "Also give the level that is unseen this often", limits=(0, 99), unit="%"

@@ -15,11 +15,11 @@ from ...files import Json
 from .design import Cell, Design
 from .settings import KEYS, SECOND, SECTIONS, Value
 from .tables import KINDS, Tables, tables_in
-from .values import MOST_CELLS, SHORT, checked, label, levels_of, spelled, unknown
+from .values import MOST_CELLS, SHORT, checked_value, label, levels_of, spelled, unknown_key
 
 VERSION = 1
-LARGEST = 2_000_000  # bytes
-_TOP = ("version", "title", "factors", *KINDS)
+MOST_BYTES = 2_000_000
+_TOP_LEVEL_KEYS = ("version", "title", "factors", *KINDS)
 _STATEMENT = re.compile(r"""\s*(\[\[?[\w"'. -]+\]\]?\s*(#|$)|[\w"'. -]+=)""")
 
 T = TypeVar("T")
@@ -32,7 +32,7 @@ class StudyHeader:
     path: Path
     title: str
     tables: Tables
-    digest: str  # of all the rest
+    digest: str  # of the settings and factors, which decide the clips
 
 
 @dataclass(frozen=True)
@@ -42,24 +42,23 @@ class Study(StudyHeader):
 
 def read_header(path: Path) -> StudyHeader:
     with errors_in(path):
-        return _front(path, *_read(path))
+        return _header(path, *_read(path))
 
 
 def read_study(path: Path) -> Study:
     with errors_in(path):
         parsed, text = _read(path)
-        front = _front(path, parsed, text)
-        design = _located(lambda table: _design(table, path.parent), parsed, text)
+        header = _header(path, parsed, text)
+        design = _with_line_number(lambda table: _design(table, path.parent), parsed, text)
         if (count := design.count()) > MOST_CELLS:
-            raise FootslipError(
-                f"the factors give {count:,} clips, and the limit is {MOST_CELLS:,}"
-            )
-        return Study(**vars(front), cells=list(design.cells()))
+            cause = f"the factors give {count:,} clips, and the limit is {MOST_CELLS:,}"
+            raise FootslipError(cause)
+        return Study(**vars(header), cells=list(design.cells()))
 
 
 def _read(path: Path) -> tuple[Json, str]:
-    if path.stat().st_size > LARGEST:
-        raise FootslipError(f"a study file may have at most {LARGEST:,} bytes")
+    if path.stat().st_size > MOST_BYTES:
+        raise FootslipError(f"a study file may have at most {MOST_BYTES:,} bytes")
     try:
         text = path.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError as error:
@@ -67,12 +66,12 @@ def _read(path: Path) -> tuple[Json, str]:
     return _parse(text), text
 
 
-def _front(path: Path, parsed: Json, text: str) -> StudyHeader:
+def _header(path: Path, parsed: Json, text: str) -> StudyHeader:
     table = {spelled(key): value for key, value in parsed.items()}
     _check_version(table.get("version"))
     rest = {key: value for key, value in table.items() if key not in ("title", *KINDS)}
     digest = hashlib.sha256(json.dumps(rest, sort_keys=True, default=str).encode()).hexdigest()
-    tables = _located(tables_in, parsed, text)
+    tables = _with_line_number(tables_in, parsed, text)
     return StudyHeader(path, str(table.get("title", path.stem)), tables, digest[:20])
 
 
@@ -109,7 +108,7 @@ def _check_version(version: Any) -> None:
         raise FootslipError(f"version must be {VERSION}, not {version!r}{advice}")
 
 
-def _located(read: Callable[[dict[str, Any]], T], parsed: Json, text: str) -> T:
+def _with_line_number(read: Callable[[dict[str, Any]], T], parsed: Json, text: str) -> T:
     try:
         return read(parsed)
     except FootslipError as error:
@@ -143,12 +142,13 @@ def _design(table: dict[str, Any], folder: Path) -> Design:
             raise FootslipError("factors must be a table, as in [factors] or [[factors.view]]")
         elif spelled(key).startswith("factors."):
             _add(design, key.partition(".")[2], value, folder, among_factors=True)
-        elif spelled(key) not in _TOP:
+        elif spelled(key) not in _TOP_LEVEL_KEYS:
             _add(design, key, value, folder, among_factors=False)
     return design
 
 
 def _add(design: Design, typed: str, value: Any, folder: Path, among_factors: bool) -> None:
+    """Add one key as it was typed: named levels, a whole section, a factor or a fixed value."""
     key = spelled(typed)
     tables = isinstance(value, list) and value and all(isinstance(v, dict) for v in value)
     is_section = key == SECOND or key in SECTIONS
@@ -164,11 +164,11 @@ def _add(design: Design, typed: str, value: Any, folder: Path, among_factors: bo
     elif is_section and key not in SHORT:
         raise FootslipError(f"{key} is a section, so name one of its keys, as in {key}.KEY")
     elif (key := SHORT.get(key, key)) not in KEYS:
-        raise unknown(key, () if among_factors else _TOP, isinstance(value, dict))
+        raise unknown_key(key, () if among_factors else _TOP_LEVEL_KEYS, isinstance(value, dict))
     elif levels := levels_of(key, value, folder):
         design.vary(label(key), [(name, Design({key: each})) for name, each in levels])
     else:
-        design.fix(key, checked(key, value, folder))
+        design.fix(key, checked_value(key, value, folder))
 
 
 def _level(number: int, table: dict[str, Any], folder: Path) -> tuple[Value, Design]:

@@ -1,9 +1,10 @@
-"""Every setting of a study file."""
+"""The sections of a study file, and every key in them."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, make_dataclass
 
-from ...errors import FootslipError
+from ...edit.catalogue import EDITS, Edit
+from ...errors import OptionError
 from ...formats.settings import ImportSettings
 from ...motion.generate.hop import HopSettings
 from ...motion.generate.walk import WalkSettings
@@ -16,11 +17,9 @@ from ...stimuli.crowd.atlas import ImpostorSettings
 from ...stimuli.crowd.settings import MOST_FIGURES, CrowdCameraSettings, CrowdSettings, SeedSettings
 from ...stimuli.settings import CameraSettings, CharacterSettings, StageSettings, colour_option
 from ...stimuli.soccer.settings import MatchSettings
-from . import edits
 
 GENERATED, HOP, NONE, SECOND = "generated", "hop", "none", "second"
 GENERATORS = {GENERATED: "walk", HOP: "hop"}  # names in place of a file, and their sections
-_FITTED = "0 fits it to the set"
 
 Value = bool | int | float | str
 Values = Mapping[str, Value]  # by keys such as inject.front
@@ -30,9 +29,7 @@ Values = Mapping[str, Value]  # by keys such as inject.front
 class MotionSection(ImportSettings, StartSettings):
     file: str = option(GENERATED, "File", f"A BVH file, a pattern with *, {GENERATED} or {HOP}")
     skip_standing: bool = option(
-        False,
-        "Skip Standing",
-        "Then also skip to where it is under way, as far as its length allows",
+        False, "Skip Standing", "After the start, also skip any standing, if enough is left"
     )
     loop: bool = option(False, "Loop", "Repeat the part that loops best, as baked poses")
 
@@ -52,29 +49,23 @@ class PlaceSection(Settings):
     ahead: float = option(0.0, "Ahead", "Moves the path along itself", limits=(-50, 50), unit="m")
     left: float = option(0.0, "Left", "Moves the path sideways", limits=(-50, 50), unit="m")
     heading: float = option(
-        0.0,
-        "Heading",
-        "Turns the path to the left about its middle",
-        limits=(-360, 360),
-        unit="deg",
+        0.0, "Heading", "Turns the path left about its middle", limits=(-360, 360), unit="deg"
     )
 
 
 @dataclass(frozen=True)
 class StageSection(StageSettings):
-    length: float = option(
-        0.0, "Length", f"Of the area walked on. {_FITTED}", limits=(0, 60), unit="m"
-    )
-    width: float = option(
-        0.0, "Width", f"Of the area walked on. {_FITTED}", limits=(0, 60), unit="m"
-    )
+    """The size of the area walked on."""
+
+    length: float = option(0.0, "Length", "0 fits it to the set", limits=(0, 60), unit="m")
+    width: float = option(0.0, "Width", "0 fits it to the set", limits=(0, 60), unit="m")
 
 
 @dataclass(frozen=True)
 class CameraSection(CrowdCameraSettings):
     camera: str = redeclared(CrowdCameraSettings, "camera", CameraSettings().camera)
     locked: bool = option(
-        False, "Locked", "A moving camera goes with the unedited motion, whatever was injected"
+        False, "Locked", "A moving camera follows the motion as it was before the injection"
     )
 
 
@@ -86,7 +77,7 @@ class ImpostorSection(ImpostorSettings):
 @dataclass(frozen=True)
 class CrowdSection(CrowdSettings):
     count: int = option(
-        0, "Count", "Copies of the character, in its place", limits=(0, MOST_FIGURES)
+        0, "Count", "Copies of the character to show instead of it", limits=(0, MOST_FIGURES)
     )
 
 
@@ -106,7 +97,11 @@ class DistractorSection(Settings):
     )
     colour: str = colour_option("grey", "Their colour")
     clearance: float = option(
-        0.0, "Clearance", f"From the middle to the first lane. {_FITTED}", limits=(0, 40), unit="m"
+        0.0,
+        "Clearance",
+        "From the middle to the first lane. 0 fits it to the set",
+        limits=(0, 40),
+        unit="m",
     )
 
 
@@ -127,14 +122,30 @@ class RenderSection(RenderSettings):
     def __post_init__(self) -> None:
         super().__post_init__()
         if any(side % 2 for side in self.pixels()):
-            raise FootslipError(f"size must have an even width and height, not {self.size}")
+            raise OptionError("size", f"must have an even width and height, not {self.size}")
 
 
-ROLE: dict[str, type[Settings]] = {
+@dataclass(frozen=True, kw_only=True)
+class _SecondClip(Settings):
+    file: str = option("", "File", f"The second clip: a BVH file, {GENERATED} or {HOP}")
+
+
+def _edit_section(name: str, edit: Edit) -> type[Settings]:
+    """An edit's settings, with a `file` if it needs one, and with defaults that leave it off."""
+    bases = (edit.settings, _SecondClip) if "file" in edit.enabled_by else (edit.settings,)
+    fields = [
+        (key, str, redeclared(edit.settings, key, NONE, {NONE: "Leave the motion as it is"}))
+        for key, spec in edit.settings.options().items()
+        if key in edit.enabled_by and spec.choices
+    ]
+    return make_dataclass(f"{name.title()}Section", fields, bases=bases, frozen=True, kw_only=True)
+
+
+CHARACTER_SECTIONS: dict[str, type[Settings]] = {
     "motion": MotionSection,
     "walk": WalkSettings,
     "hop": HopSettings,
-    **edits.SECTIONS,
+    **{name: _edit_section(name, edit) for name, edit in EDITS.items()},
     "inject": InjectSettings,
     "clean": CleanSection,
     "character": CharacterSettings,
@@ -142,7 +153,9 @@ ROLE: dict[str, type[Settings]] = {
     "cloth": ClothSettings,
     "impostor": ImpostorSection,
 }
-SETTING: dict[str, type[Settings]] = {
+SECTIONS: dict[str, type[Settings]] = {
+    **CHARACTER_SECTIONS,
+    **{f"{SECOND}.{name}": kind for name, kind in CHARACTER_SECTIONS.items()},
     "stage": StageSection,
     "camera": CameraSection,
     "distractors": DistractorSection,
@@ -150,7 +163,6 @@ SETTING: dict[str, type[Settings]] = {
     "match": MatchSection,
     "render": RenderSection,
 }
-SECTIONS = ROLE | {f"{SECOND}.{name}": kind for name, kind in ROLE.items()} | SETTING
 
 # Each key's settings class and option.
 KEYS: dict[str, tuple[type[Settings], str]] = {"seed": (SeedSettings, "seed")} | {
@@ -167,3 +179,8 @@ def option_of(key: str) -> Option:
 
 def is_file(key: str) -> bool:
     return key.endswith(".file")
+
+
+def without_files(values: Values) -> dict[str, Value]:
+    """For digests: a file counts by its contents and not its path, so a study can be moved."""
+    return {key: value for key, value in values.items() if not is_file(key)}

@@ -1,230 +1,279 @@
-"""The `Shot` that one cell's values make."""
+"""A shot is all that a study says of one clip. It shows characters, a crowd or a match.
 
+`shot_of` makes one from a cell's values. A setting that has no effect on the clip is left at its
+default, so cells that would look the same give equal shots, and are rendered once.
+"""
+
+from collections import defaultdict
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any
 
-from ...edit.settings import EditSettings, RetimeSettings
+from ...edit.catalogue import EDITS
 from ...errors import FootslipError
 from ...motion.generate.hop import HopSettings
 from ...motion.generate.walk import WalkSettings
+from ...options import Settings
 from ...slip.inject import InjectSettings
 from ...stimuli.cloth.fabric import NO_GARMENT, ClothSettings
-from ...stimuli.crowd.settings import (
-    CROWD_CAMERAS,
-    CROWD_MOVES,
-    USUAL_SECONDS,
-    CrowdCameraSettings,
-    CrowdClothSettings,
-    CrowdStageSettings,
-    check_crowd,
-)
+from ...stimuli.crowd import settings as crowds
 from ...stimuli.settings import MOVES, CharacterSettings
 from ...stimuli.soccer.settings import TrackSettings
-from ..plan.load_motion import MotionSpec
-from . import edits
+from . import settings as sections
 from .settings import (
+    CHARACTER_SECTIONS,
     GENERATED,
     GENERATORS,
-    HOP,
     NONE,
-    ROLE,
     SECOND,
     SECTIONS,
-    SETTING,
-    CameraSection,
-    CleanSection,
-    CrowdSection,
-    DistractorSection,
-    ImpostorSection,
-    MatchSection,
-    MotionSection,
-    PlaceSection,
-    RenderSection,
-    StageSection,
     Value,
     Values,
 )
 
+Given = dict[str, dict[str, Any]]  # values by section and then by name; the seed's section is ""
+Edits = tuple[tuple[str, Any], ...]  # names in `EDITS`, in its order, each with its settings
+
 SECOND_APART = 1.0  # metres ahead and to the left, where it is in view from the side and the front
-_MOVES = MOVES | CROWD_MOVES
-_UNEDITED = {name: kind() for name, kind in edits.SECTIONS.items()}
+_SET_APART = ("character.colour", "place.ahead", "place.left")  # not taken from the first
+_EDITS_OFF = {name: SECTIONS[name]() for name in EDITS}
+_CROWD_DEFAULTS: dict[str, Value] = {  # as for the crowd command
+    "cloth.garment": crowds.CrowdClothSettings().garment,
+    "stage.stage": crowds.CrowdStageSettings().stage,
+    "camera.camera": crowds.CrowdCameraSettings().camera,
+    "render.seconds": crowds.USUAL_SECONDS,
+}
+
+
+@dataclass(frozen=True)
+class MotionSpec:
+    """A motion as it is before any slip is injected: read or generated, and then edited."""
+
+    motion: sections.MotionSection
+    generator: WalkSettings | HopSettings
+    edits: Edits = ()
 
 
 @dataclass(frozen=True)
 class CharacterSpec:
-    """One character and what it does."""
+    """One character and what it does. Each field but `edits` is a section of the study file."""
 
-    motion: MotionSection
+    motion: sections.MotionSection
     walk: WalkSettings
     hop: HopSettings
-    repose: EditSettings
-    smooth: EditSettings
-    offset: EditSettings
-    blend: EditSettings
-    join: EditSettings
-    loop: EditSettings
-    follow: EditSettings
-    warp: EditSettings
-    retime: RetimeSettings
+    edits: Edits  # only those that are on
     inject: InjectSettings
-    clean: CleanSection
+    clean: sections.CleanSection
     character: CharacterSettings
-    place: PlaceSection
+    place: sections.PlaceSection
     cloth: ClothSettings
-    impostor: ImpostorSection
-
-    @property
-    def generator(self) -> WalkSettings | HopSettings:
-        return self.hop if self.motion.file == HOP else self.walk
+    impostor: sections.ImpostorSection
 
     @property
     def source(self) -> MotionSpec:
-        own = ((name, getattr(self, name)) for name in edits.SECTIONS)
-        return MotionSpec(
-            self.motion, self.generator, tuple(e for e in own if e[1] != _UNEDITED[e[0]])
-        )
+        generator = self.hop if self.motion.file == sections.HOP else self.walk
+        return MotionSpec(self.motion, generator, self.edits)
 
     @property
     def is_baked(self) -> bool:
         return self.motion.loop or self.cloth.garment != NO_GARMENT
 
-    def unedited(self) -> "CharacterSpec":
-        """Without the slip that is injected or cleaned. Its `source` keeps its edits."""
-        return replace(self, inject=InjectSettings(), clean=CleanSection())
+    def baseline(self) -> "CharacterSpec":
+        """The same character with no slip injected or cleaned. It keeps its edits."""
+        return replace(self, inject=InjectSettings(), clean=sections.CleanSection())
+
+    def by_section(self) -> dict[str, Settings]:
+        found = _EDITS_OFF | dict(self.edits) | vars(self)
+        return {name: found[name] for name in CHARACTER_SECTIONS}
 
 
 @dataclass(frozen=True)
-class Shot:
-    """All that a study says of one clip. What has no effect on it is left at its default."""
+class _Shot:
+    """Each kind has `characters`, and `values()`: the fewest from which `shot_of` remakes it."""
 
     seed: int
-    roles: tuple[CharacterSpec, ...]  # none in a match
-    stage: StageSection
-    camera: CameraSection
-    distractors: DistractorSection
-    crowd: CrowdSection
-    match: MatchSection
-    render: RenderSection
+    render: sections.RenderSection
+    roles = property(lambda self: self.characters)
 
-    @property
-    def is_framed(self) -> bool:
-        """Whether its stage and camera are solved with the set's. Others lay themselves out."""
-        return bool(self.roles) and not self.crowd.count
+    def _changed(self, **by_section: Settings) -> dict[str, Value]:
+        values = changed_values(by_section | {"render": self.render})
+        return {"seed": self.seed} | values if self.seed else values
+
+
+@dataclass(frozen=True)
+class CharacterShot(_Shot):
+    """One or two characters. The stage's size and the camera's framing are solved with the set."""
+
+    characters: tuple[CharacterSpec, ...]
+    stage: sections.StageSection
+    camera: sections.CameraSection
+    distractors: sections.DistractorSection
 
     def values(self) -> dict[str, Value]:
-        """The fewest values from which `shot_of` makes this shot."""
-        parts = vars(self.roles[0]) if self.roles else {}
-        parts = parts | {name: getattr(self, name) for name in SETTING}
-        values: dict[str, Value] = {"seed": self.seed} if self.seed else {}
-        values |= {f"{s}.{k}": v for s, part in parts.items() for k, v in part.changed().items()}
-        for key in _CROWD_DEFAULTS if self.crowd.count else ():
-            section, name = key.split(".")
-            values[key] = getattr(parts[section], name)
-        for role in self.roles[1:]:
-            own = {f"{s}.{k}": v for s, part in vars(role).items() for k, v in vars(part).items()}
-            first = {f"{s}.{k}": v for s in ROLE for k, v in vars(parts[s]).items()}
-            kept = (key for key in own if own[key] != first[key] or key in _SET_APART)
-            values |= {f"{SECOND}.{key}": own[key] for key in kept}
+        first, *others = (each.by_section() for each in self.characters)
+        values = self._changed(
+            **first, stage=self.stage, camera=self.camera, distractors=self.distractors
+        )
+        for second in map(_all_values, others):
+            inherited = _all_values(first)
+            own = (key for key in second if second[key] != inherited[key] or key in _SET_APART)
+            values |= {f"{SECOND}.{key}": second[key] for key in own}
         return values
 
 
-_SET_APART = ("character.colour", "place.ahead", "place.left")
-_CROWD_DEFAULTS: dict[str, Value] = {  # as for the command
-    "cloth.garment": CrowdClothSettings().garment,
-    "stage.stage": CrowdStageSettings().stage,
-    "camera.camera": CrowdCameraSettings().camera,
-    "render.seconds": USUAL_SECONDS,
-}
+@dataclass(frozen=True)
+class CrowdShot(_Shot):
+    """Many copies of one looping character. The crowd lays out its own stage and camera."""
+
+    characters: tuple[CharacterSpec]
+    stage: sections.StageSection
+    camera: sections.CameraSection
+    crowd: sections.CrowdSection
+
+    def values(self) -> dict[str, Value]:
+        own = self.characters[0].by_section() | {"stage": self.stage, "camera": self.camera}
+        every = _all_values(own | {"render": self.render})
+        return self._changed(**own, crowd=self.crowd) | {key: every[key] for key in _CROWD_DEFAULTS}
+
+
+@dataclass(frozen=True)
+class MatchShot(_Shot):
+    """A soccer match, which brings its own players, pitch and camera."""
+
+    match: sections.MatchSection
+
+    @property
+    def characters(self) -> tuple[CharacterSpec, ...]:
+        return ()
+
+    def values(self) -> dict[str, Value]:
+        return self._changed(match=self.match)
+
+
+Shot = CharacterShot | CrowdShot | MatchShot
+
+
+def changed_values(by_section: dict[str, Settings]) -> dict[str, Value]:
+    """The values that are not at their defaults, by keys such as inject.front."""
+    return {f"{s}.{k}": v for s, each in by_section.items() for k, v in each.changed().items()}
+
+
+def _all_values(by_section: dict[str, Settings]) -> dict[str, Value]:
+    return {f"{s}.{k}": v for s, each in by_section.items() for k, v in vars(each).items()}
+
+
+def detail_system(shot: Shot, character: CharacterSpec) -> str:
+    """What a baked character is drawn with, as one of the choices of crowd.system."""
+    if isinstance(shot, CrowdShot):
+        return shot.crowd.system
+    return "high-impostor" if character.impostor.shown else "high"
 
 
 def shot_of(values: Values) -> Shot:
-    """A second character is there if any of its keys is, and takes the rest from the first."""
-    given: dict[str, dict[str, Any]] = {section: {} for section in ("", *SECTIONS)}
     if values.get("match.file"):
-        values = {k: v for k, v in values.items() if k.startswith(("match.", "render.", "seed"))}
+        return _match_shot(_by_section(values))
     if values.get("crowd.count"):
-        values = {**_CROWD_DEFAULTS, **values, "motion.loop": True}
-    for key, value in values.items():
+        return _crowd_shot(_by_section({**_CROWD_DEFAULTS, **values, "motion.loop": True}))
+    return _character_shot(_by_section(values))
+
+
+def _by_section(values: Values) -> Given:
+    """Without the options of other cameras, and without Workbench's samples."""
+    moves, camera = MOVES | crowds.CROWD_MOVES, values.get("camera.camera")
+    unused = {f"camera.{name}" for other in moves if other != camera for name in moves[other]}
+    if values.get("render.engine") == "workbench":
+        unused.add("render.samples")
+    given: Given = defaultdict(dict)
+    for key in (key for key in values if key not in unused):
         section, _, name = key.rpartition(".")
-        given[section][name] = value
-    roles = [] if values.get("match.file") else [_role(given)]
-    if any(given[f"{SECOND}.{section}"] for section in ROLE):
-        first = roles[0]
-        apart: dict[str, dict[str, Any]] = {
-            "character": {"colour": "blue"},
-            "place": {
-                name: getattr(first.place, name) + SECOND_APART for name in ("ahead", "left")
-            },
-        }
-        roles.append(_role({s: given[s] | apart.get(s, {}) | given[f"{SECOND}.{s}"] for s in ROLE}))
-
-    kind = given["camera"].get("camera")
-    unread = {name for other, names in _MOVES.items() if other != kind for name in names}
-    given["camera"] = {name: value for name, value in given["camera"].items() if name not in unread}
-    for section in ("distractors", "crowd"):
-        if not given[section].get("count"):
-            given[section] = {}
-    unread = (
-        {*TrackSettings.options(), "goal"}
-        if values.get("match.file") == GENERATED
-        else {"teams", "seed"}
-    )
-    given["match"] = {k: v for k, v in given["match"].items() if not roles and k not in unread}
-    if given["render"].get("engine") == "workbench":
-        given["render"].pop("samples", None)
-    parts = {section: _made(section, frozenset(given[section].items())) for section in SETTING}
-    return _checked(Shot(given[""].get("seed", 0), tuple(roles), **parts))
+        given[section][name] = values[key]
+    return given
 
 
-def _checked(shot: Shot) -> Shot:
-    for role in shot.roles:
-        role.cloth.check_level()
-        if role.motion.loop and (role.inject.pop or role.inject.turn):
-            raise FootslipError("a loop cannot show a pop or a turn, and impostors and crowds loop")
-    if not shot.crowd.count:
-        if shot.camera.camera in CROWD_CAMERAS:
-            raise FootslipError(f"the {shot.camera.camera} camera is for a crowd; see crowd.count")
-        return shot
-    first = shot.roles[0]
-    if len(shot.roles) > 1 or shot.distractors.count:
+def _character_shot(given: Given) -> CharacterShot:
+    characters = _characters(given)
+    if (camera := given["camera"].get("camera")) in crowds.CROWD_CAMERAS:
+        raise FootslipError(f"the {camera} camera is for a crowd; see crowd.count")
+    if not given["distractors"].get("count"):
+        given["distractors"] = {}
+    rest = _settings(given, "stage", "camera", "distractors", "render")
+    return CharacterShot(given[""].get("seed", 0), characters=characters, **rest)
+
+
+def _crowd_shot(given: Given) -> CrowdShot:
+    first, *others = _characters(given)
+    if others or given["distractors"].get("count"):
         raise FootslipError("a crowd can have neither a second character nor distractors")
-    check_crowd(
-        shot.crowd.system,
-        first.cloth.garment != NO_GARMENT,
-        first.cloth.detail,
-        shot.render.seconds,
-    )
+    rest = _settings(given, "stage", "camera", "crowd", "render")
+    dressed = first.cloth.garment != NO_GARMENT
+    crowds.check_crowd(rest["crowd"].system, dressed, first.cloth.detail, rest["render"].seconds)
     if first.impostor.shown:
         raise FootslipError("in a crowd, crowd.system says who is an impostor, not impostor.shown")
-    return replace(shot, roles=(replace(first, place=PlaceSection()),))
+    unplaced = replace(first, place=sections.PlaceSection())
+    return CrowdShot(given[""].get("seed", 0), characters=(unplaced,), **rest)
 
 
-def _role(given: dict[str, dict[str, Any]]) -> CharacterSpec:
-    parts = {section: given[section] for section in ROLE}
-    motion, impostor = parts["motion"], parts["impostor"]
+def _match_shot(given: Given) -> MatchShot:
+    generated = given["match"]["file"] == GENERATED
+    for unused in (*TrackSettings.options(), "goal") if generated else ("teams", "seed"):
+        given["match"].pop(unused, None)
+    return MatchShot(given[""].get("seed", 0), **_settings(given, "match", "render"))
+
+
+def _characters(given: Given) -> tuple[CharacterSpec, ...]:
+    """A second character is there if any of its keys is, and takes the rest from the first."""
+    found = [first := _character(given)]
+    if any(given[f"{SECOND}.{section}"] for section in CHARACTER_SECTIONS):
+        place = {name: getattr(first.place, name) + SECOND_APART for name in ("ahead", "left")}
+        apart: Given = {"character": {"colour": "blue"}, "place": place}
+        own = {s: given[s] | apart.get(s, {}) | given[f"{SECOND}.{s}"] for s in CHARACTER_SECTIONS}
+        found.append(_character(given | own))
+    for each in found:
+        each.cloth.check_level()
+        if each.motion.loop and (each.inject.pop or each.inject.turn):
+            raise FootslipError("a loop cannot show a pop or a turn, and impostors and crowds loop")
+    return tuple(found)
+
+
+def _character(given: Given) -> CharacterSpec:
+    own = {section: given[section] for section in CHARACTER_SECTIONS}
+    motion, is_impostor = own["motion"], own["impostor"].get("shown", False)
     generator = GENERATORS.get(motion.get("file", GENERATED))
-    parts |= {section: {} for section in GENERATORS.values() if section != generator}
+    own |= {section: {} for section in GENERATORS.values() if section != generator}
     if generator:
-        motion = {name: motion[name] for name in ("file", "start", "loop") if name in motion}
-    parts["motion"] = motion | {"loop": motion.get("loop", False) or impostor.get("shown", False)}
-    if not (impostor.get("shown") or given.get("crowd", {}).get("count")):
-        poses = parts["motion"]["loop"] * impostor.get("frames", 0)
-        parts["impostor"] = {"frames": poses}
-    parts |= {section: edits.in_effect(section, parts[section]) for section in edits.SECTIONS}
-    if parts["cloth"].get("garment", NO_GARMENT) == NO_GARMENT:
-        parts["cloth"] = {}
-    if parts["clean"].get("method", NONE) == NONE:
-        parts["clean"] = {}
-    return CharacterSpec(
-        **{section: _made(section, frozenset(parts[section].items())) for section in ROLE}
-    )
+        motion = {name: motion[name] for name in ("file", "start") if name in motion}
+    loops = own["motion"].get("loop", False) or is_impostor
+    own["motion"] = motion | {"loop": loops}
+    if not (is_impostor or given["crowd"].get("count")):  # any loop is baked in this many poses
+        own["impostor"] = {"frames": own["impostor"].get("frames", 0)} if loops else {}
+    own |= {name: _edit_values(name, own[name]) for name in EDITS if own[name]}
+    if own["cloth"].get("garment", NO_GARMENT) == NO_GARMENT:
+        own["cloth"] = {}
+    if own["clean"].get("method", NONE) == NONE:
+        own["clean"] = {}
+    made = _settings(own, *CHARACTER_SECTIONS)
+    edits = {name: made.pop(name) for name in EDITS}
+    return CharacterSpec(edits=tuple(edit for edit in edits.items() if own[edit[0]]), **made)
+
+
+def _edit_values(name: str, given: dict[str, Any]) -> dict[str, Any]:
+    """The values given for an edit, or none if they leave it off."""
+    edit, off = EDITS[name], vars(_EDITS_OFF[name])
+    if off[main := edit.enabled_by[0]] == NONE:  # any other key turns it on, with its usual choice
+        given = {main: edit.settings.options()[main].default} | given
+    if not (keys := given.keys() & edit.enabled_by):
+        raise FootslipError(f"[{name}] has nothing to do without {' or '.join(edit.enabled_by)}")
+    return given if any(given[key] != off[key] for key in keys) else {}
+
+
+def _settings(given: Given, *names: str) -> dict[str, Any]:
+    return {name: _section(name, frozenset(given[name].items())) for name in names}
 
 
 @lru_cache(maxsize=4096)
-def _made(section: str, values: frozenset[tuple[str, Value]]) -> Any:
+def _section(name: str, values: frozenset[tuple[str, Value]]) -> Settings:
     """Cells share most of their settings, so they share the objects."""
     try:
-        return SECTIONS[section](**dict(values))
+        return SECTIONS[name](**dict(values))
     except FootslipError as error:
-        raise FootslipError(f"in [{section}], {error.cause}") from error
+        raise FootslipError(f"in [{name}], {error.cause}") from error

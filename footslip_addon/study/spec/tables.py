@@ -4,7 +4,7 @@ import dataclasses
 from collections.abc import Iterator
 from typing import Any, get_args
 
-from ...errors import FootslipError
+from ...errors import FootslipError, OptionError
 from ...options import Settings
 from ...words import nearest
 from .design import shown
@@ -31,7 +31,7 @@ def settings_in(tables: Tables) -> tuple[Experiment, Analysis]:
 
 
 def publishable(tables: Tables) -> Tables:
-    """Without participants' names."""
+    """The tables without `exclude`, which holds participants' names."""
     return {
         name: {key: value for key, value in table.items() if spelled(key) != "exclude"}
         for name, table in tables.items()
@@ -45,46 +45,44 @@ def _settings(kind: type[Settings], section: str, table: Any) -> Any:
     for typed, value in table.items():
         key = f"{section}.{(name := spelled(typed))}"
         if name not in fields:
-            raise FootslipError(
-                f"unknown key {key}; the nearest is {section}.{nearest(name, fields)}"
-            )
+            best = nearest(name, fields)
+            raise FootslipError(f"unknown key {key}; the nearest is {section}.{best}")
         if name in values:
             raise FootslipError(f"{key} is set twice")
         values[name] = _value(key, value, fields[name], kind)
     try:
         return kind(**values)
-    except FootslipError as error:
-        name, _, rest = error.cause.partition(" ")
-        raise FootslipError(f"{section}.{spelled(name)} {rest}") from error
+    except OptionError as error:
+        raise FootslipError(f"{section}.{error.option} {error.complaint}") from error
 
 
 def _value(key: str, value: Any, wanted: Any, kind: type[Settings]) -> Any:
     if wanted == Names:
-        return tuple(shown(each) for each in _plain(key, value))
+        return tuple(shown(each) for each in _scalars(key, value))
     if wanted == Levels:
         return tuple(_levels(key, value, ""))
     if inner := get_args(wanted):
-        return tuple(_settings(inner[0], key, each) for each in _listed(value))
-    _plain(key, value)
+        return tuple(_settings(inner[0], key, each) for each in _as_list(value))
+    _scalars(key, value)
     return as_option(key, value, kind.options()[key.rpartition(".")[2]])
 
 
-def _listed(value: Any) -> list[Any]:
+def _as_list(value: Any) -> list[Any]:
     return value if isinstance(value, list) else [value]
 
 
-def _plain(key: str, value: Any) -> tuple[Any, ...]:
-    for each in _listed(value):
+def _scalars(key: str, value: Any) -> tuple[Any, ...]:
+    for each in _as_list(value):
         if not isinstance(each, str | bool) and not is_number(each):
             raise FootslipError(f"{key} takes text in quotes or numbers, not {str(each)[:60]}")
         if len(str(each)) > LONGEST:
             raise FootslipError(f"{key} may have at most {LONGEST:,} characters")
-    return tuple(each.strip() if isinstance(each, str) else each for each in _listed(value))
+    return tuple(each.strip() if isinstance(each, str) else each for each in _as_list(value))
 
 
 def _levels(key: str, table: Any, prefix: str) -> Iterator[tuple[str, tuple[Any, ...]]]:
     if key == "analysis.exclude" and not isinstance(table, dict):
-        yield from ((shown(name), ()) for name in _plain(key, table))
+        yield from ((shown(name), ()) for name in _scalars(key, table))
         return
     if not isinstance(table, dict):
         raise FootslipError(f'{key} must name factors and levels, as in {{ stage = "grid" }}')
@@ -92,4 +90,4 @@ def _levels(key: str, table: Any, prefix: str) -> Iterator[tuple[str, tuple[Any,
         if isinstance(value, dict):
             yield from _levels(key, value, f"{prefix}{name}.")
         else:
-            yield prefix + name, _plain(key, value)
+            yield prefix + name, _scalars(key, value)

@@ -10,11 +10,11 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
-from ...errors import FootslipError
+from ...edit.catalogue import EDITS
+from ...errors import FootslipError, OptionError
 from ...formats.load import READERS, is_motion_file
 from ...options import Option
 from ...words import nearest, similarity
-from . import edits
 from .settings import GENERATORS, KEYS, NONE, SECOND, SECTIONS, Value, is_file
 
 MOST_CELLS = 100_000
@@ -23,7 +23,7 @@ RANGE = ("from", "to", "step")
 # A section's name alone stands for its main setting, as in camera = "side".
 _MAIN = {"motion": "file", "clean": "method", "distractors": "count", "crowd": "count"}
 _MAIN |= {"cloth": "garment", "impostor": "shown", "match": "file"}
-_MAIN |= {section: names[0] for section, names in edits.SWITCHES.items()}
+_MAIN |= {name: edit.enabled_by[0] for name, edit in EDITS.items()}
 SHORT = {
     section: key
     for section in SECTIONS
@@ -36,6 +36,7 @@ _NUMBERS_AS_TEXT = ("units", "floor", "speed")
 
 
 def spelled(key: str) -> str:
+    """The key in its standard spelling: Inject . Clean-First becomes inject.clean_first."""
     return re.sub(r"[\s-]+", "_", re.sub(r"\s*\.\s*", ".", key.strip())).lower()
 
 
@@ -45,7 +46,7 @@ def label(key: str) -> str:
     return section if section.rpartition(".")[2] == name else key
 
 
-def unknown(key: str, more: tuple[str, ...], is_table: bool) -> FootslipError:
+def unknown_key(key: str, more: tuple[str, ...], is_table: bool) -> FootslipError:
     """A misplaced key is matched by its last word, and a misspelt one by the whole."""
     section, _, last = key.rpartition(".")
     last = _OTHER_WORDS.get(last, last)
@@ -66,15 +67,16 @@ def levels_of(key: str, given: Any, folder: Path) -> list[tuple[Value, Value]] |
     elif not isinstance(given, list) and not _is_pattern(key, given):
         return None
     typed = given if isinstance(given, list) else [given]
-    typed = [name for each in typed for name in _matches(key, each, folder)]
+    typed = [name for each in typed for name in _matching_files(key, each, folder)]
     if not typed:
         raise FootslipError(f"{key} is an empty list")
-    values = [checked(key, each, folder) for each in typed]
+    values = [checked_value(key, each, folder) for each in typed]
     labels = [name.strip().replace("\\", "/") for name in typed] if is_file(key) else values
     return list(zip(labels, values, strict=True))
 
 
-def checked(key: str, value: Any, folder: Path) -> Value:
+def checked_value(key: str, value: Any, folder: Path) -> Value:
+    """The value in its standard form. A file's path is made absolute, from the study's `folder`."""
     kind, name = KEYS[key]
     spec = kind.options()[name]
     if name in _NUMBERS_AS_TEXT and isinstance(spec.default, str) and is_number(value):
@@ -82,17 +84,19 @@ def checked(key: str, value: Any, folder: Path) -> Value:
     value = as_option(key, value, spec)
     try:
         made: Any = kind(**{name: value})
+    except OptionError as error:
+        raise FootslipError(f"{key} {error.complaint}") from error
     except FootslipError as error:
         cause = error.cause.removeprefix(name.replace("_", "-"))
         raise FootslipError(key + (cause if cause != error.cause else f": {cause}")) from error
     if name == "size":
         return "{}x{}".format(*made.pixels())
-    return _file(key, value, folder) if is_file(key) else value
+    return _checked_file(key, value, folder) if is_file(key) else value
 
 
 def as_option(key: str, value: Any, spec: Option) -> Any:
-    """Of the option's type, and spelled as its choice is."""
-    value = _typed(key, value, spec)
+    """Convert a value to the option's type, and to the spelling of its choices."""
+    value = _as_type(key, value, spec)
     known = {spelled(choice): choice for choice in spec.choices or ()}
     if known and spelled(value) not in known:
         raise FootslipError(
@@ -106,7 +110,7 @@ def is_number(value: Any) -> bool:
     return type(value) in (int, float) and abs(value) < 1e300
 
 
-def _typed(key: str, value: Any, spec: Option) -> Any:
+def _as_type(key: str, value: Any, spec: Option) -> Any:
     kind = type(spec.default)
     if kind is not str and isinstance(value, str):  # a number or a switch in needless quotes
         with suppress(ValueError, RecursionError):
@@ -117,15 +121,12 @@ def _typed(key: str, value: Any, spec: Option) -> Any:
         return int(value)
     if kind in (bool, str) and type(value) is kind:
         return value.strip() if kind is str else value
-    wanted = {
-        bool: "true or false",
-        int: "a whole number",
-        float: "a number",
-        str: "text in quotes",
-    }
+    wanted = {bool: "true or false", int: "a whole number", float: "a number"}.get(
+        kind, "text in quotes"
+    )
     example = f' such as "{spec.default}"' if kind is str and 0 < len(spec.default) < 30 else ""
     shown = f'"{value}"' if isinstance(value, str) else str(value).lower()
-    raise FootslipError(f"{key} must be {wanted[kind]}{example}, not {shown[:60]}")
+    raise FootslipError(f"{key} must be {wanted}{example}, not {shown[:60]}")
 
 
 def _range(key: str, given: dict[str, Any]) -> list[float]:
@@ -146,7 +147,7 @@ def _is_pattern(key: str, name: Any) -> bool:
     return is_file(key) and isinstance(name, str) and "*" in name
 
 
-def _matches(key: str, name: Any, folder: Path) -> list[Any]:
+def _matching_files(key: str, name: Any, folder: Path) -> list[Any]:
     if not _is_pattern(key, name):
         return [name]
     # Only * is special, and letters match in either case, as in WALK.BVH.
@@ -160,7 +161,7 @@ def _matches(key: str, name: Any, folder: Path) -> list[Any]:
     return sorted(Path(each).as_posix() for each in found)
 
 
-def _file(key: str, name: str, folder: Path) -> str:
+def _checked_file(key: str, name: str, folder: Path) -> str:
     if name.lower() in GENERATORS:
         return name.lower()
     if name.lower() in ("", NONE) and not key.endswith("motion.file"):
@@ -174,6 +175,6 @@ def _file(key: str, name: str, folder: Path) -> str:
     if not os.path.isfile(path):  # noqa: PTH113
         beside = filter(is_motion_file, glob.glob("*", root_dir=path.parent))  # noqa: PTH207
         best = nearest(path.name, [*beside, *GENERATORS])
-        patterns = ". In a pattern only * is special" * bool(re.search(r"[?\[]", name))
-        raise FootslipError(f"{key}: there is no file {path}; the nearest is {best}{patterns}")
+        hint = ". In a pattern only * is special" if re.search(r"[?\[]", name) else ""
+        raise FootslipError(f"{key}: there is no file {path}; the nearest is {best}{hint}")
     return os.path.abspath(path)  # noqa: PTH100

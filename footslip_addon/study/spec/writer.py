@@ -28,7 +28,7 @@ def study_text(title: str, values: Values) -> str:
 def _line(key: str, value: Value) -> str:
     name, spec = key.rpartition(".")[2], option_of(key)
     about = ", ".join(spec.choices) if spec.choices else spec.unit
-    return f"{name} = {_toml(value)}{f'  # {about}' * bool(about)}\n"
+    return f"{name} = {_toml(value)}" + (f"  # {about}\n" if about else "\n")
 
 
 def _toml(value: Value) -> str:

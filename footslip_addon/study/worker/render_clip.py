@@ -1,4 +1,4 @@
-"""Render the scene of one clip, and report what it measures."""
+"""Render one clip: build its scene, measure its slip, render its frames and encode them."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -6,6 +6,7 @@ from typing import Any
 
 import bpy
 import numpy as np
+from bpy.types import Scene
 
 from ...jobs.bake_cache import BakeCache
 from ...jobs.job import FRAMES
@@ -13,15 +14,20 @@ from ...render import engines
 from ...render.frame_renderer import FrameRenderer, on_screen
 from ...render.pictures import write_png
 from ...render.video.encode import encode
+from ...scene.rig.evaluated import EvaluatedRig
 from ...scene.sampling import projection, vertices
+from ...slip.measure.steps import Step, measure_steps, reportable, whole_if_any
 from ..plan.motions import MotionCache
-from ..plan.notes import missed_levels
 from ..plan.plan import ClipSpec
-from . import build_scene
+from ..spec.settings import NONE
+from ..spec.shots import CharacterSpec
+from .build_scene import SceneItem, build, prepare
+
+MISS = (2.0, 0.15)  # a level is missed by more than both these millimetres and this share of it
 
 
 def render_clip(
-    order: ClipSpec,
+    spec: ClipSpec,
     motions: MotionCache,
     bakes: BakeCache,
     video: Path,
@@ -31,43 +37,78 @@ def render_clip(
 ) -> dict[str, Any]:
     """Frames are kept in a folder beside `video`. The `worker`'s number picks its GPU."""
     bpy.ops.wm.read_factory_settings(use_empty=True)  # so that no clip depends on those before it
-    parts = build_scene.prepare(order, motions, bakes)
-    actors, frames = build_scene.build(bpy.context, order, parts, motions), video.with_name(FRAMES)
-    scene, settings = bpy.context.scene, order.shot.render
-    slips = [build_scene.measure(actor, scene) for actor in actors]
+    items = build(bpy.context, spec, prepare(spec, motions, bakes), motions)
+    scene, settings, frames = bpy.context.scene, spec.shot.render, video.with_name(FRAMES)
+    slips = [measure(item, scene) for item in items]
     device = engines.configure(scene, settings, worker)
-    scene.cycles.seed = order.shot.seed
+    scene.cycles.seed = spec.shot.seed
     scene.render.threads_mode, scene.render.threads = "FIXED", threads
 
-    film, files, cropped = FrameRenderer(scene, frames, own_scene=True), [], 0
-    black, before = np.zeros((*settings.pixels()[::-1], 3), np.uint8), None
-    for frame in range(1, order.frames + 1):
+    renderer, files, cropped = FrameRenderer(scene, frames, own_scene=True), [], 0
+    black, previous = np.zeros((*settings.pixels()[::-1], 3), np.uint8), None
+    for frame in range(1, spec.frames + 1):
         picture = black
-        if settings.blank < frame <= order.frames - settings.blank:
-            picture = film.render(frame)
-            cropped += not _in_view(actors)
-        if picture is not before:
-            file, before = frames / f"{frame:06d}.png", picture
+        if settings.blank < frame <= spec.frames - settings.blank:
+            picture = renderer.render(frame)
+            cropped += 0 if _in_view(items) else 1
+        if picture is not previous:
+            file, previous = frames / f"{frame:06d}.png", picture
             write_png(picture, file)
         files.append(file)
         on_frame()
     encode([files], [""], settings, video)
 
-    notes = [
-        note for a in actors for note in (*(a.performance.notes if a.performance else ()), *a.notes)
-    ]
-    for role, slip in zip(order.shot.roles, slips, strict=False):
-        notes += missed_levels(role, slip)
+    notes = [note for item in items for note in item.notes]
+    for character, slip in zip(spec.shot.characters, slips, strict=False):
+        notes += missed_levels(character, slip)
     if cropped:
         notes.append(f"A character is partly out of the picture on {cropped} of the frames.")
     second = {"second": slips[1]} if len(slips) > 1 else {}
     return {**slips[0], **second, "device": device, "notes": list(dict.fromkeys(notes))}
 
 
-def _in_view(actors: list[build_scene.Actor]) -> bool:
+def _in_view(items: list[SceneItem]) -> bool:
     scene, graph = bpy.context.scene, bpy.context.evaluated_depsgraph_get()
-    meshes = (mesh.evaluated_get(graph) for actor in actors for mesh in actor.meshes)
+    meshes = (mesh.evaluated_get(graph) for item in items for mesh in item.meshes)
     points = np.vstack([np.empty((0, 3)), *map(vertices, meshes)])
-    return bool(
-        (np.abs(on_screen(points, projection(scene, scene.camera, graph)) - 0.5) <= 0.5).all()
-    )
+    places = on_screen(points, projection(scene, scene.camera, graph))
+    return bool((np.abs(places - 0.5) <= 0.5).all())
+
+
+def measure(item: SceneItem, scene: Scene) -> dict[str, Any]:
+    """The slip of the steps shown, from the bones as Blender evaluates them, and what was baked."""
+    steps = _steps_shown(item, scene)
+
+    def figure(name: str, of: Any = np.mean) -> float | None:
+        counted = steps if name == "slip_mm" else whole_if_any(steps)
+        return round(float(of([getattr(s, name) for s in counted])), 2) + 0.0 if counted else None
+
+    return {
+        "steps": len(steps),
+        **{n: {"mean": figure(n), "max": figure(n, max)} for n in ("slip_mm", "slip_per_step_mm")},
+        **{name: figure(name) for name in ("front_mm", "side_mm", "turn_deg")},
+        **item.facts,
+    }
+
+
+def _steps_shown(item: SceneItem, scene: Scene) -> list[Step]:
+    if not item.animated:
+        return []
+    armature, motion = item.animated
+    clip, shown = EvaluatedRig(armature, scene, every_bone=True).clip, motion.excerpt.shown
+    steps = reportable(measure_steps(motion.gait.redetected(clip)), clip.fps)
+    seen = [s for s in steps if shown.start <= (s.stance.start + s.stance.stop) // 2 < shown.stop]
+    return seen or [s for s in steps if s.stance.start < shown.stop and s.stance.stop > shown.start]
+
+
+def missed_levels(character: CharacterSpec, measured: dict[str, Any]) -> list[str]:
+    """Notes on slip that measures far from its level, where nothing else should add any."""
+    asked = character.inject
+    if not asked.clean_first or asked.speed != 1 or asked.turn or character.clean.method != NONE:
+        return []
+    return [
+        f"The {name} slip measures {found:.1f} mm per step, and {level:g} was asked for."
+        for name, level in (("front", asked.front), ("side", asked.side))
+        if (found := measured[f"{name}_mm"]) is not None
+        and abs(found - level) > max(MISS[0], MISS[1] * max(abs(asked.front), abs(asked.side)))
+    ]

@@ -34,7 +34,7 @@ class StudyFileOperator(FootslipOperator):
         if self.properties.is_property_set("filepath"):
             return self.execute(context)
         self._browsed = True
-        self.filepath = "study.toml" * hasattr(self, "force")
+        self.filepath = "study.toml" if hasattr(self, "force") else ""
         context.window_manager.fileselect_add(self)
         return {"RUNNING_MODAL"}
 
@@ -107,9 +107,7 @@ declare(
     preset=props.EnumProperty(
         name="Preset",
         description="What to start from",
-        items=[
-            (name, _title(name), "") for name in sorted(presets(), key=lambda name: name != "quick")
-        ],
+        items=[(name, _title(name), "") for name in sorted(presets(), key=lambda n: n != "quick")],
         default="quick",
     ),
 )

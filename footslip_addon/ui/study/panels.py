@@ -28,15 +28,13 @@ class FOOTSLIP_PT_study(Tab):
         layout.operator("footslip.save_study", icon="FILE_TICK")
         for opened in preview.opened:
             _draw_cell(layout.box(), context, opened)
+            folder = set_folder(context)
             layout.prop(
-                context.window_manager,
-                "footslip_set",
-                text="",
-                placeholder=f"{set_folder(context).name}/",
+                context.window_manager, "footslip_set", text="", placeholder=f"{folder.name}/"
             )
             layout.operator("footslip.render_study", icon="RENDER_ANIMATION")
             background.draw_progress(layout, context, "study")
-            _open(layout, set_folder(context) / GALLERY, "Open Gallery")
+            _draw_link(layout, folder / GALLERY, "Open Gallery")
         if not preview.opened and preview_scene.find():
             layout.operator("footslip.close_preview", icon="LOOP_BACK")
 
@@ -65,14 +63,14 @@ class FOOTSLIP_PT_experiment(Tab):
             layout.operator("footslip.serve_study", icon="PLAY")
         layout.operator("footslip.analyze_study", icon="GRAPH")
         background.draw_progress(layout, context, "analysis")
-        _open(layout, folder / RESULTS / "report.html", "Open Report")
+        _draw_link(layout, folder / RESULTS / "report.html", "Open Report")
         if (folder / IN_A_SET).is_file():
             layout.operator("footslip.load_context", icon="IMPORT").filepath = str(folder)
         if outcome := experiment_operators.outcomes.get(folder):
             paragraph(layout, context, outcome)
 
 
-def _open(layout: UILayout, page: Path, text: str) -> None:
+def _draw_link(layout: UILayout, page: Path, text: str) -> None:
     if page.is_file():
         layout.operator("wm.path_open", text=text, icon="URL").filepath = str(page)
 
@@ -89,21 +87,23 @@ def _draw_cell(layout: UILayout, context: Context, opened: OpenStudy) -> None:
         column = layout.column(align=True)
         column.label(text=factor, translate=False)
         row = column.row(align=True)
-        _step(row, "TRIA_LEFT", cells[:place][-1:])
+        _draw_arrow(row, "TRIA_LEFT", cells[:place][-1:])
         row.operator("footslip.pick_level", text=shown(level), translate=False).factor = factor
-        _step(row, "TRIA_RIGHT", cells[place + 1 : place + 2])
+        _draw_arrow(row, "TRIA_RIGHT", cells[place + 1 : place + 2])
     row = layout.row(align=True)
     row.operator("footslip.preview_cell", icon="PLAY").cell = cell
     row.operator("footslip.close_preview", text="Close", icon="LOOP_BACK")
     if showing:
         current = showing.key == opened.plan.entries[cell].key
-        paragraph(layout, context, showing.about if current else "The study has changed since")
+        paragraph(
+            layout, context, showing.about if current else "The study has changed. Press Preview"
+        )
 
 
-def _step(row: UILayout, icon: str, cells: list[int]) -> None:
+def _draw_arrow(row: UILayout, icon: str, cells: list[int]) -> None:
     button = row.row(align=True)
     button.enabled = bool(cells)
-    button.operator("footslip.preview_cell", text="", icon=icon).cell = sum(cells)
+    button.operator("footslip.preview_cell", text="", icon=icon).cell = cells[0] if cells else 0
 
 
 CLASSES = (FOOTSLIP_PT_study, FOOTSLIP_PT_experiment)

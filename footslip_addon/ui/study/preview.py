@@ -19,17 +19,18 @@ from ...study.spec.design import neighbours
 from ...study.spec.reader import Study, read_study
 from ...study.spec.settings import Value, is_file
 from ...study.worker import build_scene
+from ...study.worker.render_clip import measure
 from . import preview_scene
-from .preview_scene import Showing
+from .preview_scene import PreviewState
 
 
 @dataclass(frozen=True)
 class OpenStudy:
     plan: Plan
-    stamps: list[int]  # when each of its motions was last changed
+    modified: list[int]  # when each of its motions was last changed
     _choices: dict[int, dict[str, dict[Value, int]]] = field(default_factory=dict)
 
-    def showing(self) -> Showing | None:
+    def showing(self) -> PreviewState | None:
         """What the preview holds, if that is one of this study's cells."""
         shown = preview_scene.showing()
         ours = shown and shown.study == str(self.plan.study.path)
@@ -52,44 +53,46 @@ def forget(*_: object) -> None:
     opened.clear()
 
 
-def _stamps(study: Study) -> list[int]:
+def _modification_times(study: Study) -> list[int]:
     named = {v for cell in study.cells for key, v in cell.values.items() if is_file(key)}
     files = sorted(Path(str(name)) for name in named)
     return [file.stat().st_mtime_ns for file in files if file.is_absolute()]
 
 
 def open_study(path: Path) -> Plan:
-    """It is planned again only if it, or one of its motions, has changed."""
+    """Read a study, and plan it again only if it or one of its motions has changed."""
     study = read_study(path)
-    stamps = _stamps(study)
-    if not opened or (opened[0].plan.study, opened[0].stamps) != (study, stamps):
-        opened[:] = [OpenStudy(make_plan(study, versions_with(rendering_version())), stamps)]
+    modified = _modification_times(study)
+    if not opened or (opened[0].plan.study, opened[0].modified) != (study, modified):
+        opened[:] = [OpenStudy(make_plan(study, versions_with(rendering_version())), modified)]
     return opened[0].plan
 
 
 def current(cell: int) -> tuple[Plan, int, ClipSpec]:
-    """`cell` counts the cells as they were when the study was last read."""
+    """Read the study again, and find the cell that had this number: its plan, number and clip."""
     before = opened[0].plan.study
     if cell >= len(before.cells):
         raise FootslipError(f"cell must be from 0 to {len(before.cells) - 1}, not {cell}")
     plan, wanted = open_study(before.path), before.cells[cell].factors
     cell = next((k for k, each in enumerate(plan.study.cells) if each.factors == wanted), 0)
-    if not (order := plan.entries[cell].order):
+    if not (spec := plan.entries[cell].spec):
         raise FootslipError(plan.entries[cell].error)
-    return plan, cell, order
+    return plan, cell, spec
 
 
 def show(context: Context, cell: int, view: list[Any], bakes: Path) -> str:
-    plan, cell, order = current(cell)
+    plan, cell, spec = current(cell)
     entry, motions = plan.entries[cell], MotionCache()
     with preview_scene.scratch_data():
-        cast = build_scene.prepare(order, motions, BakeCache(bakes))
+        prepared = build_scene.prepare(spec, motions, BakeCache(bakes))
         view = earlier.view if (earlier := preview_scene.showing()) else view
         scene = preview_scene.begin(context)
         with context.temp_override(scene=scene, view_layer=scene.view_layers[0]):
-            actors = build_scene.build(bpy.context, order, cast, motions)
-    for armature in managed_objects.find_objects(scene, build_scene.ACTOR):
+            items = build_scene.build(bpy.context, spec, prepared, motions)
+    for armature in managed_objects.find_objects(scene, build_scene.ARMATURE):
         armature.hide_set(True, view_layer=scene.view_layers[0])
-    about = measured_text([build_scene.measure(actor, scene) for actor in actors]).capitalize()
-    preview_scene.seal(scene, Showing(entry.key, str(plan.study.path), cell, about, view))
-    return f"{entry.cell}. {about}".removeprefix(". ")
+    about = measured_text([measure(item, scene) for item in items]).capitalize()
+    preview_scene.mark_as_preview(
+        scene, PreviewState(entry.key, str(plan.study.path), cell, about, view)
+    )
+    return f"{entry.cell}. {about}" if entry.cell.factors else about

@@ -15,20 +15,18 @@ from bpy.types import ID, Context, Object, Scene
 
 from ...scene import compat, managed_objects
 
-RECORD, WAY_BACK, SCRATCH = "footslip_preview", "footslip_way_back", "footslip_scratch"
+RECORD, USER_SCENE, SCRATCH = "footslip_preview", "footslip_way_back", "footslip_scratch"
 
 
 @dataclass(frozen=True)
-class Showing:
-    """Kept on the scene, so that undo restores it along with the clip."""
+class PreviewState:
+    """What is being previewed. It is kept on the scene, so that undo restores it too."""
 
     key: str
     study: str
     cell: int
     about: str  # what was measured
-    view: list[
-        Any
-    ]  # the viewport's perspective, solid colour and rotation before the first preview
+    view: list[Any]  # the viewport's perspective, solid colour and rotation before any preview
 
 
 def find() -> Scene | None:
@@ -40,17 +38,17 @@ def _record(scene: Scene) -> dict:
     return dict(json.loads(scene[RECORD]))
 
 
-def showing() -> Showing | None:
+def showing() -> PreviewState | None:
     scene = find()
-    return Showing(**_record(scene)["showing"]) if scene else None
+    return PreviewState(**_record(scene)["showing"]) if scene else None
 
 
 def begin(context: Context) -> Scene:
     """An empty scene, in place of the last preview."""
     old, scene = find(), bpy.data.scenes.new("Footslip Study")
-    back = old.get(WAY_BACK) if old == context.scene else context.scene
-    if back:
-        scene[WAY_BACK] = back
+    user_scene = old.get(USER_SCENE) if old == context.scene else context.scene
+    if user_scene:
+        scene[USER_SCENE] = user_scene
     if old:
         _remove(context, old, scene)
         scene.name = "Footslip Study"
@@ -82,7 +80,7 @@ def _purge() -> None:
         bpy.data.batch_remove(unused)
 
 
-def seal(scene: Scene, shown: Showing) -> None:
+def mark_as_preview(scene: Scene, shown: PreviewState) -> None:
     built = {"scene": scene.name, "objects": scene.objects.keys()}
     scene[RECORD] = json.dumps(built | {"showing": asdict(shown)})
 
@@ -91,7 +89,7 @@ def leave(context: Context) -> None:
     scene = find()
     assert scene
     others = [each for each in bpy.data.scenes if each != scene]
-    _remove(context, scene, scene.get(WAY_BACK) or (others or [bpy.data.scenes.new("Scene")])[0])
+    _remove(context, scene, scene.get(USER_SCENE) or (others or [bpy.data.scenes.new("Scene")])[0])
 
 
 def _remove(context: Context, scene: Scene, instead: Scene) -> None:

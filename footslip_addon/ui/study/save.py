@@ -27,11 +27,12 @@ _ALWAYS = ("character", "stage", "camera", "engine", "size", "fps", "seconds")
 
 
 def save_study(context: Context, path: Path, clean: bool) -> list[str]:
-    """Returns notes on what a study cannot hold."""
+    """Write the study file and its motion, and return notes on what a study cannot hold."""
     state = context.scene.footslip
     values: dict[str, Value] = {}
-    for section in ("inject", *["clean"] * clean, "character", "stage", "camera", "render"):
-        values |= _values(section, getattr(state, section))
+    for section in ("inject", "clean", "character", "stage", "camera", "render"):
+        if clean or section != "clean":
+            values |= _values(section, getattr(state, section))
     values["render.engine"] = RenderSettings.from_attributes(state.render).chosen_engine()[0]
     shot_of(values)  # refuses what a study cannot have, such as an odd width
     obj, motion = active_armature(context), {"motion.file": GENERATED}
@@ -66,7 +67,7 @@ def _values(section: str, group: Any) -> dict[str, Value]:
 
 
 def _save_motion(context: Context, obj: Object, study: Path) -> tuple[dict[str, Any], float]:
-    """Beside the study, without the injection that is being previewed.
+    """Export the motion beside the study, without the injection that is being previewed.
 
     Returns its keys, and the seconds that the scene plays of it, or 0 if it plays to the end.
     """
@@ -99,15 +100,14 @@ def _save_motion(context: Context, obj: Object, study: Path) -> tuple[dict[str, 
 
 
 def _export(obj: Object, scene: Scene, study: Path) -> Path:
-    """Over no other file. One that holds this motion already is used again."""
+    """Write a BVH under a free name, or find one that holds this motion already."""
     with errors_in(obj.name), tempfile.TemporaryDirectory() as folder:
         export_bvh(obj, scene, draft := Path(folder, "motion.bvh"))
         data = draft.read_bytes()
-    names = (f"{study.stem}{f'-{number}' * (number > 1)}.bvh" for number in count(1))
+    stems = (f"{study.stem}-{number}" if number > 1 else study.stem for number in count(1))
+    files = (study.with_name(f"{stem}.bvh") for stem in stems)
     with errors_in(study):
-        file = next(
-            f for f in map(study.with_name, names) if not f.exists() or f.read_bytes() == data
-        )
+        file = next(each for each in files if not each.exists() or each.read_bytes() == data)
     if not file.exists():
         with atomic(file) as draft:
             draft.write_bytes(data)

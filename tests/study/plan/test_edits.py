@@ -11,19 +11,21 @@ from ...support.studies import planned
 from ...support.tracks import game, table_rows, table_text
 
 
-def orders(folder, text):
+def clip_specs(folder, text):
     plan = planned(folder, text)
     assert [entry.error for entry in plan.entries if entry.error] == []
     for entry in plan.entries:
-        assert ClipSpec.from_json(entry.order.as_json()).shot == entry.order.shot
-    return plan, [entry.order for entry in plan.entries]
+        assert ClipSpec.from_json(entry.spec.as_json()).shot == entry.spec.shot
+    return plan, [entry.spec for entry in plan.entries]
 
 
 def test_the_cleanup_can_be_a_factor_to_show_the_raw_artifact(tmp_path):
     text = '[follow]\npath = "0,0; 2,1; 4,-1; 6,0"\n[factors]\nfollow.clean = [true, false]'
-    plan, (planted, raw) = orders(tmp_path, text)
+    plan, (planted, raw) = clip_specs(tmp_path, text)
     slips = [
-        analyze(MotionCache().perform(o.shot.roles[0], o.times[-1]).gait).spread("slip_mm")["mean"]
+        analyze(MotionCache().place(o.shot.characters[0], o.times[-1]).gait).spread("slip_mm")[
+            "mean"
+        ]
         for o in (planted, raw)
     ]
     assert slips[0] < 2 < 15 < slips[1]
@@ -35,18 +37,18 @@ def test_a_second_file_counts_by_its_contents_and_none_is_off(tmp_path, walk_fil
     keys = []
     for speed in (0.8, 1.6):
         (tmp_path / "other.bvh").write_text(text_of(new_bvh(walk(speed=speed).clip)))
-        plan, (off, _) = orders(tmp_path, text)
-        keys.append([entry.order.digests for entry in plan.entries])
+        plan, (off, _) = clip_specs(tmp_path, text)
+        keys.append([entry.spec.digests for entry in plan.entries])
     assert (keys[0][0] == keys[1][0], keys[0][1] == keys[1][1]) == (True, False)
-    assert off.shot.roles[0].source.edits == ()
+    assert off.shot.characters[0].edits == ()
 
 
 def test_any_key_turns_an_edit_on_and_a_generated_walk_lasts(tmp_path):
     text = "render.seconds = 6\nsmooth.cutoff = 3\n[factors]\nretime = [1, 2]"
-    plan, (plain, quick) = orders(tmp_path, text)
-    assert [name for name, _ in quick.shot.roles[0].source.edits] == ["smooth", "retime"]
+    plan, (plain, quick) = clip_specs(tmp_path, text)
+    assert [name for name, _ in quick.shot.characters[0].edits] == ["smooth", "retime"]
     ends = (
-        MotionCache().perform(o.shot.roles[0], 5.9).subject(np.array([0, 5.9]))
+        MotionCache().place(o.shot.characters[0], 5.9).subject(np.array([0, 5.9]))
         for o in (plain, quick)
     )
     assert [np.ptp(each.hips[:, 0]) for each in ends] == pytest.approx([7.1, 14.2], rel=0.02)
@@ -62,7 +64,7 @@ def test_a_match_counts_by_its_tracks_and_not_their_spelling(tmp_path):
     text, keys = table_text(table_rows(game())), []
     for saved in (text, text.replace("\n", "\r\n\r\n"), text.replace("defenders", "others")):
         (tmp_path / "a.csv").write_text(saved)
-        plan, found = orders(
+        plan, found = clip_specs(
             tmp_path, 'match.file = "a.csv"\n[factors]\nmatch.detail = ["full", "none"]'
         )
         keys.append([entry.key for entry in plan.entries])

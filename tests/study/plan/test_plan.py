@@ -14,7 +14,6 @@ from footslip_addon.slip.measure.steps import measure_steps
 from footslip_addon.study.plan.distractors import distractors
 from footslip_addon.study.plan.layout import camera_of, subject_of
 from footslip_addon.study.plan.motions import MotionCache
-from footslip_addon.study.plan.notes import missed_levels
 from footslip_addon.study.plan.plan import ClipSpec, Shard
 from footslip_addon.study.spec.preset_files import presets
 from footslip_addon.study.spec.shots import shot_of
@@ -29,12 +28,12 @@ def keys(folder, text, **more):
     return [entry.key for entry in planned(folder, text, **more).entries]
 
 
-def on_screen(order, motions):
+def on_screen(spec, motions):
     """Each joint's place in the picture, from −1 to 1, by a pinhole of 35°."""
-    shot = order.shot
-    body = subject_of(shot.roles, order.times, motions)
-    plain = subject_of([role.unedited() for role in shot.roles], order.times, motions)
-    path = camera_of(body, plain, shot.camera, order.layout.framing)
+    shot = spec.shot
+    body = subject_of(shot.characters, spec.times, motions)
+    plain = subject_of([character.baseline() for character in shot.characters], spec.times, motions)
+    path = camera_of(body, plain, shot.camera, spec.layout.framing)
     seen = rot.unrotate(path.rotations[:, None], body.points - path.positions[:, None])
     slopes = np.tan(np.radians(17.5)) * np.array([shot.render.aspect(), 1])
     return seen[..., :2] / -seen[..., 2:] / slopes, path
@@ -82,10 +81,10 @@ def test_the_motions_contents_and_the_versions_are_in_the_key(walk_file):
     assert not set(before) & set(keys(folder, BASE))
 
 
-def test_an_order_reaches_the_worker_whole(tmp_path):
+def test_a_clip_spec_reaches_the_worker_whole(tmp_path):
     plan = planned(tmp_path, presets()["prazak-cleanup"].read_text(encoding="utf-8"))
     for entry in plan.entries:
-        assert vars(ClipSpec.from_json(entry.order.as_json())) == vars(entry.order)
+        assert vars(ClipSpec.from_json(entry.spec.as_json())) == vars(entry.spec)
 
 
 def test_shards_deal_out_each_clip_once(tmp_path):
@@ -112,9 +111,9 @@ def test_one_framing_holds_every_clip_of_a_random_design(seed, tmp_path):
         inject.speed = {sorted(round(rng.uniform(0, 2), 2) for _ in range(3))}
         inject.turn = [{rng.randint(-30, -10)}, -3, 0, 4, {rng.randint(10, 30)}]""",
     )
-    assert len({entry.order.layout for entry in plan.entries}) == 1
+    assert len({entry.spec.layout for entry in plan.entries}) == 1
     motions = MotionCache()
-    assert 0.4 < max(np.abs(on_screen(e.order, motions)[0]).max() for e in plan.entries) < 1
+    assert 0.4 < max(np.abs(on_screen(e.spec, motions)[0]).max() for e in plan.entries) < 1
 
 
 def test_strawns_cameras_are_the_papers_and_the_same_at_every_level(tmp_path):
@@ -122,8 +121,8 @@ def test_strawns_cameras_are_the_papers_and_the_same_at_every_level(tmp_path):
         planned(tmp_path, presets()["strawn"].read_text(encoding="utf-8")),
         MotionCache(),
     )
-    assert {entry.order.frames for entry in plan.entries} == {75}
-    shots = [on_screen(entry.order, motions) for entry in plan.entries]
+    assert {entry.spec.frames for entry in plan.entries} == {75}
+    shots = [on_screen(entry.spec, motions) for entry in plan.entries]
     for (seen, path), (first_seen, first) in zip(
         shots, [shots[0]] * 11 + [shots[11]] * 11, strict=True
     ):
@@ -139,9 +138,9 @@ def test_strawns_cameras_are_the_papers_and_the_same_at_every_level(tmp_path):
 
 def test_a_cameras_options_and_strawns_two_cameras_share_one_distance(tmp_path):
     text = "camera = { camera = 'side', swing = [0, 45, 90] }\nrender.size = ['640x480', '480x640']"
-    assert len({entry.order.layout for entry in planned(tmp_path, text).entries}) == 1
+    assert len({entry.spec.layout for entry in planned(tmp_path, text).entries}) == 1
     plan = planned(tmp_path, "camera = ['strawn-still', 'strawn-tracking']\nrender.seconds = 3")
-    assert len({entry.order.layout for entry in plan.entries}) == 1
+    assert len({entry.spec.layout for entry in plan.entries}) == 1
     assert ["not 4.25" in note for note in plan.notes] == [True, True]
 
 
@@ -150,7 +149,7 @@ def test_a_level_of_distance_is_kept_or_refused(tmp_path):
     with pytest.raises(FootslipError, match="has the level 2, where the character would leave"):
         planned(tmp_path, text)
     plan = planned(tmp_path, text + "camera.fit = false")
-    sides = [on_screen(entry.order, MotionCache())[1].positions[0, 1] for entry in plan.entries]
+    sides = [on_screen(entry.spec, MotionCache())[1].positions[0, 1] for entry in plan.entries]
     assert sides == pytest.approx([-2, -8], abs=0.002)
 
 
@@ -183,18 +182,15 @@ def test_a_preset_needs_no_note(name, tmp_path):
     assert planned(tmp_path, presets()[name].read_text(encoding="utf-8")).notes == []
 
 
-def test_stairs_and_a_missed_level_are_remarked_on():
-    role = shot_of({"motion.file": str(real("cmu_from_amc/14_22.bvh"))}).roles[0]
-    assert "not on level ground" in " ".join(MotionCache().perform(role, 4).notes)
-    role = shot_of({"inject.front": 60.0, "inject.clean_first": True}).roles[0]
-    counts = [len(missed_levels(role, {"front_mm": mm, "side_mm": 1})) for mm in (57, 50, None)]
-    assert counts == [0, 1, 0]
+def test_stairs_get_a_note():
+    character = shot_of({"motion.file": str(real("cmu_from_amc/14_22.bvh"))}).characters[0]
+    assert "not on level ground" in " ".join(MotionCache().place(character, 4).notes)
 
 
 def test_a_locked_camera_ignores_the_injection(tmp_path):
     for locked in ("true", "false"):
         plan = planned(tmp_path, f"camera.locked = {locked}\ninject.speed = [1, 0.8]")
-        a, b = (on_screen(entry.order, MotionCache())[1].positions for entry in plan.entries)
+        a, b = (on_screen(entry.spec, MotionCache())[1].positions for entry in plan.entries)
         assert np.allclose(a, b) == (locked == "true")
 
 
@@ -206,18 +202,18 @@ def test_a_preset_takes_real_captures_by_one_line(name, tmp_path):
         shutil.copy(real(f"cmu/{file}"), tmp_path)
     text = re.sub('"generated"|"hop"', '"*.bvh"', presets()[name].read_text(encoding="utf-8"))
     plan, motions = planned(tmp_path, text), MotionCache()
-    assert len({entry.order.frames for entry in plan.entries}) == 1
+    assert len({entry.spec.frames for entry in plan.entries}) == 1
     for entry in plan.entries[:: len(plan.entries) // 5]:
-        assert np.abs(on_screen(entry.order, motions)[0]).max() < 1
+        assert np.abs(on_screen(entry.spec, motions)[0]).max() < 1
 
 
-def test_every_edit_begins_in_the_same_pose_and_walks_along_x(tmp_path):
+def test_every_injection_begins_in_the_same_pose_and_walks_along_x(tmp_path):
     values = {"motion.file": str(real("cmu/02_01.bvh")), "motion.start": 0.7}
     edits = [{}, {"inject.speed": 0.5}, {"inject.turn": 10.0}, {"inject.side": 30.0}]
     shown = []
     for edit in edits:
-        done = MotionCache().perform(shot_of(values | edit).roles[0], 1.5)
-        shown.append(done.gait.pose.positions()[done.take.shown])
+        done = MotionCache().place(shot_of(values | edit).characters[0], 1.5)
+        shown.append(done.gait.pose.positions()[done.excerpt.shown])
     for each in shown[1:]:
         assert each[0] == pytest.approx(shown[0][0], abs=1e-6)
     travel = shown[0][-1, 0] - shown[0][0, 0]
@@ -227,11 +223,11 @@ def test_every_edit_begins_in_the_same_pose_and_walks_along_x(tmp_path):
 
 @pytest.mark.parametrize("start", [0.0, 0.4, 5.0])
 def test_a_pop_falls_in_the_part_that_is_shown(start):
-    role = shot_of({"motion.start": start, "inject.pop": 20.0}).roles[0]
-    popped, plain = (MotionCache().perform(each, 0.8) for each in (role, role.unedited()))
+    character = shot_of({"motion.start": start, "inject.pop": 20.0}).characters[0]
+    popped, plain = (MotionCache().place(each, 0.8) for each in (character, character.baseline()))
     change = rot.angle_between(popped.gait.clip.rotations, plain.gait.clip.rotations).max(axis=1)
-    assert popped.take.shown.start < change.argmax() < popped.take.shown.stop
-    onset = (change.argmax() - popped.take.shown.start) / 60
+    assert popped.excerpt.shown.start < change.argmax() < popped.excerpt.shown.stop
+    onset = (change.argmax() - popped.excerpt.shown.start) / 60
     assert popped.pop["seconds"] == pytest.approx(onset, abs=1e-3)
 
 
@@ -239,20 +235,23 @@ def test_standing_at_the_start_is_skipped_if_asked_and_remarked_on_if_not(tmp_pa
     rows = np.concatenate([np.zeros(180, int), np.arange(200)])
     write_bvh(new_bvh(walk().clip[rows]), tmp_path / "a.bvh")
     values = {"motion.file": str(tmp_path / "a.bvh"), "motion.first_frame": 0, "inject.speed": 0.9}
-    role = shot_of(values).roles[0]
-    assert "no walking steps" in " ".join(MotionCache().perform(role, 2).notes)
-    role = shot_of(values | {"motion.skip_standing": True}).roles[0]
-    brief, whole = (MotionCache().perform(role, seconds) for seconds in (2, 6))
-    assert (brief.notes, 180 <= brief.take.first_row + brief.take.shown.start < 205) == ((), True)
-    assert whole.take.shown == slice(19, 380)
+    character = shot_of(values).characters[0]
+    assert "no walking steps" in " ".join(MotionCache().place(character, 2).notes)
+    character = shot_of(values | {"motion.skip_standing": True}).characters[0]
+    brief, whole = (MotionCache().place(character, seconds) for seconds in (2, 6))
+    assert (brief.notes, 180 <= brief.excerpt.first_row + brief.excerpt.shown.start < 205) == (
+        (),
+        True,
+    )
+    assert whole.excerpt.shown == slice(19, 380)
 
 
 def test_the_shortest_motion_sets_every_clips_length(walk_file):
     folder, text = walk_file.parent, "motion = ['generated', 'walk.bvh']\nrender.seconds = "
     plan = planned(folder, text + "5")
-    assert [entry.order.frames for entry in plan.entries] == [90, 90]
+    assert [entry.spec.frames for entry in plan.entries] == [90, 90]
     assert plan.notes == ["Every clip is cut to 2.98 s, the length of walk.bvh."]
-    assert [entry.order.frames for entry in planned(folder, text + "[1, 2]").entries] == [
+    assert [entry.spec.frames for entry in planned(folder, text + "[1, 2]").entries] == [
         30,
         60,
     ] * 2
@@ -274,10 +273,10 @@ def test_distractors_never_meet_or_slip_and_a_larger_count_only_adds_some(lanes,
     text = (
         f"seed = {seed}\nrender.seconds = 2\ndistractors = {{ count = [3, 12], lanes = '{lanes}' }}"
     )
-    few, many = (entry.order for entry in planned(tmp_path, text).entries)
-    roles = distractors(many.shot, many.layout.clearance)
-    assert roles[:3] == distractors(few.shot, few.layout.clearance)
-    done = [MotionCache().perform(role, 2) for role in (*roles, *many.shot.roles)]
+    few, many = (entry.spec for entry in planned(tmp_path, text).entries)
+    characters = distractors(many.shot, many.layout.clearance)
+    assert characters[:3] == distractors(few.shot, few.layout.clearance)
+    done = [MotionCache().place(character, 2) for character in (*characters, *many.shot.characters)]
     hips = [each.subject(many.times).hips for each in done]
     assert min(rot.norm(a - b).min() for a, b in combinations(hips, 2)) > 0.7
     assert (

@@ -40,8 +40,8 @@ def test_factors_are_crossed_and_the_last_changes_fastest(tmp_path):
     expected = list(product(["side", "three-quarter"], [0, 10, 20]))
     assert [tuple(cell.factors.values()) for cell in found] == expected
     shots = [shot_of(cell.values) for cell in found]
-    assert [(shot.camera.camera, shot.roles[0].inject.front) for shot in shots] == expected
-    assert {(shot.stage.stage, shot.roles[0].inject.clean_first) for shot in shots} == {
+    assert [(shot.camera.camera, shot.characters[0].inject.front) for shot in shots] == expected
+    assert {(shot.stage.stage, shot.characters[0].inject.clean_first) for shot in shots} == {
         ("checker", True)
     }
 
@@ -172,7 +172,7 @@ def test_too_many_cells_are_refused_before_any_is_made(tmp_path):
 
 def test_a_second_character_is_the_first_apart_from_what_it_is_given(tmp_path):
     (cell,) = cells(tmp_path, "inject.front = 84\nclean = 'kovar'\nsecond.clean = 'none'")
-    first, second = shot_of(cell.values).roles
+    first, second = shot_of(cell.values).characters
     assert (first.inject, first.clean.method, second.clean.method) == (
         second.inject,
         "kovar",
@@ -233,12 +233,12 @@ def test_the_presets_have_their_papers_designs():
 
     errors = {"strawn-still": [], "strawn-tracking": []}
     for shot in shots("strawn"):
-        errors[shot.camera.camera].append(round(100 * (1 - shot.roles[0].inject.speed), 6))
+        errors[shot.camera.camera].append(round(100 * (1 - shot.characters[0].inject.speed), 6))
     assert errors == {"strawn-still": [*range(0, 51, 5)], "strawn-tracking": [*range(0, 101, 10)]}
 
     levels = {}
     for shot in shots("prazak-thresholds"):
-        slip = shot.roles[0].inject
+        slip = shot.characters[0].inject
         assert not (slip.side if shot.camera.camera == "side" else slip.front)
         levels.setdefault((shot.stage.stage, shot.camera.camera), []).append(slip.front + slip.side)
     published = {"grid": (-11, 21, -5, 6), "plain": (-21, 84, -14, 18)}
@@ -252,7 +252,7 @@ def test_the_presets_have_their_papers_designs():
         )
 
     trials = set()
-    for blue, orange in (shot.roles for shot in shots("prazak-cleanup")):
+    for blue, orange in (shot.characters for shot in shots("prazak-cleanup")):
         assert (blue.character.colour, orange.character.colour) == ("blue", "orange")
         assert blue.inject == orange.inject
         trials.add((blue.inject.front, blue.clean.method, orange.clean.method))
