@@ -3,7 +3,8 @@
 from collections.abc import Container
 from typing import Any
 
-from ..experiment.conditions import Factors, described
+from ..experiment.conditions import described
+from ..experiment.schema import Condition, Factors
 
 ABSENT = "none"  # the level of a factor that a cell lacks
 
@@ -17,21 +18,29 @@ def varying(cells: list[Factors]) -> list[str]:
     return [name for name in names if len(levels_in(cells, name)) > 1]
 
 
-def decides(cells: list[Factors], factor: str, other: str) -> bool:
+def determines(cells: list[Factors], factor: str, other: str) -> bool:
+    """Whether each level of `factor` comes with only one level of `other`."""
     pairs = {(cell.get(factor, ABSENT), cell.get(other, ABSENT)) for cell in cells}
     return len(pairs) == len(levels_in(cells, factor))
 
 
-def telling(cells: list[Factors], kept: Container[str] = ()) -> list[str]:
-    """Without those that another decides, as a direction decides the view that it has."""
+def distinguishing(cells: list[Factors], kept: Container[str] = ()) -> list[str]:
+    """The factors that vary, less any that another determines, as a direction may a view."""
     names = varying(cells)
     for name in names[::-1]:
         others = [n for n in names if n != name and all(n in cell for cell in cells)]
-        if name not in kept and any(decides(cells, other, name) for other in others):
+        if name not in kept and any(determines(cells, other, name) for other in others):
             names.remove(name)
     return names
 
 
 def labels(cells: list[Factors]) -> list[str]:
-    names = telling(cells) if len(cells) != 1 else list(cells[0])
+    names = distinguishing(cells) if len(cells) != 1 else list(cells[0])
     return [described({name: cell[name] for name in names if name in cell}) for cell in cells]
+
+
+def condition_names(conditions: list[Condition]) -> list[str]:
+    """Their labels. A lone condition is named for what its levels are of."""
+    if len(conditions) == 1:
+        return [conditions[0]["direction"] or conditions[0]["factor"]]
+    return labels([each["factors"] for each in conditions])

@@ -7,16 +7,16 @@ import numpy as np
 
 from ..motion.rotations import Array
 from .stats.intervals import TAILS
-from .stats.psychometric import STEEPEST, Curve, likelihood, refine, search
+from .stats.psychometric import STEEPEST, Curve, fisher_scoring, grid_search, log_likelihood
 
 REPLICATES = 500
-RISING = 2.706  # twice the gain in log likelihood over a level line, at p = 0.05 on one side
+RISES = 2.706  # twice the gain in log likelihood over a level line, at p = 0.05 on one side
 FALLS = 5.412  # a squared z, at p = 0.01 on one side
 
 FITTED, SHARP = "fitted", "sharp"
 ABOVE, BELOW = "above the levels tested", "below the levels tested"
 FLAT, FALLING = "no fit: the answers do not rise with the level", "no fit: the answers fall"
-UNSETTLED, SCANT = "no fit: it did not converge", "no fit: only one level was shown"
+NOT_CONVERGED, ONE_LEVEL = "no fit: it did not converge", "no fit: only one level was shown"
 
 
 @dataclass(frozen=True)
@@ -35,31 +35,31 @@ class Fit:
 
 
 def fit_rows(curve: Curve, levels: Array, shown: Array, seen: Array) -> list[Fit]:
-    start = search(curve, levels, shown, seen)
-    pse, jnd, settled = refine(curve, levels, shown, seen, start)
-    *penalised, steady = refine(curve, levels, shown, seen, start, penalised=True)
-    peaks = likelihood(curve.chance((levels - pse[:, None]) / jnd[:, None]), shown, seen).sum(1)
+    """One fit for each row of the counts `shown` and `seen`, which are (rows, levels)."""
+    start = grid_search(curve, levels, shown, seen)
+    pse, jnd, converged = fisher_scoring(curve, levels, shown, seen, start)
+    *penalised, firth_converged = fisher_scoring(curve, levels, shown, seen, start, penalised=True)
+    expected = curve.probability((levels - pse[:, None]) / jnd[:, None])
+    peaks = log_likelihood(expected, shown, seen).sum(1)
     fits = []
     for row, used in enumerate(shown > 0):
         counts, other = (shown[row, used], seen[row, used]), (penalised[0][row], penalised[1][row])
         if used.sum() < 2:
-            fits.append(Fit(SCANT))
+            fits.append(Fit(ONE_LEVEL))
             continue
         tested = levels[used]
         stepped, bracket = _best_step(curve, tested, *counts)
         if cause := _not_rising(curve, tested, *counts, max(peaks[row], stepped)):
             fit = Fit(cause)
         elif stepped > peaks[row] - 1e-3:
-            point = (
-                other[0] if not tested[0] < other[0] < tested[-1] else np.clip(other[0], *bracket)
-            )
+            point = np.clip(other[0], *bracket) if tested[0] < other[0] < tested[-1] else other[0]
             fit = Fit(SHARP, point, other[1], other, bracket)
         else:
             fit = Fit(FITTED, pse[row], jnd[row], other)
         if fit.found and not tested[0] <= fit.pse <= tested[-1]:
             fit = Fit(ABOVE if fit.pse > tested[-1] else BELOW)
-        if fit.found and not (steady[row] and (settled[row] or fit.bracket)):
-            fit = Fit(UNSETTLED)
+        if fit.found and not (firth_converged[row] and (converged[row] or fit.bracket)):
+            fit = Fit(NOT_CONVERGED)
         fits.append(fit)
     return fits
 
@@ -68,38 +68,40 @@ def _best_step(
     curve: Curve, levels: Array, shown: Array, seen: Array
 ) -> tuple[float, tuple[float, float]]:
     """The likelihood of a JND of zero, at which one level may still have any share."""
-    least, most = curve.chance(np.array([-1e3, 1e3]))
+    least, most = curve.probability(np.array([-1e3, 1e3]))
     shares = np.clip(seen / shown, least, most)
-    under, own, over = (likelihood(each, shown, seen) for each in (least, shares, most))
+    under, own, over = (log_likelihood(each, shown, seen) for each in (least, shares, most))
     totals = np.cumsum(under) - under + own + over.sum() - np.cumsum(over)
     at = int(np.argmax(totals))
-    before, after = at - (shares[at] > least), at + (shares[at] < most)
-    return totals[at], (levels[max(before, 0)], levels[min(after, len(levels) - 1)])
+    before = max(at - 1, 0) if shares[at] > least else at
+    after = min(at + 1, len(levels) - 1) if shares[at] < most else at
+    return totals[at], (levels[before], levels[after])
 
 
 def _not_rising(curve: Curve, levels: Array, shown: Array, seen: Array, peak: float) -> str:
+    """The status of answers that a level line fits about as well as a curve, or else empty."""
     share = seen.sum() / shown.sum()
-    if 2 * (peak - likelihood(share, shown, seen).sum()) > RISING:
+    if 2 * (peak - log_likelihood(share, shown, seen).sum()) > RISES:
         return ""
     apart = levels - np.average(levels, weights=shown)
     if seen @ apart < -np.sqrt(FALLS * share * (1 - share) * (shown @ apart**2)):
         return FALLING
     middle = curve.floor + curve.rise / 2
     height, error = (share - curve.floor) / curve.rise, middle * (1 - middle) / shown.sum()
-    if 0.25 < height < 0.75 or (share - middle) ** 2 < RISING * error:
+    if 0.25 < height < 0.75 or (share - middle) ** 2 < RISES * error:
         return FLAT
     return ABOVE if height < 0.5 else BELOW
 
 
-def redrawn(curve: Curve, levels: Array, shown: Array, fit: Fit) -> tuple[Array, Array]:
-    """PSEs and JNDs of new answers to the same trials. The penalty lets every set be fitted.
+def bootstrap_fits(curve: Curve, levels: Array, shown: Array, fit: Fit) -> tuple[Array, Array]:
+    """PSEs and JNDs of simulated answers to the same trials. The penalty lets all be fitted.
 
     It also keeps a JND from being small, so the steepest tenth are fitted again without it.
     """
     levels, shown, (pse, jnd) = levels[shown > 0], shown[shown > 0], fit.penalised
-    chance, size = curve.chance((levels - pse) / jnd), (REPLICATES, len(levels))
-    seen = np.random.default_rng(0).binomial(shown.astype(int), chance, size)
-    refit = partial(refine, curve, levels, shown, steps=20, settled=0.01)
+    probability, size = curve.probability((levels - pse) / jnd), (REPLICATES, len(levels))
+    seen = np.random.default_rng(0).binomial(shown.astype(int), probability, size)
+    refit = partial(fisher_scoring, curve, levels, shown, steps=20, tolerance=0.01)
     pses, jnds, _ = refit(seen, (np.array(pse), np.array(jnd)), penalised=True)
     steep = np.argsort(jnds, kind="stable")[: REPLICATES // 10]
     jnds[steep] = refit(seen[steep], (pses[steep], jnds[steep]))[1]
@@ -107,16 +109,16 @@ def redrawn(curve: Curve, levels: Array, shown: Array, fit: Fit) -> tuple[Array,
 
 
 def widest_jnd(curve: Curve, levels: Array, shown: Array, seen: Array, fit: Fit) -> float:
-    """Of a sharp fit: the JND at which its answers are a twentieth as likely as with a step."""
+    """The JND at which a sharp fit's answers are a twentieth as likely as with a step."""
     assert fit.bracket
     levels, shown, seen = (each[shown > 0] for each in (levels, shown, seen))
     jnds, pses = np.ptp(levels) * np.geomspace(STEEPEST, 2, 200), np.linspace(*fit.bracket, 41)
-    chances = curve.chance((levels - pses[:, None]) / jnds[:, None, None])
-    profile = likelihood(chances, shown, seen).sum(2).max(1)
+    probabilities = curve.probability((levels - pses[:, None]) / jnds[:, None, None])
+    profile = log_likelihood(probabilities, shown, seen).sum(2).max(1)
     return float(jnds[profile >= profile.max() - np.log(20)].max())
 
 
-def spanning(replicates: Array, *values: float) -> tuple[float, float]:
+def percentile_interval(replicates: Array, *values: float) -> tuple[float, float]:
     """The middle 95%, widened if need be to hold `values`."""
     low, high = np.quantile(replicates, TAILS)
     return min(low, *values), max(high, *values)

@@ -1,23 +1,64 @@
 """One number for each participant and cell, which is what means and tests are made of."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, field
+from operator import itemgetter
 
 import numpy as np
 
-from ..experiment.conditions import Factors
+from ..experiment.schema import Condition, Factors, Protocol, Trial
 from ..experiment.session.session import penalties
-from ..files import Json
 from ..motion.rotations import Array
 from ..study.spec.design import shown
+from ..study.spec.settings import Value
 from ..words import short_list
-from .factors import ABSENT, levels_in, telling
-from .sample import grouped
-from .stats.comparisons import add_holm, t_test
-from .stats.intervals import ANYWHERE, Bounds, mean_of, row_means
-from .thresholds import POSITIVE, has_threshold
+from .curves import POSITIVE, has_threshold
+from .factors import ABSENT, distinguishing, levels_in
+from .sample import TrialsByName, by_condition
+from .serialize import INLINE
+from .stats.comparisons import TTest, add_holm, t_test
+from .stats.intervals import UNBOUNDED, Bounds, Estimate, mean_of, row_means
 from .wording import listed
+
+
+@dataclass(frozen=True)
+class Mean:
+    """A measure over some of its cells, averaged first within each participant."""
+
+    cells: list[int]
+    mean: Estimate | None
+    against_chance: TTest | None
+    values: dict[str, float]  # by participant
+
+
+@dataclass(frozen=True)
+class CellMean:
+    factors: Factors
+    summary: Mean = field(metadata=INLINE)
+
+
+@dataclass(frozen=True)
+class LevelMean:
+    level: Value
+    summary: Mean = field(metadata=INLINE)
+
+
+@dataclass(frozen=True)
+class PublishedMean:
+    where: Factors
+    value: float  # the paper's
+    summary: Mean = field(metadata=INLINE)  # ours
+
+
+@dataclass(frozen=True)
+class MeasureSummary:
+    name: str
+    about: str
+    unit: str
+    chance: float | None
+    overall: Mean
+    by_factor: dict[str, list[LevelMean]]
+    cells: list[CellMean]
 
 
 @dataclass(frozen=True)
@@ -27,47 +68,40 @@ class Measure:
     units: list[str]  # more than one cannot be compared
     names: list[str]  # of the participants
     cells: list[Factors]
-    values: Array  # participants by cells, with NaN where there is none
-    bounds: Bounds = ANYWHERE
+    values: Array  # (participants, cells), with NaN where there is none
+    bounds: Bounds = UNBOUNDED
     chance: float | None = None  # what guessing gives
 
-    def at(self, factor: str, level: Any) -> list[bool]:
+    def at(self, factor: str, level: Value) -> list[bool]:
         return [cell.get(factor, ABSENT) == level for cell in self.cells]
 
-    def mean(self, chosen: list[bool]) -> Json:
-        """Over some cells, first for each participant."""
+    def mean(self, chosen: list[bool]) -> Mean:
         values = row_means(self.values[:, chosen])
         test = None if self.chance is None else t_test(values, self.chance)
         own = {n: v for n, v in zip(self.names, values, strict=True) if not np.isnan(v)}
-        found = {"cells": np.flatnonzero(chosen), "mean": mean_of(values, self.bounds)}
-        return found | {"against_chance": test, "values": own}
+        return Mean(np.flatnonzero(chosen).tolist(), mean_of(values, self.bounds), test, own)
 
-    def summary(self, between: list[str]) -> Json:
-        places, factors = np.arange(len(self.cells)), telling(self.cells, between)
-        cells = [{"factors": c, **self.mean(list(places == k))} for k, c in enumerate(self.cells)]
+    def summary(self, between: list[str]) -> MeasureSummary:
+        indices, factors = np.arange(len(self.cells)), distinguishing(self.cells, between)
+        cells = [CellMean(c, self.mean(list(indices == k))) for k, c in enumerate(self.cells)]
         margins = {
-            name: [{"level": x, **self.mean(self.at(name, x))} for x in levels_in(self.cells, name)]
+            name: [LevelMean(x, self.mean(self.at(name, x))) for x in levels_in(self.cells, name)]
             for name in sorted(factors, key=lambda name: len(levels_in(self.cells, name)))
         }
-        for family in (cells, *margins.values()):
-            add_holm([each["against_chance"] for each in family])
-        return {
-            "name": self.name,
-            "about": self.about,
-            "unit": self.units[0],
-            "chance": self.chance,
-            "overall": self.mean([True] * len(self.cells)),
-            "by_factor": margins,
-            "cells": cells,
-        }
+        add_holm([cell.summary.against_chance for cell in cells])
+        for levels in margins.values():
+            add_holm([level.summary.against_chance for level in levels])
+        about = self.name, self.about, self.units[0], self.chance
+        return MeasureSummary(*about, self.mean([True] * len(self.cells)), margins, cells)
 
 
-class Answers:
+class AnswerMeasures:
     """The measures that need no fit."""
 
-    def __init__(self, protocol: Json, tests: dict[str, list[Json]]) -> None:
-        self._protocol, self._rules, self._names = protocol, protocol["rules"], list(tests)
-        self._conditions = list(zip(protocol["conditions"], grouped(protocol, tests), strict=True))
+    def __init__(self, protocol: Protocol, trials: TrialsByName) -> None:
+        self._protocol, self._rules, self._names = protocol, protocol["rules"], list(trials)
+        grouped = by_condition(protocol, trials)
+        self._conditions = list(zip(protocol["conditions"], grouped, strict=True))
 
     def measures(self) -> list[Measure]:
         """The first is the study's main one, and those that follow are its parts."""
@@ -85,11 +119,14 @@ class Answers:
         cells, values = self._table(chosen, lambda trial: 100 * trial["score"])
         picks = rules["task"] in ("choice", "match") and not with_thresholds
         chance = 100 / len(rules["answers"]) if picks else None
-        return [Measure(*self._counted(), ["%"], self._names, cells, values, (0, 100), chance)]
+        return [
+            Measure(*self._share_wording(), ["%"], self._names, cells, values, (0, 100), chance)
+        ]
 
-    def _counted(self) -> tuple[str, str]:
+    def _share_wording(self) -> tuple[str, str]:
+        """The name of the share that is measured, and a sentence about it."""
         rules, clips = self._rules, self._protocol["clips"]
-        answer = f"“{rules['answers'][rules['seen']]}”"
+        answer = f"“{rules['answers'][rules['seen'] or 0]}”"
         if rules["sides"]:
             items = [i for c, _ in self._conditions for x in c["levels"] for i in x["items"]]
             own = [
@@ -112,20 +149,20 @@ class Answers:
 
     def _ratings(self) -> list[Measure]:
         scales, span = self._rules["scales"], (self._rules["lowest"], self._rules["highest"])
-        scale, whole = f"from {span[0]} to {span[1]}", self._table(self._conditions, _score)
+        scale = f"from {span[0]} to {span[1]}"
+
+        def measure(name: str, about: str, value: Callable[[Trial], float]) -> Measure:
+            cells, values = self._table(self._conditions, value)
+            return Measure(name, about, [""], self._names, cells, values, span)
+
         if len(scales) == 1:
-            return [
-                Measure(scales[0], f"The mean rating, {scale}.", [""], self._names, *whole, span)
-            ]
+            return [measure(scales[0], f"The mean rating, {scale}.", itemgetter("score"))]
         about = f"The mean of the ratings for {listed(scales)}, each {scale}."
-        measures = [Measure("Mean rating", about, [""], self._names, *whole, span)]
-        for place, name in enumerate(scales):
-            table = self._table(self._conditions, _rating(place))
-            measures.append(Measure(name, f"The rating, {scale}.", [""], self._names, *table, span))
-        return measures
+        parts = [measure(n, f"The rating, {scale}.", _rating(k)) for k, n in enumerate(scales)]
+        return [measure("Mean rating", about, itemgetter("score")), *parts]
 
     def _table(
-        self, conditions: list[tuple[Json, dict[str, list[Json]]]], value: Callable[[Json], float]
+        self, conditions: list[tuple[Condition, TrialsByName]], value: Callable[[Trial], float]
     ) -> tuple[list[Factors], Array]:
         cells, columns = [], []
         for condition, trials in conditions:
@@ -151,13 +188,9 @@ class Answers:
         return Measure("Sorting penalty", about, ["places"], *table, POSITIVE)
 
 
-def _score(trial: Json) -> float:
-    return float(trial["score"])
+def _rating(scale: int) -> Callable[[Trial], float]:
+    return lambda trial: trial["answer"]["ratings"][scale]
 
 
-def _rating(place: int) -> Callable[[Json], float]:
-    return lambda trial: trial["answer"]["ratings"][place]
-
-
-def _cell(condition: Json, level: float | None) -> Factors:
+def _cell(condition: Condition, level: float | None) -> Factors:
     return dict(condition["factors"]) | ({} if level is None else {condition["factor"]: level})

@@ -1,21 +1,21 @@
-"""Which conditions the paper's figures are of."""
+"""Matching a paper's published figures to a study's conditions."""
 
 from ..errors import FootslipError
-from ..experiment.conditions import Factors, Naming, is_among
-from ..files import Json
+from ..experiment.conditions import FactorNames, is_among
+from ..experiment.schema import Factors, Protocol
 from ..study.spec.experiment import Analysis, Published
 from ..study.spec.settings import KEYS, option_of
 from ..study.spec.values import SHORT, label, spelled
 
 
-def matched(
+def match_published(
     analysis: Analysis, cells: list[Factors]
 ) -> tuple[list[tuple[Published, list[bool]]], list[str]]:
     """Each figure with its cells, and notes on those that an edit has left with none."""
-    naming, found, notes = Naming(cells), [], []
+    factors, found, notes = FactorNames(cells), [], []
     for figure in analysis.published:
         try:
-            choice = naming.choice("analysis.published", figure.where)
+            choice = factors.choice("analysis.published", figure.where)
             if any(chosen := [is_among(cell, choice) for cell in cells]):
                 found.append((figure, chosen))
         except FootslipError as error:
@@ -23,7 +23,7 @@ def matched(
     return found, list(dict.fromkeys(notes))
 
 
-def situations(analysis: Analysis, protocol: Json) -> list[Factors]:
+def condition_cells(analysis: Analysis, protocol: Protocol) -> list[Factors]:
     """Each condition's factors, with whatever else a figure's `where` may ask of it."""
     names = {spelled(name) for figure in analysis.published for name, _ in figure.where}
     keys = {SHORT.get(name, name) for name in names} & KEYS.keys()
@@ -31,14 +31,13 @@ def situations(analysis: Analysis, protocol: Json) -> list[Factors]:
     for condition in protocol["conditions"]:
         settings = protocol["clips"][condition["levels"][0]["items"][0]["clip"]]["settings"]
         fixed = {label(key): settings.get(key, option_of(key).default) for key in keys}
-        found.append(
-            fixed | {key: condition[key] for key in ("direction", "unit")} | condition["factors"]
-        )
+        fixed |= {"direction": condition["direction"], "unit": condition["unit"]}
+        found.append(fixed | condition["factors"])
     return found
 
 
-def figures_of(analysis: Analysis, protocol: Json) -> list[Published | None]:
-    """For each condition, the figure that is of the fewest others."""
-    cells = situations(analysis, protocol)
-    found = sorted(matched(analysis, cells)[0], key=lambda each: sum(each[1]))
+def published_by_condition(analysis: Analysis, protocol: Protocol) -> list[Published | None]:
+    """For each condition, the figure that matches it and the fewest others."""
+    cells = condition_cells(analysis, protocol)
+    found = sorted(match_published(analysis, cells)[0], key=lambda each: sum(each[1]))
     return [next((figure for figure, own in found if own[k]), None) for k in range(len(cells))]

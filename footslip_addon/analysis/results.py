@@ -1,129 +1,133 @@
-"""The whole analysis, as results.json has it. The report shows this and adds only pictures."""
+"""The whole analysis. results.json is this, and the report adds only pictures."""
 
-import math
-from dataclasses import asdict
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
 
 from .. import VERSION as FOOTSLIP
-from ..experiment.conditions import Naming
+from ..experiment.conditions import FactorNames
+from ..experiment.schema import Factors
 from ..files import Json
-from ..slip.measure.user_thresholds import MOST_CHARACTERS, VERSION
+from ..slip.measure.user_thresholds import MOST_CHARACTERS, VERSION, entry_of
 from ..study.spec.design import shown
-from . import limits, people
-from .agreement import agreement_of
-from .contexts import contexts_of
-from .effects import effects_of
-from .measures import Answers, Measure
-from .published import figures_of, matched, situations
+from ..study.spec.settings import Value
+from . import participants as people
+from .agreement import Agreement, agreement_of
+from .curves import POSITIVE, CurveFit, CurveSummary, bounds_of, has_threshold
+from .effects import AnovaResult, anova_of
+from .measures import AnswerMeasures, Measure, MeasureSummary, PublishedMean
+from .published import condition_cells, match_published
 from .report.methods_text import methods_of
-from .sample import Sample
-from .thresholds import POSITIVE, Thresholds, bounds_of, count, has_threshold, levels_of
+from .sample import Exclusion, Sample
+from .serialize import rounded
+from .thresholds import ConditionThreshold, contexts_of, thresholds_of
 
 _SETTINGS = ("curve", "lapse", "accept", "least_catch", "most_dropped")
 
 
-def results_of(sample: Sample) -> Json:
-    rules, analysis = sample.rules, sample.analysis
-    thresholds, answers = _thresholds(sample), Answers(sample.protocol, sample.tests)
-    measures = answers.measures()
-    cells = situations(analysis, sample.protocol) + (measures[0].cells if measures else [])
-    results = {
-        "version": VERSION,
-        "simulated": sample.simulated,
-        "title": sample.title[:MOST_CHARACTERS],
-        "footslip": FOOTSLIP,
-        "edition": sample.edition,
-        "task": rules["task"],
-        "procedure": rules["procedure"],
-        "settings": {key: value for key, value in asdict(analysis).items() if key in _SETTINGS},
-        "assumed": sample.visits[0].session.details.get("assumed", []) if sample.simulated else [],
-        "notes": sample.notes + matched(analysis, cells)[1],
-        "n": len(sample.tests),
-        "contexts": contexts_of(sample, thresholds),
-        "thresholds": thresholds,
-        "measures": [measure.summary(rules["between"]) for measure in measures],
-        "agreement": agreement_of(sample),
-        "paper": analysis.paper,
-        "published": _published(sample, measures[0]) if measures else [],
-        "findings": analysis.findings,
-        "anova": _effects(sample, _as_measures(sample, thresholds) + measures, answers),
-        "participants": people.attendance(sample),
-        "exclusions": sample.exclusions,
-        "failed_showings": people.failed_showings(sample),
-        "questionnaire": people.questionnaire(sample),
-    }
-    return dict(plain(results | {"methods": methods_of(sample, results)}))
+@dataclass(frozen=True)
+class Results:
+    version: int
+    simulated: bool
+    title: str
+    footslip: str
+    edition: str
+    task: str
+    procedure: str
+    settings: dict[str, Value]
+    assumed: list[str]  # of simulated observers
+    notes: list[str]
+    n: int  # participants who are counted
+    contexts: list[Json]  # as `user_thresholds` reads them
+    thresholds: list[ConditionThreshold]
+    measures: list[MeasureSummary]
+    agreement: Agreement | None
+    paper: str
+    published: list[PublishedMean]
+    findings: tuple[str, ...]
+    anova: list[AnovaResult]
+    participants: list[people.ParticipantSummary]
+    exclusions: list[Exclusion]
+    failed_showings: list[people.PlaybackFailure]
+    questionnaire: list[people.QuestionSummary]
+    methods: str
 
 
-def plain(value: Any) -> Any:
-    """JSON has no NaN, and nine digits are plenty."""
-    if isinstance(value, dict):
-        return {key: plain(each) for key, each in value.items()}
-    if isinstance(value, list | tuple | np.ndarray):
-        return [plain(each) for each in value]
-    if isinstance(value, float):
-        return float(f"{value:.9g}") if math.isfinite(value) else None
-    return value.item() if isinstance(value, np.generic) else value
+def results_of(sample: Sample) -> Results:
+    """Its numbers are rounded as they are stored, so the report and the JSON agree."""
+    rules, analysis, details = sample.rules, sample.analysis, sample.participants[0].session.details
+    thresholds, answers = thresholds_of(sample), AnswerMeasures(sample.protocol, sample.trials)
+    measures, agreement = answers.measures(), agreement_of(sample)
+    anovas = _anovas(sample, _as_measures(sample, thresholds) + measures, answers)
+    cells = condition_cells(analysis, sample.protocol) + (measures[0].cells if measures else [])
+    results = Results(
+        version=VERSION,
+        simulated=sample.simulated,
+        title=sample.title[:MOST_CHARACTERS],
+        footslip=FOOTSLIP,
+        edition=sample.edition,
+        task=rules["task"],
+        procedure=rules["procedure"],
+        settings={key: getattr(analysis, key) for key in _SETTINGS},
+        assumed=details.get("assumed", []) if sample.simulated else [],
+        notes=sample.notes + match_published(analysis, cells)[1],
+        n=len(sample.trials),
+        contexts=[entry_of(context) for context in contexts_of(sample, thresholds)],
+        thresholds=thresholds,
+        measures=[measure.summary(rules["between"]) for measure in measures],
+        agreement=agreement,
+        paper=analysis.paper,
+        published=_published(sample, measures[0]) if measures else [],
+        findings=analysis.findings,
+        anova=anovas,
+        participants=people.participant_summaries(sample),
+        exclusions=sample.exclusions,
+        failed_showings=people.playback_failures(sample),
+        questionnaire=people.question_summaries(sample),
+        methods=methods_of(sample, thresholds, anovas, agreement),
+    )
+    return rounded(results)
 
 
-def _thresholds(sample: Sample) -> list[Json]:
-    rules, conditions, found = sample.rules, sample.protocol["conditions"], []
-    figures = figures_of(sample.analysis, sample.protocol)
-    for index, (condition, figure) in enumerate(zip(conditions, figures, strict=True)):
-        if not has_threshold(rules, condition):
-            continue
-        trials, levels = sample.by_condition[index], levels_of(condition)
-        own = {key: condition[key] for key in ("factors", "factor", "unit", "direction")}
-        own |= {"condition": index, "levels": levels.tolist()}
-        own["published"] = figure and {"value": figure.value, "jnd": figure.jnd or None}
-        if rules["procedure"] == "limits":
-            found.append(own | limits.summary(levels, trials))
-        else:
-            counts = count(condition, trials)
-            found.append(own | Thresholds(rules, sample.analysis, counts).summary())
-    return found
-
-
-def _as_measures(sample: Sample, thresholds: list[Json]) -> list[Measure]:
-    """A JND that is mostly bounds, and not estimates, is not tested."""
+def _as_measures(sample: Sample, thresholds: list[ConditionThreshold]) -> list[Measure]:
+    """Thresholds and JNDs to be tested. JNDs that are mostly bounds, and not estimates, are not."""
     if not thresholds:
         return []
-    rows = {name: row for row, name in enumerate(sample.tests)}
+    rows = {name: row for row, name in enumerate(sample.trials)}
     points, jnds = np.full((2, len(rows), len(thresholds)), np.nan)
     for column, each in enumerate(thresholds):
-        for own in (own for own in each["participants"] if own["threshold"]):
-            points[rows[own["participant"]], column] = own["threshold"]["value"]
-            jnds[rows[own["participant"]], column] = own.get("jnd_averaged", np.nan)
-    units = sorted({each["unit"] for each in thresholds})
-    cells, least = [each["factors"] for each in thresholds], min(e["levels"][0] for e in thresholds)
-    measures = [
-        Measure("Threshold", "", units, [*rows], cells, points, bounds_of(np.array([least])))
-    ]
-    measured = any(each.get("jnd") for each in thresholds)
-    if measured and not any(each["jnd_below"] for each in thresholds):
+        for own in each.summary.participants:
+            if own.threshold:
+                points[rows[own.participant], column] = own.threshold.value
+            if isinstance(own, CurveFit):
+                jnds[rows[own.participant], column] = own.jnd_averaged
+    units, cells = sorted({each.unit for each in thresholds}), [each.factors for each in thresholds]
+    bounds = bounds_of(np.array([min(each.levels[0] for each in thresholds)]))
+    measures = [Measure("Threshold", "", units, [*rows], cells, points, bounds)]
+    curves = [each.summary for each in thresholds if isinstance(each.summary, CurveSummary)]
+    if any(each.jnd for each in curves) and not any(each.jnd_below for each in curves):
         measures.append(Measure("JND", "", units, [*rows], cells, jnds, POSITIVE))
     return measures
 
 
-def _effects(sample: Sample, measures: list[Measure], answers: Answers) -> list[Json]:
+def _anovas(sample: Sample, measures: list[Measure], answers: AnswerMeasures) -> list[AnovaResult]:
     """An ANOVA that names the factor of a threshold's levels is of the answers at each level."""
     conditions = [c for c in sample.protocol["conditions"] if has_threshold(sample.rules, c)]
-    along = Naming({condition["factor"]: 0} for condition in conditions)
+    level_factors = FactorNames({condition["factor"]: 0} for condition in conditions)
     found = []
     for wanted in sample.analysis.anova or (None,):
-        by_level = wanted and any(map(along.find, wanted.factors))
+        by_level = wanted and any(map(level_factors.find, wanted.factors))
         for measure in answers.shares(with_thresholds=True) if by_level else measures:
-            if effects := effects_of(measure, wanted, sample.rules):
-                found.append(effects | {"main": bool(by_level) or measure is measures[0]})
+            if anova := anova_of(measure, wanted, sample.rules):
+                anova.main = bool(by_level) or measure is measures[0]
+                found.append(anova)
     return found
 
 
-def _published(sample: Sample, measure: Measure) -> list[Json]:
-    """A figure that is of several cells goes beside their mean."""
-    return [
-        {"where": {name: " or ".join(map(shown, levels)) for name, levels in figure.where}}
-        | {"value": figure.value, **measure.mean(chosen)}
-        for figure, chosen in matched(sample.analysis, measure.cells)[0]
-    ]
+def _published(sample: Sample, measure: Measure) -> list[PublishedMean]:
+    """A published figure that is of several cells goes beside their mean."""
+    found = []
+    for figure, chosen in match_published(sample.analysis, measure.cells)[0]:
+        where: Factors = {name: " or ".join(map(shown, levels)) for name, levels in figure.where}
+        found.append(PublishedMean(where, figure.value, measure.mean(chosen)))
+    return found

@@ -2,25 +2,52 @@
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
+from enum import Enum, auto
 from functools import cached_property
 
 from ..errors import FootslipError
 from ..experiment.conditions import described
+from ..experiment.schema import Factors, Item, Protocol, Rules, Trial, level_values
 from ..experiment.session.session import is_right
-from ..experiment.store import SessionRecord, folded
+from ..experiment.store import SessionRecord, normalized_id
 from ..files import Json
 from ..study.spec.design import shown
 from ..study.spec.experiment import Analysis
 from ..words import counted, nearest, short_list
-from .editions import Translation, UnlikeError
 from .limits import runs_of
+from .serialize import UNSTORED
 from .settings import Selection
+
+TrialsByName = dict[str, list[Trial]]  # by participant
+
+# Editions must agree on what an answer means. Instructions and numbers of trials may differ.
+_SHARED_RULES = (
+    *("task", "procedure", "question", "answers", "seen", "paired", "between", "gap", "replays"),
+    *("scales", "lowest", "highest", "ends", "compare"),
+)
+
+
+class ExclusionKind(Enum):
+    NAMED = auto()  # by the experimenter
+    UNFINISHED = auto()
+    CATCH_TRIALS = auto()
+    OTHER_EDITION = auto()
+    NO_TRIALS = auto()
 
 
 @dataclass(frozen=True)
-class Visit:
+class Exclusion:
+    participant: str
+    what: str  # is left out: participant, trials or run
+    cause: str
+    trials: list[int]  # numbered from 1
+    kind: ExclusionKind | None = field(default=None, metadata=UNSTORED)  # if it is a participant
+
+
+@dataclass(frozen=True)
+class Participant:
     session: SessionRecord
-    trials: list[Json]
+    trials: list[Trial]
     faults: list[tuple[int, str]]
 
     @property
@@ -29,181 +56,259 @@ class Visit:
 
     @property
     def person(self) -> str:
-        """Someone who began again online has a visit of another name."""
-        return folded(self.session.details.get("first_visit", self.name))
+        """The same for all the sessions of someone who began again online, under other names."""
+        return normalized_id(self.session.details.get("first_visit", self.name))
 
 
 @dataclass
 class Sample:
-    """`tests` has each counted participant's trials, in the terms of `protocol`."""
+    """`trials` has each counted participant's test trials, in the terms of `protocol`."""
 
     title: str
     simulated: bool
     analysis: Analysis
-    editions: dict[str, Json]
-    edition: str
-    visits: list[Visit]  # everyone's
-    tests: dict[str, list[Json]] = field(default_factory=dict)
-    exclusions: list[Json] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
-    manifest: Json | None = None
+    editions: dict[str, Protocol]
+    participants: list[Participant]  # everyone who began
+    manifest: Json | None
+    notes: list[str]
+    edition: str = ""  # the one that is analysed
+    trials: TrialsByName = field(default_factory=dict)
+    exclusions: list[Exclusion] = field(default_factory=list)
 
     @property
-    def protocol(self) -> Json:
+    def protocol(self) -> Protocol:
         return self.editions[self.edition]
 
     @property
-    def rules(self) -> Json:
+    def rules(self) -> Rules:
         return self.protocol["rules"]
 
     @property
-    def counted(self) -> list[Visit]:
-        return [visit for visit in self.visits if visit.name in self.tests]
+    def included(self) -> list[Participant]:
+        return [each for each in self.participants if each.name in self.trials]
 
     @cached_property
-    def by_condition(self) -> list[dict[str, list[Json]]]:
-        return grouped(self.protocol, self.tests)
+    def by_condition(self) -> list[TrialsByName]:
+        return by_condition(self.protocol, self.trials)
 
 
-def grouped(protocol: Json, tests: dict[str, list[Json]]) -> list[dict[str, list[Json]]]:
+def by_condition(protocol: Protocol, tests: TrialsByName) -> list[TrialsByName]:
     """For each condition, the trials of each participant who has any."""
-    found: list[dict[str, list[Json]]] = [defaultdict(list) for _ in protocol["conditions"]]
+    found: list[TrialsByName] = [defaultdict(list) for _ in protocol["conditions"]]
     for name, trials in tests.items():
         for trial in trials:
             found[trial["condition"]][name].append(trial)
     return [dict(each) for each in found]
 
 
-def catches_right(visit: Visit, analysis: Analysis) -> tuple[int, int]:
-    """And how many there were, of those that played well."""
-    catches = [t for t in visit.trials if t["kind"] == "catch" and not _jerky(t, analysis)]
+def catches_right(who: Participant, analysis: Analysis) -> tuple[int, int]:
+    """How many catch trials were answered rightly, and how many played well enough to count."""
+    catches = [t for t in who.trials if t["kind"] == "catch" and not _dropped_frames(t, analysis)]
     return sum(bool(is_right(trial)) for trial in catches), len(catches)
 
 
-def _jerky(trial: Json, analysis: Analysis) -> bool:
+def _dropped_frames(trial: Trial, analysis: Analysis) -> bool:
     playback = trial["playback"]
-    return bool(100 * playback["dropped_frames"] > analysis.most_dropped * playback["frames"])
+    return 100 * playback["dropped_frames"] > analysis.most_dropped * playback["frames"]
 
 
-def select(
-    title: str, visits: list[Visit], editions: dict[str, Json], analysis: Analysis, wish: Selection
-) -> Sample:
-    named, notes = _named(visits, analysis, wish)
-    latest = {visit.person: visit for visit in visits}
-    causes = {
-        v.name: named.get(folded(v.name))
-        or named.get(v.person)
-        or _unfit(v, analysis, wish)
-        or f"did not finish, and began again as {latest[v.person].name}"
-        * (latest[v.person] is not v)
-        for v in visits
-    }
-    screened = {
-        visit.name: _screened(visit, editions[visit.session.edition], analysis)
-        for visit in visits
-        if not causes[visit.name]
-    }
-    causes |= {name: "had no usable trial" for name, (kept, _) in screened.items() if not kept}
-    usable = [visit.session.edition for visit in visits if not causes[visit.name]]
-    edition = wish.edition or (usable[-1] if usable else "")
-    if wish.edition and edition not in editions:
-        raise FootslipError(
-            f"nobody saw an edition {edition}, only {short_list(list(editions), 8)}"
-        )
-    sample = Sample(title, wish.simulated, analysis, editions, edition, visits, notes=notes)
-    translations = {n: Translation(editions[n], editions[edition]) for n in {*usable} - {edition}}
-    for visit in visits:
-        cause, own = causes[visit.name], visit.session.edition
-        if not cause:
+def select_sample(sample: Sample, selection: Selection) -> None:
+    """Fills in the edition, trials, exclusions and notes of a sample that has its participants."""
+    everyone, editions, analysis = sample.participants, sample.editions, sample.analysis
+    named, latest = _named(sample, selection), {each.person: each for each in everyone}
+    reasons, screened = {}, {}
+    for each in everyone:
+        if cause := named.get(normalized_id(each.name)) or named.get(each.person):
+            reasons[each.name] = ExclusionKind.NAMED, cause
+        elif reason := _unfit(each, latest[each.person], analysis, selection):
+            reasons[each.name] = reason
+        else:
+            screened[each.name] = _screened(each, editions[each.session.edition], analysis)
+            if not screened[each.name][0]:
+                reasons[each.name] = ExclusionKind.NO_TRIALS, "had no usable trial"
+    usable = [each.session.edition for each in everyone if each.name not in reasons]
+    edition = sample.edition = selection.edition or (usable[-1] if usable else "")
+    if selection.edition and edition not in editions:
+        known = short_list(list(editions), 8)
+        raise FootslipError(f"nobody saw an edition {edition}, only {known}")
+    maps = {name: _EditionMap(editions[name], editions[edition]) for name in {*usable} - {edition}}
+    for each in everyone:
+        if each.name not in reasons:
+            own, (kept, lost) = each.session.edition, screened[each.name]
             try:
-                trials = translations[own].trials(visit.trials) if own != edition else visit.trials
-                kept, lost = screened[visit.name]
-                sample.tests[visit.name] = [trial for trial in trials if trial["number"] in kept]
+                trials = maps[own].trials(each.trials) if own != edition else each.trials
+                sample.trials[each.name] = [trial for trial in trials if trial["number"] in kept]
                 sample.exclusions += lost
                 continue
-            except UnlikeError as error:
+            except _IncompatibleError as error:
                 cause = f"took part in edition {own}, and not {edition}: {error}"
-        sample.exclusions.append(_exclusion(visit, "participant", cause, []))
-    if not sample.tests:
-        reasons = short_list(
-            [f"{each['participant']} {each['cause']}" for each in sample.exclusions]
-        )
-        advice = "; --unfinished counts those who stopped early" * ("not finish" in reasons)
-        advice += "; analysis.least_catch sets that share" * ("catch trials" in reasons)
-        cause = f"nobody's answers can be counted: {reasons}{advice}"
-        raise FootslipError(cause if visits else "nobody has taken part yet")
-    others = Counter(v.session.edition for v in visits if not causes[v.name]) - Counter(
-        visit.session.edition for visit in sample.counted
-    )
+                reasons[each.name] = ExclusionKind.OTHER_EDITION, cause
+        kind, cause = reasons[each.name]
+        sample.exclusions.append(Exclusion(each.name, "participant", cause, [], kind))
+    if not sample.trials:
+        raise FootslipError(_why_empty(sample.exclusions))
+    others = Counter(usable) - Counter(each.session.edition for each in sample.included)
     sample.notes += [
         f"The study was edited, and this leaves out {counted(count, 'participant')} of an edition "
         f"that cannot be pooled with {edition}. To analyse them, give --edition {name}."
         for name, count in others.items()
     ]
-    if sample.rules["procedure"] == "limits" and not sample.rules["catch"] and not wish.simulated:
-        sample.notes.append(
-            "Without catch trials, runs of limits cannot tell guessing from seeing."
-        )
-    return sample
+    if sample.rules["procedure"] == "limits" and not sample.rules["catch"] and not sample.simulated:
+        note = "Without catch trials, runs of limits cannot tell guessing from seeing."
+        sample.notes.append(note)
 
 
-def _named(
-    visits: list[Visit], analysis: Analysis, wish: Selection
-) -> tuple[dict[str, str], list[str]]:
-    """The study file names real participants, who may be yet to come."""
-    known, names = {folded(visit.name) for visit in visits}, [visit.name for visit in visits]
-    for name in wish.exclude:
-        if folded(name) not in known:
+def _why_empty(exclusions: list[Exclusion], most: int = 4) -> str:
+    if not exclusions:
+        return "nobody has taken part yet"
+    causes = short_list([f"{each.participant} {each.cause}" for each in exclusions], most)
+    kinds = {each.kind for each in exclusions[:most]}
+    advice = {
+        ExclusionKind.UNFINISHED: "; --unfinished counts those who stopped early",
+        ExclusionKind.CATCH_TRIALS: "; analysis.least_catch sets that share",
+    }
+    hints = "".join(hint for kind, hint in advice.items() if kind in kinds)
+    return f"nobody's answers can be counted: {causes}{hints}"
+
+
+def _named(sample: Sample, selection: Selection) -> dict[str, str]:
+    """Causes by ID. The study file may name people who are yet to come, so that is only noted."""
+    names = [each.name for each in sample.participants]
+    known, causes = set(map(normalized_id, names)), {}
+    for name in selection.exclude:
+        if normalized_id(name) not in known:
             hint = f"; the nearest is {nearest(name, names)}" if names else ""
             raise FootslipError(f"--exclude names {name}, who has not taken part{hint}")
-    causes = {folded(name): "was named by --exclude" for name in wish.exclude}
-    for name, reasons in analysis.exclude:
-        why = f": {'; '.join(map(shown, reasons))}" * bool(reasons)
-        causes[folded(name)] = f"was named in analysis.exclude{why}"
-    return causes, [
-        f"analysis.exclude names {name}, who has not taken part. Check the spelling."
-        for name, _ in analysis.exclude
-        if folded(name) not in known and not wish.simulated
-    ]
+        causes[normalized_id(name)] = "was named by --exclude"
+    for name, reasons in sample.analysis.exclude:
+        why = f": {'; '.join(map(shown, reasons))}" if reasons else ""
+        causes[normalized_id(name)] = f"was named in analysis.exclude{why}"
+        if normalized_id(name) not in known and not sample.simulated:
+            note = f"analysis.exclude names {name}, who has not taken part. Check the spelling."
+            sample.notes.append(note)
+    return causes
 
 
-def _unfit(visit: Visit, analysis: Analysis, wish: Selection) -> str:
-    if not visit.session.finished and not wish.unfinished:
-        return f"did not finish, and stopped after {counted(len(visit.trials), 'trial')}"
-    right, count = catches_right(visit, analysis)
+def _unfit(
+    who: Participant, latest: Participant, analysis: Analysis, selection: Selection
+) -> tuple[ExclusionKind, str] | None:
+    """Why someone is left out, if they are. `latest` is the same person's last session."""
+    if not who.session.finished and not selection.unfinished:
+        trials = counted(len(who.trials), "trial")
+        return ExclusionKind.UNFINISHED, f"did not finish, and stopped after {trials}"
+    right, count = catches_right(who, analysis)
     if 100 * right < analysis.least_catch * count:
-        return f"got {right} of {count} catch trials right, under {analysis.least_catch:g}%"
-    return ""
+        cause = f"got {right} of {count} catch trials right, under {analysis.least_catch:g}%"
+        return ExclusionKind.CATCH_TRIALS, cause
+    if latest is not who:
+        return ExclusionKind.UNFINISHED, f"did not finish, and began again as {latest.name}"
+    return None
 
 
-def _screened(visit: Visit, protocol: Json, analysis: Analysis) -> tuple[set[int], list[Json]]:
-    """The numbers of the tests that are kept. A failed run is kept, to be counted as failed."""
-    tests, lost = [trial for trial in visit.trials if trial["kind"] == "test"], []
+def _screened(
+    who: Participant, protocol: Protocol, analysis: Analysis
+) -> tuple[set[int], list[Exclusion]]:
+    """The numbers of the test trials that are kept. A failed run is, to be counted as failed."""
+    tests, lost = [trial for trial in who.trials if trial["kind"] == "test"], []
     jerky = f"dropped over {analysis.most_dropped:g}% of its frames"
     if protocol["rules"]["procedure"] != "limits":
-        if bad := [trial for trial in tests if _jerky(trial, analysis)]:
-            lost.append(_exclusion(visit, "trials", f"each {jerky}", bad))
+        if bad := [trial for trial in tests if _dropped_frames(trial, analysis)]:
+            lost.append(_exclusion(who, "trials", f"each {jerky}", bad))
         return {t["number"] for t in tests} - {t["number"] for t in bad}, lost
     kept: set[int] = set()
     for run in runs_of(tests):
         condition = protocol["conditions"][run.trials[0]["condition"]]
-        name = f"run {run.trials[0]['track'] + 1} of {described(condition['factors'])}"
-        levels = [each["level"] for each in condition["levels"]]
-        end = levels[-1] if run.rising else levels[int(levels[0] == 0)]
+        name = f"run {(run.trials[0]['track'] or 0) + 1} of {described(condition['factors'])}"
+        levels = level_values(condition)
+        end = levels[-1] if run.rising else levels[1 if levels[0] == 0 else 0]
         # Where a run ends depends on each of its answers, so one bad showing spoils it.
-        if any(_jerky(trial, analysis) for trial in run.trials):
+        if any(_dropped_frames(trial, analysis) for trial in run.trials):
             cause = f"a trial {jerky}"
         elif not run.changed and run.level != end:
             cause = "it was not finished"
         else:
             kept |= {trial["number"] for trial in run.trials}
             way = "rose to the top level unseen" if run.rising else "fell to the bottom level, seen"
-            cause = f"it failed, as it {way}" * (not run.changed)
+            cause = "" if run.changed else f"it failed, as it {way}"
         if cause:
-            lost.append(_exclusion(visit, "run", f"{name}: {cause}", run.trials))
+            lost.append(_exclusion(who, "run", f"{name}: {cause}", run.trials))
     return kept, lost
 
 
-def _exclusion(visit: Visit, what: str, cause: str, trials: list[Json]) -> Json:
-    numbers = [trial["number"] + 1 for trial in trials]
-    return {"participant": visit.name, "what": what, "cause": cause, "trials": numbers}
+def _exclusion(who: Participant, what: str, cause: str, trials: list[Trial]) -> Exclusion:
+    return Exclusion(who.name, what, cause, [trial["number"] + 1 for trial in trials])
+
+
+class _IncompatibleError(Exception):
+    """Answers given before an edit of the study cannot be pooled with those given after it."""
+
+
+def _agree(one: Factors, other: Factors) -> bool:
+    """A setting that was fixed may have become a factor, or the other way round."""
+    return all(other.get(name, level) == level for name, level in one.items())
+
+
+class _EditionMap:
+    """Renumbers the clips and conditions of one edition's trials as another edition has them."""
+
+    def __init__(self, source: Protocol, target: Protocol) -> None:
+        before, after = dict(source["rules"]), dict(target["rules"])
+        self._changed = [key for key in _SHARED_RULES if before[key] != after[key]]
+        alike = defaultdict(list)
+        for k, clip in enumerate(target["clips"]):
+            alike[clip["sha256"]].append((k, clip["factors"]))
+        clips = source["clips"]
+        found = ([k for k, new in alike[c["sha256"]] if _agree(c["factors"], new)] for c in clips)
+        self._clips = {old: new[0] for old, new in enumerate(found) if len(new) == 1}
+        self._conditions = [
+            [
+                k
+                for k, new in enumerate(target["conditions"])
+                if old["factor"] == new["factor"] and _agree(old["factors"], new["factors"])
+            ]
+            for old in source["conditions"]
+        ]
+        self._source, self._target = _items(source), _items(target)
+        self._sizes = [len(condition["levels"]) for condition in target["conditions"]]
+
+    def trials(self, trials: list[Trial]) -> list[Trial]:
+        if self._changed:
+            raise _IncompatibleError(f"experiment.{self._changed[0]} was different")
+        return [self._trial(trial) for trial in trials]
+
+    def _trial(self, trial: Trial) -> Trial:
+        if not all(clip in self._clips for clip in trial["clips"] + trial["references"]):
+            raise _IncompatibleError("a clip that they saw has been changed or removed")
+        new = trial.copy()
+        new["clips"] = [self._clips[clip] for clip in trial["clips"]]
+        new["references"] = [self._clips[clip] for clip in trial["references"]]
+        new["target"] = self._clips.get(trial["target"])
+        if trial["kind"] != "test":
+            return new  # only test trials are analysed by condition
+        own = new["clips"][0] if new["target"] is None else new["target"]
+        homes = [k for k in self._conditions[trial["condition"]] if (k, own) in self._target]
+        if not homes or not self._means_the_same(trial, new := new | {"condition": homes[0]}):
+            raise _IncompatibleError("their clips were arranged into other conditions")
+        return new
+
+    def _means_the_same(self, old: Trial, new: Trial) -> bool:
+        if old["target"] is None:
+            whole = all((new["condition"], clip) in self._target for clip in new["clips"])
+            return whole and len(new["clips"]) == self._sizes[new["condition"]]
+        old_level, was = self._source[old["condition"], old["target"]]
+        level, now = self._target[new["condition"], new["target"]]
+        if (old_level, was["swapped"]) != (level, now["swapped"]):
+            return False
+        others = new["references"] or [clip for clip in new["clips"] if clip != new["target"]]
+        fits = all(clip in slot for clip, slot in zip(others, now["references"], strict=False))
+        return fits and len(was["references"]) == len(now["references"])
+
+
+def _items(protocol: Protocol) -> dict[tuple[int, int], tuple[float | None, Item]]:
+    """Each item with its level, by its condition and clip."""
+    return {
+        (index, item["clip"]): (level["level"], item)
+        for index, condition in enumerate(protocol["conditions"])
+        for level in condition["levels"]
+        for item in level["items"]
+    }

@@ -1,18 +1,18 @@
-"""Finding a folder's results, and the study that they are or will be of."""
+"""Opening a folder's results to analyse them, and a study to simulate it."""
 
 from dataclasses import dataclass
 from pathlib import Path
 
 from ..errors import FootslipError, errors_in
+from ..experiment.schema import Protocol
 from ..experiment.sets import open_set, planned_protocol
 from ..experiment.store import database_of, reading
-from ..files import Json
 from ..study.plan.plan import make_plan, versions_with
 from ..study.run.folder import MANIFEST, SetFolder
 from ..study.spec.experiment import Analysis
 from ..study.spec.reader import read_header, read_study
 from ..study.spec.tables import settings_in
-from .sample import Sample, Visit, select
+from .sample import Participant, Sample, select_sample
 from .settings import Selection
 
 
@@ -22,38 +22,39 @@ class StudySetup:
 
     folder: Path
     study: str  # its file, from the folder; empty if only the manifest is left
-    protocol: Json
+    protocol: Protocol
     analysis: Analysis
     notes: list[str]
 
 
-def open_sample(folder: Path, wish: Selection) -> Sample:
+def open_sample(folder: Path, selection: Selection) -> Sample:
     with errors_in(folder):
         if not folder.is_dir():
             folder.stat()
             raise FootslipError("name the set's folder, not a file")
-        database = database_of(folder, wish.simulated)
+        database = database_of(folder, selection.simulated)
         if not database.exists() and database_of(folder, simulated=True).exists():
             raise FootslipError("nobody has taken part yet; for simulated results, add --simulated")
-    with reading(database, wish.simulated) as store:
-        visits = [Visit(each, store.trials(each), store.faults(each)) for each in store.sessions()]
-        names = dict.fromkeys(visit.session.edition for visit in visits)
-        editions = {name: store.protocol(name) or {} for name in names}
-    study, manifest = _simulated_study(folder) if wish.simulated else None, None
+    with reading(database, selection.simulated) as store:
+        people = [Participant(s, store.trials(s), store.faults(s)) for s in store.sessions()]
+        names = dict.fromkeys(each.session.edition for each in people)
+        editions = {name: store.protocol(name) for name in names}
+    study, manifest = _simulated_study(folder) if selection.simulated else None, None
     if study and study.is_file():
-        front = read_header(study)
-        title, tables, notes = front.title, front.tables, []
-    elif wish.simulated and not (folder / MANIFEST).is_file():
+        header = read_header(study)
+        title, tables, notes = header.title, header.tables, []
+    elif selection.simulated and not (folder / MANIFEST).is_file():
         cause = f"its study is no longer at {study}; simulate it again from where it is now"
         raise FootslipError(cause, file=str(folder))
     else:
         rendered = open_set(folder)
-        rendered.keep()
+        rendered.save_tables()
         manifest, tables, notes = rendered.manifest, rendered.tables, rendered.notes
         title = manifest["title"]
     with errors_in(folder):
-        sample = select(title, visits, editions, settings_in(tables)[1], wish)
-    sample.manifest, sample.notes = manifest, notes + sample.notes
+        analysis = settings_in(tables)[1]
+        sample = Sample(title, selection.simulated, analysis, editions, people, manifest, [*notes])
+        select_sample(sample, selection)
     return sample
 
 
@@ -85,6 +86,5 @@ def open_setup(given: Path, output: Path | None) -> StudySetup:
     plan = make_plan(read_study(study), SetFolder(folder).versions() or versions_with("unknown"))
     with errors_in(study):
         protocol = planned_protocol(plan)
-    return StudySetup(
-        folder, SetFolder(folder).way_to(study), protocol, settings_in(plan.study.tables)[1], []
-    )
+    analysis = settings_in(plan.study.tables)[1]
+    return StudySetup(folder, SetFolder(folder).way_to(study), protocol, analysis, [])

@@ -6,14 +6,12 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..errors import FootslipError
-from ..files import Json
 from ..study.spec.design import Cell, shown
 from ..study.spec.experiment import MASKS, Experiment, Levels
 from ..study.spec.settings import KEYS, NONE, SECOND, Value, option_of
 from ..study.spec.values import SHORT, is_number, label, spelled
 from ..words import nearest, short_list
-
-Factors = dict[str, Value]
+from .schema import Condition, Factors, Item, Level
 
 # The directions of slip below and above no slip at all.
 _SIGNED = {
@@ -24,28 +22,29 @@ _SIGNED = {
 }
 
 
-class Naming:
+class FactorNames:
     """Finds factors and levels as people type them."""
 
     def __init__(self, cells: Iterable[Factors]) -> None:
         self.levels: dict[str, set[str]] = defaultdict(set)
         for factors in cells:
             for name, level in factors.items():
-                self.levels[name].add(_folded(level))
+                self.levels[name].add(_normalized(level))
 
     def find(self, typed: str) -> str | None:
         words = spelled(typed), label(SHORT.get(spelled(typed), spelled(typed)))
         return next((n for word in words for n in self.levels if spelled(n) == word), None)
 
     def factor(self, key: str, typed: str) -> str:
+        """Like `find`, but an unknown name is an error in the study key `key`."""
         if name := self.find(typed):
             return name
         known = f"the nearest is {nearest(typed, self.levels)}" if self.levels else "there is none"
         raise FootslipError(f"{key} names {typed}, which is not a factor here; {known}")
 
     def choice(self, key: str, chosen: Levels) -> dict[str, set[str]]:
-        """For `is_among`."""
-        found = {self.factor(key, name): set(map(_folded, levels)) for name, levels in chosen}
+        """The levels that the study key `key` chooses, checked, as `is_among` takes them."""
+        found = {self.factor(key, name): set(map(_normalized, levels)) for name, levels in chosen}
         for name, levels in found.items():
             if lacking := sorted(levels - self.levels[name]):
                 known = short_list(sorted(self.levels[name]), 8)
@@ -54,29 +53,29 @@ class Naming:
 
 
 def is_among(factors: Factors, choice: dict[str, set[str]]) -> bool:
-    return all(name in factors and _folded(factors[name]) in choice[name] for name in choice)
+    return all(name in factors and _normalized(factors[name]) in choice[name] for name in choice)
 
 
 def described(factors: Factors) -> str:
     return str(Cell(factors, {})) or "all clips"
 
 
-def _folded(level: Value) -> str:
+def _normalized(level: Value) -> str:
     return shown(level).casefold()
 
 
 @dataclass(frozen=True)
-class _Placed:
+class _ClipLevel:
     clip: int
     level: float | None
-    sign: int
+    sign: int  # the direction of its slip, or 0
 
 
-class Arrangement:
-    """`cells` are the factors of each clip, in the study's order."""
+class ConditionSorter:
+    """Sorts clips into conditions. `cells` are the factors of each clip, in the study's order."""
 
     def __init__(self, cells: list[Factors], experiment: Experiment) -> None:
-        self._cells, self._experiment, names = cells, experiment, Naming(cells)
+        self._cells, self._experiment, names = cells, experiment, FactorNames(cells)
         self.blocks = [names.factor("experiment.blocks", each) for each in experiment.blocks]
         self.between = [names.factor("experiment.between", each) for each in experiment.between]
         self._sides = experiment.sides and names.factor("experiment.sides", experiment.sides)
@@ -97,20 +96,20 @@ class Arrangement:
             experiment.task == "choice" and not self._sides
         )
 
-    def conditions(self) -> list[Json]:
-        found: dict[tuple[Any, ...], list[_Placed]] = defaultdict(list)
+    def conditions(self) -> list[Condition]:
+        found: dict[tuple[Any, ...], list[_ClipLevel]] = defaultdict(list)
         for clip in self._targets:
             cell, factor = self._cells[clip], self._level_factor(self._cells[clip])
             shared = [(n, v) for n, v in cell.items() if n not in (factor, self._sides, *self.pool)]
-            found[factor, *shared].append(_placed(clip, factor, cell.get(factor)))
+            found[factor, *shared].append(_clip_level(clip, factor, cell.get(factor)))
         return [
             self._condition(factor, dict(shared) | more, sign, own)
-            for (factor, *shared), placed in found.items()
-            for more, sign, own in _by_direction(factor, dict(shared), placed)
+            for (factor, *shared), members in found.items()
+            for more, sign, own in _by_direction(factor, dict(shared), members)
         ]
 
     def _level_factor(self, cell: Factors) -> str:
-        """Unless one is named, the last that injects something, or else the last numeric one."""
+        """The factor that gives a cell's level: as named, or the last injected or numeric one."""
         if self._named:
             factor = next((name for name in self._named if name in cell), "")
             if factor and not is_number(cell[factor]):
@@ -123,29 +122,35 @@ class Arrangement:
         numeric = [name for name, level in cell.items() if is_number(level) and name not in taken]
         return ([name for name in numeric if "inject." in name] or numeric or [""])[-1]
 
-    def _condition(self, factor: str, factors: Factors, sign: int, placed: list[_Placed]) -> Json:
+    def _condition(
+        self, factor: str, factors: Factors, sign: int, members: list[_ClipLevel]
+    ) -> Condition:
         by_level: dict[float | None, list[int]] = defaultdict(list)
-        for each in sorted(placed, key=lambda each: each.level or 0):
+        for each in sorted(members, key=lambda each: each.level or 0):
             by_level[each.level].append(each.clip)
         slots = self._reference_slots(factors, list(by_level.values()))
         if self._experiment.task == "choice" and self.paired and not self._references:
             del by_level[next(iter(by_level))]  # nothing is to be chosen between two of one clip
-        swaps = list({self._cells[each.clip].get(self._sides): None for each in placed})
+        swaps = list({self._cells[each.clip].get(self._sides): None for each in members})
         if self._sides and (len(swaps) != 2 or None in swaps):
             raise FootslipError(
                 f"experiment.sides needs two levels of {self._sides} in {described(factors)}"
             )
-        levels = [
+        levels: list[Level] = [
             {"level": level, "items": [self._item(clip, slots, swaps) for clip in clips]}
             for level, clips in by_level.items()
         ]
         key = factor.removeprefix(f"{SECOND}.")
+        below, above = _SIGNED[key] if key in _SIGNED and sign else ("", "")
         return {
             "factors": factors,
             "factor": factor,
             "unit": _unit(key),
-            "direction": _SIGNED[key][sign > 0] if key in _SIGNED and sign else "",
+            "direction": above if sign > 0 else below,
             "levels": levels,
+            "step": None,  # `make_protocol` fills in these three
+            "present": False,
+            "absent": False,
         }
 
     def _reference_slots(self, factors: Factors, by_level: list[list[int]]) -> list[list[int]]:
@@ -157,7 +162,9 @@ class Arrangement:
                     f"the task {task} needs two levels or experiment.references, "
                     f"and {described(factors)} has neither"
                 )
-            return [by_level[0]] * self.paired + [by_level[0], by_level[-1]] * (task == "match")
+            if task == "match":
+                return [by_level[0], by_level[-1]]
+            return [by_level[0]] if self.paired else []
         slots: dict[tuple[Any, ...], list[int]] = defaultdict(list)
         for clip in self._reference_clips:
             own = {n: level for n, level in self._cells[clip].items() if n not in self.pool}
@@ -172,7 +179,7 @@ class Arrangement:
             )
         return list(slots.values())
 
-    def _item(self, clip: int, slots: list[list[int]], swaps: list[Any]) -> Json:
+    def _item(self, clip: int, slots: list[list[int]], swaps: list[Any]) -> Item:
         """A clip's references have its own motion and seed, though not always its start."""
         own = self._cells[clip]
         shared = [name for name in self.pool if name in own and name not in MASKS]
@@ -185,25 +192,26 @@ class Arrangement:
         return {"clip": clip, "references": references, "swapped": swapped}
 
 
-def _placed(clip: int, factor: str, value: Any) -> _Placed:
+def _clip_level(clip: int, factor: str, value: Any) -> _ClipLevel:
     """A level of slip is its size. For a speed, that is its error as a percentage."""
     key = factor.removeprefix(f"{SECOND}.")
     if key not in _SIGNED:
-        return _Placed(clip, None if value is None else float(value), 0)
+        return _ClipLevel(clip, None if value is None else float(value), 0)
     amount = round(100 * (value - 1), 9) if key == "inject.speed" else float(value)
-    return _Placed(clip, abs(amount), (amount > 0) - (amount < 0))
+    return _ClipLevel(clip, abs(amount), (amount > 0) - (amount < 0))
 
 
 def _by_direction(
-    factor: str, shared: Factors, placed: list[_Placed]
-) -> list[tuple[Factors, int, list[_Placed]]]:
+    factor: str, shared: Factors, members: list[_ClipLevel]
+) -> list[tuple[Factors, int, list[_ClipLevel]]]:
     """Opposite directions have thresholds of their own, and share the clip without slip."""
-    signs = sorted({each.sign for each in placed} - {0}, reverse=True)
+    signs = {each.sign for each in members} - {0}
     if len(signs) < 2:
-        return [({}, sum(signs), placed)]
+        return [({}, sum(signs), members)]
     name = "slip direction" if "direction" in shared else "direction"
-    ways = _SIGNED[factor.removeprefix(f"{SECOND}.")]
-    return [({name: ways[s > 0]}, s, [p for p in placed if p.sign != -s]) for s in signs]
+    below, above = _SIGNED[factor.removeprefix(f"{SECOND}.")]
+    ways = (1, above), (-1, below)
+    return [({name: way}, sign, [p for p in members if p.sign != -sign]) for sign, way in ways]
 
 
 def _unit(key: str) -> str:

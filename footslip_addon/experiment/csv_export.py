@@ -1,10 +1,11 @@
-"""Results as two tidy tables: one of answers, and one of participants."""
+"""Results as two CSV files: one with a row for each answer, and one for each participant."""
 
 from collections.abc import Iterator
 from pathlib import Path
 
 from ..files import Json, write_csv
 from ..study.run.manifest import factor_columns
+from .schema import Protocol, Trial
 from .session.session import is_right, penalties
 from .store import SessionRecord, reading
 
@@ -14,10 +15,10 @@ def participants_path(trials: Path) -> Path:
 
 
 def write_tables(database: Path, simulated: bool, path: Path) -> tuple[int, int]:
-    """Returns how many participants and trials there are."""
+    """Writes both files, and returns the numbers of participants and of trials."""
     with reading(database, simulated) as store:
         sessions = store.sessions()
-        protocols = {name: store.protocol(name) or {} for name in {s.edition for s in sessions}}
+        protocols = {name: store.protocol(name) for name in {s.edition for s in sessions}}
         read = [(s, store.trials(s), store.faults(s)) for s in sessions]
     answers: list[tuple[Json, Json]] = []
     people: list[tuple[Json, Json]] = []
@@ -32,7 +33,7 @@ def write_tables(database: Path, simulated: bool, path: Path) -> tuple[int, int]
     return len(sessions), sum(len(trials) for _, trials, _ in read)
 
 
-def _participant(session: SessionRecord, trials: list[Json], faults: int) -> Json:
+def _participant(session: SessionRecord, trials: list[Trial], faults: int) -> Json:
     catches = [is_right(trial) for trial in trials if trial["kind"] == "catch"]
     row = {key: getattr(session, key) for key in ("edition", "number", "seed", "started")}
     row |= {"finished": session.finished, "trials": len(trials), "failed_showings": faults}
@@ -41,18 +42,23 @@ def _participant(session: SessionRecord, trials: list[Json], faults: int) -> Jso
     return row | {key: value for key, value in session.details.items() if key not in row} | replies
 
 
-def _rows(protocol: Json, trial: Json) -> Iterator[tuple[Json, Json]]:
-    """One for each thing that was answered, with its factors: a pick, a scale or a sorted clip."""
+def _rows(protocol: Protocol, trial: Trial) -> Iterator[tuple[Json, Json]]:
+    """A row for each pick, rating or sorted clip in a trial, with its factors."""
     rules, clips, answer = protocol["rules"], protocol["clips"], trial["answer"]
     condition = protocol["conditions"][trial["condition"]]
-    row = {"trial": trial["number"] + 1, "kind": trial["kind"], "time": trial["time"]}
+    row: Json = {"trial": trial["number"] + 1, "kind": trial["kind"], "time": trial["time"]}
     row |= {"block": _from_one(trial["block"]), "level": trial["level"], "unit": condition["unit"]}
     if rules["procedure"] != "constant":
-        start = {True: "below", False: "above"}.get(trial["rising"])
+        start = None if trial["rising"] is None else "below" if trial["rising"] else "above"
         row |= {"level_wanted": trial["wanted"], "track": _from_one(trial["track"]), "from": start}
     shown = [clips[clip] for clip in trial["clips"] + trial["references"]]
-    rest = {"correct": is_right(trial), **trial["playback"], "errors": "; ".join(trial["errors"])}
-    rest |= {key: " ".join(str(clip[key]) for clip in shown) for key in ("file", "sha256")}
+    rest: Json = {
+        "correct": is_right(trial),
+        **trial["playback"],
+        "errors": "; ".join(trial["errors"]),
+    }
+    rest["file"] = " ".join(clip["file"] for clip in shown)
+    rest["sha256"] = " ".join(str(clip["sha256"]) for clip in shown)
 
     def factors(clip: int) -> Json:
         return condition["factors"] | clips[clip]["factors"]
@@ -62,10 +68,8 @@ def _rows(protocol: Json, trial: Json) -> Iterator[tuple[Json, Json]]:
         for level, cost in zip(condition["levels"], costs, strict=True):
             (clip,) = {item["clip"] for item in level["items"]} & set(trial["clips"])
             place = answer.index(trial["clips"].index(clip)) + 1
-            yield (
-                row | {"level": level["level"], "answer": place, "score": cost} | rest,
-                factors(clip),
-            )
+            given: Json = {"level": level["level"], "answer": place, "score": cost}
+            yield row | given | rest, factors(clip)
     elif rules["task"] == "rating":
         higher = None if answer["higher"] is None else rules["scales"][answer["higher"]]
         for scale, rating in zip(rules["scales"], answer["ratings"], strict=True):

@@ -1,20 +1,4 @@
-"""All that decides what participants are shown and asked, as JSON. Results keep a copy.
-
-version, title
-rules: the experiment's settings with their defaults filled in. `seen` is an index into `answers`,
-    or None for ratings and sorting, or for a choice of two clips an index into `PICKS`.
-    `paired` tells that a trial plays two clips in turn. `pool`,
-    `blocks` and `between` have the factors' own names.
-clips: one for each cell, with its `factors`, `settings`, `file`, `sha256`, `width`, `height` and
-    `seconds`, and its measured `slip` per step if that is known.
-    For ratings, `truth` has a true value for each scale.
-conditions: each with its `factors`; the `factor` that its `levels` are of, or ""; their `unit`;
-    the `direction` of slip, or ""; a staircase's `step`; and whether the artifact is
-    surely `present` at the top and `absent` at the bottom. A level has its size as `level`, or
-    None, and `items`: a `clip`, whether its sides are `swapped`, and for each of its `references`
-    the clips that may serve.
-groups: for each level of the `between` factors, its blocks, each a list of conditions.
-"""
+"""Making a protocol from a set's clips and its `[experiment]`. `schema` gives its shape."""
 
 import dataclasses
 import hashlib
@@ -27,19 +11,21 @@ from ..errors import FootslipError
 from ..files import Json
 from ..study.spec.design import shown
 from ..study.spec.experiment import Experiment
+from ..study.spec.settings import NONE, SECOND, option_of
 from ..words import counted
-from .conditions import Arrangement, Naming, described
-from .known_answers import certainties
+from .conditions import ConditionSorter, FactorNames, described
+from .schema import Condition, Protocol, Stimulus, level_values
 
 VERSION = 1  # also of the procedures' draws, by which a stored session is resumed
 MOST_TRIALS = 20_000  # for one participant
 MOST_SORTED = 24
 MOST_CLIPS = 20_000
 PICKS = ("reference", "clip")
-
+NO_SLIP = 5.0  # mm per step, the lowest threshold that was published
+_ARTIFACTS = [f"inject.{name}" for name in ("speed", "front", "side", "turn", "pop")]
 
 # The question, the answers, and the one that is counted.
-_WORDING: dict[str, tuple[str, tuple[str, ...], int | None]] = {
+_DEFAULT_WORDING: dict[str, tuple[str, tuple[str, ...], int | None]] = {
     "yes-no": ("Did the feet slide?", ("Yes", "No"), 0),
     "same-different": ("Was the motion in A and B the same?", ("Same", "Different"), 1),
     "choice": ("In which did the feet slide?", ("A", "B"), 1),
@@ -48,47 +34,49 @@ _WORDING: dict[str, tuple[str, tuple[str, ...], int | None]] = {
     "rating": ("How natural was the motion?", (), None),
     "sorting": ("Put the clips in order.", (), None),
 }
-_SHOWN = (
+_PLAYER_RULES = (
     *("task", "question", "answers", "consent", "instructions", "thanks", "gap", "replays"),
     *("scales", "lowest", "highest", "ends", "compare", "questions"),
 )
 
 
-def make_protocol(title: str, clips: list[Json], experiment: Experiment) -> Json:
+def make_protocol(title: str, clips: list[Stimulus], experiment: Experiment) -> Protocol:
     if len(clips) > MOST_CLIPS:
         raise FootslipError(f"an experiment may have at most {MOST_CLIPS:,} clips")
-    arranged = Arrangement([clip["factors"] for clip in clips], experiment)
-    conditions = arranged.conditions()
+    sorter = ConditionSorter([clip["factors"] for clip in clips], experiment)
+    conditions = sorter.conditions()
     _check(experiment, conditions)
     for condition in conditions:
-        condition["step"] = _step(experiment, [each["level"] for each in condition["levels"]])
-        condition |= certainties(condition, clips)
-    protocol: Json = {
+        condition["step"] = _step(experiment, level_values(condition))
+        _mark_known_answers(condition, clips)
+    parts = {
         "version": VERSION,
         "title": title,
-        "rules": _rules(experiment, arranged, conditions),
+        "rules": _rules(experiment, sorter, conditions),
         "clips": _with_truth(clips, experiment),
         "conditions": conditions,
-        "groups": _groups(conditions, arranged),
+        "groups": _groups(conditions, sorter),
     }
-    if (count := max(_trials(protocol, blocks) for blocks in protocol["groups"])) > MOST_TRIALS:
+    protocol: Protocol = json.loads(json.dumps(parts))  # as it will be read back, with no tuples
+    count = max(_trial_count(protocol, blocks) for blocks in protocol["groups"])
+    if count > MOST_TRIALS:
         raise FootslipError(
             f"a participant would have {count:,} trials, and the limit is {MOST_TRIALS:,}"
         )
-    return dict(json.loads(json.dumps(protocol)))
+    return protocol
 
 
-def edition_of(protocol: Json) -> str:
-    """A name that changes with anything in it."""
+def edition_of(protocol: Protocol) -> str:
+    """A protocol's name, which changes with anything in it."""
     return hashlib.sha256(json.dumps(protocol, sort_keys=True).encode()).hexdigest()[:10]
 
 
-def for_player(protocol: Json) -> Json:
-    """Without the title, which may say what the study is about."""
-    return {key: protocol["rules"][key] for key in _SHOWN}
+def for_player(protocol: Protocol) -> Json:
+    """The rules that the player needs. The title is left out, since it may give the aim away."""
+    return {key: dict(protocol["rules"])[key] for key in _PLAYER_RULES}
 
 
-def _check(experiment: Experiment, conditions: list[Json]) -> None:
+def _check(experiment: Experiment, conditions: list[Condition]) -> None:
     task, procedure = experiment.task, experiment.procedure
     if procedure != "constant" and (task in ("rating", "sorting") or experiment.sides):
         raise FootslipError(f"this {task} task can only have the procedure constant")
@@ -123,8 +111,30 @@ def _step(experiment: Experiment, levels: list[float]) -> float | None:
     return experiment.step or span / (4 if experiment.procedure == "halving" else 6)
 
 
-def _rules(experiment: Experiment, arranged: Arrangement, conditions: list[Json]) -> Json:
-    question, answers, seen = _WORDING["sides" if experiment.sides else experiment.task]
+def _mark_known_answers(condition: Condition, clips: list[Stimulus]) -> None:
+    """Sets `present` and `absent`, which tell what can serve for practice and catch trials.
+
+    Another factor may clean the slip away or add some, and a capture has slip of its own.
+    """
+    levels = condition["levels"]
+    lowest, highest = ([clips[item["clip"]] for item in levels[k]["items"]] for k in (0, -1))
+    is_cleaned = "inject." in condition["factor"] and any(map(_is_cleaned, highest))
+    condition["present"] = bool(levels[-1]["level"]) and not is_cleaned
+    condition["absent"] = levels[0]["level"] == 0 and not any(map(_has_artifact, lowest))
+
+
+def _is_cleaned(clip: Stimulus) -> bool:
+    return any(k.endswith("clean.method") and v != NONE for k, v in clip["settings"].items())
+
+
+def _has_artifact(clip: Stimulus) -> bool:
+    own = ((key.removeprefix(f"{SECOND}."), value) for key, value in clip["settings"].items())
+    injected = any(key in _ARTIFACTS and value != option_of(key).default for key, value in own)
+    return injected or (clip.get("slip") or 0) >= NO_SLIP
+
+
+def _rules(experiment: Experiment, sorter: ConditionSorter, conditions: list[Condition]) -> Json:
+    question, answers, seen = _DEFAULT_WORDING["sides" if experiment.sides else experiment.task]
     if experiment.task == "match":
         counts = {len(each["levels"][0]["items"][0]["references"]) for each in conditions}
         if len(counts) > 1:
@@ -142,18 +152,18 @@ def _rules(experiment: Experiment, arranged: Arrangement, conditions: list[Json]
         "answers": answers,
         "seen": None if seen is None else _seen(experiment, answers, seen % len(answers)),
         "ends": _ends(experiment, conditions[0]),
-        "paired": arranged.paired,
-        "pool": arranged.pool,
-        "blocks": arranged.blocks,
-        "between": arranged.between,
+        "paired": sorter.paired,
+        "pool": sorter.pool,
+        "blocks": sorter.blocks,
+        "between": sorter.between,
         "down_ratio": experiment.down_ratio or ratio,
-        "halvings": experiment.halvings * halving,
+        "halvings": experiment.halvings if halving else 0,
         "questions": questions,
     }
 
 
 def _seen(experiment: Experiment, answers: tuple[str, ...], usual: int) -> int:
-    """Yes or Different counts on whichever side it is put. Other words could mean either."""
+    """The index of the answer that counts. Yes or Different does, on whichever side it is put."""
     is_pair = experiment.task == "choice" and not experiment.sides
     folded = list(PICKS) if is_pair else [answer.casefold() for answer in answers]
     plain = {"yes-no": ["yes", "different"], "same-different": ["different"]}.get(experiment.task)
@@ -164,8 +174,8 @@ def _seen(experiment: Experiment, answers: tuple[str, ...], usual: int) -> int:
     raise FootslipError(f"experiment.seen must name the answer that means it was seen: {options}")
 
 
-def _ends(experiment: Experiment, condition: Json) -> tuple[str, ...]:
-    """Nobody can sort without knowing which way."""
+def _ends(experiment: Experiment, condition: Condition) -> tuple[str, ...]:
+    """Words for the two ends of a scale or a row. Nobody can sort without them."""
     if experiment.ends or experiment.task != "sorting":
         return experiment.ends
     if condition["direction"]:
@@ -175,21 +185,22 @@ def _ends(experiment: Experiment, condition: Json) -> tuple[str, ...]:
     raise FootslipError("sorting needs experiment.ends: words for the lowest level and the highest")
 
 
-def counting(protocol: Json) -> str:
-    """For the researcher to check against the question. Empty where no answer is picked."""
+def counted_answer_note(protocol: Protocol) -> str:
+    """Says which answer counts, for the researcher to check. Empty where none is picked."""
     rules = protocol["rules"]
     if rules["seen"] is None or rules["sides"] or rules["task"] == "match":
         return ""
     answer = f"“{rules['answers'][rules['seen']]}”"
     if rules["task"] == "choice":
-        answer = ("picking the reference", "picking the clip with the artifact")[rules["seen"]]
+        answer = "picking the clip with the artifact" if rules["seen"] else "picking the reference"
     return f"To “{rules['question']}”, {answer} counts as seeing it; see experiment.seen."
 
 
-def _with_truth(clips: list[Json], experiment: Experiment) -> list[Json]:
+def _with_truth(clips: list[Stimulus], experiment: Experiment) -> list[Stimulus]:
     if not experiment.truth:
         return clips
-    name = Naming(clip["factors"] for clip in clips).factor("experiment.truth", experiment.truth)
+    names = FactorNames(clip["factors"] for clip in clips)
+    name = names.factor("experiment.truth", experiment.truth)
     levels = [shown(clip["factors"].get(name, "")) for clip in clips]
     truths = [[float(n) for n in re.findall(r"(?:^-)?\d+(?:\.\d+)?", level)] for level in levels]
     if any(len(truth) != len(experiment.scales) for truth in truths):
@@ -197,25 +208,27 @@ def _with_truth(clips: list[Json], experiment: Experiment) -> list[Json]:
     return [clip | {"truth": truth} for clip, truth in zip(clips, truths, strict=True)]
 
 
-def _groups(conditions: list[Json], arranged: Arrangement) -> list[list[list[int]]]:
-    for name in (*arranged.between, *arranged.blocks):
+def _groups(conditions: list[Condition], sorter: ConditionSorter) -> list[list[list[int]]]:
+    for name in (*sorter.between, *sorter.blocks):
         if not any(name in condition["factors"] for condition in conditions):
-            raise FootslipError(f"{name} varies within a condition, so it cannot divide them")
+            raise FootslipError(
+                f"{name} varies within a condition, so it cannot make blocks or groups"
+            )
     groups: dict[Any, dict[Any, list[int]]] = defaultdict(lambda: defaultdict(list))
     for index, condition in enumerate(conditions):
         level = condition["factors"].get
-        groups[*map(level, arranged.between),][*map(level, arranged.blocks),].append(index)
+        groups[*map(level, sorter.between),][*map(level, sorter.blocks),].append(index)
     return [list(blocks.values()) for blocks in groups.values()]
 
 
-def _trials(protocol: Json, blocks: list[list[int]]) -> int:
-    """About how many tests a group has."""
-    rules = protocol["rules"]
+def _trial_count(protocol: Protocol, blocks: list[list[int]]) -> int:
+    """About how many test trials a participant has, who is given these blocks."""
+    rules, conditions = protocol["rules"], protocol["conditions"]
 
-    def of(condition: Json) -> int:
+    def trials_in(condition: Condition) -> int:
         clips = sum(len(level["items"]) for level in condition["levels"])
         usual = {"constant": rules["repeats"] * clips, "limits": 4 * rules["runs"]}
         return int(usual.get(rules["procedure"], 4 * rules["reversals"]))
 
-    counts = sorted(sum(of(protocol["conditions"][each]) for each in block) for block in blocks)
+    counts = sorted(sum(trials_in(conditions[each]) for each in block) for block in blocks)
     return sum(counts[-rules["blocks_each"] :])

@@ -4,6 +4,7 @@ import json
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from ..errors import FootslipError, errors_in
 from ..files import Json, write_json
@@ -16,9 +17,10 @@ from ..study.spec.tables import KINDS, Tables, settings_in
 from ..study.spec.values import spelled
 from ..words import counted
 from .protocol import make_protocol
+from .schema import Protocol
 
 RESULTS = "results"  # the folder in a set that holds all that participants gave
-KEPT, KEPT_VERSION = "tables.json", 1
+SAVED_TABLES, SAVED_VERSION = "tables.json", 1
 
 
 @dataclass(frozen=True)
@@ -31,15 +33,15 @@ class RenderedSet:
     tables: Tables
     notes: list[str]
 
-    def protocol(self) -> Json:
-        """Of a set that is whole, and whose files are as they were rendered."""
+    def protocol(self) -> Protocol:
+        """Makes the protocol, after checking that every clip is there as it was rendered."""
         with errors_in(self.folder.path):
             missing = len(self.manifest["missing"])
             missing += sum(not self.folder.find(clip) for clip in self.manifest["clips"])
             if missing:
                 lacks = f"the set lacks {counted(missing, 'clip')}"
                 raise FootslipError(f"{lacks}; run footslip study render to finish it")
-        clips = [
+        clips: list[Any] = [
             {key: clip[key] for key in ("factors", "file", "sha256", "width", "height")}
             | {"seconds": clip["frames"] / clip["fps"], "settings": clip["settings"]}
             | {"slip": clip.get("slip_per_step_mm", {}).get("mean")}
@@ -48,31 +50,33 @@ class RenderedSet:
         with errors_in(self.source):
             return make_protocol(self.manifest["title"], clips, settings_in(self.tables)[0])
 
-    def keep(self) -> None:
-        """Beside the results, so that the folder can be moved away from its study file."""
-        kept = {"version": KEPT_VERSION, "tables": self.tables, "rendered": _copy_in(self.manifest)}
-        if self.source.name not in (MANIFEST, KEPT):
+    def save_tables(self) -> None:
+        """Copies the tables beside the results, so that the set can move without its study file."""
+        rendered = _tables_in(self.manifest)
+        saved = {"version": SAVED_VERSION, "tables": self.tables, "rendered": rendered}
+        if self.source.name not in (MANIFEST, SAVED_TABLES):
             with suppress(FootslipError):  # results may be read where they cannot be written
-                write_json(self.folder.path / RESULTS / KEPT, kept, indent=1)
+                write_json(self.folder.path / RESULTS / SAVED_TABLES, saved, indent=1)
 
 
-def _copy_in(manifest: Json) -> Tables:
+def _tables_in(manifest: Json) -> Tables:
     return {name: manifest[name] for name in KINDS if name in manifest}
 
 
 def _without_study(folder: SetFolder, found: Json, study: Path) -> RenderedSet:
-    """Whichever copy is the later. Only the one beside the results names anybody."""
-    file, copy, gone = folder.path / RESULTS / KEPT, _copy_in(found), f"There is no {study}, so"
+    """Uses the later copy of the tables. Only that beside the results has analysis.exclude."""
+    file, copy = folder.path / RESULTS / SAVED_TABLES, _tables_in(found)
+    gone = f"There is no {study}, so"
     if not file.is_file():
         note = f"{gone} the manifest's copy of it is used, which has no analysis.exclude."
         return RenderedSet(folder, found, folder.path / MANIFEST, copy, [note])
-    kept = _read(file, KEPT_VERSION, ("tables", "rendered"), "delete it")
-    if kept["rendered"] != copy:
+    saved = _read(file, SAVED_VERSION, ("tables", "rendered"), "delete it")
+    if saved["rendered"] != copy:
         named = {
-            k: v for k, v in kept["tables"].get("analysis", {}).items() if spelled(k) == "exclude"
+            k: v for k, v in saved["tables"].get("analysis", {}).items() if spelled(k) == "exclude"
         }
-        kept["tables"] = copy | {"analysis": copy.get("analysis", {}) | named}
-    return RenderedSet(folder, found, file, kept["tables"], [f"{gone} it is used as it last was."])
+        saved["tables"] = copy | {"analysis": copy.get("analysis", {}) | named}
+    return RenderedSet(folder, found, file, saved["tables"], [f"{gone} it is used as it last was."])
 
 
 def _read(file: Path, version: int, keys: tuple[str, ...], remedy: str) -> Json:
@@ -96,15 +100,15 @@ def open_set(path: Path) -> RenderedSet:
     study = folder.study()
     if not study or not study.is_file():
         return _without_study(folder, found, study or Path(found["study"]))
-    front = read_header(study)
+    header = read_header(study)
     stale = f"The clips in {study.name} were edited since they were rendered. The old are used."
-    notes = [stale] * (found.get("design", front.digest) != front.digest)
-    return RenderedSet(folder, found | {"title": front.title}, study, front.tables, notes)
+    notes = [stale] if found.get("design", header.digest) != header.digest else []
+    return RenderedSet(folder, found | {"title": header.title}, study, header.tables, notes)
 
 
-def planned_protocol(plan: Plan) -> Json:
-    """Before anything is rendered, so no clip has a `sha256`."""
-    clips = []
+def planned_protocol(plan: Plan) -> Protocol:
+    """The protocol of a study that is not rendered yet, so no clip has a `sha256`."""
+    clips: list[Any] = []
     for entry in plan.entries:
         if not entry.order:
             raise FootslipError(entry.error)
@@ -120,7 +124,7 @@ def planned_protocol(plan: Plan) -> Json:
 
 
 def notes_on(plan: Plan, folder: SetFolder) -> list[str]:
-    """Before rendering. An experiment that does not fit its clips is told of, but stops nothing."""
+    """Warnings before a render. An experiment that does not fit its clips stops nothing."""
     notes = plan.notes + manifest.changes(plan, folder)
     try:
         if "experiment" in plan.study.tables and all(entry.order for entry in plan.entries):

@@ -1,22 +1,23 @@
 """What participants answered, in SQLite. A change is on the disk when its `with` block ends."""
 
-import json
 import sqlite3
 import unicodedata
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
+from json import dumps, loads
 from pathlib import Path
 
 from ..errors import FootslipError, errors_in
 from ..files import Json
 from . import protocol as protocols
 from .protocol import edition_of
+from .schema import Protocol, Trial
 from .sets import RESULTS
 
 VERSION = 1
-PATIENCE = 60  # seconds to wait for another writer
+LOCK_TIMEOUT = 60  # seconds to wait for another writer
 
 _LATER = "these results need a later Footslip"
 _SCHEMA = """
@@ -38,7 +39,7 @@ CREATE TABLE faults (
 
 @dataclass(frozen=True)
 class SessionRecord:
-    """One participant's visit. Times are ISO 8601, in UTC."""
+    """One participant's stored session. Times are ISO 8601, in UTC."""
 
     participant: str
     edition: str  # of the protocol
@@ -55,7 +56,7 @@ def now() -> str:
     return datetime.now(UTC).isoformat(timespec="milliseconds")
 
 
-def folded(participant: str) -> str:
+def normalized_id(participant: str) -> str:
     """IDs that differ only in case or spacing are one person's."""
     return " ".join(unicodedata.normalize("NFKC", participant).casefold().split())
 
@@ -68,66 +69,67 @@ class Store:
     def __init__(self, connection: sqlite3.Connection) -> None:
         self._run = connection.execute
 
-    def add_protocol(self, protocol: Json) -> str:
+    def add_protocol(self, protocol: Protocol) -> str:
         name = edition_of(protocol)
-        self._run("INSERT OR IGNORE INTO editions VALUES (?, ?)", (name, json.dumps(protocol)))
+        self._run("INSERT OR IGNORE INTO editions VALUES (?, ?)", (name, dumps(protocol)))
         return name
 
-    def protocol(self, edition: str) -> Json | None:
+    def has_protocol(self, edition: str) -> bool:
+        return bool(self._run("SELECT 1 FROM editions WHERE name = ?", (edition,)).fetchone())
+
+    def protocol(self, edition: str) -> Protocol:
         row = self._run("SELECT protocol FROM editions WHERE name = ?", (edition,)).fetchone()
-        found = json.loads(row[0]) if row else None
-        if found and found["version"] != protocols.VERSION:
+        if not row:
+            raise sqlite3.DataError(f"these results are damaged: they lack the edition {edition}")
+        found: Protocol = loads(row[0])
+        if found["version"] != protocols.VERSION:
             raise sqlite3.DataError(_LATER)
         return found
 
     def sessions(self) -> list[SessionRecord]:
-        """In order of arrival."""
+        """Every session, in order of arrival."""
         return self._sessions("1")
 
     def count(self) -> int:
         return int(self._run("SELECT count(*) FROM sessions").fetchone()[0])
 
-    def named(self, participant: str) -> SessionRecord | None:
-        return next(iter(self._sessions("folded = ?", folded(participant))), None)
+    def session_of(self, participant: str) -> SessionRecord | None:
+        return next(iter(self._sessions("folded = ?", normalized_id(participant))), None)
 
-    def holding(self, token: str) -> SessionRecord | None:
+    def session_with_token(self, token: str) -> SessionRecord | None:
         return next(iter(self._sessions("token = ?", token)), None)
 
     def _sessions(self, where: str, *values: str) -> list[SessionRecord]:
-        columns = (
-            "participant, edition, seed, number, started, details, finished, questionnaire, id"
-        )
-        rows = self._run(f"SELECT {columns} FROM sessions WHERE {where} ORDER BY id", values)
+        names = "participant, edition, seed, number, started, details, finished, questionnaire, id"
+        rows = self._run(f"SELECT {names} FROM sessions WHERE {where} ORDER BY id", values)
         return [
-            SessionRecord(
-                name, edition, seed, number, start, json.loads(more), end, json.loads(q), id
-            )
-            for name, edition, seed, number, start, more, end, q, id in rows
+            SessionRecord(who, edition, seed, number, start, loads(details), end, loads(asked), id)
+            for who, edition, seed, number, start, details, end, asked, id in rows
         ]
 
     def add_session(self, new: SessionRecord) -> SessionRecord:
-        fixed = folded(new.participant), new.participant, new.edition, new.seed, new.number
-        rest = new.started, json.dumps(new.details), new.finished, json.dumps(new.questionnaire)
+        fixed = normalized_id(new.participant), new.participant, new.edition, new.seed, new.number
+        rest = new.started, dumps(new.details), new.finished, dumps(new.questionnaire)
         marks = ", ".join("?" * 9)
         added = self._run(f"INSERT INTO sessions VALUES (NULL, {marks}, NULL)", fixed + rest)
         return replace(new, id=added.lastrowid or 0)
 
-    def hand_over(self, session: SessionRecord, token: str) -> None:
+    def set_token(self, session: SessionRecord, token: str) -> None:
         self._run("UPDATE sessions SET token = ? WHERE id = ?", (token, session.id))
 
     def finish(self, session: SessionRecord, time: str) -> None:
         self._run("UPDATE sessions SET finished = ? WHERE id = ?", (time, session.id))
 
     def add_questionnaire(self, session: SessionRecord, answers: Json) -> None:
-        """The first one stands."""
+        """Does nothing if the session has one already."""
         update = "UPDATE sessions SET questionnaire = ? WHERE id = ? AND questionnaire = 'null'"
-        self._run(update, (json.dumps(answers), session.id))
+        self._run(update, (dumps(answers), session.id))
 
     def add_trial(
-        self, session: SessionRecord, number: int, trial: Json, playback: Json, time: str
+        self, session: SessionRecord, number: int, trial: Trial, playback: Json, time: str
     ) -> None:
-        """`trial` is as `Sitting.take` returns it."""
-        texts = map(json.dumps, (trial["answer"], trial, playback))
+        """`trial` is as `Session.record` returns it."""
+        texts = map(dumps, (trial["answer"], trial, playback))
         self._run(
             "INSERT INTO trials VALUES (?, ?, ?, ?, ?, ?)", (session.id, number, time, *texts)
         )
@@ -135,28 +137,28 @@ class Store:
     def add_fault(
         self, session: SessionRecord, name: str, number: int, error: str, time: str
     ) -> None:
-        """A showing that failed. The player gives each a `name`, so that it is stored once."""
+        """Stores a failed playback. The player gives each a `name`, so that it is stored once."""
         values = session.id, name, number, time, error
         self._run("INSERT OR IGNORE INTO faults VALUES (?, ?, ?, ?, ?)", values)
 
     def answers(self, session: SessionRecord) -> list[object]:
         query = "SELECT answer FROM trials WHERE session = ? ORDER BY number"
-        return [json.loads(answer) for (answer,) in self._run(query, (session.id,))]
+        return [loads(answer) for (answer,) in self._run(query, (session.id,))]
 
     def faults(self, session: SessionRecord) -> list[tuple[int, str]]:
-        """Each one's trial number and error."""
+        """The trial number and the error of each playback that failed."""
         query = "SELECT number, error FROM faults WHERE session = ? ORDER BY time"
         return list(self._run(query, (session.id,)))
 
-    def trials(self, session: SessionRecord) -> list[Json]:
-        """Each with its `number`, `time`, `playback`, and the `errors` of showings that failed."""
+    def trials(self, session: SessionRecord) -> list[Trial]:
+        """The answered trials, each with its `number`, `time`, `playback` and `errors`."""
         errors: dict[int, list[str]] = {}
         for number, error in self.faults(session):
             errors.setdefault(number, []).append(error)
         query = "SELECT number, time, trial, playback FROM trials WHERE session = ? ORDER BY number"
         return [
-            json.loads(trial)
-            | {"number": number, "time": time, "playback": json.loads(playback)}
+            loads(trial)
+            | {"number": number, "time": time, "playback": loads(playback)}
             | {"errors": errors.get(number, [])}
             for number, time, trial, playback in self._run(query, (session.id,))
         ]
@@ -178,7 +180,7 @@ def writing(path: Path, simulated: bool = False) -> Iterator[Store]:
 
 @contextmanager
 def reading(path: Path, simulated: bool = False) -> Iterator[Store]:
-    """A server waits to write meanwhile, so take what is needed and leave."""
+    """One transaction that only reads. Keep it short, since a server must wait to write."""
     if not path.is_file():
         cause = "footslip study simulate makes some" if simulated else "nobody has taken part yet"
         raise FootslipError(f"there are no results; {cause}", file=str(path.parent.parent))
@@ -189,7 +191,7 @@ def reading(path: Path, simulated: bool = False) -> Iterator[Store]:
 @contextmanager
 def _transaction(path: Path, begin: str) -> Iterator[sqlite3.Connection]:
     try:
-        opened = sqlite3.connect(path, timeout=PATIENCE, isolation_level=None)
+        opened = sqlite3.connect(path, timeout=LOCK_TIMEOUT, isolation_level=None)
         with closing(opened) as connection, connection:
             connection.execute("PRAGMA synchronous = EXTRA")
             connection.execute(begin)
@@ -204,6 +206,6 @@ def _checked(connection: sqlite3.Connection, simulated: bool) -> Store:
         later = version > VERSION
         raise sqlite3.DataError(_LATER if later else "these are not Footslip's results")
     if connection.execute("SELECT simulated FROM about").fetchone() != (simulated,):
-        kinds = ("real", "simulated")
-        raise sqlite3.DataError(f"these results are {kinds[not simulated]}, not {kinds[simulated]}")
+        kinds = "real, not simulated" if simulated else "simulated, not real"
+        raise sqlite3.DataError(f"these results are {kinds}")
     return Store(connection)

@@ -4,12 +4,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from footslip_addon.analysis.curves import POSITIVE, CurveFits, count_answers
 from footslip_addon.analysis.factors import labels
-from footslip_addon.analysis.sample import grouped
+from footslip_addon.analysis.sample import by_condition
 from footslip_addon.analysis.settings import Simulation
 from footslip_addon.analysis.simulate.observers import Observer, Population
 from footslip_addon.analysis.stats.intervals import mean_of
-from footslip_addon.analysis.thresholds import POSITIVE, Thresholds, count
 from footslip_addon.study.spec.reader import read_study
 from footslip_addon.study.spec.tables import settings_in
 
@@ -32,13 +32,13 @@ class Recovery:
 
 
 def holds(found, truth):
-    return bool(found) and found["low"] is not None and found["low"] <= truth <= found["high"]
+    return bool(found) and found.low is not None and found.low <= truth <= found.high
 
 
 def _own_holds(own, key, truth):
     """Someone for whom nothing is found counts as a miss."""
-    below = own["jnd_below"] if key == "jnd" else None
-    return truth <= below if below else holds(own[key], truth)
+    below = own.jnd_below if key == "jnd" else None
+    return truth <= below if below else holds(getattr(own, key), truth)
 
 
 def recover(folder, text, studies, spread=0.2, lapse=None):
@@ -52,20 +52,21 @@ def recover(folder, text, studies, spread=0.2, lapse=None):
     hits = {size: np.zeros(truths.shape) for size in (1, *SMALLER, PEOPLE)}
     for study in range(studies):
         observers = [Observer(population, study * PEOPLE + k) for k in range(PEOPLE)]
-        tests = {o.number: [t for t in o.sit() if t["kind"] == "test"] for o in observers}
-        for k, trials in enumerate(grouped(protocol, tests)):
-            found = Thresholds(
-                protocol["rules"], analysis, count(protocol["conditions"][k], trials)
+        tests = {o.number: [t for t in o.run_session() if t["kind"] == "test"] for o in observers}
+        for k, trials in enumerate(by_condition(protocol, tests)):
+            found = CurveFits(
+                protocol["rules"], analysis, count_answers(protocol["conditions"][k], trials)
             )
             summary = found.summary()
             for column, (key, values) in enumerate(
                 zip(KEYS, (found.pses, found.jnds), strict=True)
             ):
                 truth, own = truths[k, column], [(o.values, o.jnds)[column][k] for o in observers]
-                means[study, k, column] = summary[key]["value"] if summary[key] else np.nan
-                people = zip(summary["participants"], own, strict=True)
+                mean = getattr(summary, key)
+                means[study, k, column] = mean.value if mean else np.nan
+                people = zip(summary.participants, own, strict=True)
                 hits[1][k, column] += sum(_own_holds(each, key, true) for each, true in people)
-                hits[PEOPLE][k, column] += holds(summary[key], truth)
+                hits[PEOPLE][k, column] += holds(mean, truth)
                 for size in SMALLER:
                     groups = values.reshape(-1, size)
                     hits[size][k, column] += sum(holds(mean_of(g, POSITIVE), truth) for g in groups)

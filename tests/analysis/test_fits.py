@@ -7,16 +7,16 @@ import statsmodels.api as sm
 from scipy import optimize, special, stats
 
 from footslip_addon.analysis import fits
+from footslip_addon.analysis.curves import Counts, CurveFits, count_answers
 from footslip_addon.analysis.settings import Simulation
 from footslip_addon.analysis.simulate.observers import Observer, Population
 from footslip_addon.analysis.stats.intervals import mean_of
 from footslip_addon.analysis.stats.psychometric import Curve
-from footslip_addon.analysis.thresholds import Counts, Thresholds, count
 from footslip_addon.study.spec.experiment import Analysis
 
 from ..support.experiments import preset, protocol_of, unrendered_set
+from .observers import add_participant, logistic
 from .recovery import prazak
-from .visits import logistic, visit
 
 QUICK = np.array([0, 10, 20, 30, 40, 60, 80.0])
 RULES = {"task": "yes-no", "paired": False, "procedure": "constant"}
@@ -26,7 +26,7 @@ def summary(*rows, **settings):
     """Of participants who saw each of the quick preset's levels eight times."""
     seen = np.array(rows, float)
     counts = Counts([*map(str, range(len(rows)))], QUICK, np.full(seen.shape, 8.0), seen)
-    return Thresholds(RULES, Analysis(**settings), counts).summary()
+    return CurveFits(RULES, Analysis(**settings), counts).summary()
 
 
 def by_psignifit(levels, shown, seen, kind, guess, lapse):
@@ -51,7 +51,7 @@ def by_psignifit(levels, shown, seen, kind, guess, lapse):
 @pytest.mark.parametrize(("guess", "lapse"), [(0, 0), (0, 0.04), (0.5, 0), (0.5, 0.04)])
 def test_fits_agree_with_psignifit(kind, guess, lapse):
     curve, shown = Curve(kind, guess, lapse), np.full((3, 7), 60.0)
-    seen = np.random.default_rng(1).binomial(60, curve.chance((QUICK - 32) / 8), (3, 7))
+    seen = np.random.default_rng(1).binomial(60, curve.probability((QUICK - 32) / 8), (3, 7))
     for fit, n, k in zip(fits.fit_rows(curve, QUICK, shown, seen), shown, seen, strict=True):
         theirs = by_psignifit(QUICK, n, k, kind, guess, lapse)
         assert (fit.pse, fit.jnd) == pytest.approx(theirs, rel=0.02)
@@ -59,8 +59,8 @@ def test_fits_agree_with_psignifit(kind, guess, lapse):
 
 def test_a_staircases_reported_fit_is_psignifits_at_the_levels_shown(tmp_path, analyzed):
     folder = unrendered_set(tmp_path, preset("quick", ('"constant"', '"staircase"')))
-    visits = [visit(folder, name, logistic(35, 10, name)) for name in "abc"]
-    for trials, own in zip(visits, analyzed()["thresholds"][0]["participants"], strict=True):
+    sessions = [add_participant(folder, name, logistic(35, 10, name)) for name in "abc"]
+    for trials, own in zip(sessions, analyzed()["thresholds"][0]["participants"], strict=True):
         tests = [trial for trial in trials if trial["kind"] == "test"]
         assert any(trial["wanted"] != trial["level"] for trial in tests)
         scores = [[trial["score"] for trial in tests if trial["level"] == x] for x in QUICK]
@@ -98,27 +98,27 @@ def test_without_lapses_a_fit_is_a_logistic_regression_and_the_penalty_is_firths
 )
 def test_a_failed_fit_is_not_a_number(seen, status):
     found = summary(seen)
-    for part in (found, found["pooled"], *found["participants"]):
-        assert (part["status"], part["threshold"], part["jnd"]) == (status, None, None)
+    for part in (found, found.pooled, *found.participants):
+        assert (part.status, part.threshold, part.jnd) == (status, None, None)
 
 
 @pytest.mark.parametrize("lapse", [0, 0.02])
 def test_a_sharp_observer_has_a_bracketed_pse_and_only_a_bound_on_the_jnd(lapse):
     found = summary([0, 0, 0, 8, 8, 8, 8], lapse=lapse)
-    threshold = found["threshold"]
-    assert (threshold["low"], threshold["high"]) == (20, 30)
-    assert threshold["value"] == pytest.approx(25, abs=0.1)
-    rightly = 1 / (1 + 3 ** (-np.abs(QUICK - 25) / found["jnd_below"]))
-    assert found["jnd"] is None and np.prod(rightly**8) == pytest.approx(0.05, abs=0.015)
+    threshold = found.threshold
+    assert (threshold.low, threshold.high) == (20, 30)
+    assert threshold.value == pytest.approx(25, abs=0.1)
+    rightly = 1 / (1 + 3 ** (-np.abs(QUICK - 25) / found.jnd_below))
+    assert found.jnd is None and np.prod(rightly**8) == pytest.approx(0.05, abs=0.015)
     several = summary([0, 0, 0, 8, 8, 8, 8], [0, 0, 8, 8, 8, 8, 8], [0, 1, 4, 7, 8, 8, 8])
-    assert several["threshold"]["value"] == pytest.approx(20, abs=0.5) and several["jnd"] is None
+    assert several.threshold.value == pytest.approx(20, abs=0.5) and several.jnd is None
 
 
 def test_by_default_one_lapse_at_the_top_does_not_wreck_the_fit():
     steady, lapsed = [0, 1, 4, 7, 8, 8, 8], [0, 1, 4, 7, 8, 8, 7]
 
     def growth(**settings):
-        before, after = (summary(seen, **settings)["jnd"]["value"] for seen in (steady, lapsed))
+        before, after = (summary(seen, **settings).jnd.value for seen in (steady, lapsed))
         return after / before
 
     assert growth() < 1.05 and growth(lapse=0) > 1.8
@@ -127,25 +127,25 @@ def test_by_default_one_lapse_at_the_top_does_not_wreck_the_fit():
 def test_someone_beyond_the_levels_is_told_of_and_counts_in_the_median():
     rows = [0, 3, 6, 7, 8, 8, 8], [0, 1, 4, 7, 8, 8, 8], [0, 0, 1, 3, 6, 8, 8], [0] * 7
     found = summary(*rows)
-    points = [own["threshold"]["value"] for own in found["participants"][:3]]
-    assert found["threshold"]["value"] == pytest.approx(np.mean(points))
-    assert found["median"] == pytest.approx((points[1] + points[2]) / 2)
-    assert "1 of 4 participants" in found["cautions"][0] and "too low" in found["cautions"][0]
-    assert summary(*rows[2:])["status"] == fits.ABOVE
+    points = [own.threshold.value for own in found.participants[:3]]
+    assert found.threshold.value == pytest.approx(np.mean(points))
+    assert found.median == pytest.approx((points[1] + points[2]) / 2)
+    assert "1 of 4 participants" in found.cautions[0] and "too low" in found.cautions[0]
+    assert summary(*rows[2:]).status == fits.ABOVE
 
 
 def test_the_level_that_is_accepted_is_on_the_normal_curve():
     found = summary([0, 1, 2, 4, 6, 8, 8], curve="normal", accept=80)
-    deviation = found["jnd"]["value"] / stats.norm.ppf(0.75)
-    unseen = stats.norm.sf(found["accept"]["value"], found["threshold"]["value"], deviation)
+    deviation = found.jnd.value / stats.norm.ppf(0.75)
+    unseen = stats.norm.sf(found.accept.value, found.threshold.value, deviation)
     assert unseen == pytest.approx(0.8)
-    assert summary([2, 3, 4, 5, 6, 8, 8], accept=95)["accept"] is None
+    assert summary([2, 3, 4, 5, 6, 8, 8], accept=95).accept is None
 
 
 @pytest.mark.parametrize("people", [2, 3, 4, 8, 12])
 def test_intervals_of_a_mean_cover_it_with_few_participants(people):
     samples = np.random.default_rng(0).lognormal(-0.045, 0.3, (600, people))
-    assert 0.92 < np.mean([m["low"] < 1 < m["high"] for m in map(mean_of, samples)]) < 0.98
+    assert 0.92 < np.mean([m.low < 1 < m.high for m in map(mean_of, samples)]) < 0.98
 
 
 def test_halving_staircases_do_not_shrink_the_mean_jnd(tmp_path):
@@ -156,9 +156,10 @@ def test_halving_staircases_do_not_shrink_the_mean_jnd(tmp_path):
     protocol, analysis = protocol_of(tmp_path, preset("mcdonnell-views", edit)), Analysis("normal")
     population = Population(protocol, analysis, Simulation(pse=20, jnd=8, seed=2))
     tests = {
-        k: [t for t in Observer(population, k).sit() if t["kind"] == "test"] for k in range(600)
+        k: [t for t in Observer(population, k).run_session() if t["kind"] == "test"]
+        for k in range(600)
     }
-    found = Thresholds(protocol["rules"], analysis, count(protocol["conditions"][0], tests))
+    found = CurveFits(protocol["rules"], analysis, count_answers(protocol["conditions"][0], tests))
     assert np.nanmean([fit.jnd for fit in found.fits]) < 0.85 * 8
     assert np.nanmean(found.jnds) == pytest.approx(8, rel=0.07)
 

@@ -3,7 +3,7 @@ import pytest
 from footslip_addon.slip.measure.user_thresholds import read_contexts
 
 from ..support.experiments import preset, unrendered_set
-from .visits import causes, saying, sharp, visit
+from .observers import add_participant, causes, saying, sharp
 
 # Strawn's Appendix A: each participant's mean with the still camera and with the moving one.
 MEANS = {
@@ -37,7 +37,7 @@ def strawn_observer(name):
 def test_strawns_appendix_gives_his_thresholds(tmp_path, analyzed):
     folder = unrendered_set(tmp_path, preset("strawn"))
     for name in MEANS:
-        visit(folder, str(name), strawn_observer(name))
+        add_participant(folder, str(name), strawn_observer(name))
     results = analyzed("--exclude 102 113 117")
     still, moving = results["thresholds"]
     for camera, (found, mean, runs, reach) in enumerate(
@@ -66,7 +66,7 @@ def test_strawns_appendix_gives_his_thresholds(tmp_path, analyzed):
 
 def test_rising_runs_end_a_step_above_falling_ones(tmp_path, analyzed):
     folder = unrendered_set(tmp_path, preset("strawn"))
-    visit(folder, "ann", sharp(22))
+    add_participant(folder, "ann", sharp(22))
     still = analyzed()["thresholds"][0]
     assert (still["rising"]["value"], still["falling"]["value"]) == (25, 20)
     assert (still["threshold"]["value"], still["threshold"]["basis"]) == (22.5, "runs")
@@ -76,7 +76,7 @@ def test_rising_runs_end_a_step_above_falling_ones(tmp_path, analyzed):
 def test_runs_that_end_at_once_at_an_edge_are_no_threshold(tmp_path, analyzed, point, side):
     folder = unrendered_set(tmp_path, preset("strawn"))
     for name in "abc":
-        visit(folder, name, sharp(point))
+        add_participant(folder, name, sharp(point))
     results = analyzed()
     for found in results["thresholds"]:
         assert (found["threshold"], found["status"]) == (None, f"{side} the levels tested")
@@ -85,8 +85,8 @@ def test_runs_that_end_at_once_at_an_edge_are_no_threshold(tmp_path, analyzed, p
 
 def test_one_jerky_trial_spoils_its_run_and_an_unfinished_run_has_not_failed(tmp_path, analyzed):
     folder = unrendered_set(tmp_path, preset("strawn"))
-    visit(folder, "jerky", sharp(22), dropped=lambda number, _: 30 * (number == 2))
-    visit(folder, "early", sharp(22), stop=8)
+    add_participant(folder, "jerky", sharp(22), dropped=lambda number, _: 30 * (number == 2))
+    add_participant(folder, "early", sharp(22), stop=8)
     results = analyzed("--unfinished")
     still = results["thresholds"][0]
     assert [own["runs"] for own in still["participants"]] == [7, 1]

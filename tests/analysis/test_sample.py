@@ -3,7 +3,7 @@
 import pytest
 
 from ..support.experiments import preset, unrendered_set
-from .visits import causes, logistic, saying, sharp, visit
+from .observers import add_participant, causes, logistic, saying, sharp
 
 LEVELS = "[0, 10, 20, 30, 40, 60, 80]"
 TWO_FLOORS = ('# stage = ["grid", "plain"]', 'stage = ["grid", "plain"]'), ('stage = "grid" ', "#")
@@ -19,13 +19,17 @@ def test_every_exclusion_is_listed_with_its_cause(tmp_path, analyzed):
         'exclude = { pilot = "a trial run", zed = "ill" }',
     )
     folder = unrendered_set(tmp_path, preset("quick", named))
-    visit(folder, "Pilot", logistic(60))
-    visit(folder, "Ann Lee", logistic(60))
-    visit(folder, "early", logistic(20), stop=30)
-    visit(folder, "always yes", lambda trial: trial["seen"])
-    visit(folder, "slow", logistic(20), dropped=lambda *_: 13)
-    jerky = visit(folder, "jerky", logistic(20), dropped=lambda _, t: 12 + (t["level"] == 30))
-    visit(folder, "good", logistic(20), faults=[(4, "stalled"), (4, "stalled"), (9, "no codec")])
+    add_participant(folder, "Pilot", logistic(60))
+    add_participant(folder, "Ann Lee", logistic(60))
+    add_participant(folder, "early", logistic(20), stop=30)
+    add_participant(folder, "always yes", lambda trial: trial["seen"])
+    add_participant(folder, "slow", logistic(20), dropped=lambda *_: 13)
+    jerky = add_participant(
+        folder, "jerky", logistic(20), dropped=lambda _, t: 12 + (t["level"] == 30)
+    )
+    add_participant(
+        folder, "good", logistic(20), faults=[(4, "stalled"), (4, "stalled"), (9, "no codec")]
+    )
     results = analyzed("--exclude", "ANN  lee")
     assert causes(results) == {
         "Pilot": "was named in analysis.exclude: a trial run",
@@ -43,15 +47,28 @@ def test_every_exclusion_is_listed_with_its_cause(tmp_path, analyzed):
     ]
     for words in (*causes(results).values(), lost["cause"], "no codec", "names zed"):
         assert words in results["page"]
+    assert (
+        "Excluded were 2 by the experimenter, 1 for not finishing, 1 for failing catch trials and "
+        "1 for having no usable trial, which left 2."
+    ) in results["methods"]
     assert "names zed, who has not taken part" in results["err"]
     assert results["thresholds"][0]["threshold"]["basis"] == "t"
     assert "early" not in causes(analyzed("--unfinished"))
 
 
+def test_advice_goes_by_the_kind_of_exclusion_and_not_by_its_words(tmp_path, footslip):
+    named = '# exclude = { pilot = "a trial run" }', 'exclude = { pilot = "did not finish" }'
+    folder = unrendered_set(tmp_path, preset("quick", named))
+    add_participant(folder, "pilot", sharp(25))
+    add_participant(folder, "always yes", lambda trial: trial["seen"])
+    err = footslip("analyze set")[2]
+    assert "analysis.least_catch sets" in err and "--unfinished" not in err
+
+
 def test_mistakes_are_one_line(tmp_path, footslip):
     folder = unrendered_set(tmp_path, preset("quick"))
     assert "nobody has taken part" in footslip("analyze set")[2]
-    visit(folder, "early", sharp(25), stop=9)
+    add_participant(folder, "early", sharp(25), stop=9)
     for line, words in {
         "set": "--unfinished counts",
         "set --exclude erly": "the nearest is early",
@@ -68,11 +85,11 @@ def test_mistakes_are_one_line(tmp_path, footslip):
 def test_new_wording_and_new_levels_do_not_split_the_data(tmp_path, analyzed):
     folder = unrendered_set(tmp_path, preset("quick", *TWO_FLOORS))
     by_floor = {0: sharp(15), 1: sharp(50)}
-    visit(folder, "before", lambda trial: by_floor[trial["condition"]](trial))
+    add_participant(folder, "before", lambda trial: by_floor[trial["condition"]](trial))
     edits = (LEVELS, "[0, 5, 10, 20, 30, 40, 60, 80]"), ("Watch its", "Look at its")
     edits += (('stage = ["grid", "plain"]', 'stage = ["plain", "grid"]'),)
     unrendered_set(tmp_path, preset("quick", *TWO_FLOORS, *edits))
-    visit(folder, "after", lambda trial: by_floor[1 - trial["condition"]](trial))
+    add_participant(folder, "after", lambda trial: by_floor[1 - trial["condition"]](trial))
     results = analyzed()
     assert (results["n"], shown(results)) == (2, 56 + 64)
     found = {
@@ -94,13 +111,14 @@ def test_new_wording_and_new_levels_do_not_split_the_data(tmp_path, analyzed):
 )
 def test_an_edition_that_differs_is_analysed_apart(tmp_path, analyzed, edit, why):
     folder = unrendered_set(tmp_path, preset("quick"))
-    visit(folder, "before", sharp(25))
+    add_participant(folder, "before", sharp(25))
     unrendered_set(tmp_path, preset("quick", edit))
-    visit(folder, "after", lambda trial: trial["right"] or 0)
+    add_participant(folder, "after", lambda trial: trial["right"] or 0)
     unrendered_set(tmp_path, preset("quick", ("Did the feet slide?", "Unused?")))
-    visit(folder, "left at once", sharp(25), stop=0)
+    add_participant(folder, "left at once", sharp(25), stop=0)
     results = analyzed()
     assert results["n"] == 1 and why in causes(results)["before"]
+    assert "1 for having seen another version of the study" in results["methods"]
     old = results["participants"][0]["edition"]
     assert f"--edition {old}" in results["err"]
     assert "before" not in causes(analyzed(f"--edition {old}"))
@@ -108,7 +126,7 @@ def test_an_edition_that_differs_is_analysed_apart(tmp_path, analyzed, edit, why
 
 def test_the_methods_describe_the_clips_that_were_seen(tmp_path, analyzed):
     folder = unrendered_set(tmp_path, preset("quick"))
-    visit(folder, "ann", logistic(25))
+    add_participant(folder, "ann", logistic(25))
     methods = analyzed()["methods"]
     assert "7 clips of 2 s at 480 × 360 pixels and 30 frames a second" in methods
     assert "Cycles in Blender 4.3.2" in methods
@@ -121,11 +139,11 @@ def test_the_methods_describe_the_clips_that_were_seen(tmp_path, analyzed):
 
 def test_a_setting_that_becomes_a_factor_does_not_split_the_data(tmp_path, analyzed):
     folder = unrendered_set(tmp_path, preset("quick"))
-    visit(folder, "before", sharp(15))
+    add_participant(folder, "before", sharp(15))
     unrendered_set(
         tmp_path, preset("quick", ('# stage = ["grid", "plain"]', 'stage = ["plain", "grid"]'))
     )
-    visit(folder, "after", sharp(50))
+    add_participant(folder, "after", sharp(50))
     found = {
         e["factors"]["stage"]: [p["bracket"] for p in e["participants"]]
         for e in analyzed()["thresholds"]
@@ -135,5 +153,5 @@ def test_a_setting_that_becomes_a_factor_does_not_split_the_data(tmp_path, analy
 
 def test_a_choice_that_is_counted_the_wrong_way_round_is_said_to_fall(tmp_path, analyzed):
     folder = unrendered_set(tmp_path, preset("quick", ('"yes-no"', '"choice"')))
-    visit(folder, "ann", saying(lambda trial: trial["level"] < 25 and trial["seen"]))
+    add_participant(folder, "ann", saying(lambda trial: trial["level"] < 25 and trial["seen"]))
     assert analyzed()["thresholds"][0]["status"] == "no fit: the answers fall"

@@ -8,8 +8,8 @@ from footslip_addon.experiment.sets import open_set
 from footslip_addon.slip.measure.user_thresholds import read_contexts
 
 from ..support.experiments import preset, unrendered_set
+from .observers import add_participant, logistic, saying
 from .recovery import EVERY_BLOCK
-from .visits import logistic, saying, visit
 
 
 def test_a_choice_counts_the_same_method_on_either_side(tmp_path, analyzed):
@@ -26,7 +26,7 @@ def test_a_choice_counts_the_same_method_on_either_side(tmp_path, analyzed):
         return answer
 
     for name, levels in enumerate([["99%"], ["75%", "99%"], ["50%", "75%", "99%"]]):
-        visit(folder, str(name), picks_l(levels))
+        add_participant(folder, str(name), picks_l(levels))
     results = analyzed()
     by_comparison = results["measures"][0]["by_factor"]["comparison"]
     assert [row["mean"]["value"] for row in by_comparison] == pytest.approx([50, 250 / 3, 250 / 3])
@@ -40,7 +40,7 @@ def test_a_choice_counts_the_same_method_on_either_side(tmp_path, analyzed):
 def test_a_choice_of_two_clips_has_its_threshold_at_three_quarters_right(tmp_path, analyzed):
     edits = ('task = "yes-no"', 'task = "choice"'), ("repeats = 8", "repeats = 150")
     folder, draws = unrendered_set(tmp_path, preset("quick", *edits)), np.random.default_rng(0)
-    visit(
+    add_participant(
         folder,
         "ann",
         saying(lambda t: draws.random() < 0.5 + 0.5 / (1 + 3 ** ((30 - t["level"]) / 6))),
@@ -68,7 +68,7 @@ def test_ratings_are_compared_with_the_truth_by_mid_ranks(tmp_path, analyzed):
         "idle": [6] * 4,
     }
     for name, scale in scales.items():
-        visit(folder, name, judge(scale), replies={"noticed": "No"})
+        add_participant(folder, name, judge(scale), replies={"noticed": "No"})
     results = analyzed()
     people = results["agreement"]["participants"]
     tied = np.corrcoef([1, 2, 3, 4], [1.5, 1.5, 3.5, 3.5])[0, 1]
@@ -93,7 +93,7 @@ def test_sorting_is_penalised_by_level_and_group(tmp_path, analyzed):
     for k, order in enumerate(
         ["12345678", "23415678", "12345687", "12345678", "87654321", "12345687"]
     ):
-        visit(folder, str(k), sorter(order))
+        add_participant(folder, str(k), sorter(order))
     results = analyzed()
     (measure,) = results["measures"]
     groups = {row["level"]: row["mean"]["value"] for row in measure["by_factor"]["representation"]}
@@ -107,7 +107,7 @@ def test_prazaks_conditions_make_a_context_for_each_floor(tmp_path, analyzed):
     truths = (21, 7), (11, 5), (6, 2), (5, 1), (84, 27), (21, 9), (18, 5), (400, 5)
     for name in "abcd":
         observers = [logistic(*truth, name) for truth in truths]
-        visit(folder, name, lambda trial, own=observers: own[trial["condition"]](trial))
+        add_participant(folder, name, lambda trial, own=observers: own[trial["condition"]](trial))
     results = analyzed()
     grid, plain = read_contexts(folder)
     assert grid.name.endswith(", floor=grid") and grid.source.endswith("yes or no, 4 participants")

@@ -3,7 +3,7 @@ import shutil
 
 import pytest
 
-from footslip_addon.analysis.published import figures_of
+from footslip_addon.analysis.published import published_by_condition
 from footslip_addon.cli.main import main
 from footslip_addon.errors import FootslipError
 from footslip_addon.experiment.protocol import edition_of
@@ -116,7 +116,7 @@ def test_new_wording_needs_no_render_and_a_set_can_travel_alone(tmp_path):
 def test_a_moved_set_keeps_the_tables_that_it_was_last_used_with(tmp_path):
     folder = unrendered_set(tmp_path, preset("quick"))
     written(tmp_path, preset("quick", ("# exclude", "exclude"), ("Did the feet slide?", "Used?")))
-    open_set(folder).keep()
+    open_set(folder).save_tables()
     for question in ("Used?", "Rendered?"):
         moved = open_set(shutil.copytree(folder, tmp_path / "lab" / question[:-1]))
         experiment, analysis = settings_in(moved.tables)
@@ -146,5 +146,5 @@ def test_a_set_that_is_not_whole_is_not_shown(tmp_path):
 )
 def test_a_published_figure_stays_with_the_condition_that_it_is_of(old, new, figures, tmp_path):
     plan = planned(tmp_path, preset("quick", (old, new)))
-    found = figures_of(settings_in(plan.study.tables)[1], planned_protocol(plan))
+    found = published_by_condition(settings_in(plan.study.tables)[1], planned_protocol(plan))
     assert [figure and figure.value for figure in found] == figures

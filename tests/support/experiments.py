@@ -66,7 +66,7 @@ def unrendered_set(folder, text, video=lambda _: b"", frames=60, size=(480, 360)
     return made.path
 
 
-def reception_of(folder):
+def api_of(folder):
     return StudyApi(database_of(folder), open_set(folder).protocol(), lambda _: None)
 
 
@@ -86,15 +86,15 @@ def any_answer(protocol, trial, draws):
 
 def take_part(folder, name, replies=None):
     """Through what the server does with requests, guessing every answer."""
-    reception, draws = reception_of(folder), random.Random(name)
+    api, draws = api_of(folder), random.Random(name)
     protocol = open_set(folder).protocol()
-    begun = reception.respond("begin", {"participant": name, "consent": True})
+    begun = api.respond("begin", {"participant": name, "consent": True})
     token, view = begun["token"], begun["view"]
     while view["trial"]:
         answer = any_answer(protocol, view["trial"], draws)
-        view = reception.respond("answer", answer_to(view, token, answer))["view"]
+        view = api.respond("answer", answer_to(view, token, answer))["view"]
     if replies:
-        reception.respond("questionnaire", {"token": token, "answers": replies})
+        api.respond("questionnaire", {"token": token, "answers": replies})
 
 
 def stored(folder):

@@ -1,11 +1,11 @@
 """The pieces of HTML that the report's sections share."""
 
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from ...files import Json
 from ...markup import Content, Html, join, tag
-from ..wording import NOTHING, chance, figures, with_unit
+from ..stats.intervals import Estimate
+from ..wording import NOTHING, amount, estimate_parts, p_text, with_unit
 
 _BASES = {
     "participants": "Intervals are from resampling participants.",
@@ -14,24 +14,29 @@ _BASES = {
     "runs": "With one participant, an interval is of their runs, and says nothing of others.",
     "none": "A mean has no interval where it is of one value, or of values that are all the same.",
 }
+Row = Mapping[str, Content]  # cells by their column's title
 
 
-class Estimate(NamedTuple):
-    """In a table it has two columns."""
+class EstimateCell(NamedTuple):
+    """It takes two columns of a table."""
 
     value: str
     interval: str
 
 
 def table(
-    header: Sequence[str], rows: Iterable[Sequence[Content]], words: Container[int] = (0,)
+    rows: Sequence[Row], words: Container[str] = (), titles: Mapping[str, str] | None = None
 ) -> Html:
-    """`words` are the columns that are not numbers. One that has nothing in it is left out."""
+    """All columns are numbers but the first and those in `words`. Empty ones are left out.
+
+    `titles` renames columns, for titles from a study, which could be the same as another.
+    """
     columns: list[tuple[str, str | None, Sequence[Content]]] = []
-    for k, (title, own) in enumerate(zip(header, zip(*rows, strict=True), strict=False)):
-        pairs = [cell if isinstance(cell, Estimate) else (cell, "") for cell in own]
+    for k, key in enumerate(rows[0] if rows else ()):
+        pairs = [c if isinstance(c := row[key], EstimateCell) else (c, "") for row in rows]
         values, intervals = zip(*pairs, strict=True)
-        columns += [(title, "text" if k in words else None, values)]
+        title, kind = (titles or {}).get(key, key), "text" if k == 0 or key in words else None
+        columns += [(title, kind, values)]
         columns += [("95% interval", "interval", intervals)]
     columns = [each for each in columns if any(cell not in ("", NOTHING) for cell in each[2])]
     head = tag("tr", (tag("th", title, scope="col", class_=kind) for title, kind, _ in columns))
@@ -41,21 +46,19 @@ def table(
     return tag("div", whole, class_="scroll") if columns else Html()
 
 
-def number(found: Json | None, unit: str = "", strong: bool = False) -> Estimate:
-    value, interval = figures(found) if found else (NOTHING, "")
-    value = with_unit(value, unit) if found else value
-    return Estimate(tag("b", value) if strong and found else value, interval)
+def estimate_cell(found: Estimate | None, unit: str = "", strong: bool = False) -> EstimateCell:
+    if not found:
+        return EstimateCell(NOTHING, "")
+    value, interval = estimate_parts(found)
+    value = with_unit(value, unit)
+    return EstimateCell(tag("b", value) if strong else value, interval)
 
 
 def p_value(p: float | None) -> str:
-    return tag("b", chance(p)) if p is not None and p < 0.05 else chance(p)
+    return tag("b", p_text(p)) if p is not None and p < 0.05 else p_text(p)
 
 
-def lacking(cause: str) -> Html:
-    return tag("em", cause)
-
-
-def quiet(*words: Content) -> Html:
+def remark(*words: Content) -> Html:
     return tag("p", words, class_="quiet") if join(words) else Html()
 
 
@@ -64,9 +67,9 @@ def notes(texts: Iterable[str]) -> Html:
     return tag("ul", items, class_="note") if items else Html()
 
 
-def bases(means: Iterable[Json | None]) -> str:
+def interval_note(means: Iterable[Estimate | None]) -> str:
     """Says how their intervals were made."""
-    found = {mean["basis"] for mean in means if mean}
+    found = {mean.basis for mean in means if mean}
     return " ".join(words for basis, words in _BASES.items() if basis in found)
 
 
@@ -76,11 +79,15 @@ def picture(svg: Html, about: str, caption: Content = "") -> Html:
     return tag("figure", tag("figcaption", tag("span", caption), save), image)
 
 
-def folded(summary: str, *content: Content, shown: bool = False) -> Html:
+def collapsible(summary: str, *content: Content, shown: bool = False) -> Html:
     return tag("details", tag("summary", summary), content, open=shown)
 
 
-def first(most: int, count: int, what: str) -> Html:
-    return quiet(
-        f"These are the first {most} of {count} {what}. The JSON has them all." * (count > most)
-    )
+def cut_note(most: int, count: int, what: str) -> Html:
+    words = f"These are the first {most} of {count} {what}. The JSON has them all."
+    return remark(words) if count > most else Html()
+
+
+def published(value: float, unit: str, jnd: float | None = None) -> Html:
+    more = f", JND {amount(jnd)}" if jnd else ""
+    return tag("span", with_unit(amount(value), unit), more, class_="paper")

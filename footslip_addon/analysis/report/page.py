@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
-from ...files import Json
 from ...markup import Content, Html, asset, head, join, tag
+from ..results import Results
 from ..sample import Sample
-from ..wording import attendance
-from . import participants, tests
-from .html import notes, quiet
+from . import measures, participants
+from .html import notes, remark
+from .summary import sample_size, title_of
 from .thresholds import ThresholdSections
 
 _TASKS = {
@@ -36,25 +36,25 @@ onbeforeprint = () => document.querySelectorAll("details").forEach((each) => (ea
 """)
 
 
-def page_of(results: Json, sample: Sample) -> str:
-    simulated = results["simulated"]
-    title, sections = "Simulated: " * simulated + results["title"], _sections(results, sample)
-    design = f"{_TASKS[results['task']]}, {_PROCEDURES[results['procedure']]}"
+def page_of(results: Results, sample: Sample) -> str:
+    simulated = results.simulated
+    title, sections = title_of(results), _sections(results, sample)
+    design = f"{_TASKS[results.task]}, {_PROCEDURES[results.procedure]}"
     top = tag(
         "header",
-        _banner(results["assumed"]) if simulated else "",
+        _banner(results.assumed) if simulated else "",
         tag("h1", title),
-        tag("p", f"{design} · {attendance(results)} · “{sample.rules['question']}”"),
+        tag("p", f"{design} · {sample_size(results)} · “{sample.rules['question']}”"),
         tag("nav", (tag("a", name, href=f"#{_anchor(name)}") for name in sections)),
-        notes(results["notes"]),
+        notes(results.notes),
     )
     main = (tag("section", tag("h2", n), part, id=_anchor(n)) for n, part in sections.items())
-    made = f"Footslip {results['footslip']}, on edition {results['edition']} of the study."
-    body = top, tag("main", main), tag("footer", quiet(made)), tag("script", _SCRIPT)
+    made = f"Footslip {results.footslip}, on edition {results.edition} of the study."
+    body = top, tag("main", main), tag("footer", remark(made)), tag("script", _SCRIPT)
     style = tag("style", asset(Path(__file__).with_suffix(".css")))
     whole = (
         head("", tag("title", title), style),
-        tag("body", body, data_prefix="simulated " * simulated),
+        tag("body", body, data_prefix="simulated " if simulated else ""),
     )
     return join(Html("<!DOCTYPE html>\n"), tag("html", whole, lang="en"), Html("\n"))
 
@@ -68,37 +68,34 @@ def _banner(assumed: list[str]) -> Html:
     return tag("aside", tag("b", "Simulated results."), " ", " ".join([words, *assumed]))
 
 
-def _sections(results: Json, sample: Sample) -> dict[str, Content]:
+def _sections(results: Results, sample: Sample) -> dict[str, Content]:
     headline: list[Content] = []
     sections: dict[str, Content] = {"Results": headline}
-    if results["thresholds"]:
-        thresholds = ThresholdSections(results, sample)
+    if results.thresholds:
+        thresholds = ThresholdSections(results.thresholds, sample)
         headline.append(thresholds.headline())
-        sections["Runs" if results["procedure"] == "limits" else "Curves"] = thresholds.details()
-    if results["measures"]:
-        headline.append(tests.measure_headline(results))
-        headline.append(tests.measure_details(results["measures"]))
-    if results["agreement"]:
-        headline.append(tests.agreement(results["agreement"]))
+        sections["Runs" if results.procedure == "limits" else "Curves"] = thresholds.details()
+    if results.measures:
+        headline.append(measures.measure_headline(results))
+        headline.append(measures.measure_details(results.measures))
+    if results.agreement:
+        headline.append(measures.agreement(results.agreement))
     headline.append(_paper(results))
-    if results["anova"]:
-        sections["Tests"] = tests.tests(results)
-    draft = quiet("A draft, to check and complete.")
+    if results.anova:
+        sections["Tests"] = measures.anovas(results)
+    draft = remark("A draft, to check and complete.")
     return sections | {
-        "Exclusions": participants.exclusions(results),
+        "Exclusions": participants.exclusions(results, sample.analysis),
         "Participants": participants.participants(results),
-        "Methods": (draft, tag("p", results["methods"], class_="methods")),
+        "Methods": (draft, tag("p", results.methods, class_="methods")),
     }
 
 
-def _paper(results: Json) -> Content:
-    figures = results["published"] or any(each["published"] for each in results["thresholds"])
-    if not results["findings"]:
-        return (
-            quiet(f"The published figures are from {results['paper']}.")
-            if figures and results["paper"]
-            else ""
-        )
-    source = tag("b", "Published: ", results["paper"] or "the paper")
-    findings = tag("ul", (tag("li", each) for each in results["findings"]))
+def _paper(results: Results) -> Content:
+    if not results.findings:
+        figures = results.published or any(each.published for each in results.thresholds)
+        words = f"The published figures are from {results.paper}."
+        return remark(words) if figures and results.paper else ""
+    source = tag("b", "Published: ", results.paper or "the paper")
+    findings = tag("ul", (tag("li", each) for each in results.findings))
     return tag("div", source, findings, class_="findings")

@@ -1,75 +1,158 @@
-"""The report's figures, from results.json's values."""
+"""The report's figures, as SVG from matplotlib. Their text stays text, whatever it holds."""
 
+import io
+import re
+import warnings
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import wraps
 from itertools import cycle
+from typing import Any, ParamSpec
 
 import numpy as np
+from matplotlib import style
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from ...files import Json
+from ...markup import Html
 from ...study.spec.design import shown
 from ...study.spec.settings import Value
+from ..curves import CurveFit, CurveSummary
+from ..effects import AnovaResult
+from ..limits import LimitsSummary
+from ..stats.intervals import Estimate
 from ..stats.psychometric import Curve
-from .canvas import FAINT, INK, OURS, PAPER, SERIES, SHAPES, axis_name, drawn, sheet, text
+from ..thresholds import ConditionThreshold
 
-MOST_DOTS, MOST_CURVES = 60, 30  # participants who are drawn one by one
+INK, OURS, PAPER, FAINT = "#1a1a1a", "#005a9c", "#c2570c", "#a9b4bf"
+SERIES = (OURS, "#009e73", "#b2558f", "#b88a00", "#56b4e9", "#555555")
+SHAPES = "os^vPX"
+LONGEST = 44  # characters in a label
+MOST_DOTS, MOST_CURVES = 60, 30  # participants who are _as_svg one by one
 SMALL, LARGE = (3.75, 2.6), (5.6, 3.3)  # inches
+_STYLE: dict[str, Any] = {
+    "svg.fonttype": "none",
+    "svg.hashsalt": "footslip",
+    "text.parse_math": False,
+    "font.size": 9,
+    "font.sans-serif": ["DejaVu Sans", "Arial"],
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.edgecolor": "#777777",
+    "axes.titlesize": 9,
+    "axes.axisbelow": True,
+    "grid.color": "#e8ebee",
+    "xtick.color": "#777777",
+    "ytick.color": "#777777",
+    "xtick.labelcolor": INK,
+    "ytick.labelcolor": INK,
+    "legend.frameon": False,
+}
+
+P = ParamSpec("P")
+
+
+def _as_svg(plot: Callable[P, Figure]) -> Callable[P, Html]:
+    """Makes a plot return SVG, in our style whatever the user's matplotlibrc says."""
+
+    @wraps(plot)
+    def wrapper(*args: P.args, **named: P.kwargs) -> Html:
+        with style.context(["default", _STYLE]), warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Glyph|Matplotlib currently")  # the browser has them
+            bare = dict.fromkeys(("Creator", "Date", "Format", "Type"))
+            plot(*args, **named).savefig(stream := io.StringIO(), format="svg", metadata=bare)
+        svg = stream.getvalue()
+        svg = re.sub(r'<g id="[^"]*"', "<g", svg[svg.index("<svg") :])  # they repeat in a page
+        svg = re.sub(r' d="[^"<>]*"(?=[^<>]*/>)', lambda path: _shortened(path[0]), svg)
+        return Html(re.sub(r">\s+<", "><", svg))
+
+    return wrapper
+
+
+def _shortened(path: str) -> str:
+    return " " + " ".join(re.sub(r"(\.\d\d)\d+", r"\1", path).split())
+
+
+def _label(words: str, longest: int = LONGEST) -> str:
+    """XML has no control characters, and a legend hides what begins with an underscore."""
+    words = "".join(c if c.isprintable() else "\ufffd" for c in words)
+    words = words if len(words) <= longest else f"{words[: longest - 1]}…"
+    return f" {words}" if words.startswith("_") else words
+
+
+def _axis_name(name: str, unit: str) -> str:
+    return f"{_label(name)} ({unit})" if unit else _label(name)
+
+
+def _figure(
+    width: float,
+    height: float,
+    left: float = 0.62,
+    top: float = 0.12,
+    bottom: float = 0.5,
+    columns: int = 1,
+) -> tuple[Figure, list[Axes]]:
+    """Sizes are in inches. Fixed margins are several times quicker than a solved layout."""
+    figure = Figure((width, height))
+    margins = {"left": left / width, "right": 1 - 0.15 / width, "wspace": 0.1}
+    margins |= {"top": 1 - top / height, "bottom": bottom / height}
+    grid = figure.subplots(1, columns, sharey=True, squeeze=False, gridspec_kw=margins)
+    return figure, list(grid[0])
 
 
 @dataclass(frozen=True)
-class Row:
+class MeanRow:
     name: str
-    mean: Json | None
+    mean: Estimate | None
     values: list[float]
     published: float | None = None
-    lacking: str = ""  # said where there is no mean
+    why_no_mean: str = ""
 
 
-def _reach(found: Json) -> list[list[float]]:
-    ends = [found["value"] if found[end] is None else found[end] for end in ("low", "high")]
-    return [[max(found["value"] - ends[0], 0)], [max(ends[1] - found["value"], 0)]]
+def _error_bar(found: Estimate) -> list[list[float]]:
+    low, high = (found.value if end is None else end for end in (found.low, found.high))
+    return [[max(found.value - low, 0)], [max(high - found.value, 0)]]
 
 
-@drawn
-def means(rows: list[Row], name: str, unit: str, chance: float | None = None) -> Figure:
-    names = [text(row.name) for row in rows]
+@_as_svg
+def means(rows: list[MeanRow], name: str, unit: str, chance: float | None = None) -> Figure:
+    names = [_label(row.name) for row in rows]
     left = 0.3 + 0.071 * max(map(len, names))
-    figure, (axes,) = sheet(9.5, 0.95 + 0.32 * max(len(rows), 2), left, top=0.35)
-    keys: Json = {}
+    figure, (axes,) = _figure(9.5, 0.95 + 0.32 * max(len(rows), 2), left, top=0.35)
+    handles: dict[str, Any] = {}
     for place, row in enumerate(rows):
         if values := row.values[:MOST_DOTS]:
             heights = place + 0.2 + 0.16 * (np.arange(len(values)) * 0.618 % 1)
-            (keys["Participants"],) = axes.plot(values, heights, "o", color=FAINT, ms=3.2, mew=0)
+            (handles["Participants"],) = axes.plot(values, heights, "o", color=FAINT, ms=3.2, mew=0)
         if row.published is not None:
-            (keys["Published"],) = axes.plot(row.published, place - 0.24, "v", color=PAPER, ms=6)
+            (handles["Published"],) = axes.plot(row.published, place - 0.24, "v", color=PAPER, ms=6)
         if row.mean:
-            keys["Mean, with its 95% interval"] = axes.errorbar(
-                row.mean["value"], place, xerr=_reach(row.mean), fmt="o", color=OURS, ms=6, lw=2
+            handles["Mean, with its 95% interval"] = axes.errorbar(
+                row.mean.value, place, xerr=_error_bar(row.mean), fmt="o", color=OURS, ms=6, lw=2
             )
         else:
             where = axes.get_yaxis_transform()
-            axes.text(0.01, place, row.lacking, va="center", color="#555555", transform=where)
+            axes.text(0.01, place, row.why_no_mean, va="center", color="#555555", transform=where)
     if chance is not None:
-        keys["Chance"] = axes.axvline(chance, color=INK, lw=0.8, ls=":")
+        handles["Chance"] = axes.axvline(chance, color=INK, lw=0.8, ls=":")
     if 0 < axes.get_xlim()[0] < axes.get_xlim()[1] / 2 or axes.get_xlim()[0] < 0 < axes.dataLim.x0:
         axes.set_xlim(left=0)
     axes.set_yticks(range(len(rows)), names)
-    axes.set(ylim=(len(rows) - 0.4, -0.6), xlabel=axis_name(name, unit))
+    axes.set(ylim=(len(rows) - 0.4, -0.6), xlabel=_axis_name(name, unit))
     axes.tick_params(axis="y", length=0)
     axes.grid(axis="x")
-    _legend(axes, dict(sorted(keys.items())))
+    _legend(axes, dict(sorted(handles.items())))
     return figure
 
 
-def _legend(axes: Axes, keys: Json) -> None:
+def _legend(axes: Axes, handles: dict[str, Any]) -> None:
     axes.legend(
-        list(keys.values()),
-        list(keys),
+        list(handles.values()),
+        list(handles),
         loc="lower left",
         bbox_to_anchor=(0, 1),
-        ncols=max(len(keys), 1),
+        ncols=max(len(handles), 1),
         borderaxespad=0.1,
         handlelength=1.4,
         handletextpad=0.5,
@@ -78,112 +161,117 @@ def _legend(axes: Axes, keys: Json) -> None:
     )
 
 
-def level_name(condition: Json) -> str:
+def _level_axis(condition: ConditionThreshold) -> str:
     """Levels of slip are sizes, and a speed's is its error."""
-    name = "Speed error" if condition["factor"].endswith("inject.speed") else condition["factor"]
-    if condition["direction"] and condition["unit"] == "mm":
-        return f"{condition['direction'].capitalize()} (mm a step)"
-    return axis_name(name, condition["unit"])
+    name = "Speed error" if condition.factor.endswith("inject.speed") else condition.factor
+    if condition.direction and condition.unit == "mm":
+        return f"{condition.direction.capitalize()} (mm a step)"
+    return _axis_name(name, condition.unit)
 
 
-def curve_through(curve: Curve, fit: Json, levels: np.ndarray) -> np.ndarray:
+def curve_through(curve: Curve, fit: CurveFit, levels: np.ndarray) -> np.ndarray:
     """A sharp fit has no slope to draw, so it is a step."""
-    jnd = fit["jnd"]["value"] if fit["jnd"] else np.ptp(levels) * 1e-4
-    return curve.chance((levels - fit["threshold"]["value"]) / jnd)
+    assert fit.threshold
+    jnd = fit.jnd.value if fit.jnd else np.ptp(levels) * 1e-4
+    return curve.probability((levels - fit.threshold.value) / jnd)
 
 
-@drawn
-def psychometric(condition: Json, curve: Curve, counted: str, large: bool) -> Figure:
-    figure, (axes,) = sheet(*(LARGE if large else SMALL), top=0.32)
-    levels, pooled, keys = np.array(condition["levels"]), condition["pooled"], {}
-    along, people = np.linspace(levels[0], levels[-1], 80), condition["participants"]
-    for own in [each for each in people if each["threshold"]][: MOST_CURVES * (len(people) > 1)]:
+@_as_svg
+def psychometric(
+    condition: ConditionThreshold, found: CurveSummary, curve: Curve, counted: str, large: bool
+) -> Figure:
+    figure, (axes,) = _figure(*(LARGE if large else SMALL), top=0.32)
+    levels, pooled, handles = np.array(condition.levels), found.pooled, {}
+    assert pooled
+    along, people = np.linspace(levels[0], levels[-1], 80), found.participants
+    for own in [p for p in people if p.threshold][:MOST_CURVES] if len(people) > 1 else ():
         heights = 100 * curve_through(curve, own, along)
-        (keys["Participants"],) = axes.plot(along, heights, color=FAINT, lw=0.6, alpha=0.8)
-    if pooled["threshold"]:
+        (handles["Participants"],) = axes.plot(along, heights, color=FAINT, lw=0.6, alpha=0.8)
+    if pooled.threshold:
         heights = 100 * curve_through(curve, pooled, along)
-        (keys["Pooled"],) = axes.plot(along, heights, color=OURS, lw=2)
-    trials, seen = np.array(pooled["shown"]), np.array(pooled["seen"])
+        (handles["Pooled"],) = axes.plot(along, heights, color=OURS, lw=2)
+    trials, seen = np.array(pooled.shown), np.array(pooled.seen)
     used = trials > 0
     sizes = 6 + 34 * trials[used] / trials.max()
     axes.scatter(levels[used], 100 * seen[used] / trials[used], sizes, INK, lw=0, zorder=3)
-    middle = 100 * float(curve.chance(0.0))
-    if paper := condition["published"]:
-        if paper["jnd"]:
-            heights = 100 * curve.chance((along - paper["value"]) / paper["jnd"])
+    middle = 100 * float(curve.probability(0.0))
+    if paper := condition.published:
+        if paper.jnd:
+            heights = 100 * curve.probability((along - paper.value) / paper.jnd)
             axes.plot(along, heights, color=PAPER, lw=1.2, ls="--")
-        (keys["Published"],) = axes.plot(paper["value"], middle, "v", color=PAPER, zorder=4)
+        (handles["Published"],) = axes.plot(paper.value, middle, "v", color=PAPER, zorder=4)
     axes.axhline(middle, color=INK, lw=0.6, ls=":")
-    axes.set(ylim=(-4, 104), yticks=range(0, 101, 25), xlabel=level_name(condition))
-    axes.set_ylabel(f"{text(counted, 26)} (%)")
-    _legend(axes, keys)
+    axes.set(ylim=(-4, 104), yticks=range(0, 101, 25), xlabel=_level_axis(condition))
+    axes.set_ylabel(f"{_label(counted, 26)} (%)")
+    _legend(axes, handles)
     return figure
 
 
-@drawn
-def histogram(condition: Json) -> Figure:
-    figure, (axes,) = sheet(*LARGE, top=0.32)
-    levels, counts = np.array(condition["levels"]), condition["histogram"]
+@_as_svg
+def histogram(condition: ConditionThreshold, found: LimitsSummary) -> Figure:
+    figure, (axes,) = _figure(*LARGE, top=0.32)
+    levels, counts = np.array(condition.levels), found.histogram
     width = 0.85 * np.diff(levels).min()
-    keys = {
+    handles = {
         "Rising runs": axes.bar(levels, counts["rising"], width, color=OURS),
         "Falling runs": axes.bar(
             levels, counts["falling"], width, bottom=counts["rising"], color="#8fc1e3"
         ),
     }
     lines = {}
-    if condition["threshold"]:
-        lines["Mean"] = axes.axvline(condition["threshold"]["value"], color=INK, lw=1.5)
-    if paper := condition["published"]:
-        lines["Published"] = axes.axvline(paper["value"], color=PAPER, lw=1.5, ls="--")
-    axes.set(xlabel=level_name(condition), ylabel="Runs")
+    if found.threshold:
+        lines["Mean"] = axes.axvline(found.threshold.value, color=INK, lw=1.5)
+    if paper := condition.published:
+        lines["Published"] = axes.axvline(paper.value, color=PAPER, lw=1.5, ls="--")
+    axes.set(xlabel=_level_axis(condition), ylabel="Runs")
     axes.set_ylim(0, 1.08 * max(np.add(counts["rising"], counts["falling"]).max(), 1))
     axes.yaxis.set_major_locator(MaxNLocator(6, integer=True))
-    _legend(axes, keys | lines)
+    _legend(axes, handles | lines)
     return figure
 
 
-@drawn
-def cells(effects: Json, chance: float | None) -> Figure:
+@_as_svg
+def anova_cells(anova: AnovaResult, chance: float | None) -> Figure:
     """The factor with most levels runs along, the next has a line each, and a third has panels."""
-    count, found = len(effects["factors"]), effects["cells"]
-    levels = [list(dict.fromkeys(cell["levels"][k] for cell in found)) for k in range(count)]
+    count, found = len(anova.factors), anova.cells
+    levels = [list(dict.fromkeys(cell.levels[k] for cell in found)) for k in range(count)]
     order = sorted(range(count), key=lambda k: -len(levels[k]))
     along, lines, panels = [[(k, x) for x in levels[k]] for k in order] + [[None]] * (3 - count)
     width = min(max(len(panels) * max(0.6 * len(along), 2.6) + 0.8, 5), 11)
-    ticks = [text(shown(each[1]), 18) for each in along if each]
+    ticks = [_label(shown(each[1]), 18) for each in along if each]
     slanted = max(map(len, ticks)) * 0.075 > (width - 0.8) / len(panels) / len(along)
-    top, bottom = 0.32 + 0.22 * (count > 2), 0.5 + 0.45 * slanted
-    figure, plots = sheet(width, 2.1 + top + bottom, top=top, bottom=bottom, columns=len(panels))
+    top, bottom = 0.32 + (0.22 if count > 2 else 0), 0.5 + (0.45 if slanted else 0)
+    figure, plots = _figure(width, 2.1 + top + bottom, top=top, bottom=bottom, columns=len(panels))
 
     def named(pair: tuple[int, Value]) -> str:
-        return text(f"{effects['factors'][pair[0]]}={shown(pair[1])}", 30)
+        return _label(f"{anova.factors[pair[0]]}={shown(pair[1])}", 30)
 
-    keys: Json = {}
+    handles: dict[str, Any] = {}
     for axes, panel in zip(plots, panels, strict=True):
         for k, (line, colour, shape) in enumerate(zip(lines, cycle(SERIES), cycle(SHAPES))):
             fixed = [pair for pair in (line, panel) if pair]
-            own = [c for c in found if c["mean"] and all(c["levels"][n] == x for n, x in fixed)]
+            chosen = (cell for cell in found if all(cell.levels[n] == x for n, x in fixed))
+            own = [(cell.levels, cell.mean) for cell in chosen if cell.mean]
             shift = (k - (len(lines) - 1) / 2) * 0.3 / len(lines)
-            places = [levels[order[0]].index(c["levels"][order[0]]) + shift for c in own]
-            reach = np.hstack([_reach(c["mean"]) for c in own]) if own else None
-            heights = [c["mean"]["value"] for c in own]
-            key = axes.errorbar(places, heights, reach, fmt=f"{shape}-", color=colour, ms=5, lw=1.2)
-            keys |= {named(line): key} if line else {}
+            places = [levels[order[0]].index(at[order[0]]) + shift for at, _ in own]
+            bars = np.hstack([_error_bar(mean) for _, mean in own]) if own else None
+            heights = [mean.value for _, mean in own]
+            key = axes.errorbar(places, heights, bars, fmt=f"{shape}-", color=colour, ms=5, lw=1.2)
+            handles |= {named(line): key} if line else {}
         slant = {"rotation": 30, "ha": "right"} if slanted else {}
         axes.set_xticks(range(len(along)), ticks, **slant)  # type: ignore[arg-type]
-        axes.set(xlim=(-0.5, len(along) - 0.5), xlabel=text(effects["factors"][order[0]]))
+        axes.set(xlim=(-0.5, len(along) - 0.5), xlabel=_label(anova.factors[order[0]]))
         axes.set_title(named(panel) if panel else "")
         axes.grid(axis="y")
         if chance is not None:
             axes.axhline(chance, color=INK, lw=0.8, ls=":")
-    plots[0].set_ylabel(axis_name(text(effects["measure"], 26), effects["unit"]))
-    if keys:
+    plots[0].set_ylabel(_axis_name(_label(anova.measure, 26), anova.unit))
+    if handles:
         figure.legend(
-            keys.values(),
-            list(keys),
+            handles.values(),
+            list(handles),
             loc="upper center",
-            ncols=len(keys),
+            ncols=len(handles),
             fontsize=8,
             borderaxespad=0.1,
             columnspacing=1.1,

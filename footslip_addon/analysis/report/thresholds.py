@@ -1,93 +1,78 @@
 """The report's sections on thresholds."""
 
-from ...files import Json
-from ...markup import Content, tag
+from collections import defaultdict
+from collections.abc import Iterable
+
+import numpy as np
+
+from ...experiment.schema import Trial
+from ...markup import Content, Html, tag
+from ...motion.rotations import Array
 from ...words import counted
+from ..curves import CurveFit, CurveSummary, curve_of
+from ..limits import LimitsSummary, ParticipantRuns, runs_of
 from ..sample import Sample
-from ..thresholds import curve_of
-from ..wording import NOTHING, amount, condition_names, jnd_stated, t_stated, with_unit
-from . import plots, sparklines
-from .html import bases, first, folded, lacking, notes, number, picture, quiet, table
+from ..stats.intervals import Estimate
+from ..stats.psychometric import Curve
+from ..thresholds import ConditionThreshold
+from ..wording import NOTHING, t_text
+from . import html, plots
+from .html import Row, collapsible, cut_note, estimate_cell, picture, remark, table
+from .summary import jnd_text
 
 MOST_PICTURED = 48  # conditions
 MOST_ROWS = 480  # of participants, over all the conditions
+HEIGHT, MARGIN = 44, 4  # of a sparkline, in pixels
 
-
-def _threshold(found: Json, unit: str, strong: bool = False) -> Content:
-    return (
-        number(found["threshold"], unit, strong) if found["threshold"] else lacking(found["status"])
-    )
-
-
-def _jnd(found: Json, unit: str) -> Content:
-    return (
-        lacking(jnd_stated(found, unit))
-        if found.get("jnd_below")
-        else number(found.get("jnd"), unit)
-    )
-
-
-def _accept(found: Json, unit: str, asked: float) -> Content:
-    if not asked or not found["threshold"] or "accept" not in found:
-        return NOTHING
-    return number(found["accept"], unit) if found["accept"] else lacking("outside the levels")
-
-
-def _published(condition: Json) -> str:
-    if not (paper := condition["published"]):
-        return NOTHING
-    jnd = f", JND {amount(paper['jnd'])}" * bool(paper["jnd"])
-    return tag("span", with_unit(amount(paper["value"]), condition["unit"]), jnd, class_="paper")
+Found = CurveSummary | CurveFit | LimitsSummary | ParticipantRuns
 
 
 class ThresholdSections:
-    def __init__(self, results: Json, sample: Sample) -> None:
-        self._sample, self._limits = sample, results["procedure"] == "limits"
-        self._conditions, self._accept = results["thresholds"], results["settings"]["accept"]
-        names = condition_names(self._conditions)
-        self._answer = f"“{sample.rules['answers'][sample.rules['seen']]}”"
-        self._named = list(zip(names, self._conditions, strict=True))
-        self._curve, self._unseen = (
-            curve_of(sample.rules, sample.analysis),
-            f"Unseen {self._accept:g}%",
-        )
+    def __init__(self, conditions: list[ConditionThreshold], sample: Sample) -> None:
+        self._conditions, self._sample, rules = conditions, sample, sample.rules
+        self._limits, self._curve = rules["procedure"] == "limits", curve_of(rules, sample.analysis)
+        self._answer = f"“{rules['answers'][rules['seen'] or 0]}”"
+
+    def _cells(self, found: Found, unit: str, strong: bool = False) -> Row:
+        """The columns that a condition, a participant and a pooled fit all have."""
+        jnd: Content = ""
+        accept: Content = ""
+        asked, mean = self._sample.analysis.accept, found.threshold
+        if isinstance(found, CurveSummary | CurveFit):
+            bound = tag("em", jnd_text(found, unit))
+            jnd = bound if found.jnd_below else estimate_cell(found.jnd, unit)
+            accept = estimate_cell(found.accept, unit)
+            if asked and mean and not found.accept:
+                accept = tag("em", "outside the levels")
+        threshold = estimate_cell(mean, unit, strong) if mean else tag("em", found.status)
+        return {"Threshold": threshold, "JND": jnd, f"Unseen {asked:g}%": accept}
 
     def headline(self) -> Content:
-        rows = [
-            [
-                name,
-                _threshold(each, each["unit"], strong=True),
-                _jnd(each, each["unit"]),
-                _accept(each, each["unit"], self._accept),
-                self._people(each),
-                str(each.get("runs", "")),
-                _published(each),
-            ]
-            for name, each in self._named
-        ]
-        header = [
-            "Condition",
-            "Threshold",
-            "JND",
-            self._unseen,
-            "Participants",
-            "Runs",
-            "Published",
-        ]
-        lone = len(rows) == 1
-        cautions = [f"{n}: " * (not lone) + c for n, each in self._named for c in each["cautions"]]
-        units = dict.fromkeys(each["unit"] for each in self._conditions)
+        rows, cautions = [], []
+        for each in self._conditions:
+            found, paper = each.summary, each.published
+            total = len(found.participants)
+            used = found.threshold.n if found.threshold else total
+            rows.append(
+                {
+                    "Condition": each.name,
+                    **self._cells(found, each.unit, strong=True),
+                    "Participants": str(total) if used == total else f"{used} of {total}",
+                    "Runs": str(found.runs) if isinstance(found, LimitsSummary) else "",
+                    "Published": html.published(paper.value, each.unit, paper.jnd)
+                    if paper
+                    else NOTHING,
+                }
+            )
+            prefix = f"{each.name}: " if len(self._conditions) > 1 else ""
+            cautions += [prefix + caution for caution in found.cautions]
+        intervals = html.interval_note(each.summary.threshold for each in self._conditions)
         return (
-            tag("div", table(header, rows), class_="headline"),
-            quiet(self._meaning(), " ", bases(each["threshold"] for each in self._conditions)),
-            notes(cautions),
-            map(self._means, units),
+            tag("div", table(rows), class_="headline"),
+            remark(self._meaning(), " ", intervals),
+            html.notes(cautions),
+            map(self._means, dict.fromkeys(each.unit for each in self._conditions)),
         )
-
-    @staticmethod
-    def _people(condition: Json) -> str:
-        used, total = (condition["threshold"] or {}).get("n"), len(condition["participants"])
-        return str(total) if used in (None, total) else f"{used} of {total}"
 
     def _meaning(self) -> str:
         if self._limits:
@@ -99,123 +84,160 @@ class ThresholdSections:
         )
 
     def _means(self, unit: str) -> Content:
-        rows = [
-            plots.Row(
-                name,
-                each["threshold"],
-                [p["threshold"]["value"] for p in each["participants"] if p["threshold"]]
-                * bool(each["threshold"]),
-                each["published"] and each["published"]["value"],
-                each["status"],
-            )
-            for name, each in self._named[:MOST_PICTURED]
-            if each["unit"] == unit
-        ]
+        rows = []
+        for each in (c for c in self._conditions[:MOST_PICTURED] if c.unit == unit):
+            found, paper = each.summary, each.published.value if each.published else None
+            dots = [
+                p.threshold.value for p in found.participants if p.threshold and found.threshold
+            ]
+            rows.append(plots.MeanRow(each.name, found.threshold, dots, paper, found.status))
         if not any(row.mean for row in rows):
             return ""
         return picture(plots.means(rows, "Threshold", unit), "Thresholds")
 
     def details(self) -> Content:
-        shown = [(n, each) for n, each in self._named if each["participants"]][:MOST_PICTURED]
-        what = "Right" if self._curve.guess else self._answer
-        pictures = [
-            picture(
-                plots.histogram(each)
-                if self._limits
-                else plots.psychometric(each, self._curve, what, len(shown) < 3),
-                name,
-                name * (len(self._named) > 1),
-            )
-            for name, each in shown
-        ]
+        shown = [each for each in self._conditions if each.summary.participants][:MOST_PICTURED]
+        what, large, pictures = "Right" if self._curve.guess else self._answer, len(shown) < 3, []
+        for each in shown:
+            if isinstance(each.summary, LimitsSummary):
+                svg = plots.histogram(each, each.summary)
+            else:
+                svg = plots.psychometric(each, each.summary, self._curve, what, large)
+            pictures.append(picture(svg, each.name, each.name if len(self._conditions) > 1 else ""))
         most = min(max(MOST_ROWS // max(len(shown), 1), 5), 60)
         return (
-            tag("div", pictures, class_="grid" + " wide" * (self._limits or len(shown) < 3)),
-            first(MOST_PICTURED, len(self._named), "conditions"),
+            tag("div", pictures, class_="grid wide" if self._limits or large else "grid"),
+            cut_note(MOST_PICTURED, len(self._conditions), "conditions"),
             self._directions() if self._limits else self._pooled(),
             tag("h3", "Each participant"),
-            quiet(self._key()),
-            [self._participants(name, each, most, len(shown) == 1) for name, each in shown],
+            remark(self._key()),
+            [self._participants(each, most, len(shown) == 1) for each in shown],
         )
 
     def _directions(self) -> Content:
         rows = [
-            [
-                name,
-                *(number(each[way], each["unit"]) for way in ("rising", "falling")),
-                t_stated(each["rising_less_falling"]),
-                str(each["runs"]),
-                str(each["failed_runs"]),
-            ]
-            for name, each in self._named
+            {
+                "Condition": each.name,
+                "Rising": estimate_cell(found.rising, each.unit),
+                "Falling": estimate_cell(found.falling, each.unit),
+                "Paired t-test": t_text(found.rising_less_falling),
+                "Valid runs": str(found.runs),
+                "Failed runs": str(found.failed_runs),
+            }
+            for each in self._conditions
+            if isinstance(found := each.summary, LimitsSummary)
         ]
-        header = ["Condition", "Rising", "Falling", "Paired t-test", "Valid runs", "Failed runs"]
-        why = (
+        return table(rows), remark(
             "Each run ends at the first level past the change, so rising runs end about one step "
             "above falling ones, or below them for an observer who is unsure over several levels."
         )
-        return table(header, rows), quiet(why)
 
     def _pooled(self) -> Content:
         rows = [
-            [
-                name,
-                _threshold(fit, each["unit"]),
-                _jnd(fit, each["unit"]),
-                _accept(fit, each["unit"], self._accept),
-                f"{sum(fit['shown']):,}",
-            ]
-            for name, each in self._named
-            if (fit := each["pooled"])
+            {"Condition": each.name, **self._cells(fit, each.unit), "Trials": f"{sum(fit.shown):,}"}
+            for each in self._conditions
+            if isinstance(each.summary, CurveSummary) and (fit := each.summary.pooled)
         ]
-        why = (
+        return table(rows, titles={"Threshold": "Pooled threshold", "JND": "Pooled JND"}), remark(
             "A pooled curve is fitted to everyone's trials at once, so its JND also holds how "
             "participants differ. Dots are the pooled answers, larger where there are more."
         )
-        return table(
-            ["Condition", "Pooled threshold", "Pooled JND", self._unseen, "Trials"], rows
-        ), quiet(why)
 
     def _key(self) -> str:
         traces = (
-            " A trace shows the level on each trial. Dark ones began from below, light ones from "
+            "A trace shows the level on each trial. Dark ones began from below, light ones from "
             "above, and the dotted line is the threshold."
         )
         if self._limits:
             failed = "A failed run ends in orange."
-            return f"Intervals are Student's t over a participant's own runs.{traces} {failed}"
-        steep = " Staircases make these JNDs a little small, and the mean is corrected."
-        adaptive = self._sample.rules["procedure"] != "constant"
-        return (
-            "Intervals are from a parametric bootstrap of a participant's own trials."
-            + (steep + traces) * adaptive
-        )
+            return f"Intervals are Student's t over a participant's own runs. {traces} {failed}"
+        key = "Intervals are from a parametric bootstrap of a participant's own trials."
+        steep = "Staircases make these JNDs a little small, and the mean is corrected."
+        return key if self._sample.rules["procedure"] == "constant" else f"{key} {steep} {traces}"
 
-    def _participants(self, name: str, condition: Json, most: int, alone: bool) -> Content:
-        trials, unit = self._sample.by_condition[condition["condition"]], condition["unit"]
-        rows, people = [], condition["participants"]
+    def _participants(self, condition: ConditionThreshold, most: int, alone: bool) -> Content:
+        rows, people, levels = [], condition.summary.participants, condition.levels
         for own in people[:most]:
-            mine, curve, trace = trials[own["participant"]], "", ""
-            if self._limits:
-                trace = sparklines.runs(condition, own, mine)
+            name, runs, curve, trace = own.participant, "", "", ""
+            trials = self._sample.by_condition[condition.condition][name]
+            if isinstance(own, ParticipantRuns):
+                runs, trace = str(own.runs), _runs_sparkline(levels, own.threshold, trials)
             else:
-                curve = sparklines.fitted(condition, own, self._curve)
-                if mine[0]["track"] is not None:
-                    trace = sparklines.staircases(condition, own, mine)
-            row = [own["participant"], _threshold(own, unit), _jnd(own, unit)]
-            row += [_accept(own, unit, self._accept), str(own.get("runs", "")), str(len(mine))]
-            rows.append([*row, curve, trace])
-        header = [
-            "Participant",
-            "Threshold",
-            "JND",
-            self._unseen,
-            "Valid runs",
-            "Trials",
-            "Curve",
-            "Trace",
-        ]
-        title = f"{name}: " * (not alone) + counted(len(people), "participant")
-        return folded(
-            title, table(header, rows), first(most, len(people), "participants"), shown=alone
-        )
+                curve = _curve_sparkline(levels, own, self._curve)
+                if trials[0]["track"] is not None:
+                    trace = _staircase_sparkline(levels, own.threshold, trials)
+            rest = {"Valid runs": runs, "Trials": str(len(trials)), "Curve": curve, "Trace": trace}
+            rows.append({"Participant": name, **self._cells(own, condition.unit), **rest})
+        title = ("" if alone else f"{condition.name}: ") + counted(len(people), "participant")
+        more = cut_note(most, len(people), "participants")
+        return collapsible(title, table(rows), more, shown=alone)
+
+
+def _points(across: Array, up: Array, width: int) -> list[str]:
+    """SVG coordinates of points whose `across` and `up` run from 0 to 1."""
+    xs, ys = MARGIN + across * (width - 2 * MARGIN), HEIGHT - MARGIN - up * (HEIGHT - 2 * MARGIN)
+    return [f"{x:.1f} {y:.1f}" for x, y in zip(xs, ys, strict=True)]
+
+
+def _line(points: list[str], kind: str) -> Html:
+    return tag("path", d=f"M{' '.join(points)}", class_=kind)
+
+
+def _dots(points: Iterable[str], kind: str = "dots") -> Html:
+    return tag("path", d="".join(f"M{point}h.1" for point in points), class_=kind)
+
+
+def _svg(width: int, about: str, *parts: Content) -> Html:
+    """A sparkline of one participant's answers. There are hundreds, so matplotlib is too slow."""
+    box = f"0 0 {width} {HEIGHT}"
+    return tag(
+        "svg", parts, class_="sketch", viewBox=box, width=width, role="img", aria_label=about
+    )
+
+
+def _scaled(levels: list[float], values: object) -> Array:
+    return (np.array(values, float) - levels[0]) / (levels[-1] - levels[0])
+
+
+def _curve_sparkline(levels: list[float], own: CurveFit, curve: Curve) -> Html:
+    width, line = 130, Html()
+    if own.threshold:
+        along = np.linspace(levels[0], levels[-1], 40)
+        heights = plots.curve_through(curve, own, along)
+        line = _line(_points(_scaled(levels, along), heights, width), "fit")
+    shown, seen = np.array(own.shown), np.array(own.seen)
+    used = shown > 0
+    dots = _dots(_points(_scaled(levels, levels)[used], seen[used] / shown[used], width))
+    return _svg(width, "The share of answers at each level", line, dots)
+
+
+def _staircase_sparkline(
+    levels: list[float], threshold: Estimate | None, trials: list[Trial]
+) -> Html:
+    width, tracks = 190, defaultdict(list)
+    for trial in trials:
+        tracks[trial["rising"]].append(trial["level"])
+    longest = max(max(map(len, tracks.values())) - 1, 1)
+    lines = []
+    for rising, shown in tracks.items():
+        points = _points(np.arange(len(shown)) / longest, _scaled(levels, shown), width)
+        lines.append(_line(points, "fit" if rising else "down"))
+    return _svg(width, "The level on each trial", _mark(levels, threshold, width), lines)
+
+
+def _runs_sparkline(levels: list[float], threshold: Estimate | None, trials: list[Trial]) -> Html:
+    width, parts, done = 330, [], 0
+    for run in runs_of(trials):
+        across = (done + np.arange(len(run.trials))) / max(len(trials) - 1, 1)
+        points = _points(across, _scaled(levels, [trial["level"] for trial in run.trials]), width)
+        parts += [_line(points, "fit" if run.rising else "down")]
+        parts += [_dots(points[-1:], "dots" if run.changed else "dots failed")]
+        done += len(run.trials)
+    return _svg(width, "The level on each trial", _mark(levels, threshold, width), parts)
+
+
+def _mark(levels: list[float], threshold: Estimate | None, width: int) -> Html:
+    if not threshold:
+        return Html()
+    height = _scaled(levels, [threshold.value] * 2)
+    return _line(_points(np.arange(2), height, width), "mark")

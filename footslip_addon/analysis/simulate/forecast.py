@@ -4,46 +4,46 @@ import numpy as np
 from scipy import special
 
 from ...experiment.conditions import described
-from ...files import Json
 from ...motion.rotations import Array
 from ...words import counted, duration_text
 from .. import limits
-from ..factors import labels, levels_in, telling
+from ..curves import CurveFits, count_answers, has_threshold
+from ..factors import condition_names, distinguishing, labels, levels_in
 from ..fits import FITTED
-from ..measures import Answers, Measure
-from ..sample import grouped
-from ..stats.intervals import row_means, student
-from ..thresholds import Thresholds, count, has_threshold
-from ..wording import FEW, NOTHING, aligned, amount, condition_names, with_unit
+from ..measures import AnswerMeasures, Measure
+from ..sample import TrialsByName, by_condition
+from ..stats.intervals import critical_t, row_means
+from ..wording import FEW, NOTHING, aligned, amount, with_unit
 from .simulation import Simulator
 
 OBSERVERS, TRIALS = (48, 408), 60_000  # the fewest and most observers, and the trials to aim for
 
 
-def forecast(rehearsal: Simulator) -> list[str]:
-    protocol, wanted = rehearsal.design.protocol, rehearsal.settings.participants
-    size = int(np.clip(TRIALS // len(rehearsal.visit(0)), *OBSERVERS))
+def forecast(simulator: Simulator) -> list[str]:
+    protocol, wanted = simulator.setup.protocol, simulator.settings.participants
+    size = int(np.clip(TRIALS // len(simulator.trials_of(0)), *OBSERVERS))
     size -= size % 24  # so that the usual groups and orders of blocks come out even
-    visits = [rehearsal.visit(number) for number in range(size)]
-    tests = {str(k): [t for t in own if t["kind"] == "test"] for k, own in enumerate(visits)}
-    trials, seconds = [*map(len, visits)], [sum(map(rehearsal.seconds, own)) for own in visits]
-    span = f" ({min(trials)} to {max(trials)})" * (min(trials) < max(trials))
+    sessions = [simulator.trials_of(number) for number in range(size)]
+    tests = {str(k): [t for t in own if t["kind"] == "test"] for k, own in enumerate(sessions)}
+    trials = [len(own) for own in sessions]
+    seconds = [sum(map(simulator.trial_seconds, own)) for own in sessions]
+    span = f" ({min(trials)} to {max(trials)})" if min(trials) < max(trials) else ""
     lines = [
         f"Simulated: {protocol['title']}",
-        *rehearsal.population.assumptions(),
+        *simulator.population.assumptions(),
         f"Each participant has {counted(round(np.mean(trials)), 'trial')}{span}. A visit takes "
-        f"{duration_text(sum(seconds) / size)} at {rehearsal.settings.response:g} s an answer, "
+        f"{duration_text(sum(seconds) / size)} at {simulator.settings.response:g} s an answer, "
         "without instructions or breaks.",
         f"Expected 95% intervals with {counted(wanted, 'participant')}:",
     ]
-    lines += _thresholds(rehearsal, tests)
-    for measure in Answers(protocol, tests).measures()[:1]:
+    lines += _thresholds(simulator, tests)
+    for measure in AnswerMeasures(protocol, tests).measures()[:1]:
         lines += _measure(measure, protocol["rules"]["between"], wanted)
     return lines
 
 
 def half_width(values: Array, people: int) -> float:
-    """The mean for so many observers, of whom those with NaN would give no value."""
+    """The expected half width of a mean's interval, with so many observers. NaN is no value."""
     known = values[~np.isnan(values)]
     count = round(people * len(known) / max(len(values), 1))
     if not count or len(known) < 2:
@@ -52,21 +52,20 @@ def half_width(values: Array, people: int) -> float:
         return float(special.ndtri(0.975) * known.std(ddof=1))
     # A small sample's deviation is on average under the population's.
     short = np.sqrt(2 / (count - 1)) * special.poch((count - 1) / 2, 0.5)
-    return float(student(count) * short * known.std(ddof=1) / np.sqrt(count))
+    return float(critical_t(count) * short * known.std(ddof=1) / np.sqrt(count))
 
 
-def _reach(values: Array, people: int, unit: str) -> str:
+def _plus_minus(values: Array, people: int, unit: str) -> str:
     width = half_width(values, people)
     return NOTHING if np.isnan(width) else with_unit(f"±{amount(width, 2)}", unit)
 
 
-def _thresholds(rehearsal: Simulator, tests: dict[str, list[Json]]) -> list[str]:
-    protocol, wanted = rehearsal.design.protocol, rehearsal.settings.participants
+def _thresholds(simulator: Simulator, tests: TrialsByName) -> list[str]:
+    protocol, wanted = simulator.setup.protocol, simulator.settings.participants
     rules, conditions, rows = protocol["rules"], protocol["conditions"], []
-    names, truths = condition_names(conditions), rehearsal.population.truths
-    for name, condition, truth, trials in zip(
-        names, conditions, truths, grouped(protocol, tests), strict=True
-    ):
+    names, truths = condition_names(conditions), simulator.population.truths
+    grouped = by_condition(protocol, tests)
+    for name, condition, truth, trials in zip(names, conditions, truths, grouped, strict=True):
         if not has_threshold(rules, condition):
             continue
         if rules["procedure"] == "limits":
@@ -76,13 +75,13 @@ def _thresholds(rehearsal: Simulator, tests: dict[str, list[Json]]) -> list[str]
             ]
             points, jnds = np.array(means), np.array([])
         else:
-            fitted = Thresholds(rules, rehearsal.design.analysis, count(condition, trials))
+            fitted = CurveFits(rules, simulator.setup.analysis, count_answers(condition, trials))
             points, jnds = fitted.pses, np.array([]) if fitted.too_sharp else fitted.jnds
         people, unit = round(wanted * len(trials) / len(tests)), condition["unit"]
         lost = float(np.isnan(points).mean()) if len(points) else 1.0
         assumed = with_unit(f"{amount(truth.value)}, {amount(truth.jnd)}", unit)
-        reaches = (_reach(each, people * (lost < 0.5), unit) for each in (points, jnds))
-        rows.append([name, assumed, str(people), *reaches, f"{lost:.0%}"])
+        widths = (_plus_minus(each, people if lost < 0.5 else 0, unit) for each in (points, jnds))
+        rows.append([name, assumed, str(people), *widths, f"{lost:.0%}"])
     header = ["Condition", "Assumed PSE, JND", "Seen by", "Threshold", "JND", "With no threshold"]
     return aligned([header, *rows]) if rows else []
 
@@ -93,8 +92,8 @@ def _measure(measure: Measure, between: list[str], wanted: int) -> list[str]:
         widths = np.nan_to_num([half_width(values, wanted) for _, values in rows], nan=np.inf)
         rows = [("a typical single condition", rows[np.argsort(widths)[len(rows) // 2]][1])] + [
             (described({name: level}), row_means(measure.values[:, measure.at(name, level)]))
-            for name in telling(measure.cells, between)
+            for name in distinguishing(measure.cells, between)
             for level in levels_in(measure.cells, name)
         ]
-    reaches = [[name, _reach(values, wanted, unit)] for name, values in rows]
-    return aligned([["Condition", measure.name], *reaches])
+    cells = [[name, _plus_minus(values, wanted, unit)] for name, values in rows]
+    return aligned([["Condition", measure.name], *cells])

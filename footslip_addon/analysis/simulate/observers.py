@@ -7,14 +7,15 @@ from typing import Any
 import numpy as np
 
 from ...experiment.conditions import described
+from ...experiment.schema import Condition, Protocol, Trial
 from ...experiment.session.session import Session
 from ...files import Json
 from ...motion.rotations import Array
 from ...study.spec.experiment import Analysis, Published
 from ...words import counted
-from ..published import figures_of
+from ..curves import curve_of, has_threshold, levels_of
+from ..published import published_by_condition
 from ..settings import Simulation
-from ..thresholds import curve_of, has_threshold, levels_of
 
 NOISE = 0.15  # of a rating, as a share of its scale
 QUARTILE = 0.6745  # of a normal curve, in deviations
@@ -22,7 +23,7 @@ QUARTILE = 0.6745  # of a normal curve, in deviations
 
 @dataclass(frozen=True)
 class Truth:
-    """Of a condition. `value` is a PSE, a percentage of answers or a rating, as the task has it."""
+    """What is assumed of a condition. `value` is a PSE, a percentage of answers or a rating."""
 
     value: float
     jnd: float
@@ -30,10 +31,10 @@ class Truth:
 
 
 class Population:
-    def __init__(self, protocol: Json, analysis: Analysis, settings: Simulation) -> None:
+    def __init__(self, protocol: Protocol, analysis: Analysis, settings: Simulation) -> None:
         self.protocol, self.rules, self.settings = protocol, protocol["rules"], settings
         self.curve, conditions = curve_of(self.rules, analysis), protocol["conditions"]
-        figures = figures_of(analysis, protocol)
+        figures = published_by_condition(analysis, protocol)
         self.truths = [self._truth(*each) for each in zip(conditions, figures, strict=True)]
         self.warnings = [
             f"The assumed threshold of {described(c['factors'])} is {truth.value:g}, outside its "
@@ -42,53 +43,56 @@ class Population:
             if has_threshold(self.rules, c)
             and not (levels := levels_of(c))[0] <= truth.value <= levels[-1]
         ]
+        # Each clip's true values, centred and scaled, as (clips, scales).
         known = np.array([clip.get("truth", [0]) for clip in protocol["clips"]], float)
-        self.leads = (known - known.mean()) / (np.ptp(known) or 1)  # by clip and scale
-        self.places = {
+        self.merits = (known - known.mean()) / (np.ptp(known) or 1)
+        self.clip_levels: dict[int, Any] = {
             item["clip"]: level["level"]
             for condition in conditions
             for level in condition["levels"]
             for item in level["items"]
         }
 
-    def _truth(self, condition: Json, figure: Published | None) -> Truth:
+    def _truth(self, condition: Condition, figure: Published | None) -> Truth:
         rules, settings, levels = self.rules, self.settings, levels_of(condition)
         value, jnd = (figure.value, figure.jnd) if figure else (None, 0.0)
         if rules["task"] == "sorting":
             step = np.ptp(levels) / (len(levels) - 1)
-            jnd, source = _first("--jnd", settings.jnd, jnd or None, step, "one level's step")
+            jnd, source = _assumed("--jnd", settings.jnd, jnd or None, step, "one level's step")
             return Truth(0, jnd, f"JND: {source}")
         if rules["task"] == "rating":
             middle = (rules["lowest"] + rules["highest"]) / 2
-            value, source = _first("", 0, value, middle, "the middle of the scale")
+            value, source = _assumed("", 0, value, middle, "the middle of the scale")
             return Truth(value, 0, f"mean rating: {source}")
         if not has_threshold(rules, condition):
-            value, source = _first("--share", settings.share, value, 50, "50%")
+            value, source = _assumed("--share", settings.share, value, 50, "50%")
             return Truth(value, 0, f"share of answers: {source}")
         middle = (levels[0] + levels[-1]) / 2
-        value, source = _first("--pse", settings.pse, value, middle, "the middle of the levels")
+        value, source = _assumed("--pse", settings.pse, value, middle, "the middle of the levels")
         third = max(value - levels[0], np.ptp(levels) / 10) / 3
         usual = "a third of the way from the lowest level to the PSE"
-        jnd, other = _first("--jnd", settings.jnd, jnd or None, third, usual)
+        jnd, other = _assumed("--jnd", settings.jnd, jnd or None, third, usual)
         return Truth(value, jnd, f"PSE: {source}; JND: {other}")
 
     def assumptions(self) -> list[str]:
         sources = Counter(truth.source for truth in self.truths)
         lines = [
-            f"Assumed {source}" + f", in {counted(count, 'condition')}" * (len(sources) > 1) + "."
-            for source, count in sources.items()
+            f"Assumed {source}" + (f", in {counted(n, 'condition')}." if len(sources) > 1 else ".")
+            for source, n in sources.items()
         ]
         if self.rules["task"] == "rating":
-            follows = ", and follow the true values over half of it" * bool(self.leads.any())
+            follows = ", and follow the true values over half of it" if self.merits.any() else ""
             lines.append(f"Ratings scatter by {NOISE:.0%} of the scale{follows}.")
-        lapses = f", and give {100 * self.curve.lapse:g}% of their answers at random"
-        lapses *= self.rules["seen"] is not None and self.curve.lapse > 0
+        lapses = ""
+        if self.rules["seen"] is not None and self.curve.lapse > 0:
+            lapses = f", and give {100 * self.curve.lapse:g}% of their answers at random"
         return [*lines, f"Observers differ by {self.settings.spread:.0%}{lapses}."]
 
 
-def _first(
+def _assumed(
     flag: str, given: float, published: float | None, usual: float, why: str
 ) -> tuple[float, str]:
+    """The value from a flag, or else the published one, or else the usual, with its source."""
     if given:
         return given, f"from {flag}"
     return (usual, why) if published is None else (published, "as published")
@@ -99,62 +103,64 @@ class Observer:
 
     def __init__(self, population: Population, number: int) -> None:
         self._population, self._rules, self.number = population, population.rules, number
-        self._random = random = np.random.default_rng([population.settings.seed, number])
-        self.seed, truths = int(random.integers(2**48)), population.truths
-        own = (random.normal(size=(2, 1)) + random.normal(size=(2, len(truths)))) / np.sqrt(2)
+        self._rng = rng = np.random.default_rng([population.settings.seed, number])
+        self.seed, truths = int(rng.integers(2**48)), population.truths
+        own = (rng.normal(size=(2, 1)) + rng.normal(size=(2, len(truths)))) / np.sqrt(2)
         spread = population.settings.spread
         sigma = np.sqrt(np.log1p(spread**2))
         scales = np.exp(sigma * own - sigma**2 / 2)
         self.jnds: Array = scales[1] * [truth.jnd for truth in truths]
         self.values: Array = np.array([truth.value for truth in truths], float)
-        self._chances: list[dict[float | None, float]] = []
+        self._probabilities: list[dict[float | None, float]] = []
         for k, condition in enumerate(population.protocol["conditions"]):
-            levels, chances = levels_of(condition), {}
+            levels, by_level = levels_of(condition), {}
             if has_threshold(self._rules, condition):
                 self.values[k] = levels[0] + scales[0, k] * (self.values[k] - levels[0])
-                past = (np.append(levels, min(levels[0], 0)) - self.values[k]) / self.jnds[k]
-                chances = dict(zip([*levels, None], population.curve.chance(past), strict=True))
+                offsets = (np.append(levels, min(levels[0], 0)) - self.values[k]) / self.jnds[k]
+                probabilities = population.curve.probability(offsets)
+                by_level = dict(zip([*levels, None], probabilities, strict=True))
             elif self._rules["task"] == "rating":
-                self.values[k] += (
-                    spread * own[0, k] * (self._rules["highest"] - self._rules["lowest"]) / 2
-                )
+                span = self._rules["highest"] - self._rules["lowest"]
+                self.values[k] += spread * own[0, k] * span / 2
             elif self._rules["task"] != "sorting":
                 room = max(min(self.values[k], 100 - self.values[k]), 0)
                 self.values[k] += spread * own[0, k] * room
-            self._chances.append(chances)
+            self._probabilities.append(by_level)
 
-    def sit(self) -> list[Json]:
-        sitting = Session(self._population.protocol, self.seed, self.number)
-        while sitting.trial:
-            sitting.take(self._answer(sitting.trial))
-        return sitting.answered
+    def run_session(self) -> list[Trial]:
+        session = Session(self._population.protocol, self.seed, self.number)
+        while session.trial:
+            session.record(self._answer(session.trial))
+        return session.answered
 
-    def _answer(self, trial: Json) -> Any:
+    def _answer(self, trial: Trial) -> Any:
         if self._rules["task"] == "sorting":
             return self._order(trial)
         if self._rules["task"] == "rating":
             return self._ratings(trial)
-        chances, wanted = self._chances[trial["condition"]], trial["seen"]
-        plain = trial["right"] is not None and (self._rules["task"] == "match" or not chances)
+        by_level, wanted = self._probabilities[trial["condition"]], trial["seen"]
+        plain = trial["right"] is not None and (self._rules["task"] == "match" or not by_level)
         if trial["told"] or plain:
-            chance, wanted = 1 - self._population.curve.lapse / 2, trial["right"]
+            probability, wanted = 1 - self._population.curve.lapse / 2, trial["right"]
+        elif by_level:
+            probability = by_level[trial["level"]]
         else:
-            chance = chances[trial["level"]] if chances else self.values[trial["condition"]] / 100
-        if self._random.random() < chance:
+            probability = self.values[trial["condition"]] / 100
+        if self._rng.random() < probability:
             return wanted
         others = [k for k in range(len(self._rules["answers"])) if k != wanted]
-        return others[int(self._random.random() * len(others))]
+        return others[int(self._rng.random() * len(others))]
 
-    def _order(self, trial: Json) -> list[int]:
+    def _order(self, trial: Trial) -> list[int]:
         """Two clips that are one JND apart are put right three times in four."""
-        levels = [self._population.places[clip] for clip in trial["clips"]]
+        levels = [self._population.clip_levels[clip] for clip in trial["clips"]]
         noise = self.jnds[trial["condition"]] / QUARTILE / np.sqrt(2)
-        return [int(place) for place in np.argsort(self._random.normal(levels, noise))]
+        return [int(place) for place in np.argsort(self._rng.normal(levels, noise))]
 
-    def _ratings(self, trial: Json) -> Json:
+    def _ratings(self, trial: Trial) -> Json:
         low, high, count = self._rules["lowest"], self._rules["highest"], len(self._rules["scales"])
-        apart = self._population.leads[trial["target"]] / 2 + self._random.normal(0, NOISE, count)
-        felt = self.values[trial["condition"]] + apart * (high - low)
-        ratings = [int(each) for each in np.clip(felt.round(), low, high)]
-        higher = int(np.argmax(felt)) if self._rules["compare"] else None
+        apart = self._population.merits[trial["target"]] / 2 + self._rng.normal(0, NOISE, count)
+        perceived = self.values[trial["condition"]] + apart * (high - low)
+        ratings = [int(each) for each in np.clip(perceived.round(), low, high)]
+        higher = int(np.argmax(perceived)) if self._rules["compare"] else None
         return {"ratings": [trial["right"]] * count if trial["told"] else ratings, "higher": higher}

@@ -1,13 +1,14 @@
-"""Simulated observers' visits, stored apart from real ones."""
+"""Simulated observers' sessions, stored apart from real ones."""
 
 from datetime import UTC, datetime, timedelta
 from itertools import accumulate
 from pathlib import Path
 
 from ...errors import FootslipError
+from ...experiment.schema import Trial
 from ...experiment.server.validation import PLAYBACK
 from ...experiment.store import SessionRecord, database_of, writing
-from ...files import Json, atomic
+from ...files import atomic
 from ..settings import Simulation
 from ..sources import StudySetup
 from .observers import Observer, Population
@@ -17,48 +18,48 @@ _EPOCH = datetime(2000, 1, 1, tzinfo=UTC)  # so that a seed gives the same resul
 
 
 class Simulator:
-    def __init__(self, design: StudySetup, settings: Simulation) -> None:
-        self.design, self.settings = design, settings
-        self.population = Population(design.protocol, design.analysis, settings)
-        self._visits: list[list[Json]] = []
-        each = len(self.visit(0))
+    def __init__(self, setup: StudySetup, settings: Simulation) -> None:
+        self.setup, self.settings = setup, settings
+        self.population = Population(setup.protocol, setup.analysis, settings)
+        self._sessions: list[list[Trial]] = []
+        each = len(self.trials_of(0))
         if each * settings.participants > MOST_TRIALS:
             raise FootslipError(
                 f"with about {each:,} trials each, at most {MOST_TRIALS // each:,} participants "
                 "can be simulated"
             )
 
-    def visit(self, number: int) -> list[Json]:
+    def trials_of(self, number: int) -> list[Trial]:
         """An observer's answered trials. There are more observers than are stored."""
-        while len(self._visits) <= number:
-            self._visits.append(Observer(self.population, len(self._visits)).sit())
-        return self._visits[number]
+        while len(self._sessions) <= number:
+            self._sessions.append(Observer(self.population, len(self._sessions)).run_session())
+        return self._sessions[number]
 
-    def answering(self, trial: Json) -> float:
-        rules = self.design.protocol["rules"]
+    def response_seconds(self, trial: Trial) -> float:
+        rules = self.setup.protocol["rules"]
         ratings = len(rules["scales"]) + bool(rules["compare"])
         answers = {"sorting": len(trial["clips"]), "rating": ratings}.get(rules["task"], 1)
         return self.settings.response * answers
 
-    def seconds(self, trial: Json) -> float:
-        """Clips that are sorted play side by side, and others in turn."""
-        clips, rules = self.design.protocol["clips"], self.design.protocol["rules"]
+    def trial_seconds(self, trial: Trial) -> float:
+        """How long a trial takes. Clips that are sorted play side by side, and others in turn."""
+        clips, rules = self.setup.protocol["clips"], self.setup.protocol["rules"]
         lengths = [rules["gap"] + clips[clip]["seconds"] for clip in trial["clips"]]
-        return (max if rules["task"] == "sorting" else sum)(lengths) + self.answering(trial)
+        return (max if rules["task"] == "sorting" else sum)(lengths) + self.response_seconds(trial)
 
     def store(self) -> Path:
-        database, count = database_of(self.design.folder, True), self.settings.participants
-        details = {"study": self.design.study, "assumed": self.population.assumptions()}
+        database, count = database_of(self.setup.folder, True), self.settings.participants
+        details = {"study": self.setup.study, "assumed": self.population.assumptions()}
         with atomic(database) as draft, writing(draft, simulated=True) as store:
-            edition = store.add_protocol(self.design.protocol)
+            edition = store.add_protocol(self.setup.protocol)
             for number in range(count):
-                trials, seed = self.visit(number), Observer(self.population, number).seed
+                trials, seed = self.trials_of(number), Observer(self.population, number).seed
                 name = f"sim-{number + 1:0{max(len(str(count)), 2)}d}"
-                start, *times = map(_time, accumulate(map(self.seconds, trials), initial=0))
+                start, *times = map(_time, accumulate(map(self.trial_seconds, trials), initial=0))
                 new = SessionRecord(name, edition, seed, number, start, details, times[-1])
                 session = store.add_session(new)
                 for k, (trial, time) in enumerate(zip(trials, times, strict=True)):
-                    timed = {"response_ms": 1000 * self.answering(trial)}
+                    timed = {"response_ms": 1000 * self.response_seconds(trial)}
                     store.add_trial(session, k, trial, dict.fromkeys(PLAYBACK, 0) | timed, time)
         return database
 

@@ -4,27 +4,52 @@ statsmodels' AnovaRM has neither groups nor sphericity. Each effect within parti
 of orthonormal contrasts, on which the groups are regressed. Sums of squares are of type III.
 """
 
+from dataclasses import dataclass
 from functools import reduce
 from itertools import combinations
 
 import numpy as np
 from scipy import linalg, stats
 
-from ...files import Json
 from ...motion.rotations import Array
 
 Term = tuple[str, ...]
 
 
-def anova(table: Array, within: list[str], groups: dict[str, Array]) -> list[Json]:
+@dataclass(frozen=True)
+class Mauchly:
+    W: float
+    chi2: float
+    df: int
+    p: float
+
+
+@dataclass
+class Effect:
+    """A main effect or an interaction. One with no error variance has only sums of squares."""
+
+    factors: Term
+    df: tuple[int, int]
+    ss: float
+    ss_error: float
+    F: float | None = None
+    p: float | None = None
+    epsilon: float | None = None  # Greenhouse and Geisser's, if there are several contrasts
+    p_corrected: float | None = None
+    mauchly: Mauchly | None = None
+    partial_eta2: float | None = None
+    generalized_eta2: float | None = None
+
+
+def anova(table: Array, within: list[str], groups: dict[str, Array]) -> list[Effect]:
     """`table` has an axis of participants, then one for each of `within`, and no gaps.
 
     `groups` numbers each participant's level from 0, for each factor between participants.
     """
     columns = {term: _coded(len(table), [groups[n] for n in term]) for term in _terms(list(groups))}
     design = np.hstack(list(columns.values()))
-    free, nothing = len(table) - design.shape[1], 1e-18 * max(float((table**2).sum()), 1e-12)
-    effects: list[Json] = []
+    free, negligible = len(table) - design.shape[1], 1e-18 * max(float((table**2).sum()), 1e-12)
+    effects: list[Effect] = []
     errors = 0.0
     for own in _terms(within):
         scores = _contrasts(table, [name in own for name in within])
@@ -36,13 +61,13 @@ def anova(table: Array, within: list[str], groups: dict[str, Array]) -> list[Jso
             others = [each for name, each in columns.items() if name != term]
             without = _residuals(np.hstack(others), scores) if others else scores
             squares = max(float((without**2).sum()) - error, 0.0)
-            degrees = coded.shape[1] * size, free * size
-            effect: Json = {"factors": term + own, "df": degrees, "ss": squares, "ss_error": error}
-            effects.append(effect | _tested(squares, degrees, residuals, free, error > nothing))
+            effects.append(Effect(term + own, (coded.shape[1] * size, free * size), squares, error))
+            if error > negligible:
+                _add_f_test(effects[-1], residuals, free)
     for effect in effects:
-        whole = effect["ss"] + errors
-        effect["generalized_eta2"] = effect["ss"] / whole if effect["F"] is not None else None
-    return sorted(effects, key=lambda effect: len(effect["factors"]))
+        if effect.F is not None:
+            effect.generalized_eta2 = effect.ss / (effect.ss + errors)
+    return sorted(effects, key=lambda effect: len(effect.factors))
 
 
 def _terms(names: list[str]) -> list[Term]:
@@ -69,26 +94,20 @@ def _residuals(design: Array, scores: Array) -> Array:
     return scores - design @ np.linalg.lstsq(design, scores, rcond=None)[0]
 
 
-def _tested(
-    squares: float, degrees: tuple[int, int], residuals: Array, free: int, varies: bool
-) -> Json:
-    if not varies:
-        return dict.fromkeys(("F", "p", "epsilon", "p_corrected", "mauchly", "partial_eta2"))
-    roots, size = linalg.svdvals(residuals) ** 2, residuals.shape[1]
-    ratio = squares / degrees[0] / (roots.sum() / degrees[1])
-    epsilon = roots.sum() ** 2 / (size * (roots**2).sum())  # Greenhouse and Geisser's
-    return {
-        "F": ratio,
-        "p": stats.f.sf(ratio, *degrees),
-        "epsilon": epsilon if size > 1 else None,
-        "p_corrected": stats.f.sf(ratio, epsilon * degrees[0], epsilon * degrees[1]),
-        "mauchly": _mauchly(roots, size, free),
-        "partial_eta2": squares / (squares + roots.sum()),
-    }
+def _add_f_test(effect: Effect, residuals: Array, free: int) -> None:
+    """`residuals` is (participants, contrasts), with `free` degrees of freedom in each column."""
+    roots, size, (above, below) = linalg.svdvals(residuals) ** 2, residuals.shape[1], effect.df
+    epsilon = roots.sum() ** 2 / (size * (roots**2).sum())
+    effect.F = effect.ss / above / (roots.sum() / below)
+    effect.p = stats.f.sf(effect.F, above, below)
+    effect.epsilon = epsilon if size > 1 else None
+    effect.p_corrected = stats.f.sf(effect.F, epsilon * above, epsilon * below)
+    effect.mauchly = _mauchly(roots, size, free)
+    effect.partial_eta2 = effect.ss / (effect.ss + roots.sum())
 
 
-def _mauchly(roots: Array, size: int, free: int) -> Json | None:
-    """It needs more participants than contrasts. The p-value has Box's second term."""
+def _mauchly(roots: Array, size: int, free: int) -> Mauchly | None:
+    """Mauchly's test needs more participants than contrasts. Its p has Box's second term."""
     if not 1 < size <= free or roots[-1] < 1e-12 * roots[0]:
         return None
     log_w, degrees = np.log(roots / roots.mean()).sum(), size * (size + 1) // 2 - 1
@@ -97,4 +116,4 @@ def _mauchly(roots: Array, size: int, free: int) -> Json | None:
     second = (size + 2) * (size - 1) * (size - 2) * cubic / (288 * (size * scale) ** 2)
     near, far = stats.chi2.sf(-scale * log_w, [degrees, degrees + 4])
     p = min(near + second * (far - near), 1.0)
-    return {"W": np.exp(log_w), "chi2": -scale * log_w, "df": degrees, "p": p}
+    return Mauchly(np.exp(log_w), -scale * log_w, degrees, p)

@@ -1,45 +1,55 @@
-"""Means and t-tests in which the participant is the unit."""
+"""Means and their 95% intervals, in which the participant is the unit."""
 
+from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
 from scipy import special
 
-from ...files import Json
 from ...motion.rotations import Array
 
 TAILS = (0.025, 0.975)
-ANYWHERE = (-np.inf, np.inf)
+UNBOUNDED = (-np.inf, np.inf)
 
 Bounds = tuple[float, float]
 
 
-def estimate(value: float, low: float | None, high: float | None, n: int, basis: str) -> Json:
-    """`basis` is how the 95% interval was made: participants, t, trials, runs or none."""
-    return {"value": value, "low": low, "high": high, "n": n, "basis": basis}
+@dataclass(frozen=True)
+class Estimate:
+    """A value from `n` participants, with its 95% interval if it has one."""
+
+    value: float
+    low: float | None
+    high: float | None
+    n: int
+    basis: str  # how the interval was made: participants, t, trials, runs or none
 
 
-def student(count: int) -> float:
+def critical_t(count: int) -> float:
     """How many standard errors a 95% interval reaches either way."""
     return float(special.stdtrit(count - 1, TAILS[1]))
 
 
 @lru_cache(maxsize=8)
 def resamples(count: int) -> Array:
-    """For each resample, how often it draws each participant."""
+    """How often each resample draws each participant, as (resamples, participants)."""
     draws = int(np.clip(2_000_000 // count, 1000, 10_000))
     return np.random.default_rng(count).multinomial(count, [1 / count] * count, draws).astype(float)
 
 
-def around(value: float, resampled: Array, count: int, bounds: Bounds = ANYWHERE) -> Json:
+def bootstrap_estimate(
+    value: float, resampled: Array, count: int, bounds: Bounds = UNBOUNDED
+) -> Estimate:
     """Percentiles are too close with few participants, so they are stretched as t stretches z."""
-    stretch = student(count) / special.ndtri(TAILS[1]) * np.sqrt(count / (count - 1))
+    stretch = critical_t(count) / special.ndtri(TAILS[1]) * np.sqrt(count / (count - 1))
     ends = value + stretch * (np.quantile(resampled, TAILS) - value)
-    return _within(value, ends, count, "participants", bounds)
+    return _clipped(value, ends, count, "participants", bounds)
 
 
-def mean_of(values: Array, bounds: Bounds = ANYWHERE, weights: Array | None = None) -> Json | None:
-    """One value for each participant, or NaN for none."""
+def mean_of(
+    values: Array, bounds: Bounds = UNBOUNDED, weights: Array | None = None
+) -> Estimate | None:
+    """The mean of `values`, which has one for each participant, or NaN for none."""
     known = ~np.isnan(values)
     values, count = values[known], int(known.sum())
     if not count:
@@ -48,27 +58,29 @@ def mean_of(values: Array, bounds: Bounds = ANYWHERE, weights: Array | None = No
     value = float(np.average(values, weights=weights))
     if count > 2:
         draws = resamples(count)
-        return around(value, draws @ (values * weights) / (draws @ weights), count, bounds)
-    return by_student(value, values, "t", bounds)
+        return bootstrap_estimate(
+            value, draws @ (values * weights) / (draws @ weights), count, bounds
+        )
+    return t_estimate(value, values, "t", bounds)
 
 
-def by_student(value: float, values: Array, basis: str, bounds: Bounds) -> Json:
-    """For too few values to resample."""
+def t_estimate(value: float, values: Array, basis: str, bounds: Bounds) -> Estimate:
+    """With Student's interval, for too few values to resample."""
     if (count := len(values)) < 2:
-        return estimate(value, None, None, count, "none")
-    reach = student(count) * values.std(ddof=1) / np.sqrt(count)
-    return _within(value, value + np.array([-reach, reach]), count, basis, bounds)
+        return Estimate(value, None, None, count, "none")
+    half_width = critical_t(count) * values.std(ddof=1) / np.sqrt(count)
+    return _clipped(value, value + np.array([-half_width, half_width]), count, basis, bounds)
 
 
-def _within(value: float, ends: Array, count: int, basis: str, bounds: Bounds) -> Json:
+def _clipped(value: float, ends: Array, count: int, basis: str, bounds: Bounds) -> Estimate:
     if ends[1] - ends[0] <= 1e-9 * abs(value):  # a few who agree exactly do not make it certain
-        return estimate(value, None, None, count, "none")
+        return Estimate(value, None, None, count, "none")
     low, high = np.clip(ends, *bounds)
-    return estimate(value, low, high, count, basis)
+    return Estimate(value, low, high, count, basis)
 
 
 def row_means(table: Array) -> Array:
-    """Of what each row has, or NaN."""
+    """The mean of each row's values that are not NaN, or NaN if it has none."""
     counts = (~np.isnan(table)).sum(1)
     return np.nansum(table, 1) / np.where(counts, counts, np.nan)
 

@@ -45,7 +45,7 @@ def serve(args: Namespace) -> int:
         reach = "on this machine" if server.is_private else "on any machine that can reach this one"
         console.remark(
             f"Open that address in a browser {reach}. Ctrl-C stops the server.\n"
-            f"Answers go to {database_of(args.folder)}.\n{server.counting}".strip()
+            f"Answers go to {database_of(args.folder)}.\n{server.counted_answer_note}".strip()
         )
         with suppress(KeyboardInterrupt):
             server.serve_forever()
@@ -75,9 +75,8 @@ def export(args: Namespace) -> int:
         write_archive(rendered, path, args.completion_url)
         console.result(f"{path}: {path.stat().st_size / 1e6:.1f} MB, for JATOS's Import Study")
     else:
-        people, trials = write_tables(
-            database_of(args.folder, args.simulated), args.simulated, path
-        )
+        database = database_of(args.folder, args.simulated)
+        people, trials = write_tables(database, args.simulated, path)
         console.result(f"{path}: {counted(trials, 'trial')}")
         console.result(f"{participants_path(path)}: {counted(people, 'participant')}")
     return 0
@@ -91,4 +90,4 @@ def read_back(args: Namespace) -> int:
         console.complain(FootslipError(fault))
     added = f"{counted(done.trials, 'new trial')} of {counted(done.participants, 'participant')}"
     console.result(f"{database_of(args.folder)}: {added}")
-    return console.BAD_INPUT * bool(done.faults)
+    return console.BAD_INPUT if done.faults else 0

@@ -10,6 +10,7 @@ from ...errors import FootslipError
 from ...files import Json, atomic
 from ..player_files import player_files
 from ..protocol import edition_of, for_player
+from ..schema import Protocol
 from ..session import session
 from ..sets import RenderedSet
 from ..store import database_of, writing
@@ -17,7 +18,7 @@ from ..store import database_of, writing
 VERSION = 1  # of the lines of result data
 
 # MicroPython lacks these two modules, and skips the annotations that they are for.
-_STAND_INS = {"/typing.py": "TYPE_CHECKING = False", "/__future__.py": "annotations = 0"}
+_STUB_MODULES = {"/typing.py": "TYPE_CHECKING = False", "/__future__.py": "annotations = 0"}
 
 
 def write_archive(rendered: RenderedSet, path: Path, completion_url: str) -> None:
@@ -26,14 +27,14 @@ def write_archive(rendered: RenderedSet, path: Path, completion_url: str) -> Non
     protocol, files = rendered.protocol(), player_files()
     with writing(database_of(rendered.folder.path)) as store:
         store.add_protocol(protocol)  # so that its results can be read whatever is edited later
-    rendered.keep()
+    rendered.save_tables()
     name = f"footslip_{uuid.uuid4().hex[:12]}"
     page = files.pop("index.html").read_text(encoding="utf-8")
     page = page.replace("local.js", "online.js").replace(
         "<script ", '<script src="jatos.js"></script>\n<script ', 1
     )
     del files["local.js"]
-    clips = {clip["file"]: rendered.folder.find(clip) for clip in protocol["clips"]}
+    clips = {clip["file"]: rendered.folder.find(dict(clip)) for clip in protocol["clips"]}
     with atomic(path) as draft, zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED) as archive:
         about = _properties(protocol["title"], name, completion_url)
         archive.writestr(f"{name}.jas", json.dumps(about, indent=1))
@@ -44,23 +45,20 @@ def write_archive(rendered: RenderedSet, path: Path, completion_url: str) -> Non
             archive.writestr(f"{name}/{inner}", file.read_bytes())
 
 
-def for_page(protocol: Json, name: str) -> Json:
-    """Participants can read it, so it has no title and no factors."""
-    sizes = ("file", "width", "height", "seconds")
+def for_page(protocol: Protocol, name: str) -> Json:
+    """The content of study.json. Participants can read it, so it has no title and no factors."""
     named = ("level", "pool", "references", "blocks", "between", "truth")
-    rules = protocol["rules"] | dict.fromkeys(named) | {"sides": bool(protocol["rules"]["sides"])}
+    rules = {**protocol["rules"], **dict.fromkeys(named), "sides": bool(protocol["rules"]["sides"])}
     needed = ("levels", "step", "present", "absent")
     blind = {
         "rules": rules,
-        "clips": [{key: clip[key] for key in sizes} for clip in protocol["clips"]],
-        "conditions": [{key: c[key] for key in needed} for c in protocol["conditions"]],
+        "clips": [session.video_of(clip) for clip in protocol["clips"]],
+        "conditions": [{key: dict(c)[key] for key in needed} for c in protocol["conditions"]],
         "groups": protocol["groups"],
     }
+    folder = Path(session.__file__).parent
     sources = {
-        f"/experiment/{module}.py": Path(session.__file__)
-        .with_stem(module)
-        .read_text(encoding="utf-8")
-        for module in session.PORTABLE
+        f"/experiment/{m}.py": (folder / f"{m}.py").read_text("utf-8") for m in session.PORTABLE
     }
     return {
         "version": VERSION,
@@ -68,7 +66,7 @@ def for_page(protocol: Json, name: str) -> Json:
         "edition": edition_of(protocol),
         "study": for_player(protocol),
         "protocol": blind,
-        "sources": sources | _STAND_INS,
+        "sources": sources | _STUB_MODULES,
     }
 
 

@@ -13,14 +13,15 @@ from pathlib import Path
 
 from ...errors import FootslipError, errors_in
 from ...files import Json
-from ..server.api import keep_answer
-from ..server.validation import checked_questionnaire, participant_id, plain_details, text
+from ..schema import Protocol
+from ..server.api import store_answer
+from ..server.validation import checked_details, checked_id, checked_questionnaire, checked_text
 from ..session.session import Session
 from ..sets import open_set
 from ..store import SessionRecord, Store, database_of, writing
 from .archive import VERSION
 
-LARGEST = 500_000_000  # bytes of result data in one file
+MOST_BYTES = 500_000_000  # bytes of result data in one file
 
 
 @dataclass
@@ -32,7 +33,7 @@ class Imported:
 
 
 def import_results(folder: Path, files: list[Path]) -> Imported:
-    """What is there already is left as it is, so a growing export can be read again and again."""
+    """Adds only what is new, so a growing export can be read again and again."""
     rendered, done = open_set(folder), Imported()
     visits: dict[str, list[Json]] = defaultdict(list)
     for file in files:
@@ -63,22 +64,23 @@ def _lines(file: Path, notes: list[str]) -> list[Json]:
             lines.append(line)
     if not lines:
         raise FootslipError("this has no result data of a Footslip study; export that from JATOS")
-    notes += [f"{file}: lines that are damaged or not Footslip's: {damaged:,}."] * bool(damaged)
+    if damaged:
+        notes.append(f"{file}: lines that are damaged or not Footslip's: {damaged:,}.")
     return lines
 
 
 def _contents(file: Path) -> Iterator[bytes]:
     """A plain text export, or each component result's data.txt in an archive."""
-    too_large = FootslipError(f"a file may have at most {LARGEST:,} bytes of result data")
+    too_large = FootslipError(f"a file may have at most {MOST_BYTES:,} bytes of result data")
     if not zipfile.is_zipfile(file):
-        if file.stat().st_size > LARGEST:
+        if file.stat().st_size > MOST_BYTES:
             raise too_large
         yield file.read_bytes()
         return
     try:
         with zipfile.ZipFile(file) as archive:
             data = [e for e in archive.infolist() if e.filename.rpartition("/")[2] == "data.txt"]
-            if sum(entry.file_size for entry in data) > LARGEST:
+            if sum(entry.file_size for entry in data) > MOST_BYTES:
                 raise too_large
             yield from map(archive.read, data)
     except (zipfile.BadZipFile, zlib.error, RuntimeError, EOFError) as error:
@@ -86,42 +88,43 @@ def _contents(file: Path) -> Iterator[bytes]:
 
 
 def _add_visit(
-    store: Store, name: str, lines: list[Json], session: SessionRecord | None, done: Imported
+    store: Store, name: str, lines: list[Json], record: SessionRecord | None, done: Imported
 ) -> None:
-    """What is sound is kept, up to the first line that is not."""
+    """Stores the lines of one visit to the study's page, up to the first that is damaged."""
     kinds: dict[str, list[Json]] = defaultdict(list)
     for line in lines:
         kinds[str(line.get("kind"))].append(line)
-    before, is_new = done.trials, not session
+    before, is_new = done.trials, not record
     try:
-        session = session or _admitted(store, name, kinds["begin"])
-        protocol = store.protocol(session.edition) or {}
+        record = record or _add_session(store, name, kinds["begin"])
+        protocol = store.protocol(record.edition)
         for line in kinds["fault"]:
-            fault = text(line["name"], 64), _whole(line["number"]), text(line["error"], 300)
-            store.add_fault(session, *fault, _time(line))
-        _add_trials(store, session, protocol, kinds["answer"], done)
+            fault, cause = checked_text(line["name"], 64), checked_text(line["error"], 300)
+            store.add_fault(record, fault, _whole(line["number"]), cause, _time(line))
+        _add_trials(store, record, protocol, kinds["answer"], done)
         for line in kinds["questionnaire"][:1]:
             answers = checked_questionnaire(line["answers"], protocol["rules"]["questions"])
-            store.add_questionnaire(session, answers)
+            store.add_questionnaire(record, answers)
     except (ValueError, KeyError, TypeError, OverflowError) as error:
         cause = str(error) if isinstance(error, ValueError) else "A line is damaged."
-        who = session.participant if session else next(iter(kinds["begin"]), {}).get("participant")
-        left = "is read only in part" if session else "is left out"
-        done.faults.append(f"the visit of {who or 'someone'} {left}. {cause}")
-    done.participants += bool(session) and (is_new or done.trials > before)
+        who = record.participant if record else next(iter(kinds["begin"]), {}).get("participant")
+        left = "is read only in part" if record else "is left out"
+        done.faults.append(f"the session of {who or 'someone'} {left}. {cause}")
+    if record and (is_new or done.trials > before):
+        done.participants += 1
 
 
-def _admitted(store: Store, visit: str, beginnings: list[Json]) -> SessionRecord:
+def _add_session(store: Store, visit: str, beginnings: list[Json]) -> SessionRecord:
     """Someone who starts again gets a number after their ID, unless they had finished."""
     if not beginnings:
-        raise ValueError("Its beginning is not in the export.")
+        raise ValueError("Its first line is not in the export.")
     line = beginnings[0]
-    given, edition = participant_id(line["participant"]), text(line["edition"], 64)
-    if not store.protocol(edition):
+    given, edition = checked_id(line["participant"]), checked_text(line["edition"], 64)
+    if not store.has_protocol(edition):
         raise ValueError("It is of another study, or was exported from another folder.")
-    details = plain_details(line["details"]) | {"jatos_visit": visit}
+    details = checked_details(line["details"]) | {"jatos_visit": visit}
     for name in (f"{given} ({k})" if k > 1 else given for k in count(1)):
-        if not (earlier := store.named(name)):
+        if not (earlier := store.session_of(name)):
             break
         if "jatos_visit" in earlier.details:  # or else it is someone in the lab, with the same ID
             details.setdefault("first_visit", earlier.participant)
@@ -132,17 +135,17 @@ def _admitted(store: Store, visit: str, beginnings: list[Json]) -> SessionRecord
 
 
 def _add_trials(
-    store: Store, session: SessionRecord, protocol: Json, lines: list[Json], done: Imported
+    store: Store, record: SessionRecord, protocol: Protocol, lines: list[Json], done: Imported
 ) -> None:
-    sitting = Session(protocol, session.seed, session.number, store.answers(session))
+    session = Session(protocol, record.seed, record.number, store.answers(record))
     first = {_whole(line["number"]): line for line in reversed(lines)}
-    while sitting.trial and (line := first.get(number := len(sitting.answered))):
-        if line["clips"] != sitting.trial["clips"]:
+    while session.trial and (line := first.get(number := len(session.answered))):
+        if line["clips"] != session.trial["clips"]:
             raise ValueError(f"Trial {number + 1} does not have the clips that it should.")
-        keep_answer(store, session, sitting, line, _time(line))
+        store_answer(store, record, session, line, _time(line))
         done.trials += 1
-    if max(first, default=0) > len(sitting.answered):
-        raise ValueError(f"Trial {len(sitting.answered) + 1} is not in the export.")
+    if max(first, default=0) > len(session.answered):
+        raise ValueError(f"Trial {len(session.answered) + 1} is not in the export.")
 
 
 def _whole(value: object) -> int:
@@ -152,5 +155,5 @@ def _whole(value: object) -> int:
 
 
 def _time(line: Json) -> str:
-    """By the participant's own clock."""
+    """A line's time in UTC, by the participant's own clock."""
     return datetime.fromisoformat(line["time"]).astimezone(UTC).isoformat(timespec="milliseconds")

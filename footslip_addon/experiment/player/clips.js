@@ -1,22 +1,22 @@
 // Fetching clips whole before they are needed, and playing them without controls.
 
 import { el } from "./dom.js";
-import { Refusal, patiently } from "./network.js";
+import { Refusal, withRetries } from "./network.js";
 
-const KEPT = 400e6; // bytes
+const MOST_BYTES = 400e6;
 const LATE = (seconds) => 1.5 * seconds + 3; // by when a clip that plays has ended
 
 // A clip was not seen whole.
 export class PlaybackError extends Error {}
 
-export class Library {
+export class ClipCache {
   #blobs = new Map();
   #bytes = 0;
   idle = Promise.resolve(); // pending while clips play, when fetching would cost frames
 
   async preload(files) {
     for (const file of files) {
-      if (this.#bytes > 0.75 * KEPT) return;
+      if (this.#bytes > 0.75 * MOST_BYTES) return;
       await this.idle;
       await this.#blob(file).catch(() => {});
     }
@@ -50,7 +50,7 @@ export class Library {
   }
 
   async #fetch(file) {
-    const blob = await patiently(async () => {
+    const blob = await withRetries(async () => {
       const response = await fetch(file);
       if (!response.ok) throw new (response.status < 500 ? Refusal : Error)(response.status);
       return new Blob([await response.blob()], { type: "video/mp4" });
@@ -59,7 +59,7 @@ export class Library {
       throw new PlaybackError(`could not be fetched (${error.message})`);
     });
     this.#bytes += blob.size;
-    if (this.#bytes > KEPT) this.#dropOldest();
+    if (this.#bytes > MOST_BYTES) this.#dropOldest();
     return blob;
   }
 
@@ -75,9 +75,9 @@ export class Library {
 export async function playThrough(video, signal) {
   while (document.hidden) await once(document, "visibilitychange");
   signal.throwIfAborted();
-  const mishaps = { error: "could not be decoded", pause: "was paused", ratechange: "was sped up" };
-  if (!video.loop) mishaps.seeking = "was skipped through";
-  const ended = until(video, video.loop ? "seeked" : "ended", LATE(video.duration), mishaps, true);
+  const failures = { error: "could not be decoded", pause: "was paused", ratechange: "was sped up" };
+  if (!video.loop) failures.seeking = "was skipped through";
+  const ended = until(video, video.loop ? "seeked" : "ended", LATE(video.duration), failures, true);
   video.classList.add("playing");
   const started = video.play().catch((error) => {
     throw new PlaybackError(`would not start (${error.name})`);
@@ -91,14 +91,14 @@ function once(target, name) {
   return new Promise((resolve) => target.addEventListener(name, resolve, { once: true }));
 }
 
-function until(video, wanted, seconds, mishaps, watched = false) {
+function until(video, wanted, seconds, failures, watched = false) {
   const over = new AbortController();
   const listen = (target, name, act) => target.addEventListener(name, act, { signal: over.signal });
   let timer;
   return new Promise((resolve, reject) => {
     const fail = (cause) => reject(new PlaybackError(cause));
     listen(video, wanted, resolve);
-    for (const [name, cause] of Object.entries(mishaps)) {
+    for (const [name, cause] of Object.entries(failures)) {
       listen(video, name, () => video.ended || fail(cause));
     }
     if (watched) listen(document, "visibilitychange", () => fail("played in a hidden tab"));

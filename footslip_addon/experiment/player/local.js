@@ -1,14 +1,14 @@
-// The player's link to `footslip study serve`.
+// The player's backend for `footslip study serve`.
 
-import { Refusal, detailsOf, memory, patiently } from "./network.js";
+import { Refusal, detailsOf, browserStorage, withRetries } from "./network.js";
 import { run } from "./player.js";
 
 const parameters = Object.fromEntries(new URLSearchParams(location.search));
-const thisTab = memory("sessionStorage", "footslip");
+const thisTab = browserStorage("sessionStorage", "footslip");
 let token, unsent;
 
 function post(name, content) {
-  return patiently(async () => {
+  return withRetries(async () => {
     const response = await fetch(`api/${name}`, {
       method: "POST",
       headers: { "Content-Type": "application/json" },
@@ -39,7 +39,7 @@ run({
     const begun = await post("begin", { participant, consent, details: detailsOf(parameters) });
     token = begun.token;
     thisTab.set(participant);
-    unsent = memory("localStorage", `footslip ${begun.session}`);
+    unsent = browserStorage("localStorage", `footslip ${begun.session}`);
     return unsent.get() ? { ...begun, view: await answer(unsent.get()) } : begun;
   },
   answer,

@@ -1,11 +1,11 @@
-// Waiting out a server that is away.
+// Retrying while the server cannot be reached, and keeping things in the browser.
 
 import { el, sleep } from "./dom.js";
 
 // The server understood, and said no. Its message is for the participant.
 export class Refusal extends Error {}
 
-export async function patiently(attempt) {
+export async function withRetries(attempt) {
   const banner = el(
     "p",
     { id: "banner", role: "alert" },
@@ -27,7 +27,7 @@ export async function patiently(attempt) {
 }
 
 // A browser may have been told to store nothing, which costs only the resuming.
-export function memory(kind, key) {
+export function browserStorage(kind, key) {
   const guarded = (use) => {
     try {
       return use(window[kind]);
@@ -42,7 +42,7 @@ export function memory(kind, key) {
   };
 }
 
-// What is stored about a visit: the browser, and Prolific's parameters.
+// What is stored about a session: the browser, and Prolific's parameters.
 export function detailsOf(parameters) {
   const names = ["PROLIFIC_PID", "STUDY_ID", "SESSION_ID"].filter((name) => parameters[name]);
   const passed = Object.fromEntries(names.map((name) => [name, String(parameters[name])]));

@@ -1,17 +1,17 @@
-// The player's link to JATOS. With no server of ours, the procedures run here, in MicroPython.
+// The player's backend for JATOS. With no server of ours, the procedures run here, in MicroPython.
 //
 // Result data is one line of JSON for each event. A visit is saved before its line is sent, and
 // the line is sent again on resuming, so none is lost. Whoever reads them drops the repeats.
 
 import { sleep } from "./dom.js";
-import { Refusal, detailsOf, memory, patiently } from "./network.js";
+import { Refusal, detailsOf, browserStorage, withRetries } from "./network.js";
 import { run } from "./player.js";
 import { python } from "./python.js";
 
-const THANKING = 3; // seconds before JATOS moves on to its end page
+const THANKS_SECONDS = 3; // before JATOS moves on to its end page
 
 async function fetched(file) {
-  return patiently(async () => {
+  return withRetries(async () => {
     const response = await fetch(file);
     if (!response.ok) throw new Error(`${file}: ${response.status}`);
     return response.json();
@@ -37,10 +37,10 @@ async function connect() {
   const call = await python(exported);
   const { edition, study } = exported;
   const parameters = jatos.urlQueryParameters;
-  const kept = (participant) =>
-    memory("localStorage", `footslip ${exported.name} ${participant.toLowerCase()}`);
+  const saved = (participant) =>
+    browserStorage("localStorage", `footslip ${exported.name} ${participant.toLowerCase()}`);
   const visitOf = (participant) =>
-    [kept(participant).get(), jatos.studySessionData.visit]
+    [saved(participant).get(), jatos.studySessionData.visit]
       .filter((each) => each?.participant.toLowerCase() === participant.toLowerCase())
       .sort((one, other) => other.answers.length - one.answers.length)[0];
   let visit;
@@ -53,12 +53,12 @@ async function connect() {
   }
 
   async function send() {
-    kept(visit.participant).set(visit);
-    await patiently(async () => jatos.setStudySessionData({ visit }));
-    await patiently(async () => jatos.appendResultData(visit.last));
+    saved(visit.participant).set(visit);
+    await withRetries(async () => jatos.setStudySessionData({ visit }));
+    await withRetries(async () => jatos.appendResultData(visit.last));
   }
 
-  async function admit(participant) {
+  async function addParticipant(participant) {
     const [seed, ...name] = crypto.getRandomValues(new Uint32Array(3));
     const number = await arrivalNumber();
     visit = { participant, seed, number, name: name.join("-"), answers: [], asked: false };
@@ -75,7 +75,7 @@ async function connect() {
     },
     async begin(participant, consent) {
       visit = visitOf(participant);
-      await (consent ? admit(participant) : send());
+      await (consent ? addParticipant(participant) : send());
       const [files, view] = call(
         "session = Session(protocol, *given)\nresult = [session.files(), session.view()]",
         [visit.seed, visit.number, visit.answers],
@@ -83,7 +83,7 @@ async function connect() {
       return { study, files, view, asked: visit.asked };
     },
     async answer({ number, answer, playback }) {
-      const [clips, view] = call("result = [session.take(given)['clips'], session.view()]", answer);
+      const [clips, view] = call("result = [session.record(given)['clips'], session.view()]", answer);
       visit.answers.push(answer);
       await record("answer", { number, clips, answer, playback });
       return view;
@@ -94,7 +94,7 @@ async function connect() {
       return record("questionnaire", { answers });
     },
     async leave(tookPart) {
-      await sleep(THANKING);
+      await sleep(THANKS_SECONDS);
       if (tookPart) jatos.endStudy();
       else jatos.abortStudy("No consent");
     },

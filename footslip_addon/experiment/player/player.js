@@ -1,10 +1,10 @@
-// The study as a jsPsych timeline. It holds no procedure: the `link` says what to show next.
+// The study as a jsPsych timeline. It holds no procedure: the `backend` says what to show next.
 //
-// A link has `look`, `begin`, `answer`, `fault` and `questionnaire`, each of which resolves once
+// A backend has `look`, `begin`, `answer`, `fault` and `questionnaire`, each of which resolves once
 // what it was given is stored, and `leave`. It may know the ID of someone who is `returning`
 // after a reload, or who was `invited` by their address.
 
-import { Library } from "./clips.js";
+import { ClipCache } from "./clips.js";
 import { Refusal } from "./network.js";
 import { FormPlugin, MessagePlugin, page } from "./screens.js";
 import { TrialPlugin } from "./trial.js";
@@ -19,19 +19,19 @@ const BEFORE = {
 const when = (conditional_function, ...timeline) => ({ timeline, conditional_function });
 const message = (title, text, more) => ({ type: MessagePlugin, title, text, ...more });
 
-export async function run(coming) {
-  let link;
+export async function run(connecting) {
+  let backend;
   const jsPsych = initJsPsych({
     show_progress_bar: true,
     auto_update_progress_bar: false,
     message_progress_bar: "Progress",
     use_webaudio: false,
   });
-  const state = { library: new Library(), ending: null };
+  const state = { cache: new ClipCache(), ending: null };
   try {
-    link = await coming;
-    const first = await arrival(link, state);
-    await jsPsych.run([first, when(() => !state.ending, ...visit(link, state, jsPsych))]);
+    backend = await connecting;
+    const first = await signInTimeline(backend, state);
+    await jsPsych.run([first, when(() => !state.ending, ...sessionTimeline(backend, state, jsPsych))]);
   } catch (error) {
     const advice = "Your answers so far are saved. Reload this page to go on here.";
     document.body.replaceChildren(page("The study has stopped", `${error.message}\n\n${advice}`));
@@ -39,12 +39,12 @@ export async function run(coming) {
     return;
   }
   document.body.replaceChildren(page("", state.ending ?? state.study.thanks));
-  link.leave(!state.ending);
+  backend.leave(!state.ending);
 }
 
 // Asks again until someone has begun, or has reason to leave.
-async function arrival(link, state) {
-  let [participant, found, problem] = [link.invited ?? link.returning, null, ""];
+async function signInTimeline(backend, state) {
+  let [participant, found, problem] = [backend.invited ?? backend.returning, null, ""];
   const attempt = (act) => async (result) => {
     try {
       await act(result);
@@ -54,18 +54,18 @@ async function arrival(link, state) {
     }
   };
   const begin = async (consent) => {
-    Object.assign(state, await link.begin(participant, consent), { resumed: !consent });
-    state.library.preload(state.files);
+    Object.assign(state, await backend.begin(participant, consent), { resumed: !consent });
+    state.cache.preload(state.files);
   };
   const look = attempt(async ({ answers }) => {
     [participant] = answers;
-    found = await link.look(participant);
+    found = await backend.look(participant);
     if (found.state === "done") throw new Refusal("This ID has finished the study. Thank you.");
   });
   const questions = [{ text: "Your participant ID", required: true, longest: 64 }];
   const back = () => `${participant} has begun this study. If that is you, you can go on with it.`;
   if (participant) await look({ answers: [participant] });
-  if (found?.state === "new" && !link.invited) participant = null; // it was another study's
+  if (found?.state === "new" && !backend.invited) participant = null; // it was another study's
   return {
     timeline: [
       when(() => !participant, {
@@ -101,7 +101,7 @@ async function arrival(link, state) {
   };
 }
 
-function visit(link, state, jsPsych) {
+function sessionTimeline(backend, state, jsPsych) {
   let failed = false;
   const before = () => BEFORE[state.view.trial.before];
   const showProgress = () => {
@@ -112,13 +112,13 @@ function visit(link, state, jsPsych) {
     type: TrialPlugin,
     study: () => state.study,
     shown: () => state.view.trial,
-    library: () => state.library,
+    cache: () => state.cache,
     async on_finish({ answer, playback, error }) {
       const { number } = state.view;
       failed = error;
-      if (error) return link.fault({ number, error, name: `${Date.now()} ${Math.random()}` });
+      if (error) return backend.fault({ number, error, name: `${Date.now()} ${Math.random()}` });
       playback.resumed = Number(state.resumed);
-      state.view = await link.answer({ number, answer, playback });
+      state.view = await backend.answer({ number, answer, playback });
       state.resumed = false;
       showProgress();
     },
@@ -139,7 +139,7 @@ function visit(link, state, jsPsych) {
     type: FormPlugin,
     title: "A few last questions",
     questions: () => state.study.questions,
-    on_finish: ({ answers }) => link.questionnaire(answers),
+    on_finish: ({ answers }) => backend.questionnaire(answers),
   };
   return [
     when(() => state.view.trial, instructions, trials),

@@ -3,7 +3,7 @@
 import { PlaybackError, playThrough } from "./clips.js";
 import { button, el, onKeys, sleep } from "./dom.js";
 import { picking, rating, sorting } from "./responses.js";
-import { Stage } from "./stage.js";
+import { Layout } from "./layout.js";
 
 const { ParameterType } = jsPsychModule;
 
@@ -14,18 +14,18 @@ export class TrialPlugin {
     parameters: {
       study: { type: ParameterType.OBJECT },
       shown: { type: ParameterType.OBJECT },
-      library: { type: ParameterType.OBJECT },
+      cache: { type: ParameterType.OBJECT },
     },
     data: { answer: {}, playback: {}, error: {} },
   };
 
-  async trial(display, { study, shown, library }) {
+  async trial(display, { study, shown, cache }) {
     const over = new AbortController();
     try {
-      return await new Showing(study, shown, library, over.signal).run(display);
+      return await new TrialPresenter(study, shown, cache, over.signal).run(display);
     } catch (error) {
       if (!(error instanceof PlaybackError)) throw error;
-      library.forget([...shown.clips, ...shown.references]);
+      cache.forget([...shown.clips, ...shown.references]);
       return { error: `a clip ${error.message}` };
     } finally {
       over.abort();
@@ -33,22 +33,22 @@ export class TrialPlugin {
   }
 }
 
-class Showing {
+class TrialPresenter {
   #judged = []; // every video but the references
   #played = new Set();
   #replays = 0;
 
-  constructor(study, shown, library, signal) {
-    Object.assign(this, { study, shown, library, signal, sorts: study.task === "sorting" });
-    this.stage = new Stage(signal, this.sorts);
+  constructor(study, shown, cache, signal) {
+    Object.assign(this, { study, shown, cache, signal, sorts: study.task === "sorting" });
+    this.layout = new Layout(signal, this.sorts);
     // Two references stand on either side of the clip, as their answers do.
     const { references, clips } = shown;
     const names = study.task === "match" ? study.answers : references.map(() => "Reference");
     const add = (from, to) =>
-      references.slice(from, to).map((clip, k) => this.stage.add(clip, names[from + k]));
+      references.slice(from, to).map((clip, k) => this.layout.add(clip, names[from + k]));
     const left = Math.ceil(references.length / 2);
     this.looping = add(0, left);
-    this.panes = (this.sorts ? clips : clips.slice(0, 1)).map((clip) => this.stage.add(clip));
+    this.panes = (this.sorts ? clips : clips.slice(0, 1)).map((clip) => this.layout.add(clip));
     this.looping.push(...add(left), ...(this.sorts ? this.panes : []));
   }
 
@@ -61,7 +61,7 @@ class Showing {
     if (this.study.replays && !this.sorts) below.append(replay);
     const note = this.shown.practice && el("p", { className: "corner" }, "Practice");
     const className = this.looping.length ? "trial" : "trial alone";
-    display.append(el("div", { className }, note, this.stage.element, below));
+    display.append(el("div", { className }, note, this.layout.element, below));
     for (let first = true; ; first = false) {
       await this.#play(first);
       const [asked, open] = [performance.now(), new AbortController()];
@@ -87,7 +87,7 @@ class Showing {
   }
 
   async #play(first) {
-    const ready = (clips) => Promise.all(clips.map((clip) => this.library.video(clip, this.signal)));
+    const ready = (clips) => Promise.all(clips.map((clip) => this.cache.video(clip, this.signal)));
     const panes = first ? this.looping : [];
     const loops = await ready(panes.map((pane) => pane.clip));
     const turns = await ready(this.sorts ? [] : this.shown.clips);
@@ -99,7 +99,7 @@ class Showing {
       this.#played.add(panes[k]);
     });
     const playing = Promise.all([...looped, this.#inTurn(turns)]);
-    this.library.idle = playing.catch(() => {});
+    this.cache.idle = playing.catch(() => {});
     await playing;
   }
 

@@ -1,4 +1,4 @@
-"""What the player asks of a server: to look a participant up, begin, and hand in answers.
+"""What the player asks of a server: to look a participant up, begin, and store answers.
 
 Every request is one transaction, and none is answered with anything that a participant said.
 """
@@ -10,39 +10,46 @@ from typing import Any
 
 from ...files import Json
 from ..protocol import edition_of, for_player
+from ..schema import Protocol, Stimulus
 from ..session.session import Session
 from ..store import SessionRecord, Store, now, writing
-from .validation import checked_playback, checked_questionnaire, participant_id, plain_details, text
+from .validation import (
+    checked_details,
+    checked_id,
+    checked_playback,
+    checked_questionnaire,
+    checked_text,
+)
 
 MOST_SESSIONS = 20_000
 MOST_FAULTS = 1000  # kept for one participant
 
 
-class ElsewhereError(Exception):
+class StaleTokenError(Exception):
     """The session has been resumed in another tab, or is not of this study."""
 
 
-def keep_answer(
-    store: Store, session: SessionRecord, sitting: Session, given: Json, time: str
+def store_answer(
+    store: Store, record: SessionRecord, session: Session, given: Json, time: str
 ) -> None:
-    """`given` has the `answer` to the sitting's next trial, and its `playback`."""
-    assert sitting.trial
-    number, playback = len(sitting.answered), checked_playback(given.get("playback"), sitting.trial)
-    store.add_trial(session, number, sitting.take(given.get("answer")), playback, time)
-    if not sitting.trial:
-        store.finish(session, time)
+    """Stores the `answer` and the `playback` in `given`, for the session's next trial."""
+    assert session.trial
+    number, playback = len(session.answered), checked_playback(given.get("playback"), session.trial)
+    store.add_trial(record, number, session.record(given.get("answer")), playback, time)
+    if not session.trial:
+        store.finish(record, time)
 
 
 class StudyApi:
     """A request that makes no sense raises ValueError, with a cause fit for the participant."""
 
-    def __init__(self, database: Path, protocol: Json, announce: Callable[[str], None]) -> None:
+    def __init__(self, database: Path, protocol: Protocol, announce: Callable[[str], None]) -> None:
         self._database, self._announce = database, announce
         self._edition = edition_of(protocol)
         self._protocols = {self._edition: protocol}
         with writing(database) as store:
-            for session in store.sessions():
-                self._protocol(store, session)
+            for record in store.sessions():
+                self._protocol(store, record)
         self.requests: dict[str, Callable[[Store, Json], Json]] = {
             "look": self._look,
             "begin": self._begin,
@@ -51,8 +58,8 @@ class StudyApi:
             "questionnaire": self._questionnaire,
         }
 
-    def clips(self) -> list[Json]:
-        """Someone who began before an edit goes on with the clips of that time."""
+    def clips(self) -> list[Stimulus]:
+        """The clips of every edition, since someone who began before an edit keeps the old ones."""
         return [clip for protocol in self._protocols.values() for clip in protocol["clips"]]
 
     def respond(self, name: str, request: Json) -> Json:
@@ -60,36 +67,36 @@ class StudyApi:
             return self.requests[name](store, request)
 
     def _look(self, store: Store, request: Json) -> Json:
-        session = store.named(participant_id(request.get("participant")))
-        if not session:
+        record = store.session_of(checked_id(request.get("participant")))
+        if not record:
             return {"state": "new", "consent": self._protocols[self._edition]["rules"]["consent"]}
-        return {"state": "done" if self._is_done(store, session) else "begun"}
+        return {"state": "done" if self._is_done(store, record) else "begun"}
 
     def _begin(self, store: Store, request: Json) -> Json:
         """A new token shuts out any other tab, so that two people cannot share a session."""
-        participant = participant_id(request.get("participant"))
-        session = store.named(participant)
+        participant = checked_id(request.get("participant"))
+        record = store.session_of(participant)
         if request.get("consent") is True:
-            if session and store.answers(session):
+            if record and store.answers(record):
                 raise ValueError("Someone else has just taken this ID.")
-            session = session or self._admit(store, participant, request)
-        if not session:
+            record = record or self._add_session(store, participant, request)
+        if not record:
             raise ValueError("This ID has not taken part in this study.")
-        store.hand_over(session, token := secrets.token_urlsafe(24))
-        sitting = self._sitting(store, session)
+        store.set_token(record, token := secrets.token_urlsafe(24))
+        session = self._resumed(store, record)
         return {
             "token": token,
-            "session": session.started,
-            "study": for_player(self._protocol(store, session)),
-            "files": sitting.files(),
-            "asked": session.questionnaire is not None,
-            "view": sitting.view(),
+            "session": record.started,
+            "study": for_player(self._protocol(store, record)),
+            "files": session.files(),
+            "asked": record.questionnaire is not None,
+            "view": session.view(),
         }
 
-    def _admit(self, store: Store, participant: str, request: Json) -> SessionRecord:
+    def _add_session(self, store: Store, participant: str, request: Json) -> SessionRecord:
         if (number := store.count()) >= MOST_SESSIONS:
             raise ValueError("This study is full.")
-        details = plain_details(request.get("details"))
+        details = checked_details(request.get("details"))
         store.add_protocol(self._protocols[self._edition])  # a pilot's file may have been deleted
         self._announce(f"{participant} began.")
         seed = secrets.randbits(48)
@@ -99,50 +106,50 @@ class StudyApi:
 
     def _answer(self, store: Store, request: Json) -> Json:
         """An answer to a trial that has one already is a repeated send, and changes nothing."""
-        session = self._holder(store, request)
-        sitting, number = self._sitting(store, session), _trial_number(request)
-        if number > len(sitting.answered):
+        record = self._record_for(store, request)
+        session, number = self._resumed(store, record), _trial_number(request)
+        if number > len(session.answered):
             raise ValueError("This trial has not been shown.")
-        if sitting.trial and number == len(sitting.answered):
-            keep_answer(store, session, sitting, request, now())
-            if not sitting.trial:
-                self._announce(f"{session.participant} answered the last of {number + 1} trials.")
-        return {"view": sitting.view()}
+        if session.trial and number == len(session.answered):
+            store_answer(store, record, session, request, now())
+            if not session.trial:
+                self._announce(f"{record.participant} answered the last of {number + 1} trials.")
+        return {"view": session.view()}
 
     def _fault(self, store: Store, request: Json) -> Json:
-        session, error = self._holder(store, request), text(request.get("error"), 300)
-        if len(store.faults(session)) < MOST_FAULTS:
-            name = text(request.get("name"), 64)
-            store.add_fault(session, name, _trial_number(request), error, now())
-            self._announce(f"{session.participant} must see a trial again: {error}")
+        record, error = self._record_for(store, request), checked_text(request.get("error"), 300)
+        if len(store.faults(record)) < MOST_FAULTS:
+            name = checked_text(request.get("name"), 64)
+            store.add_fault(record, name, _trial_number(request), error, now())
+            self._announce(f"{record.participant} must see a trial again: {error}")
         return {}
 
     def _questionnaire(self, store: Store, request: Json) -> Json:
-        session = self._holder(store, request)
-        if not session.finished:
+        record = self._record_for(store, request)
+        if not record.finished:
             raise ValueError("The trials are not finished.")
-        questions = self._protocol(store, session)["rules"]["questions"]
-        store.add_questionnaire(session, checked_questionnaire(request.get("answers"), questions))
+        questions = self._protocol(store, record)["rules"]["questions"]
+        store.add_questionnaire(record, checked_questionnaire(request.get("answers"), questions))
         return {}
 
     @staticmethod
-    def _holder(store: Store, request: Json) -> SessionRecord:
-        if session := store.holding(text(request.get("token"), 64)):
-            return session
-        raise ElsewhereError
+    def _record_for(store: Store, request: Json) -> SessionRecord:
+        if record := store.session_with_token(checked_text(request.get("token"), 64)):
+            return record
+        raise StaleTokenError
 
-    def _protocol(self, store: Store, session: SessionRecord) -> Json:
-        if session.edition not in self._protocols:
-            self._protocols[session.edition] = store.protocol(session.edition) or {}
-        return self._protocols[session.edition]
+    def _protocol(self, store: Store, record: SessionRecord) -> Protocol:
+        if record.edition not in self._protocols:
+            self._protocols[record.edition] = store.protocol(record.edition)
+        return self._protocols[record.edition]
 
-    def _sitting(self, store: Store, session: SessionRecord) -> Session:
-        protocol = self._protocol(store, session)
-        return Session(protocol, session.seed, session.number, store.answers(session))
+    def _resumed(self, store: Store, record: SessionRecord) -> Session:
+        protocol = self._protocol(store, record)
+        return Session(protocol, record.seed, record.number, store.answers(record))
 
-    def _is_done(self, store: Store, session: SessionRecord) -> bool:
-        asks = self._protocol(store, session)["rules"]["questions"]
-        return bool(session.finished) and (session.questionnaire is not None or not asks)
+    def _is_done(self, store: Store, record: SessionRecord) -> bool:
+        asks = self._protocol(store, record)["rules"]["questions"]
+        return bool(record.finished) and (record.questionnaire is not None or not asks)
 
 
 def _trial_number(request: Json) -> int:

@@ -20,10 +20,10 @@ from ...errors import FootslipError
 from ...files import Json
 from ...options import Settings, option
 from ..player_files import TYPES, player_files
-from ..protocol import counting
+from ..protocol import counted_answer_note
 from ..sets import RenderedSet
 from ..store import database_of
-from .api import ElsewhereError, StudyApi
+from .api import StaleTokenError, StudyApi
 
 USUAL_PORTS = range(8765, 8785)
 LARGEST_REQUEST = 262_144  # bytes
@@ -57,13 +57,13 @@ class Server(socketserver.ThreadingTCPServer):
         protocol = rendered.protocol()
         self._listen(settings)
         try:
-            self.reception = StudyApi(database_of(self.folder.path), protocol, announce)
+            self.api = StudyApi(database_of(self.folder.path), protocol, announce)
         except FootslipError:
             self.server_close()
             raise
-        rendered.keep()
-        self.counting = counting(protocol)
-        self.clips = {clip["file"]: clip for clip in self.reception.clips()}
+        rendered.save_tables()
+        self.counted_answer_note = counted_answer_note(protocol)
+        self.clips = {clip["file"]: dict(clip) for clip in self.api.clips()}
         listening = ipaddress.ip_address(self.socket.getsockname()[0])
         self.is_private = listening.is_loopback
         own = socket.gethostname().lower()
@@ -86,8 +86,8 @@ class Server(socketserver.ThreadingTCPServer):
                     ) from error
         return None
 
-    def knows(self, host: str) -> bool:
-        """Any other name could be a stranger's, pointed at this machine."""
+    def is_own_host(self, host: str) -> bool:
+        """Whether a Host header is ours. Any other name could be a stranger's, pointed here."""
         try:
             name = urlsplit(f"//{host}").hostname or ""
             if name in self.names:
@@ -111,7 +111,7 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_GET(self) -> None:
         name = self.path.partition("?")[0].removeprefix("/") or "index.html"
-        if not self._is_own(link=name == "index.html"):
+        if not self._admits(link=name == "index.html"):
             return
         clip = self.server.clips.get(name)
         file = self.server.folder.find(clip) if clip else self.server.pages.get(name)
@@ -121,10 +121,10 @@ class _Handler(BaseHTTPRequestHandler):
             self._reply(HTTPStatus.NOT_FOUND, {"error": "There is no such file."})
 
     def do_POST(self) -> None:
-        if not self._is_own(link=False):
+        if not self._admits(link=False):
             return
         name, length = self.path.removeprefix("/api/"), self.headers.get("Content-Length", "")
-        if name not in self.server.reception.requests:
+        if name not in self.server.api.requests:
             self._reply(HTTPStatus.NOT_FOUND, {"error": "There is no such request."})
         elif self.headers.get_content_type() != "application/json":
             self._reply(HTTPStatus.UNSUPPORTED_MEDIA_TYPE, {"error": "A request must be JSON."})
@@ -139,22 +139,23 @@ class _Handler(BaseHTTPRequestHandler):
             request = json.loads(body)
             if not isinstance(request, dict):
                 raise ValueError("A request must be an object.")
-            return HTTPStatus.OK, self.server.reception.respond(name, request)
+            return HTTPStatus.OK, self.server.api.respond(name, request)
         except (ValueError, RecursionError) as error:
             return HTTPStatus.BAD_REQUEST, {"error": str(error)}
-        except ElsewhereError:
+        except StaleTokenError:
             return HTTPStatus.CONFLICT, {"error": "This session has gone on in another window."}
         except FootslipError as error:  # such as a full disk; the player tries again
             self.server.announce(f"An answer could not be stored: {error}")
             return HTTPStatus.SERVICE_UNAVAILABLE, {"error": "The answer could not be stored."}
 
-    def _is_own(self, link: bool) -> bool:
-        """Or else it is refused. With `link`, another site may send people here."""
+    def _admits(self, link: bool) -> bool:
+        """Refuses a request that is not from our page. With `link`, any site may link here."""
         host, origin = self.headers.get("Host", ""), self.headers.get("Origin")
         site = self.headers.get("Sec-Fetch-Site", "none")
         followed = link and self.headers.get("Sec-Fetch-Dest") == "document"
-        near = origin in (None, f"http://{host}", f"https://{host}")
-        if self.server.knows(host) and near and (followed or site in ("none", "same-origin")):
+        same_origin = origin in (None, f"http://{host}", f"https://{host}")
+        same_site = followed or site in ("none", "same-origin")
+        if self.server.is_own_host(host) and same_origin and same_site:
             return True
         self._reply(HTTPStatus.FORBIDDEN, {"error": "This server answers only its own page."})
         return False

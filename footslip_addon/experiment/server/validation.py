@@ -4,6 +4,7 @@ from typing import Any
 
 from ...files import Json
 from ...study.spec.values import is_number
+from ..schema import Trial
 
 LONGEST_ID = 64
 LONGEST_ANSWER = 2000
@@ -17,31 +18,31 @@ PLAYBACK = (
 )
 
 
-def text(value: Any, longest: int) -> str:
+def checked_text(value: Any, longest: int) -> str:
     if not isinstance(value, str):
         raise ValueError("Some text is missing.")
     return value[:longest].encode(errors="replace").decode()
 
 
-def participant_id(value: Any) -> str:
-    name = " ".join(text(value, 1000).split())
+def checked_id(value: Any) -> str:
+    name = " ".join(checked_text(value, 1000).split())
     if not 0 < len(name) <= LONGEST_ID or not name.isprintable():
         raise ValueError(f"An ID has from 1 to {LONGEST_ID} letters, digits or signs.")
     return name
 
 
-def plain_details(given: Any) -> dict[str, str]:
+def checked_details(given: Any) -> dict[str, str]:
     pairs = given.items() if isinstance(given, dict) else ()
-    return {key: text(value, 300) for key, value in pairs if key in DETAILS}
+    return {key: checked_text(value, 300) for key, value in pairs if key in DETAILS}
 
 
-def checked_playback(given: Any, trial: Json) -> Json:
+def checked_playback(given: Any, trial: Trial) -> Json:
     """`played` counts the trial's clips and references that ran from start to end."""
     shown = len(trial["clips"]) + len(trial["references"])
     if not isinstance(given, dict) or given.get("played") != shown:
         raise ValueError("The clips have not all been played.")
     if not all(is_number(given.get(key)) and 0 <= given[key] < 1e12 for key in PLAYBACK):
-        raise ValueError("The record of the playback is not whole.")
+        raise ValueError("The record of the playback is incomplete.")
     return {key: given[key] for key in PLAYBACK}
 
 
@@ -61,4 +62,4 @@ def _reply(question: Json, given: Any) -> Any:
         fits = is_number(given) if question["number"] else isinstance(given, str)
     if not fits:
         raise ValueError(f"This needs an answer: {question['text']}")
-    return text(given, LONGEST_ANSWER) if isinstance(given, str) else given
+    return checked_text(given, LONGEST_ANSWER) if isinstance(given, str) else given

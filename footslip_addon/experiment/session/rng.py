@@ -20,6 +20,7 @@ class Rng:
         self._state = seed & _WORD
 
     def below(self, count: int) -> int:
+        """A whole number from 0 to `count - 1`."""
         word = self._state = (self._state + 0x9E3779B97F4A7C15) & _WORD
         word = (word ^ word >> 30) * 0xBF58476D1CE4E5B9 & _WORD
         word = (word ^ word >> 27) * 0x94D049BB133111EB & _WORD

@@ -1,4 +1,4 @@
-"""One participant's place in the study, as a function of a seed and the answers so far.
+"""One participant's progress through the study, as a function of a seed and the answers so far.
 
 The server and simulated observers run this in CPython. A JATOS study has no server of ours, so
 its page runs the same files in MicroPython. Those in `PORTABLE` therefore import only each other,
@@ -12,25 +12,28 @@ from typing import TYPE_CHECKING
 from .schedule import Schedule
 
 if TYPE_CHECKING:
-    from collections.abc import Iterable
+    from collections.abc import Iterable, Mapping
     from typing import Any
 
     from ...files import Json
+    from ..schema import Protocol, Trial
 
-PORTABLE = ("rng", "procedures", "trials", "schedule", "session")
+PORTABLE = ("rng", "staircase", "method_of_limits", "trials", "schedule", "session")
 
 
 class Session:
-    def __init__(self, protocol: Json, seed: int, number: int, answers: Iterable[Any] = ()) -> None:
+    def __init__(
+        self, protocol: Protocol, seed: int, number: int, answers: Iterable[Any] = ()
+    ) -> None:
         self._protocol, self._rules = protocol, protocol["rules"]
         self._schedule = Schedule(protocol, seed, number)
         self._trials = iter(self._schedule)
-        self.trial: Json | None = next(self._trials)  # None once all are answered
-        self.answered: list[Json] = []
+        self.trial: Trial | None = next(self._trials)  # None once all are answered
+        self.answered: list[Trial] = []
         for answer in answers:
-            self.take(answer)
+            self.record(answer)
 
-    def take(self, answer: Any) -> Json:
+    def record(self, answer: Any) -> Trial:
         """Returns the trial with its `answer` and `score`. An impossible answer is a ValueError.
 
         An answer is the index of the one picked, and scores 1 if that is `seen`; or the places of
@@ -46,7 +49,7 @@ class Session:
         self.trial = next(self._trials, None)
         return trial
 
-    def _score(self, trial: Json, answer: Any) -> float:
+    def _score(self, trial: Trial, answer: Any) -> float:
         rules = self._rules
         if rules["task"] == "sorting":
             count = len(trial["clips"])
@@ -66,7 +69,7 @@ class Session:
         return int(answer == trial["seen"])
 
     def files(self) -> list[str]:
-        """All that this participant may see, block by block, in an order that tells nothing."""
+        """The clips that may be shown, block by block, in an order that gives no level away."""
         clips, conditions, files = self._protocol["clips"], self._protocol["conditions"], []
         for block in self._schedule.blocks:
             items = [i for c in block for level in conditions[c]["levels"] for i in level["items"]]
@@ -82,30 +85,32 @@ class Session:
         if last and last["kind"] == "practice":
             view["feedback"] = {"right": last["right"], "correct": is_right(last)}
         if trial := self.trial:
+            clips = self._protocol["clips"]
             view["trial"] = {
                 "practice": trial["kind"] == "practice",
                 "before": trial["before"],
                 "progress": trial["progress"],
                 "told": trial["right"] if trial["told"] else None,
-                "clips": [self._video(clip) for clip in trial["clips"]],
-                "references": [self._video(clip) for clip in trial["references"]],
+                "clips": [video_of(clips[clip]) for clip in trial["clips"]],
+                "references": [video_of(clips[clip]) for clip in trial["references"]],
             }
         return view
 
-    def _video(self, clip: int) -> Json:
-        known = self._protocol["clips"][clip]
-        return {key: known[key] for key in ("file", "width", "height", "seconds")}
+
+def video_of(clip: Mapping[str, Any]) -> Json:
+    """What the player may know of a clip."""
+    return {key: clip[key] for key in ("file", "width", "height", "seconds")}
 
 
-def is_right(trial: Json) -> bool | None:
-    """Of an answered trial. None where no answer is right."""
+def is_right(trial: Trial) -> bool | None:
+    """Whether an answered trial got its known right answer. None if it has none."""
     if trial["right"] is None:
         return None
     given = trial["answer"]["ratings"] if isinstance(trial["answer"], dict) else [trial["answer"]]
     return all(each == trial["right"] for each in given)
 
 
-def penalties(protocol: Json, trial: Json, answer: list[int]) -> list[int]:
+def penalties(protocol: Protocol, trial: Trial, answer: list[int]) -> list[int]:
     """For each level from the least, how many places its clip was put from its own."""
     levels = protocol["conditions"][trial["condition"]]["levels"]
     ranks = {item["clip"]: rank for rank, level in enumerate(levels) for item in level["items"]}

@@ -2,7 +2,7 @@ import re
 from html.parser import HTMLParser
 
 from ...support.experiments import preset, unrendered_set
-from ..visits import logistic, saying, sharp, visit
+from ..observers import add_participant, logistic, saying, sharp
 
 HOSTILE = "<img src=x onerror=a()></svg></script>$\\frac{$ &amp; 跳"
 ODD_STUDY = f"""
@@ -41,7 +41,7 @@ def test_what_people_typed_stays_text_and_nothing_is_loaded(tmp_path, analyzed):
     folder = unrendered_set(tmp_path, ODD_STUDY)
     for k, name in enumerate([HOSTILE, "=1+1", "levels"]):
         replies = {"free": f"{HOSTILE}\nmore", "age": (-1) ** k * 9e299}
-        visit(folder, name, logistic(20 + k), replies=replies, faults=[(1, HOSTILE)])
+        add_participant(folder, name, logistic(20 + k), replies=replies, faults=[(1, HOSTILE)])
     results = analyzed()
     page = Page(results["page"])
     assert page.tags.count("script") == 1 and not {"img", "i", "link", "iframe"} & set(page.tags)
@@ -57,7 +57,9 @@ def test_what_people_typed_stays_text_and_nothing_is_loaded(tmp_path, analyzed):
 def test_outputs_repeat_exactly_and_are_replaced_only_in_their_own_place(tmp_path, footslip):
     folder = unrendered_set(tmp_path, preset("quick"))
     for k, name in enumerate("abc"):
-        visit(folder, name, logistic(20 + k), replies={"age": 20 + 2 * k, "experience": "No"})
+        add_participant(
+            folder, name, logistic(20 + k), replies={"age": 20 + 2 * k, "experience": "No"}
+        )
     assert [footslip(f"analyze set {more}")[0] for more in ("", "", "-o out")] == [0, 0, 0]
     for name in ("report.html", "results.json"):
         assert (folder / "results" / name).read_bytes() == (tmp_path / "out" / name).read_bytes()
@@ -69,7 +71,7 @@ def test_outputs_repeat_exactly_and_are_replaced_only_in_their_own_place(tmp_pat
 
 
 def test_one_sharp_observer_gets_an_honest_headline(tmp_path, analyzed):
-    visit(unrendered_set(tmp_path, preset("quick")), "ann", sharp(25))
+    add_participant(unrendered_set(tmp_path, preset("quick")), "ann", sharp(25))
     results = analyzed()
     assert re.search(r"gliding: 25.0 mm \(20.0 to 30.0\), JND under \d", results["out"])
     assert "says nothing of others" in results["page"]
@@ -83,7 +85,7 @@ def test_conditions_of_different_kinds_keep_their_names_and_units(tmp_path, anal
     text = "".join(f'[[factors.kind]]\nname = "k{k}"\n{kind}\n' for k, kind in enumerate(kinds))
     folder = unrendered_set(tmp_path, text)
     for name in "ab":
-        visit(folder, name, saying(lambda trial: (trial["level"] or 0) > 20))
+        add_participant(folder, name, saying(lambda trial: (trial["level"] or 0) > 20))
     results = analyzed()
     for words in ("kind=k0, direction=moonwalking: 2", "kind=k1: 2", "°", "kind=k2    0.00%"):
         assert words in results["out"]

@@ -13,7 +13,7 @@ from footslip_addon.study.spec.preset_files import presets
 
 from ...support.experiments import preset, unrendered_set
 from ...support.studies import written
-from ..visits import logistic, visit
+from ..observers import add_participant, logistic
 
 # Each of its matches takes over a second to plan.
 SHORTER = {
@@ -84,7 +84,7 @@ def test_simulated_and_real_results_never_mix(tmp_path, footslip, analyzed, roug
     folder = unrendered_set(tmp_path, preset("quick", ("# exclude", "exclude")))
     assert footslip("simulate set")[0] == 0
     assert "add --simulated" in footslip("analyze set")[2]
-    visit(folder, "ann", logistic(50))
+    add_participant(folder, "ann", logistic(50))
     real, before = database_of(folder), analyzed()
     stored = real.read_bytes()
     assert footslip("simulate set --participants 3 --seed 2")[0] == 0

@@ -212,16 +212,16 @@ def test_micropython_gives_the_trials_that_cpython_does(name, online, context, t
     if "sorting" not in name:
         text = text.replace("\ncatch = ", "\n# ").replace("[experiment]", "[experiment]\ncatch = 5")
     protocol, draws = protocol_of(tmp_path, text), random.Random(name)
-    sitting = Session(protocol, seed := draws.getrandbits(32), 5)
-    while sitting.trial:
-        sitting.take(any_answer(protocol, sitting.trial, draws))
+    session = Session(protocol, seed := draws.getrandbits(32), 5)
+    while session.trial:
+        session.record(any_answer(protocol, session.trial, draws))
     script = """async ([exported, given]) => {
         const call = await (await import("./python.js")).python(exported);
         return call("s = Session(protocol, *given); result = [s.answered, s.files()]", given);
     }"""
     with jatos(online.archive) as server:
         page = Participant(context, server.address, None).page
-        given = [seed, 5, [trial["answer"] for trial in sitting.answered]]
+        given = [seed, 5, [trial["answer"] for trial in session.answered]]
         trials, files = page.evaluate(script, [for_page(protocol, "name"), given])
-    assert trials == sitting.answered
-    assert files == sitting.files()
+    assert trials == session.answered
+    assert files == session.files()

@@ -15,19 +15,19 @@ from footslip_addon.study.spec.preset_files import presets
 from ...support.experiments import any_answer, preset, protocol_of
 
 
-def sat(protocol, sees, seed=1, number=0):
+def answered_tests(protocol, sees, seed=1, number=0):
     """The tests of an observer for whom `sees(trial)` says whether it is seen."""
-    sitting = Session(protocol, seed, number)
-    while trial := sitting.trial:
-        sitting.take(trial["seen"] if sees(trial) else 1 - trial["seen"])
-    return [trial for trial in sitting.answered if trial["kind"] == "test"]
+    session = Session(protocol, seed, number)
+    while trial := session.trial:
+        session.record(trial["seen"] if sees(trial) else 1 - trial["seen"])
+    return [trial for trial in session.answered if trial["kind"] == "test"]
 
 
 def guessed(protocol, seed, number=0):
-    sitting, draws = Session(protocol, seed, number), random.Random(seed)
-    while sitting.trial:
-        sitting.take(any_answer(protocol, sitting.trial, draws))
-    return sitting.answered
+    session, draws = Session(protocol, seed, number), random.Random(seed)
+    while session.trial:
+        session.record(any_answer(protocol, session.trial, draws))
+    return session.answered
 
 
 def tracks(trials):
@@ -38,8 +38,8 @@ def tracks(trials):
 
 
 def test_the_draws_are_splitmix64s():
-    chance = Rng(1234567)  # the values that are published with the reference implementation
-    assert [chance.below(2**64) for _ in range(2)] == [6457827717110365317, 3203168211198807973]
+    rng = Rng(1234567)  # the values that are published with the reference implementation
+    assert [rng.below(2**64) for _ in range(2)] == [6457827717110365317, 3203168211198807973]
     orders = Counter(tuple(Rng(seed).shuffled("abc")) for seed in range(6000))
     assert len(orders) == 6 and all(900 < count < 1100 for count in orders.values())
 
@@ -54,7 +54,9 @@ def test_stored_sessions_resume_on_the_trials_that_they_had(tmp_path):
             task = "{task}"\nprocedure = "{procedure}" """
             shown += [
                 t["clips"]
-                for t in sat(protocol_of(tmp_path, text), lambda t: (t["level"] or 0) > 7)
+                for t in answered_tests(
+                    protocol_of(tmp_path, text), lambda t: (t["level"] or 0) > 7
+                )
             ]
     assert hashlib.sha256(json.dumps(shown).encode()).hexdigest()[:12] == "a813d5cd3d77"
 
@@ -94,7 +96,9 @@ def test_constant_stimuli_show_each_clip_as_often_as_the_paper(name, tests, clip
 def test_strawns_runs_alternate_and_begin_three_to_five_steps_beyond_the_last(tmp_path):
     protocol, jumps, orders = protocol_of(tmp_path, preset("strawn")), set(), set()
     for seed in range(20):
-        trials = sat(protocol, lambda t: t["level"] >= (25, 60)[t["condition"]], seed, seed)
+        trials = answered_tests(
+            protocol, lambda t: t["level"] >= (25, 60)[t["condition"]], seed, seed
+        )
         assert [view for view, _ in groupby(t["condition"] for t in trials)] == [0, 1]
         orders |= {trial["clips"].index(trial["target"]) for trial in trials}
         runs = tracks(trials)
@@ -116,14 +120,14 @@ def test_strawns_runs_alternate_and_begin_three_to_five_steps_beyond_the_last(tm
 @pytest.mark.parametrize("always", [True, False])
 @pytest.mark.parametrize("name", ["strawn", "prazak-thresholds", "mcdonnell-views"])
 def test_someone_who_always_gives_one_answer_comes_to_an_end(name, always, tmp_path):
-    assert len(sat(protocol_of(tmp_path, preset(name)), lambda _: always)) < 140
+    assert len(answered_tests(protocol_of(tmp_path, preset(name)), lambda _: always)) < 140
 
 
 def test_prazaks_staircases_step_as_the_paper_says_and_settle_at_53_percent(tmp_path):
     protocol = protocol_of(tmp_path, preset("prazak-thresholds"))
     draws, late, lengths = random.Random(1), [], []
     for seed in range(300):
-        trials = sat(
+        trials = answered_tests(
             protocol, lambda t: draws.random() < 1 / (1 + 3 ** ((21 - t["level"]) / 7)), seed, 0
         )
         gliding = [trial for trial in trials if trial["condition"] == 0]
@@ -145,7 +149,7 @@ def test_prazaks_staircases_step_as_the_paper_says_and_settle_at_53_percent(tmp_
 def test_mcdonnells_step_halves_down_to_the_finest_and_smooth_raises_the_angle(tmp_path):
     protocol = protocol_of(tmp_path, preset("mcdonnell-views"))
     assert protocol["rules"]["answers"][protocol["rules"]["seen"]] == "Jerky"
-    rising, falling = tracks(sat(protocol, lambda trial: trial["level"] > 16))[:2]
+    rising, falling = tracks(answered_tests(protocol, lambda trial: trial["level"] > 16))[:2]
     steps = np.diff([trial["level"] for trial in rising]) / 1.40625
     assert steps.tolist() == [8, 8, -4, -4, 2, 2, -1, -1, *[1, -1] * 4]
     assert (falling[0]["level"], falling[1]["level"]) == (45, 33.75)
@@ -173,7 +177,7 @@ def test_participants_are_dealt_to_groups_and_to_parts(tmp_path):
 
 def test_a_choice_counts_the_second_method_on_either_side(tmp_path):
     protocol = protocol_of(tmp_path, preset("prazak-cleanup"))
-    for trial in sat(protocol, lambda _: True):
+    for trial in answered_tests(protocol, lambda _: True):
         factors = protocol["clips"][trial["target"]]["factors"]
         assert factors["sides"][trial["answer"]] == factors["comparison"][-1]
 
@@ -198,23 +202,23 @@ def test_catch_trials_catch_someone_who_always_presses_one_key(name, tmp_path):
         .replace("[experiment]", "[experiment]\ncatch = 30")
     )
     protocol = protocol_of(tmp_path, text)
-    sitting = Session(protocol, 5, 0)
-    while sitting.trial:
-        sitting.take(0)
-    catches = [trial for trial in sitting.answered if trial["kind"] == "catch"]
+    session = Session(protocol, 5, 0)
+    while session.trial:
+        session.record(0)
+    catches = [trial for trial in session.answered if trial["kind"] == "catch"]
     assert len(catches) == 30 * len(protocol["groups"][0])
     assert 0.3 < np.mean([is_right(trial) for trial in catches]) < 0.7
 
 
 def test_a_sorted_clip_costs_as_many_places_as_it_is_out(tmp_path):
     protocol = protocol_of(tmp_path, preset("mcdonnell-sorting"))
-    sitting = Session(protocol, 1, 1)
-    levels = [protocol["clips"][c]["factors"]["cloth.level"] for c in sitting.trial["clips"]]
+    session = Session(protocol, 1, 1)
+    levels = [protocol["clips"][c]["factors"]["cloth.level"] for c in session.trial["clips"]]
     answer = [levels.index(level) for level in (3, 1, 2, 4, 5, 6, 8, 7)]
     for wrong in ([0] * 8, answer[:7], [*answer[:7], 8], 3, None, [True, *answer[1:]]):
         with pytest.raises(ValueError):
-            sitting.take(wrong)
-    trial = sitting.take(answer)
+            session.record(wrong)
+    trial = session.record(answer)
     assert penalties(protocol, trial, answer) == [1, 1, 2, 0, 0, 0, 1, 1]
     assert trial["score"] == 6
 

@@ -1,12 +1,12 @@
-// Where clips stand: at their own size, or all smaller alike if the window has no room.
+// Lays clips out at their own size, or all smaller alike if the window has no room.
 
 import { el } from "./dom.js";
 
 const GAP = 16; // pixels between panes, as in the style sheet
 const CAPTION = 30;
 
-export class Stage {
-  element = el("div", { className: "stage" });
+export class Layout {
+  element = el("div", { className: "layout" });
   #panes = [];
 
   // With `wraps`, the panes take as many rows as leave them largest.

@@ -29,7 +29,7 @@ def logistic(point, jnd=7, seed=0):
     return saying(lambda trial: draws.random() < 1 / (1 + 3 ** ((point - trial["level"]) / jnd)))
 
 
-def visit(
+def add_participant(
     folder, name, answer, stop=None, dropped=lambda number, trial: 0, replies=None, faults=()
 ):
     """Returns the trials. `dropped` gives how many of a trial's 60 frames were."""
@@ -37,18 +37,18 @@ def visit(
     with writing(database_of(folder)) as store:
         number = store.count()
         new = SessionRecord(name, store.add_protocol(protocol), 1000 + number, number, now())
-        session, sitting = store.add_session(new), Session(protocol, new.seed, number)
-        while sitting.trial and (done := len(sitting.answered)) != stop:
-            trial = sitting.take(answer(sitting.trial))
+        record, session = store.add_session(new), Session(protocol, new.seed, number)
+        while session.trial and (done := len(session.answered)) != stop:
+            trial = session.record(answer(session.trial))
             playback = SMOOTH | {"dropped_frames": dropped(done, trial)}
-            store.add_trial(session, done, trial, playback, now())
-        if not sitting.trial:
-            store.finish(session, now())
+            store.add_trial(record, done, trial, playback, now())
+        if not session.trial:
+            store.finish(record, now())
         if replies:
-            store.add_questionnaire(session, replies)
+            store.add_questionnaire(record, replies)
         for k, (place, error) in enumerate(faults):
-            store.add_fault(session, str(k), place, error, now())
-    return sitting.answered
+            store.add_fault(record, str(k), place, error, now())
+    return session.answered
 
 
 def causes(results, what="participant"):

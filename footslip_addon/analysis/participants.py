@@ -1,0 +1,110 @@
+"""What is known of the participants besides their answers to test trials."""
+
+import statistics
+from collections import Counter
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from ..experiment.store import SessionRecord
+from .sample import Sample, catches_right
+from .serialize import INLINE, OPTIONAL
+
+
+@dataclass(frozen=True)
+class ParticipantSummary:
+    participant: str
+    counted: bool
+    edition: str
+    tests: int
+    minutes: float | None
+    catches: int
+    catches_right: int
+    median_response_ms: float | None
+
+
+@dataclass(frozen=True)
+class PlaybackFailure:
+    """One participant's showings that failed with one error. Their trials were shown again."""
+
+    participant: str
+    error: str
+    showings: int
+    trials: list[int]  # numbered from 1
+
+
+@dataclass(frozen=True)
+class NumberSummary:
+    mean: float
+    least: float
+    most: float
+    sd: float | None
+
+
+@dataclass
+class QuestionSummary:
+    """It has at most one of the last three, as its answers are picked, typed or numbers."""
+
+    name: str
+    text: str
+    n: int
+    counts: dict[str, int] | None = field(default=None, metadata=OPTIONAL)  # by choice
+    answers: dict[str, str] | None = field(default=None, metadata=OPTIONAL)  # by participant
+    numbers: NumberSummary | None = field(default=None, metadata=INLINE)
+
+
+def participant_summaries(sample: Sample) -> list[ParticipantSummary]:
+    """One for everyone who began."""
+    rows = []
+    for each in sample.participants:
+        right, catches = catches_right(each, sample.analysis)
+        times = [t["playback"]["response_ms"] for t in each.trials if t["kind"] == "test"]
+        median, minutes = statistics.median(times) if times else None, _minutes(each.session)
+        who = each.name, each.name in sample.trials, each.session.edition
+        rows.append(ParticipantSummary(*who, len(times), minutes, catches, right, median))
+    return rows
+
+
+def _minutes(session: SessionRecord) -> float | None:
+    if not session.finished:
+        return None
+    try:
+        start, end = map(datetime.fromisoformat, (session.started, session.finished))
+        return (end - start).total_seconds() / 60
+    except (ValueError, TypeError):  # times that were read back from another server
+        return None
+
+
+def playback_failures(sample: Sample) -> list[PlaybackFailure]:
+    return [
+        PlaybackFailure(p.name, error, count, sorted({n + 1 for n, e in p.faults if e == error}))
+        for p in sample.participants
+        for error, count in Counter(error for _, error in p.faults).items()
+    ]
+
+
+def question_summaries(sample: Sample) -> list[QuestionSummary]:
+    """Each has the answers of those who are counted, and were asked that same question."""
+    summaries = []
+    for question in sample.rules["questions"]:
+        given = {
+            each.name: answer
+            for each in sample.included
+            if question in sample.editions[each.session.edition]["rules"]["questions"]
+            and (answer := (each.session.questionnaire or {}).get(question["name"]))
+            not in (None, "")
+        }
+        summary, answers = (
+            QuestionSummary(question["name"], question["text"], len(given)),
+            [*given.values()],
+        )
+        if question["choices"]:
+            summary.counts = {choice: answers.count(choice) for choice in question["choices"]}
+        elif not question["number"]:
+            summary.answers = given
+        elif answers:
+            sd = statistics.stdev(answers) if len(answers) > 1 else None
+            summary.numbers = NumberSummary(
+                statistics.mean(answers), min(answers), max(answers), sd
+            )
+        summaries.append(summary)
+    return summaries
