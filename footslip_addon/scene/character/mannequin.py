@@ -12,7 +12,7 @@ from ...stimuli.settings import COLOURS, CharacterSettings
 from .. import managed_objects, shading
 from ..rig.keyed import Rig
 
-LOOK = "footslip_look"  # a mannequin's custom property, which holds its `CharacterSettings`
+LOOK = "footslip_look"  # on a mannequin: holds its `CharacterSettings`
 
 
 def add_mannequin(rig: Rig, gait: Gait, ground: Ground, settings: CharacterSettings) -> Object:

@@ -50,7 +50,8 @@ class SolverInput:
 
 def solver_input(character: SampledCharacter, garment: Garment) -> SolverInput:
     """A pre-roll that puts the garment on and lets it settle, and then the character's frames."""
-    rows, held = np.arange(character.frames), garment.piece.points[:, garment.pins > 0].mean(axis=1)
+    rows = np.arange(character.frames)
+    held = garment.piece.points[:, garment.pins > 0].mean(axis=1)
     ahead = min(round(0.2 * character.fps) + 1, character.frames - 1)
     velocity = rot.horizontal(held[ahead] - held[0]) / ahead
     if character.cycle:

@@ -49,7 +49,8 @@ def add_row(
     """Line the levels up left of the body, which faces the (3,) `ahead`, behind `earlier` rows."""
     left, meshes = rot.cross(rot.UP, ahead), [*body, *garments]
     across = np.concatenate([each.points @ left for each in meshes], axis=1)
-    spacing, top = np.ptp(across, axis=1).max() + GAP, max(p.points[..., 2].max() for p in body)
+    spacing = np.ptp(across, axis=1).max() + GAP
+    top = max(p.points[..., 2].max() for p in body)
     over = rot.horizontal(body[0].points.mean(axis=1)) + (top + GAP) * rot.UP
     row = add_object(scene, "Cloth Sweep", None, "sweep")
     row.location = -2 * earlier * spacing * ahead
