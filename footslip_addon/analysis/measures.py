@@ -9,7 +9,7 @@ import numpy as np
 from ..experiment.schema import Condition, Factors, Protocol, Trial
 from ..experiment.session.session import penalties
 from ..motion.rotations import Array
-from ..study.spec.design import shown
+from ..study.spec.design import level_text
 from ..study.spec.settings import Value
 from ..words import short_list
 from .curves import POSITIVE, has_threshold
@@ -135,7 +135,9 @@ class AnswerMeasures:
                 if not i["swapped"]
             ]
             shared = {name for condition, _ in self._conditions for name in condition["factors"]}
-            sides = {shown(v): None for each in own for n, v in each.items() if n not in shared}
+            sides = {
+                level_text(v): None for each in own for n, v in each.items() if n not in shared
+            }
             return "Picks of the second", (
                 f"A pick counts if it is of the version that is {answer} in "
                 f"{short_list(list(sides))}, "

@@ -5,7 +5,7 @@ from ..experiment.conditions import FactorNames, is_among
 from ..experiment.schema import Factors, Protocol
 from ..study.spec.experiment import Analysis, Published
 from ..study.spec.settings import KEYS, option_of
-from ..study.spec.values import SHORT, label, spelled
+from ..study.spec.values import SHORT_KEYS, factor_name, standard_spelling
 
 
 def match_published(
@@ -25,12 +25,12 @@ def match_published(
 
 def condition_cells(analysis: Analysis, protocol: Protocol) -> list[Factors]:
     """Each condition's factors, with whatever else a figure's `where` may ask of it."""
-    names = {spelled(name) for figure in analysis.published for name, _ in figure.where}
-    keys = {SHORT.get(name, name) for name in names} & KEYS.keys()
+    names = {standard_spelling(name) for figure in analysis.published for name, _ in figure.where}
+    keys = {SHORT_KEYS.get(name, name) for name in names} & KEYS.keys()
     found = []
     for condition in protocol["conditions"]:
         settings = protocol["clips"][condition["levels"][0]["items"][0]["clip"]]["settings"]
-        fixed = {label(key): settings.get(key, option_of(key).default) for key in keys}
+        fixed = {factor_name(key): settings.get(key, option_of(key).default) for key in keys}
         fixed |= {"direction": condition["direction"], "unit": condition["unit"]}
         found.append(fixed | condition["factors"])
     return found

@@ -9,7 +9,7 @@ from ..experiment.conditions import FactorNames
 from ..experiment.schema import Factors
 from ..files import Json
 from ..slip.measure.user_thresholds import MOST_CHARACTERS, VERSION, entry_of
-from ..study.spec.design import shown
+from ..study.spec.design import level_text
 from ..study.spec.settings import Value
 from . import participants as people
 from .agreement import Agreement, agreement_of
@@ -128,6 +128,8 @@ def _published(sample: Sample, measure: Measure) -> list[PublishedMean]:
     """A published figure that is of several cells goes beside their mean."""
     found = []
     for figure, chosen in match_published(sample.analysis, measure.cells)[0]:
-        where: Factors = {name: " or ".join(map(shown, levels)) for name, levels in figure.where}
+        where: Factors = {
+            name: " or ".join(map(level_text, levels)) for name, levels in figure.where
+        }
         found.append(PublishedMean(where, figure.value, measure.mean(chosen)))
     return found

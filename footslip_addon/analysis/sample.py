@@ -11,7 +11,7 @@ from ..experiment.schema import Factors, Item, Protocol, Rules, Trial, level_val
 from ..experiment.session.session import is_right
 from ..experiment.store import SessionRecord, normalized_id
 from ..files import Json
-from ..study.spec.design import shown
+from ..study.spec.design import level_text
 from ..study.spec.experiment import Analysis
 from ..words import counted, nearest, short_list
 from .limits import runs_of
@@ -181,7 +181,7 @@ def _named(sample: Sample, selection: Selection) -> dict[str, str]:
             raise FootslipError(f"--exclude names {name}, who has not taken part{hint}")
         causes[normalized_id(name)] = "was named by --exclude"
     for name, reasons in sample.analysis.exclude:
-        why = f": {'; '.join(map(shown, reasons))}" if reasons else ""
+        why = f": {'; '.join(map(level_text, reasons))}" if reasons else ""
         causes[normalized_id(name)] = f"was named in analysis.exclude{why}"
         if normalized_id(name) not in known and not sample.simulated:
             note = f"analysis.exclude names {name}, who has not taken part. Check the spelling."

@@ -9,9 +9,8 @@ from ..experiment.sets import open_set, planned_protocol
 from ..experiment.store import database_of, reading
 from ..study.plan.plan import make_plan, versions_with
 from ..study.run.folder import MANIFEST, SetFolder
-from ..study.spec.experiment import Analysis
+from ..study.spec.experiment import Analysis, settings_in
 from ..study.spec.reader import read_header, read_study
-from ..study.spec.tables import settings_in
 from .sample import Participant, Sample, select_sample
 from .settings import Selection
 
@@ -63,7 +62,7 @@ def _simulated_study(folder: Path) -> Path | None:
         return None
     with reading(database, simulated=True) as store:
         name = next((each.details.get("study") for each in store.sessions()), None)
-    return SetFolder(folder).along(name) if name else None
+    return SetFolder(folder).absolute_path(name) if name else None
 
 
 def open_setup(given: Path, output: Path | None) -> StudySetup:
@@ -87,4 +86,4 @@ def open_setup(given: Path, output: Path | None) -> StudySetup:
     with errors_in(study):
         protocol = planned_protocol(plan)
     analysis = settings_in(plan.study.tables)[1]
-    return StudySetup(folder, SetFolder(folder).way_to(study), protocol, analysis, [])
+    return StudySetup(folder, SetFolder(folder).relative_path(study), protocol, analysis, [])

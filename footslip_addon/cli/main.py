@@ -21,8 +21,8 @@ from ..slip.clean.settings import CleanSettings
 from ..slip.inject import InjectSettings
 from ..stimuli.settings import CameraSettings, CharacterSettings, StageSettings
 from ..stimuli.soccer.settings import GENERATED, MatchSettings
-from ..study.spec.preset_files import presets
-from . import cloth_crowd, inspect, motion, render, soccer
+from ..study.spec.writer import presets
+from . import cloth_crowd, inspect, motion, render
 from .console import BAD_INPUT, complain
 from .flags import add_flags
 from .study import analyze, experiment, submit
@@ -129,7 +129,7 @@ def build_parser() -> argparse.ArgumentParser:
             for kind in kinds:
                 add_flags(group, kind)
 
-    sub = command("match", soccer.match, "Render soccer players from 2D tracks", output=where)
+    sub = command("match", render.match, "Render soccer players from 2D tracks", output=where)
     about = f"A RoboCup log (.rcg, .rcg.gz), a table (.csv), or {GENERATED}"
     sub.add_argument("tracks", metavar="TRACKS", help=about)
     about = "Read and animate the tracks, report on them, and render nothing"
@@ -172,7 +172,9 @@ def build_parser() -> argparse.ArgumentParser:
     experiment.add_arguments(
         command("serve", experiment.serve, "Run the study in a browser, and store the answers"),
         command("export", experiment.export, "Write the results as CSV, or the study for JATOS"),
-        command("import", experiment.read_back, "Add results that were collected with JATOS"),
+        command(
+            "import", experiment.import_jatos_results, "Add results that were collected with JATOS"
+        ),
     )
 
     about = "Write a report of the results, with thresholds and tests"

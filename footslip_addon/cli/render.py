@@ -1,7 +1,9 @@
-"""The `render` and `demo` commands, and how every command runs a job."""
+"""The commands that render a clip: render, match and demo."""
 
 from argparse import Namespace
+from pathlib import Path
 
+from ..errors import errors_in
 from ..files import check_output
 from ..formats.load import load_capture, save_clip
 from ..formats.settings import ImportSettings
@@ -15,6 +17,8 @@ from ..slip.clean.settings import CleanSettings
 from ..slip.inject import InjectSettings, inject
 from ..slip.measure.report import analyze
 from ..stimuli.settings import CameraSettings, CharacterSettings, StageSettings
+from ..stimuli.soccer.load import load_match
+from ..stimuli.soccer.settings import GENERATED, MatchSettings
 from . import console
 
 SETUP = (ImportSettings, CharacterSettings, StageSettings, CameraSettings)
@@ -71,3 +75,23 @@ def demo(args: Namespace) -> int:
         for draft in drafts:
             draft.replace(files[draft.stem])
     return 0
+
+
+def match(args: Namespace) -> int:
+    """The match is animated here first, so that mistakes are reported before Blender starts."""
+    settings, render = MatchSettings.from_attributes(args), RenderSettings.from_attributes(args)
+    file = Path(args.tracks)
+    name = GENERATED if args.tracks.lower() == GENERATED else str(file.absolute())
+    check_output(args.output, True, [file])
+    with errors_in(file):
+        typed = GENERATED if name == GENERATED else str(file)
+        animated = load_match(typed, settings, render.fps, render.seconds)
+    count = len(animated.ball)
+    console.notes(file, animated.notes)
+    if count < round(render.seconds * render.fps):
+        console.notes(file, [f"The tracks end after {(count - 1) / render.fps:.3g} s."])
+    if args.dry_run:
+        console.result(f"{count} frames at {render.fps:g} fps. {animated.summary()}")
+        return 0
+    with RenderJob(args.output, render, args.force) as job:
+        return run_job(job, Request("match", options_of(settings), name), args)

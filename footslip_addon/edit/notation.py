@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..errors import FootslipError
+from ..errors import OptionError
 from ..motion.rotations import Array
 
 MOVES, TURNS = ("ahead", "left", "up"), ("roll", "pitch", "yaw")
@@ -47,11 +47,11 @@ class PoseKey:
 def _items(text: str, separators: str, pattern: str, name: str, form: str) -> list[re.Match[str]]:
     parts = [part.strip() for part in re.split(separators, text.replace("−", "-")) if part.strip()]
     if len(parts) > MOST_KEYS:
-        raise FootslipError(f"{name} has over {MOST_KEYS:,} parts")
+        raise OptionError(name, f"has over {MOST_KEYS:,} parts")
     found = []
     for part in parts:
         if len(part) > 500 or not (match := re.fullmatch(pattern, part, re.IGNORECASE)):
-            raise FootslipError(f'{name} cannot have "{part[:60]}"; write it as in "{form}"')
+            raise OptionError(name, f'cannot have "{part[:60]}"; write it as in "{form}"')
         found.append(match)
     return found
 
@@ -83,11 +83,11 @@ def speeds(text: str) -> Array:
     items = _items(text, r"[;,\n]", pattern, "speed", "0=0.5, 2=1.6")
     keys = np.array(sorted((float(m[1] or 0), float(m[2])) for m in items)).reshape(-1, 2)
     if (np.diff(keys[:, 0]) == 0).any():
-        raise FootslipError('speed has two values for one time; write it as in "0=0.5, 2=1.6"')
+        raise OptionError("speed", 'has two values for one time; write it as in "0=0.5, 2=1.6"')
     if (keys < 0).any() or (keys[:, 1] > FASTEST).any():
-        raise FootslipError(f"speed must be from 0 to {FASTEST:g} m/s, at times from 0 on")
+        raise OptionError("speed", f"must be from 0 to {FASTEST:g} m/s, at times from 0 on")
     if len(keys) and not keys[:, 1].any():
-        raise FootslipError("speed must be over 0 at some time")
+        raise OptionError("speed", "must be over 0 at some time")
     return keys
 
 
@@ -97,5 +97,5 @@ def points(text: str) -> Array:
     items = _items(text, r"[;\n]", pattern, "path", "0,0; 3,1; 6,-1")
     found = np.array([[float(value or 0) for value in m.groups()] for m in items]).reshape(-1, 3)
     if (np.abs(found) > FARTHEST).any():
-        raise FootslipError(f"path must stay within {FARTHEST:,.0f} m")
+        raise OptionError("path", f"must stay within {FARTHEST:,.0f} m")
     return found

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..errors import FootslipError
-from ..study.spec.design import Cell, shown
+from ..study.spec.design import Cell, level_text
 from ..study.spec.experiment import MASKS, Experiment, Levels
 from ..study.spec.settings import KEYS, NONE, SECOND, Value, option_of
-from ..study.spec.values import SHORT, is_number, label, spelled
+from ..study.spec.values import SHORT_KEYS, factor_name, is_number, standard_spelling
 from ..words import nearest, short_list
 from .schema import Condition, Factors, Item, Level
 
@@ -32,8 +32,13 @@ class FactorNames:
                 self.levels[name].add(_normalized(level))
 
     def find(self, typed: str) -> str | None:
-        words = spelled(typed), label(SHORT.get(spelled(typed), spelled(typed)))
-        return next((n for word in words for n in self.levels if spelled(n) == word), None)
+        words = (
+            standard_spelling(typed),
+            factor_name(SHORT_KEYS.get(standard_spelling(typed), standard_spelling(typed))),
+        )
+        return next(
+            (n for word in words for n in self.levels if standard_spelling(n) == word), None
+        )
 
     def factor(self, key: str, typed: str) -> str:
         """Like `find`, but an unknown name is an error in the study key `key`."""
@@ -61,7 +66,7 @@ def described(factors: Factors) -> str:
 
 
 def _normalized(level: Value) -> str:
-    return shown(level).casefold()
+    return level_text(level).casefold()
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from typing import Any
 
 from ..errors import FootslipError
 from ..files import Json
-from ..study.spec.design import shown
+from ..study.spec.design import level_text
 from ..study.spec.experiment import Experiment
 from ..study.spec.settings import NONE, SECOND, option_of
 from ..words import counted
@@ -201,7 +201,7 @@ def _with_truth(clips: list[Stimulus], experiment: Experiment) -> list[Stimulus]
         return clips
     names = FactorNames(clip["factors"] for clip in clips)
     name = names.factor("experiment.truth", experiment.truth)
-    levels = [shown(clip["factors"].get(name, "")) for clip in clips]
+    levels = [level_text(clip["factors"].get(name, "")) for clip in clips]
     truths = [[float(n) for n in re.findall(r"(?:^-)?\d+(?:\.\d+)?", level)] for level in levels]
     if any(len(truth) != len(experiment.scales) for truth in truths):
         raise FootslipError(f"experiment.truth: each level of {name} needs a number for each scale")

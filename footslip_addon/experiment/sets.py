@@ -11,10 +11,10 @@ from ..files import Json, write_json
 from ..study.plan.plan import Plan
 from ..study.run import manifest
 from ..study.run.folder import MANIFEST, SetFolder
+from ..study.spec.experiment import KINDS, Tables, settings_in
 from ..study.spec.reader import read_header
-from ..study.spec.settings import is_file
-from ..study.spec.tables import KINDS, Tables, settings_in
-from ..study.spec.values import spelled
+from ..study.spec.settings import without_files
+from ..study.spec.values import standard_spelling
 from ..words import counted
 from .protocol import make_protocol
 from .schema import Protocol
@@ -73,7 +73,9 @@ def _without_study(folder: SetFolder, found: Json, study: Path) -> RenderedSet:
     saved = _read(file, SAVED_VERSION, ("tables", "rendered"), "delete it")
     if saved["rendered"] != copy:
         named = {
-            k: v for k, v in saved["tables"].get("analysis", {}).items() if spelled(k) == "exclude"
+            k: v
+            for k, v in saved["tables"].get("analysis", {}).items()
+            if standard_spelling(k) == "exclude"
         }
         saved["tables"] = copy | {"analysis": copy.get("analysis", {}) | named}
     return RenderedSet(folder, found, file, saved["tables"], [f"{gone} it is used as it last was."])
@@ -110,14 +112,14 @@ def planned_protocol(plan: Plan) -> Protocol:
     """The protocol of a study that is not rendered yet, so no clip has a `sha256`."""
     clips: list[Any] = []
     for entry in plan.entries:
-        if not entry.order:
+        if not entry.spec:
             raise FootslipError(entry.error)
-        width, height = entry.order.shot.render.pixels()
-        settings = {k: v for k, v in entry.order.shot.values().items() if not is_file(k)}
+        width, height = entry.spec.shot.render.pixels()
+        settings = without_files(entry.spec.shot.values())
         clips.append(
             {"factors": entry.cell.factors, "file": SetFolder.name_of(entry.key), "sha256": None}
             | {"width": width, "height": height, "settings": settings}
-            | {"seconds": entry.order.frames / entry.order.shot.render.fps}
+            | {"seconds": entry.spec.frames / entry.spec.shot.render.fps}
         )
     with errors_in(plan.study.path):
         return make_protocol(plan.study.title, clips, settings_in(plan.study.tables)[0])
@@ -125,9 +127,9 @@ def planned_protocol(plan: Plan) -> Protocol:
 
 def notes_on(plan: Plan, folder: SetFolder) -> list[str]:
     """Warnings before a render. An experiment that does not fit its clips stops nothing."""
-    notes = plan.notes + manifest.changes(plan, folder)
+    notes = plan.notes + manifest.notes_on_changes(plan, folder)
     try:
-        if "experiment" in plan.study.tables and all(entry.order for entry in plan.entries):
+        if "experiment" in plan.study.tables and all(entry.spec for entry in plan.entries):
             planned_protocol(plan)
     except FootslipError as error:
         notes.append(f"The clips can be rendered, but not yet shown to observers: {error.cause}.")

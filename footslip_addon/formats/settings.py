@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from ..errors import FootslipError
+from ..errors import OptionError
 from ..motion.clip import FPS_LIMITS
 from ..options import option
 from ..slip.contacts.legs import LegSettings
@@ -49,7 +49,7 @@ class ImportSettings(LegSettings):
     def __post_init__(self) -> None:
         super().__post_init__()
         if 0 < self.source_fps < FPS_LIMITS[0]:
-            raise FootslipError(f"source-fps must be 0, or at least {FPS_LIMITS[0]:g}")
+            raise OptionError("source_fps", f"must be 0, or at least {FPS_LIMITS[0]:g}")
         self.metres_per_unit()
         self.floor_height()
 
@@ -69,4 +69,4 @@ def _number(name: str, text: str, low: float, high: float, words: str) -> float 
             return value
     except ValueError:
         pass
-    raise FootslipError(f"{name} must be {words}, or from {low:g} to {high:g} metres, not {text}")
+    raise OptionError(name, f"must be {words}, or from {low:g} to {high:g} metres, not {text}")

@@ -11,9 +11,9 @@ from ..jobs.bake_cache import BakeCache, digest
 from ..motion import rotations as rot
 from ..motion.rotations import Array
 from ..scene.character.vertex_animation import AnimatedMesh, SampledCharacter
-from ..scene.cloth.bake import baked_garment
-from ..scene.crowd.crowd import LAYERS, CrowdFigure, add_crowd
+from ..scene.cloth.bake import bake_garment
 from ..scene.crowd.impostor import Impostor
+from ..scene.crowd.instancing import TRANSPARENT_BOUNCES, CrowdFigure, add_crowd
 from ..stimuli.cloth.fabric import Fabric
 from ..stimuli.crowd import placement
 from ..stimuli.crowd.atlas import Atlas, ImpostorSettings, plan_atlas
@@ -23,7 +23,7 @@ from .impostor_atlas import impostor_of
 from .scene_setup import SceneSetup
 from .settings import RenderSettings
 
-IN_WORKBENCH = (
+WORKBENCH_NOTE = (
     "Workbench draws impostors unlit, and a crowd in one colour, so this is only a draft."
 )
 
@@ -58,12 +58,12 @@ def bake_crowd(
     bakes: BakeCache,
 ) -> CrowdBake:
     assert model.cycle
-    garment, name = baked_garment(model, detail, fabric, bakes) if model.garments else (None, "")
+    garment, name = bake_garment(model, detail, fabric, bakes) if model.garments else (None, "")
     figure = CrowdFigure(model.body, garment, model.cycle, digest(model.key, model.look, name))
     atlas = plan_atlas(figure.points, settings)
     far: AnimatedMesh | Impostor | None = None
     if system == "high-low":
-        far = baked_garment(model, "low", fabric, bakes)[0]
+        far = bake_garment(model, "low", fabric, bakes)[0]
     elif system == "high-impostor":
         far = impostor_of(figure, atlas, bakes)
     reach = _reach(model, figure)
@@ -74,9 +74,9 @@ def _reach(model: SampledCharacter, figure: CrowdFigure) -> float:
     """The figure's radius in metres. It lets a garment swing out, so no fabric changes it."""
     reach = rot.norm(figure.points[..., :2]).max()
     if garment := model.garments.get("high"):
-        rest, held = garment.piece.rest, garment.pins >= garment.pins.max() / 2
+        rest, held = garment.pinned.rest, garment.pins >= garment.pins.max() / 2
         length = max(rot.norm(rest[held] - point).min() for point in rest)
-        reach = max(reach, rot.norm(garment.piece.points[:, held, :2]).max() + length)
+        reach = max(reach, rot.norm(garment.pinned.points[:, held, :2]).max() + length)
     return math.ceil(20 * reach) / 20
 
 
@@ -85,7 +85,7 @@ def check_atlas(model: SampledCharacter, settings: ImpostorSettings) -> None:
     plan_atlas(model.body_points, settings).check_size()
 
 
-def stage_crowd(
+def build_crowd_scene(
     scene: Scene,
     bake: CrowdBake,
     settings: CrowdSettings,
@@ -109,5 +109,5 @@ def stage_crowd(
     shown = bake.figure, bake.atlas, bake.far
     add_crowd(scene, members, *shown, all_far=circling, update=bake.settings.update)
     if hasattr(scene, "cycles"):
-        scene.cycles.transparent_max_bounces = LAYERS
+        scene.cycles.transparent_max_bounces = TRANSPARENT_BOUNCES
     return switch

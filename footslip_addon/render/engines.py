@@ -3,10 +3,9 @@
 from bpy.types import Scene
 
 from ..scene import compat, managed_objects
-from ..scene.crowd import crowd
-from ..scene.stage.stage import has_stage
+from ..scene.crowd import instancing
+from ..scene.stage.build_stage import has_stage
 from . import devices
-from .scene_setup import set_format as set_format
 from .settings import RenderSettings
 
 WORKBENCH_STOPS = 1.6
@@ -33,12 +32,12 @@ def _eevee(scene: Scene, settings: RenderSettings) -> None:
     scene.eevee.taa_render_samples = settings.sample_count()
     if has_stage(scene):
         # Each frame bakes the world into a probe again, which without a GPU is most of its cost.
-        if scene.world and managed_objects.ROLE in scene.world:
+        if scene.world and managed_objects.KIND in scene.world:
             scene.world.probe_resolution = "128"
         scene.eevee.shadow_resolution_scale = 0.5  # the sun's own softness hides the rest
         # A crowd casts none, and without a GPU they would cost it half its time and a gigabyte.
         others = (
-            obj for obj in scene.objects if obj.get(managed_objects.ROLE) not in ("stage", "camera")
+            obj for obj in scene.objects if obj.get(managed_objects.KIND) not in ("stage", "camera")
         )
         scene.eevee.use_shadows &= any(obj.visible_shadow for obj in others)
 
@@ -54,8 +53,8 @@ def _cycles(scene: Scene, settings: RenderSettings) -> None:
         # The stage's materials carry their own ambient light, so direct light is all there is.
         cycles.max_bounces = cycles.light_sampling_threshold = 0
         cycles.use_denoising = cycles.use_adaptive_sampling = cycles.use_light_tree = False
-    if managed_objects.find_objects(scene, crowd.ROLE):
-        cycles.transparent_max_bounces = crowd.LAYERS
+    if managed_objects.find_objects(scene, instancing.CROWD_KIND):
+        cycles.transparent_max_bounces = instancing.TRANSPARENT_BOUNCES
 
 
 def _workbench(scene: Scene, settings: RenderSettings) -> None:
@@ -63,7 +62,7 @@ def _workbench(scene: Scene, settings: RenderSettings) -> None:
     scene.display.render_aa = str(settings.sample_count())
     shading = scene.display.shading
     shading.light, shading.color_type = "STUDIO", "TEXTURE"
-    shading.show_shadows = not managed_objects.find_objects(scene, crowd.ROLE)
+    shading.show_shadows = not managed_objects.find_objects(scene, instancing.CROWD_KIND)
     shading.show_specular_highlight = False
     shading.shadow_intensity = 0.4
     if has_stage(scene):

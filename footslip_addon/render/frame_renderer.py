@@ -15,7 +15,7 @@ from ..errors import FootslipError
 from ..motion import rotations as rot
 from ..motion.rotations import Array
 from ..scene import compat, managed_objects, shading
-from ..scene.crowd import crowd
+from ..scene.crowd import instancing
 from ..scene.sampling import Sampler, instance_corners, projection, vertices
 from .pictures import read_targa
 
@@ -31,9 +31,9 @@ class FrameRenderer:
         self._scene, self._file = scene, folder / "frame.tga"
         self._size = np.array([scene.render.resolution_x, scene.render.resolution_y])
         self._whole = np.array([(0, 0), self._size])  # a box's corners, from the bottom left
-        self._crowds = managed_objects.find_objects(scene, crowd.ROLE)
+        self._crowds = managed_objects.find_objects(scene, instancing.CROWD_KIND)
         own_scene &= sum(len(obj.data.vertices) for obj in self._crowds) <= SMALL_CROWD
-        moving = managed_objects.find_objects(scene, "mannequin", "cloth", crowd.ROLE)
+        moving = managed_objects.find_objects(scene, "mannequin", "cloth", instancing.CROWD_KIND)
         self._bodies = moving if own_scene else []
         traced = self._bodies and scene.render.engine == "CYCLES"
         self._floor = SunlitFloor(scene) if traced else None
@@ -133,7 +133,7 @@ def _paint_light_on(material: Material, direct: float) -> list[NodeSocket]:
     nodes = shading.Nodes(material.node_tree)
     diffuse = next(node for node in nodes.tree.nodes if node.type == "BSDF_DIFFUSE")
     colour, into = diffuse.inputs["Color"], diffuse.outputs[0].links[0].to_socket
-    distance, box = nodes.beyond((0, 0, 0), (1, 1, 1))
+    distance, box = nodes.distance_to_box((0, 0, 0), (1, 1, 1))
     outside = nodes.math("GREATER_THAN", distance, 0)
     source = colour.links[0].from_socket if colour.links else colour.default_value
     glow = nodes.out("Emission", source, direct)

@@ -14,8 +14,8 @@ from ..motion import rotations as rot
 from ..motion.rotations import Array
 from ..scene import compat
 from ..scene.character import material_overrides
-from ..scene.crowd.crowd import CrowdFigure, poses_of
 from ..scene.crowd.impostor import Impostor
+from ..scene.crowd.instancing import CrowdFigure, sample_loop
 from ..scene.shading import Nodes
 from ..stimuli.crowd.atlas import BORDER, Atlas
 from .pictures import png_of, read_targa
@@ -66,7 +66,7 @@ def _render_views(figure: CrowdFigure, atlas: Atlas, kind: str, step: Callable[[
     scene, file = _atlas_scene(atlas, kind), Path(bpy.app.tempdir) / "views.tga"
     meshes = [
         material_overrides.reshaded(piece.mesh, partial(_unlit_shader, kind, tinted))
-        for piece, tinted in figure.pieces
+        for piece, tinted in figure.meshes
     ]
     for view in range(atlas.views):
         row, column = divmod(view, columns)
@@ -77,7 +77,7 @@ def _render_views(figure: CrowdFigure, atlas: Atlas, kind: str, step: Callable[[
             obj.rotation_euler.z = -2 * np.pi * view / atlas.views
             scene.collection.objects.link(obj)
     pictures = np.empty((atlas.frames, atlas.views, height, width, 4), np.uint8)
-    poses = [poses_of(piece, atlas.frames).astype(np.float32) for piece, _ in figure.pieces]
+    poses = [sample_loop(piece, atlas.frames).astype(np.float32) for piece, _ in figure.meshes]
     try:
         for frame in range(atlas.frames):
             for mesh, points in zip(meshes, poses, strict=True):

@@ -9,8 +9,8 @@ from bpy.types import Scene
 from ..motion import rotations as rot
 from ..motion.rotations import Array
 from ..scene import keys
+from ..scene.stage.build_stage import add_stage, place_stage
 from ..scene.stage.cameras import add_camera, place_camera
-from ..scene.stage.stage import add_stage, place_stage
 from ..slip.contacts.gait import Gait
 from ..slip.contacts.ground import Ground
 from ..stimuli.framing import CameraPath

@@ -5,7 +5,7 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..errors import FootslipError
+from ..errors import OptionError
 from ..options import Settings, option
 
 SIDES = (16, 8192)  # pixels
@@ -51,8 +51,8 @@ class RenderSettings(Settings):
     def pixels(self) -> tuple[int, int]:
         match = re.fullmatch(r"\s*(\d{1,6})\s*[x×*,]\s*(\d{1,6})\s*", self.size, re.I)
         if not match or not all(SIDES[0] <= int(side) <= SIDES[1] for side in match.groups()):
-            raise FootslipError(
-                f"size must be WxH with each from {SIDES[0]} to {SIDES[1]}, not {self.size}"
+            raise OptionError(
+                "size", f"must be WxH with each from {SIDES[0]} to {SIDES[1]}, not {self.size}"
             )
         return int(match[1]), int(match[2])
 

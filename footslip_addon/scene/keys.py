@@ -35,16 +35,16 @@ def is_stepped(curve: FCurve) -> bool:
 
 
 @dataclass(frozen=True)
-class Style:
+class KeyStyle:
     repeating: bool = False  # the keys are one period of a cycle
     stepped: bool = False  # each is held until the next, as in animation on twos
 
 
-PLAIN = Style()
+PLAIN = KeyStyle()
 
 
 def write_keys(
-    owner: ID, path: str, frames: Array, values: Array, group: str, style: Style = PLAIN
+    owner: ID, path: str, frames: Array, values: Array, group: str, style: KeyStyle = PLAIN
 ) -> None:
     """Replace a property's keys in the owner's action. `values` is (frames, components)."""
     points = np.empty((len(frames), 2), np.float32)

@@ -10,12 +10,12 @@ from bpy.types import ID, Material, Mesh, Object, Scene
 from ..motion.rotations import Array
 from . import compat, keys
 
-ROLE = "footslip_role"  # a custom property: its kind, such as "stage" or "mannequin"
+KIND = "footslip_role"  # a custom property: its kind, such as "stage" or "mannequin"
 NAME = "footslip_name"  # another: the name that it was given
 
 
 def mark(obj: Object, kind: str) -> None:
-    obj[ROLE], obj[NAME] = kind, obj.name
+    obj[KIND], obj[NAME] = kind, obj.name
 
 
 def add_object(scene: Scene, name: str, data: Any, kind: str) -> Object:
@@ -37,7 +37,7 @@ def new_mesh(points: Array, faces: Any, *materials: Material, name: str = "Foots
     return mesh
 
 
-def add_keys(owner: ID, frames: Array, style: keys.Style = keys.PLAIN, **values: Array) -> None:
+def add_keys(owner: ID, frames: Array, style: keys.KeyStyle = keys.PLAIN, **values: Array) -> None:
     """Key each named property to its (frames, components), in a new action if there is none."""
     if not compat.action_of(owner):
         compat.assign_action(owner, bpy.data.actions.new(owner.name))
@@ -52,7 +52,7 @@ def light_nothing(obj: Object) -> None:
 
 
 def find_objects(scene: Scene, *kinds: str) -> list[Object]:
-    return [obj for obj in scene.objects if obj.get(ROLE) in kinds]
+    return [obj for obj in scene.objects if obj.get(KIND) in kinds]
 
 
 def remove_objects(objects: list[Object]) -> None:

@@ -65,7 +65,7 @@ class Nodes:
     def vector(self, operation: str, *inputs: Any) -> NodeSocket:
         return self.out("VectorMath", *inputs, operation=operation)
 
-    def beyond(self, centre: Any, half: Any) -> tuple[NodeSocket, list[NodeSocket]]:
+    def distance_to_box(self, centre: Any, half: Any) -> tuple[NodeSocket, list[NodeSocket]]:
         """The distance outside a box in the object's axes, and the inputs that hold the box."""
         place = self.add("TexCoord").outputs["Object"]
         offset = self.vector("SUBTRACT", place, centre)

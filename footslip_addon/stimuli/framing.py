@@ -15,7 +15,7 @@ from .settings import CameraSettings
 
 FIELD_OF_VIEW = np.radians(35)  # vertical; Strawn's, and ours for every rig
 STRAWN_DISTANCE = 4.25  # metres from the path
-STEADY = 0.4  # seconds of smoothing on what a moving camera aims at
+SMOOTHING = 0.4  # seconds of smoothing on what a moving camera aims at
 MARGIN = 0.25  # leg lengths around each joint: the body's thickness, and some spare room
 THICKNESS = 0.12  # leg lengths around each joint: the body's thickness alone
 POSES_PER_SECOND = 30
@@ -44,7 +44,7 @@ class Subject:
     heading: Array  # (times,), smoothed, in radians
     size: float  # a leg's length, in metres
 
-    def part(self, start: float, times: Array) -> "Subject":
+    def resampled(self, start: float, times: Array) -> "Subject":
         """The subject at these times, which count from `start` seconds into it."""
         at = np.interp(start + times, self.times, np.arange(len(self.times)))
         points, hips = signals.at_rows(self.points, at), signals.at_rows(self.hips, at)
@@ -80,13 +80,13 @@ def subject_of(gait: Gait, ground: Ground) -> Subject:
     rows = np.unique(np.append(np.arange(0, len(clip), stride), len(clip) - 1))
     points = rot.unrotate(ground.turn, _outline(gait, rows) - ground.origin)
     hips = gait.pose.position(pelvis(clip.skeleton, gait.legs))
-    hips = signals.trend(rot.unrotate(ground.turn, hips - ground.origin), STEADY * clip.fps)[0]
+    hips = signals.trend(rot.unrotate(ground.turn, hips - ground.origin), SMOOTHING * clip.fps)[0]
     yaw = np.unwrap(np.arctan2(gait.heading[:, 1], gait.heading[:, 0]))
-    heading = signals.blur(yaw, 3 * STEADY * clip.fps)[rows]
+    heading = signals.blur(yaw, 3 * SMOOTHING * clip.fps)[rows]
     return Subject(clip.times[rows], points, rot.horizontal(hips[rows]), heading, gait.leg_length)
 
 
-def together(subjects: list[Subject]) -> Subject:
+def merge_subjects(subjects: list[Subject]) -> Subject:
     """Merge subjects that share a picture and their times. The first gives the heading."""
     return replace(
         subjects[0],
@@ -104,7 +104,7 @@ def solve_camera(gait: Gait, ground: Ground, settings: CameraSettings, aspect: f
     """A camera's path in the world, for one clip. `aspect` is the picture's width over height."""
     subject, (x, y, _) = subject_of(gait, ground), path_axes(gait)[0]
     ahead = float(np.arctan2(y, x))
-    path = fit_camera(subject, settings, ahead, centre_of([subject], settings, ahead), aspect)
+    path = fit_camera(subject, settings, ahead, aim_centre([subject], settings, ahead), aspect)
     positions = ground.origin + rot.rotate(ground.turn, path.positions)
     return CameraPath(path.times, positions, rot.multiply(ground.turn, path.rotations))
 
@@ -113,14 +113,14 @@ def fit_camera(
     subject: Subject, settings: CameraSettings, ahead: float, centre: Array, aspect: float
 ) -> CameraPath:
     """The camera's path, moved back until the subject fits if the settings allow that."""
-    framing = Framing(ahead, tuple(centre), set_distance(settings))
+    framing = Framing(ahead, tuple(centre), sight_distance(settings))
     if settings.fit or not framing.distance:
-        needed = distance_for(subject, settings, framing, aspect)
+        needed = distance_to_fit(subject, settings, framing, aspect)
         framing = replace(framing, distance=max(framing.distance, needed))
     return camera_path(subject, settings, framing)
 
 
-def centre_of(subjects: list[Subject], settings: CameraSettings, ahead: float) -> Array:
+def aim_centre(subjects: list[Subject], settings: CameraSettings, ahead: float) -> Array:
     """(3,): the middle of all that a still camera sees, or else of the bodies in mid-clip."""
     level = looking_from(np.array(ahead - _angles(settings)[0]), 0.0)
     local = np.vstack([rot.unrotate(level, each.points.reshape(-1, 3)) for each in subjects])
@@ -136,12 +136,12 @@ def ground_distance(settings: CameraSettings) -> float:
     return settings.distance or (STRAWN_DISTANCE if settings.camera.startswith("strawn") else 0.0)
 
 
-def set_distance(settings: CameraSettings) -> float:
+def sight_distance(settings: CameraSettings) -> float:
     """The same distance as `ground_distance`, measured along the line of sight."""
     return float(ground_distance(settings) / np.cos(_angles(settings)[1]))
 
 
-def distance_for(
+def distance_to_fit(
     subject: Subject, settings: CameraSettings, framing: Framing, aspect: float
 ) -> float:
     """How far back from its aim the camera must be, to show the body with room to spare."""
@@ -149,7 +149,7 @@ def distance_for(
     return _distance_needed(subject.points - aims[:, None], turns, MARGIN * subject.size, aspect)
 
 
-def shows(path: CameraPath, subject: Subject, aspect: float) -> bool:
+def is_in_view(path: CameraPath, subject: Subject, aspect: float) -> bool:
     """Whether the whole subject stays in the picture along this camera path."""
     points = subject.points - path.positions[:, None]
     return _distance_needed(points, path.rotations, THICKNESS * subject.size, aspect) <= 0

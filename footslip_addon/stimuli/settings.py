@@ -17,7 +17,7 @@ COLOURS = {
 }
 
 # The options that only one camera reads.
-MOVES = {
+CAMERA_OPTIONS = {
     "dolly": ("dolly", "dolly_range"),
     "strawn-tracking": ("track_speed",),
     "orbit": ("orbit_speed",),

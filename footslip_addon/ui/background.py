@@ -124,6 +124,3 @@ class FOOTSLIP_OT_cancel_render(FootslipOperator):
     def run(self, context: Context) -> str:
         stop()
         return "Cancelled"
-
-
-CLASSES = (FOOTSLIP_OT_cancel_render,)

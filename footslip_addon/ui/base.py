@@ -8,9 +8,9 @@ from bpy.types import Context, Object, Operator, Scene
 
 from ..errors import FootslipError, errors_in
 from ..notes import Note
+from ..scene.rig.evaluated import open_rig
 from ..scene.rig.keyed import Rig
 from ..scene.rig.motion_sources import has_motion
-from ..scene.rig.open import open_rig
 from ..slip.contacts.gait import Gait
 from ..slip.contacts.legs import LegSettings
 from .slip import user_contacts

@@ -1,5 +1,4 @@
 """Import, export and the generated motions."""
-# mypy: disable-error-code="valid-type"
 
 from pathlib import Path
 

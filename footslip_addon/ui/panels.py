@@ -2,14 +2,14 @@
 
 from bpy.types import Context
 
-from ..stimuli.settings import MOVES
+from ..stimuli.settings import CAMERA_OPTIONS
 from ..stimuli.soccer.settings import GENERATED
 from . import background
 from .base import active_armature, why_no_rig
-from .widgets import ClosedTab, Tab, button, fields, paragraph
+from .widgets import ClosedPanel, SidebarPanel, button, fields, paragraph
 
 
-class FOOTSLIP_PT_motion(Tab):
+class FOOTSLIP_PT_motion(SidebarPanel):
     bl_label = "Motion"
 
     def draw(self, context: Context) -> None:
@@ -26,7 +26,7 @@ class FOOTSLIP_PT_motion(Tab):
             paragraph(self.layout, context, reason)
 
 
-class FOOTSLIP_PT_source(ClosedTab):
+class FOOTSLIP_PT_source(ClosedPanel):
     bl_label = "Source and Legs"
     bl_parent_id = "FOOTSLIP_PT_motion"
 
@@ -42,7 +42,7 @@ class FOOTSLIP_PT_source(ClosedTab):
         paragraph(self.layout, context, obj.footslip.found_legs)
 
 
-class FOOTSLIP_PT_edit(ClosedTab):
+class FOOTSLIP_PT_edit(ClosedPanel):
     bl_label = "Edit"
 
     def draw(self, context: Context) -> None:
@@ -60,7 +60,7 @@ class FOOTSLIP_PT_edit(ClosedTab):
             paragraph(layout.box(), context, state.edit_note)
 
 
-class FOOTSLIP_PT_shot(ClosedTab):
+class FOOTSLIP_PT_shot(ClosedPanel):
     bl_label = "Shot"
 
     def draw(self, context: Context) -> None:
@@ -72,18 +72,18 @@ class FOOTSLIP_PT_shot(ClosedTab):
             button(row, operator, getattr(state, name))
 
 
-class FOOTSLIP_PT_shot_details(ClosedTab):
+class FOOTSLIP_PT_shot_details(ClosedPanel):
     bl_label = "Details"
     bl_parent_id = "FOOTSLIP_PT_shot"
 
     def draw(self, context: Context) -> None:
         state = context.scene.footslip
         fields(self.layout, state.character, "colour")
-        move_options = MOVES.get(state.camera.camera, ())
+        move_options = CAMERA_OPTIONS.get(state.camera.camera, ())
         fields(self.layout, state.camera, *move_options, "swing", "tilt", "distance", "fit")
 
 
-class FOOTSLIP_PT_match(ClosedTab):
+class FOOTSLIP_PT_match(ClosedPanel):
     bl_label = "Match"
 
     def draw(self, context: Context) -> None:
@@ -96,7 +96,7 @@ class FOOTSLIP_PT_match(ClosedTab):
             paragraph(layout.box(), context, state.match_note)
 
 
-class FOOTSLIP_PT_render(ClosedTab):
+class FOOTSLIP_PT_render(ClosedPanel):
     bl_label = "Render"
 
     def draw(self, context: Context) -> None:

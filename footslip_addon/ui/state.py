@@ -107,7 +107,10 @@ _SCENE = _record(
     edit=props.EnumProperty(
         name="Edit",
         description="The edit whose options are shown",
-        items=[(name, name.title(), EDITS[name].about) for name in _EDIT_ORDER],
+        items=[
+            (name, name.title(), EDITS[name].about)
+            for name in dict.fromkeys([*_EDIT_ORDER, *EDITS])
+        ],
         update=stamp,
         options=set(),
     ),

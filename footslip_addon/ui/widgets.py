@@ -35,11 +35,11 @@ def fields(layout: UILayout, group: Any, *names: str, slider: bool = False) -> U
     return column
 
 
-class Tab(Panel):
+class SidebarPanel(Panel):
     bl_space_type = "VIEW_3D"
     bl_region_type = "UI"
     bl_category = "Footslip"
 
 
-class ClosedTab(Tab):
+class ClosedPanel(SidebarPanel):
     bl_options = {"DEFAULT_CLOSED"}

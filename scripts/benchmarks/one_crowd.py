@@ -23,7 +23,7 @@ folder = study.parent
 bpy.ops.wm.read_factory_settings(use_empty=True)
 
 began = time.perf_counter()
-order, motions = make_plan(read_study(study), versions_with("")).entries[0].order, MotionCache()
+order, motions = make_plan(read_study(study), versions_with("")).entries[0].spec, MotionCache()
 bakes = BakeCache(folder / "bakes", (folder, lambda *_: None))
 build_scene.build(bpy.context, order, build_scene.prepare(order, motions, bakes), motions)
 marks = [began, time.perf_counter()]

@@ -20,7 +20,7 @@ from footslip_addon.study.worker import build_scene
 
 study, *frames = sys.argv[sys.argv.index("--") + 1 :]
 (entry,) = make_plan(read_study(Path(study)), {}).entries
-order, motions, folder = entry.order, MotionCache(), Path(study).parent
+order, motions, folder = entry.spec, MotionCache(), Path(study).parent
 bpy.ops.wm.read_factory_settings(use_empty=True)
 build_scene.build(bpy.context, order, build_scene.prepare(order, motions), motions)
 

@@ -11,7 +11,7 @@ import numpy as np
 from common import seconds, table
 
 from footslip_addon.jobs.find_blender import rendering_version
-from footslip_addon.study.spec.preset_files import presets
+from footslip_addon.study.spec.writer import presets
 
 FRAMES = (10, 38, 66)
 SHARED = presets()["strawn"].read_text(encoding="utf-8").partition("[[factors.view]]")[0]

@@ -10,8 +10,8 @@ from footslip_addon.analysis.sample import by_condition
 from footslip_addon.analysis.settings import Simulation
 from footslip_addon.analysis.simulate.observers import Observer, Population
 from footslip_addon.analysis.stats.intervals import mean_of
+from footslip_addon.study.spec.experiment import settings_in
 from footslip_addon.study.spec.reader import read_study
-from footslip_addon.study.spec.tables import settings_in
 
 from ..support.experiments import preset, protocol_of
 

@@ -8,7 +8,7 @@ from footslip_addon.cli.main import main
 from footslip_addon.errors import FootslipError
 from footslip_addon.experiment.protocol import edition_of
 from footslip_addon.experiment.sets import open_set, planned_protocol
-from footslip_addon.study.spec.tables import settings_in
+from footslip_addon.study.spec.experiment import settings_in
 
 from ..support.experiments import preset, protocol_of, unrendered_set
 from ..support.studies import TINY, planned, written

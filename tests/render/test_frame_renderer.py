@@ -20,9 +20,9 @@ def staged(folder, text):
         folder, f"render = {{ size = '160x120', seconds = 2, samples = 4 }}\n{text}"
     ).entries
     scene, motions = bpy.context.scene, MotionCache()
-    parts = build_scene.prepare(entry.order, motions, bakes())
-    build_scene.build(bpy.context, entry.order, parts, motions)
-    engines.configure(scene, entry.order.shot.render)
+    parts = build_scene.prepare(entry.spec, motions, bakes())
+    build_scene.build(bpy.context, entry.spec, parts, motions)
+    engines.configure(scene, entry.spec.shot.render)
     return scene
 
 

@@ -5,11 +5,11 @@ from bpy_extras.object_utils import world_to_camera_view
 from mathutils import Vector
 
 from footslip_addon.render import engines
-from footslip_addon.render.crowd import bake_crowd, stage_crowd
+from footslip_addon.render.crowd import bake_crowd, build_crowd_scene
 from footslip_addon.render.settings import RenderSettings
 from footslip_addon.scene import compat
-from footslip_addon.scene.cloth.sweep_row import add_animated_mesh
-from footslip_addon.scene.crowd.crowd import add_crowd
+from footslip_addon.scene.character.vertex_animation import add_animated_mesh
+from footslip_addon.scene.crowd.instancing import add_crowd
 from footslip_addon.stimuli.cloth.fabric import LIMP, RIGID
 from footslip_addon.stimuli.crowd import settings
 from footslip_addon.stimuli.crowd.atlas import ImpostorSettings
@@ -48,7 +48,7 @@ def test_an_impostor_has_its_geometrys_outline_and_follows_a_light(engine, scene
         staged=False,
     )
     meshes = [
-        add_animated_mesh(scene, p, "Mesh", "", np.array([1, 18])) for p, _ in baked.figure.pieces
+        add_animated_mesh(scene, p, "Mesh", "", np.array([1, 18])) for p, _ in baked.figure.meshes
     ]
     for mesh in meshes:
         mesh.rotation_euler.z, mesh.visible_shadow = heading, False
@@ -111,7 +111,9 @@ def test_members_switch_on_every_frame_where_a_texel_is_a_pixel(system, scene):
     baked, render = cast(system, "high" if system == "high-low" else "low"), RenderSettings()
     scene.render.fps, (scene.render.resolution_x, scene.render.resolution_y) = 30, render.pixels()
     view = settings.CrowdStageSettings(), settings.CrowdCameraSettings("corridor")
-    stage_crowd(scene, baked, settings.CrowdSettings(200), 1, *view, render, np.arange(120) / 30)
+    build_crowd_scene(
+        scene, baked, settings.CrowdSettings(200), 1, *view, render, np.arange(120) / 30
+    )
     garment, counts = len(baked.figure.garment.mesh.polygons), []
 
     def pixels_per_texel(place):

@@ -10,9 +10,9 @@ from footslip_addon.experiment.server.validation import PLAYBACK
 from footslip_addon.experiment.sets import open_set
 from footslip_addon.experiment.store import database_of, reading
 from footslip_addon.study.run.folder import MANIFEST, SetFolder
-from footslip_addon.study.spec.preset_files import presets
+from footslip_addon.study.spec.experiment import publishable, settings_in
 from footslip_addon.study.spec.reader import read_study
-from footslip_addon.study.spec.tables import publishable, settings_in
+from footslip_addon.study.spec.writer import presets
 
 from .studies import written
 

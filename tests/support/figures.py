@@ -5,7 +5,7 @@ from pathlib import Path
 
 from footslip_addon.jobs.bake_cache import BakeCache
 from footslip_addon.motion.generate.hop import HopSettings, generate_hop
-from footslip_addon.scene.character.vertex_animation import RATE, sample_mannequin, times_over
+from footslip_addon.scene.character.vertex_animation import POSE_RATE, pose_times, sample_mannequin
 from footslip_addon.slip.contacts.cycles import find_cycle, points_of_gait
 from footslip_addon.slip.contacts.gait import detect_gait
 from footslip_addon.slip.contacts.ground import find_ground
@@ -26,7 +26,7 @@ def hopper(seconds=0.0, garment="short-skirt"):
     clip = generate_hop(HopSettings())
     gait = detect_gait(clip, find_legs(clip, LegSettings()))
     cycle = None if seconds else find_cycle(points_of_gait(gait))
-    times = cycle.times(RATE) if cycle else times_over(0, seconds)
+    times = cycle.times(POSE_RATE) if cycle else pose_times(0, seconds)
     settings = CharacterSettings(), GarmentSettings(garment)
     character = sample_mannequin((gait, find_ground(gait)), clip, times, *settings)
     return character.looped(cycle) if cycle else character

@@ -4,9 +4,9 @@ from functools import cache
 
 import numpy as np
 
+from footslip_addon.stimuli.soccer.animation import animate_match, count_frames
 from footslip_addon.stimuli.soccer.generator import generate_match
-from footslip_addon.stimuli.soccer.load import open_tracks
-from footslip_addon.stimuli.soccer.match import animate, frames_of
+from footslip_addon.stimuli.soccer.load import load_tracks
 from footslip_addon.stimuli.soccer.settings import MatchSettings
 
 from .samples import real
@@ -65,9 +65,9 @@ def log_text(tracks, cycles=40):
 
 def read(folder, text, name="tracks.csv", **settings):
     (folder / name).write_bytes(text.encode() if isinstance(text, str) else text)
-    return open_tracks(str(folder / name), MatchSettings(**settings))
+    return load_tracks(str(folder / name), MatchSettings(**settings))
 
 
 def animated(tracks, fps=30, seconds=0, **options):
     settings = MatchSettings(**options)
-    return animate(tracks, settings, fps, frames_of(tracks, settings, fps, seconds))
+    return animate_match(tracks, settings, fps, count_frames(tracks, settings, fps, seconds))

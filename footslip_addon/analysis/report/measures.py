@@ -2,7 +2,7 @@
 
 from ...experiment.conditions import described
 from ...markup import Content, tag
-from ...study.spec.design import shown
+from ...study.spec.design import level_text
 from ...words import counted, short_list
 from ..agreement import Agreement
 from ..effects import AnovaResult
@@ -121,7 +121,7 @@ def anovas(results: Results) -> Content:
 
 def _title(found: AnovaResult) -> str:
     title = f"{found.measure} by {' × '.join(found.factors)}"
-    only = [f"{name} is {' or '.join(map(shown, x))}" for name, x in found.only.items()]
+    only = [f"{name} is {' or '.join(map(level_text, x))}" for name, x in found.only.items()]
     return f"{title}, where {listed(only)}" if only else title
 
 
@@ -169,7 +169,7 @@ def _pairs(found: AnovaResult) -> Content:
         rows.append(
             {
                 "Factor": pair.factor,
-                "Levels": " − ".join(map(shown, pair.levels)),
+                "Levels": " − ".join(map(level_text, pair.levels)),
                 "Where": described(pair.where) if pair.where else "",
                 "Difference": with_unit(amount(t.difference), found.unit) if t else NOTHING,
                 "Cohen's d": fixed(t.d if t else None),

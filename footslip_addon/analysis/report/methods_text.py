@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from ...experiment.schema import level_values
-from ...study.spec.design import shown
+from ...study.spec.design import level_text
 from ...words import counted, short_list
 from ..agreement import Agreement
 from ..effects import AnovaResult
@@ -97,8 +97,9 @@ def _clips(sample: Sample) -> Iterator[str]:
         yield f"{facts}, as planned; none was shown."
     elif all(clip["sha256"] in known for clip in clips):
         own, versions = [known[clip["sha256"]] for clip in clips], manifest["versions"]
+        rates = _all(level_text(clip["fps"]) for clip in own)
         yield (
-            f"{facts} and {_all(shown(clip['fps']) for clip in own)} frames a second, rendered "
+            f"{facts} and {rates} frames a second, rendered "
             f"with {_all(clip['engine'].title() for clip in own)} in Blender {versions['blender']} "
             f"by Footslip {versions['footslip']}."
         )
@@ -111,7 +112,9 @@ def _clips(sample: Sample) -> Iterator[str]:
     conditions = [sample.protocol["conditions"][k] for k in sorted({t["condition"] for t in tests})]
     for name, level in (pair for each in conditions for pair in each["factors"].items()):
         levels.setdefault(name, {})[level] = None
-    factors = [f"{n} ({short_list([*map(shown, x)], 12)})" for n, x in levels.items() if len(x) > 1]
+    factors = [
+        f"{n} ({short_list([*map(level_text, x)], 12)})" for n, x in levels.items() if len(x) > 1
+    ]
     if factors:
         yield f"The conditions differed in {listed(factors)}."
     ranges: dict[tuple[str, str], list[float]] = {}

@@ -16,7 +16,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from ...markup import Html
-from ...study.spec.design import shown
+from ...study.spec.design import level_text
 from ...study.spec.settings import Value
 from ..curves import CurveFit, CurveSummary
 from ..effects import AnovaResult
@@ -238,13 +238,13 @@ def anova_cells(anova: AnovaResult, chance: float | None) -> Figure:
     order = sorted(range(count), key=lambda k: -len(levels[k]))
     along, lines, panels = [[(k, x) for x in levels[k]] for k in order] + [[None]] * (3 - count)
     width = min(max(len(panels) * max(0.6 * len(along), 2.6) + 0.8, 5), 11)
-    ticks = [_label(shown(each[1]), 18) for each in along if each]
+    ticks = [_label(level_text(each[1]), 18) for each in along if each]
     slanted = max(map(len, ticks)) * 0.075 > (width - 0.8) / len(panels) / len(along)
     top, bottom = 0.32 + (0.22 if count > 2 else 0), 0.5 + (0.45 if slanted else 0)
     figure, plots = _figure(width, 2.1 + top + bottom, top=top, bottom=bottom, columns=len(panels))
 
     def named(pair: tuple[int, Value]) -> str:
-        return _label(f"{anova.factors[pair[0]]}={shown(pair[1])}", 30)
+        return _label(f"{anova.factors[pair[0]]}={level_text(pair[1])}", 30)
 
     handles: dict[str, Any] = {}
     for axes, panel in zip(plots, panels, strict=True):

@@ -11,7 +11,7 @@ from ...motion.rotations import Array
 from ...slip.contacts.foot import BALL, HEEL
 from ...slip.contacts.gait import Gait
 from ...slip.measure.report import JudgedStep
-from ...slip.measure.visibility_levels import VISIBILITIES
+from ...slip.measure.thresholds import VISIBILITIES
 
 SHORTEST_FOOT = 0.15  # leg lengths from heel to ball, as drawn
 MARGIN = 0.35  # leg lengths around the plan

@@ -10,8 +10,7 @@ from ...formats.capture import Capture
 from ...markup import Html, asset, head, join, table, tag, void
 from ...slip.measure.report import Report
 from ...slip.measure.skating import Skating
-from ...slip.measure.thresholds import PUBLISHED, ViewingContext
-from ...slip.measure.visibility_levels import VISIBILITIES
+from ...slip.measure.thresholds import PUBLISHED, VISIBILITIES, ViewingContext
 from ...words import counted
 from .figures import SOLE
 from .section import FILE_COLUMNS, WORST, FileSection, section

@@ -11,7 +11,7 @@ from ...formats.capture import Capture
 from ...markup import Column, Html, join, table, tag, void
 from ...slip.measure.report import ON_THE_SPOT, Report
 from ...slip.measure.skating import Skating
-from ...slip.measure.visibility_levels import VISIBILITIES
+from ...slip.measure.thresholds import VISIBILITIES
 from ...words import counted
 from .figures import Mark, floor_plan, level_attributes, mark, timeline
 

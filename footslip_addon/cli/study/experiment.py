@@ -82,7 +82,7 @@ def export(args: Namespace) -> int:
     return 0
 
 
-def read_back(args: Namespace) -> int:
+def import_jatos_results(args: Namespace) -> int:
     done = import_results(args.folder, args.files)
     for note in done.notes:
         console.remark(note)

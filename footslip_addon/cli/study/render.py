@@ -7,12 +7,12 @@ from ...errors import FootslipError
 from ...experiment.sets import notes_on
 from ...files import check_output
 from ...jobs.find_blender import cores, rendering_version
-from ...study.plan.plan import Entry, Plan, Shard, make_plan, unusable, versions_with
+from ...study.plan.plan import Entry, Plan, Shard, failed_entries, make_plan, versions_with
 from ...study.run.batch import Batch, failure_lines
 from ...study.run.estimates import Estimates, baking
 from ...study.run.folder import SetFolder
-from ...study.spec.preset_files import write_preset
 from ...study.spec.reader import read_study
+from ...study.spec.writer import write_preset
 from ...words import counted, duration_text
 from .. import console
 
@@ -65,22 +65,22 @@ def _print_dry_run(plan: Plan, folder: SetFolder, shard: Shard) -> int:
         for key in plan.clips
         if (record := folder.record(key) or folder.record(key, aside=True))
     }
-    known = [(e.order, done[key]) for key, e in plan.clips.items() if key in done and e.order]
+    known = [(e.spec, done[key]) for key, e in plan.clips.items() if key in done and e.spec]
     estimates = Estimates(known)
     share = plan.share(shard)
-    costs = {e.key: estimates.of(e.order) for e in share if e.order and e.key not in done}
+    costs = {e.key: estimates.of(e.spec) for e in share if e.spec and e.key not in done}
     in_shard = {entry.key for entry in share}
     for entry in plan.entries:
-        if entry.order and entry.key in in_shard:
+        if entry.spec and entry.key in in_shard:
             cost = costs.get(entry.key)
             state = f"{duration_text(cost[0])}, {cost[1] / 1e6:.2f} MB" if cost else "done"
-            frames = counted(entry.order.frames, "frame")
+            frames = counted(entry.spec.frames, "frame")
             line = f"{folder.name_of(entry.key)}  {frames}  {state:<16}  {entry.cell}"
             console.result(line.rstrip())
-    failures = unusable(share)
+    failures = failed_entries(share)
     print_failures(failures)
     seconds, size = (sum(cost[k] for cost in costs.values()) for k in (0, 1))
-    bakes = baking(e.order for e in share if e.order and e.key in costs) / cores()
+    bakes = baking(e.spec for e in share if e.spec and e.key in costs) / cores()
     basis = "going by the clips already there" if estimates.measured else "roughly, without a GPU"
     console.result(
         f"{counted(len(share) - len(failures), 'clip')}, {len(costs)} to render. "

@@ -14,15 +14,19 @@ from ...jobs.worker import WorkerContext
 from ...motion import rotations as rot
 from ...motion.rotations import Array
 from ...scene import keys
-from ...scene.character.sample_meshes import broken_drivers, sample_character
-from ...scene.character.vertex_animation import RATE, SampledCharacter, sample_mannequin, times_over
-from ...scene.rig.evaluated import EvaluatedRig
-from ...scene.rig.open import open_rig
+from ...scene.character.sample_meshes import failed_driver_notes, sample_character
+from ...scene.character.vertex_animation import (
+    POSE_RATE,
+    SampledCharacter,
+    pose_times,
+    sample_mannequin,
+)
+from ...scene.rig.evaluated import EvaluatedRig, open_rig
 from ...slip.contacts import cycles
 from ...slip.contacts.gait import Gait, detect_gait
 from ...slip.contacts.ground import Ground, find_ground
 from ...slip.contacts.legs import LegSettings
-from ...stimuli.cloth.fabric import LONGEST, GarmentSettings
+from ...stimuli.cloth.fabric import MAX_SECONDS, GarmentSettings
 from ...stimuli.cloth.garments import with_arms_clear
 from ...stimuli.settings import CharacterSettings
 from ..render_jobs import CharacterRequest
@@ -45,7 +49,7 @@ class CharacterInput:
     def sample_start(self, seconds: float) -> tuple[SampledCharacter, Array]:
         """Sample the first so many seconds, or with 0 all. Also returns the poses' times."""
         duration = float(self.motion.times[-1])
-        times = times_over(0.0, min(seconds or duration, duration))
+        times = pose_times(0.0, min(seconds or duration, duration))
         return self.sample(times), times
 
     def sample_loop(self) -> tuple[SampledCharacter, float]:
@@ -53,7 +57,7 @@ class CharacterInput:
         cycle = cycles.find_cycle(self.motion, slice(round(cycles.SEARCHED * self.motion.fps)))
         self.notes.append(f"The loop is {cycle.period:.2f} s long, and {cycle.start:.2f} s in.")
         self.notes.extend(map(str, cycle.notes))
-        model = self.sample(cycle.times(RATE))
+        model = self.sample(cycle.times(POSE_RATE))
         return model.looped(cycle), model.floor
 
 
@@ -66,7 +70,7 @@ def load_character(worker: CharacterContext, cloth: GarmentSettings) -> Characte
     clip = capture.clip[capture.first_frame :]
     if (first := round(start * clip.fps)) >= len(clip) - 1:
         raise FootslipError(f"start is {start:g} s, and the motion ends at {clip.times[-1]:.2f} s")
-    gait = detect_gait(clip[first : first + round((LONGEST + 1) * clip.fps)], capture.legs)
+    gait = detect_gait(clip[first : first + round((MAX_SECONDS + 1) * clip.fps)], capture.legs)
     return _mannequin(worker, gait, (gait, find_ground(gait, floor=0.0)), cloth)
 
 
@@ -101,7 +105,7 @@ def _from_scene(worker: CharacterContext, cloth: GarmentSettings) -> CharacterIn
     def sample(times: Array) -> SampledCharacter:
         garment, at = scene.objects.get(request.garment), np.interp(times, motion.times, frames)
         model = sample_character(scene, armature, garment, request.pin_group, times, at)
-        notes.extend(broken_drivers())
+        notes.extend(failed_driver_notes())
         return model
 
     return CharacterInput(motion, sample, notes, None, frames, blend_export)

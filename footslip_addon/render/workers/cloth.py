@@ -1,4 +1,4 @@
-"""Bake a sweep, and render its clips or save it as a row of characters."""
+"""Bake a sweep, and render its clips and contact sheet, or save it as a row of characters."""
 
 from dataclasses import asdict
 from pathlib import Path
@@ -13,12 +13,21 @@ from ...motion import rotations as rot
 from ...motion.clip import sample_times
 from ...motion.rotations import Array
 from ...scene import managed_objects
-from ...scene.character.vertex_animation import AnimatedMesh
+from ...scene.character.vertex_animation import AnimatedMesh, add_animated_mesh, posed_copy
 from ...scene.cloth.bake import ClothBaker, Sweep
-from ...scene.cloth.sweep_row import add_animated_mesh, add_row, labels_of
+from ...scene.cloth.sweep_row import (
+    FIGURE_GAP,
+    LABEL_HEIGHT,
+    add_label,
+    add_sweep_row,
+    level_labels,
+)
+from ...scene.stage.build_stage import place_stage
 from ...stimuli.cloth.fabric import SweepSettings
 from ...stimuli.settings import CameraSettings, StageSettings
-from ..contact_sheet import write_contact_sheet
+from .. import engines
+from ..frame_renderer import FrameRenderer
+from ..pictures import write_png
 from ..render_jobs import CONTACT_SHEET, SWEEP, CharacterRequest, level_file
 from ..scene_setup import SceneSetup
 from ..settings import RenderSettings
@@ -31,6 +40,9 @@ MEASURE = (
     "distance_mm compares neighbouring levels' narrowing, folding and flutter. It is a geometric "
     "measure, for a sorting study to confirm."
 )
+
+MOMENTS = (0.2, 0.5, 0.88)  # of the clip
+ROW_PIXELS = 380
 
 
 def main(arguments: list[str]) -> None:
@@ -45,13 +57,15 @@ def _sweep(worker: CharacterContext) -> Json:
     sweep = baker.sweep(settings)
     if worker.number > 0:
         return {}
-    garments = [baker.piece(level) for level in sweep.levels]
-    labels = labels_of([level.fabric for level in sweep.levels])
+    garments = [baker.load_garment(level) for level in sweep.levels]
+    labels = level_labels([level.fabric for level in sweep.levels])
     motion, notes = character.motion, character.notes + sweep.notes
     if character.blend_export:
         scene = bpy.data.scenes.new("Footslip")
         span = np.interp(times[[0, -1]], motion.times, character.frames)
-        add_row(scene, model.body, garments, labels, motion.ahead, span, worker.request.earlier)
+        add_sweep_row(
+            scene, model.body, garments, labels, motion.ahead, span, worker.request.earlier
+        )
         character.blend_export.write(worker.scratch / BLEND, set(scene.objects))
     else:
         (folder := worker.scratch / FILES).mkdir()
@@ -115,3 +129,55 @@ def _as_json(sweep: Sweep, settings: SweepSettings, facts: Json) -> Json:
         **facts,
         "levels": levels,
     }
+
+
+def write_contact_sheet(
+    body: list[AnimatedMesh],
+    garments: list[AnimatedMesh],
+    labels: list[str],
+    ahead: Array,
+    turn: float,
+    file: Path,
+) -> None:
+    """One picture of a sweep, with its levels across and three moments down.
+
+    `ahead` is the (frames, 3) way that it faces. It is seen from `turn` radians to its right.
+    """
+    frames = [round(moment * (len(ahead) - 1)) for moment in MOMENTS]
+
+    def placed(piece: AnimatedMesh, frame: int) -> Array:
+        yaw = turn - np.pi / 2 - np.arctan2(ahead[frame, 1], ahead[frame, 0])
+        middle = rot.horizontal(garments[-1].points[frame].mean(axis=0))
+        return rot.rotate(rot.about_axis(rot.UP, yaw), piece.points[frame] - middle)
+
+    points = np.vstack([placed(piece, frame) for piece in (*body, *garments) for frame in frames])
+    low, high = points.min(axis=0), points.max(axis=0)
+    wide, deep, tall = high - low + FIGURE_GAP
+    wide = max(wide, 8 * LABEL_HEIGHT)
+    width, height = wide * len(garments), tall * len(frames) + 3 * LABEL_HEIGHT
+
+    scene = bpy.data.scenes.new("Footslip Sheet")
+    place_stage(scene, -rot.UP, rot.IDENTITY, np.zeros(3), StageSettings("black"))
+    for column, (garment, text) in enumerate(zip(garments, labels, strict=True)):
+        across = (column + 0.5) * wide
+        add_label(scene, text).location = (across, 0, tall * len(frames) + LABEL_HEIGHT / 2)
+        for row, frame in enumerate(frames[::-1]):
+            # Each stands farther back than those that could shade it.
+            x, z = across - (low[0] + high[0]) / 2, row * tall + FIGURE_GAP / 2 - low[2]
+            place = (x, -row * 6 * tall, z)
+            for piece in (*body, garment):
+                mesh = posed_copy(piece.mesh, placed(piece, frame) + place)
+                managed_objects.add_object(scene, "Figure", mesh, "sweep")
+    camera = bpy.data.cameras.new("Footslip")
+    camera.type, camera.ortho_scale, camera.clip_end = (
+        "ORTHO",
+        max(width, height),
+        40 * (tall + deep),
+    )
+    scene.camera = managed_objects.add_object(scene, "Footslip", camera, "camera")
+    scene.camera.location = (width / 2, -20 * (tall + deep), height / 2)
+    scene.camera.rotation_euler.x = np.pi / 2
+    scale = min(ROW_PIXELS / tall, 8000 / max(width, height))
+    size = f"{round(width * scale)}x{round(height * scale)}"
+    engines.configure(scene, RenderSettings("cycles", size, samples=12, device="cpu"))
+    write_png(FrameRenderer(scene, file.parent, own_scene=False).render(1), file)

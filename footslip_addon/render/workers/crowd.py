@@ -11,16 +11,16 @@ from ...jobs.job import BLEND, FILES
 from ...jobs.worker import serve
 from ...motion import rotations as rot
 from ...motion.clip import sample_times
-from ...scene.cloth.bake import fabric_for
-from ...scene.crowd.crowd import add_crowd
+from ...scene.cloth.bake import choose_fabric
 from ...scene.crowd.impostor import Impostor
+from ...scene.crowd.instancing import add_crowd
 from ...stimuli.cloth.fabric import EVERYDAY, ClothSettings
 from ...stimuli.crowd import settings as crowds
 from ...stimuli.crowd.atlas import ImpostorSettings
 from ...stimuli.crowd.placement import single_figure
 from ...stimuli.framing import CameraPath
 from ...stimuli.settings import CameraSettings, StageSettings
-from ..crowd import IN_WORKBENCH, CrowdBake, bake_crowd, check_atlas, stage_crowd
+from ..crowd import WORKBENCH_NOTE, CrowdBake, bake_crowd, build_crowd_scene, check_atlas
 from ..render_jobs import IMPOSTOR_FILES, CharacterRequest
 from ..scene_setup import SceneSetup, empty_scene, set_format
 from ..settings import RenderSettings
@@ -41,7 +41,7 @@ def _bake(worker: CharacterContext) -> Json:
     system = worker.request.options.get("system", "high-impostor")
     if system == "high-impostor":
         check_atlas(model, impostor)
-    fabric, notes = fabric_for(cloth, lambda: model, bakes) if model.garments else (EVERYDAY, [])
+    fabric, notes = choose_fabric(cloth, lambda: model, bakes) if model.garments else (EVERYDAY, [])
     if worker.number > 0:
         return {}
     bake = bake_crowd(model, cloth.detail, fabric, system, impostor, bakes)
@@ -60,17 +60,17 @@ def _make_crowd(worker: CharacterContext, bake: CrowdBake, character: CharacterI
     scene, notes = bpy.data.scenes.new("Footslip Crowd"), character.notes
     render, settings = worker.settings(RenderSettings), worker.settings(crowds.CrowdSettings)
     stage, camera = worker.settings(StageSettings), worker.settings(crowds.CrowdCameraSettings)
-    seconds = render.seconds or crowds.USUAL_SECONDS
+    seconds = render.seconds or crowds.DEFAULT_SECONDS
     times, seed = sample_times(seconds, render.fps, seconds), worker.request.options["seed"]
     set_format(scene, render, len(times))
-    switch = stage_crowd(scene, bake, settings, seed, stage, camera, render, times)
+    switch = build_crowd_scene(scene, bake, settings, seed, stage, camera, render, times)
     if not HUMAN_HEIGHTS[0] < (height := bake.atlas.height) < HUMAN_HEIGHTS[1]:
         notes.append(f"The figure is {height:.3g} m tall, and the square is made for people.")
     if character.blend_export:
         character.blend_export.write(worker.scratch / BLEND, {scene})
     else:
         if render.engine == "workbench":
-            notes.append(IN_WORKBENCH)
+            notes.append(WORKBENCH_NOTE)
         render_scene(worker, scene, len(times))
     size = f"A crowd of {settings.count:,}"
     if not bake.far:

@@ -10,7 +10,7 @@ from .. import managed_objects
 _SURFACES = ("MESH", "CURVE", "SURFACE", "FONT")
 
 
-def parts_of(armature: Object, scene: Scene) -> list[Object]:
+def character_objects(armature: Object, scene: Scene) -> list[Object]:
     """Every surface that the armature moves. Of Footslip's own objects, only a mannequin counts."""
     children = set(armature.children_recursive)
 
@@ -20,12 +20,12 @@ def parts_of(armature: Object, scene: Scene) -> list[Object]:
 
     shapes = {bone.custom_shape for bone in armature.pose.bones}
     found = (obj for obj in scene.objects if obj.type in _SURFACES and obj not in shapes)
-    return [o for o in found if o.get(managed_objects.ROLE) in (None, "mannequin") and moves(o)]
+    return [o for o in found if o.get(managed_objects.KIND) in (None, "mannequin") and moves(o)]
 
 
-def rendered_parts(armature: Object, scene: Scene) -> list[Object]:
+def rendered_objects(armature: Object, scene: Scene) -> list[Object]:
     shown = {obj for layer in scene.view_layers for obj in _rendered(layer.layer_collection)}
-    return [obj for obj in parts_of(armature, scene) if obj in shown]
+    return [obj for obj in character_objects(armature, scene) if obj in shown]
 
 
 def _rendered(layer: LayerCollection) -> Iterator[Object]:
@@ -38,7 +38,7 @@ def _rendered(layer: LayerCollection) -> Iterator[Object]:
 
 
 def check_character(armature: Object, garment: Object | None, pins: str, scene: Scene) -> None:
-    if not set(rendered_parts(armature, scene)) - {garment}:
+    if not set(rendered_objects(armature, scene)) - {garment}:
         lack = f"no other mesh for {garment.name} to hang on" if garment else "no mesh that renders"
         raise FootslipError(f"{armature.name} has {lack}")
     if not garment:

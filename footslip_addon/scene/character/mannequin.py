@@ -12,7 +12,7 @@ from ...stimuli.settings import COLOURS, CharacterSettings
 from .. import managed_objects, shading
 from ..rig.keyed import Rig
 
-LOOK = "footslip_look"  # on a mannequin: holds its `CharacterSettings`
+SETTINGS_PROPERTY = "footslip_look"  # on a mannequin: holds its `CharacterSettings`
 
 
 def add_mannequin(rig: Rig, gait: Gait, ground: Ground, settings: CharacterSettings) -> Object:
@@ -30,7 +30,7 @@ def add_mannequin(rig: Rig, gait: Gait, ground: Ground, settings: CharacterSetti
     mesh = managed_objects.new_mesh(vertices, polygons, material, name=name)
     mesh.polygons.foreach_set("use_smooth", [settings.character != "boxes"] * len(mesh.polygons))
     obj = managed_objects.add_object(rig.scene, name, mesh, "mannequin")
-    obj.parent, obj[LOOK] = rig.object, vars(settings)
+    obj.parent, obj[SETTINGS_PROPERTY] = rig.object, vars(settings)
     obj.modifiers.new("Armature", "ARMATURE").object = rig.object
 
     legs = {joint for leg in gait.legs for joint in (leg.knee, leg.ankle)}

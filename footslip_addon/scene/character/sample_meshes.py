@@ -13,7 +13,7 @@ from ...stimuli.cloth.fabric import TRIANGLES
 from ...words import counted
 from ..sampling import Sampler, sampler, vertices
 from . import material_overrides
-from .find_meshes import rendered_parts
+from .find_meshes import rendered_objects
 from .vertex_animation import AnimatedMesh, Garment, SampledCharacter, build_character, edges_of
 
 MAX_POINTS = 100_000_000  # vertices times poses
@@ -26,7 +26,7 @@ def sample_character(
     scene: Scene, armature: Object, garment: Object | None, pins: str, times: Array, frames: Array
 ) -> SampledCharacter:
     """Sample on these (poses,) scene `frames`, whose `times` are in seconds."""
-    body = [obj for obj in rendered_parts(armature, scene) if obj != garment]
+    body = [obj for obj in rendered_objects(armature, scene) if obj != garment]
     for obj in filter(None, [*body, garment]):
         _as_rendered(obj)
     versions = _garment_versions(garment, pins) if garment else {}
@@ -63,7 +63,7 @@ def sample_character(
     return build_character(solid, garments, times, look=uuid.uuid4().hex)
 
 
-def broken_drivers() -> list[str]:
+def failed_driver_notes() -> list[str]:
     """A note on drivers that failed during sampling, since workers run none of a file's Python."""
     animated = (getattr(block, "animation_data", None) for block in bpy.data.user_map())
     curves = (curve for animation in animated if animation for curve in animation.drivers)

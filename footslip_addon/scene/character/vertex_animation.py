@@ -17,14 +17,14 @@ from ...motion.clip import Clip, Pose
 from ...motion.rotations import Array
 from ...slip.contacts.cycles import Cycle, close_loop
 from ...stimuli.character.body import BodySource, anatomy_of, surface_of
-from ...stimuli.cloth.fabric import LONGEST, NO_GARMENT, TRIANGLES, GarmentSettings
+from ...stimuli.cloth.fabric import MAX_SECONDS, NO_GARMENT, TRIANGLES, GarmentSettings
 from ...stimuli.cloth.garments import garment_rest_pose, make_garment
 from ...stimuli.settings import COLOURS, CharacterSettings
 from .. import compat, keys, shading
 from ..managed_objects import add_object
 from ..sampling import triangles_of
 
-RATE = 30  # poses a second
+POSE_RATE = 30  # poses a second
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +36,7 @@ class AnimatedMesh:
 
 @dataclass(frozen=True, eq=False)
 class Garment:
-    piece: AnimatedMesh  # as it would move if it were all pinned
+    pinned: AnimatedMesh  # as it would move if it were all pinned
     faces: list[list[int]]  # for the solver, which needs quads for shear
     pins: Array  # (vertices,): how firmly each is held, from 0 to 1
 
@@ -72,18 +72,18 @@ class SampledCharacter:
             points = close_loop(cycle.in_place(source.points - floor)).astype(np.float32)
             return AnimatedMesh(source.mesh, points, cycle.in_place(source.rest[None] - floor)[0])
 
-        garments = {name: replace(g, piece=loop(g.piece)) for name, g in self.garments.items()}
+        garments = {name: replace(g, pinned=loop(g.pinned)) for name, g in self.garments.items()}
         body = [loop(each) for each in self.body]
         key = digest(self.key, "loop")
         return replace(self, body=body, garments=garments, key=key, cycle=cycle)
 
 
-def times_over(start: float, seconds: float) -> Array:
-    """(poses,) evenly spaced times, at least `RATE` a second, from `start` for `seconds`."""
-    if seconds > LONGEST:
-        raise FootslipError(f"cloth can be baked for at most {LONGEST} s; use a shorter part")
-    seconds = max(seconds, 1 / RATE)
-    return start + np.linspace(0, seconds, int(np.ceil(seconds * RATE - 1e-6)) + 1)
+def pose_times(start: float, seconds: float) -> Array:
+    """(poses,) evenly spaced times, at least `POSE_RATE` a second, from `start` for `seconds`."""
+    if seconds > MAX_SECONDS:
+        raise FootslipError(f"cloth can be baked for at most {MAX_SECONDS} s; use a shorter part")
+    seconds = max(seconds, 1 / POSE_RATE)
+    return start + np.linspace(0, seconds, int(np.ceil(seconds * POSE_RATE - 1e-6)) + 1)
 
 
 def sample_mannequin(
@@ -118,7 +118,7 @@ def build_character(
     body: list[AnimatedMesh], garments: dict[str, Garment], times: Array, look: str
 ) -> SampledCharacter:
     fps, meshes = (len(times) - 1) / float(times[-1] - times[0]), [*body]
-    meshes += [garment.piece for garment in garments.values()]
+    meshes += [garment.pinned for garment in garments.values()]
     shapes = (values for p in meshes for values in (p.points, p.rest, triangles_of(p.mesh)))
     key = digest(round(fps, 6), *shapes, *(garment.pins for garment in garments.values()))
     return SampledCharacter(body, garments, fps, key, look)
@@ -135,7 +135,7 @@ def edges_of(faces: list[list[int]]) -> Array:
     return np.unique(np.sort(pairs), axis=0)
 
 
-def posed(mesh: Mesh, points: Array) -> Mesh:
+def posed_copy(mesh: Mesh, points: Array) -> Mesh:
     """A copy of the mesh, with its vertices at these (vertices, 3) points."""
     copy = mesh.copy()
     copy.vertices.foreach_set("co", points.astype(np.float32).ravel())
@@ -160,6 +160,6 @@ def add_animated_mesh(
     scene: Scene, source: AnimatedMesh, name: str, kind: str, span: Array
 ) -> Object:
     """Add an object that plays the mesh. `span` has the scene frames of its first and last pose."""
-    obj = add_object(scene, name, posed(source.mesh, source.points[0]), kind)
+    obj = add_object(scene, name, posed_copy(source.mesh, source.points[0]), kind)
     add_shape_keys(obj, source.points, *span)
     return obj

@@ -64,7 +64,7 @@ class ClothBaker:
 
     @cached_property
     def _drape(self) -> DrapeMeter:
-        pinned = self._garment.piece
+        pinned = self._garment.pinned
         return DrapeMeter(pinned.rest, pinned.points, self._garment.pins, self._character.fps)
 
     def bake(self, fabrics: list[Fabric], phase: str = "Baking cloth") -> list[Bake]:
@@ -77,9 +77,9 @@ class ClothBaker:
             for name, fabric in zip(names, fabrics, strict=True)
         ]
 
-    def piece(self, bake: Bake) -> AnimatedMesh:
+    def load_garment(self, bake: Bake) -> AnimatedMesh:
         _raise_on_fault(bake)
-        return replace(self._garment.piece, points=self._bakes.read(bake.name, "points")[0])
+        return replace(self._garment.pinned, points=self._bakes.read(bake.name, "points")[0])
 
     def sweep(self, settings: SweepSettings) -> Sweep:
         def fabrics(stiffnesses: list[float]) -> list[Fabric]:
@@ -153,20 +153,20 @@ def _raise_on_fault(bake: Bake) -> Bake:
     return bake
 
 
-def fabric_for(
+def choose_fabric(
     settings: ClothSettings, character: Callable[[], SampledCharacter], bakes: BakeCache
 ) -> tuple[Fabric, list[str]]:
     """The settings' fabric, with notes. A level between the ends needs a sweep at high detail."""
-    if not settings.needs_scale():
+    if not settings.needs_sweep():
         return settings.fabric([]), []
     sweep = ClothBaker(character(), "high", bakes).sweep(SweepSettings(levels=settings.levels))
     return settings.fabric([level.fabric for level in sweep.levels]), sweep.notes
 
 
-def baked_garment(
+def bake_garment(
     character: SampledCharacter, detail: str, fabric: Fabric, bakes: BakeCache
 ) -> tuple[AnimatedMesh, str]:
     """Bake the garment in one fabric, and return it with the bake's name."""
     baker = ClothBaker(character, detail, bakes)
     bake = baker.bake([fabric], f"Baking cloth at {detail} detail")[0]
-    return baker.piece(bake), bake.name
+    return baker.load_garment(bake), bake.name

@@ -51,7 +51,7 @@ class SolverInput:
 def solver_input(character: SampledCharacter, garment: Garment) -> SolverInput:
     """A pre-roll that puts the garment on and lets it settle, and then the character's frames."""
     rows = np.arange(character.frames)
-    held = garment.piece.points[:, garment.pins > 0].mean(axis=1)
+    held = garment.pinned.points[:, garment.pins > 0].mean(axis=1)
     ahead = min(round(0.2 * character.fps) + 1, character.frames - 1)
     velocity = rot.horizontal(held[ahead] - held[0]) / ahead
     if character.cycle:
@@ -66,7 +66,7 @@ def solver_input(character: SampledCharacter, garment: Garment) -> SolverInput:
 
     body = character.body_points
     rest, floor = np.vstack([each.rest for each in character.body]), float(body[..., 2].min())
-    lift = max(floor - min(rest[:, 2].min(), garment.piece.rest[:, 2].min() - 3 * GAP), 0) * rot.UP
+    lift = max(floor - min(rest[:, 2].min(), garment.pinned.rest[:, 2].min() - 3 * GAP), 0) * rot.UP
 
     def timeline(points: Array, rest: Array) -> Array:
         points = points[rows % character.frames]
@@ -75,7 +75,7 @@ def solver_input(character: SampledCharacter, garment: Garment) -> SolverInput:
 
     firsts = np.cumsum([0, *(len(each.rest) for each in character.body)])
     triangles = np.vstack([triangles_of(p.mesh) + firsts[k] for k, p in enumerate(character.body)])
-    goals = timeline(garment.piece.points, garment.piece.rest)
+    goals = timeline(garment.pinned.points, garment.pinned.rest)
     cloth, lead = (goals, garment.faces, garment.pins), count - int(rows[0])
     return SolverInput(timeline(body, rest), triangles, *cloth, floor, travel, lead, character.fps)
 

@@ -13,11 +13,11 @@ from .. import shading
 from ..character.vertex_animation import AnimatedMesh, add_animated_mesh
 from ..managed_objects import add_keys, add_object
 
-GAP = 0.15  # metres between characters
-LETTERS = 0.11  # the labels' height, in metres
+FIGURE_GAP = 0.15  # metres between characters
+LABEL_HEIGHT = 0.11  # the labels' height, in metres
 
 
-def labels_of(fabrics: list[Fabric]) -> list[str]:
+def level_labels(fabrics: list[Fabric]) -> list[str]:
     """A label for each level: its number, and below it the first property that varies."""
     values = [asdict(fabric) for fabric in fabrics]
     name = next((n for n in values[0] if len({each[n] for each in values}) > 1), "bending")
@@ -27,7 +27,7 @@ def labels_of(fabrics: list[Fabric]) -> list[str]:
 def add_label(scene: Scene, text: str) -> Object:
     """Add upright text that faces −Y and stands on its origin."""
     letters = bpy.data.curves.new("Footslip Label", "FONT")
-    letters.body, letters.size = text, LETTERS
+    letters.body, letters.size = text, LABEL_HEIGHT
     letters.align_x, letters.align_y = "CENTER", "BOTTOM"
     material, nodes = shading.new_material("Footslip Label", (1, 1, 1))
     nodes.add("OutputMaterial", nodes.out("Emission"))
@@ -37,7 +37,7 @@ def add_label(scene: Scene, text: str) -> Object:
     return obj
 
 
-def add_row(
+def add_sweep_row(
     scene: Scene,
     body: list[AnimatedMesh],
     garments: list[AnimatedMesh],
@@ -49,9 +49,9 @@ def add_row(
     """Line the levels up left of the body, which faces the (3,) `ahead`, behind `earlier` rows."""
     left, meshes = rot.cross(rot.UP, ahead), [*body, *garments]
     across = np.concatenate([each.points @ left for each in meshes], axis=1)
-    spacing = np.ptp(across, axis=1).max() + GAP
+    spacing = np.ptp(across, axis=1).max() + FIGURE_GAP
     top = max(p.points[..., 2].max() for p in body)
-    over = rot.horizontal(body[0].points.mean(axis=1)) + (top + GAP) * rot.UP
+    over = rot.horizontal(body[0].points.mean(axis=1)) + (top + FIGURE_GAP) * rot.UP
     row = add_object(scene, "Cloth Sweep", None, "sweep")
     row.location = -2 * earlier * spacing * ahead
     bodies = [add_animated_mesh(scene, each, "Body 1", "sweep", span) for each in body]

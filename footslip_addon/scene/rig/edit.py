@@ -49,7 +49,7 @@ def write_edit(
     keyed_frames = np.append(frames[0] + fps / clip.fps * np.arange(-rest_rows, 0), frames)
     # Blender can repeat keys that end in their first pose, unless the loop turns.
     loop, wanted = result.gait.loop, name == "loop" or rig.timing.style.repeating
-    style = keys.Style(bool(wanted and loop and loop.period == len(clip) - 1 and not loop.yaw))
+    style = keys.KeyStyle(bool(wanted and loop and loop.period == len(clip) - 1 and not loop.yaw))
 
     action_copy, notes, reposed = None, [], result.turns is not None
     if reposed or isinstance(rig, EvaluatedRig):
@@ -72,7 +72,7 @@ def write_edit(
 
 
 def _add_baked_copy(
-    context: Context, rig: Rig, clip: Clip, frames: Array, style: keys.Style, name: str
+    context: Context, rig: Rig, clip: Clip, frames: Array, style: keys.KeyStyle, name: str
 ) -> Object:
     """A new, active, plain armature. If it has the rig's rest pose, it gets the rig's meshes."""
     rig.check_even()
@@ -95,8 +95,8 @@ def _copy_mesh(baked: Object, mesh: Object, source: Object, on_bone: bool) -> No
     copy, place, parent = mesh.copy(), mesh.matrix_world.copy(), baked.matrix_world.copy()
     copy.animation_data_clear()
     copy.constraints.clear()
-    if managed_objects.ROLE in copy:
-        managed_objects.mark(copy, copy[managed_objects.ROLE])
+    if managed_objects.KIND in copy:
+        managed_objects.mark(copy, copy[managed_objects.KIND])
     for modifier in (m for m in copy.modifiers if m.type == "ARMATURE" and m.object == source):
         modifier.object = baked
     copy.parent, copy.parent_type = baked, "BONE" if on_bone else "OBJECT"

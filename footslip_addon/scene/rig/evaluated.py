@@ -12,7 +12,7 @@ from ...motion.rotations import Array
 from ...notes import Note
 from ...slip.clean.ik_bones import followers
 from ...slip.contacts.gait import Gait
-from ...slip.contacts.legs import Legs, pelvis
+from ...slip.contacts.legs import Legs, LegSettings, find_legs, pelvis
 from .. import keys
 from ..sampling import bone_matrices, bone_rotations, sampler
 from . import motion_sources
@@ -21,6 +21,7 @@ from .channels import Channels
 from .control_solver import ControlSolver
 from .controls import Controls, animated_channels, find_controls, influencing_bones
 from .keyed import Rig, WriteResult, depth_first
+from .motion_sources import is_plain
 
 MOST_POSES = 10_000_000  # frames × bones
 REPORTED_MISS = 0.003  # leg lengths; a foot that ends farther from its goal is reported
@@ -155,3 +156,16 @@ def _is_under(parents: dict[str, str | None], name: str | None, top: str) -> boo
     while name and name != top:
         name = parents.get(name)
     return name == top
+
+
+def open_rig(obj: Object, scene: Scene, settings: LegSettings) -> tuple[Rig, Legs]:
+    """Legs are looked for among the bones that deform, and then among all."""
+    if is_plain(obj):
+        rig = Rig(obj, scene)
+        return rig, find_legs(rig.clip, settings)
+    try:
+        rig = EvaluatedRig(obj, scene)
+        return rig, find_legs(rig.clip, settings)
+    except FootslipError:
+        rig = EvaluatedRig(obj, scene, every_bone=True)
+        return rig, find_legs(rig.clip, settings)

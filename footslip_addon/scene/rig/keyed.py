@@ -161,7 +161,7 @@ class Rig:
         clip: Clip,
         frames: Array,
         original: Clip | None = None,
-        style: keys.Style = keys.PLAIN,
+        style: keys.KeyStyle = keys.PLAIN,
     ) -> None:
         """Key the joints whose motion differs from `original`, or else the whole clip."""
         style = self.timing.style if original else style

@@ -84,7 +84,7 @@ def _is_scaled(scales: Array) -> bool:
 @dataclass(frozen=True, eq=False)
 class Timing:
     frames: Array  # (frames,): evenly spaced scene frames
-    style: keys.Style  # for keys on those frames
+    style: keys.KeyStyle  # for keys on those frames
     ends_repeat: bool = False  # the curves repeat, but an edit will stop where the frames do
     blocked: bool = False  # poses are held for longer than one of the frames, as in blocking
 
@@ -143,7 +143,7 @@ def find_timing(obj: Object, scene: Scene, captured: bool) -> Timing:
         raise FootslipError(f"the keys span frames {frames[0]:.0f} to {frames[-1]:.0f}: too many")
     gaps = np.diff(points[dense][:, 0]) if stepped else np.zeros(1)
     blocked = stepped and np.median(gaps) > 1.5 * (frames[1] - frames[0])
-    style = keys.Style(repeating=one_period is not None, stepped=stepped)
+    style = keys.KeyStyle(repeating=one_period is not None, stepped=stepped)
     return Timing(frames, style, any(periods) and one_period is None, bool(blocked))
 
 

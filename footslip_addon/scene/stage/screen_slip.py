@@ -20,7 +20,7 @@ class ScreenSlip:
     degrees: float  # the same, as a visual angle
 
 
-def can_see(scene: Scene) -> bool:
+def has_usable_camera(scene: Scene) -> bool:
     camera = scene.camera
     if not camera or camera.hide_viewport:  # which Blender would not evaluate
         return False

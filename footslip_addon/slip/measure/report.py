@@ -9,8 +9,7 @@ import numpy as np
 from ...words import counted
 from ..contacts.gait import Gait
 from .steps import Step, measure_steps, reportable, whole_if_any
-from .thresholds import PUBLISHED, Verdict, ViewingContext
-from .visibility_levels import Visibility, visibility_of
+from .thresholds import PUBLISHED, Verdict, ViewingContext, Visibility, visibility_of
 
 ON_THE_SPOT = "The clip walks on the spot, so its feet slide by a whole step."
 

@@ -4,13 +4,13 @@ import re
 from dataclasses import dataclass, replace
 from typing import Any
 
-from ...errors import FootslipError
+from ...errors import FootslipError, OptionError
 from ...options import Settings, option, redeclared
 from ..settings import colour_option
 
 NO_GARMENT = "none"
 MAX_LEVELS = 32
-LONGEST = 120  # seconds of cloth
+MAX_SECONDS = 120  # seconds of cloth
 TRIANGLES = {"high": 2800, "low": 500}  # in a garment, at each detail
 
 
@@ -55,7 +55,7 @@ LIMP, EVERYDAY, RIGID = fabric_at(0), _with_bending(2), fabric_at(1)
 def _checked(name: str, value: float) -> float:
     low, high = _PROPERTIES[name][1]
     if not low <= value <= high:
-        raise FootslipError(f"{name} must be from {low:g} to {high:g}, not {value:g}")
+        raise OptionError(name, f"must be from {low:g} to {high:g}, not {value:g}")
     return value
 
 
@@ -121,13 +121,13 @@ class ClothSettings(GarmentSettings):
         if self.level > self.levels:
             raise FootslipError(f"level is {self.level}, and there are only {self.levels} levels")
 
-    def needs_scale(self) -> bool:
+    def needs_sweep(self) -> bool:
         """Whether the level lies between the two fixed ends, so that a sweep must find it."""
         self.check_level()
         return 1 < self.level < self.levels
 
     def bakes_at_once(self) -> int:
-        return self.levels if self.needs_scale() else 1
+        return self.levels if self.needs_sweep() else 1
 
     def fabric(self, scale: list[Fabric]) -> Fabric:
         base = scale[self.level - 1] if scale else {0: EVERYDAY, 1: LIMP}.get(self.level, RIGID)
@@ -181,6 +181,5 @@ class SweepSettings(GarmentSettings):
             try:
                 given[name] = [_checked(name, float(word)) for word in words]
             except ValueError as error:
-                cause = f"{name} must be numbers, as in 0.1, 1, 10, not {text}"
-                raise FootslipError(cause) from error
+                raise OptionError(name, f"must be numbers, as in 0.1, 1, 10, not {text}") from error
         return given

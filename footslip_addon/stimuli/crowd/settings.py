@@ -7,14 +7,18 @@ from ...options import Settings, option, redeclared
 from ..cloth.fabric import ClothSettings
 from ..settings import CameraSettings, StageSettings
 
-MOST_FIGURES = 100_000
-USUAL_SECONDS, MAX_SECONDS = 4.0, 120.0
+MAX_FIGURES = 100_000
+DEFAULT_SECONDS, MAX_SECONDS = 4.0, 120.0
 CROWD_CAMERAS = {
     "pan": "Slides past a crowd from left to right",
     "corridor": "Runs up a corridor through a crowd, and back",
     "circle": "Still, at the distance where one texel covers one pixel; figures walk in a circle",
 }
-CROWD_MOVES = {"pan": ("pan_speed",), "corridor": ("run_speed",), "circle": ("radius", "direction")}
+CROWD_OPTIONS = {
+    "pan": ("pan_speed",),
+    "corridor": ("run_speed",),
+    "circle": ("radius", "direction"),
+}
 
 
 def check_crowd(system: str, dressed: bool, detail: str, seconds: float) -> None:
@@ -31,7 +35,7 @@ class SeedSettings(Settings):
 
 @dataclass(frozen=True)
 class CrowdSettings(Settings):
-    count: int = option(100, "Count", "How many figures there are", limits=(1, MOST_FIGURES))
+    count: int = option(100, "Count", "How many figures there are", limits=(1, MAX_FIGURES))
     system: str = option(
         "high-impostor",
         "System",

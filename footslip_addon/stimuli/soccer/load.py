@@ -11,9 +11,9 @@ from pathlib import Path
 from typing import IO
 
 from ...errors import FootslipError, errors_in
+from .animation import Match, animate_match, count_frames
 from .generator import generate_match
 from .log_reader import read_log
-from .match import Match, animate, frames_of
 from .settings import GENERATED, MatchSettings
 from .table_reader import read_table
 from .tracks import Tracks
@@ -24,13 +24,13 @@ MAX_LINE_LENGTH = 1_000_000
 TOO_LARGE = f"larger than the limit of {MAX_TEXT // 10**6} MB or {MAX_LINES:,} lines"
 
 
-def open_match(name: str, settings: MatchSettings, fps: float, seconds: float) -> Match:
+def load_match(name: str, settings: MatchSettings, fps: float, seconds: float) -> Match:
     """Load tracks and animate them for `seconds`, or with 0 to their end."""
-    tracks = open_tracks(name, settings)
-    return animate(tracks, settings, fps, frames_of(tracks, settings, fps, seconds))
+    tracks = load_tracks(name, settings)
+    return animate_match(tracks, settings, fps, count_frames(tracks, settings, fps, seconds))
 
 
-def open_tracks(name: str, settings: MatchSettings) -> Tracks:
+def load_tracks(name: str, settings: MatchSettings) -> Tracks:
     if name == GENERATED:
         return generate_match(*settings.skills(), settings.seed)
     with errors_in(name), Path(name).open("rb") as file:

@@ -5,6 +5,7 @@ steps until every clip fits. So a new level seldom changes them, or the clips al
 """
 
 import math
+import random
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -16,13 +17,21 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...errors import FootslipError
+from ...motion.generate.walk import WalkSettings
 from ...motion.rotations import Array
 from ...stimuli import framing
 from ...stimuli.cloth.fabric import ClothSettings
 from ...stimuli.framing import CameraPath, Framing, Subject
 from ...stimuli.settings import CharacterSettings
-from ..spec.settings import GENERATORS, CameraSection, CleanSection, ImpostorSection
-from ..spec.shots import CharacterShot, CharacterSpec
+from ..spec.settings import (
+    GENERATORS,
+    CameraSection,
+    CleanSection,
+    ImpostorSection,
+    MotionSection,
+    PlaceSection,
+)
+from ..spec.shots import CharacterShot, CharacterSpec, shot_of
 from .motions import MotionCache
 
 GRAIN = 0.1  # metres, to which the centre is rounded
@@ -33,6 +42,10 @@ DISTRACTOR_GAP = 0.6  # metres between any body and the distractors
 
 View = tuple[CameraSection, float]  # with the picture's aspect
 Pair = tuple[Subject, Subject]  # as shown, and at the baseline
+
+LANES = 4
+LANE_WIDTH, SPACING = 0.8, 1.7  # metres
+SPEEDS = (0.8, 1.5)  # metres a second
 
 
 class _Playback(NamedTuple):
@@ -64,7 +77,9 @@ class Layout:
 
 def subject_of(characters: Iterable[CharacterSpec], times: Array, motions: MotionCache) -> Subject:
     """All the characters as one subject, at `times`: (frames,) seconds from the clip's start."""
-    return framing.together([motions.place(each, times[-1]).subject(times) for each in characters])
+    return framing.merge_subjects(
+        [motions.place(each, times[-1]).subject(times) for each in characters]
+    )
 
 
 def camera_of(
@@ -184,12 +199,12 @@ def _solve_framings(views: dict[View, list[Pair]]) -> dict[View, Framing]:
         {id(baseline): baseline for pairs in views.values() for _, baseline in pairs}.values()
     )
     square = min((replace(v, swing=0.0, tilt=0.0) for v, _ in views), key=lambda v: v.camera)
-    centre = np.round(framing.centre_of(baselines, square, 0.0) / GRAIN) * GRAIN
+    centre = np.round(framing.aim_centre(baselines, square, 0.0) / GRAIN) * GRAIN
     solved = Framing(0.0, tuple((centre.round(3) + 0.0).tolist()), 0.0)
-    nearest = {view: framing.set_distance(view[0]) for view in views}
-    if not framing.set_distance(square):
+    nearest = {view: framing.sight_distance(view[0]) for view in views}
+    if not framing.sight_distance(square):
         needed = max(
-            framing.distance_for(baseline, settings, solved, aspect)
+            framing.distance_to_fit(baseline, settings, solved, aspect)
             for (settings, aspect), pairs in views.items()
             for _, baseline in pairs
         )
@@ -202,7 +217,7 @@ def _solve_framings(views: dict[View, list[Pair]]) -> dict[View, Framing]:
 
     for view, pairs in views.items():
         for shown, baseline in pairs if view[0].fit else ():
-            while framed(view).distance < FARTHEST and not framing.shows(
+            while framed(view).distance < FARTHEST and not framing.is_in_view(
                 camera_of(shown, baseline, view[0], framed(view)), shown, view[1]
             ):
                 growth *= GROWTH
@@ -213,7 +228,7 @@ def _distance_notes(framings: dict[View, Framing], is_factor: bool) -> list[str]
     """Notes on the cameras that had to stand farther off than they were told to."""
     notes = []
     for (view, _), solved in framings.items():
-        asked, sight = framing.ground_distance(view), framing.set_distance(view)
+        asked, sight = framing.ground_distance(view), framing.sight_distance(view)
         if asked and solved.distance > sight + 0.001:
             needed = f"{asked * solved.distance / sight:.2f} m"
             if is_factor:
@@ -225,3 +240,29 @@ def _distance_notes(framings: dict[View, Framing], is_factor: bool) -> list[str]
                 f"The {view.camera} camera stands at {needed}, not {asked:g}, to fit every clip."
             )
     return notes
+
+
+def distractors(shot: CharacterShot, clearance: float) -> list[CharacterSpec]:
+    """Other walkers, in lanes from `clearance` metres beside the path.
+
+    Those in one lane keep one pace, so none collide. A larger count only adds some.
+    """
+    settings, walkers = shot.distractors, []
+    look = CharacterSettings(shot.characters[0].character.character, colour=settings.colour)
+    plain = replace(shot_of({}).characters[0], character=look)
+    for number in range(settings.count):
+        slot, lane = divmod(number, LANES)
+        # Only `random()` is promised to give the same numbers in every Python.
+        shared = random.Random(f"{shot.seed} lane {lane}").random
+        own = random.Random(f"{shot.seed} walker {number}").random
+        speed = SPEEDS[0] + shared() * (SPEEDS[1] - SPEEDS[0])
+        along = (slot + 1) // 2 * (-1) ** slot + (0.618 * lane + 0.3 * shared() + 0.1) % 1 - 0.5
+        rank, side = divmod(lane, 2) if settings.lanes == "both" else (lane, 0)
+        place = PlaceSection(
+            ahead=SPACING * (along + 0.25 * (own() - 0.5)),
+            left=min(clearance + LANE_WIDTH * rank, 50) * (-1) ** side,
+            heading=180.0 * ((lane + shot.seed + 1) % 2),
+        )
+        walk, motion = WalkSettings(speed=speed), MotionSection(start=1.3 * own())
+        walkers.append(replace(plain, motion=motion, walk=walk, place=place))
+    return walkers

@@ -34,8 +34,8 @@ from ...slip.contacts.legs import Legs, leg_length, pelvis
 from ...slip.inject import InjectResult, inject, pop_place
 from ...stimuli.cloth.garments import with_arms_clear
 from ...stimuli.crowd.placement import CrowdLayout, single_figure
-from ...stimuli.framing import POSES_PER_SECOND, STEADY, Subject, path_axes, subject_of
-from ...stimuli.soccer.load import open_tracks
+from ...stimuli.framing import POSES_PER_SECOND, SMOOTHING, Subject, path_axes, subject_of
+from ...stimuli.soccer.load import load_tracks
 from ...stimuli.soccer.tracks import Tracks
 from ..spec.settings import GENERATORS, HOP, NONE, MatchSection, MotionSection, PlaceSection
 from ..spec.shots import CharacterSpec, Edits, MotionSpec
@@ -93,8 +93,8 @@ class PlacedMotion:
         floor = replace(self.excerpt.ground, origin=np.zeros(3), normal=rot.UP)
         whole, cycle = subject_of(self.gait, floor), self.cycle
         if not cycle:
-            return whole.part(self.excerpt.lead, times)
-        poses = close_loop(cycle.in_place(whole.part(0, cycle.times(POSES_PER_SECOND)).points))
+            return whole.resampled(self.excerpt.lead, times)
+        poses = close_loop(cycle.in_place(whole.resampled(0, cycle.times(POSES_PER_SECOND)).points))
         figure = self.loop_layout(times[-1])
         poses = poses[(times / cycle.period * len(poses)).astype(int) % len(poses)]
         hips = figure.origin + times[:, None] * figure.velocity
@@ -109,7 +109,7 @@ class MotionCache:
     def __init__(self) -> None:
         self._loaded = lru_cache(maxsize=4)(_load)
         self._edited = lru_cache(maxsize=4)(self._edit)
-        self._tracks = lru_cache(maxsize=2)(lambda match: open_tracks(match.file, match))
+        self._tracks = lru_cache(maxsize=2)(lambda match: load_tracks(match.file, match))
         self._excerpt = lru_cache(maxsize=4)(self._cut)
 
     def digest_and_length(self, spec: CharacterSpec, seconds: float) -> tuple[str, float]:
@@ -160,8 +160,6 @@ class MotionCache:
                 cycle = find_cycle(points_of_gait(gait, spec.inject.speed == 1), excerpt.shown)
         notes += (*arm_notes, *_sentences(cycle.notes if cycle else ()))
         return PlacedMotion(excerpt, gait, notes, _pop_in(injected, excerpt), spec.place, cycle)
-
-    perform = place
 
     def _capture(self, source: MotionSpec, seconds: float) -> Capture:
         motion, generator = source.motion, source.generator
@@ -257,7 +255,7 @@ def _is_level(gait: Gait, excerpt: Excerpt) -> bool:
 def _first_moving_row(clip: Clip, legs: Legs) -> int:
     """The first row at which the body nears its top speed, or 0 if it goes nowhere."""
     hips = rot.horizontal(Pose(clip).position(pelvis(clip.skeleton, legs)))
-    speed = rot.norm(signals.trend(hips, STEADY * clip.fps)[1]) * clip.fps / leg_length(legs)
+    speed = rot.norm(signals.trend(hips, SMOOTHING * clip.fps)[1]) * clip.fps / leg_length(legs)
     return int(np.argmax(speed > max(UNDER_WAY * np.quantile(speed, 0.98), WALKING)))
 
 

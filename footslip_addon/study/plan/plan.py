@@ -18,9 +18,9 @@ from ...files import Json
 from ...motion.clip import sample_times
 from ...motion.rotations import Array
 from ...render.video.mp4 import ENCODER
-from ...stimuli.cloth.fabric import LONGEST, ClothSettings
+from ...stimuli.cloth.fabric import MAX_SECONDS, ClothSettings
 from ...stimuli.settings import CharacterSettings
-from ...stimuli.soccer.match import frames_of, length_of
+from ...stimuli.soccer.animation import count_frames, match_seconds
 from ..spec.design import Cell
 from ..spec.reader import Study
 from ..spec.settings import GENERATORS, ImpostorSection, PlaceSection, Value, without_files
@@ -75,10 +75,6 @@ class ClipSpec:
     stiffness_references: tuple[ClothKey | None, ...]
 
     @property
-    def yardsticks(self) -> tuple[ClothKey | None, ...]:
-        return self.stiffness_references
-
-    @property
     def times(self) -> Array:
         """Each frame's time: (frames,) seconds from 0."""
         return np.arange(self.frames) / self.shot.render.fps
@@ -128,10 +124,6 @@ class Entry:
     spec: ClipSpec | None  # None if the cell's motion cannot be used
     error: str = ""
 
-    @property
-    def order(self) -> ClipSpec | None:
-        return self.spec
-
 
 @dataclass(frozen=True)
 class Shard:
@@ -165,7 +157,7 @@ class Plan:
         return unique[shard.number - 1 :: shard.count]
 
 
-def unusable(entries: list[Entry]) -> list[tuple[Entry, str]]:
+def failed_entries(entries: list[Entry]) -> list[tuple[Entry, str]]:
     """The entries that failed in planning, each with its cause."""
     return [(entry, entry.error) for entry in entries if not entry.spec]
 
@@ -192,7 +184,7 @@ def make_plan(study: Study, versions: dict[str, str]) -> Plan:
             if (garment := each.cloth.garment) not in first_wearers:
                 seconds = (frames[k] - 1) / shot.render.fps
                 first_wearers[garment] = ClothKey.of(each.baseline(), seconds, digest)
-            references.append(first_wearers[garment] if each.cloth.needs_scale() else None)
+            references.append(first_wearers[garment] if each.cloth.needs_sweep() else None)
         spec = ClipSpec(shot, frames[k], layouts.get(k, Layout()), digests, tuple(references))
         entries[k] = Entry(study.cells[k], spec.key(versions), spec)
     notes = length_notes + loop_notes + layout_notes + _factors_without_effect(entries)
@@ -253,8 +245,8 @@ def _read_motion(spec: CharacterSpec, seconds: float, motions: MotionCache) -> _
 def _read_tracks(shot: MatchShot, motions: MotionCache) -> _Source:
     with errors_in(shot.match.file):
         tracks, digest = motions.read_tracks(shot.match)
-        frames_of(tracks, shot.match, shot.render.fps, shot.render.seconds)  # refuses too many
-        return _Source(length_of(tracks, shot.match), shot.match.file, digest)
+        count_frames(tracks, shot.match, shot.render.fps, shot.render.seconds)  # refuses too many
+        return _Source(match_seconds(tracks, shot.match), shot.match.file, digest)
 
 
 def _frame_counts(
@@ -279,8 +271,10 @@ def _frame_counts(
         if frames < round(seconds * fps) or (uneven and not seconds and not varied):
             notes[f"Every clip is cut to {lasts:.2f} s, the length of {Path(file).name}."] = None
         bakes_every_frame = any(each.is_baked and not each.motion.loop for each in shot.characters)
-        if bakes_every_frame and frames > LONGEST * fps + 1:
-            raise FootslipError(f"cloth can be baked for at most {LONGEST} s; see render.seconds")
+        if bakes_every_frame and frames > MAX_SECONDS * fps + 1:
+            raise FootslipError(
+                f"cloth can be baked for at most {MAX_SECONDS} s; see render.seconds"
+            )
         if 2 * shot.render.blank >= frames:
             raise FootslipError(f"render.blank leaves none of a clip's {frames} frames")
         counts[k] = frames

@@ -12,7 +12,7 @@ from ...errors import FootslipError
 from ...jobs.job import Job, Progress
 from ...render.settings import ENGINE_NAMES
 from ...words import counted
-from ..plan.plan import Entry, Plan, Shard, unusable
+from ..plan.plan import Entry, Plan, Shard, failed_entries
 from . import manifest
 from .estimates import Countdown
 from .folder import GALLERY, SetFolder
@@ -60,11 +60,11 @@ class Batch(Job):
         share = plan.share(shard or Shard())
         with self._disk_errors():
             folder.claim(plan.study.path, plan.versions, force)
-            folder.bring_back([entry.key for entry in share if entry.order])
-            folder.sweep()
-            wanted = [entry for entry in share if entry.order and not folder.record(entry.key)]
-        specs = [entry.order for entry in wanted if entry.order]
-        self.failures = unusable(share)
+            folder.bring_back([entry.key for entry in share if entry.spec])
+            folder.remove_abandoned()
+            wanted = [entry for entry in share if entry.spec and not folder.record(entry.key)]
+        specs = [entry.spec for entry in wanted if entry.spec]
+        self.failures = failed_entries(share)
         self.notes: list[str] = []
         engines = " and ".join(sorted({ENGINE_NAMES[spec.shot.render.engine] for spec in specs}))
         clips = counted(len(wanted), "clip")
@@ -91,9 +91,9 @@ class Batch(Job):
 
     def _record(self, outcome: Outcome) -> None:
         entry = outcome.entry
-        assert entry.order
+        assert entry.spec
         self._folder.check(self._plan.versions, force=False)
-        self._countdown.finish(entry.order)
+        self._countdown.finish(entry.spec)
         if not outcome.result or self._folder.record(entry.key):  # by another run, meanwhile
             self._already_done += 1
         elif error := outcome.result.get("error"):
@@ -105,7 +105,7 @@ class Batch(Job):
             self._rendered += 1
         if self._pool.queue and (began := time.monotonic()) > self._next_manifest:
             with suppress(FootslipError):  # the last one must succeed, and no other
-                manifest.publish(self._plan, self._folder)
+                manifest.write_manifest(self._plan, self._folder)
             self._next_manifest = began + max(MANIFEST_SECONDS, 50 * (time.monotonic() - began))
 
     def _check_space(self, error: str) -> None:
@@ -143,7 +143,7 @@ class Batch(Job):
     def _publish(self) -> str:
         folder, keys = self._folder, self._plan.clips
         folder.check(self._plan.versions, force=False)
-        records = manifest.publish(self._plan, folder)
+        records = manifest.write_manifest(self._plan, folder)
         results = [record["result"] for record in records.values()]
         note_counts = Counter(note for result in results for note in result["notes"])
         for note, count in note_counts.most_common(MOST_NOTES):
@@ -151,7 +151,7 @@ class Batch(Job):
         if len(devices := sorted({result["device"] for result in results})) > 1:
             self.notes.append(f"The clips come from different devices: {', '.join(devices)}.")
         lacking = sum(entry.key not in records for entry in self._plan.entries)
-        if not lacking and folder.tidy() and (moved := folder.set_aside(set(keys))):
+        if not lacking and folder.remove_scratch() and (moved := folder.set_aside(set(keys))):
             self.notes.append(f"Moved {counted(moved, 'earlier clip')} to unused/.")
         counts = f"{counted(self._rendered, 'clip')} rendered, {self._already_done} already done"
         if self.failures:

@@ -10,7 +10,7 @@ from pathlib import Path
 from ...errors import FootslipError, errors_in
 from ...jobs.find_blender import find_blender, module_command, python_command
 from ...options import Settings, option
-from ..plan.plan import ClipSpec, Plan, Shard, unusable
+from ..plan.plan import ClipSpec, Plan, Shard, failed_entries
 from . import estimates
 from .batch import MOST_WORKERS
 from .folder import SetFolder
@@ -51,12 +51,12 @@ class Farm:
         self.settings, self.folder = settings, folder
         self._study = plan.study.path
         for text in (self._study.absolute(), folder.path.absolute(), settings.program):
-            one_line(str(text))
+            check_one_line(str(text))
         entries = plan.share(Shard())
         self.size = len(entries)
-        self.failures = unusable(entries)
+        self.failures = failed_entries(entries)
         with errors_in(folder.path):
-            found = [(k, e.order, folder.record(e.key)) for k, e in enumerate(entries) if e.order]
+            found = [(k, e.spec, folder.record(e.key)) for k, e in enumerate(entries) if e.spec]
         self.left = {index: spec for index, spec, record in found if not record}
         self.known = estimates.Estimates([(spec, record) for _, spec, record in found if record])
 
@@ -76,7 +76,7 @@ class Farm:
         paths = str(self._study.absolute()), "-o", str(self.folder.path.absolute())
         start = self.settings.program or _this_program(replace_shell)
         line = f"{start} study render {shlex.join(paths)} --shard {shard}"
-        return one_line(f"{line} --workers {workers}" if workers else line)
+        return check_one_line(f"{line} --workers {workers}" if workers else line)
 
 
 def _this_program(replace_shell: bool) -> str:
@@ -90,7 +90,7 @@ def _this_program(replace_shell: bool) -> str:
     return variable + ("exec " if replace_shell else "") + shlex.join(words)
 
 
-def one_line(text: str) -> str:
+def check_one_line(text: str) -> str:
     if re.search("[\n\r]", text):
         raise FootslipError(f"a command must fit on one line, and {text!r} has a line break")
     return text

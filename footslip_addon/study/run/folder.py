@@ -57,16 +57,16 @@ class SetFolder:
     def study(self) -> Path | None:
         """The study file that the set was last rendered from."""
         name = self._read_set_file().get("study")
-        return self.along(name) if name else None
+        return self.absolute_path(name) if name else None
 
-    def way_to(self, file: Path) -> str:
+    def relative_path(self, file: Path) -> str:
         """A file's path relative to the set, so that the two can be moved together."""
         way = file.parent.resolve() / file.name
         with suppress(ValueError):  # on another drive, it stays absolute
             way = Path(os.path.relpath(way, self.path.resolve()))
         return way.as_posix()
 
-    def along(self, way: str) -> Path:
+    def absolute_path(self, way: str) -> Path:
         return Path(os.path.normpath(self.path.resolve() / way))
 
     def check(self, versions: dict[str, str], force: bool) -> None:
@@ -90,7 +90,7 @@ class SetFolder:
         self.check(versions, force)
         with errors_in(self.path):
             self.records.mkdir(parents=True, exist_ok=True)
-            mine = {"version": VERSION, "study": self.way_to(study), "versions": versions}
+            mine = {"version": VERSION, "study": self.relative_path(study), "versions": versions}
             if self._read_set_file() != mine:
                 write_json(self._set_file, mine)
 
@@ -147,14 +147,14 @@ class SetFolder:
         """A scratch folder for one run, which must touch it every `PULSE` seconds."""
         return self._work / uuid.uuid4().hex[:12]
 
-    def sweep(self) -> None:
+    def remove_abandoned(self) -> None:
         """Remove what runs left that were killed long ago."""
         drafts = [*self.path.glob(f"{DRAFT}*"), *self.path.glob(f"*/{DRAFT}*")]
         for scratch, touched in _touched([*self._work.glob("*"), *drafts]).items():
             if time.time() - touched > ABANDONED:
                 shutil.rmtree(scratch, ignore_errors=True)
 
-    def tidy(self) -> bool:
+    def remove_scratch(self) -> bool:
         """Remove all scratch folders and say so, unless another run shows signs of life."""
         if before := _touched(self._work.glob("*")):
             time.sleep(PULSE)

@@ -7,7 +7,7 @@ from pathlib import Path
 from ...files import Json, atomic
 from ...markup import Html, asset, head, join, tag, void
 from ...words import counted
-from ..spec.design import Cell, shown
+from ..spec.design import Cell, level_text
 from ..spec.settings import Value
 
 ADVICE = "Click a clip to play it. This page shows the conditions, so keep it from participants."
@@ -66,7 +66,7 @@ def _baked_text(facts: Json) -> str:
 
 
 def _figure(clip: Json) -> Html:
-    level = [f"{name} = {shown(value)}" for name, value in clip["factors"].items()][-1:]
+    level = [f"{name} = {level_text(value)}" for name, value in clip["factors"].items()][-1:]
     if "file" not in clip:
         gap = tag("p", clip["error"] or "Not rendered yet", class_="gap")
         return tag("figure", gap, tag("figcaption", tag("b", level)))

@@ -11,15 +11,15 @@ from ...render.video.mp4 import ENCODER
 from ...words import counted
 from ..plan.plan import Entry, Plan
 from ..spec.design import levels_in
+from ..spec.experiment import publishable
 from ..spec.settings import Value, is_file
-from ..spec.tables import publishable
 from .folder import GALLERY, MANIFEST, TABLE, SetFolder
 from .gallery import write_gallery
 
 VERSION = 1
 
 
-def publish(plan: Plan, folder: SetFolder) -> dict[str, Json]:
+def write_manifest(plan: Plan, folder: SetFolder) -> dict[str, Json]:
     """Write the manifest, table and gallery, and return the records of the clips that are done.
 
     Another shard may finish and write while this does. Whichever writes last looks again
@@ -37,7 +37,7 @@ def publish(plan: Plan, folder: SetFolder) -> dict[str, Json]:
         _write_table(manifest, folder.path / TABLE)  # last, since a spreadsheet may have locked it
 
 
-def changes(plan: Plan, folder: SetFolder) -> list[str]:
+def notes_on_changes(plan: Plan, folder: SetFolder) -> list[str]:
     """Notes on why clips that were finished will be set aside, where the study does not show it."""
     try:
         earlier = json.loads((folder.path / MANIFEST).read_bytes())

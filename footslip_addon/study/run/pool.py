@@ -54,7 +54,7 @@ class Pool:
         """A `size` of 0 leaves it to the numbers of cores and GPUs."""
         self.queue, self._size, self._verbose = deque(clips), size, verbose
         self._scratch, self._bakes = folder.new_scratch(), str(folder.bakes.absolute())
-        renders = {entry.order.shot.render for entry in clips if entry.order}
+        renders = {entry.spec.shot.render for entry in clips if entry.spec}
         self._wants_gpu = any(r.engine == "cycles" and r.device == "auto" for r in renders)
         self._gpus = self._started = self._idle_deaths = 0
         self._workers: dict[int, ClipWorker] = {}
@@ -67,9 +67,9 @@ class Pool:
         """The clips in progress with the frames done of each, and a text if any is baking."""
         busy, baking = [], ""
         for worker in self._workers.values():
-            if worker.entry and worker.entry.order:
+            if worker.entry and worker.entry.spec:
                 phase, steps = latest_phase(worker.scratch)
-                busy.append((worker.entry.order, len(steps) if phase == RENDERING else 0))
+                busy.append((worker.entry.spec, len(steps) if phase == RENDERING else 0))
                 if steps and phase != RENDERING:
                     baking = baking or f"{phase}: {counted(len(steps), 'frame')}"
         return busy, baking
@@ -95,11 +95,11 @@ class Pool:
         self._start_workers()
 
     def _assign(self, worker: ClipWorker, entry: Entry) -> None:
-        assert entry.order
+        assert entry.spec
         worker.entry, worker.began = entry, time.monotonic()
         # Twice its share of the cores, so that none rests while the last clips finish.
         threads = min(math.ceil(2 * cores() / len(self._workers)), cores())
-        spec = entry.order.as_json()
+        spec = entry.spec.as_json()
         worker.send(StudyRequest(bakes=self._bakes, video=True, spec=spec, threads=threads))
 
     def _retry_or_fail(self, dead: ClipWorker) -> Iterator[Outcome]:

@@ -11,7 +11,7 @@ from ...errors import FootslipError, errors_in
 from ...jobs.find_blender import cores
 from ..plan.plan import ClipSpec
 from . import estimates, pool
-from .farm import Farm, one_line
+from .farm import Farm, check_one_line
 
 LOGS = "logs"
 MOST_TASKS = 1000  # the highest index that Slurm's default MaxArraySize allows
@@ -58,7 +58,7 @@ class JobArray:
             "--mem": settings.mem,
             "--gres": f"gpu:{settings.gpus}" if gpus else "",
         }
-        self._asked = [one_line(f"{name}={value}") for name, value in asked.items() if value]
+        self._asked = [check_one_line(f"{name}={value}") for name, value in asked.items() if value]
         self._asked += map(_passed_on, others)
         defaults = {
             "--job-name": "footslip",
@@ -148,7 +148,7 @@ def _log_pattern(logs: str) -> str:
 
 def _passed_on(text: str) -> str:
     """An option as one word, so that `--account lab` works as `--account=lab` does."""
-    word = re.sub(r"^(--[\w-]+) +", r"\1=", re.sub(r"^(-\w) +", r"\1", one_line(text)))
+    word = re.sub(r"^(--[\w-]+) +", r"\1=", re.sub(r"^(-\w) +", r"\1", check_one_line(text)))
     if not re.match(r"--?\w", word):
         raise FootslipError(f"--sbatch takes an option, as in --sbatch=--account=lab, not {text}")
     for pattern, advice in _RESERVED.items():

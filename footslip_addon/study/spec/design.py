@@ -17,10 +17,10 @@ class Cell:
     values: dict[str, Value]  # the settings that result, by key
 
     def __str__(self) -> str:
-        return ", ".join(f"{name}={shown(level)}" for name, level in self.factors.items())
+        return ", ".join(f"{name}={level_text(level)}" for name, level in self.factors.items())
 
 
-def shown(level: Value) -> str:
+def level_text(level: Value) -> str:
     if isinstance(level, float):
         return repr(level).removesuffix(".0")
     return str(level).lower() if isinstance(level, bool) else str(level)
@@ -42,7 +42,7 @@ class Design:
         named: dict[Value, Design] = {}
         for level, design in levels:
             if named.setdefault(level, design) is not design:
-                raise FootslipError(f"{name} has the level {shown(level)} twice")
+                raise FootslipError(f"{name} has the level {level_text(level)} twice")
         new = Design(factors={name: named})
         if twice := self._names() & new._names() | _inner_names(named) & {name}:
             raise FootslipError(f"{min(twice)} is a factor twice")

@@ -13,9 +13,17 @@ from typing import Any, TypeVar
 from ...errors import FootslipError, errors_in
 from ...files import Json
 from .design import Cell, Design
+from .experiment import KINDS, Tables, tables_in
 from .settings import KEYS, SECOND, SECTIONS, Value
-from .tables import KINDS, Tables, tables_in
-from .values import MOST_CELLS, SHORT, checked_value, label, levels_of, spelled, unknown_key
+from .values import (
+    MOST_CELLS,
+    SHORT_KEYS,
+    checked_value,
+    factor_name,
+    levels_of,
+    standard_spelling,
+    unknown_key,
+)
 
 VERSION = 1
 MOST_BYTES = 2_000_000
@@ -67,7 +75,7 @@ def _read(path: Path) -> tuple[Json, str]:
 
 
 def _header(path: Path, parsed: Json, text: str) -> StudyHeader:
-    table = {spelled(key): value for key, value in parsed.items()}
+    table = {standard_spelling(key): value for key, value in parsed.items()}
     _check_version(table.get("version"))
     rest = {key: value for key, value in table.items() if key not in ("title", *KINDS)}
     digest = hashlib.sha256(json.dumps(rest, sort_keys=True, default=str).encode()).hexdigest()
@@ -135,38 +143,38 @@ def _line_of(cause: str, read: Callable[[dict[str, Any]], object], text: str) ->
 def _design(table: dict[str, Any], folder: Path) -> Design:
     design = Design()
     for key, value in table.items():
-        if spelled(key) == "factors" and isinstance(value, dict):
+        if standard_spelling(key) == "factors" and isinstance(value, dict):
             for name, levels in value.items():
                 _add(design, name, levels, folder, among_factors=True)
-        elif spelled(key) == "factors":
+        elif standard_spelling(key) == "factors":
             raise FootslipError("factors must be a table, as in [factors] or [[factors.view]]")
-        elif spelled(key).startswith("factors."):
+        elif standard_spelling(key).startswith("factors."):
             _add(design, key.partition(".")[2], value, folder, among_factors=True)
-        elif spelled(key) not in _TOP_LEVEL_KEYS:
+        elif standard_spelling(key) not in _TOP_LEVEL_KEYS:
             _add(design, key, value, folder, among_factors=False)
     return design
 
 
 def _add(design: Design, typed: str, value: Any, folder: Path, among_factors: bool) -> None:
     """Add one key as it was typed: named levels, a whole section, a factor or a fixed value."""
-    key = spelled(typed)
+    key = standard_spelling(typed)
     tables = isinstance(value, list) and value and all(isinstance(v, dict) for v in value)
     is_section = key == SECOND or key in SECTIONS
     if tables and among_factors:
         design.vary(typed, [_level(number, t, folder) for number, t in enumerate(value, 1)])
     elif tables and is_section:
         raise FootslipError(f"write [{key}] once. For named levels, write [[factors.{key}]]")
-    elif is_section and isinstance(value, dict) and (key not in SHORT or "from" not in value):
+    elif is_section and isinstance(value, dict) and (key not in SHORT_KEYS or "from" not in value):
         if key == SECOND and not value:
             design.fix(f"{SECOND}.place.heading", 0.0)
         for name, inner in value.items():
             _add(design, f"{key}.{name}", inner, folder, among_factors)
-    elif is_section and key not in SHORT:
+    elif is_section and key not in SHORT_KEYS:
         raise FootslipError(f"{key} is a section, so name one of its keys, as in {key}.KEY")
-    elif (key := SHORT.get(key, key)) not in KEYS:
+    elif (key := SHORT_KEYS.get(key, key)) not in KEYS:
         raise unknown_key(key, () if among_factors else _TOP_LEVEL_KEYS, isinstance(value, dict))
     elif levels := levels_of(key, value, folder):
-        design.vary(label(key), [(name, Design({key: each})) for name, each in levels])
+        design.vary(factor_name(key), [(name, Design({key: each})) for name, each in levels])
     else:
         design.fix(key, checked_value(key, value, folder))
 
@@ -174,7 +182,7 @@ def _add(design: Design, typed: str, value: Any, folder: Path, among_factors: bo
 def _level(number: int, table: dict[str, Any], folder: Path) -> tuple[Value, Design]:
     design, name = Design(), number
     for key, value in table.items():
-        if spelled(key) != "name":
+        if standard_spelling(key) != "name":
             _add(design, key, value, folder, among_factors=True)
         elif isinstance(value, str | int) or (isinstance(value, float) and abs(value) < 1e300):
             name = value  # type: ignore[assignment]

@@ -14,7 +14,7 @@ from ...slip.clean.settings import CleanSettings
 from ...slip.inject import InjectSettings
 from ...stimuli.cloth.fabric import ClothSettings
 from ...stimuli.crowd.atlas import ImpostorSettings
-from ...stimuli.crowd.settings import MOST_FIGURES, CrowdCameraSettings, CrowdSettings, SeedSettings
+from ...stimuli.crowd.settings import MAX_FIGURES, CrowdCameraSettings, CrowdSettings, SeedSettings
 from ...stimuli.settings import CameraSettings, CharacterSettings, StageSettings, colour_option
 from ...stimuli.soccer.settings import MatchSettings
 
@@ -77,7 +77,7 @@ class ImpostorSection(ImpostorSettings):
 @dataclass(frozen=True)
 class CrowdSection(CrowdSettings):
     count: int = option(
-        0, "Count", "Copies of the character to show instead of it", limits=(0, MOST_FIGURES)
+        0, "Count", "Copies of the character to show instead of it", limits=(0, MAX_FIGURES)
     )
 
 

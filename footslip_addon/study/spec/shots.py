@@ -17,7 +17,7 @@ from ...options import Settings
 from ...slip.inject import InjectSettings
 from ...stimuli.cloth.fabric import NO_GARMENT, ClothSettings
 from ...stimuli.crowd import settings as crowds
-from ...stimuli.settings import MOVES, CharacterSettings
+from ...stimuli.settings import CAMERA_OPTIONS, CharacterSettings
 from ...stimuli.soccer.settings import TrackSettings
 from . import settings as sections
 from .settings import (
@@ -41,7 +41,7 @@ _CROWD_DEFAULTS: dict[str, Value] = {  # as for the crowd command
     "cloth.garment": crowds.CrowdClothSettings().garment,
     "stage.stage": crowds.CrowdStageSettings().stage,
     "camera.camera": crowds.CrowdCameraSettings().camera,
-    "render.seconds": crowds.USUAL_SECONDS,
+    "render.seconds": crowds.DEFAULT_SECONDS,
 }
 
 
@@ -93,7 +93,6 @@ class _Shot:
 
     seed: int
     render: sections.RenderSection
-    roles = property(lambda self: self.characters)
 
     def _changed(self, **by_section: Settings) -> dict[str, Value]:
         values = changed_values(by_section | {"render": self.render})
@@ -179,7 +178,7 @@ def shot_of(values: Values) -> Shot:
 
 def _by_section(values: Values) -> Given:
     """Without the options of other cameras, and without Workbench's samples."""
-    moves, camera = MOVES | crowds.CROWD_MOVES, values.get("camera.camera")
+    moves, camera = CAMERA_OPTIONS | crowds.CROWD_OPTIONS, values.get("camera.camera")
     unused = {f"camera.{name}" for other in moves if other != camera for name in moves[other]}
     if values.get("render.engine") == "workbench":
         unused.add("render.samples")

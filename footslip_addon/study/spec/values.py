@@ -24,7 +24,7 @@ RANGE = ("from", "to", "step")
 _MAIN = {"motion": "file", "clean": "method", "distractors": "count", "crowd": "count"}
 _MAIN |= {"cloth": "garment", "impostor": "shown", "match": "file"}
 _MAIN |= {name: edit.enabled_by[0] for name, edit in EDITS.items()}
-SHORT = {
+SHORT_KEYS = {
     section: key
     for section in SECTIONS
     for last in [section.rpartition(".")[2]]
@@ -35,12 +35,12 @@ _OTHER_WORDS |= dict.fromkeys(("frames", "duration", "end"), "seconds")
 _NUMBERS_AS_TEXT = ("units", "floor", "speed")
 
 
-def spelled(key: str) -> str:
+def standard_spelling(key: str) -> str:
     """The key in its standard spelling: Inject . Clean-First becomes inject.clean_first."""
     return re.sub(r"[\s-]+", "_", re.sub(r"\s*\.\s*", ".", key.strip())).lower()
 
 
-def label(key: str) -> str:
+def factor_name(key: str) -> str:
     """What a setting is called as a factor: camera, and not camera.camera."""
     section, _, name = key.rpartition(".")
     return section if section.rpartition(".")[2] == name else key
@@ -50,7 +50,7 @@ def unknown_key(key: str, more: tuple[str, ...], is_table: bool) -> FootslipErro
     """A misplaced key is matched by its last word, and a misspelt one by the whole."""
     section, _, last = key.rpartition(".")
     last = _OTHER_WORDS.get(last, last)
-    known = [*more, *(SECTIONS if is_table else [*SHORT, *KEYS])]
+    known = [*more, *(SECTIONS if is_table else [*SHORT_KEYS, *KEYS])]
 
     def score(other: str) -> float:
         its_section, _, its_last = other.rpartition(".")
@@ -63,7 +63,7 @@ def unknown_key(key: str, more: tuple[str, ...], is_table: bool) -> FootslipErro
 def levels_of(key: str, given: Any, folder: Path) -> list[tuple[Value, Value]] | None:
     """Each level's label and value, or None if this is a single value."""
     if isinstance(given, dict):
-        given = _range(key, {spelled(name): value for name, value in given.items()})
+        given = _range(key, {standard_spelling(name): value for name, value in given.items()})
     elif not isinstance(given, list) and not _is_pattern(key, given):
         return None
     typed = given if isinstance(given, list) else [given]
@@ -87,8 +87,7 @@ def checked_value(key: str, value: Any, folder: Path) -> Value:
     except OptionError as error:
         raise FootslipError(f"{key} {error.complaint}") from error
     except FootslipError as error:
-        cause = error.cause.removeprefix(name.replace("_", "-"))
-        raise FootslipError(key + (cause if cause != error.cause else f": {cause}")) from error
+        raise FootslipError(f"{key}: {error.cause}") from error
     if name == "size":
         return "{}x{}".format(*made.pixels())
     return _checked_file(key, value, folder) if is_file(key) else value
@@ -97,13 +96,13 @@ def checked_value(key: str, value: Any, folder: Path) -> Value:
 def as_option(key: str, value: Any, spec: Option) -> Any:
     """Convert a value to the option's type, and to the spelling of its choices."""
     value = _as_type(key, value, spec)
-    known = {spelled(choice): choice for choice in spec.choices or ()}
-    if known and spelled(value) not in known:
+    known = {standard_spelling(choice): choice for choice in spec.choices or ()}
+    if known and standard_spelling(value) not in known:
         raise FootslipError(
             f'{key} cannot be "{value}"; the nearest is "{nearest(value, known.values())}", '
             f"of {', '.join(known.values())}"
         )
-    return known[spelled(value)] if known else value
+    return known[standard_spelling(value)] if known else value
 
 
 def is_number(value: Any) -> bool:

@@ -1,8 +1,10 @@
-"""Settings as the text of a study file."""
+"""Write a study file: a commented preset, or given settings."""
 
 import json
+from pathlib import Path
 
-from .design import shown
+from ...files import atomic
+from .design import level_text
 from .reader import VERSION
 from .settings import SECTIONS, Value, Values, option_of
 
@@ -11,6 +13,8 @@ FACTORS = """# Any setting can be a factor. Every combination of the factors is 
 # inject.front = [0, 20, 40, 80]
 # stage = ["grid", "plain"]
 """
+
+FOLDER = Path(__file__).with_name("presets")
 
 
 def study_text(title: str, values: Values) -> str:
@@ -34,4 +38,13 @@ def _line(key: str, value: Value) -> str:
 def _toml(value: Value) -> str:
     if isinstance(value, str):
         return json.dumps(value, ensure_ascii=False).replace("\x7f", r"\u007f")
-    return shown(value)
+    return level_text(value)
+
+
+def presets() -> dict[str, Path]:
+    return {file.stem: file for file in sorted(FOLDER.glob("*.toml"))}
+
+
+def write_preset(name: str, path: Path) -> None:
+    with atomic(path) as draft:
+        draft.write_bytes(presets()[name].read_bytes())

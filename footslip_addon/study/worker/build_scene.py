@@ -11,26 +11,27 @@ from ...errors import FootslipError, errors_in
 from ...files import Json
 from ...jobs.bake_cache import BakeCache, digest
 from ...motion import rotations as rot
-from ...render.crowd import IN_WORKBENCH, CrowdBake, bake_crowd, check_atlas, stage_crowd
-from ...render.engines import set_format
+from ...render.crowd import WORKBENCH_NOTE, CrowdBake, bake_crowd, build_crowd_scene, check_atlas
+from ...render.scene_setup import SceneSetup, set_format
 from ...scene import keys, managed_objects
 from ...scene.character import vertex_animation
 from ...scene.character.mannequin import add_mannequin
-from ...scene.character.vertex_animation import AnimatedMesh, SampledCharacter, times_over
-from ...scene.cloth.bake import baked_garment, fabric_for
-from ...scene.cloth.sweep_row import add_animated_mesh
-from ...scene.crowd.crowd import add_crowd
+from ...scene.character.vertex_animation import (
+    AnimatedMesh,
+    SampledCharacter,
+    add_animated_mesh,
+    pose_times,
+)
+from ...scene.cloth.bake import bake_garment, choose_fabric
+from ...scene.crowd.instancing import add_crowd
 from ...scene.rig.import_export import add_armature
 from ...scene.rig.keyed import Rig
-from ...scene.soccer.match import add_match
-from ...scene.stage.cameras import place_camera
-from ...scene.stage.stage import place_stage
+from ...scene.soccer.build_match import add_match
 from ...stimuli import framing
 from ...stimuli.cloth.fabric import Fabric
 from ...stimuli.crowd import placement
-from ...stimuli.soccer.match import Match, animate
-from ..plan.distractors import distractors
-from ..plan.layout import camera_of, subject_of
+from ...stimuli.soccer.animation import Match, animate_match
+from ..plan.layout import camera_of, distractors, subject_of
 from ..plan.motions import MotionCache, PlacedMotion
 from ..plan.plan import ClipSpec, ClothKey
 from ..spec.settings import GENERATED
@@ -68,7 +69,7 @@ def prepare(clip: ClipSpec, motions: MotionCache, bakes: BakeCache | None = None
         tracks, found = motions.read_tracks(shot.match)
         with errors_in(shot.match.file):
             _check_unchanged(shot.match.file, found, *clip.digests)
-            return animate(tracks, shot.match, shot.render.fps, clip.frames)
+            return animate_match(tracks, shot.match, shot.render.fps, clip.frames)
     characters = []
     for spec, key, reference in clip.cloth_keys():
         motion = _place(spec, clip.times[-1], key.digest, motions)
@@ -103,14 +104,14 @@ def _with_bakes(
     model = _sample(key, spec, motions)
     if system == "high-impostor":
         check_atlas(model, spec.impostor)
-    fabric, notes = fabric_for(spec.cloth, lambda: _sample(reference, spec, motions), bakes)
+    fabric, notes = choose_fabric(spec.cloth, lambda: _sample(reference, spec, motions), bakes)
     if shot.render.engine == "workbench" and (isinstance(shot, CrowdShot) or spec.impostor.shown):
-        notes.append(IN_WORKBENCH)
+        notes.append(WORKBENCH_NOTE)
     character = replace(character, notes=(*character.notes, *notes))
     if model.cycle:
         loop = bake_crowd(model, spec.cloth.detail, fabric, system, spec.impostor, bakes)
         return replace(character, loop=loop)
-    garment, _ = baked_garment(model, spec.cloth.detail, fabric, bakes)
+    garment, _ = bake_garment(model, spec.cloth.detail, fabric, bakes)
     return replace(character, cloth=(garment, fabric))
 
 
@@ -118,7 +119,9 @@ def _sample(key: ClothKey, colours: CharacterSpec, motions: MotionCache) -> Samp
     """The mannequin that a key describes, in another character's colours."""
     motion = _place(key.character, key.seconds, key.digest, motions)
     excerpt, cycle = motion.excerpt, motion.cycle
-    times = cycle.times(vertex_animation.RATE) if cycle else times_over(excerpt.lead, key.seconds)
+    times = (
+        cycle.times(vertex_animation.POSE_RATE) if cycle else pose_times(excerpt.lead, key.seconds)
+    )
     body = replace(key.character.character, colour=colours.character.colour)
     cloth = replace(key.character.cloth, garment_colour=colours.cloth.garment_colour)
     baseline = excerpt.gait, excerpt.ground
@@ -157,7 +160,7 @@ def _build_crowd(
     assert member.loop
     least = np.array([shot.stage.width, shot.stage.length, 0]) / 2
     view = shot.stage, shot.camera, shot.render, clip.times
-    switch = stage_crowd(scene, member.loop, shot.crowd, shot.seed, *view, least)
+    switch = build_crowd_scene(scene, member.loop, shot.crowd, shot.seed, *view, least)
     scene.frame_set(1)
     return SceneItem(member.loop.facts() | {"switch_m": round(switch, 2)}, member.notes)
 
@@ -173,7 +176,7 @@ def _build_characters(
     for spec in distractors(shot, clip.layout.clearance):
         walker = LoadedCharacter(spec, motions.place(spec, times[-1]))
         _add_character(context, clip, walker, "Distractor")
-    shown = baseline = framing.together([each.motion.subject(times) for each in characters])
+    shown = baseline = framing.merge_subjects([each.motion.subject(times) for each in characters])
     if shot.camera.locked:
         baseline = subject_of((spec.baseline() for spec in shot.characters), times, motions)
     path = camera_of(shown, baseline, shot.camera, clip.layout.framing)
@@ -183,8 +186,8 @@ def _build_characters(
         else _add_character(context, clip, each, Path(each.spec.motion.file).stem)
         for each in characters
     ]
-    place_stage(scene, np.zeros(3), rot.IDENTITY, np.append(clip.layout.half, 0), shot.stage)
-    place_camera(scene, path, 1 + path.times * shot.render.fps, shot.camera)
+    setup = SceneSetup(shot.render, shot.stage, shot.camera)
+    setup.around_origin(scene, np.append(clip.layout.half, 0), path)
     scene.frame_set(1)
     return items
 
@@ -203,7 +206,7 @@ def _add_character(
     facts = {"pop": motion.pop} if motion.pop else {}
     if character.cloth:
         garment, fabric = character.cloth
-        span = 1 + times_over(0, clip.times[-1])[[0, -1]] * clip.shot.render.fps
+        span = 1 + pose_times(0, clip.times[-1])[[0, -1]] * clip.shot.render.fps
         meshes.append(cloth := add_animated_mesh(scene, garment, f"{name} Cloth", "cloth", span))
         cloth.location.xy = spec.place.ahead, spec.place.left
         cloth.rotation_euler.z = np.radians(spec.place.heading)
@@ -226,6 +229,6 @@ def _add_loop(
     size = placement.switch_distance(loop.atlas.texel, render.pixels()[1]) / depth
     if loop.far and size > MAGNIFIED:
         notes += (f"One texel of the impostor covers {size:.1f} pixels; see impostor.texels.",)
-    if not framing.shows(path, character.motion.subject(times), render.aspect()):
+    if not framing.is_in_view(path, character.motion.subject(times), render.aspect()):
         notes += ("A character is partly out of the picture.",)
     return SceneItem(loop.facts(), notes)

@@ -13,6 +13,7 @@ from ...jobs.job import FRAMES
 from ...render import engines
 from ...render.frame_renderer import FrameRenderer, on_screen
 from ...render.pictures import write_png
+from ...render.scene_setup import empty_scene
 from ...render.video.encode import encode
 from ...scene.rig.evaluated import EvaluatedRig
 from ...scene.sampling import projection, vertices
@@ -36,9 +37,9 @@ def render_clip(
     on_frame: Callable[[], None],
 ) -> dict[str, Any]:
     """Frames are kept in a folder beside `video`. The `worker`'s number picks its GPU."""
-    bpy.ops.wm.read_factory_settings(use_empty=True)  # so that no clip depends on those before it
+    scene = empty_scene()
     items = build(bpy.context, spec, prepare(spec, motions, bakes), motions)
-    scene, settings, frames = bpy.context.scene, spec.shot.render, video.with_name(FRAMES)
+    settings, frames = spec.shot.render, video.with_name(FRAMES)
     slips = [measure(item, scene) for item in items]
     device = engines.configure(scene, settings, worker)
     scene.cycles.seed = spec.shot.seed

@@ -1,5 +1,4 @@
 """Edit an action's contacts, and mark the ranges in which a slide is meant."""
-# mypy: disable-error-code="valid-type"
 
 from typing import Any
 

@@ -1,5 +1,4 @@
 """A scene's viewing contexts: the published ones, and measured ones that the user loads into it."""
-# mypy: disable-error-code="valid-type"
 
 import json
 from functools import cache

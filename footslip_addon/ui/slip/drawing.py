@@ -12,7 +12,7 @@ from gpu_extras.batch import batch_for_shader
 
 from ...motion import rotations as rot
 from ...motion.rotations import Array
-from ...slip.measure.visibility_levels import Visibility
+from ...slip.measure.thresholds import Visibility
 from ..base import active_armature
 from . import step_list
 

@@ -1,5 +1,4 @@
 """Analyze, inject, clean and compare."""
-# mypy: disable-error-code="valid-type"
 
 from dataclasses import replace
 

@@ -7,8 +7,7 @@ import bpy
 import numpy as np
 from bpy.types import Object
 
-from ...slip.measure.thresholds import ViewingContext
-from ...slip.measure.visibility_levels import UNJUDGED, VISIBILITIES
+from ...slip.measure.thresholds import UNJUDGED, VISIBILITIES, ViewingContext
 from . import contexts, drawing, step_list
 from .drawing import Shapes
 

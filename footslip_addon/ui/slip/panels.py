@@ -7,7 +7,7 @@ from bpy.types import Context, Object, UILayout, UIList
 from ...slip.clean.settings import TUNING
 from ...slip.measure.thresholds import ViewingContext
 from ..base import active_armature, why_no_rig
-from ..widgets import ClosedTab, Tab, button, fields, paragraph
+from ..widgets import ClosedPanel, SidebarPanel, button, fields, paragraph
 from . import before_after, contexts, preview, step_list, user_contacts
 
 VISUAL_ACUITY = 1 / 60  # degrees
@@ -73,7 +73,7 @@ def worst_first(steps: Any) -> list[int]:
     return sorted(range(len(order)), key=order.__getitem__)
 
 
-class FOOTSLIP_PT_slip(Tab):
+class FOOTSLIP_PT_slip(SidebarPanel):
     bl_label = "Slip"
 
     def draw(self, context: Context) -> None:
@@ -100,7 +100,7 @@ class FOOTSLIP_PT_slip(Tab):
         layout.label(text=f"{seen} of {len(state.steps)} steps noticeable", icon="HIDE_OFF")
 
 
-class _NeedsSteps(ClosedTab):
+class _NeedsSteps(ClosedPanel):
     bl_parent_id = "FOOTSLIP_PT_slip"
 
     @classmethod
@@ -153,7 +153,7 @@ class FOOTSLIP_PT_contacts(_NeedsSteps):
             layout.operator("footslip.reset_contacts", icon="LOOP_BACK")
 
 
-class FOOTSLIP_PT_thresholds(ClosedTab):
+class FOOTSLIP_PT_thresholds(ClosedPanel):
     bl_label = "Thresholds"
     bl_parent_id = "FOOTSLIP_PT_slip"
 
@@ -166,7 +166,7 @@ class FOOTSLIP_PT_thresholds(ClosedTab):
         paragraph(self.layout.box(), context, "\n".join(viewing.describe()))
 
 
-class FOOTSLIP_PT_clean(Tab):
+class FOOTSLIP_PT_clean(SidebarPanel):
     bl_label = "Clean"
 
     def draw(self, context: Context) -> None:
@@ -184,7 +184,7 @@ class FOOTSLIP_PT_clean(Tab):
             paragraph(layout, context, obj.footslip.outcome)
 
 
-class FOOTSLIP_PT_strength(ClosedTab):
+class FOOTSLIP_PT_strength(ClosedPanel):
     bl_label = "Strength"
     bl_parent_id = "FOOTSLIP_PT_clean"
 
@@ -213,7 +213,7 @@ class FOOTSLIP_PT_strength(ClosedTab):
             paragraph(layout, context, "To clean the original again, switch to Before first.")
 
 
-class FOOTSLIP_PT_clean_tuning(ClosedTab):
+class FOOTSLIP_PT_clean_tuning(ClosedPanel):
     bl_label = "Ground and Budgets"
     bl_parent_id = "FOOTSLIP_PT_clean"
 
@@ -233,7 +233,7 @@ class FOOTSLIP_PT_clean_tuning(ClosedTab):
             column.prop(group, name)
 
 
-class FOOTSLIP_PT_inject(Tab):
+class FOOTSLIP_PT_inject(SidebarPanel):
     bl_label = "Inject"
 
     def draw(self, context: Context) -> None:

@@ -14,8 +14,13 @@ from ...scene.stage import screen_slip
 from ...slip.contacts.gait import Gait
 from ...slip.contacts.ground import SOLE
 from ...slip.measure.report import ON_THE_SPOT, JudgedStep, analyze
-from ...slip.measure.thresholds import PUBLISHED, ViewingContext
-from ...slip.measure.visibility_levels import NOTICEABLE, Visibility, visibility_of
+from ...slip.measure.thresholds import (
+    NOTICEABLE,
+    PUBLISHED,
+    ViewingContext,
+    Visibility,
+    visibility_of,
+)
 from ..properties import clear_collection, redraw, stamp
 
 TRAIL_POINTS = 8
@@ -59,7 +64,7 @@ def store_analysis(rig: Rig, gait: Gait) -> str:
     clear_collection(state, "steps")
     for judged in report.steps:
         _fill(state.steps.add(), judged, frames, to_world[:3, :3], SOLE * gait.leg_length)
-    state.camera = scene.camera.name if screen_slip.can_see(scene) else ""
+    state.camera = scene.camera.name if screen_slip.has_usable_camera(scene) else ""
     if state.camera:
         steps = [judged.step for judged in report.steps]
         seen = screen_slip.screen_slips(scene, steps, frames, to_world, scene.footslip.screen_angle)

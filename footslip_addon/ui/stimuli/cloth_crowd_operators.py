@@ -16,9 +16,9 @@ from ...render.render_jobs import IMPOSTOR_FILES, CharacterRequest, FolderJob
 from ...render.settings import RenderSettings
 from ...render.workers import blend_transfer
 from ...scene import compat, managed_objects
-from ...scene.character.find_meshes import check_character, parts_of
-from ...scene.character.mannequin import LOOK
-from ...scene.crowd import crowd
+from ...scene.character.find_meshes import character_objects, check_character
+from ...scene.character.mannequin import SETTINGS_PROPERTY
+from ...scene.crowd import instancing
 from ...slip.contacts.legs import LegSettings
 from ...stimuli.cloth.fabric import NO_GARMENT, ClothSettings, SweepSettings
 from ...stimuli.crowd import settings as crowds
@@ -27,7 +27,7 @@ from ...stimuli.settings import CharacterSettings
 from .. import background
 from ..background import BackgroundOperator
 from ..base import active_armature, chosen_path, read_rig, why_no_rig
-from ..properties import HIDDEN, declare, with_settings
+from ..properties import HIDDEN, with_settings
 
 CROWD = (
     crowds.CrowdSettings,
@@ -41,7 +41,7 @@ CROWD = (
 
 def is_mannequin(armature: Object, scene: Scene) -> bool:
     """Whether the armature has no mesh of the user's. A bare one is given a mannequin."""
-    own = (part for part in parts_of(armature, scene) if managed_objects.ROLE not in part)
+    own = (part for part in character_objects(armature, scene) if managed_objects.KIND not in part)
     return not armature.footslip.garment and not any(own)
 
 
@@ -54,9 +54,15 @@ def _request(context: Context, task: str, *settings: Settings) -> CharacterReque
         read_rig(context)[0].check_even()
     else:
         check_character(armature, garment, pin_group, scene)
-    looks = (part[LOOK].to_dict() for part in parts_of(armature, scene) if LOOK in part)
+    looks = (
+        part[SETTINGS_PROPERTY].to_dict()
+        for part in character_objects(armature, scene)
+        if SETTINGS_PROPERTY in part
+    )
     look = next(looks, vars(CharacterSettings.from_attributes(scene.footslip.character)))
-    earlier = managed_objects.find_objects(scene, "sweep" if task == "cloth" else crowd.ROLE)
+    earlier = managed_objects.find_objects(
+        scene, "sweep" if task == "cloth" else instancing.CROWD_KIND
+    )
     return CharacterRequest(
         task,
         options_of(*settings, LegSettings.from_attributes(armature.footslip)) | look,
@@ -96,7 +102,7 @@ def show_scene(scene: Scene, origin: Scene, context: Context) -> None:
 def _mark_again(objects: Iterable[Object]) -> None:
     """Mark appended objects as Footslip's again, since their names may have changed."""
     for obj in objects:
-        managed_objects.mark(obj, obj[managed_objects.ROLE])
+        managed_objects.mark(obj, obj[managed_objects.KIND])
 
 
 class CharacterOperator(BackgroundOperator):
@@ -127,7 +133,7 @@ class CharacterOperator(BackgroundOperator):
     def append_result(self, blend: Path, scene: Scene) -> Scene:
         """Add the worker's objects in a new collection. Returns the scene that has the result."""
         appended = blend_transfer.append(blend, "objects")
-        made = [obj for obj in appended if managed_objects.ROLE in obj]
+        made = [obj for obj in appended if managed_objects.KIND in obj]
         collection = bpy.data.collections.new(self.bl_label.removeprefix("Add "))
         scene.collection.children.link(collection)
         for obj in sorted(made, key=lambda obj: obj.name):
@@ -177,6 +183,10 @@ class FOOTSLIP_OT_export_impostor(CharacterOperator):
     bl_idname = "footslip.export_impostor"
     bl_label = "Export Impostor"
     bl_options = {"REGISTER"}
+    directory: props.StringProperty(subtype="DIR_PATH", options=HIDDEN)
+    force: props.BoolProperty(
+        name="Force", description="Replace an impostor that is there", options={"SKIP_SAVE"}
+    )
 
     def invoke(self, context: Context, _: Event) -> set[str]:
         if self.properties.is_property_set("directory"):
@@ -194,15 +204,6 @@ class FOOTSLIP_OT_export_impostor(CharacterOperator):
 
     def append_result(self, blend: Path, scene: Scene) -> Scene:
         return scene
-
-
-declare(
-    FOOTSLIP_OT_export_impostor,
-    directory=props.StringProperty(subtype="DIR_PATH", options=HIDDEN),
-    force=props.BoolProperty(
-        name="Force", description="Replace an impostor that is there", options={"SKIP_SAVE"}
-    ),
-)
 
 
 def _start_impostor(operator: CharacterOperator, context: Context, folder: Path | None) -> None:
@@ -230,11 +231,3 @@ class FOOTSLIP_OT_add_crowd(CharacterOperator):
         _mark_again(appended.objects[:])
         show_scene(appended, scene, bpy.context)
         return appended
-
-
-CLASSES = (
-    FOOTSLIP_OT_add_cloth_sweep,
-    FOOTSLIP_OT_add_impostor,
-    FOOTSLIP_OT_export_impostor,
-    FOOTSLIP_OT_add_crowd,
-)

@@ -3,10 +3,10 @@
 from bpy.types import Context, UILayout
 
 from ...stimuli.cloth.fabric import NO_GARMENT
-from ...stimuli.crowd.settings import CROWD_MOVES
+from ...stimuli.crowd.settings import CROWD_OPTIONS
 from .. import background
 from ..base import active_armature
-from ..widgets import Tab, button, fields, paragraph
+from ..widgets import SidebarPanel, button, fields, paragraph
 from .cloth_crowd_operators import is_mannequin
 
 
@@ -21,7 +21,7 @@ def _draw_outcome(layout: UILayout, context: Context, panel: str) -> None:
         paragraph(layout.box(), context, note)
 
 
-class FOOTSLIP_PT_cloth(Tab):
+class FOOTSLIP_PT_cloth(SidebarPanel):
     bl_label = "Cloth"
     bl_options = {"DEFAULT_CLOSED"}
 
@@ -38,7 +38,7 @@ class FOOTSLIP_PT_cloth(Tab):
         _draw_outcome(layout, context, "cloth")
 
 
-class FOOTSLIP_PT_cloth_details(Tab):
+class FOOTSLIP_PT_cloth_details(SidebarPanel):
     bl_label = "Details"
     bl_parent_id = "FOOTSLIP_PT_cloth"
     bl_options = {"DEFAULT_CLOSED"}
@@ -50,7 +50,7 @@ class FOOTSLIP_PT_cloth_details(Tab):
             fields(self.layout, group, "garment_colour", "clear_arms")
 
 
-class FOOTSLIP_PT_figures(Tab):
+class FOOTSLIP_PT_figures(SidebarPanel):
     bl_label = "Impostors and Crowds"
     bl_options = {"DEFAULT_CLOSED"}
 
@@ -69,16 +69,13 @@ class FOOTSLIP_PT_figures(Tab):
         _draw_outcome(self.layout, context, "impostor")
 
 
-class FOOTSLIP_PT_crowd(Tab):
+class FOOTSLIP_PT_crowd(SidebarPanel):
     bl_label = "Crowd"
     bl_parent_id = "FOOTSLIP_PT_figures"
 
     def draw(self, context: Context) -> None:
         layout, state = self.layout, context.scene.footslip
         fields(layout, state.crowd, "count", "system", "seed", "stage", "camera")
-        fields(layout, state.crowd, *CROWD_MOVES.get(state.crowd.camera, ()), "vary_colour")
+        fields(layout, state.crowd, *CROWD_OPTIONS.get(state.crowd.camera, ()), "vary_colour")
         button(layout, "add_crowd", state.crowd, state.impostor, state.cloth, icon="COMMUNITY")
         _draw_outcome(layout, context, "crowd")
-
-
-CLASSES = (FOOTSLIP_PT_cloth, FOOTSLIP_PT_cloth_details, FOOTSLIP_PT_figures, FOOTSLIP_PT_crowd)

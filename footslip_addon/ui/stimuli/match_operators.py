@@ -7,11 +7,11 @@ from bpy.types import Context, Event
 from ...errors import errors_in
 from ...render.scene_setup import set_format
 from ...render.settings import RenderSettings
-from ...scene.soccer.match import add_match
-from ...stimuli.soccer.load import open_match
+from ...scene.soccer.build_match import add_match
+from ...stimuli.soccer.load import load_match
 from ...stimuli.soccer.settings import GENERATED, MatchSettings
 from ..base import FootslipOperator, chosen_path
-from ..properties import HIDDEN, declare, with_settings
+from ..properties import HIDDEN, with_settings
 from .cloth_crowd_operators import show_scene
 
 
@@ -21,6 +21,8 @@ class FOOTSLIP_OT_match(FootslipOperator):
 
     bl_idname = "footslip.match"
     bl_label = "Import Tracks"
+    filepath: props.StringProperty(subtype="FILE_PATH", options=HIDDEN)
+    filter_glob: props.StringProperty(default="*.rcg;*.gz;*.csv;*.tsv;*.txt", options=HIDDEN)
 
     @classmethod
     def why_not(cls, context: Context) -> str | None:
@@ -37,7 +39,7 @@ class FOOTSLIP_OT_match(FootslipOperator):
         render = RenderSettings.from_attributes(origin.footslip.render)
         name = GENERATED if self.filepath == GENERATED else str(chosen_path(self.filepath))
         with errors_in(name):
-            match = open_match(name, settings, render.fps, render.seconds)
+            match = load_match(name, settings, render.fps, render.seconds)
         scene = bpy.data.scenes.new("Footslip Match")
         set_format(scene, render, len(match.ball))
         for option, value in vars(settings).items():
@@ -48,12 +50,3 @@ class FOOTSLIP_OT_match(FootslipOperator):
         self.warn(match.notes)
         scene.footslip.match_note = "\n".join([match.summary(), *match.notes])
         return f"{scene.name}: {match.summary()}"
-
-
-declare(
-    FOOTSLIP_OT_match,
-    filepath=props.StringProperty(subtype="FILE_PATH", options=HIDDEN),
-    filter_glob=props.StringProperty(default="*.rcg;*.gz;*.csv;*.tsv;*.txt", options=HIDDEN),
-)
-
-CLASSES = (FOOTSLIP_OT_match,)

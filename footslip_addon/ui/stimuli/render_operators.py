@@ -11,7 +11,7 @@ from ...render.settings import RenderSettings
 from .. import background
 from ..background import BackgroundOperator
 from ..base import active_armature, chosen_path
-from ..properties import HIDDEN, declare, with_settings
+from ..properties import HIDDEN, with_settings
 
 
 @with_settings(RenderSettings)
@@ -21,6 +21,12 @@ class FOOTSLIP_OT_render(BackgroundOperator):
     bl_idname = "footslip.render"
     bl_label = "Render Clip"
     _browsed = False
+    filepath: props.StringProperty(subtype="FILE_PATH", options=HIDDEN)
+    filter_glob: props.StringProperty(default="*.mp4;*.png", options={"HIDDEN"})
+    check_existing: props.BoolProperty(default=True, options={"HIDDEN"})
+    force: props.BoolProperty(
+        name="Force", description="Replace an earlier render of this name", options={"SKIP_SAVE"}
+    )
 
     @classmethod
     def why_not(cls, context: Context) -> str | None:
@@ -46,17 +52,3 @@ class FOOTSLIP_OT_render(BackgroundOperator):
             self.warn([f"{rig.name} has no mesh, and bones do not render; add a mannequin."])
         blend = background.save_copy(context.scene, job)
         job.start(ClipRequest(blend=blend, scene=context.scene.name))
-
-
-declare(
-    FOOTSLIP_OT_render,
-    filepath=props.StringProperty(subtype="FILE_PATH", options=HIDDEN),
-    filter_glob=props.StringProperty(default="*.mp4;*.png", options={"HIDDEN"}),
-    check_existing=props.BoolProperty(default=True, options={"HIDDEN"}),
-    force=props.BoolProperty(
-        name="Force", description="Replace an earlier render of this name", options={"SKIP_SAVE"}
-    ),
-)
-
-
-CLASSES = (FOOTSLIP_OT_render,)

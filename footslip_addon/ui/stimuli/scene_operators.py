@@ -5,8 +5,8 @@ from bpy.types import Context
 from ...render.settings import RenderSettings
 from ...scene.character.mannequin import add_mannequin
 from ...scene.rig.keyed import Rig
+from ...scene.stage.build_stage import add_stage
 from ...scene.stage.cameras import add_camera
-from ...scene.stage.stage import add_stage
 from ...slip.contacts.gait import Gait
 from ...slip.contacts.ground import find_ground
 from ...stimuli.settings import CameraSettings, CharacterSettings, StageSettings
@@ -64,6 +64,3 @@ class FOOTSLIP_OT_add_camera(RigOperator):
         settings, frames = CameraSettings.from_attributes(self), rig.frames_of(gait)
         camera = add_camera(scene, gait, find_ground(gait), frames, settings, aspect)
         return f"Added {camera.name}"
-
-
-CLASSES = (FOOTSLIP_OT_add_mannequin, FOOTSLIP_OT_add_stage, FOOTSLIP_OT_add_camera)

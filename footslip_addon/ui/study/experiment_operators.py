@@ -17,7 +17,6 @@ from ...jobs.find_python import EXTRA, command_with_extra, install_commands
 from ...jobs.job import CommandJob, Job
 from .. import background
 from ..base import FootslipOperator
-from ..properties import declare
 from .operators import StudyOperator, set_folder, why_no_study
 
 _served: list[tuple[CommandJob, str]] = []  # the one server and its address
@@ -106,6 +105,11 @@ class FOOTSLIP_OT_analyze_study(StudyOperator):
 
 class FOOTSLIP_AP_preferences(AddonPreferences):
     bl_idname = __name__.rsplit(".", 3)[0]  # the extension's own package
+    analysis_python: props.StringProperty(
+        name="Analysis Python",
+        description=f"A Python with {', '.join(EXTRA)}, for analysing a study's results",
+        subtype="FILE_PATH",
+    )
 
     def draw(self, _: Context) -> None:
         self.layout.prop(self, "analysis_python", placeholder="Found automatically")
@@ -113,20 +117,3 @@ class FOOTSLIP_AP_preferences(AddonPreferences):
         heading = "Only a study's analysis needs one. These commands make it:"
         for line in (heading, *install_commands()):
             column.label(text=line, translate=False)
-
-
-declare(
-    FOOTSLIP_AP_preferences,
-    analysis_python=props.StringProperty(
-        name="Analysis Python",
-        description=f"A Python with {', '.join(EXTRA)}, for analysing a study's results",
-        subtype="FILE_PATH",
-    ),
-)
-
-CLASSES = (
-    FOOTSLIP_OT_serve_study,
-    FOOTSLIP_OT_stop_study,
-    FOOTSLIP_OT_analyze_study,
-    FOOTSLIP_AP_preferences,
-)

@@ -14,19 +14,19 @@ from ...jobs.job import BlenderJob, Job
 from ...study.run.batch import Batch, failure_lines
 from ...study.run.folder import SetFolder
 from ...study.run.pool import StudyRequest
-from ...study.spec.design import shown
+from ...study.spec.design import level_text
 from .. import background
 from ..background import BackgroundOperator
 from ..base import FootslipOperator, chosen_path
-from ..properties import HIDDEN, declare
+from ..properties import HIDDEN
 from . import preview, preview_scene
-from .preview import opened
+from .preview import open_studies
 
 MOST_REPORTED = 5  # causes of failure; the gallery shows them all
 
 
 def why_no_study() -> str | None:
-    return None if opened else "Open a study first"
+    return None if open_studies else "Open a study first"
 
 
 def _viewport(context: Context) -> SpaceView3D | None:
@@ -36,7 +36,7 @@ def _viewport(context: Context) -> SpaceView3D | None:
 def set_folder(context: Context) -> Path:
     """The folder that the panel names, or else one beside the study and named after it."""
     named = context.window_manager.footslip_set
-    return chosen_path(named) if named else opened[0].plan.study.path.with_suffix("")
+    return chosen_path(named) if named else open_studies[0].plan.study.path.with_suffix("")
 
 
 def _viewport_state(view: SpaceView3D) -> list[object]:
@@ -69,6 +69,7 @@ class FOOTSLIP_OT_preview_cell(FootslipOperator):
 
     bl_idname = "footslip.preview_cell"
     bl_label = "Preview"
+    cell: props.IntProperty(description="Its place in the study, from 0", min=0, options=HIDDEN)
 
     @classmethod
     def why_not(cls, context: Context) -> str | None:
@@ -88,35 +89,31 @@ class FOOTSLIP_OT_preview_cell(FootslipOperator):
         return "The clip is shown once it is baked" if background.running else "Baked and shown"
 
 
-declare(
-    FOOTSLIP_OT_preview_cell,
-    cell=props.IntProperty(description="Its place in the study, from 0", min=0, options=HIDDEN),
-)
-
-
 class FOOTSLIP_OT_bake_cell(StudyOperator):
     """Make this clip's bakes in the set's folder, and then preview it"""
 
     bl_idname = "footslip.bake_cell"
     bl_label = "Bake Clip"
     bl_options = {"INTERNAL", "UNDO"}
+    cell: props.IntProperty(min=0, options=HIDDEN)
 
     def start(self, context: Context) -> None:
         self._plan, self._cell, spec = preview.current(self.cell)
         background.running.append(job := BlenderJob(Path(bpy.app.tempdir)))
         job.panel, job.description = "study", "Baking for the preview."
         bakes = SetFolder(set_folder(context)).bakes.absolute()
-        workers = baking_workers(MOST_BAKING_WORKERS if any(spec.yardsticks) else 1)
+        workers = baking_workers(MOST_BAKING_WORKERS if any(spec.stiffness_references) else 1)
         job.start(StudyRequest(bakes=str(bakes), spec=spec.as_json()), workers=workers)
 
     def deliver(self, job: Job) -> str:
         job.finish()
-        if opened and opened[0].plan is self._plan and bpy.ops.footslip.preview_cell.poll():
+        if (
+            open_studies
+            and open_studies[0].plan is self._plan
+            and bpy.ops.footslip.preview_cell.poll()
+        ):
             return _play(bpy.context, self._cell)
         return "Baked."
-
-
-declare(FOOTSLIP_OT_bake_cell, cell=props.IntProperty(min=0, options=HIDDEN))
 
 
 class FOOTSLIP_OT_pick_level(FootslipOperator):
@@ -125,25 +122,23 @@ class FOOTSLIP_OT_pick_level(FootslipOperator):
     bl_idname = "footslip.pick_level"
     bl_label = "Pick Level"
     bl_options = {"INTERNAL"}
+    factor: props.StringProperty(options=HIDDEN)
 
     @classmethod
     def why_not(cls, context: Context) -> str | None:
         return why_no_study()
 
     def execute(self, context: Context) -> set[str]:
-        levels = opened[0].choices().get(self.factor, {})
+        levels = open_studies[0].choices().get(self.factor, {})
 
         def draw(menu: Menu, _: Context) -> None:
             for level, cell in levels.items():
-                text = shown(level)
+                text = level_text(level)
                 item = menu.layout.operator("footslip.preview_cell", text=text, translate=False)
                 item.cell = cell
 
         context.window_manager.popup_menu(draw, title=self.factor)
         return {"FINISHED"}
-
-
-declare(FOOTSLIP_OT_pick_level, factor=props.StringProperty(options=HIDDEN))
 
 
 class FOOTSLIP_OT_close_preview(FootslipOperator):
@@ -170,9 +165,12 @@ class FOOTSLIP_OT_render_study(StudyOperator):
 
     bl_idname = "footslip.render_study"
     bl_label = "Render Study"
+    output: props.StringProperty(description="The set's folder", subtype="DIR_PATH", options=HIDDEN)
+    workers: props.IntProperty(description="Blenders at once; 0 is auto", min=0, options=HIDDEN)
+    force: props.BoolProperty(description="Redo a set begun by other versions", options=HIDDEN)
 
     def start(self, context: Context) -> None:
-        plan = preview.open_study(opened[0].plan.study.path)
+        plan = preview.open_study(open_studies[0].plan.study.path)
         folder = SetFolder(chosen_path(self.output) if self.output else set_folder(context))
         self.warn(notes_on(plan, folder))
         background.running.append(Batch(plan, folder, workers=self.workers, force=self.force))
@@ -183,20 +181,3 @@ class FOOTSLIP_OT_render_study(StudyOperator):
         if job.failures:
             raise FootslipError("\n".join([*failure_lines(job.failures)[:MOST_REPORTED], summary]))
         return summary
-
-
-declare(
-    FOOTSLIP_OT_render_study,
-    output=props.StringProperty(description="The set's folder", subtype="DIR_PATH", options=HIDDEN),
-    workers=props.IntProperty(description="Blenders at once; 0 is auto", min=0, options=HIDDEN),
-    force=props.BoolProperty(description="Redo a set begun by other versions", options=HIDDEN),
-)
-
-
-CLASSES = (
-    FOOTSLIP_OT_preview_cell,
-    FOOTSLIP_OT_bake_cell,
-    FOOTSLIP_OT_pick_level,
-    FOOTSLIP_OT_close_preview,
-    FOOTSLIP_OT_render_study,
-)

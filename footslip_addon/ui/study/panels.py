@@ -7,16 +7,16 @@ from bpy.types import Context, UILayout
 from ...experiment.sets import RESULTS
 from ...slip.measure.user_thresholds import IN_A_SET
 from ...study.run.folder import GALLERY, MANIFEST
-from ...study.spec.design import shown
+from ...study.spec.design import level_text
 from ...words import counted
 from .. import background
-from ..widgets import Tab, paragraph
+from ..widgets import SidebarPanel, paragraph
 from . import experiment_operators, preview, preview_scene
 from .operators import set_folder
 from .preview import OpenStudy
 
 
-class FOOTSLIP_PT_study(Tab):
+class FOOTSLIP_PT_study(SidebarPanel):
     bl_label = "Study"
     bl_options = {"DEFAULT_CLOSED"}
 
@@ -26,7 +26,7 @@ class FOOTSLIP_PT_study(Tab):
         row.operator_menu_enum("footslip.new_study", "preset", text="New", icon="FILE_NEW")
         row.operator("footslip.open_study", text="Open", icon="FILE_FOLDER")
         layout.operator("footslip.save_study", icon="FILE_TICK")
-        for opened in preview.opened:
+        for opened in preview.open_studies:
             _draw_cell(layout.box(), context, opened)
             folder = set_folder(context)
             layout.prop(
@@ -35,17 +35,17 @@ class FOOTSLIP_PT_study(Tab):
             layout.operator("footslip.render_study", icon="RENDER_ANIMATION")
             background.draw_progress(layout, context, "study")
             _draw_link(layout, folder / GALLERY, "Open Gallery")
-        if not preview.opened and preview_scene.find():
+        if not preview.open_studies and preview_scene.find():
             layout.operator("footslip.close_preview", icon="LOOP_BACK")
 
 
-class FOOTSLIP_PT_experiment(Tab):
+class FOOTSLIP_PT_experiment(SidebarPanel):
     bl_label = "Experiment"
     bl_parent_id = "FOOTSLIP_PT_study"
 
     @classmethod
     def poll(cls, context: Context) -> bool:
-        return bool(preview.opened or experiment_operators.address())
+        return bool(preview.open_studies or experiment_operators.address())
 
     def draw(self, context: Context) -> None:
         layout = self.layout
@@ -53,7 +53,7 @@ class FOOTSLIP_PT_experiment(Tab):
             row = layout.row(align=True)
             row.operator("wm.url_open", text=address, icon="URL", translate=False).url = address
             row.operator("footslip.stop_study", text="", icon="X")
-        if not preview.opened:
+        if not preview.open_studies:
             return
         folder = set_folder(context)
         if not (folder / MANIFEST).is_file():
@@ -88,7 +88,7 @@ def _draw_cell(layout: UILayout, context: Context, opened: OpenStudy) -> None:
         column.label(text=factor, translate=False)
         row = column.row(align=True)
         _draw_arrow(row, "TRIA_LEFT", cells[:place][-1:])
-        row.operator("footslip.pick_level", text=shown(level), translate=False).factor = factor
+        row.operator("footslip.pick_level", text=level_text(level), translate=False).factor = factor
         _draw_arrow(row, "TRIA_RIGHT", cells[place + 1 : place + 2])
     row = layout.row(align=True)
     row.operator("footslip.preview_cell", icon="PLAY").cell = cell
@@ -104,6 +104,3 @@ def _draw_arrow(row: UILayout, icon: str, cells: list[int]) -> None:
     button = row.row(align=True)
     button.enabled = bool(cells)
     button.operator("footslip.preview_cell", text="", icon=icon).cell = cells[0] if cells else 0
-
-
-CLASSES = (FOOTSLIP_PT_study, FOOTSLIP_PT_experiment)

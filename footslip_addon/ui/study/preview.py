@@ -45,12 +45,12 @@ class OpenStudy:
         return self._choices[cell]
 
 
-opened: list[OpenStudy] = []  # at most one
+open_studies: list[OpenStudy] = []  # at most one
 
 
 @persistent
 def forget(*_: object) -> None:
-    opened.clear()
+    open_studies.clear()
 
 
 def _modification_times(study: Study) -> list[int]:
@@ -63,14 +63,19 @@ def open_study(path: Path) -> Plan:
     """Read a study, and plan it again only if it or one of its motions has changed."""
     study = read_study(path)
     modified = _modification_times(study)
-    if not opened or (opened[0].plan.study, opened[0].modified) != (study, modified):
-        opened[:] = [OpenStudy(make_plan(study, versions_with(rendering_version())), modified)]
-    return opened[0].plan
+    if not open_studies or (open_studies[0].plan.study, open_studies[0].modified) != (
+        study,
+        modified,
+    ):
+        open_studies[:] = [
+            OpenStudy(make_plan(study, versions_with(rendering_version())), modified)
+        ]
+    return open_studies[0].plan
 
 
 def current(cell: int) -> tuple[Plan, int, ClipSpec]:
     """Read the study again, and find the cell that had this number: its plan, number and clip."""
-    before = opened[0].plan.study
+    before = open_studies[0].plan.study
     if cell >= len(before.cells):
         raise FootslipError(f"cell must be from 0 to {len(before.cells) - 1}, not {cell}")
     plan, wanted = open_study(before.path), before.cells[cell].factors

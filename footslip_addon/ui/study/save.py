@@ -14,7 +14,7 @@ from ...files import atomic
 from ...render.settings import RenderSettings
 from ...scene import keys
 from ...scene.rig.import_export import export_bvh
-from ...scene.rig.open import is_plain
+from ...scene.rig.motion_sources import is_plain
 from ...slip.contacts.legs import LegSettings
 from ...study.spec.settings import GENERATED, SECTIONS, Value
 from ...study.spec.shots import shot_of

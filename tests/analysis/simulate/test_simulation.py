@@ -9,7 +9,7 @@ from footslip_addon.errors import FootslipError
 from footslip_addon.experiment.session.session import Session
 from footslip_addon.experiment.store import database_of, reading
 from footslip_addon.slip.measure.user_thresholds import read_contexts
-from footslip_addon.study.spec.preset_files import presets
+from footslip_addon.study.spec.writer import presets
 
 from ...support.experiments import preset, unrendered_set
 from ...support.studies import written

@@ -11,8 +11,7 @@ import pytest
 
 from footslip_addon.cli import inspect
 from footslip_addon.cli.inspect_report import page
-from footslip_addon.slip.measure.thresholds import PUBLISHED
-from footslip_addon.slip.measure.visibility_levels import VISIBILITIES
+from footslip_addon.slip.measure.thresholds import PUBLISHED, VISIBILITIES
 
 from ...support.samples import DATA, REAL_FILES, real, walk_text
 

@@ -15,7 +15,7 @@ import pytest
 from footslip_addon.cli.main import main
 from footslip_addon.experiment.jatos.archive import for_page
 from footslip_addon.experiment.session.session import Session
-from footslip_addon.study.spec.preset_files import presets
+from footslip_addon.study.spec.writer import presets
 
 from ...support.browser import Participant, grey_set, needs_player
 from ...support.experiments import any_answer, preset, protocol_of, stored, unrendered_set

@@ -10,7 +10,7 @@ import pytest
 from footslip_addon.experiment.session.rng import Rng
 from footslip_addon.experiment.session.schedule import latin_row
 from footslip_addon.experiment.session.session import Session, is_right, penalties
-from footslip_addon.study.spec.preset_files import presets
+from footslip_addon.study.spec.writer import presets
 
 from ...support.experiments import any_answer, preset, protocol_of
 

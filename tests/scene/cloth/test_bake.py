@@ -8,7 +8,7 @@ from footslip_addon.errors import FootslipError
 from footslip_addon.motion import rotations as rot
 from footslip_addon.scene.character.vertex_animation import add_animated_mesh
 from footslip_addon.scene.cloth import bake, solver
-from footslip_addon.scene.cloth.bake import ClothBaker, baked_garment
+from footslip_addon.scene.cloth.bake import ClothBaker, bake_garment
 from footslip_addon.scene.cloth.checks import BakeChecker
 from footslip_addon.scene.cloth.solver import simulate, solver_input
 from footslip_addon.stimuli.cloth.fabric import EVERYDAY, LIMP, Fabric, fabric_at
@@ -31,8 +31,8 @@ def test_loose_cloth_falls_as_things_do_on_earth(fps, scene, monkeypatch):
 
 def test_the_pre_roll_is_not_shown_and_a_bake_plays_in_any_order(scene):
     character = hopper(0.3)
-    garment = baked_garment(character, "low", LIMP, bakes())[0]
-    pinned, held = character.garments["low"].piece.points, character.garments["low"].pins == 1
+    garment = bake_garment(character, "low", LIMP, bakes())[0]
+    pinned, held = character.garments["low"].pinned.points, character.garments["low"].pins == 1
     assert garment.points[:, held] == pytest.approx(pinned[:, held], abs=1e-4)
     assert rot.norm(garment.points[0] - pinned[0]).mean() > 0.05  # it hangs from the first frame
     obj = add_animated_mesh(scene, garment, "Cloth", "cloth", np.array([1, 19]))
@@ -42,7 +42,7 @@ def test_the_pre_roll_is_not_shown_and_a_bake_plays_in_any_order(scene):
 
 
 def test_a_loop_of_cloth_has_no_jump_at_its_seam(scene):
-    points = baked_garment(hopper(), "low", LIMP, bakes())[0].points
+    points = bake_garment(hopper(), "low", LIMP, bakes())[0].points
     jerks = rot.norm(np.roll(points, 1, 0) - 2 * points + np.roll(points, -1, 0)).mean(axis=1)
     assert max(jerks[0], jerks[-1]) < 1.2 * jerks[1:-1].max()
 
@@ -74,15 +74,15 @@ def test_an_explosion_is_retried_with_finer_steps_or_else_reported(scene, tmp_pa
     assert (saved.fault, saved.fineness > 1) == ("", True)
     assert lost.fineness == bake.FINENESS[-1]
     with pytest.raises(FootslipError, match=r"bending 0.1.*even with steps 4 times finer"):
-        baker.piece(lost)
+        baker.load_garment(lost)
     assert "points" not in np.load(tmp_path / f"{lost.name}.npz")
 
 
 def test_a_coarse_mesh_is_the_same_fabric(scene):
     character, spreads = hopper(0.1), {}
     for detail in ("high", "low"):
-        points = baked_garment(character, detail, fabric_at(0.6), bakes())[0].points[0, :, :2]
+        points = bake_garment(character, detail, fabric_at(0.6), bakes())[0].points[0, :, :2]
         spreads[detail] = rot.norm(points - points.mean(axis=0)).mean()
-    rest = character.garments["low"].piece.rest[:, :2]
+    rest = character.garments["low"].pinned.rest[:, :2]
     assert spreads["low"] == pytest.approx(spreads["high"], rel=0.1)
     assert spreads["low"] < 0.9 * rot.norm(rest - rest.mean(axis=0)).mean()

@@ -4,7 +4,7 @@ import pytest
 
 from footslip_addon.errors import FootslipError
 from footslip_addon.scene.rig.clean import clean_rig
-from footslip_addon.scene.rig.open import open_rig
+from footslip_addon.scene.rig.evaluated import open_rig
 from footslip_addon.slip.clean.settings import CleanInputs, CleanSettings
 from footslip_addon.slip.contacts.legs import LegSettings
 

@@ -6,7 +6,7 @@ import pytest
 from footslip_addon.edit.catalogue import EDITS
 from footslip_addon.edit.result import EditInput
 from footslip_addon.scene.rig.edit import curve_route, write_edit
-from footslip_addon.scene.rig.open import open_rig
+from footslip_addon.scene.rig.evaluated import open_rig
 from footslip_addon.slip.contacts.legs import LegSettings
 
 from ...support.blender import heads

@@ -80,9 +80,9 @@ def test_a_fabric_keeps_the_text_that_its_bakes_are_named_by():
 
 
 def test_only_the_levels_between_the_ends_need_a_sweep():
-    assert [ClothSettings(level=k, levels=3).needs_scale() for k in range(4)] == [0, 0, 1, 0]
+    assert [ClothSettings(level=k, levels=3).needs_sweep() for k in range(4)] == [0, 0, 1, 0]
     with pytest.raises(FootslipError, match="only 3 levels"):
-        ClothSettings(level=4, levels=3).needs_scale()
+        ClothSettings(level=4, levels=3).needs_sweep()
 
 
 @pytest.mark.parametrize("name", ["cmu/49_03.bvh", "accad/Male1_B3_Walk.bvh", "cmu_daz/09_01.bvh"])

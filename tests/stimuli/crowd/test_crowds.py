@@ -96,7 +96,7 @@ def test_acceptance_is_the_papers_at_its_guidelines():
     ],
 )
 def test_the_papers_characters_get_the_papers_views(values, views):
-    done = MotionCache().perform(shot_of(values | {"motion.loop": True}).roles[0], 1)
+    done = MotionCache().place(shot_of(values | {"motion.loop": True}).characters[0], 1)
     parts, rows = anatomy_of(done.gait, find_ground(done.gait)).parts, done.cycle.times(30) * 60
     own = zip(parts, surface_of(parts, "subdivided")[0], strict=True)
     points = np.stack([done.gait.pose.point(p.joint, v) for p, each in own for v in each], axis=1)

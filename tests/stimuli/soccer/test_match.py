@@ -8,9 +8,9 @@ from footslip_addon.errors import FootslipError
 from footslip_addon.motion import rotations as rot
 from footslip_addon.motion.clip import Pose
 from footslip_addon.stimuli.soccer import player_body, run_and_kick
+from footslip_addon.stimuli.soccer.animation import find_kicks
 from footslip_addon.stimuli.soccer.generator import Simulation, generate_match
-from footslip_addon.stimuli.soccer.load import open_tracks
-from footslip_addon.stimuli.soccer.match import find_kicks
+from footslip_addon.stimuli.soccer.load import load_tracks
 from footslip_addon.stimuli.soccer.settings import MatchSettings
 from footslip_addon.stimuli.soccer.tracks import Tracks
 
@@ -72,7 +72,7 @@ def test_the_phase_goes_by_displacement_and_the_arms_against_the_legs():
 
 @pytest.mark.parametrize("source", ["real", "generated"])
 def test_the_levels_differ_in_the_limbs_alone(source):
-    tracks = game() if source == "generated" else open_tracks(str(attack()), MatchSettings())
+    tracks = game() if source == "generated" else load_tracks(str(attack()), MatchSettings())
     levels = {level: animated(tracks, detail=level) for level in LEVELS}
     full = levels["full"]
     places = np.array([player.places[::3, :2] for player in full.players]).swapaxes(0, 1)
@@ -130,7 +130,7 @@ def test_every_kick_is_reached_or_reported_wherever_the_ball_is():
 
 
 def test_kicks_are_found_from_the_ball_where_the_file_has_none():
-    tracks = open_tracks(str(attack()), MatchSettings())
+    tracks = load_tracks(str(attack()), MatchSettings())
     found = find_kicks(replace(tracks, kicks=None))
     assert (found & tracks.kicks).sum() >= 0.95 * tracks.kicks.sum()
     assert (found & ~tracks.kicks).sum() <= 1
@@ -207,5 +207,5 @@ def test_a_lost_ball_is_hidden_and_a_kick_off_does_not_swap_the_sides():
 
 @pytest.mark.parametrize(("fps", "start"), [(10, 0.05), (24, 0), (25, 0.02)])
 def test_no_kick_is_lost_or_missed_for_the_frame_rate(fps, start):
-    match = animated(open_tracks(str(attack()), MatchSettings()), fps, start=start)
+    match = animated(load_tracks(str(attack()), MatchSettings()), fps, start=start)
     assert (len(match.kicks), match.missed) == (42, [])

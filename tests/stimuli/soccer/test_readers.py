@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from footslip_addon.errors import FootslipError
-from footslip_addon.stimuli.soccer.load import open_tracks
+from footslip_addon.stimuli.soccer.load import load_tracks
 from footslip_addon.stimuli.soccer.settings import MatchSettings
 
 from ...support.tracks import HEADER, attack, game, log_text, read, table_rows, table_text
@@ -40,7 +40,7 @@ def test_a_log_and_a_table_give_what_was_written(name, tmp_path):
 
 
 def test_the_real_attack_is_read_as_its_notes_describe():
-    tracks = open_tracks(str(attack()), MatchSettings())
+    tracks = load_tracks(str(attack()), MatchSettings())
     assert (tracks.places.shape, tracks.cycles[0], tracks.cycles[-1]) == ((200, 22, 2), 256, 455)
     assert tracks.players[9:12] == [("MT2018", "10"), ("MT2018", "11"), ("YuShan2018", "1")]
     assert tracks.places[0, 0].tolist() == [-24.9572, 2.6233]

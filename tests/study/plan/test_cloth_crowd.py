@@ -5,7 +5,7 @@ import pytest
 
 from footslip_addon.errors import FootslipError
 from footslip_addon.study.plan.plan import ClipSpec, ClothKey
-from footslip_addon.study.spec.preset_files import presets
+from footslip_addon.study.spec.writer import presets
 
 from ...support.studies import planned
 

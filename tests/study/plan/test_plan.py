@@ -11,12 +11,11 @@ from footslip_addon.formats.bvh.convert import new_bvh
 from footslip_addon.formats.bvh.file import write_bvh
 from footslip_addon.motion import rotations as rot
 from footslip_addon.slip.measure.steps import measure_steps
-from footslip_addon.study.plan.distractors import distractors
-from footslip_addon.study.plan.layout import camera_of, subject_of
+from footslip_addon.study.plan.layout import camera_of, distractors, subject_of
 from footslip_addon.study.plan.motions import MotionCache
 from footslip_addon.study.plan.plan import ClipSpec, Shard
-from footslip_addon.study.spec.preset_files import presets
 from footslip_addon.study.spec.shots import shot_of
+from footslip_addon.study.spec.writer import presets
 
 from ...support.samples import ROOT, real, walk
 from ...support.studies import planned

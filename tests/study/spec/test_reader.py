@@ -12,11 +12,10 @@ from footslip_addon.slip.clean.settings import CleanSettings
 from footslip_addon.slip.inject import InjectSettings
 from footslip_addon.stimuli.settings import CameraSettings, CharacterSettings, StageSettings
 from footslip_addon.study.spec.design import neighbours
-from footslip_addon.study.spec.preset_files import presets
 from footslip_addon.study.spec.reader import read_study
 from footslip_addon.study.spec.settings import KEYS
 from footslip_addon.study.spec.shots import shot_of
-from footslip_addon.study.spec.writer import study_text
+from footslip_addon.study.spec.writer import presets, study_text
 
 from ...support.studies import written
 

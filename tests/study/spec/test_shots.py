@@ -35,8 +35,8 @@ def test_an_entry_in_the_catalogue_is_all_that_a_study_needs_of_an_edit():
 from footslip_addon.edit.catalogue import EDITS
 EDITS["mix"] = EDITS["blend"]
 from footslip_addon.study.spec.shots import shot_of
-from footslip_addon.study.spec.values import SHORT
-assert SHORT["mix"] == "mix.file"
+from footslip_addon.study.spec.values import SHORT_KEYS
+assert SHORT_KEYS["mix"] == "mix.file"
 values = {"mix.file": "hop", "mix.weight": 0.25}
 assert shot_of(values).values() == values
 assert [name for name, _ in shot_of(values).characters[0].source.edits] == ["mix"]

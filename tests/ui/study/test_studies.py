@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 from bpy_extras.object_utils import world_to_camera_view
 
-from footslip_addon.study.spec.preset_files import presets
 from footslip_addon.study.spec.shots import shot_of
+from footslip_addon.study.spec.writer import presets
 from footslip_addon.study.worker.render_clip import missed_levels
 
 from ...support.blender import heads, inventory, planted_slide

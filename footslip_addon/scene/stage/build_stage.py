@@ -100,7 +100,7 @@ def light_stage(scene: Scene, floor: Object, background: Colour) -> None:
     # From above, ahead and the character's right, which is where the cameras are.
     sun.parent, sun.location, sun.rotation_euler = floor, (0, 0, 4), np.radians((36, 0, 40))
 
-    if scene.world and managed_objects.ROLE not in scene.world:
+    if scene.world and managed_objects.KIND not in scene.world:
         scene.world.use_fake_user = True
     elif scene.world and scene.world.users == 1:
         bpy.data.worlds.remove(scene.world)
@@ -142,7 +142,7 @@ def _image(stage: str) -> Image:
 def _floor_material(stage: str, half: Array, patterned: bool) -> Material:
     mean = tuple(_pattern(stage).mean(axis=(0, 1)))
     material, nodes = shading.new_material("Footslip Floor", mean)
-    distance, _ = nodes.beyond((0, 0, 0), half)
+    distance, _ = nodes.distance_to_box((0, 0, 0), half)
     colour = (*mean, 1)
     if patterned:
         faded = nodes.out("MapRange", distance, *PATTERN_FADE, interpolation_type="SMOOTHSTEP")
@@ -157,7 +157,7 @@ def _floor_material(stage: str, half: Array, patterned: bool) -> Material:
 def _world(colour: Colour) -> World:
     """A background that is seen and lights nothing."""
     world = bpy.data.worlds.new("Footslip World")
-    world[managed_objects.ROLE], world.color = "stage", colour
+    world[managed_objects.KIND], world.color = "stage", colour
     nodes = shading.Nodes(compat.node_tree(world))
     seen = nodes.add("LightPath").outputs["Is Camera Ray"]
     nodes.add("OutputWorld", nodes.out("Background", (*colour, 1), seen))

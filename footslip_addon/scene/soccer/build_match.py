@@ -12,7 +12,7 @@ from ...motion.rotations import Array
 from ...stimuli.framing import CameraPath, looking_from
 from ...stimuli.settings import COLOURS, CameraSettings
 from ...stimuli.soccer import player_body
-from ...stimuli.soccer.match import TEAM_COLOURS, Match
+from ...stimuli.soccer.animation import TEAM_COLOURS, Match
 from ...stimuli.soccer.run_and_kick import BALL_RADIUS
 from ...stimuli.soccer.settings import MatchSettings
 from ...stimuli.soccer.tracks import HALF_PITCH
@@ -21,8 +21,8 @@ from ..managed_objects import add_keys, add_object, new_mesh
 from ..rig.import_export import build_armature
 from ..rig.keyed import Rig
 from ..shading import Colour
+from ..stage.build_stage import light_stage
 from ..stage.cameras import place_camera
-from ..stage.stage import light_stage
 
 PLAYER, BALL = "player", "ball"
 WIDEST = np.radians(60)  # the camera's widest horizontal field of view
@@ -85,7 +85,7 @@ def _key_visibility(obj: Object, shown: Array, frames: Array) -> None:
     if shown.all():
         return
     changes = np.flatnonzero(np.diff(shown, prepend=not shown[0]))
-    hidden, held = ~shown[changes, None], keys.Style(stepped=True)
+    hidden, held = ~shown[changes, None], keys.KeyStyle(stepped=True)
     add_keys(obj, frames[changes], held, hide_render=hidden, hide_viewport=hidden)
 
 

@@ -91,14 +91,14 @@ class Match:
         return counts | {"kicks_out_of_reach": len(self.missed)}
 
 
-def length_of(tracks: Tracks, settings: MatchSettings) -> float:
+def match_seconds(tracks: Tracks, settings: MatchSettings) -> float:
     if settings.start >= (end := tracks.times[-1]):
         raise FootslipError(f"start is {settings.start:g} s, and the tracks end at {end:g} s")
     return float(end - settings.start)
 
 
-def frames_of(tracks: Tracks, settings: MatchSettings, fps: float, seconds: float) -> int:
-    length = length_of(tracks, settings)
+def count_frames(tracks: Tracks, settings: MatchSettings, fps: float, seconds: float) -> int:
+    length = match_seconds(tracks, settings)
     count = len(sample_times(min(length, seconds or length), fps, seconds))
     if count * len(tracks.players) > MAX_POSES:
         most = f"{MAX_POSES / len(tracks.players) / fps:.0f} s"
@@ -106,7 +106,7 @@ def frames_of(tracks: Tracks, settings: MatchSettings, fps: float, seconds: floa
     return count
 
 
-def animate(tracks: Tracks, settings: MatchSettings, fps: float, frames: int) -> Match:
+def animate_match(tracks: Tracks, settings: MatchSettings, fps: float, frames: int) -> Match:
     """Animate `frames` frames at `fps`, from `settings.start` seconds into the tracks."""
     # Slower frames would put two kicks on one, so they are picked from quicker ones.
     every = int(np.ceil(MIN_FPS / fps))

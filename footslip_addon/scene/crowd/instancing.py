@@ -19,13 +19,13 @@ from ...stimuli.crowd.atlas import Atlas
 from ...stimuli.crowd.placement import CrowdLayout
 from .. import keys, managed_objects, shading
 from ..character import material_overrides
-from ..character.vertex_animation import AnimatedMesh, posed
+from ..character.vertex_animation import AnimatedMesh, posed_copy
 from ..managed_objects import new_mesh
 from .impostor import UV, Impostor, quad_of
 
-ROLE = "crowd"
+CROWD_KIND = "crowd"
 SHADOW = (0.2, 0.55)  # its radius in heights of the figure, and how dark its middle is
-LAYERS = 1024  # of quads that a ray may pass in Cycles
+TRANSPARENT_BOUNCES = 1024  # of quads that a ray may pass in Cycles
 
 _ATTRIBUTES = {1: ("FLOAT", "value"), 3: ("FLOAT_VECTOR", "vector"), 4: ("FLOAT_COLOR", "color")}
 # The camera's focal length in pixels. Blender works this out itself, with no Python.
@@ -52,16 +52,16 @@ class CrowdFigure:
 
     @property
     def points(self) -> Array:
-        return np.concatenate([each.points for each, _ in self.pieces], axis=1)
+        return np.concatenate([each.points for each, _ in self.meshes], axis=1)
 
     @property
-    def pieces(self) -> list[tuple[AnimatedMesh, bool]]:
+    def meshes(self) -> list[tuple[AnimatedMesh, bool]]:
         """Each mesh, and whether it takes the tint: the garment does, or else the body."""
         garment = [(self.garment, True)] if self.garment else []
         return [(each, not garment) for each in self.body] + garment
 
 
-def poses_of(loop: AnimatedMesh, count: int) -> Array:
+def sample_loop(loop: AnimatedMesh, count: int) -> Array:
     """(count, vertices, 3): poses spread evenly over the mesh's loop."""
     rows = np.arange(count) * len(loop.points) / count
     return signals.at_rows(np.concatenate([loop.points, loop.points[:1]]), rows)
@@ -88,7 +88,7 @@ def add_crowd(
     near, beyond = not (far and all_far), True
     if far and not all_far:
         near, beyond = nodes.split(scene, atlas.texel, atlas.middle)
-    for loop, is_tinted in figure.pieces:
+    for loop, is_tinted in figure.meshes:
         replaced = isinstance(far, Impostor) or loop is figure.garment
         if selection := near if replaced else True:
             nodes.show_poses(_pose_collection(loop, is_tinted, atlas.frames), selection)
@@ -105,7 +105,7 @@ def add_crowd(
         values = getattr(layout, field).reshape(len(layout), -1)
         kind, key = _ATTRIBUTES[values.shape[1]]
         mesh.attributes.new(field, kind, "POINT").data.foreach_set(key, values.ravel())
-    obj = managed_objects.add_object(scene, f"Footslip {name}", mesh, ROLE)
+    obj = managed_objects.add_object(scene, f"Footslip {name}", mesh, CROWD_KIND)
     obj.modifiers.new(name, "NODES").node_group = nodes.finish()
     obj.visible_shadow = False
     return obj
@@ -120,8 +120,8 @@ def _pose_collection(loop: AnimatedMesh, is_tinted: bool, count: int) -> Collect
 
     collection = bpy.data.collections.new("Footslip Poses")
     mesh = material_overrides.reshaded(loop.mesh, shader)
-    for number, points in enumerate(poses_of(loop, count)):
-        obj = bpy.data.objects.new(f"Pose {number:03d}", posed(mesh, points))
+    for number, points in enumerate(sample_loop(loop, count)):
+        obj = bpy.data.objects.new(f"Pose {number:03d}", posed_copy(mesh, points))
         obj.visible_shadow = False
         managed_objects.light_nothing(obj)
         collection.objects.link(obj)
