@@ -7,6 +7,7 @@ from .support.samples import walk_text
 # Blender's Python has no scipy and no pip, and plain Python has no bpy.
 if "bpy" in sys.modules:
     collect_ignore = ["cli", "test_layers.py", "test_packaging.py", "motion/test_oracles.py"]
+    collect_ignore += ["test_docs.py"]
     # Slow, and the same anywhere.
     collect_ignore += ["slip/clean/test_scores.py", "stimuli/cloth", "stimuli/crowd"]
     collect_ignore += ["study/plan/test_plan.py", "study/plan/test_cloth_crowd.py"]
