@@ -18,7 +18,7 @@ from .space import Space
 
 
 class Writer(Protocol):
-    def write(self, clip: Clip, space: Space, path: Path) -> tuple[Note, ...]:
+    def write(self, clip: Clip, space: Space, path: Path, reposed: bool) -> tuple[Note, ...]:
         """In the form of the file that was read. Returns notes on where that had to change."""
 
 
@@ -68,4 +68,4 @@ class Capture:
 
     def save_whole(self, clip: Clip, path: Path) -> tuple[Note, ...]:
         """Write every frame. The clip may have another length, rate or rest pose."""
-        return self.writer.write(clip, self.space, path)
+        return self.writer.write(clip, self.space, path, clip.skeleton is not self.clip.skeleton)

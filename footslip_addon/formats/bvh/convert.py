@@ -25,18 +25,17 @@ SAME_TURN = 2e-6
 class BvhWriter:
     like: BvhFile
 
-    def form_for(self, clip: Clip, space: Space) -> BvhFile:
-        """The file that was read, with the clip's frame rate and rest pose."""
-        like, new = self.like, clip.skeleton
+    def form_for(self, clip: Clip, space: Space, reposed: bool = False) -> BvhFile:
+        """The file that was read, with the clip's frame rate and any new rest pose."""
+        like = self.like
         if clip.fps != like.fps:
             like = replace(like, frame_time=round(1 / clip.fps, 8))
-        old = space.skeleton_to_world(to_skeleton(like.joints))
-        if not np.array_equal([old.offsets, old.tips], [new.offsets, new.tips]):
-            like = replace(like, joints=_with_rest_pose(like.joints, new, space))
+        if reposed:
+            like = replace(like, joints=_with_rest_pose(like.joints, clip.skeleton, space))
         return like
 
-    def write(self, clip: Clip, space: Space, path: Path) -> tuple[Note, ...]:
-        file = to_bvh(clip, self.form_for(clip, space), space)
+    def write(self, clip: Clip, space: Space, path: Path, reposed: bool) -> tuple[Note, ...]:
+        file = to_bvh(clip, self.form_for(clip, space, reposed), space)
         write_bvh(file, path)
         return file.notes
 
