@@ -13,7 +13,7 @@ from ..words import counted
 from . import fits
 from .fits import ABOVE, BELOW, FITTED, REPLICATES, SHARP, Fit, fit_rows
 from .serialize import OPTIONAL
-from .stats.intervals import Bounds, Estimate, bootstrap_estimate, mean_of, resamples
+from .stats.intervals import TAILS, Bounds, Estimate, bootstrap_estimate, mean_of, resamples
 from .stats.psychometric import Curve, fisher_scoring
 
 NOBODY = "nobody was shown this"
@@ -177,7 +177,9 @@ class CurveFits:
         return own
 
     def _by_trials(self, value: float, replicates: Array, *more: float) -> Estimate:
-        low, high = np.clip(fits.percentile_interval(replicates, value, *more), *self._bounds)
+        """With the middle 95% of `replicates`, widened if need be to hold `value` and `more`."""
+        low, high = np.quantile(replicates, TAILS)
+        low, high = np.clip([min(low, value, *more), max(high, value, *more)], *self._bounds)
         return Estimate(value, low, high, 1, "trials")
 
     def _if_within_levels(self, found: Estimate | None) -> Estimate | None:
@@ -235,7 +237,7 @@ class CurveFits:
             draws, start = resamples(people)[:1000], (np.array(fit.pse), np.array(fit.jnd))
             tables = draws @ counts.shown, draws @ counts.seen
             pses, jnds, _ = fisher_scoring(
-                self._curve, counts.levels, *tables, start, False, 30, 1e-3
+                self._curve, counts.levels, *tables, start, steps=30, tolerance=1e-3
             )
             pooled.threshold = bootstrap_estimate(fit.pse, pses, people, self._bounds)
             pooled.jnd = pooled.jnd and bootstrap_estimate(fit.jnd, jnds, people, POSITIVE)

@@ -126,7 +126,9 @@ class _FactorialTable:
         found.why_not = self._why_not(whole)
         if not found.why_not:
             self.table = self.table[whole]
-            found.n, found.effects = len(self.table), self._anova()
+            within = [name for name in self._factors if name not in found.between]
+            summed = np.nansum(self.table, tuple(np.flatnonzero(self._between) + 1))
+            found.n, found.effects = len(summed), anova(summed, within, self._groups(self.table))
             found.left_out = [name for name, kept in zip(names, whole, strict=True) if not kept]
             if all(effect.F is None for effect in found.effects):
                 found.why_not = "the participants do not differ, so there is no error term"
@@ -157,11 +159,6 @@ class _FactorialTable:
         first = np.argmax(~np.isnan(table).reshape(len(table), -1), 1)
         places = zip(self._factors, np.unravel_index(first, table.shape[1:]), strict=True)
         return {name: place for name, place in places if name in self._rules["between"]}
-
-    def _anova(self) -> list[Effect]:
-        axes = tuple(k + 1 for k, split in enumerate(self._between) if split)
-        within = [name for name in self._factors if name not in self._rules["between"]]
-        return anova(np.nansum(self.table, axes), within, self._groups(self.table))
 
     def _pairs(self, axis: int, effects: list[Effect]) -> list[Pair]:
         name, levels = self._factors[axis], self._levels[axis]

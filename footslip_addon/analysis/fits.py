@@ -6,7 +6,6 @@ from functools import partial
 import numpy as np
 
 from ..motion.rotations import Array
-from .stats.intervals import TAILS
 from .stats.psychometric import STEEPEST, Curve, fisher_scoring, grid_search, log_likelihood
 
 REPLICATES = 500
@@ -116,9 +115,3 @@ def widest_jnd(curve: Curve, levels: Array, shown: Array, seen: Array, fit: Fit)
     probabilities = curve.probability((levels - pses[:, None]) / jnds[:, None, None])
     profile = log_likelihood(probabilities, shown, seen).sum(2).max(1)
     return float(jnds[profile >= profile.max() - np.log(20)].max())
-
-
-def percentile_interval(replicates: Array, *values: float) -> tuple[float, float]:
-    """The middle 95%, widened if need be to hold `values`."""
-    low, high = np.quantile(replicates, TAILS)
-    return min(low, *values), max(high, *values)

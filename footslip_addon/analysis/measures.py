@@ -6,41 +6,33 @@ from operator import itemgetter
 
 import numpy as np
 
+from ..experiment.conditions import described
 from ..experiment.schema import Condition, Factors, Protocol, Trial
 from ..experiment.session.session import penalties
+from ..files import Json
 from ..motion.rotations import Array
 from ..study.spec.design import level_text
 from ..study.spec.settings import Value
 from ..words import short_list
 from .curves import POSITIVE, has_threshold
-from .factors import ABSENT, distinguishing, levels_in
+from .factors import ABSENT, distinguishing, labels, levels_in
 from .sample import TrialsByName, by_condition
-from .serialize import INLINE
+from .serialize import INLINE, UNSTORED, rounded
 from .stats.comparisons import TTest, add_holm, t_test
 from .stats.intervals import UNBOUNDED, Bounds, Estimate, mean_of, row_means
-from .wording import listed
+from .wording import FEW, listed
 
 
 @dataclass(frozen=True)
 class Mean:
     """A measure over some of its cells, averaged first within each participant."""
 
+    name: str = field(metadata=UNSTORED)
+    label: Json = field(metadata=INLINE)  # its cell's `factors` or its `level`, for the JSON only
     cells: list[int]
     mean: Estimate | None
     against_chance: TTest | None
     values: dict[str, float]  # by participant
-
-
-@dataclass(frozen=True)
-class CellMean:
-    factors: Factors
-    summary: Mean = field(metadata=INLINE)
-
-
-@dataclass(frozen=True)
-class LevelMean:
-    level: Value
-    summary: Mean = field(metadata=INLINE)
 
 
 @dataclass(frozen=True)
@@ -57,8 +49,13 @@ class MeasureSummary:
     unit: str
     chance: float | None
     overall: Mean
-    by_factor: dict[str, list[LevelMean]]
-    cells: list[CellMean]
+    by_factor: dict[str, list[Mean]]
+    cells: list[Mean]
+
+    def headline(self) -> list[Mean]:
+        """Each condition if they are few, and else each level of each factor."""
+        margins = [row for rows in self.by_factor.values() for row in rows]
+        return self.cells if len(self.cells) <= FEW else margins
 
 
 @dataclass(frozen=True)
@@ -75,22 +72,26 @@ class Measure:
     def at(self, factor: str, level: Value) -> list[bool]:
         return [cell.get(factor, ABSENT) == level for cell in self.cells]
 
-    def mean(self, chosen: list[bool]) -> Mean:
+    def mean(self, chosen: list[bool], name: str = "", **label: object) -> Mean:
         values = row_means(self.values[:, chosen])
         test = None if self.chance is None else t_test(values, self.chance)
         own = {n: v for n, v in zip(self.names, values, strict=True) if not np.isnan(v)}
-        return Mean(np.flatnonzero(chosen).tolist(), mean_of(values, self.bounds), test, own)
+        cells = np.flatnonzero(chosen).tolist()
+        return Mean(name, label, cells, mean_of(values, self.bounds), test, own)
 
     def summary(self, between: list[str]) -> MeasureSummary:
         indices, factors = np.arange(len(self.cells)), distinguishing(self.cells, between)
-        cells = [CellMean(c, self.mean(list(indices == k))) for k, c in enumerate(self.cells)]
+        named = enumerate(zip(labels(rounded(self.cells)), self.cells, strict=True))
+        cells = [self.mean(list(indices == k), name, factors=cell) for k, (name, cell) in named]
         margins = {
-            name: [LevelMean(x, self.mean(self.at(name, x))) for x in levels_in(self.cells, name)]
+            name: [
+                self.mean(self.at(name, level), described({name: rounded(level)}), level=level)
+                for level in levels_in(self.cells, name)
+            ]
             for name in sorted(factors, key=lambda name: len(levels_in(self.cells, name)))
         }
-        add_holm([cell.summary.against_chance for cell in cells])
-        for levels in margins.values():
-            add_holm([level.summary.against_chance for level in levels])
+        for family in (cells, *margins.values()):
+            add_holm([each.against_chance for each in family])
         about = self.name, self.about, self.units[0], self.chance
         return MeasureSummary(*about, self.mean([True] * len(self.cells)), margins, cells)
 

@@ -1,9 +1,9 @@
 """What is known of the participants besides their answers to test trials."""
 
-import statistics
 from collections import Counter
 from dataclasses import dataclass, field
 from datetime import datetime
+from statistics import mean, median, stdev
 
 from ..experiment.store import SessionRecord
 from .sample import Sample, catches_right
@@ -58,9 +58,9 @@ def participant_summaries(sample: Sample) -> list[ParticipantSummary]:
     for each in sample.participants:
         right, catches = catches_right(each, sample.analysis)
         times = [t["playback"]["response_ms"] for t in each.trials if t["kind"] == "test"]
-        median, minutes = statistics.median(times) if times else None, _minutes(each.session)
+        usual, minutes = median(times) if times else None, _minutes(each.session)
         who = each.name, each.name in sample.trials, each.session.edition
-        rows.append(ParticipantSummary(*who, len(times), minutes, catches, right, median))
+        rows.append(ParticipantSummary(*who, len(times), minutes, catches, right, usual))
     return rows
 
 
@@ -93,18 +93,14 @@ def question_summaries(sample: Sample) -> list[QuestionSummary]:
             and (answer := (each.session.questionnaire or {}).get(question["name"]))
             not in (None, "")
         }
-        summary, answers = (
-            QuestionSummary(question["name"], question["text"], len(given)),
-            [*given.values()],
-        )
+        answers = list(given.values())
+        summary = QuestionSummary(question["name"], question["text"], len(answers))
         if question["choices"]:
             summary.counts = {choice: answers.count(choice) for choice in question["choices"]}
         elif not question["number"]:
             summary.answers = given
         elif answers:
-            sd = statistics.stdev(answers) if len(answers) > 1 else None
-            summary.numbers = NumberSummary(
-                statistics.mean(answers), min(answers), max(answers), sd
-            )
+            sd = stdev(answers) if len(answers) > 1 else None
+            summary.numbers = NumberSummary(mean(answers), min(answers), max(answers), sd)
         summaries.append(summary)
     return summaries

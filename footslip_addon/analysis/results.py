@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from .. import VERSION as FOOTSLIP
-from ..experiment.conditions import FactorNames
+from ..experiment.conditions import FactorNames, described
 from ..experiment.schema import Factors
 from ..files import Json
 from ..slip.measure.user_thresholds import MOST_CHARACTERS, VERSION, entry_of
@@ -84,7 +84,7 @@ def results_of(sample: Sample) -> Results:
         exclusions=sample.exclusions,
         failed_showings=people.playback_failures(sample),
         questionnaire=people.question_summaries(sample),
-        methods=methods_of(sample, thresholds, anovas, agreement),
+        methods=methods_of(sample, thresholds, anovas, bool(agreement)),
     )
     return rounded(results)
 
@@ -128,8 +128,6 @@ def _published(sample: Sample, measure: Measure) -> list[PublishedMean]:
     """A published figure that is of several cells goes beside their mean."""
     found = []
     for figure, chosen in match_published(sample.analysis, measure.cells)[0]:
-        where: Factors = {
-            name: " or ".join(map(level_text, levels)) for name, levels in figure.where
-        }
-        found.append(PublishedMean(where, figure.value, measure.mean(chosen)))
+        where: Factors = {name: " or ".join(map(level_text, x)) for name, x in figure.where}
+        found.append(PublishedMean(where, figure.value, measure.mean(chosen, described(where))))
     return found

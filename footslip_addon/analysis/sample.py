@@ -2,12 +2,12 @@
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
-from enum import Enum, auto
+from enum import Enum
 from functools import cached_property
 
 from ..errors import FootslipError
 from ..experiment.conditions import described
-from ..experiment.schema import Factors, Item, Protocol, Rules, Trial, level_values
+from ..experiment.schema import Factors, Protocol, Rules, Trial, items_of, level_values
 from ..experiment.session.session import is_right
 from ..experiment.store import SessionRecord, normalized_id
 from ..files import Json
@@ -28,11 +28,13 @@ _SHARED_RULES = (
 
 
 class ExclusionKind(Enum):
-    NAMED = auto()  # by the experimenter
-    UNFINISHED = auto()
-    CATCH_TRIALS = auto()
-    OTHER_EDITION = auto()
-    NO_TRIALS = auto()
+    """Why a participant is left out, in the words of the methods paragraph."""
+
+    NAMED = "by the experimenter"
+    UNFINISHED = "for not finishing"
+    CATCH_TRIALS = "for failing catch trials"
+    OTHER_EDITION = "for having seen another version of the study"
+    NO_TRIALS = "for having no usable trial"
 
 
 @dataclass(frozen=True)
@@ -268,7 +270,7 @@ class _EditionMap:
             ]
             for old in source["conditions"]
         ]
-        self._source, self._target = _items(source), _items(target)
+        self._source, self._target = items_of(source), items_of(target)
         self._sizes = [len(condition["levels"]) for condition in target["conditions"]]
 
     def trials(self, trials: list[Trial]) -> list[Trial]:
@@ -302,13 +304,3 @@ class _EditionMap:
         others = new["references"] or [clip for clip in new["clips"] if clip != new["target"]]
         fits = all(clip in slot for clip, slot in zip(others, now["references"], strict=False))
         return fits and len(was["references"]) == len(now["references"])
-
-
-def _items(protocol: Protocol) -> dict[tuple[int, int], tuple[float | None, Item]]:
-    """Each item with its level, by its condition and clip."""
-    return {
-        (index, item["clip"]): (level["level"], item)
-        for index, condition in enumerate(protocol["conditions"])
-        for level in condition["levels"]
-        for item in level["items"]
-    }

@@ -35,10 +35,9 @@ def as_json(value: Any) -> Any:
     found: dict[str, Any] = {}
     for field in fields(value):
         content = as_json(getattr(value, field.name))
+        is_absent = field.metadata == OPTIONAL and content == field.default
         if field.metadata == INLINE:
             found.update(content or {})
-        elif field.metadata != UNSTORED and (
-            field.metadata != OPTIONAL or content != field.default
-        ):
+        elif field.metadata != UNSTORED and not is_absent:
             found[field.name] = content
     return found

@@ -12,7 +12,7 @@ from .factors import condition_names
 from .limits import LimitsSummary, summarize_runs
 from .published import published_by_condition
 from .sample import Sample
-from .serialize import INLINE, UNSTORED
+from .serialize import INLINE, UNSTORED, rounded
 from .wording import participant_count
 
 _TASKS = {
@@ -46,8 +46,8 @@ class ConditionThreshold:
 def thresholds_of(sample: Sample) -> list[ConditionThreshold]:
     rules, papers = sample.rules, published_by_condition(sample.analysis, sample.protocol)
     chosen = {k: c for k, c in enumerate(sample.protocol["conditions"]) if has_threshold(rules, c)}
-    found = []
-    for name, (index, c) in zip(condition_names([*chosen.values()]), chosen.items(), strict=True):
+    found, names = [], condition_names(rounded([*chosen.values()]))  # with levels as stored
+    for name, (index, c) in zip(names, chosen.items(), strict=True):
         trials, paper = sample.by_condition[index], papers[index]
         summary = (
             summarize_runs(levels_of(c), trials)

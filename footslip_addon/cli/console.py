@@ -2,7 +2,7 @@
 
 import sys
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TextIO
 
@@ -36,19 +36,6 @@ def notes(file: Path, texts: Iterable[Note | str]) -> None:
 
 def complain(error: FootslipError) -> None:
     remark(f"footslip: {error}")
-
-
-def for_each(files: Iterable[Path], work: Callable[[Path], int]) -> int:
-    """Do every file though some are bad, and return the worst status."""
-    status = 0
-    for file in files:
-        try:
-            status = max(status, work(file))
-        except FootslipError as error:
-            error.file = error.file or str(file)
-            complain(error)
-            status = BAD_INPUT
-    return status
 
 
 class ProgressLine:

@@ -17,9 +17,17 @@ class Inputs:
     errors: list[FootslipError] = field(default_factory=list)  # empty or unreadable folders
 
     def for_each(self, work: Callable[[Path], int]) -> int:
-        for error in self.errors:
-            console.complain(error)
-        status = console.for_each(self.names, work)
+        """Do every file though some are bad, and return the worst status."""
+        for refusal in self.errors:
+            console.complain(refusal)
+        status = 0
+        for file in self.names:
+            try:
+                status = max(status, work(file))
+            except FootslipError as error:
+                error.file = error.file or str(file)
+                console.complain(error)
+                status = console.BAD_INPUT
         return console.BAD_INPUT if self.errors else status
 
 

@@ -6,29 +6,37 @@ import re
 import signal
 import subprocess
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 from .. import VERSION
+from ..analysis.settings import Simulation
 from ..edit.catalogue import EDITS
 from ..errors import FootslipError
+from ..experiment.server.http import ServeSettings
+from ..experiment.sets import RESULTS
 from ..formats.settings import ImportSettings
 from ..jobs import find_python
 from ..motion.generate.hop import HopSettings
 from ..motion.generate.walk import WalkSettings
+from ..options import Settings
 from ..render.settings import RenderSettings
 from ..slip.clean.settings import CleanSettings
 from ..slip.inject import InjectSettings
 from ..stimuli.settings import CameraSettings, CharacterSettings, StageSettings
 from ..stimuli.soccer.settings import GENERATED, MatchSettings
+from ..study.run.farm import FarmSettings
 from ..study.spec.writer import presets
-from . import cloth_crowd, inspect, motion, render
+from . import inspect, motion, render
 from .console import BAD_INPUT, complain
-from .flags import add_flags
-from .study import analyze, experiment, submit
+from .study import analyze, experiment
 from .study import render as studies
 
 AGAIN = "Render the whole set again if another version rendered it. Its old clips move to unused/"
+REPLACE = "Replace existing outputs"
+VERBOSE = "Show Blender's own log on standard error"
 
 Command = Callable[[argparse.Namespace], int]
 
@@ -38,153 +46,193 @@ def build_parser() -> argparse.ArgumentParser:
         prog="footslip", description="Find, measure, inject and remove foot slip in BVH files."
     )
     parser.add_argument("--version", action="version", version=f"footslip {VERSION}")
-    verbose = {"action": "store_true", "help": "Show Blender's own log on standard error"}
-    parser.add_argument("--verbose", **verbose)  # type: ignore[arg-type]
+    parser.add_argument("--verbose", action="store_true", help=VERBOSE)
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    command = partial(_add_command, commands)
 
-    def command(
-        name: str,
-        run: Command,
-        about: str,
-        files: int | str = 0,
-        output: str = "",
-        force: str = "Replace existing outputs",
-    ) -> argparse.ArgumentParser:
-        sub = commands.add_parser(name, help=about, description=about)
-        sub.set_defaults(run=run)
-        sub._negative_number_matcher = re.compile(r"-[\d.]")  # so that a path can begin with -1,0
-        sub.add_argument("--verbose", default=argparse.SUPPRESS, **verbose)  # type: ignore[arg-type]
-        if files:
-            what = "A BVH file, or a folder to search for them" if files == "+" else "A BVH file"
-            sub.add_argument("files", nargs=files, type=Path, metavar="FILE", help=what)
-            add_flags(sub.add_argument_group("reading the file"), ImportSettings)
-        if output:
-            sub.add_argument("-o", "--output", type=Path, required=name != "demo", help=output)
-            sub.add_argument("--force", action="store_true", help=force)
-        return sub
-
-    sub = command(
-        "demo",
-        render.demo,
-        "Render a walk, the walk with slip, and its cleanup side by side",
-        output="The folder to write to (default: footslip-demo)",
-    )
-    sub.set_defaults(output=Path("footslip-demo"))
-    add_flags(sub, RenderSettings, ["engine"])
+    about = "Render a walk, the walk with slip, and its cleanup side by side"
+    sub = command("demo", render.demo, about)
+    folder = Path("footslip-demo")
+    _add_output(sub, f"The folder to write to (default: {folder})", default=folder)
+    _add_flags(sub, RenderSettings, ["engine"])
 
     sub = command("inspect", inspect.inspect, "Measure slip, and say who would see it", "+")
     sub.add_argument("--json", action="store_true", help="Print one JSON object per file")
-    sub.add_argument(
-        "--report", type=Path, metavar="OUT.html", help="Also write one page about all the files"
-    )
+    about = "Also write one page about all the files"
+    sub.add_argument("--report", type=Path, metavar="OUT.html", help=about)
     sub.add_argument("--force", action="store_true", help="Replace an existing report")
+    about = "Also apply the thresholds in a study's results, or its set's folder. Can be repeated"
     sub.add_argument(
-        "--context",
-        type=Path,
-        action="append",
-        default=[],
-        metavar="RESULTS.json",
-        help="Also apply the thresholds in a study's results, or its set's folder. Can be repeated",
+        "--context", type=Path, action="append", default=[], metavar="RESULTS.json", help=about
     )
-    sub.add_argument(
-        "--fail-above", type=float, metavar="MM", help="Exit with 1 if any step slips by more"
-    )
+    about = "Exit with 1 if any step slips by more"
+    sub.add_argument("--fail-above", type=float, metavar="MM", help=about)
 
     sub = command("clean", motion.clean_files, "Remove slip", "+", "A BVH file, or a folder")
-    add_flags(sub, CleanSettings)
+    _add_flags(sub, CleanSettings)
 
     sub = command("inject", motion.inject_file, "Add a measured artifact", 1, "A BVH file")
     amounts = sub.add_mutually_exclusive_group(required=True)
-    add_flags(amounts, InjectSettings, ["speed", "front", "side", "turn", "pop"])
-    add_flags(sub, InjectSettings, ["clean_first"])
+    _add_flags(amounts, InjectSettings, ["speed", "front", "side", "turn", "pop"])
+    _add_flags(sub, InjectSettings, ["clean_first"])
 
     where = "An .mp4, or for frames a .png or a folder"
     sub = command("render", render.render, "Render a clip with a mannequin", 1, where)
     for settings in (RenderSettings, CharacterSettings, StageSettings, CameraSettings):
-        add_flags(sub, settings)
+        _add_flags(sub, settings)
 
     sub = command("walk", motion.walk, "Generate a walk with no slip", output="A BVH file")
-    add_flags(sub, WalkSettings)
+    _add_flags(sub, WalkSettings)
 
     sub = command("hop", motion.hop, "Generate a hop on one foot", output="A BVH file")
-    add_flags(sub, HopSettings)
+    _add_flags(sub, HopSettings)
 
+    bakes = f"Where bakes are kept for next time (default: {render.BAKES}, with the output)"
     for name, run, about, output in (
-        (
-            "cloth",
-            cloth_crowd.cloth,
-            "Render a garment from limp to rigid, in even steps",
-            "A folder",
-        ),
-        ("impostor", cloth_crowd.impostor, "Bake a loop's colour and normal atlases", "A folder"),
-        ("crowd", cloth_crowd.crowd, "Render a crowd of geometry and impostors", where),
+        ("cloth", render.cloth, "Render a garment from limp to rigid, in even steps", "A folder"),
+        ("impostor", render.impostor, "Bake a loop's colour and normal atlases", "A folder"),
+        ("crowd", render.crowd, "Render a crowd of geometry and impostors", where),
     ):
         sub = command(name, run, about, 1, output)
-        about = (
-            f"Where bakes are kept for next time (default: {cloth_crowd.BAKES}, with the output)"
-        )
-        sub.add_argument("--bakes", type=Path, metavar="DIR", help=about)
-        for title, kinds in cloth_crowd.GROUPS[name].items():
+        sub.add_argument("--bakes", type=Path, metavar="DIR", help=bakes)
+        for title, kinds in render.BAKE_OPTIONS[name].items():
             group = sub.add_argument_group(title)
             for kind in kinds:
-                add_flags(group, kind)
+                _add_flags(group, kind)
 
     sub = command("match", render.match, "Render soccer players from 2D tracks", output=where)
     about = f"A RoboCup log (.rcg, .rcg.gz), a table (.csv), or {GENERATED}"
     sub.add_argument("tracks", metavar="TRACKS", help=about)
     about = "Read and animate the tracks, report on them, and render nothing"
     sub.add_argument("--dry-run", action="store_true", help=about)
-    add_flags(sub.add_argument_group("the match"), MatchSettings)
-    add_flags(sub.add_argument_group("rendering"), RenderSettings)
+    _add_flags(sub.add_argument_group("the match"), MatchSettings)
+    _add_flags(sub.add_argument_group("rendering"), RenderSettings)
 
-    families = {
-        name: commands.add_parser(name, help=about, description=about).add_subparsers(
-            required=True, metavar="COMMAND"
-        )
-        for name, about in (
-            ("edit", "Edit motion, and plant its feet"),
-            ("study", "Describe a perception study in one file, render it, run it and analyse it"),
-        )
-    }
-    commands = families["edit"]
+    edits = _add_family(commands, "edit", "Edit motion, and plant its feet")
     for name, edit in EDITS.items():
-        sub = command(name, motion.edit_files, edit.about, "+", "A BVH file, or a folder")
+        sub = edits(name, motion.edit_files, edit.about, "+", "A BVH file, or a folder")
         sub.set_defaults(edit=name)
-        add_flags(sub, edit.settings)
+        _add_flags(sub, edit.settings)
 
-    commands = families["study"]
+    about = "Describe a perception study in one file, render it, run it and analyse it"
+    _add_study_commands(_add_family(commands, "study", about))
+    return parser
+
+
+def _add_study_commands(command: Callable[..., argparse.ArgumentParser]) -> None:
     sub = command("new", studies.new, "Write a commented study file", output="A .toml file")
     sub.add_argument("preset", choices=list(presets()), type=str.lower, help="What to start from")
 
-    about = "Render the clips that a folder still lacks"
-    sub = command("render", studies.render, about, output="The set's folder", force=AGAIN)
+    sub = command("render", studies.render, "Render the clips that a folder still lacks")
+    _add_output(sub, "The set's folder", AGAIN, required=True)
     sub.add_argument("study", type=Path, metavar="STUDY.toml", help="The study file")
-    sub.add_argument(
-        "--workers", type=int, default=0, metavar="N", help="How many Blenders render at once"
-    )
-    sub.add_argument(
-        "--shard", default="1/1", metavar="I/N", help="Render only the Ith of N shares"
-    )
-    sub.add_argument(
-        "--dry-run", action="store_true", help="List the clips, with their time and disk use"
-    )
+    about = "How many Blenders render at once"
+    sub.add_argument("--workers", type=int, default=0, metavar="N", help=about)
+    about = "Render only the Ith of N shares"
+    sub.add_argument("--shard", default="1/1", metavar="I/N", help=about)
+    about = "List the clips, with their time and disk use"
+    sub.add_argument("--dry-run", action="store_true", help=about)
 
-    experiment.add_arguments(
-        command("serve", experiment.serve, "Run the study in a browser, and store the answers"),
-        command("export", experiment.export, "Write the results as CSV, or the study for JATOS"),
-        command(
-            "import", experiment.import_jatos_results, "Add results that were collected with JATOS"
-        ),
-    )
+    rendered = "A rendered set's folder"
+    sub = command("serve", experiment.serve, "Run the study in a browser, and store the answers")
+    sub.add_argument("folder", type=Path, metavar="DIR", help=rendered)
+    _add_flags(sub, ServeSettings)
+
+    sub = command("export", experiment.export, "Write the results as CSV, or the study for JATOS")
+    sub.add_argument("folder", type=Path, metavar="DIR", help=rendered)
+    where = f"A .csv or a .jzip (default: in DIR/{RESULTS}, where it is replaced each time)"
+    _add_output(sub, where)
+    about = "Tables of results, or the study for JATOS (default: by the output's name, or csv)"
+    sub.add_argument("--format", choices=list(experiment.SUFFIXES), type=str.lower, help=about)
+    sub.add_argument("--simulated", action="store_true", help="Write the simulated results")
+    about = "Where JATOS sends those who finish, such as Prolific's completion address"
+    sub.add_argument("--completion-url", default="", metavar="URL", help=about)
+
+    sub = command("import", experiment.import_jatos, "Add results that were collected with JATOS")
+    sub.add_argument("folder", type=Path, metavar="DIR", help=rendered)
+    about = "Result data that JATOS exported, as text or as an archive"
+    sub.add_argument("files", nargs="+", type=Path, metavar="FILE", help=about)
 
     about = "Write a report of the results, with thresholds and tests"
-    analyze.add_analyze_arguments(command("analyze", analyze.analyze, about))
+    sub = command("analyze", analyze.analyze, about)
+    sub.add_argument("folder", type=Path, metavar="DIR", help="The set's folder")
+    about = "Analyse the simulated observers, and not the real ones"
+    sub.add_argument("--simulated", action="store_true", help=about)
+    about = "Participants to leave out, beside those in analysis.exclude"
+    sub.add_argument("--exclude", nargs="+", action="extend", default=[], metavar="ID", help=about)
+    about = "Also count participants who stopped early"
+    sub.add_argument("--unfinished", action="store_true", help=about)
+    about = "Of a study that was edited between participants (default: the latest one's)"
+    sub.add_argument("--edition", default="", metavar="NAME", help=about)
+    where = f"Where to write (default: DIR/{RESULTS}, where the last report is replaced)"
+    _add_output(sub, where, metavar="FOLDER")
+
+    either = "The study file, or a set's folder, which remembers its study"
     about = "Run simulated observers, for the trials, duration and precision to expect"
-    analyze.add_simulate_arguments(command("simulate", analyze.simulate, about))
+    sub = command("simulate", analyze.simulate, about)
+    sub.add_argument("study", type=Path, metavar="STUDY.toml|DIR", help=either)
+    where = "The set's folder (default: the study's name without .toml)"
+    sub.add_argument("-o", "--output", type=Path, metavar="DIR", help=where)
+    _add_flags(sub, Simulation)
 
     about = "Send the clips that a folder still lacks to Slurm, or print their commands"
-    submit.add_arguments(command("submit", submit.submit, about), force=AGAIN)
-    return parser
+    sub = command("submit", studies.submit, about)
+    sub.add_argument("study", type=Path, metavar="STUDY.toml|DIR", help=either)
+    _add_output(sub, "The set's folder", AGAIN, metavar="DIR")
+    instead = sub.add_mutually_exclusive_group()
+    instead.add_argument("--print", action="store_true", help="Only print one command per shard")
+    instead.add_argument("--script", action="store_true", help="Only print the batch script")
+    _add_flags(sub, FarmSettings)
+    about = "Any other option of sbatch's, as in --sbatch=--account=lab. May be repeated"
+    sub.add_argument("--sbatch", action="append", default=[], metavar="OPTION", help=about)
+
+
+def _add_family(commands: Any, name: str, about: str) -> Callable[..., argparse.ArgumentParser]:
+    """Add a command that has commands of its own, and return the function that adds those."""
+    family = commands.add_parser(name, help=about, description=about)
+    return partial(_add_command, family.add_subparsers(required=True, metavar="COMMAND"))
+
+
+def _add_command(
+    commands: Any, name: str, run: Command, about: str, files: int | str = 0, output: str = ""
+) -> argparse.ArgumentParser:
+    """`files` is how many motion files it takes, and `output` describes a required -o."""
+    sub = commands.add_parser(name, help=about, description=about)
+    sub.set_defaults(run=run)
+    sub._negative_number_matcher = re.compile(r"-[\d.]")  # so that a path can begin with -1,0
+    sub.add_argument("--verbose", action="store_true", default=argparse.SUPPRESS, help=VERBOSE)
+    if files:
+        what = "A BVH file, or a folder to search for them" if files == "+" else "A BVH file"
+        sub.add_argument("files", nargs=files, type=Path, metavar="FILE", help=what)
+        _add_flags(sub.add_argument_group("reading the file"), ImportSettings)
+    if output:
+        _add_output(sub, output, required=True)
+    return sub
+
+
+def _add_output(parser: Any, about: str, force: str = REPLACE, **details: Any) -> None:
+    parser.add_argument("-o", "--output", type=Path, help=about, **details)
+    parser.add_argument("--force", action="store_true", help=force)
+
+
+def _add_flags(parser: Any, settings: type[Settings], only: Iterable[str] | None = None) -> None:
+    """Add a flag for each option to a parser or to one of its groups."""
+    options = settings.options()
+    for name in options if only is None else only:
+        spec, flag = options[name], "--" + name.replace("_", "-")
+        details: dict[str, Any] = {"type": type(spec.default)}
+        if isinstance(spec.default, bool):
+            details = {"action": argparse.BooleanOptionalAction if spec.default else "store_true"}
+        elif spec.choices:
+            by_case = {choice.lower(): choice for choice in spec.choices}
+            details = {
+                "choices": list(spec.choices),
+                "type": lambda text, known=by_case: known.get(text.lower(), text),
+            }
+        elif spec.unit:
+            details["metavar"] = spec.unit.upper()
+        shown = f" (default: {spec.default})" if spec.default and "type" in details else ""
+        parser.add_argument(flag, default=spec.default, help=spec.help + shown, **details)
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -193,9 +241,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         args = build_parser().parse_args(words := list(sys.argv[1:] if argv is None else argv))
         if args.run in (analyze.analyze, analyze.simulate) and not find_python.has_extra():
-            return subprocess.call(
-                find_python.command_with_extra(words), env=find_python.environment()
-            )
+            command = find_python.command_with_extra(words)
+            return subprocess.call(command, env=find_python.environment())
         return int(args.run(args))
     except SystemExit as stop:
         return int(stop.code or 0)

@@ -1,21 +1,27 @@
-"""The commands that render a clip: render, match and demo."""
+"""The commands that run a Blender: render, demo and match, and the bakes of cloth and crowds."""
 
 from argparse import Namespace
 from pathlib import Path
 
-from ..errors import errors_in
+from ..errors import FootslipError, errors_in
 from ..files import check_output
 from ..formats.load import load_capture, save_clip
 from ..formats.settings import ImportSettings
+from ..jobs.find_blender import baking_workers
 from ..jobs.job import BlenderJob, options_of
 from ..jobs.process import Request
 from ..motion.generate.walk import WalkSettings, generate_walk
-from ..render.render_jobs import ClipRequest, RenderJob
-from ..render.settings import RenderSettings
+from ..options import Settings
+from ..render import render_jobs
+from ..render.render_jobs import CharacterRequest, ClipRequest, FolderJob, Output, RenderJob
+from ..render.settings import RenderSettings, StartSettings
 from ..slip.clean.cleanup import clean
 from ..slip.clean.settings import CleanSettings
 from ..slip.inject import InjectSettings, inject
 from ..slip.measure.report import analyze
+from ..stimuli.cloth.fabric import NO_GARMENT, ClothSettings, SweepSettings
+from ..stimuli.crowd import settings as crowds
+from ..stimuli.crowd.atlas import ImpostorSettings
 from ..stimuli.settings import CameraSettings, CharacterSettings, StageSettings
 from ..stimuli.soccer.load import load_match
 from ..stimuli.soccer.settings import GENERATED, MatchSettings
@@ -24,9 +30,26 @@ from . import console
 SETUP = (ImportSettings, CharacterSettings, StageSettings, CameraSettings)
 DEMO_WALK = WalkSettings(speed=1.0, seconds=2.4)  # two strides
 DEMO_SLIP = InjectSettings(speed=1.2)
+BAKES = "footslip-bakes"
+
+_FIGURE = {"the figure": (StartSettings, CharacterSettings)}
+BAKE_OPTIONS: dict[str, dict[str, tuple[type[Settings], ...]]] = {
+    "cloth": {
+        "the sweep": (SweepSettings,),
+        **_FIGURE,
+        "rendering": (RenderSettings, StageSettings, CameraSettings),
+    },
+    "impostor": {"the impostor": (ImpostorSettings,), **_FIGURE, "its cloth": (ClothSettings,)},
+    "crowd": {
+        "the crowd": (crowds.CrowdSettings, crowds.SeedSettings, ImpostorSettings),
+        **_FIGURE,
+        "its cloth": (crowds.CrowdClothSettings,),
+        "rendering": (RenderSettings, crowds.CrowdStageSettings, crowds.CrowdCameraSettings),
+    },
+}
 
 
-def run_job(job: BlenderJob, request: Request, args: Namespace, workers: int = 1) -> int:
+def _run_job(job: BlenderJob, request: Request, args: Namespace, workers: int = 1) -> int:
     """Start the job, show its progress until it ends, and print its notes and its summary."""
     job.start(request, args.verbose, workers)
     if job.description:
@@ -46,7 +69,7 @@ def render(args: Namespace) -> int:
     check_output(args.output, True, [file])
     request = ClipRequest(options=options_of(*setup), labels={str(file.absolute()): ""})
     with RenderJob(args.output, settings, args.force) as job:
-        return run_job(job, request, args)
+        return _run_job(job, request, args)
 
 
 def demo(args: Namespace) -> int:
@@ -71,7 +94,7 @@ def demo(args: Namespace) -> int:
             slip = report.spread("slip_mm")["mean"]
             labels[str(draft)] = f"{draft.stem.title()}: {slip:.0f} mm slip"
         options = options_of(*(settings() for settings in SETUP))
-        run_job(job, ClipRequest(options=options, labels=labels), args)
+        _run_job(job, ClipRequest(options=options, labels=labels), args)
         for draft in drafts:
             draft.replace(files[draft.stem])
     return 0
@@ -94,4 +117,45 @@ def match(args: Namespace) -> int:
         console.result(f"{count} frames at {render.fps:g} fps. {animated.summary()}")
         return 0
     with RenderJob(args.output, render, args.force) as job:
-        return run_job(job, Request("match", options_of(settings), name), args)
+        return _run_job(job, Request("match", options_of(settings), name), args)
+
+
+def cloth(args: Namespace) -> int:
+    settings, render = SweepSettings.from_attributes(args), RenderSettings.from_attributes(args)
+    if settings.garment == NO_GARMENT:
+        raise FootslipError("a sweep needs a garment")
+    request, levels = _request(args, "cloth", args.output), settings.count()
+    request.options["engine"], description = render.chosen_engine()
+    names = [render_jobs.level_file(number) for number in range(1, levels + 1)]
+    names += [render_jobs.CONTACT_SHEET, render_jobs.SWEEP]
+    Output(args.output / names[0]).check(render.pixels(), args.force)
+    with FolderJob(args.output, names, args.force) as job:
+        job.description = description
+        return _run_job(job, request, args, baking_workers(levels))
+
+
+def impostor(args: Namespace) -> int:
+    request = _request(args, "impostor", args.output)
+    with FolderJob(args.output, render_jobs.IMPOSTOR_FILES, args.force) as job:
+        return _run_job(job, request, args, _workers(args))
+
+
+def crowd(args: Namespace) -> int:
+    request = _request(args, "crowd", args.output.parent)
+    crowds.check_crowd(args.system, args.garment != NO_GARMENT, args.detail, args.seconds)
+    check_output(args.output, True, args.files)
+    with RenderJob(args.output, RenderSettings.from_attributes(args), args.force) as job:
+        return _run_job(job, request, args, _workers(args))
+
+
+def _workers(args: Namespace) -> int:
+    return baking_workers(ClothSettings.from_attributes(args).bakes_at_once())
+
+
+def _request(args: Namespace, task: str, folder: Path) -> CharacterRequest:
+    """The bakes go within `folder`, unless --bakes names a place."""
+    kinds = sum(BAKE_OPTIONS[task].values(), start=(ImportSettings,))
+    settings, file = [kind.from_attributes(args) for kind in kinds], args.files[0].absolute()
+    console.notes(args.files[0], load_capture(args.files[0], settings[0]).notes)
+    bakes = (args.bakes or folder / BAKES).absolute()
+    return CharacterRequest(task, options_of(*settings), str(file), str(bakes), export=True)

@@ -32,13 +32,9 @@ class FactorNames:
                 self.levels[name].add(_normalized(level))
 
     def find(self, typed: str) -> str | None:
-        words = (
-            standard_spelling(typed),
-            factor_name(SHORT_KEYS.get(standard_spelling(typed), standard_spelling(typed))),
-        )
-        return next(
-            (n for word in words for n in self.levels if standard_spelling(n) == word), None
-        )
+        given, known = standard_spelling(typed), self.levels
+        words = given, factor_name(SHORT_KEYS.get(given, given))
+        return next((n for word in words for n in known if standard_spelling(n) == word), None)
 
     def factor(self, key: str, typed: str) -> str:
         """Like `find`, but an unknown name is an error in the study key `key`."""
@@ -146,11 +142,12 @@ class ConditionSorter:
             for level, clips in by_level.items()
         ]
         key = factor.removeprefix(f"{SECOND}.")
+        unit = option_of(key).unit if key in KEYS else ""
         below, above = _SIGNED[key] if key in _SIGNED and sign else ("", "")
         return {
             "factors": factors,
             "factor": factor,
-            "unit": _unit(key),
+            "unit": "%" if key == "inject.speed" else unit,
             "direction": above if sign > 0 else below,
             "levels": levels,
             "step": None,  # `make_protocol` fills in these three
@@ -217,9 +214,3 @@ def _by_direction(
     below, above = _SIGNED[factor.removeprefix(f"{SECOND}.")]
     ways = (1, above), (-1, below)
     return [({name: way}, sign, [p for p in members if p.sign != -sign]) for sign, way in ways]
-
-
-def _unit(key: str) -> str:
-    if key == "inject.speed":
-        return "%"
-    return option_of(key).unit if key in KEYS else ""

@@ -52,11 +52,8 @@ def _rows(protocol: Protocol, trial: Trial) -> Iterator[tuple[Json, Json]]:
         start = None if trial["rising"] is None else "below" if trial["rising"] else "above"
         row |= {"level_wanted": trial["wanted"], "track": _from_one(trial["track"]), "from": start}
     shown = [clips[clip] for clip in trial["clips"] + trial["references"]]
-    rest: Json = {
-        "correct": is_right(trial),
-        **trial["playback"],
-        "errors": "; ".join(trial["errors"]),
-    }
+    rest: Json = {"correct": is_right(trial), **trial["playback"]}
+    rest["errors"] = "; ".join(trial["errors"])
     rest["file"] = " ".join(clip["file"] for clip in shown)
     rest["sha256"] = " ".join(str(clip["sha256"]) for clip in shown)
 

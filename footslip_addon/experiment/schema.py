@@ -125,3 +125,13 @@ class Trial(TypedDict, total=False):
 def level_values(condition: Condition) -> list[float]:
     """A condition's levels from the lowest, or nothing if it has none."""
     return [each["level"] for each in condition["levels"] if each["level"] is not None]
+
+
+def items_of(protocol: Protocol) -> dict[tuple[int, int], tuple[Any, Item]]:
+    """Each item with its level, by its condition and clip."""
+    return {
+        (index, item["clip"]): (level["level"], item)
+        for index, condition in enumerate(protocol["conditions"])
+        for level in condition["levels"]
+        for item in level["items"]
+    }

@@ -1,6 +1,5 @@
 """A study's experiment, from a rendered set or from a plan of one."""
 
-import json
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,7 +9,7 @@ from ..errors import FootslipError, errors_in
 from ..files import Json, write_json
 from ..study.plan.plan import Plan
 from ..study.run import manifest
-from ..study.run.folder import MANIFEST, SetFolder
+from ..study.run.folder import MANIFEST, SetFolder, read_versioned
 from ..study.spec.experiment import KINDS, Tables, settings_in
 from ..study.spec.reader import read_header
 from ..study.spec.settings import without_files
@@ -70,27 +69,12 @@ def _without_study(folder: SetFolder, found: Json, study: Path) -> RenderedSet:
     if not file.is_file():
         note = f"{gone} the manifest's copy of it is used, which has no analysis.exclude."
         return RenderedSet(folder, found, folder.path / MANIFEST, copy, [note])
-    saved = _read(file, SAVED_VERSION, ("tables", "rendered"), "delete it")
+    saved = read_versioned(file, SAVED_VERSION, ("tables", "rendered"), "delete it")
     if saved["rendered"] != copy:
-        named = {
-            k: v
-            for k, v in saved["tables"].get("analysis", {}).items()
-            if standard_spelling(k) == "exclude"
-        }
+        analysis = saved["tables"].get("analysis", {})
+        named = {key: analysis[key] for key in analysis if standard_spelling(key) == "exclude"}
         saved["tables"] = copy | {"analysis": copy.get("analysis", {}) | named}
     return RenderedSet(folder, found, file, saved["tables"], [f"{gone} it is used as it last was."])
-
-
-def _read(file: Path, version: int, keys: tuple[str, ...], remedy: str) -> Json:
-    with errors_in(file):
-        try:
-            found = json.loads(file.read_bytes())
-            own, *_ = (found[key] for key in ("version", *keys))
-        except (ValueError, KeyError, TypeError) as error:
-            raise FootslipError(f"this file is damaged; {remedy}") from error
-        if own != version:
-            raise FootslipError("this set needs a later Footslip")
-        return dict(found)
 
 
 def open_set(path: Path) -> RenderedSet:
@@ -98,7 +82,7 @@ def open_set(path: Path) -> RenderedSet:
     with errors_in(path):
         if not file.is_file():
             raise FootslipError("this is not a set's folder; footslip study render makes one")
-    found = _read(file, manifest.VERSION, ("clips", "missing"), "render the study again")
+    found = read_versioned(file, manifest.VERSION, ("clips", "missing"), "render the study again")
     study = folder.study()
     if not study or not study.is_file():
         return _without_study(folder, found, study or Path(found["study"]))

@@ -12,7 +12,6 @@ from pathlib import Path
 from ..errors import FootslipError, errors_in
 from ..files import Json
 from . import protocol as protocols
-from .protocol import edition_of
 from .schema import Protocol, Trial
 from .sets import RESULTS
 
@@ -70,7 +69,7 @@ class Store:
         self._run = connection.execute
 
     def add_protocol(self, protocol: Protocol) -> str:
-        name = edition_of(protocol)
+        name = protocols.edition_of(protocol)
         self._run("INSERT OR IGNORE INTO editions VALUES (?, ?)", (name, dumps(protocol)))
         return name
 

@@ -116,3 +116,10 @@ def test_prazaks_conditions_make_a_context_for_each_floor(tmp_path, analyzed):
         assert (found.point, found.curve) == (pytest.approx(point, abs=jnd / 2), "logistic")
     assert "inwards: above the levels tested, published 14 mm" in results["out"]
     assert "every cell" in results["anova"][0]["why_not"]
+
+
+def test_conditions_are_named_by_their_levels_as_stored(tmp_path, analyzed):
+    edit = "[factors]", "[factors]\nplace.heading = [0, 33.333333333333]"
+    folder = unrendered_set(tmp_path, preset("quick", edit))
+    add_participant(folder, "ann", logistic(30, 6, "a"))
+    assert "place.heading=33.3333333:" in analyzed()["out"]

@@ -36,8 +36,7 @@ def table(
         pairs = [c if isinstance(c := row[key], EstimateCell) else (c, "") for row in rows]
         values, intervals = zip(*pairs, strict=True)
         title, kind = (titles or {}).get(key, key), "text" if k == 0 or key in words else None
-        columns += [(title, kind, values)]
-        columns += [("95% interval", "interval", intervals)]
+        columns += [(title, kind, values), ("95% interval", "interval", intervals)]
     columns = [each for each in columns if any(cell not in ("", NOTHING) for cell in each[2])]
     head = tag("tr", (tag("th", title, scope="col", class_=kind) for title, kind, _ in columns))
     cells = ([tag("td", cell, class_=kind) for cell in own] for _, kind, own in columns)

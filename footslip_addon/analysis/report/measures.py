@@ -12,7 +12,6 @@ from ..stats.comparisons import TTest
 from ..wording import NOTHING, amount, estimate_text, fixed, listed, t_text, with_unit
 from . import html, plots
 from .html import collapsible, cut_note, p_value, picture, remark, table
-from .summary import cell_rows, headline_rows
 
 MOST_ROWS, MOST_PLOTTED = 200, 60
 
@@ -22,52 +21,48 @@ def _t_cells(test: TTest | None) -> dict[str, str]:
     return {"t": fixed(t), "df": amount(df), "p": p_value(p), "p, Holm": p_value(p_holm)}
 
 
-def _means(
-    measure: MeasureSummary, rows: list[tuple[str, Mean]], paper: dict[str, float]
-) -> Content:
+def _means(measure: MeasureSummary, rows: list[Mean], paper: dict[str, float]) -> Content:
     lines = [
         {
-            "Condition": name,
+            "Condition": row.name,
             "Mean": html.estimate_cell(row.mean, measure.unit, strong=True),
             "Participants": str(row.mean.n if row.mean else 0),
             **_t_cells(row.against_chance),
-            "Published": html.published(paper[name], measure.unit) if name in paper else "",
+            "Published": html.published(paper[row.name], measure.unit) if row.name in paper else "",
         }
-        for name, row in rows[:MOST_ROWS]
+        for row in rows[:MOST_ROWS]
     ]
     return table(lines, titles={"Mean": measure.name}), cut_note(MOST_ROWS, len(rows), "rows")
 
 
-def measure_headline(results: Results) -> Content:
+def means(results: Results) -> Content:
+    """The main measure, and below it each measure in every condition."""
     measure = results.measures[0]
-    rows, paper, chance = headline_rows(measure), {}, measure.chance
+    rows, paper, chance = [*measure.headline()], {}, measure.chance
     for figure in results.published:
-        same = (name for name, row in rows if row.cells == figure.summary.cells)
-        if not (name := next(same, "")):
-            rows.append((name := described(figure.where), figure.summary))
-        paper[name] = figure.value
+        if not (same := next((row for row in rows if row.cells == figure.summary.cells), None)):
+            rows.append(same := figure.summary)
+        paper[same.name] = figure.value
     dots = [
-        plots.MeanRow(name, row.mean, list(row.values.values()), paper.get(name), "not shown")
-        for name, row in rows[:MOST_PLOTTED]
+        plots.MeanRow(row.name, row.mean, [*row.values.values()], paper.get(row.name), "not shown")
+        for row in rows[:MOST_PLOTTED]
     ]
     against = "" if chance is None else f" The t-tests are two-sided, against {amount(chance)}%."
-    intervals = html.interval_note(row.mean for _, row in rows)
+    intervals = html.interval_note(row.mean for row in rows)
+    details = (
+        collapsible(
+            f"{each.name} in each of {counted(len(each.cells), 'condition')}",
+            remark(each.about),
+            _means(each, each.cells, {}),
+        )
+        for each in results.measures
+    )
     return (
         _means(measure, rows, paper),
         remark(f"{measure.about} Each is a mean over participants.{against} {intervals}"),
         picture(plots.means(dots, measure.name, measure.unit, chance), measure.name),
+        details,
     )
-
-
-def measure_details(measures: list[MeasureSummary]) -> Content:
-    return [
-        collapsible(
-            f"{measure.name} in each of {counted(len(measure.cells), 'condition')}",
-            remark(measure.about),
-            _means(measure, cell_rows(measure), {}),
-        )
-        for measure in measures
-    ]
 
 
 def agreement(found: Agreement) -> Content:
@@ -143,18 +138,16 @@ def _anova(found: AnovaResult, chance: float | None) -> Content:
     ]
     mixed = 0 < len(found.between) < len(found.factors)
     kind = "Mixed" if mixed else "Between-groups" if found.between else "Repeated-measures"
+    untested = any(each.F is None for each in found.effects)
     facts = remark(
         f"{kind} ANOVA of {counted(found.n, 'participant')}." if rows else "",
         f" Between groups: {listed(found.between)}." if mixed else "",
         f" Averaged over {listed(found.averaged)}." if found.averaged else "",
         f" Without {short_list(found.left_out, 20)}, who lack a cell." if found.left_out else "",
-        " An effect with no F has no error variance."
-        if None in (e.F for e in found.effects)
-        else "",
+        " An effect with no F has no error variance." if untested else "",
     )
-    *others, most = sorted(
-        len({c.levels[k] for c in found.cells}) for k in range(len(found.factors))
-    )
+    sizes = (len({cell.levels[k] for cell in found.cells}) for k in range(len(found.factors)))
+    *others, most = sorted(sizes)
     plot = ""
     if any(cell.mean for cell in found.cells) and most <= 24 and max(others, default=0) <= 6:
         plot = picture(plots.anova_cells(found, chance), _title(found), "Means, with 95% intervals")

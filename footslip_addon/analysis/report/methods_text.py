@@ -6,9 +6,8 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from ...experiment.schema import level_values
-from ...study.spec.design import level_text
+from ...study.spec.design import level_text, levels_by_factor
 from ...words import counted, short_list
-from ..agreement import Agreement
 from ..effects import AnovaResult
 from ..fits import REPLICATES, SHARP
 from ..sample import ExclusionKind, Sample
@@ -29,20 +28,10 @@ _ORDERS = {
     "fixed": "in a fixed order",
     "random": "in random order",
 }
-_CAUSES = {
-    ExclusionKind.NAMED: "by the experimenter",
-    ExclusionKind.UNFINISHED: "for not finishing",
-    ExclusionKind.CATCH_TRIALS: "for failing catch trials",
-    ExclusionKind.OTHER_EDITION: "for having seen another version of the study",
-    ExclusionKind.NO_TRIALS: "for having no usable trial",
-}
 
 
 def methods_of(
-    sample: Sample,
-    thresholds: list[ConditionThreshold],
-    anovas: list[AnovaResult],
-    agreement: Agreement | None,
+    sample: Sample, thresholds: list[ConditionThreshold], anovas: list[AnovaResult], has_truth: bool
 ) -> str:
     sentences = [*_participants(sample), *_clips(sample), *_procedure(sample)]
     sentences += _analysis(sample, thresholds)
@@ -52,7 +41,7 @@ def methods_of(
             "correction for repeated measures, and levels were compared by t-tests and, where "
             "there were three or more, by the Newman-Keuls method."
         )
-    if agreement:
+    if has_truth:
         sentences.append("Ratings were compared with true values by Spearman's r, with mid-ranks.")
     return " ".join(sentences)
 
@@ -64,7 +53,7 @@ def _participants(sample: Sample) -> Iterator[str]:
         yield f"These results are simulated: no person took part, only {who}."
     else:
         yield f"The study was run in a web browser with {counted(count, 'participant')}."
-    if reasons := [f"{kinds[kind]} {why}" for kind, why in _CAUSES.items() if kinds[kind]]:
+    if reasons := [f"{kinds[kind]} {kind.value}" for kind in ExclusionKind if kinds[kind]]:
         yield f"Excluded were {listed(reasons)}, which left {len(sample.trials)}."
     if early := sum(not each.session.finished for each in sample.included):
         yield f"Of those counted, {early} stopped early."
@@ -108,10 +97,8 @@ def _clips(sample: Sample) -> Iterator[str]:
     if not sample.simulated:
         width = statistics.median(trial["playback"]["clip_width"] for trial in tests)
         yield f"They were displayed at a median width of {amount(width)} CSS pixels."
-    levels: dict[str, dict[Any, None]] = {}
     conditions = [sample.protocol["conditions"][k] for k in sorted({t["condition"] for t in tests})]
-    for name, level in (pair for each in conditions for pair in each["factors"].items()):
-        levels.setdefault(name, {})[level] = None
+    levels = levels_by_factor(each["factors"] for each in conditions)
     factors = [
         f"{n} ({short_list([*map(level_text, x)], 12)})" for n, x in levels.items() if len(x) > 1
     ]

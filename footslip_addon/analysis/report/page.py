@@ -40,9 +40,11 @@ def page_of(results: Results, sample: Sample) -> str:
     simulated = results.simulated
     title, sections = title_of(results), _sections(results, sample)
     design = f"{_TASKS[results.task]}, {_PROCEDURES[results.procedure]}"
+    words = "No person took part, so these figures show only what was assumed."
+    banner = tag("aside", tag("b", "Simulated results."), " ", " ".join([words, *results.assumed]))
     top = tag(
         "header",
-        _banner(results.assumed) if simulated else "",
+        banner if simulated else "",
         tag("h1", title),
         tag("p", f"{design} · {sample_size(results)} · “{sample.rules['question']}”"),
         tag("nav", (tag("a", name, href=f"#{_anchor(name)}") for name in sections)),
@@ -52,20 +54,13 @@ def page_of(results: Results, sample: Sample) -> str:
     made = f"Footslip {results.footslip}, on edition {results.edition} of the study."
     body = top, tag("main", main), tag("footer", remark(made)), tag("script", _SCRIPT)
     style = tag("style", asset(Path(__file__).with_suffix(".css")))
-    whole = (
-        head("", tag("title", title), style),
-        tag("body", body, data_prefix="simulated " if simulated else ""),
-    )
+    prefix = "simulated " if simulated else ""  # of the names of saved figures
+    whole = head("", tag("title", title), style), tag("body", body, data_prefix=prefix)
     return join(Html("<!DOCTYPE html>\n"), tag("html", whole, lang="en"), Html("\n"))
 
 
 def _anchor(name: str) -> str:
     return name.lower().replace(" ", "-")
-
-
-def _banner(assumed: list[str]) -> Html:
-    words = "No person took part, so these figures show only what was assumed."
-    return tag("aside", tag("b", "Simulated results."), " ", " ".join([words, *assumed]))
 
 
 def _sections(results: Results, sample: Sample) -> dict[str, Content]:
@@ -76,8 +71,7 @@ def _sections(results: Results, sample: Sample) -> dict[str, Content]:
         headline.append(thresholds.headline())
         sections["Runs" if results.procedure == "limits" else "Curves"] = thresholds.details()
     if results.measures:
-        headline.append(measures.measure_headline(results))
-        headline.append(measures.measure_details(results.measures))
+        headline.append(measures.means(results))
     if results.agreement:
         headline.append(measures.agreement(results.agreement))
     headline.append(_paper(results))

@@ -35,6 +35,7 @@ def exclusions(results: Results, analysis: Analysis) -> Content:
     ]
     trials = counted(sum(len(each.trials) for each in partial), "trial")
     showings = counted(sum(each.showings for each in results.failed_showings), "showing")
+    failed = f"{showings} failed to play, and counted for nothing"
 
     def listing(title: str, rows: list[dict[str, str]], if_none: str) -> Content:
         content = table(rows, words=("Cause", "Error", "Trials"))
@@ -43,11 +44,7 @@ def exclusions(results: Results, analysis: Analysis) -> Content:
     return (
         table(people, words=("Cause",)) if people else tag("p", "No participant was left out."),
         listing(f"{trials} left out", parts, "No trial was left out."),
-        listing(
-            f"{showings} failed to play, and counted for nothing",
-            failures,
-            "No showing failed to play.",
-        ),
+        listing(failed, failures, "No showing failed to play."),
         remark(
             "Practice and catch trials are never analysed. A participant needs "
             f"{analysis.least_catch:g}% of any catch trials right, and a trial may drop "

@@ -29,7 +29,7 @@ INK, OURS, PAPER, FAINT = "#1a1a1a", "#005a9c", "#c2570c", "#a9b4bf"
 SERIES = (OURS, "#009e73", "#b2558f", "#b88a00", "#56b4e9", "#555555")
 SHAPES = "os^vPX"
 LONGEST = 44  # characters in a label
-MOST_DOTS, MOST_CURVES = 60, 30  # participants who are _as_svg one by one
+MOST_DOTS, MOST_CURVES = 60, 30  # participants who are drawn one by one
 SMALL, LARGE = (3.75, 2.6), (5.6, 3.3)  # inches
 _STYLE: dict[str, Any] = {
     "svg.fonttype": "none",
@@ -48,9 +48,13 @@ _STYLE: dict[str, Any] = {
     "xtick.labelcolor": INK,
     "ytick.labelcolor": INK,
     "legend.frameon": False,
+    "legend.fontsize": 8,
+    "legend.borderaxespad": 0.1,
+    "legend.columnspacing": 1.1,
 }
 
 P = ParamSpec("P")
+Size = tuple[float, float]  # width and height
 
 
 def _as_svg(plot: Callable[P, Figure]) -> Callable[P, Html]:
@@ -86,15 +90,10 @@ def _axis_name(name: str, unit: str) -> str:
 
 
 def _figure(
-    width: float,
-    height: float,
-    left: float = 0.62,
-    top: float = 0.12,
-    bottom: float = 0.5,
-    columns: int = 1,
+    size: Size, left: float = 0.62, top: float = 0.32, bottom: float = 0.5, columns: int = 1
 ) -> tuple[Figure, list[Axes]]:
     """Sizes are in inches. Fixed margins are several times quicker than a solved layout."""
-    figure = Figure((width, height))
+    figure, (width, height) = Figure(size), size
     margins = {"left": left / width, "right": 1 - 0.15 / width, "wspace": 0.1}
     margins |= {"top": 1 - top / height, "bottom": bottom / height}
     grid = figure.subplots(1, columns, sharey=True, squeeze=False, gridspec_kw=margins)
@@ -119,7 +118,7 @@ def _error_bar(found: Estimate) -> list[list[float]]:
 def means(rows: list[MeanRow], name: str, unit: str, chance: float | None = None) -> Figure:
     names = [_label(row.name) for row in rows]
     left = 0.3 + 0.071 * max(map(len, names))
-    figure, (axes,) = _figure(9.5, 0.95 + 0.32 * max(len(rows), 2), left, top=0.35)
+    figure, (axes,) = _figure((9.5, 0.95 + 0.32 * max(len(rows), 2)), left, top=0.35)
     handles: dict[str, Any] = {}
     for place, row in enumerate(rows):
         if values := row.values[:MOST_DOTS]:
@@ -147,18 +146,8 @@ def means(rows: list[MeanRow], name: str, unit: str, chance: float | None = None
 
 
 def _legend(axes: Axes, handles: dict[str, Any]) -> None:
-    axes.legend(
-        list(handles.values()),
-        list(handles),
-        loc="lower left",
-        bbox_to_anchor=(0, 1),
-        ncols=max(len(handles), 1),
-        borderaxespad=0.1,
-        handlelength=1.4,
-        handletextpad=0.5,
-        columnspacing=1.1,
-        fontsize=8,
-    )
+    row = {"ncols": max(len(handles), 1), "handlelength": 1.4, "handletextpad": 0.5}
+    axes.legend(handles.values(), list(handles), loc="lower left", bbox_to_anchor=(0, 1), **row)
 
 
 def _level_axis(condition: ConditionThreshold) -> str:
@@ -180,7 +169,7 @@ def curve_through(curve: Curve, fit: CurveFit, levels: np.ndarray) -> np.ndarray
 def psychometric(
     condition: ConditionThreshold, found: CurveSummary, curve: Curve, counted: str, large: bool
 ) -> Figure:
-    figure, (axes,) = _figure(*(LARGE if large else SMALL), top=0.32)
+    figure, (axes,) = _figure(LARGE if large else SMALL)
     levels, pooled, handles = np.array(condition.levels), found.pooled, {}
     assert pooled
     along, people = np.linspace(levels[0], levels[-1], 80), found.participants
@@ -209,24 +198,20 @@ def psychometric(
 
 @_as_svg
 def histogram(condition: ConditionThreshold, found: LimitsSummary) -> Figure:
-    figure, (axes,) = _figure(*LARGE, top=0.32)
-    levels, counts = np.array(condition.levels), found.histogram
+    figure, (axes,) = _figure(LARGE)
+    levels = np.array(condition.levels)
     width = 0.85 * np.diff(levels).min()
-    handles = {
-        "Rising runs": axes.bar(levels, counts["rising"], width, color=OURS),
-        "Falling runs": axes.bar(
-            levels, counts["falling"], width, bottom=counts["rising"], color="#8fc1e3"
-        ),
-    }
-    lines = {}
+    rising, falling = found.histogram["rising"], found.histogram["falling"]
+    handles: dict[str, Any] = {"Rising runs": axes.bar(levels, rising, width, color=OURS)}
+    handles["Falling runs"] = axes.bar(levels, falling, width, bottom=rising, color="#8fc1e3")
     if found.threshold:
-        lines["Mean"] = axes.axvline(found.threshold.value, color=INK, lw=1.5)
+        handles["Mean"] = axes.axvline(found.threshold.value, color=INK, lw=1.5)
     if paper := condition.published:
-        lines["Published"] = axes.axvline(paper.value, color=PAPER, lw=1.5, ls="--")
+        handles["Published"] = axes.axvline(paper.value, color=PAPER, lw=1.5, ls="--")
     axes.set(xlabel=_level_axis(condition), ylabel="Runs")
-    axes.set_ylim(0, 1.08 * max(np.add(counts["rising"], counts["falling"]).max(), 1))
+    axes.set_ylim(0, 1.08 * max(np.add(rising, falling).max(), 1))
     axes.yaxis.set_major_locator(MaxNLocator(6, integer=True))
-    _legend(axes, handles | lines)
+    _legend(axes, handles)
     return figure
 
 
@@ -241,7 +226,8 @@ def anova_cells(anova: AnovaResult, chance: float | None) -> Figure:
     ticks = [_label(level_text(each[1]), 18) for each in along if each]
     slanted = max(map(len, ticks)) * 0.075 > (width - 0.8) / len(panels) / len(along)
     top, bottom = 0.32 + (0.22 if count > 2 else 0), 0.5 + (0.45 if slanted else 0)
-    figure, plots = _figure(width, 2.1 + top + bottom, top=top, bottom=bottom, columns=len(panels))
+    size = width, 2.1 + top + bottom
+    figure, plots = _figure(size, top=top, bottom=bottom, columns=len(panels))
 
     def named(pair: tuple[int, Value]) -> str:
         return _label(f"{anova.factors[pair[0]]}={level_text(pair[1])}", 30)
@@ -267,13 +253,5 @@ def anova_cells(anova: AnovaResult, chance: float | None) -> Figure:
             axes.axhline(chance, color=INK, lw=0.8, ls=":")
     plots[0].set_ylabel(_axis_name(_label(anova.measure, 26), anova.unit))
     if handles:
-        figure.legend(
-            handles.values(),
-            list(handles),
-            loc="upper center",
-            ncols=len(handles),
-            fontsize=8,
-            borderaxespad=0.1,
-            columnspacing=1.1,
-        )
+        figure.legend(handles.values(), list(handles), loc="upper center", ncols=len(handles))
     return figure

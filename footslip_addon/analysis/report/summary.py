@@ -1,11 +1,8 @@
 """The lines that `study analyze` prints, and the wording that the report shares with them."""
 
-from ...experiment.conditions import described
 from ..curves import CurveFit, CurveSummary
-from ..factors import labels
-from ..measures import Mean, MeasureSummary
 from ..results import Results
-from ..wording import FEW, aligned, amount, estimate_text, participant_count, with_unit
+from ..wording import aligned, amount, estimate_text, participant_count, with_unit
 
 
 def title_of(results: Results) -> str:
@@ -13,10 +10,8 @@ def title_of(results: Results) -> str:
 
 
 def sample_size(results: Results) -> str:
-    who, absent = (
-        participant_count(results.n, results.simulated),
-        len(results.participants) - results.n,
-    )
+    who = participant_count(results.n, results.simulated)
+    absent = len(results.participants) - results.n
     return f"{who}, and {absent} left out" if absent else who
 
 
@@ -24,19 +19,6 @@ def jnd_text(found: CurveSummary | CurveFit, unit: str) -> str:
     if found.jnd_below:
         return f"under {with_unit(amount(found.jnd_below, 2), unit)}"
     return estimate_text(found.jnd, unit)
-
-
-def headline_rows(measure: MeasureSummary) -> list[tuple[str, Mean]]:
-    """Each condition if they are few, and else each level of each factor."""
-    if len(measure.cells) <= FEW:
-        return cell_rows(measure)
-    margins = measure.by_factor.items()
-    return [(described({name: row.level}), row.summary) for name, rows in margins for row in rows]
-
-
-def cell_rows(measure: MeasureSummary) -> list[tuple[str, Mean]]:
-    names = labels([cell.factors for cell in measure.cells])
-    return [(name, cell.summary) for name, cell in zip(names, measure.cells, strict=True)]
 
 
 def summary_lines(results: Results) -> list[str]:
@@ -53,7 +35,7 @@ def summary_lines(results: Results) -> list[str]:
             line += f", published {with_unit(amount(each.published.value), unit)}"
         lines += [f"  {each.name}: {line}", *(f"    {caution}" for caution in found.cautions)]
     for measure in results.measures[:1]:
-        rows = [[n, estimate_text(row.mean, measure.unit)] for n, row in headline_rows(measure)]
+        rows = [[row.name, estimate_text(row.mean, measure.unit)] for row in measure.headline()]
         lines += aligned([["Condition", measure.name], *rows])
     if results.agreement:
         lines.append(f"  Spearman's r with the truth: {estimate_text(results.agreement.spearman)}")

@@ -1,6 +1,5 @@
 """The report's sections on thresholds."""
 
-from collections import defaultdict
 from collections.abc import Iterable
 
 import numpy as np
@@ -12,7 +11,6 @@ from ...words import counted
 from ..curves import CurveFit, CurveSummary, curve_of
 from ..limits import LimitsSummary, ParticipantRuns, runs_of
 from ..sample import Sample
-from ..stats.intervals import Estimate
 from ..stats.psychometric import Curve
 from ..thresholds import ConditionThreshold
 from ..wording import NOTHING, t_text
@@ -50,20 +48,14 @@ class ThresholdSections:
     def headline(self) -> Content:
         rows, cautions = [], []
         for each in self._conditions:
-            found, paper = each.summary, each.published
+            found, paper, unit = each.summary, each.published, each.unit
             total = len(found.participants)
             used = found.threshold.n if found.threshold else total
-            rows.append(
-                {
-                    "Condition": each.name,
-                    **self._cells(found, each.unit, strong=True),
-                    "Participants": str(total) if used == total else f"{used} of {total}",
-                    "Runs": str(found.runs) if isinstance(found, LimitsSummary) else "",
-                    "Published": html.published(paper.value, each.unit, paper.jnd)
-                    if paper
-                    else NOTHING,
-                }
-            )
+            row = {"Condition": each.name, **self._cells(found, unit, strong=True)}
+            row["Participants"] = str(total) if used == total else f"{used} of {total}"
+            row["Runs"] = str(found.runs) if isinstance(found, LimitsSummary) else ""
+            row["Published"] = html.published(paper.value, unit, paper.jnd) if paper else NOTHING
+            rows.append(row)
             prefix = f"{each.name}: " if len(self._conditions) > 1 else ""
             cautions += [prefix + caution for caution in found.cautions]
         intervals = html.interval_note(each.summary.threshold for each in self._conditions)
@@ -87,9 +79,8 @@ class ThresholdSections:
         rows = []
         for each in (c for c in self._conditions[:MOST_PICTURED] if c.unit == unit):
             found, paper = each.summary, each.published.value if each.published else None
-            dots = [
-                p.threshold.value for p in found.participants if p.threshold and found.threshold
-            ]
+            people = found.participants if found.threshold else []
+            dots = [own.threshold.value for own in people if own.threshold]
             rows.append(plots.MeanRow(each.name, found.threshold, dots, paper, found.status))
         if not any(row.mean for row in rows):
             return ""
@@ -158,14 +149,11 @@ class ThresholdSections:
     def _participants(self, condition: ConditionThreshold, most: int, alone: bool) -> Content:
         rows, people, levels = [], condition.summary.participants, condition.levels
         for own in people[:most]:
-            name, runs, curve, trace = own.participant, "", "", ""
+            name = own.participant
             trials = self._sample.by_condition[condition.condition][name]
-            if isinstance(own, ParticipantRuns):
-                runs, trace = str(own.runs), _runs_sparkline(levels, own.threshold, trials)
-            else:
-                curve = _curve_sparkline(levels, own, self._curve)
-                if trials[0]["track"] is not None:
-                    trace = _staircase_sparkline(levels, own.threshold, trials)
+            runs = str(own.runs) if isinstance(own, ParticipantRuns) else ""
+            curve = _curve_sparkline(levels, own, self._curve) if isinstance(own, CurveFit) else ""
+            trace = "" if trials[0]["track"] is None else _trace_sparkline(levels, own, trials)
             rest = {"Valid runs": runs, "Trials": str(len(trials)), "Curve": curve, "Trace": trace}
             rows.append({"Participant": name, **self._cells(own, condition.unit), **rest})
         title = ("" if alone else f"{condition.name}: ") + counted(len(people), "participant")
@@ -211,33 +199,18 @@ def _curve_sparkline(levels: list[float], own: CurveFit, curve: Curve) -> Html:
     return _svg(width, "The share of answers at each level", line, dots)
 
 
-def _staircase_sparkline(
-    levels: list[float], threshold: Estimate | None, trials: list[Trial]
-) -> Html:
-    width, tracks = 190, defaultdict(list)
-    for trial in trials:
-        tracks[trial["rising"]].append(trial["level"])
-    longest = max(max(map(len, tracks.values())) - 1, 1)
-    lines = []
-    for rising, shown in tracks.items():
-        points = _points(np.arange(len(shown)) / longest, _scaled(levels, shown), width)
-        lines.append(_line(points, "fit" if rising else "down"))
-    return _svg(width, "The level on each trial", _mark(levels, threshold, width), lines)
-
-
-def _runs_sparkline(levels: list[float], threshold: Estimate | None, trials: list[Trial]) -> Html:
-    width, parts, done = 330, [], 0
-    for run in runs_of(trials):
-        across = (done + np.arange(len(run.trials))) / max(len(trials) - 1, 1)
-        points = _points(across, _scaled(levels, [trial["level"] for trial in run.trials]), width)
-        parts += [_line(points, "fit" if run.rising else "down")]
-        parts += [_dots(points[-1:], "dots" if run.changed else "dots failed")]
-        done += len(run.trials)
-    return _svg(width, "The level on each trial", _mark(levels, threshold, width), parts)
-
-
-def _mark(levels: list[float], threshold: Estimate | None, width: int) -> Html:
-    if not threshold:
-        return Html()
-    height = _scaled(levels, [threshold.value] * 2)
-    return _line(_points(np.arange(2), height, width), "mark")
+def _trace_sparkline(levels: list[float], own: Found, trials: list[Trial]) -> Html:
+    """Runs of limits are drawn one after another, and staircases over each other."""
+    in_turn, tracks, parts, done = isinstance(own, ParticipantRuns), runs_of(trials), [], 0
+    width, count = (330, len(trials)) if in_turn else (190, max(len(t.trials) for t in tracks))
+    if own.threshold:
+        height = _scaled(levels, [own.threshold.value] * 2)
+        parts.append(_line(_points(np.arange(2), height, width), "mark"))
+    for track in tracks:
+        across = (done + np.arange(len(track.trials))) / max(count - 1, 1)
+        points = _points(across, _scaled(levels, [trial["level"] for trial in track.trials]), width)
+        parts.append(_line(points, "fit" if track.rising else "down"))
+        if in_turn:
+            parts.append(_dots(points[-1:], "dots" if track.changed else "dots failed"))
+            done += len(track.trials)
+    return _svg(width, "The level on each trial", parts)

@@ -6,10 +6,10 @@ from scipy import special
 from ...experiment.conditions import described
 from ...motion.rotations import Array
 from ...words import counted, duration_text
-from .. import limits
 from ..curves import CurveFits, count_answers, has_threshold
 from ..factors import condition_names, distinguishing, labels, levels_in
 from ..fits import FITTED
+from ..limits import mean_level, runs_of, status_of
 from ..measures import AnswerMeasures, Measure
 from ..sample import TrialsByName, by_condition
 from ..stats.intervals import critical_t, row_means
@@ -69,10 +69,8 @@ def _thresholds(simulator: Simulator, tests: TrialsByName) -> list[str]:
         if not has_threshold(rules, condition):
             continue
         if rules["procedure"] == "limits":
-            runs = map(limits.runs_of, trials.values())
-            means = [
-                limits.mean_level(r) if limits.status_of(r) == FITTED else np.nan for r in runs
-            ]
+            runs = map(runs_of, trials.values())
+            means = [mean_level(own) if status_of(own) == FITTED else np.nan for own in runs]
             points, jnds = np.array(means), np.array([])
         else:
             fitted = CurveFits(rules, simulator.setup.analysis, count_answers(condition, trials))

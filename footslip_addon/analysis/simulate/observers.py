@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ...experiment.conditions import described
-from ...experiment.schema import Condition, Protocol, Trial
+from ...experiment.schema import Condition, Protocol, Trial, items_of
 from ...experiment.session.session import Session
 from ...files import Json
 from ...motion.rotations import Array
@@ -46,12 +46,7 @@ class Population:
         # Each clip's true values, centred and scaled, as (clips, scales).
         known = np.array([clip.get("truth", [0]) for clip in protocol["clips"]], float)
         self.merits = (known - known.mean()) / (np.ptp(known) or 1)
-        self.clip_levels: dict[int, Any] = {
-            item["clip"]: level["level"]
-            for condition in conditions
-            for level in condition["levels"]
-            for item in level["items"]
-        }
+        self.items = items_of(protocol)
 
     def _truth(self, condition: Condition, figure: Published | None) -> Truth:
         rules, settings, levels = self.rules, self.settings, levels_of(condition)
@@ -153,7 +148,7 @@ class Observer:
 
     def _order(self, trial: Trial) -> list[int]:
         """Two clips that are one JND apart are put right three times in four."""
-        levels = [self._population.clip_levels[clip] for clip in trial["clips"]]
+        levels = [self._population.items[trial["condition"], clip][0] for clip in trial["clips"]]
         noise = self.jnds[trial["condition"]] / QUARTILE / np.sqrt(2)
         return [int(place) for place in np.argsort(self._rng.normal(levels, noise))]
 

@@ -76,11 +76,8 @@ def _terms(names: list[str]) -> list[Term]:
 
 def _coded(count: int, factors: list[Array]) -> Array:
     """The columns of an effect between groups, each summing to zero over the levels."""
-    parts = [linalg.helmert(levels.max() + 1).T[levels] for levels in factors]
-    crossed = reduce(
-        lambda a, b: (a[:, :, None] * b[:, None]).reshape(count, -1), parts, np.ones((count, 1))
-    )
-    return np.asarray(crossed)
+    parts = [linalg.helmert(levels.max() + 1)[:, levels] for levels in factors]
+    return np.ascontiguousarray(reduce(linalg.khatri_rao, parts, np.ones((1, count))).T)
 
 
 def _contrasts(table: Array, involved: list[bool]) -> Array:

@@ -58,9 +58,8 @@ def mean_of(
     value = float(np.average(values, weights=weights))
     if count > 2:
         draws = resamples(count)
-        return bootstrap_estimate(
-            value, draws @ (values * weights) / (draws @ weights), count, bounds
-        )
+        resampled = draws @ (values * weights) / (draws @ weights)
+        return bootstrap_estimate(value, resampled, count, bounds)
     return t_estimate(value, values, "t", bounds)
 
 

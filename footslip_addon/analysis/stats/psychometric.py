@@ -13,7 +13,6 @@ from ...motion.rotations import Array
 
 STEEPEST, FLATTEST = 1e-3, 10.0  # JNDs that are searched, as shares of the levels' span
 _EPSILON = 1e-12
-_TOLERANCE = 1e-5  # of a step, in JNDs
 
 
 @dataclass(frozen=True)
@@ -81,7 +80,7 @@ def fisher_scoring(
     start: tuple[Array, Array],
     penalised: bool = False,
     steps: int = 200,
-    tolerance: float = _TOLERANCE,
+    tolerance: float = 1e-5,  # of a step, in JNDs
 ) -> tuple[Array, Array, Array]:
     """Each table's PSE and JND of greatest likelihood, and whether they converged.
 

@@ -1,8 +1,7 @@
 """`study serve`, `study export` and `study import`"""
 
-from argparse import ArgumentParser, Namespace
+from argparse import Namespace
 from contextlib import suppress
-from pathlib import Path
 
 from ...errors import FootslipError
 from ...experiment.csv_export import participants_path, write_tables
@@ -14,27 +13,8 @@ from ...experiment.store import database_of
 from ...files import check_output
 from ...words import counted
 from .. import console
-from ..flags import add_flags
 
 SUFFIXES = {"csv": ".csv", "jatos": ".jzip"}
-
-
-def add_arguments(
-    serving: ArgumentParser, exporting: ArgumentParser, reading: ArgumentParser
-) -> None:
-    for parser in (serving, exporting, reading):
-        parser.add_argument("folder", type=Path, metavar="DIR", help="A rendered set's folder")
-    add_flags(serving, ServeSettings)
-    where = f"A .csv or a .jzip (default: in DIR/{RESULTS}, where it is replaced each time)"
-    exporting.add_argument("-o", "--output", type=Path, help=where)
-    exporting.add_argument("--force", action="store_true", help="Replace existing outputs")
-    what = "Tables of results, or the study for JATOS (default: by the output's name, or csv)"
-    exporting.add_argument("--format", choices=list(SUFFIXES), type=str.lower, help=what)
-    exporting.add_argument("--simulated", action="store_true", help="Write the simulated results")
-    about = "Where JATOS sends those who finish, such as Prolific's completion address"
-    exporting.add_argument("--completion-url", default="", metavar="URL", help=about)
-    about = "Result data that JATOS exported, as text or as an archive"
-    reading.add_argument("files", nargs="+", type=Path, metavar="FILE", help=about)
 
 
 def serve(args: Namespace) -> int:
@@ -82,7 +62,7 @@ def export(args: Namespace) -> int:
     return 0
 
 
-def import_jatos_results(args: Namespace) -> int:
+def import_jatos(args: Namespace) -> int:
     done = import_results(args.folder, args.files)
     for note in done.notes:
         console.remark(note)

@@ -1,16 +1,22 @@
-"""The `study new` and `study render` commands."""
+"""`study new`, `study render` and `study submit`, which make a study's clips."""
 
+import os
+import shlex
+import sys
+import time
 from argparse import Namespace
-from typing import Any
+from pathlib import Path
 
-from ...errors import FootslipError
+from ...errors import FootslipError, errors_in
 from ...experiment.sets import notes_on
 from ...files import check_output
 from ...jobs.find_blender import cores, rendering_version
 from ...study.plan.plan import Entry, Plan, Shard, failed_entries, make_plan, versions_with
 from ...study.run.batch import Batch, failure_lines
 from ...study.run.estimates import Estimates, baking
+from ...study.run.farm import Farm, FarmSettings
 from ...study.run.folder import SetFolder
+from ...study.run.slurm import JobArray, find_sbatch
 from ...study.spec.reader import read_study
 from ...study.spec.writer import write_preset
 from ...words import counted, duration_text
@@ -39,7 +45,7 @@ def render(args: Namespace) -> int:
                 batch.wait(console.ProgressLine())
             summary = batch.finish()
         finally:
-            print_failures(batch.failures)
+            _print_failures(batch.failures)
     console.notes(study.path, batch.notes)
     console.result(summary)
     return console.BAD_INPUT if batch.failures else 0
@@ -54,19 +60,15 @@ def _versions(folder: SetFolder, dry_run: bool) -> dict[str, str]:
         return folder.versions() or versions_with("unknown")
 
 
-def print_failures(failures: list[tuple[Entry, str]]) -> None:
+def _print_failures(failures: list[tuple[Entry, str]]) -> None:
     for line in failure_lines(failures):
         console.complain(FootslipError(line))
 
 
 def _print_dry_run(plan: Plan, folder: SetFolder, shard: Shard) -> int:
-    done: dict[str, Any] = {
-        key: record
-        for key in plan.clips
-        if (record := folder.record(key) or folder.record(key, aside=True))
-    }
-    known = [(e.spec, done[key]) for key, e in plan.clips.items() if key in done and e.spec]
-    estimates = Estimates(known)
+    records = {key: folder.record(key) or folder.record(key, aside=True) for key in plan.clips}
+    done = {key: record for key, record in records.items() if record}
+    estimates = Estimates([(spec, done[key]) for key in done if (spec := plan.clips[key].spec)])
     share = plan.share(shard)
     costs = {e.key: estimates.of(e.spec) for e in share if e.spec and e.key not in done}
     in_shard = {entry.key for entry in share}
@@ -78,7 +80,7 @@ def _print_dry_run(plan: Plan, folder: SetFolder, shard: Shard) -> int:
             line = f"{folder.name_of(entry.key)}  {frames}  {state:<16}  {entry.cell}"
             console.result(line.rstrip())
     failures = failed_entries(share)
-    print_failures(failures)
+    _print_failures(failures)
     seconds, size = (sum(cost[k] for cost in costs.values()) for k in (0, 1))
     bakes = baking(e.spec for e in share if e.spec and e.key in costs) / cores()
     basis = "going by the clips already there" if estimates.measured else "roughly, without a GPU"
@@ -88,3 +90,86 @@ def _print_dry_run(plan: Plan, folder: SetFolder, shard: Shard) -> int:
         + (f" Baking adds up to {duration_text(bakes)}." if bakes else "")
     )
     return console.BAD_INPUT if failures else 0
+
+
+def submit(args: Namespace) -> int:
+    settings = FarmSettings.from_attributes(args)
+    file, folder = _study_and_folder(args.study, args.output)
+    study, queueing = read_study(file), not (args.print or args.script)
+    # Another program has its own Blender, whose version its first task pins.
+    versions = (
+        folder.versions() if args.program and not args.force else versions_with(rendering_version())
+    )
+    assumed = versions or versions_with("unknown")
+    folder.check(assumed, args.force)
+    began = time.monotonic()
+    plan = make_plan(study, assumed)
+    farm = Farm(plan, folder, settings)
+    planning = time.monotonic() - began
+    array = JobArray(farm, args.sbatch, planning) if farm.left and not args.print else None
+    sbatch = find_sbatch() if array and queueing else ""
+    # Tasks never get --force, so it must take effect here even if they are only printed.
+    if claimed := bool(versions and (queueing or args.force)):
+        folder.claim(file, plan.versions, args.force)
+    console.notes(file, notes_on(plan, folder))
+    _print_failures(farm.failures)
+
+    if not farm.left:
+        if claimed:
+            Batch(plan, folder).finish()  # an edit may have only removed clips
+        say = console.result if queueing else console.remark
+        say(f"{folder.path}: nothing is left to render, so there is nothing to queue.")
+    elif not array:
+        _print_exactly("\n".join(farm.lines()))
+    else:
+        array.make_logs()
+        if queueing:
+            _queue(array, sbatch, len(farm.left))
+        else:
+            _print_exactly(array.script())
+    return console.BAD_INPUT if farm.failures else 0
+
+
+def _study_and_folder(given: Path, output: Path | None) -> tuple[Path, SetFolder]:
+    with errors_in(given):
+        if not given.is_dir():
+            given.stat()
+            if not output:
+                raise FootslipError(f"name the set's folder: {_command_text(given, Path('DIR'))}")
+            return given, SetFolder(output)
+        advice = _command_text(Path("STUDY.toml"), output or given)
+        remembered = SetFolder(given).study()
+        if remembered and not remembered.exists():
+            raise FootslipError(f"its study is no longer at {remembered}; name it: {advice}")
+        found = [remembered] if remembered else list(given.glob("*.toml"))
+        if len(found) != 1:
+            holds = f"no set and {counted(len(found), '.toml file')}"
+            raise FootslipError(f"this folder holds {holds}; name the study: {advice}")
+        return found[0], SetFolder(output or given)
+
+
+def _command_text(study: Path, folder: Path) -> str:
+    first, second = (f"./{p}" if str(p).startswith("-") else str(p) for p in (study, folder))
+    return shlex.join(["footslip", "study", "submit", first, "-o", second])
+
+
+def _queue(array: JobArray, sbatch: str, clips: int) -> None:
+    job, cluster, remarks = array.submit(sbatch)
+    if remarks:
+        console.remark(remarks)
+    if not job:
+        console.remark("sbatch gave no job id.")
+        return
+    where = f" -M {cluster}" if cluster else ""
+    console.result(
+        f"Queued job {job}: {counted(clips, 'clip')} in {counted(array.tasks, 'task')}.\n"
+        f"Watch it:  squeue{where} -j {job}\n"
+        f"Stop it:   scancel{where} {job}\n"
+        f"Logs:      {array.logs}"
+    )
+
+
+def _print_exactly(text: str) -> None:
+    """Print for a shell, which needs the paths' own bytes. `console` would escape them."""
+    sys.stdout.buffer.write(os.fsencode(text + "\n"))
+    sys.stdout.buffer.flush()

@@ -70,7 +70,9 @@ class StudyApi:
         record = store.session_of(checked_id(request.get("participant")))
         if not record:
             return {"state": "new", "consent": self._protocols[self._edition]["rules"]["consent"]}
-        return {"state": "done" if self._is_done(store, record) else "begun"}
+        asks = self._protocol(store, record)["rules"]["questions"]
+        done = record.finished and (record.questionnaire is not None or not asks)
+        return {"state": "done" if done else "begun"}
 
     def _begin(self, store: Store, request: Json) -> Json:
         """A new token shuts out any other tab, so that two people cannot share a session."""
@@ -146,10 +148,6 @@ class StudyApi:
     def _resumed(self, store: Store, record: SessionRecord) -> Session:
         protocol = self._protocol(store, record)
         return Session(protocol, record.seed, record.number, store.answers(record))
-
-    def _is_done(self, store: Store, record: SessionRecord) -> bool:
-        asks = self._protocol(store, record)["rules"]["questions"]
-        return bool(record.finished) and (record.questionnaire is not None or not asks)
 
 
 def _trial_number(request: Json) -> int:

@@ -77,9 +77,8 @@ class Layout:
 
 def subject_of(characters: Iterable[CharacterSpec], times: Array, motions: MotionCache) -> Subject:
     """All the characters as one subject, at `times`: (frames,) seconds from the clip's start."""
-    return framing.merge_subjects(
-        [motions.place(each, times[-1]).subject(times) for each in characters]
-    )
+    subjects = [motions.place(each, times[-1]).subject(times) for each in characters]
+    return framing.merge_subjects(subjects)
 
 
 def camera_of(
@@ -195,11 +194,9 @@ def _reach(subjects: Iterable[Subject]) -> Array:
 
 def _solve_framings(views: dict[View, list[Pair]]) -> dict[View, Framing]:
     """Views that differ only in a camera's options share a centre, and back away together."""
-    baselines = list(
-        {id(baseline): baseline for pairs in views.values() for _, baseline in pairs}.values()
-    )
+    baselines = {id(baseline): baseline for pairs in views.values() for _, baseline in pairs}
     square = min((replace(v, swing=0.0, tilt=0.0) for v, _ in views), key=lambda v: v.camera)
-    centre = np.round(framing.aim_centre(baselines, square, 0.0) / GRAIN) * GRAIN
+    centre = np.round(framing.aim_centre([*baselines.values()], square, 0.0) / GRAIN) * GRAIN
     solved = Framing(0.0, tuple((centre.round(3) + 0.0).tolist()), 0.0)
     nearest = {view: framing.sight_distance(view[0]) for view in views}
     if not framing.sight_distance(square):

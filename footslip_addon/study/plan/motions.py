@@ -169,9 +169,7 @@ class MotionCache:
                 raise FootslipError(f"a generated motion lasts at most {longest:g} s")
             needed = motion.start + seconds + CONTEXT
             if source.edits and (generator.changed().get("seconds") or not seconds):
-                needed = (
-                    generator.seconds
-                )  # an edit may depend on the length, so keep the one given
+                needed = generator.seconds  # as given, since an edit may depend on the length
             elif retime := dict(source.edits).get("retime"):
                 needed *= max(1.0, retime.speed)
             generator = replace(generator, seconds=min(needed, longest))
@@ -205,9 +203,8 @@ class MotionCache:
         start = capture.first_frame + int(motion.start * fps + 1e-6)
         length = min(int(np.ceil(seconds * fps - 1e-6)) + 1, rows - start)
         if motion.skip_standing:
-            start = min(
-                start + _first_moving_row(capture.clip[start:], capture.legs), rows - length
-            )
+            standing = _first_moving_row(capture.clip[start:], capture.legs)
+            start = min(start + standing, rows - length)
         stop = start + length
         first = max(start - round(CONTEXT * fps), capture.first_frame)
         gait = detect_gait(capture.clip[first : stop + round(CONTEXT * fps)], capture.legs)
@@ -218,10 +215,9 @@ def _load(source: MotionSpec) -> Capture:
     file, generator = source.motion.file, source.generator
     if file not in GENERATORS:
         return load_capture(Path(file), source.motion)
-    clip = (
-        generate_hop(generator) if isinstance(generator, HopSettings) else generate_walk(generator)
-    )
-    return generated_capture(clip, file)
+    if isinstance(generator, HopSettings):
+        return generated_capture(generate_hop(generator), file)
+    return generated_capture(generate_walk(generator), file)
 
 
 def _without_folder(note: Note) -> Note:

@@ -13,11 +13,12 @@ import time
 import uuid
 from collections.abc import Iterable
 from contextlib import suppress
+from functools import reduce
+from operator import getitem
 from pathlib import Path
-from typing import Any
 
 from ...errors import FootslipError, errors_in
-from ...files import DRAFT, write_json
+from ...files import DRAFT, Json, write_json
 
 VERSION = 1  # of set.json and the records
 MANIFEST, TABLE, GALLERY = "manifest.json", "manifest.csv", "gallery.html"
@@ -38,18 +39,12 @@ class SetFolder:
     def _unused(self, key: str) -> Path:
         return self.path / "unused" / f"{key}.mp4"
 
-    def _read_set_file(self) -> dict[str, Any]:
+    def _read_set_file(self) -> Json:
         with errors_in(self._set_file):
             if not self._set_file.exists():
                 return {}
-            try:
-                found = json.loads(self._set_file.read_bytes())
-                version, _, _ = found["version"], found["study"], found["versions"]["blender"]
-            except (ValueError, KeyError, TypeError) as error:
-                raise FootslipError("this file is damaged; delete it, and run again") from error
-            if version != VERSION:
-                raise FootslipError("this set needs a later Footslip")
-            return dict(found)
+        needed = "study", "versions.blender"
+        return read_versioned(self._set_file, VERSION, needed, "delete it, and run again")
 
     def versions(self) -> dict[str, str] | None:
         return self._read_set_file().get("versions")
@@ -94,7 +89,7 @@ class SetFolder:
             if self._read_set_file() != mine:
                 write_json(self._set_file, mine)
 
-    def record(self, key: str, aside: bool = False) -> dict[str, Any] | None:
+    def record(self, key: str, aside: bool = False) -> Json | None:
         """A finished clip's record, or None. With `aside`, its video is looked for in unused/."""
         file = self._unused(key) if aside else self.path / self.name_of(key)
         with suppress(FileNotFoundError, ValueError, KeyError, TypeError):
@@ -104,7 +99,7 @@ class SetFolder:
                 return dict(record)
         return None
 
-    def find(self, clip: dict[str, Any]) -> Path | None:
+    def find(self, clip: Json) -> Path | None:
         """The unchanged file of a clip that a manifest or results name, in use or set aside."""
         key = Path(clip["file"]).stem
         for aside, file in ((False, self.path / self.name_of(key)), (True, self._unused(key))):
@@ -117,7 +112,7 @@ class SetFolder:
             return json.loads((self.records / f"{key}.json").read_bytes()).get("error")
         return None
 
-    def receive(self, key: str, video: Path, result: dict[str, Any], seconds: float) -> None:
+    def receive(self, key: str, video: Path, result: Json, seconds: float) -> None:
         """Move a rendered video, which `atomic` has flushed, into the set, and record it."""
         found, file = video.stat(), self.path / self.name_of(key)
         record = {"sha256": _sha256(video), "bytes": found.st_size, "modified": found.st_mtime_ns}
@@ -162,6 +157,19 @@ class SetFolder:
                 return False
         shutil.rmtree(self._work, ignore_errors=True)
         return True
+
+
+def read_versioned(file: Path, version: int, needed: tuple[str, ...], remedy: str) -> Json:
+    """One of a set's JSON files. A dot in a `needed` key leads into an object."""
+    with errors_in(file):
+        try:
+            found = json.loads(file.read_bytes())
+            own, *_ = (reduce(getitem, key.split("."), found) for key in ("version", *needed))
+        except (ValueError, KeyError, TypeError) as error:
+            raise FootslipError(f"this file is damaged; {remedy}") from error
+        if own != version:
+            raise FootslipError("this set needs a later Footslip")
+        return dict(found)
 
 
 def _move(file: Path, place: Path) -> None:

@@ -10,7 +10,7 @@ from ...files import Json, write_csv, write_json
 from ...render.video.mp4 import ENCODER
 from ...words import counted
 from ..plan.plan import Entry, Plan
-from ..spec.design import levels_in
+from ..spec.design import levels_by_factor
 from ..spec.experiment import publishable
 from ..spec.settings import Value, is_file
 from .folder import GALLERY, MANIFEST, TABLE, SetFolder
@@ -73,7 +73,7 @@ def _manifest(plan: Plan, records: dict[str, Json], folder: SetFolder) -> Json:
         "device": ", ".join(sorted({clip["device"] for clip in clips})),
         "seeds": sorted({shot.seed for shot in shots}),
         "encoder": ENCODER,
-        "factors": levels_in(plan.study.cells),
+        "factors": levels_by_factor(cell.factors for cell in plan.study.cells),
         "notes": plan.notes,
         "clips": clips,
         "missing": missing,

@@ -1,7 +1,7 @@
 """Factors, and the cells that crossing them gives."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import product
 
@@ -96,10 +96,10 @@ def neighbours(cells: list[Cell], index: int) -> dict[str, dict[Value, int]]:
     return found
 
 
-def levels_in(cells: list[Cell]) -> dict[str, list[Value]]:
+def levels_by_factor(cells: Iterable[dict[str, Value]]) -> dict[str, list[Value]]:
     """Each factor's levels, in the order in which they first appear."""
     seen: dict[str, dict[Value, None]] = {}
-    for cell in cells:
-        for name, level in cell.factors.items():
+    for factors in cells:
+        for name, level in factors.items():
             seen.setdefault(name, {})[level] = None
     return {name: list(levels) for name, levels in seen.items()}

@@ -159,11 +159,7 @@ Tables = dict[str, dict[str, Any]]
 
 def tables_in(parsed: dict[str, Any]) -> Tables:
     """The two tables of a study file, checked but as they were typed."""
-    tables = {
-        standard_spelling(key): value
-        for key, value in parsed.items()
-        if standard_spelling(key) in KINDS
-    }
+    tables = {name: parsed[key] for key in parsed if (name := standard_spelling(key)) in KINDS}
     for name, table in tables.items():
         _settings(KINDS[name], name, table)
     return tables

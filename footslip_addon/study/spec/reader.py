@@ -116,28 +116,24 @@ def _check_version(version: Any) -> None:
         raise FootslipError(f"version must be {VERSION}, not {version!r}{advice}")
 
 
-def _with_line_number(read: Callable[[dict[str, Any]], T], parsed: Json, text: str) -> T:
+def _with_line_number(read: Callable[[Json], T], parsed: Json, text: str) -> T:
+    """TOML's parser keeps no positions, so a fault's line ends the shortest beginning with it."""
     try:
         return read(parsed)
     except FootslipError as error:
-        error.line = _line_of(error.cause, read, text)
+        cause, lines = error.cause, text.split("\n")
+        starts = [number for number, line in enumerate(lines) if _STATEMENT.match(line)]
+
+        def has_fault(end: int) -> bool:
+            try:
+                read(_parse("\n".join(lines[:end])))
+            except FootslipError as earlier:
+                return earlier.cause == cause
+            return False
+
+        index = bisect_left([*starts[1:], len(lines)], True, key=has_fault)
+        error.line = starts[index] + 1 if index < len(starts) else None
         raise
-
-
-def _line_of(cause: str, read: Callable[[dict[str, Any]], object], text: str) -> int | None:
-    """TOML's parser keeps no positions, so find the shortest beginning that has this fault."""
-    lines = text.split("\n")
-    starts = [number for number, line in enumerate(lines) if _STATEMENT.match(line)]
-
-    def has_fault(end: int) -> bool:
-        try:
-            read(_parse("\n".join(lines[:end])))
-        except FootslipError as error:
-            return error.cause == cause
-        return False
-
-    index = bisect_left([*starts[1:], len(lines)], True, key=has_fault)
-    return starts[index] + 1 if index < len(starts) else None
 
 
 def _design(table: dict[str, Any], folder: Path) -> Design:

@@ -7,7 +7,7 @@ default, so cells that would look the same give equal shots, and are rendered on
 from collections import defaultdict
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from typing import Any
+from typing import Any, ClassVar
 
 from ...edit.catalogue import EDITS
 from ...errors import FootslipError
@@ -20,16 +20,7 @@ from ...stimuli.crowd import settings as crowds
 from ...stimuli.settings import CAMERA_OPTIONS, CharacterSettings
 from ...stimuli.soccer.settings import TrackSettings
 from . import settings as sections
-from .settings import (
-    CHARACTER_SECTIONS,
-    GENERATED,
-    GENERATORS,
-    NONE,
-    SECOND,
-    SECTIONS,
-    Value,
-    Values,
-)
+from .settings import CHARACTER_SECTIONS, GENERATORS, NONE, SECOND, SECTIONS, Value, Values
 
 Given = dict[str, dict[str, Any]]  # values by section and then by name; the seed's section is ""
 Edits = tuple[tuple[str, Any], ...]  # names in `EDITS`, in its order, each with its settings
@@ -140,10 +131,7 @@ class MatchShot(_Shot):
     """A soccer match, which brings its own players, pitch and camera."""
 
     match: sections.MatchSection
-
-    @property
-    def characters(self) -> tuple[CharacterSpec, ...]:
-        return ()
+    characters: ClassVar[tuple[CharacterSpec, ...]] = ()
 
     def values(self) -> dict[str, Value]:
         return self._changed(match=self.match)
@@ -213,7 +201,7 @@ def _crowd_shot(given: Given) -> CrowdShot:
 
 
 def _match_shot(given: Given) -> MatchShot:
-    generated = given["match"]["file"] == GENERATED
+    generated = given["match"]["file"] == sections.GENERATED
     for unused in (*TrackSettings.options(), "goal") if generated else ("teams", "seed"):
         given["match"].pop(unused, None)
     return MatchShot(given[""].get("seed", 0), **_settings(given, "match", "render"))
@@ -237,7 +225,7 @@ def _characters(given: Given) -> tuple[CharacterSpec, ...]:
 def _character(given: Given) -> CharacterSpec:
     own = {section: given[section] for section in CHARACTER_SECTIONS}
     motion, is_impostor = own["motion"], own["impostor"].get("shown", False)
-    generator = GENERATORS.get(motion.get("file", GENERATED))
+    generator = GENERATORS.get(motion.get("file", sections.GENERATED))
     own |= {section: {} for section in GENERATORS.values() if section != generator}
     if generator:
         motion = {name: motion[name] for name in ("file", "start") if name in motion}

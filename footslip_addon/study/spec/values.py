@@ -120,9 +120,8 @@ def _as_type(key: str, value: Any, spec: Option) -> Any:
         return int(value)
     if kind in (bool, str) and type(value) is kind:
         return value.strip() if kind is str else value
-    wanted = {bool: "true or false", int: "a whole number", float: "a number"}.get(
-        kind, "text in quotes"
-    )
+    words = {bool: "true or false", int: "a whole number", float: "a number"}
+    wanted = words.get(kind, "text in quotes")
     example = f' such as "{spec.default}"' if kind is str and 0 < len(spec.default) < 30 else ""
     shown = f'"{value}"' if isinstance(value, str) else str(value).lower()
     raise FootslipError(f"{key} must be {wanted}{example}, not {shown[:60]}")

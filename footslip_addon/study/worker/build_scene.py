@@ -16,12 +16,7 @@ from ...render.scene_setup import SceneSetup, set_format
 from ...scene import keys, managed_objects
 from ...scene.character import vertex_animation
 from ...scene.character.mannequin import add_mannequin
-from ...scene.character.vertex_animation import (
-    AnimatedMesh,
-    SampledCharacter,
-    add_animated_mesh,
-    pose_times,
-)
+from ...scene.character.vertex_animation import AnimatedMesh, SampledCharacter, pose_times
 from ...scene.cloth.bake import bake_garment, choose_fabric
 from ...scene.crowd.instancing import add_crowd
 from ...scene.rig.import_export import add_armature
@@ -207,7 +202,8 @@ def _add_character(
     if character.cloth:
         garment, fabric = character.cloth
         span = 1 + pose_times(0, clip.times[-1])[[0, -1]] * clip.shot.render.fps
-        meshes.append(cloth := add_animated_mesh(scene, garment, f"{name} Cloth", "cloth", span))
+        cloth = vertex_animation.add_animated_mesh(scene, garment, f"{name} Cloth", "cloth", span)
+        meshes.append(cloth)
         cloth.location.xy = spec.place.ahead, spec.place.left
         cloth.rotation_euler.z = np.radians(spec.place.heading)
         facts["fabric"] = asdict(fabric)

@@ -7,8 +7,7 @@ from functools import partial
 
 from ...errors import errors_in
 from ...files import Json
-from ...jobs.job import FRAMES, VIDEO
-from ...jobs.process import RENDERING
+from ...jobs.job import FRAMES
 from ...jobs.worker import WorkerContext, serve
 from ...render import devices
 from ..plan.motions import MotionCache
@@ -23,19 +22,16 @@ def main(arguments: list[str]) -> None:
 
 
 def _handle(motions: MotionCache, worker: WorkerContext[StudyRequest]) -> Json:
-    request, bakes, video = worker.request, worker.bakes(), worker.scratch / VIDEO
+    request = worker.request
     if not request.spec:
         return {"gpus": len(devices.gpus()) if request.count_gpus else 0}
     spec = ClipSpec.from_json(request.spec)
     if not request.video:
-        prepare(spec, motions, bakes)
+        prepare(spec, motions, worker.bakes())
         return {}
-    on_frame = partial(worker.report_step, RENDERING, spec.frames)
     try:
         with errors_in(worker.scratch):
-            return render_clip(
-                spec, motions, bakes, video, worker.number, request.threads, on_frame
-            )
+            return render_clip(spec, motions, worker)
     finally:
         for frame in (worker.scratch / FRAMES).glob("*"):
             frame.unlink()

@@ -1,15 +1,15 @@
 """Render one clip: build its scene, measure its slip, render its frames and encode them."""
 
-from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 import bpy
 import numpy as np
 from bpy.types import Scene
 
-from ...jobs.bake_cache import BakeCache
-from ...jobs.job import FRAMES
+from ...files import Json
+from ...jobs.job import FRAMES, VIDEO
+from ...jobs.process import RENDERING
+from ...jobs.worker import WorkerContext
 from ...render import engines
 from ...render.frame_renderer import FrameRenderer, on_screen
 from ...render.pictures import write_png
@@ -20,6 +20,7 @@ from ...scene.sampling import projection, vertices
 from ...slip.measure.steps import Step, measure_steps, reportable, whole_if_any
 from ..plan.motions import MotionCache
 from ..plan.plan import ClipSpec
+from ..run.pool import StudyRequest
 from ..spec.settings import NONE
 from ..spec.shots import CharacterSpec
 from .build_scene import SceneItem, build, prepare
@@ -27,23 +28,15 @@ from .build_scene import SceneItem, build, prepare
 MISS = (2.0, 0.15)  # a level is missed by more than both these millimetres and this share of it
 
 
-def render_clip(
-    spec: ClipSpec,
-    motions: MotionCache,
-    bakes: BakeCache,
-    video: Path,
-    worker: int,
-    threads: int,
-    on_frame: Callable[[], None],
-) -> dict[str, Any]:
-    """Frames are kept in a folder beside `video`. The `worker`'s number picks its GPU."""
+def render_clip(spec: ClipSpec, motions: MotionCache, worker: WorkerContext[StudyRequest]) -> Json:
+    """The frames and the video go in the `worker`'s scratch folder. Its number picks its GPU."""
     scene = empty_scene()
-    items = build(bpy.context, spec, prepare(spec, motions, bakes), motions)
-    settings, frames = spec.shot.render, video.with_name(FRAMES)
+    items = build(bpy.context, spec, prepare(spec, motions, worker.bakes()), motions)
+    settings, frames = spec.shot.render, worker.scratch / FRAMES
     slips = [measure(item, scene) for item in items]
-    device = engines.configure(scene, settings, worker)
+    device = engines.configure(scene, settings, worker.number)
     scene.cycles.seed = spec.shot.seed
-    scene.render.threads_mode, scene.render.threads = "FIXED", threads
+    scene.render.threads_mode, scene.render.threads = "FIXED", worker.request.threads
 
     renderer, files, cropped = FrameRenderer(scene, frames, own_scene=True), [], 0
     black, previous = np.zeros((*settings.pixels()[::-1], 3), np.uint8), None
@@ -56,8 +49,8 @@ def render_clip(
             file, previous = frames / f"{frame:06d}.png", picture
             write_png(picture, file)
         files.append(file)
-        on_frame()
-    encode([files], [""], settings, video)
+        worker.report_step(RENDERING, spec.frames)
+    encode([files], [""], settings, worker.scratch / VIDEO)
 
     notes = [note for item in items for note in item.notes]
     for character, slip in zip(spec.shot.characters, slips, strict=False):
@@ -76,7 +69,7 @@ def _in_view(items: list[SceneItem]) -> bool:
     return bool((np.abs(places - 0.5) <= 0.5).all())
 
 
-def measure(item: SceneItem, scene: Scene) -> dict[str, Any]:
+def measure(item: SceneItem, scene: Scene) -> Json:
     """The slip of the steps shown, from the bones as Blender evaluates them, and what was baked."""
     steps = _steps_shown(item, scene)
 
@@ -102,7 +95,7 @@ def _steps_shown(item: SceneItem, scene: Scene) -> list[Step]:
     return seen or [s for s in steps if s.stance.start < shown.stop and s.stance.stop > shown.start]
 
 
-def missed_levels(character: CharacterSpec, measured: dict[str, Any]) -> list[str]:
+def missed_levels(character: CharacterSpec, measured: Json) -> list[str]:
     """Notes on slip that measures far from its level, where nothing else should add any."""
     asked = character.inject
     if not asked.clean_first or asked.speed != 1 or asked.turn or character.clean.method != NONE:
