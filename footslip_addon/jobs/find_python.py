@@ -59,17 +59,14 @@ def command_with_extra(arguments: list[str]) -> list[str]:
 def _program(name: str) -> str | None:
     """The executable with this name or path. A virtual environment's folder will also do."""
     path = os.path.expanduser(name)  # noqa: PTH111 - never raises
-    found = (
-        shutil.which(each) for each in (path, f"{path}/bin/python", f"{path}/Scripts/python.exe")
-    )
+    found = map(shutil.which, (path, f"{path}/bin/python", f"{path}/Scripts/python.exe"))
     return next(filter(None, found), None)
 
 
 def _is_suitable(python: str) -> bool:
+    probe = [python, "-P", "-c", _PROBE]
     try:
-        probe = [python, "-P", "-c", _PROBE]
-        return not subprocess.run(
-            probe, capture_output=True, env=environment(), timeout=60
-        ).returncode
+        result = subprocess.run(probe, capture_output=True, env=environment(), timeout=60)
     except (OSError, subprocess.TimeoutExpired):
         return False
+    return result.returncode == 0

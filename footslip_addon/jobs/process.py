@@ -28,7 +28,7 @@ WORKER_MODULES = {  # the module whose `main` carries out each task
     "cloth": "render.workers.cloth",
     "impostor": "render.workers.crowd",
     "crowd": "render.workers.crowd",
-    "match": "render.workers.match",
+    "match": "render.workers.clip",
     "study": "study.worker.main",
 }
 _UNINFORMATIVE = re.compile("EGL_BAD_MATCH|script failed")

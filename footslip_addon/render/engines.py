@@ -36,9 +36,7 @@ def _eevee(scene: Scene, settings: RenderSettings) -> None:
             scene.world.probe_resolution = "128"
         scene.eevee.shadow_resolution_scale = 0.5  # the sun's own softness hides the rest
         # A crowd casts none, and without a GPU they would cost it half its time and a gigabyte.
-        others = (
-            obj for obj in scene.objects if obj.get(managed_objects.KIND) not in ("stage", "camera")
-        )
+        others = set(scene.objects) - set(managed_objects.find_objects(scene, "stage", "camera"))
         scene.eevee.use_shadows &= any(obj.visible_shadow for obj in others)
 
 

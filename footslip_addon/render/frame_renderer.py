@@ -135,7 +135,6 @@ def _paint_light_on(material: Material, direct: float) -> list[NodeSocket]:
     colour, into = diffuse.inputs["Color"], diffuse.outputs[0].links[0].to_socket
     distance, box = nodes.distance_to_box((0, 0, 0), (1, 1, 1))
     outside = nodes.math("GREATER_THAN", distance, 0)
-    source = colour.links[0].from_socket if colour.links else colour.default_value
-    glow = nodes.out("Emission", source, direct)
+    glow = nodes.out("Emission", shading.source_of(colour), direct)
     nodes.tree.links.new(nodes.out("MixShader", outside, diffuse.outputs[0], glow), into)
     return box

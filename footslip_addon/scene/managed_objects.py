@@ -18,6 +18,12 @@ def mark(obj: Object, kind: str) -> None:
     obj[KIND], obj[NAME] = kind, obj.name
 
 
+def mark_again(*objects: Object) -> None:
+    """Keep Footslip's objects its own after they were copied or appended, which may rename them."""
+    for obj in (obj for obj in objects if KIND in obj):
+        obj[NAME] = obj.name
+
+
 def add_object(scene: Scene, name: str, data: Any, kind: str) -> Object:
     obj = bpy.data.objects.new(name, data)
     mark(obj, kind)

@@ -92,6 +92,10 @@ class Nodes:
         return self.out("MixShader", opaque, self.out("BsdfTransparent"), shader)
 
 
+def source_of(socket: NodeSocket) -> Any:
+    return socket.links[0].from_socket if socket.links else socket.default_value
+
+
 def new_material(name: str, colour: Colour) -> tuple[Material, Nodes]:
     material = bpy.data.materials.new(name)
     material.diffuse_color = (*colour, 1)

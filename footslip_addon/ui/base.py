@@ -73,6 +73,7 @@ class FootslipOperator(Operator):
     """Subclasses implement `run`, which checks its input before it changes anything."""
 
     bl_options = {"REGISTER", "UNDO"}
+    browsed = False  # whether its path was chosen in the file browser
 
     @classmethod
     def why_not(cls, context: Context) -> str | None:
@@ -90,6 +91,16 @@ class FootslipOperator(Operator):
     def warn(self, notes: Iterable[Note | str]) -> None:
         for note in notes:
             self.report({"WARNING"}, str(note))
+
+    def browse(self, context: Context, has_path: bool, file_name: str | None = None) -> set[str]:
+        """For `invoke`: run now if it `has_path`, or else after a file browser with this name."""
+        if has_path:
+            return self.execute(context)
+        if file_name is not None:
+            self.filepath = file_name
+        self.browsed = True
+        context.window_manager.fileselect_add(self)
+        return {"RUNNING_MODAL"}
 
     def execute(self, context: Context) -> set[str]:
         try:

@@ -42,10 +42,7 @@ class FOOTSLIP_OT_import_bvh(FootslipOperator):
     filter_glob: props.StringProperty(default="*.bvh", options=HIDDEN)
 
     def invoke(self, context: Context, _: Event) -> set[str]:
-        if self.filepath or self.files:  # dropped on the window
-            return self.execute(context)
-        context.window_manager.fileselect_add(self)
-        return {"RUNNING_MODAL"}
+        return self.browse(context, bool(self.filepath or self.files))  # set by a drop
 
     def run(self, context: Context) -> str:
         settings = ImportSettings.from_attributes(self)

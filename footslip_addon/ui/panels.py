@@ -1,11 +1,14 @@
-"""The sidebar's Motion, Edit, Shot, Match and Render panels. The rest are in the subfolders."""
+"""The sidebar's panels, but for those of slip and of studies, which are in their own folders."""
 
-from bpy.types import Context
+from bpy.types import Context, UILayout
 
+from ..stimuli.cloth.fabric import NO_GARMENT
+from ..stimuli.crowd.settings import CROWD_OPTIONS
 from ..stimuli.settings import CAMERA_OPTIONS
 from ..stimuli.soccer.settings import GENERATED
 from . import background
 from .base import active_armature, why_no_rig
+from .stimuli.cloth_crowd_operators import is_mannequin
 from .widgets import ClosedPanel, SidebarPanel, button, fields, paragraph
 
 
@@ -56,8 +59,7 @@ class FOOTSLIP_PT_edit(ClosedPanel):
         row = layout.row(align=True)
         button(row, state.edit, group, icon="ACTION")
         row.operator("footslip.fit_range", icon="PREVIEW_RANGE")
-        if state.edit_note:
-            paragraph(layout.box(), context, state.edit_note)
+        _draw_outcome(layout, context, "edit")
 
 
 class FOOTSLIP_PT_shot(ClosedPanel):
@@ -92,8 +94,7 @@ class FOOTSLIP_PT_match(ClosedPanel):
         button(layout, "match", state.match, icon="IMPORT")
         fields(layout, state.match, "teams", "seed")
         button(layout, "match", state.match, text="Generate Match").filepath = GENERATED
-        if state.match_note:
-            paragraph(layout.box(), context, state.match_note)
+        _draw_outcome(layout, context, "match")
 
 
 class FOOTSLIP_PT_render(ClosedPanel):
@@ -104,3 +105,72 @@ class FOOTSLIP_PT_render(ClosedPanel):
         fields(layout, group, "engine", "size", "fps", "seconds", "samples", "device")
         button(layout, "render", group, icon="RENDER_ANIMATION")
         background.draw_progress(layout, context, "render")
+
+
+def _is_mannequin(context: Context) -> bool:
+    obj = active_armature(context)
+    return not obj or is_mannequin(obj, context.scene)
+
+
+def _draw_outcome(layout: UILayout, context: Context, panel: str) -> None:
+    """Draw the progress of the panel's job, or else the note on what it last made."""
+    note = getattr(context.scene.footslip, f"{panel}_note")
+    if not background.draw_progress(layout, context, panel) and note:
+        paragraph(layout.box(), context, note)
+
+
+class FOOTSLIP_PT_cloth(ClosedPanel):
+    bl_label = "Cloth"
+
+    def draw(self, context: Context) -> None:
+        layout, group, obj = self.layout, context.scene.footslip.sweep, active_armature(context)
+        if _is_mannequin(context):
+            fields(layout, group, "garment")
+        if obj:
+            column = fields(layout, obj.footslip, "garment")
+            if garment := obj.footslip.garment:
+                column.prop_search(obj.footslip, "pin_group", garment, "vertex_groups")
+        fields(layout, group, "detail", "levels")
+        button(layout, "add_cloth_sweep", group, icon="MOD_CLOTH")
+        _draw_outcome(layout, context, "cloth")
+
+
+class FOOTSLIP_PT_cloth_details(ClosedPanel):
+    bl_label = "Details"
+    bl_parent_id = "FOOTSLIP_PT_cloth"
+
+    def draw(self, context: Context) -> None:
+        group = context.scene.footslip.sweep
+        fields(self.layout, group, "bending", "stretch", "shear", "mass")
+        if _is_mannequin(context):
+            fields(self.layout, group, "garment_colour", "clear_arms")
+
+
+class FOOTSLIP_PT_figures(ClosedPanel):
+    bl_label = "Impostors and Crowds"
+
+    def draw(self, context: Context) -> None:
+        state, obj = context.scene.footslip, active_armature(context)
+        has_garment = bool(obj and obj.footslip.garment)
+        if _is_mannequin(context):
+            fields(self.layout, state.cloth, "garment")
+            has_garment = state.cloth.garment != NO_GARMENT
+        if has_garment:
+            fields(self.layout, state.cloth, "level", "levels")
+        fields(self.layout, state.impostor, "views", "frames", "texels")
+        row = self.layout.row(align=True)
+        button(row, "add_impostor", state.impostor, state.cloth, icon="IMAGE_PLANE")
+        button(row, "export_impostor", state.impostor, state.cloth, text="", icon="EXPORT")
+        _draw_outcome(self.layout, context, "impostor")
+
+
+class FOOTSLIP_PT_crowd(SidebarPanel):
+    bl_label = "Crowd"
+    bl_parent_id = "FOOTSLIP_PT_figures"
+
+    def draw(self, context: Context) -> None:
+        layout, state = self.layout, context.scene.footslip
+        fields(layout, state.crowd, "count", "system", "seed", "stage", "camera")
+        fields(layout, state.crowd, *CROWD_OPTIONS.get(state.crowd.camera, ()), "vary_colour")
+        button(layout, "add_crowd", state.crowd, state.impostor, state.cloth, icon="COMMUNITY")
+        _draw_outcome(layout, context, "crowd")

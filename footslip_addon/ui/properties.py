@@ -32,11 +32,6 @@ def clear_collection(group: Any, collection: str) -> None:
     group.property_unset(collection)
 
 
-def declare(cls: type, **properties: Any) -> None:
-    """Give a class these properties. Blender looks for them among its annotations."""
-    cls.__annotations__ = cls.__annotations__ | properties
-
-
 def allow_overrides(cls: type) -> None:
     """Let a library override set and save each of the class's properties."""
     for name, each in cls.__annotations__.items():
@@ -52,7 +47,8 @@ def with_settings(*settings: type[Settings], **shared: Any) -> Callable[[type], 
 
     def decorate(cls: type) -> type:
         for kind in settings:
-            declare(cls, **{name: _property(o, shared) for name, o in kind.options().items()})
+            added = {name: _property(o, shared) for name, o in kind.options().items()}
+            cls.__annotations__ = cls.__annotations__ | added  # where Blender looks for them
         return cls
 
     return decorate

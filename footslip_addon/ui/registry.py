@@ -67,7 +67,7 @@ def register() -> None:
 
 
 def unregister() -> None:
-    overlay.forget()
+    overlay.drawn.clear()
     background.stop()
     experiment_operators.stop_server()
     preview.forget()

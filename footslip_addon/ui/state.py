@@ -17,10 +17,10 @@ from ..stimuli.crowd import settings as crowds
 from ..stimuli.crowd.atlas import ImpostorSettings
 from ..stimuli.settings import CameraSettings, CharacterSettings, StageSettings
 from ..stimuli.soccer.settings import MatchSettings
-from .edit.operators import with_edit_options
+from .edit_operators import with_edit_options
 from .properties import OVERRIDABLE, allow_overrides, redraw, stamp, with_settings
 from .slip import contexts, preview
-from .slip.contact_operators import foot_names
+from .slip.operators import foot_names
 from .slip.step_list import TRAIL_POINTS
 
 

@@ -43,10 +43,8 @@ def encode(
     with errors_in(out), tempfile.TemporaryDirectory(dir=bpy.app.tempdir) as folder:
         scene, draft = bpy.data.scenes.new("Footslip video"), Path(folder) / "draft.mp4"
         try:
-            reachable = [
-                _linked_paths(files, Path(folder, str(k))) for k, files in enumerate(columns)
-            ]
-            _add_strips(scene, reachable, labels, settings, count)
+            linked = [_linked_paths(files, Path(folder, str(k))) for k, files in enumerate(columns)]
+            _add_strips(scene, linked, labels, settings, count)
             _set_encoder(scene, draft)
             with _one_encoder_thread():
                 bpy.ops.render.render(animation=True, scene=scene.name)

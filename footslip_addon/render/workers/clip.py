@@ -1,4 +1,4 @@
-"""Render motion files or a saved scene. The other workers render their frames here too."""
+"""Render motion files, a saved scene or a match. Other workers render their frames here too."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -19,13 +19,16 @@ from ...scene import keys
 from ...scene.character.mannequin import add_mannequin
 from ...scene.rig.import_export import import_capture
 from ...scene.rig.keyed import Rig
+from ...scene.soccer.build_match import add_match
 from ...slip.contacts.ground import find_ground
 from ...stimuli.settings import CameraSettings, CharacterSettings, StageSettings
+from ...stimuli.soccer.load import load_match
+from ...stimuli.soccer.settings import MatchSettings
 from .. import engines
 from ..frame_renderer import FrameRenderer
 from ..pictures import write_png
 from ..render_jobs import ClipRequest
-from ..scene_setup import SceneSetup, empty_scene
+from ..scene_setup import SceneSetup, empty_scene, set_format
 from ..settings import RenderSettings
 from ..video.encode import encode
 
@@ -36,6 +39,8 @@ def main(arguments: list[str]) -> None:
 
 def _render(worker: WorkerContext[ClipRequest]) -> Json:
     request, render = worker.request, worker.settings(RenderSettings)
+    if request.task == "match":
+        return _render_match(worker)
     columns, labels = [], list(request.labels.values()) or [""]
     if request.blend:
         bpy.ops.wm.open_mainfile(filepath=request.blend, load_ui=False)
@@ -94,3 +99,12 @@ def _build_scene(worker: WorkerContext, file: Path, render: RenderSettings) -> t
     setup = SceneSetup(render, worker.settings(StageSettings), worker.settings(CameraSettings))
     setup.around_gait(scene, capture.gait, ground, frames)
     return scene, _video_frames(scene, frames[0], frames[-1], render)
+
+
+def _render_match(worker: WorkerContext[Request]) -> Json:
+    settings, render = worker.settings(MatchSettings), worker.settings(RenderSettings)
+    match = load_match(worker.request.file, settings, render.fps, render.seconds)
+    set_format(empty_scene(), render, len(match.ball))
+    add_match(bpy.context, match, settings)
+    render_scene(worker, bpy.context.scene, len(match.ball))
+    return {"summary": match.summary()}

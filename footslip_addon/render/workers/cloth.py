@@ -5,6 +5,7 @@ from pathlib import Path
 
 import bpy
 import numpy as np
+from bpy.types import Object, Scene
 
 from ...files import Json, write_json
 from ...jobs.job import BLEND, FILES
@@ -12,18 +13,13 @@ from ...jobs.worker import serve
 from ...motion import rotations as rot
 from ...motion.clip import sample_times
 from ...motion.rotations import Array
-from ...scene import managed_objects
+from ...scene import shading
 from ...scene.character.vertex_animation import AnimatedMesh, add_animated_mesh, posed_copy
 from ...scene.cloth.bake import ClothBaker, Sweep
-from ...scene.cloth.sweep_row import (
-    FIGURE_GAP,
-    LABEL_HEIGHT,
-    add_label,
-    add_sweep_row,
-    level_labels,
-)
+from ...scene.managed_objects import add_keys, add_object, remove_objects
 from ...scene.stage.build_stage import place_stage
-from ...stimuli.cloth.fabric import SweepSettings
+from ...scene.stage.cameras import add_orthographic_camera
+from ...stimuli.cloth.fabric import Fabric, SweepSettings
 from ...stimuli.settings import CameraSettings, StageSettings
 from .. import engines
 from ..frame_renderer import FrameRenderer
@@ -44,6 +40,9 @@ MEASURE = (
 MOMENTS = (0.2, 0.5, 0.88)  # of the clip
 ROW_PIXELS = 380
 
+FIGURE_GAP = 0.15  # metres between characters
+LABEL_HEIGHT = 0.11  # the labels' height, in metres
+
 
 def main(arguments: list[str]) -> None:
     serve(arguments, CharacterRequest, _sweep)
@@ -58,22 +57,19 @@ def _sweep(worker: CharacterContext) -> Json:
     if worker.number > 0:
         return {}
     garments = [baker.load_garment(level) for level in sweep.levels]
-    labels = level_labels([level.fabric for level in sweep.levels])
+    labels = _level_labels([level.fabric for level in sweep.levels])
     motion, notes = character.motion, character.notes + sweep.notes
     if character.blend_export:
-        scene = bpy.data.scenes.new("Footslip")
         span = np.interp(times[[0, -1]], motion.times, character.frames)
-        add_sweep_row(
-            scene, model.body, garments, labels, motion.ahead, span, worker.request.earlier
-        )
-        character.blend_export.write(worker.scratch / BLEND, set(scene.objects))
+        row = _sweep_row(model.body, garments, labels, motion.ahead, span, worker.request.earlier)
+        character.blend_export.write(worker.scratch / BLEND, set(row.objects))
     else:
         (folder := worker.scratch / FILES).mkdir()
         _render_levels(worker, character, [[*model.body, each] for each in garments], times, folder)
         left = motion.left.take((times * motion.fps).astype(int), 0, mode="clip")
         ahead = rot.cross(left, rot.UP)
         turn = np.radians(135 if settings.garment == "cloak" else 45)
-        write_contact_sheet(model.body, garments, labels, ahead, turn, folder / CONTACT_SHEET)
+        _write_contact_sheet(model.body, garments, labels, ahead, turn, folder / CONTACT_SHEET)
         facts = {"triangles": len(garments[0].mesh.loop_triangles), "seconds": round(times[-1], 4)}
         write_json(folder / SWEEP, _as_json(sweep, settings, facts | {"notes": notes}), indent=1)
     return {"summary": sweep.summary(), "notes": notes}
@@ -101,7 +97,7 @@ def _render_levels(
         encode([files], [""], render, folder / level_file(number))
         for file in files:
             file.unlink()
-        managed_objects.remove_objects(scene.objects[:])
+        remove_objects(scene.objects[:])
         bpy.data.scenes.remove(scene)
 
 
@@ -131,7 +127,7 @@ def _as_json(sweep: Sweep, settings: SweepSettings, facts: Json) -> Json:
     }
 
 
-def write_contact_sheet(
+def _write_contact_sheet(
     body: list[AnimatedMesh],
     garments: list[AnimatedMesh],
     labels: list[str],
@@ -160,24 +156,69 @@ def write_contact_sheet(
     place_stage(scene, -rot.UP, rot.IDENTITY, np.zeros(3), StageSettings("black"))
     for column, (garment, text) in enumerate(zip(garments, labels, strict=True)):
         across = (column + 0.5) * wide
-        add_label(scene, text).location = (across, 0, tall * len(frames) + LABEL_HEIGHT / 2)
+        _add_label(scene, text).location = (across, 0, tall * len(frames) + LABEL_HEIGHT / 2)
         for row, frame in enumerate(frames[::-1]):
             # Each stands farther back than those that could shade it.
             x, z = across - (low[0] + high[0]) / 2, row * tall + FIGURE_GAP / 2 - low[2]
             place = (x, -row * 6 * tall, z)
             for piece in (*body, garment):
                 mesh = posed_copy(piece.mesh, placed(piece, frame) + place)
-                managed_objects.add_object(scene, "Figure", mesh, "sweep")
-    camera = bpy.data.cameras.new("Footslip")
-    camera.type, camera.ortho_scale, camera.clip_end = (
-        "ORTHO",
-        max(width, height),
-        40 * (tall + deep),
-    )
-    scene.camera = managed_objects.add_object(scene, "Footslip", camera, "camera")
-    scene.camera.location = (width / 2, -20 * (tall + deep), height / 2)
-    scene.camera.rotation_euler.x = np.pi / 2
+                add_object(scene, "Figure", mesh, "sweep")
+    middle = (width / 2, -20 * (tall + deep), height / 2)
+    add_orthographic_camera(scene, max(width, height), middle).clip_end = 40 * (tall + deep)
     scale = min(ROW_PIXELS / tall, 8000 / max(width, height))
     size = f"{round(width * scale)}x{round(height * scale)}"
     engines.configure(scene, RenderSettings("cycles", size, samples=12, device="cpu"))
     write_png(FrameRenderer(scene, file.parent, own_scene=False).render(1), file)
+
+
+def _level_labels(fabrics: list[Fabric]) -> list[str]:
+    """A label for each level: its number, and below it the first property that varies."""
+    values = [asdict(fabric) for fabric in fabrics]
+    name = next((n for n in values[0] if len({each[n] for each in values}) > 1), "bending")
+    return [f"{number}\n{name} {each[name]:.3g}" for number, each in enumerate(values, 1)]
+
+
+def _add_label(scene: Scene, text: str) -> Object:
+    """Add upright text that faces −Y and stands on its origin."""
+    letters = bpy.data.curves.new("Footslip Label", "FONT")
+    letters.body, letters.size = text, LABEL_HEIGHT
+    letters.align_x, letters.align_y = "CENTER", "BOTTOM"
+    material, nodes = shading.new_material("Footslip Label", (1, 1, 1))
+    nodes.add("OutputMaterial", nodes.out("Emission"))
+    letters.materials.append(material)
+    obj = add_object(scene, "Label", letters, "label")
+    obj.rotation_euler.x, obj.visible_shadow = np.pi / 2, False
+    return obj
+
+
+def _sweep_row(
+    body: list[AnimatedMesh],
+    garments: list[AnimatedMesh],
+    labels: list[str],
+    ahead: Array,
+    span: Array,
+    earlier: int,
+) -> Scene:
+    """Line the levels up left of the body, which faces the (3,) `ahead`, behind `earlier` rows."""
+    scene = bpy.data.scenes.new("Footslip")
+    left, meshes = rot.cross(rot.UP, ahead), [*body, *garments]
+    across = np.concatenate([each.points @ left for each in meshes], axis=1)
+    spacing = np.ptp(across, axis=1).max() + FIGURE_GAP
+    top = max(p.points[..., 2].max() for p in body)
+    over = rot.horizontal(body[0].points.mean(axis=1)) + (top + FIGURE_GAP) * rot.UP
+    row = add_object(scene, "Cloth Sweep", None, "sweep")
+    row.location = -2 * earlier * spacing * ahead
+    bodies = [add_animated_mesh(scene, each, "Body 1", "sweep", span) for each in body]
+    for number, (garment, text) in enumerate(zip(garments, labels, strict=True), 1):
+        level = add_object(scene, f"Level {number}", None, "sweep")
+        level.parent, level.location, level.empty_display_size = row, number * spacing * left, 0.1
+        if number > 1:
+            bodies = [add_object(scene, f"Body {number}", b.data, "sweep") for b in bodies]
+        label = _add_label(scene, text)
+        label.name, label.rotation_euler.z = f"Label {number}", np.arctan2(left[1], left[0])
+        add_keys(label, np.linspace(span[0], span[1], len(over)), location=over)
+        cloth = add_animated_mesh(scene, garment, f"Cloth {number}", "sweep", span)
+        for obj in (*bodies, cloth, label):
+            obj.parent = level
+    return scene

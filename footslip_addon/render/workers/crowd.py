@@ -12,8 +12,7 @@ from ...jobs.worker import serve
 from ...motion import rotations as rot
 from ...motion.clip import sample_times
 from ...scene.cloth.bake import choose_fabric
-from ...scene.crowd.impostor import Impostor
-from ...scene.crowd.instancing import add_crowd
+from ...scene.crowd.instancing import Impostor, add_crowd
 from ...stimuli.cloth.fabric import EVERYDAY, ClothSettings
 from ...stimuli.crowd import settings as crowds
 from ...stimuli.crowd.atlas import ImpostorSettings

@@ -8,7 +8,7 @@ from bpy.types import Material, Mesh, Node, NodeSocket, NodeTree
 
 from .. import compat, shading
 from ..sampling import local_vertices
-from ..shading import Nodes
+from ..shading import Nodes, source_of
 
 Shader = Callable[[Nodes, NodeSocket], NodeSocket]  # makes a shader from the surface's colour
 
@@ -61,9 +61,9 @@ def _replace_shaders(tree: NodeTree, shader: Shader) -> None:
             node.node_tree = node.node_tree.copy()
             _replace_shaders(node.node_tree, shader)
         elif shaders and base and node.type != "BSDF_TRANSPARENT" and "VOLUME" not in node.type:
-            surface, alpha = shader(nodes, nodes.colour(_source(base))), node.inputs.get("Alpha")
+            surface, alpha = shader(nodes, nodes.colour(source_of(base))), node.inputs.get("Alpha")
             if alpha and (alpha.links or alpha.default_value < 1):
-                surface = nodes.cut_out(surface, _source(alpha))
+                surface = nodes.cut_out(surface, source_of(alpha))
             _reroute(nodes, shaders[0], surface)
         elif node.type == "OUTPUT_MATERIAL":
             for link in [link for socket in node.inputs[1:] for link in socket.links]:
@@ -72,10 +72,6 @@ def _replace_shaders(tree: NodeTree, shader: Shader) -> None:
                 tree.links.new(shader(nodes, feed[0].from_socket), node.inputs[0])
     for node in tree.nodes[:]:
         _use_stored_coordinates(nodes, node)
-
-
-def _source(socket: NodeSocket) -> Any:
-    return socket.links[0].from_socket if socket.links else socket.default_value
 
 
 def _reroute(nodes: Nodes, old: NodeSocket, new: NodeSocket) -> None:

@@ -1,20 +1,23 @@
-"""Sample the user's own character and garment. This changes the scene, so only workers do it."""
+"""Find, check and sample the meshes of the user's own character and garment."""
 
 import math
 import uuid
+from collections.abc import Iterator
 
 import bpy
 import numpy as np
-from bpy.types import Mesh, Object, Scene
+from bpy.types import LayerCollection, Mesh, Object, Scene
 
 from ...errors import FootslipError
 from ...motion.rotations import Array
 from ...stimuli.cloth.fabric import TRIANGLES
 from ...words import counted
+from .. import managed_objects
 from ..sampling import Sampler, sampler, vertices
 from . import material_overrides
-from .find_meshes import rendered_objects
 from .vertex_animation import AnimatedMesh, Garment, SampledCharacter, build_character, edges_of
+
+_SURFACES = ("MESH", "CURVE", "SURFACE", "FONT")
 
 MAX_POINTS = 100_000_000  # vertices times poses
 MAX_CLOTH = 30_000  # vertices
@@ -22,10 +25,54 @@ _SUBDIVIDING = ("SUBSURF", "MULTIRES")
 SEAM = 1e-4  # metres within which a garment's vertices are one, as exporters split them
 
 
+def character_objects(armature: Object, scene: Scene) -> list[Object]:
+    """Every surface that the armature moves. Of Footslip's own objects, only a mannequin counts."""
+    children = set(armature.children_recursive)
+
+    def moves(obj: Object) -> bool:
+        targets = (c.target for c in obj.constraints if c.type in ("CHILD_OF", "COPY_TRANSFORMS"))
+        return obj in children or obj.find_armature() == armature or armature in targets
+
+    shapes = {bone.custom_shape for bone in armature.pose.bones}
+    found = (obj for obj in scene.objects if obj.type in _SURFACES and obj not in shapes)
+    return [o for o in found if o.get(managed_objects.KIND) in (None, "mannequin") and moves(o)]
+
+
+def rendered_objects(armature: Object, scene: Scene) -> list[Object]:
+    shown = {obj for layer in scene.view_layers for obj in _rendered(layer.layer_collection)}
+    return [obj for obj in character_objects(armature, scene) if obj in shown]
+
+
+def _rendered(layer: LayerCollection) -> Iterator[Object]:
+    if layer.collection.hide_render:
+        return
+    if not layer.exclude:
+        yield from (obj for obj in layer.collection.objects if not obj.hide_render)
+    for child in layer.children:
+        yield from _rendered(child)
+
+
+def check_character(armature: Object, garment: Object | None, pins: str, scene: Scene) -> None:
+    if not set(rendered_objects(armature, scene)) - {garment}:
+        lack = f"no other mesh for {garment.name} to hang on" if garment else "no mesh that renders"
+        raise FootslipError(f"{armature.name} has {lack}")
+    if not garment:
+        return
+    if garment.type != "MESH" or garment.name not in scene.objects:
+        raise FootslipError(f"the garment, {garment.name}, is not a mesh in this scene")
+    if pins not in garment.vertex_groups:
+        problem = f"has no vertex group {pins}" if pins else "needs a pin group"
+        raise FootslipError(f"the garment, {garment.name}, {problem}")
+    skinned = any(m.type in ("ARMATURE", "SURFACE_DEFORM", "HOOK") for m in garment.modifiers)
+    parented = garment.parent and (garment.parent != armature or garment.parent_type != "OBJECT")
+    if not (skinned or parented or garment.constraints):
+        raise FootslipError(f"{garment.name} follows no bone; skin it, or parent it to one")
+
+
 def sample_character(
     scene: Scene, armature: Object, garment: Object | None, pins: str, times: Array, frames: Array
 ) -> SampledCharacter:
-    """Sample on these (poses,) scene `frames`, whose `times` are in seconds."""
+    """Sample on (poses,) `frames`, at `times` in seconds. For workers, as it changes the scene."""
     body = [obj for obj in rendered_objects(armature, scene) if obj != garment]
     for obj in filter(None, [*body, garment]):
         _as_rendered(obj)

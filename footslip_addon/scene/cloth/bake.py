@@ -16,8 +16,7 @@ from ...motion.rotations import Array
 from ...stimuli.cloth.fabric import ClothSettings, Fabric, SweepSettings, fabric_at
 from ...stimuli.cloth.spacing import DrapeMeter, drape_distance, is_stiffer, respace, unevenness
 from ..character.vertex_animation import AnimatedMesh, SampledCharacter
-from .checks import BakeChecker, InsideTest
-from .solver import GAP, SolverInput, simulate, solver_input
+from .solver import GAP, BakeChecker, InsideTest, SolverInput, simulate, solver_input
 
 FINENESS = (1, 2, 4)  # times the solver's steps, at each attempt
 MAX_UNEVENNESS = 0.3  # a step that is off the mean by a greater share of it gets a note

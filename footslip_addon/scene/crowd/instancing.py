@@ -10,18 +10,18 @@ from typing import Any
 
 import bpy
 import numpy as np
-from bpy.types import Collection, NodeSocket, NodeTree, Object, Scene
+from bpy.types import Collection, Image, Material, Mesh, NodeSocket, NodeTree, Object, Scene
 
 from ...motion import signals
 from ...motion.rotations import Array
 from ...slip.contacts.cycles import Cycle
 from ...stimuli.crowd.atlas import Atlas
 from ...stimuli.crowd.placement import CrowdLayout
-from .. import keys, managed_objects, shading
-from ..character import material_overrides
+from .. import keys
+from ..character.material_overrides import reshaded, tinted
 from ..character.vertex_animation import AnimatedMesh, posed_copy
-from ..managed_objects import new_mesh
-from .impostor import UV, Impostor, quad_of
+from ..managed_objects import add_object, light_nothing, new_mesh
+from ..shading import Nodes, new_material
 
 CROWD_KIND = "crowd"
 SHADOW = (0.2, 0.55)  # its radius in heights of the figure, and how dark its middle is
@@ -39,6 +39,15 @@ _FOCAL_PATHS = {
     "y": "render.resolution_y",
     "share": "render.resolution_percentage",
 }
+
+UV = "UVMap"
+
+
+@dataclass(frozen=True)
+class Impostor:
+    atlas: Atlas
+    colour: bytes  # a PNG file, whose alpha is the figure's outline
+    normal: bytes  # another: right, up and towards the viewer. Its alpha marks what is tinted
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,7 +104,7 @@ def add_crowd(
     if isinstance(far, AnimatedMesh):
         nodes.show_poses(_pose_collection(far, True, atlas.frames), beyond)
     elif far:
-        quad = bpy.data.objects.new("Impostor Quad", quad_of(far, ambient=staged))
+        quad = bpy.data.objects.new("Impostor Quad", _impostor_quad(far, ambient=staged))
         nodes.show_impostors(quad, atlas, update, beyond)
     if staged:
         nodes.show_under_each(_shadow_patch(atlas.height))
@@ -105,7 +114,7 @@ def add_crowd(
         values = getattr(layout, field).reshape(len(layout), -1)
         kind, key = _ATTRIBUTES[values.shape[1]]
         mesh.attributes.new(field, kind, "POINT").data.foreach_set(key, values.ravel())
-    obj = managed_objects.add_object(scene, f"Footslip {name}", mesh, CROWD_KIND)
+    obj = add_object(scene, f"Footslip {name}", mesh, CROWD_KIND)
     obj.modifiers.new(name, "NODES").node_group = nodes.finish()
     obj.visible_shadow = False
     return obj
@@ -114,16 +123,16 @@ def add_crowd(
 def _pose_collection(loop: AnimatedMesh, is_tinted: bool, count: int) -> Collection:
     """A collection of the poses, named in the loop's order and linked to no scene."""
 
-    def shader(nodes: shading.Nodes, colour: NodeSocket) -> NodeSocket:
-        colour = material_overrides.tinted(nodes, colour, float(is_tinted), "INSTANCER")
+    def shader(nodes: Nodes, colour: NodeSocket) -> NodeSocket:
+        colour = tinted(nodes, colour, float(is_tinted), "INSTANCER")
         return nodes.body_surface(colour)
 
     collection = bpy.data.collections.new("Footslip Poses")
-    mesh = material_overrides.reshaded(loop.mesh, shader)
+    mesh = reshaded(loop.mesh, shader)
     for number, points in enumerate(sample_loop(loop, count)):
         obj = bpy.data.objects.new(f"Pose {number:03d}", posed_copy(mesh, points))
         obj.visible_shadow = False
-        managed_objects.light_nothing(obj)
+        light_nothing(obj)
         collection.objects.link(obj)
     bpy.data.meshes.remove(mesh)
     return collection
@@ -135,7 +144,7 @@ def _shadow_patch(height: float) -> Object:
     points = height * (np.vstack([ring, np.zeros(3)]) + np.array([0, 0, 2e-3]))
     mesh = new_mesh(points, [[k, (k + 1) % 12, 12] for k in range(12)])
     mesh.attributes.new("dark", "FLOAT", "POINT").data[12].value = 1
-    material, nodes = shading.new_material("Footslip Shadow", (0.02, 0.02, 0.02))
+    material, nodes = new_material("Footslip Shadow", (0.02, 0.02, 0.02))
     dark = nodes.add("Attribute", attribute_name="dark").outputs[2]
     dark = nodes.out("MapRange", dark, 0, 0.8, 0, SHADOW[1], interpolation_type="SMOOTHSTEP")
     black = nodes.out("Emission", (0, 0, 0, 1))
@@ -145,7 +154,7 @@ def _shadow_patch(height: float) -> Object:
     return bpy.data.objects.new("Footslip Shadow", mesh)
 
 
-class _CrowdNodes(shading.Nodes):
+class _CrowdNodes(Nodes):
     def __init__(self, name: str, start: float, period: float, frames: int) -> None:
         """The loop has `frames` poses in `period` seconds, from `start` in scene time."""
         super().__init__(bpy.data.node_groups.new(name, "GeometryNodeTree"))
@@ -232,3 +241,53 @@ class _CrowdNodes(shading.Nodes):
             self.tree.links.new(geometry, joined.inputs[0])
         self.add("GroupOutput", joined.outputs[0])
         return self.tree
+
+
+def _impostor_quad(impostor: Impostor, ambient: bool) -> Mesh:
+    """The impostor's quad. It faces −Y, and its UVs span one picture."""
+    atlas, corners = impostor.atlas, np.array([(0, 0), (1, 0), (1, 1), (0, 1)], float)
+    across, up = ((corners - (0.5, 0)) * atlas.tile * atlas.texel).T
+    points = np.column_stack([across, 0 * up, up + atlas.bottom])
+    mesh = new_mesh(points, [[0, 1, 2, 3]], _impostor_material(impostor, ambient))
+    mesh.uv_layers.new(name=UV).data.foreach_set("uv", corners.ravel())
+    return mesh
+
+
+def _image(name: str, png: bytes, is_data: bool) -> Image:
+    image = bpy.data.images.new(f"Impostor {name}", 1, 1)
+    image.pack(data=png, data_len=len(png))
+    image.source, image.alpha_mode = "FILE", "CHANNEL_PACKED" if is_data else "STRAIGHT"
+    image.colorspace_settings.name = "Non-Color" if is_data else "sRGB"
+    return image
+
+
+def _impostor_material(impostor: Impostor, ambient: bool) -> Material:
+    """A material that lights the quad from its baked normals."""
+    material, nodes = new_material("Footslip Impostor", (0.6, 0.6, 0.6))
+    uv = nodes.out("UVMap", uv_map=UV)
+    normals = nodes.add("TexImage", uv, image=_image("Normal", impostor.normal, is_data=True))
+    colours = nodes.add("TexImage", uv, image=_image("Colour", impostor.colour, is_data=False))
+    nodes.tree.nodes.active = colours  # which solid shading shows
+    colour = tinted(nodes, colours.outputs["Color"], normals.outputs["Alpha"], "GEOMETRY")
+
+    facing = nodes.add("NewGeometry").outputs["Normal"]
+    baked = nodes.vector("MULTIPLY_ADD", normals.outputs["Color"], (2, 2, 2), (-1, -1, -1))
+    x, y, z = nodes.add("SeparateXYZ", nodes.vector("NORMALIZE", baked)).outputs
+    right = nodes.vector("CROSS_PRODUCT", (0, 0, 1), facing)
+    sideways = nodes.vector("MULTIPLY_ADD", right, x, nodes.out("CombineXYZ", 0, 0, y))
+    normal = nodes.vector("MULTIPLY_ADD", facing, nodes.math("MAXIMUM", z, 0.02), sideways)
+    surface = nodes.body_surface(colour, normal) if ambient else nodes.diffuse(colour, normal)
+    rimmed = nodes.out("AddShader", surface, _rim(nodes, colour, sideways, facing))
+    for target, shader in (("EEVEE", surface), ("CYCLES", rimmed)):
+        nodes.add("OutputMaterial", nodes.cut_out(shader, colours.outputs["Alpha"]), target=target)
+    if hasattr(material, "cycles"):
+        material.cycles.use_bump_map_correction = False
+    return material
+
+
+def _rim(nodes: Nodes, colour: NodeSocket, sideways: NodeSocket, facing: NodeSocket) -> NodeSocket:
+    """Cycles lets no light from behind a quad reach its front. This lights the figure's edges."""
+    edge = nodes.math("POWER", nodes.vector("LENGTH", sideways), 3)
+    opposite = nodes.vector("SCALE", sideways, -1)
+    inward = nodes.vector("MULTIPLY_ADD", facing, (0.02, 0.02, 0.02), opposite)
+    return nodes.out("BsdfTranslucent", nodes.vector("SCALE", colour, edge), inward)

@@ -95,8 +95,7 @@ def _copy_mesh(baked: Object, mesh: Object, source: Object, on_bone: bool) -> No
     copy, place, parent = mesh.copy(), mesh.matrix_world.copy(), baked.matrix_world.copy()
     copy.animation_data_clear()
     copy.constraints.clear()
-    if managed_objects.KIND in copy:
-        managed_objects.mark(copy, copy[managed_objects.KIND])
+    managed_objects.mark_again(copy)
     for modifier in (m for m in copy.modifiers if m.type == "ARMATURE" and m.object == source):
         modifier.object = baked
     copy.parent, copy.parent_type = baked, "BONE" if on_bone else "OBJECT"

@@ -1,5 +1,9 @@
-"""An armature with constraints, drivers, strips or a moving object, as Blender evaluates it."""
+"""An armature with constraints, drivers, strips or a moving object.
 
+It is read as Blender evaluates it, and written by keying its controls.
+"""
+
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -17,14 +21,24 @@ from .. import keys
 from ..sampling import bone_matrices, bone_rotations, sampler
 from . import motion_sources
 from .action_copy import ActionCopy
-from .channels import Channels
-from .control_solver import ControlSolver
-from .controls import Controls, animated_channels, find_controls, influencing_bones
+from .channels import Channels, rotation_property
+from .controls import (
+    BALL,
+    Controls,
+    LegControls,
+    animated_channels,
+    find_controls,
+    influencing_bones,
+)
 from .keyed import Rig, WriteResult, depth_first
 from .motion_sources import is_plain
 
 MOST_POSES = 10_000_000  # frames × bones
 REPORTED_MISS = 0.003  # leg lengths; a foot that ends farther from its goal is reported
+
+PASSES = 4
+CLOSE_ENOUGH = 1e-4  # leg lengths
+LEAST_CHANGE = 1e-5  # leg lengths and radians; a control that needs less is not keyed
 
 
 class EvaluatedRig(Rig):
@@ -39,7 +53,7 @@ class EvaluatedRig(Rig):
                 f"{len(self.frames):,} frames of {len(self.bones)} bones are too many for a rig "
                 f"with constraints, strips or a moving object; the limit is {MOST_POSES:,} in all"
             )
-        return self._evaluate([])[0].clip
+        return self.evaluate([])[0].clip
 
     def can_stretch(self, legs: Legs) -> bool:
         return False
@@ -65,7 +79,7 @@ class EvaluatedRig(Rig):
         loose = {
             self.skeleton.names[j]: j for j, _ in followers(gait) if not self.bones[j].constraints
         }
-        solver = ControlSolver(obj, self.timing, gait.legs, controls, loose, self._evaluate)
+        solver = ControlSolver(self, gait.legs, controls, loose)
         pose = solver.solve(wanted, travel)
 
         first, notes = len(self.frames) - len(motion), []
@@ -113,7 +127,7 @@ class EvaluatedRig(Rig):
                 rows.append([keys.values_of(evaluated, path) for path in known])
         return {path: np.array([row[k] for row in rows]) for k, path in enumerate(known)}
 
-    def _evaluate(self, controls: list[str]) -> tuple[Pose, dict[str, Channels]]:
+    def evaluate(self, controls: list[str]) -> tuple[Pose, dict[str, Channels]]:
         """The pose on every frame, and the channels of the named bones."""
         obj, count = self.object, len(self.bones)
         wanted = [obj.pose.bones.find(name) for name in (*self.skeleton.names, *controls)]
@@ -169,3 +183,112 @@ def open_rig(obj: Object, scene: Scene, settings: LegSettings) -> tuple[Rig, Leg
     except FootslipError:
         rig = EvaluatedRig(obj, scene, every_bone=True)
         return rig, find_legs(rig.clip, settings)
+
+
+@dataclass(frozen=True, eq=False)
+class ControlSolver:
+    """Keys a rig's controls until its evaluated legs are where an edit wants them."""
+
+    rig: EvaluatedRig
+    legs: Legs
+    controls: Controls
+    followers: dict[str, int]  # loose bones that copy a foot or a hand, and their own joints
+
+    def solve(self, wanted: Pose, travel: Array | None) -> Pose:
+        """Key the controls, and return the pose that results.
+
+        `travel`, (frames, 3) in metres, goes on the root. With None, the root follows the hips.
+        """
+        root, body, hip = self.controls.root, self.controls.body, self.legs[0].hip
+        names = {root, body}
+        names.update(name for leg in self.controls.legs for name in set(leg.ik).union(*leg.fk))
+        loose = {name: joint for name, joint in self.followers.items() if name not in names}
+        bones = sorted(filter(None, {*names, *loose}))
+        pose, channels = self.rig.evaluate(bones)
+        if root and (travel is None or travel.any()):
+            if travel is None:
+                self._follow(root, channels, pose, wanted, pose.clip.skeleton.parents[hip])
+            else:
+                self._move(root, channels, travel)
+            pose, channels = self.rig.evaluate(bones)
+
+        last = np.inf
+        for attempt in range(PASSES):
+            if body:
+                self._move(body, channels, wanted.position(hip) - pose.position(hip))
+            for leg, controls in zip(self.legs, self.controls.legs, strict=True):
+                self._solve_leg(leg.joints, controls, channels, pose, wanted, first=attempt == 0)
+            for name, joint in loose.items():
+                self._follow(name, channels, pose, wanted, joint)
+            pose, channels = self.rig.evaluate(bones)
+            miss = self.miss(pose, wanted)
+            if miss.max() < CLOSE_ENOUGH or miss.mean() > 0.7 * last:
+                break
+            last = miss.mean()
+        return pose
+
+    def miss(self, pose: Pose, wanted: Pose) -> Array:
+        """(frames, legs): how far each foot is from where it should be, in leg lengths."""
+        ends = []
+        for leg, controls in zip(self.legs, self.controls.legs, strict=True):
+            paw = any(index == BALL for index, _ in controls.ik.values())  # its IK sets the hock
+            ends.append([j for j in (None if paw else leg.ankle, leg.ball) if j is not None])
+        gaps = [rot.norm(wanted.positions(end) - pose.positions(end)).max(axis=1) for end in ends]
+        return np.column_stack(gaps) / self.legs[0].length
+
+    def _solve_leg(
+        self,
+        joints: list[int],
+        controls: LegControls,
+        channels: dict[str, Channels],
+        pose: Pose,
+        wanted: Pose,
+        first: bool,
+    ) -> None:
+        for name, (index, turns) in controls.ik.items():
+            end = joints[index]
+            if turns:
+                self._follow(name, channels, pose, wanted, end)
+            else:
+                self._move(name, channels, wanted.position(end) - pose.position(end))
+        # Where IK has the leg, its FK chain shows no result, so it would be corrected for ever.
+        if controls.ik and controls.fk[0] and not first:
+            return
+        above = rot.IDENTITY
+        for index, (joint, names) in enumerate(zip(joints, controls.fk, strict=False)):
+            turn = _rotation_needed(pose, wanted, joint)
+            if index < 2 and not first:  # twist bones never show the whole of a turn
+                ends = (each.positions(joints[index : index + 2]) for each in (pose, wanted))
+                turn = rot.arc(*(end[:, 1] - end[:, 0] for end in ends))
+            for name in names:
+                self._turn(name, channels, rot.multiply(rot.inverse(above), turn))
+            # IK picks its own knee, so after the first pass the shin will not move again.
+            above = turn if first or index > 1 or not controls.ik else rot.IDENTITY
+
+    def _follow(
+        self, name: str, channels: dict[str, Channels], pose: Pose, wanted: Pose, joint: int
+    ) -> None:
+        """Move and turn a control as if it were fixed to the joint."""
+        turn, head = _rotation_needed(pose, wanted, joint), channels[name].matrices[:, :3, 3]
+        goal = wanted.position(joint) + rot.rotate(turn, head - pose.position(joint))
+        self._move(name, channels, goal - head)
+        self._turn(name, channels, turn)
+
+    def _move(self, name: str, channels: dict[str, Channels], shift: Array) -> None:
+        if np.abs(shift).max() > LEAST_CHANGE * self.legs[0].length:
+            bone = self.rig.object.pose.bones[name]
+            self._write(name, "location", channels[name].moved(bone, shift))
+
+    def _turn(self, name: str, channels: dict[str, Channels], turn: Array) -> None:
+        if rot.norm(turn[:, 1:]).max() > LEAST_CHANGE:
+            bone = self.rig.object.pose.bones[name]
+            self._write(name, rotation_property(bone), channels[name].turned(bone, turn))
+
+    def _write(self, name: str, channel: str, values: Array) -> None:
+        obj, timing = self.rig.object, self.rig.timing
+        path = obj.pose.bones[name].path_from_id(channel)
+        keys.write_keys(obj, path, timing.frames, values, name, timing.style)
+
+
+def _rotation_needed(pose: Pose, wanted: Pose, joint: int) -> Array:
+    return rot.between(pose.rotation(joint), wanted.rotation(joint))

@@ -15,9 +15,8 @@ from ...motion.clip import Skeleton
 from ...motion.rotations import Array
 from ...notes import Note
 from .. import compat, keys
-from .bvh_origin import BvhOrigin
 from .evaluated import EvaluatedRig
-from .keyed import Rig
+from .keyed import BvhOrigin, Rig
 from .motion_sources import is_plain
 
 SHORTEST_BONE = 0.02  # metres; Blender deletes bones of no length

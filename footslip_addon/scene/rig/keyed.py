@@ -1,15 +1,19 @@
 """An armature that only its action moves, read as a `Clip` and written back from one."""
 
+import json
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from functools import cached_property
 
 import numpy as np
-from bpy.types import Object, PoseBone, Scene
+from bpy.types import Armature, Object, PoseBone, Scene
 
 from ...errors import FootslipError
 from ...formats.bvh.convert import SAME_PLACE, SAME_TURN, to_skeleton
+from ...formats.bvh.file import BvhJoint, hierarchy_text
+from ...formats.bvh.reader import parse_hierarchy
 from ...formats.interpret import rest_frames
+from ...formats.space import Space
 from ...motion import rotations as rot
 from ...motion.clip import Clip, Skeleton
 from ...motion.rotations import Array
@@ -20,12 +24,46 @@ from ...slip.contacts.legs import Legs, leg_length, pelvis
 from .. import compat, keys
 from . import channels
 from .action_copy import ActionCopy
-from .bvh_origin import load_origin
 from .motion_sources import Timing, find_timing
 
+ORIGIN = "footslip_origin"  # on an imported armature: its `BvhOrigin`, as JSON
+ORIGIN_VERSION = 1
 FIRST_FRAME = "footslip_first_frame"  # on an action whose rest-pose rows the user counted
 
 Tree = dict[str, str | None]  # bone -> parent
+
+
+@dataclass(frozen=True)
+class BvhOrigin:
+    """What an imported armature remembers of its file, so as to be exported in the same form."""
+
+    joints: list[BvhJoint]
+    bones: list[str]  # each joint's bone; Blender shortens long names and numbers repeated ones
+    frame_time: float
+    space: Space
+
+    def store(self, armature: Armature) -> None:
+        stored = {
+            "version": ORIGIN_VERSION,
+            "hierarchy": hierarchy_text(self.joints),
+            "bones": self.bones,
+            "frame_time": self.frame_time,
+            "space": asdict(self.space),
+        }
+        armature[ORIGIN] = json.dumps(stored)
+
+
+def load_origin(armature: Armature) -> BvhOrigin | None:
+    """None if the armature came from elsewhere, or its bones were renamed or rearranged."""
+    stored = json.loads(armature.get(ORIGIN, "{}"))
+    if stored.get("version") != ORIGIN_VERSION:
+        return None
+    joints, bones = parse_hierarchy(stored["hierarchy"]), stored["bones"]
+    parents = [bones[joint.parent] if joint.parent >= 0 else None for joint in joints]
+    actual = {bone.name: bone.parent and bone.parent.name for bone in armature.bones}
+    if actual != dict(zip(bones, parents, strict=True)):
+        return None
+    return BvhOrigin(joints, bones, stored["frame_time"], Space(**stored["space"]))
 
 
 @dataclass(frozen=True, eq=False)
@@ -174,15 +212,13 @@ class Rig:
         for joint, bone in enumerate(self.bones):
             rotation, translation = clip.rotations[:, joint], clip.translations[:, joint]
             back, name = rot.inverse(self.bases[joint]), channels.rotation_property(bone)
-            if (
-                not original
-                or rot.angle_between(rotation, original.rotations[:, joint]).max() > SAME_TURN
-            ):
+            turned = moved = True
+            if original:
+                turned = rot.angle_between(rotation, original.rotations[:, joint]).max() > SAME_TURN
+                moved = np.abs(translation - original.translations[:, joint]).max() > SAME_PLACE
+            if turned:
                 write(bone, name, channels.from_quaternions(bone, rot.rebase(rotation, back)))
-            if (
-                not original
-                or np.abs(translation - original.translations[:, joint]).max() > SAME_PLACE
-            ):
+            if moved:
                 move = rot.rotate(back, translation - self.skeleton.offsets[joint]) / self.scale
                 write(bone, "location", move)
         self.object.update_tag()

@@ -13,7 +13,7 @@ from ...stimuli.framing import CameraPath, looking_from
 from ...stimuli.settings import COLOURS, CameraSettings
 from ...stimuli.soccer import player_body
 from ...stimuli.soccer.animation import TEAM_COLOURS, Match
-from ...stimuli.soccer.run_and_kick import BALL_RADIUS
+from ...stimuli.soccer.player_body import BALL_RADIUS
 from ...stimuli.soccer.settings import MatchSettings
 from ...stimuli.soccer.tracks import HALF_PITCH
 from .. import compat, keys, shading

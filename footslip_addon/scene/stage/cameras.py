@@ -1,16 +1,23 @@
-"""Camera rigs as ordinary Blender cameras."""
+"""Camera rigs as ordinary Blender cameras, and how large a slip is in a camera's picture."""
+
+from typing import NamedTuple
 
 import bpy
 import numpy as np
-from bpy.types import Object, Scene
+from bpy.types import Camera, Object, Scene
 
+from ...motion import rotations as rot
 from ...motion.rotations import Array
 from ...slip.contacts.gait import Gait
 from ...slip.contacts.ground import Ground
+from ...slip.measure.steps import Step
 from ...stimuli.framing import FIELD_OF_VIEW, CameraPath, solve_camera
 from ...stimuli.settings import CameraSettings
 from .. import managed_objects
 from ..rig import eulers
+from ..sampling import projection, sampler
+
+SLIP_SAMPLES = 5  # moments of each stance that are projected
 
 
 def add_camera(
@@ -20,6 +27,15 @@ def add_camera(
     path = solve_camera(gait, ground, settings, aspect)
     keyed = np.interp(path.times, gait.clip.times, frames)
     return place_camera(scene, path, keyed, settings)
+
+
+def add_orthographic_camera(scene: Scene, size: float, location: tuple[float, ...]) -> Camera:
+    """Give the scene a camera that looks along Y, and sees `size` across its longer side."""
+    data = bpy.data.cameras.new("Footslip")
+    data.type, data.ortho_scale = "ORTHO", size
+    scene.camera = managed_objects.add_object(scene, "Footslip", data, "camera")
+    scene.camera.location, scene.camera.rotation_euler.x = location, np.pi / 2
+    return data
 
 
 def place_camera(scene: Scene, path: CameraPath, frames: Array, settings: CameraSettings) -> Object:
@@ -43,3 +59,51 @@ def place_camera(scene: Scene, path: CameraPath, frames: Array, settings: Camera
         managed_objects.add_keys(mount, frames, location=positions, rotation_euler=angles)
     mount.location, mount.rotation_euler = positions[0], angles[0]
     return camera
+
+
+class ScreenSlip(NamedTuple):
+    in_frame: bool
+    pixels: float  # the farthest that the foot gets from the spot that it landed on
+    degrees: float  # the same, as a visual angle
+
+
+def has_usable_camera(scene: Scene) -> bool:
+    camera = scene.camera
+    if not camera or camera.hide_viewport:  # which Blender would not evaluate
+        return False
+    return camera.type == "CAMERA" and camera.data.type in ("PERSP", "ORTHO")
+
+
+def screen_slips(
+    scene: Scene, steps: list[Step], frames: Array, to_world: Array, screen_degrees: float
+) -> list[ScreenSlip]:
+    """Project each step through the camera. The picture is `screen_degrees` wide to its viewer.
+
+    `frames` are the scene frames of the clip's rows, and `to_world` is its (4, 4) matrix.
+    Occlusion is ignored.
+    """
+    render = scene.render
+    size = np.array([render.resolution_x, render.resolution_y]) * render.resolution_percentage / 100
+    cuts = sorted((m for m in scene.timeline_markers if m.camera), key=lambda m: m.frame)
+
+    def camera_on(frame: float) -> Object:
+        earlier = [marker for marker in cuts if marker.frame <= frame] or cuts[:1]
+        return earlier[-1].camera if earlier else scene.camera
+
+    found = []
+    with sampler(scene, *{scene.camera, *(marker.camera for marker in cuts)}) as sampled:
+        for step in steps:
+            farthest, last = rot.norm(step.slide).argmax(), len(step.slide) - 1
+            moments = sorted({farthest, *np.linspace(0, last, SLIP_SAMPLES).round().astype(int)})
+            seen = []
+            for moment in moments:
+                frame = frames[min(step.stance.start + moment, len(frames) - 1)]
+                points = step.footprint[1] + np.array([np.zeros(3), step.slide[moment]])
+                matrix = projection(scene, camera_on(frame), sampled.at(frame)) @ to_world
+                clip = points @ matrix[:, :3].T + matrix[:, 3]
+                if (np.abs(clip[1, :3]) < clip[1, 3]).all() and clip[0, 3] > 0:
+                    seen.append(np.diff(clip[:, :2] / clip[:, 3:], axis=0)[0] * size / 2)
+            pixels = max((float(rot.norm(gap)) for gap in seen), default=0.0)
+            half = pixels / size[0] * np.tan(np.radians(screen_degrees) / 2)
+            found.append(ScreenSlip(bool(seen), pixels, float(np.degrees(2 * np.arctan(half)))))
+    return found

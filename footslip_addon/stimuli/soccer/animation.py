@@ -12,8 +12,7 @@ from ...motion.clip import Clip, Pose, sample_times
 from ...motion.resampling import cubic
 from ...motion.rotations import Array
 from ...words import counted, short_list
-from .player_body import FEET, TOE, Posture
-from .run_and_kick import BALL_RADIUS, add_kicks, lower_hips, running
+from .player_body import BALL_RADIUS, FEET, TOE, Posture, add_kicks, lower_hips, running
 from .settings import MatchSettings
 from .tracks import HALF_PITCH, MAX_GAP, Player, Tracks
 

@@ -13,7 +13,7 @@ from ...slip.measure.user_thresholds import context_from, entry_of, read_context
 from ...words import counted
 from ..base import FootslipOperator, chosen_path
 from ..properties import HIDDEN, redraw, stamp
-from ..study import preview_scene
+from ..study import preview
 
 DEFAULT = "grid"
 FIRST_NUMBER = 1000  # of a measured context in the menu; lower ones are for published contexts
@@ -84,14 +84,11 @@ class FOOTSLIP_OT_load_context(FootslipOperator):
     def why_not(cls, context: Context) -> str | None:
         if context.scene.library:
             return "The scene is linked from another file, so it cannot store thresholds"
-        return "Close the study's preview first" if context.scene == preview_scene.find() else None
+        return "Close the study's preview first" if context.scene == preview.find_scene() else None
 
     def invoke(self, context: Context, _: Event) -> set[str]:
-        if self.properties.is_property_set("filepath"):
-            return self.execute(context)
-        self.filepath = ""  # or the .blend's name is filled in, and no folder can be picked
-        context.window_manager.fileselect_add(self)
-        return {"RUNNING_MODAL"}
+        # Blender would fill in the .blend's name, and then no folder could be picked.
+        return self.browse(context, self.properties.is_property_set("filepath"), "")
 
     def run(self, context: Context) -> str:
         scene, loaded = context.scene, read_contexts(chosen_path(self.filepath))

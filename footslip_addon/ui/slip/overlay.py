@@ -15,7 +15,7 @@ OCCLUDED_OPACITY = 0.45  # behind a foot, or under a floor that is a little high
 LONGEST_NAME = 44  # characters of a context's name in the legend
 
 # The analysis that was last drawn -> its triangles, and how many steps each level has.
-_drawn: dict[tuple[int, ViewingContext], tuple[Any, Counter[str]]] = {}
+drawn: dict[tuple[int, ViewingContext], tuple[Any, Counter[str]]] = {}
 
 
 def step_shapes(obj: Object, viewing: ViewingContext) -> Shapes:
@@ -33,12 +33,12 @@ def _shown() -> tuple[Any, Counter[str]] | None:
     if not (wanted and obj and obj.footslip.steps):
         return None
     viewing = contexts.chosen(context.scene)
-    if (key := (obj.footslip.revision, viewing)) not in _drawn:
-        _drawn.clear()
+    if (key := (obj.footslip.revision, viewing)) not in drawn:
+        drawn.clear()
         counts = Counter(step_list.visibility(step, viewing).key for step in obj.footslip.steps)
         shapes = step_shapes(obj, viewing)
-        _drawn[key] = (drawing.batch(shapes), drawing.batch(shapes, OCCLUDED_OPACITY)), counts
-    return _drawn[key]
+        drawn[key] = (drawing.batch(shapes), drawing.batch(shapes, OCCLUDED_OPACITY)), counts
+    return drawn[key]
 
 
 def draw_steps() -> None:
@@ -75,7 +75,3 @@ def draw_legend() -> None:
     drawing.paint(drawing.batch(shapes))
     for row, line in enumerate(lines):
         drawing.write(line, left + unit * (2.5 if row else 0.4), top - unit * (row + 0.85))
-
-
-def forget() -> None:
-    _drawn.clear()

@@ -220,9 +220,8 @@ class FOOTSLIP_PT_clean_tuning(ClosedPanel):
     def draw(self, context: Context) -> None:
         layout, group, obj = self.layout, context.scene.footslip.clean, active_armature(context)
         if group.method == "root":
-            paragraph(
-                layout, context, "Root changes only the root motion, and needs none of these."
-            )
+            reason = "Root changes only the root motion, and needs none of these."
+            paragraph(layout, context, reason)
             return
         if not (obj and obj.footslip.ground_mesh):
             fields(layout, group, "ground")

@@ -10,7 +10,7 @@ from bpy.types import Action, Object
 from ...motion.rotations import Array
 from ...scene import compat
 from ...scene.rig.keyed import Rig
-from ...scene.stage import screen_slip
+from ...scene.stage import cameras
 from ...slip.contacts.gait import Gait
 from ...slip.contacts.ground import SOLE
 from ...slip.measure.report import ON_THE_SPOT, JudgedStep, analyze
@@ -64,12 +64,12 @@ def store_analysis(rig: Rig, gait: Gait) -> str:
     clear_collection(state, "steps")
     for judged in report.steps:
         _fill(state.steps.add(), judged, frames, to_world[:3, :3], SOLE * gait.leg_length)
-    state.camera = scene.camera.name if screen_slip.has_usable_camera(scene) else ""
+    state.camera = scene.camera.name if cameras.has_usable_camera(scene) else ""
     if state.camera:
         steps = [judged.step for judged in report.steps]
-        seen = screen_slip.screen_slips(scene, steps, frames, to_world, scene.footslip.screen_angle)
+        seen = cameras.screen_slips(scene, steps, frames, to_world, scene.footslip.screen_angle)
         for row, each in zip(state.steps, seen, strict=True):
-            row.in_frame, row.pixels, row.visual_angle = each.in_frame, each.pixels, each.degrees
+            row.in_frame, row.pixels, row.visual_angle = each
     _mark_current(rig.object)
     return str(state.summary)
 

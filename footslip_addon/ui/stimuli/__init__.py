@@ -1,1 +1,1 @@
-"""Panels and operators for the stage, cloth, crowds, matches and rendering."""
+"""Operators for the stage, cloth, crowds, matches and rendering."""

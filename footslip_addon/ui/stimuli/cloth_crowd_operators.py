@@ -1,6 +1,6 @@
 """Cloth sweeps, impostors and crowds. Another Blender makes each from a copy of the scene."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -16,8 +16,8 @@ from ...render.render_jobs import IMPOSTOR_FILES, CharacterRequest, FolderJob
 from ...render.settings import RenderSettings
 from ...render.workers import blend_transfer
 from ...scene import compat, managed_objects
-from ...scene.character.find_meshes import character_objects, check_character
 from ...scene.character.mannequin import SETTINGS_PROPERTY
+from ...scene.character.sample_meshes import character_objects, check_character
 from ...scene.crowd import instancing
 from ...slip.contacts.legs import LegSettings
 from ...stimuli.cloth.fabric import NO_GARMENT, ClothSettings, SweepSettings
@@ -60,9 +60,7 @@ def _request(context: Context, task: str, *settings: Settings) -> CharacterReque
         if SETTINGS_PROPERTY in part
     )
     look = next(looks, vars(CharacterSettings.from_attributes(scene.footslip.character)))
-    earlier = managed_objects.find_objects(
-        scene, "sweep" if task == "cloth" else instancing.CROWD_KIND
-    )
+    kind = "sweep" if task == "cloth" else instancing.CROWD_KIND
     return CharacterRequest(
         task,
         options_of(*settings, LegSettings.from_attributes(armature.footslip)) | look,
@@ -72,7 +70,7 @@ def _request(context: Context, task: str, *settings: Settings) -> CharacterReque
         mannequin=mannequin,
         garment=garment.name if garment else "",
         pin_group=pin_group,
-        earlier=sum(not obj.parent for obj in earlier),
+        earlier=sum(not obj.parent for obj in managed_objects.find_objects(scene, kind)),
     )
 
 
@@ -97,12 +95,6 @@ def show_scene(scene: Scene, origin: Scene, context: Context) -> None:
     view = context.space_data
     if view and view.type == "VIEW_3D":
         view.region_3d.view_perspective, view.shading.color_type = "CAMERA", "TEXTURE"
-
-
-def _mark_again(objects: Iterable[Object]) -> None:
-    """Mark appended objects as Footslip's again, since their names may have changed."""
-    for obj in objects:
-        managed_objects.mark(obj, obj[managed_objects.KIND])
 
 
 class CharacterOperator(BackgroundOperator):
@@ -145,7 +137,7 @@ class CharacterOperator(BackgroundOperator):
             if not obj.parent:  # it was made in metres
                 obj.location /= scene.unit_settings.scale_length
                 obj.scale /= scene.unit_settings.scale_length
-        _mark_again(made)
+        managed_objects.mark_again(*made)
         return scene
 
 
@@ -189,10 +181,7 @@ class FOOTSLIP_OT_export_impostor(CharacterOperator):
     )
 
     def invoke(self, context: Context, _: Event) -> set[str]:
-        if self.properties.is_property_set("directory"):
-            return self.execute(context)
-        context.window_manager.fileselect_add(self)
-        return {"RUNNING_MODAL"}
+        return self.browse(context, self.properties.is_property_set("directory"))
 
     def start(self, context: Context) -> None:
         if not self.directory:
@@ -228,6 +217,6 @@ class FOOTSLIP_OT_add_crowd(CharacterOperator):
 
     def append_result(self, blend: Path, scene: Scene) -> Scene:
         (appended,) = blend_transfer.append(blend, "scenes")
-        _mark_again(appended.objects[:])
+        managed_objects.mark_again(*appended.objects)
         show_scene(appended, scene, bpy.context)
         return appended

@@ -1,23 +1,40 @@
-"""Make, open and save a study."""
+"""Make or open a study, or save the sidebar's settings and the active armature's motion as one."""
 
+import re
+import tempfile
+from itertools import count
 from pathlib import Path
+from typing import Any
 
+import numpy as np
 from bpy import props
-from bpy.types import Context, Event, FileHandler
+from bpy.types import Context, Event, FileHandler, Object, Scene
 
-from ...files import check_output
+from ...errors import FootslipError, errors_in
+from ...files import atomic, check_output
+from ...render.settings import RenderSettings
+from ...scene import keys
+from ...scene.rig.import_export import export_bvh
+from ...scene.rig.motion_sources import is_plain
+from ...slip.contacts.legs import LegSettings
 from ...study.plan.plan import failed_entries
 from ...study.run.batch import failure_lines
-from ...study.spec.writer import presets, write_preset
+from ...study.spec.settings import GENERATED, SECTIONS, Value
+from ...study.spec.shots import shot_of
+from ...study.spec.writer import presets, study_text, write_preset
 from ...words import counted
-from ..base import FootslipOperator, chosen_path
+from ..base import FootslipOperator, active_armature, chosen_path, read_rig, why_no_rig
 from ..properties import HIDDEN
-from . import preview, preview_scene
+from ..slip import preview as inject_preview
+from ..slip import user_contacts
+from . import preview
 from .operators import MOST_REPORTED
 from .preview import open_studies
-from .save import save_study
 
 _SPELLED = {"mcdonnell": "McDonnell", "prazak": "Pražák", "lod": "LOD"}
+
+# Written though they are at their defaults, since they are what people change first.
+_ALWAYS = ("character", "stage", "camera", "engine", "size", "fps", "seconds")
 
 
 def _title(preset: str) -> str:
@@ -38,21 +55,16 @@ class StudyFileOperator(FootslipOperator, _Path):
     """Asks for a .toml, unless it has one."""
 
     bl_options = {"REGISTER"}
-    _browsed = False
 
     def invoke(self, context: Context, _: Event) -> set[str]:
-        if self.properties.is_property_set("filepath"):
-            return self.execute(context)
-        self._browsed = True
-        self.filepath = "study.toml" if hasattr(self, "force") else ""
-        context.window_manager.fileselect_add(self)
-        return {"RUNNING_MODAL"}
+        name = "study.toml" if hasattr(self, "force") else ""
+        return self.browse(context, self.properties.is_property_set("filepath"), name)
 
     def new_path(self) -> Path:
         """The file browser shows in red that a file will be replaced."""
         typed = chosen_path(self.filepath)
         path = typed if typed.suffix.lower() == ".toml" else typed.with_name(f"{typed.name}.toml")
-        check_output(path, self.force or (self._browsed and path == typed))
+        check_output(path, self.force or (self.browsed and path == typed))
         return path
 
     def open(self, context: Context, path: Path) -> str:
@@ -104,7 +116,7 @@ class FOOTSLIP_OT_save_study(StudyFileOperator, _Overwrite):
 
     @classmethod
     def why_not(cls, context: Context) -> str | None:
-        return "Close the preview first" if context.scene == preview_scene.find() else None
+        return "Close the preview first" if context.scene == preview.find_scene() else None
 
     def run(self, context: Context) -> str:
         self.warn(save_study(context, path := self.new_path(), self.clean))
@@ -119,3 +131,91 @@ class FOOTSLIP_FH_study(FileHandler):
     @classmethod
     def poll_drop(cls, context: Context) -> bool:
         return bool(context.area) and context.area.type == "VIEW_3D"
+
+
+def save_study(context: Context, path: Path, clean: bool) -> list[str]:
+    """Write the study file and its motion, and return notes on what a study cannot hold."""
+    state = context.scene.footslip
+    values: dict[str, Value] = {}
+    for section in ("inject", "clean", "character", "stage", "camera", "render"):
+        if clean or section != "clean":
+            values |= _values(section, getattr(state, section))
+    values["render.engine"] = RenderSettings.from_attributes(state.render).chosen_engine()[0]
+    shot_of(values)  # refuses what a study cannot have, such as an odd width
+    obj, motion = active_armature(context), {"motion.file": GENERATED}
+    if obj or any(each.type == "ARMATURE" for each in context.scene.objects):
+        if reason := why_no_rig(context):
+            raise FootslipError(f"the study needs a motion. {reason}")
+        motion, played = _save_motion(context, obj, path)
+        lengths = filter(None, [float(values["render.seconds"]), played])
+        values["render.seconds"] = min(lengths, default=0.0)
+    with atomic(path) as draft:
+        draft.write_text(study_text(path.stem, motion | values), encoding="utf-8")
+    return _left_out(obj, clean) if obj else []
+
+
+def _left_out(obj: Object, clean: bool) -> list[str]:
+    strengths = user_contacts.ranges(obj) or user_contacts.foot_strengths(obj)
+    kept = {
+        "edited contacts": user_contacts.contacts(obj) is not None,
+        "strengths by foot or range": clean and strengths,
+        "ground mesh": clean and obj.footslip.ground_mesh,
+    }
+    return [f"The study does not have {obj.name}'s {name}." for name in kept if kept[name]]
+
+
+def _values(section: str, group: Any) -> dict[str, Value]:
+    options = SECTIONS[section].options()
+    own = {name: getattr(group, name) for name in options if name in type(group).__annotations__}
+    # Blender keeps single precision, in which 0.85 is 0.8500000238.
+    own = {name: float(f"{v:.6g}") if isinstance(v, float) else v for name, v in own.items()}
+    kept = (name for name in own if own[name] != options[name].default or name in _ALWAYS)
+    return {f"{section}.{name}": own[name] for name in kept}
+
+
+def _save_motion(context: Context, obj: Object, study: Path) -> tuple[dict[str, Any], float]:
+    """Export the motion beside the study, without the injection that is being previewed.
+
+    Returns its keys, and the seconds that the scene plays of it, or 0 if it plays to the end.
+    """
+    previewing = inject_preview.is_showing(obj)
+    if previewing:
+        inject_preview.discard(obj)
+    try:
+        rig, gait = read_rig(context)
+        file = _export(obj, context.scene, study)
+        frames = rig.frames_of(gait)
+    finally:
+        if previewing:
+            inject_preview.refresh(context)
+
+    values: dict[str, Any] = {"file": file.name, "first_frame": len(rig.frames) - len(frames)}
+    legs = LegSettings.from_attributes(obj.footslip).changed()
+    if rig.origin:
+        space, scale = rig.origin.space, rig.scale if is_plain(obj) else 1.0
+        units, floor = (f"{value * scale:.6g}" for value in (space.metres_per_unit, space.floor))
+        values |= legs | {"units": units, "up": space.up, "floor": floor}
+    else:  # as a new file is written, which has no spaces in its names
+        values |= {name: re.sub(r"(?<=[^\s,;])\s+(?=[^\s,;])", "_", v) for name, v in legs.items()}
+        values |= {"units": "cm", "up": "Y"}
+    start, end = np.clip(keys.playback_range(context.scene), frames[0], frames[-1])
+    fps = keys.scene_fps(context.scene)
+    if end > start > frames[0]:
+        values["start"] = round(float(start - frames[0]) / fps, 6)
+    played = round(float(end - start) / fps, 6) if start < end <= frames[-1] - 1 else 0
+    return {f"motion.{name}": value for name, value in values.items()}, played
+
+
+def _export(obj: Object, scene: Scene, study: Path) -> Path:
+    """Write a BVH under a free name, or find one that holds this motion already."""
+    with errors_in(obj.name), tempfile.TemporaryDirectory() as folder:
+        export_bvh(obj, scene, draft := Path(folder, "motion.bvh"))
+        data = draft.read_bytes()
+    stems = (f"{study.stem}-{number}" if number > 1 else study.stem for number in count(1))
+    files = (study.with_name(f"{stem}.bvh") for stem in stems)
+    with errors_in(study):
+        file = next(each for each in files if not each.exists() or each.read_bytes() == data)
+    if not file.exists():
+        with atomic(file) as draft:
+            draft.write_bytes(data)
+    return file

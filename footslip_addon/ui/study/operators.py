@@ -19,7 +19,7 @@ from .. import background
 from ..background import BackgroundOperator
 from ..base import FootslipOperator, chosen_path
 from ..properties import HIDDEN
-from . import preview, preview_scene
+from . import preview
 from .preview import open_studies
 
 MOST_REPORTED = 5  # causes of failure; the gallery shows them all
@@ -39,17 +39,14 @@ def set_folder(context: Context) -> Path:
     return chosen_path(named) if named else open_studies[0].plan.study.path.with_suffix("")
 
 
-def _viewport_state(view: SpaceView3D) -> list[object]:
-    region = view.region_3d
-    return [region.view_perspective, view.shading.color_type, list(region.view_rotation)]
-
-
 def _play(context: Context, cell: int) -> str:
-    view = _viewport(context)
-    was = _viewport_state(view) if view else []
+    view, was = _viewport(context), []
+    if view:
+        region = view.region_3d
+        was = [region.view_perspective, view.shading.color_type, list(region.view_rotation)]
     done = preview.show(context, cell, was, SetFolder(set_folder(context)).bakes)
     if view:
-        view.region_3d.view_perspective = "CAMERA"
+        region.view_perspective = "CAMERA"
         view.shading.color_type = "TEXTURE"  # or solid shading would hide the floor
         if not context.screen.is_animation_playing:
             bpy.ops.screen.animation_play()
@@ -107,11 +104,8 @@ class FOOTSLIP_OT_bake_cell(StudyOperator):
 
     def deliver(self, job: Job) -> str:
         job.finish()
-        if (
-            open_studies
-            and open_studies[0].plan is self._plan
-            and bpy.ops.footslip.preview_cell.poll()
-        ):
+        still_open = any(each.plan is self._plan for each in open_studies)
+        if still_open and bpy.ops.footslip.preview_cell.poll():
             return _play(bpy.context, self._cell)
         return "Baked."
 
@@ -149,11 +143,11 @@ class FOOTSLIP_OT_close_preview(FootslipOperator):
 
     @classmethod
     def why_not(cls, context: Context) -> str | None:
-        return None if preview_scene.find() else "No clip is being previewed"
+        return None if preview.find_scene() else "No clip is being previewed"
 
     def run(self, context: Context) -> str:
-        view, shown = _viewport(context), preview_scene.showing()
-        preview_scene.leave(context)
+        view, shown = _viewport(context), preview.stored_state()
+        preview.close(context)
         if view and shown and shown.view:
             region = view.region_3d
             region.view_perspective, view.shading.color_type, region.view_rotation = shown.view

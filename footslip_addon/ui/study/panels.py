@@ -10,15 +10,14 @@ from ...study.run.folder import GALLERY, MANIFEST
 from ...study.spec.design import level_text
 from ...words import counted
 from .. import background
-from ..widgets import SidebarPanel, paragraph
-from . import experiment_operators, preview, preview_scene
+from ..widgets import ClosedPanel, SidebarPanel, paragraph
+from . import experiment_operators, preview
 from .operators import set_folder
 from .preview import OpenStudy
 
 
-class FOOTSLIP_PT_study(SidebarPanel):
+class FOOTSLIP_PT_study(ClosedPanel):
     bl_label = "Study"
-    bl_options = {"DEFAULT_CLOSED"}
 
     def draw(self, context: Context) -> None:
         layout = self.layout
@@ -28,14 +27,12 @@ class FOOTSLIP_PT_study(SidebarPanel):
         layout.operator("footslip.save_study", icon="FILE_TICK")
         for opened in preview.open_studies:
             _draw_cell(layout.box(), context, opened)
-            folder = set_folder(context)
-            layout.prop(
-                context.window_manager, "footslip_set", text="", placeholder=f"{folder.name}/"
-            )
+            folder, manager = set_folder(context), context.window_manager
+            layout.prop(manager, "footslip_set", text="", placeholder=f"{folder.name}/")
             layout.operator("footslip.render_study", icon="RENDER_ANIMATION")
             background.draw_progress(layout, context, "study")
             _draw_link(layout, folder / GALLERY, "Open Gallery")
-        if not preview.open_studies and preview_scene.find():
+        if not preview.open_studies and preview.find_scene():
             layout.operator("footslip.close_preview", icon="LOOP_BACK")
 
 
@@ -94,10 +91,9 @@ def _draw_cell(layout: UILayout, context: Context, opened: OpenStudy) -> None:
     row.operator("footslip.preview_cell", icon="PLAY").cell = cell
     row.operator("footslip.close_preview", text="Close", icon="LOOP_BACK")
     if showing:
-        current = showing.key == opened.plan.entries[cell].key
-        paragraph(
-            layout, context, showing.about if current else "The study has changed. Press Preview"
-        )
+        stale = showing.key != opened.plan.entries[cell].key
+        about = "The study has changed. Press Preview" if stale else showing.about
+        paragraph(layout, context, about)
 
 
 def _draw_arrow(row: UILayout, icon: str, cells: list[int]) -> None:

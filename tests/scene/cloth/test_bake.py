@@ -9,8 +9,7 @@ from footslip_addon.motion import rotations as rot
 from footslip_addon.scene.character.vertex_animation import add_animated_mesh
 from footslip_addon.scene.cloth import bake, solver
 from footslip_addon.scene.cloth.bake import ClothBaker, bake_garment
-from footslip_addon.scene.cloth.checks import BakeChecker
-from footslip_addon.scene.cloth.solver import simulate, solver_input
+from footslip_addon.scene.cloth.solver import BakeChecker, simulate, solver_input
 from footslip_addon.stimuli.cloth.fabric import EVERYDAY, LIMP, Fabric, fabric_at
 
 from ...support.blender import vertices

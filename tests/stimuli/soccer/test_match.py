@@ -7,7 +7,7 @@ import pytest
 from footslip_addon.errors import FootslipError
 from footslip_addon.motion import rotations as rot
 from footslip_addon.motion.clip import Pose
-from footslip_addon.stimuli.soccer import player_body, run_and_kick
+from footslip_addon.stimuli.soccer import player_body
 from footslip_addon.stimuli.soccer.animation import find_kicks
 from footslip_addon.stimuli.soccer.generator import Simulation, generate_match
 from footslip_addon.stimuli.soccer.load import load_tracks
@@ -34,8 +34,8 @@ def in_world(player, joint, point):
 
 
 def test_the_figure_has_fifteen_boxes_and_the_cycle_thirty_poses():
-    assert (len(player_body.SIZES), len(run_and_kick.CYCLE) - 1) == (15, 30)
-    assert run_and_kick.CYCLE[0] == pytest.approx(run_and_kick.CYCLE[-1], abs=1e-9)
+    assert (len(player_body.SIZES), len(player_body.CYCLE) - 1) == (15, 30)
+    assert player_body.CYCLE[0] == pytest.approx(player_body.CYCLE[-1], abs=1e-9)
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,6 @@ import pytest
 
 import footslip_addon
 from footslip_addon.slip.measure.thresholds import PUBLISHED
-from footslip_addon.ui.properties import declare
 from footslip_addon.ui.slip import contexts, overlay, step_list
 
 from ...support.contexts import context, threshold, write_results
@@ -124,7 +123,7 @@ def test_undo_and_redo_bring_back_the_values_and_the_choice(walk, load):
 def test_a_file_from_when_the_choices_were_fixed_keeps_its_own(choice, scene, tmp_path):
     keys = ("grid", "plain", "still-camera", "moving-camera")
     fixed = type("FOOTSLIP_PG_fixed", (bpy.types.PropertyGroup,), {})
-    declare(fixed, viewing=bpy.props.EnumProperty(items=[(key, key, "") for key in keys]))
+    fixed.__annotations__ = {"viewing": bpy.props.EnumProperty(items=[(k, k, "") for k in keys])}
     footslip_addon.unregister()
     try:
         bpy.utils.register_class(fixed)

@@ -8,22 +8,22 @@ import bpy
 import numpy as np
 from bpy.types import Context, Object
 
-from ...edit.catalogue import EDITS
-from ...edit.result import EditInput, EditResult
-from ...edit.routes import Route
-from ...errors import FootslipError, errors_in
-from ...motion import signals
-from ...motion.rotations import Array
-from ...notes import with_notes
-from ...options import Settings, option
-from ...scene.rig.action_copy import PlaybackState, play
-from ...scene.rig.edit import curve_route, with_current_pose, write_edit
-from ...scene.rig.keyed import Rig
-from ...scene.rig.motion_sources import has_motion
-from ...slip.contacts.gait import Gait
-from ..base import RigOperator, active_armature, read_armature, read_rig, set_legs
-from ..properties import declare, with_settings
-from ..slip import before_after, step_list, user_contacts
+from ..edit.catalogue import EDITS
+from ..edit.result import EditInput, EditResult
+from ..edit.routes import Route
+from ..errors import FootslipError, errors_in
+from ..motion import signals
+from ..motion.rotations import Array
+from ..notes import with_notes
+from ..options import Settings, option
+from ..scene.rig.action_copy import PlaybackState, play
+from ..scene.rig.edit import curve_route, with_current_pose, write_edit
+from ..scene.rig.keyed import Rig
+from ..scene.rig.motion_sources import has_motion
+from ..slip.contacts.gait import Gait
+from .base import RigOperator, active_armature, read_armature, read_rig, set_legs
+from .properties import with_settings
+from .slip import before_after, step_list, user_contacts
 
 
 @dataclass(frozen=True)
@@ -138,7 +138,7 @@ def with_edit_options(name: str, cls: type, **shared: Any) -> type:
     if name == "follow":
         with_settings(CurveSettings, search=_curve_names, **shared)(cls)
     with_settings(EDITS[name].settings, **shared)(cls)
-    declare(cls, clean=cls.__annotations__.pop("clean"))
+    cls.__annotations__["clean"] = cls.__annotations__.pop("clean")  # which moves it to the end
     return cls
 
 
