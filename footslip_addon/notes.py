@@ -48,6 +48,15 @@ def _keys_missed(keys: list[tuple[str, float, float, str]]) -> str:
     return f"To keep the feet planted, the keys are missed for {short_list(where)}."
 
 
+def _frames(spans: list[tuple[float, float]]) -> str:
+    where = short_list([f"{a:.0f}" if a == b else f"{a:.0f} to {b:.0f}" for a, b in spans])
+    return f"frame {where}" if len(spans) == 1 and len(set(spans[0])) == 1 else f"frames {where}"
+
+
+def _on_frames(text: str) -> Callable[..., str]:
+    return lambda spans, **figures: text.format(frames=_frames(spans), **figures)
+
+
 def _joined(seams: list[float], dropped: float) -> str:
     return f"joined at {', '.join(f'{seam:.2f}' for seam in seams)} s, dropping {dropped:.2f} s"
 
@@ -83,7 +92,21 @@ _WORDING: dict[str, str | Callable[..., str]] = {
     "partly_in_place": _partly_in_place,
     "visible_stretch": "Viewers who expect it can see a stretch of over {percent}%.",
     "ground_speed": "It is on the spot, and matches a ground speed of {speed:.3g} m/s.",
+    "glitches_mended": _on_frames("Mended a glitch on {frames}."),
+    "steadied": "Steadied the hips and legs, which jittered by about {mm:.0f} mm at the feet.",
+    "root_recovered": "Moved the root by up to {mm:.0f} mm, to keep it over the planted feet.",
+    "levelled": "Levelled the clip, which was tilted by {degrees:.1f}°.",
+    "lowered": "Lowered it by {mm:.0f} mm onto the floor.",
+    "raised": "Raised it by {mm:.0f} mm onto the floor.",
     "travels": "It now travels at {speed:.3g} m/s.",
+    # Doubts about a measured figure
+    "no_foot_down": _on_frames("No foot is planted on {frames}, though the body is not in flight."),
+    "slides_between_contacts": _on_frames("A foot slides on the floor on {frames}, uncounted."),
+    "heavy_noise": _on_frames(
+        "The feet shake by about {mm:.0f} mm, so the contacts are uncertain."
+    ),
+    "glitch": _on_frames("The hips or a leg jump away and back on {frames}."),
+    "under_ground": _on_frames("The feet are up to {mm:.0f} mm under the ground on {frames}."),
     # The parts of an edit's summary
     "slip_cleaned": "slip {before_mm:.1f} mm before the cleanup, {after_mm:.1f} mm after",
     "slip": "slip {mm:.1f} mm",

@@ -16,7 +16,8 @@ from ..formats.settings import ImportSettings
 from ..motion.clip import Clip
 from ..motion.generate.hop import HopSettings, generate_hop
 from ..motion.generate.walk import WalkSettings, generate_walk
-from ..slip.clean.cleanup import CleanResult, clean
+from ..slip.clean.cleanup import clean
+from ..slip.clean.result import CleanResult
 from ..slip.clean.settings import CleanInputs, CleanSettings
 from ..slip.inject import InjectResult, InjectSettings, inject
 from . import console

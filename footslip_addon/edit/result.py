@@ -10,8 +10,9 @@ from ..motion.loops import find_loop
 from ..motion.rest_poses import reposed
 from ..motion.rotations import Array
 from ..notes import Note
-from ..slip.clean.cleanup import CleanResult, clean
+from ..slip.clean.cleanup import plant
 from ..slip.clean.hold import with_retry
+from ..slip.clean.result import CleanResult
 from ..slip.clean.settings import CleanInputs, CleanSettings
 from ..slip.contacts.gait import Gait, detect_gait
 from ..slip.contacts.legs import pelvis
@@ -101,13 +102,13 @@ def plant_feet(gait: Gait, settings: EditSettings, frames: Array | None = None) 
     """A walk on the spot stays there, and is cleaned as it would travel. A loop stays one."""
     if not settings.clean:
         return without_cleanup(gait, "slip_not_cleaned")
-    first = clean(gait, CleanSettings(in_place=gait.on_the_spot), CleanInputs(frames))
+    first = plant(gait, CleanSettings(in_place=gait.on_the_spot), CleanInputs(frames))
 
     def retry() -> CleanResult | None:
         """The edit may have made contacts of its own, which show once the feet are still."""
         if first.notes:
             return None
-        again = clean(_looping_like(first.gait, gait), CleanSettings(), CleanInputs(frames))
+        again = plant(_looping_like(first.gait, gait), CleanSettings(), CleanInputs(frames))
         return None if again.notes else replace(again, before_mm=first.before_mm)
 
     result = with_retry(first, retry)

@@ -8,8 +8,8 @@ from ..errors import FootslipError
 from ..motion import rotations as rot
 from ..motion.clip import Clip, Pose
 from ..notes import Note
+from ..slip.contacts.floor import find_floor
 from ..slip.contacts.gait import detect_gait
-from ..slip.contacts.ground import find_ground
 from ..slip.contacts.legs import Legs, find_legs, leg_length, pelvis
 from .capture import Capture, RawMotion
 from .settings import AUTO, UNITS, ImportSettings
@@ -44,7 +44,7 @@ def interpret(raw: RawMotion, settings: ImportSettings) -> Capture:
     if floor is None:
         stride = max(int(clip.fps / FLOOR_RATE), 1)
         coarse = replace(clip[first::stride], fps=clip.fps / stride)
-        floor = round(float(find_ground(detect_gait(coarse, legs)).origin[2]), 4)
+        floor = round(find_floor(detect_gait(coarse, legs)).height, 4)
     clip.translations[:, clip.skeleton.roots, 2] -= floor
     return Capture(clip, raw.digest, raw.writer, replace(space, floor=floor), first, legs, notes)
 

@@ -4,7 +4,7 @@ A rotation is filtered as its matrix, which has no sign and no gimbal to flip, a
 on the nearest rotation.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 import numpy as np
 
@@ -25,11 +25,11 @@ FEWEST_FRAMES = 8
 Filter = Callable[[Array], Array]  # of (frames, 3) places in metres, or (frames, 9) matrices
 
 
-def filtered(clip: Clip, through: Filter) -> Clip:
+def filtered(clip: Clip, through: Filter, joints: Iterable[int] | None = None) -> Clip:
     out = clip.copy()
     if len(clip) < FEWEST_FRAMES:
         return out
-    for joint in range(len(clip.skeleton)):
+    for joint in range(len(clip.skeleton)) if joints is None else joints:
         turns = rot.to_matrix(clip.rotations[:, joint]).reshape(-1, 9)
         if np.ptp(turns, axis=0).max() > 1e-9:
             out.rotations[:, joint] = rot.nearest(through(turns).reshape(-1, 3, 3))

@@ -115,17 +115,17 @@ class Scored:
         return {
             "slip before": self.slips_mm(given),
             "slip left": self.slips_mm(cleaned),
-            "knee snap": self._snap(cleaned) / self._snap(given),
+            "knee snap": self.snap(cleaned) / self.snap(given),
             "hips moved": moved("Hips"),
             "feet moved": moved("LeftFoot", "RightFoot"),
             "stretch": 100 * np.abs(length(_bones(cleaned)) / length(_bones(given)) - 1).max(),
             "sunk": 1e3 * max(lowest(given) - lowest(cleaned), 0),
         }
 
-    def _snap(self, joints):
+    def snap(self, joints):
         thighs, shins = _bones(joints)
         knees = np.arctan2(length(np.cross(thighs, shins)), (thighs * shins).sum(axis=-1)).T
-        step = round(0.05 * self.fps)
+        step = max(round(0.05 * self.fps), 1)
         return np.abs(knees[2 * step :] - 2 * knees[step:-step] + knees[: -2 * step]).max()
 
 

@@ -1,110 +1,245 @@
-"""Remove slip: decide what to hold, run a method, and measure what is left."""
+"""Remove slip: mend the clip, plant its feet, and keep the result only if it is better."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
 from ...motion import rotations as rot
 from ...motion import signals
-from ...motion.clip import Clip, Pose
 from ...motion.rotations import Array
 from ...notes import Note
+from ..contacts.floor import find_plants
 from ..contacts.gait import Gait
-from ..contacts.legs import Leg
-from ..measure.steps import LEAST_SLIP, Step, mean_slip, measure_steps, reportable
-from . import root_motion
-from .hold import Attempt, hold_feet
+from ..measure.steps import LEAST_SLIP, Step, counted_steps, mean_slip, measure_steps, reportable
+from . import repair, root_motion
+from .hold import LEFT_OVER, Attempt, hold_feet, hold_once, meant_slides
+from .recover_root import root_correction
+from .result import CleanResult, slip_left
 from .settings import NOTICEABLE_STRETCH, CleanInputs, CleanSettings
-from .strength import parse_ranges, strengths
 from .terrain import is_grounded
 
+PLANTED = 2.0  # mm; a step that slips less needs no cleaning
+UNSEEN = 5.0  # mm; no published threshold is lower
+LEAST_GAIN = (1.0, 0.15)  # of a pass, beyond that: in mm, and as a share of the first 100 mm
+OFF_THE_FLOOR = 0.015  # leg lengths by which a plant may sink or hover and need no cleaning
+MOST_PASSES = 6
+NEARLY_PLANTED = 3.0  # mm of mean slip, under which only the steps that slip are held
+LEAST_ON_THE_SPOT = 1.5  # seconds
 
-@dataclass(frozen=True, eq=False)
-class CleanResult:
-    gait: Gait  # with its contacts found afresh, so that the cleanup does not mark its own work
-    before_mm: float  # mean slip
-    after_mm: float  # for a result in place, with its travel put back
-    hips_mm: float  # how far they moved on average, apart from any change of travel
-    stretch: float  # the largest change in a leg's length, as a fraction
-    travel: Array  # (frames, 3): the part of the change that carries the whole body
-    removed: Array  # (frames, 3): the travel that a result in place is meant to be played with
-    ignored: Array  # the frames that the figures leave out, since they walk on the spot
-    notes: tuple[Note, ...]
-    skipped: bool = False  # the clip is as it was, and the one note says why
 
-    @property
-    def clip(self) -> Clip:
-        return self.gait.clip
-
-    def measured_on(self, gait: Gait) -> "CleanResult":
-        """This result as it really came out, with the contacts of `gait`."""
-        moving = gait
-        if self.removed.any():
-            moving = gait.redetected(root_motion.with_travel(gait, self.removed))
-        after_mm = mean_slip(measure_steps(moving), gait.clip.fps, self.ignored)
-        return replace(self, gait=gait, after_mm=after_mm)
-
-    def summary(self) -> str:
-        parts = [f"slip {self.before_mm:.1f} mm before, {self.after_mm:.1f} mm after"]
-        if self.hips_mm >= 0.05:
-            parts.append(f"hips moved {self.hips_mm:.1f} mm")
-        if self.stretch >= 5e-4:
-            parts.append(f"legs stretched by up to {self.stretch:.1%}")
-        return "; ".join(parts)
+Hold = Callable[[Gait, list[Step], Array, CleanInputs, CleanSettings], Attempt]
 
 
 def clean(gait: Gait, settings: CleanSettings, inputs: CleanInputs | None = None) -> CleanResult:
-    """A clip that needs nothing comes back as the same object."""
-    inputs, none = inputs or CleanInputs(), np.zeros((len(gait.clip), 3))
-    ranges = [*inputs.ranges, *parse_ranges(settings.ranges)]
-    strength = strengths(ranges, settings.strength, gait.legs, inputs.numbered(gait))
-    steps, fps, root = measure_steps(gait), gait.clip.fps, settings.method == "root"
-    ignored = np.zeros(len(none), bool) if root or gait.on_the_spot else gait.treading
-    before_mm = mean_slip(steps, fps, ignored)
-    same = CleanResult(gait, before_mm, before_mm, 0.0, 0.0, none, none, ignored, ())
-    if reason := _nothing_to_do(gait, steps, strength, inputs, settings):
-        return replace(same, notes=(Note(reason),), skipped=True)
+    """A clip that needs nothing, or cannot be improved, comes back as the same object.
 
-    added, moving, original = none, gait, steps
-    if gait.on_the_spot or (root and not settings.in_place):
-        # The ground speed of a cycle that stays on the spot is a fact, whatever the strength.
-        added = _from_feet(gait, np.ones(strength.shape) if settings.in_place else strength)
-        added = root_motion.steady(added, gait) if settings.in_place else added
-        moving = gait.redetected(root_motion.with_travel(gait, added))
-        steps = measure_steps(moving)
-    held = Attempt(moving, steps, mean_slip(steps, fps, ignored), ())
-    if not root:
-        held = hold_feet(moving, steps, strength, inputs, settings)
-    after, notes = held.gait, held.notes
-    worse = (
-        held.after_mm > before_mm + LEAST_SLIP
-        and _median_slip(held.steps) > _median_slip(original) / 2
+    Only the balanced method mends more than the feet. The others run once, as published.
+    """
+    inputs = inputs or CleanInputs()
+    if settings.method != "balanced" or not inputs.strengths(gait, settings).any():
+        return plant(gait, settings, inputs)
+    mended, notes = repair.without_glitches(gait, inputs.numbered(gait))
+    if inputs.moves_to_floor(settings):
+        mended, levelled = repair.levelled(mended, inputs.floor)
+        notes += levelled
+    result = _until_settled(mended, settings, inputs)
+    placed, lift, last = result.gait, 0.0, tuple[Note, ...]()
+    if inputs.moves_to_floor(settings):
+        placed, lift, last = repair.on_the_floor(result.gait, inputs.floor)
+    if not notes + last:
+        return result
+    notes += (result.notes[1:] if result.skipped else result.notes) + last
+    travel = result.travel + lift * rot.UP
+    return replace(result, gait=placed, travel=travel, notes=notes, skipped=False)
+
+
+def plant(gait: Gait, settings: CleanSettings, inputs: CleanInputs) -> CleanResult:
+    """One pass that only holds the feet, for motion whose root and floor are as they should be."""
+    before = _measured(gait, settings, inputs)
+    if reason := _nothing_to_do(before, settings):
+        return _skipped(before, reason)
+    slips = before.slip_beyond(LEAST_SLIP) or _asks_more(inputs, settings)
+    if not slips and (settings.method == "root" or is_grounded(before.given, settings.ground)):
+        return _skipped(before, "no_slip")
+    after = _held(before, before.given, inputs.strengths(gait, settings), settings, hold_feet)
+    if _is_worse(after) and not _asks_more(inputs, settings):
+        return _skipped(before, "no_improvement", after)
+    return after
+
+
+def _until_settled(gait: Gait, settings: CleanSettings, inputs: CleanInputs) -> CleanResult:
+    """Still feet can show a contact that was hidden, so go on until a pass is not worth making.
+
+    Cleaning the result again then tries that same pass, and drops it too. A strength between 0 and
+    1 would compound, and so would a budget of the user's, so those get one pass.
+    """
+    result = _pass(gait, settings, inputs, forced=_asks_more(inputs, settings))
+    whole = np.isin(inputs.strengths(gait, settings), (0, 1)).all()
+    if result.skipped or not whole or settings.changed().keys() & {"max_hips", "max_stretch"}:
+        return result
+    for _ in range(MOST_PASSES - 1):
+        again = _pass(result.gait, replace(settings, in_place=False), inputs, known=result)
+        if again.skipped:
+            break
+        notes = {note.code: note for note in (*again.notes, *result.notes)}
+        result = replace(
+            again,
+            given=result.given,
+            before_mm=result.before_mm,
+            hips=result.hips + again.hips,
+            travel=result.travel + again.travel,
+            notes=tuple(
+                notes[code] for code in dict.fromkeys(n.code for n in result.notes + again.notes)
+            ),
+        ).measured_on(again.gait)
+    return result
+
+
+def _pass(
+    gait: Gait,
+    settings: CleanSettings,
+    inputs: CleanInputs,
+    forced: bool = False,
+    known: CleanResult | None = None,
+) -> CleanResult:
+    """Steady the legs, recover the root and hold the feet. `known` has this gait's steps."""
+    before = _measured(gait, settings, inputs, known)
+    excess = before.slip_beyond(PLANTED)
+    slips = excess > LEAST_GAIN[0] and (
+        before.before_mm > LEFT_OVER or before.slip_beyond(UNSEEN) > 0
     )
-    if worse and not _asks_more(inputs, settings):
-        return replace(same, notes=(Note("no_improvement"),), skipped=True)
+    if not forced and (reason := _nothing_to_do(before, settings)):
+        return _skipped(before, reason)
+    moving, notes = repair.steadied(before.given)
+    correction = _root_correction(moving, settings, inputs)
+    moved = float(rot.norm(correction - correction.mean(axis=0)).max())
+    mended = bool(notes) or moved > OFF_THE_FLOOR * gait.leg_length
+    uneven = settings.ground != "uneven" and not _is_even(before.given)
+    if not (forced or slips or mended or uneven):
+        return _skipped(before, "no_slip")
+    if correction.any():
+        moving = root_motion.carried(moving, correction)
+    if moved > OFF_THE_FLOOR * gait.leg_length:
+        notes += (Note("root_recovered", mm=1e3 * rot.norm(correction).max()),)
+    strength = inputs.strengths(gait, settings)
+    if slips and before.before_mm < NEARLY_PLANTED and not (forced or mended or gait.loop):
+        strength *= _slipping(before)
+    after = _held(before, moving, strength, settings, hold_once)
+    gained = excess - after.slip_beyond(PLANTED) > max(
+        LEAST_GAIN[0], LEAST_GAIN[1] * min(excess, 100)
+    )
+    if not forced and (
+        _is_worse(after) or not (gained or mended or (uneven and _is_even(after.gait)))
+    ):
+        return _skipped(before, "no_improvement" if excess else "no_slip", after)
+    return replace(after, travel=after.travel + correction, notes=notes + after.notes)
 
-    shift = np.subtract(*(each.pose.position(gait.legs[0].hip) for each in (after, moving)))
-    stretch = max(_stretch(gait.pose, after.pose, leg) for leg in gait.legs)
-    if 100 * stretch > NOTICEABLE_STRETCH + 0.01:
-        notes += (Note("visible_stretch", percent=NOTICEABLE_STRETCH),)
-    removed = none
-    if settings.in_place:
-        removed = added if gait.on_the_spot else root_motion.own_travel(gait)
-        after = gait.redetected(root_motion.with_travel(after, -removed))
-        notes += (Note("ground_speed", speed=_speed(removed, gait)),)
-    elif gait.on_the_spot:
-        notes += (Note("travels", speed=_speed(added, gait)),)
-    carried = added - removed
+
+def _measured(
+    gait: Gait, settings: CleanSettings, inputs: CleanInputs, known: CleanResult | None = None
+) -> CleanResult:
+    """The clip as it is. A cycle that is to stay on the spot is measured against its own ground."""
+    none, root = np.zeros((len(gait.clip), 3)), settings.method == "root"
+    moving, ground = gait, none
+    lost_its_root = gait.pinned and not gait.loop and settings.method == "balanced"
+    if gait.on_the_spot and not root and (settings.in_place or not lost_its_root):
+        # Its ground speed is a fact, whatever the strength.
+        ground = root_motion.steady(
+            root_motion.from_feet(gait, np.ones((len(none), len(gait.legs)))), gait
+        )
+        moving = gait.redetected(root_motion.with_travel(gait, ground))
+    steps = (
+        known.steps
+        if known and moving is gait and not known.removed.any()
+        else measure_steps(moving)
+    )
+    ignored = (
+        np.zeros(len(none), bool)
+        if root or moving.on_the_spot or moving.pinned
+        else moving.treading
+    )
+    mm = mean_slip(steps, gait.clip.fps, ignored)
+    return CleanResult(gait, moving, inputs, steps, mm, mm, none, none, ground, ignored)
+
+
+def _held(
+    before: CleanResult, moving: Gait, strength: Array, settings: CleanSettings, hold: Hold
+) -> CleanResult:
+    """Run the method on `moving`, which is `before.given` after any repairs."""
+    gait, inputs, ground = before.gait, before.inputs, before.removed
+    travel, notes = before.travel, tuple[Note, ...]()
+    if settings.method != "root":
+        own = before.steps if moving is before.given else measure_steps(moving)
+        held = hold(moving, own, strength, inputs, settings)
+        after, steps, notes = held.gait, held.steps, held.notes
+    elif settings.in_place:
+        after, steps = moving, before.steps
+    else:
+        travel = root_motion.from_feet(moving, strength)
+        after = moving = moving.redetected(root_motion.with_travel(moving, travel))
+        steps = measure_steps(after)
+        if gait.on_the_spot:
+            notes = (Note("travels", speed=root_motion.speed_of(travel, gait)),)
+    after_mm = slip_left(before.given, after, steps, before.ignored)
+    hips = np.subtract(*(each.pose.position(gait.legs[0].hip) for each in (after, moving)))
+    if settings.in_place and not ground.any():
+        ground = root_motion.own_travel(moving)
+        travel = travel - ground
+    if ground.any():
+        after = gait.redetected(root_motion.with_travel(after, -ground))
+        notes += (Note("ground_speed", speed=root_motion.speed_of(ground, gait)),)
     if inputs.surface:  # so that on a control rig the hands climb with the rest
-        carried = carried + signals.trend(shift, 0.15 * fps)[0] * rot.UP
-    hips_mm = 1e3 * float(rot.norm(shift).mean())
-    return CleanResult(
-        after, before_mm, held.after_mm, hips_mm, stretch, carried, removed, ignored, notes
+        travel = travel + signals.trend(hips, 0.15 * gait.clip.fps)[0] * rot.UP
+    result = replace(
+        before, gait=after, steps=steps, after_mm=after_mm, hips=hips, travel=travel, removed=ground
     )
+    if 100 * result.stretch > NOTICEABLE_STRETCH + 0.01:
+        notes += (Note("visible_stretch", percent=NOTICEABLE_STRETCH),)
+    return replace(result, notes=notes)
 
 
-def _median_slip(steps: list[Step]) -> float:
-    return float(np.median([step.slip_mm for step in steps] or [0.0]))
+def _slipping(before: CleanResult) -> Array:
+    """(frames, feet): the stances that slip, and any that overlap them, which share their hips."""
+    frames = np.zeros(len(before.clip), bool)
+    for stance in (step.stance for step in before.steps if step.slip_mm > PLANTED):
+        frames[stance.start : stance.off] = True
+    chosen = np.zeros(before.given.contacts.toes.shape, bool)
+    for stance in before.given.stances:
+        chosen[stance.start : stance.off, stance.foot] = frames[stance.start : stance.off].any()
+    return chosen
+
+
+def _root_correction(gait: Gait, settings: CleanSettings, inputs: CleanInputs) -> Array:
+    """(frames, 3) metres. A loop's root was made to meet itself, so it is left."""
+    if gait.loop and not gait.pinned:
+        return np.zeros((len(gait.clip), 3))
+    strength = inputs.strengths(gait, settings)
+    if not gait.pinned:
+        # A root that only falters for a step is wrong, and is not walking on the spot.
+        stays = signals.debounce(gait.treading, 0, LEAST_ON_THE_SPOT * gait.clip.fps)
+        strength[stays[:, None] | meant_slides(gait)] = 0
+    return root_correction(gait, strength, own_heights=not inputs.moves_to_floor(settings))
+
+
+def _skipped(before: CleanResult, reason: str, tried: CleanResult | None = None) -> CleanResult:
+    released = (
+        [note for note in tried.notes if note.code in ("released", "try_root_method")]
+        if tried
+        else []
+    )
+    return replace(before, notes=(Note(reason), *released), skipped=True)
+
+
+def _is_worse(result: CleanResult) -> bool:
+    return result.after_mm > max(result.before_mm, LEAST_SLIP)
+
+
+def _is_even(gait: Gait) -> bool:
+    """Whether no plant on a level floor sinks or hovers."""
+    plants = find_plants(gait)
+    astray = np.abs(plants.unevenness) > OFF_THE_FLOOR * gait.leg_length
+    return bool(plants.levels.any() or not astray.any())
 
 
 def _asks_more(inputs: CleanInputs, settings: CleanSettings) -> bool:
@@ -113,40 +248,13 @@ def _asks_more(inputs: CleanInputs, settings: CleanSettings) -> bool:
     return bool(regrounding or settings.in_place)
 
 
-def _nothing_to_do(
-    gait: Gait, steps: list[Step], strength: Array, inputs: CleanInputs, settings: CleanSettings
-) -> str | None:
+def _nothing_to_do(before: CleanResult, settings: CleanSettings) -> str | None:
     """The code of a note that says why, or None if there is work."""
-    listed, root = reportable(steps, gait.clip.fps), settings.method == "root"
-    if settings.in_place and not (root and gait.on_the_spot):
-        return None
+    gait, fps, root = before.given, before.clip.fps, settings.method == "root"
     if settings.in_place:
-        return "in_place_already"
-    treading = [gait.treading[step.stance.start : step.stance.off].any() for step in listed]
-    if (gait.on_the_spot or (listed and all(treading))) and not root:
-        return "walks_in_place"
-    if not listed:
+        return "in_place_already" if root and gait.on_the_spot else None
+    if not reportable(before.steps, fps):
         return "no_steps"
-    if not strength.any():
-        return "no_strength"
-    if all(step.slip_mm < LEAST_SLIP for step in listed) and not _asks_more(inputs, settings):
-        return "no_slip" if root or is_grounded(gait, settings.ground) else None
-    return None
-
-
-def _from_feet(gait: Gait, strength: Array) -> Array:
-    if not gait.loop:
-        return root_motion.from_feet(gait, strength)
-    added = root_motion.from_feet(gait.unrolled(), gait.loop.repeat(strength))[gait.loop.middle]
-    return added - added[0]
-
-
-def _speed(path: Array, gait: Gait) -> float:
-    """Of a (frames, 3) path, in metres a second."""
-    pace = rot.norm(np.diff(root_motion.steady(path, gait), axis=0)).sum() / max(len(path) - 1, 1)
-    return float(pace * gait.clip.fps)
-
-
-def _stretch(before: Pose, after: Pose, leg: Leg) -> float:
-    old, new = (rot.norm(p.position(leg.knee) - p.position(leg.hip)) for p in (before, after))
-    return float(np.abs(new / np.maximum(old, 1e-9) - 1).max())
+    if not counted_steps(before.steps, fps, before.ignored):
+        return "walks_in_place"
+    return None if before.inputs.strengths(gait, settings).any() else "no_strength"

@@ -19,6 +19,7 @@ TURN_FADE = 0.2  # seconds
 EDGE = 0.03  # seconds over which a hold takes effect, so that a landing keeps its shape
 STEADYING = 0.025  # seconds; a planted foot's faster wobbles are jitter
 SNAP = np.radians(2)  # in one frame, beyond the turn of the frames around it
+NOISY_PIVOT = 4.0  # radians that a flat foot seems to turn, for each leg length of noise
 PIVOT = np.radians([8, 16])  # a flat foot that turns by less is held, and by more is let turn
 
 
@@ -47,7 +48,9 @@ def foot_goal(gait: Gait, foot: int, strength: Array, terrain: Terrain, fade: fl
 
     turn = gait.pose.rotation(leg.ankle)
     eased = _glitch_correction(gait, foot, down)
-    steadying = eased + _rotation_correction(rot.multiply(rot.from_rotvec(eased), turn), down, fps)
+    steadying = eased + _rotation_correction(
+        rot.multiply(rot.from_rotvec(eased), turn), down, fps, gait.contacts.noise.size
+    )
     steadying *= signals.blur(strength, EDGE * fps)[:, None]
     correction = rot.multiply(rot.from_rotvec(terrain.tilt[:, foot]), rot.from_rotvec(steadying))
     points = ankle[:, None] + rot.rotate(correction[:, None], gait.points[:, foot] - ankle[:, None])
@@ -113,7 +116,7 @@ def _glitch_correction(gait: Gait, foot: int, down: Array) -> Array:
     return signals.blur(steps, TURN_FADE / 2 * gait.clip.fps) - steps
 
 
-def _rotation_correction(turn: Array, down: Array, fps: float) -> Array:
+def _rotation_correction(turn: Array, down: Array, fps: float, noise: float) -> Array:
     """Rotation vectors that still a flat foot and calm one on its ball, but spare a pivot."""
     turn = rot.continuous(turn)
     smooth = rot.unit(signals.trend(turn, STEADYING * fps)[0])
@@ -130,7 +133,9 @@ def _rotation_correction(turn: Array, down: Array, fps: float) -> Array:
         usual[start:stop] = turn[start:stop].mean(axis=0)
         kept[start:stop] = 2 * rot.norm(np.ptp(smooth[start:stop], axis=0))
     stilling = rot.to_rotvec(rot.between(turn, rot.unit(usual))) - calming
-    stilling *= signals.ease_out((kept - PIVOT[0]) / (PIVOT[1] - PIVOT[0]))[:, None]
+    stilling *= signals.ease_out((kept - NOISY_PIVOT * noise - PIVOT[0]) / (PIVOT[1] - PIVOT[0]))[
+        :, None
+    ]
     return calming + signals.fade_outward(stilling, flat, TURN_FADE * fps, EDGE * fps)
 
 

@@ -6,16 +6,22 @@ from typing import Protocol, TypeVar
 
 import numpy as np
 
+from ...motion import rotations as rot
 from ...motion import signals
+from ...motion.clip import Clip
 from ...motion.rotations import Array
 from ...notes import Note
-from ..contacts.gait import Gait
+from ..contacts.gait import WALKING, Gait
 from ..measure.steps import Step, mean_slip, measure_steps, reportable
 from .settings import CleanInputs, CleanSettings
 from .solve import plant
 
 LEFT_OVER = 1.0  # mm of mean slip, from which a second attempt is made
+MARGIN = 1.5  # seconds from a held step, beyond which nothing changes
 SKID = 5.0  # mm left in one step
+# A slide is meant if it is quicker than these leg lengths a second, and this share of the gait.
+MEANT = (0.35, 0.9)
+MEANT_OUTLIER = (0.45, 0.15)  # the same, for how much quicker it is than the steps around it
 
 
 class _Measured(Protocol):
@@ -45,14 +51,34 @@ def hold_feet(
     gait: Gait, steps: list[Step], strength: Array, inputs: CleanInputs, settings: CleanSettings
 ) -> Attempt:
     """`strength` is (frames, feet), from 0 to 1."""
-    first = _attempt(gait, steps, strength, inputs, settings)
+    first = hold_once(gait, steps, strength, inputs, settings)
 
     def retry() -> Attempt | None:
         if not (wider := _with_skids(gait, first)):
             return None
-        return _attempt(wider, measure_steps(wider), strength, inputs, settings)
+        return hold_once(wider, measure_steps(wider), strength, inputs, settings)
 
     return with_retry(first, retry)
+
+
+def meant_slides(gait: Gait) -> Array:
+    """(frames, feet): the stances whose slide no fault explains, as in skating or a moonwalk."""
+    meant, stances, contacts = np.zeros(gait.contacts.toes.shape, bool), gait.stances, gait.contacts
+    drift, legs = (
+        rot.horizontal(v) / gait.leg_length for v in (contacts.drift, contacts.body_velocity)
+    )
+    backwards = -rot.dot(drift + legs, rot.unit(legs))  # the root's speed, against the legs
+    rows = np.column_stack([rot.norm(drift), rot.norm(legs), backwards])
+    sums = np.cumsum(np.pad(rows, ((1, 0), (0, 0))), axis=0)
+    starts, stops = np.array([(s.start, s.stop) for s in stances], int).reshape(-1, 2).T
+    slide, pace, backwards = ((sums[stops] - sums[starts]) / (stops - starts)[:, None]).T
+    slide, around = slide - 10 * contacts.noise.size, signals.running_median(slide, 2, "reflect")
+    quick = slide > MEANT[0] + MEANT[1] * pace
+    quick |= slide - around > MEANT_OUTLIER[0] + MEANT_OUTLIER[1] * pace
+    quick |= np.minimum(backwards, pace) > WALKING / 2 + 10 * contacts.noise.size
+    for k in np.flatnonzero(quick):
+        meant[starts[k] : stops[k], stances[k].foot] = True
+    return meant
 
 
 def _with_skids(gait: Gait, attempt: Attempt) -> Gait | None:
@@ -66,26 +92,41 @@ def _with_skids(gait: Gait, attempt: Attempt) -> Gait | None:
     return replace(gait, contacts=gait.contacts.with_down(down))
 
 
-def _attempt(
+def hold_once(
     gait: Gait, steps: list[Step], wanted: Array, inputs: CleanInputs, settings: CleanSettings
 ) -> Attempt:
     wanted = wanted * ~gait.treading[:, None]
     loop, whole, strength = gait.loop, gait, wanted.copy()
     if loop:
         whole, strength = gait.unrolled(), loop.repeat(wanted)
+    strength[meant_slides(whole)] = 0
     for step in measure_steps(whole) if loop else steps:
         stance = step.stance
         span = slice(stance.start, stance.stop), stance.foot
         limit = 1e3 * settings.max_slide * gait.leg_length * (1 if stance.step_length else 0.5)
         if step.slip_mm * strength[span].mean() > limit:
             strength[span] = 0
-    clip, strength = plant(whole, strength, inputs.surface, settings)
+    clip, strength = _planted(whole, strength, inputs, settings)
     if loop:
         clip, strength = loop.rolled_up(whole.clip, clip), strength[loop.middle]
     after = gait.redetected(clip)
     left = measure_steps(after)
     notes = _notes(gait, steps, strength < wanted, inputs.numbered(gait))
     return Attempt(after, left, mean_slip(left, clip.fps, gait.treading), notes)
+
+
+def _planted(
+    gait: Gait, strength: Array, inputs: CleanInputs, settings: CleanSettings
+) -> tuple[Clip, Array]:
+    """As `plant`. If only a few steps are to be held, only the frames around them are solved."""
+    near = signals.distance_to(strength.any(axis=1)) < MARGIN * gait.clip.fps
+    if inputs.surface or near.mean() > 0.7:
+        return plant(gait, strength, inputs.surface, settings)
+    out, strength = gait.clip.copy(), strength.copy()
+    for span in (slice(*run) for run in signals.runs(near)):
+        part, strength[span] = plant(gait.within(span), strength[span], None, settings)
+        out.rotations[span], out.translations[span] = part.rotations, part.translations
+    return out, strength
 
 
 def _notes(gait: Gait, steps: list[Step], eased: Array, frames: Array) -> tuple[Note, ...]:

@@ -3,6 +3,8 @@
 Travel is (frames, 3) metres in the world, from where the first frame is.
 """
 
+from dataclasses import replace
+
 import numpy as np
 
 from ...motion import rotations as rot
@@ -27,8 +29,25 @@ def with_travel(gait: Gait, travel: Array) -> Clip:
     return out
 
 
+def carried(gait: Gait, travel: Array) -> Gait:
+    """With this travel added, and the same stances."""
+    speed = np.gradient(travel, axis=0) * gait.clip.fps
+    drift = gait.contacts.drift + (rot.horizontal(speed) if gait.pinned else speed)
+    moved = gait.with_clip(with_travel(gait, travel))
+    return replace(moved, contacts=replace(gait.contacts, drift=drift))
+
+
+def speed_of(travel: Array, gait: Gait) -> float:
+    """In metres a second."""
+    distance = rot.norm(np.diff(steady(travel, gait), axis=0)).sum()
+    return float(distance / max(len(travel) - 1, 1) * gait.clip.fps)
+
+
 def from_feet(gait: Gait, strength: Array) -> Array:
-    """(frames, 3): what to add to the travel, so that the supporting feet stand still."""
+    """What to add to the travel, so that the supporting feet stand still."""
+    if loop := gait.loop:
+        added = from_feet(gait.unrolled(), loop.repeat(strength))[loop.middle]
+        return added - added[0]
     fps, moves = gait.clip.fps, rot.horizontal(np.diff(gait.points, axis=0))
     total, weights, sure = np.zeros((len(moves), 3)), np.zeros(len(moves)), np.zeros(len(moves))
     down = _bearing(gait)

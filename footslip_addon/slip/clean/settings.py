@@ -8,7 +8,7 @@ from ...errors import FootslipError
 from ...motion.rotations import Array
 from ...options import Settings, option
 from ..contacts.gait import Gait
-from .strength import Range, parse_ranges
+from .strength import Range, parse_ranges, strengths
 from .terrain import Surface
 
 NOTICEABLE_STRETCH = 2.7  # percent; Harrison et al. 2004, for viewers who expect it
@@ -111,6 +111,15 @@ class CleanInputs:
     frames: Array | None = None  # the number by which the user knows each frame
     ranges: list[Range] = field(default_factory=list)  # these come before the settings' own
     surface: Surface | None = None
+    floor: float = 0.0  # the height at which a level floor is meant to be
 
     def numbered(self, gait: Gait) -> Array:
         return np.arange(len(gait.clip)) if self.frames is None else self.frames
+
+    def strengths(self, gait: Gait, settings: CleanSettings) -> Array:
+        """(frames, feet), from 0 to 1."""
+        ranges = [*self.ranges, *parse_ranges(settings.ranges)]
+        return strengths(ranges, settings.strength, gait.legs, self.numbered(gait))
+
+    def moves_to_floor(self, settings: CleanSettings) -> bool:
+        return not self.surface and settings.ground != "uneven"

@@ -6,7 +6,7 @@ from ...motion import rotations as rot
 from ...motion import signals
 from ...motion.rotations import Array
 
-# Times are in seconds, heights in leg lengths, and speeds in leg lengths a second.
+# Times are in seconds, heights and noise in leg lengths, and speeds in leg lengths a second.
 DRIFT_WINDOW = 0.06
 LEAST_CLIMB = 0.06
 ABOVE = 0.1  # the other feet, from where a foot is unlikely to be planted
@@ -32,24 +32,31 @@ def find_climb(rise: Array, hip_velocity: Array, fps: float) -> Array:
     return climb * signals.ease_out(level / (carried + 1e-9) * 4 - 2)
 
 
-def find_drift(velocity: Array, lift: Array, heights: Array, travel: Array, fps: float) -> Array:
+def find_drift(
+    velocity: Array, lift: Array, heights: Array, travel: Array, fps: float, noise: float
+) -> Array:
     """(frames, 3). A root that is too fast adds a share of its own velocity, in a turn too."""
-    likely, velocity = _contact_likelihood(lift, velocity, heights), rot.horizontal(velocity)
-    rough, mass = _shared_velocity(velocity, likely, fps, (1.0, 0.5, 0.25))
+    likely, velocity = _contact_likelihood(lift, velocity, heights, noise), rot.horizontal(velocity)
+    rough, mass = _shared_velocity(velocity, likely, fps, (1.0, 0.5, 0.25), noise)
     sums = mass[:, None] * np.column_stack([rot.dot(rough, travel), rot.dot(travel, travel) + 0.1])
     along, size = signals.rough_blur(sums, 0.5 * fps).T
     excess = travel * np.clip(along / size, 0, 0.7)[:, None]
     spreads = (1.0, 0.5, 0.25, 0.15, 0.15)
-    return excess + _shared_velocity(velocity - excess[:, None, None], likely, fps, spreads)[0]
+    return (
+        excess + _shared_velocity(velocity - excess[:, None, None], likely, fps, spreads, noise)[0]
+    )
 
 
-def _contact_likelihood(lift: Array, velocity: Array, heights: Array) -> Array:
+def _contact_likelihood(lift: Array, velocity: Array, heights: Array, noise: float) -> Array:
     """How planted each point looks, before the drift is known."""
     rise = np.abs(velocity[..., 2])
     lowest = heights.min(axis=2, keepdims=True)
     above_others = np.maximum(lowest - lowest.min(axis=1, keepdims=True) - ABOVE / 2, 0)
     whole_foot = (lift + 0.1 * rise).mean(axis=2, keepdims=True)
-    cost = lift / 0.02 + rise / 0.1 + whole_foot / 0.04 + np.minimum(above_others / ABOVE, 2)
+
+    cost = (lift / 0.02 + rise / 0.1 + whole_foot / 0.04) / (1 + noise / 0.04) + np.minimum(
+        above_others / ABOVE, 2
+    )
     # Of a foot that swivels, the point that moves less is the pivot.
     pace = rot.norm(rot.horizontal(velocity)) + 0.02
     least = pace.min(axis=2, keepdims=True)
@@ -59,13 +66,17 @@ def _contact_likelihood(lift: Array, velocity: Array, heights: Array) -> Array:
 
 
 def _shared_velocity(
-    velocity: Array, likely: Array, fps: float, spreads: tuple[float, ...]
+    velocity: Array, likely: Array, fps: float, spreads: tuple[float, ...], noise: float
 ) -> tuple[Array, Array]:
     """The velocity that most of the likely points share, and the weight of those that do."""
     # Where points look alike and disagree, as in a pivot, one that stays still wins.
-    pace = rot.norm(velocity)
+
+    pace, leeway = rot.norm(velocity), 8 * noise
+    narrowest = DRIFT_WINDOW + min(5 * noise, 0.25)
     likely = likely * (
-        1 + 20 * np.exp(-((np.maximum(pace, signals.rough_blur(pace, 0.1 * fps)) / 0.1) ** 2))
+        1
+        + 20
+        * np.exp(-((np.maximum(pace, signals.rough_blur(pace, 0.1 * fps)) / (0.1 + leeway)) ** 2))
     )
     weights = likely
     for spread in spreads:
@@ -74,9 +85,11 @@ def _shared_velocity(
         # The wide window bridges flight, when no point says anything.
         near, wide = (
             signals.rough_blur(np.column_stack([total, mass]), window * fps)
-            for window in (DRIFT_WINDOW, 4 * DRIFT_WINDOW)
+            for window in (narrowest, narrowest + 3 * DRIFT_WINDOW)
         )
         pooled = near + 0.02 * wide
         drift = pooled[:, :3] / pooled[:, 3:]
-        weights = likely / (1 + (rot.norm(velocity - drift[:, None, None]) / spread) ** 2) ** 2
+        weights = (
+            likely / (1 + (rot.norm(velocity - drift[:, None, None]) / (spread + leeway)) ** 2) ** 2
+        )
     return drift, mass

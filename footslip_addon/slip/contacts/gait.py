@@ -8,15 +8,20 @@ import numpy as np
 from ...motion import rotations as rot
 from ...motion import signals
 from ...motion.clip import Clip, Pose
+from ...motion.glitches import find_glitches
 from ...motion.loops import Loop, find_loop
 from ...motion.rotations import Array
 from .detect import Contacts, Span, detect_contacts
 from .foot import Foot, fit_feet, leftward, sole_points
 from .legs import Legs, leg_length, pelvis
+from .noise import Noise, measure_noise
+from .support import Posture, find_postures, in_flight, is_pinned, missing_height
 
 STEP_TIMES = (0.1, 1.5)  # seconds between strikes; less is one landing, and more is a pause
 USUAL_STEP_TIME = 0.55
 SHORTEST_STEP = 0.14  # leg lengths; a figure whose steps are shorter is standing
+UNSUPPORTED = 0.2  # of the frames
+HIDDEN_NOISE = 0.01  # leg lengths
 WALKING = 0.25  # leg lengths a second, from which the legs count as carrying the body
 
 
@@ -61,12 +66,18 @@ class Gait:
         """An edit of this clip, with its contacts found afresh unless the user has set them."""
         return detect_gait(edited, self.legs, self.spans)
 
+    def within(self, frames: slice) -> "Gait":
+        """These frames, with the contacts that were found in the whole clip."""
+        pose, contacts = Pose(self.clip[frames]), self.contacts.within(frames)
+        return Gait(pose, self.feet, self.points[frames], contacts, None)
+
     def unrolled(self) -> "Gait":
         """A loop, played on past both of its ends."""
         loop, own = self.loop, self.contacts
         assert loop
         masks = map(loop.repeat, (own.down, own.on_heel, own.toes))
-        contacts = Contacts(*masks, *map(loop.repeat_vectors, (own.drift, own.body_velocity)))
+        vectors = map(loop.repeat_vectors, (own.drift, own.body_velocity))
+        contacts = Contacts(own.noise, *[*masks, *vectors, loop.repeat(own.postures)])
         return replace(self.with_clip(loop.unroll(self.clip)), contacts=contacts, spans=None)
 
     @cached_property
@@ -106,6 +117,24 @@ class Gait:
         moving = 1 - signals.ease_out(rot.norm(travel) / WALKING / 2)[:, None]
         heading = rot.unit(moving * rot.unit(travel) + (1 - moving) * rot.unit(facing))
         return np.where(rot.norm(heading)[:, None] > 0.5, heading, np.array([0.0, -1.0, 0.0]))
+
+    @cached_property
+    def leg_joints(self) -> list[int]:
+        """Every joint from the root to each ball."""
+        lineage = self.clip.skeleton.lineage
+        return sorted({joint for leg in self.legs for joint in lineage(leg.joints[-1])})
+
+    @cached_property
+    def glitches(self) -> Array:
+        """(frames, joints): where one of the `leg_joints` jumps away and comes back."""
+        toes = {leg.ball for leg in self.legs}  # which move no contact
+        return find_glitches(self.clip, sorted(set(self.leg_joints) - toes), self.leg_length)
+
+    @cached_property
+    def pinned(self) -> bool:
+        """Whether the root has no translation at all."""
+        root = self.pose.position(pelvis(self.clip.skeleton, self.legs))
+        return is_pinned(root / self.leg_length)
 
     @cached_property
     def on_the_spot(self) -> bool:
@@ -167,9 +196,29 @@ def _read(clip: Clip, legs: Legs, spans: list[Span] | None, loop: Loop | None) -
     feet = fit_feet(pose, legs)
     points = sole_points(pose, feet)
     hips = pose.positions(leg.hip for leg in legs).mean(axis=1)
-    contacts = detect_contacts(points, hips, clip.fps, leg_length(legs))
+    contacts = _contacts(pose, legs, points, hips, is_loop=bool(loop))
     if loop:
         pose, points, contacts = Pose(clip), points[loop.middle], contacts.within(loop.middle)
     if spans is not None:
         contacts = contacts.set_to(spans, points, clip.fps)
     return Gait(pose, feet, points, contacts, loop, spans)
+
+
+def _contacts(pose: Pose, legs: Legs, points: Array, hips: Array, is_loop: bool) -> Contacts:
+    size, fps = leg_length(legs), pose.clip.fps
+    postures = find_postures(pose.clip, points / size, hips / size, size)
+    upright = postures == Posture.UPRIGHT
+    if upright.any() and is_pinned(pose.position(pelvis(pose.clip.skeleton, legs)) / size):
+        lift = size * missing_height(points / size, fps, size)[:, None] * rot.UP
+        points, hips = points + lift[:, None, None], hips + lift
+    # A loop was keyed or cleaned up to be one, so its quirks are meant.
+    noise = Noise() if is_loop else measure_noise(points / size, upright, fps)
+    contacts = detect_contacts(points, hips, fps, size, postures, noise)
+    if is_loop or noise.matters or len(hips) < fps:
+        return contacts
+    # Something must carry the body. If too often nothing does, the clip is noisier than it seemed.
+    footless = upright & ~contacts.down.any(axis=(1, 2)) & ~contacts.toes.any(axis=1)
+    if (footless & ~in_flight(hips / size, fps, size)).mean() > UNSUPPORTED:
+        noise = replace(noise, size=HIDDEN_NOISE, assumed=True)
+        return detect_contacts(points, hips, fps, size, postures, noise)
+    return contacts

@@ -11,6 +11,7 @@ from .gait import Gait
 
 STEEPEST = 0.04  # a steeper rise than this is terrain, and not a tilted floor
 SOLE = 0.02  # leg lengths under the ball, where the file's own floor is no guide
+SOLES = (-SOLE, 0.05)  # leg lengths; heights that cannot be told from the thickness of a sole
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,10 +40,15 @@ def find_ground(gait: Gait, floor: float | None = None) -> Ground:
     levels = np.minimum(levels, levels.min(axis=0) + 0.03 * length)
     levels[:, HEEL] = np.minimum(levels[:, HEEL], levels[:, BALL] + 0.05 * length)
 
-    lowest = min(levels[:, HEEL].mean(), levels[:, BALL].min() - SOLE * length)
-    under_the_soles = 0.0 if -SOLE < lowest / length < 0.05 else lowest
+    lowest = sole_height(levels, length)
+    under_the_soles = 0.0 if SOLES[0] < lowest / length < SOLES[1] else lowest
     height = under_the_soles if floor is None else floor
     return Ground(origin + height * rot.UP, normal, levels - under_the_soles)
+
+
+def sole_height(levels: Array, leg_length: float) -> float:
+    """Of flat feet whose points are at these (feet, heel and ball) heights."""
+    return float(min(levels[:, HEEL].mean(), levels[:, BALL].min() - SOLE * leg_length))
 
 
 def _slope(gait: Gait) -> Array:

@@ -1,5 +1,6 @@
 """How far, and which way, each planted foot slides."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 
 import numpy as np
@@ -51,21 +52,28 @@ def measure_steps(gait: Gait) -> list[Step]:
     sole = ROLL_RADIUS * gait.leg_length * rot.UP
     rolls = toes * rot.dot(rot.cross(spins, sole), toes)[..., None]
 
-    steps = []
+    sides = np.array([1 if leg.side == "left" else -1 for leg in gait.legs])
+    # Stances of one length are measured together, as (frames, stances, ...) arrays.
+    alike, steps = defaultdict(list), dict[Stance, Step]()
     for stance in gait.stances:
-        span, foot = slice(stance.start, stance.stop - 1), stance.foot
-        move = _without_roll(supports[span, foot], rolls[span, foot], fps)
-        move = _without_edges(move, stance, fps)
-        rates = np.zeros((stance.off - stance.start, 5))
-        own = rates[1 : len(move) + 1]
-        own[:, :2], own[:, 4] = move[:, :2], spins[span, foot, 2]
-        own[:, 2] = rot.dot(move, ahead[span])
-        own[:, 3] = rot.dot(move, outward[span]) * (1 if gait.legs[foot].side == "left" else -1)
-        if len(own):  # the toes go on at the stance's usual pace
-            rates[len(own) + 1 :] = signals.median(own)
-        points = gait.points[stance.start : stance.stop, foot]
-        steps.append(_step(stance, rates.cumsum(axis=0), points, fps))
-    return steps
+        alike[stance.stop - stance.start, stance.off - stance.stop, _edge(stance, fps)].append(
+            stance
+        )
+    for (frames, toe_frames, edge), stances in alike.items():
+        starts, feet = np.array([(stance.start, stance.foot) for stance in stances]).T
+        rows = starts + np.arange(frames)[:, None]
+        span = rows[:-1], feet
+        rates = np.zeros((frames + toe_frames, len(stances), 5))
+        if frames > 1:
+            move = _without_edges(_without_roll(supports[span], rolls[span], fps), edge, fps)
+            own = rates[1:frames]
+            own[..., :2], own[..., 4] = move[..., :2], spins[span][..., 2]
+            own[..., 2] = rot.dot(move, ahead[rows[:-1]])
+            own[..., 3] = rot.dot(move, outward[rows[:-1]]) * sides[feet]
+            rates[frames:] = signals.median(own)  # the toes go on at the stance's usual pace
+        found = _steps(stances, rates.cumsum(axis=0), gait.points[rows, feet], fps)
+        steps |= zip(stances, found, strict=True)
+    return [steps[stance] for stance in gait.stances]
 
 
 def _without_roll(move: Array, roll: Array, fps: float) -> Array:
@@ -74,44 +82,50 @@ def _without_roll(move: Array, roll: Array, fps: float) -> Array:
     `roll` is the most that rolling could explain. Only what exceeds the steady slide of the
     calmer frames is put down to it, so a real slide still counts while the foot rolls.
     """
-    if not len(move):
-        return move
     smooth, roll = signals.blur(move, JITTER / 2 * fps), signals.blur(roll, JITTER / 2 * fps)
-    size = rot.norm(roll)
-    steady = smooth[size <= signals.median(size)].mean(axis=0)
-    way = rot.unit(roll)
-    return move - way * np.minimum(np.maximum(rot.dot(smooth - steady, way), 0), size)[:, None]
+    size, way = rot.norm(roll), rot.unit(roll)
+    calm = (size <= signals.median(size))[..., None]
+    steady = (smooth * calm).sum(axis=0) / calm.sum(axis=0)
+    return move - way * np.clip(rot.dot(smooth - steady, way), 0, size)[..., None]
 
 
-def _without_edges(move: Array, stance: Stance, fps: float) -> Array:
-    """The last of a landing and the first of a lift-off take the pace of the frames within."""
-    walking = 1 < len(move) / fps / stance.step_time < 1.6
+def _edge(stance: Stance, fps: float) -> int:
+    """The frames at each end in which the foot is still arriving or leaving."""
+    moves = stance.stop - stance.start - 1
+    walking = 1 < moves / fps / stance.step_time < 1.6
     slowness = min(max(stance.step_time / USUAL_STEP_TIME, 1), 2) if walking else 1
-    edge = min(round(EDGE * slowness**2 * fps), len(move) // 4)
+    return min(round(EDGE * slowness**2 * fps), moves // 4)
+
+
+def _without_edges(move: Array, edge: int, fps: float) -> Array:
+    """The last of a landing and the first of a lift-off take the pace of the frames within."""
     if edge:
         path = signals.trend(move[edge - 1 : -edge].cumsum(axis=0), JITTER * fps)[0]
         return (path[1:] - path[:-1]).take(np.arange(-edge, len(move) - edge), axis=0, mode="clip")
     return move
 
 
-def _step(stance: Stance, path: Array, points: Array, fps: float) -> Step:
-    """`path` has x, y, front, side and yaw on each frame, summed from the landing."""
-    path = signals.trend(path, JITTER * fps)[0]
-    slide = rot.horizontal(path[:, :3] - path[0, :3])
-    flattest = int(points[..., 2].sum(axis=1).argmin())
+def _steps(stances: list[Stance], path: Array, points: Array, fps: float) -> list[Step]:
+    """`path` is (frames, stances, 5): x, y, front, side and yaw, summed from the landing."""
+    path, each = signals.trend(path, JITTER * fps)[0], np.arange(len(stances))
+    slides = rot.horizontal(path[..., :3] - path[0, :, :3])
+    flattest = points[..., 2].sum(axis=2).argmin(axis=0), each
+    landed = points[flattest] - slides[flattest][:, None]
     # Speed is taken over the middle step of the stance, while this foot is the main support.
-    path = path[: len(points)]
-    frames, step_frames = len(path) - 1, stance.step_time * fps
-    trim = min(max((frames - step_frames) / 2, 0), 0.25 * step_frames)
-    at = trim + np.arange(len(path)) * (frames - 2 * trim) / max(frames, 1)
-    middle = signals.at_rows(path, at)
-    middle = (middle - middle[0]) * step_frames / max(frames - 2 * trim, 1)
-    front, side, yaw = middle[-1, 2:]
-    per_step = rot.norm(middle[:, :2]).max()
-    mm = 1e3 * np.array([rot.norm(slide).max(), per_step, front, side])
-    slip, per_step, front, side = mm.tolist()
-    landed = points[flattest] - slide[flattest]
-    return Step(stance, slip, per_step, front, side, np.degrees(yaw), landed, slide)
+    frames, step_frames = len(points) - 1, fps * np.array([stance.step_time for stance in stances])
+    trim = np.clip((frames - step_frames) / 2, 0, 0.25 * step_frames)
+    at = trim + np.arange(len(points))[:, None] * (frames - 2 * trim) / max(frames, 1)
+    before, after = (path[np.minimum(at.astype(int) + k, frames), each] for k in (0, 1))
+    middle = before + (at % 1)[..., None] * (after - before)
+    middle = (middle - middle[0]) * (step_frames / np.maximum(frames - 2 * trim, 1))[:, None]
+    lengths = [rot.norm(slides).max(axis=0), rot.norm(middle[..., :2]).max(axis=0)]
+    figures = np.column_stack([*lengths, middle[-1, :, 2:]]) * [1e3, 1e3, 1e3, 1e3, np.degrees(1)]
+    return [
+        Step(stance, slip, per_step, front, side, turn, landed[k], slides[:, k])
+        for k, (stance, (slip, per_step, front, side, turn)) in enumerate(
+            zip(stances, figures.tolist(), strict=True)
+        )
+    ]
 
 
 def reportable(steps: list[Step], fps: float) -> list[Step]:
@@ -124,9 +138,11 @@ def whole_if_any(steps: list[Step]) -> list[Step]:
     return [step for step in steps if step.stance.whole] or steps
 
 
+def counted_steps(steps: list[Step], fps: float, ignored: Array) -> list[Step]:
+    """The reportable steps that touch none of the (frames,) `ignored`."""
+    return [s for s in reportable(steps, fps) if not ignored[s.stance.start : s.stance.off].any()]
+
+
 def mean_slip(steps: list[Step], fps: float, ignored: Array) -> float:
-    """In millimetres, over the reportable steps that touch none of the (frames,) `ignored`."""
-    counted = (
-        s for s in reportable(steps, fps) if not ignored[s.stance.start : s.stance.off].any()
-    )
-    return float(np.mean([step.slip_mm for step in counted] or [0.0]))
+    """In millimetres, over the `counted_steps`."""
+    return float(np.mean([step.slip_mm for step in counted_steps(steps, fps, ignored)] or [0.0]))

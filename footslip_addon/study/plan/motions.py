@@ -27,10 +27,10 @@ from ...notes import Note
 from ...slip.clean.cleanup import clean
 from ...slip.clean.settings import CleanInputs
 from ...slip.contacts.cycles import SEARCHED, Cycle, close_loop, find_cycle, points_of_gait
-from ...slip.contacts.detect import RAISED
 from ...slip.contacts.gait import WALKING, Gait, detect_gait
 from ...slip.contacts.ground import Ground, find_ground
 from ...slip.contacts.legs import Legs, leg_length, pelvis
+from ...slip.contacts.stances import RAISED
 from ...slip.inject import InjectResult, inject, pop_place
 from ...stimuli.cloth.garments import with_arms_clear
 from ...stimuli.crowd.placement import CrowdLayout, single_figure

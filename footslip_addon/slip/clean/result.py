@@ -1,0 +1,85 @@
+"""What a cleanup did, and how much slip there was before it and after."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from ...motion import rotations as rot
+from ...motion.clip import Clip
+from ...motion.rotations import Array
+from ...notes import Note
+from ..contacts.gait import Gait
+from ..measure.doubts import Doubt, find_doubts
+from ..measure.steps import Step, counted_steps, mean_slip, measure_steps
+from . import root_motion
+from .settings import CleanInputs
+
+
+def slip_left(before: Gait, after: Gait, steps: list[Step], ignored: Array) -> float:
+    """Mean millimetres, over the stances that were found before or over the new `steps`.
+
+    Whichever slip more count, so a stance that the cleanup lost or let go is not forgotten.
+    """
+    earlier = measure_steps(before.with_clip(after.clip))
+    return max(mean_slip(each, after.clip.fps, ignored) for each in (steps, earlier))
+
+
+@dataclass(frozen=True, eq=False)
+class CleanResult:
+    gait: Gait  # with its contacts found afresh, so that the cleanup does not mark its own work
+    given: Gait  # whose stances were to be held
+    inputs: CleanInputs
+    steps: list[Step]  # of the result. These and the slip are against any `removed` travel
+    before_mm: float  # mean slip
+    after_mm: float
+    # These three are (frames, 3) metres.
+    hips: Array  # how far they moved, apart from the `travel`
+    travel: Array  # the part of the change that carries the whole body
+    removed: Array  # the travel that a result in place is meant to be played with
+    ignored: Array  # (frames,) that the figures leave out, since they walk on the spot
+    notes: tuple[Note, ...] = ()
+    skipped: bool = False  # the clip is as it was, and the first note says why
+
+    @property
+    def clip(self) -> Clip:
+        return self.gait.clip
+
+    @property
+    def hips_mm(self) -> float:
+        return 1e3 * float(rot.norm(self.hips).mean())
+
+    @property
+    def stretch(self) -> float:
+        """The largest change in a thigh's length, as a fraction."""
+        knees = [leg.knee for leg in self.gait.legs]
+        old, new = (rot.norm(each.clip.translations[:, knees]) for each in (self.given, self.gait))
+        return float(np.abs(new / np.maximum(old, 1e-9) - 1)[old > 0].max(initial=0))
+
+    @cached_property
+    def doubts(self) -> list[Doubt]:
+        """About the figure for after."""
+        inputs = self.inputs
+        return find_doubts(self.gait, inputs.numbered(self.gait), inputs.floor, inputs.surface)
+
+    def slip_beyond(self, mm: float) -> float:
+        """The sum of what each step slips by more than this."""
+        steps = counted_steps(self.steps, self.clip.fps, self.ignored)
+        return sum(max(step.slip_mm - mm, 0) for step in steps)
+
+    def measured_on(self, gait: Gait) -> "CleanResult":
+        """This result as it really came out, with the contacts of `gait`."""
+        moving = gait
+        if self.removed.any():
+            moving = gait.redetected(root_motion.with_travel(gait, self.removed))
+        steps = measure_steps(moving)
+        after_mm = slip_left(self.given, moving, steps, self.ignored)
+        return replace(self, gait=gait, steps=steps, after_mm=after_mm)
+
+    def summary(self) -> str:
+        parts = [f"slip {self.before_mm:.1f} mm before, {self.after_mm:.1f} mm after"]
+        if self.hips_mm >= 0.05:
+            parts.append(f"hips moved {self.hips_mm:.1f} mm")
+        if self.stretch >= 5e-4:
+            parts.append(f"legs stretched by up to {self.stretch:.1%}")
+        return "; ".join(parts)

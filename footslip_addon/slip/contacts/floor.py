@@ -1,0 +1,187 @@
+"""What a clip's plants say of its floor: one level, a tilted world, or real terrain.
+
+Heights are in metres in the world, and the constants are in leg lengths.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from ...motion import rotations as rot
+from ...motion import signals
+from ...motion.clip import Pose
+from ...motion.rotations import Array
+from .foot import BALL, HEEL
+from .gait import Gait, Stance
+from .ground import SOLES, STEEPEST, find_ground, sole_height
+from .legs import pelvis
+from .support import Posture
+
+NEAR_ZERO = 0.25  # a level floor within this of zero is meant to be at zero
+USUAL_SOLE = 0.006  # more than the joints alone suggest
+STAIR = 0.09  # the least rise from one plant to the next that is a step up or down
+LEAST_RISE = 0.08  # over a whole slope
+MAIN_SHARE = 0.3  # of the plants, on a level that counts as the floor
+LEAST_LEAN = 0.03  # of the body, as a gradient; less is within the error of its centre of mass
+
+
+@dataclass(frozen=True, eq=False)
+class Plants:
+    """The stances that carry the body, and where the sole is in each."""
+
+    stances: list[Stance]
+    soles: Array  # (frames, feet): the height of the ground under each foot, were it planted
+    places: Array  # (stances, 3), on that ground
+    levels: Array  # (stances,): the number of the level that each is on; a slope has one for each
+
+    @cached_property
+    def unevenness(self) -> Array:
+        """(stances,): each plant's height over the best plane, with an offset for each foot."""
+        feet = np.array([stance.foot for stance in self.stances], int)
+        if len(feet) < 5:
+            return np.zeros(len(feet))
+        across = self.places[:, :2] - self.places[:, :2].mean(axis=0)
+        terms = np.column_stack([across, feet[:, None] == np.unique(feet)])
+        return self.places[:, 2] - terms @ np.linalg.lstsq(terms, self.places[:, 2], rcond=None)[0]
+
+    @cached_property
+    def level_heights(self) -> Array:
+        """(levels,)"""
+        order = np.argsort(self.levels, kind="stable")
+        groups = np.split(self.places[order, 2], np.flatnonzero(np.diff(self.levels[order])) + 1)
+        return np.array([signals.median(group) for group in groups if len(group)])
+
+
+@dataclass(frozen=True, eq=False)
+class Floor:
+    height: float  # zero, unless the feet are too far from it to have been meant for it
+    offset: float = 0.0  # by how much the feet hover over it, or if negative sink
+    tilt: Array | None = None  # (4,): the rotation that levels a tilted world
+
+
+_known: WeakKeyDictionary[Gait, Plants] = WeakKeyDictionary()
+
+
+def find_plants(gait: Gait) -> Plants:
+    if gait not in _known:
+        _known[gait] = _plants_of(gait)
+    return _known[gait]
+
+
+def _plants_of(gait: Gait) -> Plants:
+    upright = gait.contacts.postures == Posture.UPRIGHT
+    soles = (gait.points[..., 2] - _standing(gait)).min(axis=2)
+    count = np.append(0, upright.cumsum())
+    stances = [s for s in gait.stances if 4 * (count[s.stop] - count[s.start]) > s.stop - s.start]
+    places = np.zeros((len(stances), 3))
+    for place, stance in zip(places, stances, strict=True):
+        span = slice(stance.start, stance.stop), stance.foot
+        place[:2] = gait.points[span][(stance.stop - stance.start) // 2, BALL, :2]
+        place[2] = signals.median(soles[span])
+    return Plants(stances, soles, places, _levels(gait, stances, soles, places))
+
+
+def _standing(gait: Gait) -> Array:
+    """(feet, heel and ball): each point's height over the sole when the foot lies flat."""
+    standing = np.zeros((len(gait.feet), 2))
+    for own, foot, points in zip(standing, gait.feet, gait.points.swapaxes(0, 1), strict=True):
+        turns = gait.pose.rotation(foot.leg.ankle)[:: (stride := -(-len(points) // 200))]
+        reach = rot.unrotate(turns, points[::stride, BALL] - points[::stride, HEEL])
+        own[BALL] = np.median(reach @ foot.up)
+    return standing - sole_height(standing, gait.leg_length)
+
+
+def _levels(gait: Gait, stances: list[Stance], soles: Array, places: Array) -> Array:
+    """A wandering root changes the plants' heights too, but not one foot's over the other's."""
+    size, noise, reach = (
+        gait.leg_length,
+        gait.contacts.noise.size,
+        max(round(0.1 * gait.clip.fps), 1),
+    )
+    gradient, rise = _plane(places / size, np.zeros(2))
+    if rot.norm(gradient) > STEEPEST + noise and rise > LEAST_RISE + 5 * noise:
+        return np.arange(len(stances))
+    levels, heights, least = np.zeros(len(stances), int), [0.0], (STAIR + 2 * noise) * size
+    for k, stance in enumerate(stances[1:], 1):
+        last = max(range(max(k - len(gait.feet), 0), k), key=lambda each: stances[each].stop)
+        levels[k], before = levels[last], stances[last]
+        if abs(change := places[k, 2] - places[last, 2]) < least:
+            continue
+        end = min(before.stop, stance.start + 3 * reach)
+        here = soles[stance.start : stance.stop, stance.foot][: 3 * reach]
+        there = soles[before.start : end, before.foot][-3 * reach :]
+        if (step := signals.median(here) - signals.median(there)) * np.sign(change) > least:
+            heights.append(heights[levels[last]] + step)
+            levels[k] = np.argmax(np.abs(np.array(heights) - heights[-1]) < least)
+            del heights[max(levels.max() + 1, 1) :]
+    return levels
+
+
+def _plane(places: Array, prior: Array) -> tuple[Array, float]:
+    """The gradient of a plane through (n, 3) places, and its whole rise if they do lie on it.
+
+    In a direction that the feet did not explore, the gradient is the `prior`.
+    """
+    if len(places) < 2:
+        return prior, 0.0
+    across, heights = np.hsplit(places - places.mean(axis=0), [2])
+    ridge = 0.01 * len(places) * np.eye(2)
+    gradient = np.linalg.solve(across.T @ across + ridge, across.T @ heights[:, 0] + ridge @ prior)
+    fitted = across @ gradient
+    planar = np.std(heights[:, 0] - fitted) < 0.35 * np.std(heights)
+    return gradient, float(np.ptp(fitted)) if planar else 0.0
+
+
+def find_floor(gait: Gait, zero: float = 0.0) -> Floor:
+    """`zero` is the height at which the floor is meant to be."""
+    plants, size = find_plants(gait), gait.leg_length
+    if not plants.stances:  # feet that bear no weight show only that the floor is not above them
+        low = float(np.quantile(plants.soles.min(axis=1), 0.05))
+        return Floor(zero if low > zero - NEAR_ZERO * size else low)
+    heights, near = plants.places[:, 2] - zero, (NEAR_ZERO + SOLES[1]) * size
+    if (tilt := _tilt(gait, plants)) is not None:
+        crosses = heights.min() - near < 0 < heights.max() + near
+        return Floor(zero if crosses else zero + float(heights[0]), tilt=tilt)
+    offsets, counts = plants.level_heights - zero, np.bincount(plants.levels)
+    if ((SOLES[0] < offsets / size) & (offsets / size < SOLES[1])).any():
+        return Floor(zero)
+    if (
+        counts[lowest := offsets.argmin()] < MAIN_SHARE * len(heights)
+        or abs(offsets[lowest]) > near
+    ):
+        return Floor(float(find_ground(gait).origin[2]))
+    return Floor(zero, float(offsets[lowest] - USUAL_SOLE * size))
+
+
+def _tilt(gait: Gait, plants: Plants) -> Array | None:
+    """On a real slope the body stays over its feet. In a tilted world it leans with the ground."""
+    size, noise = gait.leg_length, gait.contacts.noise.size
+    if _plane(plants.places / size, np.zeros(2))[1] < 0.02:
+        return None
+    lean = _lean(gait, plants)
+    gradient, rise = _plane(plants.places / size, lean if rot.norm(lean) > LEAST_LEAN else 0 * lean)
+    slope = float(rot.norm(gradient))
+    if slope < STEEPEST + noise or rise < 0.02 + 5 * noise:
+        return None
+    if rot.norm(lean) < LEAST_LEAN or rot.norm(lean - gradient) > 0.55 * slope:
+        return None
+    return rot.arc(np.append(-gradient, 1), rot.UP)
+
+
+def _lean(gait: Gait, plants: Plants) -> Array:
+    """(2,): the gradient of a floor at right angles to the mean line from the feet to the body."""
+    skeleton, stride = gait.clip.skeleton, max(round(gait.clip.fps / 30), 1)
+    first, last = plants.stances[0].start, plants.stances[-1].start
+    frames = np.arange(len(gait.clip))[first : last if last > first else None : stride][:3000]
+    frames = frames[gait.contacts.down[frames].any(axis=(1, 2))]
+    body = skeleton.descendants(pelvis(skeleton, gait.legs))
+    pose = Pose(gait.clip[frames])
+    ends, starts = pose.positions(body), pose.positions(skeleton.parents[j] for j in body)
+    weights = rot.norm(ends[0] - starts[0])
+    centre = ((ends + starts) / 2 * weights[:, None]).sum(axis=1) / weights.sum()
+    down = gait.contacts.down[frames, ..., None]
+    support = (gait.points[frames] * down).sum(axis=(1, 2)) / down.sum(axis=(1, 2))
+    up = (centre - support).mean(axis=0)
+    return -up[:2] / max(up[2], 1e-6)

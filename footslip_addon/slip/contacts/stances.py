@@ -1,0 +1,119 @@
+"""From frames on which a point looks planted to whole stances that could bear weight.
+
+`down` is (frames, feet, heel and ball) booleans. `points` is (frames, feet, heel and ball, 3), with
+the drift taken out. Lengths and `noise` are in leg lengths, and times in seconds.
+"""
+
+import numpy as np
+
+from ...motion import rotations as rot
+from ...motion import signals
+from ...motion.rotations import Array
+from .foot import BALL, HEEL
+from .support import Posture
+
+RESTING = 0.6  # of the limits on height and speed, which a contact must get under at some point
+PEEL_HEIGHT = 0.02
+SHORTEST_GAP = 0.08
+SHORTEST_CONTACT = 0.06
+LONGEST_TOE_OFF = 0.05
+TOE_ROLL = 0.05  # how far the ball travels as the foot rolls over its toes
+LONGEST_SCUFF = 0.3
+FARTHEST_SCUFF = 0.05
+TIPPED = 0.02  # one end of a foot that is this much higher than when flat is off the ground
+RAISED = 0.1  # above the other feet, from where a stance has to prove itself
+PERCHED = 0.03  # how far a raised foot may wander and still count as resting on something
+
+
+def without_flicker(unrest: Array, fps: float) -> Array:
+    """(frames, heel and ball): where `unrest` is under 1, less flicker."""
+    gap, slow = SHORTEST_GAP * fps, unrest < 1
+    for start, stop in signals.runs(slow.any(axis=1)):
+        # A foot that only skims the floor comes to no real rest, then or just after.
+        if unrest[start : stop + round(gap)].min() > RESTING:
+            slow[start:stop] = False
+    down = np.column_stack([signals.debounce(p, gap, SHORTEST_CONTACT / 2 * fps) for p in slow.T])
+    stance = signals.debounce(down.any(axis=1), gap, SHORTEST_CONTACT * fps)
+    for start, stop in signals.runs(stance & ~down.any(axis=1)):
+        down[start:stop] = down[stop]
+    return down & stance[:, None]
+
+
+def toe_offs(down: Array, points: Array, lift: Array, fps: float) -> Array:
+    """A foot that leaves heel first goes on bearing on its toes until the ball has rolled clear."""
+    toes = np.zeros(down.shape[:2], bool)
+    for foot in range(down.shape[1]):
+        for start, stop in signals.runs(~down[:, foot].any(axis=1)):
+            if start and down[start - 1, foot, BALL]:
+                span = slice(start, min(start + round(LONGEST_TOE_OFF * fps), stop - 1))
+                rolled = rot.norm(points[span, foot, BALL] - points[start - 1, foot, BALL])
+                tipped = lift[span, foot, HEEL] > lift[span, foot, BALL] + PEEL_HEIGHT
+                toes[span, foot] = np.minimum.accumulate(tipped & (rolled < TOE_ROLL))
+    return toes
+
+
+def join_scuffs(down: Array, points: Array, lift: Array, fps: float) -> None:
+    """A short skid that never leaves the ground is slip within one stance, and not a step."""
+    for foot in range(down.shape[1]):
+        for start, stop in signals.runs(~down[:, foot].any(axis=1)):
+            if start == 0 or stop == len(down) or stop - start > LONGEST_SCUFF * fps:
+                continue
+            skid = rot.norm(points[stop, foot] - points[start - 1, foot])
+            grounded = lift[start:stop, foot].max(axis=0) < PEEL_HEIGHT
+            down[start:stop, foot] = grounded & (skid < FARTHEST_SCUFF)
+
+
+def whole_stances(standing: Array, points: Array, fps: float, noise: float) -> Array:
+    """Join the pieces that noise leaves of (frames, feet) stances, and tell heel from ball."""
+    down, lowest = np.zeros((*standing.shape, 2), bool), points[..., 2].min(axis=2)
+    raised = lowest - lowest.min(axis=1, keepdims=True)
+    for foot, own in enumerate(standing.T.copy()):
+        if not own.any():
+            continue
+        path = signals.blur(points[:, foot].mean(axis=1), 0.05 * fps)
+        for start, stop in signals.runs(~own):
+            moved = rot.norm(np.ptp(path[max(start - 1, 0) : stop + 1], axis=0))
+            own[start:stop] = (
+                stop - start < (LONGEST_SCUFF + 10 * noise) * fps
+                and moved < FARTHEST_SCUFF + 3 * noise
+                and raised[start:stop, foot].max() < PEEL_HEIGHT + 2 * noise
+            )
+        # Speeds are too noisy to say which end is down, and the foot's pitch is not.
+        pitch = points[:, foot, BALL, 2] - points[:, foot, HEEL, 2]
+        pitch = (pitch - np.quantile(pitch[own], 0.6)) / (TIPPED + 0.3 * noise)
+        heel = signals.debounce(pitch > -1, SHORTEST_GAP * fps, 0)
+        ball = signals.debounce(pitch < 1, 0.2 * fps, 0) | ~heel
+        down[:, foot] = np.column_stack([heel, ball]) & own[:, None]
+    return down
+
+
+def _strays(points: Array) -> float:
+    """How far the stiller of a stance's (frames, heel and ball, 3) points mostly keeps within."""
+    return float(np.quantile(rot.norm(points - np.median(points, axis=0)), 0.9, axis=0).min())
+
+
+def drop_unloaded(down: Array, points: Array, postures: Array, fps: float, noise: float) -> None:
+    """Clear the stances of a body that lies or hangs, and a seated one's that do not truly rest."""
+    down[postures == Posture.OFF_FEET] = False
+    for foot in range(down.shape[1]) if postures.any() else ():
+        for start, stop in signals.runs(down[:, foot].any(axis=1)):
+            upright = (postures[start:stop] == Posture.UPRIGHT).sum()
+            if upright < min(0.3 * fps, (stop - start) / 2) and (
+                stop - start < 0.5 * fps
+                or _strays(points[start:stop, foot]) > 2 * (PERCHED + noise)
+            ):
+                down[start:stop, foot] = False
+
+
+def drop_raised(down: Array, points: Array, fps: float, noise: float) -> None:
+    """Clear stances of a foot that is held in the air while another does the standing."""
+    lowest = points[..., 2].min(axis=2)
+    standing = down.any(axis=2)
+    for foot in range(down.shape[1]):
+        others = np.delete(lowest, foot, axis=1).min(axis=1)
+        for start, stop in signals.runs(standing[:, foot]):
+            raised = (lowest[start:stop, foot] - others[start:stop]).min() - noise
+            if (raised > 0.6 * RAISED and stop - start < 0.4 * fps) or (
+                raised > RAISED and _strays(points[start:stop, foot]) > PERCHED / 2 + 1.5 * noise
+            ):
+                down[start:stop, foot] = False

@@ -1,0 +1,112 @@
+"""Where the measured slip may not tell the truth, and why."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ...motion import rotations as rot
+from ...motion import signals
+from ...motion.rotations import Array
+from ...notes import Note
+from ..clean.terrain import Surface
+from ..contacts.floor import Plants, find_floor, find_plants
+from ..contacts.gait import Gait
+from ..contacts.support import GRAVITY, LONGEST_FLIGHT, Posture
+
+# Lengths are in leg lengths, and times in seconds.
+UNSUPPORTED = 0.35  # with no foot down, from which the body must be falling freely
+ON_THE_FLOOR = 0.006  # over the plants on either side
+LEAST_SLIDE = (0.3, 0.15)  # its time and its length
+THROWN = 0.15  # a foot, in one frame
+HEAVY_NOISE = 0.012
+UNDER = 0.04  # the ground
+# These say that the clip is wrong, but do not hide any of its slip.
+BESIDE_THE_SLIP = ("under_ground",)
+
+
+@dataclass(frozen=True)
+class Doubt:
+    note: Note
+    spans: list[tuple[int, int]]  # first and last frames, as the user counts them
+
+    def __str__(self) -> str:
+        return str(self.note)
+
+    def as_json(self) -> dict[str, Any]:
+        return {"code": self.note.code, "frames": list(map(list, self.spans)), "text": str(self)}
+
+
+def find_doubts(
+    gait: Gait, frames: Array, floor: float = 0.0, surface: Surface | None = None
+) -> list[Doubt]:
+    """`frames` is the user's number for each frame, and `floor` where that is meant to be."""
+    plants, noise, size = find_plants(gait), gait.contacts.noise.size, gait.leg_length
+    depth = _depth(gait, plants, floor, surface)
+    found: dict[str, tuple[Array, dict[str, float]]] = {
+        "no_foot_down": (_unsupported(gait), {}),
+        "slides_between_contacts": (_sliding(gait, plants), {}),
+        "heavy_noise": (np.full(len(frames), noise > HEAVY_NOISE), {"mm": 1e3 * noise * size}),
+        "glitch": (_thrown(gait), {}),
+        "under_ground": (depth > UNDER * size, {"mm": 1e3 * depth.max()}),
+    }
+    doubts = []
+    for code, (where, figures) in found.items():
+        if spans := [(round(frames[a]), round(frames[b - 1])) for a, b in signals.runs(where)]:
+            doubts.append(Doubt(Note(code, spans=spans, **figures), spans))
+    return doubts
+
+
+def _thrown(gait: Gait) -> Array:
+    """(frames,): the glitches that move a foot far."""
+    glitched = gait.glitches.any(axis=1)
+    for start, stop in signals.runs(glitched):
+        jump = rot.norm(gait.points[start] - gait.points[start - 1]).max()
+        glitched[start:stop] = jump > THROWN * gait.leg_length
+    return glitched
+
+
+def _unsupported(gait: Gait) -> Array:
+    """(frames,): an upright body with no foot down, which is not in flight either."""
+    fps, contacts = gait.clip.fps, gait.contacts
+    footless = (contacts.postures == Posture.UPRIGHT) & ~contacts.down.any(axis=(1, 2))
+    height = gait.pose.positions(leg.hip for leg in gait.legs)[..., 2].mean(axis=1)
+    for start, stop in signals.runs(footless):
+        if (seconds := (stop - start) / fps) < UNSUPPORTED or stop - start < 3:
+            footless[start:stop] = False
+        elif seconds < 1.5 * LONGEST_FLIGHT:
+            curve = np.polyfit(np.arange(stop - start) / fps, height[start:stop], 2)[0]
+            footless[start:stop] = not gait.pinned and 2 * curve > -0.35 * GRAVITY
+    return footless
+
+
+def _sliding(gait: Gait, plants: Plants) -> Array:
+    """(frames,): a foot that travels along the floor and is not counted as a contact."""
+    fps, size, sliding = gait.clip.fps, gait.leg_length, np.zeros(len(gait.clip), bool)
+    down = gait.contacts.down.any(axis=2) | gait.contacts.toes
+    for foot in range(len(gait.legs)):
+        own = [k for k, stance in enumerate(plants.stances) if stance.foot == foot]
+        if not own:
+            continue
+        middles = [(plants.stances[k].start + plants.stances[k].stop) / 2 for k in own]
+        level = np.interp(np.arange(len(sliding)), middles, plants.places[own, 2])
+        low = np.abs(plants.soles[:, foot] - level) < ON_THE_FLOOR * size
+        low &= ~down[:, foot] & (gait.contacts.postures == Posture.UPRIGHT)
+        for start, stop in signals.runs(signals.debounce(low, 0, LEAST_SLIDE[0] * fps)):
+            path = gait.points[start:stop, foot].mean(axis=1)
+            sliding[start:stop] |= rot.norm(np.ptp(path, axis=0)) > LEAST_SLIDE[1] * size
+    return sliding
+
+
+def _depth(gait: Gait, plants: Plants, floor: float, surface: Surface | None) -> Array:
+    """(frames,) metres by which the lowest planted sole is under the ground."""
+    depth = np.zeros(len(gait.clip))
+    if not plants.stances:
+        return depth
+    if surface:
+        depths = np.nan_to_num(surface.heights(plants.places) - plants.places[:, 2])
+    else:
+        depths = np.full(len(plants.stances), -find_floor(gait, floor).offset)
+    for stance, under in zip(plants.stances, depths, strict=True):
+        depth[stance.start : stance.stop] = np.maximum(depth[stance.start : stance.stop], under)
+    return depth
