@@ -12,6 +12,7 @@ from ..files import check_output
 from ..formats.capture import Capture
 from ..formats.load import load_capture
 from ..formats.settings import ImportSettings
+from ..slip.measure.doubts import BESIDE_THE_SLIP, Doubt, after_doubts, find_doubts
 from ..slip.measure.report import ON_THE_SPOT, Report, analyze
 from ..slip.measure.skating import Skating, measure_skating
 from ..slip.measure.user_thresholds import entry_of, read_all
@@ -42,17 +43,17 @@ def inspect(args: Namespace) -> int:
             page.add_error(error)
             raise
         report = analyze(capture.gait, measured)
+        doubts = find_doubts(capture.gait, capture.frame_numbers)
         skating = measure_skating(capture.gait, settings.floor_height() is not None)
         if args.report:
-            page.add(file, capture, report, skating)
+            page.add(file, capture, report, skating, doubts)
         console.notes(file, capture.notes)
         if args.json:
-            console.result(json.dumps(_as_json(file, capture, report, skating)))
+            console.result(json.dumps(_as_json(file, capture, report, skating, doubts)))
         else:
-            console.result("\n".join(_as_text(file, capture, report, skating)))
-        worst = report.spread("slip_mm")["max"]
-        if args.fail_above is not None and worst > args.fail_above:
-            console.notes(file, [f"A step slips {worst:g} mm, more than {args.fail_above:g} mm."])
+            console.result("\n".join(_as_text(file, capture, report, skating, doubts)))
+        if args.fail_above is not None and (causes := _failures(report, doubts, args.fail_above)):
+            console.notes(file, causes)
             return console.TOO_MUCH_SLIP
         return 0
 
@@ -64,6 +65,13 @@ def inspect(args: Namespace) -> int:
     return status
 
 
+def _failures(report: Report, doubts: list[Doubt], limit_mm: float) -> list[str]:
+    if (worst := report.spread("slip_mm")["max"]) > limit_mm:
+        return [f"A step slips {worst:g} mm, more than {limit_mm:g} mm."]
+    hiding = (doubt for doubt in doubts if doubt.note.code not in BESIDE_THE_SLIP)
+    return [f"The slip could not be measured. {doubt}" for doubt in hiding]
+
+
 def _check_report(path: Path, force: bool, inputs: list[Path]) -> None:
     with errors_in(path):
         # Or `--report *.bvh --force` would write the page over the first capture.
@@ -72,7 +80,9 @@ def _check_report(path: Path, force: bool, inputs: list[Path]) -> None:
     check_output(path, force, inputs)
 
 
-def _as_json(file: Path, capture: Capture, report: Report, skating: Skating) -> dict[str, Any]:
+def _as_json(
+    file: Path, capture: Capture, report: Report, skating: Skating, doubts: list[Doubt]
+) -> dict[str, Any]:
     clip, space = capture.clip, capture.space
     measured = {key: entry_of(each) for key, each in report.contexts.items() if each.measured}
     return {
@@ -89,12 +99,15 @@ def _as_json(file: Path, capture: Capture, report: Report, skating: Skating) -> 
         **report.as_json(capture.first_frame),
         **({"measured_contexts": measured} if measured else {}),
         "skating": skating.as_json(),
+        "doubts": [doubt.as_json() for doubt in doubts],
         "notes": list(map(str, capture.notes)),
     }
 
 
-def _as_text(file: Path, capture: Capture, report: Report, skating: Skating) -> Iterator[str]:
-    yield f"{file}: {report.summary()}"
+def _as_text(
+    file: Path, capture: Capture, report: Report, skating: Skating, doubts: list[Doubt]
+) -> Iterator[str]:
+    yield f"{file}: {after_doubts(doubts, report.summary())}"
     yield f"  {capture.summary()}"
     yield from (f"  {line}" for line in leg_lines(capture))
     yield f"  {skating.summary()}"

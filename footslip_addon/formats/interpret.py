@@ -10,6 +10,7 @@ from ..motion.clip import Clip, Pose
 from ..notes import Note
 from ..slip.contacts.floor import find_floor
 from ..slip.contacts.gait import detect_gait
+from ..slip.contacts.ground import find_ground
 from ..slip.contacts.legs import Legs, find_legs, leg_length, pelvis
 from .capture import Capture, RawMotion
 from .settings import AUTO, UNITS, ImportSettings
@@ -22,7 +23,8 @@ LONGEST_BLEND = 0.08  # seconds; some converters filter the jump from the rest p
 LEAST_JUMP = 0.1  # mean joint movement in one frame, in leg lengths
 
 
-def interpret(raw: RawMotion, settings: ImportSettings) -> Capture:
+def interpret(raw: RawMotion, settings: ImportSettings, own_floor: bool = False) -> Capture:
+    """With `own_floor`, zero is under the planted soles even if they hover or sink in the file."""
     if settings.first_frame > (last := len(raw.clip) - 1):
         raise FootslipError(f"first-frame is {settings.first_frame}, past the last, {last}")
     poses, notes = raw.clip.sparse(200), raw.notes
@@ -44,7 +46,9 @@ def interpret(raw: RawMotion, settings: ImportSettings) -> Capture:
     if floor is None:
         stride = max(int(clip.fps / FLOOR_RATE), 1)
         coarse = replace(clip[first::stride], fps=clip.fps / stride)
-        floor = round(find_floor(detect_gait(coarse, legs)).height, 4)
+        gait = detect_gait(coarse, legs)
+        found = find_ground(gait).origin[2] if own_floor else find_floor(gait).height
+        floor = round(float(found), 4)
     clip.translations[:, clip.skeleton.roots, 2] -= floor
     return Capture(clip, raw.digest, raw.writer, replace(space, floor=floor), first, legs, notes)
 

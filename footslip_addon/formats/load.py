@@ -20,17 +20,17 @@ def is_motion_file(name: str | Path) -> bool:
     return str(name).lower().endswith(tuple(READERS))
 
 
-def load_capture(path: Path, settings: ImportSettings) -> Capture:
-    """A file whose suffix names no format is read as BVH."""
+def load_capture(path: Path, settings: ImportSettings, own_floor: bool = False) -> Capture:
+    """A file whose suffix names no format is read as BVH. Stimuli stand on their `own_floor`."""
     with errors_in(path):
         read = READERS.get(path.suffix.lower(), load_bvh)
-        return interpret(read(path, settings.source_fps), settings)
+        return interpret(read(path, settings.source_fps), settings, own_floor)
 
 
 def generated_capture(clip: Clip, name: str) -> Capture:
     """Of a clip in metres with Z up. Its name is its digest, and it is saved as `save_clip` is."""
     raw = RawMotion(clip, name, BvhWriter(empty_bvh(clip)))
-    capture = interpret(raw, ImportSettings(units="m", up="Z", first_frame=0))
+    capture = interpret(raw, ImportSettings(units="m", up="Z", first_frame=0), own_floor=True)
     return replace(capture, space=replace(NEW_SPACE, floor=capture.space.floor))
 
 

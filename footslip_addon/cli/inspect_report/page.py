@@ -8,6 +8,7 @@ from ...errors import FootslipError
 from ...files import atomic
 from ...formats.capture import Capture
 from ...markup import Html, asset, head, join, table, tag, void
+from ...slip.measure.doubts import Doubt
 from ...slip.measure.report import Report
 from ...slip.measure.skating import Skating
 from ...slip.measure.thresholds import PUBLISHED, VISIBILITIES, ViewingContext
@@ -47,9 +48,11 @@ class Page:
         self._errors: list[FootslipError] = []
         self._terms = dict(TERMS)
 
-    def add(self, file: Path, capture: Capture, report: Report, skating: Skating) -> None:
+    def add(
+        self, file: Path, capture: Capture, report: Report, skating: Skating, doubts: list[Doubt]
+    ) -> None:
         anchor = f"file-{len(self._sections) + 1}"
-        self._sections.append(section(anchor, file, capture, report, skating))
+        self._sections.append(section(anchor, file, capture, report, skating, doubts))
         self._terms["Heights"] = HEIGHTS[skating.heights]
 
     def add_error(self, error: FootslipError) -> None:

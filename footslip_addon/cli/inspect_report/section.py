@@ -9,6 +9,7 @@ import numpy as np
 
 from ...formats.capture import Capture
 from ...markup import Column, Html, join, table, tag, void
+from ...slip.measure.doubts import Doubt
 from ...slip.measure.report import ON_THE_SPOT, Report
 from ...slip.measure.skating import Skating
 from ...slip.measure.thresholds import VISIBILITIES
@@ -21,6 +22,7 @@ FOLDED_ROWS = 25
 WORST = Column("Worst slip mm", "The most that any one step slips")
 FILE_COLUMNS = (
     Column("File", first="ascending", number=False),
+    Column("Doubts", "Reasons why the figures may not tell the truth"),
     Column("Seconds"),
     Column("Steps"),
     Column("Noticeable", "Steps at or past the threshold of the chosen context"),
@@ -57,11 +59,11 @@ class FileSection:
 
 
 def section(
-    anchor: str, file: Path, capture: Capture, report: Report, skating: Skating
+    anchor: str, file: Path, capture: Capture, report: Report, skating: Skating, doubts: list[Doubt]
 ) -> FileSection:
     marks = [mark(judged, n, capture.first_frame) for n, judged in enumerate(report.steps, 1)]
     marks.sort(key=lambda mark: -mark.judged.step.slip_mm)
-    cells = _file_cells(capture, report, skating)
+    cells = [(str(len(doubts)), {}), *_file_cells(capture, report, skating)]
     facts = (
         tag("div", tag("dt", column.title), tag("dd", text, **more))
         for column, (text, more) in zip(FILE_COLUMNS[1:], cells, strict=True)
@@ -70,6 +72,7 @@ def section(
     body = tag(
         "section",
         tag("h2", str(file)),
+        (tag("p", tag("b", "In doubt: "), str(doubt), class_="note") for doubt in doubts),
         tag("p", capture.summary(), class_="quiet"),
         tag("p", "; ".join(leg_lines(capture)), class_="quiet"),
         (tag("p", str(note), class_="note") for note in notes),
@@ -91,7 +94,7 @@ def leg_lines(capture: Capture) -> Iterator[str]:
 def _file_cells(
     capture: Capture, report: Report, skating: Skating
 ) -> list[tuple[str, dict[str, str]]]:
-    """The text and attributes under each of the columns after the file's name."""
+    """The text and attributes under each of the columns after the file's name and doubts."""
     clip, slip = capture.gait.clip, report.spread("slip_mm")
     counts = [str(report.noticeable(context)) for context in report.contexts]
     return [

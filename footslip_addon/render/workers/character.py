@@ -66,7 +66,7 @@ def load_character(worker: CharacterContext, cloth: GarmentSettings) -> Characte
         return _from_scene(worker, cloth)
     empty_scene()
     file, start = Path(worker.request.file), worker.settings(StartSettings).start
-    capture = load_capture(file, worker.settings(ImportSettings))
+    capture = load_capture(file, worker.settings(ImportSettings), own_floor=True)
     clip = capture.clip[capture.first_frame :]
     if (first := round(start * clip.fps)) >= len(clip) - 1:
         raise FootslipError(f"start is {start:g} s, and the motion ends at {clip.times[-1]:.2f} s")

@@ -88,7 +88,10 @@ def _video_frames(scene: Scene, start: float, end: float, render: RenderSettings
 
 
 def _build_scene(worker: WorkerContext, file: Path, render: RenderSettings) -> tuple[Scene, Array]:
-    scene, capture = empty_scene(), load_capture(file, worker.settings(ImportSettings))
+    scene, capture = (
+        empty_scene(),
+        load_capture(file, worker.settings(ImportSettings), own_floor=True),
+    )
     gait, ground = capture.gait, find_ground(capture.gait, floor=0.0)
     if render.seconds:
         rows = capture.first_frame + int(render.seconds * gait.clip.fps) + 2

@@ -145,9 +145,8 @@ def _measured(
     lost_its_root = gait.pinned and not gait.loop and settings.method == "balanced"
     if gait.on_the_spot and not root and (settings.in_place or not lost_its_root):
         # Its ground speed is a fact, whatever the strength.
-        ground = root_motion.steady(
-            root_motion.from_feet(gait, np.ones((len(none), len(gait.legs)))), gait
-        )
+        whole = np.ones(gait.contacts.toes.shape)
+        ground = root_motion.steady(root_motion.from_feet(gait, whole, skimming=False), gait)
         moving = gait.redetected(root_motion.with_travel(gait, ground))
     steps = (
         known.steps

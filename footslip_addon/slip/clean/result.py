@@ -10,7 +10,7 @@ from ...motion.clip import Clip
 from ...motion.rotations import Array
 from ...notes import Note
 from ..contacts.gait import Gait
-from ..measure.doubts import Doubt, find_doubts
+from ..measure.doubts import Doubt, after_doubts, find_doubts
 from ..measure.steps import Step, counted_steps, mean_slip, measure_steps
 from . import root_motion
 from .settings import CleanInputs
@@ -82,4 +82,4 @@ class CleanResult:
             parts.append(f"hips moved {self.hips_mm:.1f} mm")
         if self.stretch >= 5e-4:
             parts.append(f"legs stretched by up to {self.stretch:.1%}")
-        return "; ".join(parts)
+        return after_doubts(self.doubts, "; ".join(parts))

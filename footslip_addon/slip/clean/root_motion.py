@@ -43,14 +43,14 @@ def speed_of(travel: Array, gait: Gait) -> float:
     return float(distance / max(len(travel) - 1, 1) * gait.clip.fps)
 
 
-def from_feet(gait: Gait, strength: Array) -> Array:
-    """What to add to the travel, so that the supporting feet stand still."""
+def from_feet(gait: Gait, strength: Array, skimming: bool = True) -> Array:
+    """What to add to the travel, so that the planted feet and any `skimming` ones stand still."""
     if loop := gait.loop:
-        added = from_feet(gait.unrolled(), loop.repeat(strength))[loop.middle]
+        added = from_feet(gait.unrolled(), loop.repeat(strength), skimming)[loop.middle]
         return added - added[0]
     fps, moves = gait.clip.fps, rot.horizontal(np.diff(gait.points, axis=0))
     total, weights, sure = np.zeros((len(moves), 3)), np.zeros(len(moves)), np.zeros(len(moves))
-    down = _bearing(gait)
+    down = _bearing(gait) if skimming else gait.contacts.down
     for foot in range(len(gait.feet)):
         shares = support(gait, foot, down[:, foot])
         sure = np.maximum(sure, shares.sum(axis=1))

@@ -37,6 +37,13 @@ class Doubt:
         return {"code": self.note.code, "frames": list(map(list, self.spans)), "text": str(self)}
 
 
+def after_doubts(doubts: list[Doubt], figures: str) -> str:
+    """A message that cannot be read as a success before its doubts are."""
+    if not doubts:
+        return figures
+    return " ".join(["In doubt:", *map(str, doubts), figures[:1].upper() + figures[1:]])
+
+
 def find_doubts(
     gait: Gait, frames: Array, floor: float = 0.0, surface: Surface | None = None
 ) -> list[Doubt]:

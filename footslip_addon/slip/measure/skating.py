@@ -11,6 +11,7 @@ import numpy as np
 from ...motion import rotations as rot
 from ...motion.clip import Pose, sample_times
 from ...motion.rotations import Array
+from ..contacts.floor import find_floor
 from ..contacts.foot import BALL
 from ..contacts.gait import Gait
 from ..contacts.ground import find_ground
@@ -70,8 +71,11 @@ def measure_skating(gait: Gait, floor_given: bool = False) -> Skating:
         ground = find_ground(gait)
         heights = (gait.points - ground.origin) @ ground.normal - ground.standing
         feet = {j for leg in gait.legs for j in (leg.ankle, *skeleton.descendants(leg.ankle))}
-        rest = _lowest(gait, body - feet, ground.origin, ground.normal)
-        lowest = np.minimum(heights.min(axis=(1, 2)), rest)
+        plane = ground.origin, ground.normal
+        if (floor := find_floor(gait)).offset or floor.tilt is not None:
+            plane = floor.height * rot.UP, rot.UP  # the one onto which a cleanup would move them
+        over = (gait.points - plane[0]) @ plane[1] - ground.standing
+        lowest = np.minimum(over.min(axis=(1, 2)), _lowest(gait, body - feet, *plane))
         soles = np.dstack([balls[..., :2], heights[:, :, BALL]])
         excess = np.maximum(ground.standing[:, BALL] - HIGHEST_BALL, 0)
         balls = balls - (ground.origin[2] + excess)[:, None] * rot.UP

@@ -214,7 +214,7 @@ class MotionCache:
 def _load(source: MotionSpec) -> Capture:
     file, generator = source.motion.file, source.generator
     if file not in GENERATORS:
-        return load_capture(Path(file), source.motion)
+        return load_capture(Path(file), source.motion, own_floor=True)
     if isinstance(generator, HopSettings):
         return generated_capture(generate_hop(generator), file)
     return generated_capture(generate_walk(generator), file)
