@@ -1,9 +1,10 @@
-"""Find a pair of two-bone limbs from a skeleton's shape, helped by its names."""
+"""Find a pair of limbs from a skeleton's shape, helped by its names."""
 
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import pairwise
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from .clip import Skeleton
 from .rotations import Array
 
 _SPAN = 3  # a bone may be split over this many joints, by twist and roll helpers
+_THIGH = re.compile(r"thigh|femur|up(per)? ?leg|leg ?up")
 _HELPER = re.compile(r"twist|roll|\bik\b|\bpole|target|\bnub\b|\bend\b|\bmch\b|dummy")
 
 
@@ -53,6 +55,17 @@ class Limb:
     end: int
     length: float
     score: float
+
+
+@dataclass(frozen=True)
+class ThreeBoneLeg:
+    """The leg of a bird, or of a beast that stands on its toes."""
+
+    hip: int
+    knee: int
+    hock: int
+    foot: int
+    length: float
 
 
 def words(name: str) -> str:
@@ -137,3 +150,58 @@ def _candidates(
         named += fit(end, vocabulary.end) + 0.5 * fit(end, r"ankle|wrist")
         shape = length / longest - 0.5 * imbalance - 4 * crookedness
         yield Limb(upper, middle, end, length, shape + named)
+
+
+def three_bone_legs(
+    skeleton: Skeleton, positions: Array, vocabulary: Vocabulary
+) -> list[ThreeBoneLeg]:
+    """Every chain that could be one, longest first, from (poses, joints, 3).
+
+    Its lowest bone is longer than a foot, and carries on away from the hip where a foot lies flat.
+    """
+    names = [words(name) for name in skeleton.names]
+    usable = [
+        parent >= 0 and not re.search(vocabulary.never, name) and not _HELPER.search(name)
+        for parent, name in zip(skeleton.parents, names, strict=True)
+    ]
+    bones = [
+        [(top, length) for top, length in _straight_bones(skeleton, positions, j) if usable[top]]
+        for j in range(len(skeleton))
+    ]
+    found = []
+    for foot in np.flatnonzero(usable).tolist():
+        for hock, lowest in bones[foot]:
+            for knee, second in bones[hock]:
+                for hip, first in bones[knee]:
+                    length = first + second + lowest
+                    # A bone above a thigh is part of the pelvis.
+                    pelvic = _THIGH.search(names[knee]) and not _THIGH.search(names[hip])
+                    if min(first, second, lowest) > 0.15 * length and not pelvic:
+                        found.append(ThreeBoneLeg(hip, knee, hock, foot, length))
+    rest = skeleton.rest_positions()
+    standing = [leg for leg in found if _stands_on_its_end(positions, rest, leg)]
+    return sorted(standing, key=lambda leg: (-round(np.log(leg.length), 4), leg.foot, -leg.hip))
+
+
+def _straight_bones(skeleton: Skeleton, positions: Array, end: int) -> Iterator[tuple[int, float]]:
+    """The top and length of each bone that ends on this joint. It may pass through others."""
+    line, path = skeleton.lineage(end)[: _SPAN + 1], 0.0
+    for below, top in pairwise(line):
+        path += float(rot.norm(positions[:, top] - positions[:, below]).mean())
+        length = float(rot.norm(positions[:, top] - positions[:, end]).mean())
+        if path < 1.002 * length:
+            yield top, length
+
+
+def _stands_on_its_end(positions: Array, rest: Array, leg: ThreeBoneLeg) -> bool:
+    joints = [leg.hip, leg.knee, leg.hock, leg.foot]
+    bones, resting = np.diff(positions[:, joints], axis=1), np.diff(rest[joints], axis=0)
+    ways, down = rot.unit(bones), rot.unit(bones.sum(axis=1))
+    # A joint that never bends only splits a bone.
+    bends = rot.dot(ways[:, :-1], ways[:, 1:]).min(axis=0) < np.cos(np.radians(8))
+    steep = np.median(rot.dot(ways[:, 2], down)) > 0.6
+    drop = np.median(rot.dot(bones[:, 2], down)) / leg.length
+    if drop < 0.28:
+        # A large foot, in a clip of sitting, points away from the hip too, but not at rest.
+        drop = min(drop, abs(resting[2] @ rot.unit(resting.sum(axis=0))) / leg.length)
+    return bool(bends.all() and steep and drop > 0.17)

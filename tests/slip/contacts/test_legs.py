@@ -1,16 +1,20 @@
 import re
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 import pytest
 
 from footslip_addon.errors import FootslipError
+from footslip_addon.formats.load import save_clip
 from footslip_addon.motion import rotations as rot
-from footslip_addon.motion.clip import Clip, Skeleton
+from footslip_addon.motion import signals
+from footslip_addon.motion.clip import Clip, Pose, Skeleton, from_world
 from footslip_addon.slip.contacts.ground import find_ground
 from footslip_addon.slip.contacts.legs import LegSettings, find_legs
 from footslip_addon.stimuli.character.body import anatomy_of
 
+from ...support import reference
 from ...support.samples import REAL_FILES, catalogue, cleaned, gait_of, opened, real, slipping, walk
 
 PARTS = ("UpLeg", "Leg", "Foot", "ToeBase")
@@ -138,3 +142,110 @@ def test_six_legs_are_found_or_named_and_all_cleaned():
     assert [leg.name for leg in legs] == ["left", "right", "right 2"]
     with pytest.raises(FootslipError, match="separate branches"):
         found(clip, **first, more_legs=first["left_leg"])
+
+
+BUILDS = {
+    "long first": (0.6, 0.28, 0.28),
+    "long second": (0.24, 0.62, 0.3),
+    "long third": (0.27, 0.36, 0.56),
+    "even": (0.4, 0.4, 0.38),
+    "werewolf": (0.46, 0.44, 0.27),
+}
+LEG_NAMES = {
+    "telling": ("Thigh", "Calf", "HorseLink", "Foot"),
+    "human": ("UpLeg", "Leg", "Foot", "Toe"),
+    "none": ("A", "B", "C", "D"),
+}
+
+
+def three_boned(clip, bones, names=LEG_NAMES["telling"], foot="flat"):
+    """The walk on legs of three bones, which end on its ankles or else on the balls of its feet."""
+    old, pose, (first, second, third) = clip.skeleton, Pose(clip), bones
+    body = range(old.names.index("LeftUpLeg"))
+    lift = (0.2 if foot == "flat" else 0.12) * rot.UP
+    joints = [
+        (old.names[j], old.parents[j], pose.position(j) + lift, pose.rotation(j), old.tips[j])
+        for j in body
+    ]
+    for side in ("Left", "Right"):
+        top, ankle, ball = (old.names.index(side + part) for part in ("UpLeg", "Foot", "ToeBase"))
+        last = ankle if foot == "flat" else ball
+        hip, end = pose.position(top) + lift, pose.position(last)
+        hock = end + third * rot.rotate(rot.from_rotvec(np.r_[-0.4, 0, 0]), rot.unit(hip - end))
+        span = rot.norm(hock - hip)
+        lead = np.arccos(np.minimum((first**2 + span**2 - second**2) / (2 * first * span), 1))
+        thigh = rot.rotate(rot.about_axis(np.eye(3)[0], -lead), rot.unit(hock - hip))
+        places = [hip, hip + first * thigh, hock, end]
+        turns = [rot.arc(-rot.UP, b - a) for a, b in pairwise(places)]
+        turns.append(turns[-1] if foot == "none" else pose.rotation(last))
+        for k, name in enumerate(names):
+            tip = old.tips[last] * (k == 3 and foot == "toes")
+            joints.append((side + name, len(joints) - 1 if k else 0, places[k], turns[k], tip))
+        if foot == "flat":
+            toe = (pose.position(ball), pose.rotation(ball), old.tips[ball])
+            joints.append((side + "Claw", len(joints) - 1, *toe))
+    labels, parents, places, turns, tips = zip(*joints, strict=True)
+    skeleton = Skeleton(labels, parents, np.zeros((len(labels), 3)), np.array(tips))
+    new = from_world(skeleton, np.stack(places, axis=1), np.stack(turns, axis=1), clip.fps)
+    offsets = np.median(new.translations, axis=0)
+    new.translations[:, 1:] = offsets[1:]
+    return replace(new, skeleton=replace(skeleton, offsets=offsets))
+
+
+@pytest.mark.parametrize("foot", ["flat", "toes", "none"])
+@pytest.mark.parametrize("names", LEG_NAMES)
+@pytest.mark.parametrize("build", BUILDS)
+def test_a_leg_of_three_bones_ends_on_its_foot(build, names, foot):
+    clip = three_boned(walk().clip, BUILDS[build], LEG_NAMES[names], foot)
+    index, (hip, *_, end) = clip.skeleton.names.index, LEG_NAMES[names]
+    expected = [(index(side + hip), index(side + end)) for side in ("Left", "Right")]
+    if names == "none":
+        clip = renamed(clip, ["joint"] * len(clip.skeleton))
+    assert [(leg[0], leg[2]) for leg in found(clip)] == expected
+
+
+@pytest.mark.parametrize("foot", ["flat", "toes", "none"])
+@pytest.mark.parametrize("build", BUILDS)
+def test_a_leg_of_three_bones_is_planted_on_the_floor(build, foot, tmp_path):
+    true = three_boned(walk().clip, BUILDS[build], foot=foot)
+    given = true.copy()
+    given.translations[:, 0, 1] *= 1.06
+    save_clip(true, tmp_path / "true.bvh")
+    save_clip(given, tmp_path / "given.bvh")
+    capture = opened(tmp_path / "given.bvh", units="cm")
+    assert capture.space.floor == 0
+    capture.save(cleaned(capture.gait).clip, tmp_path / "out.bvh")
+    before, after = (reference.read(tmp_path / f"{name}.bvh") for name in ("true", "out"))
+    for side in ("Left", "Right"):
+        sole = side + ("Claw" if foot == "flat" else "Foot")
+        rests = np.linalg.norm(np.diff(before.at(sole), axis=0), axis=1) < 1e-3
+        for start, stop in signals.runs(rests):
+            path = after.at(sole)[start + 2 : stop - 1]
+            assert len(path) < 2 or np.ptp(path, axis=0).max() < 0.5  # centimetres
+        assert np.abs(after.at(sole) - before.at(sole))[1:][rests, 1].max() < 1.5
+        # The knee and the hock stay bent their own ways, by about as much.
+        bends = []
+        for reading in (before, after):
+            bones = np.diff([reading.at(side + name) for name in LEG_NAMES["telling"]], axis=0)
+            bends.append(np.diff(np.arctan2(bones[..., 2], -bones[..., 1]), axis=0))
+        assert np.degrees(np.abs(bends[1] - bends[0])).max() < 20
+
+
+@pytest.mark.parametrize("seated", [False, True])
+def test_a_large_flat_foot_is_not_a_third_bone(seated):
+    clip, names = walk().clip.copy(), walk().clip.skeleton.names
+    clip.translations[:, [j for j, name in enumerate(names) if "Toe" in name], 1] *= 2.2
+    clip = replace(clip, skeleton=replace(clip.skeleton, offsets=clip.translations[0]))
+    if seated:
+        for side in ("Left", "Right"):
+            for part, angle in (("UpLeg", -1.5), ("Leg", 1.5), ("Foot", 0.0)):
+                clip.rotations[:, names.index(side + part)] = rot.about_axis(np.eye(3)[0], angle)
+    assert found(clip) == found(walk().clip)
+
+
+def test_the_dog_keeps_its_legs():
+    capture = opened(real("quadruped/dog_quad_walkrun_007.bvh"))
+    assert [leg.listed(capture.clip.skeleton) for leg in capture.legs[::2]] == [
+        "b_LeftLegUpper, b_LeftLeg, b_LeftAnkle, b_LeftToe",
+        "b_LeftArm, b_LeftForeArm, b_LeftHand, b__LeftFinger",
+    ]
