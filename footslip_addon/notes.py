@@ -79,6 +79,12 @@ _WHY_SKIPPED = {
 # Lengths are in metres and times in seconds, unless a figure's name says otherwise.
 _WORDING: dict[str, str | Callable[..., str]] = {
     # Files
+    "gaps_filled": lambda joints, spans: (
+        f"Filled in the missing values of {short_list(joints, 8)} on {_frames(spans)}."
+    ),
+    "left_at_rest": lambda joints, spans: (
+        f"Left {short_list(joints, 8)} at rest, for lack of any value on {_frames(spans)}."
+    ),
     "frame_count": "The header says {declared} frames; the file has {found}, and all are used.",
     "several_roots": "The file has several roots, and only the legs under {root} are used.",
     "unit_unknown": "No usual unit fits, so legs are taken to be {leg} m.",

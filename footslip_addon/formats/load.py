@@ -8,10 +8,12 @@ from ..motion.clip import Clip
 from .bvh.convert import NEW_SPACE, BvhWriter, empty_bvh, load_bvh, new_bvh
 from .bvh.file import write_bvh
 from .capture import Capture, RawMotion
+from .gaps import without_gaps
 from .interpret import interpret
 from .settings import ImportSettings
 
-# By suffix. Each takes a path and any frame rate to use, and returns a `RawMotion`.
+# By suffix. Each takes a path and any frame rate to use, and returns a `RawMotion`, which has
+# NaN wherever the file has no value.
 READERS = {".bvh": load_bvh}
 SUFFIXES = " or ".join(READERS)  # for messages
 
@@ -24,7 +26,8 @@ def load_capture(path: Path, settings: ImportSettings, own_floor: bool = False) 
     """A file whose suffix names no format is read as BVH. Stimuli stand on their `own_floor`."""
     with errors_in(path):
         read = READERS.get(path.suffix.lower(), load_bvh)
-        return interpret(read(path, settings.source_fps), settings, own_floor)
+        raw = without_gaps(read(path, settings.source_fps), settings)
+        return interpret(raw, settings, own_floor)
 
 
 def generated_capture(clip: Clip, name: str) -> Capture:

@@ -3,7 +3,6 @@
 import numpy as np
 
 from . import rotations as rot
-from . import signals
 from .clip import Clip
 from .resampling import hermite
 from .rotations import Array
@@ -11,6 +10,8 @@ from .rotations import Array
 LONGEST = 0.25  # seconds
 LEAST_TURN, LEAST_MOVE = 0.3, 0.07  # radians and leg lengths, in one frame
 SUDDEN = 3.0  # times the steps just outside the glitch
+SPEED_WINDOW = 0.025  # seconds beside a gap, over which the speed at its edge is measured
+SPEED_CARRIED = 0.4  # seconds; any further, and noise would swing a long gap wide
 
 
 def find_glitches(clip: Clip, joints: list[int], leg_length: float) -> Array:
@@ -43,35 +44,46 @@ def _excursions(values: Array, longest: int, either_sign: bool = False) -> Array
     return bad
 
 
-def filled(clip: Clip, bad: Array) -> Clip:
+def filled(clip: Clip, bad: Array, bad_places: Array | None = None) -> Clip:
     """With its (frames, joints) `bad` poses drawn from the good ones beside them.
 
-    A gap at an end holds the nearest good pose, and a joint that has none is left at rest.
+    Given (frames, joints, 3) `bad_places`, those translations are filled, and `bad` is of rotations
+    alone. A gap at an end holds the nearest good value, and what has none is left at rest.
     """
     out = clip.copy()
+    if bad_places is None:
+        bad_places = np.broadcast_to(bad[..., None], clip.translations.shape)
     for joint in np.flatnonzero(bad.any(axis=0)):
-        gaps, turns, places = bad[:, joint], out.rotations[:, joint], out.translations[:, joint]
+        gaps, turns = bad[:, joint], out.rotations[:, joint]
         if gaps.all():
-            turns[:], places[:] = rot.IDENTITY, clip.skeleton.offsets[joint]
-            continue
-        turns[gaps] = rot.unit(_across(rot.continuous(turns[~gaps]), gaps))
-        places[gaps] = _across(places[~gaps], gaps)
+            turns[:] = rot.IDENTITY
+        else:
+            turns[gaps] = rot.unit(_across(rot.continuous(turns[~gaps]), gaps, clip.fps))
+    for joint, axis in np.argwhere(bad_places.any(axis=0)):
+        gaps, places = bad_places[:, joint, axis], out.translations[:, joint, axis : axis + 1]
+        if gaps.all():
+            places[:] = clip.skeleton.offsets[joint, axis]
+        else:
+            places[gaps] = _across(places[~gaps], gaps, clip.fps)
     return out
 
 
-def _across(good: Array, gaps: Array) -> Array:
+def _across(good: Array, gaps: Array, fps: float) -> Array:
     """The values in (frames,) `gaps`, on cubics through the (other frames, n) `good` values."""
     known, wanted = np.flatnonzero(~gaps), np.flatnonzero(gaps)
     if len(known) < 2:
         return good[np.zeros(len(wanted), int)]
-    slopes = np.diff(good, axis=0) / np.diff(known)[:, None]
     before = np.clip(np.searchsorted(known, wanted) - 1, 0, len(known) - 2)
-    width = known[before + 1] - known[before]
-    # A speed is carried only a few frames into a gap, or noise would swing a long one wide.
-    reach = np.minimum(width, 6)[:, None]
-    leans = (
-        reach * signals.at_rows(slopes, np.clip(before + way, 0, len(slopes) - 1))
-        for way in (-1, 1)
-    )
-    share = np.clip((wanted - known[before]) / width, 0, 1)
-    return hermite((good[before], good[before + 1]), (next(leans), next(leans)), share)
+    after, window = before + 1, max(round(SPEED_WINDOW * fps), 1)
+    width, rise = (known[after] - known[before])[:, None], good[after] - good[before]
+    carried = np.minimum(SPEED_CARRIED * fps / width, 1)
+
+    def slope(edge: Array, way: int) -> Array:
+        """Per whole gap. With nothing beyond the edge, it is that of the straight line."""
+        beyond = np.clip(edge + way * window, 0, len(known) - 1)
+        frames = (known[beyond] - known[edge])[:, None]
+        own = (good[beyond] - good[edge]) / np.where(frames, frames, 1) * width
+        return rise + np.where(frames, carried * (own - rise), 0)
+
+    share = np.clip((wanted - known[before]) / width[:, 0], 0, 1)
+    return hermite((good[before], good[after]), (slope(before, -1), slope(after, 1)), share)

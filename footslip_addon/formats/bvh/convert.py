@@ -108,7 +108,7 @@ def to_bvh(clip: Clip, like: BvhFile, space: Space) -> BvhFile:
         source = replace(like, values=np.zeros((len(clip), like.values.shape[1])))
     joints, values = [], []
     for index, (joint, columns) in enumerate(zip(like.joints, source.columns(), strict=True)):
-        place, angles = _channels(joint, columns, len(clip))
+        place, angles = map(_without_gaps, _channels(joint, columns, len(clip)))
         axes = _axes(joint.channels)
         lift = rot.UP * (space.floor if joint.parent < 0 else 0.0)
         new_place = space.to_file(clip.translations[:, index] + lift)
@@ -134,6 +134,16 @@ def to_bvh(clip: Clip, like: BvhFile, space: Space) -> BvhFile:
         values += [written.get(name, np.ones(len(clip))) for name in channels]
     notes = _gained(like.joints, joints, POSITIONS) + _gained(like.joints, joints, ROTATIONS)
     return BvhFile(joints, like.frame_time, np.stack(values, axis=1), notes)
+
+
+def _without_gaps(values: Array) -> Array:
+    """(frames, 3), with a neighbour in place of each NaN, so that new angles continue the curve."""
+    missing = np.isnan(values)
+    if not missing.any():
+        return values
+    latest = np.maximum.accumulate(~missing * np.arange(len(values))[:, None], axis=0)
+    rows = np.maximum(latest, missing.argmin(axis=0))
+    return np.nan_to_num(np.take_along_axis(values, rows, axis=0))
 
 
 def _gained(

@@ -31,7 +31,7 @@ class BvhJoint:
 class BvhFile:
     joints: list[BvhJoint]  # depth first, as in the file
     frame_time: float
-    values: Array  # (frames, channels)
+    values: Array  # (frames, channels); NaN where the file that was read has no value
     notes: tuple[Note, ...] = ()
 
     @property

@@ -21,6 +21,13 @@ MAX_VALUE = 1e9
 _CHANNELS = {name.lower(): name for name in POSITIONS + ROTATIONS + SCALES}
 _OPENING = re.compile(r"^[^\S\n]*(HIERARCHY[^\S\n]*$|(HIERARCHY\s+)?ROOT\s.*\s*\{)", re.I | re.M)
 _WORD = re.compile(r"[{}]|[^\s{}]+")
+# As C libraries and scripts print a value that is not a number: -nan(ind), 1.#QNAN0, 1.#J, None.
+_MISSING = re.compile(
+    r"(?<![^\s,;])[-+]?"
+    r"(1[.,]#\w*([-+]\d+)?|[qs]?nan[qs]?(\(\w*\))?|inf(inity)?|none|null|n/?a)"
+    r"(?![^\s,;])",
+    re.I,
+)
 _MOTION_HEADER = re.compile(r"(frames|frame\s*time)\s*:?\s*(\S*)", re.I)
 
 
@@ -200,11 +207,12 @@ def _motion_header(lines: list[str], index: int, fps: float) -> tuple[int | None
 
 
 def _rows(lines: list[str], start: int, joints: list[BvhJoint], declared: int | None) -> Array:
+    """(frames, channels), with NaN for each value that is missing."""
     channels = [channel for joint in joints for channel in joint.channels]
     numbers = [index + 1 for index in range(start, len(lines)) if not _is_blank(lines[index])]
     if not numbers:
         raise FootslipError("the MOTION section has no frames", start)
-    rows = [_spaced(lines[number - 1]) for number in numbers]
+    rows = [_spaced(_with_plain_nan(lines[number - 1])) for number in numbers]
     wrapped = len(rows[0].split()) < len(channels) and 0 < (declared or 0) < len(rows)
     if declared and wrapped and len(rows) % declared == 0:
         size = len(rows) // declared
@@ -219,19 +227,27 @@ def _rows(lines: list[str], start: int, joints: list[BvhJoint], declared: int | 
         values = np.loadtxt(rows, comments=None, ndmin=2)
     except ValueError:
         values = np.empty((0, 0))
-    if values.shape[1] != len(channels) or not (np.abs(values) <= MAX_VALUE).all():
+    if values.shape[1] != len(channels) or (np.abs(values) > MAX_VALUE).any():
         values = np.array([_row(*row, len(channels)) for row in zip(rows, numbers, strict=True)])
-    scaled = np.abs(values[:, np.isin(channels, SCALES)] - 1).max(axis=1, initial=0) > 1e-3
+    scaled = (np.abs(values[:, np.isin(channels, SCALES)] - 1) > 1e-3).any(axis=1)
     if scaled.any():
         raise FootslipError("scale channels must stay at 1", numbers[int(scaled.argmax())])
     return values
 
 
+def _with_plain_nan(row: str) -> str:
+    if "n" in row or "N" in row or "#" in row:
+        return _MISSING.sub("nan", row)
+    return row
+
+
 def _spaced(row: str) -> str:
-    """Commas are separators beside decimal points or before spaces, and else decimal marks."""
+    """Commas are separators beside decimal points or NaN, or before spaces. Else decimal marks."""
     if "," not in row and ";" not in row:
         return row
-    return row.replace(";", " ").replace(", ", " ").replace(",", " " if "." in row else ".")
+    row = row.replace(";", " ").replace(", ", " ")
+    separators = "." in row or "nan," in row or ",nan" in row
+    return row.replace(",", " " if separators else ".")
 
 
 def _row(row: str, line: int, width: int) -> Array:
@@ -245,8 +261,8 @@ def _row(row: str, line: int, width: int) -> Array:
         )
     try:
         values = np.array(words, dtype=float)
-        if np.abs(values).max() <= MAX_VALUE:
+        if not (np.abs(values) > MAX_VALUE).any():
             return values
     except ValueError:
         pass
-    return np.array([_number(word, line) for word in words])
+    return np.array([np.nan if word == "nan" else _number(word, line) for word in words])

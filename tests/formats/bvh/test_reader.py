@@ -53,7 +53,8 @@ SAVED_OTHERWISE = {
 DAMAGED = {
     "cut-off row": (CLEAN[:-10], 20, "cut off"),
     "long row": (CLEAN.replace("9.0", "9.0 1.0"), 19, "too long"),
-    "NaN": (CLEAN.replace("0.25", "NaN"), 20, "NaN is not a finite number"),
+    "NaN offset": (CLEAN.replace("1.5", "NaN"), 8, "NaN is not a finite number"),
+    "word beside NaN": (CLEAN.replace("5.0 6.0", "nan nanny"), 19, "found 'nanny'"),
     "infinite offset": (CLEAN.replace("1.5", "inf"), 8, "not a finite number"),
     "huge": (CLEAN.replace("0.25", "1e300"), 20, "limit"),
     "word": (CLEAN.replace("5.0", "five"), 19, "expected a number"),
@@ -87,6 +88,18 @@ def test_damage_is_named_with_its_file_and_line(fault, tmp_path):
     with pytest.raises(FootslipError, match=f"bad.bvh.*{cause}") as raised:
         read_bvh(tmp_path / "bad.bvh")
     assert raised.value.line == line
+
+
+MISSING = "nan NaN -nan NAN -nan(ind) nan(0x8000) nanq 1.#QNAN -1.#IND00 1.#QNAN0e+000 -1.#J inf"
+MISSING += " -Infinity +INF 1.#INF None"
+
+
+@pytest.mark.parametrize("word", MISSING.split())
+@pytest.mark.parametrize(("point", "between"), [(".", " "), (".", ","), (",", " "), (",", ";")])
+def test_a_missing_value_is_read_as_nan(word, point, between):
+    rows = [[word] * 9, [word, *[f"0{point}5"] * 7, word]]
+    file = parse_bvh(HEAD + "0.04\n" + "\n".join(between.join(row) for row in rows))
+    np.testing.assert_array_equal(file.values, [[np.nan] * 9, [np.nan, *[0.5] * 7, np.nan]])
 
 
 def test_random_damage_never_raises_anything_else():
