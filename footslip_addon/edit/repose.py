@@ -5,39 +5,42 @@ from dataclasses import replace
 import numpy as np
 
 from ..errors import FootslipError, errors_in
-from ..motion import limbs
 from ..motion import rotations as rot
 from ..motion.clip import Pose
+from ..motion.limbs import Limb
 from ..motion.rest_poses import reordered, reposed, turns_between
 from ..motion.rotations import Array
 from ..slip.contacts.gait import Gait
+from ..slip.contacts.legs import find_arms
 from .result import EditInput, EditResult, plant_feet, with_contacts
 from .settings import ReposeSettings
+from .standing_pose import standing_pose, stands, with_played_offsets
 
 DROOP = {"t": 0.0, "a": 45.0, "down": 90.0}  # degrees below level
 
 
 def repose(inputs: EditInput, settings: ReposeSettings) -> EditResult:
-    gait, skeleton = inputs.gait, inputs.gait.clip.skeleton
+    gait, clip, skeleton = inputs.gait, inputs.gait.clip, inputs.gait.clip.skeleton
     if len(inputs.gaits) > 1:
         with errors_in(inputs.names[1]):
             turns = turns_between(skeleton, reordered(inputs.gaits[1].clip[:1], skeleton).skeleton)
     else:
-        turns = _reference(gait, np.radians(DROOP[settings.rest]))
-    result = plant_feet(with_contacts(reposed(gait.clip, turns), gait), settings, inputs.frames)
+        arms = find_arms(skeleton, Pose(clip.sparse(60)).positions(), gait.legs)
+        if not arms:
+            raise FootslipError("no arms were found, so give a second clip for its rest pose")
+        droop = np.radians(DROOP[settings.rest])
+        if stands(gait, arms):
+            turns = _reference(gait, arms, droop)
+        else:
+            clip, turns = with_played_offsets(gait), standing_pose(gait, arms, droop)
+    result = plant_feet(with_contacts(reposed(clip, turns), gait), settings, inputs.frames)
     return replace(result, same_timing=True, turns=turns)
 
 
-def _reference(gait: Gait, droop: float) -> Array:
+def _reference(gait: Gait, arms: tuple[Limb, Limb], droop: float) -> Array:
     """The world rotations that take the rest pose to straight legs, and arms at this angle."""
     skeleton, legs = gait.clip.skeleton, gait.legs
     rest = skeleton.rest_positions()
-    taken = {j for leg in legs for j in skeleton.lineage(leg.hip) + skeleton.descendants(leg.hip)}
-    arms = limbs.find_pair(
-        skeleton, Pose(gait.clip.sparse(60)).positions(), limbs.ARM, frozenset(taken)
-    )
-    if not arms:
-        raise FootslipError("no arms were found, so give a second clip for its rest pose")
     left = _axis(rest[legs[0].hip] - rest[legs[1].hip])
     shoulders = rest[[arm.upper for arm in arms]].mean(axis=0)
     up = _axis(rot.across(shoulders - rest[[leg.hip for leg in legs[:2]]].mean(axis=0), left))
