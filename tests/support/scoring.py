@@ -31,6 +31,7 @@ OTHER_MOTION = {
     "standing": "lafan_like/idle.bvh",
 }
 
+LEAST_SHIFT = 0.015  # metres
 SIDES = ("Left", "Right")
 _ALIASES = {
     "UpLeg": ("{1}Thigh", "{0}Hip", "{1}Hip"),
@@ -103,8 +104,11 @@ class Scored:
         return count
 
     def score(self, given_path, cleaned_path):
-        """Slip has a value for each labelled run."""
+        """Slip has a value for each labelled run. A shift onto the floor is not counted."""
         given, cleaned = self.read(given_path), self.read(cleaned_path)
+        rises = [(cleaned[s + "ToeBase"] - given[s + "ToeBase"])[a:b, 2] for s, a, b in self.runs]
+        if abs(shift := np.median(np.concatenate(rises))) > LEAST_SHIFT:
+            cleaned = {name: path - (0, 0, shift) for name, path in cleaned.items()}
 
         def moved(*names):
             return 1e3 * np.mean([length(cleaned[name] - given[name]) for name in names])

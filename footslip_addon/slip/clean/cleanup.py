@@ -13,7 +13,7 @@ from ..contacts.floor import find_plants
 from ..contacts.gait import Gait
 from ..measure.steps import LEAST_SLIP, Step, counted_steps, mean_slip, measure_steps, reportable
 from . import repair, root_motion
-from .hold import LEFT_OVER, Attempt, hold_feet, hold_once, meant_slides
+from .hold import LEFT_OVER, Attempt, hold_feet, hold_once, meant_slides, treading_notes
 from .recover_root import root_correction
 from .result import CleanResult, slip_left
 from .settings import NOTICEABLE_STRETCH, CleanInputs, CleanSettings
@@ -222,12 +222,12 @@ def _root_correction(gait: Gait, settings: CleanSettings, inputs: CleanInputs) -
 
 
 def _skipped(before: CleanResult, reason: str, tried: CleanResult | None = None) -> CleanResult:
-    released = (
-        [note for note in tried.notes if note.code in ("released", "try_root_method")]
-        if tried
-        else []
-    )
-    return replace(before, notes=(Note(reason), *released), skipped=True)
+    notes = [Note(reason)]
+    if tried:
+        notes += [note for note in tried.notes if note.code in ("released", "try_root_method")]
+    if reason in ("no_slip", "no_improvement"):
+        notes += treading_notes(before.ignored, before.inputs.numbered(before.gait))
+    return replace(before, notes=tuple(notes), skipped=True)
 
 
 def _is_worse(result: CleanResult) -> bool:

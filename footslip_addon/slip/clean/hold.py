@@ -134,7 +134,9 @@ def _notes(gait: Gait, steps: list[Step], eased: Array, frames: Array) -> tuple[
     if freed := [s for s in listed if eased[s.start : s.stop, s.foot].any()]:
         where = [(gait.legs[s.foot].name, frames[s.start]) for s in freed]
         notes += [Note("released", steps=where, of=len(listed)), Note("try_root_method")]
-    if runs := signals.runs(gait.treading):
-        spans = [(frames[start], frames[stop - 1]) for start, stop in runs]
-        notes.append(Note("partly_in_place", spans=spans))
-    return tuple(notes)
+    return (*notes, *treading_notes(gait.treading, frames))
+
+
+def treading_notes(treading: Array, frames: Array) -> tuple[Note, ...]:
+    spans = [(frames[start], frames[stop - 1]) for start, stop in signals.runs(treading)]
+    return (Note("partly_in_place", spans=spans),) if spans else ()

@@ -42,9 +42,8 @@ def find_drift(
     along, size = signals.rough_blur(sums, 0.5 * fps).T
     excess = travel * np.clip(along / size, 0, 0.7)[:, None]
     spreads = (1.0, 0.5, 0.25, 0.15, 0.15)
-    return (
-        excess + _shared_velocity(velocity - excess[:, None, None], likely, fps, spreads, noise)[0]
-    )
+    rest, _ = _shared_velocity(velocity - excess[:, None, None], likely, fps, spreads, noise)
+    return excess + rest
 
 
 def _contact_likelihood(lift: Array, velocity: Array, heights: Array, noise: float) -> Array:
@@ -53,10 +52,8 @@ def _contact_likelihood(lift: Array, velocity: Array, heights: Array, noise: flo
     lowest = heights.min(axis=2, keepdims=True)
     above_others = np.maximum(lowest - lowest.min(axis=1, keepdims=True) - ABOVE / 2, 0)
     whole_foot = (lift + 0.1 * rise).mean(axis=2, keepdims=True)
-
-    cost = (lift / 0.02 + rise / 0.1 + whole_foot / 0.04) / (1 + noise / 0.04) + np.minimum(
-        above_others / ABOVE, 2
-    )
+    cost = (lift / 0.02 + rise / 0.1 + whole_foot / 0.04) / (1 + noise / 0.04)
+    cost += np.minimum(above_others / ABOVE, 2)
     # Of a foot that swivels, the point that moves less is the pivot.
     pace = rot.norm(rot.horizontal(velocity)) + 0.02
     least = pace.min(axis=2, keepdims=True)
@@ -69,15 +66,11 @@ def _shared_velocity(
     velocity: Array, likely: Array, fps: float, spreads: tuple[float, ...], noise: float
 ) -> tuple[Array, Array]:
     """The velocity that most of the likely points share, and the weight of those that do."""
-    # Where points look alike and disagree, as in a pivot, one that stays still wins.
-
     pace, leeway = rot.norm(velocity), 8 * noise
     narrowest = DRIFT_WINDOW + min(5 * noise, 0.25)
-    likely = likely * (
-        1
-        + 20
-        * np.exp(-((np.maximum(pace, signals.rough_blur(pace, 0.1 * fps)) / (0.1 + leeway)) ** 2))
-    )
+    # Where points look alike and disagree, as in a pivot, one that stays still wins.
+    pace = np.maximum(pace, signals.rough_blur(pace, 0.1 * fps))
+    likely = likely * (1 + 20 * np.exp(-((pace / (0.1 + leeway)) ** 2)))
     weights = likely
     for spread in spreads:
         total = (velocity * weights[..., None]).sum(axis=(1, 2))
@@ -89,7 +82,6 @@ def _shared_velocity(
         )
         pooled = near + 0.02 * wide
         drift = pooled[:, :3] / pooled[:, 3:]
-        weights = (
-            likely / (1 + (rot.norm(velocity - drift[:, None, None]) / (spread + leeway)) ** 2) ** 2
-        )
+        astray = rot.norm(velocity - drift[:, None, None]) / (spread + leeway)
+        weights = likely / (1 + astray**2) ** 2
     return drift, mass

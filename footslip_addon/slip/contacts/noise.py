@@ -17,6 +17,8 @@ OPTICAL_JITTER = 0.002  # up to here it may be an optical capture's, or the moti
 LEAST_NOISE = 0.0025
 WOBBLE_LAG = 0.1  # seconds
 OPTICAL_WOBBLE = (0.0015, 0.0012)  # at rest, and more for each unit of the feet's relative speed
+# A body surges in each step, so feet that slide with its travel wobble by this share of that.
+SURGE, SLOW_SLIDE = 0.005, 0.3
 # A foot rests for two lags only below these: the feet's relative speed, and the lower one's rise.
 WALKING_LIMITS = (3.8, 0.2)
 JITTER_SIZE, WOBBLE_SIZE = 3.5, 1.8  # each measure's share in the size of the noise
@@ -51,9 +53,18 @@ def measure_noise(points: Array, upright: Array, fps: float) -> Noise:
     # At a low rate, a quick motion's own detail looks like jitter.
     excess = max(jitter - max(OPTICAL_JITTER, 0.3 * wobble * (6 / fps) ** 1.5), 0.0)
     wobble -= 2.5 * jitter + OPTICAL_WOBBLE[0] + OPTICAL_WOBBLE[1] * apart
+    wobble -= SURGE * max(_slide(smooth, fps) - SLOW_SLIDE, 0)
     walking = walks and apart < WALKING_LIMITS[0] and rising < WALKING_LIMITS[1]
     size = JITTER_SIZE * excess + (WOBBLE_SIZE * max(wobble, 0.0) if walking else 0.0)
     return Noise(excess if size > LEAST_NOISE else 0.0, size)
+
+
+def _slide(points: Array, fps: float) -> float:
+    """The usual speed of the lowest point, without its quick changes."""
+    points = points.reshape(len(points), -1, 3)
+    lowest = points[1:, :, 2].argmin(axis=1)
+    moves = np.diff(points, axis=0)[np.arange(len(lowest)), lowest, :2]
+    return float(np.median(rot.norm(signals.rough_blur(moves, 0.3 * fps)))) * fps
 
 
 def _stillest(differences: Array, share: float) -> float:
