@@ -107,7 +107,7 @@ class Scored:
         """Slip has a value for each labelled run. A shift onto the floor is not counted."""
         given, cleaned = self.read(given_path), self.read(cleaned_path)
         rises = [(cleaned[s + "ToeBase"] - given[s + "ToeBase"])[a:b, 2] for s, a, b in self.runs]
-        if abs(shift := np.median(np.concatenate(rises))) > LEAST_SHIFT:
+        if rises and abs(shift := np.median(np.concatenate(rises))) > LEAST_SHIFT:
             cleaned = {name: path - (0, 0, shift) for name, path in cleaned.items()}
 
         def moved(*names):

@@ -113,6 +113,11 @@ def _pass(
         return _skipped(before, reason)
     moving, notes = repair.steadied(before.given)
     correction = _root_correction(moving, settings, inputs)
+    if before.removed.any():  # it is to stay on the spot, so only noise is taken out of its path
+        noisy = gait.contacts.noise.matters
+        correction -= rot.horizontal(
+            root_motion.steady(correction, moving) if noisy else correction
+        )
     moved = float(rot.norm(correction - correction.mean(axis=0)).max())
     mended = bool(notes) or moved > OFF_THE_FLOOR * gait.leg_length
     uneven = settings.ground != "uneven" and not _is_even(before.given)

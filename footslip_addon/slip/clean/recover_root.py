@@ -22,6 +22,7 @@ UNLEVEL, SCATTER = 0.1, 0.011  # the plants' range on one level, and their devia
 ASTRAY = 0.03  # the feet's shared slide in a stance, beyond a wrong speed's, that moves the root
 # A root is not trusted for its height either if flat feet share more than these speeds.
 CREEP, RISE, SINK = 0.024, 0.018, 0.055
+NOISY_ROOT = 0.005  # with this much noise at the feet, no root is trusted
 NEIGHBOURHOOD = 2.0  # over which a root is judged
 SMOOTHING = (0.12, 0.3)  # of the correction, from a clean clip to the noisiest
 
@@ -40,7 +41,7 @@ def root_correction(gait: Gait, strength: Array, own_heights: bool) -> Array:
         correction *= signals.blur(strength.max(axis=1), SMOOTHING[0] * fps)[:, None]
         gait = gait.with_clip(root_motion.with_travel(gait, correction))
     adrift, uneven = np.ones(len(correction)), True
-    if not gait.pinned and (noise.assumed or not noise.matters):
+    if not gait.pinned and (noise.assumed or noise.size < NOISY_ROOT):
         adrift, uneven = _root_faults(gait, strength)
     width = min(SMOOTHING[0] + 4 * noise.size, SMOOTHING[1]) * fps
     if adrift.any():
@@ -108,7 +109,7 @@ def _slides(gait: Gait, strength: Array) -> tuple[list[slice], Array, Array]:
                 [len(frames) / fps, *fit @ gait.points[frames, foot, BALL], *fit @ hips[frames]]
             )
     seconds, slide, travel = np.hsplit(np.reshape(rows, (-1, 7)), [1, 4])
-    share = (seconds * slide * travel).sum() / max((seconds * (travel**2 + 0.01)).sum(), 1e-9)
+    share = (seconds * slide * travel).sum() / max((seconds * (travel**2 + 0.002)).sum(), 1e-9)
     return spans, seconds[:, 0], slide - travel * np.clip(share, *(1 - 1 / np.array(SPEED_RANGE)))
 
 

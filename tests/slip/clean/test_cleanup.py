@@ -125,10 +125,10 @@ def test_a_planted_foot_loses_its_jitter():
 
 
 def test_slides_too_large_to_fix_are_released_and_reported():
-    gait = slipping(2)
-    result = cleaned(gait)
-    assert "Released" in str(result.notes[0])
-    assert result.after_mm > 400
+    gait = slipping(1.3)
+    result = cleaned(gait, max_slide=0.1)
+    assert "released" in [note.code for note in result.notes]
+    assert result.after_mm > 150
     assert rot.norm(Pose(result.clip).positions() - gait.pose.positions()).mean() < 0.01
 
 

@@ -5,7 +5,7 @@ from footslip_addon.motion import rotations as rot
 from footslip_addon.motion.clip import Pose
 from footslip_addon.motion.loops import find_loop
 
-from ...support.samples import cleaned, gait_of, opened, real, slipping, walk, worst_mm
+from ...support.samples import cleaned, gait_of, opened, real, slides_mm, slipping, walk, worst_mm
 from ...support.scoring import CMU_WALKS, RUNS
 
 
@@ -33,18 +33,23 @@ def test_a_real_path_is_recovered_from_the_spot(name):
     assert rot.norm(path[-1, 0] - true[-1, 0]) < (0.15 if name in RUNS else 0.1) * distance
 
 
-def test_a_walk_on_the_spot_is_not_pinned_into_a_shuffle():
-    spot = slipping(0)
-    result = cleaned(spot)
-    assert result.clip is spot.clip
-    assert "on the spot" in str(result.notes[0])
+def test_a_walk_on_the_spot_stays_there_and_is_cleaned_against_its_ground_speed():
+    true, clip = walk(), slipping(0).clip.copy()
+    clip.translations[:, 0, 1] += 0.02 * np.sin(7 * clip.times)
+    result = cleaned(gait_of(clip))
+    assert "on the spot" in str(result.notes[-1])
+    assert np.ptp(result.clip.translations[:, 0, 1]) < 0.08
+    for each, least, most in ((clip, 15, 100), (result.clip, 0, 3)):
+        played = each.copy()
+        played.translations[:, 0, 1] -= result.notes[-1].figures["speed"] * clip.times
+        assert least <= np.median(np.hstack(slides_mm(true, played))) < most
 
 
 def test_a_walk_that_stops_travelling_is_held_only_while_it_travels():
     clip = walk(seconds=8, speed=0.6).clip.copy()
     clip.translations[240:, 0, 1] = clip.translations[240, 0, 1]
     result = cleaned(gait_of(clip))
-    assert "on the spot on frames 24" in str(result.notes[0])
+    assert "on the spot on frames 24" in str(result.notes[-1])
     assert rot.norm(Pose(result.clip).positions() - Pose(clip).positions())[340:].max() < 0.01
 
 

@@ -5,6 +5,7 @@ import pytest
 
 from footslip_addon.motion import rotations as rot
 from footslip_addon.motion.clip import Pose
+from footslip_addon.slip.contacts.legs import pelvis
 from footslip_addon.slip.inject import InjectSettings, inject
 
 from ...support.samples import REAL_FILES, cleaned, opened, real, scored
@@ -58,7 +59,11 @@ def test_the_published_methods(name, speed):
 def test_no_real_file_is_wrecked(name):
     gait = opened(real(name)).gait
     result = cleaned(gait)
-    moved = rot.norm(Pose(result.clip).positions() - gait.pose.positions())
+    body = gait.clip.skeleton.descendants(pelvis(gait.clip.skeleton, gait.legs))
+    moves = Pose(result.clip).positions(body) - gait.pose.positions(body)
+    moved = rot.norm(moves - result.travel[:, None])
+    if name in (*LOCOMOTION, *OTHER_MOTION.values()):  # whose roots are sound
+        assert np.ptp(result.travel, axis=0).max() < 0.02
     assert moved.mean() < 0.03
     assert moved.max() < 0.3
     assert result.after_mm <= result.before_mm + 0.01

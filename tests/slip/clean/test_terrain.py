@@ -30,11 +30,12 @@ def test_feet_that_sink_and_hover_are_set_on_the_floor():
     assert np.ptp(planted_heights(true, cleaned(gait_of(clip), ground="uneven").clip)) > 0.025
 
 
-def test_a_tilted_floor_is_kept_unless_a_flat_one_is_asked_for():
+def test_a_creep_is_taken_out_unless_the_ground_is_said_to_be_uneven():
     true, clip = walk(), walk().clip.copy()
     clip.translations[:, 0, 2] -= 0.02 * clip.translations[:, 0, 1]
-    assert np.ptp(planted_heights(true, cleaned(gait_of(clip)).clip)) > 0.06
-    assert np.ptp(planted_heights(true, cleaned(gait_of(clip), ground="flat").clip)) < 0.002
+    assert np.ptp(planted_heights(true, cleaned(gait_of(clip), ground="uneven").clip)) > 0.06
+    for ground in ("auto", "flat"):
+        assert np.ptp(planted_heights(true, cleaned(gait_of(clip), ground=ground).clip)) < 0.002
 
 
 def test_each_stair_keeps_its_height():

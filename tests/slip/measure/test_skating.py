@@ -149,13 +149,14 @@ def test_a_hand_through_the_floor_is_penetration():
     assert measure_skating(gait_of(clip)).penetration_mm == pytest.approx(50, abs=1)
 
 
-def test_a_tilted_floor_is_not_float_or_penetration():
+def test_a_floor_that_tilts_through_zero_by_a_degree_is_not_float_or_penetration():
     clip = walk(seconds=6).clip.copy()
     tilt = rot.from_rotvec(np.radians([1.0, 0, 0]))
+    clip.translations[:, 0, 1] -= clip.translations[:, 0, 1].mean()
     clip.translations[:, 0] = rot.rotate(tilt, clip.translations[:, 0])
     clip.rotations[:, 0] = rot.multiply(tilt, clip.rotations[:, 0])
     found, raw = (measure_skating(gait_of(clip), given) for given in (False, True))
-    assert found.penetration_mm + found.float_mm < 0.5 < 30 < raw.penetration_mm + raw.float_mm
+    assert found.penetration_mm + found.float_mm < 0.5 < 15 < raw.penetration_mm + raw.float_mm
 
 
 def test_a_clip_shorter_than_a_published_frame_does_not_skate():
