@@ -143,6 +143,8 @@ _WORDING: dict[str, str | Callable[..., str]] = {
     "rest_pose_skipped": "A preview range from frame {start} skips the rest pose.",
     "true_speed": "The clip plays at its true speed on frames {start} to {end}.",
     "no_stretch": f"No stretch was used, since that needs {STRETCH_NEEDS}.",
+    "plays_worse": "Left as it was: on this rig the cleanup slips {after_mm:.1f} mm, "
+    "against {before_mm:.1f} mm before.",
     "repeat_ends": "What was changed is keyed on frames {first:g} to {last:g}, and stops there.",
     "foot_off_goal": _foot_off_goal,
     "follows_object": "{constraint} on {bone} follows the object {target}, "

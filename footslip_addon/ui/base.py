@@ -74,6 +74,7 @@ class FootslipOperator(Operator):
 
     bl_options = {"REGISTER", "UNDO"}
     browsed = False  # whether its path was chosen in the file browser
+    is_warning = False  # whether the message that `run` returns must not be read as a success
 
     @classmethod
     def why_not(cls, context: Context) -> str | None:
@@ -104,10 +105,11 @@ class FootslipOperator(Operator):
 
     def execute(self, context: Context) -> set[str]:
         try:
-            self.report({"INFO"}, self.run(context))
+            message = self.run(context)
         except FootslipError as error:
             self.report({"ERROR"}, str(error))
             return {"CANCELLED"}
+        self.report({"WARNING" if self.is_warning else "INFO"}, message)
         return {"FINISHED"}
 
 

@@ -31,7 +31,7 @@ def _add_capture(context: Context, capture: Capture, name: str, settings: Import
 
 @with_settings(ImportSettings)
 class FOOTSLIP_OT_import_bvh(FootslipOperator):
-    """Import motion capture at its true size and speed, with Z up and its feet on the floor"""
+    """Import motion capture at its true size and speed, with Z up"""
 
     bl_idname = "footslip.import_bvh"
     bl_label = "Import BVH"

@@ -54,6 +54,12 @@ def with_settings(*settings: type[Settings], **shared: Any) -> Callable[[type], 
     return decorate
 
 
+def as_typed(kind: type[Settings], holder: object) -> Any:
+    """Settings without the error of Blender's single precision, which would hide a default."""
+    values = {name: getattr(holder, name) for name in kind.options()}
+    return kind(**{k: float(f"{v:.7g}") if isinstance(v, float) else v for k, v in values.items()})
+
+
 def _property(spec: Option, shared: dict[str, Any]) -> Any:
     details = {
         "name": f"{spec.label} ({spec.unit})" if spec.unit else spec.label,

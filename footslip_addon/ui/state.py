@@ -152,6 +152,14 @@ _STEP = _record(
     visual_angle=props.FloatProperty(),  # degrees
 )
 
+_SPAN = _record("span", start=props.IntProperty(), end=props.IntProperty())
+_DOUBT = _record(
+    "doubt",
+    code=props.StringProperty(),
+    text=props.StringProperty(),
+    spans=props.CollectionProperty(type=_SPAN),
+)
+
 _FOOT = _record("foot", strength=_strength(1))
 _CONTACT = _record(
     "contact", foot=props.StringProperty(), start=props.FloatProperty(), end=props.FloatProperty()
@@ -186,6 +194,7 @@ _OBJECT = _record(
     summary=props.StringProperty(),
     found_legs=props.StringProperty(),
     steps=props.CollectionProperty(type=_STEP),
+    doubts=props.CollectionProperty(type=_DOUBT),  # about the steps' figures
     active_step=props.IntProperty(name="Step", description="Go to this step", update=_jump_to_step),
     preview=props.PointerProperty(type=bpy.types.Action),
     preview_of=props.PointerProperty(type=bpy.types.Action),
@@ -213,7 +222,7 @@ _OBJECT = _record(
 
 with_settings(LegSettings, update=stamp, options=set())(_OBJECT)
 
-_ON_OBJECTS = (_STEP, _FOOT, _CONTACT, _RANGE, _ACTION, _USER_CONTACTS, _OBJECT)
+_ON_OBJECTS = (_STEP, _SPAN, _DOUBT, _FOOT, _CONTACT, _RANGE, _ACTION, _USER_CONTACTS, _OBJECT)
 for _cls in _ON_OBJECTS:
     allow_overrides(_cls)
 

@@ -8,14 +8,18 @@ from bpy.types import Context, Panel, UILayout
 CHARACTER_WIDTH = 6.1  # pixels, on average, at a UI scale of 1
 
 
+def wrapped(context: Context, text: str, margin: int = 52) -> list[str]:
+    """In lines that fit the region's width less `margin` pixels. Blender's labels do not wrap."""
+    pixels = context.region.width / context.preferences.system.ui_scale - margin
+    width = max(int(pixels / CHARACTER_WIDTH), 12)
+    return [line for part in text.splitlines() for line in textwrap.wrap(part, width)]
+
+
 def paragraph(layout: UILayout, context: Context, text: str) -> None:
-    """Draw text wrapped to the region's width, which Blender's labels do not do."""
-    pixels = context.region.width / context.preferences.system.ui_scale - 52
     column = layout.column(align=True)
     column.scale_y = 0.8
-    for part in text.splitlines():
-        for line in textwrap.wrap(part, max(int(pixels / CHARACTER_WIDTH), 12)):
-            column.label(text=line, translate=False)
+    for line in wrapped(context, text):
+        column.label(text=line, translate=False)
 
 
 def button(layout: UILayout, operator: str, *groups: Any, **look: str) -> Any:

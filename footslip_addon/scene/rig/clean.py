@@ -1,5 +1,6 @@
 """Clean an armature, on the ground that the scene gives it."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -10,19 +11,23 @@ from mathutils.bvhtree import BVHTree
 from ...errors import FootslipError
 from ...motion import rotations as rot
 from ...motion.rotations import Array
-from ...notes import STRETCH_NEEDS, Note
+from ...notes import STRETCH_NEEDS, Note, with_notes
 from ...slip.clean.cleanup import CleanResult, clean
 from ...slip.clean.settings import CleanInputs, CleanSettings
 from ...slip.clean.terrain import Surface
 from ...slip.contacts.foot import BALL
 from ...slip.contacts.gait import Gait
+from ...slip.measure.doubts import Doubt, after_doubts, find_doubts
+from ...slip.measure.steps import LEAST_SLIP
 from ..sampling import local_vertices, triangles_of
+from .carry import find_carry
+from .floor import floor_height, seeming_floor, sole_thickness
 from .keyed import Rig, WriteResult
 
 BARELY_BETTER = 0.9  # of the slip before
+SAME_SLIP = 0.05  # mm, which the message would not show
 HIGHEST_STEP = 0.5  # leg lengths; a surface farther above a foot is a roof, if there is one below
 NEAR_FLOOR = 0.2  # leg lengths
-THICKEST_SOLE = 0.1  # leg lengths
 
 _DOWN = Vector((0, 0, -1))
 
@@ -33,9 +38,22 @@ class RigCleanResult:
     written: WriteResult | None  # None if the cleanup was skipped
     notes: tuple[Note, ...]  # the cleanup's and the rig's
 
+    @property
+    def needs_attention(self) -> bool:
+        return bool(self.cleanup.doubts) or any(n.code == "plays_worse" for n in self.notes)
+
+    def summary(self) -> str:
+        if not self.written:
+            return after_doubts(self.cleanup.doubts, " ".join(map(str, self.notes)))
+        name = self.written.action_copy.after.name
+        return with_notes(f"{name}: {self.cleanup.summary()}.", self.notes)
+
 
 def clean_rig(rig: Rig, gait: Gait, settings: CleanSettings, inputs: CleanInputs) -> RigCleanResult:
-    """Play a cleaned copy of the rig's action. After an error, the rig is as it was."""
+    """Play a cleaned copy of the rig's action, on the rig's own floor.
+
+    After an error, or if the copy slips more than the action did, the rig is as it was.
+    """
     rig.check_interpolated()
     notes = []
     if not rig.can_stretch(gait.legs):
@@ -44,13 +62,19 @@ def clean_rig(rig: Rig, gait: Gait, settings: CleanSettings, inputs: CleanInputs
         if settings.max_stretch:
             notes.append(Note("no_stretch"))
         settings = replace(settings, stretch=False, max_stretch=0.0)
+    inputs = replace(inputs, floor=floor_height(rig, gait))
     if settings.ground == "flat" and not inputs.surface:
-        inputs = replace(inputs, surface=_level_floor(rig, gait))
+        inputs = replace(inputs, surface=_level_floor(rig, gait, inputs.floor))
+    if (
+        settings.ground == "auto"
+        and (seeming := seeming_floor(rig, gait, inputs.floor)) is not None
+    ):
+        settings, inputs = replace(settings, ground="uneven"), replace(inputs, floor=seeming)
     result = clean(gait, settings, inputs)
     if result.skipped:
         return RigCleanResult(result, None, result.notes)
 
-    written = rig.write(gait, result.clip, "clean", result.travel)
+    written = rig.write(gait, result.clip, "clean", find_carry(gait, result))
     if written.clip is not result.clip:
         result = result.measured_on(gait.redetected(written.clip))
     if written.notes and result.after_mm > BARELY_BETTER * result.before_mm:
@@ -59,10 +83,26 @@ def clean_rig(rig: Rig, gait: Gait, settings: CleanSettings, inputs: CleanInputs
             f"the rig defeats the fix, which only took the slip from {result.before_mm:.1f} mm "
             f"to {result.after_mm:.1f} mm, so nothing was changed. {written.notes[0]}"
         )
+    # These ask for a change whatever it does to the slip.
+    asked = inputs.surface or settings.ground == "flat" or settings.in_place
+    if result.after_mm > max(result.before_mm, LEAST_SLIP) + SAME_SLIP and not asked:
+        written.action_copy.roll_back()
+        why = (Note("plays_worse", before_mm=result.before_mm, after_mm=result.after_mm),)
+        kept = replace(result.measured_on(gait), notes=why, skipped=True)
+        return RigCleanResult(kept, None, why)
     notes += [*result.notes, *written.notes]
     if rig.timing.ends_repeat:
         notes.append(Note("repeat_ends", first=rig.frames[0], last=rig.frames[-1]))
     return RigCleanResult(result, written, tuple(notes))
+
+
+def rig_doubts(rig: Rig, gait: Gait, ground: Object | None, context: Context) -> list[Doubt]:
+    """About the rig's measured slip, on a `ground` mesh if that is usable, or on its own floor."""
+    surface = None
+    with suppress(FootslipError):  # Clean says what is wrong with it
+        surface = mesh_surface(ground, context, rig, gait) if ground else None
+    seeming = seeming_floor(rig, gait, floor := floor_height(rig, gait))
+    return find_doubts(gait, rig.frames_of(gait), floor if seeming is None else seeming, surface)
 
 
 def mesh_surface(ground: Object, context: Context, rig: Rig, gait: Gait) -> Surface:
@@ -81,20 +121,12 @@ def mesh_surface(ground: Object, context: Context, rig: Rig, gait: Gait) -> Surf
 
     if np.isnan(heights(gait.points[:: -(-len(gait.clip) // 100)].reshape(-1, 3))).all():
         raise FootslipError(f"the ground, {ground.name}, is nowhere under or over the feet")
-    return Surface(heights, _sole_thickness(rig, gait))
+    return Surface(heights, sole_thickness(rig, gait))
 
 
-def _level_floor(rig: Rig, gait: Gait) -> Surface | None:
-    """The world's floor, for a character whose soles are known and are near it."""
-    sole, balls = _sole_thickness(rig, gait), np.quantile(gait.points[:, :, BALL, 2], 0.1)
-    if sole is None or abs(balls - sole) > NEAR_FLOOR * gait.leg_length:
+def _level_floor(rig: Rig, gait: Gait, floor: float) -> Surface | None:
+    """The armature's floor, for a character whose soles are known and are near it."""
+    sole, balls = sole_thickness(rig, gait), np.quantile(gait.points[:, :, BALL, 2], 0.1)
+    if sole is None or abs(balls - sole - floor) > NEAR_FLOOR * gait.leg_length:
         return None
-    return Surface(lambda points: np.zeros(len(points)), sole)
-
-
-def _sole_thickness(rig: Rig, gait: Gait) -> float | None:
-    """In metres. Characters are modelled standing on their origin, but captures often are not."""
-    if (ball := gait.legs[0].ball) is None or rig.origin:
-        return None
-    height = float(rig.skeleton.rest_positions()[ball, 2] - rig.matrix[2, 3])
-    return height if 0 <= height < THICKEST_SOLE * gait.leg_length else None
+    return Surface(lambda points: np.full(len(points), floor), sole)

@@ -57,6 +57,7 @@ class _Response:
     bends: Array  # (legs,): whether the knee moved at all
     turns: Array  # rotated along with the control
     keeps_rotation: Array
+    pivots: Array  # stayed in its place while the control rotated
 
 
 def find_controls(
@@ -104,7 +105,8 @@ def _assign_leg(leg: LegControls, responses: dict[str, _Response], index: int, s
             for name, r in responses.items()
             if r.turns[own][joint : max(joint + 1, 2)].all() and r.keeps_rotation[own][:joint].all()
         )
-        return next(fk, None)
+        # A bone just above the joint turns it too, but about another point.
+        return min(fk, key=lambda name: not responses[name].pivots[own][joint], default=None)
 
     ik_controls = (
         name
@@ -121,6 +123,26 @@ def _assign_leg(leg: LegControls, responses: dict[str, _Response], index: int, s
     for joint in range(sum(leg.ik[ik]) if ik else 0, size):
         if name := fk_control(joint):
             leg.fk[joint].add(name)
+
+
+def outermost_controls(obj: Object, body: list[str], root: str | None) -> list[str]:
+    """The free bones that place the `body`'s, and have no such bone above them but the root.
+
+    These are the hips' control, and the IK targets and poles of the hands and feet.
+    """
+    inner = set(body[1:])
+    free = {
+        bone.name: bone
+        for bone in influencing_bones(obj, body)
+        if bone.name != root and bone.name not in inner and not _MECHANISM.match(bone.name)
+        if not (bone.constraints or bone.bone.use_connect or any(bone.lock_location))
+    }
+    above_root = obj.pose.bones[root].parent_recursive if root else []
+    return [
+        name
+        for name, bone in free.items()
+        if bone not in above_root and not any(each.name in free for each in bone.parent_recursive)
+    ]
 
 
 def _rank(bone: PoseBone, keyed: set[str]) -> tuple[object, ...]:
@@ -231,5 +253,6 @@ def _responses(
                 rot.norm(shift[1::4]) > near / 10,
                 rot.norm(rot.across(twist - TWIST, along)) < TOLERANCE * rot.norm(TWIST),
                 rot.norm(rot.across(twist, along)) < TOLERANCE * rot.norm(TWIST),
+                rot.norm((turned - rest)[:, :3, 3]) < near / 10,
             )
     return responses

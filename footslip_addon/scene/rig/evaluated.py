@@ -21,6 +21,7 @@ from .. import keys
 from ..sampling import bone_matrices, bone_rotations, sampler
 from . import motion_sources
 from .action_copy import ActionCopy
+from .carry import Carry
 from .channels import Channels, rotation_property
 from .controls import (
     BALL,
@@ -29,6 +30,7 @@ from .controls import (
     animated_channels,
     find_controls,
     influencing_bones,
+    outermost_controls,
 )
 from .keyed import Rig, WriteResult, depth_first
 from .motion_sources import is_plain
@@ -38,6 +40,7 @@ REPORTED_MISS = 0.003  # leg lengths; a foot that ends farther from its goal is 
 
 PASSES = 4
 CLOSE_ENOUGH = 1e-4  # leg lengths
+LEFT_BEHIND = 1e-3  # leg lengths and radians
 LEAST_CHANGE = 1e-5  # leg lengths and radians; a control that needs less is not keyed
 
 
@@ -59,15 +62,13 @@ class EvaluatedRig(Rig):
         return False
 
     def write(
-        self, gait: Gait, motion: Clip, suffix: str, travel: Array | None = None
+        self, gait: Gait, motion: Clip, suffix: str, carry: Carry | None = None
     ) -> WriteResult:
         obj, wanted = self.object, Pose(self.clip.ending_with(motion))
         if any(track.is_solo for track in getattr(obj.animation_data, "nla_tracks", ())):
             raise FootslipError("an NLA track is soloed and would hide the result; turn Solo off")
         controls = self._find_controls(gait)
-        if travel is not None:
-            travel = np.pad(travel, ((len(self.frames) - len(travel), 0), (0, 0)))
-        carried = controls.root and (travel is None or travel.any())
+        carried = controls.root and (carry is None or carry.moves)
         if not carried and not any(leg.moves_foot for leg in controls.legs):
             hint = self._likely_cause(gait.legs) or "check the bones' locks and constraints"
             raise FootslipError(f"no bone that can be keyed moves the feet: {hint}")
@@ -80,7 +81,7 @@ class EvaluatedRig(Rig):
             self.skeleton.names[j]: j for j, _ in followers(gait) if not self.bones[j].constraints
         }
         solver = ControlSolver(self, gait.legs, controls, loose)
-        pose = solver.solve(wanted, travel)
+        pose = solver.solve(wanted, carry and carry.padded(len(self.frames)))
 
         first, notes = len(self.frames) - len(motion), []
         for leg, miss in zip(gait.legs, solver.miss(pose, wanted)[first:].T, strict=True):
@@ -194,22 +195,25 @@ class ControlSolver:
     controls: Controls
     followers: dict[str, int]  # loose bones that copy a foot or a hand, and their own joints
 
-    def solve(self, wanted: Pose, travel: Array | None) -> Pose:
+    def solve(self, wanted: Pose, carry: Carry | None) -> Pose:
         """Key the controls, and return the pose that results.
 
-        `travel`, (frames, 3) in metres, goes on the root. With None, the root follows the hips.
+        `carry` goes on the root. With None, the root follows the hips.
         """
         root, body, hip = self.controls.root, self.controls.body, self.legs[0].hip
         names = {root, body}
         names.update(name for leg in self.controls.legs for name in set(leg.ik).union(*leg.fk))
         loose = {name: joint for name, joint in self.followers.items() if name not in names}
-        bones = sorted(filter(None, {*names, *loose}))
+        outermost = self._outermost() if carry and carry.moves else []
+        direct = self._direct_joints(wanted, names) if carry else {}
+        bones = sorted(filter(None, {*names, *loose, *outermost, *direct}))
         pose, channels = self.rig.evaluate(bones)
-        if root and (travel is None or travel.any()):
-            if travel is None:
-                self._follow(root, channels, pose, wanted, pose.clip.skeleton.parents[hip])
-            else:
-                self._move(root, channels, travel)
+        if carry and carry.moves:
+            pose, channels = self._carry(carry, outermost, pose, channels)
+        elif root and not carry:
+            self._follow(root, channels, pose, wanted, pose.clip.skeleton.parents[hip])
+            pose, channels = self.rig.evaluate(bones)
+        if carry and self._turn_body(direct, channels, pose, wanted):
             pose, channels = self.rig.evaluate(bones)
 
         last = np.inf
@@ -235,6 +239,68 @@ class ControlSolver:
             ends.append([j for j in (None if paw else leg.ankle, leg.ball) if j is not None])
         gaps = [rot.norm(wanted.positions(end) - pose.positions(end)).max(axis=1) for end in ends]
         return np.column_stack(gaps) / self.legs[0].length
+
+    @cached_property
+    def _body_joints(self) -> list[int]:
+        """The pelvis, and then every joint under it."""
+        top = pelvis(self.rig.skeleton, self.legs)
+        return [top, *(joint for joint in self.rig.skeleton.descendants(top) if joint != top)]
+
+    def _outermost(self) -> list[str]:
+        body = [self.rig.skeleton.names[joint] for joint in self._body_joints]
+        return outermost_controls(self.rig.object, body, self.controls.root)
+
+    def _direct_joints(self, wanted: Pose, controls: set[str | None]) -> dict[str, int]:
+        """The changed joints that are animated by their own keys, and that no leg's solve turns."""
+        rig, legs = self.rig, {joint for leg in self.legs for joint in leg.joints}
+        keyed = {path for path, _ in animated_channels(rig.object)}
+        changes = rot.angle_between(rig.clip.rotations, wanted.clip.rotations).max(axis=0)
+        return {
+            bone.name: joint
+            for joint in self._body_joints[1:]
+            if changes[joint] > LEFT_BEHIND and joint not in legs
+            if (bone := rig.bones[joint]).name not in controls and not bone.constraints
+            if bone.path_from_id(rotation_property(bone)) in keyed
+        }
+
+    def _carry(
+        self, carry: Carry, outermost: list[str], pose: Pose, channels: dict[str, Channels]
+    ) -> tuple[Pose, dict[str, Channels]]:
+        """Key the root, and then the controls that it left behind, which may follow each other."""
+        root = [self.controls.root] if self.controls.root else []
+        if not (names := root + outermost):
+            return pose, channels
+        matrices = np.stack([channels[name].matrices for name in names], axis=1)
+        places, rotations = carry.applied(matrices[..., 3], bone_rotations(matrices), self.rig.fps)
+        for group in (root, outermost, outermost):
+            keyed = False
+            for name in group:
+                own, k = channels[name].matrices, names.index(name)
+                shift = places[:, k] - own[..., 3]
+                turn = rot.between(bone_rotations(own), rotations[:, k])
+                if name in root or np.abs(shift).max() > LEFT_BEHIND * self.legs[0].length:
+                    self._move(name, channels, shift)
+                    keyed = True
+                if _is_noticeable(turn) and not all(self.rig.object.pose.bones[name].lock_rotation):
+                    self._turn(name, channels, turn)
+                    keyed = True
+            if keyed:
+                pose, channels = self.rig.evaluate(list(channels))
+        return pose, channels
+
+    def _turn_body(
+        self, direct: dict[str, int], channels: dict[str, Channels], pose: Pose, wanted: Pose
+    ) -> bool:
+        """Turn the pelvis and the `direct` joints as they were mended. False if none was."""
+        for name, joint in direct.items():
+            above = pose.rotation(self.rig.skeleton.parents[joint])
+            goal = rot.multiply(above, wanted.clip.rotations[:, joint])
+            self._turn(name, channels, rot.between(pose.rotation(joint), goal))
+        turn = _rotation_needed(pose, wanted, self._body_joints[0])
+        if self.controls.body and _is_noticeable(turn):
+            self._turn(self.controls.body, channels, turn)
+            return True
+        return bool(direct)
 
     def _solve_leg(
         self,
@@ -288,6 +354,10 @@ class ControlSolver:
         obj, timing = self.rig.object, self.rig.timing
         path = obj.pose.bones[name].path_from_id(channel)
         keys.write_keys(obj, path, timing.frames, values, name, timing.style)
+
+
+def _is_noticeable(turn: Array) -> bool:
+    return bool(rot.angle_between(turn, rot.IDENTITY).max() > LEFT_BEHIND)
 
 
 def _rotation_needed(pose: Pose, wanted: Pose, joint: int) -> Array:

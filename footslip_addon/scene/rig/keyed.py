@@ -24,6 +24,7 @@ from ...slip.contacts.legs import Legs, leg_length, pelvis
 from .. import compat, keys
 from . import channels
 from .action_copy import ActionCopy
+from .carry import Carry
 from .motion_sources import Timing, find_timing
 
 ORIGIN = "footslip_origin"  # on an imported armature: its `BvhOrigin`, as JSON
@@ -184,11 +185,11 @@ class Rig:
         return all(not b.bone.use_connect and b.path_from_id("location") in keyed for b in lower)
 
     def write(
-        self, gait: Gait, motion: Clip, suffix: str, travel: Array | None = None
+        self, gait: Gait, motion: Clip, suffix: str, carry: Carry | None = None
     ) -> WriteResult:
         """Play a copy of the action in which `motion` takes the place of the gait's own.
 
-        `travel`, (frames, 3) in metres, is the part of the change for a control rig's root.
+        `carry` is the part of the change for a control rig's root and IK targets.
         """
         edited, action_copy = self.clip.ending_with(motion), ActionCopy(self.object, suffix)
         self.key(edited, self.frames, original=self.clip)

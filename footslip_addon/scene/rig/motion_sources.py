@@ -56,11 +56,14 @@ def is_constrained(owner: Object | PoseBone) -> bool:
     return any(constraint.enabled for constraint in owner.constraints)
 
 
+def is_placed_once(obj: Object) -> bool:
+    """Whether the object's own transform is sure to be the same on every frame."""
+    return not any(moving_curves(o) or is_driven(o) or is_layered(o) for o in with_ancestors(obj))
+
+
 def is_plain(obj: Object) -> bool:
     """Whether its action alone moves the armature, so that the curves can be read directly."""
-    if not bone_curves(obj):
-        return False
-    if any(moving_curves(o) or is_driven(o) or is_layered(o) for o in with_ancestors(obj)):
+    if not bone_curves(obj) or not is_placed_once(obj):
         return False
     if any(driver.data_path.startswith("pose.") for driver in obj.animation_data.drivers):
         return False

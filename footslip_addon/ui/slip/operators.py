@@ -15,7 +15,7 @@ from ...slip.clean.strength import ALL_FEET
 from ...slip.contacts.gait import Gait
 from ...slip.inject import InjectSettings, inject
 from ..base import RigOperator, active_armature, read_rig, why_no_rig
-from ..properties import HIDDEN, with_settings
+from ..properties import HIDDEN, as_typed, with_settings
 from ..widgets import fields
 from . import before_after, preview, step_list, user_contacts
 from .user_contacts import Contact
@@ -30,7 +30,28 @@ class FOOTSLIP_OT_analyze(RigOperator):
     bl_label = "Analyze"
 
     def run(self, context: Context) -> str:
-        return step_list.store_analysis(*read_rig(context))
+        rig, gait = read_rig(context)
+        message = step_list.store_analysis(rig, gait)
+        self.is_warning = bool(rig.object.footslip.doubts)
+        return message
+
+
+class FOOTSLIP_OT_go_to_doubt(RigOperator):
+    """Go to the first frame that is in doubt"""
+
+    bl_idname = "footslip.go_to_doubt"
+    bl_label = "Go to Doubt"
+    bl_options = {"INTERNAL"}
+
+    index: props.IntProperty(min=0, options=HIDDEN)
+
+    def run(self, context: Context) -> str:
+        obj = active_armature(context)
+        assert obj
+        if self.index >= len(obj.footslip.doubts):
+            raise FootslipError(f"there is no doubt {self.index}")
+        context.scene.frame_current = obj.footslip.doubts[self.index].spans[0].start
+        return f"Frame {context.scene.frame_current}"
 
 
 @with_settings(InjectSettings)
@@ -76,16 +97,13 @@ class FOOTSLIP_OT_clean(RigOperator):
 
     def run(self, context: Context) -> str:
         rig, gait = read_rig(context)
-        settings, state = CleanSettings.from_attributes(self), rig.object.footslip
+        settings, state = as_typed(CleanSettings, self), rig.object.footslip
         result = clean_rig(rig, gait, settings, self._inputs(context, rig, gait))
         if written := result.written:
             before_after.record_edit(written.action_copy, rig, gait)
             self.warn(written.notes)
-            summary = f"{written.action_copy.after.name}: {result.cleanup.summary()}."
-            state.outcome = with_notes(summary, result.notes)
-        else:
-            state.outcome = " ".join(map(str, result.notes))
-        step_list.store_analysis(rig, result.cleanup.gait)
+        step_list.store_analysis(rig, result.cleanup.gait, result.cleanup.doubts)
+        state.outcome, self.is_warning = result.summary(), result.needs_attention
         return str(state.outcome)
 
     def _inputs(self, context: Context, rig: Rig, gait: Gait) -> CleanInputs:

@@ -7,7 +7,7 @@ from bpy.types import Context, Object, UILayout, UIList
 from ...slip.clean.settings import TUNING
 from ...slip.measure.thresholds import ViewingContext
 from ..base import active_armature, why_no_rig
-from ..widgets import ClosedPanel, SidebarPanel, button, fields, paragraph
+from ..widgets import ClosedPanel, SidebarPanel, button, fields, paragraph, wrapped
 from . import before_after, contexts, preview, step_list, user_contacts
 
 VISUAL_ACUITY = 1 / 60  # degrees
@@ -73,6 +73,18 @@ def worst_first(steps: Any) -> list[int]:
     return sorted(range(len(order)), key=order.__getitem__)
 
 
+def _draw_doubts(layout: UILayout, context: Context, doubts: Any) -> None:
+    """Each line is a flat button, so that a click anywhere on a doubt goes to its frames."""
+    column = layout.box().column(align=True)
+    column.scale_y = 0.8
+    for index, doubt in enumerate(doubts):
+        for number, line in enumerate(wrapped(context, doubt.text, margin=84)):
+            row, icon = column.row(), "BLANK1" if number else "ERROR"
+            row.alignment = "LEFT"
+            look = {"text": line, "icon": icon, "emboss": False, "translate": False}
+            row.operator("footslip.go_to_doubt", **look).index = index
+
+
 class FOOTSLIP_PT_slip(SidebarPanel):
     bl_label = "Slip"
 
@@ -85,6 +97,8 @@ class FOOTSLIP_PT_slip(SidebarPanel):
         if not (obj := analyzed(context)):
             return
         state = obj.footslip
+        if state.doubts:
+            _draw_doubts(layout, context, state.doubts)
         paragraph(layout, context, state.summary)
         layout.label(text="Foot and frame, slip per step:")
         layout.template_list("FOOTSLIP_UL_steps", "", state, "steps", state, "active_step", rows=4)

@@ -4,15 +4,18 @@ import json
 import random
 from typing import Any
 
+import bpy
 import numpy as np
 from bpy.types import Action, Object
 
 from ...motion.rotations import Array
 from ...scene import compat
+from ...scene.rig.clean import rig_doubts
 from ...scene.rig.keyed import Rig
 from ...scene.stage import cameras
 from ...slip.contacts.gait import Gait
 from ...slip.contacts.ground import SOLE
+from ...slip.measure.doubts import Doubt, after_doubts
 from ...slip.measure.report import ON_THE_SPOT, JudgedStep, analyze
 from ...slip.measure.thresholds import (
     NOTICEABLE,
@@ -41,11 +44,14 @@ def is_current(obj: Object) -> bool:
     return bool(obj.footslip.analyzed == playing_name(obj))
 
 
-def store_analysis(rig: Rig, gait: Gait) -> str:
-    """Analyze the gait, store its steps on the armature, and return the summary."""
+def store_analysis(rig: Rig, gait: Gait, doubts: list[Doubt] | None = None) -> str:
+    """Analyze the gait, store its steps and doubts on the armature, and return the message."""
     state, scene, report = rig.object.footslip, rig.scene, analyze(gait)
     frames, to_world = rig.frames_of(gait), np.linalg.inv(rig.space)
+    if doubts is None:
+        doubts = rig_doubts(rig, gait, state.ground_mesh, bpy.context)
     stamp(state)
+    _store_doubts(state, [doubt.as_json() for doubt in doubts])
     state.summary = report.summary()
     if report.on_the_spot:
         state.summary += f". {ON_THE_SPOT}"
@@ -71,7 +77,17 @@ def store_analysis(rig: Rig, gait: Gait) -> str:
         for row, each in zip(state.steps, seen, strict=True):
             row.in_frame, row.pixels, row.visual_angle = each
     _mark_current(rig.object)
-    return str(state.summary)
+    return after_doubts(doubts, state.summary)
+
+
+def _store_doubts(state: Any, doubts: list[dict[str, Any]]) -> None:
+    clear_collection(state, "doubts")
+    for doubt in doubts:
+        row = state.doubts.add()
+        row.code, row.text = doubt["code"], doubt["text"]
+        for frames in doubt["frames"]:
+            span = row.spans.add()
+            span.start, span.end = frames
 
 
 def _fill(row: Any, judged: JudgedStep, frames: Array, to_world: Array, sole: float) -> None:
@@ -115,13 +131,19 @@ def as_json(obj: Object) -> str:
         {name: np.array(getattr(row, name)).tolist() for name in type(row).__annotations__}
         for row in obj.footslip.steps
     ]
-    return json.dumps({key: getattr(obj.footslip, key) for key in _TEXT_FIELDS} | {"steps": rows})
+    doubts = [
+        {"code": row.code, "text": row.text, "frames": [(s.start, s.end) for s in row.spans]}
+        for row in obj.footslip.doubts
+    ]
+    texts = {key: getattr(obj.footslip, key) for key in _TEXT_FIELDS}
+    return json.dumps(texts | {"steps": rows, "doubts": doubts})
 
 
 def restore(obj: Object, text: str) -> None:
     state, stored = obj.footslip, json.loads(text)
     for name in _TEXT_FIELDS:
         setattr(state, name, stored[name])
+    _store_doubts(state, stored.get("doubts", []))  # which 0.1.0 did not store
     clear_collection(state, "steps")
     for values in stored["steps"]:
         row = state.steps.add()

@@ -1,4 +1,4 @@
-"""Contacts as bars along the bottom of the Timeline and Dope Sheet, where they can be dragged."""
+"""Contacts as bars that can be dragged, and frames in doubt, in the Timeline and Dope Sheet."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -11,6 +11,7 @@ from . import contexts, drawing, step_list, user_contacts
 from .drawing import BLACK, WHITE, Shapes, colour_of
 
 LANE, RULER, SCROLL_BAR, GRIP = 13, 23, 15, 6  # pixels at a UI scale of 1
+DOUBT = (0.86, 0.42, 0.7)  # a purple that no step has
 
 
 @dataclass
@@ -64,6 +65,11 @@ def draw() -> None:
         return left + inset - edge, bottom + inset, right + edge - inset, top - inset
 
     dimming = 0.9 if context.scene.footslip.edit_contacts else 0.6
+    top_foot, ruler = next(iter(lanes)), region.height - RULER * edge
+    for span in (span for doubt in obj.footslip.doubts for span in doubt.spans):
+        left, _, right, top = bar(top_foot, span.start - 0.5, span.end + 0.5, 0)
+        shapes.box(left, 0, right, ruler, (*DOUBT, 0.2))
+        shapes.box(left, top, right, top + 4 * edge, (*DOUBT, 1.0))
     for foot in lanes:
         shapes.box(*bar(foot, first, last, 0), (0.08, 0.08, 0.08, dimming))
     viewing = contexts.chosen(context.scene)

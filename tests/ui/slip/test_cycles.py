@@ -69,17 +69,11 @@ def test_a_repeating_cycle_walks_on_after_its_first_lap():
     assert worst_slide(rig, labels, TOES, frames) < 0.5
 
 
-def test_the_default_leaves_a_cycle_alone_and_says_what_to_use():
-    rig, actions = skinned("Walk_Loop"), len(bpy.data.actions)
-    ops.clean()
-    assert "root method" in rig.footslip.outcome
-    assert len(bpy.data.actions) == actions
-
-
-def test_a_cycle_cleaned_in_place_has_one_ground_speed_and_no_seam():
+@pytest.mark.parametrize("in_place", [False, True])
+def test_a_cycle_stays_on_the_spot_with_one_ground_speed_and_no_seam(in_place):
     rig, frames = skinned("Walk_Loop"), range(LAP + 1)
     labels = flat_runs(rig, frames)
-    ops.clean(in_place=True)
+    ops.clean(in_place=in_place)
     points, names = heads(rig, frames)
     runs = (points[run, names.index(toe), 1] for toe, own in zip(TOES, labels) for run in own)  # noqa: B905
     paces = np.concatenate([np.diff(run) for run in runs]) * bpy.context.scene.render.fps
