@@ -108,9 +108,8 @@ _WORDING: dict[str, str | Callable[..., str]] = {
     # Doubts about a measured figure
     "no_foot_down": _on_frames("No foot is planted on {frames}, though the body is not in flight."),
     "slides_between_contacts": _on_frames("A foot slides on the floor on {frames}, uncounted."),
-    "heavy_noise": _on_frames(
-        "The feet shake by about {mm:.0f} mm, so the contacts are uncertain."
-    ),
+    "heavy_noise": "Noise of about {mm:.0f} mm at the feet makes the contacts uncertain.",
+    "not_counted": _on_frames("Slip on {frames} is not counted."),
     "glitch": _on_frames("The hips or a leg jump away and back on {frames}."),
     "under_ground": _on_frames("The feet are up to {mm:.0f} mm under the ground on {frames}."),
     # The parts of an edit's summary

@@ -65,7 +65,7 @@ def build_parser() -> argparse.ArgumentParser:
     sub.add_argument(
         "--context", type=Path, action="append", default=[], metavar="RESULTS.json", help=about
     )
-    about = "Exit with 1 if any step slips by more"
+    about = "Exit with 1 if any step slips by more, or if the slip could not be measured"
     sub.add_argument("--fail-above", type=float, metavar="MM", help=about)
 
     sub = command("clean", motion.clean_files, "Remove slip", "+", "A BVH file, or a folder")

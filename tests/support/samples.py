@@ -22,6 +22,7 @@ from footslip_addon.slip.contacts.legs import LegSettings, find_legs
 from footslip_addon.slip.inject import InjectSettings, inject
 
 from . import reference
+from .damage import Source, against_truth
 from .scoring import Scored
 
 ROOT = Path(__file__).parents[2]
@@ -74,6 +75,32 @@ def scored(name, speed, **settings):
         added = reference.read(out).channels != reference.read(given).channels
         assert added == bool(notes)
         return Scored(real(name), capture.first_frame).score(given, out) | {"added": added}
+
+
+def repaired(name, kind, size=1, fps=30):
+    """The figures for a real capture that is damaged, saved and cleaned. None if it has no labels."""
+    with tempfile.TemporaryDirectory() as folder:
+        source = Source(real(name), opened(real(name)).first_frame, fps, Path(folder))
+        if not source.truth.runs:
+            return None
+        given, out = Path(folder, "given.bvh"), Path(folder, "out.bvh")
+        capture = opened(source.save(source.damaged(kind, size), given))
+        result = cleaned(capture.gait)
+        capture.save(result.clip, out)
+        before, after = (against_truth(source.truth, path) for path in (given, out))
+        return after | {
+            "slip before": before["slip"],
+            "pose before": before["pose"],
+            "understated": after["slip"] > 2 * result.after_mm + 5 and not result.doubts,
+            "second pass": second_pass_mm(out),
+        }
+
+
+def second_pass_mm(path):
+    """The farthest that cleaning a cleaned file moves a joint."""
+    gait = opened(path).gait
+    moves = cleaned(gait).gait.pose.positions() - gait.pose.positions()
+    return 1e3 * float(np.linalg.norm(moves, axis=-1).max())
 
 
 def slides_mm(true, clip):

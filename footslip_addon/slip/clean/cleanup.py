@@ -46,7 +46,9 @@ def clean(gait: Gait, settings: CleanSettings, inputs: CleanInputs | None = None
     result = _until_settled(mended, settings, inputs)
     placed, lift, last = result.gait, 0.0, tuple[Note, ...]()
     if inputs.moves_to_floor(settings):
-        placed, lift, last = repair.on_the_floor(result.gait, inputs.floor)
+        placed, last = repair.levelled(placed, inputs.floor)  # a tilt that the slip had hidden
+        placed, lift, lifted = repair.on_the_floor(placed, inputs.floor)
+        last += lifted
     if not notes + last:
         return result
     notes += (result.notes[1:] if result.skipped else result.notes) + last
@@ -78,22 +80,25 @@ def _until_settled(gait: Gait, settings: CleanSettings, inputs: CleanInputs) -> 
     whole = np.isin(inputs.strengths(gait, settings), (0, 1)).all()
     if result.skipped or not whole or settings.changed().keys() & {"max_hips", "max_stretch"}:
         return result
-    for _ in range(MOST_PASSES - 1):
-        again = _pass(result.gait, replace(settings, in_place=False), inputs, known=result)
+    passes = [result]
+    while len(passes) < MOST_PASSES:
+        again = _pass(passes[-1].gait, replace(settings, in_place=False), inputs, known=passes[-1])
         if again.skipped:
             break
-        notes = {note.code: note for note in (*again.notes, *result.notes)}
-        result = replace(
-            again,
-            given=result.given,
-            before_mm=result.before_mm,
-            hips=result.hips + again.hips,
-            travel=result.travel + again.travel,
-            notes=tuple(
-                notes[code] for code in dict.fromkeys(n.code for n in result.notes + again.notes)
-            ),
-        ).measured_on(again.gait)
-    return result
+        passes.append(again)
+    if len(passes) == 1:
+        return result
+    notes: dict[str, Note] = {}
+    for note in (note for each in passes for note in each.notes):
+        notes.setdefault(note.code, note)
+    return replace(
+        passes[-1],
+        given=result.given,
+        before_mm=result.before_mm,
+        hips=np.sum([each.hips for each in passes], axis=0),
+        travel=np.sum([each.travel for each in passes], axis=0),
+        notes=tuple(notes.values()),
+    ).measured_on(passes[-1].gait)
 
 
 def _pass(

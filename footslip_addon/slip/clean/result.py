@@ -10,7 +10,7 @@ from ...motion.clip import Clip
 from ...motion.rotations import Array
 from ...notes import Note
 from ..contacts.gait import Gait
-from ..measure.doubts import Doubt, after_doubts, find_doubts
+from ..measure.doubts import Doubt, after_doubts, doubt_on, find_doubts
 from ..measure.steps import Step, counted_steps, mean_slip, measure_steps
 from . import root_motion
 from .settings import CleanInputs
@@ -58,9 +58,11 @@ class CleanResult:
 
     @cached_property
     def doubts(self) -> list[Doubt]:
-        """About the figure for after."""
-        inputs = self.inputs
-        return find_doubts(self.gait, inputs.numbered(self.gait), inputs.floor, inputs.surface)
+        """About the figure for after. Noise that was taken out may still have hidden a stance."""
+        inputs, frames = self.inputs, self.inputs.numbered(self.gait)
+        noise = self.given.contacts.noise.size
+        doubts = find_doubts(self.gait, frames, inputs.floor, inputs.surface, noise)
+        return doubts + doubt_on(self.ignored, frames, "not_counted")
 
     def slip_beyond(self, mm: float) -> float:
         """The sum of what each step slips by more than this."""
@@ -72,7 +74,7 @@ class CleanResult:
         moving = gait
         if self.removed.any():
             moving = gait.redetected(root_motion.with_travel(gait, self.removed))
-        steps = measure_steps(moving)
+        steps = self.steps if moving is self.gait else measure_steps(moving)
         after_mm = slip_left(self.given, moving, steps, self.ignored)
         return replace(self, gait=gait, steps=steps, after_mm=after_mm)
 

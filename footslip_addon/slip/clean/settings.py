@@ -29,7 +29,7 @@ class CleanSettings(Settings):
         "Method",
         "What may change to keep the planted feet still",
         choices={
-            "balanced": "Share the correction among the footprints, hips, knees and heels",
+            "balanced": "Mend noise, root and floor, and share the rest among feet, hips and knees",
             "kovar": "Move the hips, bend the knees, and stretch the legs by what is left",
             "lengthen": "Aim each leg at its foot and change its length, leaving hips and knees",
             "root": "Keep the pose, and move the root to match the feet. Gives a cycle root motion",
@@ -49,9 +49,9 @@ class CleanSettings(Settings):
         "Ground",
         "What the planted feet are set on",
         choices={
-            "auto": "The clip's own floor if most steps land near one, and otherwise as uneven",
+            "auto": "The floor at zero if the feet are near it. Stairs, slopes and ledges stay",
             "flat": "One level floor",
-            "uneven": "Each step keeps its own height, as on stairs",
+            "uneven": "Each step keeps its own height, even if it hovers or sinks",
         },
     )
     max_slide: float = option(

@@ -95,12 +95,15 @@ def _standing(gait: Gait) -> Array:
 
 def _levels(gait: Gait, stances: list[Stance], soles: Array, places: Array) -> Array:
     """A wandering root changes the plants' heights too, but not one foot's over the other's."""
-    size, noise, reach = (
-        gait.leg_length,
-        gait.contacts.noise.size,
-        max(round(0.1 * gait.clip.fps), 1),
-    )
-    gradient, rise = _plane(places / size, np.zeros(2))
+    size, noise, fps = gait.leg_length, gait.contacts.noise.size, gait.clip.fps
+    reach = max(round(0.1 * fps), 1)
+    # A slope is climbed by steps, and not by a root that drifts up it.
+    slid = signals.integral(rot.horizontal(gait.contacts.drift) / fps)
+    stepped = places - slid[[(stance.start + stance.stop) // 2 for stance in stances]]
+    feet = np.array([stance.foot for stance in stances])
+    for foot in set(feet.tolist()) if len(feet) > 3 else ():  # nor is one foot's own offset a slope
+        stepped[feet == foot] -= stepped[feet == foot].mean(axis=0)
+    gradient, rise = _plane(stepped / size, np.zeros(2))
     if rot.norm(gradient) > STEEPEST + noise and rise > LEAST_RISE + 5 * noise:
         return np.arange(len(stances))
     levels, heights, least = np.zeros(len(stances), int), [0.0], (STAIR + 2 * noise) * size

@@ -45,23 +45,28 @@ def after_doubts(doubts: list[Doubt], figures: str) -> str:
 
 
 def find_doubts(
-    gait: Gait, frames: Array, floor: float = 0.0, surface: Surface | None = None
+    gait: Gait, frames: Array, floor: float = 0.0, surface: Surface | None = None, noise: float = 0
 ) -> list[Doubt]:
-    """`frames` is the user's number for each frame, and `floor` where that is meant to be."""
-    plants, noise, size = find_plants(gait), gait.contacts.noise.size, gait.leg_length
-    depth = _depth(gait, plants, floor, surface)
-    found: dict[str, tuple[Array, dict[str, float]]] = {
-        "no_foot_down": (_unsupported(gait), {}),
-        "slides_between_contacts": (_sliding(gait, plants), {}),
-        "heavy_noise": (np.full(len(frames), noise > HEAVY_NOISE), {"mm": 1e3 * noise * size}),
-        "glitch": (_thrown(gait), {}),
-        "under_ground": (depth > UNDER * size, {"mm": 1e3 * depth.max()}),
-    }
-    doubts = []
-    for code, (where, figures) in found.items():
-        if spans := [(round(frames[a]), round(frames[b - 1])) for a, b in signals.runs(where)]:
-            doubts.append(Doubt(Note(code, spans=spans, **figures), spans))
-    return doubts
+    """`frames` is the user's number for each frame, and `floor` where that is meant to be.
+
+    `noise` is any that the gait had before it was steadied, in leg lengths.
+    """
+    plants, size = find_plants(gait), gait.leg_length
+    depth, noise = _depth(gait, plants, floor, surface), max(noise, gait.contacts.noise.size)
+    noisy = np.full(len(frames), noise > HEAVY_NOISE)
+    return [
+        *doubt_on(_unsupported(gait), frames, "no_foot_down"),
+        *doubt_on(_sliding(gait, plants), frames, "slides_between_contacts"),
+        *doubt_on(noisy, frames, "heavy_noise", mm=1e3 * noise * size),
+        *doubt_on(_thrown(gait), frames, "glitch"),
+        *doubt_on(depth > UNDER * size, frames, "under_ground", mm=1e3 * depth.max()),
+    ]
+
+
+def doubt_on(where: Array, frames: Array, code: str, **figures: float) -> list[Doubt]:
+    """One doubt, or none if the (frames,) mask is empty."""
+    spans = [(round(frames[start]), round(frames[stop - 1])) for start, stop in signals.runs(where)]
+    return [Doubt(Note(code, spans=spans, **figures), spans)] if spans else []
 
 
 def _thrown(gait: Gait) -> Array:
