@@ -9,7 +9,8 @@ if "bpy" in sys.modules:
     collect_ignore = ["cli", "test_layers.py", "test_packaging.py", "motion/test_oracles.py"]
     collect_ignore += ["test_docs.py"]
     # Slow, and the same anywhere.
-    collect_ignore += ["slip/clean/test_scores.py", "stimuli/cloth", "stimuli/crowd"]
+    collect_ignore += ["slip/clean/test_scores.py", "slip/clean/test_damage.py"]
+    collect_ignore += ["stimuli/cloth", "stimuli/crowd"]
     collect_ignore += ["study/plan/test_plan.py", "study/plan/test_cloth_crowd.py"]
     collect_ignore += ["render/video/playback"]  # needs ffprobe and browsers
     collect_ignore += ["analysis", "experiment"]  # need the extra, and a browser

@@ -78,7 +78,7 @@ def scored(name, speed, **settings):
 
 
 def repaired(name, kind, size=1, fps=30):
-    """The figures for a real capture that is damaged, saved and cleaned. None if it has no labels."""
+    """The figures for a capture that is damaged, saved and cleaned. None if it has no labels."""
     with tempfile.TemporaryDirectory() as folder:
         source = Source(real(name), opened(real(name)).first_frame, fps, Path(folder))
         if not source.truth.runs:

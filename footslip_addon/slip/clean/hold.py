@@ -75,7 +75,9 @@ def meant_slides(gait: Gait) -> Array:
     slide, around = slide - 10 * contacts.noise.size, signals.running_median(slide, 2, "reflect")
     quick = slide > MEANT[0] + MEANT[1] * pace
     quick |= slide - around > MEANT_OUTLIER[0] + MEANT_OUTLIER[1] * pace
-    quick |= np.minimum(backwards, pace) > WALKING / 2 + 10 * contacts.noise.size
+    moonwalks = np.minimum(backwards, pace) > WALKING / 2 + 10 * contacts.noise.size
+    # In a moonwalk the sliding foot looks the more planted, so no stance near one is sure.
+    quick |= moonwalks | (signals.distance_to(moonwalks) <= 2) & (moonwalks.sum() > 1)
     for k in np.flatnonzero(quick):
         meant[starts[k] : stops[k], stances[k].foot] = True
     return meant

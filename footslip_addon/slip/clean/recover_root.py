@@ -18,7 +18,7 @@ from . import root_motion
 # Lengths are in leg lengths, times in seconds, and speeds in leg lengths a second.
 SPEED_RANGE = (0.62, 1.4)  # of the root against the legs, which they can take up
 LASTING = 0.22  # a foot that is flat for less says nothing of creep
-UNLEVEL, SCATTER = 0.1, 0.011  # the plants' range on one level, and their deviation from a plane
+UNLEVEL, SCATTER = 0.08, 0.011  # the plants' range on one level, and their deviation from a plane
 ASTRAY = 0.03  # the feet's shared slide in a stance, beyond a wrong speed's, that moves the root
 # A root is not trusted for its height either if flat feet share more than these speeds.
 CREEP, RISE, SINK = 0.024, 0.018, 0.055
@@ -36,20 +36,18 @@ def root_correction(gait: Gait, strength: Array, own_heights: bool) -> Array:
     correction, upright = np.zeros((len(gait.clip), 3)), gait.contacts.postures == Posture.UPRIGHT
     if len(correction) < 3 or not gait.contacts.down[upright].any():
         return correction
-    if gait.pinned:
+    if pinned := gait.pinned:
         correction[:, 2] = size * missing_height(gait.points / size, fps, size)
         correction *= signals.blur(strength.max(axis=1), SMOOTHING[0] * fps)[:, None]
         gait = gait.with_clip(root_motion.with_travel(gait, correction))
     adrift, uneven = np.ones(len(correction)), True
-    if not gait.pinned and (noise.assumed or noise.size < NOISY_ROOT):
+    if not pinned and (noise.assumed or noise.size < NOISY_ROOT):
         adrift, uneven = _root_faults(gait, strength)
     width = min(SMOOTHING[0] + 4 * noise.size, SMOOTHING[1]) * fps
     if adrift.any():
         moves = np.diff(root_motion.from_feet(gait, strength * upright[:, None]), axis=0)
         # Nothing is known of a pinned root, so it takes the feet's quick moves too.
-        moves = signals.blur(
-            moves * (adrift * upright)[1:, None], width / 6 if gait.pinned else width
-        )
+        moves = signals.blur(moves * (adrift * upright)[1:, None], width / 6 if pinned else width)
         correction[1:] += moves.cumsum(axis=0)
     plants = find_plants(gait)
     wanted = plants.places[:, 2] if own_heights else plants.level_heights[plants.levels]
@@ -81,6 +79,7 @@ def _root_faults(gait: Gait, strength: Array) -> tuple[Array, bool]:
     votes = signals.rough_blur(votes, NEIGHBOURHOOD * fps)
     adrift = signals.rough_blur(1.0 * (votes[:, 0] > 0.5 * votes[:, 1]), 0.3 * fps)
     creeps = (rot.dot(shared, way) > CREEP) | (shared[:, 2] > RISE) | (shared[:, 2] < -SINK)
+    creeps |= np.abs(shared[:, 2]) * seconds > ASTRAY
     lasting = seconds * (seconds > LASTING)
     return adrift, bool(
         adrift.any() or lasting @ creeps > max(0.5 * lasting.sum(), 0.25 * seconds.sum())

@@ -10,6 +10,7 @@ import numpy as np
 from ...motion import rotations as rot
 from ...motion import signals
 from ...motion.rotations import Array
+from ..contacts.floor import find_plants
 from ..contacts.foot import BALL, HEEL
 from ..contacts.gait import Gait, Stance
 from ..contacts.ground import Ground, find_ground
@@ -85,6 +86,8 @@ def find_terrain(gait: Gait, kind: str, surface: Surface | None = None) -> Terra
     ground, tilt = find_ground(gait), np.zeros((*gait.points.shape[:2], 3))
     if kind == "flat" and not surface:
         surface = Surface(lambda points: np.full(len(points), ground.origin[2]))
+    if ground.normal[2] < 1 and find_plants(gait).levels.any():
+        kind = "uneven"  # the tilt is that of a plane through two levels, as at a kerb
     near: dict[tuple[int, int], dict[Stance, float]] = defaultdict(dict)
     spots, counted = [], 0
     for stance in gait.stances:

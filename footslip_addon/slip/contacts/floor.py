@@ -21,10 +21,12 @@ from .support import Posture
 
 NEAR_ZERO = 0.25  # a level floor within this of zero is meant to be at zero
 USUAL_SOLE = 0.006  # more than the joints alone suggest
-STAIR = 0.09  # the least rise from one plant to the next that is a step up or down
+STAIR = 0.065  # the least rise from one plant to the next that is a step up or down
 LEAST_RISE = 0.08  # over a whole slope
+LEAST_TILT = 0.012  # the plants' range of heights, in a tilted world
+FASTEST_CREEP = 0.08  # a second; a walk that is carried up faster is meant to be on a ramp
 MAIN_SHARE = 0.3  # of the plants, on a level that counts as the floor
-LEAST_LEAN = 0.03  # of the body, as a gradient; less is within the error of its centre of mass
+LEAST_LEAN = 0.07  # of the body, as a gradient; less is within the error of its centre of mass
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,7 +92,8 @@ def _standing(gait: Gait) -> Array:
         turns = gait.pose.rotation(foot.leg.ankle)[:: (stride := -(-len(points) // 200))]
         reach = rot.unrotate(turns, points[::stride, BALL] - points[::stride, HEEL])
         own[BALL] = np.median(reach @ foot.up)
-    return standing - sole_height(standing, gait.leg_length)
+        own -= sole_height(own[None], gait.leg_length)
+    return standing
 
 
 def _levels(gait: Gait, stances: list[Stance], soles: Array, places: Array) -> Array:
@@ -98,15 +101,20 @@ def _levels(gait: Gait, stances: list[Stance], soles: Array, places: Array) -> A
     size, noise, fps = gait.leg_length, gait.contacts.noise.size, gait.clip.fps
     reach = max(round(0.1 * fps), 1)
     # A slope is climbed by steps, and not by a root that drifts up it.
-    slid = signals.integral(rot.horizontal(gait.contacts.drift) / fps)
+    fastest = np.array([np.inf, np.inf, FASTEST_CREEP * size])
+    slid = signals.integral(np.clip(gait.contacts.drift, -fastest, fastest) / fps)
     stepped = places - slid[[(stance.start + stance.stop) // 2 for stance in stances]]
     feet = np.array([stance.foot for stance in stances])
     for foot in set(feet.tolist()) if len(feet) > 3 else ():  # nor is one foot's own offset a slope
         stepped[feet == foot] -= stepped[feet == foot].mean(axis=0)
     gradient, rise = _plane(stepped / size, np.zeros(2))
-    if rot.norm(gradient) > STEEPEST + noise and rise > LEAST_RISE + 5 * noise:
+    if rot.norm(gradient) > STEEPEST and rise > LEAST_RISE + 3 * noise:
         return np.arange(len(stances))
-    levels, heights, least = np.zeros(len(stances), int), [0.0], (STAIR + 2 * noise) * size
+    levels, heights, least = (
+        np.zeros(len(stances), int),
+        [0.0],
+        (STAIR + min(10 * noise, 0.025 + 2 * noise)) * size,
+    )
     for k, stance in enumerate(stances[1:], 1):
         last = max(range(max(k - len(gait.feet), 0), k), key=lambda each: stances[each].stop)
         levels[k], before = levels[last], stances[last]
@@ -161,12 +169,12 @@ def find_floor(gait: Gait, zero: float = 0.0) -> Floor:
 def _tilt(gait: Gait, plants: Plants) -> Array | None:
     """On a real slope the body stays over its feet. In a tilted world it leans with the ground."""
     size, noise = gait.leg_length, gait.contacts.noise.size
-    if _plane(plants.places / size, np.zeros(2))[1] < 0.02:
+    if np.ptp(plants.places[:, 2]) < LEAST_TILT * size:
         return None
     lean = _lean(gait, plants)
     gradient, rise = _plane(plants.places / size, lean if rot.norm(lean) > LEAST_LEAN else 0 * lean)
     slope = float(rot.norm(gradient))
-    if slope < STEEPEST + noise or rise < 0.02 + 5 * noise:
+    if slope < STEEPEST + noise or rise < LEAST_TILT + 5 * noise:
         return None
     if rot.norm(lean) < LEAST_LEAN or rot.norm(lean - gradient) > 0.55 * slope:
         return None
@@ -177,7 +185,7 @@ def _lean(gait: Gait, plants: Plants) -> Array:
     """(2,): the gradient of a floor at right angles to the mean line from the feet to the body."""
     skeleton, stride = gait.clip.skeleton, max(round(gait.clip.fps / 30), 1)
     first, last = plants.stances[0].start, plants.stances[-1].start
-    frames = np.arange(len(gait.clip))[first : last if last > first else None : stride][:3000]
+    frames = np.arange(len(gait.clip))[first : last if last > first else None : stride][:900]
     frames = frames[gait.contacts.down[frames].any(axis=(1, 2))]
     body = skeleton.descendants(pelvis(skeleton, gait.legs))
     pose = Pose(gait.clip[frames])

@@ -214,7 +214,7 @@ def _contacts(pose: Pose, legs: Legs, points: Array, hips: Array, is_loop: bool)
     # A loop was keyed or cleaned up to be one, so its quirks are meant.
     noise = Noise() if is_loop else measure_noise(points / size, upright, fps)
     contacts = detect_contacts(points, hips, fps, size, postures, noise)
-    if is_loop or noise.matters or len(hips) < fps:
+    if is_loop or noise.matters or noise.ruled_out or len(hips) < fps:
         return contacts
     # Something must carry the body. If too often nothing does, the clip is noisier than it seemed.
     footless = upright & ~contacts.down.any(axis=(1, 2)) & ~contacts.toes.any(axis=1)

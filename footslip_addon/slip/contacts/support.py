@@ -56,7 +56,7 @@ def _hanging(clip: Clip, points: Array, hips: Array, leg_length: float) -> Array
     if not raised.any():
         return np.zeros(len(clip), bool)
     hand, foot = (
-        signals.blur(rot.norm(np.gradient(each, axis=0)) * fps, 0.3 * fps)
+        signals.blur(rot.norm(signals.trend(each, 0.15 * fps)[1]) * fps, 0.3 * fps)
         for each in (grips, points[::stride].reshape(len(grips), -1, 3))
     )
     held = (raised & (hand < np.minimum(0.3 * foot.min(axis=1, keepdims=True) - 0.005, 0.1))).any(
@@ -77,20 +77,27 @@ def missing_height(points: Array, fps: float, leg_length: float) -> Array:
     """
     height = signals.trend(-points[..., 2].min(axis=(1, 2)), 0.02 * fps)[0]
     speed, fall = signals.trend(height, 0.025 * fps)[1] * fps, GRAVITY / leg_length / fps**2
-    landed = 0
+    landed, standing = 0, np.ones(len(height), bool)
     for start, stop in signals.runs(speed > TAKE_OFF):
         off = start + int(speed[start:stop].argmax())
-        # Under gravity it is back when this many frames have passed.
-        due = 2 * speed[off] / fps / fall
+        due = 2 * speed[off] / fps / fall  # the frames after which gravity brings it back
         window = np.arange(stop, min(off + round(min(2 * due, LONGEST_FLIGHT * fps)), len(speed)))
         window = window[window > off + due / 2]
-        if off < landed or not len(window) or speed[window].min() > -TAKE_OFF / 2:
+        if off < landed:
             continue
-        landed = int(window[speed[window].argmin()])
-        since = np.arange(landed - off + 1)
-        arc = np.linspace(height[off], height[landed], len(since)) + fall / 2 * since * since[::-1]
+        if len(window) and speed[window].min() < -TAKE_OFF / 2:
+            landed = int(window[speed[window].argmin()])
+            since = np.arange(landed - off + 1)
+            arc = np.linspace(height[off], height[landed], len(since))
+            arc += fall / 2 * since * since[::-1]
+        elif off + 2 * due >= len(speed):  # the clip ends in the air
+            landed, since = len(speed) - 1, np.arange(len(speed) - off)
+            arc = height[off] + fall / 2 * since * (due - since)
+        else:
+            continue
         height[off : landed + 1] = np.maximum(height[off : landed + 1], arc)
-    return height - np.quantile(height, 0.75)
+        standing[off + 1 : landed] = False
+    return height - np.quantile(height[standing], 0.75)
 
 
 def in_flight(hips: Array, fps: float, leg_length: float) -> Array:

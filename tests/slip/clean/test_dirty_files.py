@@ -91,6 +91,8 @@ def test_pinned_hips_rise_and_fall_over_still_feet(case):
     truth, _, out = case("hips_pinned").against_truth()
     error = (out["Hips"] - truth.joints["Hips"])[:, 2]
     assert np.abs(error - np.median(error)).max() < 0.06
+    across = (out["Hips"] - truth.joints["Hips"])[:25, :2]  # until it leaves the ground
+    assert length(across - across[0]).max() < 0.02
     assert np.mean(truth.slips_mm(out)) < 5
     assert np.ptp(ball_heights_mm(truth, out)) < 15
 

@@ -91,6 +91,7 @@ def test_pinned_hips_fly_between_hops(fps, height):
     result = mended(faults.pinned(true))
     got, right = (clip.translations[:, 0, 2] for clip in (result.clip, true))
     assert np.ptp(got - right) < 0.03
+    assert np.abs(faults.hover_mm(true, result.clip)).max() < 15
     aloft = right > right.max() - 0.6 * height
     falls = np.diff(got, 2)[aloft[1:-1]] * fps**2
     assert np.median(falls) == pytest.approx(-9.81, rel=0.2)
@@ -174,3 +175,9 @@ def test_a_stance_that_is_lost_counts_in_the_figure_for_after():
     found = slip_left(before, after, measure_steps(after), nothing)
     assert slip_left(before, after, [], nothing) == pytest.approx(found, rel=0.2)
     assert found > 80
+
+
+@pytest.mark.parametrize(("degrees", "seed"), [(4, 0), (3, 1)])
+def test_a_very_noisy_walk_is_planted_or_in_doubt(degrees, seed):
+    result = mended(faults.noisy(true := faults.walking(), degrees, seed))
+    assert result.doubts or faults.slips_mm(true, result.clip).mean() < 5

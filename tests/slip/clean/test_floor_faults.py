@@ -25,7 +25,8 @@ def test_a_sunk_or_hovering_walk_is_put_on_the_floor(fps, heading, size, mm):
     assert result.notes[0].figures["mm"] == pytest.approx(abs(mm) * size, abs=8 * size)
 
 
-@pytest.mark.parametrize(("motion", "mm"), [(faults.standing, -70), (faults.standing, 110)])
+@pytest.mark.parametrize("mm", [-70, 0, 110])
+@pytest.mark.parametrize("motion", [faults.standing, faults.hopping])
 def test_so_is_a_figure_that_stays_in_one_place(motion, mm):
     true = motion()
     assert faults.change_mm(true, mended(faults.moved(true, (0, 0, 1e-3 * mm))).clip) < 8
@@ -40,7 +41,7 @@ def test_the_thickness_of_a_sole_and_a_floor_far_from_zero_stay(mm):
     assert faults.slips_mm(true, result.clip).max() < 2
 
 
-@pytest.mark.parametrize("speed", [-0.06, 0.04])
+@pytest.mark.parametrize("speed", [-0.06, -0.02, 0.04])
 @pytest.mark.parametrize("motion", [faults.standing, faults.walking])
 def test_a_root_that_creeps_up_or_down_is_kept_on_the_floor(motion, speed):
     true = motion()
@@ -51,7 +52,7 @@ def test_a_root_that_creeps_up_or_down_is_kept_on_the_floor(motion, speed):
 
 @pytest.mark.parametrize(
     ("degrees", "towards", "size"),
-    [(4, 0, 1), (-5, 0, 0.6), (14, 0, 1.25), (7, 45, 1), (-10, 135, 1)],
+    [(7, 0, 1), (7, 90, 1), (-5, 0, 0.6), (14, 0, 1.25), (7, 45, 1), (-10, 135, 1)],
 )
 def test_a_tilted_world_is_levelled(degrees, towards, size):
     level = faults.walking()
@@ -64,6 +65,9 @@ def test_a_tilted_world_is_levelled(degrees, towards, size):
 
 TERRAIN = {
     "gentle slope": lambda: faults.on_slope(3),
+    "gently downhill": lambda: faults.on_slope(-4),
+    "downhill": lambda: faults.on_slope(-7),
+    "kerb": lambda: faults.on_steps([0, 0, 0, 0, 0.07]),
     "uphill": lambda: faults.on_slope(10),
     "stairs": lambda: faults.on_steps([0, 0, 0.15, 0.3, 0.45, 0.6, 0.75]),
     "stairs down": lambda: faults.on_steps([0.48, 0.48, 0.36, 0.24, 0.12, 0]),
@@ -80,8 +84,8 @@ def test_real_terrain_is_left_alone(name):
 
 
 @pytest.mark.parametrize(
-    ("name", "degrees"),
-    [(name, 0) for name in TERRAIN] + [(name, 0.8) for name in TERRAIN if name != "gentle slope"],
+    ("name", "degrees"),  # a kerb is too low to be told from noise
+    [(name, 0) for name in TERRAIN] + [(name, 0.8) for name in TERRAIN if name != "kerb"],
 )
 def test_real_terrain_keeps_its_heights_while_it_is_cleaned(name, degrees):
     true = faults.placed(TERRAIN[name](), heading=300)
@@ -117,7 +121,7 @@ def test_feet_that_bear_no_weight_take_no_steps(name, fps, heading, size):
     assert not result.steps
 
 
-@pytest.mark.parametrize("name", ["dangling", "lying"])
+@pytest.mark.parametrize("name", ["dangling", "lying", "hanging"])
 def test_nor_do_they_in_a_noisy_clip(name):
     given = faults.noisy(OFF_THE_FEET[name](30), 0.7)
     result = mended(given)
@@ -138,6 +142,8 @@ def test_a_walk_that_ends_on_a_seat_has_only_the_walks_steps(fps, heading, size)
 
 SLIDES = {
     "slow moonwalk": lambda: faults.moonwalking(24, speed=0.25, step=0.8),
+    "moonwalk": lambda: faults.moonwalking(30, speed=0.4, step=0.6),
+    "quick moonwalk": lambda: faults.moonwalking(60, speed=0.55, step=0.45),
     "skid": lambda: faults.skidding(),
     "long skid": lambda: faults.skidding(metres=3),
 }
