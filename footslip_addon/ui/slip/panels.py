@@ -101,11 +101,12 @@ class FOOTSLIP_PT_slip(SidebarPanel):
             _draw_doubts(layout, context, state.doubts)
         paragraph(layout, context, state.summary)
         layout.label(text="Foot and frame, slip per step:")
-        layout.template_list("FOOTSLIP_UL_steps", "", state, "steps", state, "active_step", rows=4)
+        rows = {"rows": 3, "maxrows": 3}  # which leaves room for Clean's result on a small screen
+        layout.template_list("FOOTSLIP_UL_steps", "", state, "steps", state, "active_step", **rows)
         viewing = contexts.chosen(context.scene)
-        column = layout.column(align=True)
-        column.label(text="Viewed On")
-        row = column.row(align=True)
+        split = layout.split(factor=0.32)
+        split.label(text="Viewed On")
+        row = split.row(align=True)
         row.prop(shown, "viewing", text="")
         row.operator("footslip.load_context", text="", icon="FILEBROWSER")
         if viewing.measured:

@@ -252,6 +252,26 @@ def test_rigifys_ik_hands_go_with_the_body_whatever_their_parent(damage, said):
     assert gap_mm(hands_and_head(rig), right) < 35  # the hips' own shift leaves IK hands behind
 
 
+def test_an_ik_hand_goes_along_on_a_rig_that_has_no_root(imported):
+    obj = imported(drifting())
+    points, names = heads(obj, FRAMES)
+    hand, hips = names.index("LeftHand"), names.index("Hips")
+    bpy.ops.object.mode_set(mode="EDIT")
+    target = obj.data.edit_bones.new("Goal")
+    target.tail, target.use_deform = (0, 0.1, 0), False
+    bpy.ops.object.mode_set(mode="OBJECT")
+    for frame, point in zip(FRAMES, points[:, hand], strict=True):
+        obj.pose.bones["Goal"].location = point
+        obj.pose.bones["Goal"].keyframe_insert("location", frame=frame)
+    ik = obj.pose.bones["LeftForeArm"].constraints.new("IK")
+    ik.target, ik.subtarget, ik.chain_count = obj, "Goal", 2
+    ops.clean()
+    after, names = heads(obj, FRAMES)
+    carried = after[:, names.index("Hips")] - points[:, hips]
+    assert gap_mm(carried, 0) > 300
+    assert gap_mm(after[:, names.index("LeftHand")], points[:, hand] + carried) < 10
+
+
 def test_a_bone_between_the_pelvis_and_the_thigh_is_not_the_legs_control(scene):
     obj, labels = slipping_walk()
     bpy.ops.object.mode_set(mode="EDIT")
