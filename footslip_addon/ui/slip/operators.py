@@ -41,7 +41,7 @@ class FOOTSLIP_OT_go_to_doubt(RigOperator):
 
     bl_idname = "footslip.go_to_doubt"
     bl_label = "Go to Doubt"
-    bl_options = {"INTERNAL"}
+    bl_options = {"UNDO", "INTERNAL"}
 
     index: props.IntProperty(min=0, options=HIDDEN)
 

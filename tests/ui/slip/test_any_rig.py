@@ -102,11 +102,11 @@ def test_whatever_moves_the_rig_its_evaluated_feet_are_planted(meddle, scene):
     assert worst_slide(obj, labels) > 20
     ops.clean()
     assert worst_slide(obj, labels) < 0.5
-    moved = np.linalg.norm(heads(obj, FRAMES)[0] - pose, axis=2) * scene.unit_settings.scale_length
+    moved = (heads(obj, FRAMES)[0] - pose) * scene.unit_settings.scale_length
     if meddle is driven:  # it drifts sideways, so its root is put back over the feet
         assert "Moved the root" in obj.footslip.outcome
-    else:
-        assert moved.mean() < 0.04
+        moved -= moved[:, :1].copy()
+    assert np.linalg.norm(moved, axis=2).mean() < 0.04
     ops.compare()
     assert (obj.animation_data.action, all_keys(obj)) == (action, keys)
     np.testing.assert_array_equal(heads(obj, FRAMES)[0], pose)
