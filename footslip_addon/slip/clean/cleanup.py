@@ -24,7 +24,7 @@ UNSEEN = 5.0  # mm; no published threshold is lower
 LEAST_GAIN = (1.0, 0.15)  # of a pass, beyond that: in mm, and as a share of the first 100 mm
 OFF_THE_FLOOR = 0.015  # leg lengths by which a plant may sink or hover and need no cleaning
 MOST_PASSES = 6
-NEARLY_PLANTED = 3.0  # mm of mean slip, under which only the steps that slip are held
+NEARLY_PLANTED = 1.5  # mm of median slip, under which only the steps that slip are held
 LEAST_ON_THE_SPOT = 1.5  # seconds
 
 
@@ -125,23 +125,25 @@ def _pass(
         )
     moved = float(rot.norm(correction - correction.mean(axis=0)).max())
     mended = bool(notes) or moved > OFF_THE_FLOOR * gait.leg_length
-    uneven = settings.ground != "uneven" and not _is_even(before.given)
+    uneven = inputs.moves_to_floor(settings) and not _is_even(before.given)
     if not (forced or slips or mended or uneven):
         return _skipped(before, "no_slip")
+    if not (mended or gait.pinned or gait.contacts.noise.matters):
+        correction = np.zeros_like(correction)  # the legs can take up so little
     if correction.any():
         moving = root_motion.carried(moving, correction)
     if moved > OFF_THE_FLOOR * gait.leg_length:
         notes += (Note("root_recovered", mm=1e3 * rot.norm(correction).max()),)
     strength = inputs.strengths(gait, settings)
-    if slips and before.before_mm < NEARLY_PLANTED and not (forced or mended or gait.loop):
+    if (
+        slips
+        and np.median([s.slip_mm for s in before.steps]) < NEARLY_PLANTED
+        and not (forced or mended or gait.loop)
+    ):
         strength *= _slipping(before)
     after = _held(before, moving, strength, settings, hold_once)
-    gained = excess - after.slip_beyond(PLANTED) > max(
-        LEAST_GAIN[0], LEAST_GAIN[1] * min(excess, 100)
-    )
-    if not forced and (
-        _is_worse(after) or not (gained or mended or (uneven and _is_even(after.gait)))
-    ):
+    better = mended or _gains(before, after) or (uneven and _is_even(after.gait))
+    if not forced and (_is_worse(after) or not better):
         return _skipped(before, "no_improvement" if excess else "no_slip", after)
     return replace(after, travel=after.travel + correction, notes=notes + after.notes)
 
@@ -157,7 +159,8 @@ def _measured(
         # Its ground speed is a fact, whatever the strength.
         whole = np.ones(gait.contacts.toes.shape)
         ground = root_motion.steady(root_motion.from_feet(gait, whole, skimming=False), gait)
-        moving = gait.redetected(root_motion.with_travel(gait, ground))
+        # A steady travel lacks the surge of each step, which would pass for noise.
+        moving = gait.redetected(root_motion.with_travel(gait, ground), gait.contacts.noise)
     steps = (
         known.steps
         if known and moving is gait and not known.removed.any()
@@ -238,6 +241,13 @@ def _skipped(before: CleanResult, reason: str, tried: CleanResult | None = None)
     if reason in ("no_slip", "no_improvement"):
         notes += treading_notes(before.ignored, before.inputs.numbered(before.gait))
     return replace(before, notes=tuple(notes), skipped=True)
+
+
+def _gains(before: CleanResult, after: CleanResult) -> bool:
+    """Whether enough slip has gone from the steps, and not only from those still found."""
+    excess, steps = before.slip_beyond(PLANTED), len(before.steps)
+    gain = min(excess - after.slip_beyond(PLANTED), steps * (before.before_mm - after.after_mm))
+    return gain > max(LEAST_GAIN[0], LEAST_GAIN[1] * min(excess, 100))
 
 
 def _is_worse(result: CleanResult) -> bool:

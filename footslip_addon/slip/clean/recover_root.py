@@ -18,7 +18,7 @@ from . import root_motion
 # Lengths are in leg lengths, times in seconds, and speeds in leg lengths a second.
 SPEED_RANGE = (0.62, 1.4)  # of the root against the legs, which they can take up
 LASTING = 0.22  # a foot that is flat for less says nothing of creep
-UNLEVEL, SCATTER = 0.08, 0.011  # the plants' range on one level, and their deviation from a plane
+UNLEVEL, SCATTER = 0.1, 0.011  # the plants' range on one level, and their deviation from a plane
 ASTRAY = 0.03  # the feet's shared slide in a stance, beyond a wrong speed's, that moves the root
 # A root is not trusted for its height either if flat feet share more than these speeds.
 CREEP, RISE, SINK = 0.024, 0.018, 0.055
@@ -41,7 +41,7 @@ def root_correction(gait: Gait, strength: Array, own_heights: bool) -> Array:
         correction *= signals.blur(strength.max(axis=1), SMOOTHING[0] * fps)[:, None]
         gait = gait.with_clip(root_motion.with_travel(gait, correction))
     adrift, uneven = np.ones(len(correction)), True
-    if not pinned and (noise.assumed or noise.size < NOISY_ROOT):
+    if not pinned and noise.size < NOISY_ROOT:
         adrift, uneven = _root_faults(gait, strength)
     width = min(SMOOTHING[0] + 4 * noise.size, SMOOTHING[1]) * fps
     if adrift.any():

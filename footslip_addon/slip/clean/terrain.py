@@ -86,7 +86,7 @@ def find_terrain(gait: Gait, kind: str, surface: Surface | None = None) -> Terra
     ground, tilt = find_ground(gait), np.zeros((*gait.points.shape[:2], 3))
     if kind == "flat" and not surface:
         surface = Surface(lambda points: np.full(len(points), ground.origin[2]))
-    if ground.normal[2] < 1 and find_plants(gait).levels.any():
+    if not surface and ground.normal[2] < 1 and find_plants(gait).levels.any():
         kind = "uneven"  # the tilt is that of a plane through two levels, as at a kerb
     near: dict[tuple[int, int], dict[Stance, float]] = defaultdict(dict)
     spots, counted = [], 0

@@ -169,7 +169,7 @@ def find_floor(gait: Gait, zero: float = 0.0) -> Floor:
 def _tilt(gait: Gait, plants: Plants) -> Array | None:
     """On a real slope the body stays over its feet. In a tilted world it leans with the ground."""
     size, noise = gait.leg_length, gait.contacts.noise.size
-    if np.ptp(plants.places[:, 2]) < LEAST_TILT * size:
+    if len(plants.places) < 3 or np.ptp(plants.places[:, 2]) < LEAST_TILT * size:
         return None
     lean = _lean(gait, plants)
     gradient, rise = _plane(plants.places / size, lean if rot.norm(lean) > LEAST_LEAN else 0 * lean)

@@ -15,13 +15,11 @@ from .detect import Contacts, Span, detect_contacts
 from .foot import Foot, fit_feet, leftward, sole_points
 from .legs import Legs, leg_length, pelvis
 from .noise import Noise, measure_noise
-from .support import Posture, find_postures, in_flight, is_pinned, missing_height
+from .support import Posture, find_postures, is_pinned, missing_height
 
 STEP_TIMES = (0.1, 1.5)  # seconds between strikes; less is one landing, and more is a pause
 USUAL_STEP_TIME = 0.55
 SHORTEST_STEP = 0.14  # leg lengths; a figure whose steps are shorter is standing
-UNSUPPORTED = 0.2  # of the frames
-HIDDEN_NOISE = 0.01  # leg lengths
 WALKING = 0.25  # leg lengths a second, from which the legs count as carrying the body
 
 
@@ -62,9 +60,9 @@ class Gait:
         pose = Pose(edited)
         return replace(self, pose=pose, points=sole_points(pose, self.feet), loop=None)
 
-    def redetected(self, edited: Clip) -> "Gait":
+    def redetected(self, edited: Clip, noise: Noise | None = None) -> "Gait":
         """An edit of this clip, with its contacts found afresh unless the user has set them."""
-        return detect_gait(edited, self.legs, self.spans)
+        return detect_gait(edited, self.legs, self.spans, noise)
 
     def within(self, frames: slice) -> "Gait":
         """These frames, with the contacts that were found in the whole clip."""
@@ -128,7 +126,8 @@ class Gait:
     def glitches(self) -> Array:
         """(frames, joints): where one of the `leg_joints` jumps away and comes back."""
         toes = {leg.ball for leg in self.legs}  # which move no contact
-        return find_glitches(self.clip, sorted(set(self.leg_joints) - toes), self.leg_length)
+        joints = [] if self.loop else sorted(set(self.leg_joints) - toes)  # a loop's are meant
+        return find_glitches(self.clip, joints, self.leg_length)
 
     @cached_property
     def pinned(self) -> bool:
@@ -182,21 +181,26 @@ def _step_times(starts: Array) -> Array:
     return (gaps[1:] + gaps[:-1]) / 2
 
 
-def detect_gait(clip: Clip, legs: Legs, spans: list[Span] | None = None) -> Gait:
-    """`spans` take the place of the stances that would be found."""
-    gait = _read(clip, legs, spans, find_loop(clip, pelvis(clip.skeleton, legs)))
+def detect_gait(
+    clip: Clip, legs: Legs, spans: list[Span] | None = None, noise: Noise | None = None
+) -> Gait:
+    """`spans` and `noise` take the place of the stances and the noise that would be found."""
+    gait = _read(clip, legs, spans, noise, find_loop(clip, pelvis(clip.skeleton, legs)))
     loop, rooted = gait.loop, gait.contacts.down.any(axis=2).all(axis=0).any()
     if loop and rooted and (loop.yaw or rot.norm(loop.shift) > 0.002 * gait.leg_length):
-        return _read(clip, legs, spans, None)  # a held pose that drifts, and not a cycle
+        return _read(clip, legs, spans, noise, None)  # a held pose that drifts, and not a cycle
     return gait
 
 
-def _read(clip: Clip, legs: Legs, spans: list[Span] | None, loop: Loop | None) -> Gait:
+def _read(
+    clip: Clip, legs: Legs, spans: list[Span] | None, noise: Noise | None, loop: Loop | None
+) -> Gait:
     pose = Pose(loop.unroll(clip) if loop else clip)
     feet = fit_feet(pose, legs)
     points = sole_points(pose, feet)
     hips = pose.positions(leg.hip for leg in legs).mean(axis=1)
-    contacts = _contacts(pose, legs, points, hips, is_loop=bool(loop))
+    # A loop was keyed or cleaned up to be one, so its quirks are meant.
+    contacts = _contacts(pose, legs, points, hips, Noise() if loop else noise)
     if loop:
         pose, points, contacts = Pose(clip), points[loop.middle], contacts.within(loop.middle)
     if spans is not None:
@@ -204,21 +208,12 @@ def _read(clip: Clip, legs: Legs, spans: list[Span] | None, loop: Loop | None) -
     return Gait(pose, feet, points, contacts, loop, spans)
 
 
-def _contacts(pose: Pose, legs: Legs, points: Array, hips: Array, is_loop: bool) -> Contacts:
+def _contacts(pose: Pose, legs: Legs, points: Array, hips: Array, noise: Noise | None) -> Contacts:
     size, fps = leg_length(legs), pose.clip.fps
     postures = find_postures(pose.clip, points / size, hips / size, size)
     upright = postures == Posture.UPRIGHT
     if upright.any() and is_pinned(pose.position(pelvis(pose.clip.skeleton, legs)) / size):
         lift = size * missing_height(points / size, fps, size)[:, None] * rot.UP
         points, hips = points + lift[:, None, None], hips + lift
-    # A loop was keyed or cleaned up to be one, so its quirks are meant.
-    noise = Noise() if is_loop else measure_noise(points / size, upright, fps)
-    contacts = detect_contacts(points, hips, fps, size, postures, noise)
-    if is_loop or noise.matters or noise.ruled_out or len(hips) < fps:
-        return contacts
-    # Something must carry the body. If too often nothing does, the clip is noisier than it seemed.
-    footless = upright & ~contacts.down.any(axis=(1, 2)) & ~contacts.toes.any(axis=1)
-    if (footless & ~in_flight(hips / size, fps, size)).mean() > UNSUPPORTED:
-        noise = replace(noise, size=HIDDEN_NOISE, assumed=True)
-        return detect_contacts(points, hips, fps, size, postures, noise)
-    return contacts
+    noise = noise or measure_noise(points / size, upright, fps)
+    return detect_contacts(points, hips, fps, size, postures, noise)

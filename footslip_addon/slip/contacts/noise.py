@@ -15,7 +15,6 @@ from ...motion.rotations import Array
 JITTER_RATE = 30  # samples a second between which jitter is measured
 OPTICAL_JITTER = 0.002  # up to here it may be an optical capture's, or the motion itself
 LEAST_NOISE = 0.0025
-PERFECTLY_STILL = 1e-4
 WOBBLE_LAG = 0.1  # seconds
 OPTICAL_WOBBLE = (0.0015, 0.0012)  # at rest, and more for each unit of the feet's relative speed
 # A body surges in each step, so feet that slide with its travel wobble by this share of that.
@@ -31,8 +30,6 @@ class Noise:
 
     jitter: float = 0.0  # from frame to frame, which a filter can remove
     size: float = 0.0  # over tenths of a second, jitter included
-    assumed: bool = False  # none was measured, but the feet are found only by allowing for some
-    ruled_out: bool = False  # a foot is often perfectly still, as in keyed animation
 
     @property
     def matters(self) -> bool:
@@ -52,8 +49,6 @@ def measure_noise(points: Array, upright: Array, fps: float) -> Noise:
     apart = rot.norm(np.diff(smooth[:, 0] - smooth[:, 1], axis=0)).mean() * fps
     rising = np.abs(np.diff(smooth[..., 2].min(axis=(1, 2)))).mean() * fps
     wobble = _stillest(points[2 * lag :] - 2 * points[lag:-lag] + points[: -2 * lag], 0.2)
-    if wobble < PERFECTLY_STILL:
-        return Noise(ruled_out=True)
     # At a low rate, a quick motion's own detail looks like jitter.
     excess = max(jitter - max(OPTICAL_JITTER, 0.3 * wobble * (6 / fps) ** 1.5), 0.0)
     wobble -= 2.5 * jitter + OPTICAL_WOBBLE[0] + OPTICAL_WOBBLE[1] * apart

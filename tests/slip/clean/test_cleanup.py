@@ -6,7 +6,8 @@ import pytest
 from footslip_addon.errors import FootslipError
 from footslip_addon.motion import rotations as rot
 from footslip_addon.motion.clip import Clip, Pose, Skeleton
-from footslip_addon.slip.clean.settings import CleanInputs
+from footslip_addon.slip.clean.cleanup import plant
+from footslip_addon.slip.clean.settings import CleanInputs, CleanSettings
 from footslip_addon.slip.clean.strength import Range, parse_ranges
 from footslip_addon.slip.contacts.foot import BALL, HEEL
 from footslip_addon.slip.inject import InjectSettings, inject
@@ -75,7 +76,7 @@ def test_knees_bend_forwards_from_dead_straight(settings):
     sinking = np.linspace(0, 0.04, 120)[:, None] * (0, 0.1, 1)
     clip.translations[:, 0] = clip.skeleton.offsets[0] - sinking
     gait = gait_of(clip)
-    pose = Pose(cleaned(gait, **settings).clip)
+    pose = Pose(plant(gait, CleanSettings(**settings), CleanInputs()).clip)
     for leg in gait.legs:
         hip, knee, ankle = (pose.position(joint) for joint in leg.chain)
         ahead = ((hip + ankle) / 2 - knee)[:, 1]

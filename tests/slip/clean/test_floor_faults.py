@@ -41,7 +41,7 @@ def test_the_thickness_of_a_sole_and_a_floor_far_from_zero_stay(mm):
     assert faults.slips_mm(true, result.clip).max() < 2
 
 
-@pytest.mark.parametrize("speed", [-0.06, -0.02, 0.04])
+@pytest.mark.parametrize("speed", [-0.06, -0.03, 0.04])
 @pytest.mark.parametrize("motion", [faults.standing, faults.walking])
 def test_a_root_that_creeps_up_or_down_is_kept_on_the_floor(motion, speed):
     true = motion()

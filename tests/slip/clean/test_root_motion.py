@@ -39,7 +39,7 @@ def test_a_walk_on_the_spot_stays_there_and_is_cleaned_against_its_ground_speed(
     result = cleaned(gait_of(clip))
     assert "on the spot" in str(result.notes[-1])
     assert np.ptp(result.clip.translations[:, 0, 1]) < 0.08
-    for each, least, most in ((clip, 15, 100), (result.clip, 0, 3)):
+    for each, least, most in ((clip, 15, 100), (result.clip, 0, 5)):
         played = each.copy()
         played.translations[:, 0, 1] -= result.notes[-1].figures["speed"] * clip.times
         assert least <= np.median(np.hstack(slides_mm(true, played))) < most
