@@ -99,7 +99,7 @@ _WORDING: dict[str, str | Callable[..., str]] = {
     "visible_stretch": "Viewers who expect it can see a stretch of over {percent}%.",
     "ground_speed": "It is on the spot, and matches a ground speed of {speed:.3g} m/s.",
     "glitches_mended": _on_frames("Mended a glitch on {frames}."),
-    "steadied": "Steadied the hips and legs, which jittered by about {mm:.0f} mm at the feet.",
+    "steadied": "Steadied the hips and legs, which had about {mm:.0f} mm of noise at the feet.",
     "root_recovered": "Moved the root by up to {mm:.0f} mm, to keep it over the planted feet.",
     "levelled": "Levelled the clip, which was tilted by {degrees:.1f}°.",
     "lowered": "Lowered it by {mm:.0f} mm onto the floor.",

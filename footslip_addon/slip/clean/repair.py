@@ -33,12 +33,12 @@ def without_glitches(gait: Gait, frames: Array) -> Repaired:
 
 def steadied(gait: Gait) -> Repaired:
     """With the jitter filtered out of the hips and legs. The contacts stay as they were found."""
-    if not (jitter := gait.contacts.noise.jitter):
+    if not (noise := gait.contacts.noise).jitter:
         return gait, ()
     through = partial(filters.adaptive, fps=gait.clip.fps, strength=FILTER_STRENGTH)
     clip = filters.filtered(gait.clip, through, gait.leg_joints)
     move_followers(clip, gait)
-    return gait.with_clip(clip), (Note("steadied", mm=1e3 * jitter * gait.leg_length),)
+    return gait.with_clip(clip), (Note("steadied", mm=1e3 * noise.size * gait.leg_length),)
 
 
 def levelled(gait: Gait, zero: float) -> Repaired:

@@ -15,11 +15,13 @@ from .detect import Contacts, Span, detect_contacts
 from .foot import Foot, fit_feet, leftward, sole_points
 from .legs import Legs, leg_length, pelvis
 from .noise import Noise, measure_noise
-from .support import Posture, find_postures, is_pinned, missing_height
+from .support import Posture, find_postures, in_flight, is_pinned, missing_height
 
 STEP_TIMES = (0.1, 1.5)  # seconds between strikes; less is one landing, and more is a pause
 USUAL_STEP_TIME = 0.55
 SHORTEST_STEP = 0.14  # leg lengths; a figure whose steps are shorter is standing
+UNSUPPORTED = 0.35  # of the frames
+LENIENT = Noise(size=0.01)
 WALKING = 0.25  # leg lengths a second, from which the legs count as carrying the body
 
 
@@ -216,4 +218,11 @@ def _contacts(pose: Pose, legs: Legs, points: Array, hips: Array, noise: Noise |
         lift = size * missing_height(points / size, fps, size)[:, None] * rot.UP
         points, hips = points + lift[:, None, None], hips + lift
     noise = noise or measure_noise(points / size, upright, fps)
-    return detect_contacts(points, hips, fps, size, postures, noise)
+    contacts = detect_contacts(points, hips, fps, size, postures, noise)
+    if noise.matters or len(hips) < fps:
+        return contacts
+    # Something must carry the body. If too often nothing does, the limits were too strict.
+    footless = upright & ~contacts.down.any(axis=(1, 2)) & ~contacts.toes.any(axis=1)
+    if (footless & ~in_flight(hips / size, fps, size)).mean() > UNSUPPORTED:
+        return replace(detect_contacts(points, hips, fps, size, postures, LENIENT), noise=noise)
+    return contacts
