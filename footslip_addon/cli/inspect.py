@@ -12,7 +12,7 @@ from ..files import check_output
 from ..formats.capture import Capture
 from ..formats.load import load_capture
 from ..formats.settings import ImportSettings
-from ..slip.measure.doubts import BESIDE_THE_SLIP, Doubt, after_doubts, find_doubts
+from ..slip.measure.doubts import Doubt, after_doubts, find_doubts
 from ..slip.measure.report import ON_THE_SPOT, Report, analyze
 from ..slip.measure.skating import Skating, measure_skating
 from ..slip.measure.user_thresholds import entry_of, read_all
@@ -68,8 +68,7 @@ def inspect(args: Namespace) -> int:
 def _failures(report: Report, doubts: list[Doubt], limit_mm: float) -> list[str]:
     if (worst := report.spread("slip_mm")["max"]) > limit_mm:
         return [f"A step slips {worst:g} mm, more than {limit_mm:g} mm."]
-    hiding = (doubt for doubt in doubts if doubt.note.code not in BESIDE_THE_SLIP)
-    return [f"The slip could not be measured. {doubt}" for doubt in hiding]
+    return [f"The slip could not be measured. {doubt}" for doubt in doubts if doubt.hides_slip]
 
 
 def _check_report(path: Path, force: bool, inputs: list[Path]) -> None:

@@ -16,6 +16,7 @@ from ..slip.clean.result import CleanResult
 from ..slip.clean.settings import CleanInputs, CleanSettings
 from ..slip.contacts.gait import Gait, detect_gait
 from ..slip.contacts.legs import pelvis
+from ..slip.measure.doubts import Doubt, after_doubts
 from ..slip.measure.steps import mean_slip, measure_steps
 from ..words import counted
 from .jerks import without_jerks
@@ -57,6 +58,7 @@ class EditResult:
     seams: tuple[float, ...] = ()  # seconds
     same_timing: bool = False  # each frame is where the source's was
     turns: Array | None = None  # (joints, 4), that took the skeleton to a new rest pose
+    doubts: tuple[Doubt, ...] = ()  # about the slip
 
     @property
     def clip(self) -> Clip:
@@ -79,7 +81,8 @@ class EditResult:
 
     def summary(self) -> str:
         length = f"{counted(len(self.clip), 'frame')} at {self.clip.fps:.5g} fps"
-        return "; ".join(str(part) for part in (length, self.choice, self.slip) if part)
+        parts = (str(part) for part in (length, self.choice, self.slip) if part)
+        return after_doubts(list(self.doubts), "; ".join(parts))
 
 
 def check_length(frames: float, source: Clip) -> None:
@@ -121,7 +124,8 @@ def plant_feet(gait: Gait, settings: EditSettings, frames: Array | None = None) 
     if result.after_mm > PLANTED and not notes:
         notes.append(Note("slip_left"))
     slip = Note("slip_cleaned", before_mm=result.before_mm, after_mm=result.after_mm)
-    return _edited(result.gait, gait, slip, tuple(notes))
+    doubts = tuple(doubt for doubt in result.doubts if doubt.hides_slip)
+    return replace(_edited(result.gait, gait, slip, tuple(notes)), doubts=doubts)
 
 
 def without_cleanup(gait: Gait, code: str = "slip") -> EditResult:

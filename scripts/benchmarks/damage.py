@@ -30,7 +30,9 @@ for half, names in HALVES.items():
         for size, fps in CASES:
             scores = [score for name in names if (score := repaired(name, kind, size, fps))]
             figures = (over([score[key] for score in scores]) for key, over in COLUMNS.values())
-            rows.append((kind.capitalize(), str(size), str(fps), *(each.item() for each in figures)))
+            rows.append(
+                (kind.capitalize(), str(size), str(fps), *(each.item() for each in figures))
+            )
     print(table(f"Damaged captures, {half}", ["Damage", "Size", "fps", *COLUMNS], rows), flush=True)
 
 doubted, moves = 0, []

@@ -37,9 +37,10 @@ def clean(gait: Gait, settings: CleanSettings, inputs: CleanInputs | None = None
     Only the balanced method mends more than the feet. The others run once, as published.
     """
     inputs = inputs or CleanInputs()
-    if settings.method != "balanced" or not inputs.strengths(gait, settings).any():
+    strength = inputs.strengths(gait, settings)
+    if settings.method != "balanced" or not strength.any():
         return plant(gait, settings, inputs)
-    mended, notes = repair.without_glitches(gait, inputs.numbered(gait))
+    mended, notes = repair.without_glitches(gait, inputs.numbered(gait), strength)
     if inputs.moves_to_floor(settings):
         mended, levelled = repair.levelled(mended, inputs.floor)
         notes += levelled
@@ -77,7 +78,10 @@ def _until_settled(gait: Gait, settings: CleanSettings, inputs: CleanInputs) -> 
     1 would compound, and so would a budget of the user's, so those get one pass.
     """
     result = _pass(gait, settings, inputs, forced=_asks_more(inputs, settings))
-    whole = np.isin(inputs.strengths(gait, settings), (0, 1)).all()
+    # Jitter that is kept on some frames would have the others filtered in every pass.
+    whole = np.isin(
+        inputs.strengths(gait, settings), 1 if gait.contacts.noise.jitter else (0, 1)
+    ).all()
     if result.skipped or not whole or settings.changed().keys() & {"max_hips", "max_stretch"}:
         return result
     passes = [result]
@@ -116,31 +120,25 @@ def _pass(
     )
     if not forced and (reason := _nothing_to_do(before, settings)):
         return _skipped(before, reason)
-    moving, notes = repair.steadied(before.given)
-    correction = _root_correction(moving, settings, inputs)
-    if before.removed.any():  # it is to stay on the spot, so only noise is taken out of its path
-        noisy = gait.contacts.noise.matters
-        correction -= rot.horizontal(
-            root_motion.steady(correction, moving) if noisy else correction
-        )
-    moved = float(rot.norm(correction - correction.mean(axis=0)).max())
-    mended = bool(notes) or moved > OFF_THE_FLOOR * gait.leg_length
+    strength = inputs.strengths(gait, settings)
+    moving, notes = repair.steadied(before.given, strength)
+    correction = _root_correction(before, moving, strength, settings)
+    far = rot.norm(correction - correction.mean(axis=0)).max() > OFF_THE_FLOOR * gait.leg_length
+    mended = bool(notes or far)
     uneven = inputs.moves_to_floor(settings) and not _is_even(before.given)
     if not (forced or slips or mended or uneven):
         return _skipped(before, "no_slip")
+    if far and not np.isin(strength, (0, 1)).all():
+        strength = 1 - np.sqrt(1 - strength)  # for the root and then the legs, each in turn
+        correction = _root_correction(before, moving, strength, settings)
     if not (mended or gait.pinned or gait.contacts.noise.matters):
         correction = np.zeros_like(correction)  # the legs can take up so little
     if correction.any():
         moving = root_motion.carried(moving, correction)
-    if moved > OFF_THE_FLOOR * gait.leg_length:
+    if far:
         notes += (Note("root_recovered", mm=1e3 * rot.norm(correction).max()),)
-    strength = inputs.strengths(gait, settings)
-    if (
-        slips
-        and np.median([s.slip_mm for s in before.steps]) < NEARLY_PLANTED
-        and not (forced or mended or gait.loop)
-    ):
-        strength *= _slipping(before)
+    if slips and not (forced or mended or gait.loop):
+        strength *= _worth_holding(before)
     after = _held(before, moving, strength, settings, hold_once)
     better = mended or _gains(before, after) or (uneven and _is_even(after.gait))
     if not forced and (_is_worse(after) or not better):
@@ -211,8 +209,10 @@ def _held(
     return replace(result, notes=notes)
 
 
-def _slipping(before: CleanResult) -> Array:
-    """(frames, feet): the stances that slip, and any that overlap them, which share their hips."""
+def _worth_holding(before: CleanResult) -> Array:
+    """(frames, feet). If most stances are planted, only those that slip and those beside them."""
+    if np.median([step.slip_mm for step in before.steps]) >= NEARLY_PLANTED:
+        return np.ones(before.given.contacts.toes.shape, bool)
     frames = np.zeros(len(before.clip), bool)
     for stance in (step.stance for step in before.steps if step.slip_mm > PLANTED):
         frames[stance.start : stance.off] = True
@@ -222,16 +222,21 @@ def _slipping(before: CleanResult) -> Array:
     return chosen
 
 
-def _root_correction(gait: Gait, settings: CleanSettings, inputs: CleanInputs) -> Array:
+def _root_correction(
+    before: CleanResult, gait: Gait, strength: Array, settings: CleanSettings
+) -> Array:
     """(frames, 3) metres. A loop's root was made to meet itself, so it is left."""
     if gait.loop and not gait.pinned:
         return np.zeros((len(gait.clip), 3))
-    strength = inputs.strengths(gait, settings)
     if not gait.pinned:
         # A root that only falters for a step is wrong, and is not walking on the spot.
         stays = signals.debounce(gait.treading, 0, LEAST_ON_THE_SPOT * gait.clip.fps)
-        strength[stays[:, None] | meant_slides(gait)] = 0
-    return root_correction(gait, strength, own_heights=not inputs.moves_to_floor(settings))
+        strength = strength * ~(stays[:, None] | meant_slides(gait))
+    correction = root_correction(gait, strength, not before.inputs.moves_to_floor(settings))
+    if before.removed.any():  # it is to stay on the spot, so only noise is taken out of its path
+        kept = root_motion.steady(correction, gait) if gait.contacts.noise.matters else correction
+        correction -= rot.horizontal(kept)
+    return correction
 
 
 def _skipped(before: CleanResult, reason: str, tried: CleanResult | None = None) -> CleanResult:

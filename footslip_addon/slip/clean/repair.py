@@ -17,26 +17,33 @@ from ..contacts.legs import hips_joint, travel_joint
 from .ik_bones import move_followers
 
 FILTER_STRENGTH = 1.4  # some of the noise is too slow to be measured as jitter
+EASE = 0.1  # seconds over which the filter comes in, beside frames of no strength
 
 Repaired = tuple[Gait, tuple[Note, ...]]  # the same gait and no note, if there was nothing to mend
 
 
-def without_glitches(gait: Gait, frames: Array) -> Repaired:
+def without_glitches(gait: Gait, frames: Array, strength: Array) -> Repaired:
     """Of the hips and legs, and of any other joint that glitches on the same frames."""
-    if not (glitched := gait.glitches.any(axis=1)).any():
+    if not (glitched := gait.glitches.any(axis=1) & strength.any(axis=1)).any():
         return gait, ()
     every = list(range(len(gait.clip.skeleton)))
-    bad = gait.glitches | find_glitches(gait.clip, every, gait.leg_length) & glitched[:, None]
+    bad = find_glitches(gait.clip, every, gait.leg_length) & glitched[:, None]
     spans = [(frames[start], frames[stop - 1]) for start, stop in signals.runs(glitched)]
     return gait.redetected(filled(gait.clip, bad)), (Note("glitches_mended", spans=spans),)
 
 
-def steadied(gait: Gait) -> Repaired:
+def steadied(gait: Gait, strength: Array) -> Repaired:
     """With the jitter filtered out of the hips and legs. The contacts stay as they were found."""
     if not (noise := gait.contacts.noise).jitter:
         return gait, ()
     through = partial(filters.adaptive, fps=gait.clip.fps, strength=FILTER_STRENGTH)
     clip = filters.filtered(gait.clip, through, gait.leg_joints)
+    if (share := strength.max(axis=1)).min() < 1:
+        share = (share * signals.inside(share > 0, EASE * gait.clip.fps))[:, None]
+        given = gait.clip
+        places = given.translations + share[..., None] * (clip.translations - given.translations)
+        turns = rot.towards(given.rotations, clip.rotations, share)
+        clip = replace(clip, rotations=turns, translations=places)
     move_followers(clip, gait)
     return gait.with_clip(clip), (Note("steadied", mm=1e3 * noise.size * gait.leg_length),)
 

@@ -65,7 +65,7 @@ class CleanSettings(Settings):
     max_hips: float = option(
         0.12,
         "Largest Hip Shift",
-        "Balanced moves the hips by at most this many leg lengths. Then the foot slides",
+        "Balanced moves the hips at most this many leg lengths off their path. Then feet slide",
         limits=(0.005, 1),
         unit="legs",
     )

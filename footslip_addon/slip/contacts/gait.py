@@ -21,6 +21,7 @@ STEP_TIMES = (0.1, 1.5)  # seconds between strikes; less is one landing, and mor
 USUAL_STEP_TIME = 0.55
 SHORTEST_STEP = 0.14  # leg lengths; a figure whose steps are shorter is standing
 UNSUPPORTED = 0.35  # of the frames
+AT_REST = 0.1  # leg lengths a second; a foot this slow was not missed for its speed
 LENIENT = Noise(size=0.01)
 WALKING = 0.25  # leg lengths a second, from which the legs count as carrying the body
 
@@ -223,6 +224,9 @@ def _contacts(pose: Pose, legs: Legs, points: Array, hips: Array, noise: Noise |
         return contacts
     # Something must carry the body. If too often nothing does, the limits were too strict.
     footless = upright & ~contacts.down.any(axis=(1, 2)) & ~contacts.toes.any(axis=1)
-    if (footless & ~in_flight(hips / size, fps, size)).mean() > UNSUPPORTED:
+    if footless.mean() < UNSUPPORTED:
+        return contacts
+    restless = rot.norm(np.gradient(points, axis=0)).min(axis=(1, 2)) * fps > AT_REST * size
+    if (footless & restless & ~in_flight(hips / size, fps, size)).mean() > UNSUPPORTED:
         return replace(detect_contacts(points, hips, fps, size, postures, LENIENT), noise=noise)
     return contacts

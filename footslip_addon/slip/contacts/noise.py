@@ -42,7 +42,7 @@ def measure_noise(points: Array, upright: Array, fps: float) -> Noise:
     fps /= stride
     walks = upright.mean() > 0.5
     lag = max(round(WOBBLE_LAG * fps), 1)
-    if len(points) < max(4 * lag, 12):
+    if len(points) < max(2 * lag + 2, 9):
         return Noise()
     jitter = _stillest(np.diff(points, 6, axis=0), 0.3) / np.sqrt(924)  # that difference's gain
     smooth = signals.blur(points, 0.04 * fps)

@@ -21,8 +21,6 @@ LEAST_SLIDE = (0.3, 0.15)  # its time and its length
 THROWN = 0.15  # a foot, in one frame
 HEAVY_NOISE = 0.012
 UNDER = 0.04  # the ground
-# These say that the clip is wrong, but do not hide any of its slip.
-BESIDE_THE_SLIP = ("under_ground",)
 
 
 @dataclass(frozen=True)
@@ -32,6 +30,11 @@ class Doubt:
 
     def __str__(self) -> str:
         return str(self.note)
+
+    @property
+    def hides_slip(self) -> bool:
+        """A body under its ground is wrong, but its slip is still measured."""
+        return self.note.code != "under_ground"
 
     def as_json(self) -> dict[str, Any]:
         return {"code": self.note.code, "frames": list(map(list, self.spans)), "text": str(self)}

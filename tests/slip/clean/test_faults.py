@@ -181,3 +181,22 @@ def test_a_stance_that_is_lost_counts_in_the_figure_for_after():
 def test_a_very_noisy_walk_is_planted_or_in_doubt(degrees, seed):
     result = mended(faults.noisy(true := faults.walking(), degrees, seed))
     assert result.doubts or faults.slips_mm(true, result.clip).mean() < 5
+
+
+@pytest.mark.parametrize("strength", [0.3, 0.5])
+def test_a_partial_strength_is_shared_by_the_root_and_the_legs(strength):
+    true = faults.standing()
+    given = faults.drifting(true, np.array([0.06, 0, 0]))
+    left = faults.slips_mm(true, cleaned(gait_of(given), strength=strength).clip)
+    assert left == pytest.approx((1 - strength) * faults.slips_mm(true, given), rel=0.1)
+
+
+def test_frames_of_no_strength_keep_their_noise_and_glitches():
+    given = faults.flipped(faults.noisy(faults.walking(), 1), 20, 22)
+    result = cleaned(gait_of(given), ranges="0-70=0")
+    turned = rot.angle_between(given.rotations, result.clip.rotations).max(axis=1)
+    assert turned[:45].max() < 1e-3 < 0.01 < turned[80:].min()
+
+
+def test_a_third_of_a_second_of_noise_is_in_doubt():
+    assert mended(faults.noisy(faults.standing(), 2)[:10]).doubts
