@@ -5,7 +5,6 @@ from pathlib import Path
 
 import pytest
 
-from footslip_addon.cli.main import main
 from footslip_addon.formats.load import save_clip
 
 from ..slip.measure.test_doubts import levitating
@@ -66,7 +65,6 @@ def test_inspect_reports_hover_and_sinking_and_clean_takes_them_out(footslip, mm
     assert after[key] < 8
 
 
-def test_doubts_lead_the_message_of_an_edit(tmp_path, capsys):
-    save_clip(faults.flipped(faults.walking(), 30, 32), given := tmp_path / "a.bvh")
-    assert main(["edit", "repose", str(given), "-o", str(tmp_path / "b.bvh")]) == 0
-    assert "b.bvh: In doubt: " in capsys.readouterr().out
+def test_doubts_lead_the_message_of_an_edit(footslip):
+    saved(faults.flipped(faults.walking(), 30, 32))
+    assert footslip("edit repose a.bvh -o b.bvh")[1].startswith("b.bvh: In doubt: ")

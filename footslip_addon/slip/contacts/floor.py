@@ -157,7 +157,8 @@ def find_floor(gait: Gait, zero: float = 0.0) -> Floor:
         return Floor(zero if crosses else zero + float(heights[0]), tilt=tilt)
     offsets, counts = plants.level_heights - zero, np.bincount(plants.levels)
     if ((SOLES[0] < offsets / size) & (offsets / size < SOLES[1])).any():
-        return Floor(zero)
+        descends = offsets.min() / size <= SOLES[0]  # terrain that goes on down from zero
+        return Floor(float(find_ground(gait).origin[2]) if descends else zero)
     if (
         counts[lowest := offsets.argmin()] < MAIN_SHARE * len(heights)
         or abs(offsets[lowest]) > near
