@@ -3,7 +3,7 @@
 Callers decide by the code. Only what shows a note to the user makes a sentence of it, with `str`.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from .words import counted, short_list
@@ -21,6 +21,11 @@ class Note:
 
     def __repr__(self) -> str:
         return f"Note({self.code!r}, **{self.figures})"
+
+
+def define_notes(wording: Mapping[str, str | Callable[..., str]]) -> None:
+    """Add the wording of codes that only one format uses."""
+    _WORDING.update(wording)
 
 
 def with_notes(summary: str, notes: Iterable[Note]) -> str:
@@ -90,6 +95,10 @@ _WORDING: dict[str, str | Callable[..., str]] = {
     "unit_unknown": "No usual unit fits, so legs are taken to be {leg} m.",
     "unit_doubtful": "The unit is taken to be {unit} (legs of {leg:.2f} m), "
     "but may be {other} (legs of {other_leg:.2f} m); see units.",
+    "unit_overruled": "By the file's own unit its legs are {stated:.3g} m long, "
+    "so they are taken to be {leg:.2f} m; see units.",
+    "no_animation": "The file has no animation, so this is its rest pose.",
+    "skeleton_only": "A mesh cannot follow a new rest pose, so only the skeleton is written.",
     "channels_added": lambda kind, joints: f"Added {kind} channels to {', '.join(joints)}.",
     # Cleanup
     **{code: f"Left as it was: {reason}." for code, reason in _WHY_SKIPPED.items()},

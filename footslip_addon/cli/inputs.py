@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ..errors import FootslipError
-from ..formats.load import SUFFIXES, is_motion_file
+from ..formats.catalogue import SUFFIXES, is_motion_file
 from . import console
 
 
@@ -57,5 +57,7 @@ def _search(folder: Path) -> tuple[list[Path], list[FootslipError]]:
         files += [Path(parent, name) for name in shown if is_motion_file(name)]
     errors = [FootslipError(e.strerror or str(e), file=str(e.filename)) for e in refusals]
     if not files and not errors:
-        errors.append(FootslipError(f"the folder has no {SUFFIXES} files", file=str(folder)))
+        errors.append(
+            FootslipError(f"the folder has no motion files ({SUFFIXES})", file=str(folder))
+        )
     return sorted(files, key=lambda file: ([part.casefold() for part in file.parts], file)), errors

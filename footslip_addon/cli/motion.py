@@ -11,7 +11,9 @@ from ..edit.result import EditInput, EditResult
 from ..errors import FootslipError
 from ..files import check_output
 from ..formats.capture import Capture
-from ..formats.load import SUFFIXES, is_motion_file, load_capture, save_clip
+from ..formats.catalogue import SUFFIXES, is_motion_file
+from ..formats.load import load_capture
+from ..formats.save import save_changes, save_clips
 from ..formats.settings import ImportSettings
 from ..motion.clip import Clip
 from ..motion.generate.hop import HopSettings, generate_hop
@@ -83,7 +85,7 @@ def hop(args: Namespace) -> int:
 
 def _write_new(clip: Clip, args: Namespace) -> int:
     check_output(args.output, args.force)
-    save_clip(clip, args.output)
+    save_clips({args.output.stem: clip}, args.output)
     console.result(f"{args.output}: {len(clip)} frames at {clip.fps:g} fps")
     return 0
 
@@ -95,7 +97,7 @@ def _edit(args: Namespace, inputs: Inputs, change: Change, others: Sequence[Path
         check_output(outputs[file], args.force, [*inputs.names, *others])
         capture = load_capture(file, reading)
         changed, rows = change(file, capture)
-        written = capture.save_whole(rows, outputs[file])
+        written = save_changes(capture.file, [capture.changed_to(rows)], outputs[file])
         console.notes(file, capture.notes + changed.notes)
         console.result(" ".join([f"{outputs[file]}: {changed.summary()}.", *map(str, written)]))
         return 0

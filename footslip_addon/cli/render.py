@@ -5,7 +5,8 @@ from pathlib import Path
 
 from ..errors import FootslipError, errors_in
 from ..files import check_output
-from ..formats.load import load_capture, save_clip
+from ..formats.load import load_capture
+from ..formats.save import save_clips
 from ..formats.settings import ImportSettings
 from ..jobs.find_blender import baking_workers
 from ..jobs.job import BlenderJob, options_of
@@ -80,7 +81,7 @@ def demo(args: Namespace) -> int:
         check_output(file, args.force)
     with RenderJob(args.output / "demo.mp4", settings, args.force) as job:
         original, slipped, cleaned = drafts = [job.scratch / file.name for file in files.values()]
-        save_clip(generate_walk(DEMO_WALK), original)
+        save_clips({"walk": generate_walk(DEMO_WALK)}, original)
         first = load_capture(original, ImportSettings())
         first.save(inject(first.gait, DEMO_SLIP).clip, slipped)
         second = load_capture(slipped, ImportSettings())

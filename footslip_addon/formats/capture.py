@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Protocol
 
 import numpy as np
 
@@ -13,34 +12,24 @@ from ..notes import Note
 from ..slip.contacts.gait import Gait, detect_gait
 from ..slip.contacts.legs import Legs
 from ..words import counted
+from .motion_file import Change, MotionFile
+from .save import save_changes
 from .settings import UNITS
 from .space import Space
-
-
-class Writer(Protocol):
-    def write(self, clip: Clip, space: Space, path: Path, reposed: bool) -> tuple[Note, ...]:
-        """In the form of the file that was read. Returns notes on where that had to change."""
-
-
-@dataclass(frozen=True, eq=False)
-class RawMotion:
-    """What a format's reader gives."""
-
-    clip: Clip  # still in the file's own units and axes
-    digest: str  # of what the file means, so that its line ends and spacing do not count
-    writer: Writer
-    notes: tuple[Note, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)
 class Capture:
     clip: Clip  # every frame, the rest pose included
     digest: str
-    writer: Writer
+    file: MotionFile
     space: Space  # of the file
     first_frame: int  # after the rest pose
     legs: Legs
     notes: tuple[Note, ...]
+    doubts: tuple[Note, ...] = ()  # reasons why no figure measured on it can be trusted
+    index: int = 0  # among the file's clips
+    name: str = ""  # in a file that has several
 
     @cached_property
     def gait(self) -> Gait:
@@ -62,10 +51,10 @@ class Capture:
             f"{scale:.4g} m per unit{unit}, floor at {self.space.floor:.3g} m"
         )
 
+    def changed_to(self, clip: Clip) -> Change:
+        """`clip` has every frame, and may have another length, rate or rest pose."""
+        return Change(self.index, clip, self.space, clip.skeleton is not self.clip.skeleton)
+
     def save(self, motion: Clip, path: Path) -> tuple[Note, ...]:
         """Write an edit of the gait's clip, after the file's rest pose."""
-        return self.save_whole(self.clip.ending_with(motion), path)
-
-    def save_whole(self, clip: Clip, path: Path) -> tuple[Note, ...]:
-        """Write every frame. The clip may have another length, rate or rest pose."""
-        return self.writer.write(clip, self.space, path, clip.skeleton is not self.clip.skeleton)
+        return save_changes(self.file, [self.changed_to(self.clip.ending_with(motion))], path)

@@ -13,8 +13,8 @@ from ..motion.rotations import Array
 from ..notes import Note
 from ..slip.contacts.legs import Legs, find_arms, find_legs, leg_length, pelvis
 from ..words import short_list
-from .capture import RawMotion
 from .interpret import rest_frames
+from .motion_file import RawMotion
 from .settings import ImportSettings
 
 LONGEST_GAP = 0.5  # seconds, to the nearest frame

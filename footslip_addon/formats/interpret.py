@@ -1,6 +1,7 @@
 """Work out a clip's units, up axis, floor and rest-pose frames, whatever file it came from."""
 
-from dataclasses import replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -12,32 +13,57 @@ from ..slip.contacts.floor import find_floor
 from ..slip.contacts.gait import detect_gait
 from ..slip.contacts.ground import find_ground
 from ..slip.contacts.legs import Legs, find_legs, leg_length, pelvis
-from .capture import Capture, RawMotion
+from .capture import Capture
+from .motion_file import MotionFile, RawMotion
 from .settings import AUTO, UNITS, ImportSettings
 from .space import UP_AXES, Space
 
 USUAL_LEG = 0.85  # thigh + shin, in metres
+PLAUSIBLE_LEGS = (0.1, 3.0)  # metres, of a character whose file states its unit
+MOST_POSES = 200
 FLOOR_RATE = 30  # poses a second are enough to find the floor
 LONGEST_HOLD = 2.0  # seconds
 LONGEST_BLEND = 0.08  # seconds; some converters filter the jump from the rest pose
 LEAST_JUMP = 0.1  # mean joint movement in one frame, in leg lengths
 
 
-def interpret(raw: RawMotion, settings: ImportSettings, own_floor: bool = False) -> Capture:
-    """With `own_floor`, zero is under the planted soles even if they hover or sink in the file."""
-    if settings.first_frame > (last := len(raw.clip) - 1):
-        raise FootslipError(f"first-frame is {settings.first_frame}, past the last, {last}")
-    poses, notes = raw.clip.sparse(200), raw.notes
-    legs, scale = find_legs(poses, settings), settings.metres_per_unit()
+@dataclass(frozen=True, eq=False)
+class Body:
+    """What all the clips of a file share."""
+
+    space: Space  # with its floor still to be found
+    legs: Legs  # their lengths in metres
+    notes: tuple[Note, ...]
+
+
+def find_body(clips: Sequence[Clip], file: MotionFile, settings: ImportSettings) -> Body:
+    """From some of the file's clips, which are in its own units and axes."""
+    few = [clip.sparse(MOST_POSES // len(clips)) for clip in clips]
+    poses = replace(
+        few[0],
+        rotations=np.concatenate([clip.rotations for clip in few]),
+        translations=np.concatenate([clip.translations for clip in few]),
+    )
+    named = settings if settings.left_leg or settings.right_leg else file.legs
+    named = replace(named, more_legs=settings.more_legs or file.legs.more_legs)
+    legs, scale, notes = find_legs(poses, named), settings.metres_per_unit(), file.notes
     if len(poses.skeleton.roots) > 1:
         root = poses.skeleton.names[poses.skeleton.lineage(legs[0].hip)[-1]]
         notes += (Note("several_roots", root=root),)
     if scale is None:
-        scale, doubts = _guess_scale(leg_length(legs))
+        scale, doubts = _find_scale(leg_length(legs), file.metres_per_unit)
         notes += doubts
-    space = Space(_guess_up(poses, legs) if settings.up == AUTO else settings.up, scale)
-    legs = tuple(replace(leg, length=leg.length * scale) for leg in legs)
+    space = Space(_guess_up(poses, legs, file.up) if settings.up == AUTO else settings.up, scale)
+    return Body(space, tuple(replace(leg, length=leg.length * scale) for leg in legs), notes)
 
+
+def interpret(
+    raw: RawMotion, file: MotionFile, body: Body, settings: ImportSettings, own_floor: bool = False
+) -> Capture:
+    """With `own_floor`, zero is under the planted soles even if they hover or sink in the file."""
+    if settings.first_frame > (last := len(raw.clip) - 1):
+        raise FootslipError(f"first-frame is {settings.first_frame}, past the last, {last}")
+    space, legs, notes = body.space, body.legs, raw.notes + body.notes
     clip = space.clip_to_world(raw.clip)
     first = settings.first_frame
     if first < 0:
@@ -50,7 +76,23 @@ def interpret(raw: RawMotion, settings: ImportSettings, own_floor: bool = False)
         found = find_ground(gait).origin[2] if own_floor else find_floor(gait).height
         floor = round(float(found), 4)
     clip.translations[:, clip.skeleton.roots, 2] -= floor
-    return Capture(clip, raw.digest, raw.writer, replace(space, floor=floor), first, legs, notes)
+    return Capture(
+        clip, raw.digest, file, replace(space, floor=floor), first, legs, notes, raw.doubts
+    )
+
+
+def _find_scale(leg: float, stated: float | None) -> tuple[float, tuple[Note, ...]]:
+    """Metres per unit: what the file states, unless no character has such legs."""
+    if stated is None:
+        return _guess_scale(leg)
+    if PLAUSIBLE_LEGS[0] < leg * stated < PLAUSIBLE_LEGS[1]:
+        return stated, ()
+    # An exporter took the numbers for metres, or applied the change of unit twice.
+    factor, doubts = (100.0, ()) if leg * stated < 0.02 else _guess_scale(leg * stated)
+    if not PLAUSIBLE_LEGS[0] < leg * stated * factor < PLAUSIBLE_LEGS[1]:
+        factor, doubts = _guess_scale(leg * stated)
+    note = Note("unit_overruled", stated=leg * stated, leg=leg * stated * factor)
+    return stated * factor, (note, *doubts)
 
 
 def _guess_scale(leg: float) -> tuple[float, tuple[Note, ...]]:
@@ -70,7 +112,7 @@ def _guess_scale(leg: float) -> tuple[float, tuple[Note, ...]]:
     return UNITS[best], (Note("unit_doubtful", unit=best, other=second, **lengths),)
 
 
-def _guess_up(poses: Clip, legs: Legs) -> str:
+def _guess_up(poses: Clip, legs: Legs, stated: str | None) -> str:
     """Hips are above ankles. For a body lying down, the rest pose and a floor at zero decide."""
     joints = Pose(poses).positions()
     hips, ankles = [leg.hip for leg in legs], [leg.ankle for leg in legs]
@@ -84,7 +126,8 @@ def _guess_up(poses: Clip, legs: Legs) -> str:
         lowest = (joints[:, body] @ axis).min(axis=1) / length
         grounded = np.mean(np.abs(lowest - 0.05) < 0.12)
         usual = name in ("Y", "Z")
-        return float(standing @ axis + 0.35 * resting @ axis + (0.7 * grounded + 0.3) * usual)
+        prior = (0.7 * grounded + 0.3) * usual + (0.9 if name == stated else 0.0)
+        return float(standing @ axis + 0.35 * resting @ axis + prior)
 
     return max(UP_AXES, key=evidence)
 

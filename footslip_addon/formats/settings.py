@@ -35,7 +35,7 @@ class ImportSettings(LegSettings):
     source_fps: float = option(
         0.0,
         "Source Rate",
-        "Frames per second of the file. 0 takes it from the file's frame time",
+        "Frames per second of the file. 0 takes it from the file, or from its layout",
         limits=(0, FPS_LIMITS[1]),
         unit="fps",
     )
@@ -44,6 +44,22 @@ class ImportSettings(LegSettings):
         "First Frame",
         "The first frame of motion, counted from 0. Earlier frames are a rest pose. -1 detects it",
         limits=(-1, 10**8),
+    )
+
+    clip: str = option(
+        "",
+        "Clip",
+        "Which of the file's clips: names, patterns with * or numbers from 0, separated by "
+        "semicolons. Leave empty for all",
+    )
+    skeleton: str = option(
+        "",
+        "Skeleton",
+        "For an array of joint positions: a layout's name, or a file that has the same joints. "
+        "Leave empty to work it out",
+    )
+    body_model: str = option(
+        "", "Body Model", "For SMPL parameters: the model's file or folder, for the body's own legs"
     )
 
     def __post_init__(self) -> None:

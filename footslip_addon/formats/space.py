@@ -44,3 +44,10 @@ class Space:
         places = self.to_world(raw.translations.reshape(-1, 3)).reshape(raw.translations.shape)
         places[:, raw.skeleton.roots, 2] -= self.floor
         return Clip(self.skeleton_to_world(raw.skeleton), rotations, places, raw.fps)
+
+    def clip_to_file(self, clip: Clip) -> Clip:
+        own, places = clip.skeleton, clip.translations.copy()
+        places[:, own.roots, 2] += self.floor
+        skeleton = replace(own, offsets=self.to_file(own.offsets), tips=self.to_file(own.tips))
+        rotations = rot.rebase(clip.rotations, rot.inverse(self.turn))
+        return Clip(skeleton, rotations, self.to_file(places), clip.fps)

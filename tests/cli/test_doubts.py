@@ -5,14 +5,14 @@ from pathlib import Path
 
 import pytest
 
-from footslip_addon.formats.load import save_clip
+from footslip_addon.formats.save import save_clips
 
 from ..slip.measure.test_doubts import levitating
 from ..support import faults
 
 
 def saved(clip):
-    save_clip(clip, Path("a.bvh"))
+    save_clips({"clip": clip}, Path("a.bvh"))
 
 
 def test_a_doubt_leads_the_messages_and_is_in_the_json_and_the_report(footslip):

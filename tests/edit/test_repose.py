@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from footslip_addon.formats.load import save_clip
+from footslip_addon.formats.save import save_clips
 from footslip_addon.motion import rotations as rot
 from footslip_addon.motion.rest_poses import reposed
 
@@ -27,8 +27,10 @@ def collapsed(clip, axis):
 
 def rest_pose_after(clip, folder, rest="t"):
     """Each joint's place at rest, read from the saved file, once its motion is checked."""
-    save_clip(clip, folder / "given.bvh")
-    save_clip(edited("repose", gait_of(clip), rest=rest, clean=False).clip, folder / "out.bvh")
+    save_clips({"clip": clip}, folder / "given.bvh")
+    save_clips(
+        {"clip": edited("repose", gait_of(clip), rest=rest, clean=False).clip}, folder / "out.bvh"
+    )
     given, out = (reference.read(folder / name) for name in ("given.bvh", "out.bvh"))
     assert np.abs(out.heads - given.heads).max() < 1e-3
     places = reference.z_up(out.offsets, "Y") / 100

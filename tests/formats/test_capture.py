@@ -4,10 +4,11 @@ import numpy as np
 import pytest
 
 from footslip_addon.errors import FootslipError
-from footslip_addon.formats.bvh.convert import blank_bvh, new_bvh, to_bvh, to_motion
-from footslip_addon.formats.capture import RawMotion
-from footslip_addon.formats.interpret import interpret
-from footslip_addon.formats.load import generated_capture, save_clip
+from footslip_addon.formats.bvh.convert import BvhMotion, blank_bvh, new_bvh, to_bvh
+from footslip_addon.formats.interpret import find_body, interpret
+from footslip_addon.formats.load import Captures, generated_capture
+from footslip_addon.formats.motion_file import MotionFile, RawMotion
+from footslip_addon.formats.save import save_clips
 from footslip_addon.formats.settings import UNITS, ImportSettings
 from footslip_addon.formats.space import UP_AXES, Space
 from footslip_addon.motion import rotations as rot
@@ -32,7 +33,7 @@ def test_real_files_are_worked_out_as_their_catalogue_says(name):
 
 
 def interpreted(file):
-    return interpret(to_motion(file), ImportSettings())
+    return Captures(BvhMotion(file), ImportSettings()).single()
 
 
 def saved_in(clip, space):
@@ -113,7 +114,8 @@ def test_a_clip_from_no_file_is_worked_out_as_well():
     bones = replace(clip.skeleton, offsets=space.to_file(clip.skeleton.offsets))
     turned = rot.rebase(clip.rotations, rot.inverse(space.turn))
     raw = Clip(bones, turned, space.to_file(lifted.translations), clip.fps)
-    capture = interpret(RawMotion(raw, "", None), ImportSettings())
+    file, settings = MotionFile(), ImportSettings()
+    capture = interpret(RawMotion(raw, ""), file, find_body([raw], file, settings), settings)
     assert capture.space == space
     np.testing.assert_allclose(Pose(capture.clip).positions(), Pose(clip).positions(), atol=1e-9)
 
@@ -123,5 +125,5 @@ def test_a_generated_capture_is_the_clip_itself_and_saves_as_a_new_file(tmp_path
     capture = generated_capture(clip, "walk")
     np.testing.assert_array_equal(capture.clip.rotations, clip.rotations)
     capture.save(capture.gait.clip, tmp_path / "capture.bvh")
-    save_clip(clip, tmp_path / "clip.bvh")
+    save_clips({"walk": clip}, tmp_path / "clip.bvh")
     assert (tmp_path / "capture.bvh").read_bytes() == (tmp_path / "clip.bvh").read_bytes()

@@ -54,7 +54,9 @@ def scored_edit(name, *files, **options):
     result, first = edited(name, *gaits, **options), captures[0]
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "out.bvh")
-        first.save_whole(result.after_rest(first.clip[: first.first_frame]), path)
+        first.file.write(
+            [first.changed_to(result.after_rest(first.clip[: first.first_frame]))], path
+        )
         saved = opened(path)
         labels = Scored(path, saved.first_frame)
     assert len(saved.gait.clip) == len(result.clip)

@@ -36,6 +36,13 @@ def real(name):
     return Path(DATA) / name
 
 
+def beside(name):
+    """A file in a folder beside the captures, such as formats/ or characters/."""
+    if not (path := real("..") / name).exists():
+        pytest.skip(f"there is no {name} beside FOOTSLIP_TEST_DATA")
+    return path.resolve()
+
+
 def catalogue(name):
     """The data folder's own notes on a file."""
     with real("INDEX.tsv").open() as table:

@@ -1,29 +1,34 @@
 """Between a BVH file's channels and a `Clip`."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
+from ...errors import FootslipError
 from ...motion import rotations as rot
 from ...motion.clip import Clip, Skeleton
 from ...motion.rotations import Array
 from ...notes import Note
-from ..capture import RawMotion
+from ..motion_file import Change, MotionFile, RawMotion
+from ..nodes import SAME_PLACE, SAME_TURN
+from ..settings import ImportSettings
 from ..space import Space
 from .file import POSITIONS, ROTATIONS, BvhFile, BvhJoint, write_bvh
 from .reader import read_bvh
 
 NEW_SPACE = Space("Y", 0.01)  # of a new file
 
-# Changes below these are rounding, in metres and radians. They move no joint by 0.02 mm.
-SAME_PLACE = 4e-6
-SAME_TURN = 2e-6
 
+class BvhMotion(MotionFile):
+    stores_rest_pose = True
 
-@dataclass(frozen=True, eq=False)
-class BvhWriter:
-    like: BvhFile
+    def __init__(self, like: BvhFile, path: Path = Path("motion.bvh")) -> None:
+        self.like, self.path = like, path
+
+    def read(self, index: int) -> RawMotion:
+        return to_motion(self.like)
 
     def form_for(self, clip: Clip, space: Space, reposed: bool = False) -> BvhFile:
         """The file that was read, with the clip's frame rate and any new rest pose."""
@@ -34,14 +39,27 @@ class BvhWriter:
             like = replace(like, joints=_with_rest_pose(like.joints, clip.skeleton, space))
         return like
 
-    def write(self, clip: Clip, space: Space, path: Path, reposed: bool) -> tuple[Note, ...]:
-        file = to_bvh(clip, self.form_for(clip, space, reposed), space)
+    def writes(self, suffix: str) -> bool:
+        return suffix == ".bvh"
+
+    def write(self, changes: Sequence[Change], path: Path, only: bool = False) -> tuple[Note, ...]:
+        file = self.like
+        for change in changes:
+            form = self.form_for(change.clip, change.space, change.reposed)
+            file = to_bvh(change.clip, form, change.space)
         write_bvh(file, path)
         return file.notes
 
 
-def load_bvh(path: Path, fps: float) -> RawMotion:
-    return to_motion(read_bvh(path, fps))
+def open_file(path: Path, settings: ImportSettings) -> BvhMotion:
+    return BvhMotion(read_bvh(path, settings.source_fps), path)
+
+
+def create_file(clips: Mapping[str, Clip], path: Path) -> tuple[Note, ...]:
+    if len(clips) > 1:
+        raise FootslipError(f"a BVH file holds one clip, and there are {len(clips)}")
+    write_bvh(new_bvh(*clips.values()), path)
+    return ()
 
 
 def to_skeleton(joints: list[BvhJoint]) -> Skeleton:
@@ -94,7 +112,7 @@ def to_motion(file: BvhFile) -> RawMotion:
         translations[:, index], angles = _channels(joint, columns, frames)
         rotations[:, index] = rot.from_euler(angles, _axes(joint.channels))
     clip = Clip(to_skeleton(file.joints), rotations, translations, file.fps)
-    return RawMotion(clip, file.digest(), BvhWriter(file), file.notes)
+    return RawMotion(clip, file.digest(), file.notes)
 
 
 def to_bvh(clip: Clip, like: BvhFile, space: Space) -> BvhFile:

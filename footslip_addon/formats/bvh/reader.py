@@ -10,13 +10,8 @@ from ...errors import FootslipError, errors_in
 from ...motion.clip import FPS_LIMITS
 from ...motion.rotations import Array
 from ...notes import Note
+from ..motion_file import MAX_BYTES, MAX_DEPTH, MAX_JOINT_FRAMES, MAX_JOINTS, MAX_VALUE
 from .file import POSITIONS, ROTATIONS, SCALES, BvhFile, BvhJoint, Vector
-
-MAX_BYTES = 1_000_000_000
-MAX_JOINTS = 2_000
-MAX_DEPTH = 200
-MAX_JOINT_FRAMES = 40_000_000
-MAX_VALUE = 1e9
 
 _CHANNELS = {name.lower(): name for name in POSITIONS + ROTATIONS + SCALES}
 _OPENING = re.compile(r"^[^\S\n]*(HIERARCHY[^\S\n]*$|(HIERARCHY\s+)?ROOT\s.*\s*\{)", re.I | re.M)

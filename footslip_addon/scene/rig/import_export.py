@@ -7,7 +7,7 @@ import bpy
 import numpy as np
 from bpy.types import Context, Object, Scene
 
-from ...formats.bvh.convert import BvhWriter, blank_bvh, new_bvh, to_bvh
+from ...formats.bvh.convert import BvhMotion, blank_bvh, new_bvh, to_bvh
 from ...formats.bvh.file import write_bvh
 from ...formats.capture import Capture
 from ...motion import rotations as rot
@@ -56,8 +56,8 @@ def import_capture(context: Context, capture: Capture, name: str) -> tuple[Objec
 def add_armature(context: Context, capture: Capture, frames: Array, name: str) -> Object:
     """A new, active armature that plays the capture's rows on these frames."""
     obj, bones = build_armature(context, capture.clip.skeleton, name)
-    if isinstance(capture.writer, BvhWriter):
-        like = capture.writer.form_for(capture.clip, capture.space)
+    if isinstance(capture.file, BvhMotion):
+        like = capture.file.form_for(capture.clip, capture.space)
         BvhOrigin(like.joints, bones, like.frame_time, capture.space).store(obj.data)
     compat.assign_action(obj, bpy.data.actions.new(name))
     Rig(obj, context.scene, local=True).key(capture.clip, frames)

@@ -9,10 +9,11 @@ import numpy as np
 from bpy.types import Armature, Object, PoseBone, Scene
 
 from ...errors import FootslipError
-from ...formats.bvh.convert import SAME_PLACE, SAME_TURN, to_skeleton
+from ...formats.bvh.convert import to_skeleton
 from ...formats.bvh.file import BvhJoint, hierarchy_text
 from ...formats.bvh.reader import parse_hierarchy
 from ...formats.interpret import rest_frames
+from ...formats.nodes import SAME_PLACE, SAME_TURN
 from ...formats.space import Space
 from ...motion import rotations as rot
 from ...motion.clip import Clip, Skeleton

@@ -12,7 +12,7 @@ from typing import Any
 
 from ...edit.catalogue import EDITS
 from ...errors import FootslipError, OptionError
-from ...formats.load import READERS, is_motion_file
+from ...formats.catalogue import FORMATS, is_motion_file
 from ...options import Option
 from ...words import nearest, similarity
 from .settings import GENERATORS, KEYS, NONE, SECOND, SECTIONS, Value, is_file
@@ -168,7 +168,7 @@ def _checked_file(key: str, name: str, folder: Path) -> str:
         raise FootslipError(f"{key} has a backslash that TOML reads as a code; write / instead")
     path = _path(name, folder)
     if os.path.isdir(path):  # noqa: PTH112 - Path.is_dir raises on a name too long
-        patterns = " or ".join(f'"{name.rstrip("/")}/*{suffix}"' for suffix in READERS)
+        patterns = " or ".join(f'"{name.rstrip("/")}/*{suffix}"' for suffix in FORMATS)
         raise FootslipError(f"{key} is a folder; for all its files write {patterns}")
     if not os.path.isfile(path):  # noqa: PTH113
         beside = filter(is_motion_file, glob.glob("*", root_dir=path.parent))  # noqa: PTH207

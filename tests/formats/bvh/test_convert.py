@@ -21,7 +21,7 @@ def test_real_files_read_and_write_back(name, tmp_path):
     np.testing.assert_allclose(Pose(capture.clip).positions(), metres, atol=1e-9)
 
     assert capture.save(capture.gait.clip, tmp_path / "same.bvh") == ()
-    file = capture.writer.like
+    file = capture.file.like
     blank = replace(blank_bvh(file.joints, 1), frame_time=file.frame_time)
     write_bvh(to_bvh(capture.clip, blank, space), tmp_path / "afresh.bvh")
     for written in map(reference.read, tmp_path.iterdir()):

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from footslip_addon.errors import FootslipError
-from footslip_addon.formats.load import save_clip
+from footslip_addon.formats.save import save_clips
 from footslip_addon.motion import rotations as rot
 from footslip_addon.motion import signals
 from footslip_addon.motion.clip import Clip, Pose, Skeleton, from_world
@@ -210,8 +210,8 @@ def test_a_leg_of_three_bones_is_planted_on_the_floor(build, foot, tmp_path):
     true = three_boned(walk().clip, BUILDS[build], foot=foot)
     given = true.copy()
     given.translations[:, 0, 1] *= 1.06
-    save_clip(true, tmp_path / "true.bvh")
-    save_clip(given, tmp_path / "given.bvh")
+    save_clips({"clip": true}, tmp_path / "true.bvh")
+    save_clips({"clip": given}, tmp_path / "given.bvh")
     capture = opened(tmp_path / "given.bvh", units="cm")
     assert capture.space.floor == 0
     capture.save(cleaned(capture.gait).clip, tmp_path / "out.bvh")

@@ -1,0 +1,105 @@
+"""What each format provides: an opened file, whose clips can be read and written back."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..errors import FootslipError
+from ..motion.clip import Clip
+from ..notes import Note
+from ..slip.contacts.legs import LegSettings
+from .space import Space
+
+# The limits of every format. A reader checks them before it allocates anything that large.
+MAX_BYTES = 1_000_000_000
+MAX_JOINTS = 2_000
+MAX_DEPTH = 200  # joints, each the child of the last
+MAX_JOINT_FRAMES = 40_000_000  # in one clip
+MAX_VALUE = 1e9
+
+
+class NoMotionError(FootslipError):
+    """A sound file that holds something else, such as a prop. A folder's search passes over it."""
+
+
+@dataclass(frozen=True, eq=False)
+class RawMotion:
+    """One clip, as a format's reader gives it."""
+
+    clip: Clip  # still in the file's own units and axes, with NaN wherever the file has no value
+    digest: str  # of its contents. Rendered sets are keyed by it
+    notes: tuple[Note, ...] = ()
+    doubts: tuple[Note, ...] = ()  # reasons why no figure measured on it can be trusted
+
+
+@dataclass(frozen=True, eq=False)
+class Change:
+    """New motion for one of a file's clips. It may have another length or rate."""
+
+    index: int
+    clip: Clip  # every frame, in metres with Z up and the floor at zero
+    space: Space  # of the file
+    reposed: bool = False  # whether its skeleton has another rest pose than the one that was read
+
+    def raw(self) -> Clip:
+        """The clip in the file's own units and axes."""
+        return self.space.clip_to_file(self.clip)
+
+
+class MotionFile:
+    """An opened file. All its clips have the same joints, in the same order."""
+
+    path: Path
+    clip_names: Sequence[str] = ("",)  # at least one; empty where the format has no names
+    notes: tuple[Note, ...] = ()  # about the whole file
+    # What the file or its format says. Each is believed unless the motion shows it to be wrong.
+    up: str | None = None
+    metres_per_unit: float | None = None
+    legs = LegSettings()
+    modelled = False  # whether the rest pose is a character's, which stands on the floor at zero
+    joint_order: Sequence[
+        int
+    ] = ()  # the clips' number for each of the file's joints, if it differs
+    stores_rest_pose = False  # whether `write` can take a `reposed` change
+
+    def read(self, index: int) -> RawMotion:
+        raise NotImplementedError
+
+    def writes(self, suffix: str) -> bool:
+        """Whether `write` can make a file with this lower-case suffix."""
+        return suffix == self.path.suffix.lower()
+
+    def write(self, changes: Sequence[Change], path: Path, only: bool = False) -> tuple[Note, ...]:
+        """Write a copy with these changes, whole or not at all. With `only`, no other clip is kept.
+
+        All else comes back as it was. Returns notes on where the file's form had to change.
+        """
+        raise NotImplementedError
+
+
+def check_size(frames: int, joints: int) -> None:
+    if joints > MAX_JOINTS:
+        raise FootslipError(f"there are {joints:,} joints, and the limit is {MAX_JOINTS:,}")
+    if frames * joints > MAX_JOINT_FRAMES:
+        raise FootslipError(
+            f"{frames:,} frames of {joints:,} joints are past the limit of "
+            f"{MAX_JOINT_FRAMES:,} joint-frames; split the clip"
+        )
+
+
+def read_bytes(path: Path) -> bytes:
+    with path.open("rb") as stream:
+        if path.stat().st_size > MAX_BYTES or len(data := stream.read(MAX_BYTES + 1)) > MAX_BYTES:
+            raise FootslipError(f"the file is larger than the limit of {MAX_BYTES // 10**9} GB")
+    if not data:
+        raise FootslipError("the file is empty")
+    return data
+
+
+def digest_of(*parts: object) -> str:
+    """Of bytes, and of the text of anything else, such as a file's digest and a clip's number."""
+    whole = hashlib.sha256()
+    for part in parts:
+        whole.update(part if isinstance(part, bytes) else f"{part}\n".encode())
+    return whole.hexdigest()

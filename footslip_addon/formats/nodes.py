@@ -1,0 +1,196 @@
+"""Between a `Clip` and a tree of nodes that are moved, turned and scaled, as scene formats have.
+
+A node has axes of its own at rest, where a clip's joint has the world's. So the two are matched
+in the world. Everything here is in the file's own units and axes.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from ..errors import FootslipError
+from ..motion import rotations as rot
+from ..motion.clip import Clip, Pose, Skeleton, from_world
+from ..motion.rotations import Array
+from ..notes import Note
+from .motion_file import MAX_DEPTH, MAX_VALUE, Change, MotionFile, RawMotion, check_size, digest_of
+
+# Changes below these are rounding, in metres and radians. They move no joint by 0.02 mm.
+SAME_PLACE = 4e-6
+SAME_TURN = 2e-6
+STILL_FPS = 30.0  # for a file with no animation
+SMALLEST_SCALE = 1e-9  # games hide a part by scaling it to zero
+
+
+@dataclass(frozen=True, eq=False)
+class Transforms:
+    """Each node's scale, then its rotation and then its translation, within its parent."""
+
+    translations: Array  # (frames, nodes, 3)
+    rotations: Array  # (frames, nodes, 4), as w, x, y, z
+    scales: Array  # (frames, nodes, 3)
+
+    def __len__(self) -> int:
+        return len(self.rotations)
+
+    def held(self, frames: int) -> "Transforms":
+        """New arrays, with the first frame on every frame."""
+        return Transforms(*(np.repeat(each[:1], frames, axis=0) for each in vars(self).values()))
+
+
+@dataclass(frozen=True, eq=False)
+class Tracks:
+    """What has to be keyed in one of a file's clips."""
+
+    index: int
+    fps: float
+    transforms: Transforms  # of the tree's nodes, with rotations that never flip sign
+    moved: Array  # (nodes,): whose translations have changed
+    turned: Array  # (nodes,)
+    # Whether it has another length or rate. If so, all of the joints' curves are to be replaced,
+    # those of scale too. If not, its frames are at the times of those that were sampled.
+    retimed: bool
+
+
+class NodeTree:
+    """A skeleton's joints among a file's nodes, and the nodes that they hang from."""
+
+    def __init__(self, names: Sequence[str], parents: Sequence[int], joints: Iterable[int]) -> None:
+        """Of all the file's nodes, in any order. A root's parent is -1."""
+        chosen, order = set(joints), dict[int, int]()
+        check_size(1, len(chosen))
+        for node in sorted(chosen):
+            line: list[int] = []
+            while node >= 0 and node not in order:
+                line.append(node)
+                node = parents[node]
+                if len(line) > MAX_DEPTH:
+                    raise FootslipError(f"the nodes loop, or are nested over {MAX_DEPTH} deep")
+            for depth, each in enumerate(reversed(line), order.get(node, 0) + 1):
+                order[each] = depth
+        if max(order.values(), default=0) > MAX_DEPTH:
+            raise FootslipError(f"the nodes are nested over {MAX_DEPTH} deep")
+        self.nodes = _depth_first(order, parents)  # the file's number for each of this tree's
+        own = {node: k for k, node in enumerate(self.nodes)}
+        self.names = [names[node] for node in self.nodes]
+        self.parents = [own.get(parents[node], -1) for node in self.nodes]
+        self.joints: list[int] = []  # of this tree's nodes. One between two joints is a joint too
+        for k, node in enumerate(self.nodes):
+            if node in chosen or self.parents[k] in self.joints:
+                self.joints.append(k)
+        depths = np.array([order[node] for node in self.nodes])
+        self._levels = [np.flatnonzero(depths == depth) for depth in np.unique(depths)]
+
+    def world(self, local: Transforms) -> tuple[Array, Array, Array]:
+        """(frames, nodes and then the world, ...): positions, matrices, and those without scale."""
+        turns, shape = rot.to_matrix(local.rotations), (len(local), len(self.nodes) + 1)
+        signs = np.where(local.scales < 0, -1.0, 1.0)
+        scales = signs * np.maximum(np.abs(local.scales), SMALLEST_SCALE)
+        positions, matrices = np.zeros((*shape, 3)), np.tile(np.eye(3), (*shape, 1, 1))
+        axes, parents = matrices.copy(), np.array(self.parents)
+        for level in self._levels:
+            above, own = parents[level], turns[:, level]
+            move = np.einsum("...ij,...j->...i", matrices[:, above], local.translations[:, level])
+            positions[:, level] = positions[:, above] + move
+            matrices[:, level] = matrices[:, above] @ (own * scales[:, level, None])
+            axes[:, level] = axes[:, above] @ (own * signs[:, level, None])
+        return positions, matrices, axes
+
+
+def _depth_first(nodes: Iterable[int], parents: Sequence[int]) -> list[int]:
+    children: dict[int, list[int]] = {}
+    for node in sorted(nodes, reverse=True):
+        children.setdefault(parents[node], []).append(node)
+    found, pending = [], children.get(-1, [])
+    while pending:
+        found.append(node := pending.pop())
+        pending += children.get(node, [])
+    return found
+
+
+class NodeFile(MotionFile):
+    """A format gives its tree and rest pose to `set_up`, and has `sample` and `write_tracks`."""
+
+    digest: str  # of the whole file
+
+    def set_up(self, tree: NodeTree, rest: Transforms, clip_names: Sequence[str]) -> None:
+        """`rest` is one frame of the tree's nodes. A file with no clips opens as that pose."""
+        self.tree, self.rest, self.animated = tree, rest, bool(clip_names)
+        self.clip_names = clip_names or ("",)
+        if not self.animated:
+            self.notes += (Note("no_animation"),)
+        positions, _, axes = tree.world(_checked(rest))
+        joints = {node: joint for joint, node in enumerate(tree.joints)}
+        parents = tuple(joints.get(tree.parents[node], -1) for node in tree.joints)
+        heads = np.vstack([positions[0, tree.joints], np.zeros(3)])
+        offsets, names = heads[:-1] - heads[list(parents)], [tree.names[k] for k in tree.joints]
+        self.skeleton = Skeleton(tuple(names), parents, offsets, np.zeros_like(offsets))
+        self.rest_axes = axes[0, tree.joints]
+
+    def sample(self, index: int) -> tuple[Transforms, float]:
+        """A clip's evenly spaced frames, and their rate."""
+        raise NotImplementedError
+
+    def write_tracks(self, tracks: Sequence[Tracks], path: Path, only: bool) -> tuple[Note, ...]:
+        """As `write`. The tracks may be of clips in which nothing has changed."""
+        raise NotImplementedError
+
+    def read(self, index: int) -> RawMotion:
+        local, fps = self.sample(index) if self.animated else (self.rest, STILL_FPS)
+        return RawMotion(self._clip_of(_checked(local), fps), digest_of(self.digest, index))
+
+    def write(self, changes: Sequence[Change], path: Path, only: bool = False) -> tuple[Note, ...]:
+        return self.write_tracks(
+            list(map(self._tracks, changes if self.animated else ())), path, only
+        )
+
+    def _clip_of(self, local: Transforms, fps: float) -> Clip:
+        positions, _, axes = self.tree.world(local)
+        turns = _rotations(axes[:, self.tree.joints] @ self.rest_axes.swapaxes(-1, -2))
+        clip = from_world(self.skeleton, positions[:, self.tree.joints], turns, fps)
+        return replace(clip, rotations=rot.continuous(clip.rotations))
+
+    def _tracks(self, change: Change) -> Tracks:
+        tree, clip = self.tree, change.raw()
+        old, fps = self.sample(change.index)
+        if retimed := (len(old), fps) != (len(clip), clip.fps):
+            old = old.held(len(clip))
+        pose, joints = Pose(clip), tree.joints
+        above = [tree.parents[node] for node in joints]
+        positions, _, axes = tree.world(old)
+        turns = rot.to_matrix(np.stack([pose.rotation(j) for j in range(len(joints))], axis=1))
+        mirrored = np.linalg.det(axes[:, joints] @ self.rest_axes.swapaxes(-1, -2))
+        axes[:, joints] = turns @ self.rest_axes * np.sign(mirrored)[..., None, None]
+        signs = np.where(old.scales[:, joints, None] < 0, -1.0, 1.0)
+        rotations = old.rotations.copy()
+        rotations[:, joints] = _rotations(axes[:, above].swapaxes(-1, -2) @ axes[:, joints] * signs)
+        turned = (rot.angle_between(rotations, old.rotations) > SAME_TURN).any(axis=0)
+        rotations[:, ~turned] = old.rotations[:, ~turned]
+        rotations[0] *= np.where(rot.dot(rotations[0], old.rotations[0]) < 0, -1.0, 1.0)[:, None]
+
+        new = Transforms(old.translations.copy(), rot.continuous(rotations), old.scales)
+        matrices, positions[:, joints] = tree.world(new)[1][:, above], pose.positions()
+        had = np.einsum("...ij,...j->...i", matrices, old.translations[:, joints])
+        shift = positions[:, joints] - positions[:, above] - had
+        moved = np.zeros(len(tree.nodes), bool)
+        moved[joints] = (rot.norm(shift) * change.space.metres_per_unit > SAME_PLACE).any(axis=0)
+        shift *= moved[joints, None]
+        new.translations[:, joints] += np.linalg.solve(matrices, shift[..., None])[..., 0]
+        if retimed:
+            moved[joints] = turned[joints] = True
+        return Tracks(change.index, clip.fps, new, moved, turned, retimed)
+
+
+def _rotations(axes: Array) -> Array:
+    """Of (..., 3, 3) axes, which may be mirrored."""
+    return rot.from_matrix(axes * np.sign(np.linalg.det(axes))[..., None, None])
+
+
+def _checked(local: Transforms) -> Transforms:
+    if not all((np.abs(each) < MAX_VALUE).all() for each in vars(local).values()):
+        raise FootslipError(
+            "the animation holds values that are not numbers, or are absurdly large"
+        )
+    return local

@@ -1,0 +1,53 @@
+"""The one way to write a motion file. The suffix picks the format."""
+
+import tempfile
+from collections.abc import Mapping, Sequence
+from importlib import import_module
+from pathlib import Path
+
+from ..errors import FootslipError, errors_in
+from ..motion.clip import Clip
+from ..notes import Note
+from .catalogue import BLEND, FBX, FORMATS, SUFFIXES, format_of
+from .motion_file import Change, MotionFile
+
+
+def save_changes(
+    file: MotionFile, changes: Sequence[Change], path: Path, only: bool = False
+) -> tuple[Note, ...]:
+    """Write the file with new motion in some clips. With `only`, the other clips are left out.
+
+    In its own format all else is kept. Between scene formats, what Blender can carry is kept. Any
+    other format gets the changed clips and their skeleton. Returns notes on what had to change.
+    """
+    suffix, own = path.suffix.lower(), format_of(file.path)
+    fits = file.stores_rest_pose or not any(change.reposed for change in changes)
+    with errors_in(path):
+        if fits and file.writes(suffix):
+            return file.write(changes, path, only)
+        if fits and own.scene and format_of(path).scene:
+            with tempfile.TemporaryDirectory() as folder:
+                draft = Path(folder, file.path.name)
+                return file.write(changes, draft, only) + _through_blender(draft, path)
+    clips: dict[str, Clip] = {}
+    for change in changes:
+        name = file.clip_names[change.index] or file.path.stem
+        clips[f"{name} {change.index}" if name in clips else name] = change.clip
+    lost = (Note("skeleton_only"),) if own.scene and format_of(path).scene else ()
+    return lost + save_clips(clips, path)
+
+
+def save_clips(clips: Mapping[str, Clip], path: Path) -> tuple[Note, ...]:
+    """Write a new file, of clips that share a skeleton and are in metres with Z up."""
+    with errors_in(path):
+        if not (kind := FORMATS.get(path.suffix.lower())):
+            raise FootslipError(f"the name must end in one of {SUFFIXES}")
+        if kind not in (FBX, BLEND):
+            return tuple(kind.module.create_file(clips, path))
+        with tempfile.TemporaryDirectory() as folder:
+            draft = Path(folder, f"{path.stem}.glb")
+            return save_clips(clips, draft) + _through_blender(draft, path)
+
+
+def _through_blender(source: Path, path: Path) -> tuple[Note, ...]:
+    return tuple(import_module(".blend.convert", __package__).convert_scene(source, path))
