@@ -15,6 +15,7 @@ if "bpy" in sys.modules:
     collect_ignore += ["render/video/playback"]  # needs ffprobe and browsers
     collect_ignore += ["analysis", "experiment"]  # need the extra, and a browser
     collect_ignore += ["study/run/cluster", "jobs"]  # start Blender from outside
+    collect_ignore_glob = ["*_outside.py"]  # need other programs or packages
 else:
     collect_ignore = ["scene", "ui", "render/video/test_encode.py"]
     collect_ignore_glob = ["render/test_*.py"]
