@@ -18,6 +18,7 @@ class Option:
     slider: tuple[float, float] | None = None  # the usual part of the limits
     unit: str = ""
     choices: Mapping[str, str] | None = None  # value -> what it does
+    is_list: bool = False  # of texts separated by semicolons, so that its flag can be repeated
 
 
 def option(default: Any, label: str, help: str, **details: Any) -> Any:

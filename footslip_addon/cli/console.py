@@ -29,7 +29,7 @@ def remark(text: str) -> None:
     _write(sys.stderr, text)
 
 
-def notes(file: Path, texts: Iterable[Note | str]) -> None:
+def notes(file: Path | str, texts: Iterable[Note | str]) -> None:
     for text in texts:
         remark(f"{file}: {text}")
 

@@ -6,8 +6,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ..errors import FootslipError
+from ..formats.capture import Capture, clip_label
 from ..formats.catalogue import SUFFIXES, is_motion_file
+from ..formats.load import Captures
+from ..formats.motion_file import NoMotionError
 from . import console
+
+OnError = Callable[[FootslipError], None]
 
 
 @dataclass(frozen=True)
@@ -15,20 +20,49 @@ class Inputs:
     names: dict[Path, Path]  # each file's path within the folder that was named, or its name
     folders: list[Path] = field(default_factory=list)
     errors: list[FootslipError] = field(default_factory=list)  # empty or unreadable folders
+    found: set[Path] = field(default_factory=set)  # by a search, and so perhaps not motion
 
-    def for_each(self, work: Callable[[Path], int]) -> int:
+    def for_each(self, work: Callable[[Path], int], on_error: OnError | None = None) -> int:
         """Do every file though some are bad, and return the worst status."""
         for refusal in self.errors:
-            console.complain(refusal)
-        status = 0
+            _failed(refusal, on_error)
+        status = passed = 0
         for file in self.names:
             try:
                 status = max(status, work(file))
             except FootslipError as error:
                 error.file = error.file or str(file)
-                console.complain(error)
-                status = console.BAD_INPUT
+                if isinstance(error, NoMotionError) and file in self.found:
+                    console.remark(f"{file}: passed over, since {error.cause}")
+                    passed += 1
+                else:
+                    status = _failed(error, on_error)
+        if passed and passed == len(self.names):
+            return _failed(FootslipError("none of the files holds motion"), on_error)
         return console.BAD_INPUT if self.errors else status
+
+
+def for_each_clip(
+    captures: Captures, work: Callable[[Capture], int], on_error: OnError | None = None
+) -> int:
+    """Do every chosen clip though some are bad, and return the worst status."""
+    captures.check()
+    status = 0
+    for index in captures.chosen:
+        try:
+            status = max(status, work(captures.capture(index)))
+        except FootslipError as error:
+            if error.file in (None, str(captures.file.path)):
+                error.file = clip_label(captures.file.path, captures.names[index])
+            status = _failed(error, on_error)
+    return status
+
+
+def _failed(error: FootslipError, on_error: OnError | None) -> int:
+    console.complain(error)
+    if on_error:
+        on_error(error)
+    return console.BAD_INPUT
 
 
 def gather(paths: list[Path]) -> Inputs:
@@ -40,6 +74,7 @@ def gather(paths: list[Path]) -> Inputs:
         files, errors = _search(path)
         inputs.folders.append(path)
         inputs.errors.extend(errors)
+        inputs.found.update(set(files).difference(paths))
         for file in files:
             inputs.names.setdefault(file, file.relative_to(path))
     if not inputs.names and len(inputs.errors) == 1:

@@ -5,23 +5,21 @@ from argparse import Namespace
 from collections.abc import Iterator
 from itertools import groupby
 from pathlib import Path
-from typing import Any
 
 from ..errors import FootslipError, errors_in
 from ..files import check_output
 from ..formats.capture import Capture
-from ..formats.load import load_capture
+from ..formats.inspection import Inspection, inspect_capture
+from ..formats.load import open_captures
 from ..formats.settings import ImportSettings
-from ..slip.measure.doubts import Doubt, after_doubts, find_doubts
-from ..slip.measure.report import ON_THE_SPOT, Report, analyze
-from ..slip.measure.skating import Skating, measure_skating
-from ..slip.measure.user_thresholds import entry_of, read_all
+from ..notes import Note
+from ..slip.measure.report import ON_THE_SPOT, Report
+from ..slip.measure.user_thresholds import read_all
 from . import console
-from .inputs import gather
+from .inputs import for_each_clip, gather
 from .inspect_report.page import Page
 from .inspect_report.section import leg_lines
 
-JSON_VERSION = 1
 THEIRS, YOURS = "published threshold (measured on straight walks)", "threshold of your own"
 
 
@@ -33,31 +31,24 @@ def inspect(args: Namespace) -> int:
     inputs, page = gather(args.files), Page(args.files, measured)
     if args.report:
         _check_report(args.report, args.force, [*inputs.names, *args.context])
-    for error in inputs.errors:
-        page.add_error(error)
 
-    def one(file: Path) -> int:
-        try:
-            capture = load_capture(file, settings)
-        except FootslipError as error:
-            page.add_error(error)
-            raise
-        report = analyze(capture.gait, measured)
-        doubts = find_doubts(capture.gait, capture.frame_numbers)
-        skating = measure_skating(capture.gait, settings.floor_height() is not None)
+    def one(capture: Capture) -> int:
+        found = inspect_capture(capture, settings, measured)
         if args.report:
-            page.add(file, capture, report, skating, doubts)
-        console.notes(file, capture.notes)
-        if args.json:
-            console.result(json.dumps(_as_json(file, capture, report, skating, doubts)))
-        else:
-            console.result("\n".join(_as_text(file, capture, report, skating, doubts)))
-        if args.fail_above is not None and (causes := _failures(report, doubts, args.fail_above)):
-            console.notes(file, causes)
+            page.add(Path(capture.label), capture, found.report, found.skating, found.doubts)
+        console.notes(capture.label, (note for note in capture.notes if note not in said))
+        said.update(capture.notes)
+        console.result(json.dumps(found.as_json()) if args.json else "\n".join(_as_text(found)))
+        if args.fail_above is not None and (causes := _failures(found, args.fail_above)):
+            console.notes(capture.label, causes)
             return console.TOO_MUCH_SLIP
         return 0
 
-    status = inputs.for_each(one)
+    said: set[Note] = set()  # so that a note on a whole file is given once
+    status = inputs.for_each(
+        lambda file: for_each_clip(open_captures(file, settings), one, page.add_error),
+        page.add_error,
+    )
     if args.report:
         page.write(args.report)
         say = console.remark if args.json else console.result
@@ -65,10 +56,12 @@ def inspect(args: Namespace) -> int:
     return status
 
 
-def _failures(report: Report, doubts: list[Doubt], limit_mm: float) -> list[str]:
-    if (worst := report.spread("slip_mm")["max"]) > limit_mm:
+def _failures(found: Inspection, limit_mm: float) -> list[str]:
+    if (worst := found.report.spread("slip_mm")["max"]) > limit_mm:
         return [f"A step slips {worst:g} mm, more than {limit_mm:g} mm."]
-    return [f"The slip could not be measured. {doubt}" for doubt in doubts if doubt.hides_slip]
+    return [
+        f"The slip could not be measured. {doubt}" for doubt in found.doubts if doubt.hides_slip
+    ]
 
 
 def _check_report(path: Path, force: bool, inputs: list[Path]) -> None:
@@ -79,37 +72,12 @@ def _check_report(path: Path, force: bool, inputs: list[Path]) -> None:
     check_output(path, force, inputs)
 
 
-def _as_json(
-    file: Path, capture: Capture, report: Report, skating: Skating, doubts: list[Doubt]
-) -> dict[str, Any]:
-    clip, space = capture.clip, capture.space
-    measured = {key: entry_of(each) for key, each in report.contexts.items() if each.measured}
-    return {
-        "version": JSON_VERSION,
-        "file": str(file),
-        "frames": len(clip),
-        "first_frame": capture.first_frame,
-        "fps": clip.fps,
-        "up": space.up,
-        "metres_per_unit": space.metres_per_unit,
-        "floor_m": space.floor,
-        "leg_length_m": round(capture.gait.leg_length, 4),
-        "legs": {leg.name: leg.joint_names(clip.skeleton) for leg in capture.gait.legs},
-        **report.as_json(capture.first_frame),
-        **({"measured_contexts": measured} if measured else {}),
-        "skating": skating.as_json(),
-        "doubts": [doubt.as_json() for doubt in doubts],
-        "notes": list(map(str, capture.notes)),
-    }
-
-
-def _as_text(
-    file: Path, capture: Capture, report: Report, skating: Skating, doubts: list[Doubt]
-) -> Iterator[str]:
-    yield f"{file}: {after_doubts(doubts, report.summary())}"
+def _as_text(found: Inspection) -> Iterator[str]:
+    capture, report = found.capture, found.report
+    yield f"{capture.label}: {found.summary()}"
     yield f"  {capture.summary()}"
     yield from (f"  {line}" for line in leg_lines(capture))
-    yield f"  {skating.summary()}"
+    yield f"  {found.skating.summary()}"
     if report.on_the_spot:
         yield f"  {ON_THE_SPOT}"
     if not report.steps:

@@ -17,6 +17,7 @@ from ..edit.catalogue import EDITS
 from ..errors import FootslipError
 from ..experiment.server.http import ServeSettings
 from ..experiment.sets import RESULTS
+from ..formats.catalogue import FORMATS, SUFFIXES
 from ..formats.settings import ImportSettings
 from ..jobs import find_python
 from ..motion.generate.hop import HopSettings
@@ -36,6 +37,8 @@ from .study import render as studies
 
 AGAIN = "Render the whole set again if another version rendered it. Its old clips move to unused/"
 REPLACE = "Replace existing outputs"
+MOTION = "A motion file, whose suffix picks the format"
+MOTIONS = f"{MOTION}, or a folder"
 VERBOSE = "Show Blender's own log on standard error"
 
 Command = Callable[[argparse.Namespace], int]
@@ -43,7 +46,7 @@ Command = Callable[[argparse.Namespace], int]
 
 def build_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
-        prog="footslip", description="Find, measure, inject and remove foot slip in BVH files."
+        prog="footslip", description="Find, measure, inject and remove foot slip in motion files."
     )
     parser.add_argument("--version", action="version", version=f"footslip {VERSION}")
     parser.add_argument("--verbose", action="store_true", help=VERBOSE)
@@ -57,10 +60,14 @@ def build_parser() -> argparse.ArgumentParser:
     _add_flags(sub, RenderSettings, ["engine"])
 
     sub = command("inspect", inspect.inspect, "Measure slip, and say who would see it", "+")
-    sub.add_argument("--json", action="store_true", help="Print one JSON object per file")
+    sub.add_argument("--json", action="store_true", help="Print one JSON object per clip")
+    about = "Print one row of means and intervals for each folder, in place of each clip's steps"
+    sub.add_argument("--summary", action="store_true", help=about)
+    about = "Also write that summary as CSV, or as a LaTeX table"
+    sub.add_argument("--table", type=Path, metavar="OUT.csv|OUT.tex", help=about)
     about = "Also write one page about all the files"
     sub.add_argument("--report", type=Path, metavar="OUT.html", help=about)
-    sub.add_argument("--force", action="store_true", help="Replace an existing report")
+    sub.add_argument("--force", action="store_true", help="Replace an existing report or table")
     about = "Also apply the thresholds in a study's results, or its set's folder. Can be repeated"
     sub.add_argument(
         "--context", type=Path, action="append", default=[], metavar="RESULTS.json", help=about
@@ -68,10 +75,13 @@ def build_parser() -> argparse.ArgumentParser:
     about = "Exit with 1 if any step slips by more, or if the slip could not be measured"
     sub.add_argument("--fail-above", type=float, metavar="MM", help=about)
 
-    sub = command("clean", motion.clean_files, "Remove slip", "+", "A BVH file, or a folder")
+    sub = command("clean", motion.clean_files, "Remove slip", "+", MOTIONS)
+    sub.add_argument("--json", action="store_true", help="Print one JSON object per clip")
     _add_flags(sub, CleanSettings)
 
-    sub = command("inject", motion.inject_file, "Add a measured artifact", 1, "A BVH file")
+    command("convert", motion.convert_files, "Change the format, and nothing else", "+", MOTIONS)
+
+    sub = command("inject", motion.inject_file, "Add a measured artifact", 1, MOTIONS)
     amounts = sub.add_mutually_exclusive_group(required=True)
     _add_flags(amounts, InjectSettings, ["speed", "front", "side", "turn", "pop"])
     _add_flags(sub, InjectSettings, ["clean_first"])
@@ -81,10 +91,10 @@ def build_parser() -> argparse.ArgumentParser:
     for settings in (RenderSettings, CharacterSettings, StageSettings, CameraSettings):
         _add_flags(sub, settings)
 
-    sub = command("walk", motion.walk, "Generate a walk with no slip", output="A BVH file")
+    sub = command("walk", motion.walk, "Generate a walk with no slip", output=MOTION)
     _add_flags(sub, WalkSettings)
 
-    sub = command("hop", motion.hop, "Generate a hop on one foot", output="A BVH file")
+    sub = command("hop", motion.hop, "Generate a hop on one foot", output=MOTION)
     _add_flags(sub, HopSettings)
 
     bakes = f"Where bakes are kept for next time (default: {render.BAKES}, with the output)"
@@ -110,7 +120,7 @@ def build_parser() -> argparse.ArgumentParser:
 
     edits = _add_family(commands, "edit", "Edit motion, and plant its feet")
     for name, edit in EDITS.items():
-        sub = edits(name, motion.edit_files, edit.about, "+", "A BVH file, or a folder")
+        sub = edits(name, motion.edit_files, edit.about, "+", MOTIONS)
         sub.set_defaults(edit=name)
         _add_flags(sub, edit.settings)
 
@@ -202,17 +212,30 @@ def _add_command(
     sub._negative_number_matcher = re.compile(r"-[\d.]")  # so that a path can begin with -1,0
     sub.add_argument("--verbose", action="store_true", default=argparse.SUPPRESS, help=VERBOSE)
     if files:
-        what = "A BVH file, or a folder to search for them" if files == "+" else "A BVH file"
+        what = f"A motion file ({SUFFIXES})" + (", or a folder to search" if files == "+" else "")
         sub.add_argument("files", nargs=files, type=Path, metavar="FILE", help=what)
         _add_flags(sub.add_argument_group("reading the file"), ImportSettings)
     if output:
         _add_output(sub, output, required=True)
+    if output == MOTIONS:
+        about = "The format of what is written to a folder (default: each file's own)"
+        kinds = [suffix[1:] for suffix in FORMATS]
+        sub.add_argument(
+            "--format", choices=kinds, type=lambda s: s.lower().lstrip("."), help=about
+        )
     return sub
 
 
 def _add_output(parser: Any, about: str, force: str = REPLACE, **details: Any) -> None:
     parser.add_argument("-o", "--output", type=Path, help=about, **details)
     parser.add_argument("--force", action="store_true", help=force)
+
+
+class _AddToList(argparse.Action):
+    """A repeated flag adds to an option's list."""
+
+    def __call__(self, _: Any, args: argparse.Namespace, value: Any, __: Any = None) -> None:
+        setattr(args, self.dest, ";".join(filter(None, [getattr(args, self.dest), value])))
 
 
 def _add_flags(parser: Any, settings: type[Settings], only: Iterable[str] | None = None) -> None:
@@ -229,6 +252,8 @@ def _add_flags(parser: Any, settings: type[Settings], only: Iterable[str] | None
                 "choices": list(spec.choices),
                 "type": lambda text, known=by_case: known.get(text.lower(), text),
             }
+        elif spec.is_list:
+            details["action"] = _AddToList
         elif spec.unit:
             details["metavar"] = spec.unit.upper()
         shown = f" (default: {spec.default})" if spec.default and "type" in details else ""

@@ -1,127 +1,173 @@
-"""The commands that write motion: clean, inject, edit, walk and hop."""
+"""The commands that write motion: clean, inject, edit, convert, walk and hop."""
 
-import os
+import json
 from argparse import Namespace
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ..edit.catalogue import EDITS, PERHAPS_TWO, TWO
-from ..edit.result import EditInput, EditResult
+from ..edit.result import EditInput
 from ..errors import FootslipError
-from ..files import check_output
-from ..formats.capture import Capture
-from ..formats.catalogue import SUFFIXES, is_motion_file
-from ..formats.load import load_capture
+from ..files import Json, check_output
+from ..formats.capture import Capture, clip_label
+from ..formats.cleaning import clean_capture, cleanup_json
+from ..formats.load import Captures, load_capture, open_captures
+from ..formats.motion_file import Change
 from ..formats.save import save_changes, save_clips
-from ..formats.settings import ImportSettings
+from ..formats.settings import AUTO, ImportSettings
 from ..motion.clip import Clip
 from ..motion.generate.hop import HopSettings, generate_hop
 from ..motion.generate.walk import WalkSettings, generate_walk
-from ..slip.clean.cleanup import clean
-from ..slip.clean.result import CleanResult
-from ..slip.clean.settings import CleanInputs, CleanSettings
-from ..slip.inject import InjectResult, InjectSettings, inject
+from ..notes import Note, with_notes
+from ..slip.clean.settings import CleanSettings
+from ..slip.inject import InjectSettings, inject
+from ..slip.measure.doubts import after_doubts
 from . import console
-from .inputs import Inputs, gather
+from .inputs import Inputs, for_each_clip, gather
+from .outputs import plan_outputs
 
-# Gives what was done, and every row of the new file.
-Change = Callable[[Path, Capture], tuple[CleanResult | InjectResult | EditResult, Clip]]
+
+@dataclass(frozen=True, eq=False)
+class _Outcome:
+    """What a command made of one clip."""
+
+    change: Change
+    summary: str
+    notes: tuple[Note, ...]
+    figures: Json | None = None  # to be printed in place of the summary
 
 
 def clean_files(args: Namespace) -> int:
     settings = CleanSettings.from_attributes(args)
 
-    def change(_: Path, capture: Capture) -> tuple[CleanResult, Clip]:
-        result = clean(capture.gait, settings, CleanInputs(capture.frame_numbers))
-        return result, capture.clip.ending_with(result.clip)
+    def work(capture: Capture) -> _Outcome:
+        result = clean_capture(capture, settings)
+        change = capture.changed_to(capture.clip.ending_with(result.clip))
+        figures = cleanup_json(capture, result) if args.json else None
+        return _Outcome(change, result.summary(), capture.notes + result.notes, figures)
 
-    return _edit(args, gather(args.files), change)
+    return _write_each(args, gather(args.files), work)
 
 
 def inject_file(args: Namespace) -> int:
     settings = InjectSettings.from_attributes(args)
 
-    def change(_: Path, capture: Capture) -> tuple[InjectResult, Clip]:
+    def work(capture: Capture) -> _Outcome:
         result = inject(capture.gait, settings)
-        return result, capture.clip.ending_with(result.clip)
+        change = capture.changed_to(capture.clip.ending_with(result.clip))
+        summary = after_doubts(capture.file_doubts(), result.summary())
+        return _Outcome(change, summary, capture.notes + result.notes)
 
-    return _edit(args, Inputs({file: Path(file.name) for file in args.files}), change)
+    return _write_each(args, Inputs({file: Path(file.name) for file in args.files}), work)
 
 
 def edit_files(args: Namespace) -> int:
-    """An edit of one clip does each file alone. Any other makes one result of them all."""
+    """An edit of one clip does each alone. Any other makes one result of them all."""
     edit, settings = EDITS[args.edit], EDITS[args.edit].settings.from_attributes(args)
-    inputs, reading, others = gather(args.files), ImportSettings.from_attributes(args), []
+    inputs, reading = gather(args.files), ImportSettings.from_attributes(args)
+    others: list[Capture] = []
     if edit.clips[1] > 1 and not (edit.clips[0] == 1 and inputs.folders):
         files = list(inputs.names) if inputs.folders else args.files
         if inputs.errors:
             raise inputs.errors[0]
+        names = [reading.clip] * len(files)
+        if (listed := reading.clip.split(";")) and edit.clips[0] > 1 and len(listed) > 1:
+            files, names = files * len(listed) if len(files) == 1 else files, listed
+            if len(files) != len(names):
+                raise FootslipError(f"{len(names)} clips are named, for {len(files)} files")
         if not edit.clips[0] <= len(files) <= edit.clips[1]:
             wanted = {TWO: "two files", PERHAPS_TWO: "one or two files, or a folder"}
             cause = f"{args.edit} takes {wanted.get(edit.clips, 'two or more files')}"
             raise FootslipError(f"{cause}, not {len(files)}")
-        others = [(file, load_capture(file, reading)) for file in files[1:]]
-        inputs = Inputs({files[0]: Path(files[0].name)})
-    for file, capture in others:
-        console.notes(file, capture.notes)
+        pairs = zip(files[1:], names[1:], strict=True)
+        others = [load_capture(file, replace(reading, clip=name)) for file, name in pairs]
+        inputs, args.clip = Inputs({files[0]: Path(files[0].name)}), names[0]
+    for other in others:
+        console.notes(other.label, other.notes)
 
-    def change(file: Path, capture: Capture) -> tuple[EditResult, Clip]:
-        clips, rows = [(file, capture), *others], capture.frame_numbers
-        sources = EditInput([c.gait for _, c in clips], [str(name) for name, _ in clips], rows)
-        result = edit.run(sources, settings)
-        return result, result.after_rest(capture.clip[: capture.first_frame])
+    def work(capture: Capture) -> _Outcome:
+        clips = [capture, *others]
+        given = EditInput([c.gait for c in clips], [c.label for c in clips], capture.frame_numbers)
+        result = edit.run(given, settings)
+        result = replace(result, doubts=(*capture.file_doubts(), *result.doubts))
+        change = capture.changed_to(result.after_rest(capture.clip[: capture.first_frame]))
+        return _Outcome(change, result.summary(), capture.notes + result.notes)
 
-    return _edit(args, inputs, change, [file for file, _ in others])
+    return _write_each(args, inputs, work, [other.file.path for other in others])
+
+
+def convert_files(args: Namespace) -> int:
+    if not args.format and (args.output.is_dir() or not args.output.suffix):
+        raise FootslipError("give --format, to say what the files in the folder are to be")
+    if args.floor.strip().lower() in (AUTO, ""):
+        args.floor = "0"  # so that no height changes
+
+    def work(capture: Capture) -> _Outcome:
+        return _Outcome(capture.changed_to(capture.clip), capture.length_text(), capture.notes)
+
+    return _write_each(args, gather(args.files), work, only=bool(args.clip))
 
 
 def walk(args: Namespace) -> int:
-    return _write_new(generate_walk(WalkSettings.from_attributes(args)), args)
+    return _write_new("Walk", generate_walk(WalkSettings.from_attributes(args)), args)
 
 
 def hop(args: Namespace) -> int:
-    return _write_new(generate_hop(HopSettings.from_attributes(args)), args)
+    return _write_new("Hop", generate_hop(HopSettings.from_attributes(args)), args)
 
 
-def _write_new(clip: Clip, args: Namespace) -> int:
+def _write_new(name: str, clip: Clip, args: Namespace) -> int:
     check_output(args.output, args.force)
-    save_clips({args.output.stem: clip}, args.output)
+    console.notes(args.output, save_clips({name: clip}, args.output))
     console.result(f"{args.output}: {len(clip)} frames at {clip.fps:g} fps")
     return 0
 
 
-def _edit(args: Namespace, inputs: Inputs, change: Change, others: Sequence[Path] = ()) -> int:
-    reading, outputs = ImportSettings.from_attributes(args), _outputs(inputs, args.output)
+def _write_each(
+    args: Namespace,
+    inputs: Inputs,
+    work: Callable[[Capture], _Outcome],
+    others: Sequence[Path] = (),
+    only: bool = False,
+) -> int:
+    """A clip that fails is reported and left as it was, and the file's other clips are done."""
+    reading = ImportSettings.from_attributes(args)
+    outputs = plan_outputs(inputs, args.output, args.format, args.force, others)
 
     def one(file: Path) -> int:
-        check_output(outputs[file], args.force, [*inputs.names, *others])
-        capture = load_capture(file, reading)
-        changed, rows = change(file, capture)
-        written = save_changes(capture.file, [capture.changed_to(rows)], outputs[file])
-        console.notes(file, capture.notes + changed.notes)
-        console.result(" ".join([f"{outputs[file]}: {changed.summary()}.", *map(str, written)]))
-        return 0
+        captures, outcomes = open_captures(file, reading), defaultdict(list)
+        paths = outputs.for_clips(file, captures)
+
+        def keep(capture: Capture) -> int:
+            outcome = work(capture)
+            outcomes[paths[capture.index]].append(outcome)
+            return 0
+
+        status = for_each_clip(captures, keep)
+        for path, done in outcomes.items():
+            written = save_changes(captures.file, [each.change for each in done], path, only)
+            _report(captures, done, path, written)
+        return status
 
     return inputs.for_each(one)
 
 
-def _outputs(inputs: Inputs, output: Path) -> dict[Path, Path]:
-    """One file may name its output. Otherwise that is a folder, and names and sub-folders stay."""
-    names = inputs.names
-    if output.suffix and not output.is_dir():
-        if not is_motion_file(output):
-            raise FootslipError(f"the output must be a {SUFFIXES} or a folder", file=str(output))
-        if len(names) > 1 or inputs.folders:
-            cause = "a folder or several inputs need a folder as their output"
-            raise FootslipError(cause, file=str(output))
-        return dict.fromkeys(names, output)
-    for name, count in Counter(str(name).casefold() for name in names.values()).items():
-        if count > 1:
-            raise FootslipError(f"{count} inputs are named {name}, and would overwrite each other")
-    # A second run would otherwise clean the first run's results again, one folder deeper.
-    place = Path(os.path.realpath(output))
-    searched = any(place.is_relative_to(folder.resolve()) for folder in inputs.folders)
-    if searched and any(file.parent.resolve().is_relative_to(place) for file in names):
-        cause = "this folder holds inputs, and inputs are never overwritten; choose another"
-        raise FootslipError(cause, file=str(output))
-    return {file: output / name for file, name in names.items()}
+def _report(
+    captures: Captures, outcomes: list[_Outcome], path: Path, written: tuple[Note, ...]
+) -> None:
+    """What is said of the whole file is said once."""
+    said: set[Note] = set()
+    for outcome in outcomes:
+        name = captures.names[outcome.change.index]
+        console.notes(
+            clip_label(captures.file.path, name), (n for n in outcome.notes if n not in said)
+        )
+        said.update(outcome.notes)
+        if outcome.figures:
+            notes = [*outcome.figures["notes"], *map(str, written)]
+            console.result(json.dumps(outcome.figures | {"output": str(path), "notes": notes}))
+        else:
+            summary = f"{clip_label(path, name)}: {outcome.summary}."
+            console.result(with_notes(summary, written if outcome is outcomes[-1] else ()))

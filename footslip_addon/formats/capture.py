@@ -11,11 +11,17 @@ from ..motion.rotations import Array
 from ..notes import Note
 from ..slip.contacts.gait import Gait, detect_gait
 from ..slip.contacts.legs import Legs
+from ..slip.measure.doubts import Doubt
 from ..words import counted
 from .motion_file import Change, MotionFile
 from .save import save_changes
 from .settings import UNITS
 from .space import Space
+
+
+def clip_label(path: Path, name: str) -> str:
+    """How messages speak of a clip. It has a name only in a file of several."""
+    return f"{path}, {name}" if name else str(path)
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,13 +47,25 @@ class Capture:
         """Of the gait's frames, as the file counts them."""
         return np.arange(self.first_frame, len(self.clip))
 
+    @property
+    def label(self) -> str:
+        return clip_label(self.file.path, self.name)
+
+    def source_json(self) -> dict[str, str]:
+        return {"file": str(self.file.path)} | ({"clip": self.name} if self.name else {})
+
+    def file_doubts(self) -> list[Doubt]:
+        return [Doubt(note, [(self.first_frame, len(self.clip) - 1)]) for note in self.doubts]
+
+    def length_text(self) -> str:
+        return f"{counted(len(self.clip), 'frame')} at {self.clip.fps:.5g} fps"
+
     def summary(self) -> str:
         scale = self.space.metres_per_unit
         unit = next((f" ({name})" for name, metres in UNITS.items() if metres == scale), "")
         rest = counted(self.first_frame, "rest-pose frame")
         return (
-            f"{counted(len(self.clip), 'frame')} at {self.clip.fps:.5g} fps, {rest}, "
-            f"{self.space.up} up, "
+            f"{self.length_text()}, {rest}, {self.space.up} up, "
             f"{scale:.4g} m per unit{unit}, floor at {self.space.floor:.3g} m"
         )
 

@@ -34,12 +34,17 @@ class Captures:
     @cached_property
     def chosen(self) -> list[int]:
         """The clips that the settings name, or else all."""
-        text, names = self.settings.clip.strip(), list(self.file.clip_names)
+        text, names = self.settings.clip.strip("; "), list(self.file.clip_names)
         if not text:
             return list(range(len(names)))
         wanted = [text] if text in names else [part.strip() for part in text.split(";")]
         with errors_in(self.file.path):
             return sorted({k for name in wanted if name for k in _matching(name, names)})
+
+    def check(self) -> None:
+        """Raise any error that every clip would have."""
+        with errors_in(self.file.path):
+            assert self.chosen and self._body
 
     def capture(self, index: int, own_floor: bool = False) -> Capture:
         """Stimuli stand on their `own_floor`."""

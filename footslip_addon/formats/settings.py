@@ -51,6 +51,7 @@ class ImportSettings(LegSettings):
         "Clip",
         "Which of the file's clips: names, patterns with * or numbers from 0, separated by "
         "semicolons. Leave empty for all",
+        is_list=True,
     )
     skeleton: str = option(
         "",

@@ -3,6 +3,8 @@ from pathlib import Path
 
 import pytest
 
+from footslip_addon.formats.catalogue import SUFFIXES
+
 from ..support.samples import walk_text
 
 
@@ -28,7 +30,7 @@ def test_a_folder_gives_its_captures_in_order_and_once(footslip):
 @pytest.mark.parametrize("command", ["inspect --report out/a.html", "clean -o out"])
 def test_an_empty_folder_is_an_error_that_does_not_stop_the_rest(command, footslip):
     fill("empty/notes.txt")
-    message = "footslip: empty: the folder has no .bvh files\n"
+    message = f"footslip: empty: the folder has no motion files ({SUFFIXES})\n"
     assert footslip(f"{command} empty") == (2, "", message)
     assert not Path("out").exists()
     status, _, err = footslip(f"{command} empty walk.bvh")

@@ -1,5 +1,6 @@
 """What a cleanup did, and how much slip there was before it and after."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -40,6 +41,7 @@ class CleanResult:
     ignored: Array  # (frames,) that the figures leave out, since they walk on the spot
     notes: tuple[Note, ...] = ()
     skipped: bool = False  # the clip is as it was, and the first note says why
+    known_doubts: Sequence[Doubt] = ()  # that came with the clip
 
     @property
     def clip(self) -> Clip:
@@ -62,7 +64,7 @@ class CleanResult:
         inputs, frames = self.inputs, self.inputs.numbered(self.gait)
         noise = self.given.contacts.noise.size
         doubts = find_doubts(self.gait, frames, inputs.floor, inputs.surface, noise)
-        return doubts + doubt_on(self.ignored, frames, "not_counted")
+        return [*self.known_doubts, *doubts, *doubt_on(self.ignored, frames, "not_counted")]
 
     def slip_beyond(self, mm: float) -> float:
         """The sum of what each step slips by more than this."""

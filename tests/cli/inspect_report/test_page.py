@@ -9,8 +9,8 @@ from xml.etree.ElementTree import TreeBuilder
 import numpy as np
 import pytest
 
-from footslip_addon.cli import inspect
 from footslip_addon.cli.inspect_report import page
+from footslip_addon.formats.load import Captures
 from footslip_addon.slip.measure.thresholds import PUBLISHED, VISIBILITIES
 
 from ...support.samples import DATA, REAL_FILES, real, walk_text
@@ -146,8 +146,8 @@ def test_long_leg_names_keep_the_text_table_in_line_and_stay_text(footslip, monk
         legs = [replace(leg, name=f'"><b>very hind {leg.name}') for leg in capture.legs]
         return replace(capture, legs=tuple(legs))
 
-    original = inspect.load_capture
-    monkeypatch.setattr(inspect, "load_capture", renamed)
+    original = Captures.capture
+    monkeypatch.setattr(Captures, "capture", renamed)
     table = footslip("inspect walk.bvh --report a.html")[1].split("\n\n")[1].splitlines()
     assert {line.index("none") for line in table[1:]} == {table[0].index("direction")}
     assert read().findall(".//b") == []
@@ -221,7 +221,7 @@ def test_the_published_measures_are_in_the_json_the_text_and_the_page(footslip):
 
 
 def test_every_real_capture_is_drawn(footslip):
-    assert footslip("inspect --report a.html", str(real(".")))[0] == 0
+    assert footslip("inspect --report a.html", *(str(real(name)) for name in REAL_FILES))[0] == 0
     root = read()
     files = sorted(str(Path(row["File"]).relative_to(DATA)) for row in rows(root, "Files"))
     assert files == REAL_FILES

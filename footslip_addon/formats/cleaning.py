@@ -1,0 +1,30 @@
+"""Clean a capture, as far as its file can store the result."""
+
+from dataclasses import replace
+from typing import Any
+
+from ..slip.clean.cleanup import clean
+from ..slip.clean.result import CleanResult
+from ..slip.clean.settings import CleanInputs, CleanSettings
+from .capture import Capture
+
+JSON_VERSION = 1
+
+
+def clean_capture(capture: Capture, settings: CleanSettings) -> CleanResult:
+    result = clean(capture.gait, settings, CleanInputs(capture.frame_numbers))
+    return replace(result, known_doubts=capture.file_doubts())
+
+
+def cleanup_json(capture: Capture, result: CleanResult) -> dict[str, Any]:
+    return {
+        "version": JSON_VERSION,
+        **capture.source_json(),
+        "changed": not result.skipped,
+        "before_mm": round(result.before_mm, 2),
+        "after_mm": round(result.after_mm, 2),
+        "hips_mm": round(result.hips_mm, 2),
+        "stretch": round(result.stretch, 4),
+        "doubts": [doubt.as_json() for doubt in result.doubts],
+        "notes": list(map(str, capture.notes + result.notes)),
+    }

@@ -1,0 +1,58 @@
+"""All that `inspect` finds in a capture, for the command and for the Python API."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+from ..slip.measure.doubts import Doubt, after_doubts, find_doubts
+from ..slip.measure.report import Report, analyze
+from ..slip.measure.skating import Skating, measure_skating
+from ..slip.measure.thresholds import ViewingContext
+from ..slip.measure.user_thresholds import entry_of
+from .capture import Capture
+from .settings import ImportSettings
+
+JSON_VERSION = 1
+
+
+@dataclass(frozen=True, eq=False)
+class Inspection:
+    capture: Capture
+    report: Report
+    skating: Skating
+    doubts: list[Doubt]
+
+    def summary(self) -> str:
+        return after_doubts(self.doubts, self.report.summary())
+
+    def as_json(self) -> dict[str, Any]:
+        capture, report = self.capture, self.report
+        clip, space = capture.clip, capture.space
+        measured = {key: entry_of(each) for key, each in report.contexts.items() if each.measured}
+        return {
+            "version": JSON_VERSION,
+            **capture.source_json(),
+            "frames": len(clip),
+            "first_frame": capture.first_frame,
+            "fps": clip.fps,
+            "up": space.up,
+            "metres_per_unit": space.metres_per_unit,
+            "floor_m": space.floor,
+            "leg_length_m": round(capture.gait.leg_length, 4),
+            "legs": {leg.name: leg.joint_names(clip.skeleton) for leg in capture.gait.legs},
+            **report.as_json(capture.first_frame),
+            **({"measured_contexts": measured} if measured else {}),
+            "skating": self.skating.as_json(),
+            "doubts": [doubt.as_json() for doubt in self.doubts],
+            "notes": list(map(str, capture.notes)),
+        }
+
+
+def inspect_capture(
+    capture: Capture, settings: ImportSettings, measured: Iterable[ViewingContext] = ()
+) -> Inspection:
+    """`settings` are those that it was read with, and `measured` the user's own thresholds."""
+    gait = capture.gait
+    doubts = [*capture.file_doubts(), *find_doubts(gait, capture.frame_numbers)]
+    skating = measure_skating(gait, settings.floor_height() is not None)
+    return Inspection(capture, analyze(gait, measured), skating, doubts)
