@@ -97,6 +97,8 @@ _WORDING: dict[str, str | Callable[..., str]] = {
     "but may be {other} (legs of {other_leg:.2f} m); see units.",
     "unit_overruled": "By the file's own unit its legs are {stated:.3g} m long, "
     "so they are taken to be {leg:.2f} m; see units.",
+    "up_doubtful": "{up} is taken to point up, but it may be {other}; see up.",
+    "up_contradicted": "{given} was given as up, but the body stands along {up}; see up.",
     "no_animation": "The file has no animation, so this is its rest pose.",
     "skeleton_only": "A mesh cannot follow a new rest pose, so only the skeleton is written.",
     "channels_added": lambda kind, joints: f"Added {kind} channels to {', '.join(joints)}.",

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from ..motion.clip import Clip
+from ..motion.hierarchy import Reattached
 from ..motion.rotations import Array
 from ..notes import Note
 from ..slip.contacts.gait import Gait, detect_gait
@@ -34,6 +35,7 @@ class Capture:
     legs: Legs
     notes: tuple[Note, ...]
     doubts: tuple[Note, ...] = ()  # reasons why no figure measured on it can be trusted
+    feet: Reattached | None = None  # where they hang from the root in the file
     index: int = 0  # among the file's clips
     name: str = ""  # in a file that has several
 
@@ -71,7 +73,8 @@ class Capture:
 
     def changed_to(self, clip: Clip) -> Change:
         """`clip` has every frame, and may have another length, rate or rest pose."""
-        return Change(self.index, clip, self.space, clip.skeleton is not self.clip.skeleton)
+        reposed = clip.skeleton is not self.clip.skeleton
+        return Change(self.index, self.feet.undo(clip) if self.feet else clip, self.space, reposed)
 
     def save(self, motion: Clip, path: Path) -> tuple[Note, ...]:
         """Write an edit of the gait's clip, after the file's rest pose."""

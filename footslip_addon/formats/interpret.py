@@ -8,6 +8,7 @@ import numpy as np
 from ..errors import FootslipError
 from ..motion import rotations as rot
 from ..motion.clip import Clip, Pose
+from ..motion.hierarchy import Reattached, loose_feet
 from ..notes import Note
 from ..slip.contacts.floor import find_floor
 from ..slip.contacts.gait import detect_gait
@@ -34,6 +35,7 @@ class Body:
     space: Space  # with its floor still to be found
     legs: Legs  # their lengths in metres
     notes: tuple[Note, ...]
+    feet: Reattached | None  # where they hang from the root in the file
 
 
 def find_body(clips: Sequence[Clip], file: MotionFile, settings: ImportSettings) -> Body:
@@ -44,6 +46,8 @@ def find_body(clips: Sequence[Clip], file: MotionFile, settings: ImportSettings)
         rotations=np.concatenate([clip.rotations for clip in few]),
         translations=np.concatenate([clip.translations for clip in few]),
     )
+    feet = Reattached(poses.skeleton.parents, shins) if (shins := loose_feet(poses)) else None
+    poses = feet.apply(poses) if feet else poses
     named = settings if settings.left_leg or settings.right_leg else file.legs
     named = replace(named, more_legs=settings.more_legs or file.legs.more_legs)
     legs, scale, notes = find_legs(poses, named), settings.metres_per_unit(), file.notes
@@ -53,8 +57,9 @@ def find_body(clips: Sequence[Clip], file: MotionFile, settings: ImportSettings)
     if scale is None:
         scale, doubts = _find_scale(leg_length(legs), file.metres_per_unit)
         notes += doubts
-    space = Space(_guess_up(poses, legs, file.up) if settings.up == AUTO else settings.up, scale)
-    return Body(space, tuple(replace(leg, length=leg.length * scale) for leg in legs), notes)
+    up, doubts = _find_up(poses, legs, file.up, settings.up)
+    legs = tuple(replace(leg, length=leg.length * scale) for leg in legs)
+    return Body(Space(up, scale), legs, notes + doubts, feet)
 
 
 def interpret(
@@ -64,7 +69,7 @@ def interpret(
     if settings.first_frame > (last := len(raw.clip) - 1):
         raise FootslipError(f"first-frame is {settings.first_frame}, past the last, {last}")
     space, legs, notes = body.space, body.legs, raw.notes + body.notes
-    clip = space.clip_to_world(raw.clip)
+    clip = space.clip_to_world(body.feet.apply(raw.clip) if body.feet else raw.clip)
     first = settings.first_frame
     if first < 0:
         first = rest_frames(clip, leg_length(legs), pelvis(clip.skeleton, legs))
@@ -76,9 +81,8 @@ def interpret(
         found = find_ground(gait).origin[2] if own_floor else find_floor(gait).height
         floor = round(float(found), 4)
     clip.translations[:, clip.skeleton.roots, 2] -= floor
-    return Capture(
-        clip, raw.digest, file, replace(space, floor=floor), first, legs, notes, raw.doubts
-    )
+    space = replace(space, floor=floor)
+    return Capture(clip, raw.digest, file, space, first, legs, notes, raw.doubts, body.feet)
 
 
 def _find_scale(leg: float, stated: float | None) -> tuple[float, tuple[Note, ...]]:
@@ -112,7 +116,9 @@ def _guess_scale(leg: float) -> tuple[float, tuple[Note, ...]]:
     return UNITS[best], (Note("unit_doubtful", unit=best, other=second, **lengths),)
 
 
-def _guess_up(poses: Clip, legs: Legs, stated: str | None) -> str:
+def _find_up(
+    poses: Clip, legs: Legs, stated: str | None, given: str
+) -> tuple[str, tuple[Note, ...]]:
     """Hips are above ankles. For a body lying down, the rest pose and a floor at zero decide."""
     joints = Pose(poses).positions()
     hips, ankles = [leg.hip for leg in legs], [leg.ankle for leg in legs]
@@ -129,7 +135,14 @@ def _guess_up(poses: Clip, legs: Legs, stated: str | None) -> str:
         prior = (0.7 * grounded + 0.3) * usual + (0.9 if name == stated else 0.0)
         return float(standing @ axis + 0.35 * resting @ axis + prior)
 
-    return max(UP_AXES, key=evidence)
+    scores = {name: evidence(name) for name in UP_AXES}
+    best, second = sorted(scores, key=lambda name: -scores[name])[:2]
+    if given != AUTO:
+        stands = standing @ Space(best).to_file(rot.UP) > 0.8
+        wrong = stands and scores[best] - scores[given] > 1.4
+        return given, (Note("up_contradicted", given=given, up=best),) if wrong else ()
+    close = scores[best] - scores[second] < 0.25
+    return best, (Note("up_doubtful", up=best, other=second),) if close else ()
 
 
 def rest_frames(clip: Clip, leg_length: float, pelvis: int) -> int:

@@ -13,6 +13,7 @@ import numpy as np
 from ..errors import FootslipError
 from ..motion import rotations as rot
 from ..motion.clip import Clip, Pose, Skeleton, from_world
+from ..motion.hierarchy import depth_first
 from ..motion.rotations import Array
 from ..notes import Note
 from .motion_file import MAX_DEPTH, MAX_VALUE, Change, MotionFile, RawMotion, check_size, digest_of
@@ -72,7 +73,7 @@ class NodeTree:
                 order[each] = depth
         if max(order.values(), default=0) > MAX_DEPTH:
             raise FootslipError(f"the nodes are nested over {MAX_DEPTH} deep")
-        self.nodes = _depth_first(order, parents)  # the file's number for each of this tree's
+        self.nodes = depth_first(order, parents)  # the file's number for each of this tree's
         own = {node: k for k, node in enumerate(self.nodes)}
         self.names = [names[node] for node in self.nodes]
         self.parents = [own.get(parents[node], -1) for node in self.nodes]
@@ -97,17 +98,6 @@ class NodeTree:
             matrices[:, level] = matrices[:, above] @ (own * scales[:, level, None])
             axes[:, level] = axes[:, above] @ (own * signs[:, level, None])
         return positions, matrices, axes
-
-
-def _depth_first(nodes: Iterable[int], parents: Sequence[int]) -> list[int]:
-    children: dict[int, list[int]] = {}
-    for node in sorted(nodes, reverse=True):
-        children.setdefault(parents[node], []).append(node)
-    found, pending = [], children.get(-1, [])
-    while pending:
-        found.append(node := pending.pop())
-        pending += children.get(node, [])
-    return found
 
 
 class NodeFile(MotionFile):
