@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
@@ -10,15 +11,26 @@ from ...errors import FootslipError
 from ...motion import rotations as rot
 from ...motion.clip import Clip, Skeleton
 from ...motion.rotations import Array
-from ...notes import Note
+from ...notes import Note, define_notes
+from ...words import short_list
 from ..motion_file import Change, MotionFile, RawMotion
 from ..nodes import SAME_PLACE, SAME_TURN
 from ..settings import ImportSettings
 from ..space import Space
-from .file import POSITIONS, ROTATIONS, BvhFile, BvhJoint, write_bvh
+from .file import POSITIONS, REST, ROTATIONS, ZERO, BvhFile, BvhJoint, write_bvh
+from .prepare import as_one_tree, plain_names, with_still_bones
 from .reader import read_bvh
 
 NEW_SPACE = Space("Y", 0.01)  # of a new file
+
+define_notes(
+    {
+        "joints_split": lambda joints: (
+            f"So that all readers agree on the position channels of {short_list(joints)}, each "
+            f"has its offset on a new parent, whose name ends in {REST}."
+        )
+    }
+)
 
 
 class BvhMotion(MotionFile):
@@ -47,6 +59,7 @@ class BvhMotion(MotionFile):
         for change in changes:
             form = self.form_for(change.clip, change.space, change.reposed)
             file = to_bvh(change.clip, form, change.space)
+            file = replace(file, notes=_newly_split(self.like.joints, form.joints) + file.notes)
         write_bvh(file, path)
         return file.notes
 
@@ -58,8 +71,8 @@ def open_file(path: Path, settings: ImportSettings) -> BvhMotion:
 def create_file(clips: Mapping[str, Clip], path: Path) -> tuple[Note, ...]:
     if len(clips) > 1:
         raise FootslipError(f"a BVH file holds one clip, and there are {len(clips)}")
-    write_bvh(new_bvh(*clips.values()), path)
-    return ()
+    write_bvh(file := new_bvh(*clips.values()), path)
+    return file.notes
 
 
 def to_skeleton(joints: list[BvhJoint]) -> Skeleton:
@@ -76,10 +89,13 @@ def to_skeleton(joints: list[BvhJoint]) -> Skeleton:
 
 def _with_rest_pose(joints: list[BvhJoint], skeleton: Skeleton, space: Space) -> list[BvhJoint]:
     offsets, tips = (space.to_file(v).round(8) + 0.0 for v in (skeleton.offsets, skeleton.tips))
-    return [
-        replace(joint, offset=tuple(offset), end_sites=[tuple(tip)][: len(joint.end_sites)])
-        for joint, offset, tip in zip(joints, offsets, tips, strict=True)
-    ]
+    reposed = []
+    for joint, offset, tip in zip(joints, offsets, tips, strict=True):
+        new = replace(joint, offset=tuple(offset), end_sites=[tuple(tip)][: len(joint.end_sites)])
+        if set(POSITIONS) <= set(joint.channels) and not any(joint.offset) and offset.any():
+            new = replace(new, split=True) if joint.parent >= 0 else replace(new, offset=ZERO)
+        reposed.append(new)
+    return reposed
 
 
 def _axes(channels: tuple[str, ...]) -> tuple[int, ...]:
@@ -96,11 +112,16 @@ def _stacked(columns: dict[str, Array], names: list[str], absent: Array, frames:
     return values
 
 
+def _origin(joint: BvhJoint) -> Array:
+    """Where in its parent the joint's position channels count from."""
+    return np.array(joint.offset if joint.split else ZERO)
+
+
 def _channels(joint: BvhJoint, columns: dict[str, Array], frames: int) -> tuple[Array, Array]:
     """A joint's (frames, 3) place and angles in radians. Position channels replace the offset."""
     turns = [ROTATIONS[axis] for axis in _axes(joint.channels)]
     return (
-        _stacked(columns, list(POSITIONS), np.array(joint.offset), frames),
+        _stacked(columns, list(POSITIONS), np.array(joint.offset), frames) + _origin(joint),
         np.radians(_stacked(columns, turns, np.zeros(3), frames)),
     )
 
@@ -138,20 +159,27 @@ def to_bvh(clip: Clip, like: BvhFile, space: Space) -> BvhFile:
         else:
             angles = rot.to_euler(turn, axes)
 
-        written = dict(zip(POSITIONS, np.where(moved, new_place, place).T, strict=True))
-        written |= {ROTATIONS[axis]: np.degrees(angles[:, k]) for k, axis in enumerate(axes)}
-        channels = joint.channels
-        if any(moved[:, k].any() and name not in channels for k, name in enumerate(POSITIONS)):
-            channels = (*(name for name in POSITIONS if name not in channels), *channels)
-        channels += tuple(
-            ROTATIONS[axis]
-            for k, axis in enumerate(axes)
-            if ROTATIONS[axis] not in channels and np.abs(angles[:, k]).max() > SAME_TURN
-        )
-        joints.append(replace(joint, channels=channels))
-        values += [written.get(name, np.ones(len(clip))) for name in channels]
+        turns = [ROTATIONS[axis] for axis in axes]
+        needed = {*compress(POSITIONS, moved.any(axis=0))}
+        needed |= {*compress(turns, np.abs(angles).max(axis=0) > SAME_TURN)}
+        joints.append(new := _with_channels(joint, needed))
+        place = np.where(moved, new_place, place) - _origin(new)
+        written = dict(zip((*POSITIONS, *turns), (*place.T, *np.degrees(angles).T), strict=True))
+        values += [written.get(name, np.ones(len(clip))) for name in new.channels]
     notes = _gained(like.joints, joints, POSITIONS) + _gained(like.joints, joints, ROTATIONS)
+    notes += _newly_split(like.joints, joints)
     return BvhFile(joints, like.frame_time, np.stack(values, axis=1), notes)
+
+
+def _with_channels(joint: BvhJoint, needed: set[str]) -> BvhJoint:
+    """Channels are added in threes, since Blender misreads a joint that has only one or two."""
+    own, split = joint.channels, joint.split
+    if (lacking := needed.difference(own)).intersection(POSITIONS):
+        split = any(joint.offset) and set(POSITIONS).isdisjoint(own)
+        own = (*(name for name in POSITIONS if name not in own), *own)
+    if lacking.intersection(ROTATIONS):
+        own += tuple(name for name in ROTATIONS if name not in own)
+    return replace(joint, channels=own, split=split)
 
 
 def _without_gaps(values: Array) -> Array:
@@ -175,6 +203,11 @@ def _gained(
     return (Note("channels_added", kind=kind[0][1:], joints=names),) if names else ()
 
 
+def _newly_split(before: list[BvhJoint], after: list[BvhJoint]) -> tuple[Note, ...]:
+    names = [new.name for old, new in zip(before, after, strict=True) if new.split > old.split]
+    return (Note("joints_split", joints=names),) if names else ()
+
+
 def blank_bvh(joints: list[BvhJoint], fps: float) -> BvhFile:
     """A file without frames, for `to_bvh` to fill."""
     width = sum(len(joint.channels) for joint in joints)
@@ -182,22 +215,27 @@ def blank_bvh(joints: list[BvhJoint], fps: float) -> BvhFile:
 
 
 def empty_bvh(clip: Clip) -> BvhFile:
-    """The same for a clip that came from no file, in the commonest form: centimetres, Y up, ZXY."""
-    space, skeleton = NEW_SPACE, clip.skeleton
+    """The same for a clip that came from no file, and whose joints are depth first.
+
+    It has the commonest form: centimetres, Y up, ZXY, and a root with no offset.
+    """
+    space, skeleton, names = NEW_SPACE, clip.skeleton, plain_names(clip.skeleton.names)
     offsets, tips = (space.to_file(v).round(6) + 0.0 for v in (skeleton.offsets, skeleton.tips))
     order = (ROTATIONS[2], ROTATIONS[0], ROTATIONS[1])
     joints = [
         BvhJoint(
-            "_".join(name.replace("{", "(").replace("}", ")").split()),
+            name,
             parent,
-            tuple(offsets[index]),
+            ZERO if parent < 0 else tuple(offsets[index]),
             (POSITIONS if parent < 0 else ()) + order,
             [] if skeleton.children[index] else [tuple(tips[index])],
         )
-        for index, (name, parent) in enumerate(zip(skeleton.names, skeleton.parents, strict=True))
+        for index, (name, parent) in enumerate(zip(names, skeleton.parents, strict=True))
     ]
     return blank_bvh(joints, clip.fps)
 
 
 def new_bvh(clip: Clip) -> BvhFile:
-    return replace(to_bvh(clip, empty_bvh(clip), NEW_SPACE), notes=())
+    clip = with_still_bones(as_one_tree(clip))
+    file = to_bvh(clip, like := empty_bvh(clip), NEW_SPACE)
+    return replace(file, notes=_newly_split(like.joints, file.joints))

@@ -1,8 +1,16 @@
-"""A BVH file as it is written: its own units, axes and channels."""
+"""A BVH file as it is written: its own units, axes and channels.
+
+Blender puts a joint's position channels in place of its OFFSET, and three.js adds them to it. They
+agree only if that OFFSET is zero. So a joint that has an offset and gains such channels is split:
+a parent without channels has the OFFSET, and the joint has the channels.
+"""
 
 import hashlib
+import re
+from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from itertools import count
 from pathlib import Path
 
 import numpy as np
@@ -14,17 +22,20 @@ from ...notes import Note
 POSITIONS = ("Xposition", "Yposition", "Zposition")
 ROTATIONS = ("Xrotation", "Yrotation", "Zrotation")
 SCALES = ("Xscale", "Yscale", "Zscale")
+REST = "_rest"  # ends the name of the parent that has a split joint's OFFSET
 
 Vector = tuple[float, ...]
+ZERO = (0.0, 0.0, 0.0)
 
 
 @dataclass
 class BvhJoint:
     name: str
     parent: int
-    offset: Vector = (0.0, 0.0, 0.0)
+    offset: Vector = ZERO
     channels: tuple[str, ...] = ()
     end_sites: list[Vector] = field(default_factory=list)
+    split: bool = False  # if so, its position channels count from its offset
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +57,7 @@ class BvhFile:
         """Rendered sets are keyed by this, so the text that it hashes must never change."""
         joints = ", ".join(
             f"BvhJoint(name={j.name!r}, parent={j.parent}, offset={j.offset}, "
-            f"channels={j.channels}, end_sites={j.end_sites})"
+            f"channels={j.channels}, end_sites={j.end_sites}{', split' if j.split else ''})"
             for j in self.joints
         )
         whole = hashlib.sha256(f"([{joints}], {self.frame_time})".encode())
@@ -64,8 +75,48 @@ def _number(value: float) -> str:
     return np.format_float_positional(value, trim="0")
 
 
+def unused_name(name: str, taken: set[str]) -> str:
+    numbered = (f"{name}_{number}" for number in count(2))
+    return next(each for each in numbered if each not in taken) if name in taken else name
+
+
+def _as_written(joints: list[BvhJoint]) -> list[BvhJoint]:
+    """With two joints for each that is split."""
+    written: list[BvhJoint] = []
+    place, taken = {-1: -1}, {joint.name for joint in joints}
+    for index, joint in enumerate(joints):
+        own = replace(joint, parent=place[joint.parent])
+        if joint.split:
+            written.append(BvhJoint(unused_name(joint.name + REST, taken), own.parent, own.offset))
+            taken.add(written[-1].name)
+            own = replace(own, parent=len(written) - 1, offset=ZERO)
+        place[index] = len(written)
+        written.append(own)
+    return written
+
+
+def rejoined(written: list[BvhJoint]) -> list[BvhJoint]:
+    """With one joint for each pair that has the form of a split one."""
+    joints: list[BvhJoint] = []
+    place, children = {-1: -1}, Counter(joint.parent for joint in written)
+    for index, joint in enumerate(written):
+        above = written[joint.parent]
+        if (
+            joint.parent >= 0
+            and not (above.channels or above.end_sites or any(joint.offset))
+            and children[joint.parent] == 1
+            and set(POSITIONS) <= set(joint.channels)
+            and re.fullmatch(rf"{re.escape(joint.name)}{REST}(_\d+)?", above.name)
+        ):
+            joints[-1] = replace(joint, parent=joints[-1].parent, offset=above.offset, split=True)
+        else:
+            joints.append(replace(joint, parent=place[joint.parent]))
+        place[index] = len(joints) - 1
+    return joints
+
+
 def hierarchy_text(joints: list[BvhJoint]) -> str:
-    lines = ["HIERARCHY"]
+    lines, joints = ["HIERARCHY"], _as_written(joints)
     nest: list[int] = []
 
     def add(*texts: str) -> None:

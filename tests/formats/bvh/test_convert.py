@@ -52,7 +52,8 @@ def test_any_edit_survives_any_channel_layout(seed, tmp_path):
     edited.translations[:, rng.integers(8)] += 0.1
     written = to_bvh(edited, file, space)
     write_bvh(written, path)
-    heads = space.to_world(reference.read(path).heads) - [0, 0, 0.3]
+    named = np.stack([reference.read(path).at(joint.name) for joint in file.joints], axis=1)
+    heads = space.to_world(named) - [0, 0, 0.3]
     np.testing.assert_allclose(heads, Pose(edited).positions(), atol=1e-6)
     assert bool(written.notes) == (written.joints != file.joints)
 
