@@ -3,13 +3,11 @@
 import hashlib
 import json
 import shutil
-import subprocess
 import tempfile
 from pathlib import Path
 
-from footslip_addon.errors import FootslipError
-
 from . import ROOT, say
+from .node import npm_ci
 
 LIBRARY = ROOT / "footslip_addon/experiment/player/lib"
 
@@ -42,16 +40,11 @@ def is_bundled() -> bool:
 def bundle() -> None:
     if is_bundled():
         return
-    if not (npm := shutil.which("npm")):
-        raise FootslipError("building the browser player needs npm, which comes with Node.js")
     say(f"Fetching the browser player's libraries with npm, into {LIBRARY}.")
     with tempfile.TemporaryDirectory() as scratch:
         for name in ("package.json", "package-lock.json"):
             shutil.copy(ROOT / name, scratch)
-        command = [npm, "ci", "--ignore-scripts", "--no-audit", "--no-fund"]
-        done = subprocess.run(command, cwd=scratch, capture_output=True, text=True)
-        if done.returncode:
-            raise FootslipError(f"npm could not fetch the player's libraries:\n{done.stderr}")
+        npm_ci(Path(scratch), "--omit=dev")
         modules = Path(scratch) / "node_modules"
         LIBRARY.mkdir(exist_ok=True)
         for name, source in _FILES.items():

@@ -4,10 +4,11 @@ import os
 import shutil
 import subprocess
 import sys
+from collections.abc import Callable
 
 from footslip_addon.errors import FootslipError
 
-from . import player, say
+from . import node, player, say
 
 # Firefox decodes H.264 with the ffmpeg package's libraries.
 _PLAYERS = {"ffprobe": "ffmpeg", "chromium": "chromium", "firefox-esr": "firefox-esr"}
@@ -24,11 +25,22 @@ def install(packages: list[str]) -> None:
 
 
 def bundle_player() -> None:
+    if not player.is_bundled():
+        _with_npm(player.bundle)
+
+
+def install_file_checkers() -> None:
+    """What the tests check glTF and BVH files with."""
+    if not node.has_test_packages():
+        _with_npm(node.install_test_packages)
+
+
+def _with_npm(fetch: Callable[[], None]) -> None:
     try:
-        if not player.is_bundled() and not shutil.which("npm") and shutil.which("apt-get"):
-            say("The browser player's libraries are fetched with npm.")
+        if not shutil.which("npm") and shutil.which("apt-get"):
+            say("JavaScript libraries are fetched with npm.")
             install(["npm"])
-        player.bundle()
+        fetch()
     except FootslipError as error:
         sys.exit(f"footslip: {error}")
 
