@@ -63,10 +63,16 @@ def _run_job(job: BlenderJob, request: Request, args: Namespace, workers: int = 
     return 0
 
 
+def _check_motion(file: Path, settings: ImportSettings) -> None:
+    """Read it here first, so that mistakes are reported before Blender starts."""
+    capture = load_capture(file, settings)
+    console.notes(capture.label, capture.doubts + capture.notes)
+
+
 def render(args: Namespace) -> int:
     file, setup = args.files[0], [settings.from_attributes(args) for settings in SETUP]
     settings = RenderSettings.from_attributes(args)
-    console.notes(file, load_capture(file, setup[0]).notes)
+    _check_motion(file, setup[0])
     check_output(args.output, True, [file])
     request = ClipRequest(options=options_of(*setup), labels={str(file.absolute()): ""})
     with RenderJob(args.output, settings, args.force) as job:
@@ -157,6 +163,6 @@ def _request(args: Namespace, task: str, folder: Path) -> CharacterRequest:
     """The bakes go within `folder`, unless --bakes names a place."""
     kinds = sum(BAKE_OPTIONS[task].values(), start=(ImportSettings,))
     settings, file = [kind.from_attributes(args) for kind in kinds], args.files[0].absolute()
-    console.notes(args.files[0], load_capture(args.files[0], settings[0]).notes)
+    _check_motion(args.files[0], settings[0])
     bakes = (args.bakes or folder / BAKES).absolute()
     return CharacterRequest(task, options_of(*settings), str(file), str(bakes), export=True)

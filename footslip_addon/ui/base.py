@@ -33,7 +33,7 @@ def active_armature(context: Context) -> Object | None:
 def why_no_rig(context: Context) -> str | None:
     obj = active_armature(context)
     if not obj:
-        return "Select an armature, or import a BVH"
+        return "Select an armature, or import a motion"
     if obj.mode == "EDIT":
         return "Leave Edit Mode first"
     if obj.library or (obj.override_library and obj.override_library.is_system_override):

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import bpy
 
-from . import background, file_operators, state
+from . import background, file_operators, import_operator, state
 from .slip import before_after, overlay, timeline
 from .study import experiment_operators, preview
 
@@ -45,7 +45,7 @@ def register() -> None:
     state.attach()
     _undo.callback(state.detach)
     for callbacks, callback in (
-        (bpy.types.TOPBAR_MT_file_import, file_operators.import_entry),
+        (bpy.types.TOPBAR_MT_file_import, import_operator.import_entry),
         (bpy.types.TOPBAR_MT_file_export, file_operators.export_entry),
         (bpy.app.handlers.depsgraph_update_pre, before_after.restore_unkeyed_channels),
         (bpy.app.handlers.frame_change_pre, before_after.restore_unkeyed_channels),

@@ -190,6 +190,7 @@ _OBJECT = _record(
     "object",
     version=props.IntProperty(),
     source=props.StringProperty(),
+    source_doubts=props.StringProperty(),  # about the file that was imported, one to a line
     analyzed=props.StringProperty(),  # the name of the action that the steps are of
     summary=props.StringProperty(),
     found_legs=props.StringProperty(),

@@ -6,6 +6,7 @@ import numpy as np
 
 from ...motion import rotations as rot
 from ...motion.clip import Clip, Skeleton
+from ...motion.hierarchy import depth_first
 from .file import unused_name
 
 STILL = 5e-5  # metres; less movement along a bone is the rounding of another format
@@ -21,7 +22,7 @@ def as_one_tree(clip: Clip) -> Clip:
         own = Skeleton((name, *own.names), parents, offsets, tips)
         rotations = np.insert(clip.rotations, 0, rot.IDENTITY, axis=1)
         clip = Clip(own, rotations, np.insert(clip.translations, 0, 0, axis=1), clip.fps)
-    order = sorted(range(len(own)), key=lambda joint: own.lineage(joint)[::-1])
+    order = depth_first(range(len(own)), own.parents)
     place = {old: new for new, old in enumerate(order)}
     parents = tuple(place.get(own.parents[joint], -1) for joint in order)
     names = tuple(own.names[joint] for joint in order)

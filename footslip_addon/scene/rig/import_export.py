@@ -5,11 +5,12 @@ from pathlib import Path
 
 import bpy
 import numpy as np
-from bpy.types import Context, Object, Scene
+from bpy.types import Action, Context, Object, Scene
 
-from ...formats.bvh.convert import BvhMotion, blank_bvh, new_bvh, to_bvh
+from ...formats.bvh.convert import NEW_SPACE, BvhMotion, blank_bvh, new_bvh, to_bvh
 from ...formats.bvh.file import write_bvh
 from ...formats.capture import Capture
+from ...formats.nodes import SAME_PLACE
 from ...motion import rotations as rot
 from ...motion.clip import Skeleton
 from ...motion.rotations import Array
@@ -21,6 +22,7 @@ from .motion_sources import is_plain
 
 SHORTEST_BONE = 0.02  # metres; Blender deletes bones of no length
 LAST_FRAME = 1_048_574  # of Blender's timeline
+FORM_POSES = 200  # enough to see which joints move in their parents
 
 _TIMED_MODIFIERS = {"CLOTH", "SOFT_BODY", "FLUID", "PARTICLE_SYSTEM", "DYNAMIC_PAINT", "OCEAN"}
 _TIMED_MODIFIERS |= {"MESH_CACHE", "MESH_SEQUENCE_CACHE", "WAVE", "BUILD", "NODES"}
@@ -32,9 +34,7 @@ def import_capture(context: Context, capture: Capture, name: str) -> tuple[Objec
     alone, old_fps = not _has_animation(scene), keys.scene_fps(scene)
     if alone:
         keys.set_scene_fps(scene, clip.fps)
-    step = 1.0 if alone else old_fps / clip.fps
-    frames = 1 + np.arange(len(clip)) * step
-
+    frames = 1 + np.arange(len(clip)) * (1.0 if alone else old_fps / clip.fps)
     obj = add_armature(context, capture, frames, name)
 
     start = int(np.ceil(frames[capture.first_frame] - 1e-3))
@@ -56,12 +56,31 @@ def import_capture(context: Context, capture: Capture, name: str) -> tuple[Objec
 def add_armature(context: Context, capture: Capture, frames: Array, name: str) -> Object:
     """A new, active armature that plays the capture's rows on these frames."""
     obj, bones = build_armature(context, capture.clip.skeleton, name)
-    if isinstance(capture.file, BvhMotion):
+    if isinstance(capture.file, BvhMotion) and not capture.feet:
         like = capture.file.form_for(capture.clip, capture.space)
         BvhOrigin(like.joints, bones, like.frame_time, capture.space).store(obj.data)
+    elif len(capture.clip.skeleton.roots) == 1:  # the form that converting it would give
+        like = new_bvh(capture.clip.sparse(FORM_POSES))
+        BvhOrigin(like.joints, bones, like.frame_time, NEW_SPACE).store(obj.data)
     compat.assign_action(obj, bpy.data.actions.new(name))
     Rig(obj, context.scene, local=True).key(capture.clip, frames)
     return obj
+
+
+def shares_armature(capture: Capture, other: Capture) -> bool:
+    """Whether two clips of one file have the same rest pose."""
+    gaps = capture.clip.skeleton.offsets - other.clip.skeleton.offsets
+    return bool(np.abs(gaps).max() < SAME_PLACE)
+
+
+def add_action(context: Context, obj: Object, capture: Capture) -> Action:
+    """A new action for an armature that the capture shares. The one that is playing plays on."""
+    playing, clip = compat.action_of(obj), capture.clip
+    compat.assign_action(obj, action := bpy.data.actions.new(capture.name))
+    frames = 1 + clip.times * keys.scene_fps(context.scene)
+    Rig(obj, context.scene, local=True).key(clip, frames)
+    compat.assign_action(obj, playing)
+    return action
 
 
 def export_bvh(obj: Object, scene: Scene, path: Path) -> tuple[Note, ...]:

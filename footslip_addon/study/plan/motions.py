@@ -4,6 +4,8 @@ On the stage the floor is level at zero, and the baseline path (with no slip inj
 runs along X with its middle at the origin. Every level of slip begins in the same pose.
 """
 
+import hashlib
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -15,7 +17,9 @@ from ...edit.catalogue import EDITS
 from ...edit.result import EditInput
 from ...errors import FootslipError, errors_in
 from ...formats.capture import Capture
+from ...formats.catalogue import ARRAYS
 from ...formats.load import generated_capture, load_capture
+from ...formats.motion_file import digest_of
 from ...motion import rotations as rot
 from ...motion import signals
 from ...motion.clip import Clip, Pose
@@ -37,7 +41,16 @@ from ...stimuli.crowd.placement import CrowdLayout, single_figure
 from ...stimuli.framing import POSES_PER_SECOND, SMOOTHING, Subject, path_axes, subject_of
 from ...stimuli.soccer.load import load_tracks
 from ...stimuli.soccer.tracks import Tracks
-from ..spec.settings import GENERATORS, HOP, NONE, MatchSection, MotionSection, PlaceSection
+from ..spec.settings import (
+    BODY_OPTIONS,
+    GENERATORS,
+    HOP,
+    NONE,
+    MatchSection,
+    MotionSection,
+    PlaceSection,
+    is_path,
+)
 from ..spec.shots import CharacterSpec, Edits, MotionSpec
 
 CONTEXT = 3.0  # seconds on each side of what is shown, so that no step there is cut off
@@ -185,7 +198,10 @@ class MotionCache:
             gaits, names = [gait], [source.motion.file]
             if file := getattr(settings, "file", ""):
                 generator = HopSettings() if file == HOP else WalkSettings()
-                other = _load(MotionSpec(MotionSection(file=file), generator))
+                body = {name: getattr(source.motion, name) for name in BODY_OPTIONS}
+                other = _load(
+                    MotionSpec(MotionSection(file=file, clip=settings.clip, **body), generator)
+                )
                 gaits, names = [gait, other.gait], [*names, file]
                 digest, notes = f"{digest}+{other.digest}", notes + other.notes
             try:
@@ -214,10 +230,28 @@ class MotionCache:
 def _load(source: MotionSpec) -> Capture:
     file, generator = source.motion.file, source.generator
     if file not in GENERATORS:
-        return load_capture(Path(file), source.motion, own_floor=True)
+        return _from_file(source.motion)
     if isinstance(generator, HopSettings):
         return generated_capture(generate_hop(generator), file)
     return generated_capture(generate_walk(generator), file)
+
+
+def _from_file(motion: MotionSection) -> Capture:
+    """Its digest covers the files that its body came from, and its doubts lead its notes."""
+    capture = load_capture(Path(motion.file), motion, own_floor=True)
+    digest = capture.digest
+    for name in BODY_OPTIONS:
+        if is_path(f"motion.{name}", path := getattr(motion, name)):
+            digest = digest_of(digest, *_contents(Path(path)))
+    return replace(capture, digest=digest, notes=capture.doubts + capture.notes)
+
+
+def _contents(path: Path) -> Iterator[str]:
+    """A digest of the file, or of each model file in the folder."""
+    models = (each for each in path.rglob("*") if each.suffix.lower() in ARRAYS.suffixes)
+    for file in sorted(models) if path.is_dir() else [path]:
+        with errors_in(file), file.open("rb") as stream:
+            yield hashlib.file_digest(stream, "sha256").hexdigest()
 
 
 def _without_folder(note: Note) -> Note:

@@ -12,7 +12,7 @@ from ...words import counted
 from ..plan.plan import Entry, Plan
 from ..spec.design import levels_by_factor
 from ..spec.experiment import publishable
-from ..spec.settings import Value, is_file
+from ..spec.settings import Value, is_path
 from .folder import GALLERY, MANIFEST, TABLE, SetFolder
 from .gallery import write_gallery
 
@@ -106,7 +106,7 @@ def _clip(entry: Entry, record: Json, home: Path) -> Json:
 
 def _short_names(entry: Entry, home: Path) -> dict[Value, str]:
     """A manifest gets published, so it names no folder outside the study's."""
-    files = (value for key, value in entry.cell.values.items() if is_file(key) and value)
+    files = (value for key, value in entry.cell.values.items() if is_path(key, value))
     paths = {file: Path(str(file)) for file in files}
     return {
         file: path.relative_to(home).as_posix() if path.is_relative_to(home) else path.name

@@ -7,11 +7,13 @@ import tomllib
 from bisect import bisect_left
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 from typing import Any, TypeVar
 
 from ...errors import FootslipError, errors_in
 from ...files import Json
+from .clip_levels import with_clip_levels
 from .design import Cell, Design
 from .experiment import KINDS, Tables, tables_in
 from .settings import KEYS, SECOND, SECTIONS, Value
@@ -61,7 +63,10 @@ def read_study(path: Path) -> Study:
         if (count := design.count()) > MOST_CELLS:
             cause = f"the factors give {count:,} clips, and the limit is {MOST_CELLS:,}"
             raise FootslipError(cause)
-        return Study(**vars(header), cells=list(design.cells()))
+        cells = list(islice(with_clip_levels(list(design.cells())), MOST_CELLS + 1))
+        if len(cells) > MOST_CELLS:
+            raise FootslipError(f"motion.clip gives more than the limit of {MOST_CELLS:,} clips")
+        return Study(**vars(header), cells=cells)
 
 
 def _read(path: Path) -> tuple[Json, str]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, make_dataclass
+from pathlib import Path
 
 from ...edit.catalogue import EDITS, Edit
 from ...errors import OptionError
@@ -20,6 +21,7 @@ from ...stimuli.soccer.settings import MatchSettings
 
 GENERATED, HOP, NONE, SECOND = "generated", "hop", "none", "second"
 GENERATORS = {GENERATED: "walk", HOP: "hop"}  # names in place of a file, and their sections
+BODY_OPTIONS = ("skeleton", "body_model")
 
 Value = bool | int | float | str
 Values = Mapping[str, Value]  # by keys such as inject.front
@@ -27,7 +29,7 @@ Values = Mapping[str, Value]  # by keys such as inject.front
 
 @dataclass(frozen=True)
 class MotionSection(ImportSettings, StartSettings):
-    file: str = option(GENERATED, "File", f"A BVH file, a pattern with *, {GENERATED} or {HOP}")
+    file: str = option(GENERATED, "File", f"A motion file, a pattern with *, {GENERATED} or {HOP}")
     skip_standing: bool = option(
         False, "Skip Standing", "After the start, also skip any standing, if enough is left"
     )
@@ -127,7 +129,8 @@ class RenderSection(RenderSettings):
 
 @dataclass(frozen=True, kw_only=True)
 class _SecondClip(Settings):
-    file: str = option("", "File", f"The second clip: a BVH file, {GENERATED} or {HOP}")
+    file: str = option("", "File", f"The second clip: a motion file, {GENERATED} or {HOP}")
+    clip: str = option("", "Clip", "Which of that file's clips, if it has several")
 
 
 def _edit_section(name: str, edit: Edit) -> type[Settings]:
@@ -181,6 +184,16 @@ def is_file(key: str) -> bool:
     return key.endswith(".file")
 
 
+def is_body(key: str) -> bool:
+    """Whether it may name a file that says which body a motion is of."""
+    return key.endswith(tuple(f"motion.{name}" for name in BODY_OPTIONS))
+
+
+def is_path(key: str, value: Value) -> bool:
+    """Whether a checked value is a file's or folder's path, and not a name such as a layout's."""
+    return (is_file(key) or is_body(key)) and Path(str(value)).is_absolute()
+
+
 def without_files(values: Values) -> dict[str, Value]:
     """For digests: a file counts by its contents and not its path, so a study can be moved."""
-    return {key: value for key, value in values.items() if not is_file(key)}
+    return {k: v for k, v in values.items() if not (is_file(k) or is_path(k, v))}

@@ -12,10 +12,10 @@ from typing import Any
 
 from ...edit.catalogue import EDITS
 from ...errors import FootslipError, OptionError
-from ...formats.catalogue import FORMATS, is_motion_file
+from ...formats.catalogue import is_motion_file
 from ...options import Option
 from ...words import nearest, similarity
-from .settings import GENERATORS, KEYS, NONE, SECOND, SECTIONS, Value, is_file
+from .settings import GENERATORS, KEYS, NONE, SECOND, SECTIONS, Value, is_body, is_file
 
 MOST_CELLS = 100_000
 RANGE = ("from", "to", "step")
@@ -71,7 +71,8 @@ def levels_of(key: str, given: Any, folder: Path) -> list[tuple[Value, Value]] |
     if not typed:
         raise FootslipError(f"{key} is an empty list")
     values = [checked_value(key, each, folder) for each in typed]
-    labels = [name.strip().replace("\\", "/") for name in typed] if is_file(key) else values
+    as_typed = is_file(key) or is_body(key)
+    labels = [name.strip().replace("\\", "/") for name in typed] if as_typed else values
     return list(zip(labels, values, strict=True))
 
 
@@ -81,6 +82,8 @@ def checked_value(key: str, value: Any, folder: Path) -> Value:
     spec = kind.options()[name]
     if name in _NUMBERS_AS_TEXT and isinstance(spec.default, str) and is_number(value):
         value = str(value)
+    elif name == "clip" and is_number(value) and value == int(value):
+        value = str(int(value))
     value = as_option(key, value, spec)
     try:
         made: Any = kind(**{name: value})
@@ -90,6 +93,8 @@ def checked_value(key: str, value: Any, folder: Path) -> Value:
         raise FootslipError(f"{key}: {error.cause}") from error
     if name == "size":
         return "{}x{}".format(*made.pixels())
+    if is_body(key):
+        return _checked_body(key, value, folder)
     return _checked_file(key, value, folder) if is_file(key) else value
 
 
@@ -156,7 +161,18 @@ def _matching_files(key: str, name: Any, folder: Path) -> list[Any]:
     found = [n for n in glob.glob(pattern, root_dir=folder) if (folder / n).is_file()]  # noqa: PTH207
     if not found:
         raise FootslipError(f"{key}: no file matches {name}")
+    if key != "match.file":  # walks/* passes over textures and notes
+        found = list(filter(is_motion_file, found)) or found
     return sorted(Path(each).as_posix() for each in found)
+
+
+def _checked_body(key: str, name: str, folder: Path) -> str:
+    """The path of a skeleton's file, or of a body model's file or folder. Or a layout's name."""
+    if not name or (key.endswith("skeleton") and not is_motion_file(name)):
+        return name
+    if not (name.isprintable() and os.path.exists(path := _path(name, folder))):  # noqa: PTH110
+        raise FootslipError(f"{key}: there is no file {_path(name, folder)}")
+    return os.path.abspath(path)  # noqa: PTH100
 
 
 def _checked_file(key: str, name: str, folder: Path) -> str:
@@ -168,8 +184,7 @@ def _checked_file(key: str, name: str, folder: Path) -> str:
         raise FootslipError(f"{key} has a backslash that TOML reads as a code; write / instead")
     path = _path(name, folder)
     if os.path.isdir(path):  # noqa: PTH112 - Path.is_dir raises on a name too long
-        patterns = " or ".join(f'"{name.rstrip("/")}/*{suffix}"' for suffix in FORMATS)
-        raise FootslipError(f"{key} is a folder; for all its files write {patterns}")
+        raise FootslipError(f'{key} is a folder; for all its files write "{name.rstrip("/")}/*"')
     if not os.path.isfile(path):  # noqa: PTH113
         beside = filter(is_motion_file, glob.glob("*", root_dir=path.parent))  # noqa: PTH207
         best = nearest(path.name, [*beside, *GENERATORS])

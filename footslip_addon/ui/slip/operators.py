@@ -14,6 +14,7 @@ from ...slip.clean.settings import TUNING, CleanInputs, CleanSettings
 from ...slip.clean.strength import ALL_FEET
 from ...slip.contacts.gait import Gait
 from ...slip.inject import InjectSettings, inject
+from ...slip.measure.doubts import after_doubts
 from ..base import RigOperator, active_armature, read_rig, why_no_rig
 from ..properties import HIDDEN, as_typed, with_settings
 from ..widgets import fields
@@ -103,7 +104,9 @@ class FOOTSLIP_OT_clean(RigOperator):
             before_after.record_edit(written.action_copy, rig, gait)
             self.warn(written.notes)
         step_list.store_analysis(rig, result.cleanup.gait, result.cleanup.doubts)
-        state.outcome, self.is_warning = result.summary(), result.needs_attention
+        doubts = step_list.source_doubts(rig, gait)
+        state.outcome = after_doubts(doubts, result.summary())
+        self.is_warning = result.needs_attention or bool(doubts)
         return str(state.outcome)
 
     def _inputs(self, context: Context, rig: Rig, gait: Gait) -> CleanInputs:

@@ -9,6 +9,7 @@ import numpy as np
 from bpy.types import Action, Object
 
 from ...motion.rotations import Array
+from ...notes import Note, define_notes
 from ...scene import compat
 from ...scene.rig.clean import rig_doubts
 from ...scene.rig.keyed import Rig
@@ -30,6 +31,8 @@ TRAIL_POINTS = 8
 
 _TEXT_FIELDS = ("summary", "found_legs", "camera")
 
+define_notes({"source_file": "{text}"})
+
 
 def action_name(action: Action | None) -> str:
     return str(action.name) if action else "(no action)"
@@ -44,12 +47,20 @@ def is_current(obj: Object) -> bool:
     return bool(obj.footslip.analyzed == playing_name(obj))
 
 
+def source_doubts(rig: Rig, gait: Gait) -> list[Doubt]:
+    """Those about the file that the armature was imported from. They hold for every frame."""
+    frames, texts = rig.frames_of(gait), rig.object.footslip.source_doubts.splitlines()
+    whole = [(round(frames[0]), round(frames[-1]))]
+    return [Doubt(Note("source_file", text=text), whole) for text in texts]
+
+
 def store_analysis(rig: Rig, gait: Gait, doubts: list[Doubt] | None = None) -> str:
     """Analyze the gait, store its steps and doubts on the armature, and return the message."""
     state, scene, report = rig.object.footslip, rig.scene, analyze(gait)
     frames, to_world = rig.frames_of(gait), np.linalg.inv(rig.space)
     if doubts is None:
         doubts = rig_doubts(rig, gait, state.ground_mesh, bpy.context)
+    doubts = source_doubts(rig, gait) + doubts
     stamp(state)
     _store_doubts(state, [doubt.as_json() for doubt in doubts])
     state.summary = report.summary()

@@ -24,7 +24,7 @@ from ...study.plan.plan import ClipSpec, Plan, make_plan, versions_with
 from ...study.run.gallery import measured_text
 from ...study.spec.design import neighbours
 from ...study.spec.reader import read_study
-from ...study.spec.settings import Value, is_file
+from ...study.spec.settings import Value, is_path
 from ...study.worker import build_scene
 from ...study.worker.render_clip import measure
 
@@ -156,9 +156,9 @@ def forget(*_: object) -> None:
 def open_study(path: Path) -> Plan:
     """Read a study, and plan it again only if it or one of its motions has changed."""
     study = read_study(path)
-    named = {v for cell in study.cells for key, v in cell.values.items() if is_file(key)}
+    named = {v for cell in study.cells for key, v in cell.values.items() if is_path(key, v)}
     files = sorted(Path(str(name)) for name in named)
-    modified = [file.stat().st_mtime_ns for file in files if file.is_absolute()]
+    modified = [file.stat().st_mtime_ns for file in files]
     if not any(each.plan.study == study and each.modified == modified for each in open_studies):
         plan = make_plan(study, versions_with(rendering_version()))
         open_studies[:] = [OpenStudy(plan, modified)]
