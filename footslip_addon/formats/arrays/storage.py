@@ -87,6 +87,13 @@ def _boxed(value: Any) -> Any:
     return np.fromiter([value], object, 1).reshape(())
 
 
+def _as_array(value: Any) -> Any:
+    try:
+        return np.asarray(value)
+    except ValueError:  # a list whose items differ in shape
+        return np.fromiter(value, object)
+
+
 def _stored(data: bytes, suffix: str, stand_ins: bool) -> Stored:
     budget, digest = Budget(len(data)), digest_of(data)
     if data.startswith(npy.MAGIC_PREFIX):
@@ -137,7 +144,7 @@ def _write_npz(members: Any, path: Path, compressed: bool) -> None:
     with zipfile.ZipFile(path, "w") as archive:
         for name, value in members.items():
             if not isinstance(value, bytes):  # which numpy.load gives for a member of another kind
-                name, value = f"{name}{NPY}", _npy_bytes(np.asarray(value))
+                name, value = f"{name}{NPY}", _npy_bytes(_as_array(value))
             kind = zipfile.ZIP_DEFLATED if compressed else zipfile.ZIP_STORED
             archive.writestr(zipfile.ZipInfo(name), value, kind)
 

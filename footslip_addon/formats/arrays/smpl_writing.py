@@ -1,0 +1,181 @@
+"""Put new motion into a dict of SMPL parameters, and keep its other keys in step with it."""
+
+from collections.abc import Mapping
+from copy import copy
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ...errors import FootslipError
+from ...motion import rotations as rot
+from ...motion.clip import Clip
+from ...motion.rotations import Array
+from ...notes import Note, define_notes
+from ...words import short_list
+from ..nodes import SAME_PLACE, SAME_TURN
+from .smpl_fitting import carried
+from .smpl_parameters import BETAS, FACE, HANDS, RATES, Field, Parameters, first_key
+
+# Keys that say nothing of where the body is. Loaders need them at the motion's length.
+SHAPES = (*BETAS, "dmpls", "expression", "expressions", *HANDS, *FACE)
+# Keys that may be as long as the motion only by chance.
+CONSTANTS = ("marker_labels", "latent_labels", "markers_latent", "v_template")
+COUNTS = ("n_frames", "num_frames")
+
+define_notes(
+    {
+        "keys_not_updated": lambda keys: (
+            f"These are copied, and still describe the motion as it was: {short_list(keys, 8)}."
+        ),
+        "keys_dropped": lambda keys: (
+            f"These no longer match the frames, and are left out: {short_list(keys, 8)}."
+        ),
+        "keys_averaged": lambda keys: (
+            f"These no longer match the frames, and hold their mean: {short_list(keys, 8)}."
+        ),
+        "rate_added": "The file had no frame rate, so the new one, {fps:g}, is added as {key}.",
+    }
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Edit:
+    """One clip before and after, in the model's own rest pose and the file's axes."""
+
+    old: Clip
+    new: Clip
+    pelvis: Array  # (3,) that is added to the file's translation
+    joints_key: str  # of positions that belong to the parameters, if the file has any
+
+
+def edited(
+    parameters: Parameters, edits: Mapping[int, Edit], only: bool
+) -> tuple[dict[Any, Any], tuple[Note, ...]]:
+    """A copy of the dict with these clips changed. With `only`, it has no other clips."""
+    source, lead, (clips, frames) = parameters.value, parameters.lead, parameters.trans.shape[:2]
+    kept, first = sorted(edits) if only else list(range(clips)), next(iter(edits.values()))
+    timings = {(len(edits[k].new), edits[k].new.fps) if k in edits else None for k in kept}
+    if len({timing or (frames, first.old.fps) for timing in timings}) > 1:
+        raise FootslipError("its clips must keep one length and rate; write them as .bvh or .glb")
+    length, updated = len(first.new), _updated(parameters, edits, kept)
+    moved = any(not np.array_equal(a, b, equal_nan=True) for a, b in updated.values())
+    value, keys = copy(source), dict[str, list[str]]()
+    for key, item in source.items():
+        if key in updated:
+            value[key] = _like(item, updated[key][1], len(lead))
+            continue
+        if key in CONSTANTS or (key in BETAS and np.ndim(item) == 1):
+            continue
+        if len(kept) < clips and _begins(item, lead[:1]):
+            value[key] = item[kept] if isinstance(item, np.ndarray) else [item[k] for k in kept]
+        if not _begins(item, lead):
+            continue
+        if length == frames:
+            if moved and key not in SHAPES:
+                keys.setdefault("keys_not_updated", []).append(str(key))
+        elif key in SHAPES and (values := parameters.by_frame(key)) is not None:
+            means = values[kept].mean(axis=1, keepdims=True)
+            value[key] = _like(item, np.repeat(means, length, axis=1), len(lead))
+            if (values != values[:, :1]).any():
+                keys.setdefault("keys_averaged", []).append(key)
+        else:
+            del value[key]
+            keys.setdefault("keys_dropped", []).append(str(key))
+    notes = tuple(Note(code, keys=names) for code, names in keys.items())
+    return value, notes + _retime(value, first)
+
+
+def _updated(
+    parameters: Parameters, edits: Mapping[int, Edit], kept: list[int]
+) -> dict[str, tuple[Array, Array]]:
+    """Each key of the motion, as (kept clips, frames, ...) before and after."""
+    old = {field.key: field.values for field in parameters.fields}
+    old[parameters.trans_key] = parameters.trans
+    new: dict[tuple[str, int], Array] = {}
+    for index, edit in edits.items():
+        for field in parameters.fields:
+            columns = parameters.columns(field)
+            new[field.key, index] = _rotations(field, index, edit.old, edit.new, columns)
+        before, after = edit.old.translations[:, 0], edit.new.translations[:, 0]
+        trans = (after - edit.pelvis) * parameters.scaling
+        if len(before) == len(after):
+            trans = np.where(np.abs(after - before) <= SAME_PLACE, parameters.trans[index], trans)
+        new[parameters.trans_key, index] = trans
+        if (stored := parameters.by_frame(edit.joints_key)) is not None:
+            old[edit.joints_key] = stored
+            new[edit.joints_key, index] = _joints(stored[index], edit)
+    return {
+        key: (values[kept], np.stack([new.get((key, index), values[index]) for index in kept]))
+        for key, values in old.items()
+    }
+
+
+def _rotations(field: Field, index: int, old: Clip, new: Clip, columns: list[int]) -> Array:
+    """The field's values for one clip. Those of a joint that has not turned are kept exactly."""
+    stored, turns = field.values[index], new.rotations[:, columns]
+    convert = rot.to_matrix if stored.ndim == 4 else rot.to_rotvec
+    if len(old) != len(new):
+        return convert(turns)
+    turned = ~(rot.angle_between(old.rotations[:, columns], turns) <= SAME_TURN)
+    values, fresh = stored.astype(np.promote_types(stored.dtype, float)), convert(turns[turned])
+    if stored.ndim == 3:  # a file may go the long way round, to keep its curves continuous
+        axes = rot.unit(fresh)
+        laps = np.nan_to_num(rot.dot(stored[turned] - fresh, axes) / (2 * np.pi)).round()
+        fresh += 2 * np.pi * laps[:, None] * axes
+    values[turned] = fresh
+    return values
+
+
+def _joints(stored: Array, edit: Edit) -> Array:
+    points = stored.reshape(len(stored), -1, 3).astype(float)
+    new = carried(points, edit.old, edit.new)
+    if len(new) == len(points):
+        shift = new - carried(points, edit.old, edit.old)
+        shifted = np.where(np.abs(shift) > SAME_PLACE, points + shift, points)
+        new = np.where(np.isfinite(shift + points), shifted, new)
+    return new.reshape(len(new), *stored.shape[1:])
+
+
+def _begins(item: Any, lead: tuple[int, ...]) -> bool:
+    """Whether the first axes of an array, or of lists in a list, have these lengths."""
+    if isinstance(item, np.ndarray):
+        return item.shape[: len(lead)] == lead
+    if not isinstance(item, list) or len(item) != lead[0]:
+        return False
+    return len(lead) == 1 or _begins(item[0], lead[1:])
+
+
+def _like(item: Any, values: Array, axes: int) -> Any:
+    """(clips, frames, ...) values in the type and shape of an item with `axes` such axes."""
+    old = np.asarray(item)
+    values = values.reshape(*values.shape[2 - axes : 2], *old.shape[axes:])
+    return _in_type_of(item, values)
+
+
+def _in_type_of(item: Any, values: Array) -> Any:
+    """Whole numbers become fractions if they must."""
+    dtype = np.asarray(item).dtype
+    whole = dtype.kind in "iu" and np.array_equal(values, values.round())
+    if dtype.kind == "f" or (whole and np.abs(values).max() <= np.iinfo(dtype).max):
+        values = values.astype(dtype)
+    if isinstance(item, np.ndarray | np.generic):
+        return values if isinstance(item, np.ndarray) else values[()]
+    arrays = isinstance(item, list) and isinstance(item[0], np.ndarray)
+    return list(values) if arrays else values.tolist()
+
+
+def _retime(value: dict[Any, Any], edit: Edit) -> tuple[Note, ...]:
+    """Set the keys that state the rate and the length."""
+    length, fps, figures = len(edit.new), edit.new.fps, dict[str, float]()
+    if fps != edit.old.fps:
+        figures |= dict.fromkeys(RATES, fps)
+    if figures or length != len(edit.old):
+        figures |= {"mocap_time_length": length / fps} | dict.fromkeys(COUNTS, length)
+    for key, figure in figures.items():
+        if key in value:
+            value[key] = _in_type_of(value[key], np.full(np.shape(value[key]), figure))
+    if fps == edit.old.fps or first_key(value, RATES):
+        return ()
+    value[RATES[0]] = fps
+    return (Note("rate_added", fps=fps, key=RATES[0]),)
