@@ -19,9 +19,13 @@ LAYOUT = LAYOUTS["smpl"]
 MOST_POSES = 200
 RIGID = 0.002  # metres that a bone between a file's own joints may vary
 FIT_RATE = 30  # poses a second
-# Standard deviations: of a planted ball's place and of a bone's offset in metres, and of size.
-PLANTED, BONE, SIZE = 0.002, 0.01, 0.06
-SLIDING = 0.012  # metres about its mean place, from which a plant counts for less
+# Standard deviations in metres: of a planted ball's place, of its height if the floor is at zero,
+# and of a bone's offset.
+PLANTED, FLOOR, BONE = 0.005, 0.015, 0.005
+SIZE = 0.06  # the standard deviation of a body's size, as a share
+BALL_HEIGHT = 0.02  # metres over the floor
+# Errors in metres from which a plant, and the floor, count for less.
+SLIDING, OFF_FLOOR = 0.012, 0.06
 
 
 def clip_of(skeleton: Skeleton, rotations: Array, pelvis: Array, fps: float) -> Clip:
@@ -128,8 +132,11 @@ def _basis(gait: Gait) -> Array:
 
 
 def _least_slip(gait: Gait, basis: Array) -> Array:
-    """(ways,): a least-squares fit of the planted balls, which are linear in the offsets."""
-    pose, parents, plants = gait.pose, gait.clip.skeleton.parents, []
+    """(ways,): a robust fit that keeps the planted balls still, and on zero if they are near it.
+
+    Their places are linear in the offsets. Without the floor, drift would pass for other legs.
+    """
+    pose, parents, plants, middles = gait.pose, gait.clip.skeleton.parents, [], []
     for foot, leg in enumerate(gait.legs):
         moves = sum(
             rot.rotate(pose.rotation(parents[joint])[:, None], basis[:, joint])
@@ -138,14 +145,18 @@ def _least_slip(gait: Gait, basis: Array) -> Array:
         rows = np.concatenate([moves, pose.position(leg.joints[-1])[:, None]], axis=1)
         for start, stop in signals.runs(gait.contacts.down[:, foot, BALL] & ~gait.treading):
             about = rows[start:stop] - rows[start:stop].mean(axis=0)
+            middles.append(np.median(rows[start:stop, :, 2], axis=0))
             plants.append(np.einsum("fik,fjk->ij", about, about) / (stop - start))
     fit = np.zeros(len(basis))
     if not plants or gait.on_the_spot:
         return fit
     products = np.array(plants)
+    level = sorted(middles, key=lambda row: row[-1])[len(middles) // 4]  # a low plant
+    level[-1] -= BALL_HEIGHT
     for _ in range(8):
         ends = np.append(fit, 1)
         weights = 1 / (1 + (products @ ends @ ends) / SLIDING**2) ** 2
         normal = np.tensordot(weights, products, 1) / PLANTED**2
+        normal += np.outer(level, level) / FLOOR**2 / (1 + (level @ ends / OFF_FLOOR) ** 2) ** 2
         fit = np.linalg.solve(normal[:-1, :-1] + np.eye(len(fit)), -normal[:-1, -1])
     return fit
