@@ -1,0 +1,69 @@
+"""An opened FBX file. Its clips are the takes that animate a joint."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from ...files import atomic
+from ...notes import Note
+from ..motion_file import digest_of, read_bytes
+from ..nodes import NodeFile, Tracks, Transforms
+from ..settings import ImportSettings
+from .binary import MAGIC, BinaryDocument
+from .editor import Editor
+from .keying import key_take
+from .scene import Scene
+from .skeleton import bind_pose, clusters, find_rig
+from .takes import SampledTake, Take
+from .text import TextDocument
+
+
+class FbxFile(NodeFile):
+    def __init__(self, path: Path, source_fps: float) -> None:
+        data = read_bytes(path)
+        self.path, self.digest, self._source_fps = path, digest_of(data), source_fps
+        self._document = BinaryDocument(data) if data[:7] == MAGIC[:7] else TextDocument(data)
+        self._scene = scene = Scene(self._document)
+        self._rig = rig = find_rig(scene)
+        self.up, self.metres_per_unit = scene.up, scene.metres_per_unit
+        self.modelled = bool(clusters(scene))
+        joints = [rig.models[k] for k in rig.tree.joints]
+        self._stacks = [
+            s for s in scene.all("AnimationStack") if any(Take(scene, s).curves_of(joints))
+        ]
+        self._last: SampledTake | None = None
+        self.set_up(rig.tree, rig.rest(bind_pose(scene)), [stack.name for stack in self._stacks])
+
+    def _take(self, index: int) -> SampledTake:
+        """The last is kept, since a clip is read and then written."""
+        if not self._last or self._last.stack is not self._stacks[index]:
+            self._last = SampledTake(self._scene, self._stacks[index], self._rig)
+        return self._last
+
+    def sample(self, index: int) -> tuple[Transforms, float]:
+        take = self._take(index)
+        return self._rig.transforms(take.values), self._source_fps or take.fps
+
+    def write_tracks(self, tracks: Sequence[Tracks], path: Path, only: bool) -> tuple[Note, ...]:
+        editor, notes = Editor(self._scene), []
+        kept = [self._stacks[each.index] for each in tracks]
+        if only and kept:
+            editor.remove_takes([stack for stack in self._stacks if stack not in kept], kept[0])
+        size = float(np.ptp(self.skeleton.rest_positions(), axis=0).max())
+        for each in tracks:
+            if each.moved.any() or each.turned.any():
+                notes += key_take(editor, self._take(each.index), each, size)
+        # The rate and the timeline are the whole file's, so they change only if every clip agrees.
+        alike = len({(each.retimed, each.fps) for each in tracks}) == 1
+        if alike and tracks[0].retimed and (only or len(tracks) == len(self._stacks)):
+            longest = max(tracks, key=lambda each: len(each.transforms))
+            times = self._take(longest.index).times_of(len(longest.transforms), longest.fps)
+            editor.set_timeline(longest.fps, int(times[0]), int(times[-1]))
+        with atomic(path) as draft:
+            draft.write_bytes(self._document.encode(editor.finish()))
+        return tuple(notes)
+
+
+def open_file(path: Path, settings: ImportSettings) -> FbxFile:
+    return FbxFile(path, settings.source_fps)

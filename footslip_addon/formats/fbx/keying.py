@@ -1,0 +1,148 @@
+"""Put new motion into a take's curves."""
+
+import numpy as np
+
+from ...errors import FootslipError
+from ...motion.rotations import Array
+from ...notes import Note, define_notes
+from ..nodes import NodeTree, Tracks
+from .curves import key_records
+from .editor import Editor, property_record
+from .records import NewRecord
+from .rig import CHANNELS, ROTATION, SCALE, TRANSLATION
+from .scene import Link, Object
+from .takes import AXES, Channel, SampledTake, curve_links
+
+KEY_VERSION = 4008
+SAME_SHARE = 1e-5  # of the skeleton's size: a smaller move is rounding
+SAME_VALUES = (1e-3, 1e-2, 1e-4)  # of a translation, an angle in degrees and a scale
+
+define_notes(
+    {
+        "fbx_layers_merged": "In {take}, the changed channels' layers were merged into the lowest.",
+        "fbx_not_retimed": "In {take}, curves that are not the skeleton's kept their old timing.",
+    }
+)
+
+
+def key_take(editor: Editor, take: SampledTake, tracks: Tracks, size: float) -> list[Note]:
+    """`size` is the skeleton's, in the file's units."""
+    rig, new, times, values = take.rig, tracks.transforms, take.times, take.values.copy()
+    if tracks.retimed:
+        times = take.times_of(len(new), tracks.fps)
+        values = np.repeat(values[:, :1], len(new), axis=1)
+        editor.set_span(take.stack, int(times[0]), int(times[-1]))
+    keyed = np.zeros((len(CHANNELS), len(rig.models)), bool)
+    places, shifts = rig.translations(values, new)
+    # Under a pivot or an uneven scale, a turn needs a translation too.
+    keyed[TRANSLATION], keyed[ROTATION] = tracks.moved | (shifts > SAME_SHARE * size), tracks.turned
+    values[TRANSLATION][:, keyed[TRANSLATION]] = places[:, keyed[TRANSLATION]]
+    for k in np.flatnonzero(tracks.turned):
+        values[ROTATION, :, k] = rig.angles(k, new.rotations[:, k], values[ROTATION, 0, k])
+
+    for k in range(len(rig.models)) if tracks.retimed else _limbs(rig.tree, keyed.any(axis=0)):
+        for kind in (TRANSLATION, ROTATION, SCALE):
+            keyed[kind, k] = keyed[kind, k] or any(
+                tracks.retimed
+                or np.abs(c.sample(times, take.scene.ticks) - c.straight(times)).max()
+                > SAME_VALUES[kind]
+                for c in take.curves([(rig.models[k], kind)])
+            )
+    channels = [((rig.models[k], kind), values[kind, :, k]) for k, kind in np.argwhere(keyed.T)]
+    for channel, own in channels:
+        _key_channel(editor, take, channel, times, own, tracks.retimed)
+
+    notes, upper = [], list(take.layers.values())[1:]
+    if any(channel in links for links in upper for channel, _ in channels):
+        notes.append(Note("fbx_layers_merged", take=take.stack.name))
+    if tracks.retimed and _animates_others(take):
+        notes.append(Note("fbx_not_retimed", take=take.stack.name))
+    return notes
+
+
+def _limbs(tree: NodeTree, changed: Array) -> list[int]:
+    """The changed nodes, those above them, and those below the lowest, such as toes.
+
+    Blender plays every key as linear. Where that differs, these nodes' other curves are baked too.
+    """
+    above = {-1}
+    for k in reversed(range(len(changed))):
+        if changed[k] or k in above:
+            above.add(tree.parents[k])
+    below = set(np.flatnonzero(changed).tolist()) - above
+    for k, parent in enumerate(tree.parents):
+        if parent in below:
+            below.add(k)
+    return sorted((above | below) - {-1})
+
+
+def _animates_others(take: SampledTake) -> bool:
+    models = set(take.rig.models)
+    return any(
+        curve.varies
+        for layer in take.layers
+        for node in layer.children("AnimationCurveNode")
+        if not any(link.parent in models and link.property in CHANNELS for link in node.up)
+        for curve in filter(None, map(take.curve, curve_links(node).values()))
+    )
+
+
+def _key_channel(
+    editor: Editor, take: SampledTake, channel: Channel, times: Array, values: Array, whole: bool
+) -> None:
+    """Key the lowest layer. Keys outside these times stay, unless the `whole` curve is new."""
+    base, node, olds = next(iter(take.layers)), None, dict[str, Link]()
+    for layer, links in take.layers.items():
+        if (link := links.get(channel)) or layer is base:
+            if len(editor.owners(layer)) > 1:
+                raise _shared(take)
+            if link and layer is base:
+                olds = curve_links(link.child)
+                node = link.child if len(editor.live(link.child.up)) == 2 else None
+            if link and link.child is not node:
+                _release(editor, take, link, layer)
+    number = node.id if node else _new_node(editor, base, channel, values[0])
+    for axis, own in zip(AXES, values.T, strict=True):
+        old = olds.get(axis)
+        keys = key_records(times, own, None if whole else take.curve(old))
+        if node and old and len(editor.live(old.child.up)) == 1:
+            for record in keys:
+                editor.edits.put(old.child.record, record)
+            continue
+        if node and old:
+            editor.cut(old)
+        head = [NewRecord("Default", float(own[0])), NewRecord("KeyVer", np.int32(KEY_VERSION))]
+        editor.connect(editor.create("AnimationCurve", "", head + keys), number, axis)
+
+
+def _release(editor: Editor, take: SampledTake, link: Link, layer: Object) -> None:
+    """Stop a curve node from driving this channel in this layer, and leave its other uses."""
+    layers = editor.owners(link.child)
+    if len(editor.live(link.child.up)) - len(layers) == 1:
+        for each in layers:
+            if each.parent is layer:
+                editor.cut(each)
+    elif len(layers) == 1:
+        editor.cut(link)
+    else:
+        raise _shared(take)
+
+
+def _shared(take: SampledTake) -> FootslipError:
+    return FootslipError(
+        f"the take {take.stack.name} shares a layer's animation with another, which would change "
+        "too; export the takes to separate files"
+    )
+
+
+def _new_node(editor: Editor, layer: Object, channel: Channel, values: Array) -> int:
+    model, kind = channel
+    defaults = [
+        property_record(axis, "Number", "", "A", float(value))
+        for axis, value in zip(AXES, values, strict=True)
+    ]
+    table = NewRecord("Properties70", children=defaults)
+    number = editor.create("AnimationCurveNode", "TRS"[kind], [table])
+    editor.connect(number, layer.id)
+    editor.connect(number, model.id, CHANNELS[kind])
+    return number
