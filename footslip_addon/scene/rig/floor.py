@@ -36,7 +36,8 @@ def floor_height(rig: Rig, gait: Gait) -> float:
     if steady[0]:
         ends = [leg.joints[-1] for leg in gait.legs]
         rest = rig.skeleton.rest_positions()[ends, 2].min() - rig.matrix[2, 3]
-        floors.append(origins[0] + rest - SOLE * size)
+        if abs(origins[0] + rest - soles) < NEAR_ZERO * size:  # many a capture rests below zero
+            floors.append(origins[0] + rest - SOLE * size)
     return float(min(floors, key=lambda height: abs(height - soles)))
 
 
