@@ -89,9 +89,10 @@ def check_size(frames: int, joints: int) -> None:
 
 
 def read_bytes(path: Path) -> bytes:
+    if (size := path.stat().st_size) > MAX_BYTES:
+        raise FootslipError(f"the file is larger than the limit of {MAX_BYTES // 10**9} GB")
     with path.open("rb") as stream:
-        if path.stat().st_size > MAX_BYTES or len(data := stream.read(MAX_BYTES + 1)) > MAX_BYTES:
-            raise FootslipError(f"the file is larger than the limit of {MAX_BYTES // 10**9} GB")
+        data = stream.read(size)
     if not data:
         raise FootslipError("the file is empty")
     return data

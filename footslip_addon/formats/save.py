@@ -29,6 +29,8 @@ def save_changes(
             with tempfile.TemporaryDirectory() as folder:
                 draft = Path(folder, file.path.name)
                 return file.write(changes, draft, only) + _through_blender(draft, path)
+        if not own.scene and file.writes(suffix):
+            raise FootslipError("an array cannot store another rest pose; write a .bvh or a .glb")
     clips: dict[str, Clip] = {}
     for change in changes:
         name = file.clip_names[change.index] or file.path.stem
