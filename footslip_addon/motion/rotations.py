@@ -20,10 +20,18 @@ def dot(a: Array, b: Array) -> Array:
     return np.einsum("...i,...i->...", a, b)
 
 
+def _joined(*parts: Array) -> Array:
+    """As `np.stack` on a last axis, whose checks take longer than a short clip's arithmetic."""
+    out = np.empty((*parts[0].shape, len(parts)), parts[0].dtype)
+    for index, part in enumerate(parts):
+        out[..., index] = part
+    return out
+
+
 def cross(a: Array, b: Array) -> Array:
     """As `np.cross`, which is several times slower on long arrays of 3-vectors."""
-    ax, ay, az, bx, by, bz = (v[..., axis] for v in (a, b) for axis in range(3))
-    return np.stack([ay * bz - az * by, az * bx - ax * bz, ax * by - ay * bx], axis=-1)
+    ax, ay, az, bx, by, bz = a[..., 0], a[..., 1], a[..., 2], b[..., 0], b[..., 1], b[..., 2]
+    return _joined(ay * bz - az * by, az * bx - ax * bz, ax * by - ay * bx)
 
 
 def norm(v: Array) -> Array:
@@ -48,14 +56,14 @@ def horizontal(v: Array) -> Array:
 def multiply(a: Array, b: Array) -> Array:
     """The rotation `b` followed by `a`."""
     # Copied, since arithmetic on a joint's scattered columns is several times slower.
-    (aw, ax, ay, az), (bw, bx, by, bz) = (np.moveaxis(q, -1, 0).copy() for q in (a, b))
-    parts = (
+    aw, ax, ay, az = a.transpose(-1, *range(a.ndim - 1)).copy()
+    bw, bx, by, bz = b.transpose(-1, *range(b.ndim - 1)).copy()
+    return _joined(
         aw * bw - ax * bx - ay * by - az * bz,
         aw * bx + ax * bw + ay * bz - az * by,
         aw * by - ax * bz + ay * bw + az * bx,
         aw * bz + ax * by - ay * bx + az * bw,
     )
-    return np.stack(parts, axis=-1)
 
 
 def inverse(q: Array) -> Array:
@@ -148,7 +156,7 @@ def wrap(angle: Array) -> Array:
 
 
 def to_matrix(q: Array) -> Array:
-    return np.stack([rotate(q, axis) for axis in np.eye(3)], axis=-1)
+    return _joined(*(rotate(q, axis) for axis in np.eye(3)))
 
 
 def _products(m: Array) -> Array:
@@ -162,7 +170,7 @@ def _products(m: Array) -> Array:
         (wy, xy, 1 - xx + yy - zz, yz),
         (wz, xz, yz, 1 - xx - yy + zz),
     )
-    return np.stack([np.stack(row, axis=-1) for row in rows], axis=-2)
+    return _joined(*(_joined(*row) for row in rows))  # it is symmetric
 
 
 def from_matrix(m: Array) -> Array:

@@ -97,7 +97,7 @@ def _applied(matrix: Array, values: Array) -> Array:
 def running_min(values: Array, half: int) -> Array:
     """The least value within `half` frames either way."""
     width = 2 * half + 1
-    least = np.pad(values, [(half, half)] + [(0, 0)] * (values.ndim - 1), mode="edge")
+    least = values.take(np.arange(-half, len(values) + half), axis=0, mode="clip")
     covered = 1
     while covered < width:
         step = min(covered, width - covered)
@@ -141,7 +141,9 @@ def running_median(
 
 def runs(mask: Array) -> list[tuple[int, int]]:
     """(start, stop) of each stretch of true frames; `stop` is exclusive."""
-    edges = np.flatnonzero(np.diff(mask, prepend=False, append=False)).tolist()
+    padded = np.zeros(len(mask) + 2, bool)
+    padded[1:-1] = mask
+    edges = (padded[1:] != padded[:-1]).nonzero()[0].tolist()
     return list(zip(edges[::2], edges[1::2], strict=True))
 
 
