@@ -72,7 +72,7 @@ def _program() -> str | None:
     if program or running or importlib.util.find_spec("bpy"):
         return program or None
     raise FootslipError(
-        "rendering needs Blender 4.2 or later: install it, or name it in FOOTSLIP_BLENDER"
+        "this needs Blender 4.2 or later: install it, or name it in FOOTSLIP_BLENDER"
     )
 
 

@@ -30,6 +30,7 @@ WORKER_MODULES = {  # the module whose `main` carries out each task
     "crowd": "render.workers.crowd",
     "match": "render.workers.clip",
     "study": "study.worker.main",
+    "files": "scene.files.worker",
 }
 _UNINFORMATIVE = re.compile("EGL_BAD_MATCH|script failed")
 
@@ -88,12 +89,19 @@ class Process:
 
 
 class Worker(Process):
-    def __init__(self, task: str, scratch: Path, number: int, verbose: bool) -> None:
+    def __init__(
+        self,
+        task: str,
+        scratch: Path,
+        number: int,
+        verbose: bool,
+        environment: dict[str, str] | None = None,
+    ) -> None:
         """Workers that share a scratch folder have different numbers."""
         self.scratch, self.number = scratch, number
         self._result = scratch / RESULT.format(number)
         command = module_command(WORKER_MODULES[task], str(scratch.absolute()), str(number))
-        super().__init__(command, scratch / LOG.format(number), verbose)
+        super().__init__(command, scratch / LOG.format(number), verbose, environment=environment)
 
     def send(self, request: Request) -> None:
         """Start a request, and forget the one before, which must have ended."""

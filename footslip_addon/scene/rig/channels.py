@@ -8,6 +8,7 @@ from bpy.types import PoseBone
 
 from ...motion import rotations as rot
 from ...motion.rotations import Array
+from .. import compat, keys
 from ..sampling import bone_rotations
 from . import eulers
 
@@ -17,6 +18,20 @@ BONE_CHANNEL = re.compile(r"^(pose\.bones\[.*\])\.(location|rotation_(?!mode)\w+
 def rotation_property(bone: PoseBone) -> str:
     named = {"QUATERNION": "rotation_quaternion", "AXIS_ANGLE": "rotation_axis_angle"}
     return named.get(bone.rotation_mode, "rotation_euler")
+
+
+def read_keyed(bone: PoseBone, name: str, frames: Array | None) -> Array:
+    """(frames, components) of a bone's or an object's property. With None, its value now."""
+    values = np.array([getattr(bone, name)], float)
+    if frames is None:
+        return values
+    values = np.tile(values, (len(frames), 1))
+    curves, path = compat.fcurves(bone.id_data), bone.path_from_id(name)
+    for index in range(values.shape[1]):
+        curve = curves.find(path, index=index) if curves else None
+        if curve and not (curve.mute or curve.is_empty or (curve.group and curve.group.mute)):
+            values[:, index] = keys.read_curve(curve, frames)
+    return values
 
 
 def to_quaternions(bone: PoseBone, values: Array) -> Array:

@@ -133,8 +133,7 @@ class Rig:
 
     @property
     def fps(self) -> float:
-        step = np.diff(self.frames).mean() if len(self.frames) > 1 else 1.0
-        return round(keys.scene_fps(self.scene) / float(step), 3)
+        return self.timing.fps(keys.scene_fps(self.scene))
 
     @cached_property
     def clip(self) -> Clip:
@@ -144,10 +143,10 @@ class Rig:
         """The motion on these scene frames, or with None the pose that the bones have now."""
         rotations, translations = [], []
         for joint, bone in enumerate(self.bones):
-            values = self._read(bone, channels.rotation_property(bone), frames)
+            values = channels.read_keyed(bone, channels.rotation_property(bone), frames)
             rotations.append(rot.rebase(channels.to_quaternions(bone, values), self.bases[joint]))
             scale = 0 if bone.bone.use_connect else self.scale  # a connected bone cannot move
-            move = self._read(bone, "location", frames) * scale
+            move = channels.read_keyed(bone, "location", frames) * scale
             translations.append(self.skeleton.offsets[joint] + rot.rotate(self.bases[joint], move))
         return Clip(self.skeleton, np.stack(rotations, 1), np.stack(translations, 1), self.fps)
 
@@ -224,18 +223,6 @@ class Rig:
                 move = rot.rotate(back, translation - self.skeleton.offsets[joint]) / self.scale
                 write(bone, "location", move)
         self.object.update_tag()
-
-    def _read(self, bone: PoseBone, name: str, frames: Array | None) -> Array:
-        values = np.array([getattr(bone, name)], float)
-        if frames is None:
-            return values
-        values = np.tile(values, (len(frames), 1))
-        curves, path = compat.fcurves(self.object), bone.path_from_id(name)
-        for index in range(values.shape[1]):
-            curve = curves.find(path, index=index)
-            if curve and not curve.mute and not curve.is_empty:
-                values[:, index] = keys.read_curve(curve, frames)
-        return values
 
 
 def depth_first(obj: Object, parents: Tree | None = None) -> Tree:

@@ -1,6 +1,6 @@
 """What moves an armature, and on which frames: its action, strips, constraints and parents."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -65,16 +65,21 @@ def is_plain(obj: Object) -> bool:
     """Whether its action alone moves the armature, so that the curves can be read directly."""
     if not bone_curves(obj) or not is_placed_once(obj):
         return False
-    if any(driver.data_path.startswith("pose.") for driver in obj.animation_data.drivers):
+    if not has_free_bones(obj):
         return False
     for curve in compat.fcurves(obj):
         if channel := BONE_CHANNEL.match(curve.data_path):
             scaled = channel[2] == "scale" and _is_scaled(keys.key_points(curve)[:, 1])
             if scaled or curve.mute or (curve.group and curve.group.mute):
                 return False
-    return not any(
+    return not any(_is_scaled(np.array(bone.scale)) for bone in obj.pose.bones)
+
+
+def has_free_bones(obj: Object) -> bool:
+    """Whether each bone is placed by its parent and its own channels, and by nothing else."""
+    drivers = obj.animation_data.drivers if obj.animation_data else ()
+    return not any(driver.data_path.startswith("pose.") for driver in drivers) and not any(
         is_constrained(bone)
-        or _is_scaled(np.array(bone.scale))
         or not (bone.bone.use_inherit_rotation and bone.bone.use_local_location)
         for bone in obj.pose.bones
     )
@@ -90,6 +95,10 @@ class Timing:
     style: keys.KeyStyle  # for keys on those frames
     ends_repeat: bool = False  # the curves repeat, but an edit will stop where the frames do
     blocked: bool = False  # poses are held for longer than one of the frames, as in blocking
+
+    def fps(self, scene_fps: float) -> float:
+        step = np.diff(self.frames).mean() if len(self.frames) > 1 else 1.0
+        return round(scene_fps / float(step), 3)
 
 
 def has_motion(obj: Object) -> bool:
@@ -109,14 +118,15 @@ def bone_curves(obj: Object) -> list[FCurve]:
     return [c for c in compat.fcurves(obj) if BONE_CHANNEL.match(c.data_path) and not c.is_empty]
 
 
-def find_timing(obj: Object, scene: Scene, captured: bool) -> Timing:
-    """The span of the keys and strips. A `captured` action keeps its file's own rate.
+def find_timing(obj: Object, scene: Scene, captured: bool, more: Iterable[FCurve] = ()) -> Timing:
+    """The span of the bones' keys, the strips and `more`. A `captured` action keeps its own rate.
 
     Curves that repeat have no span. If all the motion repeats in step, one period stands for it,
     and otherwise it is taken over the playback range too.
     """
     targets = set(constraint_targets(obj))
     curves = [*bone_curves(obj), *(curve for each in targets for curve in compat.fcurves(each))]
+    curves += more
     points = {curve: keys.key_points(curve) for curve in curves if not curve.is_empty}
     moving = [curve for curve, own in points.items() if np.ptp(own[:, 1]) > 1e-7]
     spans = [span for each in {obj, *targets} for span in _strip_spans(each)]

@@ -1,0 +1,1 @@
+""".blend files, and conversion between scene formats, through one background Blender."""

@@ -1,0 +1,66 @@
+"""What passes between `session.py` and the Blender that it starts: clips and notes."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+import numpy as np
+
+from ...files import Json
+from ...motion.clip import Clip, Skeleton
+from ...notes import Note, define_notes
+from ...words import short_list
+
+CLIP = "clip-{}.npz"  # in the scratch folder, by the clip's number
+_JOINTS = ("names", "parents", "fixed", "offsets", "tips")
+_MOTION = ("rotations", "translations", "fps")
+
+define_notes(
+    {
+        "several_armatures": lambda chosen, others: (
+            f"The armature {chosen} is used, and not {short_list(others)}."
+        ),
+        "drivers_off": lambda driven: (
+            f"Scripts in a .blend do not run, so the Python drivers of {short_list(driven)} were "
+            "off, and the rig may move differently where they are on."
+        ),
+        "from_newer_blender": "It was saved by Blender {saved}, and was read by {running}, "
+        "which may play it differently.",
+        "to_newer_blender": "It is saved by Blender {running}, and may not open in {saved}, "
+        "which made it.",
+        "libraries_missing": lambda paths: f"Linked files are missing: {short_list(paths)}.",
+        "rig_misses": "In {clip}, the rig keeps {joint} up to {mm:.0f} mm from where it should be, "
+        "on frame {frame:.0f}.",
+        "keys_between_frames": "The scene stays at {scene:g} fps, so {clip} is keyed at {fps:g} "
+        "fps without regard to its frames, and plays at the right speed.",
+        "one_rate": "Every clip is now at {fps:g} fps, since Blender has one rate for a scene.",
+        "not_carried": lambda kind, things: f"The {kind} file does not keep {'; '.join(things)}.",
+        "avatar_lost": "Only a VRM keeps the avatar's bone map, expressions, springs and licence.",
+        "textures_missing": lambda names: (
+            f"These textures were not found, and are not carried: {short_list(names)}."
+        ),
+    }
+)
+
+
+def store_clip(clip: Clip, path: Path) -> None:
+    own = clip.skeleton
+    arrays: Json = vars(clip) | vars(own) | {"fixed": sorted(own.fixed)}
+    np.savez(path, **{name: arrays[name] for name in (*_JOINTS, *_MOTION)})
+
+
+def take_clip(path: Path) -> Clip:
+    """Read what `store_clip` wrote, and delete the file."""
+    with np.load(path) as stored:
+        names, parents, fixed = (tuple(stored[k].tolist()) for k in _JOINTS[:3])
+        skeleton = Skeleton(names, parents, stored["offsets"], stored["tips"], frozenset(fixed))
+        clip = Clip(skeleton, stored["rotations"], stored["translations"], float(stored["fps"]))
+    path.unlink()
+    return clip
+
+
+def notes_to_json(notes: Iterable[Note]) -> list[Json]:
+    return [{"code": note.code, "figures": note.figures} for note in notes]
+
+
+def notes_from_json(listed: Iterable[Json]) -> tuple[Note, ...]:
+    return tuple(Note(each["code"], **each["figures"]) for each in listed)

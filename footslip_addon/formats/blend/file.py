@@ -1,0 +1,53 @@
+"""A .blend as a motion file. Its clips are the actions of one armature."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from ...errors import FootslipError
+from ...notes import Note
+from ..motion_file import Change, MotionFile, RawMotion, digest_of, read_bytes
+from ..settings import ImportSettings
+from ..space import Space
+from . import session
+from .exchange import CLIP, notes_from_json, store_clip, take_clip
+
+_COMPRESSED = (b"\x28\xb5\x2f\xfd", b"\x1f\x8b")  # by Zstandard, and by gzip before Blender 3
+
+
+class BlendFile(MotionFile):
+    up = "Z"
+
+    def __init__(self, path: Path, settings: ImportSettings) -> None:
+        data = read_bytes(path)
+        if not data.startswith((b"BLENDER", *_COMPRESSED)):
+            raise FootslipError("this is not a .blend file")
+        self.path, self._compressed = path, data.startswith(_COMPRESSED)
+        self._source = {
+            "path": session.full_name(path),
+            "digest": digest_of(data),
+            "legs": [settings.left_leg, settings.right_leg],
+        }
+        found = session.ask("describe", source=self._source)
+        self.clip_names, self.modelled = found["clips"], found["modelled"]
+        self.metres_per_unit = found["metres_per_unit"]
+        self.notes, self._doubts = (notes_from_json(found[key]) for key in ("notes", "doubts"))
+        self._space = Space("Z", found["metres_per_unit"])  # Blender's side works in metres
+
+    def read(self, index: int) -> RawMotion:
+        session.ask("read", source=self._source, index=index)
+        clip = self._space.clip_to_file(take_clip(session.worker().scratch / CLIP.format(index)))
+        return RawMotion(clip, digest_of(self._source["digest"], index), doubts=self._doubts)
+
+    def write(self, changes: Sequence[Change], path: Path, only: bool = False) -> tuple[Note, ...]:
+        for change in changes:
+            file = session.worker().scratch / CLIP.format(change.index)
+            store_clip(self._space.clip_to_world(change.raw()), file)
+        with session.output(path) as draft:
+            options = {"only": only, "target": draft, "compress": self._compressed}
+            indices = [change.index for change in changes]
+            written = session.ask("write", source=self._source, indices=indices, **options)
+        return notes_from_json(written["notes"])
+
+
+def open_file(path: Path, settings: ImportSettings) -> BlendFile:
+    return BlendFile(path, settings)

@@ -1,0 +1,1 @@
+"""The background Blender that reads, writes and converts files for `formats/blend/`."""

@@ -1,0 +1,174 @@
+"""Key new motion in a take, check what the rig then plays, and list the curves that changed."""
+
+from collections import defaultdict
+from dataclasses import dataclass, replace
+
+import numpy as np
+from bpy.types import Object
+
+from ...errors import FootslipError
+from ...formats.nodes import SAME_PLACE, SAME_TURN
+from ...motion import rotations as rot
+from ...motion.clip import Clip, Pose
+from ...motion.rotations import Array
+from ...notes import Note
+from ...slip.contacts.gait import detect_gait
+from ...slip.contacts.legs import Legs, find_legs, leg_length, pelvis
+from .. import compat, keys
+from ..rig.carry import Carry
+from ..rig.channels import BONE_CHANNEL
+from ..rig.evaluated import REPORTED_MISS, EvaluatedRig
+from ..rig.motion_sources import Timing
+from .open_blend import OpenBlend
+from .takes import CHANNELS
+
+EXACT = 1e-3  # metres, by which a rig that has no constraints may miss
+FAR = 0.1  # leg lengths. Hips that move farther take the root along, and no joint may miss by more
+NEAR = 0.02  # leg lengths, by which the upper body may miss without a note
+DEFEATED = 0.5  # of how far the feet were to move; a rig that misses by more is refused
+
+Curves = dict[str, dict[int, Array]]  # (keys, 2) points, by path and component
+
+
+@dataclass(frozen=True, eq=False)
+class Rekeyed:
+    """A change to an action, which outlives the open file."""
+
+    action: str
+    slot: int
+    curves: Curves
+    groups: dict[str, str]  # by path
+    old: Timing
+    new: Timing
+    fps: float  # of the new motion
+
+    @property
+    def retimed(self) -> bool:
+        return self.new is not self.old
+
+
+def rekey(blend: OpenBlend, index: int, wanted: Clip) -> tuple[Rekeyed | None, list[Note]]:
+    """None if the take already plays this."""
+    obj, take, old = blend.object, blend.takes[index], blend.read(index)
+    retimed = (len(old), old.fps) != (len(wanted), wanted.fps)
+    if not take.parts or (not retimed and _is_same(old, wanted)):
+        return None, []
+    part, timing, before = take.parts[obj], blend.timing(), _curves(obj)
+    if part.action.library:
+        cause = f"the action {take.name} is linked from {part.action.library.filepath}"
+        raise FootslipError(f"{cause}; change it in that file, or make it local")
+    if timing.blocked:
+        raise FootslipError(f"the keys of {take.name} are held poses; interpolate them first")
+    new, notes = timing, []
+    if timing.ends_repeat:
+        notes.append(Note("repeat_ends", first=timing.frames[0], last=timing.frames[-1]))
+    if retimed:
+        new = Timing(timing.frames[0] + wanted.times * keys.scene_fps(blend.scene), keys.PLAIN)
+        others = (own for path, own in before.items() if not _is_transform(path))
+        if len(take.parts) > 1 or any(np.ptp(k[:, 1]) for own in others for k in own.values()):
+            notes.append(Note("other_curves_kept"))
+
+    if nodes := blend.nodes:
+        nodes.key(wanted, new)
+        gaps = _gaps(nodes.clip(new.frames, wanted.fps), wanted)
+        if gaps.max() > EXACT:
+            raise FootslipError(
+                f"{_miss(take.name, wanted, gaps, new)} A connected bone cannot be moved or "
+                "lengthened: disconnect the bones, or choose a method that does not stretch"
+            )
+    else:
+        rig = blend.rig(take, blend.every_bone)
+        notes += _key_controls(blend, rig, take.name, wanted, new if retimed else None)
+    curves = {
+        path: own
+        for path, own in _curves(obj).items()
+        if own.keys() != before.get(path, {}).keys()
+        or not all(np.array_equal(points, before[path][k]) for k, points in own.items())
+    }
+    groups = {curve.data_path: curve.group.name for curve in compat.fcurves(obj) if curve.group}
+    return Rekeyed(part.action.name, part.slot, curves, groups, timing, new, wanted.fps), notes
+
+
+def _key_controls(
+    blend: OpenBlend, rig: EvaluatedRig, name: str, wanted: Clip, retimed: Timing | None
+) -> list[Note]:
+    """With another timing, the controls start from the first pose on every frame."""
+    legs, wanted = find_legs(rig.clip, blend.legs), replace(wanted, skeleton=rig.skeleton)
+    if retimed:
+        _hold_first_pose(rig.object, rig.frames[0], retimed.frames)
+        rig.timing = retimed
+        del rig.clip
+    start, length, count = rig.clip, leg_length(legs), len(wanted)
+    asked = _gaps(start, wanted)
+    if asked[:, [leg.hip for leg in legs]].max() > FAR * length:
+        rig.clip = rig.write(detect_gait(rig.clip, legs), wanted, "").clip
+    still = Carry(np.zeros(count, bool), np.tile(rot.IDENTITY, (count, 1)), np.zeros((count, 3)))
+    written = rig.write(detect_gait(rig.clip, legs), wanted, "", still)
+
+    gaps, joints = _gaps(written.clip, wanted), range(len(rig.skeleton))
+    body = np.isin(joints, rig.skeleton.descendants(pelvis(rig.skeleton, legs)))
+    # A hand that IK holds is free to stay where it is while the hips shift a little.
+    posed = gaps * (body & (_reposed(start, wanted, legs) | (asked > FAR * length).any(axis=0)))
+    if posed.max() > FAR * length:
+        raise FootslipError(
+            f"{_miss(name, wanted, posed, rig.timing)} Its controls cannot be keyed to play "
+            "this, so convert the file to .glb or .fbx first"
+        )
+    notes = [_miss(name, wanted, posed, rig.timing)] if posed.max() > NEAR * length else []
+    if not written.notes:
+        return notes
+    feet = np.isin(joints, [joint for leg in legs for joint in leg.joints[2:]])
+    miss = _miss(name, wanted, gaps * feet, rig.timing)
+    if gaps[:, feet].mean() > max(DEFEATED * asked[:, feet].mean(), REPORTED_MISS * length / 10):
+        cause = written.notes[0].figures["cause"] or "check the bones' locks and constraints"
+        raise FootslipError(f"{miss} That defeats the change: {cause}")
+    return [miss, *notes]
+
+
+def _reposed(old: Clip, wanted: Clip, legs: Legs) -> Array:
+    """(joints,): whether each hangs from a joint of the upper body that is to be turned."""
+    skeleton = old.skeleton
+    turned = rot.angle_between(old.rotations, wanted.rotations).max(axis=0) > np.radians(1)
+    lower = {
+        j for leg in legs for j in (*skeleton.lineage(leg.hip), *skeleton.descendants(leg.hip))
+    }
+    moved = [k for j in np.flatnonzero(turned) if j not in lower for k in skeleton.descendants(j)]
+    return np.isin(range(len(skeleton)), moved)
+
+
+def _hold_first_pose(obj: Object, first: float, frames: Array) -> None:
+    curves = {curve.data_path: curve for curve in compat.fcurves(obj)}
+    for path, curve in curves.items():
+        if _is_transform(path) and (values := keys.values_of(obj, path)) is not None:
+            for k in range(len(values)):
+                if own := compat.fcurves(obj).find(path, index=k):
+                    values[k] = own.evaluate(first)
+            group = curve.group.name if curve.group else ""
+            keys.write_keys(obj, path, frames[[0, -1]], np.array([values, values]), group)
+
+
+def _is_transform(path: str) -> bool:
+    return path in CHANNELS or bool(BONE_CHANNEL.match(path))
+
+
+def _is_same(a: Clip, b: Clip) -> bool:
+    turned = rot.angle_between(a.rotations, b.rotations).max() > SAME_TURN
+    return not turned and bool(np.abs(a.translations - b.translations).max() <= SAME_PLACE)
+
+
+def _gaps(played: Clip, wanted: Clip) -> Array:
+    """(frames, joints) in metres."""
+    return rot.norm(Pose(played).positions() - Pose(wanted).positions())
+
+
+def _miss(name: str, wanted: Clip, gaps: Array, timing: Timing) -> Note:
+    row, joint = np.unravel_index(gaps.argmax(), gaps.shape)
+    where = {"joint": wanted.skeleton.names[joint], "frame": float(timing.frames[row])}
+    return Note("rig_misses", clip=name, mm=1e3 * float(gaps.max()), **where)
+
+
+def _curves(obj: Object) -> Curves:
+    found: Curves = defaultdict(dict)
+    for curve in (curve for curve in compat.fcurves(obj) if not curve.is_empty):
+        found[curve.data_path][curve.array_index] = keys.key_points(curve)
+    return dict(found)

@@ -1,0 +1,102 @@
+"""Save a copy of a .blend with new motion in some of its actions.
+
+The keys are worked out first. The file is then opened afresh and only they are put into it, so
+nothing else that was done to find them is saved.
+"""
+
+from dataclasses import replace
+
+import bpy
+import numpy as np
+from bpy.types import Action, Object, Scene
+
+from ...motion.clip import Clip
+from ...notes import Note
+from .. import compat, keys
+from . import blend_io
+from .open_blend import OpenBlend
+from .rekey import Rekeyed, rekey
+from .takes import Part, all_strips, animated_owners, stand_in
+
+
+def rewrite(
+    blend: OpenBlend, clips: dict[int, Clip], only: bool, target: str, compress: bool
+) -> list[Note]:
+    notes, changes = blend_io.check_saving(), []
+    actions = [[part.action.name_full for part in take.parts.values()] for take in blend.takes]
+    kept = {name for index in clips for name in actions[index]}
+    dropped = {name for names in actions for name in names} - kept if only else set()
+    first = blend.takes[min(clips, default=0)].parts.get(blend.object)
+    shown = (first.action.name_full, first.slot) if first else None
+    for index, clip in clips.items():
+        change, own = rekey(blend, index, clip)
+        changes += [change] if change else []
+        notes += [note for note in own if str(note) not in map(str, notes)]
+
+    names = blend.object.name_full, blend.scene.name_full
+    blend_io.open_blend(blend.path)
+    obj = next(each for each in bpy.data.objects if each.name_full == names[0])
+    scene = next(each for each in bpy.data.scenes if each.name_full == names[1])
+    if dropped and shown:
+        by_name = {action.name_full: action for action in bpy.data.actions}
+        _drop([by_name[name] for name in dropped], obj, Part(by_name[shown[0]], shown[1]))
+    for change in changes:
+        notes += _apply(change, scene)
+    blend_io.save_blend(target, compress)
+    return notes
+
+
+def _drop(actions: list[Action], obj: Object, instead: Part) -> None:
+    """Remove actions with their strips. If the armature was playing one, it plays `instead`."""
+    for animation in (owner.animation_data for owner in animated_owners()):
+        animation.use_tweak_mode = False
+        for track in animation.nla_tracks[:]:
+            for strip in [strip for strip in track.strips if strip.action in actions]:
+                track.strips.remove(strip)
+                if not track.strips:
+                    animation.nla_tracks.remove(track)
+    if compat.action_of(obj) in actions:
+        instead.assign(obj)
+    bpy.data.batch_remove(actions)
+
+
+def _apply(change: Rekeyed, scene: Scene) -> list[Note]:
+    action, notes, stretch = bpy.data.actions[change.action, None], [], 1.0
+    start, rate = change.new.frames[0], keys.scene_fps(scene)
+    if change.retimed and abs(change.fps / rate - 1) > 1e-4:
+        if len(bpy.data.actions) == 1:
+            keys.set_scene_fps(scene, change.fps)
+            stretch = change.fps / rate
+            change = replace(
+                change, new=replace(change.new, frames=start + np.arange(len(change.new.frames)))
+            )
+        else:
+            notes.append(Note("keys_between_frames", clip=action.name, scene=rate, fps=change.fps))
+    with stand_in() as probe:
+        Part(action, change.slot).assign(probe)
+        for path, components in change.curves.items():
+            frames = start + (components[0][:, 0] - start) * stretch
+            frames = np.where(np.abs(frames - frames.round()) < 2e-3, frames.round(), frames)
+            values = np.column_stack([components[k][:, 1] for k in sorted(components)])
+            group = change.groups.get(path, "")
+            keys.write_keys(probe, path, frames, values, group, change.new.style)
+        for curve in (c for c in compat.fcurves(probe) if c.data_path in change.curves):
+            curve.update()
+            if curve.group and curve.group.mute:
+                curve.group.mute = False
+    if change.retimed:
+        _move_ends(action, scene, change.old.frames[-1], change.new.frames[-1])
+    return notes
+
+
+def _move_ends(action: Action, scene: Scene, old: float, new: float) -> None:
+    """Whatever ended where the action did, ends where it now does."""
+    if action.use_frame_range:
+        action.frame_end = new
+    for owner in animated_owners():
+        if compat.action_of(owner) == action and abs(scene.frame_end - old) <= 1:
+            scene.frame_end = round(new)
+        for track in owner.animation_data.nla_tracks:
+            for strip in all_strips(track.strips):
+                if strip.action == action and abs(strip.action_frame_end - old) < 0.5:
+                    strip.action_frame_end = new

@@ -1,0 +1,64 @@
+"""The worker's steps. The last .blend that was read stays open, until a step needs the scene."""
+
+import shutil
+from pathlib import Path
+
+from ...errors import FootslipError
+from ...files import Json
+from ...formats.blend.exchange import CLIP, notes_to_json, store_clip, take_clip
+from ...formats.motion_file import NoMotionError
+from ...jobs.process import Request
+from ...jobs.worker import WorkerContext, serve
+from ...slip.contacts.legs import LegSettings
+from .convert import convert
+from .open_blend import OpenBlend
+from .rewrite import rewrite
+
+
+class Steps:
+    def __init__(self, scratch: Path) -> None:
+        self._scratch = scratch
+        self._open: tuple[Json, OpenBlend] | None = None
+
+    def handle(self, context: WorkerContext[Request]) -> Json:
+        fields = dict(context.request.options)
+        try:
+            return dict(getattr(self, fields.pop("step"))(**fields))
+        except FootslipError as error:
+            return {"error": error.cause, "no_motion": isinstance(error, NoMotionError)}
+
+    def describe(self, source: Json) -> Json:
+        blend = self._blend(source)
+        return {
+            "clips": [take.name for take in blend.takes],
+            "modelled": blend.modelled,
+            "metres_per_unit": float(f"{blend.scene.unit_settings.scale_length:.7g}"),
+            "notes": notes_to_json(blend.notes),
+            "doubts": notes_to_json(blend.doubts),
+        }
+
+    def read(self, source: Json, index: int) -> Json:
+        store_clip(self._blend(source).read(index), self._scratch / CLIP.format(index))
+        return {}
+
+    def write(
+        self, source: Json, indices: list[int], only: bool, target: str, compress: bool
+    ) -> Json:
+        blend, self._open = self._blend(source), None
+        clips = {index: take_clip(self._scratch / CLIP.format(index)) for index in indices}
+        return {"notes": notes_to_json(rewrite(blend, clips, only, target, compress))}
+
+    def convert(self, source: str, target: str, folder: str) -> Json:
+        self._open = None
+        return {"notes": notes_to_json(convert(Path(source), Path(target), Path(folder)))}
+
+    def _blend(self, source: Json) -> OpenBlend:
+        if not self._open or self._open[0] != source:
+            self._open = None  # even if the next one fails to open
+            self._open = source, OpenBlend(source["path"], LegSettings(*source["legs"]))
+        return self._open[1]
+
+
+def main(arguments: list[str]) -> None:
+    serve(arguments, Request, Steps(Path(arguments[0])).handle)
+    shutil.rmtree(arguments[0], ignore_errors=True)  # a parent that was killed cannot
