@@ -15,9 +15,9 @@ from ...motion.rotations import Array
 from ...notes import Note, define_notes
 from ...words import short_list
 from ..motion_file import MAX_BYTES
-from .accessors import FLOAT, WIDTHS
+from .accessors import FLOAT, WIDTHS, read_accessor
 from .document import Document, item, write_document
-from .uris import named_file, read_image, uri_from
+from .uris import decoded, image_type, named_file, read_image, uri_from
 
 _TYPES = {width: name for name, width in WIDTHS.items()}
 _EMPTY_ACCESSOR = {"componentType": FLOAT, "count": 1, "type": "SCALAR"}
@@ -38,16 +38,26 @@ class Draft:
     def __init__(self, document: Document) -> None:
         self.document = document
         self.json = {k: list(v) if type(v) is list else v for k, v in document.json.items()}
-        self._arrays: list[Array] = []
+        self._arrays: dict[int, Array] = {}  # by the numbers that `add` gave them
+        self._heirs: dict[int, int] = {}  # those numbers, by the accessors that they replace
         self._first = len(self.json.setdefault("accessors", []))
         self._data: dict[int, bytes] = {}  # of the new views
         self._spare_views: list[int] = []
         self.json.setdefault("bufferViews", [])
 
-    def add(self, values: Array) -> int:
+    def add(self, values: Array, replaces: int = -1) -> int:
         """An accessor for (count, width) values. In a sampler, `write` may renumber it."""
-        self._arrays.append(np.ascontiguousarray(values, "<f4"))
-        return self._first + len(self._arrays) - 1
+        self._heirs[replaces] = number = self._first + len(self._arrays)
+        self._arrays[number] = np.ascontiguousarray(values, "<f4")
+        return number
+
+    def keep_animations(self, kept: list[int]) -> None:
+        """Leave out the others. The keys of these are stored anew, in the room that this makes."""
+        animations = [self.json["animations"][index] for index in kept]
+        old = sorted(_sampled(animations) - self._arrays.keys())
+        numbers = {index: self.add(read_accessor(self.document, index)) for index in old}
+        self.json["animations"] = [_renumbered(animation, numbers) for animation in animations]
+        self._heirs.clear()
 
     def write(self, path: Path) -> tuple[Note, ...]:
         self._place_arrays()
@@ -69,8 +79,9 @@ class Draft:
         views -= _views(each for index, each in enumerate(accessors) if index not in unused)
         views -= _views(self.json.get("images", ()))
         self._spare_views = sorted(views & {*range(len(self.json["bufferViews"]))}, reverse=True)
-        spare, numbers = sorted(unused, reverse=True), {}
-        for number, values in enumerate(self._arrays, self._first):
+        numbers = {heir: index for index, heir in self._heirs.items() if index in unused}
+        spare = sorted(unused.difference(numbers.values()), reverse=True)
+        for number, values in self._arrays.items():
             accessor: Json = {
                 "bufferView": self._add_view(values.tobytes()),
                 "componentType": FLOAT,
@@ -78,15 +89,13 @@ class Draft:
             accessor |= {"count": len(values), "type": _TYPES[values.shape[1]]}
             if values.shape[1] == 1:  # key times must state their range
                 accessor |= {"min": [float(values.min())], "max": [float(values.max())]}
-            numbers[number] = _put(accessors, spare, accessor)
+            numbers[number] = _put(
+                accessors, [numbers[number]] if number in numbers else spare, accessor
+            )
         _drop_last(accessors, spare)
         for index in spare:
             accessors[index] = _EMPTY_ACCESSOR
-        for animation in animations:
-            for sampler in animation["samplers"]:  # one that has a new accessor is the draft's own
-                for key in ("input", "output"):
-                    if sampler[key] in numbers:
-                        sampler[key] = numbers[sampler[key]]
+        animations[:] = [_renumbered(animation, numbers) for animation in animations]
 
     def _add_view(self, data: bytes) -> int:
         index = _put(self.json["bufferViews"], self._spare_views, {})
@@ -99,18 +108,20 @@ class Draft:
         uris = [buffer.get("uri", "data:") for buffer in self.json.get("buffers", ())]
         embedded, linked = [uri for uri in uris if not uri.startswith("data:")], []
         beside = path.suffix.lower() == ".gltf" and path.parent.resolve() == source.parent.resolve()
+        packs = self.document.binary is None and path.suffix.lower() != ".gltf"
         for index, image in enumerate(() if beside else images):
-            if not (file := named_file(image.get("uri", "data:"), source)):
-                continue
-            if found := read_image(file, source):
-                if (left := left - len(found[0])) < 0:
-                    raise FootslipError(f"its images are over the limit of {MAX_BYTES / 1e9:g} GB")
-                inside = {"bufferView": self._add_view(found[0]), "mimeType": found[1]}
-                images[index] = without(image, "uri") | inside
-                embedded.append(image["uri"])
-            else:
+            uri, data = image.get("uri", ""), None
+            if uri.startswith("data:"):
+                data = decoded(uri) if packs else None
+            elif uri and (file := named_file(uri, source)):
+                data = read_image(file, source)
+                (embedded if data else linked).append(uri)
                 images[index] = image | {"uri": uri_from(path.parent, file)}
-                linked.append(image["uri"])
+            if data and (kind := image_type(data)):
+                if (left := left - len(data)) < 0:
+                    raise FootslipError(f"its images are over the limit of {MAX_BYTES / 1e9:g} GB")
+                inside = {"bufferView": self._add_view(data), "mimeType": kind}
+                images[index] = without(image, "uri") | inside
         lists = {"files_embedded": embedded, "images_linked": linked}
         return tuple(Note(code, names=names) for code, names in lists.items() if names)
 
@@ -165,6 +176,16 @@ def _gathered(spans: list[Json], document: Document) -> bytearray:
 def _sampled(animations: Iterable[Json]) -> set[int]:
     samplers = [sampler for animation in animations for sampler in animation["samplers"]]
     return {each["input"] for each in samplers} | {each["output"] for each in samplers}
+
+
+def _renumbered(animation: Json, numbers: dict[int, int]) -> Json:
+    samplers = [
+        each | {key: numbers.get(each[key], each[key]) for key in ("input", "output")}
+        if each["input"] in numbers or each["output"] in numbers
+        else each
+        for each in animation["samplers"]
+    ]
+    return animation | {"samplers": samplers}
 
 
 def _geometry(tree: Json) -> Iterator[int | None]:

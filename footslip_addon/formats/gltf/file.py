@@ -169,9 +169,8 @@ class GltfFile(NodeFile):
             for each in tracks:
                 if each.retimed or each.moved.any() or each.turned.any():
                     notes |= {note.code: note for note in self._key(draft, each)}
-            if only:
-                kept = sorted({each.index for each in tracks})
-                draft.json["animations"] = [draft.json["animations"][index] for index in kept]
+            if only and len(tracks) < len(self._animations):
+                draft.keep_animations(sorted(each.index for each in tracks))
             return (*notes.values(), *draft.write(path))
 
     def _key(self, draft: Draft, tracks: Tracks) -> tuple[Note, ...]:

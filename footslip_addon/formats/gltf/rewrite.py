@@ -10,6 +10,7 @@ from ...notes import Note, define_notes
 from ..nodes import Tracks, Transforms
 from .accessors import read_accessor
 from .animation import CUBIC, LINEAR, PATHS, Target, checked, read_times, targets_of, to_xyzw
+from .document import item
 from .draft import Draft, without
 from .skeletons import transform_of
 from .timing import SAME_TIME
@@ -33,25 +34,27 @@ class Keyer:
         self.targets = targets_of(old)
         self._users = Counter(channel["sampler"] for channel in self.channels)
         self._old_inputs = {sampler["input"] for sampler in self.samplers}
-        self._inputs: dict[int, int] = {}  # by their number of keys
+        self._inputs: dict[int, list[int]] = {}  # accessors of the new times, by their length
         self._keyed: set[int] = set()  # samplers
 
     def key(self, target: Target, values: Array) -> None:
         """Give a channel (frames, width) values, with w first. A constant one gets two keys."""
         values = (to_xyzw(values) if target[1] == "rotation" else values).astype(np.float32)
         rows = [0, -1] if len(values) > 2 and (values == values[0]).all() else slice(None)
-        new = {"input": self._input(self.times[rows]), "interpolation": self.interpolation}
-        new["output"] = self.draft.add(values[rows])
         if target not in self.targets:
             self._add_channel(target)
         channel = self.channels[self.targets[target]]
-        if self._users[index := channel["sampler"]] == 1:
-            self.samplers[index] = self.samplers[index] | new
-        else:
+        if self._users[index := channel["sampler"]] != 1:
             self._users[index] -= 1
             index = len(self.samplers)
             self.channels[self.targets[target]] = channel | {"sampler": index}
-            self.samplers.append(new)
+            self.samplers.append({"input": -1, "output": -1})
+        old = self.samplers[index]
+        self.samplers[index] = old | {
+            "input": self._input(self.times[rows], old["input"]),
+            "output": self.draft.add(values[rows], old["output"]),
+            "interpolation": self.interpolation,
+        }
         self._keyed.add(index)
 
     def fit_others(self) -> tuple[Note, ...]:
@@ -88,19 +91,18 @@ class Keyer:
         self.targets[target] = len(self.channels)
         self.channels.append({"sampler": -1, "target": {"node": node, "path": path}})
 
-    def _input(self, times: Array) -> int:
-        """An accessor of these times: one that the animation has already, if there is one."""
+    def _input(self, times: Array, own: int) -> int:
+        """An accessor of these times: the sampler's `own` or another of the clip's, if one fits."""
         if len(times) not in self._inputs:
             document, wanted = self.draft.document, times.astype(np.float32)[:, None]
-            same = (
+            self._inputs[len(times)] = [
                 index
                 for index in sorted(self._old_inputs)
-                if document.json["accessors"][index]["count"] == len(times)
+                if item(document.json, "accessors", index)["count"] == len(times)
                 and np.array_equal(read_accessor(document, index), wanted)
-            )
-            found = next(same, None)
-            self._inputs[len(times)] = self.draft.add(wanted) if found is None else found
-        return self._inputs[len(times)]
+            ] or [self.draft.add(wanted)]
+        fitting = self._inputs[len(times)]
+        return own if own in fitting else fitting[0]
 
 
 def key_tracks(keyer: Keyer, tracks: Tracks, nodes: list[int], rest: Transforms) -> None:

@@ -37,19 +37,15 @@ def baked_rate(keys: Array) -> float | None:
     """The rate of keys that lie on every frame, or on most frames, of at least a few."""
     if len(keys) < 4:
         return None
-    # An exporter that keeps a clip's length puts its last key between two frames.
-    for some in (keys, keys[:-1]):
-        gaps = np.diff(some)
-        shortest = gaps[gaps < 1.4 * gaps.min()]
-        steps = np.round(gaps / shortest.mean()).sum()
-        own = float(steps / (some[-1] - some[0]))
-        slow = own < (SLOWEST_BAKE if steps == len(gaps) else min(USUAL_RATES))
-        if slow or own > FPS_LIMITS[1] or steps > 2 * len(gaps):
-            continue
-        near = [rate for rate in (*USUAL_RATES, float(round(own))) if abs(rate / own - 1) < 0.02]
-        if rate := _fitting(some, near, (EXACT, ROUNDED)) or _fitting(some, [own], (ROUNDED,)):
-            return rate
-    return None
+    keys = keys[:-1]  # an exporter that keeps a clip's length puts its last key between two frames
+    gaps = np.diff(keys)
+    steps = np.round(gaps / gaps[gaps < 1.4 * gaps.min()].mean()).sum()
+    own = float(steps / (keys[-1] - keys[0]))
+    slowest = SLOWEST_BAKE if steps == len(gaps) else 0.99 * min(USUAL_RATES)
+    if not slowest < own <= FPS_LIMITS[1] or steps > 2 * len(gaps):
+        return None
+    near = [rate for rate in (*USUAL_RATES, float(round(own))) if abs(rate / own - 1) < 0.02]
+    return _fitting(keys, near, (EXACT, ROUNDED)) or _fitting(keys, [own], (ROUNDED,))
 
 
 def sparse_rate(keys: Array, likeliest: float | None) -> float:

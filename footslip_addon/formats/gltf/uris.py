@@ -27,14 +27,15 @@ _IMAGE_TYPES = {
 def read_buffer(uri: str, source: Path, size: int) -> bytes:
     """The buffer of `size` bytes that the file `source` names. It may turn out shorter."""
     if uri.startswith("data:"):
-        return base64.b64decode(uri.partition(",")[2] + "==")
+        return decoded(uri)
     file = named_file(uri, source)
     if file is None or not _is_near(file, source):
         raise FootslipError(
             f"its buffer {uri:.200} is outside the file's folder, and is not read; "
             "move it there and correct its uri, or export a .glb"
         )
-    if file.suffix.lower() not in BUFFER_SUFFIXES:
+    # A cache that is made of links keeps its files under names with no suffix.
+    if (file if source.is_symlink() else _real(file)).suffix.lower() not in BUFFER_SUFFIXES:
         raise FootslipError(
             f"its buffer {uri:.200} is not a .bin file, and is not read; "
             "if it is the buffer, rename it and correct its uri"
@@ -43,6 +44,11 @@ def read_buffer(uri: str, source: Path, size: int) -> bytes:
         raise FootslipError(f"its buffer {uri:.200} is missing or is not a file; put it beside it")
     with file.open("rb") as stream:
         return stream.read(min(size, file.stat().st_size))
+
+
+def decoded(uri: str) -> bytes:
+    """Of a data URI, whose padding may be missing."""
+    return base64.b64decode(uri.partition(",")[2] + "==")
 
 
 def named_file(uri: str, source: Path) -> Path | None:
@@ -54,19 +60,21 @@ def named_file(uri: str, source: Path) -> Path | None:
     return literal if not os.path.lexists(file) and os.path.lexists(literal) else file
 
 
-def read_image(file: Path, source: Path) -> tuple[bytes, str] | None:
-    """Its bytes and media type, if it may be copied into an output."""
+def read_image(file: Path, source: Path) -> bytes | None:
+    """None unless it may be copied into an output."""
     if not _is_near(file, source) or not file.is_file():
         return None
     with file.open("rb") as stream:
-        head = stream.read(16)
-    kinds = (kind for start, kind in _IMAGE_TYPES.items() if re.match(start, head, re.DOTALL))
-    return (read_bytes(file), kind) if (kind := next(kinds, None)) else None
+        return read_bytes(file) if image_type(stream.read(16)) else None
+
+
+def image_type(data: bytes) -> str | None:
+    return next((kind for start, kind in _IMAGE_TYPES.items() if re.match(start, data, re.S)), None)
 
 
 def uri_from(folder: Path, file: Path) -> str:
     """By which a glTF file in `folder` names `file`."""
-    folder, file = folder.resolve(), file.parent.resolve() / file.name
+    folder, file = _real(folder), _real(file.parent) / file.name
     if folder.drive != file.drive:
         return file.as_uri()
     return quote(Path(os.path.relpath(file, folder)).as_posix())
@@ -74,5 +82,9 @@ def uri_from(folder: Path, file: Path) -> str:
 
 def _is_near(file: Path, source: Path) -> bool:
     """Links are followed. Where `source` is itself a link, as in a cache, its target counts too."""
-    real = Path(os.path.realpath(file))
-    return any(map(real.is_relative_to, (source.parent.resolve(), source.resolve().parent)))
+    return any(map(_real(file).is_relative_to, (_real(source.parent), _real(source).parent)))
+
+
+def _real(file: Path) -> Path:
+    """Unlike `resolve`, this raises nothing for a link that loops."""
+    return Path(os.path.realpath(file))
