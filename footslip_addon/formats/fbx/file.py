@@ -1,13 +1,14 @@
 """An opened FBX file. Its clips are the takes that animate a joint."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from ...files import atomic
 from ...notes import Note
-from ..motion_file import digest_of, read_bytes
+from ..motion_file import RawMotion, digest_of, read_bytes
 from ..nodes import NodeFile, Tracks, Transforms
 from ..settings import ImportSettings
 from .binary import MAGIC, BinaryDocument
@@ -40,6 +41,10 @@ class FbxFile(NodeFile):
         if not self._last or self._last.stack is not self._stacks[index]:
             self._last = SampledTake(self._scene, self._stacks[index], self._rig)
         return self._last
+
+    def read(self, index: int) -> RawMotion:
+        raw = super().read(index)
+        return replace(raw, notes=raw.notes + self._take(index).notes) if self.animated else raw
 
     def sample(self, index: int) -> tuple[Transforms, float]:
         take = self._take(index)

@@ -9,6 +9,7 @@ from ...errors import FootslipError
 from ...motion import rotations as rot
 from ...motion.clip import FPS_LIMITS
 from ...motion.rotations import Array
+from ...notes import Note, define_notes
 from ..motion_file import check_size
 from ..nodes import STILL_FPS
 from .curves import Curve
@@ -22,6 +23,12 @@ LEAST_BAKED_FPS = 10.0
 ON_FRAME = 0.02  # frames
 
 Channel = tuple[Object, int]  # a model, and its translation, rotation or scale
+
+define_notes(
+    {
+        "fbx_keys_outside": "The take has keys outside its start and end. They are not measured or changed."
+    }
+)
 
 
 def curve_links(node: Object) -> dict[str, Link]:
@@ -81,6 +88,10 @@ class SampledTake(Take):
         count = round((stop - self.start) / scene.ticks * self.fps) + 1
         check_size(count, len(rig.models))
         self.times = self.times_of(count, self.fps)
+        keys = _densest(curves)
+        margin = scene.ticks / self.fps / 2
+        outside = np.count_nonzero((keys < start - margin) | (keys > stop + margin))
+        self.notes = (Note("fbx_keys_outside"),) if outside >= LEAST_BAKED_KEYS else ()
 
     def times_of(self, frames: int, fps: float) -> Array:
         return np.round(self.start + np.arange(frames) * (self.scene.ticks / fps))
@@ -126,12 +137,17 @@ class SampledTake(Take):
         return np.clip(percent[:, None] / 100, 0, 1)
 
 
+def _densest(curves: Sequence[Curve]) -> Array:
+    """The key times of the moving curve that has most keys."""
+    return max((curve.times for curve in curves if curve.varies), key=len, default=np.empty(0))
+
+
 def _frames(
     curves: Sequence[Curve], start: float, stop: float, scene: Scene
 ) -> tuple[float, float]:
     """The first frame's time and the rate: the file's, unless keys are baked between its frames."""
     stated = scene.fps or STILL_FPS
-    times = max((curve.times for curve in curves if curve.varies), key=len, default=np.empty(0))
+    times = _densest(curves)
     times = np.unique(times[(times >= start) & (times <= stop)])
     if len(times) < LEAST_BAKED_KEYS:
         return start, stated
