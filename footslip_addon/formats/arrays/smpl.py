@@ -95,7 +95,8 @@ class SmplMotion(MotionFile):
                 raise FootslipError(
                     f"the bone to {new.skeleton.names[1 + int(stretch.argmax())]} changes by "
                     f"{1e3 * stretch.max():.1f} mm, and SMPL parameters cannot stretch a bone; "
-                    "use a method that does not stretch, or write .bvh or .glb"
+                    "use the balanced method without max-stretch, or kovar with no-stretch, "
+                    "or write .bvh or .glb"
                 )
             turns = rot.rebase(new.rotations, rot.inverse(self._turn))
             turns[:, 0] = rot.multiply(new.rotations[:, 0], self._turn)

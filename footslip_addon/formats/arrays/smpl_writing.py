@@ -15,7 +15,17 @@ from ...notes import Note, define_notes
 from ...words import short_list
 from ..nodes import SAME_PLACE, SAME_TURN
 from .smpl_fitting import carried
-from .smpl_parameters import BETAS, FACE, HANDS, RATES, Field, Parameters, first_key
+from .smpl_parameters import (
+    BETAS,
+    FACE,
+    HANDS,
+    RATES,
+    Field,
+    Parameters,
+    checked,
+    first_key,
+    numbers,
+)
 
 # Keys that say nothing of where the body is. Loaders need them at the motion's length.
 SHAPES = (*BETAS, "dmpls", "expression", "expressions", *HANDS, *FACE)
@@ -65,7 +75,7 @@ def edited(
         if key in updated:
             value[key] = _like(item, updated[key][1], len(lead))
             continue
-        if key in CONSTANTS or (key in BETAS and np.ndim(item) == 1):
+        if key in CONSTANTS or (key in BETAS and np.asarray(numbers(item)).ndim == 1):
             continue
         if len(kept) < clips and _begins(item, lead[:1]):
             value[key] = item[kept] if isinstance(item, np.ndarray) else [item[k] for k in kept]
@@ -121,14 +131,15 @@ def _rotations(field: Field, index: int, old: Clip, new: Clip, columns: list[int
     values, fresh = stored.astype(np.promote_types(stored.dtype, float)), convert(turns[turned])
     if stored.ndim == 3:  # a file may go the long way round, to keep its curves continuous
         axes = rot.unit(fresh)
-        laps = np.nan_to_num(rot.dot(stored[turned] - fresh, axes) / (2 * np.pi)).round()
+        laps = np.nan_to_num(rot.dot(checked(stored[turned], field.key) - fresh, axes))
+        laps = (laps / (2 * np.pi)).round()
         fresh += 2 * np.pi * laps[:, None] * axes
     values[turned] = fresh
     return values
 
 
 def _joints(stored: Array, edit: Edit) -> Array:
-    points = stored.reshape(len(stored), -1, 3).astype(float)
+    points = checked(stored.reshape(len(stored), -1, 3), edit.joints_key)
     new = carried(points, edit.old, edit.new)
     if len(new) == len(points):
         shift = new - carried(points, edit.old, edit.old)
@@ -173,8 +184,8 @@ def _retime(value: dict[Any, Any], edit: Edit) -> tuple[Note, ...]:
     if figures or length != len(edit.old):
         figures |= {"mocap_time_length": length / fps} | dict.fromkeys(COUNTS, length)
     for key, figure in figures.items():
-        if key in value:
-            value[key] = _in_type_of(value[key], np.full(np.shape(value[key]), figure))
+        if (stated := numbers(value.get(key))) is not None and stated.size:
+            value[key] = _in_type_of(value[key], np.full(stated.shape, figure))
     if fps == edit.old.fps or first_key(value, RATES):
         return ()
     value[RATES[0]] = fps

@@ -1,11 +1,13 @@
-"""SMPL as its paper defines it, and files in the real layouts. No code is shared with Footslip."""
+"""SMPL as its paper defines it, with matrices, and files in the real layouts made from CMU's."""
 
+import pickle
 from dataclasses import dataclass, replace
 from functools import cache
 from xml.etree import ElementTree
 
 import numpy as np
 
+from footslip_addon.motion.clip import Pose
 from tests.support import reference
 from tests.support.samples import beside, real
 
@@ -142,6 +144,37 @@ def take(name="07_01", size=1.0, step=2):
         for joint, parent in enumerate(PARENTS[24])
     ]
     return Take(offsets, axis_angles(np.stack(local, axis=1)), pelvis - offsets[0])
+
+
+def walk(size=1.0, name="07_01"):
+    """With Z up."""
+    return take(name, size).turned(Y_TO_Z)
+
+
+def mean_walk():
+    return walk().on(mean_offsets())
+
+
+def saved(path, value):
+    if path.suffix == ".npz":
+        np.savez(path, **value)
+    elif path.suffix == ".npy":
+        np.save(path, value)
+    else:
+        path.write_bytes(pickle.dumps(value))
+    return path
+
+
+def joints_of(capture):
+    """As Footslip has read them, in the file's own axes."""
+    return Pose(capture.space.clip_to_file(capture.clip)).positions()
+
+
+def edge(take):
+    """Its translation is the pelvis itself, and its floor is about a metre up."""
+    joints = (take.joints()[::2] + np.array([0, 0, 1])).astype("f4")
+    poses = take.poses[::2].reshape(-1, 72).astype("f4")
+    return {"smpl_poses": poses, "smpl_trans": joints[:, 0], "full_pose": joints}
 
 
 def amass(take, betas=BETAS, **others):
