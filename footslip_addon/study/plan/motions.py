@@ -4,8 +4,6 @@ On the stage the floor is level at zero, and the baseline path (with no slip inj
 runs along X with its middle at the origin. Every level of slip begins in the same pose.
 """
 
-import hashlib
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -17,9 +15,8 @@ from ...edit.catalogue import EDITS
 from ...edit.result import EditInput
 from ...errors import FootslipError, errors_in
 from ...formats.capture import Capture
-from ...formats.catalogue import ARRAYS
 from ...formats.load import generated_capture, load_capture
-from ...formats.motion_file import digest_of
+from ...formats.motion_file import digest_of, read_bytes
 from ...motion import rotations as rot
 from ...motion import signals
 from ...motion.clip import Clip, Pose
@@ -237,28 +234,19 @@ def _load(source: MotionSpec) -> Capture:
 
 
 def _from_file(motion: MotionSection) -> Capture:
-    """Its digest covers the files that its body came from, and its doubts lead its notes."""
+    """Its doubts lead its notes. Its digest covers a body model already, and gains any skeleton."""
     capture = load_capture(Path(motion.file), motion, own_floor=True)
-    digest = capture.digest
-    for name in BODY_OPTIONS:
-        if is_path(f"motion.{name}", path := getattr(motion, name)):
-            digest = digest_of(digest, *_contents(Path(path)))
-    return replace(capture, digest=digest, notes=capture.doubts + capture.notes)
-
-
-def _contents(path: Path) -> Iterator[str]:
-    """A digest of the file, or of each model file in the folder."""
-    models = (each for each in path.rglob("*") if each.suffix.lower() in ARRAYS.suffixes)
-    for file in sorted(models) if path.is_dir() else [path]:
-        with errors_in(file), file.open("rb") as stream:
-            yield hashlib.file_digest(stream, "sha256").hexdigest()
+    if is_path("motion.skeleton", motion.skeleton):
+        with errors_in(motion.skeleton):
+            digest = digest_of(capture.digest, read_bytes(Path(motion.skeleton)))
+        capture = replace(capture, digest=digest)
+    return replace(capture, notes=tuple(map(_without_folder, capture.doubts + capture.notes)))
 
 
 def _without_folder(note: Note) -> Note:
     """Notes go in the manifest, which gets published, so they name no folder."""
-    if "clip" not in note.figures:
-        return note
-    return Note(note.code, **note.figures | {"clip": Path(note.figures["clip"]).name})
+    paths = {k: v for k, v in note.figures.items() if k == "clip" or isinstance(v, Path)}
+    return Note(note.code, **note.figures | {key: Path(path).name for key, path in paths.items()})
 
 
 def _sentences(notes: tuple[Note, ...]) -> tuple[str, ...]:
