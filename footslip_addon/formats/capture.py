@@ -12,8 +12,10 @@ from ..motion.rotations import Array
 from ..notes import Note
 from ..slip.contacts.gait import Gait, detect_gait
 from ..slip.contacts.legs import Legs
+from ..slip.contacts.soles import rest_sole, seeming_floor
 from ..slip.measure.doubts import Doubt
 from ..words import counted
+from .catalogue import format_of
 from .motion_file import Change, MotionFile
 from .save import save_changes
 from .settings import UNITS
@@ -43,6 +45,13 @@ class Capture:
     def gait(self) -> Gait:
         """Of the frames from `first_frame` on."""
         return detect_gait(self.clip[self.first_frame :], self.legs)
+
+    @cached_property
+    def seeming_floor(self) -> float | None:
+        """Where the motion alone puts the floor, if a character's rest pose shows it is at zero."""
+        if not format_of(self.file.path).scene:
+            return None
+        return seeming_floor(self.gait, 0.0, rest_sole(self.gait))
 
     @property
     def frame_numbers(self) -> Array:

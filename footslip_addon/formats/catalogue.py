@@ -23,7 +23,7 @@ class Format:
 
 
 BVH = Format((".bvh",), "bvh.convert")
-GLTF = Format((".glb", ".gltf", ".vrm"), "gltf.file", scene=True)
+GLTF = Format((".glb", ".gltf", ".vrm", ".vrma"), "gltf.file", scene=True)
 FBX = Format((".fbx",), "fbx.file", scene=True)
 BLEND = Format((".blend",), "blend.file", scene=True)
 ARRAYS = Format((".npy", ".npz", ".pkl"), "arrays.file")

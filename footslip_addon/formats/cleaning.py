@@ -3,6 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
+from ..errors import FootslipError
 from ..slip.clean.cleanup import clean
 from ..slip.clean.result import CleanResult
 from ..slip.clean.settings import CleanInputs, CleanSettings
@@ -12,7 +13,14 @@ JSON_VERSION = 1
 
 
 def clean_capture(capture: Capture, settings: CleanSettings) -> CleanResult:
-    result = clean(capture.gait, settings, CleanInputs(capture.frame_numbers))
+    inputs = CleanInputs(capture.frame_numbers)
+    if settings.ground == "auto" and (seeming := capture.seeming_floor) is not None:
+        settings, inputs = replace(settings, ground="uneven"), replace(inputs, floor=seeming)
+    if not capture.file.stretches:
+        if settings.method == "lengthen":
+            raise FootslipError("lengthen stretches the legs, which this format cannot store")
+        settings = replace(settings, stretch=False, max_stretch=0.0)
+    result = clean(capture.gait, settings, inputs)
     return replace(result, known_doubts=capture.file_doubts())
 
 

@@ -53,6 +53,9 @@ def inspect_capture(
 ) -> Inspection:
     """`settings` are those that it was read with, and `measured` the user's own thresholds."""
     gait = capture.gait
-    doubts = [*capture.file_doubts(), *find_doubts(gait, capture.frame_numbers)]
+    doubts = [
+        *capture.file_doubts(),
+        *find_doubts(gait, capture.frame_numbers, capture.seeming_floor or 0.0),
+    ]
     skating = measure_skating(gait, settings.floor_height() is not None)
     return Inspection(capture, analyze(gait, measured), skating, doubts)

@@ -73,7 +73,7 @@ def interpret(
     first = settings.first_frame
     if first < 0:
         first = rest_frames(clip, leg_length(legs), pelvis(clip.skeleton, legs))
-    floor = settings.floor_height()
+    floor, gait = settings.floor_height(), None
     if floor is None:
         stride = max(int(clip.fps / FLOOR_RATE), 1)
         coarse = replace(clip[first::stride], fps=clip.fps / stride)
@@ -82,7 +82,10 @@ def interpret(
         floor = round(float(found), 4)
     clip.translations[:, clip.skeleton.roots, 2] -= floor
     space = replace(space, floor=floor)
-    return Capture(clip, raw.digest, file, space, first, legs, notes, raw.doubts, body.feet)
+    capture = Capture(clip, raw.digest, file, space, first, legs, notes, raw.doubts, body.feet)
+    if gait and gait.clip.fps == clip.fps and not floor:
+        vars(capture)["gait"] = gait  # which spares finding the same contacts again
+    return capture
 
 
 def _find_scale(leg: float, stated: float | None) -> tuple[float, tuple[Note, ...]]:

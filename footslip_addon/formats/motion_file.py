@@ -61,6 +61,7 @@ class MotionFile:
     joint_order: Sequence[
         int
     ] = ()  # the clips' number for each of the file's joints, if it differs
+    stretches = True  # whether it can store a bone that changes its length
     stores_rest_pose = False  # whether `write` can take a `reposed` change
 
     def read(self, index: int) -> RawMotion:

@@ -204,4 +204,7 @@ def _stands_on_its_end(positions: Array, rest: Array, leg: ThreeBoneLeg) -> bool
     if drop < 0.28:
         # A large foot, in a clip of sitting, points away from the hip too, but not at rest.
         drop = min(drop, abs(resting[2] @ rot.unit(resting.sum(axis=0))) / leg.length)
-    return bool(bends.all() and steep and drop > 0.17)
+    # A tall boot is as steep, but was modelled under a straight leg, pointing well forwards.
+    knee, ankle = np.arccos(rot.dot(rot.unit(resting[:-1]), rot.unit(resting[1:])).clip(-1, 1))
+    boot = knee < np.radians(20) and np.radians(30) < ankle < np.radians(100)
+    return bool(bends.all() and steep and drop > 0.17 and not boot)

@@ -5,8 +5,8 @@ from bpy.types import Object
 
 from ...motion import rotations as rot
 from ...motion.rotations import Array
+from ...slip.contacts import soles
 from ...slip.contacts.floor import NEAR_ZERO, find_floor, find_plants
-from ...slip.contacts.foot import BALL
 from ...slip.contacts.gait import Gait
 from ...slip.contacts.ground import SOLE
 from ..sampling import sampler
@@ -14,7 +14,6 @@ from .keyed import Rig
 from .motion_sources import is_placed_once, with_ancestors
 
 STEADY = 0.002  # leg lengths
-THICKEST_SOLE = 0.1  # leg lengths
 MOST_SAMPLES = 24
 
 
@@ -26,47 +25,32 @@ def floor_height(rig: Rig, gait: Gait) -> float:
     the world's zero.
     """
     plants, size = find_plants(gait), gait.leg_length
-    soles = float(plants.level_heights.min() if plants.stances else plants.soles.min())
+    lowest = float(plants.level_heights.min() if plants.stances else plants.soles.min())
     heights = _placements(rig, gait)[..., 2, 3]
     origins = np.median(heights, axis=0)
     steady = np.quantile(np.abs(heights - origins), 0.75, axis=0) < STEADY * size
-    if steady[0] and abs(origins[0] - soles) < NEAR_ZERO * size:
+    if steady[0] and abs(origins[0] - lowest) < NEAR_ZERO * size:
         return float(origins[0])
     floors = [origins[0], *origins[steady], 0.0]
     if steady[0]:
         ends = [leg.joints[-1] for leg in gait.legs]
         rest = rig.skeleton.rest_positions()[ends, 2].min() - rig.matrix[2, 3]
-        if abs(origins[0] + rest - soles) < NEAR_ZERO * size:  # many a capture rests below zero
+        if abs(origins[0] + rest - lowest) < NEAR_ZERO * size:  # many a capture rests below zero
             floors.append(origins[0] + rest - SOLE * size)
-    return float(min(floors, key=lambda height: abs(height - soles)))
+    return float(min(floors, key=lambda height: abs(height - lowest)))
 
 
 def sole_thickness(rig: Rig, gait: Gait) -> float | None:
     """Characters are modelled standing on their origin, but captures often are not."""
-    if (ball := gait.legs[0].ball) is None or rig.origin:
-        return None
-    height = float(rig.skeleton.rest_positions()[ball, 2] - rig.matrix[2, 3])
-    return height if 0 <= height < THICKEST_SOLE * gait.leg_length else None
+    return None if rig.origin else soles.rest_sole(gait, rig.matrix[2, 3])
 
 
 def seeming_floor(rig: Rig, gait: Gait, floor: float) -> float | None:
-    """Where the motion alone puts the floor, if the rig shows that it only seems to be off `floor`.
-
-    A foot that never lies flat, as in kneeling, makes the motion seem sunk or tilted. The rest pose
-    says how high a planted ball should be. And a floor that is tilted with the object is meant.
-    """
-    found = find_floor(gait, floor)
-    if found.tilt is None and not found.offset:
-        return None
-    if found.tilt is not None and _is_tilted_with(rig, gait, rot.unrotate(found.tilt, rot.UP)):
+    """As `soles.seeming_floor`. Also, a floor that is tilted with the object is meant."""
+    tilt = find_floor(gait, floor).tilt
+    if tilt is not None and _is_tilted_with(rig, gait, rot.unrotate(tilt, rot.UP)):
         return floor
-    if (sole := sole_thickness(rig, gait)) is None:
-        return None
-    plants = find_plants(gait).stances
-    balls = np.array([np.median(gait.points[s.start : s.stop, s.foot, BALL, 2]) for s in plants])
-    heights = balls - sole - floor
-    off = abs(np.median(heights)) if found.tilt is None else np.abs(heights).max()
-    return floor + found.offset if off < SOLE * gait.leg_length else None
+    return soles.seeming_floor(gait, floor, sole_thickness(rig, gait))
 
 
 def _is_tilted_with(rig: Rig, gait: Gait, normal: Array) -> bool:

@@ -21,6 +21,7 @@ OPTICAL_WOBBLE = (0.0015, 0.0012)  # at rest, and more for each unit of the feet
 SURGE, SLOW_SLIDE = 0.005, 0.3
 # A foot rests for two lags only below these: the feet's relative speed, and the lower one's rise.
 WALKING_LIMITS = (3.8, 0.2)
+SHORTEST_WALK = 0.8  # seconds; in a shorter clip no foot need ever rest
 JITTER_SIZE, WOBBLE_SIZE = 3.5, 1.8  # each measure's share in the size of the noise
 
 
@@ -53,7 +54,8 @@ def measure_noise(points: Array, upright: Array, fps: float) -> Noise:
     excess = max(jitter - max(OPTICAL_JITTER, 0.3 * wobble * (6 / fps) ** 1.5), 0.0)
     wobble -= 2.5 * jitter + OPTICAL_WOBBLE[0] + OPTICAL_WOBBLE[1] * apart
     wobble -= SURGE * max(_slide(smooth, fps) - SLOW_SLIDE, 0)
-    walking = walks and apart < WALKING_LIMITS[0] and rising < WALKING_LIMITS[1]
+    walking = walks and len(points) >= SHORTEST_WALK * fps
+    walking &= apart < WALKING_LIMITS[0] and rising < WALKING_LIMITS[1]
     size = JITTER_SIZE * excess + (WOBBLE_SIZE * max(wobble, 0.0) if walking else 0.0)
     return Noise(excess if size > LEAST_NOISE else 0.0, size)
 
