@@ -9,9 +9,9 @@ from .support.samples import ROOT
 
 # Each may import only those before it. The last two may not import each other.
 LAYERS = ("motion", "jobs", "slip", "formats", "edit", "stimuli", "scene", "render", "study")
-LAYERS += ("experiment", "analysis", "ui", "cli")
+LAYERS += ("experiment", "analysis", "api", "ui", "cli")
 RANKS = {name: rank for rank, name in enumerate(LAYERS)} | {"cli": LAYERS.index("ui")}
-WITHOUT_BLENDER = ("motion", "jobs", "slip", "formats", "edit", "stimuli", "experiment")
+WITHOUT_BLENDER = ("motion", "jobs", "slip", "formats", "edit", "stimuli", "experiment", "api")
 BLENDER = {"bpy", "bpy_extras", "bmesh", "mathutils", "_cycles", "blf", "gpu", "gpu_extras"}
 EXTRA = {"scipy", "statsmodels", "pandas", "matplotlib"}
 MOST_MODULES = 20  # in one folder

@@ -1,0 +1,18 @@
+"""The documented Python API. pip installs it as `footslip`."""
+
+from ..errors import FootslipError
+from .motion import Motion, from_joints, load, load_all, save_all
+from .slip import Cleanup, Report, clean, inspect
+
+__all__ = [
+    "Cleanup",
+    "FootslipError",
+    "Motion",
+    "Report",
+    "clean",
+    "from_joints",
+    "inspect",
+    "load",
+    "load_all",
+    "save_all",
+]

@@ -1,0 +1,122 @@
+"""Measure a motion's slip, and remove it. The fields are those of the command's JSON."""
+
+from dataclasses import dataclass, field, fields, replace
+from typing import Any, TypeVar
+
+from ..errors import FootslipError
+from ..formats.cleaning import clean_capture, cleanup_json
+from ..formats.inspection import inspect_capture
+from ..slip.clean.settings import CleanSettings
+from .keywords import Value, settings_from
+from .motion import Motion
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Spread:
+    mean: float
+    max: float
+
+
+@dataclass(frozen=True)
+class Doubt:
+    """Where and why the figures may not tell the truth."""
+
+    code: str
+    frames: list[list[int]]  # the first and last of each span
+    text: str
+
+
+@dataclass(frozen=True)
+class Step:
+    foot: str
+    start: int
+    end: int
+    slip_mm: float
+    slip_per_step_mm: float
+    front_mm: float
+    side_mm: float
+    turn_deg: float
+    direction: str
+    whole: bool
+    step_time: float
+    visibility: dict[str, dict[str, Any]]
+
+
+@dataclass(frozen=True)
+class Report:
+    """`str` gives its summary."""
+
+    frames: int
+    first_frame: int
+    fps: float
+    up: str
+    metres_per_unit: float
+    floor_m: float
+    leg_length_m: float
+    legs: dict[str, dict[str, str | None]]
+    steps: list[Step]
+    slip_mm: Spread
+    slip_per_step_mm: Spread
+    noticeable_steps: dict[str, int]
+    on_the_spot: bool
+    skating: dict[str, Any]
+    doubts: list[Doubt]
+    notes: list[str]
+    _summary: str = field(repr=False)
+    _json: dict[str, Any] = field(repr=False)
+
+    def __str__(self) -> str:
+        return self._summary
+
+    def as_json(self) -> dict[str, Any]:
+        """The object that `inspect --json` prints."""
+        return self._json
+
+
+@dataclass(frozen=True)
+class Cleanup:
+    """`str` gives its summary."""
+
+    motion: Motion
+    changed: bool  # if not, a note says why
+    before_mm: float  # mean slip
+    after_mm: float
+    hips_mm: float  # how far they moved, on average
+    stretch: float  # the largest change in a thigh's length, as a fraction
+    doubts: list[Doubt]
+    notes: list[str]
+    _summary: str = field(repr=False)
+
+    def __str__(self) -> str:
+        return self._summary
+
+
+def inspect(motion: Motion) -> Report:
+    """Find each step, measure its slip, and say who would notice it."""
+    found = inspect_capture(_checked(motion)._capture, motion._settings)
+    figures = found.as_json()
+    spreads = {key: Spread(**figures[key]) for key in ("slip_mm", "slip_per_step_mm")}
+    steps = [Step(**step) for step in figures["steps"]]
+    return _typed(Report, figures, steps=steps, _summary=found.summary(), _json=figures, **spreads)
+
+
+def clean(motion: Motion, **options: Value) -> Cleanup:
+    """Plant the feet. `options` are those of the `clean` command, such as `method`."""
+    capture = _checked(motion)._capture
+    result = clean_capture(capture, settings_from(CleanSettings, options))
+    cleaned = Motion(replace(capture, clip=capture.clip.ending_with(result.clip)), motion._settings)
+    return _typed(Cleanup, cleanup_json(capture, result), motion=cleaned, _summary=result.summary())
+
+
+def _typed(kind: type[T], figures: dict[str, Any], **values: Any) -> T:
+    values = figures | values | {"doubts": [Doubt(**doubt) for doubt in figures["doubts"]]}
+    return kind(**{each.name: values[each.name] for each in fields(kind)})  # type: ignore[arg-type]
+
+
+def _checked(motion: object) -> Motion:
+    if not isinstance(motion, Motion):
+        given = type(motion).__name__
+        raise FootslipError(f"a Motion is needed, from load or from_joints, and this is a {given}")
+    return motion
