@@ -5,6 +5,7 @@ from argparse import Namespace
 from collections.abc import Iterator
 from itertools import groupby
 from pathlib import Path
+from textwrap import fill
 
 from ..errors import FootslipError, errors_in
 from ..files import check_output
@@ -15,11 +16,18 @@ from ..formats.settings import ImportSettings
 from ..notes import Note
 from ..slip.measure.report import ON_THE_SPOT, Report
 from ..slip.measure.user_thresholds import read_all
+from ..words import counted
 from . import console
 from .inputs import for_each_clip, gather
 from .inspect_report.page import Page
 from .inspect_report.section import leg_lines
+from .summary import Row, Summary
+from .summary_tables import TEXT_WIDTH, as_text, write_table
 
+OUTPUTS = {
+    "report": ((".html", ".htm"), "the report must be an .html file"),
+    "table": ((".csv", ".tex"), "the table must be a .csv or .tex file"),
+}
 THEIRS, YOURS = "published threshold (measured on straight walks)", "threshold of your own"
 
 
@@ -29,31 +37,57 @@ def inspect(args: Namespace) -> int:
         raise FootslipError(f"fail-above must be 0 mm or more, not {args.fail_above:g}")
     measured = read_all(args.context)
     inputs, page = gather(args.files), Page(args.files, measured)
-    if args.report:
-        _check_report(args.report, args.force, [*inputs.names, *args.context])
+    for name, (suffixes, demand) in OUTPUTS.items():
+        if path := getattr(args, name):
+            _check_suffix(path, suffixes, demand)
+            check_output(path, args.force, [*inputs.names, *args.context])
+    summary = Summary(args.files, inputs.folders)
+    said: set[Note] = set()  # so that a note on a whole file is given once
+    file, several = None, False  # the file in hand, and whether it has several clips
 
-    def one(capture: Capture) -> int:
+    def one_file(path: Path) -> int:
+        nonlocal file, several
+        file, several = path, False
+        captures = open_captures(path, settings)
+        several = len(captures.names) > 1
+        return for_each_clip(captures, one_clip, failed)
+
+    def failed(error: FootslipError) -> None:
+        page.add_error(error)
+        if error.file:
+            summary.row(file or Path(error.file), several).failed += 1
+
+    def one_clip(capture: Capture) -> int:
         found = inspect_capture(capture, settings, measured)
+        summary.row(file or capture.file.path, several).add(found)
         if args.report:
             page.add(Path(capture.label), capture, found.report, found.skating, found.doubts)
         console.notes(capture.label, (note for note in capture.notes if note not in said))
         said.update(capture.notes)
-        console.result(json.dumps(found.as_json()) if args.json else "\n".join(_as_text(found)))
+        if not args.summary:
+            console.result(json.dumps(found.as_json()) if args.json else "\n".join(_as_text(found)))
         if args.fail_above is not None and (causes := _failures(found, args.fail_above)):
             console.notes(capture.label, causes)
             return console.TOO_MUCH_SLIP
         return 0
 
-    said: set[Note] = set()  # so that a note on a whole file is given once
-    status = inputs.for_each(
-        lambda file: for_each_clip(open_captures(file, settings), one, page.add_error),
-        page.add_error,
-    )
-    if args.report:
-        page.write(args.report)
-        say = console.remark if args.json else console.result
-        say(f"{args.report}: {page.summary()}")
+    status = inputs.for_each(one_file, failed)
+    _finish(args, summary.rows, page)
     return status
+
+
+def _finish(args: Namespace, rows: list[Row], page: Page) -> None:
+    """Print and write what covers all the files."""
+    say = console.remark if args.json else console.result
+    if args.summary and rows:
+        lines = (json.dumps(row.as_json()) for row in rows) if args.json else as_text(rows)
+        console.result("\n".join(lines))
+    if args.table:
+        write_table(args.table, rows)
+        say(f"{args.table}: {counted(len(rows), 'row')}")
+    if args.report:
+        page.write(args.report, rows if args.summary or args.table else [])
+        say(f"{args.report}: {page.summary()}")
 
 
 def _failures(found: Inspection, limit_mm: float) -> list[str]:
@@ -64,12 +98,11 @@ def _failures(found: Inspection, limit_mm: float) -> list[str]:
     ]
 
 
-def _check_report(path: Path, force: bool, inputs: list[Path]) -> None:
+def _check_suffix(path: Path, suffixes: tuple[str, ...], demand: str) -> None:
     with errors_in(path):
         # Or `--report *.bvh --force` would write the page over the first capture.
-        if path.suffix.lower() not in (".html", ".htm") or path.is_dir():
-            raise FootslipError("the report must be an .html file")
-    check_output(path, force, inputs)
+        if path.suffix.lower() not in suffixes or path.is_dir():
+            raise FootslipError(demand)
 
 
 def _as_text(found: Inspection) -> Iterator[str]:
@@ -77,7 +110,8 @@ def _as_text(found: Inspection) -> Iterator[str]:
     yield f"{capture.label}: {found.summary()}"
     yield f"  {capture.summary()}"
     yield from (f"  {line}" for line in leg_lines(capture))
-    yield f"  {found.skating.summary()}"
+    for line in found.skating.lines():
+        yield fill(line, TEXT_WIDTH, initial_indent="  ", subsequent_indent="    ")
     if report.on_the_spot:
         yield f"  {ON_THE_SPOT}"
     if not report.steps:

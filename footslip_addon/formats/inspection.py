@@ -12,7 +12,7 @@ from ..slip.measure.user_thresholds import entry_of
 from .capture import Capture
 from .settings import ImportSettings
 
-JSON_VERSION = 1
+JSON_VERSION = 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +42,7 @@ class Inspection:
             "legs": {leg.name: leg.joint_names(clip.skeleton) for leg in capture.gait.legs},
             **report.as_json(capture.first_frame),
             **({"measured_contexts": measured} if measured else {}),
-            "skating": self.skating.as_json(),
+            **self.skating.as_json(),
             "doubts": [doubt.as_json() for doubt in self.doubts],
             "notes": list(map(str, capture.notes)),
         }
@@ -57,5 +57,5 @@ def inspect_capture(
         *capture.file_doubts(),
         *find_doubts(gait, capture.frame_numbers, capture.seeming_floor or 0.0),
     ]
-    skating = measure_skating(gait, settings.floor_height() is not None)
+    skating = measure_skating(gait, capture.space.floor if settings.floor_height() is None else 0)
     return Inspection(capture, analyze(gait, measured), skating, doubts)

@@ -60,7 +60,7 @@ def test_inspect_reports_hover_and_sinking_and_clean_takes_them_out(footslip, mm
     key = "float_mm" if mm > 0 else "penetration_mm"
     assert ("Lowered" if mm > 0 else "Raised") in footslip("clean a.bvh -o b.bvh")[2]
     lines = footslip("inspect a.bvh b.bvh --json")[1].splitlines()
-    before, after = (json.loads(line)["skating"] for line in lines)
+    before, after = (json.loads(line)["sole_skating"] for line in lines)
     assert before[key] == pytest.approx(abs(mm), abs=10)
     assert after[key] < 8
 

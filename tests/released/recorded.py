@@ -10,6 +10,15 @@ def recorded(release, name):
     return json.loads((release / "recorded" / f"{name}.json").read_text(encoding="utf-8"))
 
 
+def inspections(release, name):
+    """What `inspect --json` gave. Version 2 has version 1's `skating` as `sole_skating`."""
+    clips = recorded(release, name)
+    for clip in clips:
+        if clip["version"] == 1:
+            clip |= {"version": 2, "sole_skating": clip.pop("skating")}
+    return clips
+
+
 def record(release, name, value):
     file = release / "recorded" / f"{name}.json"
     file.parent.mkdir(exist_ok=True)

@@ -1,7 +1,7 @@
 """The commands and their options, and what `inspect --json` prints."""
 
 from . import readings
-from .recorded import assert_kept, recorded
+from .recorded import assert_kept, inspections, recorded
 
 
 def test_every_command_keeps_its_options_and_their_defaults(release):
@@ -16,4 +16,4 @@ def test_no_command_has_gained_a_required_argument(release):
 
 
 def test_inspect_keeps_its_json(release):
-    assert_kept(recorded(release, "inspect"), readings.inspected(release), tolerance=0.011)
+    assert_kept(inspections(release, "inspect"), readings.inspected(release), tolerance=0.011)

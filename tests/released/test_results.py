@@ -8,7 +8,7 @@ import pytest
 from . import readings
 from .participants import Participant, fetch, has_player, post, serving
 from .readings import RELEASES, read_json
-from .recorded import assert_kept, recorded
+from .recorded import assert_kept, inspections, recorded
 
 ANALYSES = [(each, name) for each in RELEASES for name in recorded(each, "analyses")]
 FITTED = 0.01  # how far a fitted number may move, as on another processor or with another scipy
@@ -84,4 +84,4 @@ def test_the_tables_beside_the_results_stand_in_for_a_lost_study_file(release, f
 
 def test_released_thresholds_load_as_viewing_contexts(release, folder):
     now = readings.inspected(release, "--context", folder / "results/results.json")
-    assert_kept(recorded(release, "inspect-measured"), now, tolerance=0.011)
+    assert_kept(inspections(release, "inspect-measured"), now, tolerance=0.011)

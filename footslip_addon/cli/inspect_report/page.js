@@ -12,7 +12,8 @@ function sort(header, order) {
     const cell = row.cells[header.cellIndex];
     return [cell.dataset.key ?? cell.textContent, row];
   });
-  const compare = header.matches(".text") ? collator.compare : (a, b) => parseFloat(a) - parseFloat(b);
+  const number = (text) => parseFloat(text) || 0; // a dash stands for no value
+  const compare = header.matches(".text") ? collator.compare : (a, b) => number(a) - number(b);
   keyed.sort(([a], [b]) => sign * compare(a, b));
   const shown = table.closest("section")?.querySelector(".unfold")?.dataset.rows ?? Infinity;
   table.tBodies[0].replaceChildren();

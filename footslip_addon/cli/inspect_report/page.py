@@ -13,6 +13,8 @@ from ...slip.measure.report import Report
 from ...slip.measure.skating import Skating
 from ...slip.measure.thresholds import PUBLISHED, VISIBILITIES, ViewingContext
 from ...words import counted
+from ..summary import Row
+from .comparison import comparison
 from .figures import SOLE
 from .section import FILE_COLUMNS, WORST, FileSection, section
 
@@ -25,17 +27,21 @@ TERMS = {
     "Slip": "The farthest that a foot's supporting point gets from where it landed, in one step.",
     "mm per step": "Slip speed × step time, which the thresholds use.",
     "Skating ratio": "The share of frames, at 20 a second, in which the ball of any foot is "
-    "under 5 cm and moves faster than 0.5 m/s (Karunratanakul et al. 2023). A low swing counts "
-    "too, so a walk with no slip is seldom at zero.",
+    "under 5 cm and moves faster than 0.5 m/s (GMD). A low swing counts too, so a walk with no "
+    "slip is seldom at zero.",
     "Weighted skate": "How far a ball moves in a frame, at 30 a second, weighted from 1 on the "
-    "floor to 0 at a height of 3 cm (Ling et al. 2020).",
-    "Penetration, float": "How far the body's lowest point is under or over the floor beyond "
-    "5 mm, as a mean over all frames (Yuan et al. 2023). Jumps and stairs count as float.",
-}
-HEIGHTS = {
-    "soles": "Over the floor that was found. Except in the skating ratio, each heel and ball is "
-    "measured from its height when planted.",
-    "joints": "Those of the joints, over the floor that was given.",
+    "floor to 0 at a height of 3 cm (Motion VAEs).",
+    "Penetration, float": "How far the lowest joint is under or over the floor beyond 5 mm, as a "
+    "mean over all frames (PhysDiff). Jumps and stairs count as float.",
+    "CLoSD skate": "How far the lowest joint moves in a frame, at 20 a second, while it is at most "
+    "5 mm high, as a mean over all frames.",
+    "PFC": "How much the pelvis accelerates while both feet move (EDGE).",
+    "Jitter": "The joints' mean jerk, in units of 10 m/s³ (GVHMR).",
+    "Kimodo skate, ratio": "The mean speed of balls that are under 5 cm, and the share of them "
+    "that are faster than 0.2 m/s.",
+    "Heights": "As published, they are the joints' own, over the file's zero or the floor that was "
+    "given. On the soles, each heel and ball is measured from its height when planted, over the "
+    "floor that was found, so that rigs can be compared.",
 }
 
 
@@ -46,14 +52,12 @@ class Page:
         self._measured = measured
         self._sections: list[FileSection] = []
         self._errors: list[FootslipError] = []
-        self._terms = dict(TERMS)
 
     def add(
         self, file: Path, capture: Capture, report: Report, skating: Skating, doubts: list[Doubt]
     ) -> None:
         anchor = f"file-{len(self._sections) + 1}"
         self._sections.append(section(anchor, file, capture, report, skating, doubts))
-        self._terms["Heights"] = HEIGHTS[skating.heights]
 
     def add_error(self, error: FootslipError) -> None:
         # A copy, since the traceback would keep the file's contents alive.
@@ -63,11 +67,11 @@ class Page:
         failed = f", {len(self._errors)} not read" if self._errors else ""
         return f"{counted(len(self._sections), 'file')} measured{failed}"
 
-    def write(self, path: Path) -> None:
+    def write(self, path: Path, folders: list[Row]) -> None:
         with atomic(path) as scratch, scratch.open("w", encoding="utf-8") as file:
-            file.writelines(f"{part}\n" for part in self._parts())
+            file.writelines(f"{part}\n" for part in self._parts(folders))
 
-    def _parts(self) -> Iterator[str]:
+    def _parts(self, folders: list[Row]) -> Iterator[str]:
         yield '<!doctype html>\n<html lang="en">'
         yield _head(self._title)
         yield "<body>"
@@ -81,6 +85,8 @@ class Page:
         if self._errors:
             causes = (tag("li", str(error)) for error in self._errors)
             yield join(tag("h2", "Not read"), tag("ul", causes, class_="note", id="errors"))
+        if folders:
+            yield comparison(folders)
         if len(self._sections) > 1:
             rows = (s.row for s in sorted(self._sections, key=lambda s: -s.worst_mm))
             yield tag(
@@ -88,7 +94,7 @@ class Page:
             )
         yield from (section.body for section in self._sections)
         yield "</main>"
-        terms = ([tag("dt", term), tag("dd", words)] for term, words in self._terms.items())
+        terms = ([tag("dt", term), tag("dd", words)] for term, words in TERMS.items())
         credit = tag("p", f"Written by Footslip {VERSION}.", class_="quiet")
         yield tag("footer", tag("h2", "Measures"), tag("dl", terms), credit)
         yield tag("script", asset(Path(__file__).with_suffix(".js")))

@@ -10,6 +10,7 @@ import numpy as np
 from ...formats.capture import Capture
 from ...markup import Column, Html, join, table, tag, void
 from ...slip.measure.doubts import Doubt
+from ...slip.measure.published import FLOAT, PENETRATION, RATIO, WEIGHTED
 from ...slip.measure.report import ON_THE_SPOT, Report
 from ...slip.measure.skating import Skating
 from ...slip.measure.thresholds import VISIBILITIES
@@ -18,6 +19,7 @@ from .figures import Mark, floor_plan, level_attributes, mark, timeline
 
 PART = 20.0  # seconds drawn at once, give or take a half
 FOLDED_ROWS = 25
+IN_OVERVIEW = (RATIO, WEIGHTED, PENETRATION, FLOAT)
 
 WORST = Column("Worst slip mm", "The most that any one step slips")
 FILE_COLUMNS = (
@@ -29,10 +31,7 @@ FILE_COLUMNS = (
     WORST,
     Column("Mean slip mm"),
     Column("Mean mm per step"),
-    Column("Skating ratio"),
-    Column("Weighted skate cm"),
-    Column("Penetration mm"),
-    Column("Float mm"),
+    *(Column(measure.title, "As published") for measure in IN_OVERVIEW),
 )
 SLIP = Column("Slip mm", "The farthest that the supporting point gets from where it landed")
 STEP_COLUMNS = (
@@ -77,6 +76,7 @@ def section(
         tag("p", "; ".join(leg_lines(capture)), class_="quiet"),
         (tag("p", str(note), class_="note") for note in notes),
         tag("dl", facts, class_="facts"),
+        (tag("p", line, class_="quiet") for line in skating.lines()),
         _figures(capture, marks),
         _steps(marks) if marks else tag("p", "No steps found."),
         id=anchor,
@@ -104,10 +104,7 @@ def _file_cells(
         (f"{slip['max']:.1f}", {}),
         (f"{slip['mean']:.1f}", {}),
         (f"{report.spread('slip_per_step_mm')['mean']:.1f}", {}),
-        (f"{skating.ratio:.3f}", {}),
-        (f"{skating.weighted_cm:.3f}", {}),
-        (f"{skating.penetration_mm:.1f}", {}),
-        (f"{skating.float_mm:.1f}", {}),
+        *((measure.text(skating.published[measure]), {}) for measure in IN_OVERVIEW),
     ]
 
 

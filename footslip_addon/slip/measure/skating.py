@@ -1,7 +1,4 @@
-"""The measures of motion-generation papers. docs/reference/measures.md has the sources.
-
-Unlike the rest of Footslip they are in metres and per frame, so that figures can be compared.
-"""
+"""One clip's published measures, and variants of four that do not depend on the rig or floor."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -9,123 +6,103 @@ from typing import Any
 import numpy as np
 
 from ...motion import rotations as rot
-from ...motion.clip import Pose, sample_times
+from ...motion.clip import Pose, Skeleton
 from ...motion.rotations import Array
 from ..contacts.floor import find_floor
 from ..contacts.foot import BALL
 from ..contacts.gait import Gait
 from ..contacts.ground import find_ground
 from ..contacts.legs import pelvis
+from . import published
+from .published import FLOAT, MEASURES, PENETRATION, RATIO, WEIGHTED, Bodies, Measure
 
-RATIO_FPS = 20
-RATIO_HEIGHT = 0.05  # metres, under which a foot is in contact
-RATIO_SPEED = 0.5  # metres a second, over which it skates
-RATIO_WINDOW = 5  # frames
 HIGHEST_BALL = 0.035  # metres; one planted higher would seldom be in contact, so it is lowered
-WEIGHTED_FPS = 30
-WEIGHTED_HEIGHT = 0.03  # metres, at which the weight has fallen to zero
-TOLERANCE = 0.005  # metres either side of the floor
 BATCH = 4096  # frames of the whole skeleton that are posed at once
+# The first release gave these two shorter keys, and 0 for a clip that is too short.
+RELEASED_KEYS = {RATIO: "ratio", WEIGHTED: "weighted_cm"}
+
+Figures = dict[Measure, float]
 
 
 @dataclass(frozen=True)
 class Skating:
-    ratio: float  # of frames at 20 fps
-    weighted_cm: float  # per frame at 30 fps
-    penetration_mm: float
-    float_mm: float
-    heights: str  # "soles" over the floor that was found, or "joints" over one that was given
+    published: Figures  # with the joints' own heights, over the file's zero or a given floor
+    on_soles: Figures  # with each sole's height over the floor that was found
+    floor: float  # the height of that floor, in metres over the other
 
-    def summary(self) -> str:
-        return (
-            f"skating ratio {self.ratio:.3f}, weighted skate {self.weighted_cm:.3f} cm a frame, "
-            f"penetration {self.penetration_mm:.1f} mm, float {self.float_mm:.1f} mm"
-        )
+    def lines(self) -> list[str]:
+        def listed(figures: Figures) -> str:
+            return ", ".join(f"{m.name} {m.text(x)} {m.unit}".strip() for m, x in figures.items())
+
+        lines = [f"as published: {listed(self.published)}"]
+        if self.floor:
+            lines.append(
+                f"Those take the floor to be at zero, and it is at {self.floor:.3g} m; see --floor."
+            )
+        return [*lines, f"on the soles: {listed(self.on_soles)}"]
 
     def as_json(self) -> dict[str, Any]:
         return {
-            "ratio": round(self.ratio, 4),
-            "weighted_cm": round(self.weighted_cm, 4),
-            "penetration_mm": round(self.penetration_mm, 2),
-            "float_mm": round(self.float_mm, 2),
-            "heights": self.heights,
+            "skating": _as_json(self.published) | {"heights": "joints"},
+            "sole_skating": _as_json(self.on_soles) | {"heights": "soles"},
         }
 
 
-def measure_skating(gait: Gait, floor_given: bool = False) -> Skating:
-    """With `floor_given`, the floor is level at zero and heights are the joints' own.
-
-    That is what the published code takes. But a planted ball is anywhere up to 7 cm high,
-    depending on the rig, so otherwise each heel and ball is measured from its planted height.
-    The ratio is the exception: its limit allows for the joint's height, and would take in the
-    whole of a swing without it.
-    """
-    skeleton, fps = gait.clip.skeleton, gait.clip.fps
-    root = pelvis(skeleton, gait.legs)
-    body = {root, *skeleton.descendants(root)}
-    balls = gait.points[:, :, BALL]
-    if floor_given:
-        soles = balls
-        lowest = _lowest(gait, body, np.zeros(3), rot.UP)
-    else:
-        ground = find_ground(gait)
-        heights = (gait.points - ground.origin) @ ground.normal - ground.standing
-        feet = {j for leg in gait.legs for j in (leg.ankle, *skeleton.descendants(leg.ankle))}
-        plane = ground.origin, ground.normal
-        if (floor := find_floor(gait)).offset or floor.tilt is not None:
-            plane = floor.height * rot.UP, rot.UP  # the one onto which a cleanup would move them
-        over = (gait.points - plane[0]) @ plane[1] - ground.standing
-        lowest = np.minimum(over.min(axis=(1, 2)), _lowest(gait, body - feet, *plane))
-        soles = np.dstack([balls[..., :2], heights[:, :, BALL]])
-        excess = np.maximum(ground.standing[:, BALL] - HIGHEST_BALL, 0)
-        balls = balls - (ground.origin[2] + excess)[:, None] * rot.UP
-    return Skating(
-        skating_ratio(_resampled(balls, fps, RATIO_FPS)),
-        100 * weighted_skate(_resampled(soles, fps, WEIGHTED_FPS)),
-        1e3 * past_tolerance(-lowest),
-        1e3 * past_tolerance(lowest),
-        "joints" if floor_given else "soles",
-    )
+def _as_json(figures: Figures) -> dict[str, Any]:
+    entries: dict[str, float | None] = {}
+    for measure, value in figures.items():
+        if measure in RELEASED_KEYS:
+            entries[RELEASED_KEYS[measure]] = measure.as_json(value) or 0.0
+        else:
+            entries[measure.key] = measure.as_json(value)
+    return entries
 
 
-def skating_ratio(balls: Array) -> float:
-    """The share of frames in which a low foot moves fast. `balls` is (frames, feet, 3)."""
-    if len(balls) < 2:
-        return 0.0
-    distance, height = _moves(balls)
-    speed, half = distance * RATIO_FPS, RATIO_WINDOW // 2
-    padded = np.pad(speed, ((half, half), (0, 0)))
-    around = np.lib.stride_tricks.sliding_window_view(padded, RATIO_WINDOW, axis=0).mean(axis=-1)
-    skating = (height < RATIO_HEIGHT) & (speed > RATIO_SPEED) & (around > RATIO_SPEED)
-    return float(skating.any(axis=1).mean())
-
-
-def weighted_skate(balls: Array) -> float:
-    """The mean of d(2 − 2^(h/H)) over frames and feet, in metres a frame."""
-    if len(balls) < 2:
-        return 0.0
-    distance, height = _moves(balls)
-    return float(np.mean(distance * (2 - 2 ** np.clip(height / WEIGHTED_HEIGHT, 0, 1))))
-
-
-def past_tolerance(distances: Array) -> float:
-    """The mean excess, in which frames within the tolerance count as zero."""
-    return float(np.maximum(distances - TOLERANCE, 0).mean())
-
-
-def _moves(balls: Array) -> tuple[Array, Array]:
-    """For each pair of frames, the level distance moved and the greater height."""
-    distance = rot.norm(rot.horizontal(np.diff(balls, axis=0)))
-    return distance, np.maximum(balls[:-1, :, 2], balls[1:, :, 2])
-
-
-def _resampled(values: Array, fps: float, rate: float) -> Array:
-    frames = np.arange(len(values))
-    at = sample_times(frames[-1] / fps, rate) * fps
-    return np.apply_along_axis(lambda column: np.interp(at, frames, column), 0, values)
-
-
-def _lowest(gait: Gait, joints: set[int], origin: Array, normal: Array) -> Array:
+def measure_skating(gait: Gait, floor: float = 0.0) -> Skating:
+    """`floor` is the metres by which the clip was lowered, to put the floor found at zero."""
+    skeleton, root = gait.clip.skeleton, pelvis(gait.clip.skeleton, gait.legs)
+    ankles = [leg.ankle for leg in gait.legs]
+    others, feet = body_joints(skeleton, root, ankles)
     batches = (gait.clip[start : start + BATCH] for start in range(0, len(gait.clip), BATCH))
-    heights = ((Pose(batch).positions(joints) - origin) @ normal for batch in batches)
-    return np.concatenate([height.min(axis=1) for height in heights])
+    joints = np.concatenate([Pose(batch).positions([*others, *feet]) for batch in batches])
+    parts = joints, gait.pose.position(root), gait.pose.positions(ankles), gait.points[:, :, BALL]
+    body, hips, at_ankles, toes = (_one_clip(points + floor * rot.UP) for points in parts)
+    bodies = Bodies(body, hips, at_ankles, toes, gait.clip.fps)
+    figures = {measure: compute(bodies).item() for measure, compute in MEASURES.items()}
+    return Skating(figures, _on_soles(gait, joints[:, : len(others)]), floor)
+
+
+def body_joints(skeleton: Skeleton, root: int, ankles: list[int]) -> tuple[list[int], list[int]]:
+    """The pelvis and what descends from it outside the feet, and then the feet."""
+    feet = {joint for ankle in ankles for joint in (ankle, *skeleton.descendants(ankle))}
+    return sorted({root, *skeleton.descendants(root)} - feet), sorted(feet)
+
+
+def _on_soles(gait: Gait, others: Array) -> Figures:
+    """`others` is (frames, joints, 3), of the body outside its feet.
+
+    A planted ball is anywhere up to 7 cm high, depending on the rig, so each heel and ball is
+    measured from its planted height. The ratio is the exception: its limit allows for the joint's
+    height, and would take in the whole of a swing without it.
+    """
+    ground, balls, fps = find_ground(gait), gait.points[:, :, BALL], gait.clip.fps
+    heights = (gait.points - ground.origin) @ ground.normal - ground.standing
+    origin, normal = ground.origin, ground.normal
+    if (floor := find_floor(gait)).offset or floor.tilt is not None:
+        origin, normal = floor.height * rot.UP, rot.UP  # the one onto which a cleanup moves them
+    over = (gait.points - origin) @ normal - ground.standing
+    lowest = np.minimum(over.min(axis=(1, 2)), ((others - origin) @ normal).min(axis=1))[:, None]
+    soles = np.dstack([balls[..., :2], heights[:, :, BALL]])
+    excess = np.maximum(ground.standing[:, BALL] - HIGHEST_BALL, 0)
+    lowered = balls - (ground.origin[2] + excess)[:, None] * rot.UP
+    return {
+        RATIO: published.skating_ratio(_one_clip(lowered), fps).item(),
+        WEIGHTED: published.weighted_skate_cm(_one_clip(soles), fps).item(),
+        PENETRATION: published.past_tolerance_mm(-lowest).item(),
+        FLOAT: published.past_tolerance_mm(lowest).item(),
+    }
+
+
+def _one_clip(points: Array) -> Array:
+    """(frames, ..., 3) as (frames, 3, ..., 1), which is how `Bodies` holds them."""
+    return np.moveaxis(points, -1, 1)[..., None]

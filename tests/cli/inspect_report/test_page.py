@@ -212,7 +212,7 @@ def test_a_report_is_replaced_whole_or_not_at_all(footslip, monkeypatch, tmp_pat
 def test_the_published_measures_are_in_the_json_the_text_and_the_page(footslip):
     found = json.loads(footslip("inspect walk.bvh --json")[1])["skating"]
     given = json.loads(footslip("inspect walk.bvh --json --floor -0.1")[1])["skating"]
-    assert (found["heights"], given["heights"]) == ("soles", "joints")
+    assert found["heights"] == given["heights"] == "joints"
     assert found["float_mm"] < 1 < 90 < given["float_mm"]
     assert given["ratio"] == 0 < found["ratio"]
     assert f"skating ratio {found['ratio']:.3f}" in footslip("inspect walk.bvh --report a.html")[1]

@@ -126,8 +126,8 @@ def test_the_feet_end_on_a_level_floor(case, name):
 def test_the_penetration_of_the_sunk_walk_is_reported(case):
     truth, given, _ = case("sunk").against_truth()
     depth = -np.median(ball_heights_mm(truth, given))
-    reported = measure_skating(opened(case("sunk").given).gait, False).as_json()["penetration_mm"]
-    assert 0 < depth < reported < depth + 40
+    reported = measure_skating(opened(case("sunk").given).gait).as_json()["sole_skating"]
+    assert 0 < depth < reported["penetration_mm"] < depth + 40
 
 
 def test_the_tilted_body_stands_upright_again(case):
