@@ -2,6 +2,7 @@
 
 from ..errors import FootslipError
 from .motion import Motion, from_joints, load, load_all, save_all
+from .scoring import score
 from .slip import Cleanup, Report, clean, inspect
 
 __all__ = [
@@ -15,4 +16,5 @@ __all__ = [
     "load",
     "load_all",
     "save_all",
+    "score",
 ]

@@ -48,6 +48,9 @@ class Step:
 class Report:
     """`str` gives its summary."""
 
+    version: int
+    file: str
+    clip: str  # empty in a file of one clip
     frames: int
     first_frame: int
     fps: float
@@ -62,6 +65,7 @@ class Report:
     noticeable_steps: dict[str, int]
     on_the_spot: bool
     skating: dict[str, Any]
+    sole_skating: dict[str, Any]
     doubts: list[Doubt]
     notes: list[str]
     _summary: str = field(repr=False)
@@ -99,7 +103,8 @@ def inspect(motion: Motion) -> Report:
     figures = found.as_json()
     spreads = {key: Spread(**figures[key]) for key in ("slip_mm", "slip_per_step_mm")}
     steps = [Step(**step) for step in figures["steps"]]
-    return _typed(Report, figures, steps=steps, _summary=found.summary(), _json=figures, **spreads)
+    parts = {"clip": found.capture.name, "steps": steps, **spreads}
+    return _typed(Report, figures, _summary=found.summary(), _json=figures, **parts)
 
 
 def clean(motion: Motion, **options: Value) -> Cleanup:
