@@ -46,7 +46,8 @@ def written_cases(folder):
     capture = opened(folder / "slip.bvh")
     for method in ("kovar", "lengthen"):
         clip = cleaned(capture.gait, method=method).clip
-        assert "joints_split" in [note.code for note in capture.save(clip, add(method, clip))]
+        notes = capture.save(clip, add(method, clip))
+        assert "offsets_in_channels" in [note.code for note in notes]
 
     root, *others = new_bvh(plain).joints
     like = blank_bvh([replace(root, offset=(1.0, 99.0, 2.0), channels=ROTATIONS), *others], 30)
@@ -59,4 +60,5 @@ def assert_plays(clip, names, found_names, rest, heads):
     order, own = [found_names.index(name) for name in names], clip.skeleton.rest_positions()
     assert len(set(found_names)) == len(found_names)
     np.testing.assert_allclose(heads[:, order], Pose(clip).positions(), atol=2e-5)
-    np.testing.assert_allclose(rest[order] - rest[order[0]], own - own[0], atol=2e-5)
+    if np.ptp(clip.translations[:, 1:], axis=0).max() < 1e-6:  # else some OFFSET had to be zero
+        np.testing.assert_allclose(rest[order] - rest[order[0]], own - own[0], atol=2e-5)

@@ -17,17 +17,18 @@ from ..motion_file import Change, MotionFile, RawMotion
 from ..nodes import SAME_PLACE, SAME_TURN
 from ..settings import ImportSettings
 from ..space import Space
-from .file import POSITIONS, REST, ROTATIONS, ZERO, BvhFile, BvhJoint, write_bvh
+from .file import POSITIONS, ROTATIONS, ZERO, BvhFile, BvhJoint, write_bvh
 from .prepare import as_one_tree, plain_names, with_still_bones
 from .reader import read_bvh
 
 NEW_SPACE = Space("Y", 0.01)  # of a new file
+ALONG = 0.01  # of its length: a joint that strays less from one line only stretches its bone
 
 define_notes(
     {
-        "joints_split": lambda joints: (
-            f"So that all readers agree on the position channels of {short_list(joints)}, each "
-            f"has its offset on a new parent, whose name ends in {REST}."
+        "offsets_in_channels": lambda joints: (
+            f"So that all readers agree on {short_list(joints)}, their position channels hold "
+            "their offsets too, and each OFFSET is zero."
         )
     }
 )
@@ -59,7 +60,6 @@ class BvhMotion(MotionFile):
         for change in changes:
             form = self.form_for(change.clip, change.space, change.reposed)
             file = to_bvh(change.clip, form, change.space)
-            file = replace(file, notes=_newly_split(self.like.joints, form.joints) + file.notes)
         write_bvh(file, path)
         return file.notes
 
@@ -81,7 +81,7 @@ def to_skeleton(joints: list[BvhJoint]) -> Skeleton:
     return Skeleton(
         tuple(joint.name for joint in joints),
         tuple(joint.parent for joint in joints),
-        np.array([joint.offset for joint in joints]),
+        np.array([joint.offset for joint in joints], float),
         np.array(tips),
         frozenset(j for j, joint in enumerate(joints) if not set(POSITIONS) & set(joint.channels)),
     )
@@ -92,9 +92,7 @@ def _with_rest_pose(joints: list[BvhJoint], skeleton: Skeleton, space: Space) ->
     reposed = []
     for joint, offset, tip in zip(joints, offsets, tips, strict=True):
         new = replace(joint, offset=tuple(offset), end_sites=[tuple(tip)][: len(joint.end_sites)])
-        if set(POSITIONS) <= set(joint.channels) and not any(joint.offset) and offset.any():
-            new = replace(new, split=True) if joint.parent >= 0 else replace(new, offset=ZERO)
-        reposed.append(new)
+        reposed.append(replace(new, offset=ZERO) if _placed_by_channels(joint) else new)
     return reposed
 
 
@@ -112,16 +110,24 @@ def _stacked(columns: dict[str, Array], names: list[str], absent: Array, frames:
     return values
 
 
-def _origin(joint: BvhJoint) -> Array:
-    """Where in its parent the joint's position channels count from."""
-    return np.array(joint.offset if joint.split else ZERO)
+def _placed_by_channels(joint: BvhJoint) -> bool:
+    return set(POSITIONS) <= set(joint.channels) and not any(joint.offset)
+
+
+def _offset_shown(places: Array) -> Array:
+    """The usual of a joint's (frames, 3) places if they only stretch its bone, or else zero."""
+    if not len(places := places[np.isfinite(places).all(axis=1)]):
+        return np.zeros(3)
+    usual = np.median(places, axis=0)
+    astray = rot.norm(rot.across(places, rot.unit(usual))).max()
+    return usual * (astray < ALONG * rot.norm(usual))
 
 
 def _channels(joint: BvhJoint, columns: dict[str, Array], frames: int) -> tuple[Array, Array]:
     """A joint's (frames, 3) place and angles in radians. Position channels replace the offset."""
     turns = [ROTATIONS[axis] for axis in _axes(joint.channels)]
     return (
-        _stacked(columns, list(POSITIONS), np.array(joint.offset), frames) + _origin(joint),
+        _stacked(columns, list(POSITIONS), np.array(joint.offset), frames),
         np.radians(_stacked(columns, turns, np.zeros(3), frames)),
     )
 
@@ -129,10 +135,13 @@ def _channels(joint: BvhJoint, columns: dict[str, Array], frames: int) -> tuple[
 def to_motion(file: BvhFile) -> RawMotion:
     frames, count = len(file.values), len(file.joints)
     rotations, translations = np.empty((frames, count, 4)), np.empty((frames, count, 3))
+    skeleton = to_skeleton(file.joints)
     for index, (joint, columns) in enumerate(zip(file.joints, file.columns(), strict=True)):
         translations[:, index], angles = _channels(joint, columns, frames)
         rotations[:, index] = rot.from_euler(angles, _axes(joint.channels))
-    clip = Clip(to_skeleton(file.joints), rotations, translations, file.fps)
+        if joint.parent >= 0 and _placed_by_channels(joint):
+            skeleton.offsets[index] = _offset_shown(translations[:, index])
+    clip = Clip(skeleton, rotations, translations, file.fps)
     return RawMotion(clip, file.digest(), file.notes)
 
 
@@ -163,23 +172,23 @@ def to_bvh(clip: Clip, like: BvhFile, space: Space) -> BvhFile:
         needed = {*compress(POSITIONS, moved.any(axis=0))}
         needed |= {*compress(turns, np.abs(angles).max(axis=0) > SAME_TURN)}
         joints.append(new := _with_channels(joint, needed))
-        place = np.where(moved, new_place, place) - _origin(new)
+        place = np.where(moved, new_place, place)
         written = dict(zip((*POSITIONS, *turns), (*place.T, *np.degrees(angles).T), strict=True))
         values += [written.get(name, np.ones(len(clip))) for name in new.channels]
     notes = _gained(like.joints, joints, POSITIONS) + _gained(like.joints, joints, ROTATIONS)
-    notes += _newly_split(like.joints, joints)
+    notes += _zeroed(like.joints, joints)
     return BvhFile(joints, like.frame_time, np.stack(values, axis=1), notes)
 
 
 def _with_channels(joint: BvhJoint, needed: set[str]) -> BvhJoint:
     """Channels are added in threes, since Blender misreads a joint that has only one or two."""
-    own, split = joint.channels, joint.split
+    own, offset = joint.channels, joint.offset
     if (lacking := needed.difference(own)).intersection(POSITIONS):
-        split = any(joint.offset) and set(POSITIONS).isdisjoint(own)
+        offset = ZERO
         own = (*(name for name in POSITIONS if name not in own), *own)
     if lacking.intersection(ROTATIONS):
         own += tuple(name for name in ROTATIONS if name not in own)
-    return replace(joint, channels=own, split=split)
+    return replace(joint, channels=own, offset=offset)
 
 
 def _without_gaps(values: Array) -> Array:
@@ -203,9 +212,9 @@ def _gained(
     return (Note("channels_added", kind=kind[0][1:], joints=names),) if names else ()
 
 
-def _newly_split(before: list[BvhJoint], after: list[BvhJoint]) -> tuple[Note, ...]:
-    names = [new.name for old, new in zip(before, after, strict=True) if new.split > old.split]
-    return (Note("joints_split", joints=names),) if names else ()
+def _zeroed(before: list[BvhJoint], after: list[BvhJoint]) -> tuple[Note, ...]:
+    names = [new.name for old, new in zip(before, after, strict=True) if new.offset != old.offset]
+    return (Note("offsets_in_channels", joints=names),) if names else ()
 
 
 def blank_bvh(joints: list[BvhJoint], fps: float) -> BvhFile:
@@ -238,4 +247,4 @@ def empty_bvh(clip: Clip) -> BvhFile:
 def new_bvh(clip: Clip) -> BvhFile:
     clip = with_still_bones(as_one_tree(clip))
     file = to_bvh(clip, like := empty_bvh(clip), NEW_SPACE)
-    return replace(file, notes=_newly_split(like.joints, file.joints))
+    return replace(file, notes=_zeroed(like.joints, file.joints))

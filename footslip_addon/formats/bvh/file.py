@@ -1,15 +1,12 @@
 """A BVH file as it is written: its own units, axes and channels.
 
 Blender puts a joint's position channels in place of its OFFSET, and three.js adds them to it. They
-agree only if that OFFSET is zero. So a joint that has an offset and gains such channels is split:
-a parent without channels has the OFFSET, and the joint has the channels.
+agree only if that OFFSET is zero. So a joint that gains such channels gives its offset up to them.
 """
 
 import hashlib
-import re
-from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from itertools import count
 from pathlib import Path
 
@@ -22,7 +19,6 @@ from ...notes import Note
 POSITIONS = ("Xposition", "Yposition", "Zposition")
 ROTATIONS = ("Xrotation", "Yrotation", "Zrotation")
 SCALES = ("Xscale", "Yscale", "Zscale")
-REST = "_rest"  # ends the name of the parent that has a split joint's OFFSET
 
 Vector = tuple[float, ...]
 ZERO = (0.0, 0.0, 0.0)
@@ -35,7 +31,6 @@ class BvhJoint:
     offset: Vector = ZERO
     channels: tuple[str, ...] = ()
     end_sites: list[Vector] = field(default_factory=list)
-    split: bool = False  # if so, its position channels count from its offset
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,7 +52,7 @@ class BvhFile:
         """Rendered sets are keyed by this, so the text that it hashes must never change."""
         joints = ", ".join(
             f"BvhJoint(name={j.name!r}, parent={j.parent}, offset={j.offset}, "
-            f"channels={j.channels}, end_sites={j.end_sites}{', split' if j.split else ''})"
+            f"channels={j.channels}, end_sites={j.end_sites})"
             for j in self.joints
         )
         whole = hashlib.sha256(f"([{joints}], {self.frame_time})".encode())
@@ -80,43 +75,8 @@ def unused_name(name: str, taken: set[str]) -> str:
     return next(each for each in numbered if each not in taken) if name in taken else name
 
 
-def _as_written(joints: list[BvhJoint]) -> list[BvhJoint]:
-    """With two joints for each that is split."""
-    written: list[BvhJoint] = []
-    place, taken = {-1: -1}, {joint.name for joint in joints}
-    for index, joint in enumerate(joints):
-        own = replace(joint, parent=place[joint.parent])
-        if joint.split:
-            written.append(BvhJoint(unused_name(joint.name + REST, taken), own.parent, own.offset))
-            taken.add(written[-1].name)
-            own = replace(own, parent=len(written) - 1, offset=ZERO)
-        place[index] = len(written)
-        written.append(own)
-    return written
-
-
-def rejoined(written: list[BvhJoint]) -> list[BvhJoint]:
-    """With one joint for each pair that has the form of a split one."""
-    joints: list[BvhJoint] = []
-    place, children = {-1: -1}, Counter(joint.parent for joint in written)
-    for index, joint in enumerate(written):
-        above = written[joint.parent]
-        if (
-            joint.parent >= 0
-            and not (above.channels or above.end_sites or any(joint.offset))
-            and children[joint.parent] == 1
-            and set(POSITIONS) <= set(joint.channels)
-            and re.fullmatch(rf"{re.escape(joint.name)}{REST}(_\d+)?", above.name)
-        ):
-            joints[-1] = replace(joint, parent=joints[-1].parent, offset=above.offset, split=True)
-        else:
-            joints.append(replace(joint, parent=place[joint.parent]))
-        place[index] = len(joints) - 1
-    return joints
-
-
 def hierarchy_text(joints: list[BvhJoint]) -> str:
-    lines, joints = ["HIERARCHY"], _as_written(joints)
+    lines = ["HIERARCHY"]
     nest: list[int] = []
 
     def add(*texts: str) -> None:

@@ -11,7 +11,7 @@ from ...motion.clip import FPS_LIMITS
 from ...motion.rotations import Array
 from ...notes import Note
 from ..motion_file import MAX_BYTES, MAX_DEPTH, MAX_JOINT_FRAMES, MAX_JOINTS, MAX_VALUE
-from .file import POSITIONS, ROTATIONS, SCALES, BvhFile, BvhJoint, Vector, rejoined
+from .file import POSITIONS, ROTATIONS, SCALES, BvhFile, BvhJoint, Vector
 
 _CHANNELS = {name.lower(): name for name in POSITIONS + ROTATIONS + SCALES}
 _OPENING = re.compile(r"^[^\S\n]*(HIERARCHY[^\S\n]*$|(HIERARCHY\s+)?ROOT\s.*\s*\{)", re.I | re.M)
@@ -147,7 +147,7 @@ def _hierarchy(words: _Words) -> list[BvhJoint]:
         raise words.error(f"unbalanced braces: {name} is still open at MOTION; a '}}' is missing")
     if not any(joint.channels for joint in joints):
         raise words.error("the hierarchy has no joint with CHANNELS")
-    return rejoined(joints)
+    return joints
 
 
 def _channels(words: _Words) -> tuple[str, ...]:

@@ -44,27 +44,19 @@ def test_any_skeleton_gives_a_sound_file(seed, tmp_path):
     assert len(read_bvh(path).joints) == len(NAMES) + 1  # with the one root
 
 
-def test_split_joints_are_read_as_one_and_written_back_the_same(tmp_path):
+def test_stretched_legs_keep_their_joints_and_get_their_rest_pose_back(tmp_path):
     clip, names = written_cases(tmp_path)[path := tmp_path / "kovar.bvh"]
-    assert "LeftLeg_rest" in reference.read(path).names
+    assert tuple(reference.read(path).names) == names
+    assert_unambiguous(path)
     capture = opened(path)
     assert (capture.clip.skeleton.names, capture.clip.skeleton.parents) == (
         names,
         clip.skeleton.parents,
     )
-    np.testing.assert_allclose(capture.clip.skeleton.offsets, clip.skeleton.offsets, atol=1e-9)
+    np.testing.assert_allclose(capture.clip.skeleton.offsets, clip.skeleton.offsets, atol=1e-3)
     np.testing.assert_allclose(Pose(capture.clip).positions(), Pose(clip).positions(), atol=1e-5)
     assert capture.save(capture.gait.clip, tmp_path / "again.bvh") == ()
     assert (tmp_path / "again.bvh").read_text() == path.read_text()
-
-
-def test_a_parent_of_the_users_own_is_not_folded(tmp_path):
-    written_cases(tmp_path)
-    text = (tmp_path / "kovar.bvh").read_text()
-    folded, kept = parse_bvh(text), parse_bvh(text.replace("LeftLeg_rest", "LeftKnee"))
-    assert len(kept.joints) == len(folded.joints) + 1
-    ends = [Pose(to_motion(file).clip).position(len(file.joints) - 1) for file in (folded, kept)]
-    np.testing.assert_allclose(*ends, atol=1e-9)
 
 
 def with_positions_everywhere(clip, offset_of):

@@ -24,7 +24,7 @@ function main(paths) {
 """
 
 
-def test_threejs_plays_what_was_written_from_the_same_rest_pose(tmp_path):
+def test_threejs_plays_what_was_written(tmp_path):
     cases = written_cases(tmp_path)
     for (clip, names), found in zip(cases.values(), run_node(PLAY, list(cases)), strict=True):
         rest, heads = (reference.z_up(np.array(found[k]), "Y") / 100 for k in ("rest", "heads"))

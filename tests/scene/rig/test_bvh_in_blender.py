@@ -6,7 +6,7 @@ from ...support.blender import heads
 from ...support.bvh_cases import assert_plays, written_cases
 
 
-def test_blenders_importer_plays_what_was_written_from_the_same_rest_pose(scene, tmp_path):
+def test_blenders_importer_plays_what_was_written(scene, tmp_path):
     for path, (clip, names) in written_cases(tmp_path).items():
         bpy.ops.import_anim.bvh(filepath=str(path), global_scale=0.01)
         obj = bpy.context.object
