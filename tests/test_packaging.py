@@ -22,7 +22,7 @@ def test_the_manifest_and_changelog_have_the_package_version():
 
 def test_pip_gives_a_working_command(tmp_path, walk_file):
     source, target = tmp_path / "source", tmp_path / "site"
-    for name in ("footslip_addon", "scripts"):
+    for name in ("footslip", "footslip_addon", "scripts"):
         shutil.copytree(ROOT / name, source / name, ignore=shutil.ignore_patterns("lib"))
     for name in ("pyproject.toml", "setup.py", "README.md", "LICENSE", *ROOT.glob("package*.json")):
         shutil.copy(ROOT / name, source)
@@ -34,10 +34,14 @@ def test_pip_gives_a_working_command(tmp_path, walk_file):
         env=os.environ | {"PYTHONPATH": str(target)},
     )
     assert json.loads(said)["frames"] == 180
+    script = f"import footslip; print(len(footslip.load({str(walk_file)!r})), footslip.__file__)"
+    said = subprocess.check_output([sys.executable, "-c", script], cwd=target, text=True)
+    assert said.split() == ["180", str(target / "footslip/__init__.py")]
     wanted, installed = (
         {
             file.relative_to(root)
-            for file in root.glob("footslip_addon/**/*.*")
+            for package in ("footslip", "footslip_addon")
+            for file in root.glob(f"{package}/**/*.*")
             if file.suffix != ".pyc"
         }
         for root in (source, target)

@@ -12,10 +12,9 @@ from ..motion.rotations import Array
 from ..notes import Note
 from ..slip.contacts.gait import Gait, detect_gait
 from ..slip.contacts.legs import Legs
-from ..slip.contacts.soles import rest_sole, seeming_floor
+from ..slip.contacts.soles import is_airborne, rest_sole, seeming_floor
 from ..slip.measure.doubts import Doubt
 from ..words import counted
-from .catalogue import format_of
 from .motion_file import Change, MotionFile
 from .save import save_changes
 from .settings import UNITS
@@ -39,19 +38,31 @@ class Capture:
     doubts: tuple[Note, ...] = ()  # reasons why no figure measured on it can be trusted
     feet: Reattached | None = None  # where they hang from the root in the file
     index: int = 0  # among the file's clips
-    name: str = ""  # in a file that has several
+
+    @property
+    def name(self) -> str:
+        return self.file.label_of(self.index)
+
+    @cached_property
+    def _detected(self) -> Gait:
+        return detect_gait(self.clip[self.first_frame :], self.legs)
+
+    def reuse(self, gait: Gait) -> None:
+        """Take a gait that was already found in these same frames."""
+        vars(self)["_detected"] = gait
 
     @cached_property
     def gait(self) -> Gait:
         """Of the frames from `first_frame` on."""
-        return detect_gait(self.clip[self.first_frame :], self.legs)
+        gait = self._detected
+        if self.file.modelled and is_airborne(gait, -self.space.floor, rest_sole(gait)):
+            return detect_gait(gait.clip, self.legs, spans=[])
+        return gait
 
     @cached_property
     def seeming_floor(self) -> float | None:
         """Where the motion alone puts the floor, if a character's rest pose shows it is at zero."""
-        if not format_of(self.file.path).scene:
-            return None
-        return seeming_floor(self.gait, 0.0, rest_sole(self.gait))
+        return seeming_floor(self.gait, 0.0, rest_sole(self.gait)) if self.file.modelled else None
 
     @property
     def frame_numbers(self) -> Array:

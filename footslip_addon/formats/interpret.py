@@ -63,7 +63,12 @@ def find_body(clips: Sequence[Clip], file: MotionFile, settings: ImportSettings)
 
 
 def interpret(
-    raw: RawMotion, file: MotionFile, body: Body, settings: ImportSettings, own_floor: bool = False
+    raw: RawMotion,
+    file: MotionFile,
+    body: Body,
+    settings: ImportSettings,
+    own_floor: bool = False,
+    index: int = 0,
 ) -> Capture:
     """With `own_floor`, zero is under the planted soles even if they hover or sink in the file."""
     if settings.first_frame > (last := len(raw.clip) - 1):
@@ -72,7 +77,7 @@ def interpret(
     clip = space.clip_to_world(body.feet.apply(raw.clip) if body.feet else raw.clip)
     first = settings.first_frame
     if first < 0:
-        first = rest_frames(clip, leg_length(legs), pelvis(clip.skeleton, legs))
+        first = rest_frames(clip, leg_length(legs), pelvis(clip.skeleton, legs), file.modelled)
     floor, gait = settings.floor_height(), None
     if floor is None:
         stride = max(int(clip.fps / FLOOR_RATE), 1)
@@ -82,9 +87,11 @@ def interpret(
         floor = round(float(found), 4)
     clip.translations[:, clip.skeleton.roots, 2] -= floor
     space = replace(space, floor=floor)
-    capture = Capture(clip, raw.digest, file, space, first, legs, notes, raw.doubts, body.feet)
+    capture = Capture(
+        clip, raw.digest, file, space, first, legs, notes, raw.doubts, body.feet, index
+    )
     if gait and gait.clip.fps == clip.fps and not floor:
-        vars(capture)["gait"] = gait  # which spares finding the same contacts again
+        capture.reuse(gait)
     return capture
 
 
@@ -148,8 +155,11 @@ def _find_up(
     return best, (Note("up_doubtful", up=best, other=second),) if close else ()
 
 
-def rest_frames(clip: Clip, leg_length: float, pelvis: int) -> int:
-    """How many opening frames come before a jump that no body could make."""
+def rest_frames(clip: Clip, leg_length: float, pelvis: int, keyed: bool = False) -> int:
+    """How many opening frames come before a jump that no body could make.
+
+    A `keyed` character may well make such a jump, so it counts only from the skeleton's own pose.
+    """
     joints = Pose(clip[: int((LONGEST_HOLD + 1) * clip.fps) + 8]).positions() / leg_length
     moves = [
         rot.norm(np.diff(points, axis=0)).mean(axis=1)
@@ -159,6 +169,9 @@ def rest_frames(clip: Clip, leg_length: float, pelvis: int) -> int:
         return 0
     # Only a pose that looks like the skeleton's own may be held: blocking holds poses too.
     unposed = np.median(rot.angle_between(clip.rotations[0], rot.IDENTITY)) < np.radians(3)
+    rest = clip.skeleton.rest_positions() / leg_length
+    if keyed and rot.norm(joints[0] - joints[0, pelvis] - rest + rest[pelvis]).mean() > LEAST_JUMP:
+        return 0
     held = int((moves[0] > 1e-3).argmax()) if unposed else 0
     if held > min(LONGEST_HOLD * clip.fps, len(moves[0]) - 4):
         return 0

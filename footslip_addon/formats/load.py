@@ -25,11 +25,7 @@ class Captures:
     def __init__(self, file: MotionFile, settings: ImportSettings) -> None:
         self.file, self.settings = file, settings
         self._read: dict[int, RawMotion] = {}
-        count = len(file.clip_names)
-        # Empty in a file of one clip, which needs no name.
-        self.names = (
-            [name or str(k) for k, name in enumerate(file.clip_names)] if count > 1 else [""]
-        )
+        self.names = list(map(file.label_of, range(len(file.clip_names))))
 
     @cached_property
     def chosen(self) -> list[int]:
@@ -51,8 +47,7 @@ class Captures:
         with errors_in(self.file.path):
             body = self._body
             raw = self._read.pop(index, None) or self._whole(index)
-            capture = interpret(raw, self.file, body, self.settings, own_floor)
-        return replace(capture, index=index, name=self.names[index])
+            return interpret(raw, self.file, body, self.settings, own_floor, index)
 
     def single(self, own_floor: bool = False) -> Capture:
         if len(self.chosen) != 1:

@@ -58,11 +58,14 @@ class MotionFile:
     metres_per_unit: float | None = None
     legs = LegSettings()
     modelled = False  # whether the rest pose is a character's, which stands on the floor at zero
-    joint_order: Sequence[
-        int
-    ] = ()  # the clips' number for each of the file's joints, if it differs
+    # The clips' number for each of the file's joints, if it differs.
+    joint_order: Sequence[int] = ()
     stretches = True  # whether it can store a bone that changes its length
     stores_rest_pose = False  # whether `write` can take a `reposed` change
+
+    def label_of(self, index: int) -> str:
+        """A clip's name or number. It is empty in a file of one clip, which needs none."""
+        return (self.clip_names[index] or str(index)) if len(self.clip_names) > 1 else ""
 
     def read(self, index: int) -> RawMotion:
         raise NotImplementedError

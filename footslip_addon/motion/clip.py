@@ -10,6 +10,7 @@ from . import rotations as rot
 from .rotations import Array
 
 FPS_LIMITS = (1.0, 2_000.0)
+BATCH = 20_000  # joint-frames that are worked on together, and so stay in the cache
 
 
 @dataclass(frozen=True, eq=False)
@@ -117,13 +118,13 @@ def at_rest(skeleton: Skeleton, frames: int, fps: float) -> Clip:
 def from_world(skeleton: Skeleton, positions: Array, rotations: Array, fps: float) -> Clip:
     """From (frames, joints, 3) world positions and (frames, joints, 4) world rotations."""
     clip = Clip(skeleton, rotations.copy(), positions.copy(), fps)
-    for joint, parent in enumerate(skeleton.parents):
-        if parent >= 0:
-            back = rot.inverse(rotations[:, parent])
-            clip.rotations[:, joint] = rot.multiply(back, rotations[:, joint])
-            clip.translations[:, joint] = rot.rotate(
-                back, positions[:, joint] - positions[:, parent]
-            )
+    parents = np.array(skeleton.parents)
+    children = np.flatnonzero(parents >= 0)
+    for joints in np.array_split(children, 1 + len(clip) * len(children) // BATCH):
+        back = rot.inverse(rotations[:, parents[joints]])
+        bones = positions[:, joints] - positions[:, parents[joints]]
+        clip.rotations[:, joints] = rot.multiply(back, rotations[:, joints])
+        clip.translations[:, joints] = rot.rotate(back, bones)
     return clip
 
 

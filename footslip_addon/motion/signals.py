@@ -56,10 +56,9 @@ def rough_blur(values: Array, sigma: float) -> Array:
 
 
 def _coverage(kernel: Array, count: int) -> Array:
-    """`count` ones, filtered. That differs from the kernel's sum only near the ends."""
-    half = len(kernel) // 2
-    ends = _filtered(np.ones(min(count, len(kernel))), kernel)
-    return np.insert(ends, half, np.full(count - len(ends), kernel.sum()))
+    """`count` ones, filtered: on each frame, the sum of the kernel's part that is within the clip."""
+    sums, first = np.append(0, kernel.cumsum()), len(kernel) // 2 - np.arange(count)
+    return sums.take(first + count, mode="clip") - sums.take(first, mode="clip")
 
 
 def trend(values: Array, sigma: float) -> tuple[Array, Array]:

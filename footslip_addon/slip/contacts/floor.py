@@ -170,6 +170,8 @@ def find_floor(gait: Gait, zero: float = 0.0) -> Floor:
 def _tilt(gait: Gait, plants: Plants) -> Array | None:
     """On a real slope the body stays over its feet. In a tilted world it leans with the ground."""
     size, noise = gait.leg_length, gait.contacts.noise.size
+    if gait.loop and not gait.loop.shift[2]:  # it comes back to its own height
+        return None
     if len(plants.places) < 3 or np.ptp(plants.places[:, 2]) < LEAST_TILT * size:
         return None
     lean = _lean(gait, plants)

@@ -3,12 +3,14 @@
 import numpy as np
 
 from ...motion import rotations as rot
+from ...motion.rotations import Array
 from .floor import find_floor, find_plants
 from .foot import BALL
 from .gait import Gait
 from .ground import SOLE
 
 THICKEST_SOLE = 0.1  # leg lengths
+DANGLING = 0.08  # leg lengths
 FLAT = np.radians(20)  # from the rest pose, within which a foot can be standing on its sole
 
 
@@ -29,10 +31,25 @@ def seeming_floor(gait: Gait, floor: float, sole: float | None) -> float | None:
     found = find_floor(gait, floor)
     if sole is None or (found.tilt is None and not found.offset):
         return None
-    plants = [(slice(s.start, s.stop), s.foot) for s in find_plants(gait).stances]
-    heights = np.array([np.median(gait.points[plant][:, BALL, 2]) for plant in plants])
-    heights -= sole + floor
+    heights = _plant_heights(gait) - sole - floor
     off = abs(np.median(heights)) if found.tilt is None else np.abs(heights).max()
+    return floor + found.offset if off < SOLE * gait.leg_length or not _lies_flat(gait) else None
+
+
+def is_airborne(gait: Gait, floor: float, sole: float | None) -> bool:
+    """Whether the feet only dangle, far above the floor, as in levitating or a looping fall."""
+    if sole is None or not len(heights := _plant_heights(gait)):
+        return False
+    return heights.min() - sole - floor > DANGLING * gait.leg_length and not _lies_flat(gait)
+
+
+def _plant_heights(gait: Gait) -> Array:
+    """(plants,): of the ball."""
+    plants = find_plants(gait).stances
+    return np.array([np.median(gait.points[s.start : s.stop, s.foot, BALL, 2]) for s in plants])
+
+
+def _lies_flat(gait: Gait) -> bool:
     ups = [rot.rotate(gait.pose.rotation(leg.ankle), rot.UP)[:, 2] for leg in gait.legs]
-    flat = any(ups[foot][frames].max() > np.cos(FLAT) for frames, foot in plants)
-    return floor + found.offset if off < SOLE * gait.leg_length or not flat else None
+    plants = find_plants(gait).stances
+    return any(ups[s.foot][s.start : s.stop].max() > np.cos(FLAT) for s in plants)

@@ -52,7 +52,8 @@ def _hanging(clip: Clip, points: Array, hips: Array, leg_length: float) -> Array
     if not hands or len(clip) <= 2 * stride or is_pinned(hips):
         return np.zeros(len(clip), bool)
     grips, fps = Pose(clip[::stride]).positions(hands) / leg_length, clip.fps / stride
-    raised = grips[..., 2] - hips[::stride, None, 2] > GRIP_HEIGHT
+    reach = grips - hips[::stride, None]  # a body hangs under its hands, and pushes from behind
+    raised = reach[..., 2] > np.maximum(GRIP_HEIGHT, rot.norm(reach[..., :2]))
     if not raised.any():
         return np.zeros(len(clip), bool)
     hand, foot = (
