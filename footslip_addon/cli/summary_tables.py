@@ -70,17 +70,20 @@ def _record(row: Row) -> dict[str, object]:
 
 
 def _as_latex(rows: list[Row]) -> Iterator[str]:
-    """A tabular to go inside the user's own float."""
+    """A tabular to go inside the user's own float. To fit a page, it omits counts of zero."""
+    titles = ["Folder", *COUNT_TITLES, *(measure.title for measure in COLUMNS)]
+    counts = zip(*(row.counts().values() for row in rows), strict=True)
+    unused = {title for title, column in zip(COUNT_TITLES, counts, strict=False) if not any(column)}
 
     def line(texts: list[str]) -> str:
-        return " & ".join(texts) + r" \\"
+        kept = (text for title, text in zip(titles, texts, strict=True) if title not in unused)
+        return " & ".join(kept) + r" \\"
 
-    titles = ["Folder", *COUNT_TITLES, *(measure.title for measure in COLUMNS)]
     stacked = (title.replace(" ", r"\\") for title in titles)
     yield rf"% Needs \usepackage{{booktabs}}. {CAPTION}"
     yield from (f"% {_printable(remark)}" for row in rows for remark in row.remarks())
     yield r"\begingroup\scriptsize\setlength{\tabcolsep}{2pt}"
-    yield rf"\begin{{tabular}}{{l{'r' * (len(titles) - 1)}}}"
+    yield rf"\begin{{tabular}}{{l{'r' * (len(titles) - len(unused) - 1)}}}"
     yield r"\toprule"
     yield line([rf"\shortstack{{{title}}}" for title in stacked])
     yield r"\midrule"

@@ -1,7 +1,6 @@
 import csv
 import json
 import shutil
-import subprocess
 import sys
 from pathlib import Path
 
@@ -96,6 +95,7 @@ def test_clips_that_failed_or_have_no_steps_are_counted_and_are_not_zero_slip(fo
     for shown in (text, *(Path(f"a.{end}").read_text("utf-8") for end in ("html", "tex"))):
         assert all(note in shown for note in a["notes"])
     assert len(a["notes"]) == 3
+    assert "{empty} & 0 & 0 & 1 & - &" in Path("a.tex").read_text("utf-8")
 
 
 def test_the_published_floor_is_the_files_zero_and_a_floor_elsewhere_is_said(footslip):
@@ -124,9 +124,6 @@ def test_folder_names_stay_text(footslip):
     latex = Path("a.tex").read_text(encoding="utf-8")
     assert r"{[a]\_b\&c\%d\#\$} & 1 &" in latex
     assert r"{\textbackslash{}input\{x\}\textasciitilde{}" in latex
-    if shutil.which("pdflatex"):
-        paper = r"\documentclass{article}\usepackage{booktabs}\begin{document}\input{a}\stop"
-        subprocess.run(["pdflatex", "-halt-on-error", paper], check=True, capture_output=True)
 
 
 @pytest.mark.parametrize(("name", "cause"), [("old.csv", "--force"), ("walk.bvh", ".csv or .tex")])

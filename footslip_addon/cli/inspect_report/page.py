@@ -52,12 +52,15 @@ class Page:
         self._measured = measured
         self._sections: list[FileSection] = []
         self._errors: list[FootslipError] = []
+        self._noun = "file"
 
     def add(
         self, file: Path, capture: Capture, report: Report, skating: Skating, doubts: list[Doubt]
     ) -> None:
         anchor = f"file-{len(self._sections) + 1}"
         self._sections.append(section(anchor, file, capture, report, skating, doubts))
+        if capture.name:
+            self._noun = "clip"
 
     def add_error(self, error: FootslipError) -> None:
         # A copy, since the traceback would keep the file's contents alive.
@@ -65,7 +68,7 @@ class Page:
 
     def summary(self) -> str:
         failed = f", {len(self._errors)} not read" if self._errors else ""
-        return f"{counted(len(self._sections), 'file')} measured{failed}"
+        return f"{counted(len(self._sections), self._noun)} measured{failed}"
 
     def write(self, path: Path, folders: list[Row]) -> None:
         with atomic(path) as scratch, scratch.open("w", encoding="utf-8") as file:

@@ -22,8 +22,7 @@ FOLDED_ROWS = 25
 IN_OVERVIEW = (RATIO, WEIGHTED, PENETRATION, FLOAT)
 
 WORST = Column("Worst slip mm", "The most that any one step slips")
-FILE_COLUMNS = (
-    Column("File", first="ascending", number=False),
+FACTS = (
     Column("Doubts", "Reasons why the figures may not tell the truth"),
     Column("Seconds"),
     Column("Steps"),
@@ -31,6 +30,10 @@ FILE_COLUMNS = (
     WORST,
     Column("Mean slip mm"),
     Column("Mean mm per step"),
+)
+FILE_COLUMNS = (
+    Column("File", first="ascending", number=False),
+    *FACTS,
     *(Column(measure.title, "As published") for measure in IN_OVERVIEW),
 )
 SLIP = Column("Slip mm", "The farthest that the supporting point gets from where it landed")
@@ -62,10 +65,10 @@ def section(
 ) -> FileSection:
     marks = [mark(judged, n, capture.first_frame) for n, judged in enumerate(report.steps, 1)]
     marks.sort(key=lambda mark: -mark.judged.step.slip_mm)
-    cells = [(str(len(doubts)), {}), *_file_cells(capture, report, skating)]
+    cells = [(str(len(doubts)), {}), *_slip_cells(capture, report)]
     facts = (
         tag("div", tag("dt", column.title), tag("dd", text, **more))
-        for column, (text, more) in zip(FILE_COLUMNS[1:], cells, strict=True)
+        for column, (text, more) in zip(FACTS, cells, strict=True)
     )
     notes = [*capture.notes, ON_THE_SPOT] if report.on_the_spot else capture.notes
     body = tag(
@@ -82,6 +85,7 @@ def section(
         id=anchor,
     )
     link = tag("td", tag("a", str(file), href=f"#{anchor}"), class_="text")
+    cells += [(measure.text(skating.published[measure]), {}) for measure in IN_OVERVIEW]
     row = tag("tr", link, (tag("td", text, **more) for text, more in cells))
     return FileSection(report.spread("slip_mm")["max"], row, body)
 
@@ -91,10 +95,8 @@ def leg_lines(capture: Capture) -> Iterator[str]:
         yield f"{leg.name} leg: {leg.listed(capture.clip.skeleton)}"
 
 
-def _file_cells(
-    capture: Capture, report: Report, skating: Skating
-) -> list[tuple[str, dict[str, str]]]:
-    """The text and attributes under each of the columns after the file's name and doubts."""
+def _slip_cells(capture: Capture, report: Report) -> list[tuple[str, dict[str, str]]]:
+    """The text and attributes under each of `FACTS` after the doubts."""
     clip, slip = capture.gait.clip, report.spread("slip_mm")
     counts = [str(report.noticeable(context)) for context in report.contexts]
     return [
@@ -104,7 +106,6 @@ def _file_cells(
         (f"{slip['max']:.1f}", {}),
         (f"{slip['mean']:.1f}", {}),
         (f"{report.spread('slip_per_step_mm')['mean']:.1f}", {}),
-        *((measure.text(skating.published[measure]), {}) for measure in IN_OVERVIEW),
     ]
 
 

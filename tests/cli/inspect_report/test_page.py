@@ -216,8 +216,7 @@ def test_the_published_measures_are_in_the_json_the_text_and_the_page(footslip):
     assert found["float_mm"] < 1 < 90 < given["float_mm"]
     assert given["ratio"] == 0 < found["ratio"]
     assert f"skating ratio {found['ratio']:.3f}" in footslip("inspect walk.bvh --report a.html")[1]
-    facts = {text(term): text(value) for term, value in of_class(read(), "facts")[0]}
-    assert float(facts["Weighted skate cm"]) == pytest.approx(found["weighted_cm"], abs=1e-3)
+    assert f"weighted skate {found['weighted_cm']:.3f} cm" in text(read())
 
 
 def test_every_real_capture_is_drawn(footslip):
