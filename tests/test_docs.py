@@ -9,7 +9,6 @@ import pytest
 
 from footslip_addon.cli.main import build_parser, main
 
-from .support import reference
 from .support.samples import ROOT
 
 PAGES = {
@@ -80,11 +79,10 @@ def test_the_folder_tutorial_prints_what_it_shows(tmp_path, monkeypatch, capsys)
     assert compared > 10
 
 
-def test_the_library_example_cleans_a_file(tmp_path, monkeypatch):
+def test_the_python_example_cleans_a_file(tmp_path, monkeypatch, capsys):
     shutil.copy(ROOT / "test_scenes/gliding.bvh", tmp_path / "walk.bvh")
     monkeypatch.chdir(tmp_path)
-    exec(dict(BLOCK.findall(PAGES[ROOT / "docs/development.md"]))["python"], {})
-    before, after = (reference.read(tmp_path / name) for name in ("walk.bvh", "clean.bvh"))
-    assert after.heads.shape == before.heads.shape
+    exec(code := dict(BLOCK.findall(PAGES[ROOT / "docs/reference/python.md"]))["python"], {})
+    assert f"# {capsys.readouterr().out}" in code
     assert main(["inspect", "walk.bvh", "--fail-above", "5"]) == 1
-    assert main(["inspect", "clean.bvh", "--fail-above", "5"]) == 0
+    assert main(["inspect", "clean.glb", "--fail-above", "5"]) == 0
