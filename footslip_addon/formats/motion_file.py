@@ -81,6 +81,10 @@ class MotionFile:
         """
         raise NotImplementedError
 
+    def exported(self, clip: Clip) -> Clip:
+        """One of its clips, in metres, as a new file of another format should have it."""
+        return clip
+
 
 def check_size(frames: int, joints: int) -> None:
     if joints > MAX_JOINTS:

@@ -34,7 +34,7 @@ def save_changes(
     clips: dict[str, Clip] = {}
     for change in changes:
         name = file.clip_names[change.index] or file.path.stem
-        clips[f"{name} {change.index}" if name in clips else name] = change.clip
+        clips[f"{name} {change.index}" if name in clips else name] = file.exported(change.clip)
     lost = (Note("skeleton_only"),) if own.scene and format_of(path).scene else ()
     return lost + save_clips(clips, path)
 

@@ -110,6 +110,17 @@ def without_bumps(values: Array, half: int) -> Array:
     return -running_min(-running_min(values, half), half)
 
 
+def interpolated(values: Array) -> Array:
+    """(frames, n), with a straight line across each run of NaN. A column of only NaN is zero."""
+    out, frames = values.copy(), np.arange(len(values))
+    for column in np.flatnonzero(np.isnan(values).any(axis=0)):
+        known = ~np.isnan(values[:, column])
+        out[:, column] = (
+            np.interp(frames, frames[known], values[known, column]) if known.any() else 0
+        )
+    return out
+
+
 def at_rows(values: Array, rows: Array) -> Array:
     """The values at fractional rows, by straight lines between the whole ones."""
     whole = rows.astype(int)

@@ -1,0 +1,1 @@
+"""Motion in arrays: joint positions, the features of HumanML3D, and SMPL parameters."""

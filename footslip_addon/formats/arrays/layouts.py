@@ -67,6 +67,11 @@ class Layout:
         """The balls of the left and right feet, or the ankles where there are none."""
         return [leg[-1] for leg in self.leg_joints]
 
+    def leg_lengths(self, poses: Array) -> Array:
+        """(...,) thigh + shin, from (..., joints, 3)."""
+        chains = poses[..., [leg[:3] for leg in self.leg_joints], :]
+        return rot.norm(np.diff(chains, axis=-2)).sum(axis=-1).mean(axis=-1)
+
     @cached_property
     def order(self) -> list[int]:
         """The array's joints with parents before children, and otherwise as they come."""
@@ -154,21 +159,37 @@ def find_layout(
     names: Sequence[str] | None = None,
 ) -> Layout:
     """Of (..., joints, 3) in any units and axes: the given skeleton, or the layout that fits."""
-    count, poses = positions.shape[-2], sample_poses(positions)
+    return fitting_layout(positions, layout_choices(settings, parents, names), settings, names)
+
+
+def layout_choices(
+    settings: ImportSettings,
+    parents: Sequence[int] | None = None,
+    names: Sequence[str] | None = None,
+) -> list[Layout]:
+    """The given skeleton, or else every known layout."""
     if parents is not None:
-        choices = [_given("the given skeleton", parents, names)]
-    elif text := settings.skeleton.strip():
-        choices = [LAYOUTS.get(text.lower()) or _from_file(text)]
-    elif not (choices := [layout for layout in LAYOUTS.values() if len(layout) == count]):
-        raise FootslipError(f"no known layout has {count} joints; {_REMEDY}")
-    if len(choices[0]) != count:
+        return [_given("the given skeleton", parents, names)]
+    if text := settings.skeleton.strip():
+        return [LAYOUTS.get(text.lower()) or _from_file(text)]
+    return list(LAYOUTS.values())
+
+
+def fitting_layout(
+    positions: Array, choices: list[Layout], settings: LegSettings, names: Sequence[str] | None
+) -> Layout:
+    """The choice that fits (..., joints, 3) best, with its limbs found."""
+    count, poses = positions.shape[-2], sample_poses(positions)
+    if len(choices) == 1 and len(choices[0]) != count:
         raise FootslipError(
             f"the array has {count} joints, and {choices[0].name} {len(choices[0])}"
         )
+    if not (choices := [layout for layout in choices if len(layout) == count]):
+        raise FootslipError(f"no known layout has {count} joints; {_REMEDY}")
     judged = []
     for layout in choices:
         human = layout.name in LAYOUTS
-        if names is not None and parents is None:
+        if names is not None and layout.names != tuple(names):
             layout = replace(layout, names=_given(layout.name, layout.parents, names).names)
         layout = _with_limbs(layout, poses, settings)
         judged.append((*max(_misfits(layout, poses, human)), layout))

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from footslip_addon.errors import FootslipError
-from footslip_addon.formats.arrays.smpl import holds_smpl
+from footslip_addon.formats.arrays.smpl.parameters import holds_smpl
 from footslip_addon.formats.motion_file import NoMotionError
 from tests.support.samples import opened
 
@@ -95,7 +95,7 @@ def test_other_dicts(tmp_path, form, split):
     value = (parts if split else {"poses": shaped(own.poses)}) | {"transl": own.trans}
     capture = opened(saved(tmp_path / "a.npy", value))
     assert_body(capture, own.joints(), range(24))
-    assert {note.code for note in capture.notes} == {"smpl_rate_assumed", "body_assumed"}
+    assert {note.code for note in capture.notes} == {"rate_assumed", "body_assumed"}
 
 
 @pytest.mark.parametrize("floor", [0, -1.1])

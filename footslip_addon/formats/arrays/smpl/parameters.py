@@ -6,26 +6,24 @@ from typing import Any
 
 import numpy as np
 
-from ...errors import FootslipError
-from ...motion import rotations as rot
-from ...motion.rotations import Array
-from ..motion_file import MAX_VALUE, NoMotionError, check_size
-from .smpl_bodies import BODY, KINDS, SMPL, SMPL_H, SMPL_X, TREES
+from ....errors import FootslipError
+from ....motion import rotations as rot
+from ....motion.rotations import Array
+from ...motion_file import NoMotionError, check_size
+from ..members import JOINTS, MAX_CLIPS, checked, first_key, numbers, one_number
+from .bodies import BODY, KINDS, SMPL, SMPL_H, SMPL_X, TREES
 
 WHOLE_POSES = ("poses", "smpl_poses", "fullpose", "pose_aa", "pose", "thetas", "full_pose")
 ROOTS = ("root_orient", "global_orient")
 BODIES = ("pose_body", "body_pose")
 TRANSLATIONS = ("trans", "transl", "smpl_trans", "root_trans", "root_translation", "translation")
 BETAS = ("betas", "smpl_betas", "beta", "shape")
-RATES = ("mocap_framerate", "mocap_frame_rate", "fps", "frame_rate", "framerate")
-JOINTS = ("full_pose", "joints", "joints3d", "joints_3d", "Jtr", "jtr", "keypoints3d")
 SCALING = "smpl_scaling"
 _FINGERS = tuple(TREES[SMPL_H])[len(BODY) :]
 _EYES = ("left_eye_smplhf", "right_eye_smplhf")
 HANDS = {"pose_hand": _FINGERS, "left_hand_pose": _FINGERS[:15], "right_hand_pose": _FINGERS[15:]}
 FACE = {"pose_jaw": ("jaw",), "jaw_pose": ("jaw",), "pose_eye": _EYES}
 FACE |= {"leye_pose": _EYES[:1], "reye_pose": _EYES[1:]}
-MAX_CLIPS = 100_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,27 +55,6 @@ def holds_smpl(value: Any) -> bool:
     return bool(described and not first_key(value, JOINTS))
 
 
-def first_key(value: dict[Any, Any], keys: tuple[str, ...]) -> str:
-    return next((key for key in keys if key in value), "")
-
-
-def numbers(value: Any) -> Array | None:
-    """As an array in its own type, or None if it is anything but numbers."""
-    try:
-        array = np.asarray(value)
-    except ValueError:  # a list whose items differ in shape
-        return None
-    return array if array.dtype.kind in "fiu" else None
-
-
-def checked(values: Array, key: str) -> Array:
-    """In double precision, with NaN for whatever is not finite."""
-    values = np.where(np.isfinite(values), values, np.nan).astype(float)
-    if (np.abs(values) > MAX_VALUE).any():
-        raise FootslipError(f"{key} has values past the limit of {MAX_VALUE:g}")
-    return values
-
-
 class Parameters:
     """A dict of them. Arrays that run over the frames are given an axis of clips in front."""
 
@@ -95,7 +72,7 @@ class Parameters:
         self.trans = trans.reshape(-1, *trans.shape[-2:])
         if len(self.trans) > MAX_CLIPS:
             raise FootslipError(f"it has more clips than the limit of {MAX_CLIPS:,}")
-        self.scaling = self.number(SCALING) if SCALING in value else 1.0
+        self.scaling = one_number(value, SCALING) if SCALING in value else 1.0
         self.kind, self.fields = self._fields()
         held = {joint for field in self.fields for joint in field.joints}
         self.joints = tuple(name for name in TREES[self.kind or SMPL_X] if name in held)
@@ -105,12 +82,6 @@ class Parameters:
         if (array := numbers(self.value[key])) is None:
             raise FootslipError(f"{key} must be an array of numbers")
         return array
-
-    def number(self, key: str) -> float:
-        array = self.array(key).ravel()
-        if not array.size or (array != array[0]).any() or not 1e-6 < array[0] < MAX_VALUE:
-            raise FootslipError(f"{key} must be one number above zero")
-        return float(array[0])
 
     def text(self, key: str) -> str:
         """In lower case. Some of AMASS's text is bytes, and some is the printed form of bytes."""

@@ -7,46 +7,26 @@ from typing import Any
 
 import numpy as np
 
-from ...errors import FootslipError
-from ...motion import rotations as rot
-from ...motion.clip import Clip
-from ...motion.rotations import Array
-from ...notes import Note, define_notes
-from ...words import short_list
-from ..nodes import SAME_PLACE, SAME_TURN
-from .smpl_fitting import carried
-from .smpl_parameters import (
+from ....errors import FootslipError
+from ....motion import rotations as rot
+from ....motion.clip import Clip
+from ....motion.rotations import Array
+from ....notes import Note
+from ...nodes import SAME_PLACE, SAME_TURN
+from ..members import begins, checked, in_type_of, numbers, picked, retime
+from .fitting import carried
+from .parameters import (
     BETAS,
     FACE,
     HANDS,
-    RATES,
     Field,
     Parameters,
-    checked,
-    first_key,
-    numbers,
 )
 
 # Keys that say nothing of where the body is. Loaders need them at the motion's length.
 SHAPES = (*BETAS, "dmpls", "expression", "expressions", *HANDS, *FACE)
 # Keys that may be as long as the motion only by chance.
 CONSTANTS = ("marker_labels", "latent_labels", "markers_latent", "v_template")
-COUNTS = ("n_frames", "num_frames")
-
-define_notes(
-    {
-        "keys_not_updated": lambda keys: (
-            f"These are copied, and still describe the motion as it was: {short_list(keys, 8)}."
-        ),
-        "keys_dropped": lambda keys: (
-            f"These no longer match the frames, and are left out: {short_list(keys, 8)}."
-        ),
-        "keys_averaged": lambda keys: (
-            f"These no longer match the frames, and hold their mean: {short_list(keys, 8)}."
-        ),
-        "rate_added": "The file had no frame rate, so the new one, {fps:g}, is added as {key}.",
-    }
-)
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,9 +57,9 @@ def edited(
             continue
         if key in CONSTANTS or (key in BETAS and np.asarray(numbers(item)).ndim == 1):
             continue
-        if len(kept) < clips and _begins(item, lead[:1]):
-            value[key] = item[kept] if isinstance(item, np.ndarray) else [item[k] for k in kept]
-        if not _begins(item, lead):
+        if len(kept) < clips and begins(item, lead[:1]):
+            value[key] = picked(item, kept)
+        if not begins(item, lead):
             continue
         if length == frames:
             if moved and key not in SHAPES:
@@ -93,7 +73,7 @@ def edited(
             del value[key]
             keys.setdefault("keys_dropped", []).append(str(key))
     notes = tuple(Note(code, keys=names) for code, names in keys.items())
-    return value, notes + _retime(value, first)
+    return value, notes + retime(value, first.old.fps, first.new.fps, frames, length)
 
 
 def _updated(
@@ -148,45 +128,8 @@ def _joints(stored: Array, edit: Edit) -> Array:
     return new.reshape(len(new), *stored.shape[1:])
 
 
-def _begins(item: Any, lead: tuple[int, ...]) -> bool:
-    """Whether the first axes of an array, or of lists in a list, have these lengths."""
-    if isinstance(item, np.ndarray):
-        return item.shape[: len(lead)] == lead
-    if not isinstance(item, list) or len(item) != lead[0]:
-        return False
-    return len(lead) == 1 or _begins(item[0], lead[1:])
-
-
 def _like(item: Any, values: Array, axes: int) -> Any:
     """(clips, frames, ...) values in the type and shape of an item with `axes` such axes."""
     old = np.asarray(item)
     values = values.reshape(*values.shape[2 - axes : 2], *old.shape[axes:])
-    return _in_type_of(item, values)
-
-
-def _in_type_of(item: Any, values: Array) -> Any:
-    """Whole numbers become fractions if they must."""
-    dtype = np.asarray(item).dtype
-    whole = dtype.kind in "iu" and np.array_equal(values, values.round())
-    if dtype.kind == "f" or (whole and np.abs(values).max() <= np.iinfo(dtype).max):
-        values = values.astype(dtype)
-    if isinstance(item, np.ndarray | np.generic):
-        return values if isinstance(item, np.ndarray) else values[()]
-    arrays = isinstance(item, list) and isinstance(item[0], np.ndarray)
-    return list(values) if arrays else values.tolist()
-
-
-def _retime(value: dict[Any, Any], edit: Edit) -> tuple[Note, ...]:
-    """Set the keys that state the rate and the length."""
-    length, fps, figures = len(edit.new), edit.new.fps, dict[str, float]()
-    if fps != edit.old.fps:
-        figures |= dict.fromkeys(RATES, fps)
-    if figures or length != len(edit.old):
-        figures |= {"mocap_time_length": length / fps} | dict.fromkeys(COUNTS, length)
-    for key, figure in figures.items():
-        if (stated := numbers(value.get(key))) is not None and stated.size:
-            value[key] = _in_type_of(value[key], np.full(stated.shape, figure))
-    if fps == edit.old.fps or first_key(value, RATES):
-        return ()
-    value[RATES[0]] = fps
-    return (Note("rate_added", fps=fps, key=RATES[0]),)
+    return in_type_of(item, values)

@@ -1,19 +1,18 @@
-"""What SMPL parameters leave unsaid, found from the motion: the up axis, and the body's legs."""
+"""What SMPL parameters leave unsaid, found from the motion: the body's legs."""
 
 from dataclasses import replace
 
 import numpy as np
 
-from ...motion import rotations as rot
-from ...motion import signals
-from ...motion.clip import Clip, Pose, Skeleton
-from ...motion.rotations import Array
-from ...slip.contacts.floor import find_floor
-from ...slip.contacts.foot import BALL
-from ...slip.contacts.gait import Gait, detect_gait
-from ...slip.contacts.legs import find_legs
-from ..space import UP_AXES, Space
-from .layouts import LAYOUTS
+from ....motion import rotations as rot
+from ....motion import signals
+from ....motion.clip import Clip, Pose, Skeleton
+from ....motion.rotations import Array
+from ....slip.contacts.floor import find_floor
+from ....slip.contacts.foot import BALL
+from ....slip.contacts.gait import Gait, detect_gait
+from ....slip.contacts.legs import find_legs
+from ..layouts import LAYOUTS
 
 LAYOUT = LAYOUTS["smpl"]
 MOST_POSES = 200
@@ -38,24 +37,6 @@ def clip_of(skeleton: Skeleton, rotations: Array, pelvis: Array, fps: float) -> 
 def whole_frames(clip: Clip) -> Array:
     """The numbers of the frames that have no NaN."""
     return np.flatnonzero(np.isfinite(clip.rotations.sum((1, 2)) + clip.translations[:, 0].sum(1)))
-
-
-def find_up(clip: Clip, usual: str, certainty: float) -> str:
-    """SMPL's rest pose is Y up whatever the motion is, so only the poses and the floor can say.
-
-    Hips above ankles count for up to 1, as does the `certainty` of the source's `usual` axis.
-    """
-    joints = Pose(clip[whole_frames(clip)].sparse(MOST_POSES)).positions(range(22))
-    hips = [leg[0] for leg in LAYOUT.leg_joints]
-    standing = rot.unit(joints[:, hips] - joints[:, LAYOUT.ankles]).mean(axis=(0, 1))
-
-    def evidence(name: str) -> float:
-        axis = Space(name).to_file(rot.UP)
-        grounded = np.mean(np.abs((joints @ axis).min(axis=1) - 0.04) < 0.1)
-        prior = (0.3 + 0.7 * grounded) * (name in ("Y", "Z")) + certainty * (name == usual)
-        return float(standing @ axis + prior)
-
-    return max(UP_AXES, key=evidence)
 
 
 def offsets_from_joints(clip: Clip, joints: Array) -> Array | None:

@@ -8,9 +8,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ...motion.clip import Skeleton
-from ...motion.rotations import Array
-from . import joint_tables as tables
+from ....motion.clip import Skeleton
+from ....motion.rotations import Array
+from .. import joint_tables as tables
 
 SMPL, SMPL_H, SMPL_X = "SMPL", "SMPL-H", "SMPL-X"
 TREES = {SMPL: tables.SMPL_24, SMPL_H: tables.SMPL_H, SMPL_X: tables.SMPL_X}

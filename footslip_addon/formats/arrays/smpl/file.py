@@ -7,25 +7,25 @@ from pathlib import Path
 
 import numpy as np
 
-from ...errors import FootslipError
-from ...motion import rotations as rot
-from ...motion.clip import FPS_LIMITS, Clip, Skeleton
-from ...motion.rotations import Array
-from ...notes import Note, define_notes
-from ..catalogue import ARRAYS
-from ..motion_file import Change, MotionFile, RawMotion, digest_of
-from ..settings import AUTO, ImportSettings
-from ..space import Space
-from . import smpl_fitting as fitting
-from .smpl_bodies import BODY, SMPL, SMPL_X, Offsets, mean_body, standing_skeleton
-from .smpl_models import find_model
-from .smpl_parameters import JOINTS, RATES, SCALING, Parameters, checked, first_key, holds_smpl
-from .smpl_writing import Edit, edited
-from .storage import Stored, save_arrays
+from ....errors import FootslipError
+from ....motion import rotations as rot
+from ....motion.clip import Clip, Pose, Skeleton
+from ....motion.rotations import Array
+from ....notes import Note, define_notes
+from ...catalogue import ARRAYS
+from ...motion_file import Change, MotionFile, RawMotion, digest_of
+from ...settings import AUTO, ImportSettings
+from ...space import Space
+from ..members import JOINTS, RATES, USUAL_FPS, checked, first_key, stated_rate
+from ..storage import Stored, save_arrays
+from ..up_axis import find_up
+from . import fitting
+from .bodies import BODY, SMPL, SMPL_X, Offsets, mean_body, standing_skeleton
+from .models import find_model
+from .parameters import SCALING, Parameters
+from .writing import Edit, edited
 
-__all__ = ["holds_smpl", "open_smpl"]
-
-AIST_FPS, USUAL_FPS = 60.0, 30.0
+AIST_FPS = 60.0
 MARKERS = ("marker_data", "markers_latent")  # which files that only imitate AMASS do not have
 MEAN_BETAS = 0.01  # betas no larger change a leg by under a millimetre
 # The most that legs differ from the mean's, as a share: for a unit of betas, for an unknown mean,
@@ -46,7 +46,6 @@ define_notes(
         ),
         "body_model": "The body's joints are from {model}.",
         "body_assumed": "The file names no gender, so the neutral body of {kind} is used.",
-        "smpl_rate_assumed": "The file has no frame rate, so {fps:g} is used; see source-fps.",
     }
 )
 
@@ -64,6 +63,7 @@ class SmplMotion(MotionFile):
     """Its clips stand upright at rest, where the model's rest pose is always Y up."""
 
     metres_per_unit = 1.0
+    stretches = False
     legs = fitting.LAYOUT.legs
     up: str
 
@@ -149,17 +149,12 @@ class SmplMotion(MotionFile):
 
     def _rate(self) -> tuple[float, tuple[Note, ...]]:
         value = self.parameters.value
-        if self.settings.source_fps:
-            return self.settings.source_fps, ()
-        if key := first_key(value, RATES):
-            fps = self.parameters.number(key)
-            if not FPS_LIMITS[0] <= fps <= FPS_LIMITS[1]:
-                raise FootslipError(f"{key} is {fps:g}, which is not a frame rate; give source-fps")
-            return (float(round(fps)) if abs(fps - round(fps)) < 1e-4 * fps else fps), ()
+        if fps := self.settings.source_fps or stated_rate(value):
+            return fps, ()
         if SCALING in value:
             return AIST_FPS, ()
         edge = "smpl_poses" in value and "full_pose" in value
-        return USUAL_FPS, () if edge else (Note("smpl_rate_assumed", fps=USUAL_FPS),)
+        return USUAL_FPS, () if edge else (Note("rate_assumed", fps=USUAL_FPS),)
 
     def _find_up(self) -> str:
         value, dmpls = self.parameters.value, self.parameters.by_frame("dmpls")
@@ -171,7 +166,8 @@ class SmplMotion(MotionFile):
             usual = "Z", 0.3 if first_key(value, (*RATES[:2], "full_pose")) else 0.0
         clip = self._unshaped(0)
         body = _Body(clip.skeleton, self._pelvis(self._mean[0]))
-        return fitting.find_up(_shaped(clip, body), *usual)
+        poses = _shaped(clip, body)[fitting.whole_frames(clip)].sparse(fitting.MOST_POSES)
+        return find_up(Pose(poses).positions(range(len(BODY))), fitting.LAYOUT, *usual)[0]
 
     def _find_body(self, index: int, clip: Clip) -> _Body:
         """From the file's own joints, the user's model, a known mean body, or else the steps."""
@@ -228,7 +224,3 @@ class SmplMotion(MotionFile):
 def _shaped(clip: Clip, body: _Body) -> Clip:
     pelvis = clip.translations[:, 0] + body.pelvis
     return fitting.clip_of(body.skeleton, clip.rotations, pelvis, clip.fps)
-
-
-def open_smpl(stored: Stored, path: Path, settings: ImportSettings) -> SmplMotion:
-    return SmplMotion(stored, path, settings)

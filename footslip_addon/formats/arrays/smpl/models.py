@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from ...errors import FootslipError, OptionError, errors_in
-from ...motion.rotations import Array
-from .pickle_parser import Record
-from .smpl_bodies import KINDS, SMPL, SMPL_H, SMPL_X, Offsets, offsets_between
-from .storage import DAMAGE, load_arrays, unboxed
+from ....errors import FootslipError, OptionError, errors_in
+from ....motion.rotations import Array
+from ..pickle_parser import Record
+from ..storage import DAMAGE, load_arrays, unboxed
+from .bodies import KINDS, SMPL, SMPL_H, SMPL_X, Offsets, offsets_between
 
 PARTS = ("v_template", "shapedirs", "J_regressor")
 FOLDER_DEPTH = 4

@@ -1,0 +1,1 @@
+"""The parameters of SMPL, SMPL-H and SMPL-X."""
