@@ -13,6 +13,7 @@ FOOTER_END = bytes(120) + bytes.fromhex("f85a8c6adef5d97eece90ce3758f290b")
 ARRAYS = {"i": "<i4", "l": "<i8", "f": "<f4", "d": "<f8"}
 SCALARS = {"C": "<B", "Y": "<h", "I": "<i", "L": "<q", "F": "<f", "D": "<d"}
 LINEAR = 0x104
+ORDERS = ("XYZ", "XZY", "YZX", "YXZ", "ZXY", "ZYX")  # by RotationOrder
 
 
 def record(name, *values, children=()):
@@ -75,8 +76,8 @@ class Builder:
         self.takes.append(record("Take", name, children=[record("LocalTime", start, stop)]))
         return stack, self.layer(stack)
 
-    def layer(self, stack, **properties):
-        return self.link(self.add("AnimationLayer", "Layer", "", table(properties)), stack)
+    def layer(self, stack, name="Layer", **properties):
+        return self.link(self.add("AnimationLayer", name, "", table(properties)), stack)
 
     def curve(self, seconds, values, flags=LINEAR, tangents=(0, 0, 0, 0), more=()):
         flags = np.atleast_1d(flags).astype("<i4")
@@ -204,7 +205,7 @@ def to_text(records, indent=""):
 
 
 def parse(data):
-    """A binary file's top records, by name. Arrays are tuples. It asserts that the file is sound."""
+    """A binary file's top records, by name. Arrays are tuples. It asserts that all is sound."""
     version = struct.unpack_from("<I", data, 23)[0]
     head = _header(version)
 

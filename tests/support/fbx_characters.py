@@ -1,4 +1,4 @@
-"""The generated walk, with slip, in FBX files that are laid out as Mixamo's and Unreal's are."""
+"""The generated walk, with slip, laid out as Mixamo, Unreal and MotionBuilder write FBX."""
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from footslip_addon.motion import rotations as rot
 from footslip_addon.motion.clip import Pose
 from footslip_addon.slip.clean.settings import CleanSettings
 
-from .fbx import Builder
+from .fbx import ORDERS, Builder
 from .samples import slipping
 
 UNREAL_LEG = {"UpLeg": "thigh", "Leg": "calf", "Foot": "foot", "ToeBase": "ball", "Heel": "heel"}
@@ -27,12 +27,15 @@ def source():
     return slipping(seconds=3, fps=30).clip
 
 
-def _degrees(q):
-    return np.degrees(rot.to_euler(np.atleast_2d(q), (2, 1, 0)))[:, ::-1]
+def _degrees(q, order="XYZ"):
+    """About X, Y and Z. The order's first axis is turned about first."""
+    axes = tuple(map("XYZ".index, reversed(order)))
+    angles = np.unwrap(rot.to_euler(np.atleast_2d(q), axes), axis=0)
+    return np.degrees(angles)[:, np.argsort(axes)]
 
 
 def _bones(turn, rename):
-    """By name: the parent, and world positions in centimetres and rotations, the rest pose first."""
+    """By name: the parent, and world positions in cm and rotations, the rest pose first."""
     clip, bones = source(), {}
     pose, skeleton = Pose(clip), clip.skeleton
     for j, (name, parent) in enumerate(zip(skeleton.names, skeleton.parents, strict=True)):
@@ -92,10 +95,50 @@ def unreal(version=7300):
     return builder
 
 
-def clean_file(path, out):
+def motionbuilder(version=7500):
+    """Two takes of cubic keys, with a layer of corrections, a static placement and a prop.
+
+    Each joint has its own rotation order, pre- and post-rotations, and a pivot.
+    """
+    builder, random = Builder(version), np.random.default_rng(4)
+    bones, seconds = _bones(Y_UP, lambda name: f"Actor:{name}"), np.arange(len(source())) / 30
+    spans = {"walk": slice(0, None), "walk_end": slice(30, None)}
+    takes = {name: builder.take(name, *seconds[span][[0, -1]]) for name, span in spans.items()}
+    uppers = {name: builder.layer(stack, "AnimLayer1") for name, (stack, _) in takes.items()}
+    models = {None: builder.model("Actor:Reference", subtype="Null")}
+    worlds, pivots = {None: (0, rot.IDENTITY)}, {None: 0}
+    for name, (parent, places, turns) in bones.items():
+        worlds[name] = places, rot.multiply(turns, rot.unit(random.normal(size=4)))
+        pivots[name], post = random.normal(size=3), rot.unit(random.normal(size=4))
+        origin, above = worlds[parent]
+        moves = rot.unrotate(above, places - origin) + pivots[parent] - pivots[name]
+        local = rot.multiply(rot.inverse(above), worlds[name][1])
+        pre, order = rot.multiply(local[0], post), int(random.integers(6))
+        own = rot.multiply(rot.inverse(pre), rot.multiply(local, post))
+        angles = _degrees(own, ORDERS[order])
+        properties = {"Lcl Translation": moves[0], "RotationPivot": pivots[name]}
+        properties |= {"PreRotation": _degrees(pre)[0], "PostRotation": _degrees(post)[0]}
+        properties |= {"RotationActive": 1, "RotationOrder": order, "InheritType": 1}
+        models[name] = model = builder.model(name, models[parent], properties)
+        for take, span in spans.items():
+            times, base = seconds[span][::2], takes[take][1]
+            builder.animate(base, model, "Lcl Rotation", times, angles[1:][span][::2], 0x2108)
+            if not parent:
+                builder.animate(base, model, "Lcl Translation", times, moves[1:][span][::2], 0x2108)
+    prop = builder.model("Prop", subtype="Null")
+    for take, span in spans.items():
+        ends, turn = seconds[span][[0, -1]], np.array([[0, 0, 0], [1, 3, 2.0]])
+        builder.animate(takes[take][1], prop, "Lcl Translation", ends, 10 * turn)
+        builder.node(takes[take][1], models[None], "Lcl Translation", {}, {"X": 50.0})
+        for name in ("Actor:Hips", "Actor:Head"):
+            builder.animate(uppers[take], models[name], "Lcl Rotation", ends, turn)
+    return builder
+
+
+def clean_file(path, out, **options):
     """Clean every clip. Returns each one's capture and result."""
-    captures = open_captures(path, ImportSettings())
-    pairs = [(c, clean_capture(c, CleanSettings())) for c in map(captures.capture, captures.chosen)]
+    captures, settings = open_captures(path, ImportSettings()), CleanSettings(**options)
+    pairs = [(c, clean_capture(c, settings)) for c in map(captures.capture, captures.chosen)]
     changes = [c.changed_to(c.clip.ending_with(result.gait.clip)) for c, result in pairs]
     save_changes(captures.file, changes, out)
     return pairs

@@ -57,7 +57,7 @@ class Curve:
         return flags.astype(np.int64)[run], bits[run]
 
     def straight(self, times: Array) -> Array:
-        """Its values if every key were linear, which is how Blender imports it."""
+        """Its values if every key were linear."""
         return np.interp(times, self.times, self.values)
 
     def sample(self, times: Array, ticks: int) -> Array:

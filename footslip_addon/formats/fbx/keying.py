@@ -42,12 +42,11 @@ def key_take(editor: Editor, take: SampledTake, tracks: Tracks, size: float) -> 
 
     for k in range(len(rig.models)) if tracks.retimed else _limbs(rig.tree, keyed.any(axis=0)):
         for kind in (TRANSLATION, ROTATION, SCALE):
-            keyed[kind, k] = keyed[kind, k] or any(
-                tracks.retimed
-                or np.abs(c.sample(times, take.scene.ticks) - c.straight(times)).max()
-                > SAME_VALUES[kind]
-                for c in take.curves([(rig.models[k], kind)])
-            )
+            if tracks.retimed:
+                keyed[kind, k] |= any(take.curves([(rig.models[k], kind)]))
+            else:
+                gap = np.abs(values[kind, :, k] - take.as_blender_plays(k, kind)).max()
+                keyed[kind, k] |= gap > SAME_VALUES[kind]
     channels = [((rig.models[k], kind), values[kind, :, k]) for k, kind in np.argwhere(keyed.T)]
     for channel, own in channels:
         _key_channel(editor, take, channel, times, own, tracks.retimed)
@@ -63,7 +62,7 @@ def key_take(editor: Editor, take: SampledTake, tracks: Tracks, size: float) -> 
 def _limbs(tree: NodeTree, changed: Array) -> list[int]:
     """The changed nodes, those above them, and those below the lowest, such as toes.
 
-    Blender plays every key as linear. Where that differs, these nodes' other curves are baked too.
+    Their other channels are baked too, wherever Blender would play them wrongly.
     """
     above = {-1}
     for k in reversed(range(len(changed))):

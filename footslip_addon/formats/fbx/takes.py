@@ -26,7 +26,8 @@ Channel = tuple[Object, int]  # a model, and its translation, rotation or scale
 
 define_notes(
     {
-        "fbx_keys_outside": "The take has keys outside its start and end. They are not measured or changed."
+        "fbx_keys_outside": "The take has keys outside its start and end. "
+        "They are not measured or changed."
     }
 )
 
@@ -115,6 +116,17 @@ class SampledTake(Take):
                         "or export with the animation baked"
                     )
                 values[kind, :, k] = own
+        return values
+
+    def as_blender_plays(self, node: int, kind: int) -> Array:
+        """(frames, 3). It takes one layer, every key as linear, and else the model's own value."""
+        values = np.tile(self.rig.defaults[kind, 0, node], (len(self.times), 1))
+        if link := next(iter(self.layers.values())).get((self.rig.models[node], kind)):
+            links = curve_links(link.child)
+            for own, axis in zip(values.T, AXES, strict=True):
+                if curve := self.curve(links.get(axis)):
+                    begun = self.times >= curve.times[0] - ON_FRAME * self.scene.ticks / self.fps
+                    own[begun] = curve.straight(self.times[begun])
         return values
 
     def _sample(self, node: Object, default: Sequence[float]) -> Array:

@@ -106,7 +106,7 @@ class Draft:
         """See that the output has the input's images, or finds them."""
         source, images, left = self.document.path, self.json.get("images", []), MAX_BYTES
         uris = [buffer.get("uri", "data:") for buffer in self.json.get("buffers", ())]
-        embedded, linked = [uri for uri in uris if not uri.startswith("data:")], []
+        embedded, linked = [uri for uri in uris if not uri.startswith("data:")], list[str]()
         beside = path.suffix.lower() == ".gltf" and path.parent.resolve() == source.parent.resolve()
         packs = self.document.binary is None and path.suffix.lower() != ".gltf"
         for index, image in enumerate(() if beside else images):

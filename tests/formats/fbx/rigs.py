@@ -8,10 +8,9 @@ from footslip_addon.formats.settings import ImportSettings
 from footslip_addon.formats.space import Space
 from footslip_addon.motion.clip import Pose
 
-from ...support.fbx import Builder
+from ...support.fbx import ORDERS, Builder
 
 T, R, S = "Lcl Translation", "Lcl Rotation", "Lcl Scaling"
-ORDERS = ("XYZ", "XZY", "YZX", "YXZ", "ZXY", "ZYX")
 
 
 def read(path):

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -176,10 +178,14 @@ def test_the_bind_pose_is_the_rest_pose_if_it_fits(bound, true, path):
 
 
 def test_a_capture_agrees_with_its_bvh():
-    """Blender's exporter dropped some of its keys, which moves the toes by up to 4.3 mm."""
+    """Blender's exporter dropped some of its keys, which moves the toes by up to 4.5 mm."""
     fbx, bvh = opened(beside("formats/cmu_07_01.fbx")), opened(real("cmu/07_01.bvh"))
     joints = map(fbx.clip.skeleton.names.index, bvh.clip.skeleton.names)
     gaps = np.linalg.norm(Pose(fbx.clip).positions(joints) - Pose(bvh.clip).positions(), axis=2)
     assert gaps.max() < 0.005 and gaps.mean() < 0.001
     one, other = (analyze(each.gait).spread("slip_per_step_mm")["mean"] for each in (fbx, bvh))
     assert one == pytest.approx(other, abs=1)
+    # That also moves the ends of stances by up to three frames, so compare the same frames.
+    gaits = replace(fbx.gait, contacts=bvh.gait.contacts), bvh.gait
+    one, other = (analyze(gait).spread("slip_mm")["mean"] for gait in gaits)
+    assert one == pytest.approx(other, abs=0.3)
