@@ -44,7 +44,8 @@ def score(
     `lengths` gives each clip's frames, if they are padded. The joints are in a known layout,
     unless `skeleton` names one or a motion file, or `parents` gives each joint's parent.
     `up` is an axis such as "Y", `units` is a name such as "cm" or metres per unit, and `floor` is
-    in metres. A measure is NaN for a clip that is too short for it.
+    in metres. A measure is NaN for a clip that is too short for it, and for a skeleton
+    without the toes that it needs.
     """
     rate, up = _checked_rate(fps), up if up == AUTO else str(up).upper()
     settings = ImportSettings(skeleton=str(skeleton), units=str(units), floor=str(floor), up=up)
@@ -54,10 +55,12 @@ def score(
     legs = _leg_lengths(poses, layout)
     scale, height = _find_unit(float(np.median(legs)), settings), settings.floor_height() or 0.0
     space = Space(_find_up(poses, layout, legs, height / scale, settings.up), scale, height)
-    scores = {measure.key: np.empty(len(clips)) for measure in MEASURES}
+    scores = {measure.key: np.full(len(clips), np.nan) for measure in MEASURES}
+    has_toes = layout.toes != layout.ankles  # an ankle is too high ever to count as skating
     for numbers, bodies in _bodies(clips, layout, space, rate):
         for measure, compute in MEASURES.items():
-            scores[measure.key][numbers] = compute(bodies)
+            if has_toes or not measure.needs_toes:
+                scores[measure.key][numbers] = compute(bodies)
     return scores
 
 

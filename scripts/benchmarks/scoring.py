@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 from common import seconds, table
 
-from footslip_addon.api.scoring import score
+from footslip_addon.api import score
 from tests.support.published import smpl_walks
 
 CLIPS, FRAMES, REPEATS = 4000, 196, 3

@@ -3,8 +3,7 @@ import json
 import numpy as np
 import pytest
 
-from footslip_addon.api import batches
-from footslip_addon.api.scoring import score
+from footslip_addon.api import batches, score
 from footslip_addon.cli.main import main
 from footslip_addon.errors import FootslipError
 from footslip_addon.formats.arrays.layouts import LAYOUTS
@@ -84,6 +83,12 @@ def test_a_body_that_lies_on_its_floor_is_not_taken_to_stand_along_it():
     with pytest.raises(FootslipError, match="give up"):
         score(lying, 20)
     assert score(lying, 20, up="Y")["float_mm"] == 0
+
+
+def test_a_skeleton_without_toes_gets_no_skating_figure_instead_of_zero():
+    h36m = WALKS[:, :, [0, 2, 5, 8, 1, 4, 7, 3, 12, 12, 15, 16, 18, 20, 17, 19, 21]]
+    known = {key for key, values in score(h36m, 20).items() if np.isfinite(values).all()}
+    assert known == {"penetration_mm", "float_mm", "closd_skate_mm", "jitter"}
 
 
 def test_only_the_measures_that_a_clip_is_too_short_for_are_nan():

@@ -118,6 +118,7 @@ class Measure:
     name: str
     unit: str
     digits: int  # decimals that are shown
+    needs_toes: bool = False
 
     @property
     def title(self) -> str:
@@ -130,8 +131,8 @@ class Measure:
         return None if np.isnan(value) else round(value, self.digits + 1)
 
 
-RATIO = Measure("skating_ratio", "skating ratio", "", 3)
-WEIGHTED = Measure("weighted_skate_cm", "weighted skate", "cm", 3)
+RATIO = Measure("skating_ratio", "skating ratio", "", 3, needs_toes=True)
+WEIGHTED = Measure("weighted_skate_cm", "weighted skate", "cm", 3, needs_toes=True)
 PENETRATION = Measure("penetration_mm", "penetration", "mm", 1)
 FLOAT = Measure("float_mm", "float", "mm", 1)
 MEASURES: dict[Measure, Callable[[Bodies], Array]] = {
@@ -140,10 +141,10 @@ MEASURES: dict[Measure, Callable[[Bodies], Array]] = {
     PENETRATION: lambda bodies: past_tolerance_mm(-bodies.lowest),
     FLOAT: lambda bodies: past_tolerance_mm(bodies.lowest),
     Measure("closd_skate_mm", "CLoSD skate", "mm", 2): _closd_skate_mm,
-    Measure("pfc", "PFC", "", 3): _pfc,
+    Measure("pfc", "PFC", "", 3, needs_toes=True): _pfc,
     Measure("jitter", "jitter", "", 2): _jitter,
-    Measure("kimodo_skate_m_s", "Kimodo skate", "m/s", 3): _kimodo_speed,
-    Measure("kimodo_skate_ratio", "Kimodo ratio", "", 3): _kimodo_ratio,
+    Measure("kimodo_skate_m_s", "Kimodo skate", "m/s", 3, needs_toes=True): _kimodo_speed,
+    Measure("kimodo_skate_ratio", "Kimodo ratio", "", 3, needs_toes=True): _kimodo_ratio,
 }
 
 
