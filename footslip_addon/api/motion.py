@@ -112,7 +112,10 @@ def from_joints(
     if not fps:
         raise FootslipError("fps must be the array's frames per second")
     settings = settings_from(ImportSettings, {"first_frame": 0, "source_fps": fps, **options})
-    capture = Captures(open_joints(array, settings, parents, names), settings).single()
+    captures = Captures(open_joints(array, settings, parents, names), settings)
+    if len(captures.chosen) > 1:
+        raise FootslipError(f"the array is a batch of {len(captures.chosen)} clips; give one")
+    capture = captures.single()
     for note in capture.notes:
         if keyword := _UNSETTLED.get(note.code):
             raise FootslipError(f"{str(note).rstrip('.').partition('; see')[0]}; check {keyword}")

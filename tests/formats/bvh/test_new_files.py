@@ -3,10 +3,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from footslip_addon.formats.bvh.convert import blank_bvh, new_bvh, to_bvh, to_motion
+from footslip_addon.formats.bvh.convert import blank_bvh, new_bvh, to_bvh
 from footslip_addon.formats.bvh.file import POSITIONS, write_bvh
 from footslip_addon.formats.bvh.prepare import plain_names
-from footslip_addon.formats.bvh.reader import parse_bvh, read_bvh
+from footslip_addon.formats.bvh.reader import read_bvh
 from footslip_addon.formats.save import save_changes, save_clips
 from footslip_addon.formats.space import Space
 from footslip_addon.motion import rotations as rot
