@@ -7,11 +7,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..errors import FootslipError
+from ..formats.arrays.joints import USUAL_UP
 from ..formats.arrays.layouts import Layout, find_layout
+from ..formats.arrays.up_axis import up_evidence
 from ..formats.interpret import PLAUSIBLE_LEGS
 from ..formats.settings import AUTO, UNITS, ImportSettings
 from ..formats.space import UP_AXES, Space
-from ..motion import rotations as rot
 from ..motion.clip import FPS_LIMITS
 from ..motion.rotations import Array
 from ..slip.measure.published import MEASURES, Bodies
@@ -22,8 +23,7 @@ SAMPLED_FRAMES = 6  # of each clip, from which the layout, unit and up axis are 
 FOUND_UNITS = ("m", "cm", "mm")  # any other must be given
 HUMAN_LEGS = (0.4, 1.4)  # metres of thigh + shin
 SIZES_DIFFER = 2.5  # the factor between legs that cannot be in one unit
-ON_THE_FLOOR = (-0.08, 0.14)  # leg lengths, of the lowest joint
-CLEAR_LEAD, CERTAIN_LEAD = 0.4, 1.5  # of one axis's evidence, from -1 to 2, over another's
+CLEAR_LEAD, CERTAIN_LEAD = 0.4, 1.3  # of one axis's evidence over another's
 MOST_TURNED = 0.1  # the share of clips that may seem to have another up axis
 
 
@@ -54,7 +54,7 @@ def score(
     layout = find_layout(poses, settings, parents)
     legs = _leg_lengths(poses, layout)
     scale, height = _find_unit(float(np.median(legs)), settings), settings.floor_height() or 0.0
-    space = Space(_find_up(poses, layout, legs, height / scale, settings.up), scale, height)
+    space = Space(_find_up(poses, layout, height / scale, settings.up), scale, height)
     scores = {measure.key: np.full(len(clips), np.nan) for measure in MEASURES}
     has_toes = layout.toes != layout.ankles  # an ankle is too high ever to count as skating
     for numbers, bodies in _bodies(clips, layout, space, rate):
@@ -82,8 +82,7 @@ def _spread(frames: int) -> Array:
 
 def _leg_lengths(poses: Array, layout: Layout) -> Array:
     """(clips,): thigh + shin in the batch's unit, from (clips, poses, joints, 3)."""
-    chains = poses[:, :, [leg[:3] for leg in layout.leg_joints]]
-    lengths = rot.norm(np.diff(chains, axis=3)).sum(axis=3).mean(axis=2)
+    lengths = layout.leg_lengths(poses)
     legs = np.median(lengths, axis=1)
     if len(padded := np.flatnonzero(lengths[:, -1] <= lengths[:, 0] / 100)):
         raise FootslipError(
@@ -115,17 +114,10 @@ def _find_unit(leg: float, settings: ImportSettings) -> float:
     )
 
 
-def _find_up(poses: Array, layout: Layout, legs: Array, floor: float, given: str) -> str:
-    """Hips are over ankles, and the lowest joint is on the floor, whose height is in units."""
-    hips = [leg[0] for leg in layout.leg_joints]
-    standing = (poses[:, :, hips] - poses[:, :, layout.ankles]).mean(axis=(1, 2)) / legs[:, None]
-    names = list(UP_AXES)
-    evidence = standing @ np.array([Space(name).to_file(rot.UP) for name in names]).T
-    for name in {"Y", "Z", given} & {"X", "Y", "Z"}:
-        lowest = (poses[..., "XYZ".index(name)].min(axis=2) - floor) / legs[:, None]
-        down = (ON_THE_FLOOR[0] < lowest) & (lowest < ON_THE_FLOOR[1])
-        evidence[:, names.index(name)] += down.mean(axis=1)
-    overall = evidence.mean(axis=0)
+def _find_up(poses: Array, layout: Layout, floor: float, given: str) -> str:
+    """The axis of the batch as a whole. The floor's height is in the batch's unit."""
+    names, evidence = list(UP_AXES), up_evidence(poses, layout, floor)
+    overall = evidence.mean(axis=0) + [USUAL_UP * (name == layout.up) for name in names]
     best, second = np.argsort(-overall)[:2]
     if given == AUTO and overall[best] - overall[second] < CLEAR_LEAD:
         raise FootslipError(

@@ -1,15 +1,17 @@
 import json
+import runpy
+import sys
 
 import numpy as np
 import pytest
 
-from footslip_addon.api import batches, score
+from footslip_addon.api import batches, from_joints, inspect, score
 from footslip_addon.cli.main import main
 from footslip_addon.errors import FootslipError
 from footslip_addon.formats.arrays.layouts import LAYOUTS
 
 from ..support import published as plain
-from ..support.samples import beside
+from ..support.samples import ROOT, beside
 
 WALKS = plain.smpl_walks(5, 50)
 WALKS.flags.writeable = False
@@ -150,3 +152,18 @@ def test_inspect_gives_the_same_figures_and_a_row_to_a_file_of_several_clips(tmp
     row, scores = json.loads(capsys.readouterr().out), score(WALKS, 20)
     assert (row["folder"], row["clips"]) == (path.as_posix(), 5)
     assert_same({key: row[key]["mean"] for key in scores}, {k: v.mean() for k, v in scores.items()})
+
+
+def test_a_report_has_every_key_of_the_json_and_the_same_figures():
+    report = inspect(from_joints(WALKS[0], 20))
+    assert [key for key in report.as_json() if not hasattr(report, key)] == []
+    assert report.skating["pfc"] == pytest.approx(score(WALKS[0], 20)["pfc"][0], abs=1e-3)
+
+
+def test_the_example_prints_each_mean(tmp_path, monkeypatch, capsys):
+    np.save(path := tmp_path / "batch.npy", WALKS)
+    monkeypatch.setattr(sys, "argv", ["score_a_batch.py", str(path)])
+    runpy.run_path(str(ROOT / "examples/score_a_batch.py"))
+    printed = dict(line.split(": ") for line in capsys.readouterr().out.splitlines())
+    means = {key: values.mean() for key, values in score(WALKS, 20).items()}
+    assert {key: float(text) for key, text in printed.items()} == pytest.approx(means, rel=1e-3)

@@ -17,21 +17,31 @@ def find_up(
 ) -> tuple[str, tuple[Note, ...]]:
     """Of (poses, joints, 3) in any unit, with any doubt about it.
 
-    Hips above ankles count for up to 1, as do a floor at zero and the `certainty` of the source's
-    `usual` axis. A lowest joint that keeps changing its height counts against an axis.
+    The `certainty` of the source's `usual` axis is added to the evidence for that one.
     """
-    hips, leg = [each[0] for each in layout.leg_joints], np.median(layout.leg_lengths(poses))
-    standing = rot.unit(poses[:, hips] - poses[:, layout.ankles]).mean(axis=(0, 1))
-
-    def evidence(name: str) -> float:
-        axis = Space(name).to_file(rot.UP)
-        lowest = (poses @ axis).min(axis=1) / leg
-        grounded = np.mean((ON_THE_FLOOR[0] < lowest) & (lowest < ON_THE_FLOOR[1]))
-        unsteady = min(np.abs(lowest - lowest.mean()).mean(), 0.3)
-        prior = (0.3 + 0.8 * grounded) * (name in ("Y", "Z")) + certainty * (name == usual)
-        return float(standing @ axis + prior - unsteady)
-
-    scores = {name: evidence(name) for name in UP_AXES}
+    evidence = zip(UP_AXES, up_evidence(poses, layout), strict=True)
+    scores = {name: float(each) + certainty * (name == usual) for name, each in evidence}
     best, second = sorted(scores, key=lambda name: -scores[name])[:2]
     close = scores[best] - scores[second] < CLEAR_LEAD
     return best, (Note("up_doubtful", up=best, other=second),) if close else ()
+
+
+def up_evidence(poses: Array, layout: Layout, floor: float = 0.0) -> Array:
+    """(..., axes): for each of `UP_AXES`, from (..., poses, joints, 3). `floor` is in their unit.
+
+    Hips above ankles count for up to 1, as does a lowest joint on the floor. One that keeps
+    changing its height counts against an axis.
+    """
+    hips = [each[0] for each in layout.leg_joints]
+    leg = np.median(layout.leg_lengths(poses), axis=-1, keepdims=True)
+    standing = rot.unit(poses[..., hips, :] - poses[..., layout.ankles, :]).mean(axis=(-3, -2))
+
+    def evidence(name: str) -> Array:
+        axis = Space(name).to_file(rot.UP)
+        lowest = ((poses @ axis).min(axis=-1) - floor) / leg
+        grounded = np.mean((ON_THE_FLOOR[0] < lowest) & (lowest < ON_THE_FLOOR[1]), axis=-1)
+        unsteady = np.abs(lowest - lowest.mean(axis=-1, keepdims=True)).mean(axis=-1)
+        prior = (0.3 + 0.8 * grounded) * (name in ("Y", "Z"))
+        return standing @ axis + prior - np.minimum(unsteady, 0.3)
+
+    return np.stack([evidence(name) for name in UP_AXES], axis=-1)
