@@ -1,6 +1,7 @@
 """The inspect command."""
 
 import json
+import time
 from argparse import Namespace
 from collections.abc import Iterator
 from itertools import groupby
@@ -13,6 +14,7 @@ from ..formats.capture import Capture
 from ..formats.inspection import Inspection, inspect_capture
 from ..formats.load import open_captures
 from ..formats.settings import ImportSettings
+from ..jobs.job import Progress
 from ..notes import Note
 from ..slip.measure.report import ON_THE_SPOT, Report
 from ..slip.measure.user_thresholds import read_all
@@ -43,11 +45,14 @@ def inspect(args: Namespace) -> int:
             check_output(path, args.force, [*inputs.names, *args.context])
     summary = Summary(args.files, inputs.folders)
     said: set[Note] = set()  # so that a note on a whole file is given once
+    progress = _progress(len(inputs.names))
     file, several = None, False  # the file in hand, and whether it has several clips
 
     def one_file(path: Path) -> int:
         nonlocal file, several
         file, several = path, False
+        if args.summary:
+            next(progress)
         captures = open_captures(path, settings)
         several = len(captures.names) > 1
         return for_each_clip(captures, one_clip, failed)
@@ -62,9 +67,9 @@ def inspect(args: Namespace) -> int:
         summary.row(file or capture.file.path, several).add(found)
         if args.report:
             page.add(Path(capture.label), capture, found.report, found.skating, found.doubts)
-        console.notes(capture.label, (note for note in capture.notes if note not in said))
-        said.update(capture.notes)
         if not args.summary:
+            console.notes(capture.label, (note for note in capture.notes if note not in said))
+            said.update(capture.notes)
             console.result(json.dumps(found.as_json()) if args.json else "\n".join(_as_text(found)))
         if args.fail_above is not None and (causes := _failures(found, args.fail_above)):
             console.notes(capture.label, causes)
@@ -74,6 +79,16 @@ def inspect(args: Namespace) -> int:
     status = inputs.for_each(one_file, failed)
     _finish(args, summary.rows, page)
     return status
+
+
+def _progress(files: int) -> Iterator[None]:
+    """Advance it as each file begins. It says nothing in the first seconds."""
+    start = shown = time.monotonic()
+    for done in range(files):
+        if done and (now := time.monotonic()) - shown > console.LOG_INTERVAL:
+            left, shown = (now - start) / done * (files - done), now
+            console.remark(str(Progress(done, files, left, f"File {done} of {files}")))
+        yield
 
 
 def _finish(args: Namespace, rows: list[Row], page: Page) -> None:

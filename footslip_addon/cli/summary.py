@@ -55,12 +55,17 @@ class Row:
     in_doubt: int = 0  # among those
     failed: int = 0  # files, clips and folders that could not be read
     off_zero: int = 0  # clips whose floor is not where the published measures take it to be
+    # By a note's code: its first example, and the number of clips that have it.
+    notes: dict[str, tuple[str, int]] = field(default_factory=dict)
     values: dict[Measure, list[float]] = field(default_factory=lambda: {m: [] for m in COLUMNS})
 
     def add(self, found: Inspection) -> None:
         self.clips += 1
         self.in_doubt += bool(found.doubts)
         self.off_zero += bool(found.skating.floor)
+        for code, note in {note.code: note for note in found.capture.notes}.items():
+            example, count = self.notes.get(code, (f"{found.capture.label}: {note}", 0))
+            self.notes[code] = example, count + 1
         slip = found.report.spread("slip_mm")["mean"] if found.report.steps else math.nan
         for measure, value in {SLIP: slip, **found.skating.published}.items():
             if not math.isnan(value):
@@ -90,7 +95,9 @@ class Row:
             f"{of} on a floor that is not at zero, as the published measures take it to be. "
             "Give --floor": self.off_zero,
         }
-        return (f"{self.name}: {count} {words}." for words, count in remarks.items() if count)
+        yield from (f"{self.name}: {count} {words}." for words, count in remarks.items() if count)
+        for example, count in self.notes.values():
+            yield f"{self.name}: {count} {of} with a note like that on {example}"
 
     def as_json(self) -> dict[str, Any]:
         return {

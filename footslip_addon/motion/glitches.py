@@ -32,13 +32,14 @@ def _excursions(values: Array, longest: int, either_sign: bool = False) -> Array
     for k, start in enumerate(jumps):
         for stop in jumps[k + 1 : k + 1 + longest]:
             usual, jump = max(steps[start - 1], steps[stop + 1]), min(steps[start], steps[stop])
-            ends = values[stop] - values[start - 1], values[stop] + values[start - 1]
-            gap = min(map(rot.norm, ends if either_sign else ends[:1]))
-            back = gap < jump / 2 + (stop - start) * usual
             # A quick move out and back takes several frames each way, and a glitch takes one.
             inside = max(steps[start + 1], steps[stop - 1]) if stop - start > 2 else 0.0
             sudden = jump > max(SUDDEN * usual, 2 * inside)
-            if stop - start <= longest and sudden and back and not bad[start - 1]:
+            if stop - start > longest or not sudden or bad[start - 1]:
+                continue
+            ends = values[stop] - values[start - 1], values[stop] + values[start - 1]
+            gap = min(map(rot.norm, ends if either_sign else ends[:1]))
+            if gap < jump / 2 + (stop - start) * usual:
                 bad[start:stop] = True
                 break
     return bad

@@ -8,8 +8,10 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from footslip_addon.cli import console
 from footslip_addon.cli.summary import student_95
 
+from ..support.published import smpl_walks
 from ..support.samples import walk_text
 from .inspect_report.test_page import numbers, read, rows
 
@@ -109,6 +111,17 @@ def test_the_published_floor_is_the_files_zero_and_a_floor_elsewhere_is_said(foo
     assert "--floor" in footslip("inspect high.bvh")[1]
     [row] = lines(footslip("inspect high.bvh --summary --json --floor 1")[1])
     assert (row["float_mm"]["mean"], row["notes"]) == (pytest.approx(0, abs=1), [])
+
+
+def test_a_long_summary_shows_progress_and_gives_a_repeated_note_once(footslip, monkeypatch):
+    monkeypatch.setattr(console, "LOG_INTERVAL", -1)
+    Path("a").mkdir()
+    for name in "xyz":
+        np.save(f"a/{name}.npy", smpl_walks(1, 20)[0][:, [*range(22), 20, 21]])
+    _, out, err = footslip("inspect a --summary")
+    [note] = lines(footslip("inspect a/x.npy --json")[1])[0]["notes"]
+    assert f"3 of 3 clips with a note like that on {Path('a/x.npy')}: {note}" in out
+    assert [line.split(",")[0] for line in err.splitlines()] == ["File 1 of 3", "File 2 of 3"]
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such names")

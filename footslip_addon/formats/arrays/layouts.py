@@ -47,7 +47,8 @@ class Layout:
 
     @property
     def legs(self) -> LegSettings:
-        return LegSettings(*(",".join(self.names[j] for j in leg) for leg in self.leg_joints))
+        legs = LegSettings(*(",".join(self.names[j] for j in leg) for leg in self.leg_joints))
+        return replace(legs, more_legs="none") if self.name in LAYOUTS else legs
 
     @property
     def root(self) -> int:

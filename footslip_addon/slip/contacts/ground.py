@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...motion import rotations as rot
+from ...motion import signals
 from ...motion.rotations import Array
 from .foot import BALL, HEEL
 from .gait import Gait
@@ -57,7 +58,7 @@ def _slope(gait: Gait) -> Array:
     for foot in range(len(gait.feet)):
         spans = [slice(s.start, s.stop) for s in gait.stances if s.foot == foot]
         balls = [gait.points[s, foot, BALL][gait.contacts.down[s, foot, BALL]] for s in spans]
-        if plants := [np.median(ball, axis=0) for ball in balls if len(ball)]:
+        if plants := [signals.median(ball) for ball in balls if len(ball)]:
             rows.extend(plants - np.mean(plants, axis=0))
     if len(rows) < 4:
         return np.zeros(3)

@@ -1,6 +1,7 @@
 """One clip's published measures, and variants of four that do not depend on the rig or floor."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -24,11 +25,17 @@ RELEASED_KEYS = {RATIO: "ratio", WEIGHTED: "weighted_cm"}
 Figures = dict[Measure, float]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Skating:
     published: Figures  # with the joints' own heights, over the file's zero or a given floor
-    on_soles: Figures  # with each sole's height over the floor that was found
-    floor: float  # the height of that floor, in metres over the other
+    floor: float  # the height of the floor that was found, in metres over that
+    _gait: Gait
+    _others: Array  # (frames, joints, 3), of the body outside its feet
+
+    @cached_property
+    def on_soles(self) -> Figures:
+        """With each sole's height over the floor that was found."""
+        return _on_soles(self._gait, self._others)
 
     def lines(self) -> list[str]:
         def listed(figures: Figures) -> str:
@@ -69,7 +76,7 @@ def measure_skating(gait: Gait, floor: float = 0.0) -> Skating:
     body, hips, at_ankles, toes = (_one_clip(points + floor * rot.UP) for points in parts)
     bodies = Bodies(body, hips, at_ankles, toes, gait.clip.fps)
     figures = {measure: compute(bodies).item() for measure, compute in MEASURES.items()}
-    return Skating(figures, _on_soles(gait, joints[:, : len(others)]), floor)
+    return Skating(figures, floor, gait, joints[:, : len(others)])
 
 
 def body_joints(skeleton: Skeleton, root: int, ankles: list[int]) -> tuple[list[int], list[int]]:
@@ -79,11 +86,10 @@ def body_joints(skeleton: Skeleton, root: int, ankles: list[int]) -> tuple[list[
 
 
 def _on_soles(gait: Gait, others: Array) -> Figures:
-    """`others` is (frames, joints, 3), of the body outside its feet.
+    """Each heel and ball is measured from its planted height.
 
-    A planted ball is anywhere up to 7 cm high, depending on the rig, so each heel and ball is
-    measured from its planted height. The ratio is the exception: its limit allows for the joint's
-    height, and would take in the whole of a swing without it.
+    That is anywhere up to 7 cm, depending on the rig. The ratio is the exception: its limit allows
+    for the joint's height, and would take in the whole of a swing without it.
     """
     ground, balls, fps = find_ground(gait), gait.points[:, :, BALL], gait.clip.fps
     heights = (gait.points - ground.origin) @ ground.normal - ground.standing
