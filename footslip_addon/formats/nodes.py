@@ -12,7 +12,7 @@ import numpy as np
 
 from ..errors import FootslipError
 from ..motion import rotations as rot
-from ..motion.clip import Clip, Pose, Skeleton, from_world
+from ..motion.clip import BATCH, Clip, Pose, Skeleton, from_world
 from ..motion.hierarchy import depth_first
 from ..motion.rotations import Array
 from ..notes import Note
@@ -23,6 +23,8 @@ SAME_PLACE = 4e-6
 SAME_TURN = 2e-6
 STILL_FPS = 30.0  # for a file with no animation
 SMALLEST_SCALE = 1e-9  # games hide a part by scaling it to zero
+# Past this size, a clip must have a key in every so many frames.
+MAX_SPARSE_JOINT_FRAMES, MAX_FRAMES_PER_KEY = 2_000_000, 100
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +37,9 @@ class Transforms:
 
     def __len__(self) -> int:
         return len(self.rotations)
+
+    def __getitem__(self, frames: slice) -> "Transforms":
+        return Transforms(*(each[frames] for each in vars(self).values()))
 
     def held(self, frames: int) -> "Transforms":
         """New arrays, with the first frame on every frame."""
@@ -136,41 +141,73 @@ class NodeFile(MotionFile):
             list(map(self._tracks, changes if self.animated else ())), path, only
         )
 
+    def _batches(self, frames: int) -> list[slice]:
+        """A long clip is worked through in parts, since its matrices take far more memory."""
+        step = max(BATCH // len(self.tree.nodes), 1)
+        return [slice(start, start + step) for start in range(0, frames, step)]
+
     def _clip_of(self, local: Transforms, fps: float) -> Clip:
-        positions, _, axes = self.tree.world(local)
-        turns = _rotations(axes[:, self.tree.joints] @ self.rest_axes.swapaxes(-1, -2))
-        clip = from_world(self.skeleton, positions[:, self.tree.joints], turns, fps)
+        joints = self.tree.joints
+        positions, turns = (np.empty((len(local), len(joints), width)) for width in (3, 4))
+        for frames in self._batches(len(local)):
+            heads, _, axes = self.tree.world(local[frames])
+            positions[frames] = heads[:, joints]
+            turns[frames] = _rotations(axes[:, joints] @ self.rest_axes.swapaxes(-1, -2))
+        clip = from_world(self.skeleton, positions, turns, fps)
         return replace(clip, rotations=rot.continuous(clip.rotations))
 
     def _tracks(self, change: Change) -> Tracks:
-        tree, clip = self.tree, change.raw()
+        clip, joints = change.raw(), self.tree.joints
         old, fps = self.sample(change.index)
         if retimed := (len(old), fps) != (len(clip), clip.fps):
             old = old.held(len(clip))
-        pose, joints = Pose(clip), tree.joints
-        above = [tree.parents[node] for node in joints]
-        positions, _, axes = tree.world(old)
-        turns = rot.to_matrix(np.stack([pose.rotation(j) for j in range(len(joints))], axis=1))
-        mirrored = np.linalg.det(axes[:, joints] @ self.rest_axes.swapaxes(-1, -2))
-        axes[:, joints] = turns @ self.rest_axes * np.sign(mirrored)[..., None, None]
-        signs = np.where(old.scales[:, joints, None] < 0, -1.0, 1.0)
-        rotations = old.rotations.copy()
-        rotations[:, joints] = _rotations(axes[:, above].swapaxes(-1, -2) @ axes[:, joints] * signs)
-        turned = (rot.angle_between(rotations, old.rotations) > SAME_TURN).any(axis=0)
+        rotations, turned = old.rotations.copy(), np.zeros(len(self.tree.nodes), bool)
+        for frames in self._batches(len(clip)):
+            rotations[frames, joints] = self._local_rotations(old[frames], Pose(clip[frames]))
+            angles = rot.angle_between(rotations[frames], old.rotations[frames])
+            turned |= (angles > SAME_TURN).any(axis=0)
         rotations[:, ~turned] = old.rotations[:, ~turned]
         rotations[0] *= np.where(rot.dot(rotations[0], old.rotations[0]) < 0, -1.0, 1.0)[:, None]
 
         new = Transforms(old.translations.copy(), rot.continuous(rotations), old.scales)
-        matrices, positions[:, joints] = tree.world(new)[1][:, above], pose.positions()
-        had = np.einsum("...ij,...j->...i", matrices, old.translations[:, joints])
-        shift = positions[:, joints] - positions[:, above] - had
-        moved = np.zeros(len(tree.nodes), bool)
-        moved[joints] = (rot.norm(shift) * change.space.metres_per_unit > SAME_PLACE).any(axis=0)
-        shift *= moved[joints, None]
-        new.translations[:, joints] += np.linalg.solve(matrices, shift[..., None])[..., 0]
+        moved = np.zeros_like(turned)
+        for frames in self._batches(len(clip)):
+            steps, distances = self._local_steps(new[frames], Pose(clip[frames]))
+            new.translations[frames, joints] += steps
+            moved[joints] |= (distances * change.space.metres_per_unit > SAME_PLACE).any(axis=0)
+        new.translations[:, ~moved] = old.translations[:, ~moved]
         if retimed:
             moved[joints] = turned[joints] = True
         return Tracks(change.index, clip.fps, new, moved, turned, retimed)
+
+    def _local_rotations(self, local: Transforms, pose: Pose) -> Array:
+        """(frames, joints, 4): those that give `pose`, in place of the joints' own in `local`."""
+        joints, axes = self.tree.joints, self.tree.world(local)[2]
+        turns = rot.to_matrix(np.stack([pose.rotation(j) for j in range(len(joints))], axis=1))
+        mirrored = np.linalg.det(axes[:, joints] @ self.rest_axes.swapaxes(-1, -2))
+        axes[:, joints] = turns @ self.rest_axes * np.sign(mirrored)[..., None, None]
+        signs = np.where(local.scales[:, joints, None] < 0, -1.0, 1.0)
+        above = axes[:, [self.tree.parents[node] for node in joints]]
+        return _rotations(above.swapaxes(-1, -2) @ axes[:, joints] * signs)
+
+    def _local_steps(self, local: Transforms, pose: Pose) -> tuple[Array, Array]:
+        """What to add to the joints' translations to give `pose`, and its length in the world."""
+        joints, (positions, matrices, _) = self.tree.joints, self.tree.world(local)
+        above = [self.tree.parents[node] for node in joints]
+        matrices, positions[:, joints] = matrices[:, above], pose.positions()
+        had = np.einsum("...ij,...j->...i", matrices, local.translations[:, joints])
+        shift = positions[:, joints] - positions[:, above] - had
+        return np.linalg.solve(matrices, shift[..., None])[..., 0], rot.norm(shift)
+
+
+def check_frames(frames: int, fps: float, keys: int, nodes: int) -> None:
+    """Before a clip is sampled. A few keys in a small file can claim any length."""
+    if frames * nodes > MAX_SPARSE_JOINT_FRAMES and frames > MAX_FRAMES_PER_KEY * keys:
+        raise FootslipError(
+            f"a clip of {keys:,} keys lasts {frames / fps:,.0f} s, which is too long to sample; "
+            "check that its times are in seconds, or split it"
+        )
+    check_size(frames, nodes)
 
 
 def _rotations(axes: Array) -> Array:

@@ -10,8 +10,7 @@ from ...motion import rotations as rot
 from ...motion.clip import FPS_LIMITS
 from ...motion.rotations import Array
 from ...notes import Note, define_notes
-from ..motion_file import check_size
-from ..nodes import STILL_FPS
+from ..nodes import STILL_FPS, check_frames
 from .curves import Curve
 from .rig import CHANNELS, ROTATION, SCALE, Rig, from_degrees, to_degrees
 from .scene import RATES, Link, Object, Scene
@@ -87,7 +86,7 @@ class SampledTake(Take):
             start, stop = first, last
         self.start, self.fps = _frames(curves, start, stop, scene)
         count = round((stop - self.start) / scene.ticks * self.fps) + 1
-        check_size(count, len(rig.models))
+        check_frames(count, self.fps, max(len(curve.times) for curve in curves), len(rig.models))
         self.times = self.times_of(count, self.fps)
         keys = _densest(curves)
         margin = scene.ticks / self.fps / 2

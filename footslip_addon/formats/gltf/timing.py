@@ -5,11 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...errors import FootslipError
 from ...motion.clip import FPS_LIMITS
 from ...motion.rotations import Array
-from ..motion_file import check_size
-from ..nodes import STILL_FPS
+from ..nodes import STILL_FPS, check_frames
 
 # The likeliest first, since sparse keys fit several.
 USUAL_RATES = (30.0, 24.0, 25.0, 60.0, 30 / 1.001, 24 / 1.001, 50.0, 48.0, 60 / 1.001, 120.0)
@@ -17,8 +15,6 @@ SLOWEST_BAKE = 9.9  # fps. Evenly spaced keys that are farther apart are poses, 
 SAME_TIME = 2e-4  # seconds
 # How far a key may be from its frame: as a float is rounded, and as milliseconds are.
 EXACT, ROUNDED = 3e-6, 7e-4
-# A few keys can claim any length. Past this size, a clip must have a key in every so many frames.
-MAX_SPARSE_JOINT_FRAMES, MAX_FRAMES_PER_KEY = 2_000_000, 100
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,12 +65,7 @@ def _fitting(keys: Array, rates: list[float], tolerances: tuple[float, ...]) -> 
 def frames_of(keys: Array, fps: float, joints: int) -> Frames:
     """From the first key to the last. A frame that is all but on a key has that key's time."""
     count = int(np.ceil((keys[-1] - keys[0]) * fps - 0.1)) + 1
-    if count * joints > MAX_SPARSE_JOINT_FRAMES and count > MAX_FRAMES_PER_KEY * len(keys):
-        raise FootslipError(
-            f"a clip of {len(keys):,} keys lasts {keys[-1] - keys[0]:,.0f} s, which is too long "
-            "to sample; check that its times are in seconds, or split it"
-        )
-    check_size(count, joints)
+    check_frames(count, fps, len(keys), joints)
     times = keys[0] + np.arange(count) / fps
     nearest = np.round((keys - keys[0]) * fps).astype(int)
     reach = min(2 * ROUNDED + abs(keys[-1]) * 2.0**-22, 0.25 / fps)

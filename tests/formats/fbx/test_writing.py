@@ -7,7 +7,7 @@ import pytest
 from footslip_addon.errors import FootslipError
 from footslip_addon.formats.fbx.rig import ORDERS, XYZ, from_degrees, to_degrees
 from footslip_addon.motion import rotations as rot
-from footslip_addon.motion.clip import Pose
+from footslip_addon.motion.clip import BATCH, Pose
 
 from ...support.fbx import SECOND, parse
 from ...support.fbx_characters import clean_file, mixamo, unreal
@@ -61,6 +61,17 @@ def test_any_change_reads_back(seed, paths):
     assert Pose(again).positions() == pytest.approx(Pose(clip).positions(), abs=1e-3)
     assert rot.angle_between(again.rotations, clip.rotations).max() < 1e-5
     assert again.fps == clip.fps
+
+
+def test_a_change_late_in_a_long_take_reads_back(paths):
+    (path, out), (builder, top, _, layer) = paths, stick(stop := BATCH / 30)
+    builder.node(layer, top, R, {"X": builder.curve([0, stop], [0, 90])})
+    file = read(builder.save(path))
+    clip = file.read(0).clip
+    assert Pose(clip).position(1)[-1] == pytest.approx((0, 0, 1), abs=1e-6)
+    clip.translations[-9:, 1], clip.rotations[-5:, 0] = (1, 2, 3), rot.IDENTITY
+    write(file, {0: clip}, out)
+    np.testing.assert_allclose(positions(out), Pose(clip).positions(), atol=1e-5)
 
 
 @pytest.mark.parametrize("layout", [mixamo, unreal])

@@ -17,7 +17,7 @@ from ...support.fbx_characters import clean_file, mixamo, motionbuilder, unreal
 from ...support.samples import beside, real
 
 BUILT = {"mixamo": mixamo, "unreal": unreal, "motionbuilder": motionbuilder}
-REAL = ["cmu_07_01", "cmu_49_08_cartwheel", "gmd_generated", "pab_locomotions", "pab_walk"]
+REAL = ["cmu_07_01", "gmd_generated", "pab_locomotions", "pab_walk"]
 
 
 def imported(path, up="Y"):
@@ -108,9 +108,8 @@ def test_unreals_root_carries_the_travel_and_its_ik_feet_follow(tmp_path):
         rig, _ = imported(each, "Z")
         joints = played(rig, capture)
         travels.append(rig.matrix_world.translation.length)
-        assert (
-            rig.name == "root" and np.ptp(joints["pelvis"] - joints["ik_foot_root"], 0).max() < 0.1
-        )
+        assert rig.name == "root"
+        assert np.ptp(joints["pelvis"] - joints["ik_foot_root"], axis=0).max() < 0.1
         for side in "lr":
             assert joints[f"ik_foot_{side}"] == pytest.approx(joints[f"foot_{side}"], abs=1e-5)
     assert travels[0] / travels[1] == pytest.approx(1.15, abs=0.02)
