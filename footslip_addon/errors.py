@@ -36,5 +36,8 @@ def errors_in(file: str | PathLike[str]) -> Iterator[None]:
     except FootslipError as error:
         error.file = error.file or str(file)
         raise
+    except MemoryError as error:
+        cause = "there is not enough memory for it; split the clip, or free some memory"
+        raise FootslipError(cause, file=str(file)) from error
     except OSError as error:
         raise FootslipError(error.strerror or str(error), file=str(file)) from error

@@ -103,6 +103,8 @@ def read_bytes(path: Path) -> bytes:
         data = stream.read(size)
     if not data:
         raise FootslipError("the file is empty")
+    if data.startswith(b"version https://git-lfs"):
+        raise FootslipError("this is a Git LFS pointer; fetch the file with git lfs pull")
     return data
 
 

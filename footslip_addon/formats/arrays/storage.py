@@ -26,7 +26,6 @@ TORCH = f"it was written by torch.save; {REMEDIES['torch']}"
 COMPRESSED = f"it is compressed, as by joblib.dump; {REMEDIES['joblib']}"
 # Files that are often given these suffixes, by their first bytes.
 OTHER_FILES = {
-    b"version https://git-lfs": "it is a Git LFS pointer; fetch the file with git lfs pull",
     b"\x80\x02\x8a\x0al\xfc\x9cF\xf9 j\xa8P\x19": TORCH,
     **dict.fromkeys((b"x", b"\x1f\x8b", b"BZh", b"\xfd7zXZ", b'\x04"M\x18', b"ZF"), COMPRESSED),
 }

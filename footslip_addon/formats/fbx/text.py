@@ -10,7 +10,7 @@ from ...errors import FootslipError
 from ...motion.rotations import Array
 from .records import CLASS_MARK, Document, Edits, Record, check_tree, check_version, damaged
 
-BLANK = rb"(?:\s+|;[^\n]*)*+"
+BLANK = rb"(?:\s+|;[^\r\n]*)*+"
 # A closing brace, the end, or a name with its values and any opening brace. The values run on to
 # the next line after a comma, and within an array's own braces.
 TOKEN = re.compile(
@@ -59,6 +59,7 @@ class TextDocument(Document):
     def __init__(self, data: bytes) -> None:
         if b"FBXHeaderExtension:" not in data[:65_536]:
             raise FootslipError("this is not an FBX file: it has no FBX header")
+        check_tree(data.count(b": ") - data.count(b"\ta: "), 0)  # far quicker than parsing
         self._data, self._newline = data, "\r\n" if b"\r\n" in data[:4096] else "\n"
         self.root = root = TextRecord(self, "", b"", range(len(data)))
         line, records = [(root, list[Record]())], 0

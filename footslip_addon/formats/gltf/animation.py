@@ -116,6 +116,8 @@ def read_times(document: Document, accessor: int) -> Array:
     times = checked(read_accessor(document, accessor))
     if times.shape[1] != 1 or (times[1:] < times[:-1]).any():
         raise damaged("the times of a channel's keys are not in order")
+    if len(times) > 2 and times[0] == times[-1]:  # as where a download left zeros
+        raise damaged("all of a channel's keys have the same time")
     return times[:, 0]
 
 

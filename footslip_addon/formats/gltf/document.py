@@ -83,8 +83,6 @@ def read_document(path: Path) -> Document:
     """Of either container, whatever the suffix."""
     data = read_bytes(path)
     text, binary, others = _chunks(data) if data.startswith(_MAGIC) else (data, None, b"")
-    if text.startswith(b"version https://git-lfs"):
-        raise FootslipError("this is a Git LFS pointer; fetch the file with git lfs pull")
     if text.count(b",") > MAX_JSON_VALUES:
         raise FootslipError(f"its JSON has more values than the limit of {MAX_JSON_VALUES:,}")
     try:

@@ -80,11 +80,20 @@ def test_meshes_are_not_decoded(path):
     assert positions(builder.save(path)) == pytest.approx(true, abs=1e-4)
 
 
+def test_a_git_lfs_pointer_is_named(path):
+    path.write_text("version https://git-lfs.github.com/spec/v1\n")
+    with pytest.raises(FootslipError, match="git lfs pull"):
+        read(path)
+
+
 def test_limits(path):
     builder, top, _, layer = stick(1e7)
     builder.node(layer, top, T, {"X": builder.curve([0, 1e7], [0, 1])})
-    with pytest.raises(FootslipError, match="joint-frames"):
+    with pytest.raises(FootslipError, match="2 keys lasts 10,000,000 s"):
         positions(builder.save(path))
+    path.write_bytes(b"FBXHeaderExtension: 1\n" + b"C: 1\n" * 5_000_000)
+    with pytest.raises(FootslipError, match="5,000,000 records"):
+        read(path)
     nested = []
     for _ in range(40):
         nested = [record("a", children=nested)]

@@ -27,6 +27,13 @@ def test_the_whole_transform(seed, path):
     assert positions(builder.save(path, text=seed % 3 == 1)) == pytest.approx(true, abs=1e-4)
 
 
+@pytest.mark.parametrize("ending", [b"\r\n", b"\r"])
+def test_line_endings(ending, path):
+    builder, true = random_chain(0)
+    path.write_bytes(builder.save(path, text=True).read_bytes().replace(b"\n", ending))
+    assert positions(path) == pytest.approx(true, abs=1e-4)
+
+
 @pytest.mark.parametrize("layout", [mixamo, unreal])
 def test_characters(layout, tmp_path):
     capture, clip = opened(layout().save(tmp_path / "WALK.FBX")), source()

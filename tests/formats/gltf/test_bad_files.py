@@ -74,6 +74,8 @@ def spoilt(built, kind):
         sampler["input"] = built.accessor(-np.arange(12))
     elif kind == "nan":
         sampler["output"] = built.accessor(np.full((12, 4), np.nan))
+    elif kind == "zeros":
+        del tree["accessors"][sampler["input"]]["bufferView"]
     elif kind == "old":
         tree["asset"]["version"] = "1.0"
     else:
@@ -90,6 +92,7 @@ def spoilt(built, kind):
         ("count", "past the limit"),
         ("long", "times are in seconds"),
         ("order", "not in order"),
+        ("zeros", "the same time"),
         ("nan", "not numbers"),
         ("old", "only glTF 2"),
         ("meshopt", "compressed with meshopt; .* unpack it"),
