@@ -56,7 +56,7 @@ def rough_blur(values: Array, sigma: float) -> Array:
 
 
 def _coverage(kernel: Array, count: int) -> Array:
-    """`count` ones, filtered: on each frame, the sum of the kernel's part that is within the clip."""
+    """`count` ones, filtered: the sum of the part of the kernel that is within the clip."""
     sums, first = np.append(0, kernel.cumsum()), len(kernel) // 2 - np.arange(count)
     return sums.take(first + count, mode="clip") - sums.take(first, mode="clip")
 

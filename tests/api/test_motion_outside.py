@@ -86,7 +86,7 @@ def test_options_are_checked():
     assert footslip.clean(motion, method="Lengthen").stretch > 0.01
     assert not footslip.clean(motion, strength=0).changed
     for keywords in ({"method": "best"}, {"strength": 2}, {"strength": "1"}, {"strenght": 1}):
-        with pytest.raises(footslip.FootslipError, match="method|strength"):
+        with pytest.raises(footslip.FootslipError, match=r"method|strength"):
             footslip.clean(motion, **keywords)
     with pytest.raises(footslip.FootslipError, match="from load or from_joints"):
         footslip.inspect(motion.joints())
@@ -106,7 +106,7 @@ def test_saving_replaces_nothing_unasked(walk_file, tmp_path):
 def test_the_clips_of_a_file(tmp_path):
     clips = {name: slipping(1.2, seconds=seconds).clip for name, seconds in (("a", 2), ("b", 3))}
     save_clips(clips, path := tmp_path / "two.glb")
-    with pytest.raises(footslip.FootslipError, match="a and b|a, b"):
+    with pytest.raises(footslip.FootslipError, match="a, b"):
         footslip.load(path)
     assert [footslip.load(path, clip).name for clip in ("b", 0)] == ["b", "a"]
     first, second = footslip.load_all(path)
