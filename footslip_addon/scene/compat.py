@@ -92,6 +92,11 @@ def switch_scene(context: Context, scene: Scene) -> None:
             window.scene = scene
 
 
+def settle_context() -> None:
+    """Call before the glTF add-on, which sets `bpy.context.window.scene`: see `switch_scene`."""
+    _ = bpy.context.tool_settings  # makes the window count as part of a scene that still exists
+
+
 def set_file_format(scene: Scene, file_format: str) -> None:
     settings = scene.render.image_settings
     if _BLENDER_5:

@@ -12,6 +12,7 @@ from ..formats.catalogue import ARRAYS, BLEND, FORMATS
 from ..formats.load import open_captures
 from ..formats.settings import ImportSettings
 from ..notes import with_notes
+from ..scene import compat
 from ..scene.rig.import_export import add_action, import_capture, shares_armature
 from ..scene.rig.keyed import FIRST_FRAME
 from ..slip.measure.doubts import after_doubts
@@ -52,6 +53,7 @@ def _add_avatar(context: Context, capture: Capture) -> str:
     path, before = capture.file.path, set(bpy.data.objects)
     if context.mode != "OBJECT":
         bpy.ops.object.mode_set(mode="OBJECT")
+    compat.settle_context()
     try:
         bpy.ops.import_scene.gltf(filepath=str(path))
     except (RuntimeError, AttributeError) as error:  # the second, if its add-on is turned off

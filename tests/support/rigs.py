@@ -78,14 +78,6 @@ def held_for(obj, frames):
     obj.animation_data.action.update_tag()
 
 
-def settle_context():
-    """Rigify leaves the context pointing into its scene, and the glTF add-on then writes there.
-
-    See `compat.switch_scene`. This points it at the present scene instead.
-    """
-    assert bpy.context.tool_settings
-
-
 def reopen(path):
     bpy.ops.wm.open_mainfile(filepath=str(path))
     return bpy.context.object
@@ -155,7 +147,7 @@ def rigify_walk(fk):
 def _skinned_file():
     gltf = real("skinned/AnimationLibrary_Godot_Standard.gltf")
     bpy.ops.wm.read_homefile(use_empty=True)
-    settle_context()
+    compat.settle_context()
     bpy.ops.import_scene.gltf(filepath=str(gltf))
     path = Path(_folder.name, "skinned.blend")
     bpy.ops.wm.save_as_mainfile(filepath=str(path))

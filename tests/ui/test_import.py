@@ -53,13 +53,13 @@ def test_clips_of_different_bodies_get_an_armature_each(scene, tmp_path):
     ops.import_bvh(filepath=str(path := beside("formats/mdm_results.npy")))
     motions = np.load(path, allow_pickle=True).item()["motion"]
     assert len(scene.objects) == len(bpy.data.actions) == len(motions)
-    points, names = heads(bpy.context.object, [20])
+    points, _ = heads(bpy.context.object, [20])
     pelvis = reference.z_up(motions[-1, 0, :, 19], "Y")
     np.testing.assert_allclose(points[0, 0], pelvis, atol=0.01)
 
 
 def test_a_files_doubt_is_shown_on_import_and_stays_with_the_armature(scene, tmp_path, capfd):
-    np.savez(tmp_path / "take.npz", **smpl_files.amass(smpl_files.take(up="Z")))
+    np.savez(tmp_path / "take.npz", **smpl_files.amass(smpl_files.walk()))
     ops.import_bvh(filepath=str(tmp_path / "take.npz"))
     assert "Warning: In doubt: The body's own legs are not known" in capfd.readouterr().out
     state = bpy.context.object.footslip
@@ -69,7 +69,10 @@ def test_a_files_doubt_is_shown_on_import_and_stays_with_the_armature(scene, tmp
     assert state.outcome.startswith("In doubt: The body's own legs")
 
 
-def test_an_avatar_comes_with_its_meshes(scene):
+def test_an_avatar_comes_with_its_meshes():
+    assert bpy.context.tool_settings  # after which Blender 4's importer uses the freed scene
+    bpy.ops.wm.read_homefile(use_empty=True)
+    scene = bpy.context.scene
     ops.import_bvh(filepath=str(beside("characters/avatar.vrm")))
     obj = bpy.context.object
     assert any(each.find_armature() == obj for each in scene.objects if each.type == "MESH")

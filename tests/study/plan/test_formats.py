@@ -96,7 +96,7 @@ def test_a_skeletons_file_counts_by_its_contents_and_is_not_published(folder):
 
 
 def test_a_body_model_counts_by_its_contents_and_its_folder_is_not_published(folder):
-    take, text = smpl_files.take(up="Z"), f'{SHORT}motion.file = "take.npz"\n'
+    take, text = smpl_files.walk(), f'{SHORT}motion.file = "take.npz"\n'
     np.savez(folder / "take.npz", **smpl_files.amass(take))
     (folder / "models").mkdir()
     (unknown,) = planned(folder, text).entries

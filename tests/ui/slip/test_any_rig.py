@@ -11,7 +11,6 @@ from ...support.rigs import (
     held_for,
     reopen,
     rigify_walk,
-    settle_context,
     slipping_walk,
     worst_slide,
 )
@@ -149,14 +148,14 @@ def through(kind, obj, folder):
             bake_anim_simplify_factor=0,
         )
     else:
-        settle_context()
+        compat.settle_context()
         bpy.ops.export_scene.gltf(filepath=path, use_selection=True)
     bpy.ops.wm.read_homefile(use_empty=True)
     bpy.context.scene.render.fps = fps
     if kind == "fbx":
         bpy.ops.import_scene.fbx(filepath=path, anim_offset=0)
     else:
-        settle_context()
+        compat.settle_context()
         bpy.ops.import_scene.gltf(filepath=path)
     imported = next(o for o in bpy.data.objects if o.type == "ARMATURE")
     bpy.context.view_layer.objects.active = imported
