@@ -147,18 +147,22 @@ def _write_each(
 
         status = for_each_clip(captures, keep)
         for path, done in outcomes.items():
-            written = save_changes(captures.file, [each.change for each in done], path, only)
-            _report(captures, done, path, written)
+            _save(captures, done, path, only)
         return status
 
     return inputs.for_each(one)
 
 
-def _report(
-    captures: Captures, outcomes: list[_Outcome], path: Path, written: tuple[Note, ...]
-) -> None:
-    """What is said of the whole file is said once."""
+def _save(captures: Captures, outcomes: list[_Outcome], path: Path, only: bool) -> None:
+    """Write one file, and report it. What is said of the whole file is said once."""
     said: set[Note] = set()
+
+    def warn(losses: tuple[Note, ...]) -> None:
+        console.notes(path, losses)
+        said.update(losses)
+
+    written = save_changes(captures.file, [each.change for each in outcomes], path, only, warn)
+    unsaid = [note for note in written if note not in said]
     for outcome in outcomes:
         name = captures.names[outcome.change.index]
         console.notes(
@@ -170,4 +174,4 @@ def _report(
             console.result(json.dumps(outcome.figures | {"output": str(path), "notes": notes}))
         else:
             summary = f"{clip_label(path, name)}: {outcome.summary}."
-            console.result(with_notes(summary, written if outcome is outcomes[-1] else ()))
+            console.result(with_notes(summary, unsaid if outcome is outcomes[-1] else ()))

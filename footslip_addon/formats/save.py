@@ -1,7 +1,7 @@
 """The one way to write a motion file. The suffix picks the format."""
 
 import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from importlib import import_module
 from pathlib import Path
 
@@ -11,14 +11,25 @@ from ..notes import Note
 from .catalogue import BLEND, FBX, FORMATS, SUFFIXES, format_of
 from .motion_file import Change, MotionFile
 
+Warn = Callable[[tuple[Note, ...]], None]
+
+
+def _say_nothing(_: tuple[Note, ...]) -> None:
+    pass
+
 
 def save_changes(
-    file: MotionFile, changes: Sequence[Change], path: Path, only: bool = False
+    file: MotionFile,
+    changes: Sequence[Change],
+    path: Path,
+    only: bool = False,
+    warn: Warn = _say_nothing,
 ) -> tuple[Note, ...]:
     """Write the file with new motion in some clips. With `only`, the other clips are left out.
 
     In its own format all else is kept. Between scene formats, what Blender can carry is kept. Any
     other format gets the changed clips and their skeleton. Returns notes on what had to change.
+    Those on what a conversion loses also go to `warn`, before the output is written.
     """
     suffix, own = path.suffix.lower(), format_of(file.path)
     fits = file.stores_rest_pose or not any(change.reposed for change in changes)
@@ -28,7 +39,8 @@ def save_changes(
         if fits and own.scene and format_of(path).scene:
             with tempfile.TemporaryDirectory() as folder:
                 draft = Path(folder, file.path.name)
-                return file.write(changes, draft, only) + _through_blender(draft, path)
+                notes = file.write(changes, draft, only)
+                return notes + _through_blender(draft, path, file.path.parent, warn)
         if not own.scene and file.writes(suffix):
             raise FootslipError("an array cannot store another rest pose; write a .bvh or a .glb")
     clips: dict[str, Clip] = {}
@@ -36,6 +48,7 @@ def save_changes(
         name = file.clip_names[change.index] or file.path.stem
         clips[f"{name} {change.index}" if name in clips else name] = file.exported(change.clip)
     lost = (Note("skeleton_only"),) if own.scene and format_of(path).scene else ()
+    warn(lost)
     return lost + save_clips(clips, path)
 
 
@@ -48,8 +61,11 @@ def save_clips(clips: Mapping[str, Clip], path: Path) -> tuple[Note, ...]:
             return tuple(kind.module.create_file(clips, path))
         with tempfile.TemporaryDirectory() as folder:
             draft = Path(folder, f"{path.stem}.glb")
-            return save_clips(clips, draft) + _through_blender(draft, path)
+            return save_clips(clips, draft) + _through_blender(
+                draft, path, draft.parent, _say_nothing
+            )
 
 
-def _through_blender(source: Path, path: Path) -> tuple[Note, ...]:
-    return tuple(import_module(".blend.convert", __package__).convert_scene(source, path))
+def _through_blender(draft: Path, path: Path, folder: Path, warn: Warn) -> tuple[Note, ...]:
+    convert = import_module(".blend.convert", __package__)
+    return tuple(convert.convert_scene(draft, path, folder, warn))

@@ -32,7 +32,7 @@ WORKER_MODULES = {  # the module whose `main` carries out each task
     "study": "study.worker.main",
     "files": "scene.files.worker",
 }
-_UNINFORMATIVE = re.compile("EGL_BAD_MATCH|script failed")
+_UNINFORMATIVE = re.compile("EGL_BAD_MATCH|script failed|Draco mesh compression")
 
 
 @dataclass(frozen=True)

@@ -5,31 +5,37 @@ from pathlib import Path
 
 from ...errors import FootslipError
 from ...notes import Note
-from ..catalogue import GLTF
+from ..catalogue import FBX, GLTF, format_of
+from ..fbx.importable import make_importable
+from ..save import Warn
 from ..settings import ImportSettings
 from . import session
 from .exchange import notes_from_json
 
 
-def convert_scene(source: Path, path: Path, folder: Path | None = None) -> tuple[Note, ...]:
-    """Write `source` in the format of `path`. Returns notes on what could not be kept.
+def convert_scene(draft: Path, path: Path, folder: Path, warn: Warn) -> tuple[Note, ...]:
+    """Write a temporary file, which may be changed, in the format of `path`.
 
-    If `source` is a draft, `folder` is that of the real file, where its textures are.
+    Its textures are in `folder`. The notes on what cannot be kept go to `warn` before anything is
+    at `path`, and are returned too.
     """
-    suffix, notes = path.suffix.lower(), tuple[Note, ...]()
-    if suffix == ".vrm":
+    suffix = path.suffix.lower()
+    if suffix in (".vrm", ".vrma"):
         raise FootslipError(
-            "only a VRM can be written as .vrm, which describes an avatar; use .glb"
+            f"only a VRM can be written as {suffix}, which describes an avatar; use .glb"
         )
     if suffix == ".gltf":
         with tempfile.TemporaryDirectory() as scratch:
-            notes = convert_scene(source, draft := Path(scratch, f"{path.stem}.glb"), folder)
-            return notes + tuple(GLTF.module.open_file(draft, ImportSettings()).write([], path))
-    if source.suffix.lower() == ".vrm":
-        notes = (Note("avatar_lost"),)
-    places = {
-        "source": session.full_name(source),
-        "folder": str((folder or source.parent).resolve()),
-    }
+            try:
+                notes = convert_scene(draft, glb := Path(scratch, f"{path.stem}.glb"), folder, warn)
+            except FootslipError as error:
+                raise FootslipError(error.cause, file=str(path)) from error
+            return notes + tuple(GLTF.module.open_file(glb, ImportSettings()).write([], path))
+    if format_of(draft) is FBX:
+        make_importable(draft)
+    notes = tuple([Note("avatar_lost")] if draft.suffix.lower() == ".vrm" else [])
+    places = {"source": session.full_name(draft), "folder": str(folder.resolve())}
     with session.output(path) as target:
-        return notes + notes_from_json(session.ask("convert", target=target, **places)["notes"])
+        notes += notes_from_json(session.ask("convert", target=target, **places)["notes"])
+        warn(notes)
+    return notes

@@ -145,6 +145,8 @@ def _encoded(value: Any) -> bytes:
         compressed = value.nbytes > 128
         data = zlib.compress(value.tobytes(), 1) if compressed else value.tobytes()
         return ARRAY_HEADER.pack(code, len(value), compressed, len(data)) + data
+    if isinstance(value, bytes):
+        return b"R" + LENGTH.pack(len(value)) + value
     if isinstance(value, str):
         return b"S" + LENGTH.pack(len(value.encode())) + value.encode()
     code = b"I" if isinstance(value, np.int32) else b"L" if isinstance(value, int) else b"D"

@@ -49,7 +49,7 @@ def key_take(editor: Editor, take: SampledTake, tracks: Tracks, size: float) -> 
                 keyed[kind, k] |= gap > SAME_VALUES[kind]
     channels = [((rig.models[k], kind), values[kind, :, k]) for k, kind in np.argwhere(keyed.T)]
     for channel, own in channels:
-        _key_channel(editor, take, channel, times, own, tracks.retimed)
+        key_channel(editor, take, channel, times, own, tracks.retimed)
 
     notes, upper = [], list(take.layers.values())[1:]
     if any(channel in links for links in upper for channel, _ in channels):
@@ -86,7 +86,7 @@ def _animates_others(take: SampledTake) -> bool:
     )
 
 
-def _key_channel(
+def key_channel(
     editor: Editor, take: SampledTake, channel: Channel, times: Array, values: Array, whole: bool
 ) -> None:
     """Key the lowest layer. Keys outside these times stay, unless the `whole` curve is new."""

@@ -42,7 +42,7 @@ def align_takes(found: Imported) -> Timeline:
     seconds, own = np.concatenate(times), sorted(rates, reverse=True)
     fitting = (rate for rate in (*stated, *own, *USUAL_RATES) if _fits(seconds, rate))
     fps = next(fitting, 0) or max([*own, *stated, USUAL_RATES[0]])
-    notes = [Note("one_rate", fps=fps)] if len(rates) > 1 and fps not in stated else []
+    notes = [Note("one_rate", fps=fps)] if rates - {fps} and fps not in stated else []
 
     last = [int(np.ceil((end - start) * fps / old - ON_FRAME)) for start, end in spans]
     if max(last, default=0) > LAST_FRAME:

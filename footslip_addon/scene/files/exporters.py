@@ -8,6 +8,7 @@ from typing import Any
 import bpy
 from bpy_extras import anim_utils
 
+from .. import compat
 from ..rig.motion_sources import constraint_targets, is_constrained
 from .align import Timeline
 from .blend_io import save_blend
@@ -27,7 +28,7 @@ def to_blend(timeline: Timeline, path: Path) -> None:
             names.setdefault(take.parts[owner].action, name)
         for action, name in names.items():
             action.name, action.use_fake_user = name, True
-    _lay_on_tracks(timeline, mute=True)
+    _lay_on_tracks(timeline)
     used = {part.action for take in timeline.takes for part in take.parts.values()}
     bpy.data.batch_remove([action for action in bpy.data.actions if action not in used])
     if timeline.takes:
@@ -73,7 +74,7 @@ def to_fbx(timeline: Timeline, path: Path) -> None:
 def to_glb(timeline: Timeline, path: Path) -> None:
     scene = bpy.context.scene
     _bake_followers(timeline)
-    _lay_on_tracks(timeline, mute=False)
+    _lay_on_tracks(timeline)
     # This exporter multiplies the two, where Blender divides them.
     scene.render.fps_base = timeline.fps / scene.render.fps
     if abs(scene.unit_settings.scale_length - 1) > 1e-6:  # and it takes every unit for a metre
@@ -83,6 +84,7 @@ def to_glb(timeline: Timeline, path: Path) -> None:
             obj.parent = top
             obj.matrix_parent_inverse.identity()
         scene.collection.objects.link(top)
+    compat.settle_context()
     bpy.ops.export_scene.gltf(
         filepath=str(path),
         export_format="GLB",
@@ -121,7 +123,8 @@ def _bake_followers(timeline: Timeline) -> None:
                 owner.constraints.remove(constraint)
 
 
-def _lay_on_tracks(timeline: Timeline, mute: bool) -> None:
+def _lay_on_tracks(timeline: Timeline) -> None:
+    """The tracks are muted, so that each object stays where the file had it at rest."""
     for animation in (owner.animation_data for owner in animated_owners()):
         animation.use_nla = True
         for track in animation.nla_tracks[:]:
@@ -129,7 +132,7 @@ def _lay_on_tracks(timeline: Timeline, mute: bool) -> None:
     for take, end in zip(timeline.takes, timeline.ends, strict=True):
         for owner, part in take.parts.items():
             track = owner.animation_data.nla_tracks.new()
-            track.name, track.mute = take.name, mute
+            track.name, track.mute = take.name, True
             strip = track.strips.new(take.name, 0, part.action)
             if slots := getattr(part.action, "slots", None):
                 strip.action_slot = slots[part.slot]

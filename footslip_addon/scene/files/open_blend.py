@@ -41,7 +41,7 @@ class OpenBlend:
         self.object, self.takes = self._choose_armature()
         obj, shown = self.object, bpy.context.scene
         self.scene = shown if shown in obj.users_scene else (*obj.users_scene, shown)[0]
-        self.modelled = _deforms_a_mesh(obj)
+        self.modelled = deforms_a_mesh(obj)
         obj.hide_viewport, obj.data.pose_position = False, "POSE"
         self.doubts += self._blocked_drivers()
         if not self.takes:
@@ -125,7 +125,7 @@ class OpenBlend:
             legs, shown = self._has_legs(obj), bpy.context.scene in obj.users_scene
             copies = any(target in takes for target in constraint_targets(obj))
             in_use = bool(compat.fcurves(obj) or getattr(obj.animation_data, "nla_tracks", ()))
-            return legs, bool(takes[obj]), shown, in_use, not copies, _deforms_a_mesh(obj)
+            return legs, bool(takes[obj]), shown, in_use, not copies, deforms_a_mesh(obj)
 
         chosen = max(takes, key=rank) if len(takes) > 1 else armatures[0]
         if others := [obj.name for obj in takes if obj != chosen and obj.users_scene]:
@@ -154,7 +154,7 @@ class OpenBlend:
         return [Note("drivers_off", driven=sorted(driven))] if driven else []
 
 
-def _deforms_a_mesh(obj: Object) -> bool:
+def deforms_a_mesh(obj: Object) -> bool:
     return any(
         any(each.type == "ARMATURE" and each.object == obj for each in mesh.modifiers)
         or (mesh.parent == obj and mesh.parent_type in ("BONE", "ARMATURE"))
