@@ -1,0 +1,1 @@
+"""Put the motion of one skeleton on another."""
