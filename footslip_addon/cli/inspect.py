@@ -38,7 +38,7 @@ def inspect(args: Namespace) -> int:
     if args.fail_above is not None and not args.fail_above >= 0:
         raise FootslipError(f"fail-above must be 0 mm or more, not {args.fail_above:g}")
     measured = read_all(args.context)
-    inputs, page = gather(args.files), Page(args.files, measured)
+    inputs, page = gather(args.files), Page(args.files, measured, only_worst=args.summary)
     for name, (suffixes, demand) in OUTPUTS.items():
         if path := getattr(args, name):
             _check_suffix(path, suffixes, demand)

@@ -113,6 +113,15 @@ def test_the_published_floor_is_the_files_zero_and_a_floor_elsewhere_is_said(foo
     assert (row["float_mm"]["mean"], row["notes"]) == (pytest.approx(0, abs=1), [])
 
 
+def test_beside_a_summary_the_page_draws_only_the_worst_clips(footslip, methods, monkeypatch):
+    monkeypatch.setattr("footslip_addon.cli.inspect_report.page.WORST_SHOWN", 2)
+    assert "4 files measured" in footslip("inspect ours real --summary --report a.html")[1]
+    assert [Path(row["File"]).stem for row in rows(read(), "Files")] == ["60", "35"]
+    assert [row["Clips"] for row in rows(read(), "Summary")] == ["3", "1"]
+    footslip("inspect ours real --report a.html --force")
+    assert len(rows(read(), "Files")) == 4
+
+
 def test_a_long_summary_shows_progress_and_gives_a_repeated_note_once(footslip, monkeypatch):
     monkeypatch.setattr(console, "LOG_INTERVAL", -1)
     Path("a").mkdir()

@@ -23,6 +23,7 @@ CAVEAT = (
     "thresholds were measured on straight walks. For turns, runs, stairs and dance they are only "
     "a guide."
 )
+WORST_SHOWN = 50  # clips, beside a summary: thousands would make a page too large to open
 TERMS = {
     "Slip": "The farthest that a foot's supporting point gets from where it landed, in one step.",
     "mm per step": "Slip speed × step time, which the thresholds use.",
@@ -46,21 +47,29 @@ TERMS = {
 
 
 class Page:
-    def __init__(self, paths: list[Path], measured: Sequence[ViewingContext]) -> None:
+    def __init__(
+        self, paths: list[Path], measured: Sequence[ViewingContext], only_worst: bool = False
+    ) -> None:
         more = f" and {len(paths) - 1} more" if len(paths) > 1 else ""
         self._title = f"Foot slip in {paths[0]}{more}"
         self._measured = measured
         self._sections: list[FileSection] = []
         self._errors: list[FootslipError] = []
-        self._noun = "file"
+        self._only_worst, self._count, self._noun = only_worst, 0, "file"
 
     def add(
         self, file: Path, capture: Capture, report: Report, skating: Skating, doubts: list[Doubt]
     ) -> None:
-        anchor = f"file-{len(self._sections) + 1}"
-        self._sections.append(section(anchor, file, capture, report, skating, doubts))
+        self._count += 1
         if capture.name:
             self._noun = "clip"
+        if self._only_worst and len(self._sections) == WORST_SHOWN:
+            best = min(self._sections, key=lambda s: s.worst_mm)
+            if report.spread("slip_mm")["max"] <= best.worst_mm:
+                return
+            self._sections.remove(best)
+        anchor = f"file-{self._count}"
+        self._sections.append(section(anchor, file, capture, report, skating, doubts))
 
     def add_error(self, error: FootslipError) -> None:
         # A copy, since the traceback would keep the file's contents alive.
@@ -68,7 +77,7 @@ class Page:
 
     def summary(self) -> str:
         failed = f", {len(self._errors)} not read" if self._errors else ""
-        return f"{counted(len(self._sections), self._noun)} measured{failed}"
+        return f"{counted(self._count, self._noun)} measured{failed}"
 
     def write(self, path: Path, folders: list[Row]) -> None:
         with atomic(path) as scratch, scratch.open("w", encoding="utf-8") as file:
@@ -92,9 +101,9 @@ class Page:
             yield comparison(folders)
         if len(self._sections) > 1:
             rows = (s.row for s in sorted(self._sections, key=lambda s: -s.worst_mm))
-            yield tag(
-                "div", tag("h2", "Files"), table("Files", FILE_COLUMNS, rows, WORST), id="files"
-            )
+            whole = len(self._sections) == self._count
+            title = tag("h2", "Files" if whole else f"The {WORST_SHOWN} that slip most")
+            yield tag("div", title, table("Files", FILE_COLUMNS, rows, WORST), id="files")
         yield from (section.body for section in self._sections)
         yield "</main>"
         terms = ([tag("dt", term), tag("dd", words)] for term, words in TERMS.items())
