@@ -82,9 +82,9 @@ def test_one_clip_is_a_batch_of_one():
 def test_a_body_that_lies_on_its_floor_is_not_taken_to_stand_along_it():
     lying = z_up(np.repeat(WALKS[:1, :1], 9, axis=1))
     lying -= [0, lying[..., 1].min(), 1]
-    with pytest.raises(FootslipError, match="give up"):
-        score(lying, 20)
-    assert score(lying, 20, up="Y")["float_mm"] == 0
+    assert score(lying, 20)["float_mm"] == 0
+    with pytest.raises(FootslipError, match="give up"):  # it may also stand on a floor above zero
+        score(lying + np.array([0, 0, 2]), 20)
 
 
 def test_a_skeleton_without_toes_gets_no_skating_figure_instead_of_zero():

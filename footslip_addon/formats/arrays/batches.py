@@ -1,7 +1,7 @@
 """Where a file keeps its joint positions or features, and what the axes of each array are."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from copy import copy
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -20,7 +20,8 @@ from .members import JOINTS, MAX_CLIPS, checked, in_type_of, numbers
 KEYS = ("posed_joints", *JOINTS, "positions", "motion", "motions", "features")
 MOST_PEOPLE = 4  # an axis no longer than this is not taken for time if another could be
 FEWEST_JOINTS = 6
-SAMPLED = 2_000  # rows of features that are compared with their layout
+SAMPLED = 200  # poses
+GOLDEN = (5**0.5 - 1) / 2  # whose multiples spread evenly, and follow no cycle of a walk
 DEEPEST = 3  # dicts and lists around an array
 _NORMALISED = (
     "its features do not give a body, and seem to be normalised; multiply them by the data set's "
@@ -37,6 +38,7 @@ class Batch:
     place: Place
     array: Array  # as it is stored
     pose_axes: tuple[int, ...]  # of joints and coordinates, or the one of flat rows
+    lengths: Sequence[int] = ()  # of its clips, if the file states them
 
     @property
     def features(self) -> Features | None:
@@ -58,12 +60,15 @@ class Batch:
         turned = self.array.transpose(self._order)
         return turned.reshape(math.prod(self.lead[:-1]), self.lead[-1], *pose)
 
+    @cached_property
     def sample(self) -> Array:
-        """(..., joints, 3), from which to tell the layout."""
-        if not self.features or not self.array.size:
-            return self.values
-        rows = self.values.reshape(-1, 1, self.values.shape[-1])
-        return self.features.joints(checked(rows[:: -(-len(rows) // SAMPLED)], "the array"))
+        """(poses, joints, 3) from all its clips, from which to tell the layout."""
+        clips, frames = self.values.shape[:2]
+        rows = np.linspace(0, clips - 1, count := min(clips * frames, SAMPLED)).round().astype(int)
+        lengths = np.resize(self.lengths or frames, clips).clip(1, frames)
+        picks = (np.arange(count) * GOLDEN % 1 * lengths[rows]).astype(int)
+        poses = checked(self.values[rows, picks], "the array")
+        return self.features.joints(poses[:, None])[:, 0] if self.features else poses
 
     def lead_of(self, clips: int, frames: int) -> tuple[int, ...]:
         """`lead` for another size. Fewer clips go on what was the longest axis of them."""
@@ -92,19 +97,19 @@ class Batch:
 
 
 def find_batches(
-    value: Any, counts: set[int], identify: Callable[[Array], Layout]
+    value: Any, lengths: Sequence[int], counts: set[int], identify: Callable[[Array], Layout]
 ) -> tuple[list[Batch], Layout]:
     """`identify` gives the layout of positions, which has one of these `counts` of joints."""
     batches: list[Batch] = []
     layout, errors, clips = None, list[FootslipError](), 0
     for place, array in _arrays(value, ()):
         if batches and _in_one_list(place, batches[-1].place):
-            batch = replace(last := batches[-1], place=place, array=array)
+            batch = Batch(place, array, (last := batches[-1]).pose_axes)
             if array.ndim != last.array.ndim or batch._pose_shape != last._pose_shape:
                 raise FootslipError(f"its clips differ in shape: {last.array.shape}, {array.shape}")
         else:
             try:
-                batch, found = _arranged(place, array, counts, identify)
+                batch, found = _arranged(Batch(place, array, (), lengths[clips:]), counts, identify)
             except FootslipError as error:
                 errors.append(error)
                 continue
@@ -172,37 +177,46 @@ def _arrays(value: Any, place: Place) -> Iterator[tuple[Place, Array]]:
 
 
 def _arranged(
-    place: Place, array: Array, counts: set[int], identify: Callable[[Array], Layout]
+    given: Batch, counts: set[int], identify: Callable[[Array], Layout]
 ) -> tuple[Batch, Layout]:
     """With the first reading of its axes under which it has a layout."""
-    shape, axes, errors = array.shape, range(array.ndim)[::-1], []
-    pairs = [(a, b) for b in axes for a in axes if a != b and shape[b] == 3 and len(shape) > 2]
-    pairs.sort(key=lambda pair: pair[1] - pair[0] != 1)
-    flat = [(a,) for a in axes if (shape[a] in FEATURES or not shape[a] % 3) and len(shape) > 1]
-    readings = [Batch(place, array, pose) for pose in pairs or flat]
-    if pairs:  # three clips of flat rows also have an axis of three
-        readings += [each for pose in flat if (each := Batch(place, array, pose)).features]
-        readings += [Batch(place, array, pose) for pose in flat[:1] if len(shape) == 3]
+    shape, errors = given.array.shape, []
+    readings = [replace(given, pose_axes=axes) for axes in _pose_axes(shape)]
     known = [batch for batch in readings if batch.joint_count in counts]
-    unknown = [batch for batch in readings[: len(pairs)] if batch.joint_count >= FEWEST_JOINTS]
-    for batch in unknown[:1] + known if unknown[:1] != known[:1] else known:
-        if not array.size:
+    # An array that is plainly of joints is to be refused for their number, if nothing else fits.
+    plain = [
+        each for each in readings[:1] if each.pose_axes[1:] and each.joint_count >= FEWEST_JOINTS
+    ]
+    for batch in dict.fromkeys(plain + known):
+        if not given.array.size:
             raise FootslipError(f"the array is {shape}, and so has no frames")
         try:
-            return batch, identify(sample := batch.sample())
+            return batch, identify(batch.sample)
         except FootslipError as error:
-            normalised = batch.features and np.nan_to_num(sample).any() and _spread(batch)
-            errors.append(FootslipError(_NORMALISED) if normalised else error)
-    raise (
-        errors[0]
-        if errors
-        else NoMotionError(
-            f"its array is {shape}, and motion is (frames, joints, 3) or (frames, 263); "
-            "for flat rows of other joints, give skeleton"
-        )
+            errors.append(FootslipError(_NORMALISED) if _seems_normalised(batch) else error)
+    if errors:
+        raise errors[0]
+    raise NoMotionError(
+        f"its array is {shape}, and motion is (frames, joints, 3) or (frames, 263); "
+        "for flat rows of other joints, give skeleton"
     )
 
 
-def _spread(batch: Batch) -> bool:
-    """Whether the contacts of features are further from 0 and 1 than a generator leaves them."""
-    return bool((np.abs(batch.values[..., -4:] - 0.5) > 0.9).any())
+def _pose_axes(shape: tuple[int, ...]) -> list[tuple[int, ...]]:
+    """Those that could hold a pose, the likeliest first."""
+    axes = range(len(shape))[::-1] if len(shape) > 1 else range(0)
+    features = [(a,) for a in axes if shape[a] in FEATURES]
+    pairs = [(a, b) for b in axes for a in axes if a != b and shape[b] == 3 and len(shape) > 2]
+    pairs.sort(key=lambda pair: pair[1] - pair[0] != 1)
+    flat = [(a,) for a in axes if not shape[a] % 3 and len(shape) < 4]
+    # 263 frames of joints are not features, nor are three clips of features joints.
+    joints_first = bool(pairs) and pairs[0][1] - pairs[0][0] == 1
+    return [*pairs, *features, *flat] if joints_first else [*features, *pairs, *flat]
+
+
+def _seems_normalised(batch: Batch) -> bool:
+    """Whether it is features whose contacts are further from 0 and 1 than a generator's are."""
+    if not batch.features:
+        return False
+    contacts = batch.values[..., -4:]
+    return bool(((contacts < -0.25) | (contacts > 1.25)).any())

@@ -36,7 +36,7 @@ def open_file(path: Path, settings: ImportSettings) -> MotionFile:
 
 
 def create_file(clips: Mapping[str, Clip], path: Path) -> tuple[Note, ...]:
-    """Of (frames, joints, 3) positions. Several clips are padded with zeros, on an axis in front."""
+    """Of (frames, joints, 3) positions. Several clips get an axis in front, and padding."""
     first, lengths = next(iter(clips.values())), [len(clip) for clip in clips.values()]
     if any(clip.fps != first.fps for clip in clips.values()):
         raise FootslipError("an array has one frame rate, and the clips differ; choose with clip")

@@ -10,7 +10,7 @@ from ...motion import rotations as rot
 from ...motion.rotations import Array
 from .batches import Batch, Place
 from .layouts import Layout
-from .members import begins, first_key, numbers
+from .members import MAX_CLIPS, begins, first_key, numbers
 
 LENGTHS = ("lengths", "length", "m_lengths", "m_length")
 NAMES = ("clip_names", "text", "texts")
@@ -22,7 +22,8 @@ class JointMembers:
     def __init__(self, source: Any) -> None:
         self.source = source
         self.value: dict[Any, Any] = source if isinstance(source, dict) else {}
-        self.lengths_key = ""  # once `lengths` has found one
+        self.lengths = self._lengths()
+        self.lengths_key = first_key(self.value, LENGTHS) if self.lengths else ""
 
     def texts(self, key: str) -> list[str]:
         """Empty unless the key holds a text, or a list of them."""
@@ -53,15 +54,13 @@ class JointMembers:
         counts = Counter(names := [name.strip() for name in printable])
         return [f"{n} ({k})" if n and counts[n] > 1 else n for k, n in enumerate(names)]
 
-    def lengths(self, frames: list[int]) -> list[int]:
-        """Of clips that have room for so many frames."""
-        stated = numbers(self.value.get(key := first_key(self.value, LENGTHS)))
-        if stated is None or stated.size < len(frames):
-            return frames
+    def _lengths(self) -> list[int]:
+        key = first_key(self.value, LENGTHS)
+        if (stated := numbers(self.value.get(key))) is None or stated.size > MAX_CLIPS:
+            return []
         if not ((stated >= 0) & (stated < 2**53)).all() or (stated % 1).any():
             raise FootslipError(f"{key} must be each clip's number of frames")
-        self.lengths_key = key
-        return list(map(min, stated.astype(int).ravel().tolist(), frames))
+        return list(stated.astype(int).ravel().tolist())
 
     def by_frame(self, key: str, batch: Batch) -> Array | None:
         """(clips, frames, ...), or None if the key does not hold that for the batch's frames."""

@@ -131,7 +131,7 @@ def _size(batch: Batch, rows: Mapping[int, Edit | None], lengths_key: str) -> in
 def _merged(
     old: Array, rows: Mapping[int, Edit | None], new: Mapping[int, Array], size: int
 ) -> Array:
-    """(rows, size, ...). A clip that keeps its length keeps its padding, and any other has zeros."""
+    """(rows, size, ...). A clip that keeps its length keeps its padding. Any other has zeros."""
     out = np.zeros((len(rows), size, *old.shape[2:]), np.promote_types(old.dtype, np.float32))
     for clip, (row, edit) in zip(out, rows.items(), strict=True):
         if not edit or edit.aligned:
@@ -143,9 +143,9 @@ def _merged(
 
 def _with_lengths(item: Any, lengths: list[int], total: int) -> Any:
     old = np.asarray(item)
-    if len(lengths) < total:
-        return in_type_of(item, np.array(lengths))
-    return in_type_of(item, np.append(lengths, old.flat[total:]).reshape(old.shape))
+    if len(lengths) == total and np.array_equal(np.resize(old, total), lengths):
+        return item
+    return in_type_of(item, np.reshape(lengths, old.shape if old.size == len(lengths) else -1))
 
 
 def _by_clips(value: dict[Any, Any], keys: list[Any], kept: list[int], total: int) -> None:

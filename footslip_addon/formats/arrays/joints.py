@@ -30,7 +30,7 @@ from .up_axis import find_up
 
 HUMAN_LEGS = (0.4, 1.2)  # metres. Outside them, an array is not in its layout's usual unit
 USUAL_UP = 0.4  # the evidence that a layout gives for its usual axis
-MOST_SHIFT = 0.004  # metres that constant bones may move the joints, on average
+MOST_SHIFT = 0.0045  # metres that constant bones may move the joints, on average
 
 
 class JointsMotion(MotionFile):
@@ -51,38 +51,30 @@ class JointsMotion(MotionFile):
         choices = layout_choices(settings, parents, names)
         self.batches, self.layout = find_batches(
             stored.value,
+            members.lengths,
             {len(layout) for layout in choices},
             lambda joints: fitting_layout(joints, choices, settings, names),
         )
         self.rows = [(batch, row) for batch in self.batches for row in range(len(batch.values))]
         self.clip_names = members.clip_names([batch.place for batch, _ in self.rows])
-        self.lengths = members.lengths([batch.lead[-1] for batch, _ in self.rows])
-        layout, poses = self.layout, sample_poses(self.batches[0].sample())
+        room = [batch.lead[-1] for batch, _ in self.rows]
+        # Repetitions of the same prompts may share their lengths.
+        self.lengths = np.minimum(np.resize(members.lengths or room, len(room)), room).tolist()
+        layout, poses = self.layout, sample_poses(self.batches[0].sample)
         self.joint_order, self.legs = np.argsort(layout.order).tolist(), layout.legs
-        self.tree = layout.still(poses[:1]).skeleton
-        self.fps = settings.source_fps or stated_rate(members.value) or layout.fps or USUAL_FPS
-        if not (settings.source_fps or stated_rate(members.value) or layout.fps):
-            self.notes += (Note("rate_assumed", fps=self.fps),)
-        self.leg = float(np.median(layout.leg_lengths(poses)))
-        if "metres_per_unit" in members.value:
-            self.metres_per_unit = one_number(members.value, "metres_per_unit")
-        elif HUMAN_LEGS[0] < self.leg * (layout.metres_per_unit or 0) < HUMAN_LEGS[1]:
-            self.metres_per_unit = layout.metres_per_unit
-        stated = "Y" if self.batches[0].features else "".join(members.texts("up")[:1])
-        self.up, doubts = (
-            (stated, ()) if stated in UP_AXES else find_up(poses, layout, layout.up, USUAL_UP)
-        )
+        self.tree, self.metres_per_unit = layout.still(poses[:1]).skeleton, self._unit(poses)
+        self.up, doubts = self._up(poses)
         self.space = Space(self.up if settings.up == AUTO else settings.up)
+        known_fps = settings.source_fps or stated_rate(members.value) or layout.fps
+        self.fps = known_fps or USUAL_FPS
+        self.notes = () if known_fps else (Note("rate_assumed", fps=self.fps),)
         self.notes += doubts if settings.up == AUTO else ()
 
     def read(self, index: int) -> RawMotion:
-        given = self._positions(index)
-        missing = absent(given)[:, self.layout.order]
-        if missing.all():
+        given = self._positions(index)[:, self.layout.order]
+        if (missing := absent(given)).all():
             raise FootslipError("the clip has no pose: it is empty, or holds only zeros or NaN")
-        clip = self._fitted(
-            index, fit.without_gaps(self.tree, given[:, self.layout.order], missing)
-        )
+        clip = self._fitted(index, fit.without_gaps(self.tree, given, missing))
         raw = RawMotion(clip, digest_of(self.stored.digest, index, self.fps, self.tree.parents))
         if not missing.any():
             return raw
@@ -109,6 +101,18 @@ class JointsMotion(MotionFile):
         shift = rot.norm(Pose(still.sparse(500)).positions() - Pose(clip.sparse(500)).positions())
         return still if shift.mean() <= MOST_SHIFT else clip
 
+    def _unit(self, poses: Array) -> float | None:
+        if "metres_per_unit" in self.members.value:
+            return one_number(self.members.value, "metres_per_unit")
+        usual, leg = self.layout.metres_per_unit, np.median(self.layout.leg_lengths(poses))
+        return usual if usual and HUMAN_LEGS[0] < leg * usual < HUMAN_LEGS[1] else None
+
+    def _up(self, poses: Array) -> tuple[str, tuple[Note, ...]]:
+        stated = "Y" if self.batches[0].features else "".join(self.members.texts("up"))
+        if stated in UP_AXES:
+            return stated, ()
+        return find_up(poses, self.layout, self.layout.up, USUAL_UP)
+
     def _stored(self, index: int) -> Array:
         """The clip's positions or features, without padding."""
         batch, row = self.rows[index]
@@ -121,8 +125,10 @@ class JointsMotion(MotionFile):
 
     def _positions(self, index: int) -> Array:
         values, features = self._stored(index), self.rows[index][0].features
-        if not features or not len(values):
+        if not features:
             return values
+        if not len(values):
+            return np.zeros((0, len(self.layout), 3))
         joints = features.joints(signals.interpolated(values))
         joints[np.isnan(values[:, : 1 + joints[0].size]).any(axis=1)] = np.nan
         return joints

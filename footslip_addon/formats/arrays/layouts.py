@@ -204,9 +204,10 @@ def fitting_layout(
 
 
 def absent(positions: Array) -> Array:
-    """(..., joints): true for what is not a number, and for poses whose joints are all one point."""
-    flat = (positions == positions[..., :1, :]).all(axis=(-1, -2))
-    return ~np.isfinite(positions).all(axis=-1) | flat[..., None]
+    """(..., joints): true for what is not a number, and for a pose that is all one point."""
+    unknown = ~np.isfinite(positions).all(axis=-1)
+    flat = ((positions == positions[..., :1, :]).all(axis=-1) | unknown).all(axis=-1)
+    return unknown | flat[..., None]
 
 
 def sample_poses(positions: Array) -> Array:

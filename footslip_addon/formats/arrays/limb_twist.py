@@ -14,6 +14,7 @@ LEFT, FORWARD = np.array([1.0, 0.0, 0.0]), np.array([0.0, -1.0, 0.0])  # of a bo
 BENT = (8.0, 35.0)  # degrees over which a limb comes to show the axis of its hinge
 TWIST_CARRIED = 0.25  # seconds that twist is carried into frames where the limb is straight
 LIFTED = (0.03, 0.12)  # leg lengths over which a foot leaves the floor
+TOES_SPRING = 0.05  # seconds over which bent toes straighten in the air
 STEEPEST_FOOT = np.radians(55)  # from the ankle down to the ball, when it lies flat
 
 
@@ -102,4 +103,5 @@ def flat_feet(points: Array, shin: Array, leg_length: float, fps: float) -> tupl
     foot = frame(rest, LEFT, along, left + flat[:, None] * (rot.unit(level) - left))
     sole = rot.rotate(foot, FORWARD)[:, 2]
     bent = np.arcsin(np.clip(-sole, 0, 0.85)) * down * _ramp(upright, 0.1, 0.5)
+    bent = np.maximum(bent, signals.blur(bent, TOES_SPRING * fps))
     return foot, rot.multiply(foot, rot.about_axis(LEFT, -bent))

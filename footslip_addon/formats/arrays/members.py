@@ -57,9 +57,9 @@ def checked(values: Array, key: str) -> Array:
 
 def one_number(value: dict[Any, Any], key: str) -> float:
     array = numbers(value[key])
-    if array is not None and array.size and (array == (first := array.flat[0])).all():
-        if 1e-6 < first < MAX_VALUE:
-            return float(first)
+    first = array.flat[0] if array is not None and array.size else 0
+    if 1e-6 < first < MAX_VALUE and np.all(array == first):
+        return float(first)
     raise FootslipError(f"{key} must be one number above zero")
 
 

@@ -9,6 +9,7 @@ from ..space import UP_AXES, Space
 from .layouts import Layout
 
 ON_THE_FLOOR = (-0.07, 0.16)  # leg lengths, of the lowest joint
+SUNK, LOWEST_ROOT = -0.5, 0.03  # leg lengths. A root at zero is the origin, and not on the floor
 CLEAR_LEAD = 0.25
 
 
@@ -29,8 +30,8 @@ def find_up(
 def up_evidence(poses: Array, layout: Layout, floor: float = 0.0) -> Array:
     """(..., axes): for each of `UP_AXES`, from (..., poses, joints, 3). `floor` is in their unit.
 
-    Hips above ankles count for up to 1, as does a lowest joint on the floor. One that keeps
-    changing its height counts against an axis.
+    Hips above ankles count for up to 1, as does a lowest joint on the floor. One that is far
+    below it, or keeps changing its height, counts against an axis.
     """
     hips = [each[0] for each in layout.leg_joints]
     leg = np.median(layout.leg_lengths(poses), axis=-1, keepdims=True)
@@ -38,10 +39,12 @@ def up_evidence(poses: Array, layout: Layout, floor: float = 0.0) -> Array:
 
     def evidence(name: str) -> Array:
         axis = Space(name).to_file(rot.UP)
-        lowest = ((poses @ axis).min(axis=-1) - floor) / leg
-        grounded = np.mean((ON_THE_FLOOR[0] < lowest) & (lowest < ON_THE_FLOOR[1]), axis=-1)
+        heights = poses @ axis - floor
+        lowest, raised = heights.min(axis=-1) / leg, heights[..., layout.root] > LOWEST_ROOT * leg
+        grounded = (ON_THE_FLOOR[0] < lowest) & (lowest < ON_THE_FLOOR[1]) & raised
         unsteady = np.abs(lowest - lowest.mean(axis=-1, keepdims=True)).mean(axis=-1)
-        prior = (0.3 + 0.8 * grounded) * (name in ("Y", "Z"))
-        return standing @ axis + prior - np.minimum(unsteady, 0.3)
+        prior = (0.3 + 0.8 * grounded.mean(axis=-1)) * (name in ("Y", "Z"))
+        against = np.minimum(unsteady, 0.3) + 0.35 * np.mean(lowest < SUNK, axis=-1)
+        return standing @ axis + prior - against
 
     return np.stack([evidence(name) for name in UP_AXES], axis=-1)

@@ -130,7 +130,7 @@ def test_gaps_are_written_filled(tmp_path):
 
 def test_stretching_is_refused(tmp_path):
     path = saved(tmp_path / "a.npz", amass(mean_walk().drifting(), 0 * BETAS))
-    with pytest.raises(FootslipError, match="cannot stretch"):
+    with pytest.raises(FootslipError, match="cannot store"):
         rewritten(path, lambda capture: cleaned(capture, method="lengthen"))
     assert not (tmp_path / "out.npz").exists()
 
