@@ -112,9 +112,12 @@ class Curve:
         """Each segment's slope at its start and at its end. Only a user's tangents are stored."""
         flags, numbers = self.attributes[0], self.attributes[1].view(np.float32).astype(float)
         cubic, rises = flags & (CONSTANT | CUBIC) == CUBIC, np.diff(self.values)
+        stored = np.append(0.0, numbers[:-1, 1] * (cubic & (flags & TCB == 0))[:-1])
+        if (~cubic | (flags & (TCB | USER) == USER)).all():
+            return (numbers[:, 0] * cubic)[:-1], stored[1:]
         chords = rises / spans
         (before, after), (early, late) = _either_side(chords), _either_side(spans)
-        ends = np.isin(np.arange(len(flags)), (0, len(flags) - 1))
+        ends = np.arange(len(flags)) % (len(flags) - 1) == 0
         overall = (before * early + after * late) / (early + late)
         blended = (overall + (before * late + after * early) / (early + late)) / 2
         flat = (flags & CLAMPED > 0) & (np.minimum(*_either_side(np.abs(rises))) <= CLAMP_WITHIN)
@@ -135,7 +138,6 @@ class Curve:
             mixed = before * (1 + bias) * (1 + corner) + after * (1 - bias) * (1 - corner)
             return (1 - tension) * mixed / 2
 
-        stored = np.append(0.0, numbers[:-1, 1] * (cubic & (flags & TCB == 0))[:-1])
         kinds = [~cubic, flags & TCB > 0, flags & USER > 0]
         leaving = np.select(
             kinds, [0.0, spline(continuity), numbers[:, 0]], automatic(numbers[:, 0])
@@ -146,7 +148,8 @@ class Curve:
 
 def _either_side(segments: Array) -> tuple[Array, Array]:
     """For each key, that of the segment before it and after it. An end key has one for both."""
-    return np.append(segments[0], segments), np.append(segments, segments[-1])
+    padded = np.concatenate([segments[:1], segments, segments[-1:]])
+    return padded[:-1], padded[1:]
 
 
 def _bezier(a: Array | float, b: Array, c: Array, d: Array | float, u: Array) -> Array:

@@ -33,14 +33,14 @@ class FbxFile(NodeFile):
         self._stacks = [
             s for s in scene.all("AnimationStack") if any(Take(scene, s).curves_of(joints))
         ]
-        self._last: SampledTake | None = None
+        self._takes: dict[int, SampledTake] = {}
         self.set_up(rig.tree, rig.rest(bind_pose(scene)), [stack.name for stack in self._stacks])
 
     def _take(self, index: int) -> SampledTake:
-        """The last is kept, since a clip is read and then written."""
-        if not self._last or self._last.stack is not self._stacks[index]:
-            self._last = SampledTake(self._scene, self._stacks[index], self._rig)
-        return self._last
+        """It is kept, since a clip is read and then written."""
+        if index not in self._takes:
+            self._takes[index] = SampledTake(self._scene, self._stacks[index], self._rig)
+        return self._takes[index]
 
     def read(self, index: int) -> RawMotion:
         raw = super().read(index)
