@@ -1,9 +1,11 @@
 """Keyframes as arrays."""
 
+import re
 from dataclasses import dataclass
 
 import numpy as np
 from bpy.types import ID, FCurve, Scene
+from bpy.utils import unescape_identifier
 
 from ..motion.rotations import Array
 from . import compat
@@ -11,6 +13,7 @@ from . import compat
 SLOWEST_CAPTURE = 9.9  # keys a second; sparser keys are poses with curves between them
 
 _CONSTANT, _LINEAR = 0, 1  # of Keyframe.interpolation
+_CUSTOM_PROPERTY = re.compile(r'(.*)\["((?:[^"\\]|\\.)*)"\]')
 
 
 def scene_fps(scene: Scene) -> float:
@@ -104,6 +107,19 @@ def read_curve(curve: FCurve, frames: Array) -> Array:
     if not curve.modifiers and (len(keyed) == 1 or on_frames):
         return values
     return np.array([curve.evaluate(frame) for frame in frames])
+
+
+def set_value(owner: ID, path: str, index: int, value: float) -> None:
+    """Set one of a property's numbers. Raises ValueError if there is no such property."""
+    old = owner.path_resolve(path)
+    if not isinstance(old, bool | int | float):
+        old[index] = value
+    elif custom := _CUSTOM_PROPERTY.fullmatch(path):
+        holder = owner.path_resolve(custom[1]) if custom[1] else owner
+        holder[unescape_identifier(custom[2])] = type(old)(value)
+    else:
+        holder, _, name = path.rpartition(".")
+        setattr(owner.path_resolve(holder) if holder else owner, name, type(old)(value))
 
 
 def values_of(owner: ID, path: str) -> Array | None:

@@ -38,7 +38,9 @@ def find_humanoid(
             joints[f"{side}_upper_arm"], joints[f"{side}_forearm"] = arm.upper, arm.middle
             joints[f"{side}_hand"] = arm.end
         for role in ("neck", "head"):
-            below = [j for j in skeleton.descendants(chest) if role in limbs.words(skeleton.names[j])]
+            below = [
+                j for j in skeleton.descendants(chest) if role in limbs.words(skeleton.names[j])
+            ]
             if below:
                 joints[role] = below[0]
     joints.update({role: skeleton.names.index(name) for role, name in names.items() if name})

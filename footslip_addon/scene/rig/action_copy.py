@@ -1,14 +1,20 @@
 """Put an edit in a copy of the action, and switch between the two."""
 
 import json
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field, replace
 
 import bpy
+import numpy as np
 from bpy.types import Action, Object
 
-from .. import compat
+from ...errors import FootslipError
+from ...motion.rotations import Array
+from .. import compat, keys
+from .channels import bone_name
 
-_POSE = ("location", "rotation_quaternion", "rotation_euler", "rotation_axis_angle")
+_POSE = ("location", "rotation_quaternion", "rotation_euler", "rotation_axis_angle", "scale")
 
 
 @dataclass
@@ -40,27 +46,50 @@ def play(obj: Object, action: Action | None, state: PlaybackState) -> None:
 def restore_pose(obj: Object, pose: list[tuple[str, int, float]]) -> None:
     for path, index, value in pose:
         try:
-            obj.path_resolve(path)[index] = value
+            keys.set_value(obj, path, index, value)
         except ValueError:  # the bone was renamed or deleted since
             continue
 
 
 class ActionCopy:
-    """Copies the object's action and plays the copy. The original is kept in the file."""
+    """Copies the object's action and plays the copy. The original is kept in the file.
 
-    def __init__(self, obj: Object, suffix: str) -> None:
+    `name` is added to the original's. With `empty`, it is the whole name of a blank action.
+    """
+
+    def __init__(self, obj: Object, name: str, empty: bool = False) -> None:
         animation = obj.animation_data_create()
+        if animation.use_tweak_mode:
+            raise FootslipError("an NLA strip is being tweaked; leave tweak mode")
+        if any(track.is_solo for track in animation.nla_tracks):
+            raise FootslipError("an NLA track is soloed and would hide the result; turn Solo off")
         self.object, self.before = obj, animation.action
         blending = animation.action_influence, animation.action_blend_type
         self._state = PlaybackState(compat.slot_of(obj), *blending, bare=self.before is None)
         self._keyed, bones = keyed_channels(obj), obj.pose.bones
-        self._values = {b.path_from_id(name): getattr(b, name)[:] for b in bones for name in _POSE}
+        self._values = {b.path_from_id(each): getattr(b, each)[:] for b in bones for each in _POSE}
         self.had_fake_user = bool(self.before and self.before.use_fake_user)
         if self.before:
             self.before.use_fake_user = True
-        self.after = self.before.copy() if self.before else bpy.data.actions.new(obj.name)
-        self.after.name, self.after.use_fake_user = f"{(self.before or obj).name} {suffix}", False
+        name = name if empty else f"{(self.before or obj).name} {name}"
+        self.after = self.before.copy() if self.before and not empty else bpy.data.actions.new(name)
+        self.after.name, self.after.use_fake_user = name, False
         play(obj, self.after, PlaybackState())
+
+    def hold(self, values: Mapping[str, Array], frame: float) -> None:
+        """Give each of these properties, by path, one key. The original gets its value back."""
+        for path, own in values.items():
+            if (old := keys.values_of(self.object, path)) is not None:
+                self._values.setdefault(path, old.tolist())
+                keys.write_keys(self.object, path, np.array([frame]), own[None], bone_name(path))
+
+    @contextmanager
+    def rolled_back_on_error(self) -> Iterator["ActionCopy"]:
+        try:
+            yield self
+        except BaseException:
+            self.roll_back()
+            raise
 
     def original_state(self) -> PlaybackState:
         """What `play` needs to go back to the original, now that the copy has been keyed."""

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from bpy.types import PoseBone
+from bpy.utils import unescape_identifier
 
 from ...motion import rotations as rot
 from ...motion.rotations import Array
@@ -13,6 +14,25 @@ from ..sampling import bone_rotations
 from . import eulers
 
 BONE_CHANNEL = re.compile(r"^(pose\.bones\[.*\])\.(location|rotation_(?!mode)\w+|scale)$")
+_ON_BONE = re.compile(r'pose\.bones\["((?:[^"\\]|\\.)*)"\]')
+_AT_REST = {
+    "location": (0, 0, 0),
+    "rotation_quaternion": (1, 0, 0, 0),
+    "rotation_euler": (0, 0, 0),
+    "rotation_axis_angle": (0, 0, 1, 0),
+    "scale": (1, 1, 1),
+}
+
+
+def bone_name(path: str) -> str:
+    """Of the bone that a property's path leads through, or "" if there is none."""
+    return unescape_identifier(found[1]) if (found := _ON_BONE.match(path)) else ""
+
+
+def rest_values(bone: PoseBone) -> dict[str, Array]:
+    """The value at rest of the bone's location, rotation and scale, by property."""
+    names = ("location", rotation_property(bone), "scale")
+    return {name: np.array(_AT_REST[name], float) for name in names}
 
 
 def rotation_property(bone: PoseBone) -> str:

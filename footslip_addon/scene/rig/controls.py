@@ -19,6 +19,7 @@ from ..sampling import bone_matrices, bone_rotations, sampler
 from . import motion_sources
 from .action_copy import PlaybackState, play
 from .channels import BONE_CHANNEL, Channels, rotation_property
+from .motion_sources import animated_channels
 
 NUDGE = np.array([0.008, 0.006, 0.02])  # leg lengths; upwards, where IK can always follow
 TWIST = np.array([0.04, 0.03, 0.01])  # a rotation vector
@@ -168,11 +169,6 @@ def influencing_bones(obj: Object, names: list[str]) -> list[PoseBone]:
             for holder in (constraint, *getattr(constraint, "targets", ())):
                 pending += [getattr(holder, key, "") for key in ("subtarget", "pole_subtarget")]
     return list(seen.values())
-
-
-def animated_channels(obj: Object) -> set[tuple[str, int]]:
-    players = [obj.animation_data, *motion_sources.strips(obj)]
-    return {(c.data_path, c.array_index) for p in players for c in compat.played_by(p)}
 
 
 def _probe_frames(obj: Object, frames: Array) -> list[float]:

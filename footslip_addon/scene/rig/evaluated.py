@@ -11,7 +11,7 @@ from bpy.types import Bone, Object, Scene
 
 from ...errors import FootslipError
 from ...motion import rotations as rot
-from ...motion.clip import Clip, Pose, from_world
+from ...motion.clip import Clip, Pose, at_rest, from_world
 from ...motion.rotations import Array
 from ...notes import Note
 from ...slip.clean.ik_bones import followers
@@ -27,13 +27,12 @@ from .controls import (
     BALL,
     Controls,
     LegControls,
-    animated_channels,
     find_controls,
     influencing_bones,
     outermost_controls,
 )
 from .keyed import Rig, WriteResult, depth_first
-from .motion_sources import is_plain
+from .motion_sources import Timing, animated_channels, is_keyed_directly, is_plain
 
 MOST_POSES = 10_000_000  # frames × bones
 REPORTED_MISS = 0.003  # leg lengths; a foot that ends farther from its goal is reported
@@ -65,8 +64,6 @@ class EvaluatedRig(Rig):
         self, gait: Gait, motion: Clip, suffix: str, carry: Carry | None = None
     ) -> WriteResult:
         obj, wanted = self.object, Pose(self.clip.ending_with(motion))
-        if any(track.is_solo for track in getattr(obj.animation_data, "nla_tracks", ())):
-            raise FootslipError("an NLA track is soloed and would hide the result; turn Solo off")
         controls = self._find_controls(gait)
         carried = controls.root and (carry is None or carry.moves)
         if not carried and not any(leg.moves_foot for leg in controls.legs):
@@ -173,17 +170,26 @@ def _is_under(parents: dict[str, str | None], name: str | None, top: str) -> boo
     return name == top
 
 
-def open_rig(obj: Object, scene: Scene, settings: LegSettings) -> tuple[Rig, Legs]:
-    """Legs are looked for among the bones that deform, and then among all."""
-    if is_plain(obj):
-        rig = Rig(obj, scene)
+def open_rig(
+    obj: Object, scene: Scene, settings: LegSettings, rest: bool = False
+) -> tuple[Rig, Legs]:
+    """Legs are looked for among the bones that deform, and then among all.
+
+    With `rest`, the rig's clip is its rest pose, and it needs no animation.
+    """
+
+    def with_legs(rig: Rig) -> tuple[Rig, Legs]:
+        if rest:
+            rig.timing = Timing(scene.frame_start + np.arange(2.0), keys.PLAIN)
+            rig.clip = at_rest(rig.skeleton, 2, rig.fps)
         return rig, find_legs(rig.clip, settings)
+
+    if is_plain(obj) or (rest and is_keyed_directly(obj)):
+        return with_legs(Rig(obj, scene))
     try:
-        rig = EvaluatedRig(obj, scene)
-        return rig, find_legs(rig.clip, settings)
+        return with_legs(EvaluatedRig(obj, scene))
     except FootslipError:
-        rig = EvaluatedRig(obj, scene, every_bone=True)
-        return rig, find_legs(rig.clip, settings)
+        return with_legs(EvaluatedRig(obj, scene, every_bone=True))
 
 
 @dataclass(frozen=True, eq=False)

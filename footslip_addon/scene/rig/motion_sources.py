@@ -13,7 +13,7 @@ from .channels import BONE_CHANNEL
 
 MOST_FRAMES = 1_050_000  # Blender's timeline, and a little more
 
-_TRANSFORMS = ("location", "rotation_", "scale", "delta_")
+OBJECT_TRANSFORMS = ("location", "rotation_", "scale", "delta_")
 
 
 def strips(obj: Object) -> list[NlaStrip]:
@@ -33,6 +33,11 @@ def is_layered(obj: Object) -> bool:
     return bool(strips(obj)) or blending not in (None, (1.0, "REPLACE"))
 
 
+def animated_channels(obj: Object) -> set[tuple[str, int]]:
+    players = [obj.animation_data, *strips(obj)]
+    return {(c.data_path, c.array_index) for p in players for c in compat.played_by(p)}
+
+
 def with_ancestors(obj: Object) -> Iterator[Object]:
     while obj:
         yield obj
@@ -41,14 +46,16 @@ def with_ancestors(obj: Object) -> Iterator[Object]:
 
 def moving_curves(obj: Object) -> list[FCurve]:
     """The curves that move the object itself."""
-    own = (c for c in compat.fcurves(obj) if c.data_path.startswith(_TRANSFORMS) and not c.mute)
+    own = (
+        c for c in compat.fcurves(obj) if c.data_path.startswith(OBJECT_TRANSFORMS) and not c.mute
+    )
     return [c for c in own if c.modifiers or np.ptp(keys.key_points(c)[:, 1].tolist() or [0]) > 0]
 
 
 def is_driven(obj: Object) -> bool:
     """Whether the object is moved by something that has no keys of its own."""
     drivers = obj.animation_data.drivers if obj.animation_data else ()
-    driven = any(driver.data_path.startswith(_TRANSFORMS) for driver in drivers)
+    driven = any(driver.data_path.startswith(OBJECT_TRANSFORMS) for driver in drivers)
     return driven or is_constrained(obj) or (bool(obj.parent) and obj.parent_type != "OBJECT")
 
 
@@ -73,6 +80,11 @@ def is_plain(obj: Object) -> bool:
             if scaled or curve.mute or (curve.group and curve.group.mute):
                 return False
     return not any(_is_scaled(np.array(bone.scale)) for bone in obj.pose.bones)
+
+
+def is_keyed_directly(obj: Object) -> bool:
+    """Whether an action that keys all of its channels would be all that moves the armature."""
+    return has_free_bones(obj) and not is_driven(obj) and is_placed_once(obj.parent)
 
 
 def has_free_bones(obj: Object) -> bool:
