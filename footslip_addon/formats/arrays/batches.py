@@ -97,9 +97,9 @@ class Batch:
 
 
 def find_batches(
-    value: Any, lengths: Sequence[int], counts: set[int], identify: Callable[[Array], Layout]
+    value: Any, lengths: Sequence[int], counts: set[int], identify: Callable[[Batch], Layout]
 ) -> tuple[list[Batch], Layout]:
-    """`identify` gives the layout of positions, which has one of these `counts` of joints."""
+    """`identify` gives the layout of features, or of positions with one of these `counts`."""
     batches: list[Batch] = []
     layout, errors, clips = None, list[FootslipError](), 0
     for place, array in _arrays(value, ()):
@@ -177,12 +177,12 @@ def _arrays(value: Any, place: Place) -> Iterator[tuple[Place, Array]]:
 
 
 def _arranged(
-    given: Batch, counts: set[int], identify: Callable[[Array], Layout]
+    given: Batch, counts: set[int], identify: Callable[[Batch], Layout]
 ) -> tuple[Batch, Layout]:
     """With the first reading of its axes under which it has a layout."""
     shape, errors = given.array.shape, []
     readings = [replace(given, pose_axes=axes) for axes in _pose_axes(shape)]
-    known = [batch for batch in readings if batch.joint_count in counts]
+    known = [batch for batch in readings if batch.features or batch.joint_count in counts]
     # An array that is plainly of joints is to be refused for their number, if nothing else fits.
     plain = [
         each for each in readings[:1] if each.pose_axes[1:] and each.joint_count >= FEWEST_JOINTS
@@ -191,15 +191,14 @@ def _arranged(
         if not given.array.size:
             raise FootslipError(f"the array is {shape}, and so has no frames")
         try:
-            return batch, identify(batch.sample)
+            return batch, identify(batch)
         except FootslipError as error:
             errors.append(FootslipError(_NORMALISED) if _seems_normalised(batch) else error)
     if errors:
         raise errors[0]
-    raise NoMotionError(
-        f"its array is {shape}, and motion is (frames, joints, 3) or (frames, 263); "
-        "for flat rows of other joints, give skeleton"
-    )
+    flat = any(batch.joint_count >= FEWEST_JOINTS for batch in readings) and len(shape) == 2
+    remedy = "; if its rows are joint positions, give skeleton" if flat else ""
+    raise NoMotionError(f"its array is {shape}, not (frames, joints, 3) or (frames, 263){remedy}")
 
 
 def _pose_axes(shape: tuple[int, ...]) -> list[tuple[int, ...]]:

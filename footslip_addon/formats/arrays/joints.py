@@ -20,10 +20,10 @@ from ..motion_file import Change, MotionFile, RawMotion, check_size, digest_of
 from ..settings import AUTO, ImportSettings
 from ..space import UP_AXES, Space
 from . import fit
-from .batches import find_batches
+from .batches import Batch, find_batches
 from .joint_members import JointMembers
 from .joint_writing import Edit, edited
-from .layouts import absent, fitting_layout, layout_choices, sample_poses
+from .layouts import Layout, absent, fitting_layout, layout_choices, sample_poses
 from .members import USUAL_FPS, checked, numbers, one_number, stated_rate
 from .storage import NPZ, Stored, save_arrays
 from .up_axis import find_up
@@ -49,12 +49,13 @@ class JointsMotion(MotionFile):
         if not settings.skeleton.strip() and parents is None and names is None:
             parents, names = members.skeleton()
         choices = layout_choices(settings, parents, names)
-        self.batches, self.layout = find_batches(
-            stored.value,
-            members.lengths,
-            {len(layout) for layout in choices},
-            lambda joints: fitting_layout(joints, choices, settings, names),
-        )
+
+        def identify(batch: Batch) -> Layout:
+            own = [batch.features.layout] if batch.features else choices
+            return fitting_layout(batch.sample, own, settings, names)
+
+        counts = {len(layout) for layout in choices}
+        self.batches, self.layout = find_batches(stored.value, members.lengths, counts, identify)
         self.rows = [(batch, row) for batch in self.batches for row in range(len(batch.values))]
         self.clip_names = members.clip_names([batch.place for batch, _ in self.rows])
         room = [batch.lead[-1] for batch, _ in self.rows]

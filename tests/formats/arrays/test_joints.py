@@ -211,6 +211,7 @@ def test_other_arrays_hold_no_motion(tmp_path, value):
         (lambda a: a[:, ::-1], "not positions in the order of"),
         (lambda a: np.random.default_rng(0).normal(size=a.shape), "not positions in the order of"),
         (lambda a: a[:, :19], "no known layout has 19 joints; give skeleton"),
+        (lambda a: np.ones((10, 5000, 3), "f2"), "the limit is 2,000"),
         (lambda a: a[:0], "no frames"),
         (lambda a: a * np.nan, "no pose"),
         (lambda a: a * 1e20, "past the limit"),
