@@ -11,6 +11,7 @@ _HAS_SLOTS = bpy.app.version >= (4, 4, 0)
 _BLENDER_5 = bpy.app.version >= (5, 0, 0)
 
 EEVEE = "BLENDER_EEVEE" if _BLENDER_5 else "BLENDER_EEVEE_NEXT"
+OPENS_ASCII_FBX = _BLENDER_5
 
 
 def action_of(owner: ID) -> Action | None:

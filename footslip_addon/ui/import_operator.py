@@ -24,6 +24,7 @@ from .widgets import fields
 MOST_CLIPS = 100  # from one file
 VRM = ".vrm"
 _BROWSED = [suffix for suffix, kind in FORMATS.items() if kind is not BLEND]
+_DROPPED = [".bvh", *ARRAYS.suffixes, VRM, ".vrma", *([] if compat.OPENS_ASCII_FBX else [".fbx"])]
 
 
 def add_captures(
@@ -138,11 +139,14 @@ def _add(context: Context, captures: list[Capture], settings: ImportSettings) ->
 
 
 class FOOTSLIP_FH_bvh(FileHandler):
-    """Drops of FBX and glTF are left to Blender, which brings in their meshes too."""
+    """Drops of FBX and glTF are left to Blender, which brings in their meshes too.
+
+    Where it refuses ASCII FBX, this handler stands beside its own, and Blender offers both.
+    """
 
     bl_label = "Motion with Footslip"
     bl_import_operator = FOOTSLIP_OT_import_bvh.bl_idname
-    bl_file_extensions = ";".join([".bvh", *ARRAYS.suffixes, VRM])
+    bl_file_extensions = ";".join(_DROPPED)
 
     @classmethod
     def poll_drop(cls, context: Context) -> bool:

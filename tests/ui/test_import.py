@@ -79,6 +79,14 @@ def test_an_avatar_comes_with_its_meshes():
     assert all(name.strip() in obj.data.bones for name in obj.footslip.left_leg.split(","))
 
 
-def test_drops_that_blender_takes_are_left_to_it():
-    taken = bpy.types.FOOTSLIP_FH_bvh.bl_file_extensions.split(";")
-    assert taken == [".bvh", ".npy", ".npz", ".pkl", ".vrm"]
+@pytest.mark.parametrize("name", ["formats/maya_ascii.fbx", "formats/kimodo_soma.npz"])
+def test_what_blender_cannot_open_is_imported_as_a_drop_would(scene, name):
+    path = beside(name)
+    ops.import_bvh("INVOKE_DEFAULT", directory=str(path.parent), files=[{"name": path.name}])
+    assert bpy.context.object.name == path.stem and len(bpy.context.object.data.bones) > 20
+
+
+def test_drops_that_blender_can_open_are_left_to_it():
+    taken = set(bpy.types.FOOTSLIP_FH_bvh.bl_file_extensions.split(";"))
+    assert taken - {".fbx"} == {".bvh", ".npy", ".npz", ".pkl", ".vrm", ".vrma"}
+    assert (".fbx" in taken) == (bpy.app.version < (5, 0))  # for ASCII, beside Blender's own
