@@ -1,9 +1,10 @@
 """What each format provides: an opened file, whose clips can be read and written back."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from types import MappingProxyType
 
 from ..errors import FootslipError
 from ..motion.clip import Clip
@@ -57,6 +58,7 @@ class MotionFile:
     up: str | None = None
     metres_per_unit: float | None = None
     legs = LegSettings()
+    humanoid: Mapping[str, str] = MappingProxyType({})  # joint names by role, as in a bone map
     modelled = False  # whether the rest pose is a character's, which stands on the floor at zero
     # The clips' number for each of the file's joints, if it differs.
     joint_order: Sequence[int] = ()

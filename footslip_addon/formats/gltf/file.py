@@ -23,7 +23,7 @@ from .draft import Draft
 from .rewrite import Keyer, key_tracks
 from .skeletons import FEWEST_JOINTS, Hierarchy, end_nodes, find_skeletons, name_of, unique
 from .timing import Frames, baked_rate, frames_of, key_times, sparse_rate
-from .vrm import humanoid_legs, humanoid_nodes, is_avatar
+from .vrm import humanoid_legs, humanoid_nodes, humanoid_roles, is_avatar
 
 MAX_CLIPS = 10_000
 MAX_NODES = 200_000
@@ -42,7 +42,6 @@ define_notes(
 
 class GltfFile(NodeFile):
     up, metres_per_unit = SPACE.up, SPACE.metres_per_unit
-    humanoid: dict[str, str]  # joint names by VRM's bone names; empty in any other file
 
     def __init__(self, path: Path, settings: ImportSettings) -> None:
         self.path, self.document, self._fps = path, read_document(path), settings.source_fps
@@ -64,7 +63,8 @@ class GltfFile(NodeFile):
         ends = end_nodes(nodes, joints, keyed)
         self.digest = digest_of(self.document.digest, self._fps, min(joints), *self._other_files())
         self.modelled = nodes.is_modelled(joints)
-        self.humanoid = {bone: names[node] for bone, node in bones.items() if node in joints}
+        roles = humanoid_roles(tree).items()
+        self.humanoid = {role: names[node] for role, node in roles if node in joints - ends}
         self.legs = humanoid_legs(self.humanoid)
         own = NodeTree(names, nodes.parents, joints - ends)
         self.set_up(own, nodes.transforms(own.nodes), unique(map(name_of, self._animations)))
