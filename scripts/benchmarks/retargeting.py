@@ -1,7 +1,11 @@
 """Motions of many skeletons on many characters, scored on the skin of the written files."""
 
 import argparse
+import json
+import os
+import subprocess
 import tempfile
+from collections.abc import Iterator
 from fnmatch import fnmatchcase
 from pathlib import Path
 
@@ -9,7 +13,15 @@ import numpy as np
 from common import table
 
 from tests.support import bipeds
-from tests.support.bipeds import SOURCES, TARGETS, GltfCharacter, leg_length
+from tests.support.bipeds import (
+    RIGIFY,
+    SOURCES,
+    TARGETS,
+    Character,
+    Figure,
+    GltfCharacter,
+    leg_length,
+)
 from tests.support.retargeting import (
     BONES,
     LEG,
@@ -17,11 +29,13 @@ from tests.support.retargeting import (
     depths_mm,
     footslip,
     moved_on_own_skeleton_mm,
+    retarget,
     retargeted,
     score,
 )
 
 Scores = dict[tuple[str, str], dict]  # by source and target
+CHARACTERS = (*TARGETS, "rigify")
 
 # Each column's measure, how it is taken of one pair, and how of several pairs.
 FEET = {
@@ -40,6 +54,32 @@ LIMBS = {f"{bone.capitalize()}, °": (bone, "mean", np.mean) for bone in BONES} 
 LIMITS = {"ball slip": 2, "skin slip": 2, "under": 5, "above": 5, "knee snap": 1.25}
 LIMITS |= dict.fromkeys(BONES, 8)
 AT_WORST = ("under", "above", "knee snap")  # the other limits are on a mean
+
+
+def rigify(job: str, path: Path) -> tuple[Figure, list]:
+    """What Blender evaluates, and the shoes' weights."""
+    script, out = Path(__file__).with_name("rigify_human.py"), path.with_suffix(".npz")
+    command = [os.environ["FOOTSLIP_BLENDER"], "--background", "--factory-startup"]
+    command += ["--python-exit-code", "1", "--python", script, "--", job, path, out]
+    done = subprocess.run([*command, json.dumps(RIGIFY)], capture_output=True, text=True)
+    assert not done.returncode, done.stdout + done.stderr
+    with np.load(out) as read:
+        return Figure(read["joints"], list(read["feet"])), list(read["weights"])
+
+
+def played(
+    target: str, sources: list[str], folder: Path
+) -> Iterator[tuple[str, Character, Figure]]:
+    """Each source, the character, and what it plays in the file that the command writes."""
+    if target == "rigify":
+        character = Character(*rigify("make", rig := folder / "rigify.blend"))
+        for source in sources:
+            retarget(SOURCES[source], rig, out := folder / f"{source}_rigify.blend")
+            yield source, character, rigify("play", out)[0]
+    else:
+        for source in sources:
+            figure = retargeted(SOURCES[source], TARGETS[target], folder / f"{source}_{target}.glb")
+            yield source, bipeds.target(target), figure
 
 
 def figures(scores: list[dict], columns: dict) -> list[float]:
@@ -98,11 +138,11 @@ def cleaned_knight(folder: Path) -> str:
     footslip("clean", knight.path, "-o", out)
     rows = []
     for label, path in (("As given", knight.path), ("Cleaned", out)):
-        played = GltfCharacter(knight, path)
-        scale = LEG / leg_length(played.character.rest.joints)
+        knight_file = GltfCharacter(knight, path)
+        scale = LEG / leg_length(knight_file.character.rest.joints)
         depths = {
-            name: depths_mm(played.playing(k), scale).max(axis=1)
-            for k, name in enumerate(played.file.clips)
+            name: depths_mm(knight_file.playing(k), scale).max(axis=1)
+            for k, name in enumerate(knight_file.file.clips)
         }
         gaits = [name for name in depths if name.startswith(("Walking", "Running"))]
         for group, names in (("walks and runs", gaits), ("clips", list(depths))):
@@ -117,24 +157,22 @@ def cleaned_knight(folder: Path) -> str:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--sources", default="*", help=f"patterns of: {', '.join(SOURCES)}")
-    parser.add_argument("--targets", default="*", help=f"patterns of: {', '.join(TARGETS)}")
+    parser.add_argument("--targets", default="*", help=f"patterns of: {', '.join(CHARACTERS)}")
     parser.add_argument("--rows", action="store_true", help="print each pair, and no tables")
     parser.add_argument("--keep", type=Path, help="a folder in which to keep the written files")
     parser.add_argument("--only", choices=("pairs", "own", "clean"), help="one of the three parts")
     given = parser.parse_args()
     sources, targets = (
         [name for name in names if any(fnmatchcase(name, f"*{p}*") for p in patterns.split(","))]
-        for names, patterns in ((SOURCES, given.sources), (TARGETS, given.targets))
+        for names, patterns in ((SOURCES, given.sources), (CHARACTERS, given.targets))
     )
     parts = [given.only] if given.only else ["pairs"] if given.rows else ["pairs", "own", "clean"]
     with tempfile.TemporaryDirectory() as temporary:
         (folder := given.keep or Path(temporary)).mkdir(parents=True, exist_ok=True)
         ours, plain = {}, {}
         for target in targets if "pairs" in parts else ():
-            character = bipeds.target(target)
-            for source in sources:
-                out, motion = folder / f"{source}_{target}.glb", bipeds.source(source)
-                figure = retargeted(SOURCES[source], TARGETS[target], out)
+            for source, character, figure in played(target, sources, folder):
+                motion = bipeds.source(source)
                 ours[source, target] = score(motion, character, figure)
                 if given.rows:
                     print(pair_row(source, target, ours[source, target]), flush=True)
