@@ -1,6 +1,7 @@
 """Wording that messages share."""
 
 import difflib
+import itertools
 from collections.abc import Iterable
 
 
@@ -18,6 +19,11 @@ def duration_text(seconds: float) -> str:
     minutes, rest = divmod(round(seconds), 60)
     hours, minutes = divmod(minutes, 60)
     return f"{hours}:{minutes:02d}:{rest:02d}" if hours else f"{minutes}:{rest:02d}"
+
+
+def unused_name(name: str, taken: set[str]) -> str:
+    numbered = (f"{name}_{number}" for number in itertools.count(2))
+    return next(each for each in numbered if each not in taken) if name in taken else name
 
 
 def nearest(word: str, known: Iterable[str]) -> str:

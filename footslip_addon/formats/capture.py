@@ -15,7 +15,7 @@ from ..slip.contacts.legs import Legs
 from ..slip.contacts.soles import is_airborne, rest_sole, seeming_floor
 from ..slip.measure.doubts import Doubt
 from ..words import counted
-from .motion_file import Change, MotionFile
+from .motion_file import Change, MotionFile, NewClip
 from .save import save_changes
 from .settings import UNITS
 from .space import Space
@@ -38,10 +38,11 @@ class Capture:
     doubts: tuple[Note, ...] = ()  # reasons why no figure measured on it can be trusted
     feet: Reattached | None = None  # where they hang from the root in the file
     index: int = 0  # among the file's clips
+    new: NewClip | None = None  # if it is not that clip, but another on the same skeleton
 
     @property
     def name(self) -> str:
-        return self.file.label_of(self.index)
+        return self.new.name if self.new else self.file.label_of(self.index)
 
     @cached_property
     def _detected(self) -> Gait:
@@ -94,7 +95,8 @@ class Capture:
     def changed_to(self, clip: Clip) -> Change:
         """`clip` has every frame, and may have another length, rate or rest pose."""
         reposed = clip.skeleton is not self.clip.skeleton
-        return Change(self.index, self.feet.undo(clip) if self.feet else clip, self.space, reposed)
+        own = self.feet.undo(clip) if self.feet else clip
+        return Change(self.index, own, self.space, reposed, self.new)
 
     def save(self, motion: Clip, path: Path) -> tuple[Note, ...]:
         """Write an edit of the gait's clip, after the file's rest pose."""

@@ -1,8 +1,8 @@
 """What each format provides: an opened file, whose clips can be read and written back."""
 
 import hashlib
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from types import MappingProxyType
 
@@ -34,14 +34,24 @@ class RawMotion:
     doubts: tuple[Note, ...] = ()  # reasons why no figure measured on it can be trusted
 
 
+@dataclass(frozen=True)
+class NewClip:
+    """What a file needs to know of a clip that it does not have yet."""
+
+    name: str
+    roles: dict[str, str] = field(default_factory=dict)  # joint names, for a control rig
+
+
 @dataclass(frozen=True, eq=False)
 class Change:
-    """New motion for one of a file's clips. It may have another length or rate."""
+    """New motion for one of a file's clips, or a clip to add. It may have any length or rate."""
 
     index: int
     clip: Clip  # every frame, in metres with Z up and the floor at zero
     space: Space  # of the file
     reposed: bool = False  # whether its skeleton has another rest pose than the one that was read
+    # A scene gains such a clip. Any other format puts it in place of the one at `index`.
+    new: NewClip | None = None
 
     def raw(self) -> Clip:
         """The clip in the file's own units and axes."""
@@ -68,6 +78,10 @@ class MotionFile:
     def label_of(self, index: int) -> str:
         """A clip's name or number. It is empty in a file of one clip, which needs none."""
         return (self.clip_names[index] or str(index)) if len(self.clip_names) > 1 else ""
+
+    def names_in_use(self) -> Collection[str]:
+        """Those that a clip cannot be given when it is added."""
+        return ()
 
     def read(self, index: int) -> RawMotion:
         raise NotImplementedError

@@ -4,7 +4,7 @@ A node has axes of its own at rest, where a clip's joint has the world's. So the
 in the world. Everything here is in the file's own units and axes.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -21,6 +21,7 @@ from .motion_file import MAX_DEPTH, MAX_VALUE, Change, MotionFile, RawMotion, ch
 # Changes below these are rounding, in metres and radians. They move no joint by 0.02 mm.
 SAME_PLACE = 4e-6
 SAME_TURN = 2e-6
+ROUNDING = 1e-10  # of arithmetic, in any unit
 STILL_FPS = 30.0  # for a file with no animation
 SMALLEST_SCALE = 1e-9  # games hide a part by scaling it to zero
 # Past this size, a clip must have a key in every so many frames.
@@ -58,6 +59,7 @@ class Tracks:
     # Whether it has another length or rate. If so, all of the joints' curves are to be replaced,
     # those of scale too. If not, its frames are at the times of those that were sampled.
     retimed: bool
+    name: str = ""  # of a clip that is added. It counts as retimed, and `index` is not its own
 
 
 class NodeTree:
@@ -110,9 +112,19 @@ class NodeFile(MotionFile):
 
     digest: str  # of the whole file
 
-    def set_up(self, tree: NodeTree, rest: Transforms, clip_names: Sequence[str]) -> None:
-        """`rest` is one frame of the tree's nodes. A file with no clips opens as that pose."""
+    def set_up(
+        self,
+        tree: NodeTree,
+        rest: Transforms,
+        clip_names: Sequence[str],
+        unkeyed: Transforms | None = None,
+    ) -> None:
+        """`rest` is one frame of the tree's nodes. A file with no clips opens as that pose.
+
+        `unkeyed` is where the nodes are if no key moves them, if that is another pose.
+        """
         self.tree, self.rest, self.animated = tree, rest, bool(clip_names)
+        self.unkeyed = unkeyed or rest
         self.clip_names = clip_names or ("",)
         if not self.animated:
             self.notes += (Note("no_animation"),)
@@ -123,6 +135,9 @@ class NodeFile(MotionFile):
         offsets, names = heads[:-1] - heads[list(parents)], [tree.names[k] for k in tree.joints]
         self.skeleton = Skeleton(tuple(names), parents, offsets, np.zeros_like(offsets))
         self.rest_axes = axes[0, tree.joints]
+
+    def names_in_use(self) -> Collection[str]:
+        return self.clip_names
 
     def sample(self, index: int) -> tuple[Transforms, float]:
         """A clip's evenly spaced frames, and their rate."""
@@ -137,9 +152,8 @@ class NodeFile(MotionFile):
         return RawMotion(self._clip_of(_checked(local), fps), digest_of(self.digest, index))
 
     def write(self, changes: Sequence[Change], path: Path, only: bool = False) -> tuple[Note, ...]:
-        return self.write_tracks(
-            list(map(self._tracks, changes if self.animated else ())), path, only
-        )
+        tracks = [self._tracks(change) for change in changes if self.animated or change.new]
+        return self.write_tracks(tracks, path, only)
 
     def _batches(self, frames: int) -> list[slice]:
         """A long clip is worked through in parts, since its matrices take far more memory."""
@@ -158,7 +172,7 @@ class NodeFile(MotionFile):
 
     def _tracks(self, change: Change) -> Tracks:
         clip, joints = change.raw(), self.tree.joints
-        old, fps = self.sample(change.index)
+        old, fps = (self.unkeyed, None) if change.new else self.sample(change.index)
         if retimed := (len(old), fps) != (len(clip), clip.fps):
             old = old.held(len(clip))
         rotations, turned = old.rotations.copy(), np.zeros(len(self.tree.nodes), bool)
@@ -178,7 +192,11 @@ class NodeFile(MotionFile):
         new.translations[:, ~moved] = old.translations[:, ~moved]
         if retimed:
             moved[joints] = turned[joints] = True
-        return Tracks(change.index, clip.fps, new, moved, turned, retimed)
+            for values in (new.translations, new.rotations):  # so that they need few keys
+                still = np.ptp(values, axis=0).max(axis=1) < ROUNDING
+                values[:, still] = values[:1, still]
+        name = change.new.name if change.new else ""
+        return Tracks(change.index, clip.fps, new, moved, turned, retimed, name)
 
     def _local_rotations(self, local: Transforms, pose: Pose) -> Array:
         """(frames, joints, 4): those that give `pose`, in place of the joints' own in `local`."""

@@ -25,7 +25,7 @@ def save_changes(
     only: bool = False,
     warn: Warn = _say_nothing,
 ) -> tuple[Note, ...]:
-    """Write the file with new motion in some clips. With `only`, the other clips are left out.
+    """Write the file with some clips changed or added. With `only`, the others are left out.
 
     In its own format all else is kept. Between scene formats, what Blender can carry is kept. Any
     other format gets the changed clips and their skeleton. Returns notes on what had to change.
@@ -35,7 +35,10 @@ def save_changes(
     fits = file.stores_rest_pose or not any(change.reposed for change in changes)
     with errors_in(path):
         if fits and file.writes(suffix):
-            return file.write(changes, path, only)
+            replaces = not own.scene and any(change.new for change in changes)
+            if replaces and len(changes) > 1:
+                raise FootslipError("a file of this format takes one new clip; write one for each")
+            return file.write(changes, path, only or replaces)
         if fits and own.scene and format_of(path).scene:
             with tempfile.TemporaryDirectory() as folder:
                 draft = Path(folder, file.path.name)
@@ -45,7 +48,7 @@ def save_changes(
             raise FootslipError("an array cannot store another rest pose; write a .bvh or a .glb")
     clips: dict[str, Clip] = {}
     for change in changes:
-        name = file.clip_names[change.index] or file.path.stem
+        name = change.new.name if change.new else file.clip_names[change.index] or file.path.stem
         clips[f"{name} {change.index}" if name in clips else name] = file.exported(change.clip)
     lost = (Note("skeleton_only"),) if own.scene and format_of(path).scene else ()
     warn(lost)

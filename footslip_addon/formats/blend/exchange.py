@@ -1,4 +1,4 @@
-"""What passes between `session.py` and the Blender that it starts: clips and notes."""
+"""What passes between `session.py` and the Blender that it starts: clips, skins and notes."""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -7,10 +7,12 @@ import numpy as np
 
 from ...files import Json
 from ...motion.clip import Clip, Skeleton
+from ...motion.skin import Skin
 from ...notes import Note, define_notes
 from ...words import short_list
 
-CLIP = "clip-{}.npz"  # in the scratch folder, by the clip's number
+CLIP = "clip-{}.npz"  # in the scratch folder, by a number
+SKIN = "skin.npz"
 _JOINTS = ("names", "parents", "fixed", "offsets", "tips")
 _MOTION = ("rotations", "translations", "fps")
 
@@ -56,6 +58,18 @@ def take_clip(path: Path) -> Clip:
         clip = Clip(skeleton, stored["rotations"], stored["translations"], float(stored["fps"]))
     path.unlink()
     return clip
+
+
+def store_skin(skin: Skin, path: Path) -> None:
+    np.savez(path, **vars(skin))
+
+
+def take_skin(path: Path) -> Skin:
+    """Read what `store_skin` wrote, and delete the file."""
+    with np.load(path) as stored:
+        skin = Skin(**stored)
+    path.unlink()
+    return skin
 
 
 def notes_to_json(notes: Iterable[Note]) -> list[Json]:

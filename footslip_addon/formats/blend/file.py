@@ -1,15 +1,17 @@
 """A .blend as a motion file. Its clips are the actions of one armature."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from dataclasses import asdict, replace
 from pathlib import Path
 
 from ...errors import FootslipError
+from ...motion.skin import Skin
 from ...notes import Note
 from ..motion_file import Change, MotionFile, RawMotion, digest_of, read_bytes
 from ..settings import ImportSettings
 from ..space import Space
 from . import session
-from .exchange import CLIP, notes_from_json, store_clip, take_clip
+from .exchange import CLIP, SKIN, notes_from_json, store_clip, take_clip, take_skin
 
 _COMPRESSED = (b"\x28\xb5\x2f\xfd", b"\x1f\x8b")  # by Zstandard, and by gzip before Blender 3
 
@@ -32,20 +34,33 @@ class BlendFile(MotionFile):
         self.metres_per_unit = found["metres_per_unit"]
         self.notes, self._doubts = (notes_from_json(found[key]) for key in ("notes", "doubts"))
         self._space = Space("Z", found["metres_per_unit"])  # Blender's side works in metres
+        self._actions: list[str] = found["actions"]
+
+    def names_in_use(self) -> Collection[str]:
+        return [*self.clip_names, *self._actions]
 
     def read(self, index: int) -> RawMotion:
         session.ask("read", source=self._source, index=index)
         clip = self._space.clip_to_file(take_clip(session.worker().scratch / CLIP.format(index)))
         return RawMotion(clip, digest_of(self._source["digest"], index), doubts=self._doubts)
 
+    def skin(self, joints: set[int]) -> Skin | None:
+        if not (
+            self.modelled
+            and session.ask("skin", source=self._source, joints=sorted(map(int, joints)))["found"]
+        ):
+            return None
+        skin = take_skin(session.worker().scratch / SKIN)
+        return replace(skin, points=self._space.to_file(skin.points))
+
     def write(self, changes: Sequence[Change], path: Path, only: bool = False) -> tuple[Note, ...]:
-        for change in changes:
-            file = session.worker().scratch / CLIP.format(change.index)
+        for number, change in enumerate(changes):
+            file = session.worker().scratch / CLIP.format(number)
             store_clip(self._space.clip_to_world(change.raw()), file)
         with session.output(path) as draft:
             options = {"only": only, "target": draft, "compress": self._compressed}
-            indices = [change.index for change in changes]
-            written = session.ask("write", source=self._source, indices=indices, **options)
+            listed = [{"index": c.index, "new": c.new and asdict(c.new)} for c in changes]
+            written = session.ask("write", source=self._source, changes=listed, **options)
         return notes_from_json(written["notes"])
 
 

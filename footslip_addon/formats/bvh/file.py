@@ -7,7 +7,6 @@ agree only if that OFFSET is zero. So a joint that gains such channels gives its
 import hashlib
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import count
 from pathlib import Path
 
 import numpy as np
@@ -68,11 +67,6 @@ class BvhFile:
 
 def _number(value: float) -> str:
     return np.format_float_positional(value, trim="0")
-
-
-def unused_name(name: str, taken: set[str]) -> str:
-    numbered = (f"{name}_{number}" for number in count(2))
-    return next(each for each in numbered if each not in taken) if name in taken else name
 
 
 def hierarchy_text(joints: list[BvhJoint]) -> str:

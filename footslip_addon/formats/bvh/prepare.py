@@ -7,7 +7,7 @@ import numpy as np
 from ...motion import rotations as rot
 from ...motion.clip import Clip, Skeleton
 from ...motion.hierarchy import depth_first
-from .file import unused_name
+from ...words import unused_name
 
 STILL = 5e-5  # metres; less movement along a bone is the rounding of another format
 _BRACKETS = str.maketrans("{}[]", "()()")

@@ -2,7 +2,7 @@
 
 import itertools
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -16,7 +16,6 @@ OWNERS = {
     "AnimationCurveNode": "AnimationLayer",
     "AnimationCurve": "AnimationCurveNode",
 }
-CLASSES = {"AnimationCurveNode": "AnimCurveNode", "AnimationCurve": "AnimCurve"}
 
 
 def property_record(name: str, kind: str, label: str, flags: str, value: Any) -> NewRecord:
@@ -38,7 +37,7 @@ class Editor:
 
     def create(self, kind: str, name: str, children: Iterable[Record]) -> int:
         """Returns the new object's id."""
-        number, label = next(self._ids), name + CLASS_MARK + CLASSES[kind]
+        number, label = next(self._ids), name + CLASS_MARK + kind.replace("Animation", "Anim")
         self.edits.add(self._objects, NewRecord(kind, number, label, "", children=children))
         self._counts[kind] += 1
         return number
@@ -78,6 +77,20 @@ class Editor:
                 self.edits.put(take, NewRecord(f"{name}Time", start, stop))
         self.set_properties(stack.record, _spans(("Local", "Reference"), start, stop))
 
+    def add_take(self, name: str, stop: int) -> int:
+        """One that starts at zero. Returns the id of its only layer."""
+        spans = NewRecord("Properties70", children=_spans(("Local", "Reference"), 0, stop))
+        weight = NewRecord(
+            "Properties70", children=[property_record("Weight", "Number", "", "A", 100.0)]
+        )
+        stack = self.create("AnimationStack", name, [spans])
+        self.connect(layer := self.create("AnimationLayer", "BaseLayer", [weight]), stack)
+        if takes := self.scene.root.find("Takes"):
+            times = [NewRecord(f"{kind}Time", 0, stop) for kind in ("Local", "Reference")]
+            file = NewRecord("FileName", f"{name.replace(' ', '_')}.tak")
+            self.edits.add(takes, NewRecord("Take", name, children=[file, *times]))
+        return layer
+
     def set_timeline(self, fps: float, start: int, stop: int) -> None:
         mode = next((mode for mode, rate in RATES.items() if rate == fps), CUSTOM_MODE)
         records = [
@@ -87,17 +100,22 @@ class Editor:
         if settings := self.scene.root.find("GlobalSettings"):
             self.set_properties(settings, records + _spans(("TimeSpan",), start, stop))
 
-    def remove_takes(self, stacks: Sequence[Object], current: Object) -> None:
-        """If the file's current take is among them, `current` takes its place."""
-        root, names = self.scene.root, {stack.name for stack in stacks} - {current.name}
+    def remove_takes(self, stacks: Sequence[Object], current: str) -> None:
+        """If the file's current take is among them, the one named `current` takes its place."""
+        names = {stack.name for stack in stacks} - {current}
         for stack in stacks:
             self.remove(stack)
             self.edits.replaced |= dict.fromkeys(self._listed(stack) if stack.name in names else ())
-        if root.value_of("Takes", "Current") in names:
-            self.edits.put(root.need("Takes"), NewRecord("Current", current.name))
+        self.set_current(current, names)
+
+    def set_current(self, name: str, instead: Collection[str]) -> None:
+        """Have the file open with this take, if it opened with one of those others."""
+        root = self.scene.root
+        if root.value_of("Takes", "Current") in instead:
+            self.edits.put(root.need("Takes"), NewRecord("Current", name))
         active = Properties(root.find("Documents", "Document")).records.get("ActiveAnimStackName")
-        if active and active.values()[-1] in names:
-            record = property_record("ActiveAnimStackName", "KString", "", "", current.name)
+        if active and active.values()[-1] in instead:
+            record = property_record("ActiveAnimStackName", "KString", "", "", name)
             self.edits.replaced[active] = record
 
     def _listed(self, stack: Object) -> list[Record]:

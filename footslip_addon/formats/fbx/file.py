@@ -1,21 +1,23 @@
 """An opened FBX file. Its clips are the takes that animate a joint."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from ...files import atomic
+from ...motion.skin import Skin
 from ...notes import Note
 from ..motion_file import RawMotion, digest_of, read_bytes
 from ..nodes import NodeFile, Tracks, Transforms
 from ..settings import ImportSettings
 from .binary import MAGIC, BinaryDocument
 from .editor import Editor
-from .keying import key_take
+from .keying import add_take, key_take
 from .scene import Scene
 from .skeleton import bind_pose, clusters, find_rig
+from .skin import SkinReader
 from .takes import SampledTake, Take
 from .text import TextDocument
 
@@ -34,7 +36,14 @@ class FbxFile(NodeFile):
             s for s in scene.all("AnimationStack") if any(Take(scene, s).curves_of(joints))
         ]
         self._takes: dict[int, SampledTake] = {}
-        self.set_up(rig.tree, rig.rest(bind_pose(scene)), [stack.name for stack in self._stacks])
+        names = [stack.name for stack in self._stacks]
+        self.set_up(rig.tree, rig.rest(bind_pose(scene)), names, rig.transforms(rig.defaults))
+
+    def names_in_use(self) -> Collection[str]:
+        return [stack.name for stack in self._scene.all("AnimationStack")]
+
+    def skin(self, joints: set[int]) -> Skin | None:
+        return SkinReader(self._scene, self._rig, self.rest).skin(joints)
 
     def _take(self, index: int) -> SampledTake:
         """It is kept, since a clip is read and then written."""
@@ -52,22 +61,34 @@ class FbxFile(NodeFile):
 
     def write_tracks(self, tracks: Sequence[Tracks], path: Path, only: bool) -> tuple[Note, ...]:
         editor, notes = Editor(self._scene), []
+        added, tracks = [t for t in tracks if t.name], [t for t in tracks if not t.name]
         kept = [self._stacks[each.index] for each in tracks]
-        if only and kept:
-            editor.remove_takes([stack for stack in self._stacks if stack not in kept], kept[0])
+        if only and (names := [stack.name for stack in kept] + [each.name for each in added]):
+            editor.remove_takes([stack for stack in self._stacks if stack not in kept], names[0])
         size = float(np.ptp(self.skeleton.rest_positions(), axis=0).max())
         for each in tracks:
             if each.moved.any() or each.turned.any():
                 notes += key_take(editor, self._take(each.index), each, size)
         # The rate and the timeline are the whole file's, so they change only if every clip agrees.
         alike = len({(each.retimed, each.fps) for each in tracks}) == 1
-        if alike and tracks[0].retimed and (only or len(tracks) == len(self._stacks)):
+        if added:
+            self._add_takes(editor, added)
+        elif alike and tracks[0].retimed and (only or len(tracks) == len(self._stacks)):
             longest = max(tracks, key=lambda each: len(each.transforms))
             times = self._take(longest.index).times_of(len(longest.transforms), longest.fps)
             editor.set_timeline(longest.fps, int(times[0]), int(times[-1]))
         with atomic(path) as draft:
             draft.write_bytes(self._document.encode(editor.finish()))
         return tuple(notes)
+
+    def _add_takes(self, editor: Editor, added: Sequence[Tracks]) -> None:
+        """A file in which nothing moved, such as one of a T-pose, then opens with the first."""
+        takes = [Take(self._scene, stack) for stack in self._scene.all("AnimationStack")]
+        keyed = {channel for take in takes for links in take.layers.values() for channel in links}
+        stops = [add_take(editor, self._rig, each, keyed) for each in added]
+        if not any(take.moves() for take in takes):
+            editor.set_current(added[0].name, instead={"", *self.names_in_use()})
+            editor.set_timeline(added[0].fps, 0, stops[0])
 
 
 def open_file(path: Path, settings: ImportSettings) -> FbxFile:

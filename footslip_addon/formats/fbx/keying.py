@@ -1,15 +1,17 @@
 """Put new motion into a take's curves."""
 
+from collections.abc import Collection
+
 import numpy as np
 
 from ...errors import FootslipError
 from ...motion.rotations import Array
 from ...notes import Note, define_notes
-from ..nodes import NodeTree, Tracks
+from ..nodes import ROUNDING, NodeTree, Tracks
 from .curves import key_records
 from .editor import Editor, property_record
 from .records import NewRecord
-from .rig import CHANNELS, ROTATION, SCALE, TRANSLATION
+from .rig import CHANNELS, ROTATION, SCALE, TRANSLATION, Rig
 from .scene import Link, Object
 from .takes import AXES, Channel, SampledTake, curve_links
 
@@ -59,6 +61,31 @@ def key_take(editor: Editor, take: SampledTake, tracks: Tracks, size: float) -> 
     return notes
 
 
+def add_take(editor: Editor, rig: Rig, tracks: Tracks, keyed: Collection[Channel]) -> int:
+    """Key every joint, and the channels that other takes have `keyed`. Returns when it ends."""
+    new = tracks.transforms
+    times = np.round(np.arange(len(new)) * (editor.scene.ticks / tracks.fps))
+    layer = editor.add_take(tracks.name, stop := int(times[-1]))
+    values = np.repeat(rig.defaults, len(new), axis=1)
+    values[TRANSLATION][:, tracks.moved] = rig.translations(values, new)[0][:, tracks.moved]
+    for k, model in enumerate(rig.models):
+        if tracks.turned[k]:
+            values[ROTATION, :, k] = rig.angles(k, new.rotations[:, k], values[ROTATION, 0, k])
+        for kind, own in enumerate(values[:, :, k]):
+            if (model, kind) in keyed or (kind != SCALE and tracks.turned[k]):
+                node = _new_node(editor, layer, (model, kind), own[0])
+                rows = (
+                    [0, -1]
+                    if len(own) > 2 and np.ptp(own, axis=0).max() < ROUNDING
+                    else slice(None)
+                )
+                for axis, column in zip(AXES, own[rows].T, strict=True):
+                    _new_curve(
+                        editor, node, axis, column[0], key_records(times[rows], column, None)
+                    )
+    return stop
+
+
 def _limbs(tree: NodeTree, changed: Array) -> list[int]:
     """The changed nodes, those above them, and those below the lowest, such as toes.
 
@@ -100,7 +127,7 @@ def key_channel(
                 node = link.child if len(editor.live(link.child.up)) == 2 else None
             if link and link.child is not node:
                 _release(editor, take, link, layer)
-    number = node.id if node else _new_node(editor, base, channel, values[0])
+    number = node.id if node else _new_node(editor, base.id, channel, values[0])
     for axis, own in zip(AXES, values.T, strict=True):
         old = olds.get(axis)
         keys = key_records(times, own, None if whole else take.curve(old))
@@ -110,8 +137,7 @@ def key_channel(
             continue
         if node and old:
             editor.cut(old)
-        head = [NewRecord("Default", float(own[0])), NewRecord("KeyVer", np.int32(KEY_VERSION))]
-        editor.connect(editor.create("AnimationCurve", "", head + keys), number, axis)
+        _new_curve(editor, number, axis, own[0], keys)
 
 
 def _release(editor: Editor, take: SampledTake, link: Link, layer: Object) -> None:
@@ -134,7 +160,12 @@ def _shared(take: SampledTake) -> FootslipError:
     )
 
 
-def _new_node(editor: Editor, layer: Object, channel: Channel, values: Array) -> int:
+def _new_curve(editor: Editor, node: int, axis: str, default: float, keys: list[NewRecord]) -> None:
+    head = [NewRecord("Default", float(default)), NewRecord("KeyVer", np.int32(KEY_VERSION))]
+    editor.connect(editor.create("AnimationCurve", "", head + keys), node, axis)
+
+
+def _new_node(editor: Editor, layer: int, channel: Channel, values: Array) -> int:
     model, kind = channel
     defaults = [
         property_record(axis, "Number", "", "A", float(value))
@@ -142,6 +173,6 @@ def _new_node(editor: Editor, layer: Object, channel: Channel, values: Array) ->
     ]
     table = NewRecord("Properties70", children=defaults)
     number = editor.create("AnimationCurveNode", "TRS"[kind], [table])
-    editor.connect(number, layer.id)
+    editor.connect(number, layer)
     editor.connect(number, model.id, CHANNELS[kind])
     return number

@@ -11,6 +11,7 @@ import numpy as np
 
 from ...motion import rotations as rot
 from ...motion.rotations import Array
+from ..bind_pose import SAME_SIZE, bound_pose
 from ..motion_file import MAX_VALUE
 from ..nodes import SMALLEST_SCALE, NodeTree, Transforms
 from .records import damaged
@@ -94,12 +95,17 @@ class Rig:
 
     def _places(self, values: Array, turns: Array) -> tuple[Array, Array]:
         """The tree's translations, and the (frames, nodes, 3, 3) scale of each node's parent."""
-        scales = values[SCALE]
+        places = values[TRANSLATION] + self._offsets
+        places += rot.rotate(turns, self._scale_offsets + (values[SCALE] - 1) * self._scale_arms)
+        stretches = self._stretches(values[SCALE], turns)[:, self.tree.parents]
+        with np.errstate(all="ignore"):  # the tree refuses what overflows
+            return np.einsum("...ij,...j->...i", stretches, places), stretches
+
+    def _stretches(self, scales: Array, turns: Array) -> Array:
+        """(frames, nodes and then the world, 3, 3): all the scale of each, in its own axes."""
         sizes = np.maximum(np.abs(scales), SMALLEST_SCALE)
         stretches = np.tile(np.eye(3), (len(turns), len(self.models) + 1, 1, 1))
-        places = values[TRANSLATION] + self._offsets
-        places += rot.rotate(turns, self._scale_offsets + (scales - 1) * self._scale_arms)
-        with np.errstate(all="ignore"):  # the tree refuses what overflows
+        with np.errstate(all="ignore"):
             for k, parent in enumerate(self.tree.parents):
                 above = stretches[:, parent]
                 if self._inherits[k] == NO_PARENT_SCALE and parent >= 0:
@@ -108,31 +114,31 @@ class Rig:
                     axes = rot.to_matrix(turns[:, k]) * np.where(scales[:, k, None] < 0, -1, 1)
                     above = axes.swapaxes(1, 2) @ above @ axes
                 stretches[:, k] = above * sizes[:, k, None]
-            stretches = stretches[:, self.tree.parents]
-            return np.einsum("...ij,...j->...i", stretches, places), stretches
+        return stretches
+
+    def matrices(self, pose: Transforms) -> Array:
+        """(nodes, 4, 4): the models' own in the world, in one frame that has no keys of scale."""
+        heads, _, axes = (each[0, :-1] for each in self.tree.world(pose))
+        matrices = np.tile(np.eye(4), (len(heads), 1, 1))
+        matrices[:, :3, :3] = axes @ self._stretches(self.defaults[SCALE], pose.rotations)[0, :-1]
+        matrices[:, :3, 3] = heads - np.einsum("nij,nj->ni", matrices[:, :3, :3], self._pivots)
+        return matrices
 
     def rest(self, bound: Mapping[Object, Array]) -> Transforms:
         """The pose of these (4, 4) world matrices. Other models keep their own Lcl values."""
         own = self.transforms(self.defaults)
         if not all((np.abs(each) < MAX_VALUE).all() for each in vars(own).values()):
             return own
-        rest, ratios = own.held(1), []
-        heads = np.zeros((len(self.models) + 1, 3))
-        axes = np.tile(np.eye(3), (len(heads), 1, 1))
-        for k, (model, parent) in enumerate(zip(self.models, self.tree.parents, strict=True)):
-            signs = own.scales[0, k]
-            if (matrix := bound.get(model)) is not None:
-                turn = axes[parent].T @ rot.unit(matrix[:3, :3].T).T * signs
-                if np.linalg.det(turn) > 0.5:
-                    head = matrix[:3, :3] @ self._pivots[k] + matrix[:3, 3]
-                    rest.rotations[0, k] = rot.from_matrix(turn)
-                    rest.translations[0, k] = axes[parent].T @ (head - heads[parent])
-                    if parent >= 0 and (length := rot.norm(own.translations[0, k])) > 0:
-                        ratios.append(rot.norm(rest.translations[0, k]) / length)
-            heads[k] = heads[parent] + axes[parent] @ rest.translations[0, k]
-            axes[k] = axes[parent] @ rot.to_matrix(rest.rotations[0, k]) * signs
+        matrices = {k: bound[model].copy() for k, model in enumerate(self.models) if model in bound}
+        for k, matrix in matrices.items():
+            matrix[:3, 3] += matrix[:3, :3] @ self._pivots[k]
+        rest, size = bound_pose(self.tree, own, matrices)
+        if abs(size - 1) <= SAME_SIZE:
+            return rest
+        if not SMALLEST_SCALE < size < MAX_VALUE:
+            return own
         # A character that was scaled after it was bound has a bind pose of another size.
-        return own if ratios and abs(np.median(ratios) - 1) > 0.02 else rest
+        return bound_pose(self.tree, own, {k: each / size for k, each in matrices.items()})[0]
 
 
 def _uniform(stretches: Array) -> bool:

@@ -16,7 +16,8 @@ BONES = ("LimbNode", "Limb", "Root")
 LEAST_NULLS = 7  # a pelvis, and two legs of three joints
 
 
-def find_rig(scene: Scene) -> Rig:
+def hierarchy(scene: Scene) -> tuple[list[Object], list[int]]:
+    """All the models, and the number of each one's parent."""
     models = scene.all("Model")
     numbers = {model: k for k, model in enumerate(models)}
     parents = [
@@ -26,8 +27,13 @@ def find_rig(scene: Scene) -> Rig:
         )
         for m in models
     ]
-    joints = {k for k, model in enumerate(models) if model.subtype in BONES}
-    joints |= {numbers[model] for cluster in clusters(scene) for model in cluster.children("Model")}
+    return models, parents
+
+
+def find_rig(scene: Scene) -> Rig:
+    models, parents = hierarchy(scene)
+    bound = {model for cluster in clusters(scene) for model in cluster.children("Model")}
+    joints = {k for k, model in enumerate(models) if model.subtype in BONES or model in bound}
     if not (joints := joints or _nulls(models, parents)):
         raise NoMotionError("the file has no skeleton: no bones, skin or hierarchy of nulls")
     names = [model.name for model in models]

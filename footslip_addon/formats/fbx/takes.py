@@ -74,6 +74,12 @@ class Take:
     def curves_of(self, models: Iterable[Object]) -> Iterable[Curve]:
         return self.curves((model, kind) for model in models for kind in range(len(CHANNELS)))
 
+    def moves(self) -> bool:
+        """Whether any of its curves varies, of a model or of anything else."""
+        nodes = (node for layer in self.layers for node in layer.children("AnimationCurveNode"))
+        curves = (self.curve(link) for node in nodes for link in curve_links(node).values())
+        return any(curve and curve.varies for curve in curves)
+
 
 class SampledTake(Take):
     def __init__(self, scene: Scene, stack: Object, rig: Rig) -> None:

@@ -16,10 +16,11 @@ from ..catalogue import GLTF
 from ..motion_file import NoMotionError, RawMotion, digest_of
 from ..nodes import NodeFile, NodeTree, Tracks, Transforms
 from ..settings import ImportSettings
-from .animation import LINEAR, STEP, Curves, read_curves, read_times, sampled, targets_of
+from .animation import LINEAR, PATHS, STEP, Curves, read_curves, read_times, sampled, targets_of
 from .create import SPACE, write_new
 from .document import item, malformed_json, read_document
 from .draft import Draft
+from .rest_pose import rest_pose
 from .rewrite import Keyer, key_tracks
 from .skeletons import FEWEST_JOINTS, Hierarchy, end_nodes, find_skeletons, name_of, unique
 from .timing import Frames, baked_rate, frames_of, key_times, sparse_rate
@@ -67,7 +68,10 @@ class GltfFile(NodeFile):
         self.humanoid = {role: names[node] for role, node in roles if node in joints - ends}
         self.legs = humanoid_legs(self.humanoid)
         own = NodeTree(names, nodes.parents, joints - ends)
-        self.set_up(own, nodes.transforms(own.nodes), unique(map(name_of, self._animations)))
+        rest = unkeyed = nodes.transforms(own.nodes)
+        if not bones:  # a VRM's nodes stand in its T-pose
+            rest = rest_pose(self.document, own, unkeyed)
+        self.set_up(own, rest, unique(map(name_of, self._animations)), unkeyed)
         self._columns = {node: column for column, node in enumerate(own.nodes)}
         self._read: dict[int, tuple[list[Curves], Frames]] = {}
         self._set_tips(nodes, ends)
@@ -146,7 +150,7 @@ class GltfFile(NodeFile):
     def sample(self, index: int) -> tuple[Transforms, float]:
         with malformed_json():
             curves, frames = self._keys(index)
-        return sampled(curves, frames.times, self.rest, self._columns), frames.fps
+        return sampled(curves, frames.times, self.unkeyed, self._columns), frames.fps
 
     def read(self, index: int) -> RawMotion:
         raw = super().read(index)
@@ -166,12 +170,26 @@ class GltfFile(NodeFile):
         with malformed_json():
             _check_suffix(path, is_avatar(self.document.json) or self.path.suffix.lower() == ".vrm")
             draft, notes = Draft(self.document), dict[str, Note]()
-            for each in tracks:
+            own = [each for each in tracks if not each.name]
+            for each in own:
                 if each.retimed or each.moved.any() or each.turned.any():
                     notes |= {note.code: note for note in self._key(draft, each)}
-            if only and len(tracks) < len(self._animations):
-                draft.keep_animations(sorted(each.index for each in tracks))
+            if only and len(own) < len(self._animations):
+                draft.keep_animations(sorted(each.index for each in own))
+            for each in (each for each in tracks if each.name):
+                self._add(draft, each)
             return (*notes.values(), *draft.write(path))
+
+    def _add(self, draft: Draft, tracks: Tracks) -> None:
+        """It keys every joint, and all that another clip keys above them, so none can linger."""
+        times = np.arange(len(tracks.transforms)) / tracks.fps
+        keyer = Keyer(draft, {"name": tracks.name, "channels": [], "samplers": []}, times)
+        keyed = {target for targets in self._targets for target in targets}
+        for column, node in enumerate(self.tree.nodes):
+            for path, values in zip(PATHS, vars(tracks.transforms).values(), strict=True):
+                if (node, path) in keyed or (path != "scale" and tracks.turned[column]):
+                    keyer.key((node, path), values[:, column])
+        draft.json.setdefault("animations", []).append(keyer.animation)
 
     def _key(self, draft: Draft, tracks: Tracks) -> tuple[Note, ...]:
         curves, frames = self._keys(tracks.index)
@@ -181,7 +199,7 @@ class GltfFile(NodeFile):
         elif _is_stepped(curves):
             interpolation = STEP
         keyer = Keyer(draft, self._animations[tracks.index], times, interpolation)
-        key_tracks(keyer, tracks, self.tree.nodes, self.rest)
+        key_tracks(keyer, tracks, self.tree.nodes, self.unkeyed)
         draft.json["animations"][tracks.index] = keyer.animation
         return keyer.fit_others() if tracks.retimed else ()
 

@@ -11,7 +11,6 @@ from mathutils import Matrix
 
 from ...formats.motion_file import Change
 from ...formats.nodes import NodeFile, NodeTree, Transforms
-from ...formats.space import Space
 from ...motion import rotations as rot
 from ...motion.clip import Clip
 from ...motion.rotations import Array
@@ -77,9 +76,9 @@ class ArmatureNodes(NodeFile):
     def sample(self, index: int) -> tuple[Transforms, float]:
         return self._sampled
 
-    def key(self, wanted: Clip, timing: Timing) -> None:
+    def key(self, change: Change, timing: Timing) -> None:
         """Key what differs from the last `clip`, on the frames of `timing`."""
-        tracks, bases = self._tracks(Change(0, wanted, Space())), self._bases
+        tracks, bases = self._tracks(change), self._bases
         local, back = tracks.transforms, rot.inverse(bases.rotations[0])
         for node in self.tree.joints:
             owner, new = self._owners[node - OBJECT], {}

@@ -131,9 +131,4 @@ def _lay_on_tracks(timeline: Timeline) -> None:
             animation.nla_tracks.remove(track)
     for take, end in zip(timeline.takes, timeline.ends, strict=True):
         for owner, part in take.parts.items():
-            track = owner.animation_data.nla_tracks.new()
-            track.name, track.mute = take.name, True
-            strip = track.strips.new(take.name, 0, part.action)
-            if slots := getattr(part.action, "slots", None):
-                strip.action_slot = slots[part.slot]
-            strip.action_frame_start, strip.action_frame_end = 0, end
+            part.lay_on_track(owner, take.name, 0, end)

@@ -10,6 +10,7 @@ from bpy.types import Object
 from ...errors import FootslipError
 from ...formats.motion_file import NoMotionError, check_size
 from ...motion.clip import Clip, at_rest
+from ...motion.skin import Skin
 from ...notes import Note
 from ...slip.contacts.legs import LegSettings, find_legs
 from .. import compat, keys
@@ -23,6 +24,7 @@ from ..rig.motion_sources import (
     moving_curves,
     with_ancestors,
 )
+from ..rig.skin import skin_of
 from ..sampling import sampler
 from . import blend_io
 from .armature_nodes import ArmatureNodes, is_node_tree
@@ -75,6 +77,13 @@ class OpenBlend:
         self.play(take)
         timing = self.timing()
         return nodes.clip(timing.frames, self.fps(timing))
+
+    def skin(self, joints: set[int]) -> Skin | None:
+        """With the skeleton that `read` gives at rest."""
+        rig = self.nodes or self.rig(self.takes[0], self.every_bone)
+        self.play(None)
+        matrix = rig.matrix if isinstance(rig, Rig) else None
+        return skin_of(self.object, rig.skeleton, joints, matrix)
 
     def rig(self, take: Take, every_bone: bool) -> EvaluatedRig:
         """Play a take on a rig whose rest pose is the same for every take."""

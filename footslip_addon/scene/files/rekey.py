@@ -7,7 +7,9 @@ import numpy as np
 from bpy.types import Object
 
 from ...errors import FootslipError
+from ...formats.motion_file import Change, NewClip
 from ...formats.nodes import SAME_PLACE, SAME_TURN
+from ...formats.space import Space
 from ...motion import rotations as rot
 from ...motion.clip import Clip, Pose
 from ...motion.rotations import Array
@@ -19,6 +21,7 @@ from ..rig.carry import Carry
 from ..rig.channels import BONE_CHANNEL
 from ..rig.evaluated import REPORTED_MISS, EvaluatedRig
 from ..rig.motion_sources import Timing
+from .armature_nodes import ArmatureNodes
 from .open_blend import OpenBlend
 from .takes import CHANNELS
 
@@ -53,7 +56,7 @@ def rekey(blend: OpenBlend, index: int, wanted: Clip) -> tuple[Rekeyed | None, l
     retimed = (len(old), old.fps) != (len(wanted), wanted.fps)
     if not take.parts or (not retimed and _is_same(old, wanted)):
         return None, []
-    part, timing, before = take.parts[obj], blend.timing(), _curves(obj)
+    part, timing, before = take.parts[obj], blend.timing(), curves_of(obj)
     if part.action.library:
         cause = f"the action {take.name} is linked from {part.action.library.filepath}"
         raise FootslipError(f"{cause}; change it in that file, or make it local")
@@ -69,24 +72,30 @@ def rekey(blend: OpenBlend, index: int, wanted: Clip) -> tuple[Rekeyed | None, l
             notes.append(Note("other_curves_kept"))
 
     if nodes := blend.nodes:
-        nodes.key(wanted, new)
-        gaps = _gaps(nodes.clip(new.frames, wanted.fps), wanted)
-        if gaps.max() > EXACT:
-            raise FootslipError(
-                f"{_miss(take.name, wanted, gaps, new)} A connected bone cannot be moved or "
-                "lengthened: disconnect the bones, or choose a method that does not stretch"
-            )
+        key_nodes(nodes, take.name, wanted, new)
     else:
         rig = blend.rig(take, blend.every_bone)
         notes += _key_controls(blend, rig, take.name, wanted, new if retimed else None)
     curves = {
         path: own
-        for path, own in _curves(obj).items()
+        for path, own in curves_of(obj).items()
         if own.keys() != before.get(path, {}).keys()
         or not all(np.array_equal(points, before[path][k]) for k, points in own.items())
     }
     groups = {curve.data_path: curve.group.name for curve in compat.fcurves(obj) if curve.group}
     return Rekeyed(part.action.name, part.slot, curves, groups, timing, new, wanted.fps), notes
+
+
+def key_nodes(
+    nodes: ArmatureNodes, name: str, wanted: Clip, timing: Timing, new: NewClip | None = None
+) -> None:
+    nodes.key(Change(0, wanted, Space(), new=new), timing)
+    gaps = _gaps(nodes.clip(timing.frames, wanted.fps), wanted)
+    if gaps.max() > EXACT:
+        raise FootslipError(
+            f"{_miss(name, wanted, gaps, timing)} A connected bone cannot be moved or "
+            "lengthened: disconnect the bones, or choose a method that does not stretch"
+        )
 
 
 def _key_controls(
@@ -167,7 +176,7 @@ def _miss(name: str, wanted: Clip, gaps: Array, timing: Timing) -> Note:
     return Note("rig_misses", clip=name, mm=1e3 * float(gaps.max()), **where)
 
 
-def _curves(obj: Object) -> Curves:
+def curves_of(obj: Object) -> Curves:
     found: Curves = defaultdict(dict)
     for curve in (curve for curve in compat.fcurves(obj) if not curve.is_empty):
         found[curve.data_path][curve.array_index] = keys.key_points(curve)

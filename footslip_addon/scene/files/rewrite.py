@@ -1,4 +1,4 @@
-"""Save a copy of a .blend with new motion in some of its actions.
+"""Save a copy of a .blend with new motion in some of its actions, or with new actions.
 
 The keys are worked out first. The file is then opened afresh and only they are put into it, so
 nothing else that was done to find them is saved.
@@ -10,17 +10,24 @@ import bpy
 import numpy as np
 from bpy.types import Action, Object, Scene
 
+from ...formats.motion_file import NewClip
 from ...motion.clip import Clip
 from ...notes import Note
 from .. import compat, keys
 from . import blend_io
+from .new_actions import add_takes, key_new
 from .open_blend import OpenBlend
 from .rekey import Rekeyed, rekey
 from .takes import Part, all_strips, animated_owners, stand_in
 
 
 def rewrite(
-    blend: OpenBlend, clips: dict[int, Clip], only: bool, target: str, compress: bool
+    blend: OpenBlend,
+    clips: dict[int, Clip],
+    added: list[tuple[NewClip, Clip]],
+    only: bool,
+    target: str,
+    compress: bool,
 ) -> list[Note]:
     notes, changes = blend_io.check_saving(), []
     actions = [[part.action.name_full for part in take.parts.values()] for take in blend.takes]
@@ -32,6 +39,14 @@ def rewrite(
         change, own = rekey(blend, index, clip)
         changes += [change] if change else []
         notes += [note for note in own if str(note) not in map(str, notes)]
+    # A scene in which nothing is animated takes the rate of the first clip that it gains.
+    fps, takes = added[0][1].fps if added and not bpy.data.actions else None, []
+    if fps:
+        keys.set_scene_fps(blend.scene, fps)
+    for new, clip in added:
+        take, own = key_new(blend, new, clip)
+        takes.append(take)
+        notes += own
 
     names = blend.object.name_full, blend.scene.name_full
     blend_io.open_blend(blend.path)
@@ -42,6 +57,9 @@ def rewrite(
         _drop([by_name[name] for name in dropped], obj, Part(by_name[shown[0]], shown[1]))
     for change in changes:
         notes += _apply(change, scene)
+    if fps:
+        keys.set_scene_fps(scene, fps)
+    add_takes(takes, obj, scene)
     blend_io.save_blend(target, compress)
     return notes
 

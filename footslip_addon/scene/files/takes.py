@@ -38,6 +38,15 @@ class Part:
         slots = getattr(self.action, "slots", ())
         compat.assign_action(owner, self.action, slots[self.slot].identifier if slots else None)
 
+    def lay_on_track(self, owner: ID, name: str, start: float, end: float) -> None:
+        """On a new one, which is muted."""
+        track = owner.animation_data_create().nla_tracks.new()
+        track.name, track.mute = name, True
+        strip = track.strips.new(name, int(start), self.action)
+        if slots := getattr(self.action, "slots", None):
+            strip.action_slot = slots[self.slot]
+        strip.action_frame_start, strip.action_frame_end = start, end
+
 
 @dataclass(frozen=True, eq=False)
 class Take:

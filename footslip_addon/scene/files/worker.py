@@ -3,10 +3,12 @@
 import shutil
 from pathlib import Path
 
+import bpy
+
 from ...errors import FootslipError
 from ...files import Json
-from ...formats.blend.exchange import CLIP, notes_to_json, store_clip, take_clip
-from ...formats.motion_file import NoMotionError
+from ...formats.blend.exchange import CLIP, SKIN, notes_to_json, store_clip, store_skin, take_clip
+from ...formats.motion_file import NewClip, NoMotionError
 from ...jobs.process import Request
 from ...jobs.worker import WorkerContext, serve
 from ...slip.contacts.legs import LegSettings
@@ -31,6 +33,7 @@ class Steps:
         blend = self._blend(source)
         return {
             "clips": [take.name for take in blend.takes],
+            "actions": bpy.data.actions.keys(),
             "modelled": blend.modelled,
             "metres_per_unit": float(f"{blend.scene.unit_settings.scale_length:.7g}"),
             "notes": notes_to_json(blend.notes),
@@ -41,12 +44,19 @@ class Steps:
         store_clip(self._blend(source).read(index), self._scratch / CLIP.format(index))
         return {}
 
+    def skin(self, source: Json, joints: list[int]) -> Json:
+        if skin := self._blend(source).skin(set(joints)):
+            store_skin(skin, self._scratch / SKIN)
+        return {"found": bool(skin)}
+
     def write(
-        self, source: Json, indices: list[int], only: bool, target: str, compress: bool
+        self, source: Json, changes: list[Json], only: bool, target: str, compress: bool
     ) -> Json:
         blend, self._open = self._blend(source), None
-        clips = {index: take_clip(self._scratch / CLIP.format(index)) for index in indices}
-        return {"notes": notes_to_json(rewrite(blend, clips, only, target, compress))}
+        given = [(c, take_clip(self._scratch / CLIP.format(k))) for k, c in enumerate(changes)]
+        clips = {change["index"]: clip for change, clip in given if not change["new"]}
+        added = [(NewClip(**change["new"]), clip) for change, clip in given if change["new"]]
+        return {"notes": notes_to_json(rewrite(blend, clips, added, only, target, compress))}
 
     def convert(self, source: str, target: str, folder: str) -> Json:
         self._open = None

@@ -176,10 +176,10 @@ def test_skeletons_without_bones(path):
     assert read(builder.save(path)).skeleton.names == ("hips",)
 
 
-@pytest.mark.parametrize(("bound", "true"), [((2, 0, 0), (2, 0, 0)), ((200, 0, 0), (0, 2, 0))])
-def test_the_bind_pose_is_the_rest_pose_if_it_fits(bound, true, path):
+@pytest.mark.parametrize(("bound", "true"), [(2, (2, 0, 0)), (200, (2, 0, 0)), (0, (0, 2, 0))])
+def test_the_bind_pose_is_the_rest_pose_at_the_skeleton_s_size(bound, true, path):
     builder, matrix = Builder(), np.eye(4)
-    top, matrix[:3, 3] = builder.model("top"), bound
+    top, matrix[:3, 3] = builder.model("top"), (bound, 0, 0)
     builder.skin({top: np.eye(4), builder.model("end", top, {T: (0, 2, 0)}): matrix})
     assert read(builder.save(path)).skeleton.offsets[1] == pytest.approx(true)
 

@@ -9,7 +9,7 @@ from urllib.parse import unquote
 import numpy as np
 
 from footslip_addon.formats.gltf.file import open_file
-from footslip_addon.formats.motion_file import Change
+from footslip_addon.formats.motion_file import Change, NewClip
 from footslip_addon.formats.settings import ImportSettings
 from footslip_addon.formats.space import Space
 from footslip_addon.motion import rotations as rot
@@ -195,6 +195,12 @@ def retimed(clip, frames, fps):
 def write(file, clips, path, only=False):
     """`clips` are by their numbers, in the file's own units and axes."""
     return file.write([Change(index, clip, Space()) for index, clip in clips.items()], path, only)
+
+
+def add(file, clips, path, only=False):
+    """The same for new clips, by their names."""
+    changes = [Change(0, clip, Space(), new=NewClip(name)) for name, clip in clips.items()]
+    return file.write(changes, path, only)
 
 
 class Contents:

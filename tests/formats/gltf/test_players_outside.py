@@ -11,7 +11,7 @@ from footslip_addon.motion.clip import Pose
 
 from ...support.node import run_node
 from ...support.samples import beside, real, walk
-from .files import awkward, edited, opened, retimed, write
+from .files import add, awkward, edited, opened, retimed, write
 
 PLAYER = """
 import { readFileSync } from "node:fs";
@@ -96,6 +96,23 @@ def test_every_kind_of_channel_plays_as_read_and_as_edited(tmp_path):
         assert set(result["faults"]) <= set(results[number - number % 3]["faults"])
     for result, asked in zip(results[2::3], jobs[2::3], strict=True):
         assert result["played"][0]["seconds"] == pytest.approx(asked["clips"][0][1][-1], abs=1e-5)
+
+
+def test_added_clips_play_under_their_names_with_no_new_fault(tmp_path):
+    paths = [awkward(1).save(tmp_path / "a.glb"), beside("characters/avatar.vrm")]
+    jobs, wanted = [], []
+    for path in paths:
+        file, out = opened(path), tmp_path / f"out{path.suffix}"
+        clip, count = file.read(0).clip, len(file.clip_names) * file.animated
+        clips = edited(retimed(clip, 9, 24.0)), retimed(clip, 1, 30.0)
+        add(file, {"Sway": clips[0], "Pose": clips[1]}, out)
+        wanted.append(dict(enumerate(clips, count)))
+        jobs += [job(path, file, {}), job(out, file, wanted[-1])]
+    results = run_node(PLAYER, jobs)
+    for before, after, clips in zip(results[::2], results[1::2], wanted, strict=True):
+        assert_played(after, clips, 2e-4)
+        assert after["names"] == [*before["names"], "Sway", "Pose"]
+        assert set(after["faults"]) <= set(before["faults"])
 
 
 @pytest.mark.parametrize("name", ["knight.glb", "floor_work.glb", "cesium_man.gltf", "fox.glb", ""])
