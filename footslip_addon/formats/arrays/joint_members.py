@@ -10,12 +10,13 @@ from ...motion import rotations as rot
 from ...motion.rotations import Array
 from .batches import Batch, Place
 from .layouts import Layout
-from .members import MAX_CLIPS, begins, first_key, numbers
+from .members import MAX_CLIPS, begins, first_key, numbers, stated_rate
 
 LENGTHS = ("lengths", "length", "m_lengths", "m_length")
 NAMES = ("clip_names", "text", "texts")
 GLOBAL_TURNS, LOCAL_TURNS = "global_rot_mats", "local_rot_mats"
 LONGEST_NAME = 80
+KIMODO_FPS = 30.0
 
 
 class JointMembers:
@@ -34,6 +35,10 @@ class JointMembers:
             each.decode(errors="replace") if isinstance(each, bytes) else each for each in items
         ]
         return texts if all(isinstance(text, str) for text in texts) else []
+
+    def rate(self) -> float | None:
+        """Kimodo states none, and has one for all its skeletons, of which one is HumanML3D's."""
+        return stated_rate(self.value) or (KIMODO_FPS if "posed_joints" in self.value else None)
 
     def skeleton(self) -> tuple[list[int] | None, list[str] | None]:
         """Parents and names. Names alone are not needed."""

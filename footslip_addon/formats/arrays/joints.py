@@ -24,7 +24,7 @@ from .batches import Batch, find_batches
 from .joint_members import JointMembers
 from .joint_writing import Edit, edited
 from .layouts import Layout, absent, fitting_layout, layout_choices, sample_poses
-from .members import USUAL_FPS, checked, numbers, one_number, stated_rate
+from .members import USUAL_FPS, checked, numbers, one_number
 from .storage import NPZ, Stored, save_arrays
 from .up_axis import find_up
 
@@ -66,7 +66,7 @@ class JointsMotion(MotionFile):
         self.tree, self.metres_per_unit = layout.still(poses[:1]).skeleton, self._unit(poses)
         self.up, doubts = self._up(poses)
         self.space = Space(self.up if settings.up == AUTO else settings.up)
-        known_fps = settings.source_fps or stated_rate(members.value) or layout.fps
+        known_fps = settings.source_fps or members.rate() or layout.fps
         self.fps = known_fps or USUAL_FPS
         self.notes = () if known_fps else (Note("rate_assumed", fps=self.fps),)
         self.notes += doubts if settings.up == AUTO else ()

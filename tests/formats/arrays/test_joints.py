@@ -35,6 +35,11 @@ def test_the_generators_own_files_open_with_no_options():
         np.testing.assert_allclose(positions(capture), given, atol=1e-9)
 
 
+@pytest.mark.parametrize("key, fps", [("posed_joints", 30), ("joints", 20)])
+def test_kimodos_smplx_skeleton_has_kimodos_rate(tmp_path, key, fps):
+    assert opened(saved(tmp_path / "a.npz", {key: mdm()[:20]})).clip.fps == fps
+
+
 @pytest.mark.parametrize(
     "up, unit", [("Z", "m"), ("Y", "cm"), ("Z", "mm"), ("-Y", "m"), ("X", "in")]
 )

@@ -215,6 +215,12 @@ def test_joint_positions_are_not_parameters():
     assert not any(map(holds_smpl, [joints, {"poses": joints}, {"joints": joints, "betas": BETAS}]))
 
 
+def test_the_mesh_beside_mdms_results_is_passed_over(tmp_path):
+    value = {"thetas": np.ones((24, 6, 40)), "root_translation": np.ones((3, 40)), "length": 40}
+    with pytest.raises(NoMotionError, match=r"results\.npy"):
+        opened(saved(tmp_path / "sample00_rep00_smpl_params.npy", value))
+
+
 @pytest.mark.parametrize(
     "key, change, cause",
     [

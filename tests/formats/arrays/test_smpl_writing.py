@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from footslip_addon import api as footslip
 from footslip_addon.errors import FootslipError
 from footslip_addon.formats.cleaning import clean_capture
 from footslip_addon.formats.load import open_captures
@@ -73,6 +74,7 @@ def test_a_cleanup_without_the_model_helps_the_real_body(tmp_path, name, size, d
     assert slip_mm(true, joints) < min(slip_mm(true, given.joints()), 20)
     assert abs(np.median(joints[:, 0, 2] - true[:, 0, 2])) < 0.015
     assert notes == {"keys_not_updated": {"keys": ["marker_data"]}}
+    assert footslip.inspect(footslip.load(tmp_path / "out.npz")).slip_mm.mean < 1.5
 
 
 def test_a_treadmill_does_not_shorten_the_legs(tmp_path):

@@ -21,6 +21,7 @@ FIT_RATE = 30  # poses a second
 # Standard deviations in metres: of a planted ball's place, of its height if the floor is at zero,
 # and of a bone's offset.
 PLANTED, FLOOR, BONE = 0.005, 0.015, 0.005
+STILLEST = 0.0002  # that PLANTED falls to, as the plants prove stiller
 SIZE = 0.06  # the standard deviation of a body's size, as a share
 BALL_HEIGHT = 0.02  # metres over the floor
 # Errors in metres from which a plant, and the floor, count for less.
@@ -116,6 +117,7 @@ def _least_slip(gait: Gait, basis: Array) -> Array:
     """(ways,): a robust fit that keeps the planted balls still, and on zero if they are near it.
 
     Their places are linear in the offsets. Without the floor, drift would pass for other legs.
+    Plants that are exact, as after a cleanup, give back the legs that they were made with.
     """
     pose, parents, plants, middles = gait.pose, gait.clip.skeleton.parents, [], []
     for foot, leg in enumerate(gait.legs):
@@ -134,10 +136,11 @@ def _least_slip(gait: Gait, basis: Array) -> Array:
     products = np.array(plants)
     level = sorted(middles, key=lambda row: row[-1])[len(middles) // 4]  # a low plant
     level[-1] -= BALL_HEIGHT
-    for _ in range(8):
+    for _ in range(16):
         ends = np.append(fit, 1)
-        weights = 1 / (1 + (products @ ends @ ends) / SLIDING**2) ** 2
-        normal = np.tensordot(weights, products, 1) / PLANTED**2
+        errors = products @ ends @ ends
+        variance = np.clip(3 * np.median(errors), STILLEST**2, PLANTED**2)
+        normal = np.tensordot(1 / (1 + errors / SLIDING**2) ** 2, products, 1) / variance
         normal += np.outer(level, level) / FLOOR**2 / (1 + (level @ ends / OFF_FLOOR) ** 2) ** 2
         fit = np.linalg.solve(normal[:-1, :-1] + np.eye(len(fit)), -normal[:-1, -1])
     return fit

@@ -65,6 +65,8 @@ class Parameters:
             raise NoMotionError(f"it holds {what}, and no motion")
         if not (key := first_key(value, TRANSLATIONS)):
             raise FootslipError("it has no trans or transl, and slip cannot be found without one")
+        if "thetas" in value and self.array("thetas").shape[1:2] == (6,):
+            raise NoMotionError("it holds MDM's fit of a mesh, whose motion is in results.npy")
         trans = self.array(key)
         if trans.ndim not in (2, 3) or trans.shape[-1] != 3 or not trans.size:
             raise FootslipError(f"{key} must be (frames, 3), and it is {trans.shape}")
