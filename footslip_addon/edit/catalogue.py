@@ -8,9 +8,12 @@ from dataclasses import dataclass
 from typing import Any
 
 from . import settings
-from .blend_join import blend, join
 from .follow import follow
+from .layers.add import add
+from .layers.exaggerate import exaggerate
 from .loop import loop
+from .mixing.blend import blend
+from .mixing.join import join
 from .offset import offset
 from .repose import repose
 from .result import EditInput, EditResult
@@ -41,6 +44,9 @@ EDITS = {
         PERHAPS_TWO,
     ),
     "smooth": Edit(smooth, settings.SmoothSettings, "Filter out noise", ("filter",)),
+    "exaggerate": Edit(
+        exaggerate, settings.ExaggerateSettings, "Make the movements larger or smaller", ("factor",)
+    ),
     "offset": Edit(
         offset, settings.OffsetSettings, "Change the pose at a few frames, smoothly", ("keys",)
     ),
@@ -49,6 +55,9 @@ EDITS = {
         join, settings.JoinSettings, "Join clips at their most alike poses", ("file",), SEVERAL
     ),
     "loop": Edit(loop, settings.LoopSettings, "Make a clip loop", ("span",)),
+    "add": Edit(
+        add, settings.AddSettings, "Add the second clip's movement to the first", ("file",), TWO
+    ),
     "follow": Edit(
         follow, settings.FollowSettings, "Walk or run along a curve, at any speed", ("path",)
     ),

@@ -25,13 +25,20 @@ def aim_leg(out: Clip, leg: Leg, ankle: Array, turn: Array) -> None:
     two_bone.place(out, Pose(out), leg.chain, rot.IDENTITY, ankle, turn, stretch=False)
 
 
-def reach_leg(out: Clip, legs: Legs, leg: Leg, ankle: Array, turn: Array) -> Array:
+def eased_up_to(values: Array, most: Array | float, exact: float = 0.5) -> Array:
+    """The same up to the `exact` share of `most`, and then nearing `most` ever more slowly."""
+    start, room = exact * most, (1 - exact) * most + 1e-9
+    return np.where(values > start, start + room * np.tanh((values - start) / room), values)
+
+
+def reach_leg(
+    out: Clip, legs: Legs, leg: Leg, ankle: Array, turn: Array, exact: float = 0.0
+) -> Array:
     """The knee bends too. Returns how far the ankle falls short on each frame."""
     pose = Pose(out)
     own, wanted = (rot.norm(p - pose.position(leg.hip)) for p in (pose.position(leg.ankle), ankle))
     # It nears the straightest that it ever is more and more slowly, or it would snap.
-    room = own.max() - own + 1e-9
-    eased = np.where(wanted > own, own + room * np.tanh((wanted - own) / room), wanted)
+    eased = own + eased_up_to(wanted - own, own.max() - own, exact)
     axis = two_bone.hinge(pose, leg.chain, leftward(pose, legs))
     bend = two_bone.knee_turn(pose, leg.chain, axis, eased, damp=False)
     two_bone.place(out, pose, leg.chain, bend, ankle, turn, stretch=False)

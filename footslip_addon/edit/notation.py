@@ -65,6 +65,13 @@ def time_pairs(text: str) -> list[tuple[Moment, Moment]]:
     return [(_moment(m[1], m[2]), _moment(m[3], m[4])) for m in items]
 
 
+def weight_keys(text: str, limits: tuple[float, float] | None = None) -> list[tuple[Moment, float]]:
+    items = _items(text, r"[;,\n]", rf"{_TIME}\s*[=:]\s*({_NUMBER})", "keys", "1=0, 2.5=1")
+    if limits and not all(limits[0] <= float(m[3]) <= limits[1] for m in items):
+        raise OptionError("keys", f"must have weights from {limits[0]:g} to {limits[1]:g}")
+    return [(_moment(m[1], m[2]), float(m[3])) for m in items]
+
+
 def pose_keys(text: str) -> list[PoseKey]:
     pattern = rf"{_TIME}\s*:?\s*(?:([^=]+?)((?:[\s,]+{_AMOUNT})+))?"
     keys = []

@@ -21,6 +21,11 @@ def played_at(gait: Gait, rows: Array, fps: float) -> Gait:
     return with_contacts(resampled(gait.clip, rows, fps), gait, rows)
 
 
+def lap_seconds(gait: Gait) -> float:
+    """The time that a lap of a loop takes, or the whole of any other clip."""
+    return float(gait.loop.period / gait.clip.fps if gait.loop else gait.clip.times[-1])
+
+
 def repeated(gait: Gait, laps: int) -> Gait:
     """A loop, played that many times and ending in its first pose."""
     assert gait.loop

@@ -8,6 +8,10 @@ from ..options import Settings, option
 from . import notation
 
 LONGEST = 1e5  # seconds
+LOWEST_BAND = 0.1  # hertz
+
+_JOINTS = "Body parts or joints' names, as in: left arm, head, Spine1. Empty is the whole body"
+_WEIGHT_KEYS = "A changing weight instead, at seconds or frames of the result: 1=0, 240f=1"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -113,11 +117,80 @@ class OffsetSettings(EditSettings):
         notation.pose_keys(self.keys)
 
 
+def _check_weight(settings: "BlendSettings | AddSettings") -> None:
+    keys = notation.weight_keys(settings.keys, settings.options()["weight"].limits)
+    if keys and "weight" in settings.changed():
+        usual = settings.options()["weight"].default
+        raise FootslipError(f"keys take the place of weight, so leave that at {usual:g}")
+
+
 @dataclass(frozen=True, kw_only=True)
 class BlendSettings(EditSettings):
     weight: float = option(
         0.5, "Weight", "0 is the first clip, and 1 the second", limits=(0, 1), slider=(0, 1)
     )
+    keys: str = option("", "Keys", _WEIGHT_KEYS)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        _check_weight(self)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ExaggerateSettings(EditSettings):
+    factor: float = option(
+        1.0, "Factor", "Over 1 exaggerates, and under 1 damps", limits=(0, 5), slider=(0, 2.5)
+    )
+    joints: str = option("", "Joints", _JOINTS, is_list=True)
+    about: str = option(
+        "slow",
+        "About",
+        "What the motion is scaled about",
+        choices={
+            "slow": "Its slow part, so that changes of posture stay as they are",
+            "mean": "Each joint's mean over the whole clip",
+        },
+    )
+    above: float = option(
+        0.0, "Above", "Scale only what is quicker than this. 0 is off", limits=(0, 1000), unit="Hz"
+    )
+    below: float = option(
+        0.0, "Below", "Scale only what is slower than this. 0 is off", limits=(0, 1000), unit="Hz"
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        for name in ("above", "below"):
+            if 0 < getattr(self, name) < LOWEST_BAND:
+                raise OptionError(name, f"must be 0, or at least {LOWEST_BAND:g} Hz")
+        if 0 < self.below <= self.above:
+            raise OptionError("below", "must be a higher frequency than above")
+
+
+@dataclass(frozen=True, kw_only=True)
+class AddSettings(EditSettings):
+    weight: float = option(
+        1.0, "Weight", "How much of the second clip is added", limits=(-2, 2), slider=(0, 1)
+    )
+    keys: str = option("", "Keys", _WEIGHT_KEYS)
+    joints: str = option("", "Joints", _JOINTS, is_list=True)
+    reference: str = option(
+        "first",
+        "Reference",
+        "The pose of the second clip that adds nothing",
+        choices={
+            "first": "Its first frame of motion",
+            "mean": "Each joint's mean over the whole clip",
+            "rest": "The rest pose, for a clip that was made as a difference",
+        },
+    )
+    start: float = option(
+        0.0, "Start", "When the second clip begins", limits=(0, LONGEST), unit="s"
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        _check_weight(self)
 
 
 @dataclass(frozen=True, kw_only=True)

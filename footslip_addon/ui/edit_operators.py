@@ -31,8 +31,8 @@ class SecondClipSettings(Settings):
     other: str = option(
         "",
         "Second Clip",
-        "Another armature, or another action of this one. Leave it empty to blend or join with "
-        "the other selected armature",
+        "Another armature, or another action of this one. If empty, Blend, Join and Add "
+        "take the other selected armature",
     )
 
 

@@ -12,7 +12,7 @@ from footslip_addon.motion.transforms import transform_clip
 from ..support.edits import S_CURVE, capture, edited, scored_edit, slip_mm
 from ..support.samples import cleaned, gait_of, walk
 
-RUN = "cmu/02_03.bvh"
+WALK, RUN = "cmu/02_01.bvh", "cmu/02_03.bvh"
 
 
 def speed(gait, rows=slice(None)):
@@ -27,6 +27,8 @@ def speed(gait, rows=slice(None)):
         ("join", ["cmu_from_amc/38_01.bvh", "cmu_from_amc/16_41.bvh"], {}),
         ("blend", ["cmu/07_01.bvh", "cmu/35_01.bvh"], {}),
         ("blend", ["cmu/16_15.bvh", "cmu_from_amc/39_01.bvh"], {}),
+        ("blend", ["cmu/16_15.bvh", RUN], {"keys": "2=0, 3=1"}),
+        ("blend", ["cmu/02_04.bvh", "cmu/35_01.bvh"], {"keys": "3=0, 3.8=1"}),
         ("loop", ["cmu/07_01.bvh"], {"laps": 3}),
         ("loop", [RUN], {"laps": 3}),
         ("follow", ["cmu/35_01.bvh"], {"path": S_CURVE}),
@@ -74,9 +76,35 @@ def test_a_blend_lies_between_its_clips_in_speed_and_cadence(weight):
     assert slip_mm(result) < 2
 
 
+@pytest.mark.parametrize("backwards", [False, True])
+def test_a_changing_weight_goes_from_one_clip_to_the_other_and_back(backwards):
+    slow, quick = walk(speed=0.7, seconds=8), walk(speed=1.7, seconds=3.5)
+    clips, (out, back) = ((quick, slow), (0, 1)) if backwards else ((slow, quick), (1, 0))
+    result = edited("blend", *clips, keys=f"3={back}, 3.5={out}, 4.5={out}, 300f={back}")
+    speeds = [speed(result.gait, slice(a, b)) for a, b in ((0, 181), (210, 271), (300, None))]
+    assert speeds == pytest.approx([0.7, 1.7, 0.7], abs=0.06)
+    moved = result.gait.pose.positions()[:150] - slow.pose.positions()[:150]
+    assert np.abs(moved - moved[0, 0]).max() < 0.05
+    assert np.abs(np.diff([foot for _, foot in footfalls(result.gait)])).min() == 1
+    assert (result.notes, slip_mm(result) < 2) == ((), True)
+
+
+def test_a_standing_figure_steps_off_and_a_key_that_is_too_late_is_named():
+    standing, walking = capture("cmu/143_35.bvh").gait.within(slice(400)), capture(WALK).gait
+    result = edited("blend", standing, walking, keys="1=0, 2=1")
+    assert result.clip.times[-1] == pytest.approx(1 + walking.clip.times[-1], abs=0.02)
+    assert slip_mm(result) < 2
+    late = edited("blend", walking, walking, keys="2=0, 9=1", clean=False)
+    assert "before the weight's key at 9.00 s" in str(late.notes[-1])
+
+
 def test_two_cycles_on_the_spot_blend_into_one():
     loops = (edited("loop", walk(speed=v), span="cycle").gait for v in (0.8, 1.6))
-    result = edited("blend", *(cleaned(g, method="root", in_place=True).gait for g in loops)).gait
+    cycles = [cleaned(gait, method="root", in_place=True).gait for gait in loops]
+    keyed = edited("blend", *cycles, keys="1=0, 3=1").gait
+    assert keyed.on_the_spot
+    assert keyed.clip.times[-1] == pytest.approx(3 + cycles[1].clip.times[-1], abs=0.02)
+    result = edited("blend", *cycles).gait
     assert (result.on_the_spot, bool(result.loop)) == (True, True)
     assert 0.9 < result.clip.times[-1] < 1.4
 

@@ -47,17 +47,29 @@ def seam_ratio(result, sources, seconds):
     return (accelerations(clip, seconds)[near].max(axis=0) / np.maximum(peaks, STILL_JOINT)).max()
 
 
+def written(source, result, folder):
+    """The path of the result, saved as the command saves it."""
+    change = source.changed_to(result.after_rest(source.clip[: source.first_frame]))
+    source.file.write([change], path := Path(folder, "out.bvh"))
+    return path
+
+
+def scored_layer(name, *files, **options):
+    """An edit that keeps the first file's timing, against the labels of that file."""
+    first, result = capture(files[0]), edited(name, *(capture(f).gait for f in files), **options)
+    labels = Scored(real(files[0]), first.first_frame)
+    with tempfile.TemporaryDirectory() as folder:
+        path = written(first, result, folder)
+        return labels.score(real(files[0]), path) | {"joints": (labels.joints, labels.read(path))}
+
+
 def scored_edit(name, *files, **options):
     """Slip is that of the saved file: as `inspect` finds it, and in independently labelled runs."""
     captures = [capture(file) for file in files]
     gaits = [each.gait for each in captures]
     result, first = edited(name, *gaits, **options), captures[0]
     with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "out.bvh")
-        first.file.write(
-            [first.changed_to(result.after_rest(first.clip[: first.first_frame]))], path
-        )
-        saved = opened(path)
+        saved = opened(path := written(first, result, folder))
         labels = Scored(path, saved.first_frame)
     assert len(saved.gait.clip) == len(result.clip)
     return {

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from footslip_addon.formats.bvh.convert import new_bvh
+from footslip_addon.motion import rotations as rot
 from footslip_addon.slip.measure.report import analyze
 from footslip_addon.study.plan.motions import MotionCache
 from footslip_addon.study.plan.plan import ClipSpec
@@ -53,6 +54,23 @@ def test_any_key_turns_an_edit_on_and_a_generated_walk_lasts(tmp_path):
     )
     assert [np.ptp(each.hips[:, 0]) for each in ends] == pytest.approx([7.1, 14.2], rel=0.02)
     assert (plain.frames, plan.notes) == (180, [])
+
+
+def test_a_gain_a_layer_and_a_changing_weight_can_be_factors(tmp_path, walk_file):
+    text = 'motion = "walk.bvh"\nadd.file = "generated"\nadd.joints = "arms"\nadd.weight = 0\n'
+    _, specs = clip_specs(tmp_path, text + "[factors]\nexaggerate = [0.5, 1, 2]")
+    swings = []
+    for spec in specs:
+        clip = MotionCache().place(spec.shot.characters[0], 1).gait.clip
+        turns = clip.rotations[:, clip.skeleton.names.index("LeftArm")]
+        swings.append(rot.angle_between(turns[:, None], turns).max())
+    assert np.divide(swings, swings[1]) == pytest.approx([0.5, 1, 2], rel=0.15)
+    text = 'walk.speed = 0.6\nblend = "generated"\n[factors]\nblend.keys = ["0=0, 1=1", "0=1, 1=0"]'
+    _, specs = clip_specs(tmp_path, text)
+    paths = (
+        MotionCache().place(each.shot.characters[0], 3).gait.pose.position(0) for each in specs
+    )
+    assert [path[180, 0] - path[60, 0] for path in paths] == pytest.approx([2.4, 1.2], abs=0.1)
 
 
 def test_an_edit_that_fails_costs_only_its_own_clips(tmp_path):

@@ -184,6 +184,8 @@ def test_a_second_character_is_the_first_apart_from_what_it_is_given(tmp_path):
 NEEDED = {  # by an edit, before its other keys mean anything
     "blend": {"file": "hop"},
     "join": {"file": "generated"},
+    "add": {"file": "hop"},
+    "exaggerate": {"factor": 2.0, "above": 0.0, "below": 0.0},
     "offset": {"keys": "1: Head yaw=9"},
     "follow": {"path": "0,0; 2,1"},
     "warp": {"step_time": 0.5},

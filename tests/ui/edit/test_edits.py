@@ -48,6 +48,7 @@ def add_curve(points, cyclic=False):
         ("warp", {"keys": "61f=91f"}, 270),
         ("smooth", {"cutoff": 5}, 240),
         ("offset", {"keys": "121f: Hips up=-0.1"}, 240),
+        ("exaggerate", {"factor": 1.5}, 240),
         ("loop", {"span": "cycle"}, 66),
         ("follow", {"path": "0,0; 3,1; 6,0", "speed": "1.5"}, 257),
     ],
@@ -94,6 +95,26 @@ def test_the_second_clip_is_a_selected_armature_or_an_action(scene):
     assert (mean_slip() < 2, len(bpy.data.objects)) == (True, objects)
     with pytest.raises(RuntimeError, match="Nobody: there is no armature or action"):
         ops.blend(other="Nobody")
+
+
+def test_a_selected_armature_is_added_or_faded_in_between_scene_frames(scene):
+    quick, slow = sample(speed=1.7), sample(speed=0.7)
+    quick.select_set(True)
+    before, names = heads(slow, np.arange(1, 200))
+    ops.add(joints="left arm", keys="100f=0, 120f=1")
+    moved = np.linalg.norm(heads(slow, np.arange(1, 200))[0] - before, axis=2)
+    assert moved[:100].max() < 1e-4
+    assert {n for n, m in zip(names, moved.max(axis=0), strict=True) if m > 0.01} <= {
+        "LeftArm",
+        "LeftForeArm",
+        "LeftHand",
+    }
+    assert moved[120:, names.index("LeftHand")].max() > 0.1
+    ops.compare()
+    ops.blend(keys="61f=0, 121f=1")
+    along = heads(slow, [1, 61, 121, 181])[0][:, 0, 1]
+    assert np.abs(np.diff(along))[::2] == pytest.approx([0.7, 1.7], abs=0.1)
+    assert mean_slip() < 2
 
 
 def test_a_moved_and_bevelled_curve_is_followed_at_its_own_pacing(scene):

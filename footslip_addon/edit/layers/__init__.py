@@ -1,0 +1,1 @@
+"""Edits that lay a change over every frame of a motion, and keep its timing and footprints."""

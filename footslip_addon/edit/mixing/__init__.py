@@ -1,0 +1,1 @@
+"""Blend and join. Both play clips in step, and mix their poses and root paths."""
