@@ -9,6 +9,7 @@ from ..errors import FootslipError
 from ..motion import rotations as rot
 from ..motion.clip import Clip, Pose
 from ..motion.hierarchy import Reattached, loose_feet
+from ..motion.loose_limbs import loose_limbs
 from ..notes import Note
 from ..slip.contacts.floor import find_floor
 from ..slip.contacts.gait import detect_gait
@@ -35,7 +36,7 @@ class Body:
     space: Space  # with its floor still to be found
     legs: Legs  # their lengths in metres
     notes: tuple[Note, ...]
-    feet: Reattached | None  # where they hang from the root in the file
+    feet: Reattached | None  # where they, or whole limbs, hang from the root in the file
 
 
 def find_body(clips: Sequence[Clip], file: MotionFile, settings: ImportSettings) -> Body:
@@ -46,7 +47,8 @@ def find_body(clips: Sequence[Clip], file: MotionFile, settings: ImportSettings)
         rotations=np.concatenate([clip.rotations for clip in few]),
         translations=np.concatenate([clip.translations for clip in few]),
     )
-    feet = Reattached(poses.skeleton.parents, shins) if (shins := loose_feet(poses)) else None
+    loose = loose_limbs(poses.skeleton) or loose_feet(poses)
+    feet = Reattached(poses.skeleton.parents, loose) if loose else None
     poses = feet.apply(poses) if feet else poses
     named = settings if settings.left_leg or settings.right_leg else file.legs
     named = replace(named, more_legs=settings.more_legs or file.legs.more_legs)

@@ -47,10 +47,10 @@ def reparented(clip: Clip, parents: Sequence[int], order: Sequence[int]) -> Clip
 
 @dataclass(frozen=True)
 class Reattached:
-    """Loose feet, hung from their shins so that each leg is one chain."""
+    """Loose joints, such as feet, hung where they belong so that each limb is one chain."""
 
     parents: tuple[int, ...]  # as they were
-    shins: dict[int, int]  # by foot
+    shins: dict[int, int]  # the new parent, by joint
 
     def apply(self, clip: Clip) -> Clip:
         return reparented(clip, self._attached, self._order)

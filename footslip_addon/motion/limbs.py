@@ -1,10 +1,13 @@
 """Find a pair of limbs from a skeleton's shape, helped by its names."""
 
+import math
 import re
-from collections.abc import Iterator
+import unicodedata
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,7 +17,17 @@ from .rotations import Array
 
 _SPAN = 3  # a bone may be split over this many joints, by twist and roll helpers
 _THIGH = re.compile(r"thigh|femur|up(per)? ?leg|leg ?up")
-_HELPER = re.compile(r"twist|roll|\bik\b|\bpole|target|\bnub\b|\bend\b|\bmch\b|dummy")
+WORN = r"hair|\bcape|cloak|cloth|skirt|\bcoat|\bdress|\brobe\b|sleeve|scarf|ribbon"
+_HELPER = re.compile(rf"twist|roll|\bik\b|\bpole|target|\bnub\b|\bend\b|\bmch\b|dummy|{WORN}")
+# The standard bones of MikuMikuDance. A word comes before any that is a part of it.
+_JAPANESE = {
+    "左": "left", "右": "right", "下半身": "hips", "上半身": "spine", "手首": "wrist",
+    "足首": "ankle", "首": "neck", "頭": "head", "肩": "clavicle", "捩": "twist",
+    "腕": "upper arm", "ひじ": "elbow", "肘": "elbow", "つま先": "toe", "足先": "toe",
+    "ひざ": "knee", "膝": "knee", "足": "thigh", "親指": "thumb", "人差指": "index",
+    "人指": "index", "中指": "middle", "薬指": "ring", "小指": "little", "先": "end",
+    "髪": "hair", "スカート": "skirt", "袖": "sleeve", "ダミー": "dummy",
+}  # fmt: skip
 
 
 @dataclass(frozen=True)
@@ -44,7 +57,7 @@ ANY_LEG = Vocabulary(
     upper=f"{LEG.upper}|{ARM.upper}",
     middle=f"{LEG.middle}|{ARM.middle}",
     end=f"{LEG.end}|{ARM.end}",
-    never=r"spine|neck|head|tail|finger|thumb|wing\b",
+    never=rf"spine|neck|head|tail|finger|thumb|wing\b|{WORN}",
 )
 
 
@@ -55,6 +68,21 @@ class Limb:
     end: int
     length: float
     score: float
+
+
+class Chain(NamedTuple):
+    """Two bones in a row. Each may pass through other joints."""
+
+    joints: tuple[int, int, int]
+    top: float  # the length of the first
+    bottom: float
+    crookedness: float  # by how much the way through those joints is longer, as a share
+    skipped: int  # how many they are
+    forks: int  # how many of them have other children too
+
+    @property
+    def length(self) -> float:
+        return self.top + self.bottom
 
 
 @dataclass(frozen=True)
@@ -68,8 +96,12 @@ class ThreeBoneLeg:
     length: float
 
 
+@lru_cache(maxsize=4096)
 def words(name: str) -> str:
     """'mixamorig:LeftUpLeg' -> 'left up leg'"""
+    if not name.isascii():
+        name = unicodedata.normalize("NFKC", name)
+        name = re.sub("|".join(_JAPANESE), lambda word: f" {_JAPANESE[word[0]]} ", name)
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])", " ", name.rpartition(":")[2])
     return " ".join(re.findall(r"[a-z]+", spaced.lower()))
 
@@ -88,6 +120,7 @@ def find_pair(
     positions: Array,
     vocabulary: Vocabulary,
     avoid: frozenset[int] = frozenset(),
+    fits: Callable[[tuple[Limb, Limb]], bool] = lambda pair: True,
 ) -> tuple[Limb, Limb] | None:
     """The likeliest two limbs of like length on separate branches, from (poses, joints, 3)."""
     limbs = sorted(_candidates(skeleton, positions, vocabulary, avoid), key=lambda x: -x.score)
@@ -95,6 +128,8 @@ def find_pair(
     likely = limbs[:60]
     for index, a in enumerate(likely):
         for b in likely[index + 1 :]:
+            if a.score + b.score <= best_score:
+                break
             mismatch = abs(np.log(a.length / b.length))
             # Hips and shoulders are set apart. Bones that meet in the middle are collars.
             apart = rot.norm(positions[0, a.upper] - positions[0, b.upper]) > 0.1 * a.length
@@ -103,9 +138,12 @@ def find_pair(
             faults = ((0.6, not apart), (0.4, not level), (0.5, sides in ({"left"}, {"right"})))
             score = a.score + b.score - 2 * mismatch - sum(cost for cost, holds in faults if holds)
             if score > best_score and mismatch < 0.25:
-                if skeleton.fork(a.upper, b.upper) in (-1, a.upper, b.upper):
+                if (fork := skeleton.fork(a.upper, b.upper)) in (-1, a.upper, b.upper):
                     continue
-                best, best_score = (a, b), score
+                reaches = rot.norm(positions[0, [a.upper, b.upper]] - positions[0, fork])
+                score -= 0.5 * (np.ptp(reaches) > 0.1 * a.length)
+                if score > best_score and fits((a, b)):
+                    best, best_score = (a, b), score
     return best
 
 
@@ -121,35 +159,60 @@ def _candidates(
             return -0.3
         return 0.4 if re.search(pattern, names[joint]) else 0.0
 
-    def distance(a: int, b: int) -> float:
-        return float(rot.norm(positions[:, a] - positions[:, b]).mean())
-
-    links = [distance(j, p) if p >= 0 else 0.0 for j, p in enumerate(skeleton.parents)]
-    bones: list[list[tuple[int, float, float]]] = []  # per joint: top, length, crookedness
-    for joint in range(len(skeleton)):
-        line = skeleton.lineage(joint)[: _SPAN + 1]
-        spans = [(k, distance(joint, line[k])) for k in range(1, len(line))]
-        bones.append(
-            [
-                (line[k], length, sum(links[j] for j in line[:k]) / length - 1 + 0.002 * k)
-                for k, length in spans
-                if length > 0 and not barred[line[k]] and skeleton.parents[line[k]] >= 0
-            ]
-        )
-    found = [
-        (upper, middle, end, top + bottom, abs(np.log(top / bottom)), bend + other_bend)
-        for end in range(len(skeleton))
-        if not barred[end]
-        for middle, bottom, bend in bones[end]
-        for upper, top, other_bend in bones[middle]
-        if 0.5 < top / bottom < 2
-    ]
-    longest = max((length for _, _, _, length, _, _ in found), default=1.0)
-    for upper, middle, end, length, imbalance, crookedness in found:
+    found = two_bone_chains(skeleton, positions, barred)
+    longest = max((chain.length for chain in found), default=1.0)
+    poses = np.concatenate([positions, skeleton.rest_positions()[None]])
+    tops, ends = ([chain.joints[k] for chain in found] for k in (0, 2))
+    reaches = rot.norm(poses[:, tops] - poses[:, ends]).max(axis=0).tolist()
+    links = rot.norm(positions[0] - positions[0, skeleton.parents]).tolist()
+    for chain, reach in zip(found, reaches, strict=True):
+        upper, middle, end = chain.joints
         named = fit(upper, vocabulary.upper) + fit(middle, vocabulary.middle)
         named += fit(end, vocabulary.end) + 0.5 * fit(end, r"ankle|wrist")
-        shape = length / longest - 0.5 * imbalance - 4 * crookedness
-        yield Limb(upper, middle, end, length, shape + named)
+        named += 0.1 * names[upper].startswith("def ")  # of Rigify's copies, the one with skin
+        imbalance = abs(math.log(chain.top / chain.bottom))
+        crookedness = chain.crookedness + 0.002 * (chain.skipped + 2)
+        shape = chain.length / longest - 0.5 * imbalance - 4 * crookedness - 0.2 * chain.forks
+        shape -= 2 * max(0.7 - reach / chain.length, 0)  # a limb opens, unlike a foot's controls
+        # A bone as long, just above it, is more likely to be the first.
+        follows = len(skeleton.children[skeleton.parents[upper]]) == 1
+        shape -= 0.2 * (follows and links[upper] > 1.2 * chain.top)
+        yield Limb(upper, middle, end, chain.length, shape + named)
+
+
+def two_bone_chains(
+    skeleton: Skeleton,
+    positions: Array,
+    barred: Sequence[bool],
+    span: int = _SPAN,
+    ratio: float = 2.0,
+) -> list[Chain]:
+    """Every two bones in a row, neither `ratio` times the other, from (poses, joints, 3)."""
+    parents = np.array([*skeleton.parents, -1])
+    links = np.append(rot.norm(positions - positions[:, parents[:-1]]).mean(axis=0), 0.0)
+    hubs = np.array([*(len(children) > 1 for children in skeleton.children), False])
+    tops, paths, forks = (
+        np.arange(len(skeleton)),
+        np.zeros(len(skeleton)),
+        np.zeros_like(parents[1:]),
+    )
+    bones: list[list[tuple[int, float, float, int, int]]] = [[] for _ in skeleton.names]
+    for skipped in range(span):
+        paths, tops = paths + links[tops], parents[tops]
+        lengths = rot.norm(positions - positions[:, tops]).mean(axis=0)
+        for joint in np.flatnonzero((lengths > 0) & (parents[tops] >= 0)).tolist():
+            if not barred[top := int(tops[joint])]:
+                length, bend = float(lengths[joint]), float(paths[joint] / lengths[joint]) - 1
+                bones[joint].append((top, length, bend, skipped, int(forks[joint])))
+        forks += hubs[tops]
+    return [
+        Chain((upper, middle, end), top, bottom, bend + other_bend, skipped + more, passed + others)
+        for end in range(len(skeleton))
+        if not barred[end]
+        for middle, bottom, bend, skipped, passed in bones[end]
+        for upper, top, other_bend, more, others in bones[middle]
+        if 1 / ratio < top / bottom < ratio
+    ]
 
 
 def three_bone_legs(

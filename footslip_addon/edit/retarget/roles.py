@@ -1,7 +1,7 @@
 """The parts of a biped that a bone can play, and the joints that play them in one skeleton."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 SIDES = ("left", "right")
 TRUNK = ("hips", "chest", "neck", "head")  # the spine is whatever lies between hips and chest
@@ -18,7 +18,10 @@ ROLES = (
 @dataclass(frozen=True, eq=False)
 class Humanoid:
     """It always has hips, thighs, shins and feet. Each joint hangs from the one before it in its
-    limb, perhaps through others. The chest need not hang from the hips."""
+    limb, perhaps through others, once the `loose` joints have their new parents. The chest need
+    not hang from the hips."""
 
     joints: Mapping[str, int]  # by role
     guessed: frozenset[str] = frozenset()  # the roles that no name and no map confirms
+    # Joints that do not hang from the part of the body that they belong to, with that part.
+    loose: Mapping[int, int] = field(default_factory=dict)

@@ -1,9 +1,8 @@
 """Which joints are the legs: found from shape and names, or named by the user."""
 
-import difflib
 import re
 from dataclasses import dataclass, replace
-from functools import reduce
+from functools import partial, reduce
 from itertools import combinations, pairwise
 
 import numpy as np
@@ -12,6 +11,7 @@ from ...errors import FootslipError
 from ...motion import limbs
 from ...motion import rotations as rot
 from ...motion.clip import Clip, Pose, Skeleton
+from ...motion.joint_names import joint_named
 from ...motion.rotations import Array
 from ...options import Settings, option
 
@@ -168,14 +168,8 @@ def _more_legs(skeleton: Skeleton, positions: Array, left: Leg, right: Leg) -> l
 
 
 def _named(skeleton: Skeleton, text: str) -> list[int]:
-    joints = []
-    lowered = [name.lower() for name in skeleton.names]
-    for name in filter(None, (part.strip() for part in re.split(r"[,;]", text))):
-        if name.lower() not in lowered:
-            nearest = difflib.get_close_matches(name, skeleton.names, n=1, cutoff=0)[0]
-            raise FootslipError(f"there is no joint named {name}; the nearest is {nearest}")
-        exact = name in skeleton.names
-        joints.append(skeleton.names.index(name) if exact else lowered.index(name.lower()))
+    names = filter(None, (part.strip() for part in re.split(r"[,;]", text)))
+    joints = [joint_named(skeleton, name) for name in names]
     descending = all(a in skeleton.lineage(b)[1:] for a, b in pairwise(joints))
     if len(joints) not in (0, 3, 4) or not descending:
         raise FootslipError(
@@ -185,9 +179,8 @@ def _named(skeleton: Skeleton, text: str) -> list[int]:
 
 
 def _detected(skeleton: Skeleton, positions: Array) -> list[list[int]]:
-    pair = limbs.find_pair(skeleton, positions, limbs.LEG)
-    if pair and not _carries_the_body(skeleton, positions, pair):
-        pair = None
+    carry = partial(_carries_the_body, skeleton, positions)
+    pair = limbs.find_pair(skeleton, positions, limbs.LEG, fits=carry)
     if longer := _three_bone_pair(skeleton, positions, pair):
         a, b = ([limb.upper, limb.middle, limb.end] for limb in _as_two_bones(positions, longer))
         return [a, b] if _is_left(skeleton, positions, a, b, longer) else [b, a]

@@ -1,0 +1,1 @@
+"""The steps by which `find_humanoid` finds each part of a body."""
