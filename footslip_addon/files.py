@@ -17,7 +17,9 @@ DRAFT = ".footslip-draft-"  # begins the name of a folder that holds an unfinish
 Json = dict[str, Any]
 
 
-def check_output(path: Path, force: bool, inputs: Iterable[Path] = ()) -> None:
+def check_output(
+    path: Path, force: bool, inputs: Iterable[Path] = (), how: str = "--force"
+) -> None:
     """Refuse to write over an input, or over anything else unless forced."""
     with errors_in(path):
         if not path.exists():
@@ -25,7 +27,7 @@ def check_output(path: Path, force: bool, inputs: Iterable[Path] = ()) -> None:
         if any(source.exists() and path.samefile(source) for source in inputs):
             raise FootslipError("this is an input, and inputs are never overwritten")
         if not force:
-            raise FootslipError("already exists; use --force to replace it")
+            raise FootslipError(f"already exists; use {how} to replace it")
 
 
 @contextmanager

@@ -5,6 +5,8 @@ from numbers import Real
 from os import PathLike
 from typing import TypeVar
 
+import numpy as np
+
 from ..errors import FootslipError, OptionError
 from ..options import Settings
 from ..words import nearest
@@ -22,6 +24,8 @@ def settings_from(kind: type[S], keywords: Mapping[str, Value]) -> S:
             )
         if value is None:
             continue
+        if isinstance(value, np.ndarray | np.generic) and value.size == 1:  # as from an .npz
+            value = value.item()
         spec = options[name]
         if isinstance(spec.default, str):
             by_case = {choice.lower(): choice for choice in spec.choices or ()}

@@ -137,6 +137,6 @@ def save_all(
         raise FootslipError("the motions must come from one call of load_all")
     if len({capture.index for capture in captures}) < len(captures):
         raise FootslipError("two of the motions are the same clip of their file")
-    check_output(Path(path), force, [(file := captures[0].file).path])
+    check_output(Path(path), force, [(file := captures[0].file).path], "force=True")
     changes = [capture.changed_to(capture.clip) for capture in captures]
     return list(map(str, save_changes(file, changes, Path(path))))

@@ -59,7 +59,7 @@ class Change:
 
 
 class MotionFile:
-    """An opened file. All its clips have the same joints, in the same order."""
+    """An opened file. All its clips have the same joints, depth first as Blender lists bones."""
 
     path: Path
     clip_names: Sequence[str] = ("",)  # at least one; empty where the format has no names

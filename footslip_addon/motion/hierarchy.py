@@ -29,6 +29,20 @@ def depth_first(nodes: Iterable[int], parents: Sequence[int]) -> list[int]:
     return found
 
 
+def reordered(clip: Clip, order: Sequence[int]) -> Clip:
+    """With its joints in this order, which must have parents before children."""
+    own, order = clip.skeleton, list(order)
+    new = {joint: k for k, joint in enumerate(order)}
+    skeleton = Skeleton(
+        tuple(own.names[joint] for joint in order),
+        tuple(new.get(own.parents[joint], -1) for joint in order),
+        own.offsets[order],
+        own.tips[order],
+        frozenset(new[joint] for joint in own.fixed),
+    )
+    return Clip(skeleton, clip.rotations[:, order], clip.translations[:, order], clip.fps)
+
+
 def reparented(clip: Clip, parents: Sequence[int], order: Sequence[int]) -> Clip:
     """The same motion in the world, with these parents and its joints in this order."""
     own, pose, order = clip.skeleton, Pose(clip), list(order)

@@ -1,4 +1,5 @@
 import json
+import pickle
 
 import numpy as np
 import pytest
@@ -7,7 +8,7 @@ from footslip_addon import api as footslip
 from footslip_addon.cli.main import main
 from footslip_addon.formats.save import save_clips
 
-from ..support import reference
+from ..support import fbx_characters, reference
 from ..support.samples import ROOT, slipping
 
 GLIDING = ROOT / "test_scenes/gliding.bvh"
@@ -92,11 +93,21 @@ def test_options_are_checked():
         footslip.inspect(motion.joints())
 
 
+def test_a_number_may_be_as_an_npz_file_gives_it(gliding):
+    assert footslip.from_joints(gliding.heads, np.array(30), parents=gliding.parents).fps == 30
+
+
+def test_a_result_can_pass_between_processes(tmp_path):
+    motion = footslip.load(fbx_characters.unreal().save(tmp_path / "a.fbx"))
+    pickle.loads(pickle.dumps(footslip.clean(motion))).motion.save(tmp_path / "b.fbx")
+    assert footslip.inspect(footslip.load(tmp_path / "b.fbx")).slip_mm.max < 1
+
+
 def test_saving_replaces_nothing_unasked(walk_file, tmp_path):
     motion, text = footslip.load(walk_file), walk_file.read_text()
     (other := tmp_path / "other.bvh").write_text("mine")
     for path, force in ((other, False), (walk_file, True)):
-        with pytest.raises(footslip.FootslipError):
+        with pytest.raises(footslip.FootslipError, match="input" if force else "force=True"):
             motion.save(path, force=force)
     assert (other.read_text(), walk_file.read_text()) == ("mine", text)
     motion.save(other, force=True)

@@ -2,6 +2,7 @@ import bpy
 import numpy as np
 import pytest
 
+from footslip_addon.formats.arrays.joint_tables import SMPL_22
 from footslip_addon.formats.save import save_clips
 from footslip_addon.motion.clip import Pose
 from footslip_addon.scene import compat
@@ -53,9 +54,20 @@ def test_clips_of_different_bodies_get_an_armature_each(scene, tmp_path):
     ops.import_bvh(filepath=str(path := beside("formats/mdm_results.npy")))
     motions = np.load(path, allow_pickle=True).item()["motion"]
     assert len(scene.objects) == len(bpy.data.actions) == len(motions)
-    points, _ = heads(bpy.context.object, [20])
-    pelvis = reference.z_up(motions[-1, 0, :, 19], "Y")
-    np.testing.assert_allclose(points[0, 0], pelvis, atol=0.01)
+    assert_smpl_joints(reference.z_up(motions[-1, :, :, 19], "Y"))
+
+
+def assert_smpl_joints(wanted):
+    """On frame 20. SMPL lists its joints level by level, and Blender its bones depth first."""
+    (points,), names = heads(bpy.context.object, [20])
+    np.testing.assert_allclose(points[list(map(names.index, SMPL_22))], wanted[:22], atol=1e-3)
+
+
+def test_smpl_parameters_play_on_the_right_bones(scene, tmp_path):
+    take = smpl_files.mean_walk()
+    np.savez(tmp_path / "take.npz", **smpl_files.amass(take, 0 * smpl_files.BETAS))
+    ops.import_bvh(filepath=str(tmp_path / "take.npz"), floor="0")
+    assert_smpl_joints(take.joints()[19])
 
 
 def test_a_files_doubt_is_shown_on_import_and_stays_with_the_armature(scene, tmp_path, capfd):

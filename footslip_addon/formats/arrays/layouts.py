@@ -11,6 +11,7 @@ from ...errors import FootslipError, OptionError, errors_in
 from ...motion import rotations as rot
 from ...motion import signals
 from ...motion.clip import Clip, Skeleton, at_rest
+from ...motion.hierarchy import depth_first
 from ...motion.rotations import Array
 from ...slip.contacts.legs import LegSettings, find_arms, find_legs
 from ..catalogue import format_of, is_motion_file
@@ -75,17 +76,11 @@ class Layout:
 
     @cached_property
     def order(self) -> list[int]:
-        """The array's joints with parents before children, and otherwise as they come."""
-        placed: dict[int, None] = {-1: None}
-        for joint in range(len(self)):
-            line = []
-            while joint not in placed:
-                line.append(joint)
-                joint = self.parents[joint]
-                if len(line) > len(self):
-                    raise FootslipError(f"the parents of {self.names[joint]} form a circle")
-            placed.update(dict.fromkeys(reversed(line)))
-        return list(placed)[1:]
+        """The array's joints, depth first."""
+        order = depth_first(range(len(self)), self.parents)
+        if circling := set(range(len(self))).difference(order):
+            raise FootslipError(f"the parents of {self.names[min(circling)]} form a circle")
+        return order
 
     def still(self, poses: Array) -> Clip:
         """A clip, in `order`, that passes through (poses, joints, 3) without any rotation."""
@@ -196,8 +191,10 @@ def fitting_layout(
         judged.append((*max(_misfits(layout, poses, human)), layout))
     misfit, cause, layout = min(judged, key=lambda each: each[0])
     if misfit > 1:
+        names_tried = " or ".join(each.name for each in choices)
+        cause += f" in {layout.name}" if len(choices) > 1 else ""
         raise FootslipError(
-            f"its {count} joints are not positions in the order of {layout.name}, since {cause}; "
+            f"its {count} joints are not positions in the order of {names_tried}, since {cause}; "
             f"if they are in another order, {_REMEDY}"
         )
     return layout

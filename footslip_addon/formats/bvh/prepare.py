@@ -6,7 +6,7 @@ import numpy as np
 
 from ...motion import rotations as rot
 from ...motion.clip import Clip, Skeleton
-from ...motion.hierarchy import depth_first
+from ...motion.hierarchy import depth_first, reordered
 from ...words import unused_name
 
 STILL = 5e-5  # metres; less movement along a bone is the rounding of another format
@@ -22,12 +22,8 @@ def as_one_tree(clip: Clip) -> Clip:
         own = Skeleton((name, *own.names), parents, offsets, tips)
         rotations = np.insert(clip.rotations, 0, rot.IDENTITY, axis=1)
         clip = Clip(own, rotations, np.insert(clip.translations, 0, 0, axis=1), clip.fps)
-    order = depth_first(range(len(own)), own.parents)
-    place = {old: new for new, old in enumerate(order)}
-    parents = tuple(place.get(own.parents[joint], -1) for joint in order)
-    names = tuple(own.names[joint] for joint in order)
-    skeleton = Skeleton(names, parents, own.offsets[order], own.tips[order])
-    return Clip(skeleton, clip.rotations[:, order], clip.translations[:, order], clip.fps)
+    free = replace(clip, skeleton=replace(own, fixed=frozenset()))
+    return reordered(free, depth_first(range(len(own)), own.parents))
 
 
 def with_still_bones(clip: Clip) -> Clip:

@@ -21,6 +21,7 @@ SCALARS = {
 ARRAYS = {b"i": "<i4", b"l": "<i8", b"f": "<f4", b"d": "<f8"}
 ARRAY_HEADER = struct.Struct("<cIII")  # type, items, whether it is compressed, bytes
 LENGTH = struct.Struct("<I")
+_HEAD, _WIDE_HEAD = struct.Struct("<IIIB"), struct.Struct("<QQQB")  # of a record
 
 
 class BinaryRecord(Record):
@@ -73,13 +74,16 @@ class BinaryDocument(Document):
             raise damaged("its header is not whole")
         self.version = LENGTH.unpack_from(data, len(MAGIC))[0]
         check_version(self.version)
-        self._head = struct.Struct("<QQQB" if self.version >= WIDE_VERSION else "<IIIB")
         self._records, self._names = 0, dict[bytes, str]()
         self.root = root = BinaryRecord("", 0, b"")
         self._end = self._read_children(root, data, HEADER_SIZE, len(data), 0)
         self._footer = data[self._end :]
         if not root.closed:
             raise damaged("it ends before its last record")
+
+    @property
+    def _head(self) -> struct.Struct:
+        return _WIDE_HEAD if self.version >= WIDE_VERSION else _HEAD
 
     def _read_children(
         self, parent: BinaryRecord, data: bytes, at: int, stop: int, depth: int

@@ -167,7 +167,7 @@ def saved(path, value):
 
 def joints_of(capture):
     """As Footslip has read them, in the file's own axes."""
-    return Pose(capture.space.clip_to_file(capture.clip)).positions()
+    return Pose(capture.space.clip_to_file(capture.clip)).positions(capture.file.joint_order)
 
 
 def edge(take):

@@ -38,7 +38,7 @@ def test_amass_on_the_mean_body(tmp_path):
     assert_body(capture, mean_walk().joints())
     assert (capture.clip.fps, capture.space.up, capture.first_frame) == (60, "Z", 0)
     assert len(capture.clip.skeleton) == 52 and not capture.notes
-    head, foot = capture.clip.skeleton.rest_positions()[[15, 10], 2]
+    head, foot = capture.clip.skeleton.rest_positions()[capture.file.joint_order][[15, 10], 2]
     assert 0 < foot < 0.03 and 1.4 < head < 1.6
 
 

@@ -155,4 +155,5 @@ def test_bvh_has_the_same_joints(tmp_path):
     capture.save(capture.clip, tmp_path / "a.bvh")
     bvh = reference.read(tmp_path / "a.bvh")
     heads = np.stack([bvh.at(name) for name in capture.clip.skeleton.names], axis=1)
+    heads = heads[:, capture.file.joint_order]
     assert np.abs(reference.z_up(heads, "Y") / 100 - joints_of(capture)).max() < 1e-4

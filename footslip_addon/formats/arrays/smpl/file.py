@@ -10,6 +10,7 @@ import numpy as np
 from ....errors import FootslipError
 from ....motion import rotations as rot
 from ....motion.clip import Clip, Pose, Skeleton
+from ....motion.hierarchy import depth_first, reordered
 from ....motion.rotations import Array
 from ....notes import Note, define_notes
 from ...catalogue import ARRAYS
@@ -73,6 +74,8 @@ class SmplMotion(MotionFile):
         self.clip_names = ("",) * len(self.parameters.trans)
         self.fps, self.notes = self._rate()
         self._bodies: dict[int, _Body] = {}
+        self._order = depth_first(range(len(self.parameters.joints)), self._skeleton({}).parents)
+        self.joint_order = np.argsort(self._order).tolist()
         self.up = self._find_up() if settings.up == AUTO else settings.up
 
     def read(self, index: int) -> RawMotion:
@@ -80,7 +83,8 @@ class SmplMotion(MotionFile):
         body = self._bodies[index] = self._find_body(index, clip)
         shape = (body.skeleton.offsets.round(6).tobytes(), body.pelvis.round(6).tobytes())
         digest = digest_of(self.stored.digest, index, self.fps, *shape)
-        return RawMotion(self._upright(_shaped(clip, body)), digest, body.notes, body.doubts)
+        upright = reordered(self._upright(_shaped(clip, body)), self._order)
+        return RawMotion(upright, digest, body.notes, body.doubts)
 
     def writes(self, suffix: str) -> bool:
         return suffix in ARRAYS.suffixes
@@ -88,7 +92,7 @@ class SmplMotion(MotionFile):
     def write(self, changes: Sequence[Change], path: Path, only: bool = False) -> tuple[Note, ...]:
         edits = {}
         for change in changes:
-            old, new = self._unshaped(change.index), change.raw()
+            old, new = self._unshaped(change.index), reordered(change.raw(), self.joint_order)
             body = self._bodies.get(change.index) or self._find_body(change.index, old)
             stretch = rot.norm(new.translations - new.skeleton.offsets)[:, 1:].max(axis=0)
             if stretch.max() > STRETCHED:
