@@ -65,7 +65,8 @@ def _group(*settings: type[Settings], update: Any = stamp) -> type:
 
 
 _PANELS_WITH_NOTES = ("cloth", "impostor", "crowd", "edit", "match")
-_EDIT_ORDER = ("retime", "warp", "smooth", "offset", "blend", "join", "loop", "follow", "repose")
+_EDIT_ORDER = ["retime", "warp", "smooth", "offset", "blend", "join", "loop", "follow", "repose"]
+_EDIT_ORDER += ["exaggerate", "add"]  # a .blend stores the place in this list, so add at its end
 _GROUPS = {
     "clean": _group(CleanSettings),
     "inject": _group(InjectSettings, update=_stamp_and_preview),

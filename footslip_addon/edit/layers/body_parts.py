@@ -60,8 +60,8 @@ def _part(gait: Gait, part: str) -> set[int]:
     parts["hips"] = {j for leg in gait.legs for j in skeleton.chain(top, leg.hip)[:-1]} | {fork}
     parts["lower body"] = parts["hips"] | parts["legs"]
     parts["upper body"] = branch(top) - parts["lower body"]
-    if part in parts:
-        return parts[part]
+    if part in parts or len(gait.legs) > 2:  # only a biped's other parts are known
+        return parts.get(part, set())
     roles = find_humanoid(gait.clip, gait.legs).joints
     shoulders = {s: roles.get(f"{s}_shoulder", roles.get(f"{s}_upper_arm")) for s in SIDES}
     parts |= sided("arm", {side: branch(joint) for side, joint in shoulders.items()})
