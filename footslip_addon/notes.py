@@ -149,6 +149,8 @@ _WORDING: dict[str, str | Callable[..., str]] = {
     "unnatural_speed": "The cycle is for {own:.2g} m/s, and keeps its stride at {mean:.2g} m/s.",
     "tight_turn": "The path has a turn of radius {radius:.2f} m, which is tight for these legs.",
     "stops_early": "It stops after {distance:.2f} m of the path's {length:.2f} m.",
+    "source_cleaned": "The source was noisy or slipped far, and was cleaned first.",
+    "soles_grounded": "Its mesh's soles sank or hovered, and were set on the ground.",
     # Armatures and scenes
     "scene_retimed": "The scene now plays frames {start} to {end} at {fps:.5g} fps.",
     "scene_kept": "The scene has other animation, so it keeps its {fps:.5g} fps and frame range.",

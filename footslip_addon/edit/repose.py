@@ -13,8 +13,8 @@ from ..motion.rotations import Array
 from ..slip.contacts.gait import Gait
 from ..slip.contacts.legs import find_arms
 from .result import EditInput, EditResult, plant_feet, with_contacts
+from .retarget.standing_pose import standing_pose, stands, with_played_offsets
 from .settings import ReposeSettings
-from .standing_pose import standing_pose, stands, with_played_offsets
 
 DROOP = {"t": 0.0, "a": 45.0, "down": 90.0}  # degrees below level
 
@@ -33,7 +33,8 @@ def repose(inputs: EditInput, settings: ReposeSettings) -> EditResult:
             turns = _reference(gait, arms, droop)
         else:
             clip, turns = with_played_offsets(gait), standing_pose(gait, arms, droop)
-    result = plant_feet(with_contacts(reposed(clip, turns), gait), settings, inputs.frames)
+    bare = replace(gait, feet=tuple(replace(f, leg=replace(f.leg, sole=None)) for f in gait.feet))
+    result = plant_feet(with_contacts(reposed(clip, turns), bare), settings, inputs.frames)
     return replace(result, same_timing=True, turns=turns)
 
 

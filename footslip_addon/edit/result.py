@@ -101,17 +101,20 @@ def with_contacts(clip: Clip, source: Gait, rows: Array | None = None) -> Gait:
     return replace(gait, contacts=contacts)
 
 
-def plant_feet(gait: Gait, settings: EditSettings, frames: Array | None = None) -> EditResult:
+def plant_feet(
+    gait: Gait, settings: EditSettings, frames: Array | None = None, floor: float = 0.0
+) -> EditResult:
     """A walk on the spot stays there, and is cleaned as it would travel. A loop stays one."""
     if not settings.clean:
         return without_cleanup(gait, "slip_not_cleaned")
-    first = plant(gait, CleanSettings(in_place=gait.on_the_spot), CleanInputs(frames))
+    inputs = CleanInputs(frames, floor=floor)
+    first = plant(gait, CleanSettings(in_place=gait.on_the_spot), inputs)
 
     def retry() -> CleanResult | None:
         """The edit may have made contacts of its own, which show once the feet are still."""
         if first.notes:
             return None
-        again = plant(_looping_like(first.gait, gait), CleanSettings(), CleanInputs(frames))
+        again = plant(_looping_like(first.gait, gait), CleanSettings(), inputs)
         return None if again.notes else replace(again, before_mm=first.before_mm)
 
     result = with_retry(first, retry)

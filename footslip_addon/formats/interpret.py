@@ -7,14 +7,16 @@ import numpy as np
 
 from ..errors import FootslipError
 from ..motion import rotations as rot
-from ..motion.clip import Clip, Pose
+from ..motion.clip import Clip, Pose, Skeleton
 from ..motion.hierarchy import Reattached, loose_feet
 from ..motion.loose_limbs import loose_limbs
+from ..motion.skin import Skin
 from ..notes import Note
 from ..slip.contacts.floor import find_floor
 from ..slip.contacts.gait import detect_gait
 from ..slip.contacts.ground import find_ground
 from ..slip.contacts.legs import Legs, find_legs, leg_length, pelvis
+from ..slip.contacts.soles import foot_joints, with_soles
 from .capture import Capture
 from .motion_file import MotionFile, RawMotion
 from .settings import AUTO, UNITS, ImportSettings
@@ -61,7 +63,20 @@ def find_body(clips: Sequence[Clip], file: MotionFile, settings: ImportSettings)
         notes += doubts
     up, doubts = _find_up(poses, legs, file.up, settings.up)
     legs = tuple(replace(leg, length=leg.length * scale) for leg in legs)
-    return Body(Space(up, scale), legs, notes + doubts, feet)
+    space = Space(up, scale)
+    legs = _soled(legs, poses.skeleton, clips[0].skeleton, file, space)
+    return Body(space, legs, notes + doubts, feet)
+
+
+def _soled(legs: Legs, own: Skeleton, read: Skeleton, file: MotionFile, space: Space) -> Legs:
+    """`own` is the legs' skeleton. The one that was `read` may have its joints in another order."""
+    numbers = {name: joint for joint, name in enumerate(own.names)}
+    order = np.arange(len(own)) if own is read else np.array([numbers[n] for n in read.names])
+    wanted = np.flatnonzero(np.isin(order, list(foot_joints(own, legs))))
+    if (skin := file.skin(set(wanted.tolist()))) is None:
+        return legs
+    skin = Skin(space.to_world(skin.points), order[skin.joints], skin.weights)
+    return with_soles(legs, space.skeleton_to_world(own), skin)
 
 
 def interpret(

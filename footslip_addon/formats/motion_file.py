@@ -8,6 +8,7 @@ from types import MappingProxyType
 
 from ..errors import FootslipError
 from ..motion.clip import Clip
+from ..motion.skin import Skin
 from ..notes import Note
 from ..slip.contacts.legs import LegSettings
 from .space import Space
@@ -85,6 +86,10 @@ class MotionFile:
 
     def read(self, index: int) -> RawMotion:
         raise NotImplementedError
+
+    def skin(self, joints: set[int]) -> Skin | None:
+        """At least the vertices that these joints move, in the file's own units and axes."""
+        return None
 
     def writes(self, suffix: str) -> bool:
         """Whether `write` can make a file with this lower-case suffix."""

@@ -14,7 +14,7 @@ BUILD = np.radians(20)  # a short bone that lies differently by less shows a bui
 LONG_BONE = 0.25  # of the longest two
 
 
-def _bare(name: str) -> str:
+def bare_name(name: str) -> str:
     return name.rpartition(":")[2].casefold()
 
 
@@ -23,7 +23,7 @@ def reordered(clip: Clip, like: Skeleton) -> Clip:
     own = clip.skeleton
     theirs, ours = list(like.names), list(own.names)
     if set(theirs) != set(ours):
-        theirs, ours = list(map(_bare, theirs)), list(map(_bare, ours))
+        theirs, ours = list(map(bare_name, theirs)), list(map(bare_name, ours))
     if (theirs, like.parents) == (ours, own.parents):
         return clip
     index = {name: joint for joint, name in enumerate(ours)}
@@ -104,3 +104,15 @@ def conformed(clip: Clip, like: Skeleton, scale: float, carriers: list[int]) -> 
     moving = [joint for joint in carriers if joint not in like.fixed]
     places[:, moving] = scale * out.translations[:, moving]
     return Clip(like, out.rotations, places, clip.fps)
+
+
+def same_rest_pose(clip: Clip, body: Skeleton, like: Skeleton) -> Clip | None:
+    """The clip in the joint order of `like`, if that differs in nothing else from its `body`."""
+    if len(body) != len(like):
+        return None
+    try:
+        clip = reordered(replace(clip, skeleton=body), like)
+    except FootslipError:
+        return None
+    bones = np.array(like.parents) >= 0
+    return clip if np.allclose(clip.skeleton.offsets[bones], like.offsets[bones], 0, 2e-5) else None

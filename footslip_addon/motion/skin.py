@@ -1,6 +1,9 @@
 """The vertices of a character's mesh, and the joints that move them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+
+import numpy as np
 
 from .rotations import Array
 
@@ -12,3 +15,19 @@ class Skin:
     points: Array  # (vertices, 3) in the world, with the skeleton at rest
     joints: Array  # (vertices, influences): the skeleton's numbers
     weights: Array  # (vertices, influences), which sum to 1
+
+
+def joined_skins(parts: Sequence[Skin]) -> Skin | None:
+    """Of several meshes. None if they have no vertices."""
+    if not sum(len(part.points) for part in parts):
+        return None
+    most = max(part.joints.shape[1] for part in parts)
+
+    def widened(values: Array) -> Array:
+        return np.pad(values, ((0, 0), (0, most - values.shape[1])))
+
+    return Skin(
+        np.vstack([part.points for part in parts]),
+        np.vstack([widened(part.joints) for part in parts]),
+        np.vstack([widened(part.weights) for part in parts]),
+    )

@@ -10,6 +10,7 @@ import numpy as np
 
 from ...errors import FootslipError
 from ...motion.clip import Clip
+from ...motion.skin import Skin
 from ...notes import Note, define_notes
 from ...words import short_list
 from ..catalogue import GLTF
@@ -23,6 +24,7 @@ from .draft import Draft
 from .rest_pose import rest_pose
 from .rewrite import Keyer, key_tracks
 from .skeletons import FEWEST_JOINTS, Hierarchy, end_nodes, find_skeletons, name_of, unique
+from .skin import read_skin
 from .timing import Frames, baked_rate, frames_of, key_times, sparse_rate
 from .vrm import humanoid_legs, humanoid_nodes, humanoid_roles, is_avatar
 
@@ -162,6 +164,11 @@ class GltfFile(NodeFile):
         if _any_moves(others) and not _any_moves(curves):
             return replace(raw, doubts=(Note("other_character"),))
         return raw if curves else replace(raw, notes=(Note("no_joint_keyed"),))
+
+    def skin(self, joints: set[int]) -> Skin | None:
+        own = {self.tree.nodes[column]: joint for joint, column in enumerate(self.tree.joints)}
+        with malformed_json():
+            return read_skin(self.document, own, joints)
 
     def writes(self, suffix: str) -> bool:
         return suffix in GLTF.suffixes

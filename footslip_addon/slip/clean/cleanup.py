@@ -17,7 +17,7 @@ from .hold import LEFT_OVER, Attempt, hold_feet, hold_once, meant_slides, treadi
 from .recover_root import root_correction
 from .result import CleanResult, slip_left
 from .settings import NOTICEABLE_STRETCH, CleanInputs, CleanSettings
-from .terrain import is_grounded
+from .terrain import is_grounded, soles_need_mending
 
 PLANTED = 2.0  # mm; a step that slips less needs no cleaning
 UNSEEN = 5.0  # mm; no published threshold is lower
@@ -50,9 +50,13 @@ def clean(gait: Gait, settings: CleanSettings, inputs: CleanInputs | None = None
         placed, last = repair.levelled(placed, inputs.floor)  # a tilt that the slip had hidden
         placed, lift, lifted = repair.on_the_floor(placed, inputs.floor)
         last += lifted
+    if not inputs.surface:
+        placed, cleared = repair.soles_cleared(placed, settings.ground, inputs.floor, strength)
+        last += cleared
     if not notes + last:
         return result
-    notes += (result.notes[1:] if result.skipped else result.notes) + last
+    kept = result.notes[1:] if result.skipped else result.notes
+    notes += (*(note for note in kept if note.code not in {n.code for n in last}), *last)
     travel = result.travel + lift * rot.UP
     return replace(result, gait=placed, travel=travel, notes=notes, skipped=False)
 
@@ -63,7 +67,8 @@ def plant(gait: Gait, settings: CleanSettings, inputs: CleanInputs) -> CleanResu
     if reason := _nothing_to_do(before, settings):
         return _skipped(before, reason)
     slips = before.slip_beyond(LEAST_SLIP) or _asks_more(inputs, settings)
-    if not slips and (settings.method == "root" or is_grounded(before.given, settings.ground)):
+    root = settings.method == "root"
+    if not slips and (root or is_grounded(before.given, settings.ground, inputs.floor)):
         return _skipped(before, "no_slip")
     after = _held(before, before.given, inputs.strengths(gait, settings), settings, hold_feet)
     if _is_worse(after) and not _asks_more(inputs, settings):
@@ -126,7 +131,8 @@ def _pass(
     far = rot.norm(correction - correction.mean(axis=0)).max() > OFF_THE_FLOOR * gait.leg_length
     mended = bool(notes or far)
     uneven = inputs.moves_to_floor(settings) and not _is_even(before.given)
-    if not (forced or slips or mended or uneven):
+    sunk = not known and soles_need_mending(before.given, settings.ground, inputs.floor)
+    if not (forced or slips or mended or uneven or sunk):
         return _skipped(before, "no_slip")
     if far and not np.isin(strength, (0, 1)).all():
         strength = 1 - np.sqrt(1 - strength)  # for the root and then the legs, each in turn
@@ -137,12 +143,14 @@ def _pass(
         moving = root_motion.carried(moving, correction)
     if far:
         notes += (Note("root_recovered", mm=1e3 * rot.norm(correction).max()),)
-    if slips and not (forced or mended or gait.loop):
+    if slips and not (forced or mended or sunk or gait.loop):
         strength *= _worth_holding(before)
     after = _held(before, moving, strength, settings, hold_once)
-    better = mended or _gains(before, after) or (uneven and _is_even(after.gait))
+    better = mended or sunk or _gains(before, after) or (uneven and _is_even(after.gait))
     if not forced and (_is_worse(after) or not better):
         return _skipped(before, "no_improvement" if excess else "no_slip", after)
+    if sunk:
+        notes += (Note("soles_grounded"),)
     return replace(after, travel=after.travel + correction, notes=notes + after.notes)
 
 

@@ -7,8 +7,9 @@ import numpy as np
 from ...motion import rotations as rot
 from ...motion import signals
 from ...motion.rotations import Array
-from ..contacts.foot import BALL, HEEL
+from ..contacts.foot import BALL, HEEL, foot_turns
 from ..contacts.gait import Gait, Stance
+from .grounding import Grounding, grounding
 from .terrain import Terrain
 
 FADE_TRAVEL = 1.2  # times a correction's size: how far the foot goes while that fades
@@ -33,6 +34,7 @@ class FootGoal:
     held: Array  # (frames,), true in the stances that are being held
     edges: Array  # (frames, 2): the last held frame and the next
     shares: Array  # (frames, 2): how much of the correction on each of those reaches this frame
+    sole: Grounding | None = None  # where the foot has one, and level ground
 
 
 def foot_goal(gait: Gait, foot: int, strength: Array, terrain: Terrain, fade: float) -> FootGoal:
@@ -76,8 +78,17 @@ def foot_goal(gait: Gait, foot: int, strength: Array, terrain: Terrain, fade: fl
     shift[:, 2] += clear
     if terrain.followed:
         lifted += clear
-    turn, points = rot.multiply(correction, turn), points + shift[:, None]
-    return FootGoal(ankle + shift, turn, points, ground, lifted, held, edges, shares)
+    turn, sole = rot.multiply(correction, turn), None
+    if terrain.grounds is not None:
+        shin, _, toes = foot_turns(gait.pose, leg)
+        turns, under = (shin, turn, rot.multiply(correction, toes)), terrain.grounds[:, foot]
+        share = np.ones(len(held)) if terrain.followed else signals.blur(strength, EDGE * fps)
+        sole = grounding(leg, (ankle + shift)[:, 2], turns, under, held, share, fps)
+        shift[:, 2] += sole.rise
+        room = (sole.lowest - under).clip(0)[:, None]
+        ground = np.maximum(ground, points[..., 2] + shift[:, [2]] - room)
+    points = points + shift[:, None]
+    return FootGoal(ankle + shift, turn, points, ground, lifted, held, edges, shares, sole)
 
 
 def _fade_weights(

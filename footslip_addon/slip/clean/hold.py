@@ -123,10 +123,10 @@ def _planted(
     """As `plant`. If only a few steps are to be held, only the frames around them are solved."""
     near = signals.distance_to(strength.any(axis=1)) < MARGIN * gait.clip.fps
     if inputs.surface or near.mean() > 0.7:
-        return plant(gait, strength, inputs.surface, settings)
+        return plant(gait, strength, inputs, settings)
     out, strength = gait.clip.copy(), strength.copy()
     for span in (slice(*run) for run in signals.runs(near)):
-        part, strength[span] = plant(gait.within(span), strength[span], None, settings)
+        part, strength[span] = plant(gait.within(span), strength[span], inputs, settings)
         out.rotations[span], out.translations[span] = part.rotations, part.translations
     return out, strength
 

@@ -14,7 +14,9 @@ from ...notes import Note
 from ..contacts.floor import find_floor
 from ..contacts.gait import Gait
 from ..contacts.legs import hips_joint, travel_joint
+from .grounding import lifted_clear, sinks
 from .ik_bones import move_followers
+from .terrain import sole_grounds
 
 FILTER_STRENGTH = 1.4  # some of the noise is too slow to be measured as jitter
 EASE = 0.1  # seconds over which the filter comes in, beside frames of no strength
@@ -73,3 +75,15 @@ def on_the_floor(gait: Gait, zero: float) -> tuple[Gait, float, tuple[Note, ...]
     move_followers(out, gait)
     note = Note("lowered" if offset > 0 else "raised", mm=1e3 * abs(offset))
     return replace(gait.with_clip(out), loop=gait.loop), -offset, (note,)
+
+
+def soles_cleared(gait: Gait, kind: str, zero: float, strength: Array) -> Repaired:
+    """Lift a skin's soles out of the ground, where no step was held or the holding left them."""
+    if gait.sole_heights is None:
+        return gait, ()
+    grounds, whole = sole_grounds(gait, kind, zero), strength == 1
+    if not (sinks(gait, grounds) & whole).any():
+        return gait, ()
+    share = signals.inside(whole.all(axis=1), EASE * gait.clip.fps)[:, None]
+    out = lifted_clear(gait, grounds, np.maximum(share, whole.all(axis=0)))
+    return replace(gait.with_clip(out), loop=gait.loop), (Note("soles_grounded"),)

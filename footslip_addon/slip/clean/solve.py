@@ -13,20 +13,22 @@ from ..contacts.ground import SOLE
 from ..contacts.legs import Leg
 from .balanced import balance
 from .foot_goals import FootGoal, foot_goal
+from .grounding import bend_toes, keep_sole_over
 from .ik_bones import move_followers
 from .kovar import kovar, lengthen
-from .settings import CleanSettings
-from .terrain import Surface, Terrain, find_terrain
+from .settings import CleanInputs, CleanSettings
+from .terrain import Terrain, find_terrain
 
 EASINGS = (0.65, 0.5, 0.0)  # on the strength of a stance that is still over budget, in turn
 OUT_OF_REACH = 0.005  # leg lengths
 
 
 def plant(
-    gait: Gait, strength: Array, surface: Surface | None, settings: CleanSettings
+    gait: Gait, strength: Array, inputs: CleanInputs, settings: CleanSettings
 ) -> tuple[Clip, Array]:
     """The edited clip, and the (frames, feet) strengths that could be afforded."""
-    terrain, strength = find_terrain(gait, settings.ground, surface), strength.copy()
+    terrain = find_terrain(gait, settings.ground, inputs.surface, inputs.floor)
+    strength = strength.copy()
     goals, hips = _goals(gait, strength, terrain, settings)
     if settings.method == "lengthen":
         out = lengthen(gait, goals)
@@ -44,8 +46,12 @@ def plant(
             goals, hips = _goals(gait, strength, terrain, settings)
             solved = balance(gait, goals, hips, settings.max_stretch / 100)
         out = solved.clip
-    for leg, goal in zip(gait.legs, goals, strict=True):
-        _raise_toes(out, gait.pose, leg, goal)
+    for k, (leg, goal) in enumerate(zip(gait.legs, goals, strict=True)):
+        if goal.sole and terrain.grounds is not None:
+            bend_toes(out, leg, goal.sole.toe_bend)
+            keep_sole_over(out, gait.legs, leg, np.minimum(goal.sole.lowest, terrain.grounds[:, k]))
+        else:
+            _raise_toes(out, gait.pose, leg, goal)
     move_followers(out, gait)
     return out, strength
 

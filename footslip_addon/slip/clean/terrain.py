@@ -10,16 +10,22 @@ import numpy as np
 from ...motion import rotations as rot
 from ...motion import signals
 from ...motion.rotations import Array
-from ..contacts.floor import find_plants
+from ..contacts.floor import (
+    MOSTLY,
+    NEAR_FLOOR,
+    find_floor,
+    find_plants,
+    ground_under_feet,
+    stance_heights,
+)
 from ..contacts.foot import BALL, HEEL
 from ..contacts.gait import Gait, Stance
 from ..contacts.ground import Ground, find_ground
+from .grounding import is_off_the_ground
 
-NEAR_FLOOR = 0.05  # leg lengths; a plant that is farther off is on something else
 HAIR = 0.001  # leg lengths
 LEEWAY = 0.015  # leg lengths; a plant nearer the floor than this is moved only part of the way
 TIPTOE = 0.35  # the sine of a foot's pitch
-MOSTLY = 0.8  # of the plants lie near the floor in a clip that has one
 STEEPEST = np.radians(35)  # a foot tilts no farther than this to lie on a surface
 
 
@@ -37,6 +43,8 @@ class Terrain:
     surface: Surface | None
     floors: dict[Stance, float]  # for those on the floor: their point's usual height over it
     tilt: Array  # (frames, feet, 3): rotation vectors that lay the feet on the surface
+    # (frames, feet): the level ground that each skin's own sole is set on. None without soles.
+    grounds: Array | None = None
 
     @property
     def followed(self) -> bool:
@@ -76,14 +84,20 @@ class Terrain:
     @cached_property
     def _standing(self) -> Array:
         standing = self.ground.standing
+        if soled := [(f.leg.sole, f) for f in self.gait.feet if f.leg.sole]:
+            return np.array([[0.0, sole.height_of(foot.ball)] for sole, foot in soled])
         if not self.surface or self.surface.sole is None:
             return standing
         return standing - standing[:, [BALL]] + self.surface.sole
 
 
-def find_terrain(gait: Gait, kind: str, surface: Surface | None = None) -> Terrain:
+def find_terrain(
+    gait: Gait, kind: str, surface: Surface | None = None, floor: float = 0
+) -> Terrain:
     """`kind` is auto, flat or uneven, as in `CleanSettings.ground`."""
     ground, tilt = find_ground(gait), np.zeros((*gait.points.shape[:2], 3))
+    if gait.sole_heights is not None and not surface and kind != "flat":
+        return Terrain(gait, ground, None, {}, tilt, sole_grounds(gait, kind, floor))
     if kind == "flat" and not surface:
         surface = Surface(lambda points: np.full(len(points), ground.origin[2]))
     if not surface and ground.normal[2] < 1 and find_plants(gait).levels.any():
@@ -107,11 +121,31 @@ def find_terrain(gait: Gait, kind: str, surface: Surface | None = None) -> Terra
             floors |= dict.fromkeys(heights, float(np.median(list(heights.values()))))
     if surface and spots:
         tilt = _tilts(gait, surface, np.array(spots))
-    return Terrain(gait, ground, surface, floors, tilt)
+    grounds = None
+    level = surface and spots and gait.sole_heights is not None and np.abs(tilt).max() < 0.01
+    if surface and level and np.isfinite(tops := surface.heights(np.array(spots))).all():
+        grounds = ground_under_feet(gait, tops, tops.min())
+    return Terrain(gait, ground, surface, floors, tilt, grounds)
 
 
-def is_grounded(gait: Gait, kind: str) -> bool:
+def sole_grounds(gait: Gait, kind: str, zero: float) -> Array:
+    """(frames, feet), for a gait with soles. A floor that hovers or sinks is left where it is."""
+    floor = find_floor(gait, zero)
+    level = floor.height + floor.offset
+    heights = stance_heights(gait, level if kind == "auto" and floor.tilt is None else None)
+    return ground_under_feet(gait, heights, level)
+
+
+def soles_need_mending(gait: Gait, kind: str, floor: float) -> bool:
+    return gait.sole_heights is not None and is_off_the_ground(
+        gait, sole_grounds(gait, kind, floor)
+    )
+
+
+def is_grounded(gait: Gait, kind: str, floor: float) -> bool:
     """Whether no planted foot sinks, hovers or bobs by more than a hair."""
+    if gait.sole_heights is not None:
+        return not soles_need_mending(gait, kind, floor)
     terrain = find_terrain(gait, kind)
     for stance in gait.stances:
         span = slice(stance.start, stance.stop), stance.foot

@@ -26,6 +26,10 @@ LEAST_RISE = 0.08  # over a whole slope
 LEAST_TILT = 0.012  # the plants' range of heights, in a tilted world
 FASTEST_CREEP = 0.08  # a second; a walk that is carried up faster is meant to be on a ramp
 MAIN_SHARE = 0.3  # of the plants, on a level that counts as the floor
+EXACT = 0.004  # from the floor, within which a skin's own sole is on it
+NEAR_FLOOR = 0.05  # a plant that is farther off is on something else
+MOSTLY = 0.8  # of the plants lie near the floor in a clip that has one
+FLAT = np.cos(np.radians(20))  # a foot that is always more tilted does not stand on its sole
 LEAST_LEAN = 0.07  # of the body, as a gradient; less is within the error of its centre of mass
 
 
@@ -74,15 +78,34 @@ def find_plants(gait: Gait) -> Plants:
 
 def _plants_of(gait: Gait) -> Plants:
     upright = gait.contacts.postures == Posture.UPRIGHT
-    soles = (gait.points[..., 2] - _standing(gait)).min(axis=2)
+    if (soles := gait.sole_heights) is None:
+        soles = (gait.points[..., 2] - _standing(gait)).min(axis=2)
     count = np.append(0, upright.cumsum())
     stances = [s for s in gait.stances if 4 * (count[s.stop] - count[s.start]) > s.stop - s.start]
+    flat = None if gait.sole_heights is None else flatness(gait)
+    if flat is not None:
+        # Animators often let a tipped boot through the floor, so only a flat one shows it.
+        stances = [s for s in stances if flat[s.start : s.stop, s.foot].max() > FLAT]
     places = np.zeros((len(stances), 3))
     for place, stance in zip(places, stances, strict=True):
         span = slice(stance.start, stance.stop), stance.foot
         place[:2] = gait.points[span][(stance.stop - stance.start) // 2, BALL, :2]
-        place[2] = signals.median(soles[span])
+        heights = soles[span]
+        if flat is not None:
+            heights = heights[np.argsort(-flat[span])[: 1 + len(heights) // 4]]
+        place[2] = signals.median(heights)
     return Plants(stances, soles, places, _levels(gait, stances, soles, places))
+
+
+def ankle_heights(gait: Gait) -> Array:
+    """(frames, feet)"""
+    return gait.pose.positions(leg.ankle for leg in gait.legs)[..., 2]
+
+
+def flatness(gait: Gait) -> Array:
+    """(frames, feet): the cosine of each foot's tilt."""
+    ups = [rot.rotate(gait.pose.rotation(foot.leg.ankle), foot.up)[:, 2] for foot in gait.feet]
+    return np.column_stack(ups)
 
 
 def _standing(gait: Gait) -> Array:
@@ -150,21 +173,61 @@ def find_floor(gait: Gait, zero: float = 0.0) -> Floor:
     plants, size = find_plants(gait), gait.leg_length
     if not plants.stances:  # feet that bear no weight show only that the floor is not above them
         low = float(np.quantile(plants.soles.min(axis=1), 0.05))
-        return Floor(zero if low > zero - NEAR_ZERO * size else low)
+        over = gait.sole_heights is not None and ankle_heights(gait).min() > zero
+        return Floor(zero if over or low > zero - NEAR_ZERO * size else low)
     heights, near = plants.places[:, 2] - zero, (NEAR_ZERO + SOLES[1]) * size
     if (tilt := _tilt(gait, plants)) is not None:
         crosses = heights.min() - near < 0 < heights.max() + near
         return Floor(zero if crosses else zero + float(heights[0]), tilt=tilt)
     offsets, counts = plants.level_heights - zero, np.bincount(plants.levels)
-    if ((SOLES[0] < offsets / size) & (offsets / size < SOLES[1])).any():
-        descends = offsets.min() / size <= SOLES[0]  # terrain that goes on down from zero
-        return Floor(float(find_ground(gait).origin[2]) if descends else zero)
-    if (
-        counts[lowest := offsets.argmin()] < MAIN_SHARE * len(heights)
-        or abs(offsets[lowest]) > near
-    ):
-        return Floor(float(find_ground(gait).origin[2]))
-    return Floor(zero, float(offsets[lowest] - USUAL_SOLE * size))
+    lowest, soled = offsets.argmin(), gait.sole_heights is not None
+
+    def own() -> Floor:
+        return Floor(float(plants.level_heights[lowest] if soled else find_ground(gait).origin[2]))
+
+    if len(at_zero := offsets[(SOLES[0] < offsets / size) & (offsets / size < SOLES[1])]):
+        if offsets.min() / size <= SOLES[0]:  # terrain that goes on down from zero
+            return own()
+        offset = float(at_zero[np.abs(at_zero).argmin()])
+        return Floor(zero, offset if soled and abs(offset) > EXACT * size else 0.0)
+    if counts[lowest] < MAIN_SHARE * len(heights) or abs(offsets[lowest]) > near:
+        return own()
+    return Floor(zero, float(offsets[lowest] - (0.0 if soled else USUAL_SOLE * size)))
+
+
+def stance_heights(gait: Gait, floor: float | None) -> Array:
+    """(stances,): of the ground under each, which is `floor` if that is near, or its own."""
+    plants, size = find_plants(gait), gait.leg_length
+    own = np.array([signals.median(plants.soles[s.start : s.stop, s.foot]) for s in gait.stances])
+    numbers = {stance: k for k, stance in enumerate(gait.stances)}
+    own[rows := [numbers[stance] for stance in plants.stances]] = plants.places[:, 2]
+    if floor is None:
+        return own
+    ankles = ankle_heights(gait)
+    near = np.array([ankles[s.start : s.stop, s.foot].max() > floor for s in gait.stances], bool)
+    near &= own < floor + NEAR_FLOOR * size
+    if plants.stances:
+        level = np.abs(plants.level_heights - floor)[plants.levels] < -SOLES[0] * size
+        even = np.mean(np.abs(plants.unevenness) < NEAR_FLOOR * size) >= MOSTLY
+        near[rows] = level & (near[rows] | even | plants.levels.any())
+    return np.where(near, floor, own)
+
+
+def ground_under_feet(gait: Gait, heights: Array, floor: float) -> Array:
+    """(frames, feet), from each stance's height. A swinging foot has the lower of its two."""
+    grounds = np.full(gait.contacts.toes.shape, np.nan)
+    for stance, height in zip(gait.stances, heights, strict=True):
+        grounds[stance.start : stance.off, stance.foot] = height
+    for ground in grounds.T:
+        if not (known := np.flatnonzero(~np.isnan(ground))).size:
+            ground[:] = heights.min(initial=floor)
+            continue
+        ends = np.clip(signals.neighbours(~np.isnan(ground)), known[0], known[-1]).astype(int)
+        lower = ground[ends].min(axis=0)
+        # Before its first stance and after its last, it may be over any ground.
+        lower[: known[0]], lower[known[-1] + 1 :] = (min(lower[k], heights.min()) for k in (0, -1))
+        ground[:] = lower
+    return grounds
 
 
 def _tilt(gait: Gait, plants: Plants) -> Array | None:

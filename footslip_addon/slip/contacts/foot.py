@@ -9,12 +9,11 @@ from ...motion import signals
 from ...motion.clip import Pose
 from ...motion.rotations import Array
 from .legs import Leg, Legs
+from .sole_shape import HEEL_BEHIND, Turns
 
 HEEL, BALL = 0, 1
 
-# Where a heel meets the ground, from the ankle, in leg lengths.
-HEEL_BEHIND = 0.025
-HEEL_BELOW = 0.075
+HEEL_BELOW = 0.075  # the ankle, in leg lengths, where there is no skin to show it
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +41,16 @@ def sole_points(pose: Pose, feet: tuple[Foot, ...]) -> Array:
     return np.stack([foot.points(pose) for foot in feet], axis=1)
 
 
+def foot_turns(pose: Pose, leg: Leg) -> Turns:
+    return pose.rotation(leg.knee), pose.rotation(leg.ankle), pose.rotation(leg.joints[-1])
+
+
+def sole_heights(pose: Pose, leg: Leg) -> Array:
+    """(frames,): of the lowest point of a leg's `sole`."""
+    assert leg.sole
+    return pose.position(leg.ankle)[:, 2] + leg.sole.lowest(foot_turns(pose, leg)).min(axis=1)
+
+
 def leftward(pose: Pose, legs: Legs) -> Array:
     """(frames, 3): the unit vector from the right hip to the left."""
     return rot.unit(pose.position(legs[0].hip) - pose.position(legs[1].hip))
@@ -57,9 +66,11 @@ def _fit(pose: Pose, leg: Leg, left: Array) -> Foot:
     def local(vectors: Array) -> Array:
         return np.median(rot.unrotate(turn, vectors), axis=0)
 
-    up = _flat_up(pose, leg, rot.unit(local(rot.unit(pose.position(leg.knee) - ankle))))
-    tip = pose.clip.skeleton.tips[leg.ankle]
+    tip = leg.sole.ball if leg.sole else pose.clip.skeleton.tips[leg.ankle]
     ball = tip if leg.ball is None else local(pose.position(leg.ball) - ankle)
+    if leg.sole:
+        return Foot(leg, leg.sole.up, leg.sole.forward, leg.sole.heel, ball)
+    up = _flat_up(pose, leg, rot.unit(local(rot.unit(pose.position(leg.knee) - ankle))))
     reach = rot.across(ball, up)
     if rot.norm(reach) < 0.05 * leg.length:
         # Nothing shows where the toes are, so the foot is one point under the ankle.

@@ -12,7 +12,7 @@ from ...motion.glitches import find_glitches
 from ...motion.loops import Loop, find_loop
 from ...motion.rotations import Array
 from .detect import Contacts, Span, detect_contacts
-from .foot import Foot, fit_feet, leftward, sole_points
+from .foot import Foot, fit_feet, leftward, sole_heights, sole_points
 from .legs import Legs, leg_length, pelvis
 from .noise import Noise, measure_noise
 from .support import Posture, find_postures, in_flight, is_pinned, missing_height
@@ -57,6 +57,13 @@ class Gait:
     @cached_property
     def leg_length(self) -> float:
         return leg_length(self.legs)
+
+    @cached_property
+    def sole_heights(self) -> Array | None:
+        """(frames, feet): of the lowest point of each, if the legs have soles."""
+        if not self.legs[0].sole:
+            return None
+        return np.column_stack([sole_heights(self.pose, leg) for leg in self.legs])
 
     def with_clip(self, edited: Clip) -> "Gait":
         """An edit of this clip, with the contacts found before the edit."""

@@ -1,7 +1,7 @@
 """Which joints are the legs: found from shape and names, or named by the user."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial, reduce
 from itertools import combinations, pairwise
 
@@ -14,6 +14,7 @@ from ...motion.clip import Clip, Pose, Skeleton
 from ...motion.joint_names import joint_named
 from ...motion.rotations import Array
 from ...options import Settings, option
+from .sole_shape import Sole
 
 MOST_LEGS = 32
 
@@ -41,6 +42,7 @@ class Leg:
     ball: int | None  # None where the foot has no toe joint
     heel: int | None  # None unless the skeleton has a joint for it, which may be the ankle
     length: float  # thigh + shin
+    sole: Sole | None = field(default=None, compare=False)  # where a skin shows it
 
     @property
     def chain(self) -> tuple[int, int, int]:

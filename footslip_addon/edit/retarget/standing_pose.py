@@ -5,12 +5,12 @@ from itertools import pairwise
 
 import numpy as np
 
-from ..motion import rotations as rot
-from ..motion.clip import Clip, Pose
-from ..motion.limbs import Limb
-from ..motion.rotations import Array
-from ..slip.contacts.gait import Gait
-from ..slip.contacts.legs import pelvis
+from ...motion import rotations as rot
+from ...motion.clip import Clip, Pose
+from ...motion.limbs import Limb
+from ...motion.rotations import Array
+from ...slip.contacts.gait import Gait
+from ...slip.contacts.legs import pelvis
 
 LEFT, FORWARD = np.array([1.0, 0.0, 0.0]), np.array([0.0, -1.0, 0.0])
 NEAR = np.cos(np.radians(50))  # a bone further than this from its usual way is built so
@@ -75,7 +75,7 @@ def standing_pose(gait: Gait, arms: Arms, droop: float) -> Array:
     turns = np.tile(rot.IDENTITY, (len(skeleton) + 1, 1))
     for below, joint in pairwise(skeleton.lineage(base)):  # root bones, which lie under the body
         if rot.norm(skeleton.offsets[below]) > 0:
-            turns[joint] = _swing(skeleton.offsets[below], rot.UP)
+            turns[joint] = swing(skeleton.offsets[below], rot.UP)
     above = skeleton.lineage(base)[1:]
     for joint, parent in enumerate(skeleton.parents):
         if joint in above:
@@ -183,16 +183,16 @@ def _aiming(aim: _Aim, so_far: Array) -> Array:
     bone = rot.rotate(so_far, aim.bone)
     if rot.norm(bone) < 1e-6 or (aim.only_if_near and rot.unit(bone) @ aim.way < NEAR):
         return rot.IDENTITY
-    swing = _swing(bone, aim.way)
+    aimed = swing(bone, aim.way)
     if aim.twist is None:
-        return swing
+        return aimed
     side, towards = aim.twist
-    side = rot.across(rot.rotate(rot.multiply(swing, so_far), side), aim.way)
+    side = rot.across(rot.rotate(rot.multiply(aimed, so_far), side), aim.way)
     angle = np.arctan2(rot.cross(side, towards) @ aim.way, side @ towards)
-    return rot.multiply(rot.about_axis(aim.way, angle), swing)
+    return rot.multiply(rot.about_axis(aim.way, angle), aimed)
 
 
-def _swing(bone: Array, way: Array) -> Array:
+def swing(bone: Array, way: Array) -> Array:
     """As `rot.arc`, but opposite directions get half a turn."""
     if rot.unit(bone) @ way > -1 + 1e-9:
         return rot.arc(bone, way)

@@ -1,0 +1,92 @@
+"""Fit the turns of legs, feet and toes to feet of another size, and to the source's contacts."""
+
+from itertools import pairwise
+
+import numpy as np
+
+from ...motion import rotations as rot
+from ...motion import signals
+from ...motion.rotations import Array
+from ...slip.clean.grounding import MOST_TOE_BEND, toe_droop
+from ...slip.contacts.gait import Gait
+from ...slip.contacts.support import Posture
+from .character import Character
+from .joint_turns import Source, Turns
+from .standing_pose import FORWARD, LEFT
+
+# Lengths are in leg lengths, and times in seconds.
+USUAL_FOOT = 0.38  # the longest that rolls as a capture's does
+NEAR_GROUND = (0.3, 0.7)  # of the ankle, between which a long foot takes up the source's whole tilt
+STEEP = np.radians([75, 130])
+LIES_FLAT = np.radians([5, 16])  # a planted foot that tilts by less is flat, and by more is not
+SETTLING, RELEASE = 0.06, 0.12
+TOE_BENDS = np.radians([-15, 50])
+MOST_SPREAD = np.radians(5)  # of each leg
+
+
+def adapt_feet(turns: Turns, source: Source, gait: Gait, grounds: Array, target: Character) -> None:
+    """Change `turns`. `gait` is the source's, and `grounds` the (frames, feet) heights under it."""
+    fps, down = gait.clip.fps, gait.contacts.down
+    upright = signals.blur((gait.contacts.postures == Posture.UPRIGHT) * 1.0, 0.2 * fps)
+    for k, (leg, own) in enumerate(zip(gait.legs, target.gait.legs, strict=True)):
+        length = max(source.character.soles[k].length / leg.length, USUAL_FOOT)
+        shorter = min(length * own.length / max(target.soles[k].length, 1e-9), 1.0)
+        height = (gait.pose.position(leg.ankle)[:, 2] - grounds[:, k]) / leg.length
+        tilt = rot.to_rotvec(rot.arc(rot.UP, rot.rotate(turns[own.ankle], rot.UP)))
+        angle = rot.norm(tilt)
+        kept = 1 - (1 - shorter) * upright * _falling(height, NEAR_GROUND) * _falling(angle, STEEP)
+        kept *= 1 - _held(down[:, k].any(axis=1), SETTLING * fps) * _falling(angle, LIES_FLAT)
+        foot = rot.multiply(rot.from_rotvec((kept - 1)[:, None] * tilt), turns[own.ankle])
+        turns[own.ankle] = foot
+        if own.ball is not None:
+            bend = _source_toe_bend(source, leg.ankle, leg.ball) * shorter
+            flat = toe_droop(rot.rotate(foot, FORWARD), rot.rotate(foot, rot.UP), MOST_TOE_BEND)
+            bend += _held(down[:, k].any(axis=1), RELEASE * fps) * (flat - bend)
+            turns[own.ball] = rot.multiply(foot, rot.about_axis(-LEFT, bend))
+
+
+def _falling(value: Array, limits: tuple[float, float] | Array) -> Array:
+    """From 1 to 0, between these."""
+    return signals.ease_out((value - limits[0]) / (limits[1] - limits[0]))
+
+
+def _held(mask: Array, fade: float) -> Array:
+    """1 within the mask, and 0 from `fade` frames outside it."""
+    return signals.ease_out(signals.distance_to(mask) / max(fade, 1))
+
+
+def _source_toe_bend(source: Source, ankle: int, ball: int | None) -> Array:
+    """(frames,) radians upwards. Captured toes are often noise, so it is smoothed and limited."""
+    if ball is None:
+        return np.zeros(len(source.pose.clip))
+    ahead = rot.unrotate(source.turn(ankle), rot.rotate(source.turn(ball), FORWARD))
+    bend = np.clip(np.arctan2(ahead[:, 2], ahead @ FORWARD), *TOE_BENDS)
+    return signals.blur(bend, 0.02 * source.pose.clip.fps)
+
+
+def widen_stance(turns: Turns, source: Source, target: Character, scale: float) -> None:
+    """Spread the legs, if the feet would pass through each other where the source's do not."""
+    theirs, legs = source.character, target.gait.legs
+    hips = turns[target.humanoid.joints["hips"]]
+    left, right = (
+        rot.rotate(hips, target.places[leg.hip])
+        + sum(
+            rot.rotate(turns[top], target.places[end] - target.places[top])
+            for top, end in pairwise(leg.chain)
+        )
+        for leg in legs
+    )
+    own = rot.unrotate(hips, left - right)
+    had = scale * rot.unrotate(
+        hips, np.subtract(*(source.pose.position(x.ankle) for x in theirs.gait.legs))
+    )
+    sole = target.soles[0]
+    passing = (had[:, 0] > 0) & (rot.norm(own[:, 1:]) < max(sole.length, sole.width))
+    if not passing.any():
+        return
+    needed = sole.width + np.minimum(had[passing, 0] - scale * theirs.soles[0].width, 0)
+    short = np.quantile(needed - own[passing, 0], 0.9) / target.gait.leg_length
+    angle, axis = np.clip(short / 2, 0, MOST_SPREAD), rot.rotate(hips, FORWARD)
+    for leg, sign in zip(legs, (1, -1), strict=True):
+        for joint in (leg.hip, leg.knee):
+            turns[joint] = rot.multiply(rot.about_axis(axis, sign * angle), turns[joint])

@@ -1,0 +1,62 @@
+"""Put a motion on another character, with its feet planted on that character's own soles."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ...notes import Note
+from ...slip.clean import repair
+from ...slip.clean.cleanup import clean
+from ...slip.clean.settings import CleanInputs, CleanSettings
+from ...slip.contacts.floor import find_floor
+from ...slip.contacts.gait import Gait
+from ...slip.measure.steps import mean_slip, measure_steps
+from ..result import EditResult, plant_feet
+from ..settings import EditSettings
+from .character import Character
+from .transfer import transferred
+
+MOST_SLIP = 0.04  # leg lengths in a step; a source that slips more has a wrong root
+
+
+@dataclass(frozen=True, kw_only=True)
+class RetargetSettings(EditSettings):
+    pass
+
+
+def retarget(source: Character, target: Character, settings: RetargetSettings) -> EditResult:
+    """The result has the source's frames, and the heading that the source has in the world."""
+    if not settings.clean:
+        return replace(plant_feet(transferred(source, target), settings), same_timing=True)
+    source, notes = _cleaned_if_dirty(source)
+    gait = transferred(source, target, target.soled_legs)
+    if source.gait.on_the_spot:  # its ground speed is then put in, and the contacts found again
+        gait = replace(gait, spans=[(s.foot, s.start, s.off) for s in source.gait.stances])
+    result = plant_feet(gait, settings, floor=target.floor)
+    planted = replace(gait.with_clip(result.clip), loop=gait.loop)
+    cleared, _ = repair.soles_cleared(
+        planted, "auto", target.floor, np.ones(gait.contacts.toes.shape)
+    )
+    found = replace(result.gait.with_clip(cleared.clip), loop=result.gait.loop, spans=None)
+    return replace(result, gait=found, notes=notes + result.notes, same_timing=True)
+
+
+def _cleaned_if_dirty(source: Character) -> tuple[Character, tuple[Note, ...]]:
+    gait = source.gait
+    if not _is_dirty(gait, source.floor):
+        return source, ()
+    stays = gait.on_the_spot and (bool(gait.loop) or not gait.pinned)
+    result = clean(gait, CleanSettings(in_place=stays), CleanInputs(floor=source.floor))
+    if result.skipped:
+        return source, ()
+    return replace(source, gait=result.gait), (Note("source_cleaned"),)
+
+
+def _is_dirty(gait: Gait, floor: float) -> bool:
+    """Whether it has more wrong with it than planting the target's feet would mend."""
+    if gait.contacts.noise.matters or gait.glitches.any() or (gait.pinned and not gait.loop):
+        return True
+    if find_floor(gait, floor).tilt is not None:
+        return True
+    slip = mean_slip(measure_steps(gait), gait.clip.fps, gait.treading)
+    return not gait.on_the_spot and slip > 1e3 * MOST_SLIP * gait.leg_length

@@ -1,0 +1,133 @@
+"""The source's motion on the target's skeleton, on its floor, with the source's contacts."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ...motion import rotations as rot
+from ...motion import signals
+from ...motion.clip import Clip, Pose, at_rest
+from ...motion.rest_poses import same_rest_pose
+from ...motion.rotations import Array
+from ...motion.transforms import move_joint, transform_clip
+from ...slip.clean.ik_bones import followers_in, move_to_leaders
+from ...slip.contacts.floor import find_floor, ground_under_feet, stance_heights
+from ...slip.contacts.foot import fit_feet, sole_heights, sole_points
+from ...slip.contacts.gait import Gait
+from ...slip.contacts.legs import Legs, hips_joint, travel_joint
+from .character import Character
+from .feet import adapt_feet, widen_stance
+from .joint_turns import Source, Turns, joint_turns, trunk_base
+
+LOADING, SMOOTHING = 0.12, 0.05  # seconds
+
+
+def transferred(source: Character, target: Character, legs: Legs | None = None) -> Gait:
+    """Its feet are not yet planted. It has these `legs`, or else those of the target's gait."""
+    gait, scale = source.gait, target.gait.leg_length / source.gait.leg_length
+    if (same := same_rest_pose(gait.clip, source.body, target.body)) is not None:
+        clip = replace(same, skeleton=target.gait.clip.skeleton)
+        clip = transform_clip(clip, rot.IDENTITY, (target.floor - source.floor) * rot.UP)
+    elif gait.loop:
+        clip = _played(source, gait.unrolled(), target, scale)[gait.loop.middle]
+    else:
+        clip = _played(source, gait, target, scale)
+    pose, own = Pose(clip), gait.contacts
+    feet = fit_feet(pose, legs or target.gait.legs)
+    contacts = replace(own, drift=scale * own.drift, body_velocity=scale * own.body_velocity)
+    loop = gait.loop and replace(gait.loop, shift=scale * gait.loop.shift)
+    return Gait(pose, feet, sole_points(pose, feet), contacts, loop)
+
+
+def _played(character: Character, gait: Gait, target: Character, scale: float) -> Clip:
+    source, floor = Source(character, gait.pose), find_floor(gait, character.floor)
+    level = floor.height + floor.offset
+    grounds = ground_under_feet(gait, stance_heights(gait, level), level)
+    turns = joint_turns(source, target)
+    widen_stance(turns, source, target, scale)
+    adapt_feet(turns, source, gait, grounds, target)
+
+    line = target.body.lineage(trunk_base(target))
+    mover = next((j for j in line if j not in target.body.fixed), line[-1])
+    turns[mover] = turns[line[0]]
+    root = next((j for j in line[: line.index(mover) : -1] if j not in target.body.fixed), None)
+    own = travel_joint(gait.clip, gait.legs)
+    travels = root is not None and own != hips_joint(gait.clip, gait.legs)
+    out = _posed(
+        target,
+        turns,
+        gait.clip,
+        {root: _yaw(gait.pose.rotation(own))} if travels and root is not None else {},
+    )
+    if travels and root is not None:
+        path = scale * rot.horizontal(gait.pose.position(own))
+        move_joint(out, Pose(out), root, path - rot.horizontal(Pose(out).position(root)))
+
+    pose = Pose(out.copy())
+    hips = gait.pose.positions(leg.hip for leg in gait.legs).mean(axis=1) - level * rot.UP
+    shift = scale * hips - pose.positions(leg.hip for leg in target.gait.legs).mean(axis=1)
+    soles = np.column_stack([sole_heights(pose, leg) for leg in target.soled_legs]) + shift[:, 2:]
+    standing = target.hip_height - scale * character.hip_height
+    shift[:, 2] += target.floor + _lift(scale * (grounds - level) - soles, gait, standing)
+    move_joint(out, pose, mover, shift)
+    rest = Pose(at_rest(target.body, 1, out.fps))
+    move_to_leaders(out, rest, followers_in(rest, target.gait.legs, mover))
+    return out
+
+
+def _yaw(turn: Array) -> Array:
+    """The part of its change since the first frame that is about the vertical."""
+    return rot.unit(
+        rot.between(turn[0], turn) * np.array([1.0, 0.0, 0.0, 1.0]) + 1e-9 * rot.IDENTITY
+    )
+
+
+def _posed(target: Character, turns: Turns, like: Clip, from_rest: Turns) -> Clip:
+    """Joints above the body stay at rest, apart from those that are given a turn `from_rest`."""
+    body, frames = target.body, len(like)
+    out = replace(at_rest(body, frames, like.fps), skeleton=target.gait.clip.skeleton)
+    poses = np.vstack([target.t_pose, rot.IDENTITY])
+    out.rotations[:] = rot.multiply(rot.inverse(poses[list(body.parents)]), target.t_pose)
+    carried: Turns = {}  # each joint's turn, or that of the ancestor that it follows
+    world: Turns = {-1: rot.IDENTITY}  # of the joints outside the body
+    for joint, parent in enumerate(body.parents):
+        if joint in turns:
+            carried[joint] = turns[joint]
+            above = (
+                rot.multiply(carried[parent], poses[parent]) if parent in carried else world[parent]
+            )
+            out.rotations[:, joint] = rot.multiply(
+                rot.inverse(above), rot.multiply(turns[joint], poses[joint])
+            )
+        elif parent in carried:
+            carried[joint] = carried[parent]
+        else:
+            world[joint] = from_rest.get(joint, world[parent])
+            out.rotations[:, joint] = rot.multiply(rot.inverse(world[parent]), world[joint])
+    _relax_fingers(out, target, turns)
+    return replace(out, rotations=rot.continuous(out.rotations))
+
+
+def _relax_fingers(out: Clip, target: Character, turns: Turns) -> None:
+    """Those that the source does not move keep the curl that they were modelled with."""
+    for side in ("left", "right"):
+        if target.modelled and (hand := target.humanoid.joints.get(f"{side}_hand")) is not None:
+            out.rotations[:, [j for j in target.body.descendants(hand) if j not in turns]] = (
+                rot.IDENTITY
+            )
+
+
+def _lift(gaps: Array, gait: Gait, standing: float) -> Array:
+    """(frames,): what to add to the hips' height, for (frames, feet) `gaps` under the soles.
+
+    Through flight it runs on from one stance to the next, so that a jump keeps its arc.
+    """
+    down, fps = gait.contacts.down.any(axis=2), gait.clip.fps
+    if not down.any():
+        return np.full(len(down), standing)
+    loads = np.column_stack([signals.inside(own, LOADING * fps) for own in down.T])
+    sums = signals.blur(
+        np.column_stack([(gaps * loads).sum(axis=1), loads.sum(axis=1)]), SMOOTHING * fps
+    )
+    lift = signals.bridge(sums[:, 0] / np.maximum(sums[:, 1], 1e-9), down.any(axis=1))
+    return signals.blur(lift, SMOOTHING / 2 * fps)

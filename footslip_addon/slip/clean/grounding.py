@@ -1,0 +1,153 @@
+"""Stand a foot's own sole on its ground: flat under the toes, and never through it.
+
+Heights are (frames,) metres in the world.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...motion import rotations as rot
+from ...motion import signals, two_bone
+from ...motion.clip import Clip, Pose
+from ...motion.rotations import Array
+from ..contacts.floor import ankle_heights
+from ..contacts.foot import foot_turns, leftward
+from ..contacts.gait import Gait
+from ..contacts.legs import Leg, Legs
+from ..contacts.sole_shape import Sole, Turns
+from .ik_bones import move_followers
+
+# Lengths are in leg lengths, and times in seconds.
+LEEWAY = 0.0015  # over or under the ground, that is traded for a smoother path
+SUNK, HOVERING = 0.005, 0.015  # from which a sole needs mending
+DESCENT = 0.1  # an ankle this far under the ground has left it, as over a ledge
+SMOOTHING, CLEARING, FADE = 0.025, 0.03, 0.2
+MOST_TOE_BEND = np.radians(65)
+TRIED_BENDS = 4
+
+
+@dataclass(frozen=True, eq=False)
+class Grounding:
+    rise: Array  # of the whole foot
+    toe_bend: Array  # radians upwards
+    lowest: Array  # the sole's height after both
+
+
+def grounding(
+    leg: Leg, ankle: Array, turns: Turns, ground: Array, planted: Array, strength: Array, fps: float
+) -> Grounding:
+    """What sets the sole on the ground on the `planted` frames, and keeps it clear elsewhere."""
+    sole = leg.sole
+    assert sole
+    leeway, strength = LEEWAY * leg.length, strength * _over_the_ground(leg, ankle, ground)
+    bend: Array = np.zeros(len(ankle))
+    if leg.ball is not None:
+        bend = strength * _toe_bend(sole, turns, ground - ankle, leeway, fps)
+    lowest = ankle + sole.lowest(_bent(sole, turns, bend)).min(axis=1)
+    exact = ground - lowest
+    sums = signals.blur(np.column_stack([exact * planted, planted]), SMOOTHING * fps)
+    smooth = np.clip(sums[:, 0] / np.maximum(sums[:, 1], 1e-9), exact - leeway, exact + leeway)
+    rise = signals.fade_outward(smooth[:, None], planted, FADE * fps, 0.5 * SMOOTHING * fps)[:, 0]
+    sunk = np.maximum(exact - leeway - rise, 0)
+    rise += np.maximum(
+        sunk, signals.envelope(sunk, CLEARING * fps) * signals.inside(~planted, 3 * CLEARING * fps)
+    )
+    return Grounding(strength * rise, bend, lowest + strength * rise)
+
+
+def _over_the_ground(leg: Leg, ankle: Array, ground: Array) -> Array:
+    """From 1 to 0, as the ankle goes down past it."""
+    return signals.ease_out((ground - ankle) / (DESCENT * leg.length))
+
+
+def _bent(sole: Sole, turns: Turns, bend: Array) -> Turns:
+    return *turns[:2], rot.multiply(turns[2], rot.about_axis(sole.right, bend))
+
+
+def _toe_bend(sole: Sole, turns: Turns, ground: Array, leeway: float, fps: float) -> Array:
+    """The least that lifts the toes out of the ground, or lays them flat. `ground` is relative."""
+    foot, toes = sole.lowest(turns).T
+    wanted = np.minimum(foot, ground)
+    if not (rows := np.flatnonzero(toes < wanted - leeway)).size:
+        return np.zeros(len(foot))
+    ahead, up = (rot.rotate(turns[2], way) for way in (sole.forward, sole.up))
+    own = rot.unrotate(turns[1], ahead)
+    most = toe_droop(ahead, up, MOST_TOE_BEND - np.arctan2(own @ sole.up, own @ sole.forward))
+    few = turns[0][rows], turns[1][rows], turns[2][rows]
+    bend, last = np.zeros(len(foot)), toes[rows]
+    for step in range(1, TRIED_BENDS + 1):
+        heights = sole.lowest(_bent(sole, few, most[rows] * step / TRIED_BENDS))[:, 1]
+        share = (wanted[rows] - last) / np.maximum(heights - last, 1e-9)
+        bend[rows] += np.clip(share, 0, 1) * most[rows] / TRIED_BENDS
+        last = np.maximum(heights, last)
+    return np.minimum(signals.envelope(bend, SMOOTHING / 2 * fps), most)
+
+
+def toe_droop(ahead: Array, up: Array, most: Array | float) -> Array:
+    """The bend that lays toes with these (frames, 3) axes flat, unless they lie on their backs."""
+    droop = np.arctan2(-ahead[:, 2], up[:, 2])
+    return np.minimum(droop, most).clip(0) * signals.ease_out((droop - 1.4) / 0.6)
+
+
+def bend_toes(out: Clip, leg: Leg, bend: Array) -> None:
+    if leg.sole and leg.ball is not None and bend.any():
+        turn = rot.about_axis(leg.sole.right, bend)
+        out.rotations[:, leg.ball] = rot.multiply(out.rotations[:, leg.ball], turn)
+
+
+def raise_foot(out: Clip, legs: Legs, leg: Leg, rise: Array) -> None:
+    """By the knee alone. The foot keeps its rotation."""
+    pose = Pose(out)
+    ankle = pose.position(leg.ankle) + rise[:, None] * rot.UP
+    axis = two_bone.hinge(pose, leg.chain, leftward(pose, legs))
+    distance = rot.norm(ankle - pose.position(leg.hip))
+    bend = two_bone.knee_turn(pose, leg.chain, axis, distance, damp=False)
+    two_bone.place(out, pose, leg.chain, bend, ankle, pose.rotation(leg.ankle), stretch=False)
+
+
+def keep_sole_over(out: Clip, legs: Legs, leg: Leg, least: Array) -> None:
+    """Raise the foot wherever its sole is more than a hair lower than this."""
+    assert leg.sole
+    pose = Pose(out)
+    ankle = pose.position(leg.ankle)[:, 2]
+    sunk = least - ankle - leg.sole.lowest(foot_turns(pose, leg)).min(axis=1)
+    sunk = (sunk - 2 * LEEWAY * leg.length).clip(0) * _over_the_ground(leg, ankle, least)
+    if sunk.any():
+        raise_foot(out, legs, leg, signals.envelope(sunk, SMOOTHING * out.fps))
+
+
+def lifted_clear(gait: Gait, grounds: Array, strength: Array) -> Clip:
+    """With the toes bent and the knees flexed, wherever a sole is under its ground.
+
+    `grounds` and `strength` are (frames, feet). No foot moves sideways.
+    """
+    if loop := gait.loop:
+        whole = gait.unrolled()
+        rises = (whole.points - loop.repeat(gait.points))[..., 0, 2]
+        edited = lifted_clear(whole, loop.repeat(grounds) + rises, loop.repeat(strength))
+        return loop.rolled_up(whole.clip, edited)
+    out, free = gait.clip.copy(), np.zeros(len(grounds), bool)
+    for leg, ankle, ground, share in zip(
+        gait.legs, ankle_heights(gait).T, grounds.T, strength.T, strict=True
+    ):
+        found = grounding(leg, ankle, foot_turns(gait.pose, leg), ground, free, share, out.fps)
+        bend_toes(out, leg, found.toe_bend)
+        if found.rise.any():
+            raise_foot(out, gait.legs, leg, found.rise)
+    move_followers(out, gait)
+    return out
+
+
+def sinks(gait: Gait, grounds: Array) -> Array:
+    """(frames, feet): where a sole goes through its ground."""
+    assert gait.sole_heights is not None
+    return (gait.sole_heights < grounds - SUNK * gait.leg_length) & (ankle_heights(gait) > grounds)
+
+
+def is_off_the_ground(gait: Gait, grounds: Array) -> bool:
+    """Whether a sole goes through the (frames, feet) `grounds`, or hovers through a stance."""
+    assert gait.sole_heights is not None
+    over = (gait.sole_heights - grounds) / gait.leg_length
+    hovers = (over[s.start : s.stop, s.foot].min() > HOVERING for s in gait.stances)
+    return bool(sinks(gait, grounds).any()) or any(hovers)
