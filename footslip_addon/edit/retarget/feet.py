@@ -8,6 +8,7 @@ from ...motion import rotations as rot
 from ...motion import signals
 from ...motion.rotations import Array
 from ...slip.clean.grounding import MOST_TOE_BEND, toe_droop
+from ...slip.contacts.foot import BALL
 from ...slip.contacts.gait import Gait
 from ...slip.contacts.support import Posture
 from .character import Character
@@ -18,7 +19,8 @@ from .standing_pose import FORWARD, LEFT
 USUAL_FOOT = 0.38  # the longest that rolls as a capture's does
 NEAR_GROUND = (0.3, 0.7)  # of the ankle, between which a long foot takes up the source's whole tilt
 STEEP = np.radians([75, 130])
-LIES_FLAT = np.radians([5, 16])  # a planted foot that tilts by less is flat, and by more is not
+LIES_FLAT = np.radians([3, 14])  # a planted foot that pitches by less is flat, and by more is not
+ON_ITS_EDGE = np.radians([15, 45])  # the same, for its roll
 SETTLING, RELEASE = 0.06, 0.12
 TOE_BENDS = np.radians([-15, 50])
 MOST_SPREAD = np.radians(5)  # of each leg
@@ -35,14 +37,28 @@ def adapt_feet(turns: Turns, source: Source, gait: Gait, grounds: Array, target:
         tilt = rot.to_rotvec(rot.arc(rot.UP, rot.rotate(turns[own.ankle], rot.UP)))
         angle = rot.norm(tilt)
         kept = 1 - (1 - shorter) * upright * _falling(height, NEAR_GROUND) * _falling(angle, STEEP)
-        kept *= 1 - _held(down[:, k].any(axis=1), SETTLING * fps) * _falling(angle, LIES_FLAT)
-        foot = rot.multiply(rot.from_rotvec((kept - 1)[:, None] * tilt), turns[own.ankle])
+        level = rot.multiply(rot.from_rotvec(-tilt), turns[own.ankle])
+        roll_and_pitch = _flattened(rot.unrotate(level, tilt), down[:, k], fps)
+        foot = rot.multiply(level, rot.from_rotvec(kept[:, None] * roll_and_pitch))
         turns[own.ankle] = foot
         if own.ball is not None:
             bend = _source_toe_bend(source, leg.ankle, leg.ball) * shorter
             flat = toe_droop(rot.rotate(foot, FORWARD), rot.rotate(foot, rot.UP), MOST_TOE_BEND)
             bend += _held(down[:, k].any(axis=1), RELEASE * fps) * (flat - bend)
             turns[own.ball] = rot.multiply(foot, rot.about_axis(-LEFT, bend))
+
+
+def _flattened(tilt: Array, down: Array, fps: float) -> Array:
+    """(frames, 3) rotation vectors in a level foot's axes, with a planted one's wobble taken out.
+
+    Its ball lies flat from side to side, and only the heel may rise from it.
+    """
+    pitch, roll = tilt @ LEFT, tilt @ FORWARD  # a positive pitch raises the heel
+    planted, on_ball = (_held(m, SETTLING * fps) for m in (down.any(axis=1), down[:, BALL]))
+    roll = roll * (1 - planted * _falling(np.abs(roll), ON_ITS_EDGE))
+    pitch = pitch * (1 - on_ball * _falling(np.abs(pitch), LIES_FLAT))
+    pitch *= 1 - on_ball * (pitch < 0) * _falling(-pitch, ON_ITS_EDGE)
+    return pitch[:, None] * LEFT + roll[:, None] * FORWARD
 
 
 def _falling(value: Array, limits: tuple[float, float] | Array) -> Array:

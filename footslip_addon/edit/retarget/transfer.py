@@ -11,7 +11,7 @@ from ...motion.rest_poses import same_rest_pose
 from ...motion.rotations import Array
 from ...motion.transforms import move_joint, transform_clip
 from ...slip.clean.ik_bones import followers_in, move_to_leaders
-from ...slip.contacts.floor import find_floor, ground_under_feet, stance_heights
+from ...slip.contacts.floor import floor_level, ground_under_feet, stance_heights
 from ...slip.contacts.foot import fit_feet, sole_heights, sole_points
 from ...slip.contacts.gait import Gait
 from ...slip.contacts.legs import Legs, hips_joint, travel_joint
@@ -40,8 +40,7 @@ def transferred(source: Character, target: Character, legs: Legs | None = None) 
 
 
 def _played(character: Character, gait: Gait, target: Character, scale: float) -> Clip:
-    source, floor = Source(character, gait.pose), find_floor(gait, character.floor)
-    level = floor.height + floor.offset
+    source, level = Source(character, gait.pose), floor_level(gait, character.floor)
     grounds = ground_under_feet(gait, stance_heights(gait, level), level)
     turns = joint_turns(source, target)
     widen_stance(turns, source, target, scale)

@@ -195,6 +195,16 @@ def find_floor(gait: Gait, zero: float = 0.0) -> Floor:
     return Floor(zero, float(offsets[lowest] - (0.0 if soled else USUAL_SOLE * size)))
 
 
+def floor_level(gait: Gait, zero: float) -> float:
+    """Where its plants put the floor. Without a skin, that is only near the true one."""
+    floor, levels = find_floor(gait, zero), find_plants(gait).level_heights
+    level = floor.height + floor.offset
+    if gait.sole_heights is not None or not len(levels):
+        return level
+    nearest = float(levels[np.abs(levels - level).argmin()])
+    return nearest if abs(nearest - level) < STAIR * gait.leg_length else level
+
+
 def stance_heights(gait: Gait, floor: float | None) -> Array:
     """(stances,): of the ground under each, which is `floor` if that is near, or its own."""
     plants, size = find_plants(gait), gait.leg_length
