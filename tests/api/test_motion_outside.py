@@ -97,10 +97,13 @@ def test_a_number_may_be_as_an_npz_file_gives_it(gliding):
     assert footslip.from_joints(gliding.heads, np.array(30), parents=gliding.parents).fps == 30
 
 
-def test_a_result_can_pass_between_processes(tmp_path):
-    motion = footslip.load(fbx_characters.unreal().save(tmp_path / "a.fbx"))
-    pickle.loads(pickle.dumps(footslip.clean(motion))).motion.save(tmp_path / "b.fbx")
-    assert footslip.inspect(footslip.load(tmp_path / "b.fbx")).slip_mm.max < 1
+@pytest.mark.parametrize("name", ["a.fbx", "a.glb"])
+def test_a_result_can_pass_between_processes(tmp_path, name):
+    fbx_characters.unreal().save(tmp_path / "a.fbx")
+    save_clips({"walk": fbx_characters.source()}, tmp_path / "a.glb")
+    result = pickle.loads(pickle.dumps(footslip.clean(footslip.load(tmp_path / name))))
+    result.motion.save(out := tmp_path / "out" / name)
+    assert footslip.inspect(footslip.load(out)).slip_mm.max < 1
 
 
 def test_saving_replaces_nothing_unasked(walk_file, tmp_path):

@@ -53,6 +53,11 @@ class Document:
     binary: memoryview | None = None  # a GLB's own buffer
     other_chunks: bytes = b""  # of a GLB, with their headers
 
+    def __getstate__(self) -> dict[str, object]:
+        """A memoryview cannot be pickled. Its bytes serve in its place."""
+        state = {name: value for name, value in vars(self).items() if name != "buffers"}
+        return state | {"binary": None if self.binary is None else bytes(self.binary)}
+
     @cached_property
     def buffers(self) -> list[memoryview | None]:
         """None for one with no data, which stands for what compressed data unpacks to."""

@@ -10,9 +10,12 @@ from pathlib import Path
 
 import pytest
 
+from footslip_addon.api import FootslipError, load
+from footslip_addon.formats.blend import session
+from footslip_addon.formats.save import save_changes
 from footslip_addon.jobs.find_blender import find_blender
 
-from ...support.samples import ROOT
+from ...support.samples import ROOT, beside, opened
 
 MAKE = """
 import bpy
@@ -21,6 +24,7 @@ bpy.ops.import_anim.bvh(filepath={bvh!r}, global_scale=0.01, update_scene_fps=Tr
 obj, proof = bpy.context.object, "open(%r, 'w')" % {proof!r}
 bpy.ops.wm.save_as_mainfile(filepath={folder!r} + "/plain.blend", compress=False)
 bpy.ops.wm.save_as_mainfile(filepath={folder!r} + "/packed.blend", compress=True)
+bpy.data.scenes.new("Second")
 text = bpy.data.texts.new("start.py")
 text.from_string(proof)
 text.use_module = True
@@ -83,8 +87,10 @@ def test_a_batch_starts_one_blender_and_runs_no_script(footslip, files, tmp_path
     assert all(each["before_mm"] > 80 and each["after_mm"] < 1 for each in results.values())
     assert [each["code"] for each in results["scripted.blend"]["doubts"]] == ["drivers_off"]
 
-    status, _, _, starts = footslip("convert", "clean", "-o", "fbx", "--format", "fbx")
+    status, _, errors, starts = footslip("convert", "clean", "-o", "fbx", "--format", "fbx")
     assert (status, starts) == (0, 1)
+    (lost,) = [line for line in errors if "does not keep" in line]
+    assert "scripted.fbx" in lost and "drivers" in lost and "any scene but Scene" in lost
     status, out, _, starts = footslip("inspect", "fbx", "--json")
     assert (status, starts, len(out)) == (0, 0, 3)
     assert all(0 <= json.loads(line)["slip_mm"]["mean"] < 1 for line in out)
@@ -118,6 +124,27 @@ def test_a_blender_that_dies_costs_one_file(footslip, files, tmp_path):
     assert (status, len(out), starts, names_in(tmp_path / "out")) == (2, 1, 2, ["plain.blend"])
     (message,) = [line for line in errors if "packed.blend" in line]
     assert "Blender stopped with status" in message
+
+
+def test_a_blender_that_takes_too_long_is_stopped(files, monkeypatch):
+    session.stop()
+    monkeypatch.setattr(session, "LONGEST_REQUEST", 0)
+    worker = session.worker()
+    with pytest.raises(FootslipError, match="Blender was stopped after"):
+        load(files / "plain.blend")
+    assert not worker.running() and not worker.scratch.exists()
+
+
+def test_a_loss_is_told_before_the_output_is_written(blender, tmp_path):
+    told, out = [], tmp_path / "avatar.fbx"
+    capture = opened(beside("characters/avatar.vrm"))
+
+    def warn(notes):
+        told.append(("avatar_lost" in [note.code for note in notes], out.exists()))
+
+    save_changes(capture.file, [capture.changed_to(capture.clip)], out, warn=warn)
+    session.stop()
+    assert told == [(True, False)] and out.exists()
 
 
 def test_a_missing_blender_is_named_with_the_remedy(footslip, files):
