@@ -2,6 +2,7 @@
 
 from ..errors import FootslipError
 from .motion import Motion, from_joints, load, load_all, save_all
+from .retargeting import Retargeting, retarget
 from .scoring import score
 from .slip import Cleanup, Report, clean, inspect
 
@@ -10,11 +11,13 @@ __all__ = [
     "FootslipError",
     "Motion",
     "Report",
+    "Retargeting",
     "clean",
     "from_joints",
     "inspect",
     "load",
     "load_all",
+    "retarget",
     "save_all",
     "score",
 ]

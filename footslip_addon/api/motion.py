@@ -11,6 +11,7 @@ from ..errors import FootslipError
 from ..files import check_output
 from ..formats.arrays.joints import open_joints
 from ..formats.capture import Capture
+from ..formats.clip_names import named_apart
 from ..formats.interpret import PLAUSIBLE_LEGS
 from ..formats.load import Captures, load_capture, open_captures
 from ..formats.save import save_changes
@@ -44,7 +45,8 @@ class Motion:
     @property
     def name(self) -> str:
         """The clip's name in its file, or nothing."""
-        return self._capture.file.clip_names[self._capture.index] or self._capture.name
+        own = self._capture
+        return own.name if own.new else own.file.clip_names[own.index] or own.name
 
     @property
     def fps(self) -> float:
@@ -78,6 +80,13 @@ class Motion:
     def save(self, path: str | PathLike[str], *, force: bool = False) -> list[str]:
         """Write it, in the format that the suffix names. See `save_all`."""
         return save_all([self], path, force=force)
+
+
+def checked_motion(motion: object) -> Motion:
+    if not isinstance(motion, Motion):
+        given = type(motion).__name__
+        raise FootslipError(f"a Motion is needed, from load or from_joints, and this is a {given}")
+    return motion
 
 
 def load(path: str | PathLike[str], clip: str | int | None = None, **options: Value) -> Motion:
@@ -129,14 +138,19 @@ def save_all(
 ) -> list[str]:
     """Write clips that came from one `load_all` as one file, and return any notes on it.
 
+    Those that were retargeted onto one character count as its own, and are added to its clips.
+
     A file of the source's own kind keeps all else that the source has, its other clips included.
     Replacing a file needs `force`, and the source is never replaced.
     """
     captures = [motion._capture for motion in motions]
     if len({id(capture.file) for capture in captures}) != 1:
-        raise FootslipError("the motions must come from one call of load_all")
-    if len({capture.index for capture in captures}) < len(captures):
+        raise FootslipError(
+            "the motions must come from one call of load_all, or be retargeted onto one character"
+        )
+    if len(indices := [c.index for c in captures if not c.new]) > len(set(indices)):
         raise FootslipError("two of the motions are the same clip of their file")
-    check_output(Path(path), force, [(file := captures[0].file).path], "force=True")
-    changes = [capture.changed_to(capture.clip) for capture in captures]
+    file, sources = captures[0].file, [Path(c.new.source) for c in captures if c.new]
+    check_output(Path(path), force, [file.path, *sources], "force=True")
+    changes = named_apart(file, [capture.changed_to(capture.clip) for capture in captures])
     return list(map(str, save_changes(file, changes, Path(path))))

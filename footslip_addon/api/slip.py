@@ -3,12 +3,11 @@
 from dataclasses import dataclass, field, fields, replace
 from typing import Any, TypeVar
 
-from ..errors import FootslipError
 from ..formats.cleaning import clean_capture, cleanup_json
 from ..formats.inspection import inspect_capture
 from ..slip.clean.settings import CleanSettings
 from .keywords import Value, settings_from
-from .motion import Motion
+from .motion import Motion, checked_motion
 
 T = TypeVar("T")
 
@@ -99,29 +98,22 @@ class Cleanup:
 
 def inspect(motion: Motion) -> Report:
     """Find each step, measure its slip, and say who would notice it."""
-    found = inspect_capture(_checked(motion)._capture, motion._settings)
+    found = inspect_capture(checked_motion(motion)._capture, motion._settings)
     figures = found.as_json()
     spreads = {key: Spread(**figures[key]) for key in ("slip_mm", "slip_per_step_mm")}
     steps = [Step(**step) for step in figures["steps"]]
     parts = {"clip": found.capture.name, "steps": steps, **spreads}
-    return _typed(Report, figures, _summary=found.summary(), _json=figures, **parts)
+    return typed(Report, figures, _summary=found.summary(), _json=figures, **parts)
 
 
 def clean(motion: Motion, **options: Value) -> Cleanup:
     """Plant the feet. `options` are those of the `clean` command, such as `method`."""
-    capture = _checked(motion)._capture
+    capture = checked_motion(motion)._capture
     result = clean_capture(capture, settings_from(CleanSettings, options))
     cleaned = Motion(replace(capture, clip=capture.clip.ending_with(result.clip)), motion._settings)
-    return _typed(Cleanup, cleanup_json(capture, result), motion=cleaned, _summary=result.summary())
+    return typed(Cleanup, cleanup_json(capture, result), motion=cleaned, _summary=result.summary())
 
 
-def _typed(kind: type[T], figures: dict[str, Any], **values: Any) -> T:
+def typed(kind: type[T], figures: dict[str, Any], **values: Any) -> T:
     values = figures | values | {"doubts": [Doubt(**doubt) for doubt in figures["doubts"]]}
     return kind(**{each.name: values[each.name] for each in fields(kind)})  # type: ignore[arg-type]
-
-
-def _checked(motion: object) -> Motion:
-    if not isinstance(motion, Motion):
-        given = type(motion).__name__
-        raise FootslipError(f"a Motion is needed, from load or from_joints, and this is a {given}")
-    return motion

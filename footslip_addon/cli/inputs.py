@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from ..errors import FootslipError
@@ -21,6 +21,15 @@ class Inputs:
     folders: list[Path] = field(default_factory=list)
     errors: list[FootslipError] = field(default_factory=list)  # empty or unreadable folders
     found: set[Path] = field(default_factory=set)  # by a search, and so perhaps not motion
+
+    def without_found(self, other: Path) -> "Inputs":
+        """Less a file that has another use, if only a search found it."""
+        own = {file for file in self.found if os.path.realpath(file) == os.path.realpath(other)}
+        if own and len(own) == len(self.names):
+            raise FootslipError(
+                f"the only motion file there is {other.name}", file=str(self.folders[0])
+            )
+        return replace(self, names={f: name for f, name in self.names.items() if f not in own})
 
     def for_each(self, work: Callable[[Path], int], on_error: OnError | None = None) -> int:
         """Do every file though some are bad, and return the worst status."""
@@ -51,6 +60,8 @@ def for_each_clip(
     for index in captures.chosen:
         try:
             status = max(status, work(captures.capture(index)))
+        except NoMotionError:
+            raise
         except FootslipError as error:
             if error.file in (None, str(captures.file.path)):
                 error.file = clip_label(captures.file.path, captures.names[index])

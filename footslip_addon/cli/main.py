@@ -14,6 +14,7 @@ from typing import Any
 from .. import VERSION
 from ..analysis.settings import Simulation
 from ..edit.catalogue import EDITS
+from ..edit.retarget.retarget import RetargetSettings
 from ..errors import FootslipError
 from ..experiment.server.http import ServeSettings
 from ..experiment.sets import RESULTS
@@ -30,7 +31,7 @@ from ..stimuli.settings import CameraSettings, CharacterSettings, StageSettings
 from ..stimuli.soccer.settings import GENERATED, MatchSettings
 from ..study.run.farm import FarmSettings
 from ..study.spec.writer import presets
-from . import inspect, motion, render
+from . import inspect, motion, render, retarget
 from .console import BAD_INPUT, complain
 from .study import analyze, experiment
 from .study import render as studies
@@ -78,6 +79,17 @@ def build_parser() -> argparse.ArgumentParser:
     sub = command("clean", motion.clean_files, "Remove slip", "+", MOTIONS)
     sub.add_argument("--json", action="store_true", help="Print one JSON object per clip")
     _add_flags(sub, CleanSettings)
+
+    about = "Put motions on a character, as new clips with planted feet"
+    sub = command("retarget", retarget.retarget_files, about, "+", MOTIONS)
+    about = "The character's file, of any format. It is not changed"
+    sub.add_argument("--to", type=Path, required=True, metavar="CHARACTER", help=about)
+    about = "A bone map, for bones that are not recognised"
+    sub.add_argument("--map", type=Path, metavar="MAP.toml", help=about)
+    about = "Also write the bone map of the first motion and the character, to check or to edit"
+    sub.add_argument("--save-map", type=Path, metavar="MAP.toml", help=about)
+    sub.add_argument("--json", action="store_true", help="Print one JSON object per clip")
+    _add_flags(sub, RetargetSettings)
 
     command("convert", motion.convert_files, "Change the format, and nothing else", "+", MOTIONS)
 
@@ -218,7 +230,8 @@ def _add_command(
     if output:
         _add_output(sub, output, required=True)
     if output == MOTIONS:
-        about = "The format of what is written to a folder (default: each file's own)"
+        whose = "the character's" if name == "retarget" else "each file's own"
+        about = f"The format of what is written to a folder (default: {whose})"
         kinds = [suffix[1:] for suffix in FORMATS]
         sub.add_argument(
             "--format", choices=kinds, type=lambda s: s.lower().lstrip("."), help=about

@@ -1,52 +1,42 @@
 """The commands that write motion: clean, inject, edit, convert, walk and hop."""
 
-import json
 from argparse import Namespace
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 from ..edit.catalogue import EDITS, PERHAPS_TWO, TWO
 from ..edit.result import EditInput
 from ..errors import FootslipError
-from ..files import Json, check_output
-from ..formats.capture import Capture, clip_label
+from ..files import check_output
+from ..formats.capture import Capture
 from ..formats.cleaning import clean_capture, cleanup_json
-from ..formats.load import Captures, load_capture, open_captures
-from ..formats.motion_file import Change
-from ..formats.save import save_changes, save_clips
+from ..formats.load import load_capture, open_captures
+from ..formats.save import save_clips
 from ..formats.settings import AUTO, ImportSettings
 from ..motion.clip import Clip
 from ..motion.generate.hop import HopSettings, generate_hop
 from ..motion.generate.walk import WalkSettings, generate_walk
-from ..notes import Note, with_notes
 from ..slip.clean.settings import CleanSettings
 from ..slip.inject import InjectSettings, inject
 from ..slip.measure.doubts import after_doubts
 from . import console
 from .inputs import Inputs, for_each_clip, gather
-from .outputs import plan_outputs
-
-
-@dataclass(frozen=True, eq=False)
-class _Outcome:
-    """What a command made of one clip."""
-
-    change: Change
-    summary: str
-    notes: tuple[Note, ...]
-    figures: Json | None = None  # to be printed in place of the summary
+from .outcomes import Outcome, save_outcomes
+from .outputs import names_a_file, plan_outputs
 
 
 def clean_files(args: Namespace) -> int:
     settings = CleanSettings.from_attributes(args)
 
-    def work(capture: Capture) -> _Outcome:
+    def work(capture: Capture) -> Outcome:
         result = clean_capture(capture, settings)
         change = capture.changed_to(capture.clip.ending_with(result.clip))
         figures = cleanup_json(capture, result) if args.json else None
-        return _Outcome(change, result.summary(), capture.notes + result.notes, figures)
+        return Outcome(
+            capture.label, change, result.summary(), capture.notes + result.notes, figures
+        )
 
     return _write_each(args, gather(args.files), work)
 
@@ -54,11 +44,11 @@ def clean_files(args: Namespace) -> int:
 def inject_file(args: Namespace) -> int:
     settings = InjectSettings.from_attributes(args)
 
-    def work(capture: Capture) -> _Outcome:
+    def work(capture: Capture) -> Outcome:
         result = inject(capture.gait, settings)
         change = capture.changed_to(capture.clip.ending_with(result.clip))
         summary = after_doubts(capture.file_doubts(), result.summary())
-        return _Outcome(change, summary, capture.notes + result.notes)
+        return Outcome(capture.label, change, summary, capture.notes + result.notes)
 
     return _write_each(args, Inputs({file: Path(file.name) for file in args.files}), work)
 
@@ -87,25 +77,27 @@ def edit_files(args: Namespace) -> int:
     for other in others:
         console.notes(other.label, other.notes)
 
-    def work(capture: Capture) -> _Outcome:
+    def work(capture: Capture) -> Outcome:
         clips = [capture, *others]
         given = EditInput([c.gait for c in clips], [c.label for c in clips], capture.frame_numbers)
         result = edit.run(given, settings)
         result = replace(result, doubts=(*capture.file_doubts(), *result.doubts))
         change = capture.changed_to(result.after_rest(capture.clip[: capture.first_frame]))
-        return _Outcome(change, result.summary(), capture.notes + result.notes)
+        return Outcome(capture.label, change, result.summary(), capture.notes + result.notes)
 
     return _write_each(args, inputs, work, [other.file.path for other in others])
 
 
 def convert_files(args: Namespace) -> int:
-    if not args.format and (args.output.is_dir() or not args.output.suffix):
+    if not args.format and not names_a_file(args.output):
         raise FootslipError("give --format, to say what the files in the folder are to be")
     if args.floor.strip().lower() in (AUTO, ""):
         args.floor = "0"  # so that no height changes
 
-    def work(capture: Capture) -> _Outcome:
-        return _Outcome(capture.changed_to(capture.clip), capture.length_text(), capture.notes)
+    def work(capture: Capture) -> Outcome:
+        return Outcome(
+            capture.label, capture.changed_to(capture.clip), capture.length_text(), capture.notes
+        )
 
     return _write_each(args, gather(args.files), work, only=bool(args.clip))
 
@@ -128,7 +120,7 @@ def _write_new(name: str, clip: Clip, args: Namespace) -> int:
 def _write_each(
     args: Namespace,
     inputs: Inputs,
-    work: Callable[[Capture], _Outcome],
+    work: Callable[[Capture], Outcome],
     others: Sequence[Path] = (),
     only: bool = False,
 ) -> int:
@@ -147,31 +139,7 @@ def _write_each(
 
         status = for_each_clip(captures, keep)
         for path, done in outcomes.items():
-            _save(captures, done, path, only)
+            save_outcomes(captures.file, done, path, only)
         return status
 
     return inputs.for_each(one)
-
-
-def _save(captures: Captures, outcomes: list[_Outcome], path: Path, only: bool) -> None:
-    """Write one file, and report it. What is said of the whole file is said once."""
-    said: set[Note] = set()
-
-    def warn(losses: tuple[Note, ...]) -> None:
-        console.notes(path, losses)
-        said.update(losses)
-
-    written = save_changes(captures.file, [each.change for each in outcomes], path, only, warn)
-    unsaid = [note for note in written if note not in said]
-    for outcome in outcomes:
-        name = captures.names[outcome.change.index]
-        console.notes(
-            clip_label(captures.file.path, name), (n for n in outcome.notes if n not in said)
-        )
-        said.update(outcome.notes)
-        if outcome.figures:
-            notes = [*outcome.figures["notes"], *map(str, written)]
-            console.result(json.dumps(outcome.figures | {"output": str(path), "notes": notes}))
-        else:
-            summary = f"{clip_label(path, name)}: {outcome.summary}."
-            console.result(with_notes(summary, unsaid if outcome is outcomes[-1] else ()))

@@ -23,12 +23,16 @@ class Outputs:
     force: bool
     protected: Sequence[Path]  # every input
 
-    def for_clips(self, file: Path, captures: Captures) -> dict[int, Path]:
-        """By clip, and free to be written. Clips that one file cannot hold get a folder."""
+    def for_clips(self, file: Path, captures: Captures, own_form: bool = True) -> dict[int, Path]:
+        """By clip, and free to be written. Clips that one file cannot hold get a folder.
+
+        `own_form` says that the output is a copy of the input where its suffix allows that.
+        """
         path, chosen = self.paths[file], captures.chosen
         paths = dict.fromkeys(chosen, path)
         suffix = path.suffix.lower()
-        if len(chosen) > 1 and not format_of(path).scene and not captures.file.writes(suffix):
+        holds_all = format_of(path).scene or (own_form and captures.file.writes(suffix))
+        if len(chosen) > 1 and not holds_all:
             if self.named:
                 raise FootslipError(
                     f"it has {len(chosen)} clips, and {path.name} can hold one; choose one with "
@@ -52,19 +56,29 @@ def _file_stem(name: str) -> str:
     return f"_{stem}" if re.fullmatch(r"con|prn|aux|nul|(com|lpt)\d", stem, re.I) else stem
 
 
+def names_a_file(output: Path) -> bool:
+    return bool(output.suffix) and not output.is_dir()
+
+
 def plan_outputs(
-    inputs: Inputs, output: Path, kind: str | None, force: bool, others: Sequence[Path] = ()
+    inputs: Inputs,
+    output: Path,
+    kind: str | None,
+    force: bool,
+    others: Sequence[Path] = (),
+    joined: bool = False,
 ) -> Outputs:
     """One file may name its output. Otherwise that is a folder, and names and sub-folders stay.
 
     `kind` is a suffix without its dot. Without one, each file in a folder keeps its own.
+    Inputs that can be `joined` may all go to one named file.
     """
     names, protected = inputs.names, [*inputs.names, *others]
-    if output.suffix and not output.is_dir():
+    if names_a_file(output):
         cause = ""
         if not is_motion_file(output):
             cause = f"the output must be a folder, or end in one of {SUFFIXES}"
-        elif len(names) > 1 or inputs.folders:
+        elif (len(names) > 1 or inputs.folders) and not joined:
             cause = "a folder or several inputs need a folder as their output"
         elif kind and output.suffix.lower() != f".{kind}":
             cause = f"the output's name must end in .{kind}, as format says"

@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Iterable
+from dataclasses import replace
 
 from ..words import unused_name
-from .motion_file import MotionFile
+from .motion_file import Change, MotionFile
 
 LONGEST = 58  # bytes, which leaves room for a number within Blender's limit of 63
 # What programs call a clip that nobody named.
@@ -27,3 +28,14 @@ def free_name(name: str, file: MotionFile, added: Iterable[str]) -> str:
     plain = re.sub(r'(::|["\s\0-\x1f])+', " ", name).encode(errors="replace")
     short = plain[:LONGEST].decode(errors="ignore").strip() or "Clip"
     return unused_name(short, {*file.names_in_use(), *added})
+
+
+def named_apart(file: MotionFile, changes: Iterable[Change]) -> list[Change]:
+    """The same changes, with a number after the name of a new clip that an earlier one has."""
+    found, taken = [], set(file.names_in_use())
+    for change in changes:
+        if change.new:
+            taken.add(name := unused_name(change.new.name, taken))
+            change = replace(change, new=replace(change.new, name=name))
+        found.append(change)
+    return found

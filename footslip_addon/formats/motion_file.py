@@ -41,6 +41,7 @@ class NewClip:
 
     name: str
     roles: dict[str, str] = field(default_factory=dict)  # joint names, for a control rig
+    source: str = ""  # the path of the motion's own file, which is never to be replaced
 
 
 @dataclass(frozen=True, eq=False)

@@ -37,6 +37,14 @@ def test_clean_an_array(run, generated, tmp_path):
     assert scores["weighted_skate_cm"][1] < scores["weighted_skate_cm"][0] / 2
 
 
+def test_retarget_to_a_character(run, tmp_path):
+    walk, out = ROOT / "test_scenes/gliding.bvh", tmp_path / "man.glb"
+    run("retarget_to_a_character.py", beside("characters/man.glb"), out, walk, walk)
+    motions = footslip.load_all(out)
+    assert [motion.name for motion in motions] == ["gliding", "gliding_2"]
+    assert footslip.inspect(motions[1]).slip_mm.mean < 2
+
+
 def test_score_a_batch(run, generated, tmp_path):
     np.save(tmp_path / "batch.npy", [generated, generated])
     ratio = footslip.score([generated], 20)["skating_ratio"][0]

@@ -1,6 +1,6 @@
-"""Key a clip that a .blend does not have yet, and put its actions into the file."""
+"""Key a clip that a .blend does not have yet, and put its action into the file."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import bpy
 import numpy as np
@@ -13,7 +13,9 @@ from ...motion.clip import Clip
 from ...notes import Note
 from ...slip.contacts.legs import find_legs
 from .. import compat, keys
+from ..rig.action_copy import ActionCopy
 from ..rig.channels import bone_name
+from ..rig.keyed import FIRST_FRAME
 from ..rig.motion_sources import Timing
 from ..rig.play import play_clip
 from .open_blend import OpenBlend
@@ -21,16 +23,8 @@ from .rekey import Curves, curves_of, key_nodes
 from .takes import Part, Take, stand_in
 
 
-@dataclass(frozen=True, eq=False)
-class NewTake:
-    """The curves of a new clip, which outlive the open file."""
-
-    name: str
-    curves: dict[str, Curves]  # by object: the armature, and then any that moves it
-
-
-def key_new(blend: OpenBlend, new: NewClip, wanted: Clip) -> tuple[NewTake, list[Note]]:
-    """From the scene's first frame, at its true speed."""
+def key_new(blend: OpenBlend, new: NewClip, wanted: Clip) -> tuple[Curves, list[Note]]:
+    """The curves that play it from the scene's first frame, at its true speed."""
     obj, rate, notes = blend.object, keys.scene_fps(blend.scene), []
     if obj.library:
         cause = f"{obj.name} is linked from {obj.library.filepath}"
@@ -39,46 +33,42 @@ def key_new(blend: OpenBlend, new: NewClip, wanted: Clip) -> tuple[NewTake, list
     frames = np.where(np.abs(frames - frames.round()) < 2e-3, frames.round(), frames)
     if abs(wanted.fps / rate - 1) > 1e-4:
         notes.append(Note("keys_between_frames", clip=new.name, scene=rate, fps=wanted.fps))
-    nodes, before = blend.nodes, set(bpy.data.actions)
-    blend.play(None)
-    if nodes:
-        compat.assign_action(obj, bpy.data.actions.new(new.name))
+    if nodes := blend.nodes:
+        blend.play(None)
+        action_copy = ActionCopy(obj, new.name, empty=True)
         key_nodes(nodes, new.name, wanted, Timing(frames, keys.PLAIN), new)
     else:
         rig = blend.rig(Take("", {}), blend.every_bone)
         wanted = replace(wanted, skeleton=rig.skeleton)
         legs = find_legs(wanted, leg_settings(new.roles))
-        humanoid = find_humanoid(wanted, legs, new.roles)
-        notes += play_clip(rig, legs, humanoid, wanted, frames, new.name).notes
-    keyed = [o for o in bpy.data.objects if compat.action_of(o) not in (None, *before)]
-    curves = {each.name: curves_of(each) for each in (obj, *keyed)}
+        played = play_clip(
+            rig, legs, find_humanoid(wanted, legs, new.roles), wanted, frames, new.name
+        )
+        action_copy, notes = played.action_copy, [*notes, *played.notes]
+    curves = curves_of(obj)
+    action_copy.roll_back()
     # What another take keys would otherwise stay where that one left it.
     for path, value in blend.player.unkeyed.get(obj, {}).items():
-        if value is not None and path not in curves[obj.name]:
+        if value is not None and path not in curves:
             points = (np.array([[frames[0], each]], float) for each in np.atleast_1d(value))
-            curves[obj.name][path] = dict(enumerate(points))
-    bpy.data.batch_remove(set(bpy.data.actions) - before)
-    return NewTake(new.name, curves), notes
+            curves[path] = dict(enumerate(points))
+    return curves, notes
 
 
-def add_takes(takes: list[NewTake], obj: Object, scene: Scene) -> None:
-    """Each is laid on a muted track. If the file had no action, the first is the active one."""
-    shown = not bpy.data.actions
-    for take in takes:
-        for name, curves in take.curves.items():
-            owner = bpy.data.objects[name, None]
-            part = _action(take.name if owner == obj else f"{take.name} {name}", curves, owner)
-            start, end = part.action.frame_range
-            part.lay_on_track(owner, take.name, start, end)
-            if shown and take is takes[0]:
-                part.assign(owner)
-                if owner == obj:
-                    scene.frame_end, obj.data.pose_position = round(end), "POSE"
+def add_actions(added: dict[str, Curves], obj: Object, scene: Scene) -> None:
+    """By name, each on a muted track. In a file with no action, the first is made active."""
+    for name, curves in added.items():
+        part = _action(name, curves, obj)
+        start, end = part.action.frame_range
+        part.lay_on_track(obj, name, start, end)
+        if len(bpy.data.actions) == 1:
+            part.assign(obj)
+            scene.frame_end, obj.data.pose_position = round(end), "POSE"
 
 
 def _action(name: str, curves: Curves, owner: Object) -> Part:
     action = bpy.data.actions.new(name)
-    action.use_fake_user = True
+    action.use_fake_user, action[FIRST_FRAME] = True, 0
     with stand_in() as probe:
         compat.assign_action(probe, action)
         for path, components in curves.items():

@@ -15,7 +15,7 @@ from ...motion.clip import Clip
 from ...notes import Note
 from .. import compat, keys
 from . import blend_io
-from .new_actions import add_takes, key_new
+from .new_actions import add_actions, key_new
 from .open_blend import OpenBlend
 from .rekey import Rekeyed, rekey
 from .takes import Part, all_strips, animated_owners, stand_in
@@ -40,13 +40,12 @@ def rewrite(
         changes += [change] if change else []
         notes += [note for note in own if str(note) not in map(str, notes)]
     # A scene in which nothing is animated takes the rate of the first clip that it gains.
-    fps, takes = added[0][1].fps if added and not bpy.data.actions else None, []
+    fps, curves = added[0][1].fps if added and not bpy.data.actions else None, {}
     if fps:
         keys.set_scene_fps(blend.scene, fps)
     for new, clip in added:
-        take, own = key_new(blend, new, clip)
-        takes.append(take)
-        notes += own
+        curves[new.name], own = key_new(blend, new, clip)
+        notes += [note for note in own if str(note) not in map(str, notes)]
 
     names = blend.object.name_full, blend.scene.name_full
     blend_io.open_blend(blend.path)
@@ -59,7 +58,7 @@ def rewrite(
         notes += _apply(change, scene)
     if fps:
         keys.set_scene_fps(scene, fps)
-    add_takes(takes, obj, scene)
+    add_actions(curves, obj, scene)
     blend_io.save_blend(target, compress)
     return notes
 
