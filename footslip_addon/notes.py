@@ -100,6 +100,7 @@ _WORDING: dict[str, str | Callable[..., str]] = {
     "up_doubtful": "{up} is taken to point up, but it may be {other}; see up.",
     "up_contradicted": "{given} was given as up, but the body stands along {up}; see up.",
     "no_animation": "The file has no animation, so this is its rest pose.",
+    "skin_unread": "The soles are found without the mesh, which cannot be read: {cause}.",
     "skeleton_only": "A mesh cannot follow a new rest pose, so only the skeleton is written.",
     "channels_added": lambda kind, joints: f"Added {kind} channels to {', '.join(joints)}.",
     # Cleanup

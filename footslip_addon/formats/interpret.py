@@ -64,7 +64,10 @@ def find_body(clips: Sequence[Clip], file: MotionFile, settings: ImportSettings)
     up, doubts = _find_up(poses, legs, file.up, settings.up)
     legs = tuple(replace(leg, length=leg.length * scale) for leg in legs)
     space = Space(up, scale)
-    legs = _soled(legs, poses.skeleton, clips[0].skeleton, file, space)
+    try:
+        legs = _soled(legs, poses.skeleton, clips[0].skeleton, file, space)
+    except FootslipError as error:  # the motion is sound without its mesh
+        notes += (Note("skin_unread", cause=error.cause),)
     return Body(space, legs, notes + doubts, feet)
 
 

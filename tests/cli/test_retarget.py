@@ -73,17 +73,21 @@ def test_an_array_takes_the_motion_in_its_own_layout(footslip):
 
 
 def test_a_saved_map_can_be_edited_and_used(footslip):
-    line = "retarget takes/stroll.bvh --to takes/Salsa.fbx"
+    line = "retarget takes/stroll.bvh --to man.glb"
+    shutil.copy(beside("characters/man.glb"), "man.glb")
     assert footslip(f"{line} -o a.bvh --save-map m.toml")[0] == 0
     source, target = Path("m.toml").read_text().split("[target]")
-    assert 'left_shin = "mixamorig7:LeftLeg"' in target
+    assert 'left_shin = "calf_l"' in target
     target = "\n".join(f'left_{part} = ""' for part in ("shoulder", "upper_arm", "forearm", "hand"))
     Path("m.toml").write_text(f"{source}[target]\n{target}\n")
     assert footslip(f"{line} -o b.bvh --map m.toml")[0] == 0
     mapped, unmapped = api.load("a.bvh"), api.load("b.bvh")
     gaps = np.abs(mapped.joints() - unmapped.joints()).max(axis=(0, 2))
-    hands = [gaps[mapped.joint_names.index(f"mixamorig7:{side}Hand")] for side in ("Left", "Right")]
+    hands = [gaps[mapped.joint_names.index(f"hand_{side}")] for side in "lr"]
     assert hands[0] > 5 > 0.1 > hands[1]
+    Path("m.toml").write_text(source.replace('"LeftHand"', '"Paw"'))
+    status, _, err = footslip(f"{line} -o c.bvh --map m.toml")
+    assert status == 2 and "stroll.bvh" in err and "Paw" in err
 
 
 @pytest.mark.parametrize(

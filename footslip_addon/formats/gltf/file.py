@@ -166,9 +166,8 @@ class GltfFile(NodeFile):
         return raw if curves else replace(raw, notes=(Note("no_joint_keyed"),))
 
     def skin(self, joints: set[int]) -> Skin | None:
-        own = {self.tree.nodes[column]: joint for joint, column in enumerate(self.tree.joints)}
         with malformed_json():
-            return read_skin(self.document, own, joints)
+            return read_skin(self.document, self.tree, self.rest, joints)
 
     def writes(self, suffix: str) -> bool:
         return suffix in GLTF.suffixes

@@ -1,24 +1,27 @@
 """The vertices that a glTF file's joints move, where they are with the nodes at rest."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 
 import numpy as np
 
 from ...files import Json
 from ...motion.rotations import Array
 from ...motion.skin import Skin, joined_skins
-from ..nodes import NodeTree
+from ..nodes import NodeTree, Transforms
 from .accessors import read_accessor
 from .document import Document, item
 from .skeletons import Hierarchy
 
 
-def read_skin(document: Document, joints: Mapping[int, int], wanted: set[int]) -> Skin | None:
-    """`joints` has the skeleton's number for each node that is a joint.
+def read_skin(
+    document: Document, tree: NodeTree, rest: Transforms, wanted: set[int]
+) -> Skin | None:
+    """With the tree's nodes in the pose `rest`.
 
     None if no vertex moves with a `wanted` one. Meshes compressed with Draco are passed over.
     """
     nodes, parts = Hierarchy(document.json), []
+    joints = {tree.nodes[column]: joint for joint, column in enumerate(tree.joints)}
     owners = np.full(len(nodes.nodes) + 1, -1)  # the joint that each node moves with
     for node in nodes.order:
         owners[node] = joints.get(node, owners[nodes.parents[node]])
@@ -30,7 +33,7 @@ def read_skin(document: Document, joints: Mapping[int, int], wanted: set[int]) -
         )
         if "mesh" not in own or not moved[bones or [node]].any():
             continue
-        matrices = _world_matrices(nodes, bones or [node])
+        matrices = _world_matrices(nodes, bones or [node], tree.nodes, rest)
         if bones and "inverseBindMatrices" in (skin := nodes.tree["skins"][own["skin"]]):
             inverses = read_accessor(document, skin["inverseBindMatrices"])[: len(bones)]
             matrices = matrices @ inverses.reshape(-1, 4, 4).swapaxes(1, 2)
@@ -45,11 +48,19 @@ def read_skin(document: Document, joints: Mapping[int, int], wanted: set[int]) -
     return joined_skins(parts)
 
 
-def _world_matrices(nodes: Hierarchy, chosen: list[int]) -> Array:
-    """(chosen, 4, 4)"""
+def _world_matrices(
+    nodes: Hierarchy, chosen: list[int], posed: list[int], pose: Transforms
+) -> Array:
+    """(chosen, 4, 4), with the `posed` nodes in this pose and the others in their own."""
     tree = NodeTree(nodes.names, nodes.parents, chosen)
-    positions, matrices, _ = tree.world(nodes.transforms(tree.nodes))
     columns = {node: column for column, node in enumerate(tree.nodes)}
+    local, shared = (
+        nodes.transforms(tree.nodes),
+        [k for k, node in enumerate(posed) if node in columns],
+    )
+    for own, given in zip(vars(local).values(), vars(pose).values(), strict=True):
+        own[:, [columns[posed[k]] for k in shared]] = given[:, shared]
+    positions, matrices, _ = tree.world(local)
     rows, out = [columns[node] for node in chosen], np.tile(np.eye(4), (len(chosen), 1, 1))
     out[:, :3, :3], out[:, :3, 3] = matrices[0, rows], positions[0, rows]
     return out

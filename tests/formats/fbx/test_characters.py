@@ -13,6 +13,7 @@ from footslip_addon.motion.clip import Pose, at_rest
 
 from ...support.fbx import Builder, parse, record
 from ...support.fbx_characters import mixamo, motionbuilder, unreal
+from ...support.samples import opened
 from .rigs import R, S, T, random_chain, read, stick
 
 
@@ -97,6 +98,12 @@ def test_the_skin_is_at_rest_with_the_meshes_that_hang_from_a_bone(text, tmp_pat
     assert found.points == pytest.approx(np.array([[0, 0, 3], [0, 5, 0], [0, 0, -2]]))
     assert (found.weights * (found.joints == 1)).sum(axis=1) == pytest.approx([1, 0.25, 1])
     assert found.weights.sum(axis=1) == pytest.approx(1)
+
+
+def test_motion_is_read_without_a_mesh_that_cannot_be(tmp_path, monkeypatch):
+    monkeypatch.setattr(skin, "MAX_NUMBERS", 20)
+    capture = opened(mixamo().save(tmp_path / "a.fbx"))
+    assert [note.code for note in capture.notes] == ["skin_unread"] and capture.gait.stances
 
 
 def test_a_skin_that_is_absent_damaged_or_too_large(tmp_path, monkeypatch):

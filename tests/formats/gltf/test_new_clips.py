@@ -55,6 +55,8 @@ def test_the_rest_pose_is_the_bind_pose_and_unkeyed_nodes_keep_their_own(z_up, t
     built, heads = posed(z_up)
     file = opened(built.save(tmp_path / "a.glb"))
     assert file.skeleton.rest_positions() == pytest.approx(heads, abs=1e-6)
+    corners = [[1, 0, 0], [0, 0, -1], [0, 1, 0]] if z_up else np.eye(3)
+    assert file.skin({0}).points == pytest.approx(np.array(corners), abs=1e-6)
     played = Pose(file.read(0).clip).positions()[0] - (3, 0, 0)
     assert played[6:] == pytest.approx(heads[6:], abs=1e-6)
     assert np.linalg.norm(played[4] - heads[4]) > 0.4
