@@ -162,14 +162,17 @@ _WORDING: dict[str, str | Callable[..., str]] = {
     "against {before_mm:.1f} mm before.",
     "repeat_ends": "What was changed is keyed on frames {first:g} to {last:g}, and stops there.",
     "foot_off_goal": _foot_off_goal,
-    "follows_object": "{constraint} on {bone} follows the object {target}, "
-    "and only this armature is keyed. Bake the motion into its bones first",
+    "rig_misses": "In {clip}, the rig keeps {joint} up to {mm:.0f} mm from where it should be, "
+    "on frame {frame:.0f}.",
+    "detached": "The new action keys the bones themselves, and turns off the constraints that "
+    "follow {targets}.",
     "limit_constraint": "look at its constraints, such as {constraint} on {bone}",
     "several_splines": "Only the first of {curve}'s splines is followed.",
     "curve_modifiers": "{curve} is followed without its modifiers.",
     "new_rest_pose": "The result is on a new armature, {name}, which has another rest pose.",
-    "baked_copy": "The result is on a new armature, {name}, which only its own keys move.",
-    "other_curves_kept": "The action's curves that move no bone keep their old timing.",
+    "baked_copy": "The result is on a new armature, {name}, which only its own keys move, "
+    "because {cause}",
+    "other_curves_kept": "The action's curves that do not move the body keep their old timing.",
     "past_scene_end": "It plays to frame {frame:.0f}, past the scene's end; see Fit Range.",
     # The cycle that a crowd or an impostor plays
     "poor_cycle": "The part played does not repeat: its best loop is bent by {mm:.0f} mm.",

@@ -2,7 +2,7 @@
 
 import tempfile
 from functools import cache
-from itertools import groupby
+from itertools import groupby, product
 from pathlib import Path
 
 import addon_utils
@@ -60,12 +60,51 @@ def all_keys(owner):
 
 
 def copying(obj, *bones):
-    """Tie these bones to those of a second armature, which Footslip does not key."""
+    """Tie these bones to those of a second armature, and return that."""
     twin = obj.copy()
     bpy.context.scene.collection.objects.link(twin)
     for name in bones:
         constraint = obj.pose.bones[name].constraints.new("COPY_TRANSFORMS")
         constraint.target, constraint.subtarget = twin, name
+    return twin
+
+
+def stuck(obj, *bones):
+    """Tie these bones to locked ones that move as they do, so that no key can change them."""
+    poses = {name: [] for name in bones}
+    for frame in FRAMES:
+        bpy.context.scene.frame_set(frame)
+        for name in bones:
+            poses[name].append(obj.pose.bones[name].matrix.copy())
+    bpy.ops.object.mode_set(mode="EDIT")
+    for name in bones:
+        anchor = obj.data.edit_bones.new(f"Anchor {name}")
+        anchor.tail, anchor.use_deform = (0, 0.1, 0), False
+    bpy.ops.object.mode_set(mode="OBJECT")
+    for name in bones:
+        anchor = obj.pose.bones[f"Anchor {name}"]
+        anchor.lock_location = anchor.lock_rotation = (True, True, True)
+        for frame, matrix in zip(FRAMES, poses[name], strict=True):
+            anchor.matrix_basis = matrix
+            for channel in ("location", "rotation_quaternion"):
+                anchor.keyframe_insert(channel, frame=frame)
+        for kind in ("COPY_TRANSFORMS", "LIMIT_DISTANCE"):
+            constraint = obj.pose.bones[name].constraints.new(kind)
+            constraint.target, constraint.subtarget = obj, anchor.name
+
+
+def with_empty_targets(obj):
+    """IK on the legs and arms, to empties that are keyed where the ankles and wrists go."""
+    (points, names), empties = heads(obj, FRAMES), []
+    for side, (middle, end) in product(SIDES, (("Leg", "Foot"), ("ForeArm", "Hand"))):
+        empties.append(empty := bpy.data.objects.new(f"{side}{end} goal", None))
+        bpy.context.scene.collection.objects.link(empty)
+        for frame, point in zip(FRAMES, points[:, names.index(side + end)], strict=True):
+            empty.location = point
+            empty.keyframe_insert("location", frame=frame)
+        ik = obj.pose.bones[side + middle].constraints.new("IK")
+        ik.target, ik.chain_count = empty, 2
+    return empties
 
 
 def held_for(obj, frames):

@@ -30,8 +30,6 @@ define_notes(
         "to_newer_blender": "It is saved by Blender {running}, and may not open in {saved}, "
         "which made it.",
         "libraries_missing": lambda paths: f"Linked files are missing: {short_list(paths)}.",
-        "rig_misses": "In {clip}, the rig keeps {joint} up to {mm:.0f} mm from where it should be, "
-        "on frame {frame:.0f}.",
         "keys_between_frames": "The scene stays at {scene:g} fps, so {clip} is keyed at {fps:g} "
         "fps without regard to its frames, and plays at the right speed.",
         "one_rate": "Every clip is now at {fps:g} fps, since Blender has one rate for a scene.",

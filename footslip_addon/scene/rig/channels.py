@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 import numpy as np
-from bpy.types import PoseBone
+from bpy.types import Object, PoseBone
 from bpy.utils import unescape_identifier
 
 from ...motion import rotations as rot
@@ -83,13 +83,16 @@ class Channels:
     matrices: Array  # (frames, 3 or 4, 4), in the clip's space
 
     @staticmethod
-    def read(bone: PoseBone) -> list[float]:
-        return [*bone.location, *bone.scale, *getattr(bone, rotation_property(bone))]
+    def of(bone: PoseBone, matrix: Array) -> "Channels":
+        """As they are now, as one frame."""
+        names = ("location", rotation_property(bone), "scale")
+        location, rotation, scale = (np.array([getattr(bone, name)]) for name in names)
+        return Channels(location, rotation, scale, matrix[None])
 
-    @staticmethod
-    def from_rows(rows: list[list[float]], matrices: Array) -> "Channels":
-        location, scale, rotation = np.hsplit(np.array(rows), [3, 6])
-        return Channels(location, rotation, scale, matrices)
+    def repeated(self, frames: int) -> "Channels":
+        """Of one frame."""
+        parts = (self.location, self.rotation, self.scale, self.matrices)
+        return Channels(*(np.broadcast_to(each, (frames, *each.shape[1:])) for each in parts))
 
     def moved(self, bone: PoseBone, shift: Array) -> Array:
         """The location that moves the bone by `shift`: (3,) or (frames, 3), in the clip's space."""
@@ -108,3 +111,27 @@ class Channels:
         return from_quaternions(
             bone, rot.multiply(to_quaternions(bone, self.rotation), local), self.rotation
         )
+
+
+class ChannelReader:
+    """Gathers the channels of some bones, frame by frame."""
+
+    def __init__(self, obj: Object, names: list[str]) -> None:
+        self._bones = [obj.pose.bones[name] for name in names]
+        self._rows = [obj.pose.bones.find(name) for name in names]
+        used = {name for bone in self._bones for name in rest_values(bone)}
+        self._values: dict[str, list[Array]] = {name: [] for name in used}
+
+    def add_frame(self, evaluated: Object) -> None:
+        for name, frames in self._values.items():
+            values = np.empty((len(evaluated.pose.bones), len(_AT_REST[name])), np.float32)
+            evaluated.pose.bones.foreach_get(name, values.ravel())
+            frames.append(values[self._rows])
+
+    def channels(self, matrices: Array) -> dict[str, Channels]:
+        """`matrices` are (frames, bones, 3 or 4, 4)."""
+        values, found = {name: np.array(own, float) for name, own in self._values.items()}, {}
+        for k, bone in enumerate(self._bones):
+            location, rotation, scale = (values[name][:, k] for name in rest_values(bone))
+            found[bone.name] = Channels(location, rotation, scale, matrices[:, k])
+        return found

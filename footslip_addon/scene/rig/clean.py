@@ -90,7 +90,7 @@ def clean_rig(rig: Rig, gait: Gait, settings: CleanSettings, inputs: CleanInputs
         why = (Note("plays_worse", before_mm=result.before_mm, after_mm=result.after_mm),)
         kept = replace(result.measured_on(gait), notes=why, skipped=True)
         return RigCleanResult(kept, None, why)
-    notes += [*result.notes, *written.notes]
+    notes += [*result.notes, *written.notes, *written.remarks]
     if rig.timing.ends_repeat:
         notes.append(Note("repeat_ends", first=rig.frames[0], last=rig.frames[-1]))
     return RigCleanResult(result, written, tuple(notes))

@@ -27,7 +27,7 @@ TOLERANCE = 0.3  # of a nudge
 MOST_POSES = 6
 ANKLE, BALL = 2, 3
 
-_MECHANISM = re.compile(r"^(mch|org|def|vis)[-_.]", re.IGNORECASE)
+MECHANISM = re.compile(r"^(mch|org|def|vis)[-_.]", re.IGNORECASE)
 
 
 @dataclass
@@ -67,16 +67,16 @@ def find_controls(
     """`legs` name hip, knee, ankle and perhaps ball. `top` is a bone high on the body."""
     found = Controls([LegControls() for _ in legs])
     watched = [name for leg in legs for name in (*leg, leg[-1])[:4]] + [top]
-    keyed = {m[1] for path, _ in animated_channels(obj) if (m := BONE_CHANNEL.match(path))}
+    keyed = motion_sources.animated_bones(obj)
     bones = influencing_bones(obj, watched)
     free = (bone for bone in bones if not all([*bone.lock_location, *bone.lock_rotation]))
-    candidates = sorted(free, key=lambda bone: _rank(bone, keyed))
+    candidates = sorted(free, key=lambda bone: control_rank(bone, keyed))
     probes = _probe_frames(obj, frames)
     # A pose can hide a control, as when a leg is folded, so there are two more in reserve.
     for index, frame in enumerate([*probes, frames[len(frames) // 5], frames[-1]]):
         if index >= len(probes) and all(leg.moves_foot for leg in found.legs):
             break
-        with _frozen_copy(obj, scene, frame) as frozen:
+        with frozen_copy(obj, scene, frame) as frozen:
             responses = _responses(frozen, scene, frame, candidates, watched, space)
         _assign(found, responses, obj, [len(leg) for leg in legs])
     return found
@@ -135,8 +135,10 @@ def outermost_controls(obj: Object, body: list[str], root: str | None) -> list[s
     free = {
         bone.name: bone
         for bone in influencing_bones(obj, body)
-        if bone.name != root and bone.name not in inner and not _MECHANISM.match(bone.name)
-        if not (bone.constraints or bone.bone.use_connect or any(bone.lock_location))
+        if bone.name != root and bone.name not in inner and not MECHANISM.match(bone.name)
+        if not (
+            motion_sources.is_constrained(bone) or bone.bone.use_connect or any(bone.lock_location)
+        )
     }
     above_root = obj.pose.bones[root].parent_recursive if root else []
     return [
@@ -146,12 +148,12 @@ def outermost_controls(obj: Object, body: list[str], root: str | None) -> list[s
     ]
 
 
-def _rank(bone: PoseBone, keyed: set[str]) -> tuple[object, ...]:
+def control_rank(bone: PoseBone, keyed: set[str]) -> tuple[object, ...]:
     """Controls before mechanism, those in use before the idle, and parents before children."""
     return (
         bone.custom_shape is None,
-        bool(_MECHANISM.match(bone.name)),
-        bone.path_from_id() not in keyed,
+        bool(MECHANISM.match(bone.name)),
+        bone.name not in keyed,
         len(bone.parent_recursive),
         bone.name,
     )
@@ -185,7 +187,7 @@ def _probe_frames(obj: Object, frames: Array) -> list[float]:
 
 
 @contextmanager
-def _frozen_copy(obj: Object, scene: Scene, frame: float) -> Iterator[Object]:
+def frozen_copy(obj: Object, scene: Scene, frame: float) -> Iterator[Object]:
     """A copy that holds this frame's pose, with its bones free to be nudged."""
     frozen, action = obj.copy(), bpy.data.actions.new("Footslip Probe")
     try:
@@ -233,8 +235,7 @@ def _responses(
         along = rot.unit(np.diff(rest[:, :3, 3], axis=0, append=0))
         along[2::4] = along[3::4] = 0
         for bone in (frozen.pose.bones[candidate.name] for candidate in candidates):
-            matrices = start[[frozen.pose.bones.find(bone.name)]]
-            own = Channels.from_rows([Channels.read(bone)], matrices)
+            own = Channels.of(bone, start[frozen.pose.bones.find(bone.name)])
             moved = turned = rest
             if not any(bone.lock_location) and not bone.bone.use_connect:
                 moved = nudged(bone, "location", own.moved(bone, nudge))

@@ -23,7 +23,8 @@ from .action_copy import ActionCopy
 from .evaluated import EvaluatedRig
 from .import_export import build_armature
 from .keyed import FIRST_FRAME, Rig
-from .motion_sources import bone_curves
+from .motion_sources import Timing, bone_curves
+from .play import play_edit
 
 CURVE_RESOLUTION = 32  # points between two control points
 LEAST_OFFSET = np.repeat([2e-4, 0.02], 3)  # metres and degrees
@@ -51,10 +52,18 @@ def write_edit(
     loop, wanted = result.gait.loop, name == "loop" or rig.timing.style.repeating
     style = keys.KeyStyle(bool(wanted and loop and loop.period == len(clip) - 1 and not loop.yaw))
 
-    action_copy, notes, reposed = None, [], result.turns is not None
-    if reposed or isinstance(rig, EvaluatedRig):
+    action_copy, notes = None, []
+    if result.turns is not None:
         obj = _add_baked_copy(context, rig, clip, keyed_frames, style, f"{obj.name} {name}")
-        notes.append(Note("new_rest_pose" if reposed else "baked_copy", name=obj.name))
+        notes.append(Note("new_rest_pose", name=obj.name))
+    elif isinstance(rig, EvaluatedRig):
+        timing = rig.timing if result.same_timing else Timing(keyed_frames, style)
+        try:
+            written = play_edit(rig, gait.legs, clip, name, timing)
+            action_copy, notes = written.action_copy, list(written.notes)
+        except FootslipError as error:
+            obj = _add_baked_copy(context, rig, clip, keyed_frames, style, f"{obj.name} {name}")
+            notes.append(Note("baked_copy", name=obj.name, cause=f"{error.cause.rstrip('.')}."))
     elif result.same_timing:
         action_copy = rig.write(gait, result.clip, name).action_copy
     else:

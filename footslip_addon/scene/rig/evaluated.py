@@ -3,11 +3,14 @@
 It is read as Blender evaluates it, and written by keying its controls.
 """
 
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 
+import bpy
 import numpy as np
-from bpy.types import Bone, Object, Scene
+from bpy.types import Constraint, Object, Scene
+from mathutils import Vector
 
 from ...errors import FootslipError
 from ...motion import rotations as rot
@@ -19,10 +22,10 @@ from ...slip.contacts.gait import Gait
 from ...slip.contacts.legs import Legs, LegSettings, find_legs, pelvis
 from .. import keys
 from ..sampling import bone_matrices, bone_rotations, sampler
-from . import motion_sources
+from . import detach, motion_sources
 from .action_copy import ActionCopy
 from .carry import Carry
-from .channels import Channels, rotation_property
+from .channels import ChannelReader, Channels, bone_name, rotation_property
 from .controls import (
     BALL,
     Controls,
@@ -32,10 +35,11 @@ from .controls import (
     outermost_controls,
 )
 from .keyed import Rig, WriteResult, depth_first
-from .motion_sources import Timing, animated_channels, is_keyed_directly, is_plain
+from .motion_sources import Timing, animated_channels, is_constrained, is_keyed_directly, is_plain
 
 MOST_POSES = 10_000_000  # frames × bones
 REPORTED_MISS = 0.003  # leg lengths; a foot that ends farther from its goal is reported
+LIMB_BONE = 0.25  # of the longest bone that deforms
 
 PASSES = 4
 CLOSE_ENOUGH = 1e-4  # leg lengths
@@ -60,33 +64,70 @@ class EvaluatedRig(Rig):
     def can_stretch(self, legs: Legs) -> bool:
         return False
 
+    def sample(self, frames: Array | None) -> Clip:
+        if frames is not None:
+            return self.evaluate([], frames)[0].clip
+        now = self.object.evaluated_get(bpy.context.evaluated_depsgraph_get())
+        rows = [self.object.pose.bones.find(name) for name in self.skeleton.names]
+        return self._clip_of(self.space @ bone_matrices(now)[None, rows])
+
     def write(
         self, gait: Gait, motion: Clip, suffix: str, carry: Carry | None = None
     ) -> WriteResult:
-        obj, wanted = self.object, Pose(self.clip.ending_with(motion))
-        controls = self._find_controls(gait)
-        carried = controls.root and (carry is None or carry.moves)
-        if not carried and not any(leg.moves_foot for leg in controls.legs):
-            hint = self._likely_cause(gait.legs) or "check the bones' locks and constraints"
-            raise FootslipError(f"no bone that can be keyed moves the feet: {hint}")
+        """Constraints that follow other objects are baked only if they stand in the way."""
+        if not detach.outside_constraints(self.object, self._leg_bones(gait.legs)):
+            return self._write(gait, motion, suffix, carry, [])
+        with suppress(FootslipError):
+            if not (written := self._write(gait, motion, suffix, carry, [])).notes:
+                return written
+            written.action_copy.roll_back()
+        outside = detach.outside_constraints(self.object, self.skeleton.names)
+        return self._write(gait, motion, suffix, carry, outside)
 
-        blended = self._nla_result() if motion_sources.is_layered(obj) else {}
-        action_copy = ActionCopy(obj, suffix)
-        for path, values in blended.items():
-            keys.write_keys(obj, path, self.frames, values, "", self.timing.style)
-        loose = {
-            self.skeleton.names[j]: j for j, _ in followers(gait) if not self.bones[j].constraints
-        }
-        solver = ControlSolver(self, gait.legs, controls, loose)
-        pose = solver.solve(wanted, carry and carry.padded(len(self.frames)))
+    def _write(
+        self, gait: Gait, motion: Clip, suffix: str, carry: Carry | None, baked: list[Constraint]
+    ) -> WriteResult:
+        wanted, remarks = Pose(self.clip.ending_with(motion)), detach.notes_on(baked)
+        with self.copy_action(suffix, baked).rolled_back_on_error() as action_copy:
+            controls = self._find_controls(gait)
+            carried = controls.root and (carry is None or carry.moves)
+            if not carried and not any(leg.moves_foot for leg in controls.legs):
+                hint = self.likely_cause(gait.legs) or "check the bones' locks and constraints"
+                raise FootslipError(f"no bone that can be keyed moves the feet: {hint}")
+            names = self.skeleton.names
+            loose = {names[j]: j for j, _ in followers(gait) if not is_constrained(self.bones[j])}
+            solver = ControlSolver(self, gait.legs, controls, loose)
+            pose = solver.solve(wanted, carry and carry.padded(len(self.frames)))
+        first = len(self.frames) - len(motion)
+        notes = self.feet_off_goal(
+            gait.legs, solver.miss(pose, wanted)[first:], self.frames[first:]
+        )
+        return WriteResult(action_copy, pose.clip[first:], notes, remarks)
 
-        first, notes = len(self.frames) - len(motion), []
-        for leg, miss in zip(gait.legs, solver.miss(pose, wanted)[first:].T, strict=True):
-            if miss.max() > REPORTED_MISS:
-                mm, frame = 1e3 * miss.max() * leg.length, self.frames[first + miss.argmax()]
-                cause = self._likely_cause((leg,))
-                notes.append(Note("foot_off_goal", foot=leg.name, mm=mm, frame=frame, cause=cause))
-        return WriteResult(action_copy, pose.clip[first:], tuple(notes))
+    def copy_action(self, suffix: str, baked: list[Constraint]) -> ActionCopy:
+        """Play the same motion from one new action, which needs neither strips nor `baked`."""
+        obj, timing = self.object, self.timing
+        values = self._nla_result() if motion_sources.is_layered(obj) else {}
+        values |= detach.visual_channels(obj, self.scene, timing.frames, baked)
+        with ActionCopy(obj, suffix).rolled_back_on_error() as action_copy:
+            for path, own in values.items():
+                keys.write_keys(obj, path, timing.frames, own, bone_name(path), timing.style)
+            detach.turn_off(action_copy, baked, timing.frames[0])
+        return action_copy
+
+    def feet_off_goal(self, legs: Legs, misses: Array, frames: Array) -> tuple[Note, ...]:
+        """From (frames, legs) distances in leg lengths."""
+        return tuple(
+            Note(
+                "foot_off_goal",
+                foot=leg.name,
+                mm=1e3 * miss.max() * leg.length,
+                frame=frames[miss.argmax()],
+                cause=self.likely_cause((leg,)),
+            )
+            for leg, miss in zip(legs, misses.T, strict=True)
+            if miss.max() > REPORTED_MISS
+        )
 
     def _find_controls(self, gait: Gait) -> Controls:
         names, skeleton = self.skeleton.names, self.skeleton
@@ -100,18 +141,17 @@ class EvaluatedRig(Rig):
         top = max(spine or [gait.legs[0].hip], key=lambda j: gait.pose.position(j)[:, 2].mean())
         return find_controls(self.object, self.scene, self.frames, legs, names[top], self.space)
 
-    def _likely_cause(self, legs: Legs) -> Note | None:
-        """A guess at the constraint that keeps these legs from moving."""
+    def _leg_bones(self, legs: Legs) -> list[str]:
+        """From the root down."""
         joints = [j for leg in legs for j in self.skeleton.lineage(leg.joints[-1])]
-        bones = influencing_bones(self.object, [self.skeleton.names[j] for j in joints[::-1]])
-        held = [(bone, each) for bone in bones for each in bone.constraints if each.enabled]
-        for bone, each in held:
-            if (target := getattr(each, "target", None)) and target != self.object:
-                names = {"constraint": each.name, "bone": bone.name, "target": target.name}
-                return Note("follows_object", **names)
-        for bone, each in held:
-            if each.type.startswith("LIMIT"):
-                return Note("limit_constraint", constraint=each.name, bone=bone.name)
+        return [self.skeleton.names[j] for j in joints[::-1]]
+
+    def likely_cause(self, legs: Legs) -> Note | None:
+        """A guess at the constraint that keeps these legs from moving."""
+        for bone in influencing_bones(self.object, self._leg_bones(legs)):
+            for each in bone.constraints:
+                if each.enabled and each.type.startswith("LIMIT"):
+                    return Note("limit_constraint", constraint=each.name, bone=bone.name)
         return None
 
     def _nla_result(self) -> dict[str, Array]:
@@ -125,37 +165,50 @@ class EvaluatedRig(Rig):
                 rows.append([keys.values_of(evaluated, path) for path in known])
         return {path: np.array([row[k] for row in rows]) for k, path in enumerate(known)}
 
-    def evaluate(self, controls: list[str]) -> tuple[Pose, dict[str, Channels]]:
-        """The pose on every frame, and the channels of the named bones."""
-        obj, count = self.object, len(self.bones)
-        wanted = [obj.pose.bones.find(name) for name in (*self.skeleton.names, *controls)]
-        matrices = np.empty((len(self.frames), len(wanted), 3, 4))
-        values: dict[str, list[list[float]]] = {name: [] for name in controls}
+    def evaluate(
+        self, controls: list[str], frames: Array | None = None
+    ) -> tuple[Pose, dict[str, Channels]]:
+        """The pose, and the channels of the named bones, on these frames or else the rig's."""
+        obj, frames = self.object, self.frames if frames is None else frames
+        rows = [obj.pose.bones.find(name) for name in (*self.skeleton.names, *controls)]
+        reader = ChannelReader(obj, controls)
+        matrices = np.empty((len(frames), len(rows), 3, 4))
         with sampler(self.scene, obj) as sampled:
-            for row, frame in zip(matrices, self.frames, strict=True):
+            for row, frame in zip(matrices, frames, strict=True):
                 evaluated = obj.evaluated_get(sampled.at(frame))
-                row[:] = self.space[:3] @ bone_matrices(evaluated)[wanted]
-                for name, own in values.items():
-                    own.append(Channels.read(evaluated.pose.bones[name]))
+                row[:] = self.space[:3] @ bone_matrices(evaluated)[rows]
+                reader.add_frame(evaluated)
+        return Pose(self._clip_of(matrices)), reader.channels(matrices[:, len(self.bones) :])
 
+    def _clip_of(self, matrices: Array) -> Clip:
+        """From (frames, bones, 3 or 4, 4) matrices, of which the first are the joints'."""
         world = [rot.between(b, bone_rotations(matrices[:, j])) for j, b in enumerate(self.bases)]
-        clip = from_world(self.skeleton, matrices[:, :count, :, 3], np.stack(world, 1), self.fps)
-        read = enumerate(values.items(), count)
-        channels = {name: Channels.from_rows(own, matrices[:, k]) for k, (name, own) in read}
-        return Pose(clip), channels
+        places = matrices[:, : len(self.bones), :3, 3]
+        return from_world(self.skeleton, places, np.stack(world, 1), self.fps)
 
 
 def _deforming(obj: Object) -> dict[str, str | None]:
-    """Each deforming bone's parent. One that lies exactly on a deforming bone stands for that."""
+    """Each deforming bone's parent. One that lies exactly on a deforming bone stands for that.
 
-    def place(bone: Bone) -> tuple[float, ...]:
-        return tuple(round(value, 4) for value in (*bone.head_local, *bone.tail_local))
+    A limb whose bones are held together only by constraints is joined up where they meet.
+    """
 
-    twins = {place(bone): bone for bone in obj.data.bones if bone.use_deform}
-    parents: dict[str, str | None] = {}
+    def place(*points: Vector) -> tuple[float, ...]:
+        return tuple(round(value, 4) for point in points for value in point)
+
     pending = [bone for bone in obj.data.bones if bone.use_deform]
+    twins = {place(bone.head_local, bone.tail_local): bone for bone in pending}
+    size = max((bone.length for bone in pending), default=0)
+    ending = {place(bone.tail_local): bone for bone in pending if bone.length > LIMB_BONE * size}
+    parents: dict[str, str | None] = {}
     for bone in pending:
-        line = (b if b.use_deform else twins.get(place(b)) for b in bone.parent_recursive)
+        line = [
+            each if each.use_deform else twins.get(place(each.head_local, each.tail_local))
+            for each in bone.parent_recursive
+        ]
+        before = ending.get(place(bone.head_local))
+        if before not in line and obj.pose.bones[bone.name].constraints:
+            line = [None if before and bone in before.parent_recursive else before, *line]
         above = (b for b in line if b and b != bone and not _is_under(parents, b.name, bone.name))
         parent = next(above, bone.parent) if bone.use_deform else bone.parent
         parents[bone.name] = parent and parent.name
@@ -265,7 +318,7 @@ class ControlSolver:
             bone.name: joint
             for joint in self._body_joints[1:]
             if changes[joint] > LEFT_BEHIND and joint not in legs
-            if (bone := rig.bones[joint]).name not in controls and not bone.constraints
+            if (bone := rig.bones[joint]).name not in controls and not is_constrained(bone)
             if bone.path_from_id(rotation_property(bone)) in keyed
         }
 

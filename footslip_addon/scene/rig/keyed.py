@@ -73,6 +73,7 @@ class WriteResult:
     action_copy: ActionCopy
     clip: Clip  # as the rig now plays it
     notes: tuple[Note, ...] = ()  # one for each foot that the rig kept from its goal
+    remarks: tuple[Note, ...] = ()  # what else the user should know of the new action
 
 
 class Rig:

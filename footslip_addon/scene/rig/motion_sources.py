@@ -4,12 +4,12 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
-from bpy.types import FCurve, NlaStrip, Object, PoseBone, Scene
+from bpy.types import Constraint, FCurve, NlaStrip, Object, PoseBone, Scene
 
 from ...errors import FootslipError
 from ...motion.rotations import Array
 from .. import compat, keys
-from .channels import BONE_CHANNEL
+from .channels import BONE_CHANNEL, bone_name
 
 MOST_FRAMES = 1_050_000  # Blender's timeline, and a little more
 
@@ -36,6 +36,15 @@ def is_layered(obj: Object) -> bool:
 def animated_channels(obj: Object) -> set[tuple[str, int]]:
     players = [obj.animation_data, *strips(obj)]
     return {(c.data_path, c.array_index) for p in players for c in compat.played_by(p)}
+
+
+def animated_bones(obj: Object) -> set[str]:
+    return {bone_name(path) for path, _ in animated_channels(obj) if BONE_CHANNEL.match(path)}
+
+
+def driven_paths(obj: Object) -> set[str]:
+    drivers = obj.animation_data.drivers if obj.animation_data else ()
+    return {curve.data_path for curve in drivers if not curve.mute}
 
 
 def with_ancestors(obj: Object) -> Iterator[Object]:
@@ -120,10 +129,15 @@ def has_motion(obj: Object) -> bool:
 
 def constraint_targets(obj: Object) -> Iterator[Object]:
     """The other objects that the bones' constraints follow."""
-    for constraint in (c for bone in obj.pose.bones for c in bone.constraints if c.enabled):
-        target = getattr(constraint, "target", None)
-        if target and target != obj:
-            yield target
+    for constraint in (c for bone in obj.pose.bones for c in bone.constraints):
+        yield from followed_objects(constraint)
+
+
+def followed_objects(constraint: Constraint) -> list[Object]:
+    """Besides the constraint's own object. None if it is off."""
+    holders = (constraint, *getattr(constraint, "targets", ())) if constraint.enabled else ()
+    targets = (getattr(each, key, None) for each in holders for key in ("target", "pole_target"))
+    return [target for target in targets if target and target != constraint.id_data]
 
 
 def bone_curves(obj: Object) -> list[FCurve]:

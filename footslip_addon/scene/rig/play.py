@@ -1,4 +1,6 @@
-"""Make an armature play a whole new clip, in an action of its own."""
+"""Make an armature play a whole clip, in an action of its own."""
+
+from collections.abc import Iterable
 
 import numpy as np
 from bpy.types import Object
@@ -7,12 +9,25 @@ from ...edit.retarget.roles import Humanoid
 from ...errors import FootslipError
 from ...motion.clip import Clip
 from ...motion.rotations import Array
+from ...notes import Note
 from ...slip.contacts.legs import Legs
-from .. import keys
+from .. import compat, keys
+from . import detach
 from .action_copy import ActionCopy, keyed_channels
-from .channels import rest_values
+from .channels import BONE_CHANNEL, rest_values
+from .controls import influencing_bones
+from .evaluated import EvaluatedRig
 from .keyed import FIRST_FRAME, Rig, WriteResult
-from .motion_sources import OBJECT_TRANSFORMS, animated_channels, is_keyed_directly
+from .motion_sources import (
+    OBJECT_TRANSFORMS,
+    Timing,
+    animated_bones,
+    animated_channels,
+    driven_paths,
+    is_keyed_directly,
+)
+from .solver.probe import free_controls
+from .solver.whole_body import key_controls
 
 
 def play_clip(
@@ -26,27 +41,72 @@ def play_clip(
 ) -> WriteResult:
     """Play `clip`, which is on the rig's skeleton, on these scene frames in a new action.
 
-    The old action stays in the file. After an error the armature is as it was.
+    On a control rig the keys go on the controls, with the legs in IK and the arms in FK where it
+    has the choice. The old action stays in the file. After an error the armature is as it was.
     """
-    if not is_keyed_directly(rig.object):
+    obj = rig.object
+    if not isinstance(rig, EvaluatedRig) and not is_keyed_directly(obj):
         raise FootslipError("the armature has constraints or drivers")
-    at_rest = _at_rest(rig.object)
-    with ActionCopy(rig.object, name, empty=True).rolled_back_on_error() as action_copy:
+    bones = {*free_controls(obj, rig.skeleton.names), *animated_bones(obj)}
+    held = _standing_still(obj, bones if isinstance(rig, EvaluatedRig) else obj.pose.bones.keys())
+    outside = detach.outside_constraints(obj, rig.skeleton.names)
+    detached = detach.notes_on(outside)
+    with ActionCopy(obj, name, empty=True).rolled_back_on_error() as action_copy:
         action_copy.after[FIRST_FRAME] = 0
-        rig.key(clip, frames, style=style)
-        keyed = {path for path, _ in keyed_channels(rig.object)}
-        action_copy.hold({path: at_rest[path] for path in at_rest if path not in keyed}, frames[0])
-    return WriteResult(action_copy, clip)
+        if not isinstance(rig, EvaluatedRig):
+            rig.key(clip, frames, style=style)
+            keyed = {path for path, _ in keyed_channels(obj)}
+            action_copy.hold({path: held[path] for path in held if path not in keyed}, frames[0])
+            return WriteResult(action_copy, clip)
+        action_copy.hold(held, frames[0])
+        detach.turn_off(action_copy, outside, frames[0])
+        timing = Timing(frames, style)
+        played, notes = key_controls(rig, action_copy, legs, humanoid, clip, timing, False)
+    return WriteResult(action_copy, played, notes + detached)
 
 
-def _at_rest(obj: Object) -> dict[str, Array]:
-    """What keeps the object where it is, and puts each posed or animated bone at rest."""
-    animated = {path for path, _ in animated_channels(obj)}
-    own = (path for path in sorted(animated) if path.startswith(OBJECT_TRANSFORMS))
-    held = {path: now for path in own if (now := keys.values_of(obj, path)) is not None}
-    for bone in obj.pose.bones:
+def play_edit(rig: EvaluatedRig, legs: Legs, clip: Clip, name: str, timing: Timing) -> WriteResult:
+    """Play an edit of the rig's whole clip, in a copy of its action, with IK and FK as they were.
+
+    With the rig's own `timing`, the controls that need no change keep their keys.
+    """
+    obj, same_timing = rig.object, timing is rig.timing
+    outside = detach.outside_constraints(obj, rig.skeleton.names)
+    notes = detach.notes_on(outside)
+    action_copy = rig.copy_action(name, outside)
+    with action_copy.rolled_back_on_error():
+        if not same_timing:
+            _clear_body(rig, action_copy, timing.frames[0])
+            if any(len(curve.keyframe_points) > 1 for curve in compat.fcurves(obj)):
+                notes += (Note("other_curves_kept"),)
+        played, misses = key_controls(rig, action_copy, legs, None, clip, timing, True)
+    return WriteResult(action_copy, played, misses + notes)
+
+
+def _clear_body(rig: EvaluatedRig, action_copy: ActionCopy, frame: float) -> None:
+    """Leave one key on each curve that moves the skeleton. Bones keep their scale."""
+    obj = rig.object
+    bones = {bone.name for bone in influencing_bones(obj, list(rig.skeleton.names))}
+    held = _standing_still(obj, bones & animated_bones(obj))
+    for path in [path for path in held if path.endswith(".scale")]:
+        held[path] = np.array(obj.path_resolve(path))
+    action_copy.hold(held, frame)
+    action_copy.after.use_frame_range = False
+
+
+def _standing_still(obj: Object, bones: Iterable[str]) -> dict[str, Array]:
+    """What keeps the object and the rig's settings as they are, and puts these bones at rest.
+
+    Channels that are neither posed nor animated are left out.
+    """
+    animated, driven = {path for path, _ in animated_channels(obj)}, driven_paths(obj)
+    settings = (p for p in animated if p.startswith("pose.") and not BONE_CHANNEL.match(p))
+    own = [*settings, *(path for path in animated if path.startswith(OBJECT_TRANSFORMS))]
+    held = {path: now for path in sorted(own) if (now := keys.values_of(obj, path)) is not None}
+    for bone in (obj.pose.bones[name] for name in sorted(bones) if name in obj.pose.bones):
         for name, rest in rest_values(bone).items():
             path = bone.path_from_id(name)
-            if path in animated or np.abs(rest - getattr(bone, name)[:]).max() > 1e-6:
+            posed = path not in driven and np.abs(rest - getattr(bone, name)[:]).max() > 1e-6
+            if path in animated or posed:
                 held[path] = rest
     return held

@@ -9,7 +9,7 @@ from footslip_addon.slip.clean.settings import CleanInputs, CleanSettings
 from footslip_addon.slip.contacts.legs import LegSettings
 
 from ...support.blender import heads, inventory
-from ...support.rigs import FRAMES, all_keys, copying, held_for, slipping_walk, worst_slide
+from ...support.rigs import FRAMES, all_keys, held_for, slipping_walk, stuck, worst_slide
 
 
 def cleaned(obj, scene, **options):
@@ -59,18 +59,18 @@ def test_blocked_keys_are_refused(scene):
 
 def test_the_slip_that_is_left_is_what_the_rig_really_plays(scene):
     obj, _ = slipping_walk()
-    copying(obj, "LeftFoot")
+    stuck(obj, "LeftFoot")
     result = cleaned(obj, scene)
     (note,) = result.notes
     assert (note.code, note.figures["foot"]) == ("foot_off_goal", "left")
     cause = note.figures["cause"]
-    assert (cause.code, cause.figures["bone"]) == ("follows_object", "LeftFoot")
+    assert (cause.code, cause.figures["bone"]) == ("limit_constraint", "LeftFoot")
     assert 20 < result.cleanup.after_mm < result.cleanup.before_mm
 
 
 def test_a_fix_that_the_rig_defeats_leaves_no_trace(scene):
     obj, _ = slipping_walk()
-    copying(obj, "LeftFoot", "RightFoot")
+    stuck(obj, "LeftFoot", "RightFoot")
 
     def snapshot():
         action = obj.animation_data.action

@@ -10,7 +10,7 @@ from footslip_addon.scene.rig.evaluated import open_rig
 from footslip_addon.slip.contacts.legs import LegSettings
 
 from ...support.blender import heads
-from ...support.rigs import slipping_walk
+from ...support.rigs import all_keys, slipping_walk, stuck
 
 
 def edited(obj, name, **options):
@@ -39,14 +39,18 @@ def test_a_retimed_clip_replaces_the_bones_keys_and_leaves_other_curves(scene):
     assert heads(obj, [41])[0] == pytest.approx(before, abs=1e-3)
 
 
-def test_a_rig_with_constraints_or_a_new_rest_pose_gets_a_new_armature(scene):
+def test_a_new_rest_pose_or_a_rig_that_cannot_play_the_edit_gets_a_new_armature(scene):
     obj, _ = slipping_walk(1)
     reposed = edited(obj, "repose", rest="t")
-    obj.pose.bones["Head"].constraints.new("LIMIT_ROTATION")
-    baked = edited(obj, "smooth")
-    assert codes(reposed.notes + baked.notes) == ["new_rest_pose", "baked_copy"]
+    bpy.context.view_layer.objects.active = obj
+    stuck(obj, "LeftFoot")
+    action, keys = obj.animation_data.action, all_keys(obj)
+    baked = edited(obj, "retime", speed=2)
+    assert codes(reposed.notes + baked.notes)[:2] == ["new_rest_pose", "baked_copy"]
+    assert "keeps the left foot" in str(baked.notes[0])
     assert (reposed.action_copy, baked.action_copy) == (None, None)
     assert len({obj, reposed.object, baked.object}) == 3
+    assert (obj.animation_data.action, all_keys(obj)) == (action, keys)
 
 
 def test_what_a_route_ignores_of_its_curve_is_noted(scene):

@@ -5,7 +5,7 @@ from mathutils import Quaternion
 
 from footslip_addon.scene import compat, keys
 
-from ...support.blender import heads, inventory, vertices
+from ...support.blender import heads, inventory
 from ...support.rigs import rigify_walk, skinned
 
 ops = bpy.ops.footslip
@@ -181,22 +181,21 @@ def test_a_new_rest_pose_is_a_new_armature_that_moves_alike(scene):
     assert bones["LeftHand"].head_local.z == pytest.approx(bones["LeftArm"].head_local.z)
 
 
-def test_a_control_rig_gets_a_baked_copy_with_its_meshes():
-    rig, _ = rigify_walk(False)
-    for side in "LR":  # or the hands stay behind and the arms stretch, which a copy cannot
+def test_a_retimed_control_rig_stays_one_with_its_ik_and_fk_as_they_were():
+    rig, _ = rigify_walk(fk=True)
+    for side in "LR":  # or the hands stay behind
         rig.pose.bones[f"upper_arm_parent.{side}"]["IK_FK"] = 1.0
-    ops.add_mannequin()
-    body, before = next(o for o in rig.children if "Mannequin" in o.name), key_points(rig)
-    bpy.ops.mesh.primitive_cube_add(size=0.1)
-    hat = bpy.context.object
-    hat.parent, hat.parent_type, hat.parent_bone = rig, "BONE", "DEF-spine.006"
-    bpy.context.view_layer.objects.active = rig
-    ops.retime(speed=2, clean=False)
-    baked = bpy.context.object
-    assert (baked != rig, key_points(rig), len(baked.children)) == (True, before, 2)
-    for own in (body, hat):
-        copy = next(each for each in baked.children if each.data == own.data)
-        assert np.abs(vertices(copy, 11) - vertices(own, 21)).max() < 0.02
+    action, before = rig.animation_data.action, key_points(rig)
+    old, names = heads(rig, [1, 29, 57])
+    deforming = [k for k, name in enumerate(names) if name.startswith("DEF-")]
+    ops.retime(speed=4, clean=False)
+    assert (bpy.context.object, rig.animation_data.action != action) == (rig, True)
+    assert np.abs(heads(rig, [1, 8, 15])[0] - old)[:, deforming].max() < 0.003
+    switches = [rig.pose.bones[f"{limb}_parent.L"]["IK_FK"] for limb in ("thigh", "upper_arm")]
+    assert switches == [1, 1]
+    ops.compare()
+    assert key_points(rig) == before
+    np.testing.assert_allclose(heads(rig, [1, 29, 57])[0], old, atol=1e-5)
 
 
 def test_a_game_characters_cycle_on_the_spot_follows_a_ring():

@@ -6,7 +6,16 @@ import pytest
 from footslip_addon.scene import compat
 
 from ...support.blender import heads, inventory
-from ...support.rigs import FRAMES, all_keys, copying, rigify_walk, slipping_walk, worst_slide
+from ...support.rigs import (
+    FRAMES,
+    all_keys,
+    copying,
+    rigify_walk,
+    slipping_walk,
+    stuck,
+    with_empty_targets,
+    worst_slide,
+)
 
 ops = bpy.ops.footslip
 TOES = ("DEF-toe.L", "DEF-toe.R")
@@ -96,30 +105,52 @@ def test_a_rig_made_by_hand_needs_no_known_names(scene):
     assert {"Left goal", "LeftFoot", "Hips"} <= rekeyed(keys, all_keys(obj))
 
 
-def test_a_rig_that_only_copies_another_is_measured_but_not_cleaned(scene):
-    obj, _ = slipping_walk()
-    copying(obj, *obj.pose.bones.keys())
-    obj.animation_data.action = None
-    ops.analyze()
-    assert obj.footslip.steps[2].direction == "gliding"
-    before = inventory()
-    with pytest.raises(RuntimeError, match=r"no bone that can be keyed.*Copy Transforms"):
-        ops.clean()
-    assert inventory() == before
+@pytest.mark.parametrize("kind", ["armature", "armature and no action", "empties"])
+def test_a_rig_that_follows_other_objects_is_cleaned_and_they_are_left_alone(scene, kind):
+    obj, labels = slipping_walk()
+    others = (
+        with_empty_targets(obj) if kind == "empties" else [copying(obj, *obj.pose.bones.keys())]
+    )
+    if kind.endswith("no action"):
+        obj.animation_data.action = None
+    theirs = [(each.animation_data.action, all_keys(each)) for each in others]
+    original, (before, names) = obj.animation_data.action, heads(obj, FRAMES)
+    ops.clean()
+    assert worst_slide(obj, labels) < 1
+    assert "turns off the constraints that follow" in obj.footslip.outcome
+    after, arm = heads(obj, FRAMES)[0], [names.index(name) for name in ("Hips", "LeftHand")]
+    np.testing.assert_allclose(
+        np.diff(after[:, arm], axis=1), np.diff(before[:, arm], axis=1), atol=1e-3
+    )
+    assert [(each.animation_data.action, all_keys(each)) for each in others] == theirs
+    for expected in (before, after):
+        ops.compare()
+        np.testing.assert_allclose(heads(obj, FRAMES)[0], expected, atol=1e-5)
+    obj.animation_data.action = original
+    np.testing.assert_allclose(heads(obj, FRAMES)[0], before, atol=1e-5)
+
+
+def test_a_constraint_to_another_object_stays_on_if_it_is_not_in_the_way(scene):
+    obj, labels = slipping_walk()
+    bpy.ops.object.empty_add(location=(0, 0, -1))
+    floor = obj.pose.bones["LeftFoot"].constraints.new("FLOOR")
+    floor.target, bpy.context.view_layer.objects.active = bpy.context.object, obj
+    ops.clean()
+    assert (worst_slide(obj, labels) < 1, floor.enabled) == (True, True)
 
 
 def test_a_defeated_fix_is_rolled_back(scene):
     obj, _ = slipping_walk()
-    copying(obj, "LeftFoot", "RightFoot")
+    stuck(obj, "LeftFoot", "RightFoot")
     before, action = inventory(), obj.animation_data.action
-    with pytest.raises(RuntimeError, match=r"defeats the fix.*Copy Transforms on LeftFoot"):
+    with pytest.raises(RuntimeError, match=r"defeats the fix.*Limit Distance on LeftFoot"):
         ops.clean()
     assert (inventory(), obj.animation_data.action) == (before, action)
 
 
 def test_a_fix_that_half_works_reports_what_the_pose_shows(scene):
     obj, labels = slipping_walk()
-    copying(obj, "LeftFoot")
+    stuck(obj, "LeftFoot")
     ops.clean()
     assert "keeps the left foot" in obj.footslip.outcome
     assert worst_slide(obj, labels[1:], ["RightToeBase"]) < 1
