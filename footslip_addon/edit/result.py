@@ -101,13 +101,11 @@ def with_contacts(clip: Clip, source: Gait, rows: Array | None = None) -> Gait:
     return replace(gait, contacts=contacts)
 
 
-def plant_feet(
-    gait: Gait, settings: EditSettings, frames: Array | None = None, floor: float = 0.0
-) -> EditResult:
+def plant_feet(gait: Gait, settings: EditSettings, frames: Array | None = None) -> EditResult:
     """A walk on the spot stays there, and is cleaned as it would travel. A loop stays one."""
     if not settings.clean:
         return without_cleanup(gait, "slip_not_cleaned")
-    inputs = CleanInputs(frames, floor=floor)
+    inputs = CleanInputs(frames)
     first = plant(gait, CleanSettings(in_place=gait.on_the_spot), inputs)
 
     def retry() -> CleanResult | None:
@@ -121,6 +119,11 @@ def plant_feet(
     if (calmed := without_jerks(gait, result.clip)) is not result.clip:
         calm = result.measured_on(gait.redetected(calmed))
         result = calm if calm.after_mm <= max(result.after_mm, PLANTED) else result
+    return planted_edit(result, gait)
+
+
+def planted_edit(result: CleanResult, gait: Gait) -> EditResult:
+    """From the cleanup of an edit's `gait`."""
     notes = [note for note in result.notes if note.code not in ("no_slip", "try_root_method")]
     if result.skipped and notes:
         notes = [Note("cleanup_skipped", reason=notes[0].code)]

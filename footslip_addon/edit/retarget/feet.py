@@ -12,7 +12,7 @@ from ...slip.contacts.foot import BALL
 from ...slip.contacts.gait import Gait
 from ...slip.contacts.support import Posture
 from .character import Character
-from .joint_turns import Source, Turns
+from .joint_turns import Source, Turns, trunk_base
 from .standing_pose import FORWARD, LEFT
 
 # Lengths are in leg lengths, and times in seconds.
@@ -21,8 +21,12 @@ NEAR_GROUND = (0.3, 0.7)  # of the ankle, between which a long foot takes up the
 STEEP = np.radians([75, 130])
 LIES_FLAT = np.radians([3, 14])  # a planted foot that pitches by less is flat, and by more is not
 ON_ITS_EDGE = np.radians([15, 45])  # the same, for its roll
+PIVOT = np.radians([18, 30])  # a planted foot that turns by less is held, and by more is let turn
+PIVOT_SPEED = np.radians([15, 45])  # the same, for each second of a pivot
 SETTLING, RELEASE = 0.06, 0.12
 TOE_BENDS = np.radians([-15, 50])
+WIDER = 1.5  # times the source's hips, from which a pelvis is steadied
+PELVIS_JITTER, SWAY_TIME, MOST_SWAY = 0.025, 0.35, np.radians(12)
 MOST_SPREAD = np.radians(5)  # of each leg
 
 
@@ -39,6 +43,7 @@ def adapt_feet(turns: Turns, source: Source, gait: Gait, grounds: Array, target:
         kept = 1 - (1 - shorter) * upright * _falling(height, NEAR_GROUND) * _falling(angle, STEEP)
         level = rot.multiply(rot.from_rotvec(-tilt), turns[own.ankle])
         roll_and_pitch = _flattened(rot.unrotate(level, tilt), down[:, k], fps)
+        level = rot.multiply(rot.about_axis(rot.UP, _against_twisting(level, down[:, k], fps)), level)
         foot = rot.multiply(level, rot.from_rotvec(kept[:, None] * roll_and_pitch))
         turns[own.ankle] = foot
         if own.ball is not None:
@@ -61,6 +66,18 @@ def _flattened(tilt: Array, down: Array, fps: float) -> Array:
     return pitch[:, None] * LEFT + roll[:, None] * FORWARD
 
 
+def _against_twisting(level: Array, down: Array, fps: float) -> Array:
+    """(frames,) radians that keep a planted sole from grinding, but let it pivot."""
+    yaw, planted = np.unwrap(2 * np.arctan2(level[:, 3], level[:, 0])), down.any(axis=1)
+    slow = _falling(np.abs(signals.trend(yaw, SETTLING * fps)[1]) * fps, PIVOT_SPEED)
+    undone = np.zeros(len(yaw))
+    for span in (slice(*run) for run in signals.runs(planted)):
+        share = np.maximum(slow[span], _falling(np.ptp(yaw[span]), PIVOT))
+        total = -np.cumsum(share * np.diff(yaw[span], prepend=yaw[span.start]))
+        undone[span] = np.clip(total - signals.median(total), -PIVOT[0], PIVOT[0])
+    return signals.fade_outward(undone[:, None], planted, 2 * RELEASE * fps, 0.03 * fps)[:, 0]
+
+
 def _falling(value: Array, limits: tuple[float, float] | Array) -> Array:
     """From 1 to 0, between these."""
     return signals.ease_out((value - limits[0]) / (limits[1] - limits[0]))
@@ -78,6 +95,22 @@ def _source_toe_bend(source: Source, ankle: int, ball: int | None) -> Array:
     ahead = rot.unrotate(source.turn(ankle), rot.rotate(source.turn(ball), FORWARD))
     bend = np.clip(np.arctan2(ahead[:, 2], ahead @ FORWARD), *TOE_BENDS)
     return signals.blur(bend, 0.02 * source.pose.clip.fps)
+
+
+def steady_pelvis(turns: Turns, source: Source, target: Character) -> None:
+    """Much wider hips sway less, and without a capture's jitter, or they would shake the knees."""
+    theirs, ours = (
+        rot.norm(np.subtract(*each.places[[leg.hip for leg in each.gait.legs]])) / each.gait.leg_length
+        for each in (source.character, target)
+    )
+    if ours > WIDER * theirs:
+        hips, width = target.humanoid.joints["hips"], PELVIS_JITTER * source.pose.clip.fps
+        steady = rot.unit(signals.trend(rot.continuous(turns[hips]), width)[0])
+        usual = rot.unit(signals.trend(steady, SWAY_TIME * source.pose.clip.fps)[0])
+        sway = rot.across(rot.to_rotvec(rot.multiply(rot.inverse(steady), usual)), LEFT)
+        sway = rot.unit(sway) * MOST_SWAY * np.tanh(rot.norm(sway) / MOST_SWAY)[:, None]
+        less = rot.from_rotvec((1 - WIDER * theirs / ours) * sway)
+        turns[hips] = turns[trunk_base(target)] = rot.multiply(steady, less)
 
 
 def widen_stance(turns: Turns, source: Source, target: Character, scale: float) -> None:

@@ -6,16 +6,18 @@ import numpy as np
 
 from ...notes import Note
 from ...slip.clean import repair
-from ...slip.clean.cleanup import clean
+from ...slip.clean.cleanup import clean, plant
 from ...slip.clean.settings import CleanInputs, CleanSettings
 from ...slip.contacts.floor import find_floor
 from ...slip.contacts.gait import Gait
 from ...slip.measure.steps import mean_slip, measure_steps
-from ..result import EditResult, plant_feet
+from ..result import EditResult, plant_feet, planted_edit
 from ..settings import EditSettings
 from .character import Character
 from .transfer import transferred
 
+# In leg lengths. Feet of another size slide further than a capture's, and none of that is meant.
+MOST_SLIDE, MOST_HIPS = 1.2, 0.2
 MOST_SLIP = 0.04  # leg lengths in a step; a source that slips more has a wrong root
 
 
@@ -32,13 +34,13 @@ def retarget(source: Character, target: Character, settings: RetargetSettings) -
     gait = transferred(source, target, target.soled_legs)
     if source.gait.on_the_spot:  # its ground speed is then put in, and the contacts found again
         gait = replace(gait, spans=[(s.foot, s.start, s.off) for s in source.gait.stances])
-    result = plant_feet(gait, settings, floor=target.floor)
-    planted = replace(gait.with_clip(result.clip), loop=gait.loop)
-    cleared, _ = repair.soles_cleared(
-        planted, "auto", target.floor, np.ones(gait.contacts.toes.shape)
-    )
+    planting = CleanSettings(in_place=gait.on_the_spot, max_slide=MOST_SLIDE, max_hips=MOST_HIPS)
+    result = plant(gait, planting, CleanInputs(floor=target.floor))
+    planted, whole = replace(gait.with_clip(result.clip), loop=gait.loop), np.ones(gait.contacts.toes.shape)
+    cleared, _ = repair.soles_cleared(planted, planting.ground, target.floor, whole)
     found = replace(result.gait.with_clip(cleared.clip), loop=result.gait.loop, spans=None)
-    return replace(result, gait=found, notes=notes + result.notes, same_timing=True)
+    edited = planted_edit(replace(result, gait=found), gait)
+    return replace(edited, notes=notes + edited.notes, same_timing=True)
 
 
 def _cleaned_if_dirty(source: Character) -> tuple[Character, tuple[Note, ...]]:

@@ -16,7 +16,7 @@ from ...slip.contacts.foot import fit_feet, sole_heights, sole_points
 from ...slip.contacts.gait import Gait
 from ...slip.contacts.legs import Legs, hips_joint, travel_joint
 from .character import Character
-from .feet import adapt_feet, widen_stance
+from .feet import adapt_feet, steady_pelvis, widen_stance
 from .joint_turns import Source, Turns, joint_turns, trunk_base
 
 LOADING, SMOOTHING = 0.12, 0.05  # seconds
@@ -43,6 +43,7 @@ def _played(character: Character, gait: Gait, target: Character, scale: float) -
     source, level = Source(character, gait.pose), floor_level(gait, character.floor)
     grounds = ground_under_feet(gait, stance_heights(gait, level), level)
     turns = joint_turns(source, target)
+    steady_pelvis(turns, source, target)
     widen_stance(turns, source, target, scale)
     adapt_feet(turns, source, gait, grounds, target)
 

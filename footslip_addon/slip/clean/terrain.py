@@ -20,7 +20,7 @@ from ..contacts.floor import (
 )
 from ..contacts.foot import BALL, HEEL
 from ..contacts.gait import Gait, Stance
-from ..contacts.ground import Ground, find_ground
+from ..contacts.ground import SOLE, Ground, find_ground
 from .grounding import is_off_the_ground
 
 HAIR = 0.001  # leg lengths
@@ -129,9 +129,9 @@ def find_terrain(
 
 
 def sole_grounds(gait: Gait, kind: str, zero: float) -> Array:
-    """(frames, feet), for a gait with soles. A floor that hovers or sinks is left where it is."""
+    """(frames, feet), for a gait with soles. A floor that hovers or sinks far is left there."""
     floor = find_floor(gait, zero)
-    level = floor.height + floor.offset
+    level = floor.height + floor.offset * (abs(floor.offset) > SOLE * gait.leg_length)
     heights = stance_heights(gait, level if kind == "auto" and floor.tilt is None else None)
     return ground_under_feet(gait, heights, level)
 
