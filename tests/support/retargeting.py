@@ -45,7 +45,7 @@ def footslip(*arguments):
 
 def retarget(source, character, out, *options):
     clip = ("--clip", source.clip) if source.clip else ()
-    footslip("retarget", source.path, *clip, "--to", character, "-o", out, *options)
+    footslip("retarget", source.path, *clip, "--to", character, "-o", out, "--force", *options)
 
 
 def retargeted(source, target, out, *options):
