@@ -67,11 +67,11 @@ class Reattached:
     shins: dict[int, int]  # the new parent, by joint
 
     def apply(self, clip: Clip) -> Clip:
-        return reparented(clip, self._attached, self._order)
+        return reparented(clip, self._attached, self.order)
 
     def undo(self, clip: Clip) -> Clip:
-        new = np.argsort(self._order).tolist()
-        parents = [new[self.parents[j]] if self.parents[j] >= 0 else -1 for j in self._order]
+        new = np.argsort(self.order).tolist()
+        parents = [new[self.parents[j]] if self.parents[j] >= 0 else -1 for j in self.order]
         return reparented(clip, parents, new)
 
     @property
@@ -79,7 +79,8 @@ class Reattached:
         return [self.shins.get(joint, parent) for joint, parent in enumerate(self.parents)]
 
     @cached_property
-    def _order(self) -> list[int]:
+    def order(self) -> list[int]:
+        """For each joint of the result, the number that it had."""
         return depth_first(range(len(self.parents)), self._attached)
 
 

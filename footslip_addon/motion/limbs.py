@@ -132,7 +132,9 @@ def find_pair(
                 break
             mismatch = abs(np.log(a.length / b.length))
             # Hips and shoulders are set apart. Bones that meet in the middle are collars.
-            apart = rot.norm(positions[0, a.upper] - positions[0, b.upper]) > 0.1 * a.length
+            tops = positions[0, [a.upper, b.upper]]
+            way = rot.unit(positions[0, [a.end, b.end]] - tops).mean(axis=0)
+            apart = rot.norm(rot.across(tops[0] - tops[1], way)) > 0.1 * a.length
             level = len(skeleton.lineage(a.upper)) == len(skeleton.lineage(b.upper))
             sides = {side_of(skeleton.names[limb.upper]) for limb in (a, b)}
             faults = ((0.6, not apart), (0.4, not level), (0.5, sides in ({"left"}, {"right"})))
@@ -141,7 +143,8 @@ def find_pair(
                 if (fork := skeleton.fork(a.upper, b.upper)) in (-1, a.upper, b.upper):
                     continue
                 reaches = rot.norm(positions[0, [a.upper, b.upper]] - positions[0, fork])
-                score -= 0.5 * (np.ptp(reaches) > 0.1 * a.length)
+                fewer, more = sorted(len(skeleton.descendants(limb.upper)) for limb in (a, b))
+                score -= 0.5 * (np.ptp(reaches) > 0.1 * a.length) + 0.5 * (more > 2 * fewer)
                 if score > best_score and fits((a, b)):
                     best, best_score = (a, b), score
     return best
@@ -213,6 +216,28 @@ def two_bone_chains(
         for upper, top, other_bend, more, others in bones[middle]
         if 1 / ratio < top / bottom < ratio
     ]
+
+
+def bears_arms(skeleton: Skeleton, positions: Array, pair: Sequence[Limb]) -> bool:
+    """Whether a trunk with two long branches begins at this pair, and none hangs from above it."""
+    a, b = pair
+    points, fork = positions[0] / a.length, skeleton.fork(a.upper, b.upper)
+    ways, stem = points - points[fork], skeleton.lineage(fork)
+    far, links = rot.norm(ways), rot.norm(points - points[list(skeleton.parents)])
+    own = {
+        j for limb in pair for j in skeleton.lineage(limb.upper) + skeleton.descendants(limb.upper)
+    }
+    reach = np.zeros(len(skeleton))  # along the longest chain from each joint's parent
+    for joint in reversed([j for j in skeleton.descendants(stem[-1]) if j not in own]):
+        reach[joint] = links[joint] + reach[skeleton.children[joint]].max(initial=0)
+    hubs = {j for j, below in enumerate(skeleton.children) if (reach[below] > 0.45).sum() > 1}
+    base = [joint for joint in stem if far[joint] < 0.25][-1]
+    trunk = {base, *skeleton.descendants(base)}
+    # A chest lies in the middle, and not where the limbs point.
+    across = rot.unit(points[a.upper] - points[b.upper])
+    down = rot.unit(points[a.end] + points[b.end] - points[a.upper] - points[b.upper])
+    placed = (far > 0.1) & (np.abs(ways @ across) < 0.5 * far) & (ways @ down < 0.3 * far)
+    return hubs <= trunk and any(placed[joint] for joint in hubs)
 
 
 def three_bone_legs(

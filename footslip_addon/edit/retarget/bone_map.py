@@ -16,6 +16,14 @@ from .roles import ROLES, Humanoid
 VERSION = 1
 KIND = "a bone map"
 TABLES = ("source", "target")
+# What other programs call a part, where the nearest spelling would mislead.
+_OTHER_WORDS = {
+    **dict.fromkeys(("upperleg", "upleg", "hip"), "thigh"),
+    **dict.fromkeys(("lowerleg", "knee", "calf"), "shin"),
+    **dict.fromkeys(("lowerarm", "elbow"), "forearm"),
+    **dict.fromkeys(("clavicle", "collar"), "shoulder"),
+    **{"ankle": "foot", "ball": "toes", "wrist": "hand"},
+}
 _HEADING = """\
 # A Footslip bone map. Each line is: role = "bone name"
 # "" says that no bone has the role. A role without a line is detected.
@@ -67,6 +75,8 @@ def role_named(typed: str) -> str:
     for role in ROLES:
         if role.replace("_", "") == letters:
             return role
+    if other := re.fullmatch(f"(left|right)({'|'.join(_OTHER_WORDS)})", letters):
+        raise FootslipError(f"there is no role {typed}; write {other[1]}_{_OTHER_WORDS[other[2]]}")
     if "spine" in letters:
         raise FootslipError(f"there is no role {typed}; the spine is all between hips and chest")
     raise FootslipError(f"there is no role {typed}; the nearest is {nearest(typed, ROLES)}")

@@ -20,6 +20,7 @@ from ...slip.contacts.legs import Legs
 from ...slip.contacts.sole_shape import Sole, plain_sole
 from ...slip.contacts.soles import rest_sole
 from .humanoid import find_humanoid
+from .mapping.gaits import Attachment, attachment_of, on_mapped_legs
 from .roles import Humanoid
 from .standing_pose import FORWARD, with_played_offsets
 from .t_pose import t_pose
@@ -35,6 +36,8 @@ class Character:
     t_pose: Array  # (joints, 4) world rotations from the rest pose
     modelled: bool
     floor: float
+    # If it has loose joints: the same character without, which is the one to retarget with.
+    attached: "tuple[Character, Attachment] | None" = None
 
     @cached_property
     def places(self) -> Array:
@@ -81,6 +84,16 @@ def character_of(
 ) -> Character:
     """`names` are joints' names by role. A `modelled` rest pose stands on the level `floor`."""
     humanoid = find_humanoid(gait.clip, gait.legs, names)
+    gait = on_mapped_legs(gait, humanoid)
+    if not humanoid.loose:
+        return _character(gait, humanoid, modelled, floor)
+    change = attachment_of(gait.clip.skeleton, humanoid)
+    whole = _character(change.apply(gait), change.humanoid(humanoid), modelled, floor)
+    turns = whole.t_pose[change.numbers]
+    return Character(gait, humanoid, gait.clip.skeleton, turns, modelled, floor, (whole, change))
+
+
+def _character(gait: Gait, humanoid: Humanoid, modelled: bool, floor: float) -> Character:
     body = gait.clip.skeleton if modelled else with_played_offsets(gait).skeleton
     if modelled:
         gait = _with_rest_feet(gait)

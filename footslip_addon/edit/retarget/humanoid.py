@@ -118,7 +118,7 @@ def _shoulder_and_fingers(
         if (shoulder := find_shoulder(figure, chest, upper_arm, taken)) is not None:
             found["shoulder"] = shoulder
     if (hand := joints.get(f"{side}_hand")) is not None and names.get(f"{side}_hand") != "":
-        found |= find_fingers(figure, hand)
+        found |= find_fingers(figure, hand, joints.get(f"{side}_forearm", hand))
     return {f"{side}_{part}": joint for part, joint in found.items()}
 
 

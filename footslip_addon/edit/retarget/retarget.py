@@ -28,6 +28,11 @@ class RetargetSettings(EditSettings):
 
 def retarget(source: Character, target: Character, settings: RetargetSettings) -> EditResult:
     """The result has the source's frames, and the heading that the source has in the world."""
+    source = source.attached[0] if source.attached else source
+    if target.attached:
+        whole, change = target.attached
+        result = retarget(source, whole, settings)
+        return replace(result, gait=change.undo(result.gait))
     if not settings.clean:
         return replace(plant_feet(transferred(source, target), settings), same_timing=True)
     source, notes = _cleaned_if_dirty(source)

@@ -114,7 +114,7 @@ def find_legs(clip: Clip, settings: LegSettings) -> Legs:
     if any(named) and found and (found[0][2] in named[1] or found[1][2] in named[0]):
         found.reverse()
     left, right = (
-        _leg(side, named[index] or found[index], pose)
+        leg_of(side, named[index] or found[index], pose)
         for index, side in enumerate(("left", "right"))
     )
     legs = [left, right]
@@ -130,7 +130,7 @@ def find_legs(clip: Clip, settings: LegSettings) -> Legs:
         across = rot.dot(positions[:, joints[0]] - hips.mean(axis=1), hips[:, 0] - hips[:, 1])
         side = limbs.side_of(skeleton.names[joints[0]]) or ("left" if across.sum() > 0 else "right")
         name = f"{side} {1 + sum(leg.side == side for leg in legs)}"
-        legs.append(replace(_leg(side, joints, pose), name=name))
+        legs.append(replace(leg_of(side, joints, pose), name=name))
     for a, b in combinations(legs, 2):
         if skeleton.fork(a.hip, b.hip) in (-1, a.hip, b.hip):
             raise FootslipError("the legs must be separate branches of one skeleton")
@@ -249,7 +249,7 @@ def _as_two_bones(positions: Array, legs: tuple[limbs.ThreeBoneLeg, ...]) -> tup
 
 
 def _carries_the_body(skeleton: Skeleton, positions: Array, pair: tuple[limbs.Limb, ...]) -> bool:
-    """Unless their names vouch for them, legs hang next to the root, with no spine between."""
+    """Unless their names vouch for them, legs hang next to the root, or below a trunk with arms."""
     text = " ".join(limbs.words(skeleton.names[j]) for x in pair for j in (x.middle, x.end))
     if re.search(f"{limbs.LEG.middle}|{limbs.LEG.end}", text):
         return True
@@ -259,7 +259,7 @@ def _carries_the_body(skeleton: Skeleton, positions: Array, pair: tuple[limbs.Li
     trunk = [j for j in above if skeleton.parents[j] >= 0 and skeleton.parents[j] != above[-1]]
     spine = sum(float(rot.norm(skeleton.offsets[j])) for j in trunk)
     gap = float(np.median(rot.norm(positions[:, above[0]] - hips)))
-    return spine < length / 4 and gap < length / 2
+    return gap < length / 2 and (spine < length / 4 or limbs.bears_arms(skeleton, positions, pair))
 
 
 def _is_left(
@@ -284,7 +284,9 @@ def _is_left(
     return votes >= 0
 
 
-def _leg(side: str, joints: list[int], pose: Pose) -> Leg:
+def leg_of(side: str, joints: list[int], pose: Pose) -> Leg:
+    """From its hip, knee, ankle and perhaps ball."""
+
     def distance(a: int, b: int) -> float:
         return float(np.median(rot.norm(pose.position(a) - pose.position(b))))
 
@@ -302,7 +304,9 @@ def _leg(side: str, joints: list[int], pose: Pose) -> Leg:
     }
     heel = next((joint for joint, name in foot.items() if "heel" in name), None)
     firsts = [j for j in foot if "heel" not in foot[j] and skeleton.parents[j] not in foot]
-    ball = max(firsts, key=lambda joint: distance(ankle, joint), default=None)
+    # Of two in one place, the one that carries the toes.
+    firsts.sort(key=lambda joint: -len(skeleton.descendants(joint)))
+    ball = max(firsts, key=lambda joint: round(distance(ankle, joint) / length, 3), default=None)
     if ball is not None and not re.search("toe|ball", foot[ball]):
         below = [j for j in skeleton.descendants(ball) if re.search("toe|ball", foot.get(j, ""))]
         ball = next((j for j in below if not re.search(r"end|nub|tip", foot[j])), ball)

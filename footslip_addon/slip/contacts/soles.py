@@ -1,6 +1,7 @@
 """What a character's skin and rest pose say of its soles and its floor."""
 
 from dataclasses import replace
+from itertools import permutations
 
 import numpy as np
 
@@ -33,6 +34,10 @@ def with_soles(legs: Legs, skeleton: Skeleton, skin: Skin | None) -> Legs:
     rest = skeleton.rest_positions()
     ahead = rot.cross(rest[legs[0].hip] - rest[legs[1].hip], rot.UP)
     soles = [_sole(leg, skeleton, rest, skin, ahead) for leg in legs]
+    # MMD and Rigify have copies of a leg in its place, and the skin follows only one.
+    for (k, leg), (other, twin) in permutations(enumerate(legs), 2):
+        if soles[k] is None and rot.norm(rest[leg.ankle] - rest[twin.ankle]) < 1e-3 * leg.length:
+            soles[k] = soles[other]
     if not all(soles):
         return legs
     return tuple(replace(leg, sole=sole) for leg, sole in zip(legs, soles, strict=True))

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping
 from functools import cache
+from itertools import islice
 
 import numpy as np
 
@@ -30,12 +31,14 @@ Scored = tuple[float, Chain]
 def find_arms(figure: Figure, legs: Mapping[str, int], given: Mapping[str, int]) -> dict[str, int]:
     """Upper arms, forearms and hands by role, in keeping with the `given` joints."""
     scored = _candidates(figure, legs, given)
-    sides = [[each for each in scored if _agrees(figure, each[1], given, side)] for side in SIDES]
-    arms = _best_pair(figure, legs, *(side[:MOST_TRIED] for side in sides))
-    if not arms and scored and scored[0][0] > LEAST_SINGLE:
-        arm = scored[0][1]
-        side = side_of(figure.skeleton.names[arm.joints[0]])
-        arms = {side: arm} if side and _agrees(figure, arm, given, side) else {}
+    sides = {side: _agreeing(figure, scored, given, side) for side in SIDES}
+    arms = _best_pair(figure, legs, sides["left"], sides["right"]) or {
+        side: arm
+        for side, own in sides.items()
+        for score, arm in own[:1]
+        if _is_given(given, side)
+        or (score > LEAST_SINGLE and side_of(figure.skeleton.names[arm.joints[0]]) == side)
+    }
     return {
         f"{side}_{part}": joint
         for side, arm in arms.items()
@@ -113,7 +116,8 @@ def _miss(figure: Figure, forearm: int, hand: int, named: bool) -> float | None:
 def _candidates(figure: Figure, legs: Mapping[str, int], given: Mapping[str, int]) -> list[Scored]:
     """Every chain that could be an arm, the likeliest first."""
     skeleton, labels = figure.skeleton, figure.labels
-    barred = [label.part in ("clutter", "face") for label in labels]
+    mapped = {labels[joint].part for role, joint in given.items() if role.endswith(_CHAIN)}
+    barred = [label.part in {"clutter", "face"} - mapped for label in labels]
     for thigh in (legs[f"{side}_thigh"] for side in SIDES):
         for joint in skeleton.lineage(thigh) + skeleton.descendants(thigh):
             barred[joint] = True
@@ -131,11 +135,11 @@ def _candidates(figure: Figure, legs: Mapping[str, int], given: Mapping[str, int
         return score + 0.1 * label.deforms - 0.5 * (second_half and label.part != "shoulder")
 
     @cache
-    def beyond(end: int) -> tuple[float, bool]:
-        """How far its descendants reach, and whether they spread from it like fingers."""
+    def beyond(end: int) -> tuple[float, int]:
+        """How far its descendants reach, and how many chains spread from it like fingers."""
         reach = max((figure.distance(end, j) for j in figure.descendants(end)), default=0.0)
         starts = [j for j in figure.children(end) if figure.children(j)]
-        return reach, sum(figure.distance(end, j) < 0.25 for j in starts) > 1
+        return reach, sum(figure.distance(end, j) < 0.25 for j in starts)
 
     scored = []
     for chain in chains:
@@ -145,12 +149,26 @@ def _candidates(figure: Figure, legs: Mapping[str, int], given: Mapping[str, int
         reach, fingers = beyond(end)
         imbalance = abs(math.log(chain.top / chain.bottom / USUAL_RATIO))
         score = sum(named(joint, place) for place, joint in enumerate(chain.joints))
-        score += 0.5 * fingers - 0.7 * abs(math.log(length / USUAL_ARM))
+        score += 0.5 * (fingers > 1) - 0.7 * abs(math.log(length / USUAL_ARM))
         score -= max(imbalance - 0.1, 0) + min(5 * chain.crookedness, 2.0)
         score -= 0.06 * chain.skipped + 0.25 * chain.forks
-        score -= min(1.5 * max(reach * figure.leg / chain.bottom - 1.0, 0), 0.8)
+        if fingers < 3:  # a hand may hold something long
+            score -= min(1.5 * max(reach * figure.leg / chain.bottom - 1.0, 0), 0.8)
         scored.append((score, chain))
     return sorted(scored, key=lambda each: -each[0])
+
+
+def _is_given(given: Mapping[str, int], side: str) -> bool:
+    return any(f"{side}_{part}" in given for part in _CHAIN)
+
+
+def _agreeing(
+    figure: Figure, scored: list[Scored], given: Mapping[str, int], side: str
+) -> list[Scored]:
+    """The likeliest for one side. If a map speaks of that arm, the first is beyond doubt."""
+    own = list(islice((x for x in scored if _agrees(figure, x[1], given, side)), MOST_TRIED))
+    sure = max(LEAST_SINGLE - own[0][0], 0) if own and _is_given(given, side) else 0
+    return [(score + sure, arm) for score, arm in own]
 
 
 def _agrees(figure: Figure, arm: Chain, given: Mapping[str, int], side: str) -> bool:
@@ -218,6 +236,8 @@ def _faults(figure: Figure, legs: Mapping[str, int], left: Chain, right: Chain) 
         + min(5 * max(0.45 - width, 0), 1.6)
         + min(2 * max(0.7 - elbows, 0), 1.0)
         + 4.0 * (rise < 0.2)
+        + 2.0 * (fork in skeleton.lineage(thighs[0]))
+        + 1.0 * (collars > 0 and figure.distance(a, skeleton.parents[a]) > left.top / figure.leg)
         + 0.3 * max(collars - 2, 0)
         + min(8 * uneven, 1.0)
         + 0.3 * (len(skeleton.lineage(a)) != len(skeleton.lineage(b)))

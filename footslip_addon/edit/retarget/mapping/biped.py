@@ -36,7 +36,7 @@ def check_biped(
     own = set(joints.values())
     more = [leg for leg in legs if not any(joints[f"{side}_thigh"] == leg.hip for side in SIDES)]
     others = [leg for leg in more if not own.intersection(leg.chain)]
-    has_arms = all(f"{side}_hand" in joints for side in SIDES)
+    has_arms = all(f"{side}_{part}" in joints for side in SIDES for part in ("upper_arm", "hand"))
     names = figure.skeleton.names
     if has_arms and _is_on_all_fours(figure, joints, walks_on_them=len(others) < len(more)):
         tops = [leg.hip for leg in more if leg not in others]

@@ -11,13 +11,14 @@ from ..roles import FINGERS
 from .figure import Figure
 
 KNUCKLE = 0.53  # of the second joint's distance from the wrist; a nearer first is a metacarpal
+LONGEST_HAND = 0.4  # leg lengths, or else a forearm's; what reaches farther is held in it
 _FINGER_PARTS = (*FINGERS, "finger", "palm", "hand", "wrist", "")
 _NUMBERED = re.compile(r"Finger([0-4])$")  # as in 3ds Max, where 0 is the thumb
 
 Chain = list[int]
 
 
-def find_fingers(figure: Figure, hand: int) -> dict[str, int]:
+def find_fingers(figure: Figure, hand: int, forearm: int) -> dict[str, int]:
     """Joints by phalanx, as in index_1."""
     chains = list(_chains(figure, hand))
     named: dict[str, Chain] = {}
@@ -26,6 +27,8 @@ def find_fingers(figure: Figure, hand: int) -> dict[str, int]:
             named.setdefault(finger, chain)
     others = [chain for chain in chains if not finger_named(figure, chain)]
     generic = [c for c in others if any(figure.labels[joint].part == "finger" for joint in c)]
+    reach = max(LONGEST_HAND, figure.distance(forearm, hand))
+    others = [chain for chain in others if figure.distance(hand, chain[-1]) < reach]
     others = generic if named or generic else _nameless(figure, others)
     fingers = named | _by_shape(figure, hand, others, named)
     return {
@@ -76,6 +79,7 @@ def _nameless(figure: Figure, chains: list[Chain]) -> list[Chain]:
     longest = max(map(len, chains), default=0)
     if sum(len(chain) > 1 for chain in chains) > 1:
         chains = [chain for chain in chains if len(chain) > 1]
+    chains = sorted(chains, key=len, reverse=True)[: len(FINGERS)]
     return chains if longest > 1 and len(chains) > 1 else []
 
 

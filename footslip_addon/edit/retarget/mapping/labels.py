@@ -20,7 +20,7 @@ _PARTS = {
     "forearm": ARM.middle,
     "clavicle": r"clav|collar",
     "upper_arm": ARM.upper,
-    "shoulder": r"shoulder",
+    "shoulder": r"(?<!spine )shoulder",
     "neck": r"neck",
     "head": r"head",
     "hips": r"hips?\b|pelvis",
@@ -36,7 +36,9 @@ _HELPER = re.compile(
     r"twist|roll|\b([if]k|mch|org|vis|ctrl|control|pole|target|tweak|dummy|helper|share|offset"
     r"|cor|corrective|correction|bulge|half|fwd|bck|inner|outer|driver|bicep|tricep|scap)\b"
 )
-_MARKER = re.compile(r"\b(end|nub|tip|leaf|top|site|null)\b|(end|tip|nub)$")
+_MARKER = re.compile(
+    r"\b(end|nub|tip|leaf|top|site|null)\b|(toe|head|top|hand|finger|thumb)(end|tip|nub)"
+)
 
 
 class Label(NamedTuple):
