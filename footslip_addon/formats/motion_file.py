@@ -20,6 +20,8 @@ MAX_DEPTH = 200  # joints, each the child of the last
 MAX_JOINT_FRAMES = 40_000_000  # in one clip
 MAX_VALUE = 1e9
 
+LEAST_SMOOTH_FPS = 23.9
+
 
 class NoMotionError(FootslipError):
     """A sound file that holds something else, such as a prop. A folder's search passes over it."""
@@ -106,6 +108,11 @@ class MotionFile:
     def exported(self, clip: Clip) -> Clip:
         """One of its clips, in metres, as a new file of another format should have it."""
         return clip
+
+
+def timeline_rate(rates: Collection[float]) -> float:
+    """For a file that has one rate, and gains clips of these: the lowest that plays smoothly."""
+    return min((rate for rate in rates if rate >= LEAST_SMOOTH_FPS), default=max(rates))
 
 
 def check_size(frames: int, joints: int) -> None:

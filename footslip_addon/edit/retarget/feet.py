@@ -43,7 +43,9 @@ def adapt_feet(turns: Turns, source: Source, gait: Gait, grounds: Array, target:
         kept = 1 - (1 - shorter) * upright * _falling(height, NEAR_GROUND) * _falling(angle, STEEP)
         level = rot.multiply(rot.from_rotvec(-tilt), turns[own.ankle])
         roll_and_pitch = _flattened(rot.unrotate(level, tilt), down[:, k], fps)
-        level = rot.multiply(rot.about_axis(rot.UP, _against_twisting(level, down[:, k], fps)), level)
+        level = rot.multiply(
+            rot.about_axis(rot.UP, _against_twisting(level, down[:, k], fps)), level
+        )
         foot = rot.multiply(level, rot.from_rotvec(kept[:, None] * roll_and_pitch))
         turns[own.ankle] = foot
         if own.ball is not None:
@@ -100,7 +102,8 @@ def _source_toe_bend(source: Source, ankle: int, ball: int | None) -> Array:
 def steady_pelvis(turns: Turns, source: Source, target: Character) -> None:
     """Much wider hips sway less, and without a capture's jitter, or they would shake the knees."""
     theirs, ours = (
-        rot.norm(np.subtract(*each.places[[leg.hip for leg in each.gait.legs]])) / each.gait.leg_length
+        rot.norm(np.subtract(*each.places[[leg.hip for leg in each.gait.legs]]))
+        / each.gait.leg_length
         for each in (source.character, target)
     )
     if ours > WIDER * theirs:

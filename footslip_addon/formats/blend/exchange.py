@@ -32,6 +32,11 @@ define_notes(
         "libraries_missing": lambda paths: f"Linked files are missing: {short_list(paths)}.",
         "keys_between_frames": "The scene stays at {scene:g} fps, so {clip} is keyed at {fps:g} "
         "fps without regard to its frames, and plays at the right speed.",
+        "other_rates": lambda clips, scene: (
+            f"The scene is at {scene:g} fps, so the keys of {short_list(clips)} are not one to a "
+            "frame. They play at the right speed."
+        ),
+        "about_clip": "{clip}: {text}",
         "one_rate": "Every clip is now at {fps:g} fps, since Blender has one rate for a scene.",
         "not_carried": lambda kind, things: f"The {kind} file does not keep {'; '.join(things)}.",
         "avatar_lost": "Only a VRM keeps the avatar's bone map, expressions, springs and licence.",

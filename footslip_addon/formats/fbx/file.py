@@ -9,7 +9,7 @@ import numpy as np
 from ...files import atomic
 from ...motion.skin import Skin
 from ...notes import Note
-from ..motion_file import RawMotion, digest_of, read_bytes
+from ..motion_file import RawMotion, digest_of, read_bytes, timeline_rate
 from ..nodes import NodeFile, Tracks, Transforms
 from ..settings import ImportSettings
 from .binary import MAGIC, BinaryDocument
@@ -88,7 +88,7 @@ class FbxFile(NodeFile):
         stops = [add_take(editor, self._rig, each, keyed) for each in added]
         if not any(take.moves() for take in takes):
             editor.set_current(added[0].name, instead={"", *self.names_in_use()})
-            editor.set_timeline(added[0].fps, 0, stops[0])
+            editor.set_timeline(timeline_rate([each.fps for each in added]), 0, stops[0])
 
 
 def open_file(path: Path, settings: ImportSettings) -> FbxFile:

@@ -23,16 +23,27 @@ from .rekey import Curves, curves_of, key_nodes
 from .takes import Part, Take, stand_in
 
 
-def key_new(blend: OpenBlend, new: NewClip, wanted: Clip) -> tuple[Curves, list[Note]]:
+def key_new(
+    blend: OpenBlend, added: list[tuple[NewClip, Clip]]
+) -> tuple[dict[str, Curves], list[Note]]:
+    """Each clip's curves, by its name."""
+    curves, notes, rate = {}, [], keys.scene_fps(blend.scene)
+    for new, clip in added:
+        curves[new.name], own = _keyed(blend, new, clip)
+        notes += [Note("about_clip", clip=new.name, text=str(note)) for note in own]
+    if others := [new.name for new, clip in added if abs(clip.fps / rate - 1) > 1e-4]:
+        notes.append(Note("other_rates", clips=others, scene=rate))
+    return curves, notes
+
+
+def _keyed(blend: OpenBlend, new: NewClip, wanted: Clip) -> tuple[Curves, tuple[Note, ...]]:
     """The curves that play it from the scene's first frame, at its true speed."""
-    obj, rate, notes = blend.object, keys.scene_fps(blend.scene), []
+    obj, rate, notes = blend.object, keys.scene_fps(blend.scene), tuple[Note, ...]()
     if obj.library:
         cause = f"{obj.name} is linked from {obj.library.filepath}"
         raise FootslipError(f"{cause}; add the clips to that file, or make a library override")
     frames = blend.scene.frame_start + wanted.times * rate
     frames = np.where(np.abs(frames - frames.round()) < 2e-3, frames.round(), frames)
-    if abs(wanted.fps / rate - 1) > 1e-4:
-        notes.append(Note("keys_between_frames", clip=new.name, scene=rate, fps=wanted.fps))
     if nodes := blend.nodes:
         blend.play(None)
         action_copy = ActionCopy(obj, new.name, empty=True)
@@ -44,7 +55,7 @@ def key_new(blend: OpenBlend, new: NewClip, wanted: Clip) -> tuple[Curves, list[
         played = play_clip(
             rig, legs, find_humanoid(wanted, legs, new.roles), wanted, frames, new.name
         )
-        action_copy, notes = played.action_copy, [*notes, *played.notes]
+        action_copy, notes = played.action_copy, played.notes
     curves = curves_of(obj)
     action_copy.roll_back()
     # What another take keys would otherwise stay where that one left it.

@@ -10,7 +10,7 @@ import bpy
 import numpy as np
 from bpy.types import Action, Object, Scene
 
-from ...formats.motion_file import NewClip
+from ...formats.motion_file import NewClip, timeline_rate
 from ...motion.clip import Clip
 from ...notes import Note
 from .. import compat, keys
@@ -39,13 +39,11 @@ def rewrite(
         change, own = rekey(blend, index, clip)
         changes += [change] if change else []
         notes += [note for note in own if str(note) not in map(str, notes)]
-    # A scene in which nothing is animated takes the rate of the first clip that it gains.
-    fps, curves = added[0][1].fps if added and not bpy.data.actions else None, {}
+    fps = timeline_rate([c.fps for _, c in added]) if added and not bpy.data.actions else None
     if fps:
         keys.set_scene_fps(blend.scene, fps)
-    for new, clip in added:
-        curves[new.name], own = key_new(blend, new, clip)
-        notes += [note for note in own if str(note) not in map(str, notes)]
+    curves, own = key_new(blend, added)
+    notes += own
 
     names = blend.object.name_full, blend.scene.name_full
     blend_io.open_blend(blend.path)

@@ -63,6 +63,14 @@ def test_all_records_are_kept_and_a_file_in_which_nothing_moved_opens_with_the_n
         assert [name for name in added if "Lcl" in name] == [T, R, S, T, R]
 
 
+def test_a_file_without_takes_gets_a_rate_at_which_each_new_one_reads_back(tmp_path):
+    file, rates = read(stick()[0].save(tmp_path / "a.fbx")), [120, 20, 30]
+    clip = at_rest(file.skeleton, 9, 30)
+    clip.translations[:, 0, 0] = np.arange(9)
+    new = add(file, {str(fps): replace(clip, fps=fps) for fps in rates}, tmp_path / "b.fbx")
+    assert [new.read(k).clip.fps for k in range(3)] == rates
+
+
 def mesh(builder, points, parent=0, properties=None):
     geometry = builder.add("Geometry", "", "Mesh", record("Vertices", np.ravel(points) * 1.0))
     builder.link(geometry, builder.model("Mesh", parent, properties, "Mesh"))

@@ -48,7 +48,7 @@ def test_a_blend_gains_actions_and_keeps_all_else(scene, tmp_path):
     assert "PropAction" in capture.file.names_in_use()
     clips = {"Back": capture.clip[::-1], "Quick": replace(capture.clip[:9], fps=60.0)}
     out = tmp_path / "b.blend"
-    assert codes(add(capture, clips, out)) == ["keys_between_frames"]
+    assert codes(add(capture, clips, out)) == ["other_rates"]
     obj = reopen(out)
     assert inventory() == before | {("ACTION", name): (2, True) for name in clips}
     assert all_keys(obj) == walk and bpy.context.scene.render.fps == 30
