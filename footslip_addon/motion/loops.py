@@ -41,6 +41,10 @@ class Loop:
     def repeat_vectors(self, vectors: Array) -> Array:
         return rot.rotate(rot.about_axis(rot.UP, self._laps[0] * self.yaw), self.repeat(vectors))
 
+    def repeat_heights(self, heights: Array) -> Array:
+        """(frames, n), which climb with each lap."""
+        return self.repeat(heights) + self._laps[0][:, None] * self.shift[2]
+
     def unroll(self, clip: Clip) -> Clip:
         laps, rows = self._laps
         out, every = clip[rows], np.arange(laps[0], laps[-1] + 1)

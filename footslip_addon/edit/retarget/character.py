@@ -10,7 +10,7 @@ import numpy as np
 from ...errors import errors_in
 from ...formats.capture import Capture
 from ...motion import rotations as rot
-from ...motion.clip import Skeleton
+from ...motion.clip import Clip, Skeleton
 from ...motion.rotations import Array
 from ...slip.contacts.floor import NEAR_ZERO
 from ...slip.contacts.foot import BALL
@@ -80,24 +80,34 @@ class Character:
 
 
 def character_of(
-    gait: Gait, names: Mapping[str, str] = NO_NAMES, modelled: bool = False, floor: float = 0.0
+    gait: Gait,
+    names: Mapping[str, str] = NO_NAMES,
+    modelled: bool = False,
+    floor: float = 0.0,
+    opening: Clip | None = None,
 ) -> Character:
-    """`names` are joints' names by role. A `modelled` rest pose stands on the level `floor`."""
+    """`names` are joints' names by role. A `modelled` rest pose stands on the level `floor`.
+
+    `opening` is any rest-pose frame that came before the gait's.
+    """
     humanoid = find_humanoid(gait.clip, gait.legs, names)
     gait = on_mapped_legs(gait, humanoid)
     if not humanoid.loose:
-        return _character(gait, humanoid, modelled, floor)
+        return _character(gait, humanoid, modelled, floor, opening)
     change = attachment_of(gait.clip.skeleton, humanoid)
     whole = _character(change.apply(gait), change.humanoid(humanoid), modelled, floor)
     turns = whole.t_pose[change.numbers]
     return Character(gait, humanoid, gait.clip.skeleton, turns, modelled, floor, (whole, change))
 
 
-def _character(gait: Gait, humanoid: Humanoid, modelled: bool, floor: float) -> Character:
+def _character(
+    gait: Gait, humanoid: Humanoid, modelled: bool, floor: float, opening: Clip | None = None
+) -> Character:
     body = gait.clip.skeleton if modelled else with_played_offsets(gait).skeleton
     if modelled:
         gait = _with_rest_feet(gait)
-    return Character(gait, humanoid, body, t_pose(gait, body, humanoid, modelled), modelled, floor)
+    turns = t_pose(gait, body, humanoid, modelled, opening)
+    return Character(gait, humanoid, body, turns, modelled, floor)
 
 
 def character_in(capture: Capture, names: Mapping[str, str] = NO_NAMES) -> Character:
@@ -109,8 +119,9 @@ def character_in(capture: Capture, names: Mapping[str, str] = NO_NAMES) -> Chara
         # One that was modelled about its middle stays at the height that its own clip has.
         if abs(lowest) < 2 * NEAR_ZERO * gait.leg_length:
             floor = -capture.space.floor
+    opening = capture.clip[:1] if capture.first_frame else None
     with errors_in(capture.label):
-        return character_of(gait, {**file.humanoid, **names}, file.modelled, floor)
+        return character_of(gait, {**file.humanoid, **names}, file.modelled, floor, opening)
 
 
 def _with_rest_feet(gait: Gait) -> Gait:

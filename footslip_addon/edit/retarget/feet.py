@@ -16,7 +16,7 @@ from .joint_turns import Source, Turns, trunk_base
 from .standing_pose import FORWARD, LEFT
 
 # Lengths are in leg lengths, and times in seconds.
-USUAL_FOOT = 0.38  # the longest that rolls as a capture's does
+USUAL_FOOT, USUAL_BALL = 0.38, 0.2  # the longest sole, and ankle to ball, that roll as a capture's
 NEAR_GROUND = (0.3, 0.7)  # of the ankle, between which a long foot takes up the source's whole tilt
 STEEP = np.radians([75, 130])
 LIES_FLAT = np.radians([3, 14])  # a planted foot that pitches by less is flat, and by more is not
@@ -26,7 +26,7 @@ PIVOT_SPEED = np.radians([15, 45])  # the same, for each second of a pivot
 SETTLING, RELEASE = 0.06, 0.12
 TOE_BENDS = np.radians([-15, 50])
 WIDER = 1.5  # times the source's hips, from which a pelvis is steadied
-PELVIS_JITTER, SWAY_TIME, MOST_SWAY = 0.025, 0.35, np.radians(12)
+PELVIS_JITTER, SWAY_TIME, MOST_SWAY = 0.025, 0.35, np.radians(20)
 MOST_SPREAD = np.radians(5)  # of each leg
 
 
@@ -35,18 +35,21 @@ def adapt_feet(turns: Turns, source: Source, gait: Gait, grounds: Array, target:
     fps, down = gait.clip.fps, gait.contacts.down
     upright = signals.blur((gait.contacts.postures == Posture.UPRIGHT) * 1.0, 0.2 * fps)
     for k, (leg, own) in enumerate(zip(gait.legs, target.gait.legs, strict=True)):
-        length = max(source.character.soles[k].length / leg.length, USUAL_FOOT)
-        shorter = min(length * own.length / max(target.soles[k].length, 1e-9), 1.0)
+        theirs, ours = source.character.soles[k], target.soles[k]
+        shorter = _share(theirs.length / leg.length, ours.length / own.length, USUAL_FOOT)
+        lower = _share(theirs.reach / leg.length, ours.reach / own.length, USUAL_BALL)
         height = (gait.pose.position(leg.ankle)[:, 2] - grounds[:, k]) / leg.length
         tilt = rot.to_rotvec(rot.arc(rot.UP, rot.rotate(turns[own.ankle], rot.UP)))
-        angle = rot.norm(tilt)
-        kept = 1 - (1 - shorter) * upright * _falling(height, NEAR_GROUND) * _falling(angle, STEEP)
+        rolling = upright * _falling(height, NEAR_GROUND) * _falling(rot.norm(tilt), STEEP)
         level = rot.multiply(rot.from_rotvec(-tilt), turns[own.ankle])
-        roll_and_pitch = _flattened(rot.unrotate(level, tilt), down[:, k], fps)
+        pitch, roll = _flattened(rot.unrotate(level, tilt), down[:, k], fps)
+        on_ball = (pitch > 0) * _held(down[:, k, BALL], RELEASE * fps)  # the toes are bent away
+        pitch *= 1 - rolling * (1 - shorter**2 - on_ball * (lower - shorter**2))
+        roll *= 1 - rolling * (1 - shorter)
         level = rot.multiply(
             rot.about_axis(rot.UP, _against_twisting(level, down[:, k], fps)), level
         )
-        foot = rot.multiply(level, rot.from_rotvec(kept[:, None] * roll_and_pitch))
+        foot = rot.multiply(level, rot.from_rotvec(pitch[:, None] * LEFT + roll[:, None] * FORWARD))
         turns[own.ankle] = foot
         if own.ball is not None:
             bend = _source_toe_bend(source, leg.ankle, leg.ball) * shorter
@@ -55,17 +58,22 @@ def adapt_feet(turns: Turns, source: Source, gait: Gait, grounds: Array, target:
             turns[own.ball] = rot.multiply(foot, rot.about_axis(-LEFT, bend))
 
 
-def _flattened(tilt: Array, down: Array, fps: float) -> Array:
-    """(frames, 3) rotation vectors in a level foot's axes, with a planted one's wobble taken out.
+def _share(theirs: float, ours: float, least: float) -> float:
+    """Of the source's tilt, that lifts a longer foot's ankle by as much."""
+    return min(max(theirs, least) / max(ours, 1e-9), 1.0)
 
-    Its ball lies flat from side to side, and only the heel may rise from it.
+
+def _flattened(tilt: Array, down: Array, fps: float) -> tuple[Array, Array]:
+    """The pitch and roll of (frames, 3) rotation vectors in a level foot's axes, without wobble.
+
+    A planted ball lies flat from side to side, and only the heel may rise from it.
     """
     pitch, roll = tilt @ LEFT, tilt @ FORWARD  # a positive pitch raises the heel
     planted, on_ball = (_held(m, SETTLING * fps) for m in (down.any(axis=1), down[:, BALL]))
     roll = roll * (1 - planted * _falling(np.abs(roll), ON_ITS_EDGE))
     pitch = pitch * (1 - on_ball * _falling(np.abs(pitch), LIES_FLAT))
     pitch *= 1 - on_ball * (pitch < 0) * _falling(-pitch, ON_ITS_EDGE)
-    return pitch[:, None] * LEFT + roll[:, None] * FORWARD
+    return pitch, roll
 
 
 def _against_twisting(level: Array, down: Array, fps: float) -> Array:

@@ -8,6 +8,7 @@ import re
 import numpy as np
 
 from ...motion import rotations as rot
+from ...motion import signals
 from ...motion.clip import Pose
 from ...motion.limbs import words
 from ...motion.rest_poses import bare_name
@@ -15,10 +16,12 @@ from ...motion.rotations import Array
 from ...motion.two_bone import Chain
 from .character import Character
 from .roles import FINGERS, SIDES
+from .standing_pose import FORWARD
 from .t_pose import OUTWARD, arm_chain, finger_chains
 
 FOREARM_TWIST = 0.5  # its share of the hand's, where no twist bone takes that
-MOST_TWIST = np.radians(170)
+HANGING_ARM = np.radians(75)  # below level
+MOST_TWIST = np.radians(130)
 ON_THE_BONE = 0.05  # of the forearm's length, within which a twist bone lies of its line
 
 Turns = dict[int, Array]
@@ -70,6 +73,10 @@ def joint_turns(source: Source, target: Character) -> Turns:
         if arms[0] and arms[1]:
             turns |= _arm(source, target, arms[0], arms[1], OUTWARD[side])
             turns |= _fingers(source, target, side)
+        elif arms[1]:  # nothing moves it, so it hangs
+            chest = next(turns[j] for j in target.body.lineage(arms[1][0])[1:] if j in turns)
+            lowered = rot.about_axis(rot.cross(rot.UP, OUTWARD[side]), HANGING_ARM)
+            turns[arms[1][0]] = rot.multiply(chest, lowered)
     return turns
 
 
@@ -124,14 +131,16 @@ def _arm(source: Source, target: Character, theirs: Chain, ours: Chain, out: Arr
     """The hand's twist is spread along the forearm, wherever the source has it."""
     upper, hand = source.limb(theirs[0], theirs[1], out), source.turn(theirs[2])
     bone = source.pose.position(theirs[2]) - source.pose.position(theirs[1])
-    # A folded elbow has no shortest arc to speak of, so it bends on its hinge first.
-    local, hinge = rot.unrotate(upper, bone), rot.cross(out, np.array([0.0, -1.0, 0.0]))
-    flexed = rot.multiply(upper, rot.about_axis(hinge, np.arctan2(-local[:, 1], local @ out)))
+    # The shortest arc would spin a folded forearm, so the elbow bends on its hinge first.
+    local = rot.unrotate(upper, rot.unit(bone))
+    flexion = rot.wrap(np.arctan2(local @ FORWARD, local @ out) - 1) + 1
+    flexion = flexion.clip(0) * signals.ease_out(local[:, 2] ** 2)
+    flexed = rot.multiply(upper, rot.about_axis(rot.cross(out, FORWARD), flexion))
     forearm = rot.multiply(rot.arc(rot.rotate(flexed, out), bone), flexed)
     wrist = rot.multiply(rot.inverse(forearm), hand)
-    twist = np.unwrap(2 * np.arctan2(wrist[:, 1:] @ out, wrist[:, 0]))
-    twist -= 2 * np.pi * np.round(np.median(twist) / (2 * np.pi))
-    twist = np.clip(twist, -MOST_TWIST, MOST_TWIST)
+    twist = rot.wrap(2 * np.arctan2(wrist[:, 1:] @ out, wrist[:, 0]))
+    # Near half a turn either way round would do, so the forearm lets go before it could flip.
+    twist *= signals.ease_out((np.abs(twist) - MOST_TWIST) / (np.pi - MOST_TWIST))
     shares = _twist_bones(target, ours[1], ours[2], out)
     shares[ours[1]] = 0.0 if shares else FOREARM_TWIST
     turns = {j: rot.multiply(forearm, rot.about_axis(out, s * twist)) for j, s in shares.items()}

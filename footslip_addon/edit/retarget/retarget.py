@@ -41,11 +41,9 @@ def retarget(source: Character, target: Character, settings: RetargetSettings) -
         gait = replace(gait, spans=[(s.foot, s.start, s.off) for s in source.gait.stances])
     planting = CleanSettings(in_place=gait.on_the_spot, max_slide=MOST_SLIDE, max_hips=MOST_HIPS)
     result = plant(gait, planting, CleanInputs(floor=target.floor))
-    planted, whole = (
-        replace(gait.with_clip(result.clip), loop=gait.loop),
-        np.ones(gait.contacts.toes.shape),
-    )
-    cleared, _ = repair.soles_cleared(planted, planting.ground, target.floor, whole)
+    planted = replace(gait.with_clip(result.clip), loop=gait.loop)
+    strength = np.ones(gait.contacts.toes.shape)
+    cleared, _ = repair.soles_cleared(planted, planting.ground, target.floor, strength)
     found = replace(result.gait.with_clip(cleared.clip), loop=result.gait.loop, spans=None)
     edited = planted_edit(replace(result, gait=found), gait)
     return replace(edited, notes=notes + edited.notes, same_timing=True)

@@ -10,7 +10,7 @@ import numpy as np
 
 from ...motion import rotations as rot
 from ...motion import two_bone
-from ...motion.clip import Pose, Skeleton
+from ...motion.clip import Clip, Pose, Skeleton
 from ...motion.limbs import Limb
 from ...motion.rotations import Array
 from ...slip.contacts.gait import Gait
@@ -19,6 +19,7 @@ from .standing_pose import FORWARD, LEFT, Arms, standing_pose, stands, swing
 
 OUTWARD = {"left": LEFT, "right": -LEFT}
 BENT = np.sin(np.radians(12))  # a limb that bends less does not show its hinge
+HANGING = np.cos(np.radians(40))
 MOST_MODELLED_TWIST = np.radians(50)
 
 
@@ -43,17 +44,28 @@ class _Posing:
             self.turn(joint, swing(bone, way))
 
 
-def t_pose(gait: Gait, body: Skeleton, humanoid: Humanoid, modelled: bool) -> Array:
+def t_pose(
+    gait: Gait, body: Skeleton, humanoid: Humanoid, modelled: bool, opening: Clip | None = None
+) -> Array:
     """(joints, 4) world rotations from the rest pose. `body` has the offsets that it plays with.
 
-    A `modelled` rest pose is trusted for the twist of limbs and toes. Otherwise the motion is.
+    A `modelled` rest pose is trusted for what limbs' directions do not show. Otherwise the motion
+    is, and the T-pose that many captures have as their `opening` frame.
     """
-    joints, arms = humanoid.joints, _arms(humanoid)
+    joints, arms, few = humanoid.joints, _arms(humanoid), Pose(gait.clip.sparse(120))
+    chest, head = joints.get("chest"), joints.get("head")
+    neck = []
+    if chest is not None and head is not None and chest in body.lineage(head):
+        neck = body.chain(chest, head)[1:]
     if arms and not stands(gait, arms):
         posing, modelled = _Posing(body, standing_pose(gait, arms, 0.0)), False
+        for joint in neck:
+            _as_usual(posing, few, joint, body.parents[joint])
     else:
         posing = _Posing(body, np.tile(_upright(gait, body), (len(body), 1)))
-    few = Pose(gait.clip.sparse(120))
+        if opening and not modelled and _is_t_pose(opening, arms):
+            for joint in neck:
+                _as_usual(posing, Pose(opening), joint, body.parents[joint])
     for side, foot in zip(SIDES, gait.feet, strict=True):
         leg, out = foot.leg, OUTWARD[side]
         _straighten(posing, leg.chain, -rot.UP)
@@ -62,17 +74,45 @@ def t_pose(gait: Gait, body: Skeleton, humanoid: Humanoid, modelled: bool) -> Ar
         flat = frame(foot.up, foot.forward, rot.UP, FORWARD)
         posing.turns[[leg.ankle, *body.descendants(leg.ankle)]] = flat
         if leg.ball is not None and not modelled:
-            usual = rot.continuous(
-                rot.multiply(rot.inverse(few.rotation(leg.ankle)), few.rotation(leg.ball))
-            )
-            posing.turn(leg.ball, rot.rebase(rot.unit(np.median(usual, axis=0)), flat))
+            _as_usual(posing, few, leg.ball, leg.ankle)
         if arm := arm_chain(humanoid, side):
+            if (collar := joints.get(f"{side}_shoulder")) is not None and not modelled:
+                _relax_collar(posing, few, collar, arm)
             hinge = _modelled_hinge(body, arm) if modelled else _learnt_hinge(few, arm)
             _straighten(posing, arm, out)
             most = MOST_MODELLED_TWIST if modelled else np.pi
             _align_hinge(posing, arm, hinge, out, rot.cross(out, FORWARD), most)
             _open_hand(posing, joints[f"{side}_hand"], finger_chains(humanoid, side), out)
     return posing.turns
+
+
+def _as_usual(
+    posing: _Posing,
+    pose: Pose,
+    joint: int,
+    parent: int,
+    frames: Array | slice = slice(None),
+    spared: int | None = None,
+) -> None:
+    """Give a joint the rotation on its parent that it usually has on these frames."""
+    local = rot.multiply(rot.inverse(pose.rotation(parent)), pose.rotation(joint))[frames]
+    usual = rot.multiply(posing.turns[parent], rot.unit(np.median(rot.continuous(local), axis=0)))
+    posing.turn(joint, rot.between(posing.turns[joint], usual), spared)
+
+
+def _relax_collar(posing: _Posing, pose: Pose, collar: int, arm: two_bone.Chain) -> None:
+    """As it is with the arm hanging. Many rest poses shrug, and characters are modelled relaxed."""
+    chest = posing.skeleton.parents[collar]
+    down = rot.rotate(rot.between(posing.turns[chest], pose.rotation(chest)), -rot.UP)
+    if (hanging := rot.dot(rot.unit(two_bone.bones(pose, arm)[0]), down) > HANGING).any():
+        _as_usual(posing, pose, collar, chest, hanging, arm[0])
+
+
+def _is_t_pose(frame: Clip, arms: Arms | None) -> bool:
+    if not arms:
+        return False
+    left, right = (Pose(frame).positions([arm.end, arm.upper])[0] for arm in arms)
+    return bool(rot.unit(left[0] - left[1]) @ rot.unit(right[0] - right[1]) < -0.9)
 
 
 def arm_chain(humanoid: Humanoid, side: str) -> two_bone.Chain | None:

@@ -15,11 +15,15 @@ from ...slip.contacts.floor import floor_level, ground_under_feet, stance_height
 from ...slip.contacts.foot import fit_feet, sole_heights, sole_points
 from ...slip.contacts.gait import Gait
 from ...slip.contacts.legs import Legs, hips_joint, travel_joint
+from ...slip.contacts.support import Posture
 from .character import Character
 from .feet import adapt_feet, steady_pelvis, widen_stance
 from .joint_turns import Source, Turns, joint_turns, trunk_base
+from .roles import SIDES
 
 LOADING, SMOOTHING = 0.12, 0.05  # seconds
+RESTED_ON = ("hips", "chest", "head", *(f"{s}_{p}" for s in SIDES for p in ("upper_arm", "hand")))
+RESTING, THICKNESS = 0.25, 0.04  # leg lengths over the floor, of a joint that the body rests on
 
 
 def transferred(source: Character, target: Character, legs: Legs | None = None) -> Gait:
@@ -32,10 +36,14 @@ def transferred(source: Character, target: Character, legs: Legs | None = None) 
     if (same := same_rest_pose(gait.clip, source.body, target.body)) is not None:
         clip = replace(same, skeleton=target.gait.clip.skeleton)
         clip = transform_clip(clip, rot.IDENTITY, (target.floor - source.floor) * rot.UP)
-    elif gait.loop:
-        clip = _played(source, gait.unrolled(), target, scale)[gait.loop.middle]
     else:
-        clip = _played(source, gait, target, scale)
+        level = floor_level(gait, source.floor)
+        grounds = ground_under_feet(gait, stance_heights(gait, level), level)
+        whole, own_frames = gait, slice(None)
+        if gait.loop:
+            whole, own_frames = gait.unrolled(), gait.loop.middle
+            grounds = gait.loop.repeat_heights(grounds)
+        clip = _played(source, whole, level, grounds, target)[own_frames]
     pose, own = Pose(clip), gait.contacts
     feet = fit_feet(pose, legs or target.gait.legs)
     contacts = replace(own, drift=scale * own.drift, body_velocity=scale * own.body_velocity)
@@ -43,9 +51,11 @@ def transferred(source: Character, target: Character, legs: Legs | None = None) 
     return Gait(pose, feet, sole_points(pose, feet), contacts, loop)
 
 
-def _played(character: Character, gait: Gait, target: Character, scale: float) -> Clip:
-    source, level = Source(character, gait.pose), floor_level(gait, character.floor)
-    grounds = ground_under_feet(gait, stance_heights(gait, level), level)
+def _played(
+    character: Character, gait: Gait, level: float, grounds: Array, target: Character
+) -> Clip:
+    """`level` is the source's floor, and `grounds` the (frames, feet) heights under its feet."""
+    source, scale = Source(character, gait.pose), target.gait.leg_length / gait.leg_length
     turns = joint_turns(source, target)
     steady_pelvis(turns, source, target)
     widen_stance(turns, source, target, scale)
@@ -73,6 +83,7 @@ def _played(character: Character, gait: Gait, target: Character, scale: float) -
     soles = np.column_stack([sole_heights(pose, leg) for leg in target.soled_legs]) + shift[:, 2:]
     standing = target.hip_height - scale * character.hip_height
     shift[:, 2] += target.floor + _lift(scale * (grounds - level) - soles, gait, standing)
+    shift[:, 2] += _resting_lift(character, gait, level, target, pose, shift[:, 2] - target.floor)
     move_joint(out, pose, mover, shift)
     rest = Pose(at_rest(target.body, 1, out.fps))
     move_to_leaders(out, rest, followers_in(rest, target.gait.legs, mover))
@@ -114,7 +125,7 @@ def _posed(target: Character, turns: Turns, like: Clip, from_rest: Turns) -> Cli
 
 def _relax_fingers(out: Clip, target: Character, turns: Turns) -> None:
     """Those that the source does not move keep the curl that they were modelled with."""
-    for side in ("left", "right"):
+    for side in SIDES:
         if target.modelled and (hand := target.humanoid.joints.get(f"{side}_hand")) is not None:
             out.rotations[:, [j for j in target.body.descendants(hand) if j not in turns]] = (
                 rot.IDENTITY
@@ -135,3 +146,24 @@ def _lift(gaps: Array, gait: Gait, standing: float) -> Array:
     )
     lift = signals.bridge(sums[:, 0] / np.maximum(sums[:, 1], 1e-9), down.any(axis=1))
     return signals.blur(lift, SMOOTHING / 2 * fps)
+
+
+def _resting_lift(
+    source: Character, gait: Gait, level: float, target: Character, pose: Pose, raised: Array
+) -> Array:
+    """(frames,): what more to add while the hands or the trunk carry the body, and not the feet.
+
+    `pose` is the target's, which is to be `raised` over a floor at zero.
+    """
+    footless = ~gait.contacts.down.any(axis=(1, 2)) | (gait.contacts.postures == Posture.OFF_FEET)
+    roles = [r for r in RESTED_ON if r in source.humanoid.joints and r in target.humanoid.joints]
+    theirs = gait.pose.positions(source.humanoid.joints[r] for r in roles)[..., 2].min(axis=1)
+    theirs = (theirs - level) / gait.leg_length
+    if not (resting := footless & (np.abs(theirs) < RESTING)).any():
+        return np.zeros(len(raised))
+    ours = pose.positions(target.humanoid.joints[r] for r in roles)[..., 2].min(axis=1) + raised
+    gap = np.maximum(theirs, THICKNESS) * target.gait.leg_length - ours
+    fps = gait.clip.fps
+    return signals.blur(
+        signals.fade_outward(gap[:, None], resting, 0.3 * fps, 1)[:, 0], SMOOTHING * fps
+    )

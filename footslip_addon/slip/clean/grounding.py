@@ -21,6 +21,7 @@ from .ik_bones import move_followers
 # Lengths are in leg lengths, and times in seconds.
 LEEWAY = 0.0015  # over or under the ground, that is traded for a smoother path
 SUNK, HOVERING = 0.005, 0.015  # from which a sole needs mending
+CLEARANCE = 0.02  # of a swinging foot that is lifted out of the ground
 DESCENT = 0.1  # an ankle this far under the ground has left it, as over a ledge
 SMOOTHING, CLEARING, FADE = 0.025, 0.03, 0.2
 MOST_TOE_BEND = np.radians(65)
@@ -50,9 +51,9 @@ def grounding(
     smooth = np.clip(sums[:, 0] / np.maximum(sums[:, 1], 1e-9), exact - leeway, exact + leeway)
     rise = signals.fade_outward(smooth[:, None], planted, FADE * fps, 0.5 * SMOOTHING * fps)[:, 0]
     sunk = np.maximum(exact - leeway - rise, 0)
-    rise += np.maximum(
-        sunk, signals.envelope(sunk, CLEARING * fps) * signals.inside(~planted, 3 * CLEARING * fps)
-    )
+    free = signals.inside(~planted, 3 * CLEARING * fps)
+    sunk += np.minimum(sunk, CLEARANCE * leg.length) * free * planted.any()  # so it does not drag
+    rise += np.maximum(sunk, signals.envelope(sunk, CLEARING * fps) * free)
     return Grounding(strength * rise, bend, lowest + strength * rise)
 
 
@@ -124,8 +125,7 @@ def lifted_clear(gait: Gait, grounds: Array, strength: Array) -> Clip:
     """
     if loop := gait.loop:
         whole = gait.unrolled()
-        rises = (whole.points - loop.repeat(gait.points))[..., 0, 2]
-        edited = lifted_clear(whole, loop.repeat(grounds) + rises, loop.repeat(strength))
+        edited = lifted_clear(whole, loop.repeat_heights(grounds), loop.repeat(strength))
         return loop.rolled_up(whole.clip, edited)
     out, free = gait.clip.copy(), np.zeros(len(grounds), bool)
     for leg, ankle, ground, share in zip(

@@ -38,6 +38,11 @@ class Sole:
         return float((self.tip - self.heel) @ self.forward)
 
     @property
+    def reach(self) -> float:
+        """From under the ankle to the ball."""
+        return float(self.ball @ self.forward)
+
+    @property
     def right(self) -> Array:
         return rot.cross(self.forward, self.up)
 
