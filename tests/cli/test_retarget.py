@@ -69,7 +69,8 @@ def test_an_array_takes_the_motion_in_its_own_layout(footslip):
     array = beside("formats/mdm_results.npy")
     assert footslip("retarget takes/stroll.bvh -o a.npy --to", str(array))[0] == 0
     frames = len(api.load("takes/stroll.bvh"))
-    assert np.load("a.npy", allow_pickle=True).item()["motion"].shape == (1, 22, 3, frames)
+    stored = np.load("a.npy", allow_pickle=True).item()
+    assert (stored["motion"].shape, stored["text"]) == ((1, 22, 3, frames), ["stroll"])
 
 
 def test_a_saved_map_can_be_edited_and_used(footslip):

@@ -59,6 +59,14 @@ class JointMembers:
         counts = Counter(names := [name.strip() for name in printable])
         return [f"{n} ({k})" if n and counts[n] > 1 else n for k, n in enumerate(names)]
 
+    def renamed(self, value: Any, name: str) -> Any:
+        """The file's new value, which has one clip, with this in place of that clip's text."""
+        if not self.texts(key := first_key(self.value, NAMES)) or key not in value:
+            return value
+        if isinstance(old := value[key], np.ndarray):
+            return value | {key: np.full((1,) * old.ndim, name)}
+        return value | {key: [name] if isinstance(old, list | tuple) else name}
+
     def _lengths(self) -> list[int]:
         key = first_key(self.value, LENGTHS)
         if (stated := numbers(self.value.get(key))) is None or stated.size > MAX_CLIPS:

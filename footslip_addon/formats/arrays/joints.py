@@ -93,6 +93,8 @@ class JointsMotion(MotionFile):
         clips = {index: (*self.rows[index], self.lengths[index]) for index in kept}
         named = path.suffix.lower() == NPZ
         value, notes = edited(self.members, self.batches, clips, edits, self.fps, named)
+        if new := changes and changes[0].new:
+            value = self.members.renamed(value, new.name)
         save_arrays(value, path, self.stored)
         return notes
 

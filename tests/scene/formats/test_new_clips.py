@@ -6,14 +6,15 @@ import bpy
 import numpy as np
 import pytest
 
+from footslip_addon.cli.main import main
 from footslip_addon.formats.motion_file import NewClip
 from footslip_addon.formats.save import save_changes
-from footslip_addon.motion.clip import at_rest
+from footslip_addon.motion.clip import Pose, at_rest
 from footslip_addon.scene import compat
 
-from ...support.blender import vertices
+from ...support.blender import heads, vertices
 from ...support.fbx_characters import mixamo
-from ...support.rigs import FRAMES, all_keys, reopen
+from ...support.rigs import FRAMES, all_keys, reopen, resting_runs, rigify_walk
 from .test_blend import codes, gap_mm, inventory, only_walk, opened, saved, three_actions
 from .test_fbx import assert_plays, imported, played
 
@@ -104,3 +105,26 @@ def test_the_skin_is_where_blender_has_it_at_rest(suffix, scene, tmp_path):
     skin = capture.file.skin(set(feet))
     assert np.abs(capture.space.to_world(skin.points) - true).max() < 1e-5
     assert skin.joints[:, 0].tolist() == np.repeat(feet, 8).tolist()
+
+
+def test_the_command_keys_a_control_rig_s_controls(scene, tmp_path):
+    obj, _ = rigify_walk(fk=True)
+    path, out, old = saved(tmp_path / "a.blend"), tmp_path / "b.blend", all_keys(obj)
+    motions = [tmp_path / f"{name}.bvh" for name in ("slow", "quick")]
+    for motion, speed in zip(motions, ("0.8", "1.4"), strict=True):
+        assert (
+            main(["walk", "-o", str(motion), "--speed", speed, "--seconds", "1.5", "--fps", "30"])
+            == 0
+        )
+    assert main(["retarget", *map(str, motions), "--to", str(path), "-o", str(out)]) == 0
+    obj = reopen(out)
+    assert all_keys(obj) == old and obj.pose.bones["thigh_parent.L"]["IK_FK"] == 1
+    for motion in motions:
+        compat.assign_action(obj, bpy.data.actions[motion.stem])
+        assert not any(name in path for path, _ in all_keys(obj) for name in ("DEF-", "MCH-"))
+        source = opened(motion).single().clip
+        ball = Pose(source).position(source.skeleton.names.index("LeftToeBase"))
+        points, names = heads(obj, 1 + np.arange(len(source)))
+        played = points[:, names.index("DEF-toe.L")]
+        slides = [np.ptp(played[run], axis=0).max() for run in resting_runs(ball)]
+        assert max(slides) < 0.003 and np.ptp(played, axis=0).max() > 0.8
