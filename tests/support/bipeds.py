@@ -91,7 +91,10 @@ class Motion:
 
 
 def points_in(listed, path=None, clip=None):
-    """Every joint's path by its name or number, and the frame rate. `path` is a file like it."""
+    """Every joint's path by its name or number, and the frame rate. `path` is a file like it.
+
+    "NAME end" is where that joint's bone ends.
+    """
     path = path or listed.path
     if path.suffix == ".bvh":
         read = reference.read(path)
@@ -107,7 +110,9 @@ def points_in(listed, path=None, clip=None):
     clip = file.clips.index(listed.clip) if clip is None else clip
     times = file.times(clip)
     places = file.matrices(clip, times)[..., :3, 3].swapaxes(0, 1)
-    return dict(zip(file.names, places, strict=True)), 1 / np.diff(times).mean()
+    points = dict(zip(file.names, places, strict=True))
+    points |= {f"{file.names[above]} end": places[node] for node, above in file.parents.items()}
+    return points, 1 / np.diff(times).mean()
 
 
 def motion_of(listed):

@@ -225,11 +225,11 @@ def copied(motion, character):
             placed[:, end] = placed[:, top] + _turned(turns[top], bone)
         ahead = _unit((own[BALL] - own[ANKLE]) * (1, 1, 0))
         aim = _bones(given, (ANKLE, BALL))[:, side]
-        turns[ANKLE] = turns[BALL] = _from_flat(turns[KNEE], ahead, aim, standing)
+        turns[ANKLE] = turns[BALL] = _from_flat(turns[KNEE], ahead, aim, standing, 90)
         placed[:, BALL] = placed[:, ANKLE] + _turned(turns[ANKLE], own[BALL] - own[ANKLE])
         if motion.toe_tips is not None:
             aim = _unit(motion.toe_tips[:, side] - given[:, side, BALL])
-            turns[BALL] = _from_flat(turns[ANKLE], ahead, aim, standing)
+            turns[BALL] = _from_flat(turns[ANKLE], ahead, aim, standing, 50)
         points, weights = character.rest.feet[side][0], character.weights[side]
         moved = [
             placed[:, None, part] + (points - own[part]) @ turns[part].swapaxes(1, 2)
@@ -239,8 +239,8 @@ def copied(motion, character):
     return Figure(joints, feet)
 
 
-def _from_flat(above, ahead, aim, standing):
-    """Turns that point a bone along `aim`, whose usual slope while `standing` is the rest pose."""
-    sine = np.median(aim[standing if standing.any() else ..., 2])
+def _from_flat(above, ahead, aim, standing, percentile):
+    """Turns that point a bone along `aim`. It is flat at this percentile of its standing slopes."""
+    sine = np.percentile(aim[standing, 2], percentile) if standing.any() else np.median(aim[:, 2])
     flat = ahead * np.sqrt(1 - sine**2) + (0, 0, sine)
     return _swing(_turned(above, flat), aim) @ above
