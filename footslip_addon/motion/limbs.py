@@ -6,7 +6,6 @@ import unicodedata
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -191,6 +190,21 @@ def two_bone_chains(
     ratio: float = 2.0,
 ) -> list[Chain]:
     """Every two bones in a row, neither `ratio` times the other, from (poses, joints, 3)."""
+    bones = _bones(skeleton, positions, barred, span)
+    return [
+        Chain((upper, middle, end), top, bottom, bend + other_bend, skipped + more, passed + others)
+        for end in range(len(skeleton))
+        if not barred[end]
+        for middle, bottom, bend, skipped, passed in bones[end]
+        for upper, top, other_bend, more, others in bones[middle]
+        if 1 / ratio < top / bottom < ratio
+    ]
+
+
+def _bones(
+    skeleton: Skeleton, positions: Array, barred: Sequence[bool], span: int
+) -> list[list[tuple[int, float, float, int, int]]]:
+    """For each joint, the bones that end on it: top, length, and the rest as in a `Chain`."""
     parents = np.array([*skeleton.parents, -1])
     links = np.append(rot.norm(positions - positions[:, parents[:-1]]).mean(axis=0), 0.0)
     hubs = np.array([*(len(children) > 1 for children in skeleton.children), False])
@@ -208,14 +222,7 @@ def two_bone_chains(
                 length, bend = float(lengths[joint]), float(paths[joint] / lengths[joint]) - 1
                 bones[joint].append((top, length, bend, skipped, int(forks[joint])))
         forks += hubs[tops]
-    return [
-        Chain((upper, middle, end), top, bottom, bend + other_bend, skipped + more, passed + others)
-        for end in range(len(skeleton))
-        if not barred[end]
-        for middle, bottom, bend, skipped, passed in bones[end]
-        for upper, top, other_bend, more, others in bones[middle]
-        if 1 / ratio < top / bottom < ratio
-    ]
+    return bones
 
 
 def bears_arms(skeleton: Skeleton, positions: Array, pair: Sequence[Limb]) -> bool:
@@ -241,11 +248,12 @@ def bears_arms(skeleton: Skeleton, positions: Array, pair: Sequence[Limb]) -> bo
 
 
 def three_bone_legs(
-    skeleton: Skeleton, positions: Array, vocabulary: Vocabulary
+    skeleton: Skeleton, positions: Array, vocabulary: Vocabulary, upper: Limb | None = None
 ) -> list[ThreeBoneLeg]:
     """Every chain that could be one, longest first, from (poses, joints, 3).
 
     Its lowest bone is longer than a foot, and carries on away from the hip where a foot lies flat.
+    Its first two bones are the `upper` limb, if that is given.
     """
     names = [words(name) for name in skeleton.names]
     usable = [
@@ -253,8 +261,8 @@ def three_bone_legs(
         for parent, name in zip(skeleton.parents, names, strict=True)
     ]
     bones = [
-        [(top, length) for top, length in _straight_bones(skeleton, positions, j) if usable[top]]
-        for j in range(len(skeleton))
+        [(top, length) for top, length, crookedness, *_ in own if crookedness < 0.002]
+        for own in _bones(skeleton, positions, [not each for each in usable], _SPAN)
     ]
     found = []
     for foot in np.flatnonzero(usable).tolist():
@@ -266,19 +274,10 @@ def three_bone_legs(
                     pelvic = _THIGH.search(names[knee]) and not _THIGH.search(names[hip])
                     if min(first, second, lowest) > 0.15 * length and not pelvic:
                         found.append(ThreeBoneLeg(hip, knee, hock, foot, length))
+    found = [x for x in found if not upper or (x.hip, x.hock) == (upper.upper, upper.end)]
     rest = skeleton.rest_positions()
     standing = [leg for leg in found if _stands_on_its_end(positions, rest, leg)]
     return sorted(standing, key=lambda leg: (-round(np.log(leg.length), 4), leg.foot, -leg.hip))
-
-
-def _straight_bones(skeleton: Skeleton, positions: Array, end: int) -> Iterator[tuple[int, float]]:
-    """The top and length of each bone that ends on this joint. It may pass through others."""
-    line, path = skeleton.lineage(end)[: _SPAN + 1], 0.0
-    for below, top in pairwise(line):
-        path += float(rot.norm(positions[:, top] - positions[:, below]).mean())
-        length = float(rot.norm(positions[:, top] - positions[:, end]).mean())
-        if path < 1.002 * length:
-            yield top, length
 
 
 def _stands_on_its_end(positions: Array, rest: Array, leg: ThreeBoneLeg) -> bool:

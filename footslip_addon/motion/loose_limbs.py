@@ -28,11 +28,11 @@ def loose_limbs(skeleton: Skeleton) -> dict[int, int]:
 def _through_twins(skeleton: Skeleton) -> list[int]:
     """Rigify hangs DEF- bones from ORG- bones, and only constraints tie each to its twin."""
     names, parents = [name.rpartition(":")[2] for name in skeleton.names], list(skeleton.parents)
-    deforming = {name[4:]: j for j, name in enumerate(names) if name.startswith("DEF-")}
+    deforming = {name[4:]: j for j, name in enumerate(names) if name[:4] in ("DEF-", "DEF_")}
     twins = {
         joint: deforming[name[4:]]
         for joint, name in enumerate(names)
-        if name.startswith(("DEF-", "ORG-")) and name[4:] in deforming
+        if name[:4] in ("DEF-", "DEF_", "ORG-", "ORG_") and name[4:] in deforming
     }
     if len(twins) == len(deforming):
         return parents
@@ -63,14 +63,16 @@ def _onto_the_trunk(skeleton: Skeleton, parents: list[int]) -> dict[int, int]:
         return {}
     spine.reverse()
     height, root = rot.norm(rest[spine[-1]] - rest[spine[0]]), parents[spine[0]]
-    if root >= 0 and rot.norm(rest[root] - rest[spine[0]]) < NEAR * height:
-        return {}  # that joint is the hips, under another name
     beside = [j for j in own if parents[j] == root and j != spine[0]]
     thighs = [j for j in beside if sides[j] and _THIGH.search(names[j])]
     shoulders = {sides[j]: j for j in beside if sides[j] and _SHOULDER.search(names[j])}
     arms = [j for j in beside if sides[j] and re.search(ARM.upper, names[j])]
     if len(thighs) < 2 and len(arms) < 2:
         return {}
+    seat = rest[thighs or spine[:1]].mean(axis=0)
+    reach = max(NEAR * height, 2 * rot.norm(rest[spine[0]] - seat))
+    if root >= 0 and rot.norm(rest[root] - seat) < reach:
+        return {}  # that joint is the hips, under another name
     bones = {j: _nearest_bone(rest[spine], rest[j]) for j in beside}
     # A shoulder begins near the neck, but below it.
     chest = min((bones[j][0] for j in shoulders.values() or arms), default=len(spine))

@@ -228,10 +228,8 @@ def _holds(skeleton: Skeleton, leg: limbs.ThreeBoneLeg, limb: limbs.Limb) -> boo
 
 def _down_to_the_foot(skeleton: Skeleton, positions: Array, limb: limbs.Limb) -> limbs.Limb:
     """The limb, with any third long bone below it."""
-    for leg in limbs.three_bone_legs(skeleton, positions, limbs.ANY_LEG):
-        if (leg.hip, leg.hock) == (limb.upper, limb.end):
-            return _as_two_bones(positions, (leg,))[0]
-    return limb
+    longer = limbs.three_bone_legs(skeleton, positions, limbs.ANY_LEG, limb)
+    return _as_two_bones(positions, (longer[0],))[0] if longer else limb
 
 
 def _as_two_bones(positions: Array, legs: tuple[limbs.ThreeBoneLeg, ...]) -> tuple[limbs.Limb, ...]:

@@ -30,6 +30,8 @@ Scored = tuple[float, Chain]
 
 def find_arms(figure: Figure, legs: Mapping[str, int], given: Mapping[str, int]) -> dict[str, int]:
     """Upper arms, forearms and hands by role, in keeping with the `given` joints."""
+    if not any(_is_given(given, side) for side in SIDES) and (short := _handless(figure, legs)):
+        return short
     scored = _candidates(figure, legs, given)
     sides = {side: _agreeing(figure, scored, given, side) for side in SIDES}
     arms = _best_pair(figure, legs, sides["left"], sides["right"]) or {
@@ -158,6 +160,19 @@ def _candidates(figure: Figure, legs: Mapping[str, int], given: Mapping[str, int
     return sorted(scored, key=lambda each: -each[0])
 
 
+def _handless(figure: Figure, legs: Mapping[str, int]) -> dict[str, int]:
+    """Two arms whose names show that they end in their forearms."""
+    skeleton, labels, found = figure.skeleton, figure.labels, dict[str, int]()
+    if any(label.part in ("hand", "wrist") for label in labels):
+        return {}
+    for joint, parent in enumerate(skeleton.parents):
+        named = (labels[parent].part, labels[joint].part) == ("upper_arm", "forearm")
+        if named and not figure.children(joint) and (side := side_of(skeleton.names[joint])):
+            found |= {f"{side}_upper_arm": parent, f"{side}_forearm": joint}
+    as_named = side_of(skeleton.names[legs["left_thigh"]]) != "right"
+    return found if len(found) == 4 and as_named else {}
+
+
 def _is_given(given: Mapping[str, int], side: str) -> bool:
     return any(f"{side}_{part}" in given for part in _CHAIN)
 
@@ -222,6 +237,10 @@ def _faults(figure: Figure, legs: Mapping[str, int], left: Chain, right: Chain) 
     width = figure.distance(a, b) / length
     elbows = figure.distance(left.joints[1], right.joints[1]) / length
     rise = float(rot.norm(middle - hips).mean()) / figure.leg
+    hanging = (
+        rot.dot(middle - hips, figure.between(legs["left_foot"], legs["right_foot"]) - hips).sum()
+        > 0
+    )
     collars = sum(
         not figure.coincide(joint, skeleton.parents[joint])
         for top in (a, b)
@@ -236,7 +255,7 @@ def _faults(figure: Figure, legs: Mapping[str, int], left: Chain, right: Chain) 
         + min(5 * max(0.45 - width, 0), 1.6)
         + min(2 * max(0.7 - elbows, 0), 1.0)
         + 4.0 * (rise < 0.2)
-        + 2.0 * (fork in skeleton.lineage(thighs[0]))
+        + 3.0 * (hanging and fork in skeleton.lineage(thighs[0]))
         + 1.0 * (collars > 0 and figure.distance(a, skeleton.parents[a]) > left.top / figure.leg)
         + 0.3 * max(collars - 2, 0)
         + min(8 * uneven, 1.0)

@@ -75,7 +75,8 @@ def _chains(figure: Figure, hand: int) -> Iterator[Chain]:
 def _nameless(figure: Figure, chains: list[Chain]) -> list[Chain]:
     """Those that are like fingers. Lone joints hold props or correct the wrist."""
     if figure.toe_ends:
-        chains = [chain[:-1] for chain in chains if len(chain) > 1]
+        whole = 3 if max(map(len, chains), default=0) > 3 else 0  # which has no room for an end
+        chains = [chain if len(chain) == whole else chain[:-1] for chain in chains if chain[1:]]
     longest = max(map(len, chains), default=0)
     if sum(len(chain) > 1 for chain in chains) > 1:
         chains = [chain for chain in chains if len(chain) > 1]
