@@ -31,8 +31,8 @@ def retarget(source: Character, target: Character, settings: RetargetSettings) -
     source = source.attached[0] if source.attached else source
     if target.attached:
         whole, change = target.attached
-        result = retarget(source, whole, settings)
-        return replace(result, gait=change.undo(result.gait))
+        joined = retarget(source, whole, settings)
+        return replace(joined, gait=change.undo(joined.gait))
     if not settings.clean:
         return replace(plant_feet(transferred(source, target), settings), same_timing=True)
     source, notes = _cleaned_if_dirty(source)
