@@ -17,16 +17,20 @@ from ...notes import Note
 from ...slip.contacts.gait import detect_gait
 from ...slip.contacts.legs import Legs, find_legs, leg_length, pelvis
 from .. import compat, keys
+from ..rig.action_copy import ActionCopy
 from ..rig.carry import Carry
 from ..rig.channels import BONE_CHANNEL
 from ..rig.evaluated import REPORTED_MISS, EvaluatedRig
 from ..rig.motion_sources import Timing
+from ..rig.play import play_edit
 from .armature_nodes import ArmatureNodes
 from .open_blend import OpenBlend
 from .takes import CHANNELS
 
 EXACT = 1e-3  # metres, by which a rig that has no constraints may miss
-FAR = 0.1  # leg lengths. Hips that move farther take the root along, and no joint may miss by more
+FAR = (
+    0.1  # leg lengths. Hips that move farther take the whole body along; no joint may miss by more
+)
 NEAR = 0.02  # leg lengths, by which the upper body may miss without a note
 DEFEATED = 0.5  # of how far the feet were to move; a rig that misses by more is refused
 
@@ -71,11 +75,15 @@ def rekey(blend: OpenBlend, index: int, wanted: Clip) -> tuple[Rekeyed | None, l
         if len(take.parts) > 1 or any(np.ptp(k[:, 1]) for own in others for k in own.values()):
             notes.append(Note("other_curves_kept"))
 
+    action_copy = None
     if nodes := blend.nodes:
         key_nodes(nodes, take.name, wanted, new)
     else:
         rig = blend.rig(take, blend.every_bone)
-        notes += _key_controls(blend, rig, take.name, wanted, new if retimed else None)
+        action_copy, own_notes = _key_controls(
+            blend, rig, take.name, wanted, new if retimed else None
+        )
+        notes += own_notes
     curves = {
         path: own
         for path, own in curves_of(obj).items()
@@ -83,6 +91,8 @@ def rekey(blend: OpenBlend, index: int, wanted: Clip) -> tuple[Rekeyed | None, l
         or not all(np.array_equal(points, before[path][k]) for k, points in own.items())
     }
     groups = {curve.data_path: curve.group.name for curve in compat.fcurves(obj) if curve.group}
+    if action_copy:
+        action_copy.roll_back()  # or the next take would find its switches and constraints changed
     return Rekeyed(part.action.name, part.slot, curves, groups, timing, new, wanted.fps), notes
 
 
@@ -100,60 +110,48 @@ def key_nodes(
 
 def _key_controls(
     blend: OpenBlend, rig: EvaluatedRig, name: str, wanted: Clip, retimed: Timing | None
-) -> list[Note]:
-    """With another timing, the controls start from the first pose on every frame."""
+) -> tuple[ActionCopy, list[Note]]:
+    """A change to the legs and a small shift of the hips leave the other controls as they are."""
     legs, wanted = find_legs(rig.clip, blend.legs), replace(wanted, skeleton=rig.skeleton)
-    if retimed:
-        _hold_first_pose(rig.object, rig.frames[0], retimed.frames)
-        rig.timing = retimed
-        del rig.clip
-    start, length, count = rig.clip, leg_length(legs), len(wanted)
-    asked = _gaps(start, wanted)
-    if asked[:, [leg.hip for leg in legs]].max() > FAR * length:
-        rig.clip = rig.write(detect_gait(rig.clip, legs), wanted, "").clip
-    still = Carry(np.zeros(count, bool), np.tile(rot.IDENTITY, (count, 1)), np.zeros((count, 3)))
-    written = rig.write(detect_gait(rig.clip, legs), wanted, "", still)
+    length, count, timing = leg_length(legs), len(wanted), retimed or rig.timing
+    start = rig.clip[np.zeros(count, int)] if retimed else rig.clip
+    asked, joints = _gaps(start, wanted), range(len(rig.skeleton))
+    far = asked[:, [leg.hip for leg in legs]].max() > FAR * length
+    if whole_body := retimed or far or _is_reposed(start, wanted, legs):
+        written = play_edit(rig, legs, wanted, "", timing)
+    else:
+        turns, shifts = np.tile(rot.IDENTITY, (count, 1)), np.zeros((count, 3))
+        still = Carry(np.zeros(count, bool), turns, shifts)
+        written = rig.write(detect_gait(rig.clip, legs), wanted, "", still)
 
-    gaps, joints = _gaps(written.clip, wanted), range(len(rig.skeleton))
-    body = np.isin(joints, rig.skeleton.descendants(pelvis(rig.skeleton, legs)))
-    # A hand that IK holds is free to stay where it is while the hips shift a little.
-    posed = gaps * (body & (_reposed(start, wanted, legs) | (asked > FAR * length).any(axis=0)))
-    if posed.max() > FAR * length:
-        raise FootslipError(
-            f"{_miss(name, wanted, posed, rig.timing)} Its controls cannot be keyed to play "
-            "this, so convert the file to .glb or .fbx first"
-        )
-    notes = [_miss(name, wanted, posed, rig.timing)] if posed.max() > NEAR * length else []
-    if not written.notes:
-        return notes
-    feet = np.isin(joints, [joint for leg in legs for joint in leg.joints[2:]])
-    miss = _miss(name, wanted, gaps * feet, rig.timing)
-    if gaps[:, feet].mean() > max(DEFEATED * asked[:, feet].mean(), REPORTED_MISS * length / 10):
-        cause = written.notes[0].figures["cause"] or "check the bones' locks and constraints"
-        raise FootslipError(f"{miss} That defeats the change: {cause}")
-    return [miss, *notes]
+    said, gaps = (*written.notes, *written.remarks), _gaps(written.clip, wanted)
+    notes = [note for note in said if note.code == "detached"]
+    if off_goal := [note for note in said if note.code == "foot_off_goal"]:
+        feet = np.isin(joints, [joint for leg in legs for joint in leg.joints[2:]])
+        notes.append(miss := _miss(name, wanted, gaps * feet, timing))
+        allowed = max(DEFEATED * asked[:, feet].mean(), REPORTED_MISS * length / 10)
+        if gaps[:, feet].mean() > allowed:
+            cause = off_goal[0].figures["cause"] or "check the bones' locks and constraints"
+            raise FootslipError(f"{miss} That defeats the change: {cause}")
+    posed = gaps * np.isin(joints, rig.skeleton.descendants(pelvis(rig.skeleton, legs)))
+    if whole_body and posed.max() > NEAR * length:
+        notes.append(miss := _miss(name, wanted, posed, timing))
+        if posed.max() > FAR * length:
+            raise FootslipError(
+                f"{miss} Its controls cannot be keyed to play this, so convert the file to .glb "
+                "or .fbx first"
+            )
+    return written.action_copy, notes
 
 
-def _reposed(old: Clip, wanted: Clip, legs: Legs) -> Array:
-    """(joints,): whether each hangs from a joint of the upper body that is to be turned."""
+def _is_reposed(old: Clip, wanted: Clip, legs: Legs) -> bool:
+    """Whether a joint of the upper body is to be turned."""
     skeleton = old.skeleton
     turned = rot.angle_between(old.rotations, wanted.rotations).max(axis=0) > np.radians(1)
     lower = {
         j for leg in legs for j in (*skeleton.lineage(leg.hip), *skeleton.descendants(leg.hip))
     }
-    moved = [k for j in np.flatnonzero(turned) if j not in lower for k in skeleton.descendants(j)]
-    return np.isin(range(len(skeleton)), moved)
-
-
-def _hold_first_pose(obj: Object, first: float, frames: Array) -> None:
-    curves = {curve.data_path: curve for curve in compat.fcurves(obj)}
-    for path, curve in curves.items():
-        if _is_transform(path) and (values := keys.values_of(obj, path)) is not None:
-            for k in range(len(values)):
-                if own := compat.fcurves(obj).find(path, index=k):
-                    values[k] = own.evaluate(first)
-            group = curve.group.name if curve.group else ""
-            keys.write_keys(obj, path, frames[[0, -1]], np.array([values, values]), group)
+    return not lower.issuperset(np.flatnonzero(turned))
 
 
 def _is_transform(path: str) -> bool:

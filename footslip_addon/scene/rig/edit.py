@@ -163,8 +163,6 @@ def _pacing(curve: Object, rig: Rig, first: float) -> tuple[Array, Array] | None
 
 def with_current_pose(text: str, rig: Rig, gait: Gait) -> str:
     """The offset keys in `text`, with those of this frame replaced by the unkeyed pose."""
-    if isinstance(rig, EvaluatedRig):
-        raise FootslipError("Take Pose needs a rig that only its own action moves; type the keys")
     frames, now = rig.frames_of(gait), rig.scene.frame_current_final
     if not frames[0] - 0.5 <= now <= frames[-1] + 0.5:
         raise FootslipError(f"go to a frame of the motion, {frames[0]:g} to {frames[-1]:g}")

@@ -47,6 +47,13 @@ def driven_paths(obj: Object) -> set[str]:
     return {curve.data_path for curve in drivers if not curve.mute}
 
 
+def driver_inputs(obj: Object) -> Iterator[tuple[str, str]]:
+    """The path that each of the object's drivers sets, with each path of its own that it reads."""
+    for curve in obj.animation_data.drivers if obj.animation_data else ():
+        read = (each.targets[0] for each in curve.driver.variables if each.type == "SINGLE_PROP")
+        yield from ((curve.data_path, target.data_path) for target in read if target.id == obj)
+
+
 def with_ancestors(obj: Object) -> Iterator[Object]:
     while obj:
         yield obj

@@ -14,7 +14,7 @@ from ...slip.contacts.legs import Legs
 from .. import compat, keys
 from . import detach
 from .action_copy import ActionCopy, keyed_channels
-from .channels import BONE_CHANNEL, rest_values
+from .channels import BONE_CHANNEL, bone_name, rest_values
 from .controls import influencing_bones
 from .evaluated import EvaluatedRig
 from .keyed import FIRST_FRAME, Rig, WriteResult
@@ -24,8 +24,11 @@ from .motion_sources import (
     animated_bones,
     animated_channels,
     driven_paths,
+    driver_inputs,
     is_keyed_directly,
 )
+from .solver.body import body_of
+from .solver.details import retimed_details
 from .solver.probe import free_controls
 from .solver.whole_body import key_controls
 
@@ -60,8 +63,8 @@ def play_clip(
             return WriteResult(action_copy, clip)
         action_copy.hold(held, frames[0])
         detach.turn_off(action_copy, outside, frames[0])
-        timing = Timing(frames, style)
-        played, notes = key_controls(rig, action_copy, legs, humanoid, clip, timing, False)
+        body, timing = body_of(clip, legs, humanoid), Timing(frames, style)
+        played, notes = key_controls(rig, action_copy, body, clip, timing, keep_switches=False)
     return WriteResult(action_copy, played, notes + detached)
 
 
@@ -70,28 +73,29 @@ def play_edit(rig: EvaluatedRig, legs: Legs, clip: Clip, name: str, timing: Timi
 
     With the rig's own `timing`, the controls that need no change keep their keys.
     """
-    obj, same_timing = rig.object, timing is rig.timing
-    outside = detach.outside_constraints(obj, rig.skeleton.names)
-    notes = detach.notes_on(outside)
-    action_copy = rig.copy_action(name, outside)
-    with action_copy.rolled_back_on_error():
-        if not same_timing:
-            _clear_body(rig, action_copy, timing.frames[0])
-            if any(len(curve.keyframe_points) > 1 for curve in compat.fcurves(obj)):
-                notes += (Note("other_curves_kept"),)
-        played, misses = key_controls(rig, action_copy, legs, None, clip, timing, True)
+    outside = detach.outside_constraints(rig.object, rig.skeleton.names)
+    body, notes = body_of(clip, legs, None), detach.notes_on(outside)
+    with rig.copy_action(name, outside).rolled_back_on_error() as action_copy:
+        if timing is not rig.timing:
+            notes += _drop_old_timing(rig, action_copy, retimed_details(rig, body, clip), timing)
+        played, misses = key_controls(rig, action_copy, body, clip, timing, keep_switches=True)
     return WriteResult(action_copy, played, misses + notes)
 
 
-def _clear_body(rig: EvaluatedRig, action_copy: ActionCopy, frame: float) -> None:
-    """Leave one key on each curve that moves the skeleton. Bones keep their scale."""
+def _drop_old_timing(
+    rig: EvaluatedRig, action_copy: ActionCopy, details: dict[str, Array], timing: Timing
+) -> tuple[Note, ...]:
+    """Key the `details`, and put the rest of what moves the skeleton at rest, at its own scale."""
     obj = rig.object
     bones = {bone.name for bone in influencing_bones(obj, list(rig.skeleton.names))}
     held = _standing_still(obj, bones & animated_bones(obj))
-    for path in [path for path in held if path.endswith(".scale")]:
-        held[path] = np.array(obj.path_resolve(path))
-    action_copy.hold(held, frame)
+    held |= {path: np.array(obj.path_resolve(path)) for path in held if path.endswith(".scale")}
+    action_copy.hold(held, timing.frames[0])
+    kept = any(len(curve.keyframe_points) > 1 for curve in compat.fcurves(obj))
+    for path, values in details.items():
+        keys.write_keys(obj, path, timing.frames, values, bone_name(path), timing.style)
     action_copy.after.use_frame_range = False
+    return (Note("other_curves_kept"),) if kept else ()
 
 
 def _standing_still(obj: Object, bones: Iterable[str]) -> dict[str, Array]:
@@ -100,7 +104,10 @@ def _standing_still(obj: Object, bones: Iterable[str]) -> dict[str, Array]:
     Channels that are neither posed nor animated are left out.
     """
     animated, driven = {path for path, _ in animated_channels(obj)}, driven_paths(obj)
-    settings = (p for p in animated if p.startswith("pose.") and not BONE_CHANNEL.match(p))
+    read = {path for _, path in driver_inputs(obj)}
+    settings = (
+        p for p in animated if ".constraints[" in p or (p in read and not BONE_CHANNEL.match(p))
+    )
     own = [*settings, *(path for path in animated if path.startswith(OBJECT_TRANSFORMS))]
     held = {path: now for path in sorted(own) if (now := keys.values_of(obj, path)) is not None}
     for bone in (obj.pose.bones[name] for name in sorted(bones) if name in obj.pose.bones):

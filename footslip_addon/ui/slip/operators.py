@@ -72,7 +72,7 @@ class FOOTSLIP_OT_inject(RigOperator):
         rig.object.footslip.outcome = ""
         self.warn(written.notes)
         summary = f"{written.action_copy.after.name}: {result.summary()}."
-        return with_notes(summary, [*result.notes, *written.notes])
+        return with_notes(summary, [*result.notes, *written.notes, *written.remarks])
 
 
 @with_settings(CleanSettings)

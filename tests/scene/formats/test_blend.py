@@ -25,6 +25,8 @@ from ...support.rigs import (
     reopen,
     rigify_walk,
     slipping_walk,
+    stuck,
+    with_empty_targets,
     worst_slide,
 )
 
@@ -213,6 +215,17 @@ def test_a_rigify_rig_is_cleaned_through_its_controls(scene, tmp_path):
     assert set(inventory()) == before
 
 
+def test_a_rig_whose_ik_follows_empties_is_cleaned_and_retimed(scene, tmp_path):
+    obj, labels = only_walk()
+    with_empty_targets(obj)
+    before, path = heads(obj, [1, 31])[0], saved(tmp_path / "a.blend")
+    assert codes(cleaned(path, tmp_path / "b.blend")) == ["detached"]
+    capture = opened(path).single()
+    save_changes(capture.file, [capture.changed_to(capture.clip[::2])], tmp_path / "c.blend")
+    assert worst_slide(reopen(tmp_path / "b.blend"), labels) < 1
+    np.testing.assert_allclose(heads(reopen(tmp_path / "c.blend"), [1, 16])[0], before, atol=1e-3)
+
+
 def test_what_the_rig_cannot_play_is_refused(scene, tmp_path):
     obj, _ = only_walk()
     bpy.ops.object.mode_set(mode="EDIT")
@@ -224,13 +237,8 @@ def test_what_the_rig_cannot_play_is_refused(scene, tmp_path):
     with pytest.raises(FootslipError, match=r"up to 4\d mm .* connected bone"):
         capture.save(longer, out)
 
-    points, names = heads(obj, FRAMES)
-    for foot in ("LeftFoot", "RightFoot"):
-        scene.collection.objects.link(target := bpy.data.objects.new(foot, None))
-        for frame, target.location in zip(FRAMES, points[:, names.index(foot)], strict=True):
-            target.keyframe_insert("location", frame=frame)
-        obj.pose.bones[foot].constraints.new("COPY_LOCATION").target = target
-    with pytest.raises(FootslipError, match="follows the object"):
+    stuck(obj, "LeftFoot", "RightFoot")
+    with pytest.raises(FootslipError, match="Limit Distance"):
         cleaned(saved(tmp_path / "c.blend"), out)
     assert list(out.parent.iterdir()) == []
 

@@ -6,7 +6,8 @@ from mathutils import Quaternion
 from footslip_addon.scene import compat, keys
 
 from ...support.blender import heads, inventory
-from ...support.rigs import rigify_walk, skinned
+from ...support.hand_made_rigs import tutorial_rig
+from ...support.rigs import all_keys, rigify_walk, skinned
 
 ops = bpy.ops.footslip
 
@@ -185,17 +186,50 @@ def test_a_retimed_control_rig_stays_one_with_its_ik_and_fk_as_they_were():
     rig, _ = rigify_walk(fk=True)
     for side in "LR":  # or the hands stay behind
         rig.pose.bones[f"upper_arm_parent.{side}"]["IK_FK"] = 1.0
+    for frame, amount in ((1, 0.0), (35, 0.3), (75, 0.1)):
+        rig.pose.bones["jaw_master"].rotation_quaternion.x = amount / 2
+        rig.pose.bones["lid.T.L.002"].location.z = -amount / 30
+        rig.pose.bones["jaw_master"].keyframe_insert("rotation_quaternion", frame=frame)
+        rig.pose.bones["lid.T.L.002"].keyframe_insert("location", frame=frame)
     action, before = rig.animation_data.action, key_points(rig)
     old, names = heads(rig, [1, 29, 57])
     deforming = [k for k, name in enumerate(names) if name.startswith("DEF-")]
     ops.retime(speed=4, clean=False)
     assert (bpy.context.object, rig.animation_data.action != action) == (rig, True)
-    assert np.abs(heads(rig, [1, 8, 15])[0] - old)[:, deforming].max() < 0.003
+    assert np.abs(heads(rig, [1, 8, 15])[0] - old)[:, deforming].max() < 0.001
     switches = [rig.pose.bones[f"{limb}_parent.L"]["IK_FK"] for limb in ("thigh", "upper_arm")]
     assert switches == [1, 1]
     ops.compare()
     assert key_points(rig) == before
     np.testing.assert_allclose(heads(rig, [1, 29, 57])[0], old, atol=1e-5)
+
+
+def test_a_pose_taken_on_controls_is_offset_on_them_and_the_others_keep_their_keys(scene):
+    obj = tutorial_rig(poles=True)
+    for frame in (1, 60):
+        obj.pose.bones["Head"].rotation_mode = "XYZ"
+        obj.pose.bones["Head"].rotation_euler.x = frame / 100
+        obj.pose.bones["Head"].keyframe_insert("rotation_euler", frame=frame)
+        for side in ("Left", "Right"):
+            obj.pose.bones[f"{side}Hand goal"].location.y = -0.1
+            obj.pose.bones[f"{side}Hand goal"].keyframe_insert("location", frame=frame)
+            obj.pose.bones[f"{side}ForeArm"].rotation_quaternion.x = 0.1
+    scene.frame_set(30)
+    before, goal = all_keys(obj), obj.pose.bones["LeftHand goal"]
+    goal.location.y = -0.2
+    bpy.context.view_layer.update()
+    posed = obj.pose.bones["LeftHand"].head.copy()
+    ops.key_pose()
+    ops.offset(keys=scene.footslip.offset.keys, clean=False)
+    points, names = heads(obj, [30])
+    assert points[0, names.index("LeftHand")] == pytest.approx(posed, abs=1e-3)
+    changed = {
+        path.split('"')[1]
+        for (path, k), own in all_keys(obj).items()
+        if own != before.get((path, k))
+    }
+    assert "LeftHand goal" in changed
+    assert all(name.startswith("Left") for name in changed)
 
 
 def test_a_game_characters_cycle_on_the_spot_follows_a_ring():

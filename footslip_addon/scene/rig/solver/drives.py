@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from ....motion import rotations as rot
-from ....motion.clip import Pose
+from ....motion.clip import Pose, Skeleton
 from ....motion.rotations import Array
 from ..keyed import Rig
 from .body import Body, Limb
@@ -21,6 +21,7 @@ class Drive:
     """What one control is keyed for."""
 
     turns: int | None = None  # the joint whose rotation it sets
+    towards: int | None = None  # the end of a chain from `turns` that has no other control
     places: int | None = None  # the joint whose position it sets
     aims: int | None = None  # the joint that points at it, and to which it is therefore fixed
     pole: Limb | None = None  # the limb whose knee or elbow points at it
@@ -61,7 +62,22 @@ def plan_drives(rig: Rig, body: Body, responses: Responses, joints: list[int]) -
         if control is not None and _is_own(rig, responses, control, joint):
             drive = plan.of(control)
             drive.turns = joint if drive.turns is None else drive.turns
+    driven = {drive.turns for drive in plan.drives.values()}
+    for drive in (drive for drive in plan.drives.values() if drive.turns is not None):
+        drive.towards = _chain_end(skeleton, drive.turns, set(joints), driven)
     return plan
+
+
+def _chain_end(
+    skeleton: Skeleton, top: int | None, joints: set[int], driven: set[int | None]
+) -> int | None:
+    """The next joint that has a control, if only unbranched ones without any lie on the way."""
+    joint = top
+    while joint is not None and len(below := joints.intersection(skeleton.children[joint])) == 1:
+        if (child := below.pop()) in driven:
+            return None if joint == top else child
+        joint = child
+    return None
 
 
 def _is_own(rig: Rig, responses: Responses, control: int, joint: int) -> bool:

@@ -171,9 +171,14 @@ class Solver:
     def _turn(self, control: int, joint: int, pose: Pose, first: bool) -> Array:
         """Rigs share out a twist among several bones, so it is corrected only where it shows."""
         turn = rot.between(pose.rotation(joint), self.wanted.rotation(joint))
+        along = rot.rotate(pose.rotation(joint), rot.rotate(self.rig.bases[joint], _Y))
+        if (end := self.plan.drives[control].towards) is not None:
+            along, goal = (
+                each.position(end) - each.position(joint) for each in (pose, self.wanted)
+            )
+            turn = rot.multiply(rot.arc(rot.rotate(turn, along), goal), turn)
         if first or (gain := self.responses.twist_gain[control, joint]) == 1:
             return turn
-        along = rot.rotate(pose.rotation(joint), rot.rotate(self.rig.bases[joint], _Y))
         swing = rot.arc(along, rot.rotate(turn, along))
         twist = rot.to_rotvec(rot.multiply(rot.inverse(swing), turn))
         return rot.multiply(swing, rot.from_rotvec(twist / gain)) if gain > SOME else swing

@@ -13,7 +13,7 @@ from ... import compat, keys
 from ..channels import Channels, bone_name
 from ..controls import influencing_bones
 from ..keyed import Rig
-from ..motion_sources import animated_channels, driven_paths
+from ..motion_sources import animated_channels, driven_paths, driver_inputs
 from .body import Body, Limb
 from .probe import NUDGE, SKEW, Change, attempt, can_move, free_controls, resting_copy
 
@@ -96,13 +96,10 @@ def _settings(obj: Object, names: list[str]) -> dict[str, tuple[float, float]]:
         path = each.path_from_id("influence")
         if each.enabled and path not in driven and (path in animated or each.influence < 1):
             found[path] = (0.0, 1.0)
-    for curve in obj.animation_data.drivers:
-        if ".constraints[" not in curve.data_path or bone_name(curve.data_path) not in own:
-            continue
-        read = (v.targets[0] for v in curve.driver.variables if v.type == "SINGLE_PROP")
-        for path in (target.data_path for target in read if target.id == obj):
-            if path not in driven and (ends := _ends(obj, path)):
-                found[path] = ends
+    for output, path in driver_inputs(obj):
+        sets_constraint = ".constraints[" in output and bone_name(output) in own
+        if sets_constraint and path not in driven and (ends := _ends(obj, path)):
+            found[path] = ends
     return found
 
 

@@ -2,20 +2,18 @@
 
 import numpy as np
 
-from ....edit.retarget.roles import Humanoid
 from ....errors import FootslipError
 from ....motion import rotations as rot
 from ....motion.clip import Clip, Pose
 from ....motion.rotations import Array
 from ....notes import Note
-from ....slip.contacts.legs import Legs
 from ... import compat
 from ..action_copy import ActionCopy, keyed_channels
 from ..channels import Channels
 from ..controls import control_rank, influencing_bones
 from ..evaluated import EvaluatedRig
 from ..motion_sources import Timing, animated_bones, constraint_targets, is_placed_once
-from .body import Body, body_of
+from .body import Body
 from .drives import Plan, plan_drives
 from .passes import Solver
 from .probe import free_controls, probe, unscaled_rest
@@ -29,8 +27,7 @@ REFUSED_MISS = 0.05  # leg lengths, by which a foot may miss on average
 def key_controls(
     rig: EvaluatedRig,
     action_copy: ActionCopy,
-    legs: Legs,
-    humanoid: Humanoid | None,
+    body: Body,
     clip: Clip,
     timing: Timing,
     keep_switches: bool,
@@ -41,7 +38,7 @@ def key_controls(
     where that misses the clip.
     """
     obj, names, frame = rig.object, rig.skeleton.names, timing.frames[0]
-    body, wanted = body_of(clip, legs, humanoid), Pose(clip)
+    wanted = Pose(clip)
     for switch in find_switches(rig, body, frame):
         if not (keep_switches and switch.is_settled(obj)):
             action_copy.hold({switch.path: switch.preferred}, frame)
