@@ -30,8 +30,8 @@ def transferred(source: Character, target: Character, legs: Legs | None = None) 
     """Its feet are not yet planted. It has these `legs`, or else those of the target's gait."""
     source = source.attached[0] if source.attached else source
     if target.attached:
-        whole, change = target.attached
-        return change.undo(transferred(source, whole, legs and change.legs(legs)))
+        attached, change = target.attached
+        return change.undo(transferred(source, attached, legs and change.legs(legs)))
     gait, scale = source.gait, target.gait.leg_length / source.gait.leg_length
     if (same := same_rest_pose(gait.clip, source.body, target.body)) is not None:
         clip = replace(same, skeleton=target.gait.clip.skeleton)

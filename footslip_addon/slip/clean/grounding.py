@@ -12,7 +12,7 @@ from ...motion import signals, two_bone
 from ...motion.clip import Clip, Pose
 from ...motion.rotations import Array
 from ..contacts.floor import ankle_heights
-from ..contacts.foot import foot_turns, leftward
+from ..contacts.foot import foot_turns, leftward, sole_heights
 from ..contacts.gait import Gait
 from ..contacts.legs import Leg, Legs
 from ..contacts.sole_shape import Sole, Turns
@@ -39,22 +39,34 @@ def grounding(
     leg: Leg, ankle: Array, turns: Turns, ground: Array, planted: Array, strength: Array, fps: float
 ) -> Grounding:
     """What sets the sole on the ground on the `planted` frames, and keeps it clear elsewhere."""
-    sole = leg.sole
-    assert sole
     leeway, strength = LEEWAY * leg.length, strength * _over_the_ground(leg, ankle, ground)
-    bend: Array = np.zeros(len(ankle))
-    if leg.ball is not None:
-        bend = strength * _toe_bend(sole, turns, ground - ankle, leeway, fps)
-    lowest = ankle + sole.lowest(_bent(sole, turns, bend)).min(axis=1)
+    bend, lowest = _with_toes_bent(leg, ankle, turns, ground, strength, fps)
     exact = ground - lowest
     sums = signals.blur(np.column_stack([exact * planted, planted]), SMOOTHING * fps)
     smooth = np.clip(sums[:, 0] / np.maximum(sums[:, 1], 1e-9), exact - leeway, exact + leeway)
     rise = signals.fade_outward(smooth[:, None], planted, FADE * fps, 0.5 * SMOOTHING * fps)[:, 0]
-    sunk = np.maximum(exact - leeway - rise, 0)
-    free = signals.inside(~planted, 3 * CLEARING * fps)
-    sunk += np.minimum(sunk, CLEARANCE * leg.length) * free * planted.any()  # so it does not drag
-    rise += np.maximum(sunk, signals.envelope(sunk, CLEARING * fps) * free)
+    rise += _clearing(exact - leeway - rise, planted, fps, CLEARANCE * leg.length)
     return Grounding(strength * rise, bend, lowest + strength * rise)
+
+
+def _with_toes_bent(
+    leg: Leg, ankle: Array, turns: Turns, ground: Array, strength: Array, fps: float
+) -> tuple[Array, Array]:
+    """The bend that takes them out of the ground, and the sole's height with it."""
+    assert leg.sole
+    bend: Array = np.zeros(len(ankle))
+    if leg.ball is not None:
+        bend = strength * _toe_bend(leg.sole, turns, ground - ankle, LEEWAY * leg.length, fps)
+    return bend, ankle + leg.sole.lowest(_bent(leg.sole, turns, bend)).min(axis=1)
+
+
+def _clearing(depth: Array, planted: Array, fps: float, clearance: float = 0.0) -> Array:
+    """A lift of at least `depth`. In a swing it is smooth, and up to `clearance` more."""
+    if depth.max() <= 0:
+        return np.zeros(len(depth))
+    sunk, free = depth.clip(0), signals.inside(~planted, 3 * CLEARING * fps)
+    sunk += np.minimum(sunk, clearance) * free
+    return np.maximum(sunk, signals.envelope(sunk, CLEARING * fps) * free)
 
 
 def _over_the_ground(leg: Leg, ankle: Array, ground: Array) -> Array:
@@ -97,7 +109,7 @@ def bend_toes(out: Clip, leg: Leg, bend: Array) -> None:
         out.rotations[:, leg.ball] = rot.multiply(out.rotations[:, leg.ball], turn)
 
 
-def raise_foot(out: Clip, legs: Legs, leg: Leg, rise: Array) -> None:
+def _raise_foot(out: Clip, legs: Legs, leg: Leg, rise: Array) -> None:
     """By the knee alone. The foot keeps its rotation."""
     pose = Pose(out)
     ankle = pose.position(leg.ankle) + rise[:, None] * rot.UP
@@ -107,15 +119,13 @@ def raise_foot(out: Clip, legs: Legs, leg: Leg, rise: Array) -> None:
     two_bone.place(out, pose, leg.chain, bend, ankle, pose.rotation(leg.ankle), stretch=False)
 
 
-def keep_sole_over(out: Clip, legs: Legs, leg: Leg, least: Array) -> None:
+def keep_sole_over(out: Clip, legs: Legs, leg: Leg, least: Array, planted: Array) -> None:
     """Raise the foot wherever its sole is more than a hair lower than this."""
-    assert leg.sole
     pose = Pose(out)
-    ankle = pose.position(leg.ankle)[:, 2]
-    sunk = least - ankle - leg.sole.lowest(foot_turns(pose, leg)).min(axis=1)
-    sunk = (sunk - 2 * LEEWAY * leg.length).clip(0) * _over_the_ground(leg, ankle, least)
-    if sunk.any():
-        raise_foot(out, legs, leg, signals.envelope(sunk, SMOOTHING * out.fps))
+    depth = least - sole_heights(pose, leg) - 2 * LEEWAY * leg.length
+    depth *= _over_the_ground(leg, pose.position(leg.ankle)[:, 2], least)
+    if (rise := _clearing(depth, planted, out.fps)).any():
+        _raise_foot(out, legs, leg, rise)
 
 
 def lifted_clear(gait: Gait, grounds: Array, strength: Array) -> Clip:
@@ -127,14 +137,14 @@ def lifted_clear(gait: Gait, grounds: Array, strength: Array) -> Clip:
         whole = gait.unrolled()
         edited = lifted_clear(whole, loop.repeat_heights(grounds), loop.repeat(strength))
         return loop.rolled_up(whole.clip, edited)
-    out, free = gait.clip.copy(), np.zeros(len(grounds), bool)
-    for leg, ankle, ground, share in zip(
-        gait.legs, ankle_heights(gait).T, grounds.T, strength.T, strict=True
-    ):
-        found = grounding(leg, ankle, foot_turns(gait.pose, leg), ground, free, share, out.fps)
-        bend_toes(out, leg, found.toe_bend)
-        if found.rise.any():
-            raise_foot(out, gait.legs, leg, found.rise)
+    out, ankles = gait.clip.copy(), ankle_heights(gait)
+    for k, leg in enumerate(gait.legs):
+        turns, ground = foot_turns(gait.pose, leg), grounds[:, k]
+        share = strength[:, k] * _over_the_ground(leg, ankles[:, k], ground)
+        bend, lowest = _with_toes_bent(leg, ankles[:, k], turns, ground, share, out.fps)
+        bend_toes(out, leg, bend)
+        least = lowest + strength[:, k] * (ground - lowest)
+        keep_sole_over(out, gait.legs, leg, least, gait.contacts.down[:, k].any(axis=1))
     move_followers(out, gait)
     return out
 

@@ -49,7 +49,8 @@ def plant(
     for k, (leg, goal) in enumerate(zip(gait.legs, goals, strict=True)):
         if goal.sole and terrain.grounds is not None:
             bend_toes(out, leg, goal.sole.toe_bend)
-            keep_sole_over(out, gait.legs, leg, np.minimum(goal.sole.lowest, terrain.grounds[:, k]))
+            least = np.minimum(goal.sole.lowest, terrain.grounds[:, k])
+            keep_sole_over(out, gait.legs, leg, least, goal.held)
         else:
             _raise_toes(out, gait.pose, leg, goal)
     move_followers(out, gait)
