@@ -78,3 +78,11 @@ def place(
     if stretch:
         factor = rot.norm(wanted) / np.maximum(rot.norm(reach), 1e-9)
         out.translations[:, skeleton.chain(hip, ankle)[1:]] *= factor[:, None, None]
+
+
+def reach(out: Clip, chain: Chain, target: Array, fallback: Array) -> None:
+    """Bend and aim a limb of `out` so that it ends on `target`. Its end keeps its rotation."""
+    pose = Pose(out)
+    distance = rot.norm(target - pose.position(chain[0]))
+    bend = knee_turn(pose, chain, hinge(pose, chain, fallback), distance, damp=False)
+    place(out, pose, chain, bend, target, pose.rotation(chain[2]), stretch=False)

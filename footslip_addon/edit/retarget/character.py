@@ -12,7 +12,7 @@ from ...formats.capture import Capture
 from ...motion import rotations as rot
 from ...motion.clip import Clip, Skeleton
 from ...motion.rotations import Array
-from ...slip.contacts.floor import NEAR_ZERO
+from ...slip.contacts.floor import NEAR_ZERO, floor_level, ground_under_feet, stance_heights
 from ...slip.contacts.foot import BALL
 from ...slip.contacts.gait import Gait
 from ...slip.contacts.ground import SOLE, find_ground
@@ -64,6 +64,12 @@ class Character:
             )
             for f, height in zip(gait.feet, heights, strict=True)
         )
+
+    @cached_property
+    def grounds(self) -> tuple[float, Array]:
+        """Where its gait's plants put the floor, and the (frames, feet) ground under its feet."""
+        level = floor_level(self.gait, self.floor)
+        return level, ground_under_feet(self.gait, stance_heights(self.gait, level), level)
 
     @cached_property
     def soled_legs(self) -> Legs:

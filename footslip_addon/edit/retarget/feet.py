@@ -118,7 +118,9 @@ def steady_pelvis(turns: Turns, source: Source, target: Character) -> None:
         hips, width = target.humanoid.joints["hips"], PELVIS_JITTER * source.pose.clip.fps
         steady = rot.unit(signals.trend(rot.continuous(turns[hips]), width)[0])
         usual = rot.unit(signals.trend(steady, SWAY_TIME * source.pose.clip.fps)[0])
-        sway = rot.across(rot.to_rotvec(rot.multiply(rot.inverse(steady), usual)), LEFT)
+        sway = rot.to_rotvec(rot.multiply(rot.inverse(steady), usual)) * rot.UP
+        up = rot.unrotate(steady, rot.UP)  # its roll is measured from level, while it is upright
+        sway -= (up @ LEFT * signals.ease_out(2 - 2.5 * up[:, 2]))[:, None] * FORWARD
         sway = rot.unit(sway) * MOST_SWAY * np.tanh(rot.norm(sway) / MOST_SWAY)[:, None]
         less = rot.from_rotvec((1 - WIDER * theirs / ours) * sway)
         turns[hips] = turns[trunk_base(target)] = rot.multiply(steady, less)

@@ -9,7 +9,6 @@ from ...slip.clean import repair
 from ...slip.clean.cleanup import clean, plant
 from ...slip.clean.settings import CleanInputs, CleanSettings
 from ...slip.contacts.floor import find_floor
-from ...slip.contacts.gait import Gait
 from ...slip.measure.steps import mean_slip, measure_steps
 from ..result import EditResult, plant_feet, planted_edit
 from ..settings import EditSettings
@@ -17,7 +16,7 @@ from .character import Character
 from .transfer import transferred
 
 # In leg lengths. Feet of another size slide further than a capture's, and none of that is meant.
-MOST_SLIDE, MOST_HIPS = 1.2, 0.2
+MOST_SLIDE, MOST_HIPS = 10.0, 0.3
 MOST_SLIP = 0.04  # leg lengths in a step; a source that slips more has a wrong root
 
 
@@ -40,10 +39,12 @@ def retarget(source: Character, target: Character, settings: RetargetSettings) -
     if source.gait.on_the_spot:  # its ground speed is then put in, and the contacts found again
         gait = replace(gait, spans=[(s.foot, s.start, s.off) for s in source.gait.stances])
     planting = CleanSettings(in_place=gait.on_the_spot, max_slide=MOST_SLIDE, max_hips=MOST_HIPS)
-    result = plant(gait, planting, CleanInputs(floor=target.floor))
+    level, grounds = source.grounds
+    inputs = CleanInputs(floor=target.floor, all_on_floor=bool((grounds == level).all()))
+    result = plant(gait, planting, inputs)
     planted = replace(gait.with_clip(result.clip), loop=gait.loop)
     strength = np.ones(gait.contacts.toes.shape)
-    cleared, _ = repair.soles_cleared(planted, planting.ground, target.floor, strength)
+    cleared, _ = repair.soles_cleared(planted, inputs.ground(planting), target.floor, strength)
     found = replace(result.gait.with_clip(cleared.clip), loop=result.gait.loop, spans=None)
     edited = planted_edit(replace(result, gait=found), gait)
     return replace(edited, notes=notes + edited.notes, same_timing=True)
@@ -51,7 +52,7 @@ def retarget(source: Character, target: Character, settings: RetargetSettings) -
 
 def _cleaned_if_dirty(source: Character) -> tuple[Character, tuple[Note, ...]]:
     gait = source.gait
-    if not _is_dirty(gait, source.floor):
+    if not _is_dirty(source):
         return source, ()
     stays = gait.on_the_spot and (bool(gait.loop) or not gait.pinned)
     result = clean(gait, CleanSettings(in_place=stays), CleanInputs(floor=source.floor))
@@ -60,11 +61,14 @@ def _cleaned_if_dirty(source: Character) -> tuple[Character, tuple[Note, ...]]:
     return replace(source, gait=result.gait), (Note("source_cleaned"),)
 
 
-def _is_dirty(gait: Gait, floor: float) -> bool:
+def _is_dirty(source: Character) -> bool:
     """Whether it has more wrong with it than planting the target's feet would mend."""
-    if gait.contacts.noise.matters or gait.glitches.any() or (gait.pinned and not gait.loop):
+    gait = source.gait
+    if gait.contacts.noise.matters or gait.glitches.any():
         return True
-    if find_floor(gait, floor).tilt is not None:
+    if gait.loop or not gait.stances:  # it was keyed, or cleaned up, to be as it is
+        return False
+    if gait.pinned or find_floor(gait, source.floor).tilt is not None:
         return True
     slip = mean_slip(measure_steps(gait), gait.clip.fps, gait.treading)
     return not gait.on_the_spot and slip > 1e3 * MOST_SLIP * gait.leg_length

@@ -10,20 +10,19 @@ from ...motion.clip import Clip, Pose, at_rest
 from ...motion.rest_poses import same_rest_pose
 from ...motion.rotations import Array
 from ...motion.transforms import move_joint, transform_clip
+from ...slip.clean.grounding import sinks
 from ...slip.clean.ik_bones import followers_in, move_to_leaders
-from ...slip.contacts.floor import floor_level, ground_under_feet, stance_heights
 from ...slip.contacts.foot import fit_feet, sole_heights, sole_points
 from ...slip.contacts.gait import Gait
 from ...slip.contacts.legs import Legs, hips_joint, travel_joint
-from ...slip.contacts.support import Posture
 from .character import Character
 from .feet import adapt_feet, steady_pelvis, widen_stance
 from .joint_turns import Source, Turns, joint_turns, trunk_base
+from .resting import keep_hands_out, resting_lift
 from .roles import SIDES
 
 LOADING, SMOOTHING = 0.12, 0.05  # seconds
-RESTED_ON = ("hips", "chest", "head", *(f"{s}_{p}" for s in SIDES for p in ("upper_arm", "hand")))
-RESTING, THICKNESS = 0.25, 0.04  # leg lengths over the floor, of a joint that the body rests on
+TOUCHING = 0.01  # leg lengths
 
 
 def transferred(source: Character, target: Character, legs: Legs | None = None) -> Gait:
@@ -37,8 +36,7 @@ def transferred(source: Character, target: Character, legs: Legs | None = None) 
         clip = replace(same, skeleton=target.gait.clip.skeleton)
         clip = transform_clip(clip, rot.IDENTITY, (target.floor - source.floor) * rot.UP)
     else:
-        level = floor_level(gait, source.floor)
-        grounds = ground_under_feet(gait, stance_heights(gait, level), level)
+        level, grounds = source.grounds
         whole, own_frames = gait, slice(None)
         if gait.loop:
             whole, own_frames = gait.unrolled(), gait.loop.middle
@@ -82,9 +80,15 @@ def _played(
     shift = scale * hips - pose.positions(leg.hip for leg in target.gait.legs).mean(axis=1)
     soles = np.column_stack([sole_heights(pose, leg) for leg in target.soled_legs]) + shift[:, 2:]
     standing = target.hip_height - scale * character.hip_height
-    shift[:, 2] += target.floor + _lift(scale * (grounds - level) - soles, gait, standing)
-    shift[:, 2] += _resting_lift(character, gait, level, target, pose, shift[:, 2] - target.floor)
+    down = gait.contacts.down.any(axis=2)
+    if gait.sole_heights is not None:  # a keyed foot may touch for longer than it is still
+        down = down | (np.abs(gait.sole_heights - grounds) < TOUCHING * gait.leg_length)
+        down |= sinks(gait, grounds)
+    gaps = scale * (grounds - level) - soles
+    shift[:, 2] += target.floor + _lift(gaps, down, standing, out.fps)
+    shift[:, 2] += resting_lift(character, gait, target, pose, shift[:, 2] - target.floor)
     move_joint(out, pose, mover, shift)
+    keep_hands_out(out, character, gait, target)
     rest = Pose(at_rest(target.body, 1, out.fps))
     move_to_leaders(out, rest, followers_in(rest, target.gait.legs, mover))
     return out
@@ -132,12 +136,11 @@ def _relax_fingers(out: Clip, target: Character, turns: Turns) -> None:
             )
 
 
-def _lift(gaps: Array, gait: Gait, standing: float) -> Array:
+def _lift(gaps: Array, down: Array, standing: float, fps: float) -> Array:
     """(frames,): what to add to the hips' height, for (frames, feet) `gaps` under the soles.
 
     Through flight it runs on from one stance to the next, so that a jump keeps its arc.
     """
-    down, fps = gait.contacts.down.any(axis=2), gait.clip.fps
     if not down.any():
         return np.full(len(down), standing)
     loads = np.column_stack([signals.inside(own, LOADING * fps) for own in down.T])
@@ -146,24 +149,3 @@ def _lift(gaps: Array, gait: Gait, standing: float) -> Array:
     )
     lift = signals.bridge(sums[:, 0] / np.maximum(sums[:, 1], 1e-9), down.any(axis=1))
     return signals.blur(lift, SMOOTHING / 2 * fps)
-
-
-def _resting_lift(
-    source: Character, gait: Gait, level: float, target: Character, pose: Pose, raised: Array
-) -> Array:
-    """(frames,): what more to add while the hands or the trunk carry the body, and not the feet.
-
-    `pose` is the target's, which is to be `raised` over a floor at zero.
-    """
-    footless = ~gait.contacts.down.any(axis=(1, 2)) | (gait.contacts.postures == Posture.OFF_FEET)
-    roles = [r for r in RESTED_ON if r in source.humanoid.joints and r in target.humanoid.joints]
-    theirs = gait.pose.positions(source.humanoid.joints[r] for r in roles)[..., 2].min(axis=1)
-    theirs = (theirs - level) / gait.leg_length
-    if not (resting := footless & (np.abs(theirs) < RESTING)).any():
-        return np.zeros(len(raised))
-    ours = pose.positions(target.humanoid.joints[r] for r in roles)[..., 2].min(axis=1) + raised
-    gap = np.maximum(theirs, THICKNESS) * target.gait.leg_length - ours
-    fps = gait.clip.fps
-    return signals.blur(
-        signals.fade_outward(gap[:, None], resting, 0.3 * fps, 1)[:, 0], SMOOTHING * fps
-    )

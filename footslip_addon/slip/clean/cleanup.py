@@ -276,7 +276,9 @@ def _is_even(gait: Gait) -> bool:
 
 def _asks_more(inputs: CleanInputs, settings: CleanSettings) -> bool:
     """Whether the clip is to change even if its slip does not."""
-    regrounding = settings.method != "root" and (inputs.surface or settings.ground == "flat")
+    regrounding = settings.method != "root" and (
+        inputs.surface or inputs.ground(settings) in ("flat", "known")
+    )
     return bool(regrounding or settings.in_place)
 
 

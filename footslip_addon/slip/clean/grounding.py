@@ -94,13 +94,15 @@ def _toe_bend(sole: Sole, turns: Turns, ground: Array, leeway: float, fps: float
         share = (wanted[rows] - last) / np.maximum(heights - last, 1e-9)
         bend[rows] += np.clip(share, 0, 1) * most[rows] / TRIED_BENDS
         last = np.maximum(heights, last)
-    return np.minimum(signals.envelope(bend, SMOOTHING / 2 * fps), most)
+    return signals.blur(
+        np.minimum(signals.envelope(bend, SMOOTHING * fps), most), SMOOTHING / 2 * fps
+    )
 
 
 def toe_droop(ahead: Array, up: Array, most: Array | float) -> Array:
     """The bend that lays toes with these (frames, 3) axes flat, unless they lie on their backs."""
     droop = np.arctan2(-ahead[:, 2], up[:, 2])
-    return np.minimum(droop, most).clip(0) * signals.ease_out((droop - 1.4) / 0.6)
+    return np.minimum(droop, most).clip(0) * signals.ease_out((droop - 1.3) / 0.6)
 
 
 def bend_toes(out: Clip, leg: Leg, bend: Array) -> None:
@@ -109,23 +111,14 @@ def bend_toes(out: Clip, leg: Leg, bend: Array) -> None:
         out.rotations[:, leg.ball] = rot.multiply(out.rotations[:, leg.ball], turn)
 
 
-def _raise_foot(out: Clip, legs: Legs, leg: Leg, rise: Array) -> None:
-    """By the knee alone. The foot keeps its rotation."""
-    pose = Pose(out)
-    ankle = pose.position(leg.ankle) + rise[:, None] * rot.UP
-    axis = two_bone.hinge(pose, leg.chain, leftward(pose, legs))
-    distance = rot.norm(ankle - pose.position(leg.hip))
-    bend = two_bone.knee_turn(pose, leg.chain, axis, distance, damp=False)
-    two_bone.place(out, pose, leg.chain, bend, ankle, pose.rotation(leg.ankle), stretch=False)
-
-
 def keep_sole_over(out: Clip, legs: Legs, leg: Leg, least: Array, planted: Array) -> None:
     """Raise the foot wherever its sole is more than a hair lower than this."""
     pose = Pose(out)
     depth = least - sole_heights(pose, leg) - 2 * LEEWAY * leg.length
     depth *= _over_the_ground(leg, pose.position(leg.ankle)[:, 2], least)
     if (rise := _clearing(depth, planted, out.fps)).any():
-        _raise_foot(out, legs, leg, rise)
+        ankle = pose.position(leg.ankle) + rise[:, None] * rot.UP
+        two_bone.reach(out, leg.chain, ankle, leftward(pose, legs))
 
 
 def lifted_clear(gait: Gait, grounds: Array, strength: Array) -> Clip:

@@ -112,6 +112,11 @@ class CleanInputs:
     ranges: list[Range] = field(default_factory=list)  # these come before the settings' own
     surface: Surface | None = None
     floor: float = 0.0  # the height at which a level floor is meant to be
+    all_on_floor: bool = False  # every stance is known to be on it; only for legs with soles
+
+    def ground(self, settings: CleanSettings) -> str:
+        """As the setting, or "known"."""
+        return "known" if self.all_on_floor else settings.ground
 
     def numbered(self, gait: Gait) -> Array:
         return np.arange(len(gait.clip)) if self.frames is None else self.frames

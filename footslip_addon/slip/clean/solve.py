@@ -27,7 +27,7 @@ def plant(
     gait: Gait, strength: Array, inputs: CleanInputs, settings: CleanSettings
 ) -> tuple[Clip, Array]:
     """The edited clip, and the (frames, feet) strengths that could be afforded."""
-    terrain = find_terrain(gait, settings.ground, inputs.surface, inputs.floor)
+    terrain = find_terrain(gait, inputs.ground(settings), inputs.surface, inputs.floor)
     strength = strength.copy()
     goals, hips = _goals(gait, strength, terrain, settings)
     if settings.method == "lengthen":

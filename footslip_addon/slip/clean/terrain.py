@@ -94,7 +94,7 @@ class Terrain:
 def find_terrain(
     gait: Gait, kind: str, surface: Surface | None = None, floor: float = 0
 ) -> Terrain:
-    """`kind` is auto, flat or uneven, as in `CleanSettings.ground`."""
+    """`kind` is auto, flat, uneven or known, from `CleanInputs.ground`."""
     ground, tilt = find_ground(gait), np.zeros((*gait.points.shape[:2], 3))
     if gait.sole_heights is not None and not surface and kind != "flat":
         return Terrain(gait, ground, None, {}, tilt, sole_grounds(gait, kind, floor))
@@ -130,6 +130,8 @@ def find_terrain(
 
 def sole_grounds(gait: Gait, kind: str, zero: float) -> Array:
     """(frames, feet), for a gait with soles. A floor that hovers or sinks far is left there."""
+    if kind == "known":
+        return np.full(gait.contacts.toes.shape, zero)
     floor = find_floor(gait, zero)
     level = floor.height + floor.offset * (abs(floor.offset) > SOLE * gait.leg_length)
     heights = stance_heights(gait, level if kind == "auto" and floor.tilt is None else None)
