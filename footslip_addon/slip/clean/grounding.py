@@ -24,7 +24,7 @@ SUNK, HOVERING = 0.005, 0.015  # from which a sole needs mending
 CLEARANCE = 0.02  # of a swinging foot that is lifted out of the ground
 DESCENT = 0.1  # an ankle this far under the ground has left it, as over a ledge
 SMOOTHING, CLEARING, FADE = 0.025, 0.03, 0.2
-MOST_TOE_BEND = np.radians(65)
+MOST_TOE_BEND, MOST_PRESS = np.radians(65), np.radians(5)
 TRIED_BENDS = 4
 
 
@@ -109,6 +109,15 @@ def bend_toes(out: Clip, leg: Leg, bend: Array) -> None:
     if leg.sole and leg.ball is not None and bend.any():
         turn = rot.about_axis(leg.sole.right, bend)
         out.rotations[:, leg.ball] = rot.multiply(out.rotations[:, leg.ball], turn)
+
+
+def press_toes(out: Clip, leg: Leg, most: Array, planted: Array) -> None:
+    """Bend the toes down where a planted sole is higher than this, as after its heel was moved."""
+    assert leg.sole
+    hover = (sole_heights(Pose(out), leg) - most - LEEWAY * leg.length).clip(0) * planted
+    if hover.any():
+        angle = hover / max(rot.norm(leg.sole.tip - leg.sole.ball), 1e-9)
+        bend_toes(out, leg, -signals.blur(np.minimum(angle, MOST_PRESS), SMOOTHING / 2 * out.fps))
 
 
 def keep_sole_over(out: Clip, legs: Legs, leg: Leg, least: Array, planted: Array) -> None:

@@ -13,7 +13,7 @@ from ..contacts.ground import SOLE
 from ..contacts.legs import Leg
 from .balanced import balance
 from .foot_goals import FootGoal, foot_goal
-from .grounding import bend_toes, keep_sole_over
+from .grounding import bend_toes, keep_sole_over, press_toes
 from .ik_bones import move_followers
 from .kovar import kovar, lengthen
 from .settings import CleanInputs, CleanSettings
@@ -49,6 +49,7 @@ def plant(
     for k, (leg, goal) in enumerate(zip(gait.legs, goals, strict=True)):
         if goal.sole and terrain.grounds is not None:
             bend_toes(out, leg, goal.sole.toe_bend)
+            press_toes(out, leg, goal.sole.lowest, goal.held)
             least = np.minimum(goal.sole.lowest, terrain.grounds[:, k])
             keep_sole_over(out, gait.legs, leg, least, goal.held)
         else:
