@@ -63,7 +63,7 @@ def edit_files(args: Namespace) -> int:
         if inputs.errors:
             raise inputs.errors[0]
         names = [reading.clip] * len(files)
-        if (listed := reading.clip.split(";")) and edit.clips[0] > 1 and len(listed) > 1:
+        if len(listed := reading.clip.split(";")) > 1 and max(edit.clips[0], len(files)) > 1:
             files, names = files * len(listed) if len(files) == 1 else files, listed
             if len(files) != len(names):
                 raise FootslipError(f"{len(names)} clips are named, for {len(files)} files")
@@ -71,6 +71,8 @@ def edit_files(args: Namespace) -> int:
             wanted = {TWO: "two files", PERHAPS_TWO: "one or two files, or a folder"}
             cause = f"{args.edit} takes {wanted.get(edit.clips, 'two or more files')}"
             raise FootslipError(f"{cause}, not {len(files)}")
+        if edit.second_at_rest:  # which all the clips of a file share
+            names[1:] = ["0"] * len(names[1:])
         pairs = zip(files[1:], names[1:], strict=True)
         others = [load_capture(file, replace(reading, clip=name)) for file, name in pairs]
         inputs, args.clip = Inputs({files[0]: Path(files[0].name)}), names[0]

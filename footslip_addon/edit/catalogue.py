@@ -32,6 +32,7 @@ class Edit:
     # for the first. "file" is a key that only studies have, and names the second clip.
     enabled_by: tuple[str, ...]
     clips: tuple[int, int] = ALONE  # the fewest and the most that it takes
+    second_at_rest: bool = False  # only the second clip's rest pose is used
 
 
 # In the order in which a study applies them.
@@ -42,6 +43,7 @@ EDITS = {
         "Change the rest pose, and keep the motion",
         ("rest",),
         PERHAPS_TWO,
+        second_at_rest=True,
     ),
     "smooth": Edit(smooth, settings.SmoothSettings, "Filter out noise", ("filter",)),
     "exaggerate": Edit(

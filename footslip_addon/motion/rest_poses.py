@@ -7,7 +7,7 @@ import numpy as np
 from ..errors import FootslipError
 from ..words import short_list
 from . import rotations as rot
-from .clip import Clip, Skeleton
+from .clip import Clip, Skeleton, at_rest
 from .rotations import Array
 
 BUILD = np.radians(20)  # a short bone that lies differently by less shows a build, not a pose
@@ -42,6 +42,15 @@ def reordered(clip: Clip, like: Skeleton) -> Clip:
         raise FootslipError(f"the skeleton does not match the first: {'; '.join(causes)}")
     skeleton = replace(like, offsets=own.offsets[order], tips=own.tips[order])
     return Clip(skeleton, clip.rotations[:, order], clip.translations[:, order], clip.fps)
+
+
+def mismatch(skeleton: Skeleton, like: Skeleton) -> str:
+    """Why its clips cannot be `reordered`, or nothing if they can."""
+    try:
+        reordered(at_rest(skeleton, 1, 1.0), like)
+    except FootslipError as error:
+        return error.cause
+    return ""
 
 
 def _bones(skeleton: Skeleton, joint: int, other: Skeleton) -> tuple[Array, Array]:

@@ -8,7 +8,7 @@ import bpy
 import numpy as np
 from bpy.types import Context, Object
 
-from ..edit.catalogue import EDITS
+from ..edit.catalogue import EDITS, Edit
 from ..edit.result import EditInput, EditResult
 from ..edit.routes import Route
 from ..errors import FootslipError, errors_in
@@ -18,9 +18,11 @@ from ..notes import with_notes
 from ..options import Settings, option
 from ..scene.rig.action_copy import PlaybackState, play
 from ..scene.rig.edit import curve_route, with_current_pose, write_edit
+from ..scene.rig.evaluated import open_rig
 from ..scene.rig.keyed import Rig
 from ..scene.rig.motion_sources import has_motion
 from ..slip.contacts.gait import Gait
+from ..slip.contacts.legs import LegSettings
 from .base import RigOperator, active_armature, read_armature, read_rig, set_legs
 from .properties import with_settings
 from .slip import before_after, step_list, user_contacts
@@ -47,7 +49,7 @@ class EditOperator(RigOperator):
         rig, gait = read_rig(context)
         settings = edit.settings.from_attributes(self)
         rig.check_interpolated()
-        result = edit.run(self._input(context, rig, gait, needs_two=edit.clips[0] > 1), settings)
+        result = edit.run(self._input(context, rig, gait, edit), settings)
         has_own_contacts = user_contacts.contacts(rig.object) is not None
         written = write_edit(context, rig, gait, result, name)
         if written.action_copy:
@@ -61,14 +63,15 @@ class EditOperator(RigOperator):
         context.scene.footslip.edit_note = with_notes(summary, result.notes + written.notes)
         return str(context.scene.footslip.edit_note)
 
-    def _input(self, context: Context, rig: Rig, gait: Gait, needs_two: bool) -> EditInput:
+    def _input(self, context: Context, rig: Rig, gait: Gait, edit: Edit) -> EditInput:
         obj, frames = rig.object, rig.frames_of(gait)
         gaits, names, other = [gait], [obj.name], getattr(self, "other", "")
-        if needs_two and not other:
+        if edit.clips[0] > 1 and not other:
             other = _selected_name(context, "ARMATURE", obj)
         if other:
             with errors_in(other):
-                gaits, names = [gait, _second_gait(context, obj, other)], [obj.name, other]
+                second = _second_gait(context, obj, other, edit.second_at_rest)
+            gaits, names = [gait, second], [obj.name, other]
         route = self._route(context, rig, frames[0]) if hasattr(self, "curve") else None
         return EditInput(gaits, names, frames, route)
 
@@ -92,9 +95,13 @@ def _selected_name(context: Context, kind: str, besides: Object) -> str:
     return str(found[0].name) if found else ""
 
 
-def _second_gait(context: Context, own: Object, name: str) -> Gait:
+def _second_gait(context: Context, own: Object, name: str, at_rest: bool) -> Gait:
     obj = context.scene.objects.get(name)
     if obj and obj.type == "ARMATURE" and (obj != own or name not in bpy.data.actions):
+        if at_rest and not has_motion(obj):
+            settings = LegSettings.from_attributes(obj.footslip)
+            rig, legs = open_rig(obj, context.scene, settings, rest=True)
+            return rig.gait(legs, None)
         return _gait(context, obj)
     if not (action := bpy.data.actions.get(name)):
         raise FootslipError("there is no armature or action of this name")

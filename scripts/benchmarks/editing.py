@@ -13,6 +13,7 @@ from tests.support.edits import (
     energy_above,
     filter_scores,
     scored_edit,
+    scored_layer,
     spoiled,
 )
 from tests.support.scoring import CMU_WALKS
@@ -20,9 +21,18 @@ from tests.support.scoring import RUNS as ALL_RUNS
 
 WALKS = [name for name in CMU_WALKS if not name.endswith(("26_01.bvh", "16_17.bvh"))]
 RUNS = [name for name in ALL_RUNS if "daz" not in name]  # which has other joints
+OTHERS = ["accad/Male1_B3_Walk.bvh", "gt_forceplate/FunctionalWalk.bvh", "cmu_daz/09_01.bvh"]
+UNLIKE = [pair for other in OTHERS for pair in ((WALKS[0], other), (other, WALKS[3]))]
 CASES = {
     "Join a walk to a run": ("join", [(walk, run) for walk in WALKS for run in RUNS], {}),
     "Blend two subjects' walks": ("blend", list(pairwise(WALKS)), {}),
+    "Blend a walk into a run, by keys": (
+        "blend",
+        [(w, RUNS[0]) for w in WALKS],
+        {"keys": "1=0, 2=1"},
+    ),
+    "Join two skeletons": ("join", UNLIKE, {}),
+    "Blend two skeletons": ("blend", UNLIKE, {}),
     "Loop, three laps": ("loop", [(name,) for name in WALKS + ALL_RUNS], {"laps": 3}),
     "Follow an S-curve": ("follow", [(name,) for name in WALKS + ALL_RUNS], {"path": S_CURVE}),
 }
@@ -53,6 +63,21 @@ for title, (name, sources, options) in CASES.items():
     )
 heads = ["Edit", "Cases", "Not cleaned, mm", "Slip, mm", "Worst case, mm", "Worst labelled, mm"]
 print(table("Edits", [*heads, "Seam: median, worst", "Over 50 ms", "Cases over 1.5"], rows))
+
+DANCE, rows = "cmu/143_35.bvh", []
+BASES = [*WALKS[:4], *RUNS, OTHERS[0], "cmu/02_04.bvh", DANCE]
+LAYERS = {f"Exaggerate by {k:g}": ("exaggerate", (), {"factor": k}) for k in (0.5, 1.5, 2)}
+for title, (name, second, options) in (LAYERS | {"Add a dance": ("add", (DANCE,), {})}).items():
+    raw, scores = (
+        [scored_layer(name, base, *second, clean=clean, **options) for base in BASES]
+        for clean in (False, True)
+    )
+    before, after = (np.array([np.mean(s["slip left"]) for s in each]) for each in (raw, scores))
+    snap, sunk = (np.array([each[key] for each in scores]) for key in ("knee snap", "sunk"))
+    snaps = f"{np.median(snap):.2f}, {snap.max():.2f}"
+    rows.append((title, before.mean(), after.mean(), after.max(), snaps, sunk.max()))
+heads = ["Edit", "Not cleaned, mm", "Slip, mm", "Worst case, mm", "Knee snap: median, worst"]
+print(table("Exaggerate and add", [*heads, "Sunk at worst, mm"], rows))
 
 jump, rows = capture("cmu/02_04.bvh").gait, []
 for noise, sizes in NOISES.items():

@@ -35,6 +35,14 @@ def test_a_result_has_its_sources_form_and_rest_pose(words, frames, footslip, tm
     assert found["fps"] == pytest.approx(30 if "fps" in words else 120, abs=0.01)
 
 
+def test_a_characters_file_gives_its_rest_pose_or_a_named_clip(footslip, tmp_path):
+    hero = real("skinned/AnimationLibrary_Godot_Standard.gltf")
+    assert footslip(f"edit repose walk.bvh {hero} -o t.bvh")[0] == 0
+    out = reference.read(tmp_path / "t.bvh")
+    assert out.offsets[out.names.index("LeftForeArm")][0] > 20
+    assert "aligned" in footslip(f"edit warp walk.bvh {hero} --clip ;Walk_Loop -o w.bvh")[1]
+
+
 def test_edits_chain_and_one_bad_file_stops_no_other(footslip, tmp_path):
     assert "joined at" in footslip("edit join walk.bvh walk.bvh walk.bvh -o long.bvh")[1]
     (tmp_path / "bad.bvh").write_text("HIERARCHY")

@@ -29,6 +29,7 @@ def speed(gait, rows=slice(None)):
         ("blend", ["cmu/16_15.bvh", "cmu_from_amc/39_01.bvh"], {}),
         ("blend", ["cmu/16_15.bvh", RUN], {"keys": "2=0, 3=1"}),
         ("blend", ["cmu/02_04.bvh", "cmu/35_01.bvh"], {"keys": "3=0, 3.8=1"}),
+        ("blend", ["cmu/35_01.bvh", "accad/Male1_B3_Walk.bvh"], {}),
         ("loop", ["cmu/07_01.bvh"], {"laps": 3}),
         ("loop", [RUN], {"laps": 3}),
         ("follow", ["cmu/35_01.bvh"], {"path": S_CURVE}),
@@ -197,15 +198,17 @@ def test_clips_with_different_rest_poses_combine_as_if_they_had_one():
     assert back.skeleton.offsets == pytest.approx(first.clip.skeleton.offsets, abs=1e-4)
 
 
-def test_skeletons_that_do_not_match_are_told_joint_by_joint():
-    clip = walk().clip
-    names = [name.replace("Neck", "Nape") for name in clip.skeleton.names]
-    parents = list(clip.skeleton.parents)
-    parents[names.index("LeftShoulder")] = 1
-    odd = replace(clip.skeleton, names=tuple(names), parents=tuple(parents))
-    cause = "^b: .*it lacks Neck; only it has Nape; it has another parent for .*LeftShoulder"
+def test_skeletons_that_can_be_neither_matched_nor_retargeted_are_told_joint_by_joint():
+    dog = capture("quadruped/dog_quad_walkrun_007.bvh").gait
+    names = tuple(name.replace("b_Spine1", "Back") for name in dog.clip.skeleton.names)
+    odd = dog.with_clip(replace(dog.clip, skeleton=replace(dog.clip.skeleton, names=names)))
+    cause = "^b: .*it lacks b_Spine1; only it has Back.*Nor can the first be .*not a biped"
     with pytest.raises(FootslipError, match=cause):
-        edited("join", walk(), gait_of(replace(clip, skeleton=odd)))
+        edited("join", dog, odd)
+
+
+def test_letter_case_and_prefixes_do_not_matter():
+    clip = walk().clip
     prefixed = replace(clip.skeleton, names=tuple(f"rig:{n.upper()}" for n in clip.skeleton.names))
     assert (
         edited("blend", walk(), gait_of(replace(clip, skeleton=prefixed))).clip.skeleton

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from footslip_addon.edit.catalogue import EDITS
+from footslip_addon.edit.one_skeleton import on_skeleton_of
 from footslip_addon.edit.result import EditInput
 from footslip_addon.motion import rotations as rot
 from footslip_addon.slip.measure.report import analyze
@@ -54,10 +55,20 @@ def written(source, result, folder):
     return path
 
 
+@cache
+def _labels(name):
+    return Scored(real(name), capture(name).first_frame)
+
+
+def _snap(labels):
+    """In rad/s², so that clips of different rates compare."""
+    return labels.snap(labels.joints) * (labels.fps / max(round(0.05 * labels.fps), 1)) ** 2
+
+
 def scored_layer(name, *files, **options):
     """An edit that keeps the first file's timing, against the labels of that file."""
     first, result = capture(files[0]), edited(name, *(capture(f).gait for f in files), **options)
-    labels = Scored(real(files[0]), first.first_frame)
+    labels = _labels(files[0])
     with tempfile.TemporaryDirectory() as folder:
         path = written(first, result, folder)
         return labels.score(real(files[0]), path) | {"joints": (labels.joints, labels.read(path))}
@@ -72,11 +83,18 @@ def scored_edit(name, *files, **options):
         saved = opened(path := written(first, result, folder))
         labels = Scored(path, saved.first_frame)
     assert len(saved.gait.clip) == len(result.clip)
+    gaits[1:] = [
+        each
+        if len(each.clip.skeleton) == len(result.clip.skeleton)
+        else on_skeleton_of(gaits[0], each, files)
+        for each in gaits[1:]
+    ]
     return {
         "slip": analyze(saved.gait).spread("slip_mm")["mean"],
         "labelled slip": np.mean(labels.slips_mm(labels.joints) or [np.inf]),
         "seam": seam_ratio(result, gaits, 0),
         "seam over 50 ms": seam_ratio(result, gaits, 0.05),
+        "knee snap": _snap(labels) / max(_snap(_labels(file)) for file in files),
         "result": result,
     }
 

@@ -3,6 +3,8 @@
 import re
 
 from ...errors import FootslipError
+from ...motion import rotations as rot
+from ...motion.clip import Pose
 from ...slip.contacts.gait import Gait
 from ...slip.contacts.legs import hips_joint, pelvis
 from ...words import nearest
@@ -13,6 +15,15 @@ PARTS = (
     *("upper body", "spine", "head", "arms", "left arm", "right arm"),
     *("lower body", "hips", "legs", "left leg", "right leg"),
 )
+
+
+def top_joint(gait: Gait) -> int:
+    """The joint that shifts the body. It is not a root bone on the floor, if the hips can move."""
+    skeleton, top = gait.clip.skeleton, hips_joint(gait.clip, gait.legs)
+    line = skeleton.chain(top, pelvis(skeleton, gait.legs))
+    places = Pose(gait.clip[:1]).positions(line)[0]
+    near = rot.norm(places - places[-1]) < gait.leg_length / 2
+    return next((j for j, n in zip(line, near, strict=True) if n and j not in skeleton.fixed), top)
 
 
 def chosen_joints(gait: Gait, text: str) -> set[int]:
@@ -43,7 +54,7 @@ def _named(names: tuple[str, ...], item: str) -> set[int]:
 
 
 def _part(gait: Gait, part: str) -> set[int]:
-    skeleton, top = gait.clip.skeleton, hips_joint(gait.clip, gait.legs)
+    skeleton, top = gait.clip.skeleton, top_joint(gait)
     fork = pelvis(skeleton, gait.legs)
 
     def branch(joint: int | None) -> set[int]:

@@ -13,13 +13,15 @@ from ...notes import Note
 from ...slip.clean.ik_bones import move_followers
 from ...slip.contacts.foot import sole_points
 from ...slip.contacts.gait import Gait
-from ...slip.contacts.legs import Leg, hips_joint, pelvis
+from ...slip.contacts.legs import Leg, pelvis
 from ..move_foot import eased_up_to, reach_leg
 from ..result import EditResult, plant_feet, with_contacts
 from ..settings import EditSettings
+from .body_parts import top_joint
 from .limits import limit_hinge, limit_hinges
 
 HANDOVER, CARRY = 0.5, 0.1  # seconds in which a lifted foot takes on the change, and its speed
+SKIMMING = 0.005  # leg lengths over its stance, up to which a foot has not lifted
 CLEARANCE = 0.5  # of the source's, that a lifted foot keeps over the ground
 CLEARING = 0.04  # seconds over which it is raised for that
 REACH = 0.6  # of the way to the source's straightest leg, beyond which the hips sink
@@ -59,7 +61,7 @@ def _close(out: Clip, source: Gait) -> None:
 
 def _sunk(source: Gait, result: Gait) -> tuple[Note, ...]:
     """Only the feet are kept on the ground, so name any other joint that is taken under it."""
-    body = source.clip.skeleton.descendants(hips_joint(source.clip, source.legs))
+    body = source.clip.skeleton.descendants(top_joint(source))
     before, after = (gait.pose.positions(body)[..., 2] for gait in (source, result))
     depths = np.minimum(before, source.points[..., 2].min()) - after
     if depths.max() < SUNK * source.leg_length:
@@ -70,13 +72,25 @@ def _sunk(source: Gait, result: Gait) -> tuple[Note, ...]:
 
 
 def _in_footprints(source: Gait, changed: Clip) -> Clip:
-    down = source.contacts.down.any(axis=2) | source.contacts.toes
+    down = _on_the_ground(source)
     out = _within_reach(source, changed, down)
     for leg, planted in zip(source.legs, down.T, strict=True):
         _hold(out, source, leg, planted)
     for foot, planted in enumerate(down.T):
         _clear_ground(out, source, foot, planted)
     return out
+
+
+def _on_the_ground(source: Gait) -> Array:
+    """(frames, feet): each stance, and the frames beside it on which the foot slides or skims."""
+    down, heights = source.contacts.down.any(axis=2), source.points[..., 2].min(axis=2)
+    for stance in source.stances:
+        own = heights[:, stance.foot]
+        low = own < np.median(own[stance.start : stance.stop]) + SKIMMING * source.leg_length
+        low[stance.start : stance.stop] = True
+        start, stop = next(run for run in signals.runs(low) if run[1] > stance.start)
+        down[start:stop, stance.foot] = True
+    return down | source.contacts.toes
 
 
 def _within_reach(source: Gait, changed: Clip, down: Array) -> Clip:
@@ -94,7 +108,7 @@ def _within_reach(source: Gait, changed: Clip, down: Array) -> Clip:
         room = np.minimum(room, np.maximum(span[:, 2] - FOLDED * source.leg_length, 0))
     # It is spread over time, but not into a deep crouch nearby.
     sunk = np.maximum(eased_up_to(signals.envelope(lower, SINKING * out.fps), room), lower)
-    move_joint(out, pose, hips_joint(source.clip, source.legs), -sunk[:, None] * rot.UP)
+    move_joint(out, pose, top_joint(source), -sunk[:, None] * rot.UP)
     return out
 
 

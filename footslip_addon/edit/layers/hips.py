@@ -13,10 +13,11 @@ from ...motion.clip import Clip, Pose
 from ...motion.rotations import Array
 from ...motion.transforms import move_joint
 from ...slip.contacts.gait import Gait
-from ...slip.contacts.legs import hips_joint, pelvis
+from ...slip.contacts.legs import pelvis
 from ...slip.contacts.support import Posture
 from ..move_foot import eased_up_to
 from ..root_path import RootPath, root_path_of
+from .body_parts import top_joint
 from .limits import QUICKEST, low_passed, shortened
 
 TRAVEL_SMOOTHING = 0.5  # seconds; the hips' quicker movement over the ground is sway
@@ -34,7 +35,7 @@ class Hips:
 
     @classmethod
     def of(cls, gait: Gait, joints: list[int] | None = None) -> "Hips":
-        skeleton, top = gait.clip.skeleton, hips_joint(gait.clip, gait.legs)
+        skeleton, top = gait.clip.skeleton, top_joint(gait)
         own = joints or skeleton.chain(top, pelvis(skeleton, gait.legs))
         return cls(gait, root_path_of(gait), own)
 

@@ -52,7 +52,7 @@ def t_pose(
     A `modelled` rest pose is trusted for what limbs' directions do not show. Otherwise the motion
     is, and the T-pose that many captures have as their `opening` frame.
     """
-    joints, arms, few = humanoid.joints, _arms(humanoid), Pose(gait.clip.sparse(120))
+    joints, arms, few = humanoid.joints, both_arms(humanoid), Pose(gait.clip.sparse(120))
     chest, head = joints.get("chest"), joints.get("head")
     neck = []
     if chest is not None and head is not None and chest in body.lineage(head):
@@ -143,7 +143,7 @@ def _twist(vector: Array, to: Array, axis: Array, most: float = np.pi) -> Array:
     return rot.about_axis(axis, angle if abs(angle) <= most else 0.0)
 
 
-def _arms(humanoid: Humanoid) -> Arms | None:
+def both_arms(humanoid: Humanoid) -> Arms | None:
     left, right = (arm_chain(humanoid, side) for side in SIDES)
     return (Limb(*left, 0.0, 0.0), Limb(*right, 0.0, 0.0)) if left and right else None
 

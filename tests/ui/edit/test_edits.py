@@ -232,6 +232,17 @@ def test_a_pose_taken_on_controls_is_offset_on_them_and_the_others_keep_their_ke
     assert all(name.startswith("Left") for name in changed)
 
 
+def test_another_skeleton_gives_its_motion_or_with_no_keys_its_rest_pose(scene):
+    other, obj = skinned("Walk_Loop"), sample()
+    before = last_frame(obj)
+    ops.join(other=other.name)
+    assert (last_frame(obj) > 1.2 * before, mean_slip() < 2) == (True, True)
+    other.animation_data_clear()
+    ops.repose(other=other.name)
+    bones = bpy.context.object.data.bones
+    assert bones["LeftHand"].head_local.z == pytest.approx(bones["LeftArm"].head_local.z, abs=0.02)
+
+
 def test_a_game_characters_cycle_on_the_spot_follows_a_ring():
     rig = skinned("Walk_Loop")
     bpy.context.view_layer.objects.active = rig
