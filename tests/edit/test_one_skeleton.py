@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from footslip_addon.errors import FootslipError
+from footslip_addon.motion import rotations as rot
 
 from ..support import reference
 from ..support.edits import capture, edited, scored_edit, scored_layer, slip_mm, written
@@ -64,9 +65,11 @@ def test_the_joined_clip_keeps_the_directions_of_its_limbs(tmp_path):
 
 
 def test_parts_that_the_second_skeleton_lacks_keep_their_usual_pose():
-    gait = edited("join", capture(WALK).gait, capture("gt_forceplate/Gait.bvh").gait).gait
-    arm, hand = (gait.clip.skeleton.names.index(name) for name in ("LeftArm", "LeftHand"))
-    assert (gait.pose.position(arm) - gait.pose.position(hand))[-60:, 2].min() > 0.3
+    fists = game("Walk_Loop").clip
+    clip = edited("join", game("Walk_Loop"), capture(ACCAD).gait).clip
+    fingers = [joint for joint, name in enumerate(clip.skeleton.names) if "index" in name]
+    assert rot.angle_between(fists.rotations[0, fingers], rot.IDENTITY).max() > 1
+    assert rot.angle_between(fists.rotations[0, fingers], clip.rotations[-1, fingers]).max() < 0.1
 
 
 def test_a_dance_is_added_to_another_skeletons_walk():
