@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +16,7 @@ from ..settings import ImportSettings
 from .binary import MAGIC, BinaryDocument
 from .editor import Editor
 from .keying import add_take, key_take
+from .rig import CHANNELS
 from .scene import Scene
 from .skeleton import bind_pose, clusters, find_rig
 from .skin import SkinReader
@@ -84,7 +86,8 @@ class FbxFile(NodeFile):
     def _add_takes(self, editor: Editor, added: Sequence[Tracks]) -> None:
         """A file in which nothing moved, such as one of a T-pose, then opens with the first."""
         takes = [Take(self._scene, stack) for stack in self._scene.all("AnimationStack")]
-        keyed = {channel for take in takes for links in take.layers.values() for channel in links}
+        channels = list(product(self._rig.models, range(len(CHANNELS))))
+        keyed = {each for take in takes for each in channels if any(take.curves([each]))}
         stops = [add_take(editor, self._rig, each, keyed) for each in added]
         if not any(take.moves() for take in takes):
             editor.set_current(added[0].name, instead={"", *self.names_in_use()})

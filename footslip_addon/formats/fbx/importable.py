@@ -1,7 +1,7 @@
 """An FBX that Blender's importer plays as it was meant to be played.
 
 That importer reads only binary files, takes every key for a linear one, plays one layer of a take,
-and ignores where the take starts and ends.
+ignores where the take starts and ends, and has every bone take on its parent's scale.
 """
 
 import base64
@@ -19,6 +19,7 @@ from .curves import key_records
 from .editor import Editor
 from .keying import key_channel
 from .records import CLASS_MARK, Edits, NewRecord, Record, damaged
+from .rig import CHANNELS, SCALE
 from .scene import Object, Scene
 from .skeleton import find_rig
 from .takes import SampledTake, Take, curve_links
@@ -40,6 +41,10 @@ def make_importable(path: Path) -> None:
     document = BinaryDocument(data if data[:7] == MAGIC[:7] else _as_binary(TextDocument(data)))
     scene = Scene(document)
     rig, editor = find_rig(scene), Editor(scene)
+    scales = rig.inherited_scales(rig.defaults[SCALE])[0]
+    for k in np.flatnonzero((scales != rig.defaults[SCALE, 0]).any(axis=1)):
+        record = NewRecord("P", CHANNELS[SCALE], CHANNELS[SCALE], "", "A", *scales[k].tolist())
+        editor.set_properties(rig.models[k].record, [record])
     for stack in scene.all("AnimationStack"):
         if any(Take(scene, stack).curves_of(rig.models)):
             _bake(editor, SampledTake(scene, stack, rig))
@@ -49,9 +54,13 @@ def make_importable(path: Path) -> None:
 def _bake(editor: Editor, take: SampledTake) -> None:
     numbers = {model: k for k, model in enumerate(take.rig.models)}
     channels = {each: None for links in take.layers.values() for each in links}
+    values = take.values.copy()
+    values[SCALE] = take.rig.inherited_scales(values[SCALE])
+    for k in np.flatnonzero((values[SCALE] != take.values[SCALE]).any(axis=(0, 2))):
+        channels[take.rig.models[k], SCALE] = None
     for model, kind in (each for each in channels if each[0] in numbers):
-        values = take.values[kind, :, numbers[model]]
-        key_channel(editor, take, (model, kind), take.times, values, whole=True)
+        own = values[kind, :, numbers[model]]
+        key_channel(editor, take, (model, kind), take.times, own, whole=True)
     for node in _other_nodes(take):
         for link in curve_links(node).values():
             if curve := take.curve(link):

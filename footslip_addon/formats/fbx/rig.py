@@ -116,6 +116,12 @@ class Rig:
                 stretches[:, k] = above * sizes[:, k, None]
         return stretches
 
+    def inherited_scales(self, scales: Array) -> Array:
+        """The (frames, nodes, 3) scales that do the same where each node takes on its parent's."""
+        above = np.maximum(np.abs(scales[:, self.tree.parents]), SMALLEST_SCALE)
+        own = (np.array(self._inherits) == NO_PARENT_SCALE) & (np.array(self.tree.parents) >= 0)
+        return np.where(own[:, None], scales / above, scales)
+
     def matrices(self, pose: Transforms) -> Array:
         """(nodes, 4, 4): the models' own in the world, in one frame that has no keys of scale."""
         heads, _, axes = (each[0, :-1] for each in self.tree.world(pose))

@@ -7,12 +7,16 @@ import numpy as np
 import pytest
 
 from footslip_addon.cli.main import main
-from footslip_addon.formats.motion_file import NewClip
+from footslip_addon.formats.fbx.file import open_file as open_fbx
+from footslip_addon.formats.motion_file import Change, NewClip
 from footslip_addon.formats.save import save_changes
+from footslip_addon.formats.settings import ImportSettings
+from footslip_addon.formats.space import Space
 from footslip_addon.motion.clip import Pose, at_rest
 from footslip_addon.scene import compat
 
 from ...support.blender import heads, vertices
+from ...support.fbx import Builder
 from ...support.fbx_characters import mixamo
 from ...support.rigs import FRAMES, all_keys, reopen, resting_runs, rigify_walk
 from .test_blend import codes, gap_mm, inventory, only_walk, opened, saved, three_actions
@@ -128,3 +132,17 @@ def test_the_command_keys_a_control_rig_s_controls(scene, tmp_path):
         played = points[:, names.index("DEF-toe.L")]
         slides = [np.ptp(played[run], axis=0).max() for run in resting_runs(ball)]
         assert max(slides) < 0.003 and np.ptp(played, axis=0).max() > 0.8
+
+
+def test_a_scaled_skeleton_whose_bones_do_not_inherit_scale_is_converted_at_its_size(tmp_path):
+    builder = Builder()
+    model = builder.model("Reference", 0, {"Lcl Scaling": (2, 2, 2)}, "Null")
+    for name, scale in (("top", 2), ("middle", 1), ("end", 1)):
+        own = {"Lcl Translation": (0, 10, 0), "Lcl Scaling": (scale,) * 3, "InheritType": 2}
+        model = builder.model(name, model, own)
+    file = open_fbx(builder.save(tmp_path / "a.fbx"), ImportSettings())
+    change = Change(0, at_rest(file.skeleton, 2, 30), Space(), new=NewClip("Rest"))
+    save_changes(file, [change], tmp_path / "b.blend")
+    reopen(tmp_path / "b.blend")
+    [rig] = [obj for obj in bpy.data.objects if obj.pose]
+    assert heads(rig, [1])[0][0, :, 2] == pytest.approx([0.2, 0.4, 0.6], abs=1e-5)
