@@ -42,9 +42,8 @@ def resting_lift(
         return np.zeros(len(raised))
     gap = resting * np.maximum(lowest, THICKNESS) * size - ours
     fps = gait.clip.fps
-    return signals.blur(
-        signals.fade_outward(gap[:, None], known, FADE * fps, 1)[:, 0], SMOOTHING * fps
-    )
+    lift = signals.fade_outward(gap[:, None], known, FADE * fps, 1)[:, 0]
+    return signals.blur(lift, SMOOTHING * fps) * signals.inside(footless, FADE / 2 * fps)
 
 
 def keep_hands_out(out: Clip, source: Character, gait: Gait, target: Character) -> None:

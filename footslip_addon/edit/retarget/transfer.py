@@ -36,12 +36,11 @@ def transferred(source: Character, target: Character, legs: Legs | None = None) 
         clip = replace(same, skeleton=target.gait.clip.skeleton)
         clip = transform_clip(clip, rot.IDENTITY, (target.floor - source.floor) * rot.UP)
     else:
-        level, grounds = source.grounds
-        whole, own_frames = gait, slice(None)
+        whole, own_frames, grounds = gait, slice(None), source.grounds[1]
         if gait.loop:
             whole, own_frames = gait.unrolled(), gait.loop.middle
             grounds = gait.loop.repeat_heights(grounds)
-        clip = _played(source, whole, level, grounds, target)[own_frames]
+        clip = _played(source, whole, grounds, target)[own_frames]
     pose, own = Pose(clip), gait.contacts
     feet = fit_feet(pose, legs or target.gait.legs)
     contacts = replace(own, drift=scale * own.drift, body_velocity=scale * own.body_velocity)
@@ -49,10 +48,8 @@ def transferred(source: Character, target: Character, legs: Legs | None = None) 
     return Gait(pose, feet, sole_points(pose, feet), contacts, loop)
 
 
-def _played(
-    character: Character, gait: Gait, level: float, grounds: Array, target: Character
-) -> Clip:
-    """`level` is the source's floor, and `grounds` the (frames, feet) heights under its feet."""
+def _played(character: Character, gait: Gait, grounds: Array, target: Character) -> Clip:
+    """`gait` is the character's, perhaps unrolled, with (frames, feet) `grounds` under its feet."""
     source, scale = Source(character, gait.pose), target.gait.leg_length / gait.leg_length
     turns = joint_turns(source, target)
     steady_pelvis(turns, source, target)
@@ -60,38 +57,37 @@ def _played(
     adapt_feet(turns, source, gait, grounds, target)
 
     line = target.body.lineage(trunk_base(target))
-    mover = next((j for j in line if j not in target.body.fixed), line[-1])
-    turns[mover] = turns[line[0]]
-    root = next((j for j in line[: line.index(mover) : -1] if j not in target.body.fixed), None)
-    own = travel_joint(gait.clip, gait.legs)
-    travels = root is not None and own != hips_joint(gait.clip, gait.legs)
-    out = _posed(
-        target,
-        turns,
-        gait.clip,
-        {root: _yaw(gait.pose.rotation(own))} if travels and root is not None else {},
-    )
-    if travels and root is not None:
-        path = scale * rot.horizontal(gait.pose.position(own))
-        move_joint(out, Pose(out), root, path - rot.horizontal(Pose(out).position(root)))
+    mover, *roots = [j for j in line if j not in target.body.fixed] or line[-1:]
+    turns[mover], carrier = turns[line[0]], travel_joint(gait.clip, gait.legs)
+    if roots and carrier != hips_joint(gait.clip, gait.legs):  # both have a root bone
+        out = _posed(target, turns, gait.clip, {roots[-1]: _yaw(gait.pose.rotation(carrier))})
+        path = scale * gait.pose.position(carrier) - Pose(out).position(roots[-1])
+        move_joint(out, Pose(out), roots[-1], rot.horizontal(path))
+    else:
+        out = _posed(target, turns, gait.clip, {})
 
     pose = Pose(out.copy())
-    hips = gait.pose.positions(leg.hip for leg in gait.legs).mean(axis=1) - level * rot.UP
-    shift = scale * hips - pose.positions(leg.hip for leg in target.gait.legs).mean(axis=1)
-    soles = np.column_stack([sole_heights(pose, leg) for leg in target.soled_legs]) + shift[:, 2:]
-    standing = target.hip_height - scale * character.hip_height
-    down = gait.contacts.down.any(axis=2)
-    if gait.sole_heights is not None:  # a keyed foot may touch for longer than it is still
-        down = down | (np.abs(gait.sole_heights - grounds) < TOUCHING * gait.leg_length)
-        down |= sinks(gait, grounds)
-    gaps = scale * (grounds - level) - soles
-    shift[:, 2] += target.floor + _lift(gaps, down, standing, out.fps)
-    shift[:, 2] += resting_lift(character, gait, target, pose, shift[:, 2] - target.floor)
-    move_joint(out, pose, mover, shift)
+    move_joint(out, pose, mover, _shift(character, gait, grounds, target, pose))
     keep_hands_out(out, character, gait, target)
     rest = Pose(at_rest(target.body, 1, out.fps))
     move_to_leaders(out, rest, followers_in(rest, target.gait.legs, mover))
     return out
+
+
+def _shift(source: Character, gait: Gait, grounds: Array, target: Character, pose: Pose) -> Array:
+    """(frames, 3): what takes the target's `pose` along the source's path, and onto its floor."""
+    level, scale = source.grounds[0], target.gait.leg_length / gait.leg_length
+    hips = gait.pose.positions(leg.hip for leg in gait.legs).mean(axis=1) - level * rot.UP
+    shift = scale * hips - pose.positions(leg.hip for leg in target.gait.legs).mean(axis=1)
+    soles = np.column_stack([sole_heights(pose, leg) for leg in target.soled_legs]) + shift[:, 2:]
+    down = gait.contacts.down.any(axis=2)
+    if gait.sole_heights is not None:  # a keyed foot may touch for longer than it is still
+        down |= np.abs(gait.sole_heights - grounds) < TOUCHING * gait.leg_length
+        down |= sinks(gait, grounds)
+    standing = target.hip_height - scale * source.hip_height
+    shift[:, 2] += _lift(scale * (grounds - level) - soles, down, standing, gait.clip.fps)
+    shift[:, 2] += resting_lift(source, gait, target, pose, shift[:, 2]) + target.floor
+    return shift
 
 
 def _yaw(turn: Array) -> Array:

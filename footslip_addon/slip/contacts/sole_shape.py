@@ -123,7 +123,7 @@ def _resting_up(points: Array, up: Array, forward: Array) -> Array:
         return up
     pitch, roll = np.array(list(product(PITCHES, ROLLS))).T[..., None]
     ups = rot.unit(up + np.tan(pitch) * forward + np.tan(roll) * rot.cross(up, forward))
-    centre = (points[along.argmin()] + points[along.argmax()]) / 2
+    centre = rot.across(points.mean(axis=0), forward) + middle * forward
     return ups[(ups @ (centre - points).T).max(axis=1).argmin()]
 
 
