@@ -47,15 +47,23 @@ def test_a_dodge_starts_on_its_first_frame_and_keeps_its_travel(way):
 @pytest.mark.parametrize(
     ("name", "clip"),
     [
-        (KNIGHT, "Jump_Idle"),
         (FLOOR_WORK, "Levitate Idle"),
-        (FLOOR_WORK, "Kneeling Tired"),
         ("characters/fox.glb", "Survey"),
     ],
 )
 def test_a_clip_with_nothing_to_plant_stays_where_it_is(name, clip):
     capture, result = cleaned(name, clip)
     np.testing.assert_array_equal(result.gait.pose.positions(), Pose(capture.clip).positions())
+
+
+@pytest.mark.parametrize(
+    ("name", "clip"), [(KNIGHT, "Jump_Idle"), (GODOT, "Jump_Start"), (FLOOR_WORK, "Kneeling Tired")]
+)
+def test_a_foot_that_hangs_through_the_floor_is_lifted_and_the_body_is_not(name, clip):
+    capture, result = cleaned(name, clip)
+    assert capture.gait.sole_heights.min() < -0.008 and result.gait.sole_heights.min() > -0.004
+    hip = capture.legs[0].hip
+    assert np.abs(result.gait.pose.position(hip) - capture.gait.pose.position(hip)).max() < 0.02
 
 
 def test_a_cycle_is_not_levelled():

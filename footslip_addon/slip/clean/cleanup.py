@@ -100,7 +100,7 @@ def _until_settled(gait: Gait, settings: CleanSettings, inputs: CleanInputs) -> 
     notes: dict[str, Note] = {}
     for note in (note for each in passes for note in each.notes):
         notes.setdefault(note.code, note)
-    return replace(
+    settled = replace(
         passes[-1],
         given=result.given,
         before_mm=result.before_mm,
@@ -108,6 +108,7 @@ def _until_settled(gait: Gait, settings: CleanSettings, inputs: CleanInputs) -> 
         travel=np.sum([each.travel for each in passes], axis=0),
         notes=tuple(notes.values()),
     ).measured_on(passes[-1].gait)
+    return result if _is_worse(settled) else settled
 
 
 def _pass(

@@ -158,8 +158,8 @@ def sinks(gait: Gait, grounds: Array) -> Array:
 
 
 def is_off_the_ground(gait: Gait, grounds: Array) -> bool:
-    """Whether a sole goes through the (frames, feet) `grounds`, or hovers through a stance."""
+    """Whether a planted sole goes through the (frames, feet) `grounds`, or never comes down."""
     assert gait.sole_heights is not None
     over = (gait.sole_heights - grounds) / gait.leg_length
-    hovers = (over[s.start : s.stop, s.foot].min() > HOVERING for s in gait.stances)
-    return bool(sinks(gait, grounds).any()) or any(hovers)
+    lowest = (over[s.start : s.stop, s.foot].min() for s in gait.stances)
+    return any(not -SUNK < each < HOVERING for each in lowest)

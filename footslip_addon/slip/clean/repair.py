@@ -81,7 +81,7 @@ def soles_cleared(gait: Gait, kind: str, zero: float, strength: Array) -> Repair
     """Lift a skin's soles out of the ground, where no step was held or the holding left them."""
     if gait.sole_heights is None:
         return gait, ()
-    grounds, whole = sole_grounds(gait, kind, zero), strength == 1
+    grounds, whole = sole_grounds(gait, kind, zero, np.inf), strength == 1
     if not (sinks(gait, grounds) & whole).any():
         return gait, ()
     share = signals.inside(whole.all(axis=1), EASE * gait.clip.fps)[:, None]

@@ -21,7 +21,8 @@ from ..contacts.floor import (
 from ..contacts.foot import BALL, HEEL
 from ..contacts.gait import Gait, Stance
 from ..contacts.ground import SOLE, Ground, find_ground
-from .grounding import is_off_the_ground
+from ..contacts.soles import DANGLING
+from .grounding import is_off_the_ground, sinks
 
 HAIR = 0.001  # leg lengths
 LEEWAY = 0.015  # leg lengths; a plant nearer the floor than this is moved only part of the way
@@ -128,13 +129,17 @@ def find_terrain(
     return Terrain(gait, ground, surface, floors, tilt, grounds)
 
 
-def sole_grounds(gait: Gait, kind: str, zero: float) -> Array:
-    """(frames, feet), for a gait with soles. A floor that hovers or sinks far is left there."""
+def sole_grounds(gait: Gait, kind: str, zero: float, deepest: float = DANGLING) -> Array:
+    """(frames, feet), for a gait with soles. A floor that hovers or sinks far is left there.
+
+    A tipped foot that is still, more than `deepest` leg lengths through the floor, only hangs.
+    """
     if kind == "known":
         return np.full(gait.contacts.toes.shape, zero)
     floor = find_floor(gait, zero)
     level = floor.height + floor.offset * (abs(floor.offset) > SOLE * gait.leg_length)
-    heights = stance_heights(gait, level if kind == "auto" and floor.tilt is None else None)
+    snaps = kind == "auto" and floor.tilt is None
+    heights = stance_heights(gait, level if snaps else None, deepest * gait.leg_length)
     return ground_under_feet(gait, heights, level)
 
 
@@ -147,7 +152,8 @@ def soles_need_mending(gait: Gait, kind: str, floor: float) -> bool:
 def is_grounded(gait: Gait, kind: str, floor: float) -> bool:
     """Whether no planted foot sinks, hovers or bobs by more than a hair."""
     if gait.sole_heights is not None:
-        return not soles_need_mending(gait, kind, floor)
+        grounds = sole_grounds(gait, kind, floor)
+        return not is_off_the_ground(gait, grounds) and not sinks(gait, grounds).any()
     terrain = find_terrain(gait, kind)
     for stance in gait.stances:
         span = slice(stance.start, stance.stop), stance.foot

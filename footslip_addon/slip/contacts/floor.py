@@ -205,8 +205,11 @@ def floor_level(gait: Gait, zero: float) -> float:
     return nearest if abs(nearest - level) < STAIR * gait.leg_length else level
 
 
-def stance_heights(gait: Gait, floor: float | None) -> Array:
-    """(stances,): of the ground under each, which is `floor` if that is near, or its own."""
+def stance_heights(gait: Gait, floor: float | None, deepest: float = np.inf) -> Array:
+    """(stances,): of the ground under each, which is `floor` if that is near, or its own.
+
+    A tipped foot is on the floor if its ankle is over that, unless it sinks by more than `deepest`.
+    """
     plants, size = find_plants(gait), gait.leg_length
     own = np.array([signals.median(plants.soles[s.start : s.stop, s.foot]) for s in gait.stances])
     numbers = {stance: k for k, stance in enumerate(gait.stances)}
@@ -215,7 +218,7 @@ def stance_heights(gait: Gait, floor: float | None) -> Array:
         return own
     ankles = ankle_heights(gait)
     near = np.array([ankles[s.start : s.stop, s.foot].max() > floor for s in gait.stances], bool)
-    near &= own < floor + NEAR_FLOOR * size
+    near &= (floor - deepest < own) & (own < floor + NEAR_FLOOR * size)
     if plants.stances:
         level = np.abs(plants.level_heights - floor)[plants.levels] < -SOLES[0] * size
         even = np.mean(np.abs(plants.unevenness) < NEAR_FLOOR * size) >= MOSTLY
