@@ -2,17 +2,22 @@
 
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 import bpy
+from bpy import props
 from bpy.types import Context, Object, Operator, Scene
 
 from ..errors import FootslipError, errors_in
+from ..files import check_output
 from ..notes import Note
 from ..scene.rig.evaluated import open_rig
 from ..scene.rig.keyed import Rig
 from ..scene.rig.motion_sources import has_motion
+from ..scene.rig.skin import soled_legs
 from ..slip.contacts.gait import Gait
 from ..slip.contacts.legs import LegSettings
+from .properties import HIDDEN
 from .slip import user_contacts
 
 
@@ -31,21 +36,31 @@ def active_armature(context: Context) -> Object | None:
 
 
 def why_no_rig(context: Context) -> str | None:
-    obj = active_armature(context)
-    if not obj:
+    if not (obj := active_armature(context)):
         return "Select an armature, or import a motion"
-    if obj.mode == "EDIT":
-        return "Leave Edit Mode first"
+    return why_not_keyable(obj) or why_not_readable(obj)
+
+
+def why_not_keyable(obj: Object) -> str | None:
     if obj.library or (obj.override_library and obj.override_library.is_system_override):
         return "The armature is linked; make it local, or give it an editable override"
-    if obj.hide_viewport:
-        return "The armature is disabled in viewports; enable it, so that Blender evaluates it"
-    if not has_motion(obj):
-        return "The armature has no animation; give it an action with keyframes"
-    if obj.data.pose_position == "REST":
-        return "The armature is in Rest Position; switch it to Pose Position"
     if obj.animation_data and obj.animation_data.use_tweak_mode:
         return "Leave the NLA's tweak mode first"
+    return _why_not_evaluated(obj)
+
+
+def why_not_readable(obj: Object) -> str | None:
+    no_motion = "The armature has no animation; give it an action with keyframes"
+    return _why_not_evaluated(obj) or (None if has_motion(obj) else no_motion)
+
+
+def _why_not_evaluated(obj: Object) -> str | None:
+    if obj.mode == "EDIT":
+        return "Leave Edit Mode first"
+    if obj.hide_viewport:
+        return "The armature is disabled in viewports; enable it, so that Blender evaluates it"
+    if obj.data.pose_position == "REST":
+        return "The armature is in Rest Position; switch it to Pose Position"
     return None
 
 
@@ -58,9 +73,9 @@ def read_rig(context: Context) -> tuple[Rig, Gait]:
 
 
 def read_armature(obj: Object, scene: Scene) -> tuple[Rig, Gait]:
-    """The armature's motion, with the legs and contacts that the user has set."""
+    """The armature's motion, with its skin's soles, and the legs and contacts that the user set."""
     rig, legs = open_rig(obj, scene, LegSettings.from_attributes(obj.footslip))
-    return rig, rig.gait(legs, user_contacts.contacts(obj))
+    return rig, rig.gait(soled_legs(rig, legs), user_contacts.contacts(obj))
 
 
 def set_legs(obj: Object, settings: object) -> None:
@@ -111,6 +126,25 @@ class FootslipOperator(Operator):
             return {"CANCELLED"}
         self.report({"WARNING" if self.is_warning else "INFO"}, message)
         return {"FINISHED"}
+
+
+class TomlPath:
+    filepath: props.StringProperty(subtype="FILE_PATH", options=HIDDEN)
+    filter_glob: props.StringProperty(default="*.toml", options=HIDDEN)
+
+
+class Overwrite:
+    """For an operator that writes to its `TomlPath`."""
+
+    check_existing: props.BoolProperty(default=True, options={"HIDDEN"})
+    force: props.BoolProperty(description="Replace a file of this name", options=HIDDEN)
+
+    def new_path(self: Any) -> Path:
+        """The file browser shows in red that a file will be replaced."""
+        typed = chosen_path(self.filepath)
+        path = typed if typed.suffix.lower() == ".toml" else typed.with_name(f"{typed.name}.toml")
+        check_output(path, self.force or (self.browsed and path == typed))
+        return path
 
 
 class RigOperator(FootslipOperator):

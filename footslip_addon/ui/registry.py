@@ -16,7 +16,7 @@ from .slip import before_after, overlay, timeline
 from .study import experiment_operators, preview
 
 # The top-level panels, from the top. Subpanels come in the order in which they are defined.
-SIDEBAR = "motion slip clean edit inject shot cloth figures match render study"
+SIDEBAR = "motion slip clean retarget edit inject shot cloth figures match render study"
 
 _undo = ExitStack()
 

@@ -7,6 +7,7 @@ from bpy import props
 from bpy.types import Context, PropertyGroup
 
 from ..edit.catalogue import EDITS
+from ..edit.retarget.retarget import RetargetSettings
 from ..options import Settings
 from ..render.settings import RenderSettings
 from ..slip.clean.settings import CleanSettings
@@ -19,6 +20,8 @@ from ..stimuli.settings import CameraSettings, CharacterSettings, StageSettings
 from ..stimuli.soccer.settings import MatchSettings
 from .edit_operators import with_edit_options
 from .properties import OVERRIDABLE, allow_overrides, redraw, stamp, with_settings
+from .retarget import map_list
+from .retarget.operators import with_source
 from .slip import contexts, preview
 from .slip.operators import foot_names
 from .slip.step_list import TRAIL_POINTS
@@ -64,7 +67,7 @@ def _group(*settings: type[Settings], update: Any = stamp) -> type:
     return with_settings(*settings, update=update, options=set())(_record(settings[0].__name__))
 
 
-_PANELS_WITH_NOTES = ("cloth", "impostor", "crowd", "edit", "match")
+_PANELS_WITH_NOTES = ("cloth", "impostor", "crowd", "edit", "match", "retarget")
 _EDIT_ORDER = ["retime", "warp", "smooth", "offset", "blend", "join", "loop", "follow", "repose"]
 _EDIT_ORDER += ["exaggerate", "add"]  # a .blend stores the place in this list, so add at its end
 _GROUPS = {
@@ -84,6 +87,7 @@ _GROUPS = {
         crowds.CrowdCameraSettings,
     ),
     "match": _group(MatchSettings),
+    "retarget": with_source(_group(RetargetSettings), update=stamp, options=set()),
     **{name: with_edit_options(name, _record(name), update=stamp, options=set()) for name in EDITS},
 }
 
@@ -186,6 +190,7 @@ _USER_CONTACTS = _record(
     contacts=props.CollectionProperty(type=_CONTACT),
     ranges=props.CollectionProperty(type=_RANGE),
 )
+_ROLE = _record("role", **map_list.row_properties())
 
 _OBJECT = _record(
     "object",
@@ -220,11 +225,28 @@ _OBJECT = _record(
     way_back=props.StringProperty(),  # a `PlaybackState`
     other_analysis=props.StringProperty(),  # of the side that is not showing
     other_of=props.StringProperty(),  # the name of its action
+    bone_map=props.CollectionProperty(type=_ROLE),  # for retargeting onto this armature
+    bone_map_source=props.StringProperty(),  # the name of the armature that it was filled for
+    active_role=props.IntProperty(
+        name="Role", description="The part of the body that a bone plays"
+    ),
+    own_roles=props.StringProperty(),  # JSON: the bones by role, as a VRM file gave them
 )
 
 with_settings(LegSettings, update=stamp, options=set())(_OBJECT)
 
-_ON_OBJECTS = (_STEP, _SPAN, _DOUBT, _FOOT, _CONTACT, _RANGE, _ACTION, _USER_CONTACTS, _OBJECT)
+_ON_OBJECTS = (
+    _STEP,
+    _SPAN,
+    _DOUBT,
+    _FOOT,
+    _CONTACT,
+    _RANGE,
+    _ACTION,
+    _USER_CONTACTS,
+    _ROLE,
+    _OBJECT,
+)
 for _cls in _ON_OBJECTS:
     allow_overrides(_cls)
 

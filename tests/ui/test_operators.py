@@ -133,7 +133,7 @@ def test_every_operator_and_option_has_a_tooltip_and_edits_can_be_undone():
         shown = [p for p in rna.properties if not p.is_hidden and p.identifier != "rna_type"]
         assert all(item.description for item in [rna, *shown])
         assert ("UNDO" in op.bl_options) != any(
-            word in name for word in ("render", "export", "drag", "study", "pick")
+            word in name for word in ("render", "export", "drag", "study", "pick", "save")
         )
 
 
@@ -161,8 +161,9 @@ def test_the_sidebar_has_its_panels_in_order_and_each_subpanel_after_its_parent(
     panels = [cls for cls in classes if issubclass(cls, bpy.types.Panel)]
     names = " ".join(cls.__name__.removeprefix("FOOTSLIP_PT_") for cls in panels)
     assert names == (
-        "motion source slip in_shot contacts thresholds clean strength clean_tuning edit inject "
-        "shot shot_details cloth cloth_details figures crowd match render study experiment"
+        "motion source slip in_shot contacts thresholds clean strength clean_tuning retarget "
+        "bone_map edit inject shot shot_details cloth cloth_details figures crowd match render "
+        "study experiment"
     )
 
 

@@ -11,8 +11,11 @@ from mathutils import Matrix
 from ...motion.clip import Skeleton
 from ...motion.rotations import Array
 from ...motion.skin import Skin
+from ...slip.contacts.legs import Legs
+from ...slip.contacts.soles import foot_joints, with_soles
 from .. import compat, managed_objects
 from ..sampling import local_vertices, sampler
+from .keyed import Rig
 
 COARSE = 10_000  # faces; subdividing a finer mesh is slow, and hardly moves its surface
 
@@ -21,6 +24,12 @@ _TOTAL = "footslip_weight"
 
 Influence = tuple[int, float]  # a joint and its weight
 Part = tuple[Array, list[list[Influence]]]  # (vertices, 3) in the armature's space, and each one's
+
+
+def soled_legs(rig: Rig, legs: Legs) -> Legs:
+    """With the soles that the rig's meshes show, if it has any."""
+    skin = skin_of(rig.object, rig.skeleton, foot_joints(rig.skeleton, legs), rig.matrix)
+    return with_soles(legs, rig.skeleton, skin)
 
 
 def skin_of(

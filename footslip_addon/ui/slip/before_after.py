@@ -12,17 +12,23 @@ from ...slip.contacts.gait import Gait
 from . import preview, step_list, user_contacts
 
 
-def record_edit(copy: ActionCopy, rig: Rig, before: Gait, same_timing: bool = True) -> None:
-    """Make the copy the After side. Contacts and ranges carry over only with `same_timing`."""
-    obj, state, original = rig.object, rig.object.footslip, copy.original_state()
+def record_action(copy: ActionCopy, same_timing: bool) -> None:
+    """Note what the new action keys. Contacts and ranges carry over only with `same_timing`."""
+    obj = copy.object
     if same_timing:
         user_contacts.share(obj, copy.before, copy.after)
     else:
         user_contacts.record_of(obj, create=True)
-    pose = original.pose + _added_channels(obj, step_list.action_name(copy.before))
+    pose = copy.original_state().pose + _added_channels(obj, step_list.action_name(copy.before))
     _action_entry(obj, copy.after.name).way_back = PlaybackState(pose=pose).as_text()
-    state.last_played = copy.after.name
+    obj.footslip.last_played = copy.after.name
     preview.keep(obj)
+
+
+def record_edit(copy: ActionCopy, rig: Rig, before: Gait, same_timing: bool = True) -> None:
+    """As `record_action`, and make the copy the After side."""
+    obj, state, original = rig.object, rig.object.footslip, copy.original_state()
+    record_action(copy, same_timing)
     preview.reset_sliders(rig.scene)
     step_list.store_analysis(rig, before)
     state.before, state.after, state.way_back = copy.before, copy.after, original.as_text()

@@ -11,7 +11,7 @@ from bpy import props
 from bpy.types import Context, Event, FileHandler, Object, Scene
 
 from ...errors import FootslipError, errors_in
-from ...files import atomic, check_output
+from ...files import atomic
 from ...render.settings import RenderSettings
 from ...scene import keys
 from ...scene.rig.import_export import export_bvh
@@ -23,8 +23,15 @@ from ...study.spec.settings import GENERATED, SECTIONS, Value
 from ...study.spec.shots import shot_of
 from ...study.spec.writer import presets, study_text, write_preset
 from ...words import counted
-from ..base import FootslipOperator, active_armature, chosen_path, read_rig, why_no_rig
-from ..properties import HIDDEN
+from ..base import (
+    FootslipOperator,
+    Overwrite,
+    TomlPath,
+    active_armature,
+    chosen_path,
+    read_rig,
+    why_no_rig,
+)
 from ..slip import preview as inject_preview
 from ..slip import user_contacts
 from . import preview
@@ -41,17 +48,7 @@ def _title(preset: str) -> str:
     return " ".join(_SPELLED.get(word, word.title()) for word in preset.split("-"))
 
 
-class _Path:
-    filepath: props.StringProperty(subtype="FILE_PATH", options=HIDDEN)
-    filter_glob: props.StringProperty(default="*.toml", options=HIDDEN)
-
-
-class _Overwrite:
-    check_existing: props.BoolProperty(default=True, options={"HIDDEN"})
-    force: props.BoolProperty(description="Replace a file of this name", options=HIDDEN)
-
-
-class StudyFileOperator(FootslipOperator, _Path):
+class StudyFileOperator(FootslipOperator, TomlPath):
     """Asks for a .toml, unless it has one."""
 
     bl_options = {"REGISTER"}
@@ -59,13 +56,6 @@ class StudyFileOperator(FootslipOperator, _Path):
     def invoke(self, context: Context, _: Event) -> set[str]:
         name = "study.toml" if hasattr(self, "force") else ""
         return self.browse(context, self.properties.is_property_set("filepath"), name)
-
-    def new_path(self) -> Path:
-        """The file browser shows in red that a file will be replaced."""
-        typed = chosen_path(self.filepath)
-        path = typed if typed.suffix.lower() == ".toml" else typed.with_name(f"{typed.name}.toml")
-        check_output(path, self.force or (self.browsed and path == typed))
-        return path
 
     def open(self, context: Context, path: Path) -> str:
         other = not open_studies or open_studies[0].plan.study.path != path
@@ -86,7 +76,7 @@ class FOOTSLIP_OT_open_study(StudyFileOperator):
         return self.open(context, chosen_path(self.filepath))
 
 
-class FOOTSLIP_OT_new_study(StudyFileOperator, _Overwrite):
+class FOOTSLIP_OT_new_study(StudyFileOperator, Overwrite):
     """Write a commented study file from a preset, and open it"""
 
     bl_idname = "footslip.new_study"
@@ -103,7 +93,7 @@ class FOOTSLIP_OT_new_study(StudyFileOperator, _Overwrite):
         return self.open(context, path)
 
 
-class FOOTSLIP_OT_save_study(StudyFileOperator, _Overwrite):
+class FOOTSLIP_OT_save_study(StudyFileOperator, Overwrite):
     """Save the Inject, Shot and Render settings as a study, with the active armature's motion"""
 
     bl_idname = "footslip.save_study"

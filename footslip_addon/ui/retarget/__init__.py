@@ -1,0 +1,1 @@
+"""The Retarget panel, its bone map and its operators."""

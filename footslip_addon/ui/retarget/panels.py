@@ -1,0 +1,100 @@
+"""The sidebar's Retarget panel, and its bone map."""
+
+from typing import Any
+
+from bpy.types import Context, UILayout, UIList
+
+from ...edit.retarget.bone_map import TABLES
+from ..base import active_armature
+from ..widgets import ClosedPanel, button, fields, paragraph
+from . import map_list
+from .operators import FOOTSLIP_OT_retarget, likely_sources
+
+_ICONS = {map_list.FOUND: "BONE_DATA", map_list.GUESSED: "QUESTION", map_list.SET: "PINNED"}
+_ROLE_WIDTH = 0.3  # of the list
+
+
+def _role_label(role: str) -> str:
+    return role.replace("left_", "L ").replace("right_", "R ").replace("_", " ").title()
+
+
+def _source_name(context: Context) -> str:
+    """Of the armature that the buttons would take, or ""."""
+    if name := context.scene.footslip.retarget.source:
+        return str(name)
+    return str(found[0].name) if len(found := likely_sources(context)) == 1 else ""
+
+
+class FOOTSLIP_UL_bone_map(UIList):
+    def draw_item(
+        self,
+        context: Context,
+        layout: UILayout,
+        state: Any,
+        row: Any,
+        _icon: int,
+        _owner: Any,
+        _name: str,
+    ) -> None:
+        split = layout.split(factor=_ROLE_WIDTH, align=True)
+        split.label(text=_role_label(row.name), translate=False)
+        cells = split.row(align=True)
+        source = context.scene.objects.get(state.bone_map_source)
+        for side, obj in zip(TABLES, (source, state.id_data), strict=True):
+            cell, icon = cells.row(align=True), _ICONS[map_list.state_of(row, side)]
+            if obj and obj.type == "ARMATURE":
+                cell.alert = bool(name := getattr(row, side)) and name not in obj.data.bones
+                cell.prop_search(row, side, obj.data, "bones", text="", icon=icon)
+            else:
+                cell.prop(row, side, text="", icon=icon)
+
+    def filter_items(self, _: Context, state: Any, _name: str) -> tuple[list[int], list[int]]:
+        typed = self.filter_name.lower()
+        texts = (f"{_role_label(r.name)} {r.name} {r.source} {r.target}" for r in state.bone_map)
+        return [self.bitflag_filter_item * (typed in text.lower()) for text in texts], []
+
+
+class FOOTSLIP_PT_retarget(ClosedPanel):
+    bl_label = "Retarget"
+
+    def draw(self, context: Context) -> None:
+        layout, state, obj = self.layout, context.scene.footslip, active_armature(context)
+        column = fields(layout, state.retarget)
+        hint = _source_name(context) or "An armature that moves"
+        column.prop(state.retarget, "source", icon="ARMATURE_DATA", placeholder=hint)
+        column.prop(state.retarget, "clean")
+        row = layout.row(align=True)
+        button(row, "retarget", state.retarget, icon="MOD_ARMATURE")
+        row.operator("footslip.fit_range", icon="PREVIEW_RANGE")
+        if reason := FOOTSLIP_OT_retarget.why_not(context):
+            paragraph(layout, context, reason)
+        elif obj and obj.footslip.bone_map and state.retarget_note:
+            paragraph(layout.box(), context, state.retarget_note)
+
+
+class FOOTSLIP_PT_bone_map(ClosedPanel):
+    bl_label = "Bone Map"
+    bl_parent_id = "FOOTSLIP_PT_retarget"
+
+    def draw(self, context: Context) -> None:
+        layout, obj = self.layout, active_armature(context)
+        typed, row = context.scene.footslip.retarget.source, layout.row(align=True)
+        row.operator("footslip.find_bones", icon="VIEWZOOM").source = typed
+        row.operator("footslip.load_map", text="", icon="FILEBROWSER").source = typed
+        row.operator("footslip.save_map", text="", icon="FILE_TICK")
+        row.operator_menu_enum(
+            "footslip.reset_map", "side", text="", icon="LOOP_BACK"
+        ).source = typed
+        if not obj or not obj.footslip.bone_map:
+            return
+        state, split = obj.footslip, layout.split(factor=_ROLE_WIDTH)
+        split.label(text="Role")
+        names = split.row()
+        for name in (state.bone_map_source or "Source", obj.name):
+            names.label(text=name, translate=False)
+        layout.template_list(
+            "FOOTSLIP_UL_bone_map", "", state, "bone_map", state, "active_role", rows=8
+        )
+        layout.label(text=map_list.summary(obj), icon="QUESTION")
+        if (name := _source_name(context)) and name != state.bone_map_source:
+            paragraph(layout, context, f"Press Find Bones to list those of {name}.")
