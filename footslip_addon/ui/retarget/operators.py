@@ -220,7 +220,11 @@ class FOOTSLIP_OT_save_map(FootslipOperator, TomlPath, Overwrite):
     @classmethod
     def why_not(cls, context: Context) -> str | None:
         obj = active_armature(context)
-        return None if obj and obj.footslip.bone_map else "The armature has no bone map; press Find Bones"
+        return (
+            None
+            if obj and obj.footslip.bone_map
+            else "The armature has no bone map; press Find Bones"
+        )
 
     def invoke(self, context: Context, _: Event) -> set[str]:
         return self.browse(context, self.properties.is_property_set("filepath"), "bone-map.toml")

@@ -246,3 +246,13 @@ def test_a_map_goes_through_its_file_and_marks_guesses(twins, tmp_path):
     with pytest.raises(RuntimeError, match="line 3"):
         bpy.ops.footslip.load_map(filepath=str(path))
     assert rows["head"].source == "Neck"
+
+
+def test_clean_stands_thick_soles_on_the_floor_and_the_footprints_lie_there():
+    obj = character("man.glb")
+    bpy.ops.footslip.retarget(source="Walk")
+    for vertex in (v for mesh in obj.children for v in mesh.data.vertices if v.co.z < 0.02):
+        vertex.co.z -= 0.04
+    bpy.ops.footslip.clean()
+    assert_walks(obj, MAN)
+    assert np.abs([step.footprint[2] for step in obj.footslip.steps]).max() < 0.01

@@ -78,7 +78,8 @@ def test_a_cycle_stays_on_the_spot_with_one_ground_speed_and_no_seam(in_place):
     runs = (points[run, names.index(toe), 1] for toe, own in zip(TOES, labels) for run in own)  # noqa: B905
     paces = np.concatenate([np.diff(run) for run in runs]) * bpy.context.scene.render.fps
     assert np.ptp(paces) < 0.005
-    assert f"{paces.mean():.3g} m/s" in rig.footslip.outcome
+    said = float(rig.footslip.outcome.partition("ground speed of ")[2].split()[0])
+    assert said == pytest.approx(paces.mean(), abs=0.01)
     np.testing.assert_allclose(points[0], points[-1], atol=5e-4)
     assert np.abs(points[:, names.index("root")]).max() < 1e-5
 
@@ -136,6 +137,7 @@ def test_root_motion_from_curves_that_repeat_out_of_step():
 def test_a_push_that_ends_leaves_the_walk_on_the_spot_alone_and_does_not_repeat():
     rig = skinned("Walk_Loop")
     repeat(rig)
+    bpy.data.batch_remove(rig.children)  # whose soles would be lifted out of the floor
     labels, late = flat_runs(rig, range(60)), range(130, 160)
     push(rig, 64, 1.35)
     before = heads(rig, late)[0]
