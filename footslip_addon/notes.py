@@ -4,6 +4,7 @@ Callers decide by the code. Only what shows a note to the user makes a sentence 
 """
 
 from collections.abc import Callable, Iterable, Mapping
+from functools import partial
 from typing import Any
 
 from .words import counted, short_list
@@ -18,6 +19,9 @@ class Note:
         if isinstance(self._wording, str):
             return self._wording.format(**self.figures)
         return self._wording(**self.figures)
+
+    def __reduce__(self) -> tuple[Callable[[], "Note"], tuple[()]]:
+        return partial(Note, self.code, **self.figures), ()
 
     def __repr__(self) -> str:
         return f"Note({self.code!r}, **{self.figures})"

@@ -3,16 +3,20 @@
 import os
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
+from typing import TypeVar
 
 from ..errors import FootslipError
 from ..formats.capture import Capture, clip_label
-from ..formats.catalogue import SUFFIXES, is_motion_file
+from ..formats.catalogue import BLEND, SUFFIXES, format_of, is_motion_file
 from ..formats.load import Captures
 from ..formats.motion_file import NoMotionError
+from ..jobs.parallel import parallel_map
 from . import console
 
 OnError = Callable[[FootslipError], None]
+Made = TypeVar("Made")
 
 
 @dataclass(frozen=True)
@@ -58,15 +62,39 @@ def for_each_clip(
     captures.check()
     status = 0
     for index in captures.chosen:
-        try:
-            status = max(status, work(captures.capture(index)))
-        except NoMotionError:
-            raise
-        except FootslipError as error:
-            if error.file in (None, str(captures.file.path)):
-                error.file = clip_label(captures.file.path, captures.names[index])
-            status = _failed(error, on_error)
+        done = _attempt(captures, work, index)
+        status = max(status, _failed(done, on_error) if isinstance(done, FootslipError) else done)
     return status
+
+
+def clip_results(
+    captures: Captures, work: Callable[[Capture], Made]
+) -> tuple[dict[int, Made], int]:
+    """What `work` makes of each chosen clip that is not bad, on every core, and the status."""
+    captures.check()
+    # A .blend is read through one Blender, which the cores cannot share.
+    each = map if format_of(captures.file.path) is BLEND else parallel_map
+    attempts = each(partial(_attempt, captures, work), captures.chosen)
+    results, status = {}, 0
+    for done, index in zip(attempts, captures.chosen, strict=True):
+        if isinstance(done, FootslipError):
+            status = _failed(done, None)
+        else:
+            results[index] = done
+    return results, status
+
+
+def _attempt(
+    captures: Captures, work: Callable[[Capture], Made], index: int
+) -> Made | FootslipError:
+    try:
+        return work(captures.capture(index))
+    except NoMotionError:
+        raise
+    except FootslipError as error:
+        own = error.file in (None, str(captures.file.path))
+        file = clip_label(captures.file.path, captures.names[index]) if own else error.file
+        return FootslipError(error.cause, error.line, file)
 
 
 def _failed(error: FootslipError, on_error: OnError | None) -> int:

@@ -22,7 +22,7 @@ from ..slip.clean.settings import CleanSettings
 from ..slip.inject import InjectSettings, inject
 from ..slip.measure.doubts import after_doubts
 from . import console
-from .inputs import Inputs, for_each_clip, gather
+from .inputs import Inputs, clip_results, gather
 from .outcomes import Outcome, save_outcomes
 from .outputs import names_a_file, plan_outputs
 
@@ -133,13 +133,9 @@ def _write_each(
     def one(file: Path) -> int:
         captures, outcomes = open_captures(file, reading), defaultdict(list)
         paths = outputs.for_clips(file, captures)
-
-        def keep(capture: Capture) -> int:
-            outcome = work(capture)
-            outcomes[paths[capture.index]].append(outcome)
-            return 0
-
-        status = for_each_clip(captures, keep)
+        made, status = clip_results(captures, work)
+        for index, outcome in made.items():
+            outcomes[paths[index]].append(outcome)
         for path, done in outcomes.items():
             save_outcomes(captures.file, done, path, only)
         return status

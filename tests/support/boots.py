@@ -1,12 +1,13 @@
 """The generated figure with other proportions and box-shaped boots, skinned without the product."""
 
+import re
 from dataclasses import dataclass, replace
 from itertools import product
 
 import numpy as np
 
 from footslip_addon.motion import rotations as rot
-from footslip_addon.motion.clip import Pose, Skeleton, at_rest
+from footslip_addon.motion.clip import Clip, Pose, Skeleton, at_rest
 from footslip_addon.motion.generate.walk import figure_skeleton
 from footslip_addon.motion.skin import Skin
 from footslip_addon.slip.contacts.gait import detect_gait
@@ -39,6 +40,17 @@ class Booted:
         return self.vertices(clip)[..., 2].min(axis=2)
 
 
+def without(clip, pattern):
+    """Less the joints whose names match, which must end their chains."""
+    own = clip.skeleton
+    kept = [j for j, name in enumerate(own.names) if not re.search(pattern, name)]
+    parents = tuple(kept.index(own.parents[j]) if j else -1 for j in kept)
+    skeleton = Skeleton(
+        tuple(own.names[j] for j in kept), parents, own.offsets[kept], own.tips[kept]
+    )
+    return Clip(skeleton, clip.rotations[:, kept], clip.translations[:, kept], clip.fps)
+
+
 def booted(thigh=1.0, shin=1.0, hips=1.0, heel=0.09, toe=0.26, width=0.12, toes=True):
     """The first three are factors. The others are metres, with heel and toe from the ankle."""
     own = figure_skeleton()
@@ -53,11 +65,7 @@ def booted(thigh=1.0, shin=1.0, hips=1.0, heel=0.09, toe=0.26, width=0.12, toes=
     ]
     skeleton = replace(own, offsets=offsets)
     if not toes:
-        kept = [j for j, name in enumerate(own.names) if "Toe" not in name]
-        parents = tuple(kept.index(own.parents[j]) if j else -1 for j in kept)
-        skeleton = Skeleton(
-            tuple(own.names[j] for j in kept), parents, offsets[kept], own.tips[kept]
-        )
+        skeleton = without(at_rest(skeleton, 1, 30), "Toe").skeleton
     points, joints, weights = [], [], []
     for side in ("Left", "Right"):
         ankle = skeleton.names.index(f"{side}Foot")

@@ -17,7 +17,7 @@ from ...motion.two_bone import Chain
 from .character import Character
 from .roles import FINGERS, SIDES
 from .standing_pose import FORWARD
-from .t_pose import OUTWARD, arm_chain, finger_chains
+from .t_pose import OUTWARD, arm_bones, arm_chain, finger_chains
 
 FOREARM_TWIST = 0.5  # its share of the hand's, where no twist bone takes that
 HANGING_ARM = np.radians(75)  # below level
@@ -73,10 +73,14 @@ def joint_turns(source: Source, target: Character) -> Turns:
         if arms[0] and arms[1]:
             turns |= _arm(source, target, arms[0], arms[1], OUTWARD[side])
             turns |= _fingers(source, target, side)
-        elif arms[1]:  # nothing moves it, so it hangs
-            chest = next(turns[j] for j in target.body.lineage(arms[1][0])[1:] if j in turns)
-            lowered = rot.about_axis(rot.cross(rot.UP, OUTWARD[side]), HANGING_ARM)
-            turns[arms[1][0]] = rot.multiply(chest, lowered)
+        elif bones := arm_bones(target.humanoid, side):
+            if moving := arm_bones(source.character.humanoid, side):
+                turns[bones[0]] = source.limb(*moving, OUTWARD[side])
+                turns[bones[1]] = source.turn(moving[1])
+            else:
+                chest = next(turns[j] for j in target.body.lineage(bones[0])[1:] if j in turns)
+                lowered = rot.about_axis(rot.cross(rot.UP, OUTWARD[side]), HANGING_ARM)
+                turns[bones[0]] = rot.multiply(chest, lowered)
     return turns
 
 

@@ -83,6 +83,10 @@ def t_pose(
             most = MOST_MODELLED_TWIST if modelled else np.pi
             _align_hinge(posing, arm, hinge, out, rot.cross(out, FORWARD), most)
             _open_hand(posing, joints[f"{side}_hand"], finger_chains(humanoid, side), out)
+        elif bones := arm_bones(humanoid, side):  # with no hand, only a tip shows the forearm
+            posing.aim(*bones, out)
+            if (tip := body.tips[bones[1]]).any():
+                posing.turn(bones[1], swing(rot.rotate(posing.turns[bones[1]], tip), out))
     return posing.turns
 
 
@@ -115,11 +119,14 @@ def _is_t_pose(frame: Clip, arms: Arms | None) -> bool:
     return bool(rot.unit(left[0] - left[1]) @ rot.unit(right[0] - right[1]) < -0.9)
 
 
+def arm_bones(humanoid: Humanoid, side: str) -> tuple[int, int] | None:
+    upper, forearm = (humanoid.joints.get(f"{side}_{part}") for part in ("upper_arm", "forearm"))
+    return None if upper is None or forearm is None else (upper, forearm)
+
+
 def arm_chain(humanoid: Humanoid, side: str) -> two_bone.Chain | None:
-    upper, fore, hand = (
-        humanoid.joints.get(f"{side}_{p}") for p in ("upper_arm", "forearm", "hand")
-    )
-    return None if upper is None or fore is None or hand is None else (upper, fore, hand)
+    bones, hand = arm_bones(humanoid, side), humanoid.joints.get(f"{side}_hand")
+    return None if bones is None or hand is None else (*bones, hand)
 
 
 def finger_chains(humanoid: Humanoid, side: str) -> dict[str, list[int]]:

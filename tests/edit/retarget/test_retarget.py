@@ -1,4 +1,3 @@
-from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -14,7 +13,7 @@ from footslip_addon.motion.transforms import move_joint
 from footslip_addon.slip.clean import root_motion
 from footslip_addon.slip.contacts.foot import BALL
 
-from ...support.boots import booted
+from ...support.boots import booted, without
 from ...support.edits import capture, edited, spoiled
 from ...support.samples import gait_of, slides_mm, walk
 
@@ -201,22 +200,12 @@ def test_root_motion_stays_on_a_root_bone():
 
 
 def test_arms_that_the_source_lacks_hang_down():
-    clip = walk().clip
-    kept = [
-        j
-        for j, name in enumerate(clip.skeleton.names)
-        if not any(p in name for p in ("Shoulder", "Arm", "Hand"))
-    ]
-    own = clip.skeleton
-    parents = tuple(kept.index(own.parents[j]) if j else -1 for j in kept)
-    skeleton = Skeleton(
-        tuple(own.names[j] for j in kept), parents, own.offsets[kept], own.tips[kept]
-    )
-    source = replace(
-        clip,
-        skeleton=skeleton,
-        rotations=clip.rotations[:, kept],
-        translations=clip.translations[:, kept],
-    )
-    result = onto(gait_of(source), booted()).clip
+    result = onto(gait_of(without(walk().clip, "Shoulder|Arm|Hand")), booted()).clip
     assert rot.unit(place(result, "LeftHand") - place(result, "LeftArm"))[:, 2].max() < -0.9
+
+
+def test_arms_without_hands_are_driven():
+    source = walk().clip
+    result = onto(walk(), gait_of(without(at_rest(booted(**STOCKY).skeleton, 1, 30), "Hand"))).clip
+    ways = [rot.unit(place(c, "LeftForeArm") - place(c, "LeftArm")) for c in (source, result)]
+    assert np.allclose(*ways, atol=1e-6)
