@@ -127,7 +127,7 @@ def planted_edit(result: CleanResult, gait: Gait) -> EditResult:
     notes = [note for note in result.notes if note.code not in ("no_slip", "try_root_method")]
     if result.skipped and notes:
         notes = [Note("cleanup_skipped", reason=notes[0].code)]
-    if result.after_mm > PLANTED and not notes:
+    if result.after_mm > PLANTED and all(note.code == "ground_speed" for note in notes):
         notes.append(Note("slip_left"))
     slip = Note("slip_cleaned", before_mm=result.before_mm, after_mm=result.after_mm)
     doubts = tuple(doubt for doubt in result.doubts if doubt.hides_slip)
