@@ -82,8 +82,9 @@ def _shift(source: Character, gait: Gait, grounds: Array, target: Character, pos
     soles = np.column_stack([sole_heights(pose, leg) for leg in target.soled_legs]) + shift[:, 2:]
     down = gait.contacts.down.any(axis=2)
     if gait.sole_heights is not None:  # a keyed foot may touch for longer than it is still
-        down |= np.abs(gait.sole_heights - grounds) < TOUCHING * gait.leg_length
-        down |= sinks(gait, grounds)
+        touching = np.abs(gait.sole_heights - grounds) < TOUCHING * gait.leg_length
+        unseen = (touching | sinks(gait, grounds)).any(axis=1) & ~down.any(axis=1)
+        down[unseen, soles[unseen].argmin(axis=1)] = True
     standing = target.hip_height - scale * source.hip_height
     shift[:, 2] += _lift(scale * (grounds - level) - soles, down, standing, gait.clip.fps)
     shift[:, 2] += resting_lift(source, gait, target, pose, shift[:, 2]) + target.floor
