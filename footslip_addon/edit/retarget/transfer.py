@@ -7,7 +7,7 @@ import numpy as np
 from ...motion import rotations as rot
 from ...motion import signals
 from ...motion.clip import Clip, Pose, at_rest
-from ...motion.rest_poses import same_rest_pose
+from ...motion.rest_poses import bare_name, same_rest_pose
 from ...motion.rotations import Array
 from ...motion.transforms import move_joint, transform_clip
 from ...slip.clean.grounding import sinks
@@ -32,7 +32,7 @@ def transferred(source: Character, target: Character, legs: Legs | None = None) 
         attached, change = target.attached
         return change.undo(transferred(source, attached, legs and change.legs(legs)))
     gait, scale = source.gait, target.gait.leg_length / source.gait.leg_length
-    if (same := same_rest_pose(gait.clip, source.body, target.body)) is not None:
+    if (same := _on_the_same_skeleton(source, target)) is not None:
         clip = replace(same, skeleton=target.gait.clip.skeleton)
         clip = transform_clip(clip, rot.IDENTITY, (target.floor - source.floor) * rot.UP)
     else:
@@ -46,6 +46,18 @@ def transferred(source: Character, target: Character, legs: Legs | None = None) 
     contacts = replace(own, drift=scale * own.drift, body_velocity=scale * own.body_velocity)
     loop = gait.loop and replace(gait.loop, shift=scale * gait.loop.shift)
     return Gait(pose, feet, sole_points(pose, feet), contacts, loop)
+
+
+def _on_the_same_skeleton(source: Character, target: Character) -> Clip | None:
+    """The source's clip in the target's joint order, if nothing else differs, not even the map."""
+    theirs, ours = (
+        {role: bare_name(each.body.names[joint]) for role, joint in each.humanoid.joints.items()}
+        for each in (source, target)
+    )
+    found = [each.humanoid.guessed for each in (source, target)]
+    if any(theirs.get(role) != ours.get(role) for role in {*theirs, *ours}.difference(*found)):
+        return None
+    return same_rest_pose(source.gait.clip, source.body, target.body)
 
 
 def _played(character: Character, gait: Gait, grounds: Array, target: Character) -> Clip:

@@ -120,6 +120,15 @@ def test_onto_its_own_skeleton_without_cleaning_nothing_changes():
     assert rot.norm(Pose(result.clip).positions() - Pose(clip).positions()).max() < 1e-6
 
 
+def test_a_map_counts_on_the_same_skeleton_too():
+    source = character_of(walk(), {"left_upper_arm": "", "left_forearm": "", "left_hand": ""})
+    clip = retarget(source, character_of(walk()), RetargetSettings(clean=False)).clip
+    swings = [
+        np.ptp((place(clip, f"{s}Hand") - place(clip, f"{s}Arm"))[:, 1]) for s in ("Left", "Right")
+    ]
+    assert swings[0] < swings[1] / 3
+
+
 def test_a_noisy_source_is_cleaned_first():
     noisy = spoiled(walk().clip, 1, degrees=1.0, mm=5.0)
     result = onto(gait_of(noisy), booted())
