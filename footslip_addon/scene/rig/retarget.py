@@ -47,10 +47,14 @@ define_notes(
 @dataclass(frozen=True, eq=False)
 class RigCharacter:
     rig: Rig
-    legs: Legs  # on the rig's own skeleton
     character: Character  # on that skeleton less `origin`, and then turned by `turn`
     origin: Array  # (3,) metres, level
     turn: Array  # (4,), which stands a tilted object upright
+
+    @property
+    def legs(self) -> Legs:
+        """The character's, on the rig's own skeleton."""
+        return tuple(_turned(leg, rot.inverse(self.turn)) for leg in self.character.gait.legs)
 
     def on_rig(self, clip: Clip) -> Clip:
         """A clip of the character's as one of the rig's, with the same pose about `origin`."""
@@ -155,8 +159,9 @@ def _in_motion(
     centred.clip = Clip(_centred(rig.skeleton, origin), own.rotations, moves, own.fps)
     gait = centred.gait(legs, contacts)
     modelled = _is_modelled(rig, legs, rot.IDENTITY)
-    character = character_of(gait, names, modelled, floor_height(rig, gait))
-    return RigCharacter(rig, legs, character, origin, rot.IDENTITY)
+    opening = centred.clip[:1] if len(gait.clip) < len(own) else None
+    character = character_of(gait, names, modelled, floor_height(rig, gait), opening)
+    return RigCharacter(rig, character, origin, rot.IDENTITY)
 
 
 def _at_rest(rig: Rig, legs: Legs, names: Mapping[str, str], turn: Array) -> RigCharacter:
@@ -172,7 +177,7 @@ def _at_rest(rig: Rig, legs: Legs, names: Mapping[str, str], turn: Array) -> Rig
         floor = float(min(height, lowest, key=abs))
     gait = detect_gait(at_rest(skeleton, 2, rig.fps), own)
     character = character_of(gait, names, _is_modelled(rig, legs, turn), floor)
-    return RigCharacter(rig, legs, character, origin, turn)
+    return RigCharacter(rig, character, origin, turn)
 
 
 def _centred(skeleton: Skeleton, origin: Array) -> Skeleton:

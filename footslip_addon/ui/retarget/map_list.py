@@ -84,12 +84,12 @@ def store(
     found: Mapping[str, str],
     guessed: frozenset[str] = frozenset(),
 ) -> None:
-    """Replace one side by the names that the user has `given`, and otherwise those `found`."""
+    """Replace one side. A name that was `given` loosely is `found` as the bone spells it."""
     rows = target.footslip.bone_map
     for role in ROLES:
         if (row := rows.get(role)) is None:
             (row := rows.add()).name = role
-        setattr(row, side, given.get(role, found.get(role, "")))
+        setattr(row, side, found.get(role) or given.get(role, ""))
         state = SET if role in given else GUESSED if role in guessed else FOUND
         setattr(row, f"{side}_state", state)
 

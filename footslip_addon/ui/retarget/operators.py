@@ -94,12 +94,6 @@ def _open(context: Context, obj: Object, side: str, given: Mapping[str, str]) ->
     legs = LegSettings.from_attributes(obj.footslip)
     names = map_list.own_roles(obj, legs) | dict(given)
     with errors_in(obj.name):
-        for role, name in given.items():
-            if name and name not in obj.data.bones:
-                raise FootslipError(
-                    f"it has no bone named {name}, which the bone map gives for {role}; "
-                    "correct that, or reset the map"
-                )
         if side == "target":
             return open_target(obj, context.scene, legs, names)
         if reason := why_not_readable(obj):

@@ -10,12 +10,38 @@ from ..widgets import ClosedPanel, button, fields, paragraph
 from . import map_list
 from .operators import FOOTSLIP_OT_retarget, likely_sources
 
-_ICONS = {map_list.FOUND: "BONE_DATA", map_list.GUESSED: "QUESTION", map_list.SET: "PINNED"}
+_MARKS = {map_list.FOUND: "", map_list.GUESSED: "? ", map_list.SET: "• "}  # icons are too wide
 _ROLE_WIDTH = 0.3  # of the list
 
 
 def _role_label(role: str) -> str:
     return role.replace("left_", "L ").replace("right_", "R ").replace("_", " ").title()
+
+
+def _cell(row: Any, side: str) -> str:
+    return _MARKS[map_list.state_of(row, side)] + str(getattr(row, side)).rpartition(":")[2]
+
+
+def _draw_columns(layout: UILayout, role: str, bones: list[str]) -> None:
+    split = layout.split(factor=_ROLE_WIDTH, align=True)
+    split.label(text=role, translate=False)
+    cells = split.row(align=True)
+    for text in bones:
+        cells.label(text=text, translate=False)
+
+
+def _draw_bones(layout: UILayout, context: Context, state: Any) -> None:
+    """The chosen row's two bones, each with a search among its armature's."""
+    row, source = (
+        state.bone_map[state.active_role],
+        context.scene.objects.get(state.bone_map_source),
+    )
+    column = fields(layout, row)
+    for side, obj in zip(TABLES, (source, state.id_data), strict=True):
+        if obj and obj.type == "ARMATURE":
+            column.prop_search(row, side, obj.data, "bones")
+        else:
+            column.prop(row, side)
 
 
 def _source_name(context: Context) -> str:
@@ -28,25 +54,15 @@ def _source_name(context: Context) -> str:
 class FOOTSLIP_UL_bone_map(UIList):
     def draw_item(
         self,
-        context: Context,
+        _context: Context,
         layout: UILayout,
-        state: Any,
+        _state: Any,
         row: Any,
         _icon: int,
         _owner: Any,
         _name: str,
     ) -> None:
-        split = layout.split(factor=_ROLE_WIDTH, align=True)
-        split.label(text=_role_label(row.name), translate=False)
-        cells = split.row(align=True)
-        source = context.scene.objects.get(state.bone_map_source)
-        for side, obj in zip(TABLES, (source, state.id_data), strict=True):
-            cell, icon = cells.row(align=True), _ICONS[map_list.state_of(row, side)]
-            if obj and obj.type == "ARMATURE":
-                cell.alert = bool(name := getattr(row, side)) and name not in obj.data.bones
-                cell.prop_search(row, side, obj.data, "bones", text="", icon=icon)
-            else:
-                cell.prop(row, side, text="", icon=icon)
+        _draw_columns(layout, _role_label(row.name), [_cell(row, side) for side in TABLES])
 
     def filter_items(self, _: Context, state: Any, _name: str) -> tuple[list[int], list[int]]:
         typed = self.filter_name.lower()
@@ -87,14 +103,13 @@ class FOOTSLIP_PT_bone_map(ClosedPanel):
         ).source = typed
         if not obj or not obj.footslip.bone_map:
             return
-        state, split = obj.footslip, layout.split(factor=_ROLE_WIDTH)
-        split.label(text="Role")
-        names = split.row()
-        for name in (state.bone_map_source or "Source", obj.name):
-            names.label(text=name, translate=False)
+        state = obj.footslip
+        _draw_columns(layout, "Role", [state.bone_map_source or "Source", obj.name])
         layout.template_list(
             "FOOTSLIP_UL_bone_map", "", state, "bone_map", state, "active_role", rows=8
         )
-        layout.label(text=map_list.summary(obj), icon="QUESTION")
+        if 0 <= state.active_role < len(state.bone_map):
+            _draw_bones(layout, context, state)
+        paragraph(layout, context, f"{map_list.summary(obj)}.\n? is a guess, and • was set by you.")
         if (name := _source_name(context)) and name != state.bone_map_source:
             paragraph(layout, context, f"Press Find Bones to list those of {name}.")

@@ -12,7 +12,7 @@ from mathutils import Euler, Matrix
 from footslip_addon.scene import compat
 
 from ...support.blender import heads, inventory, vertices
-from ...support.rigs import all_keys, reopen, resting_runs
+from ...support.rigs import all_keys, reopen, resting_runs, rigify_walk
 from ...support.samples import beside
 
 FRAMES = range(1, 46)
@@ -201,8 +201,8 @@ def test_an_edited_map_is_obeyed_and_kept_in_the_blend(twins, tmp_path):
     rows["left_shin"].target = ""
     refused("Hero: .*left.shin")
     rows["left_shin"].target = "Knee"
-    refused("no bone named Knee")
-    rows["left_shin"].target, rows["left_forearm"].source = "LeftLeg", ""
+    refused("Hero: .*no joint named Knee")
+    rows["left_shin"].target, rows["left_forearm"].source = "mixamorig:leftleg", ""
     rows["left_hand"].source = rows["left_upper_arm"].source = ""
     bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "a.blend"))
     obj = reopen(tmp_path / "a.blend")
@@ -256,3 +256,13 @@ def test_clean_stands_thick_soles_on_the_floor_and_the_footprints_lie_there():
     bpy.ops.footslip.clean()
     assert_walks(obj, MAN)
     assert np.abs([step.footprint[2] for step in obj.footslip.steps]).max() < 0.01
+
+
+def test_rigify_gets_keys_on_its_controls():
+    obj, _ = rigify_walk(fk=True)
+    bpy.ops.footslip.load_sample(fps=30, seconds=1.5)
+    source, bpy.context.view_layer.objects.active = bpy.context.object.name, obj
+    bpy.ops.footslip.retarget(source=source)
+    parts = ("thigh", "shin", "foot", "toe")
+    assert_walks(obj, [f"DEF-{part}.{side}" for side in "LR" for part in parts], source=source)
+    assert not any("DEF-" in path for path, _ in all_keys(obj))
