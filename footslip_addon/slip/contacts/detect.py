@@ -25,6 +25,8 @@ LONGEST_SWING = 1.2  # a foot that stays up for longer may be standing on someth
 LOW = 0.06  # above the ground that the point itself has shown
 STILL = 0.3  # sideways, against the drift
 STILL_SHARE = 0.15  # of the gait's speed, where that gives more
+RUNNING = 3.0  # the gait's speed, from which a foot need only graze the ground
+GRAZE_SHARE = 0.4  # of the gait's speed, sideways against the drift
 LEVEL = 0.3  # up or down
 COARSE = 45  # frames a second
 ONE_SIDED = 2.0  # a speed from two frames is noisier, and counts as this much more
@@ -44,16 +46,15 @@ class Contacts:
     down: Array  # (frames, feet, heel and ball), true on the ground
     on_heel: Array  # (frames − 1, feet): between two frames, the heel and not the ball supports
     toes: Array  # (frames, feet): heel and ball have lifted, and the toes not yet
+    overhang: Array  # (frames, feet): at a stance's end frames, how many frames farther it reaches
     drift: Array  # (frames, 3): the planted points' velocity, zero if nothing slips
     body_velocity: Array  # (frames, 3): the velocity at which the legs carry the body
     postures: Array  # (frames,): a `Posture`
 
     def within(self, frames: slice) -> "Contacts":
         on_heel = self.on_heel[frames.start : frames.stop - 1]
-        others = (
-            each[frames] for each in (self.toes, self.drift, self.body_velocity, self.postures)
-        )
-        return Contacts(self.noise, self.down[frames], on_heel, *others)
+        others = self.toes, self.overhang, self.drift, self.body_velocity, self.postures
+        return Contacts(self.noise, self.down[frames], on_heel, *(each[frames] for each in others))
 
     def set_to(self, spans: list[Span], points: Array, fps: float) -> "Contacts":
         """These stances and no others. What was found of heel, ball and toes within them stays."""
@@ -131,14 +132,20 @@ def detect_contacts(
     stances.join_scuffs(down, steadied, lift, fps)
     if noise.matters:
         down = stances.whole_stances(down.any(axis=2), steadied, fps, noise.size)
+    going = rot.norm(gait)[:, None, None]
+    keeping_pace = (going > RUNNING) & (speeds.min(axis=0) * allowed < GRAZE_SHARE * going)
+    stances.add_grazes(down, heights, lift, keeping_pace, fps)
+    stances.bridge_rolls(down, lift)
     stances.drop_raised(down, steadied, fps, noise.size)
     stances.drop_unloaded(down, steadied, postures, fps, noise.size)
     down[signals.distance_to(jumps.any(axis=1)) <= max(2 * JITTER * fps, 1)] = False
     pace = signals.blur(speed * allowed, 2 * JITTER * fps)[1:]
     pivoting = pace[..., BALL] > 2 * pace[..., HEEL] + 0.045 + 20 * noise.size
     heel_supports, toes = _on_heel(down, pivoting), stances.toe_offs(down, steadied, lift, fps)
+    # A coarse clip's end frames may be still on one side only, and keep their whole numbers.
+    overhang = stances.overhangs(down.any(axis=2), unrest.min(axis=2), fps) * (fps >= COARSE)
     drift, gait = (drift + climb) * leg_length, gait * leg_length
-    return Contacts(noise, down, heel_supports, toes, drift, gait, postures)
+    return Contacts(noise, down, heel_supports, toes, overhang, drift, gait, postures)
 
 
 def _jumps(hips: Array, fps: float) -> Array:

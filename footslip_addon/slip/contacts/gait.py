@@ -83,9 +83,9 @@ class Gait:
         """A loop, played on past both of its ends."""
         loop, own = self.loop, self.contacts
         assert loop
-        masks = map(loop.repeat, (own.down, own.on_heel, own.toes))
+        by_foot = map(loop.repeat, (own.down, own.on_heel, own.toes, own.overhang))
         vectors = map(loop.repeat_vectors, (own.drift, own.body_velocity))
-        contacts = Contacts(own.noise, *[*masks, *vectors, loop.repeat(own.postures)])
+        contacts = Contacts(own.noise, *[*by_foot, *vectors, loop.repeat(own.postures)])
         return replace(self.with_clip(loop.unroll(self.clip)), contacts=contacts, spans=None)
 
     @cached_property

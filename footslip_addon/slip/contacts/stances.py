@@ -13,13 +13,16 @@ from .foot import BALL, HEEL
 from .support import Posture
 
 RESTING = 0.6  # of the limits on height and speed, which a contact must get under at some point
+LEVELS = np.geomspace(RESTING, 1 / RESTING, 9)  # of those limits, between resting and moving
 PEEL_HEIGHT = 0.02
 SHORTEST_GAP = 0.08
 SHORTEST_CONTACT = 0.06
+SHORTEST_SWING = 0.2
 LONGEST_TOE_OFF = 0.05
 TOE_ROLL = 0.05  # how far the ball travels as the foot rolls over its toes
 LONGEST_SCUFF = 0.3
 FARTHEST_SCUFF = 0.05
+GRAZING = 0.08  # above the lowest that any foot gets within half a second
 TIPPED = 0.02  # one end of a foot that is this much higher than when flat is off the ground
 RAISED = 0.1  # above the other feet, from where a stance has to prove itself
 PERCHED = 0.03  # how far a raised foot may wander and still count as resting on something
@@ -39,6 +42,27 @@ def without_flicker(unrest: Array, fps: float) -> Array:
     return down & stance[:, None]
 
 
+def overhangs(standing: Array, unrest: Array, fps: float) -> Array:
+    """(frames, feet), like both arguments: how many frames a stance reaches past each of its ends.
+
+    A foot can linger at the limits as it settles, so the least change of the motion moves an end by
+    whole frames. The mean time at which it passes each of the `LEVELS` changes only a little.
+    """
+    found, reach = np.zeros(standing.shape), max(int(SHORTEST_GAP * fps), 1)
+    changes, feet = np.nonzero(standing[1:] != standing[:-1])
+    inward = np.where(standing[changes, feet], -1, 1)
+    ends = changes + (inward > 0)
+    rows = np.clip(ends + inward * np.arange(-reach, reach + 1)[:, None], 0, len(standing) - 1)
+    near = unrest[rows, feet]
+    least = np.minimum.accumulate(np.log(np.maximum(near, RESTING / 2)))
+    falls = np.maximum(least[:-1] - least[1:], 1e-9)
+    under = np.clip((np.log(LEVELS)[:, None, None] - least[1:]) / falls, 0, 1)
+    # An end frame stands for the half frame beyond it. Some ends are not set by the limits at all.
+    crossed = (near[reach] < 1) & (near[reach - 1] >= 1)
+    found[ends, feet] = (under.sum(axis=1).mean(axis=0) - reach - 0.5) * crossed
+    return found
+
+
 def toe_offs(down: Array, points: Array, lift: Array, fps: float) -> Array:
     """A foot that leaves heel first goes on bearing on its toes until the ball has rolled clear."""
     toes = np.zeros(down.shape[:2], bool)
@@ -50,6 +74,40 @@ def toe_offs(down: Array, points: Array, lift: Array, fps: float) -> Array:
                 tipped = lift[span, foot, HEEL] > lift[span, foot, BALL] + PEEL_HEIGHT
                 toes[span, foot] = np.minimum.accumulate(tipped & (rolled < TOE_ROLL))
     return toes
+
+
+def add_grazes(down: Array, heights: Array, lift: Array, keeping_pace: Array, fps: float) -> None:
+    """Give a stance to a runner's foot that sweeps the ground and never rests on it.
+
+    A keyed run's foot swings through an arc, and at a low rate a sprinter's rests between frames.
+    `keeping_pace` is where a point goes roughly with the ground. All arrays have `down`'s shape.
+    """
+    ground = signals.running_min(heights.min(axis=(1, 2)), round(0.5 * fps))
+    low = (heights - ground[:, None, None]).min(axis=2) < GRAZING
+    near = round(SHORTEST_SWING * fps)
+    for foot in range(down.shape[1]) if keeping_pace.any() else ():
+        for start, stop in signals.runs(low[:, foot] & keeping_pace[:, foot].any(axis=1)):
+            found = down[max(start - near, 0) : stop + near, foot].any()
+            if found or start == 0 or stop == len(down):
+                continue
+            if stop - start == 1:  # one frame shows no slip, so take its lower neighbour too
+                before, after = lift[[start - 1, stop], foot].min(axis=1)
+                start, stop = (start - 1, stop) if before < after else (start, stop + 1)
+            down[start:stop, foot] = lift[start:stop, foot] < PEEL_HEIGHT
+            _keep_lower_down(down[start:stop, foot], lift[start:stop, foot])
+
+
+def bridge_rolls(down: Array, lift: Array) -> None:
+    """A stance of one frame on the heel and one on the ball needs a point that is held in both."""
+    changes = (down[1:] != down[:-1]).all(axis=2) & (down[1:].sum(axis=2) == 1)
+    standing = np.pad(down.any(axis=2), ((1, 1), (0, 0)))
+    for start, foot in zip(*np.nonzero(changes & ~standing[:-3] & ~standing[3:]), strict=True):
+        _keep_lower_down(down[start : start + 2, foot], lift[start : start + 2, foot])
+
+
+def _keep_lower_down(down: Array, lift: Array) -> None:
+    """Of one stance's (frames, heel and ball)."""
+    down[:, lift.sum(axis=0).argmin()] = True
 
 
 def join_scuffs(down: Array, points: Array, lift: Array, fps: float) -> None:

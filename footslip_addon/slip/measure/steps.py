@@ -8,6 +8,7 @@ import numpy as np
 from ...motion import rotations as rot
 from ...motion import signals
 from ...motion.rotations import Array
+from ..contacts.detect import COARSE
 from ..contacts.foot import BALL, HEEL, leftward
 from ..contacts.gait import USUAL_STEP_TIME, Gait, Stance
 
@@ -51,6 +52,8 @@ def measure_steps(gait: Gait) -> list[Step]:
     toes = rot.unit(rot.horizontal(gait.points[:-1, :, BALL] - gait.points[:-1, :, HEEL]))
     sole = ROLL_RADIUS * gait.leg_length * rot.UP
     rolls = toes * rot.dot(rot.cross(spins, sole), toes)[..., None]
+    each_frame = np.concatenate([supports, rolls, spins[..., 2:]], axis=2)
+    totals = np.pad(each_frame, ((1, 0), (0, 0), (0, 0))).cumsum(axis=0)
 
     sides = np.array([1 if leg.side == "left" else -1 for leg in gait.legs])
     # Stances of one length are measured together, as (frames, stances, ...) arrays.
@@ -62,18 +65,35 @@ def measure_steps(gait: Gait) -> list[Step]:
     for (frames, toe_frames, edge), stances in alike.items():
         starts, feet = np.array([(stance.start, stance.foot) for stance in stances]).T
         rows = starts + np.arange(frames)[:, None]
-        span = rows[:-1], feet
+        times = _times(rows, gait.contacts.overhang[rows, feet], edge, len(gait.points))
         rates = np.zeros((frames + toe_frames, len(stances), 5))
         if frames > 1:
-            move = _without_edges(_without_roll(supports[span], rolls[span], fps), edge, fps)
+            moved = np.diff(_at_times(totals, times, feet), axis=0)
+            move = _without_edges(_without_roll(moved[..., :3], moved[..., 3:6], fps), edge, fps)
             own = rates[1:frames]
-            own[..., :2], own[..., 4] = move[..., :2], spins[span][..., 2]
+            own[..., :2], own[..., 4] = move[..., :2], moved[..., 6]
             own[..., 2] = rot.dot(move, ahead[rows[:-1]])
             own[..., 3] = rot.dot(move, outward[rows[:-1]]) * sides[feet]
             rates[frames:] = signals.median(own)  # the toes go on at the stance's usual pace
-        found = _steps(stances, rates.cumsum(axis=0), gait.points[rows, feet], fps)
+        spacing = times[1] - times[0] if frames > 1 else np.ones(len(stances))
+        found = _steps(stances, rates.cumsum(axis=0), gait.points[rows, feet], spacing, fps)
         steps |= zip(stances, found, strict=True)
     return [steps[stance] for stance in gait.stances]
+
+
+def _times(rows: Array, overhang: Array, edge: int, count: int) -> Array:
+    """The (frames, stances) `rows`, spread evenly between the stances' true ends."""
+    # Any farther, and the pace would be taken from frames that no cleanup holds.
+    before, after = np.clip(overhang[[0, -1]], -edge / 2, edge / 2)
+    first, last = np.maximum(rows[0] - before, 0), np.minimum(rows[-1] + after, count - 1)
+    return first + np.arange(len(rows))[:, None] * (last - first) / max(len(rows) - 1, 1)
+
+
+def _at_times(values: Array, times: Array, columns: Array) -> Array:
+    """Of (frames, columns, n) `values`, each of the `columns` at its own fractional frames."""
+    whole = times.astype(int)
+    before, after = values[whole, columns], values[np.minimum(whole + 1, len(values) - 1), columns]
+    return before + (times - whole)[..., None] * (after - before)
 
 
 def _without_roll(move: Array, roll: Array, fps: float) -> Array:
@@ -105,18 +125,28 @@ def _without_edges(move: Array, edge: int, fps: float) -> Array:
     return move
 
 
-def _steps(stances: list[Stance], path: Array, points: Array, fps: float) -> list[Step]:
-    """`path` is (frames, stances, 5): x, y, front, side and yaw, summed from the landing."""
-    path, each = signals.trend(path, JITTER * fps)[0], np.arange(len(stances))
-    slides = rot.horizontal(path[..., :3] - path[0, :, :3])
+def _steps(
+    stances: list[Stance], path: Array, points: Array, spacing: Array, fps: float
+) -> list[Step]:
+    """`path` is (frames, stances, 5): x, y, front, side and yaw, summed from the landing.
+
+    Each stance's rows are its `spacing` apart, which is about one frame.
+    """
+    (path, slope), each = signals.trend(path, JITTER * fps), np.arange(len(stances))
+    slides = rot.horizontal(path[..., :3])
+    if fps >= COARSE:  # at a lower rate, an end frame may be still on its inner side only
+        # The half frame beyond each end counts too, or the slip would depend on the rate.
+        halves = np.outer([-0.5, 0.5], [s.whole and _edge(s, fps) > 0 for s in stances])
+        slides[[0, -1]] += halves[..., None] * rot.horizontal(slope[[0, -1], :, :3])
+    slides = slides - slides[0]
     flattest = points[..., 2].sum(axis=2).argmin(axis=0), each
     landed = points[flattest] - slides[flattest][:, None]
     # Speed is taken over the middle step of the stance, while this foot is the main support.
-    frames, step_frames = len(points) - 1, fps * np.array([stance.step_time for stance in stances])
+    frames = len(points) - 1
+    step_frames = fps / spacing * np.array([stance.step_time for stance in stances])
     trim = np.clip((frames - step_frames) / 2, 0, 0.25 * step_frames)
     at = trim + np.arange(len(points))[:, None] * (frames - 2 * trim) / max(frames, 1)
-    before, after = (path[np.minimum(at.astype(int) + k, frames), each] for k in (0, 1))
-    middle = before + (at % 1)[..., None] * (after - before)
+    middle = _at_times(path, at, each)
     middle = (middle - middle[0]) * (step_frames / np.maximum(frames - 2 * trim, 1))[:, None]
     lengths = [rot.norm(slides).max(axis=0), rot.norm(middle[..., :2]).max(axis=0)]
     figures = np.column_stack([*lengths, middle[-1, :, 2:]]) * [1e3, 1e3, 1e3, 1e3, np.degrees(1)]

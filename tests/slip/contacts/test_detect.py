@@ -2,11 +2,13 @@ import numpy as np
 import pytest
 
 from footslip_addon.motion import rotations as rot
+from footslip_addon.motion.resampling import resampled
 from footslip_addon.slip.contacts.foot import BALL
 from footslip_addon.slip.contacts.gait import detect_gait
+from footslip_addon.slip.contacts.stances import overhangs
 from footslip_addon.slip.inject import InjectSettings, inject
 
-from ...support.samples import gait_of, opened, real, walk
+from ...support.samples import beside, gait_of, opened, real, walk
 from ...support.scoring import CMU_WALKS, LOCOMOTION, Scored, plate_errors
 
 
@@ -70,3 +72,43 @@ def test_a_last_step_upwards_is_found_though_the_clip_ends_on_it():
     upper = next(s for s in gait.stances if gait.points[s.start, s.foot, BALL, 2] > 0.2)
     cut = gait.redetected(gait.clip[: upper.start + 55])
     assert cut.contacts.down[-30:, upper.foot].any(axis=1).all()
+
+
+@pytest.mark.parametrize(
+    ("file", "name"),
+    [
+        ("knight", "Running_A"),
+        ("knight", "Running_Strafe_Left"),
+        ("knight", "Running_Strafe_Right"),
+        ("floor_work", "Run Anime"),
+    ],
+)
+def test_a_keyed_run_has_one_stance_for_each_foot_however_it_is_sampled(file, name):
+    own = opened(beside(f"characters/{file}.glb"), clip=name).gait
+    loop, laps = own.loop, own.loop.unroll(own.clip)
+    for fps, phase in ((20, 0), (24, 0.33), (30, 0), (30, 0.33), (30, 0.66), (60, 0), (120, 0)):
+        count = round(loop.period / own.clip.fps * fps)
+        rows = loop.margin + (np.arange(count + 1) + phase) * loop.period / count
+        gait = detect_gait(resampled(laps, rows, fps), own.legs)
+        down, heights = gait.contacts.down.any(axis=2)[:-1], gait.points[:-1, ..., 2].min(axis=2)
+        assert (down & ~np.roll(down, 1, axis=0)).sum(axis=0).tolist() == [1, 1]
+        assert heights[down].mean() - heights.min() < 0.15 * gait.leg_length
+        assert gait.on_the_spot
+        # Cleaning needs a point that stays down from one frame to the next.
+        held = gait.contacts.down[1:] & gait.contacts.down[:-1]
+        assert held.any(axis=(0, 2)).all()
+
+
+def test_a_runners_trailing_toe_is_not_another_stance():
+    feet = [stance.foot for stance in opened(real("cmu_daz/09_01.bvh")).gait.stances]
+    assert len(feet) > 2 and np.diff(feet).all()
+
+
+def test_a_foot_that_lingers_at_the_limits_lands_at_one_time_on_either_side_of_them():
+    landings = []
+    for lingering in (0.99, 1.01):
+        unrest = np.array([4] * 20 + [lingering] * 3 + [0.3] * 30)[:, None]
+        first = (unrest < 1).argmax()
+        landings.append(first - overhangs(unrest < 1, unrest, 120)[first, 0])
+    assert 20 < landings[0] < 23
+    assert landings[0] == pytest.approx(landings[1], abs=0.4)

@@ -46,6 +46,13 @@ def test_a_known_slide_is_measured_with_its_direction(fps, velocity, directions)
         assert step.direction == directions[step.stance.foot]
 
 
+def test_slip_is_the_same_at_a_quarter_of_the_rate():
+    fine = pushed((0, -0.1, 0), fps=240)
+    clips = [replace(fine[first::4], fps=60) for first in range(4)]
+    slips = [np.median([step.slip_mm for step in whole_steps(clip)]) for clip in (fine, *clips)]
+    assert np.ptp(slips) < 0.4  # a frame's slide is 1.7 mm
+
+
 def test_marker_jitter_does_not_add_up():
     clip = walk(fps=120).clip.copy()
     clip.translations[:, 0] += np.random.default_rng(4).normal(0, 0.001, (len(clip), 3))
