@@ -63,7 +63,7 @@ class ActionCopy:
             raise FootslipError("an NLA strip is being tweaked; leave tweak mode")
         if any(track.is_solo for track in animation.nla_tracks):
             raise FootslipError("an NLA track is soloed and would hide the result; turn Solo off")
-        self.object, self.before = obj, animation.action
+        self.object, self.before, self.empty = obj, animation.action, empty
         blending = animation.action_influence, animation.action_blend_type
         self._state = PlaybackState(compat.slot_of(obj), *blending, bare=self.before is None)
         self._keyed, bones = keyed_channels(obj), obj.pose.bones

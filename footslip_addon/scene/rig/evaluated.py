@@ -10,7 +10,6 @@ from functools import cached_property
 import bpy
 import numpy as np
 from bpy.types import Constraint, Object, Scene
-from mathutils import Vector
 
 from ...errors import FootslipError
 from ...motion import rotations as rot
@@ -34,12 +33,12 @@ from .controls import (
     influencing_bones,
     outermost_controls,
 )
+from .deform_tree import deform_tree
 from .keyed import Rig, WriteResult, depth_first
 from .motion_sources import Timing, animated_channels, is_constrained, is_keyed_directly, is_plain
 
 MOST_POSES = 10_000_000  # frames × bones
 REPORTED_MISS = 0.003  # leg lengths; a foot that ends farther from its goal is reported
-LIMB_BONE = 0.25  # of the longest bone that deforms
 
 PASSES = 4
 CLOSE_ENOUGH = 1e-4  # leg lengths
@@ -50,7 +49,7 @@ LEAST_CHANGE = 1e-5  # leg lengths and radians; a control that needs less is not
 class EvaluatedRig(Rig):
     def __init__(self, obj: Object, scene: Scene, every_bone: bool = False) -> None:
         """Unless `every_bone`, the skeleton is that of the bones that deform."""
-        super().__init__(obj, scene, tree=depth_first(obj) if every_bone else _deforming(obj))
+        super().__init__(obj, scene, tree=depth_first(obj) if every_bone else deform_tree(obj))
 
     @cached_property
     def clip(self) -> Clip:
@@ -185,42 +184,6 @@ class EvaluatedRig(Rig):
         world = [rot.between(b, bone_rotations(matrices[:, j])) for j, b in enumerate(self.bases)]
         places = matrices[:, : len(self.bones), :3, 3]
         return from_world(self.skeleton, places, np.stack(world, 1), self.fps)
-
-
-def _deforming(obj: Object) -> dict[str, str | None]:
-    """Each deforming bone's parent. One that lies exactly on a deforming bone stands for that.
-
-    A limb whose bones are held together only by constraints is joined up where they meet.
-    """
-
-    def place(*points: Vector) -> tuple[float, ...]:
-        return tuple(round(value, 4) for point in points for value in point)
-
-    pending = [bone for bone in obj.data.bones if bone.use_deform]
-    twins = {place(bone.head_local, bone.tail_local): bone for bone in pending}
-    size = max((bone.length for bone in pending), default=0)
-    ending = {place(bone.tail_local): bone for bone in pending if bone.length > LIMB_BONE * size}
-    parents: dict[str, str | None] = {}
-    for bone in pending:
-        line = [
-            each if each.use_deform else twins.get(place(each.head_local, each.tail_local))
-            for each in bone.parent_recursive
-        ]
-        before = ending.get(place(bone.head_local))
-        if before not in line and obj.pose.bones[bone.name].constraints:
-            line = [None if before and bone in before.parent_recursive else before, *line]
-        above = (b for b in line if b and b != bone and not _is_under(parents, b.name, bone.name))
-        parent = next(above, bone.parent) if bone.use_deform else bone.parent
-        parents[bone.name] = parent and parent.name
-        if parent and parent not in pending:
-            pending.append(parent)
-    return depth_first(obj, parents)
-
-
-def _is_under(parents: dict[str, str | None], name: str | None, top: str) -> bool:
-    while name and name != top:
-        name = parents.get(name)
-    return name == top
 
 
 def open_rig(

@@ -30,6 +30,7 @@ from .motion_sources import (
 from .solver.body import body_of
 from .solver.details import retimed_details
 from .solver.probe import free_controls
+from .solver.switches import find_switches
 from .solver.whole_body import key_controls
 
 
@@ -64,21 +65,27 @@ def play_clip(
         action_copy.hold(held, frames[0])
         detach.turn_off(action_copy, outside, frames[0])
         body, timing = body_of(clip, legs, humanoid), Timing(frames, style)
-        played, notes = key_controls(rig, action_copy, body, clip, timing, keep_switches=False)
+        switches = find_switches(rig, body, frames[0])
+        action_copy.hold({each.path: each.preferred for each in switches}, frames[0])
+        played, notes = key_controls(rig, action_copy, body, clip, timing)
     return WriteResult(action_copy, played, notes + detached)
 
 
 def play_edit(rig: EvaluatedRig, legs: Legs, clip: Clip, name: str, timing: Timing) -> WriteResult:
     """Play an edit of the rig's whole clip, in a copy of its action, with IK and FK as they were.
 
-    With the rig's own `timing`, the controls that need no change keep their keys.
+    A limb that switches between the two is put as by `play_clip`. With the rig's own `timing`, the
+    controls that need no change keep their keys.
     """
     outside = detach.outside_constraints(rig.object, rig.skeleton.names)
     body, notes = body_of(clip, legs, None), detach.notes_on(outside)
     with rig.copy_action(name, outside).rolled_back_on_error() as action_copy:
+        switches = find_switches(rig, body, timing.frames[0])
+        unsettled = (each for each in switches if not each.is_settled(rig.object))
+        action_copy.hold({each.path: each.preferred for each in unsettled}, timing.frames[0])
         if timing is not rig.timing:
             notes += _drop_old_timing(rig, action_copy, retimed_details(rig, body, clip), timing)
-        played, misses = key_controls(rig, action_copy, body, clip, timing, keep_switches=True)
+        played, misses = key_controls(rig, action_copy, body, clip, timing)
     return WriteResult(action_copy, played, misses + notes)
 
 
@@ -90,12 +97,12 @@ def _drop_old_timing(
     bones = {bone.name for bone in influencing_bones(obj, list(rig.skeleton.names))}
     held = _standing_still(obj, bones & animated_bones(obj))
     held |= {path: np.array(obj.path_resolve(path)) for path in held if path.endswith(".scale")}
-    action_copy.hold(held, timing.frames[0])
-    kept = any(len(curve.keyframe_points) > 1 for curve in compat.fcurves(obj))
+    timed = {curve.data_path for curve in compat.fcurves(obj) if len(curve.keyframe_points) > 1}
+    action_copy.hold({path: held[path] for path in held if path in timed}, timing.frames[0])
     for path, values in details.items():
         keys.write_keys(obj, path, timing.frames, values, bone_name(path), timing.style)
     action_copy.after.use_frame_range = False
-    return (Note("other_curves_kept"),) if kept else ()
+    return (Note("other_curves_kept"),) if timed - held.keys() else ()
 
 
 def _standing_still(obj: Object, bones: Iterable[str]) -> dict[str, Array]:

@@ -17,7 +17,6 @@ from .body import Body
 from .drives import Plan, plan_drives
 from .passes import Solver
 from .probe import free_controls, probe, unscaled_rest
-from .switches import find_switches
 
 LEAST_MOTION = 2e-3  # radians, and a tenth of that in leg lengths; a joint with less is left alone
 NOTED_MISS = 0.04  # leg lengths, by which a joint that is no foot may miss without a note
@@ -25,24 +24,14 @@ REFUSED_MISS = 0.05  # leg lengths, by which a foot may miss on average
 
 
 def key_controls(
-    rig: EvaluatedRig,
-    action_copy: ActionCopy,
-    body: Body,
-    clip: Clip,
-    timing: Timing,
-    keep_switches: bool,
+    rig: EvaluatedRig, action_copy: ActionCopy, body: Body, clip: Clip, timing: Timing
 ) -> tuple[Clip, tuple[Note, ...]]:
-    """Legs go into IK and arms into FK. `keep_switches` spares those that stay in one or the other.
+    """Returns what the rig then plays, and notes on where that misses the clip.
 
-    Only the controls that must change get new keys. Returns what the rig then plays, and notes on
-    where that misses the clip.
+    Only the controls that must change get new keys. In an action that began empty, the others that
+    were chosen get one key.
     """
-    obj, names, frame = rig.object, rig.skeleton.names, timing.frames[0]
-    wanted = Pose(clip)
-    for switch in find_switches(rig, body, frame):
-        if not (keep_switches and switch.is_settled(obj)):
-            action_copy.hold({switch.path: switch.preferred}, frame)
-
+    obj, names, frame, wanted = rig.object, rig.skeleton.names, timing.frames[0], Pose(clip)
     free = free_controls(obj, [names[joint] for joint in body.main])
     pose, channels = _start(rig, free, timing.frames)
     # A bone need not turn with its parent, so all that carry others are solved for.
@@ -56,7 +45,7 @@ def key_controls(
     responses = probe(rig, body, controls, frame)
     plan = plan_drives(rig, body, responses, joints)
     pose = Solver(rig, body, responses, plan, wanted, timing).solve(pose, channels, joints)
-    if not keep_switches:
+    if action_copy.empty:
         _hold_unkeyed(action_copy, [controls[control] for control in plan.drives], frame)
     name = action_copy.after.name
     return pose.clip, _misses(rig, body, plan, [pose, wanted], timing.frames, name)
