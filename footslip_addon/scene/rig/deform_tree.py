@@ -40,7 +40,7 @@ def deform_tree(obj: Object) -> Tree:
 
 
 def _in_one_piece(obj: Object, parents: Tree) -> Tree:
-    """A part that only constraints tie to the body, as a tail may be, hangs from its nearest bone."""
+    """A part that only constraints tie to the body, such as a tail, joins its nearest bone."""
     bones = obj.data.bones
     roots = [name for name, parent in parents.items() if not parent]
     parts = {root: [name for name in parents if _is_under(parents, name, root)] for root in roots}

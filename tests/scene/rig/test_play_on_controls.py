@@ -9,8 +9,10 @@ from footslip_addon.edit.retarget.humanoid import find_humanoid
 from footslip_addon.errors import FootslipError
 from footslip_addon.motion import rotations as rot
 from footslip_addon.motion.clip import Pose, at_rest
+from footslip_addon.scene.keys import PLAIN
 from footslip_addon.scene.rig.evaluated import open_rig
-from footslip_addon.scene.rig.play import play_clip
+from footslip_addon.scene.rig.motion_sources import Timing
+from footslip_addon.scene.rig.play import play_clip, play_edit
 from footslip_addon.slip.contacts.legs import LegSettings
 
 from ...support.blender import heads, inventory
@@ -99,8 +101,24 @@ def test_rigs_of_other_makes_play_it_wherever_they_stand(scene, build, controls)
     assert play_clip(rig, legs, humanoid, clip, FRAMES, "Dance").notes == ()
     check_plays(rig, humanoid, clip)
     assert controls < moving(obj)
+    assert "Ground" not in moving(obj)
     eulers = [own for (path, _), own in all_keys(obj).items() if 'body"].rotation_euler' in path]
     assert all(np.abs(np.diff(own, axis=0)).max() < 2 for own in eulers)
+
+
+def test_an_edit_keeps_ik_and_fk_as_they_are_unless_they_switch(scene):
+    obj = layered_rig()
+    switch = obj.pose.bones["c goal LeftFoot"]
+    for frame, value in ((1, 10.0), (9, 0.0)):
+        switch["ik"] = value
+        switch.keyframe_insert('["ik"]', frame=frame)
+    scene.frame_set(9)
+    rig, legs, humanoid = opened(obj)
+    clip = dance(rig, humanoid)
+    play_edit(rig, legs, clip, "edit", Timing(FRAMES, PLAIN))
+    check_plays(rig, humanoid, clip)
+    assert {"c goal LeftFoot", "c fk RightLeg", "c goal LeftHand"} < moving(obj)
+    assert not {"c fk LeftLeg", "c goal RightFoot", "c fk LeftArm"} & moving(obj)
 
 
 def test_a_rig_that_copies_another_plays_it_until_the_old_action_is_back(scene):

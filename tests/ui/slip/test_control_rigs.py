@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 
 from footslip_addon.scene import compat
+from footslip_addon.scene.rig.evaluated import open_rig
+from footslip_addon.slip.contacts.legs import LegSettings
 
 from ...support.blender import heads, inventory
 from ...support.rigs import (
@@ -209,3 +211,4 @@ def test_all_four_paws_of_rigifys_wolf_are_driven(scene):
     ops.clean()
     assert worst_slide(rig, labels, toes, frames) < 2
     assert set(paws) <= rekeyed(keys, all_keys(rig)) <= {*paws, "torso"}
+    assert len(open_rig(rig, scene, LegSettings())[0].skeleton.roots) == 1  # with the tail

@@ -63,8 +63,10 @@ def plan_drives(rig: Rig, body: Body, responses: Responses, joints: list[int]) -
             drive = plan.of(control)
             drive.turns = joint if drive.turns is None else drive.turns
     driven = {drive.turns for drive in plan.drives.values()}
-    for drive in (drive for drive in plan.drives.values() if drive.turns is not None):
-        drive.towards = _chain_end(skeleton, drive.turns, set(outside_ik), driven)
+    placed = {drive.places for drive in plan.drives.values()}
+    for drive in plan.drives.values():
+        end = _chain_end(skeleton, drive.turns, set(outside_ik), driven)
+        drive.towards = None if end in placed else end
     return plan
 
 
@@ -93,7 +95,7 @@ def _plan_carrier(plan: Plan, rig: Rig, body: Body, responses: Responses, joint:
     skeleton, bones = rig.skeleton, rig.object.pose.bones
     gaps = rot.norm(responses.places[responses.column(0) :] - responses.places[joint]) / body.size
     suits = responses.follows(joint) & responses.follows(body.pelvis)
-    suits &= ((gaps < 0.05) | (joint == body.pelvis))
+    suits &= (gaps < 0.05) | (joint == body.pelvis)
     limbs = {j for limb in body.limbs for j in skeleton.descendants(limb.upper)}
     trunk = body.main.intersection(skeleton.descendants(joint)) - limbs
     carried = np.sum([responses.follows(each) for each in trunk], axis=0)
