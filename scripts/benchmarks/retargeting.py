@@ -34,7 +34,8 @@ from tests.support.retargeting import (
     score,
 )
 
-Scores = dict[tuple[str, str], dict]  # by source and target
+Scores = dict[tuple[str, str], dict]  # by pair
+SOURCE, TARGET = range(2)  # the parts of a pair
 CHARACTERS = (*TARGETS, "rigify")
 
 # Each column's measure, how it is taken of one pair, and how of several pairs.
@@ -91,10 +92,10 @@ def figures(scores: list[dict], columns: dict) -> list[float]:
     return found
 
 
-def summary(title: str, columns: dict, ours: Scores, plain: Scores) -> str:
-    """Over all pairs, for each character, and for each motion."""
+def summary(title: str, columns: dict, ours: Scores, plain: Scores, by: tuple[int, ...]) -> str:
+    """Over all pairs, and over those that share each of these parts of a pair."""
     groups = {"All": list(ours)}
-    for part in (1, 0):
+    for part in by:
         groups |= {p[part]: [q for q in ours if q[part] == p[part]] for p in ours}
     rows = []
     for name, pairs in groups.items():
@@ -125,12 +126,10 @@ def pair_row(source: str, target: str, scores: dict) -> str:
 
 
 def own_skeletons(sources: list[str], folder: Path) -> str:
-    rows = [
-        [name, f"{moved_on_own_skeleton_mm(SOURCES[name], folder):.4f}"]
-        for name in sources
-        if not SOURCES[name].fps
-    ]
-    return table("Onto its own skeleton, with --no-clean", ["Motion", "Moved, mm"], rows)
+    """Of the motions that have a skeleton, as an array has not."""
+    moves = [moved_on_own_skeleton_mm(SOURCES[n], folder) for n in sources if not SOURCES[n].fps]
+    rows = [[len(moves), f"{max(moves):.3f}"]] if moves else []
+    return table("Onto its own skeleton, with --no-clean", ["Motions", "Farthest move, mm"], rows)
 
 
 def cleaned_knight(folder: Path) -> str:
@@ -179,8 +178,8 @@ def main() -> None:
                 else:
                     plain[source, target] = score(motion, character, copied(motion, character))
         if plain:
-            print(summary("Retargeted feet", FEET, ours, plain))
-            print(summary("Retargeted limbs", LIMBS, ours, plain), flush=True)
+            print(summary("Retargeted feet", FEET, ours, plain, by=(TARGET, SOURCE)))
+            print(summary("Retargeted limbs", LIMBS, ours, plain, by=(TARGET,)), flush=True)
         if "own" in parts:
             print(own_skeletons(sources, folder), flush=True)
         if "clean" in parts:
