@@ -39,6 +39,7 @@ from .motion_sources import Timing, animated_channels, is_constrained, is_keyed_
 
 MOST_POSES = 10_000_000  # frames × bones
 REPORTED_MISS = 0.003  # leg lengths; a foot that ends farther from its goal is reported
+TORN_AWAY = 0.1  # leg lengths, by which another object may hold back a hand when the body moves
 
 PASSES = 4
 CLOSE_ENOUGH = 1e-4  # leg lengths
@@ -74,13 +75,16 @@ class EvaluatedRig(Rig):
         self, gait: Gait, motion: Clip, suffix: str, carry: Carry | None = None
     ) -> WriteResult:
         """Constraints that follow other objects are baked only if they stand in the way."""
-        if not detach.outside_constraints(self.object, self._leg_bones(gait.legs)):
+        if not (outside := detach.outside_constraints(self.object, self.skeleton.names)):
             return self._write(gait, motion, suffix, carry, [])
+        on_legs = detach.outside_constraints(self.object, self._leg_bones(gait.legs))
         with suppress(FootslipError):
-            if not (written := self._write(gait, motion, suffix, carry, [])).notes:
+            written = self._write(gait, motion, suffix, carry, [])
+            body = self.skeleton.descendants(pelvis(self.skeleton, gait.legs))
+            gaps = rot.norm(Pose(written.clip).positions(body) - Pose(motion).positions(body))
+            if not (written.notes and on_legs) and gaps.max() < TORN_AWAY * gait.leg_length:
                 return written
             written.action_copy.roll_back()
-        outside = detach.outside_constraints(self.object, self.skeleton.names)
         return self._write(gait, motion, suffix, carry, outside)
 
     def _write(

@@ -132,6 +132,18 @@ def test_a_rig_that_follows_other_objects_is_cleaned_and_they_are_left_alone(sce
     np.testing.assert_allclose(heads(obj, FRAMES)[0], before, atol=1e-5)
 
 
+def test_hands_that_follow_empties_go_along_when_the_whole_body_moves(scene):
+    obj, _ = slipping_walk()
+    with_empty_targets(obj)
+    for side in ("Left", "Right"):
+        obj.pose.bones[f"{side}Leg"].constraints[0].enabled = False
+    before, names = heads(obj, FRAMES)
+    ops.clean(method="root")
+    hips, hand = np.swapaxes(heads(obj, FRAMES)[0] - before, 0, 1)[[0, names.index("LeftHand")]]
+    assert np.abs(hips).max() > 0.2
+    np.testing.assert_allclose(hand, hips, atol=1e-3)
+
+
 def test_a_constraint_to_another_object_stays_on_if_it_is_not_in_the_way(scene):
     obj, labels = slipping_walk()
     bpy.ops.object.empty_add(location=(0, 0, -1))
