@@ -21,6 +21,7 @@ from ..rig.motion_sources import (
     bone_curves,
     constraint_targets,
     find_timing,
+    has_free_bones,
     moving_curves,
     with_ancestors,
 )
@@ -130,11 +131,12 @@ class OpenBlend:
         takes = {obj: find_takes(obj) for obj in armatures if obj.pose}
 
         def rank(obj: Object) -> tuple[object, ...]:
-            """A control rig comes before the armature that copies it."""
+            """A control rig comes before the armature that copies it, and before its metarig."""
             legs, shown = self._has_legs(obj), bpy.context.scene in obj.users_scene
             copies = any(target in takes for target in constraint_targets(obj))
             in_use = bool(compat.fcurves(obj) or getattr(obj.animation_data, "nla_tracks", ()))
-            return legs, bool(takes[obj]), shown, in_use, not copies, deforms_a_mesh(obj)
+            rigged = deforms_a_mesh(obj), not has_free_bones(obj)
+            return legs, bool(takes[obj]), shown, in_use, not copies, *rigged
 
         chosen = max(takes, key=rank) if len(takes) > 1 else armatures[0]
         if others := [obj.name for obj in takes if obj != chosen and obj.users_scene]:

@@ -29,7 +29,7 @@ def opened(obj):
 
 def dance(rig, humanoid):
     """Every role turns at random, the knees and elbows as hinges, and the body spins."""
-    random, clip = np.random.default_rng(1), at_rest(rig.skeleton, len(FRAMES), 30)
+    random, clip = np.random.default_rng(1), at_rest(rig.skeleton, len(FRAMES), 60)
     rest, joints, count = rig.skeleton.rest_positions(), humanoid.joints, len(FRAMES)
     left = rot.unit(rest[joints["left_thigh"]] - rest[joints["right_thigh"]])
     for role, joint in joints.items():
@@ -74,7 +74,7 @@ def test_rigify_plays_it_with_the_legs_in_ik_and_the_arms_in_fk():
     clip = dance(rig, humanoid)
     written = play_clip(rig, legs, humanoid, clip, FRAMES, "Dance")
     check_plays(rig, humanoid, clip)
-    assert written.notes == ()
+    assert (written.notes, written.clip.fps) == ((), clip.fps)
     assert {"torso", "foot_ik.L", "hand_fk.R", "head", "f_index.02.L"} < moving(obj)
     assert all(obj.pose.bones[name].custom_shape for name in moving(obj))
     assert not {"thigh_fk.L", "hand_ik.L", "hand_tweak.L", "jaw_master"} & moving(obj)

@@ -1,5 +1,7 @@
 """Make a rig's evaluated bones play a clip, by keying its controls in the action that it plays."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from ....errors import FootslipError
@@ -47,8 +49,8 @@ def key_controls(
     pose = Solver(rig, body, responses, plan, wanted, timing).solve(pose, channels, joints)
     if action_copy.empty:
         _hold_unkeyed(action_copy, [controls[control] for control in plan.drives], frame)
-    name = action_copy.after.name
-    return pose.clip, _misses(rig, body, plan, [pose, wanted], timing.frames, name)
+    name, played = action_copy.after.name, replace(pose.clip, fps=clip.fps)
+    return played, _misses(rig, body, plan, [pose, wanted], timing.frames, name)
 
 
 def _start(
