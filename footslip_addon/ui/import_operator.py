@@ -19,6 +19,7 @@ from ..slip.measure.doubts import after_doubts
 from ..words import counted
 from .base import FootslipOperator, chosen_path, set_legs
 from .properties import HIDDEN, with_settings
+from .retarget.map_list import set_own_roles
 from .widgets import fields
 
 MOST_CLIPS = 100  # from one file
@@ -40,6 +41,7 @@ def add_captures(
             action[FIRST_FRAME] = settings.first_frame
     # A file's legs may have been named by its layout or its VRM extension.
     set_legs(obj, settings if settings.left_leg or settings.right_leg else first.file.legs)
+    set_own_roles(obj, first.file.humanoid)
     obj.footslip.more_legs = settings.more_legs or first.file.legs.more_legs
     doubts = {str(each): each for capture in captures for each in capture.file_doubts()}
     obj.footslip.source, obj.footslip.source_doubts = first.summary(), "\n".join(doubts)
@@ -64,6 +66,7 @@ def _add_avatar(context: Context, capture: Capture) -> str:
     added: set[Object] = set(bpy.data.objects) - before
     for obj in (each for each in added if each.type == "ARMATURE" and hip in each.data.bones):
         set_legs(obj, capture.file.legs)
+        set_own_roles(obj, capture.file.humanoid)
         context.view_layer.objects.active = obj
     return f"{path.stem}: {counted(len(added), 'object')}, read by Blender's glTF importer."
 

@@ -45,6 +45,8 @@ def clean(gait: Gait, settings: CleanSettings, inputs: CleanInputs | None = None
         mended, levelled = repair.levelled(mended, inputs.floor)
         notes += levelled
     result = _until_settled(mended, settings, inputs)
+    if gait.legs[0].sole and not notes and result.skipped and result.ignored.any():
+        return result  # its feet tread, perhaps in water, so the floor is not known to be there
     placed, lift, last = result.gait, 0.0, tuple[Note, ...]()
     if inputs.moves_to_floor(settings):
         placed, last = repair.levelled(placed, inputs.floor)  # a tilt that the slip had hidden
@@ -99,7 +101,8 @@ def _until_settled(gait: Gait, settings: CleanSettings, inputs: CleanInputs) -> 
         return result
     notes: dict[str, Note] = {}
     for note in (note for each in passes for note in each.notes):
-        notes.setdefault(note.code, note)
+        if note.code == "ground_speed" or note.code not in notes:
+            notes[note.code] = note
     settled = replace(
         passes[-1],
         given=result.given,
@@ -146,7 +149,10 @@ def _pass(
         notes += (Note("root_recovered", mm=1e3 * rot.norm(correction).max()),)
     if slips and not (forced or mended or sunk or gait.loop):
         strength *= _worth_holding(before)
-    after = _held(before, moving, strength, settings, hold_once)
+    # Another pass would find another ground speed, so a cycle on the spot is tried twice in one.
+    after = _held(
+        before, moving, strength, settings, hold_feet if before.removed.any() else hold_once
+    )
     better = mended or sunk or _gains(before, after) or (uneven and _is_even(after.gait))
     if not forced and (_is_worse(after) or not better):
         return _skipped(before, "no_improvement" if excess else "no_slip", after)

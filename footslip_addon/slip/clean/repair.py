@@ -11,7 +11,7 @@ from ...motion.glitches import filled, find_glitches
 from ...motion.rotations import Array
 from ...motion.transforms import move_joint, turn_joint
 from ...notes import Note
-from ..contacts.floor import find_floor
+from ..contacts.floor import ankle_heights, find_floor
 from ..contacts.gait import Gait
 from ..contacts.legs import hips_joint, travel_joint
 from .grounding import lifted_clear, sinks
@@ -82,7 +82,8 @@ def soles_cleared(gait: Gait, kind: str, zero: float, strength: Array) -> Repair
     if gait.sole_heights is None:
         return gait, ()
     grounds, whole = sole_grounds(gait, kind, zero, np.inf), strength == 1
-    if not (sinks(gait, grounds) & whole).any():
+    floorless = not gait.stances and (ankle_heights(gait) < grounds).any()  # as in swimming
+    if floorless or not (sinks(gait, grounds) & whole).any():
         return gait, ()
     share = signals.inside(whole.all(axis=1), EASE * gait.clip.fps)[:, None]
     out = lifted_clear(gait, grounds, np.maximum(share, whole.all(axis=0)))

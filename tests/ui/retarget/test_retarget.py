@@ -266,3 +266,15 @@ def test_rigify_gets_keys_on_its_controls():
     parts = ("thigh", "shin", "foot", "toe")
     assert_walks(obj, [f"DEF-{part}.{side}" for side in "LR" for part in parts], source=source)
     assert not any("DEF-" in path for path, _ in all_keys(obj))
+
+
+def test_an_avatars_own_map_is_used(scene, tmp_path):
+    """Its humanoid is changed to what detection would never give."""
+    data = beside("characters/avatar.vrm").read_bytes()
+    for old, new in ((b'"neck"', b'"____"'), (b'"head"', b'"jaw" '), (b'"____"', b'"head"')):
+        data = data.replace(old, new)
+    (path := tmp_path / "avatar.vrm").write_bytes(data)
+    bpy.ops.footslip.load_sample(fps=30, seconds=1.5)
+    bpy.ops.footslip.import_bvh(filepath=str(path))
+    bpy.ops.footslip.retarget(source="Walk")
+    assert bpy.context.view_layer.objects.active.footslip.bone_map["head"].target == "Neck"

@@ -78,8 +78,7 @@ def test_a_cycle_stays_on_the_spot_with_one_ground_speed_and_no_seam(in_place):
     runs = (points[run, names.index(toe), 1] for toe, own in zip(TOES, labels) for run in own)  # noqa: B905
     paces = np.concatenate([np.diff(run) for run in runs]) * bpy.context.scene.render.fps
     assert np.ptp(paces) < 0.005
-    said = float(rig.footslip.outcome.partition("ground speed of ")[2].split()[0])
-    assert said == pytest.approx(paces.mean(), abs=0.01)
+    assert f"{paces.mean():.3g} m/s" in rig.footslip.outcome
     np.testing.assert_allclose(points[0], points[-1], atol=5e-4)
     assert np.abs(points[:, names.index("root")]).max() < 1e-5
 
