@@ -134,7 +134,7 @@ def own_skeletons(sources: list[str], folder: Path) -> str:
 
 def cleaned_knight(folder: Path) -> str:
     knight, out = TARGETS["knight"], folder / "knight.glb"
-    footslip("clean", knight.path, "-o", out)
+    footslip("clean", knight.path, "-o", out, "--force")
     rows = []
     for label, path in (("As given", knight.path), ("Cleaned", out)):
         knight_file = GltfCharacter(knight, path)
