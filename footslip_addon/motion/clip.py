@@ -10,6 +10,7 @@ from . import rotations as rot
 from .rotations import Array
 
 FPS_LIMITS = (1.0, 2_000.0)
+FEW_FRAMES = 200
 BATCH = 20_000  # joint-frames that are worked on together, and so stay in the cache
 
 
@@ -33,6 +34,14 @@ class Skeleton:
             if parent >= 0:
                 children[parent].append(joint)
         return children
+
+    @cached_property
+    def levels(self) -> list[list[int]]:
+        """The roots, their children, and so on."""
+        levels = [self.roots]
+        while below := [child for joint in levels[-1] for child in self.children[joint]]:
+            levels.append(below)
+        return levels
 
     @property
     def roots(self) -> list[int]:
@@ -157,8 +166,24 @@ class Pose:
 
     def positions(self, joints: Iterable[int] | None = None) -> Array:
         """(frames, joints, 3)"""
-        chosen = range(len(self.clip.skeleton)) if joints is None else joints
+        count = len(self.clip.skeleton)
+        if joints is None and len(self.clip) <= FEW_FRAMES and len(self._known) < count / 2:
+            return self._all_positions()
+        chosen = range(count) if joints is None else joints
         return np.stack([self.position(joint) for joint in chosen], axis=1)
+
+    def _all_positions(self) -> Array:
+        """A whole level of the tree at a time, which takes far fewer calls than joint by joint."""
+        clip, parents = self.clip, np.array(self.clip.skeleton.parents)
+        positions, turns = clip.translations.astype(float), clip.rotations.astype(float)
+        for level in clip.skeleton.levels[1:]:
+            above = turns[:, parents[level]]
+            positions[:, level] = positions[:, parents[level]] + rot.rotate(
+                above, positions[:, level]
+            )
+            turns[:, level] = rot.multiply(above, turns[:, level])
+        self._known |= {j: (positions[:, j], turns[:, j]) for j in range(len(parents))}
+        return positions.copy()
 
     def _world(self, joint: int) -> tuple[Array, Array]:
         if joint not in self._known:

@@ -156,7 +156,22 @@ def wrap(angle: Array) -> Array:
 
 
 def to_matrix(q: Array) -> Array:
-    return _joined(*(rotate(q, axis) for axis in np.eye(3)))
+    w, x, y, z = q.transpose(-1, *range(q.ndim - 1)).copy()
+    x2, y2, z2 = x + x, y + y, z + z
+    xx, yy, zz, xy, xz, yz = x * x2, y * y2, z * z2, x * y2, x * z2, y * z2
+    wx, wy, wz = w * x2, w * y2, w * z2
+    rows = (
+        1 - yy - zz,
+        xy - wz,
+        xz + wy,
+        xy + wz,
+        1 - xx - zz,
+        yz - wx,
+        xz - wy,
+        yz + wx,
+        1 - xx - yy,
+    )
+    return _joined(*rows).reshape(*q.shape[:-1], 3, 3)
 
 
 def _products(m: Array) -> Array:
