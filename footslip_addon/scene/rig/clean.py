@@ -5,12 +5,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from bpy.types import Context, Object
-from mathutils import Vector
-from mathutils.bvhtree import BVHTree
 
 from ...errors import FootslipError
-from ...motion import rotations as rot
-from ...motion.rotations import Array
 from ...notes import STRETCH_NEEDS, Note, with_notes
 from ...slip.clean.cleanup import CleanResult, clean
 from ...slip.clean.settings import CleanInputs, CleanSettings
@@ -19,17 +15,14 @@ from ...slip.contacts.foot import BALL
 from ...slip.contacts.gait import Gait
 from ...slip.measure.doubts import Doubt, after_doubts, find_doubts
 from ...slip.measure.steps import LEAST_SLIP
-from ..sampling import local_vertices, triangles_of
 from .carry import find_carry
 from .floor import floor_height, seeming_floor, sole_thickness
+from .ground_mesh import mesh_surface
 from .keyed import Rig, WriteResult
 
 BARELY_BETTER = 0.9  # of the slip before
 SAME_SLIP = 0.05  # mm, which the message would not show
-HIGHEST_STEP = 0.5  # leg lengths; a surface farther above a foot is a roof, if there is one below
 NEAR_FLOOR = 0.2  # leg lengths
-
-_DOWN = Vector((0, 0, -1))
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,25 +96,6 @@ def rig_doubts(rig: Rig, gait: Gait, ground: Object | None, context: Context) ->
         surface = mesh_surface(ground, context, rig, gait) if ground else None
     seeming = seeming_floor(rig, gait, floor := floor_height(rig, gait))
     return find_doubts(gait, rig.frames_of(gait), floor if seeming is None else seeming, surface)
-
-
-def mesh_surface(ground: Object, context: Context, rig: Rig, gait: Gait) -> Surface:
-    """A mesh as the ground: as it is on the current frame, with its modifiers."""
-    if ground.type != "MESH":
-        raise FootslipError(f"the ground, {ground.name}, is not a mesh")
-    evaluated = ground.evaluated_get(context.evaluated_depsgraph_get())
-    mesh, matrix = evaluated.data, rig.space @ np.array(evaluated.matrix_world)
-    corners = local_vertices(mesh) @ matrix[:3, :3].T + matrix[:3, 3]
-    tree = BVHTree.FromPolygons(corners.tolist(), triangles_of(mesh).tolist())
-
-    def heights(points: Array) -> Array:
-        starts = (points + HIGHEST_STEP * gait.leg_length * rot.UP).tolist()
-        hits = (tree.ray_cast(p, _DOWN)[0] or tree.ray_cast(p, -_DOWN)[0] for p in starts)
-        return np.array([np.nan if hit is None else hit.z for hit in hits])
-
-    if np.isnan(heights(gait.points[:: -(-len(gait.clip) // 100)].reshape(-1, 3))).all():
-        raise FootslipError(f"the ground, {ground.name}, is nowhere under or over the feet")
-    return Surface(heights, sole_thickness(rig, gait))
 
 
 def _level_floor(rig: Rig, gait: Gait, floor: float) -> Surface | None:

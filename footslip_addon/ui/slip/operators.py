@@ -8,7 +8,8 @@ from bpy.types import Context, Event
 
 from ...errors import FootslipError
 from ...notes import with_notes
-from ...scene.rig.clean import clean_rig, mesh_surface
+from ...scene.rig.clean import clean_rig
+from ...scene.rig.ground_mesh import mesh_surface
 from ...scene.rig.keyed import Rig
 from ...slip.clean.settings import TUNING, CleanInputs, CleanSettings
 from ...slip.clean.strength import ALL_FEET
