@@ -17,7 +17,7 @@ if "bpy" in sys.modules:
     collect_ignore += ["study/run/cluster", "jobs"]  # start Blender from outside
     collect_ignore_glob = ["*_outside.py"]  # need other programs or packages
 else:
-    collect_ignore = ["scene", "ui", "render/video/test_encode.py"]
+    collect_ignore = ["scene", "ui", "window", "render/video/test_encode.py"]
     collect_ignore_glob = ["render/test_*.py"]
 
 
