@@ -17,3 +17,12 @@ def unregister() -> None:
 
     in_blender.unregister()
     registry.unregister()
+
+
+class glTF2ExportUserExtension:
+    """Blender's glTF exporter looks for this name in every add-on."""
+
+    def gather_actions_hook(self, obj: object, gathered: object, _settings: object) -> None:
+        from .scene.rig.actions import marks
+
+        marks.leave_out_of_gltf(obj, gathered)

@@ -1,5 +1,6 @@
 """Every difference between the Blender versions that Footslip supports."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -19,8 +20,48 @@ def action_of(owner: ID) -> Action | None:
 
 
 def slot_of(owner: ID) -> str | None:
-    slot = owner.animation_data.action_slot if _HAS_SLOTS and owner.animation_data else None
+    return slot_played(owner.animation_data)
+
+
+def slot_played(player: AnimData | NlaStrip | None) -> str | None:
+    slot = player.action_slot if _HAS_SLOTS and player else None
     return str(slot.identifier) if slot else None
+
+
+def players(owner: ID) -> list[AnimData | NlaStrip]:
+    """Whatever can hold an action: the owner's animation data, and its strips, muted or not."""
+    if not (animation := getattr(owner, "animation_data", None)):
+        return []
+    found = [strip for track in animation.nla_tracks for strip in track.strips]
+    for strip in found:  # which grows by the strips of each meta strip
+        found.extend(strip.strips)
+    return [animation, *found]
+
+
+def swap_action(player: AnimData | NlaStrip, action: Action) -> None:
+    """For a copy of its action, through the same slot."""
+    slot, player.action = slot_played(player), action
+    if slot:
+        player.action_slot = next((s for s in action.slots if s.identifier == slot), None)
+
+
+def curves_by_slot(action: Action) -> list[tuple[str | None, Any]]:
+    if not _HAS_SLOTS:
+        return [(None, action.fcurves)]
+    bags = (
+        (slot, anim_utils.action_get_channelbag_for_slot(action, slot)) for slot in action.slots
+    )
+    return [(slot.identifier, bag.fcurves) for slot, bag in bags if bag]
+
+
+def filter_gltf_actions(gathered: Any, keep: Callable[[Action], bool]) -> None:
+    """`gathered` is what the glTF exporter gives its `gather_actions_hook`."""
+    if hasattr(gathered, "blender_actions"):
+        gathered.blender_actions = list(filter(keep, gathered.blender_actions))
+        return
+    for key, own in list(gathered.actions.items()):
+        if not keep((own[0] if isinstance(own, list) else own).action):
+            del gathered.actions[key]
 
 
 def assign_action(owner: ID, action: Action | None, slot: str | None = None) -> None:

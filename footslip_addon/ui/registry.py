@@ -13,6 +13,7 @@ import bpy
 
 from . import background, file_operators, import_operator, state
 from .slip import before_after, overlay, timeline
+from .slip.local import footprints
 from .study import experiment_operators, preview
 
 # The top-level panels, from the top. Subpanels come in the order in which they are defined.
@@ -55,6 +56,7 @@ def register() -> None:
         _undo.callback(callbacks.remove, callback)
     for space, draw, stage in (
         (bpy.types.SpaceView3D, overlay.draw_steps, "POST_VIEW"),
+        (bpy.types.SpaceView3D, footprints.draw_selected, "POST_VIEW"),
         (bpy.types.SpaceView3D, overlay.draw_legend, "POST_PIXEL"),
         (bpy.types.SpaceDopeSheetEditor, timeline.draw, "POST_PIXEL"),
     ):

@@ -126,6 +126,11 @@ _SCENE = _record(
         "Drag a bar or its ends. Drag in a gap to add a contact, and Ctrl-click to remove one",
         False,
     ),
+    edit_footprints=_toggle(
+        "Edit Footprints",
+        "Click a footprint to select its step. Drag it to move the step, or its ring to turn it",
+        False,
+    ),
     screen_angle=props.FloatProperty(
         name="Screen Width (deg)",
         description="The angle that the picture fills for its viewer: about 30 for a television, "

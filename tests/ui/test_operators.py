@@ -157,7 +157,7 @@ def test_changing_scene_writes_into_no_scene_that_the_context_once_read(scene):
 def test_the_sidebar_has_its_panels_in_order_and_each_subpanel_after_its_parent():
     classes = registry.classes()
     assert len(classes) == len(set(classes))
-    assert all(cls.is_registered for cls in classes)
+    assert all("bl_rna" in vars(cls) for cls in classes)  # a gizmo has no `is_registered`
     panels = [cls for cls in classes if issubclass(cls, bpy.types.Panel)]
     names = " ".join(cls.__name__.removeprefix("FOOTSLIP_PT_") for cls in panels)
     assert names == (

@@ -120,9 +120,7 @@ def _key_controls(
     if whole_body := retimed or far or _is_reposed(start, wanted, legs):
         written = play_edit(rig, legs, wanted, "", timing)
     else:
-        turns, shifts = np.tile(rot.IDENTITY, (count, 1)), np.zeros((count, 3))
-        still = Carry(np.zeros(count, bool), turns, shifts)
-        written = rig.write(detect_gait(rig.clip, legs), wanted, "", still)
+        written = rig.write(detect_gait(rig.clip, legs), wanted, "", Carry.still(count))
 
     said, gaps = (*written.notes, *written.remarks), _gaps(written.clip, wanted)
     notes = [note for note in said if note.code == "detached"]

@@ -12,6 +12,7 @@ from bpy.types import Action, Object
 from ...errors import FootslipError
 from ...motion.rotations import Array
 from .. import compat, keys
+from .actions import marks
 from .channels import bone_name
 
 _POSE = ("location", "rotation_quaternion", "rotation_euler", "rotation_axis_angle", "scale")
@@ -74,6 +75,7 @@ class ActionCopy:
         name = name if empty else f"{(self.before or obj).name} {name}"
         self.after = self.before.copy() if self.before and not empty else bpy.data.actions.new(name)
         self.after.name, self.after.use_fake_user = name, False
+        marks.unmark(self.after)
         play(obj, self.after, PlaybackState())
 
     def hold(self, values: Mapping[str, Array], frame: float) -> None:

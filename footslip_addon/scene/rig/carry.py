@@ -23,6 +23,12 @@ class Carry:
     turns: Array  # (frames, 4)
     shifts: Array  # (frames, 3) metres
 
+    @staticmethod
+    def still(frames: int) -> "Carry":
+        return Carry(
+            np.zeros(frames, bool), np.tile(rot.IDENTITY, (frames, 1)), np.zeros((frames, 3))
+        )
+
     @property
     def moves(self) -> bool:
         return bool(self.glitches.any() or self.turns[:, 1:].any() or self.shifts.any())

@@ -17,10 +17,10 @@ REACH = np.cos(two_bone.DAMPED_FLEXION / 2)  # of a straight leg: where the knee
 
 def kovar(gait: Gait, goals: list[FootGoal], hips: Array, smoothing: float, stretch: bool) -> Clip:
     """`hips` is their first shift, (frames, 3) in metres. `smoothing` is in seconds."""
-    out = gait.clip.copy()
-    shift = hips + signals.blur(_into_reach(gait, goals, hips, REACH) - hips, smoothing * out.fps)
+    out, ankles = gait.clip.copy(), np.stack([goal.ankle for goal in goals], axis=1)
+    shift = hips + signals.blur(into_reach(gait, ankles, hips, REACH) - hips, smoothing * out.fps)
     if not stretch:
-        shift = _into_reach(gait, goals, shift, (1 + REACH) / 2)
+        shift = into_reach(gait, ankles, shift, (1 + REACH) / 2)
     move_joint(out, gait.pose, hips_joint(out, gait.legs), shift)
     pose = Pose(out.copy())
     for leg, goal in zip(gait.legs, goals, strict=True):
@@ -38,13 +38,13 @@ def lengthen(gait: Gait, goals: list[FootGoal]) -> Clip:
     return out
 
 
-def _into_reach(gait: Gait, goals: list[FootGoal], shift: Array, share: float) -> Array:
-    """The root shift nearest `shift` with every ankle in reach, by Dykstra's method."""
+def into_reach(gait: Gait, ankles: Array, shift: Array, share: float) -> Array:
+    """The root shift nearest `shift` with the (frames, legs, 3) in reach, by Dykstra's method."""
     spheres = []
-    for leg, goal in zip(gait.legs, goals, strict=True):
+    for leg, ankle in zip(gait.legs, ankles.swapaxes(0, 1), strict=True):
         thigh, shin = two_bone.bones(gait.pose, leg.chain)
         reach = np.maximum(share * (rot.norm(thigh) + rot.norm(shin)), rot.norm(thigh + shin))
-        spheres.append((goal.ankle - gait.pose.position(leg.hip), reach))
+        spheres.append((ankle - gait.pose.position(leg.hip), reach))
     pushes = [np.zeros(shift.shape)] * len(spheres)
     for _ in range(12):
         for index, (centre, reach) in enumerate(spheres):

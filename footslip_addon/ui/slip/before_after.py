@@ -19,7 +19,7 @@ def record_action(copy: ActionCopy, same_timing: bool) -> None:
         user_contacts.share(obj, copy.before, copy.after)
     else:
         user_contacts.record_of(obj, create=True)
-    pose = copy.original_state().pose + _added_channels(obj, step_list.action_name(copy.before))
+    pose = copy.original_state().pose + added_channels(obj, step_list.action_name(copy.before))
     _action_entry(obj, copy.after.name).way_back = PlaybackState(pose=pose).as_text()
     obj.footslip.last_played = copy.after.name
     preview.keep(obj)
@@ -70,9 +70,13 @@ def restore_unkeyed_channels(scene: Scene, _: Any = None) -> None:
     """
     for obj in (obj for obj in scene.objects if obj.type == "ARMATURE" and not obj.library):
         if (last := obj.footslip.last_played) and last != (name := step_list.playing_name(obj)):
-            obj.footslip.last_played, pose = name, _added_channels(obj, last)
-            keyed = keyed_channels(obj)
-            restore_pose(obj, [each for each in pose if tuple(each[:2]) not in keyed])
+            obj.footslip.last_played = name
+            restore_added(obj, added_channels(obj, last))
+
+
+def restore_added(obj: Object, pose: list[tuple[str, int, float]]) -> None:
+    keyed = keyed_channels(obj)
+    restore_pose(obj, [each for each in pose if tuple(each[:2]) not in keyed])
 
 
 def _action_entry(obj: Object, name: str) -> Any:
@@ -80,7 +84,7 @@ def _action_entry(obj: Object, name: str) -> Any:
     return next((each for each in entries if each.action and each.action.name == name), None)
 
 
-def _added_channels(obj: Object, name: str) -> list[tuple[str, int, float]]:
+def added_channels(obj: Object, name: str) -> list[tuple[str, int, float]]:
     """The channels that edits added to the named action, with the values that they had before."""
     entry = _action_entry(obj, name)
     return PlaybackState.from_text(entry.way_back).pose if entry else []

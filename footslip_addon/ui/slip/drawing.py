@@ -32,6 +32,25 @@ def colour_of(level: Visibility, alpha: float = 1.0) -> Colour:
     return (*(value / 255 for value in bytes.fromhex(level.colour[1:])), alpha)
 
 
+def _sole(heel: Array, ahead: Array) -> Array:
+    return heel + _OUTLINE @ np.array([ahead, rot.cross(rot.UP, ahead)])
+
+
+def _as_drawn(footprint: Array, size: float) -> tuple[Array, Array]:
+    """The heel, and the way from it to the ball."""
+    heel, ball = footprint + LINE_WIDTH * size * rot.UP
+    ahead = ball - heel
+    if rot.norm(ahead) < 0.03 * size:  # a foot that is one point
+        ahead = np.array([0.0, -0.06 * size, 0.0])
+    ahead = rot.unit(ahead) * max(float(rot.norm(ahead)), 0.1 * size)
+    return ball - ahead, ahead
+
+
+def outline(footprint: Array, size: float) -> Array:
+    """(points, 3) around a step's footprint, as `Shapes.step` draws it."""
+    return _sole(*_as_drawn(footprint, size))
+
+
 @dataclass
 class Shapes:
     """Triangles in painting order, in the viewport's world space or in a region's pixels."""
@@ -54,14 +73,18 @@ class Shapes:
         lower, upper = (np.array([(left, y, 0), (right, y, 0)]) for y in (bottom, top))
         self.band(lower, upper, colour)
 
-    def footprint(self, heel: Array, ahead: Array, level: Visibility, line: float) -> None:
-        """`ahead` runs from the heel to the ball."""
-        ring = heel + _OUTLINE @ np.array([ahead, rot.cross(rot.UP, ahead)])
+    def line_around(self, ring: Array, half_width: float, colour: Colour) -> None:
         outward = rot.unit(rot.cross(rot.UP, np.roll(ring, -1, 0) - np.roll(ring, 1, 0)))
         ring, outward = (np.vstack([points, points[:1]]) for points in (ring, outward))
+        self.band(ring - half_width * outward, ring + half_width * outward, colour)
+
+    def footprint(self, heel: Array, ahead: Array, level: Visibility, line: float) -> None:
+        """`ahead` runs from the heel to the ball."""
+        ring = _sole(heel, ahead)
+        self.line_around(ring, 1.2 * line, BLACK)
+        self.line_around(ring, 0.8 * line, colour_of(level))
+        ring = np.vstack([ring, ring[:1]])
         middle = np.broadcast_to(heel + 0.55 * ahead, ring.shape)
-        self.band(ring - 1.2 * line * outward, ring + 1.2 * line * outward, BLACK)
-        self.band(ring - 0.8 * line * outward, ring + 0.8 * line * outward, colour_of(level))
         self.band(middle, middle + level.fill * (ring - middle), colour_of(level, 0.85))
 
     def trail(self, path: Array, level: Visibility, line: float) -> None:
@@ -75,15 +98,10 @@ class Shapes:
 
     def step(self, footprint: Array, slide: Array, level: Visibility, size: float) -> None:
         """`footprint` is the heel and ball, `slide` is (points, 3), and `size` a leg's length."""
-        line = LINE_WIDTH * size
-        heel, ball = footprint + line * rot.UP
-        ahead = ball - heel
-        if rot.norm(ahead) < 0.03 * size:  # a foot that is one point
-            ahead = np.array([0.0, -0.06 * size, 0.0])
-        ahead = rot.unit(ahead) * max(float(rot.norm(ahead)), 0.1 * size)
-        self.footprint(ball - ahead, ahead, level, line)
+        line, (heel, ahead) = LINE_WIDTH * size, _as_drawn(footprint, size)
+        self.footprint(heel, ahead, level, line)
         if rot.norm(slide).max() > line / 3:
-            self.trail(ball + slide + 0.2 * line * rot.UP, level, line)
+            self.trail(heel + ahead + slide + 0.2 * line * rot.UP, level, line)
 
 
 def analyzed_armature() -> Object | None:

@@ -1,6 +1,5 @@
 """Analyze, inject, clean and compare, and edit the contacts and ranges that those go by."""
 
-from dataclasses import replace
 from typing import Any
 
 from bpy import props
@@ -9,17 +8,14 @@ from bpy.types import Context, Event
 from ...errors import FootslipError
 from ...notes import with_notes
 from ...scene.rig.clean import clean_rig
-from ...scene.rig.ground_mesh import mesh_surface
-from ...scene.rig.keyed import Rig
-from ...slip.clean.settings import TUNING, CleanInputs, CleanSettings
+from ...slip.clean.settings import TUNING, CleanSettings
 from ...slip.clean.strength import ALL_FEET
-from ...slip.contacts.gait import Gait
 from ...slip.inject import InjectSettings, inject
 from ...slip.measure.doubts import after_doubts
 from ..base import RigOperator, active_armature, read_rig, why_no_rig
 from ..properties import HIDDEN, as_typed, with_settings
 from ..widgets import fields
-from . import before_after, preview, step_list, user_contacts
+from . import before_after, cleaning, preview, step_list, user_contacts
 from .user_contacts import Contact
 
 _SKIP_SAVE = {"SKIP_SAVE"}
@@ -100,30 +96,17 @@ class FOOTSLIP_OT_clean(RigOperator):
     def run(self, context: Context) -> str:
         rig, gait = read_rig(context)
         settings, state = as_typed(CleanSettings, self), rig.object.footslip
-        result = clean_rig(rig, gait, settings, self._inputs(context, rig, gait))
+        ground = cleaning.ground_of(context, rig.object, self.ground_mesh)
+        inputs = cleaning.clean_inputs(context, rig, gait, self.strength, ground)
+        result = clean_rig(rig, gait, settings, inputs)
         if written := result.written:
-            before_after.record_edit(written.action_copy, rig, gait)
+            cleaning.record_clean(written.action_copy, rig, gait)
             self.warn(written.notes)
         step_list.store_analysis(rig, result.cleanup.gait, result.cleanup.doubts)
         doubts = step_list.source_doubts(rig, gait)
         state.outcome = after_doubts(doubts, result.summary())
         self.is_warning = result.needs_attention or bool(doubts)
         return str(state.outcome)
-
-    def _inputs(self, context: Context, rig: Rig, gait: Gait) -> CleanInputs:
-        obj, ground = rig.object, rig.object.footslip.ground_mesh
-        if self.ground_mesh and not (ground := context.scene.objects.get(self.ground_mesh)):
-            raise FootslipError(f"the scene has no object named {self.ground_mesh}")
-        surface = mesh_surface(ground, context, rig, gait) if ground else None
-        names = [leg.name for leg in gait.legs]
-        feet = [foot for foot in user_contacts.foot_strengths(obj) if foot.foot in names]
-        feet = [replace(foot, strength=foot.strength * self.strength) for foot in feet]
-        frames, marked = rig.frames_of(gait), user_contacts.ranges(obj)
-        # The clip may have been trimmed since a range was marked.
-        ranges = [r for r in marked if r.last >= frames[0] and r.first <= frames[-1]]
-        if odd := [r.foot for r in ranges if r.foot.strip().lower() not in (*names, ALL_FEET, "")]:
-            raise FootslipError(f"a range under Clean > Strength names an unknown foot: {odd[0]}")
-        return CleanInputs(frames, feet + ranges, surface)
 
 
 class FOOTSLIP_OT_compare(RigOperator):
@@ -164,20 +147,20 @@ def foot_names(_: Any, context: Context, _text: str) -> list[str]:
     return [foot.name for foot in obj.footslip.feet] if obj else []
 
 
-def _known_foot(typed: str, names: list[str]) -> str:
+def known_foot(typed: str, names: list[str]) -> str:
     if (foot := typed.strip().lower()) not in names:
         raise FootslipError(f"there is no foot named {typed}; use {', '.join(names)}")
     return foot
 
 
-def _foot(default: str) -> Any:
+def foot_property(default: str) -> Any:
     about = "The foot's name, such as left or right"
     return props.StringProperty(
         name="Foot", description=about, default=default, search=foot_names, options=_SKIP_SAVE
     )
 
 
-def _frame(name: str, about: str) -> Any:
+def frame_property(name: str, about: str) -> Any:
     return props.IntProperty(name=name, description=about, options=_SKIP_SAVE)
 
 
@@ -191,7 +174,7 @@ class _ContactOperator(RigOperator):
     def run(self, context: Context) -> str:
         rig, gait = read_rig(context)
         names, frames = [leg.name for leg in gait.legs], rig.frames_of(gait)
-        foot, self.span = _known_foot(self.foot, names), (frames[0], frames[-1])
+        foot, self.span = known_foot(self.foot, names), (frames[0], frames[-1])
         contacts = [(names[s.foot], frames[s.start], frames[s.off - 1]) for s in gait.stances]
         others = [c for c in contacts if c[0] != foot or not c[1] - 0.6 < self.frame < c[2] + 0.6]
         user_contacts.set_contacts(rig.object, edited := self.edited(foot, contacts, others))
@@ -204,9 +187,9 @@ class FOOTSLIP_OT_set_contact(_ContactOperator):
     bl_idname = "footslip.set_contact"
     bl_label = "Set Contact"
 
-    foot: _foot("left")
-    start: _frame("Start", "The first frame")
-    end: _frame("End", "The last frame")
+    foot: foot_property("left")
+    start: frame_property("Start", "The first frame")
+    end: frame_property("End", "The last frame")
     replace: props.BoolProperty(options=HIDDEN)  # the contact at `frame`
     frame: props.IntProperty(options=HIDDEN)
 
@@ -226,8 +209,8 @@ class FOOTSLIP_OT_remove_contact(_ContactOperator):
     bl_idname = "footslip.remove_contact"
     bl_label = "Remove Contact"
 
-    foot: _foot("left")
-    frame: _frame("Frame", "Any frame of the contact")
+    foot: foot_property("left")
+    frame: frame_property("Frame", "Any frame of the contact")
 
     def edited(self, foot: str, contacts: list[Contact], others: list[Contact]) -> list[Contact]:
         if len(others) == len(contacts):
@@ -253,9 +236,9 @@ class FOOTSLIP_OT_add_range(RigOperator):
     bl_idname = "footslip.add_range"
     bl_label = "Keep Slide"
 
-    foot: _foot(ALL_FEET)
-    start: _frame("Start", "The first frame")
-    end: _frame("End", "The last frame")
+    foot: foot_property(ALL_FEET)
+    start: frame_property("Start", "The first frame")
+    end: frame_property("End", "The last frame")
     strength: props.FloatProperty(
         name="Strength", description="Share of slide to remove", min=0, max=1, options=_SKIP_SAVE
     )
@@ -264,7 +247,7 @@ class FOOTSLIP_OT_add_range(RigOperator):
         if self.end < self.start:
             raise FootslipError("the range ends before it starts")
         if names := foot_names(self, context, ""):
-            _known_foot(self.foot, [*names, ALL_FEET])
+            known_foot(self.foot, [*names, ALL_FEET])
         row = user_contacts.record_of(active_armature(context), create=True).ranges.add()
         row.foot, row.strength, row.start, row.end = self.foot, self.strength, self.start, self.end
         return f"Strength {self.strength:g} for {self.foot} on frames {self.start} to {self.end}"

@@ -40,6 +40,13 @@ def share(obj: Object, source: Action | None, edit: Action) -> None:
     _record_for(obj, source, create=True).actions.add().action = edit
 
 
+def forget_removed(obj: Object) -> None:
+    for record in obj.footslip.guides:
+        for index in reversed(range(len(record.actions))):
+            if not record.actions[index].action and not obj.override_library:
+                record.actions.remove(index)
+
+
 def contacts(obj: Object) -> list[Contact] | None:
     """The contacts of the action that is playing, or None unless the user has edited them."""
     record = record_of(obj)

@@ -1,0 +1,1 @@
+"""Cleaned actions and their originals, across the whole file."""

@@ -1,0 +1,1 @@
+"""Fix one step or a range of frames of an armature."""

@@ -1,0 +1,106 @@
+"""Key a local change on an armature, and check what it then plays."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ....errors import FootslipError
+from ....motion import rotations as rot
+from ....motion.clip import Clip, Pose
+from ....motion.rotations import Array
+from ....notes import Note, define_notes, with_notes
+from ....slip.clean.settings import CleanInputs, CleanSettings
+from ....slip.contacts.gait import Gait, Stance
+from ....slip.local.clean_region import clean_region
+from ....slip.local.move_step import move_step
+from ....slip.local.region import Region, around_step, within_frames
+from ..carry import Carry
+from ..keyed import Rig, WriteResult
+
+DEFEATED = 0.5  # of a foot's move, by which the rig may miss its goal
+
+define_notes(
+    {
+        "region_cleaned": "slip {before:.1f} mm before, {after:.1f} mm after",
+        "step_moved": "moved the step by {mm:.0f} mm and {degrees:.0f}°",
+        "every_lap": "The curves repeat, so every lap has this change.",
+    }
+)
+
+
+@dataclass(frozen=True, eq=False)
+class LocalFix:
+    written: WriteResult | None  # None if nothing was changed
+    frames: Array  # the scene frames on which anything may have changed
+    notes: tuple[Note, ...]  # the first says what was done, or why nothing was
+
+    def summary(self) -> str:
+        if not self.written:
+            return " ".join(map(str, self.notes))
+        name, (first, last) = self.written.action_copy.after.name, self.frames[[0, -1]]
+        done = f"{name}: {self.notes[0]}, within frames {first:.0f} to {last:.0f}."
+        return with_notes(done, self.notes[1:])
+
+
+def stance_at(rig: Rig, gait: Gait, foot: str, frame: float) -> Stance:
+    frames = rig.frames_of(gait)
+    for stance in (each for each in gait.stances if gait.legs[each.foot].name == foot):
+        if frames[stance.start] - 0.6 < frame < frames[stance.off - 1] + 0.6:
+            return stance
+    raise FootslipError(f"the {foot} foot is not down on frame {frame}")
+
+
+def frame_range(rig: Rig, gait: Gait, start: float, end: float) -> Region:
+    """The range's own ends keep their poses, so that no curve changes beyond them."""
+    frames = rig.frames_of(gait)
+    if end <= start:
+        raise FootslipError("the range must end after it starts")
+    if end <= frames[0] or start >= frames[-1]:
+        span = f"{frames[0]:.0f} to {frames[-1]:.0f}"
+        raise FootslipError(f"frames {start} to {end} are outside the keys, which span {span}")
+    before, after = np.append(frames[0], frames[:-1]), np.append(frames[1:], frames[-1])
+    return within_frames(gait, (before > start - 1e-3) & (after < end + 1e-3))
+
+
+def clean_locally(
+    rig: Rig, region: Region, settings: CleanSettings, inputs: CleanInputs
+) -> LocalFix:
+    rig.check_interpolated()
+    result, frames = clean_region(region, settings, inputs), rig.frames_of(region.gait)
+    if result.clip is None:
+        return LocalFix(None, frames[:0], result.notes)
+    written = _write(rig, region.gait, result.clip)
+    before, after = result.slip_of(region.gait.clip), result.slip_of(written.clip)
+    if after >= before:
+        written.action_copy.roll_back()
+        return LocalFix(None, frames[:0], (Note("no_gain_here"), *written.notes))
+    done = Note("region_cleaned", before=before, after=after)
+    return LocalFix(written, frames[region.frames], (done, *result.notes, *_notes(rig, written)))
+
+
+def move_rig_step(rig: Rig, gait: Gait, stance: Stance, offset: Array, angle: float) -> LocalFix:
+    """`offset` is in the world's axes and units. `angle` is in radians about the world's Z."""
+    rig.check_interpolated()
+    region, space = around_step(gait, stance), rig.space[:3, :3]
+    offset, turn = space @ offset, angle * float(np.sign(np.linalg.det(space)))
+    clip = move_step(region, offset, turn)
+    written, joints = _write(rig, gait, clip), gait.legs[stance.foot].joints[2:]
+    old, wanted, played = (Pose(each).positions(joints) for each in (gait.clip, clip, written.clip))
+    if written.notes and rot.norm(played - wanted).max() > DEFEATED * rot.norm(old - wanted).max():
+        written.action_copy.roll_back()
+        raise FootslipError(f"nothing was changed. {written.notes[0]}")
+    done = Note("step_moved", mm=1e3 * float(rot.norm(offset)), degrees=np.degrees(angle))
+    return LocalFix(written, rig.frames_of(gait)[region.frames], (done, *_notes(rig, written)))
+
+
+def _write(rig: Rig, gait: Gait, clip: Clip) -> WriteResult:
+    return rig.write(gait, clip, "clean", Carry.still(len(clip)))
+
+
+def _notes(rig: Rig, written: WriteResult) -> list[Note]:
+    notes = [*written.notes, *written.remarks]
+    if rig.timing.style.repeating:
+        notes.append(Note("every_lap"))
+    if rig.timing.ends_repeat:
+        notes.append(Note("repeat_ends", first=rig.frames[0], last=rig.frames[-1]))
+    return notes

@@ -1,0 +1,1 @@
+"""Change one step or a range of frames, and nothing outside it."""

@@ -1,0 +1,35 @@
+"""Put one step somewhere else."""
+
+import numpy as np
+
+from ...motion import rotations as rot
+from ...motion import signals
+from ...motion.clip import Clip
+from ...motion.rotations import Array
+from ..measure.steps import measure_steps
+from .follow import FeetChange, follow
+from .region import Region
+
+HIPS_LAG = 0.15  # seconds over which the hips take up their share of the move
+
+
+def move_step(region: Region, offset: Array, angle: float) -> Clip:
+    """Turn the region's step about its footprint by radians to the left, and add (3,) metres."""
+    gait, loop, fps = region.whole, region.gait.loop, region.whole.clip.fps
+    offsets = np.tile(offset, (len(region.gait.clip), 1))
+    offsets = loop.repeat_vectors(offsets) if loop else offsets  # a lap may be turned
+    moves, turns = np.zeros((2, *region.free.shape, 3))
+    known, turn = ~region.free, rot.about_axis(rot.UP, angle)
+    for step in (step for step in measure_steps(gait) if step.stance in region.stances):
+        stance, centre = step.stance, step.footprint.mean(axis=0)
+        rows, foot = slice(stance.start, stance.off), stance.foot
+        if region.gait.on_the_spot:  # the ground goes by under it
+            centre = centre + signals.integral(rot.horizontal(gait.contacts.drift[rows])) / fps
+        arm = gait.pose.position(gait.legs[foot].ankle)[rows] - centre
+        moves[rows, foot] = offsets[stance.start] + rot.rotate(turn, arm) - arm
+        turns[rows, foot], known[rows, foot] = angle * rot.UP, True
+    for values in (moves, turns):
+        for foot, axis in np.ndindex(values.shape[1:]):
+            values[:, foot, axis] = signals.bridge(values[:, foot, axis], known[:, foot])
+    hips = signals.blur(moves.mean(axis=1), HIPS_LAG * fps)
+    return follow(region, FeetChange(moves, turns, np.zeros(moves.shape), hips))
