@@ -114,6 +114,7 @@ _WORDING: dict[str, str | Callable[..., str]] = {
     "partly_in_place": _partly_in_place,
     "visible_stretch": "Viewers who expect it can see a stretch of over {percent}%.",
     "ground_speed": "It is on the spot, and matches a ground speed of {speed:.3g} m/s.",
+    "no_cycle": "It is not a walk or run throughout, so Analyze measures it against a still floor.",
     "glitches_mended": _on_frames("Mended a glitch on {frames}."),
     "steadied": "Steadied the hips and legs, which had about {mm:.0f} mm of noise at the feet.",
     "root_recovered": "Moved the root by up to {mm:.0f} mm, to keep it over the planted feet.",

@@ -63,6 +63,7 @@ class Report:
     slip_per_step_mm: Spread
     noticeable_steps: dict[str, int]
     on_the_spot: bool
+    ground_speed: float | None  # m/s, against which a cycle on the spot is measured
     skating: dict[str, Any]
     sole_skating: dict[str, Any]
     doubts: list[Doubt]

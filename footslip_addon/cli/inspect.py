@@ -16,7 +16,7 @@ from ..formats.load import open_captures
 from ..formats.settings import ImportSettings
 from ..jobs.job import Progress
 from ..notes import Note
-from ..slip.measure.report import ON_THE_SPOT, Report
+from ..slip.measure.report import Report
 from ..slip.measure.user_thresholds import read_all
 from ..words import counted
 from . import console
@@ -127,8 +127,7 @@ def _as_text(found: Inspection) -> Iterator[str]:
     yield from (f"  {line}" for line in leg_lines(capture))
     for line in found.skating.lines():
         yield fill(line, TEXT_WIDTH, initial_indent="  ", subsequent_indent="    ")
-    if report.on_the_spot:
-        yield f"  {ON_THE_SPOT}"
+    yield from (f"  {remark}" for remark in report.remarks)
     if not report.steps:
         return
     labels = _labels(report)

@@ -14,7 +14,7 @@ from ..slip.clean.ik_bones import move_followers
 from ..slip.contacts.foot import leftward
 from ..slip.contacts.gait import Gait
 from ..slip.contacts.legs import Legs, hips_joint
-from ..slip.measure.steps import mean_slip, measure_steps
+from ..slip.measure.ground_speed import measure
 from ..words import nearest
 from . import notation
 from .move_foot import reach_leg
@@ -66,8 +66,7 @@ def _held(
     clip, down, short = _keep_feet(whole, joints, gait.loop.repeat(change) if gait.loop else change)
     held = with_contacts(clip[own], gait)
     held = replace(held, contacts=held.contacts.with_down(down[own]))
-    slip = 0.0 if held.on_the_spot else mean_slip(measure_steps(held), clip.fps, held.treading)
-    if short > MISSED[0] or slip > PLANTED:
+    if short > MISSED[0] or measure(held).slip_mm > PLANTED:
         return plant_feet(held, settings, frames)
     return without_cleanup(held)
 

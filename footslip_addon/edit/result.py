@@ -17,7 +17,7 @@ from ..slip.clean.settings import CleanInputs, CleanSettings
 from ..slip.contacts.gait import Gait, detect_gait
 from ..slip.contacts.legs import pelvis
 from ..slip.measure.doubts import Doubt, after_doubts
-from ..slip.measure.steps import mean_slip, measure_steps
+from ..slip.measure.ground_speed import Measured, measure
 from ..words import counted
 from .jerks import without_jerks
 from .notation import Moment
@@ -125,7 +125,7 @@ def plant_feet(gait: Gait, settings: EditSettings, frames: Array | None = None) 
 def planted_edit(result: CleanResult, gait: Gait) -> EditResult:
     """From the cleanup of an edit's `gait`."""
     notes = [note for note in result.notes if note.code not in ("no_slip", "try_root_method")]
-    if result.skipped and notes:
+    if result.skipped and notes and notes[0].code != "ground_speed":
         notes = [Note("cleanup_skipped", reason=notes[0].code)]
     if result.after_mm > PLANTED and all(note.code == "ground_speed" for note in notes):
         notes.append(Note("slip_left"))
@@ -135,9 +135,14 @@ def planted_edit(result: CleanResult, gait: Gait) -> EditResult:
 
 
 def without_cleanup(gait: Gait, code: str = "slip") -> EditResult:
-    found = gait.redetected(gait.clip)
-    slip = Note(code, mm=mean_slip(measure_steps(found), gait.clip.fps, found.treading))
-    return _edited(found, gait, slip, ())
+    measured = measure(found := gait.redetected(gait.clip))
+    slip = Note(code, mm=measured.slip_mm)
+    return _edited(found, gait, slip, speed_notes(measured))
+
+
+def speed_notes(measured: Measured) -> tuple[Note, ...]:
+    speed = measured.ground_speed
+    return () if speed is None else (Note("ground_speed", speed=speed),)
 
 
 def _looping_like(found: Gait, given: Gait) -> Gait:

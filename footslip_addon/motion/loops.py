@@ -11,6 +11,7 @@ from .rotations import Array
 
 MARGIN = 2.5  # seconds that are played on at each end
 SAME_POSE = np.radians(0.6)
+SMOOTH = 0.8  # the most by which one frame's move differs from the next, as a share, without jitter
 SHORTEST = 5  # frames
 
 
@@ -93,9 +94,10 @@ def find_loop(clip: Clip, pelvis: int) -> Loop | None:
     steps, bends = (rot.norm(np.diff(turns, order, axis=0)).mean(axis=1) for order in (1, 2))
     beside = np.delete(steps, 2)
     same = rot.angle_between(turns[2], turns[3]).max() < SAME_POSE
-    if same or steps[2] < beside.min() / 4:
+    runs_on = steps[2] < 1.4 * beside.max() and bends[1:3].max() < beside.mean()
+    if same or steps[2] < beside.min() / 4 or _nearly_closed(pose, pelvis, body):
         period, end, lap = len(clip) - 1, place[2], rot.between(facing[3], facing[2])
-    elif steps[2] < 1.4 * beside.max() and bends[1:3].max() < beside.mean():
+    elif runs_on:
         period, end = len(clip), 2 * place[2] - place[1]
         lap = rot.between(facing[3], 2 * facing[2] - facing[1])
     else:
@@ -106,3 +108,18 @@ def find_loop(clip: Clip, pelvis: int) -> Loop | None:
     yaw = float(turn[2]) if abs(turn[2]) > np.radians(3) else 0.0
     shift = end - rot.rotate(rot.about_axis(rot.UP, yaw), place[3])
     return Loop(len(clip), period, round(MARGIN * clip.fps), yaw, shift)
+
+
+def _nearly_closed(seam: Pose, pelvis: int, body: list[int]) -> bool:
+    """Whether the last of three frames repeats the first of the next three, to within a frame.
+
+    A seam that was matched by eye does. It goes by where the joints are, so fingers count little.
+    """
+    places = seam.positions(body) - seam.position(pelvis)[:, None]
+    moves = np.diff(rot.unrotate(seam.rotation(pelvis)[:, None], places), axis=0)
+    usual, gap = rot.norm(moves[[1, 3]]).mean(), rot.norm(moves[2]).mean()
+    jitter = rot.norm(moves[[0, 4]] - moves[[1, 3]]).mean()
+    # A gap that lies along the motion is a cut between two frames, and no attempt at a seam.
+    ahead = moves[[1, 3]].mean(axis=0)
+    late = abs((moves[2] * ahead).sum()) > (ahead**2).sum() / 4
+    return bool(gap < usual and jitter < SMOOTH * usual and not late)

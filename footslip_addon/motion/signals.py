@@ -232,3 +232,28 @@ def bridge(values: Array, known: Array) -> Array:
 def envelope(values: Array, sigma: float) -> Array:
     """A smooth curve that lies on or over `values`."""
     return np.maximum(blur(-running_min(-values, round(2 * sigma)), sigma), values)
+
+
+def fit_polyline(values: Array, spacing: float) -> Array:
+    """The least-squares fit to (frames, n) `values`, of lines about `spacing` frames long.
+
+    Unlike a blur, it keeps their sum, and fitting it again changes nothing.
+    """
+    if len(values) < 3:
+        return values
+    count = max(round((len(values) - 1) / max(spacing, 2)), 1)
+    at = np.linspace(0, count, len(values))
+    knot = np.minimum(at.astype(int), count - 1)
+    on, back = at - knot, 1 - (at - knot)
+    diagonal, sums = np.zeros(count + 1), np.zeros((count + 1, values.shape[1]))
+    for index, share in ((knot, back), (knot + 1, on)):
+        np.add.at(diagonal, index, share**2)
+        np.add.at(sums, index, share[:, None] * values)
+    beside = np.bincount(knot, on * back)
+    for k in range(count):  # the normal equations are tridiagonal
+        diagonal[k + 1] -= beside[k] ** 2 / diagonal[k]
+        sums[k + 1] -= beside[k] / diagonal[k] * sums[k]
+    sums[-1] /= diagonal[-1]
+    for k in reversed(range(count)):
+        sums[k] = (sums[k] - beside[k] * sums[k + 1]) / diagonal[k]
+    return back[:, None] * sums[knot] + on[:, None] * sums[knot + 1]

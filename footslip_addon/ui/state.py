@@ -204,6 +204,7 @@ _OBJECT = _record(
     source_doubts=props.StringProperty(),  # about the file that was imported, one to a line
     analyzed=props.StringProperty(),  # the name of the action that the steps are of
     summary=props.StringProperty(),
+    ground_speed=props.FloatProperty(),  # m/s of a cycle on the spot, or 0
     found_legs=props.StringProperty(),
     steps=props.CollectionProperty(type=_STEP),
     doubts=props.CollectionProperty(type=_DOUBT),  # about the steps' figures

@@ -9,9 +9,10 @@ import numpy as np
 
 from ...formats.capture import Capture
 from ...markup import Column, Html, join, table, tag, void
+from ...slip.contacts.gait import Gait
 from ...slip.measure.doubts import Doubt
 from ...slip.measure.published import FLOAT, PENETRATION, RATIO, WEIGHTED
-from ...slip.measure.report import ON_THE_SPOT, Report
+from ...slip.measure.report import Report
 from ...slip.measure.skating import Skating
 from ...slip.measure.thresholds import VISIBILITIES
 from ...words import counted
@@ -19,6 +20,7 @@ from .figures import Mark, floor_plan, level_attributes, mark, timeline
 
 PART = 20.0  # seconds drawn at once, give or take a half
 FOLDED_ROWS = 25
+ON_THE_SPOT = "It is on the spot, and is measured and drawn at a ground speed of {speed:.3g} m/s."
 IN_OVERVIEW = (RATIO, WEIGHTED, PENETRATION, FLOAT)
 
 WORST = Column("Worst slip mm", "The most that any one step slips")
@@ -70,7 +72,9 @@ def section(
         tag("div", tag("dt", column.title), tag("dd", text, **more))
         for column, (text, more) in zip(FACTS, cells, strict=True)
     )
-    notes = [*capture.notes, ON_THE_SPOT] if report.on_the_spot else capture.notes
+    notes = [*capture.notes, *report.remarks]
+    if report.ground_speed is not None:
+        notes.append(ON_THE_SPOT.format(speed=report.ground_speed))
     body = tag(
         "section",
         tag("h2", str(file)),
@@ -80,7 +84,7 @@ def section(
         (tag("p", str(note), class_="note") for note in notes),
         tag("dl", facts, class_="facts"),
         (tag("p", line, class_="quiet") for line in skating.lines()),
-        _figures(capture, marks),
+        _figures(report.measured.gait, capture.first_frame, marks),
         _steps(marks) if marks else tag("p", "No steps found."),
         id=anchor,
     )
@@ -109,9 +113,8 @@ def _slip_cells(capture: Capture, report: Report) -> list[tuple[str, dict[str, s
     ]
 
 
-def _figures(capture: Capture, marks: list[Mark]) -> Html:
+def _figures(gait: Gait, first: int, marks: list[Mark]) -> Html:
     """A long clip is drawn in parts, of which the one with the worst step shows first."""
-    gait, first = capture.gait, capture.first_frame
     count = max(round(len(gait.clip) / gait.clip.fps / PART), 1)
     spans = [
         range(*ends) for ends in pairwise(n * len(gait.clip) // count for n in range(count + 1))

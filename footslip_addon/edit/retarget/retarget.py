@@ -7,8 +7,12 @@ import numpy as np
 from ...notes import Note
 from ...slip.clean import repair
 from ...slip.clean.cleanup import clean, plant
+from ...slip.clean.hold import with_retry
+from ...slip.clean.result import CleanResult
 from ...slip.clean.settings import CleanInputs, CleanSettings
 from ...slip.contacts.floor import find_floor
+from ...slip.contacts.gait import Gait
+from ...slip.measure.ground_speed import has_ground_speed
 from ...slip.measure.steps import mean_slip, measure_steps
 from ..result import EditResult, plant_feet, planted_edit
 from ..settings import EditSettings
@@ -41,20 +45,35 @@ def retarget(source: Character, target: Character, settings: RetargetSettings) -
     planting = CleanSettings(in_place=gait.on_the_spot, max_slide=MOST_SLIDE, max_hips=MOST_HIPS)
     level, grounds = source.grounds
     inputs = CleanInputs(floor=target.floor, all_on_floor=bool((grounds == level).all()))
-    result = plant(gait, planting, inputs)
+    result = _planted(gait, planting, inputs)
+
+    def retry() -> CleanResult | None:
+        """A foot of another size may touch on other frames, which move the ground's speed too."""
+        if not result.removed.any():
+            return None
+        return replace(_planted(result.gait, planting, inputs), before_mm=result.before_mm)
+
+    edited = planted_edit(with_retry(result, retry), gait)
+    return replace(edited, notes=notes + edited.notes, same_timing=True)
+
+
+def _planted(gait: Gait, settings: CleanSettings, inputs: CleanInputs) -> CleanResult:
+    """With its soles out of the floor, and without the contacts that it was given."""
+    result = plant(gait, settings, inputs)
     planted = replace(gait.with_clip(result.clip), loop=gait.loop)
     strength = np.ones(gait.contacts.toes.shape)
-    cleared, _ = repair.soles_cleared(planted, inputs.ground(planting), target.floor, strength)
+    cleared, _ = repair.soles_cleared(planted, inputs.ground(settings), inputs.floor, strength)
     found = replace(result.gait.with_clip(cleared.clip), loop=result.gait.loop, spans=None)
-    edited = planted_edit(replace(result, gait=found), gait)
-    return replace(edited, notes=notes + edited.notes, same_timing=True)
+    if result.removed.any():
+        return result.measured_on(found.redetected(found.clip))
+    return replace(result, gait=found)
 
 
 def _cleaned_if_dirty(source: Character) -> tuple[Character, tuple[Note, ...]]:
     gait = source.gait
     if not _is_dirty(source):
         return source, ()
-    stays = gait.on_the_spot and (bool(gait.loop) or not gait.pinned)
+    stays = has_ground_speed(gait)
     result = clean(gait, CleanSettings(in_place=stays), CleanInputs(floor=source.floor))
     if result.skipped:
         return source, ()

@@ -23,7 +23,7 @@ from ...notes import Note, define_notes, with_notes
 from ...slip.contacts.floor import NEAR_ZERO
 from ...slip.contacts.gait import detect_gait
 from ...slip.contacts.legs import Leg, Legs, LegSettings, leg_length
-from ...slip.measure.steps import mean_slip, measure_steps
+from ...slip.measure.ground_speed import measure
 from .. import compat, keys
 from .action_copy import ActionCopy
 from .evaluated import EvaluatedRig, open_rig
@@ -129,7 +129,7 @@ def retarget_rig(
         rig.timing = Timing(frames, style)
         rig.clip = written.clip if isinstance(rig, EvaluatedRig) else rig.sample(frames)
         gait = rig.gait(target.legs)
-    mm = mean_slip(measure_steps(gait), gait.clip.fps, gait.treading)
+    mm = measure(gait).slip_mm
     slip = Note("slip" if settings.clean else "slip_not_cleaned", mm=mm)
     notes = [*result.notes, *written.notes]
     if np.linalg.det(rig.space) * np.linalg.det(source.rig.space) < 0:
@@ -138,7 +138,7 @@ def retarget_rig(
     if frames[-1] > keys.playback_range(rig.scene)[1] + 0.5:
         notes.append(Note("past_scene_end", frame=frames[-1]))
     slip = slip if gait.stances else Note("slip_unknown")
-    slides = settings.clean and mm > PLANTED and not gait.on_the_spot
+    slides = settings.clean and mm > PLANTED
     played = replace(result, gait=gait, slip=slip, notes=tuple(notes))
     return RigRetargetResult(played, rig, written.action_copy, bool(result.doubts or slides))
 

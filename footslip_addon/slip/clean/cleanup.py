@@ -11,9 +11,11 @@ from ...motion.rotations import Array
 from ...notes import Note
 from ..contacts.floor import find_plants
 from ..contacts.gait import Gait
+from ..measure.doubts import doubt_on
+from ..measure.ground_speed import has_ground_speed, on_moving_ground
 from ..measure.steps import LEAST_SLIP, Step, counted_steps, mean_slip, measure_steps, reportable
 from . import repair, root_motion
-from .hold import LEFT_OVER, Attempt, hold_feet, hold_once, meant_slides, treading_notes
+from .hold import LEFT_OVER, Attempt, hold_feet, hold_once, meant_slides
 from .recover_root import root_correction
 from .result import CleanResult, slip_left
 from .settings import NOTICEABLE_STRETCH, CleanInputs, CleanSettings
@@ -26,6 +28,7 @@ OFF_THE_FLOOR = 0.015  # leg lengths by which a plant may sink or hover and need
 MOST_PASSES = 6
 NEARLY_PLANTED = 1.5  # mm of median slip, under which only the steps that slip are held
 LEAST_ON_THE_SPOT = 1.5  # seconds
+RELEASED = ("released", "try_root_method")  # the notes on steps that were left to slide
 
 
 Hold = Callable[[Gait, list[Step], Array, CleanInputs, CleanSettings], Attempt]
@@ -60,7 +63,10 @@ def clean(gait: Gait, settings: CleanSettings, inputs: CleanInputs | None = None
     kept = result.notes[1:] if result.skipped else result.notes
     notes += (*(note for note in kept if note.code not in {n.code for n in last}), *last)
     travel = result.travel + lift * rot.UP
-    return replace(result, gait=placed, travel=travel, notes=notes, skipped=False)
+    result = replace(result, gait=placed, travel=travel, notes=notes, skipped=False)
+    if last and result.removed.any():  # a sole that was lifted can change the stances
+        return result.measured_on(placed.redetected(placed.clip))
+    return result
 
 
 def plant(gait: Gait, settings: CleanSettings, inputs: CleanInputs) -> CleanResult:
@@ -111,6 +117,9 @@ def _until_settled(gait: Gait, settings: CleanSettings, inputs: CleanInputs) -> 
         travel=np.sum([each.travel for each in passes], axis=0),
         notes=tuple(notes.values()),
     ).measured_on(passes[-1].gait)
+    if settled.after_mm < LEFT_OVER:  # a later pass held the steps that an earlier one let go
+        kept = (note for note in settled.notes if note.code not in RELEASED)
+        settled = replace(settled, notes=tuple(kept))
     return result if _is_worse(settled) else settled
 
 
@@ -167,18 +176,14 @@ def _measured(
     """The clip as it is. A cycle that is to stay on the spot is measured against its own ground."""
     none, root = np.zeros((len(gait.clip), 3)), settings.method == "root"
     moving, ground = gait, none
-    lost_its_root = gait.pinned and not gait.loop and settings.method == "balanced"
-    if gait.on_the_spot and not root and (settings.in_place or not lost_its_root):
-        # Its ground speed is a fact, whatever the strength.
-        whole = np.ones(gait.contacts.toes.shape)
-        ground = root_motion.steady(root_motion.from_feet(gait, whole, skimming=False), gait)
-        # A steady travel lacks the surge of each step, which would pass for noise.
-        moving = gait.redetected(root_motion.with_travel(gait, ground), gait.contacts.noise)
-    steps = (
-        known.steps
-        if known and moving is gait and not known.removed.any()
-        else measure_steps(moving)
-    )
+    stays = gait.on_the_spot
+    if not settings.in_place and settings.method in ("balanced", "root"):  # which can move a root
+        stays = not root and has_ground_speed(gait)
+    if stays:
+        found = on_moving_ground(gait)
+        moving, steps, ground = found.gait, found.steps, found.travel
+    else:
+        steps = known.steps if known and not known.removed.any() else measure_steps(gait)
     ignored = (
         np.zeros(len(none), bool)
         if root or moving.on_the_spot or moving.pinned
@@ -210,15 +215,21 @@ def _held(
     hips = np.subtract(*(each.pose.position(gait.legs[0].hip) for each in (after, moving)))
     if settings.in_place and not ground.any():
         ground = root_motion.own_travel(moving)
+        if settings.method != "root":
+            after, ground = root_motion.with_steady_root(after, ground)
         travel = travel - ground
     if ground.any():
         after = gait.redetected(root_motion.with_travel(after, -ground))
-        notes += (Note("ground_speed", speed=root_motion.speed_of(ground, gait)),)
     if inputs.surface:  # so that on a control rig the hands climb with the rest
         travel = travel + signals.trend(hips, 0.15 * gait.clip.fps)[0] * rot.UP
     result = replace(
         before, gait=after, steps=steps, after_mm=after_mm, hips=hips, travel=travel, removed=ground
     )
+    if ground.any():
+        result = result.measured_on(after)
+        notes += (result.speed_note(),)
+        if not has_ground_speed(after):
+            notes += (Note("no_cycle"),)
     if 100 * result.stretch > NOTICEABLE_STRETCH + 0.01:
         notes += (Note("visible_stretch", percent=NOTICEABLE_STRETCH),)
     return replace(result, notes=notes)
@@ -257,9 +268,12 @@ def _root_correction(
 def _skipped(before: CleanResult, reason: str, tried: CleanResult | None = None) -> CleanResult:
     notes = [Note(reason)]
     if tried:
-        notes += [note for note in tried.notes if note.code in ("released", "try_root_method")]
+        notes += [note for note in tried.notes if note.code in RELEASED]
+    if before.removed.any():
+        notes.append(before.speed_note())
     if reason in ("no_slip", "no_improvement"):
-        notes += treading_notes(before.ignored, before.inputs.numbered(before.gait))
+        frames = before.inputs.numbered(before.gait)
+        notes += [doubt.note for doubt in doubt_on(before.ignored, frames, "partly_in_place")]
     return replace(before, notes=tuple(notes), skipped=True)
 
 
@@ -293,7 +307,7 @@ def _nothing_to_do(before: CleanResult, settings: CleanSettings) -> str | None:
     """The code of a note that says why, or None if there is work."""
     gait, fps, root = before.given, before.clip.fps, settings.method == "root"
     if settings.in_place:
-        return "in_place_already" if root and gait.on_the_spot else None
+        return "in_place_already" if root and before.removed.any() else None
     if not reportable(before.steps, fps):
         return "no_steps"
     if not counted_steps(before.steps, fps, before.ignored):

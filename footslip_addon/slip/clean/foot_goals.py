@@ -166,6 +166,9 @@ def _slide_correction(gait: Gait, foot: int, points: Array, down: Array, strengt
     slide = (shares[..., None] * np.diff(points, axis=0)).sum(axis=1)
     arriving = (stance[1:] & stance[:-1]) - shares.sum(axis=1)
     slide += arriving[:, None] * gait.contacts.drift[1:] / gait.clip.fps
+    # A quick foot goes from heel to ball between two frames, and its slip is measured at the ball.
+    rolls = stance[1:] & stance[:-1] & ~(down[1:] & down[:-1]).any(axis=1)
+    slide[rolls, :2] = np.diff(points[:, BALL, :2], axis=0)[rolls]
     slide *= np.minimum(strength[1:], strength[:-1])[:, None]
     return np.vstack([np.zeros(3), -np.cumsum(slide, axis=0)])
 

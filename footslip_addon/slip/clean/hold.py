@@ -12,6 +12,7 @@ from ...motion.clip import Clip
 from ...motion.rotations import Array
 from ...notes import Note
 from ..contacts.gait import WALKING, Gait
+from ..measure.doubts import doubt_on
 from ..measure.steps import Step, mean_slip, measure_steps, reportable
 from .settings import CleanInputs, CleanSettings
 from .solve import plant
@@ -136,9 +137,4 @@ def _notes(gait: Gait, steps: list[Step], eased: Array, frames: Array) -> tuple[
     if freed := [s for s in listed if eased[s.start : s.stop, s.foot].any()]:
         where = [(gait.legs[s.foot].name, frames[s.start]) for s in freed]
         notes += [Note("released", steps=where, of=len(listed)), Note("try_root_method")]
-    return (*notes, *treading_notes(gait.treading, frames))
-
-
-def treading_notes(treading: Array, frames: Array) -> tuple[Note, ...]:
-    spans = [(frames[start], frames[stop - 1]) for start, stop in signals.runs(treading)]
-    return (Note("partly_in_place", spans=spans),) if spans else ()
+    return (*notes, *(doubt.note for doubt in doubt_on(gait.treading, frames, "partly_in_place")))

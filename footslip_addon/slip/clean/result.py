@@ -12,6 +12,7 @@ from ...motion.rotations import Array
 from ...notes import Note
 from ..contacts.gait import Gait
 from ..measure.doubts import Doubt, after_doubts, doubt_on, find_doubts
+from ..measure.ground_speed import Measured, best_travel, on_moving_ground, with_ground
 from ..measure.steps import Step, counted_steps, mean_slip, measure_steps
 from . import root_motion
 from .settings import CleanInputs
@@ -73,12 +74,24 @@ class CleanResult:
 
     def measured_on(self, gait: Gait) -> "CleanResult":
         """This result as it really came out, with the contacts of `gait`."""
-        moving = gait
-        if self.removed.any():
-            moving = gait.redetected(root_motion.with_travel(gait, self.removed))
-        steps = self.steps if moving is self.gait else measure_steps(moving)
+        moving, removed = gait, self.removed
+        if removed.any():
+            found = on_moving_ground(gait) if gait.on_the_spot else with_ground(gait, removed)
+            steps, removed = found.steps, found.travel
+            # A foot that rolls through a few frames has another speed at its heel than at its ball.
+            earlier = self.given.with_clip(found.gait.clip)
+            travel = best_travel(Measured(earlier, measure_steps(earlier), removed), gait)
+            moving = gait.with_clip(root_motion.with_travel(gait, travel))
+        else:
+            steps = self.steps if gait is self.gait else measure_steps(gait)
         after_mm = slip_left(self.given, moving, steps, self.ignored)
-        return replace(self, gait=gait, steps=steps, after_mm=after_mm)
+        result = replace(self, gait=gait, steps=steps, after_mm=after_mm, removed=removed)
+        notes = (result.speed_note() if n.code == "ground_speed" else n for n in self.notes)
+        return replace(result, notes=tuple(notes))
+
+    def speed_note(self) -> Note:
+        """For a result on the spot."""
+        return Note("ground_speed", speed=root_motion.speed_of(self.removed, self.gait))
 
     def summary(self) -> str:
         parts = [f"slip {self.before_mm:.1f} mm before, {self.after_mm:.1f} mm after"]

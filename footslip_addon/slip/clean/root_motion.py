@@ -16,11 +16,14 @@ from ..contacts.foot import BALL, HEEL
 from ..contacts.gait import Gait
 from ..contacts.legs import hips_joint, pelvis, travel_joint
 from .foot_goals import support
+from .ik_bones import move_followers
 
 HEEL_WEIGHT = 0.02  # against a ball's: where a heel is, is mostly a guess
 JITTER = 0.006  # seconds
 SKIMMING = 0.005  # leg lengths
-SWAY = 0.4  # seconds; the hips' quicker movement is not travel
+SWAY = 1.0  # seconds over which a steady travel's velocity changes evenly
+SAME_PHASE = 0.2  # leg lengths
+STRAIGHT = 0.05  # leg lengths; a path that keeps this near one velocity is given just that
 
 
 def with_travel(gait: Gait, travel: Array) -> Clip:
@@ -81,13 +84,49 @@ def _bearing(gait: Gait) -> Array:
 
 
 def steady(travel: Array, gait: Gait) -> Array:
-    """`travel` without the sway of single steps. A loop's is at one speed."""
-    if gait.loop and not gait.loop.yaw:
-        period = gait.loop.period
-        end = travel[-1] if period < len(travel) else 2 * travel[-1] - travel[-2]
-        return np.arange(len(travel))[:, None] * (end - travel[0]) / period
-    smooth = signals.trend(travel, SWAY * gait.clip.fps)[0]
-    return smooth - smooth[0]
+    """`travel` without the sway of single steps. A loop's is at one speed.
+
+    Taking it out of whole strides opens no seam, and a travel that is steady stays as it is.
+    """
+    moves = np.diff(travel, axis=0)
+    if not len(moves):
+        return np.zeros(travel.shape)
+    if loop := gait.loop:
+        turns = rot.about_axis(rot.UP, np.arange(len(moves)) * loop.yaw / loop.period)
+        ahead = rot.unrotate(turns, moves)
+        lap = ahead if loop.period < len(travel) else np.vstack([ahead, ahead[-1]])
+        moves = rot.rotate(turns, lap.mean(axis=0))
+    else:
+        mean = moves.mean(axis=0)
+        changes = signals.fit_polyline(moves - mean, SWAY * gait.clip.fps)
+        if rot.norm(changes.cumsum(axis=0)).max() > STRAIGHT * gait.leg_length:
+            moves = mean + changes
+        elif _ends_alike(gait):
+            moves[:] = mean
+        else:  # its ends have different sway, which is no part of the travel
+            moves[:] = np.polyfit(np.arange(len(travel)), travel, 1)[0]
+    return np.vstack([np.zeros(3), moves.cumsum(axis=0)])
+
+
+def _ends_alike(gait: Gait) -> bool:
+    """Whether the feet end about where they began, under the hips."""
+    feet = gait.points[[0, -1]] - gait.pose.position(gait.legs[0].hip)[[0, -1], None, None]
+    return bool(rot.norm(feet[1] - feet[0]).max() < SAME_PHASE * gait.leg_length)
+
+
+def with_steady_root(gait: Gait, travel: Array) -> tuple[Gait, Array]:
+    """The same motion with the sway of a root bone's `travel` in the hips, and the steady rest.
+
+    Taking out all of the root's travel then leaves feet that match one ground speed.
+    """
+    sway, out = travel - steady(travel, gait), gait.clip.copy()
+    root, hips = travel_joint(out, gait.legs), hips_joint(out, gait.legs)
+    if root == hips or rot.norm(sway).max() < 1e-6:
+        return gait, travel
+    move_joint(out, gait.pose, root, -sway)
+    move_joint(out, gait.pose, hips, sway)
+    move_followers(out, gait)
+    return gait.with_clip(out), travel - sway
 
 
 def own_travel(gait: Gait) -> Array:

@@ -29,6 +29,8 @@ MAIN_SHARE = 0.3  # of the plants, on a level that counts as the floor
 EXACT = 0.004  # from the floor, within which a skin's own sole is on it
 NEAR_FLOOR = 0.05  # a plant that is farther off is on something else
 MOSTLY = 0.8  # of the plants lie near the floor in a clip that has one
+GRAZE = 0.17  # seconds on the ground
+KEYED_DEPTH = 0.1  # over or under zero, within which a keyed run was made for that floor
 FLAT = np.cos(np.radians(20))  # a foot that is always more tilted does not stand on its sole
 LEAST_LEAN = 0.07  # of the body, as a gradient; less is within the error of its centre of mass
 
@@ -185,6 +187,8 @@ def find_floor(gait: Gait, zero: float = 0.0) -> Floor:
     def own() -> Floor:
         return Floor(float(plants.level_heights[lowest] if soled else find_ground(gait).origin[2]))
 
+    if _grazes(gait, offsets):
+        return Floor(zero)
     if len(at_zero := offsets[(SOLES[0] < offsets / size) & (offsets / size < SOLES[1])]):
         if offsets.min() / size <= SOLES[0]:  # terrain that goes on down from zero
             return own()
@@ -193,6 +197,17 @@ def find_floor(gait: Gait, zero: float = 0.0) -> Floor:
     if counts[lowest] < MAIN_SHARE * len(heights) or abs(offsets[lowest]) > near:
         return own()
     return Floor(zero, float(offsets[lowest] - (0.0 if soled else USUAL_SOLE * size)))
+
+
+def _grazes(gait: Gait, heights: Array) -> bool:
+    """Whether it is a keyed run on the floor that its soles are these `heights` over.
+
+    Its feet swing through an arc, so how deep they go shows no level of their own.
+    """
+    if not (gait.loop and gait.legs[0].sole and len(heights)):
+        return False
+    brief = max(s.stop - s.start for s in gait.stances) < GRAZE * gait.clip.fps
+    return bool(brief and np.abs(heights).max() < KEYED_DEPTH * gait.leg_length)
 
 
 def floor_level(gait: Gait, zero: float) -> float:
@@ -216,6 +231,8 @@ def stance_heights(gait: Gait, floor: float | None, deepest: float = np.inf) -> 
     own[rows := [numbers[stance] for stance in plants.stances]] = plants.places[:, 2]
     if floor is None:
         return own
+    if _grazes(gait, own - floor):
+        return np.full(len(own), floor)
     ankles = ankle_heights(gait)
     near = np.array([ankles[s.start : s.stop, s.foot].max() > floor for s in gait.stances], bool)
     near &= (floor - deepest < own) & (own < floor + NEAR_FLOOR * size)

@@ -13,6 +13,7 @@ from ..clean.terrain import Surface
 from ..contacts.floor import Plants, find_floor, find_plants
 from ..contacts.gait import Gait
 from ..contacts.support import GRAVITY, LONGEST_FLIGHT, Posture
+from .ground_speed import has_ground_speed, on_moving_ground
 
 # Lengths are in leg lengths, and times in seconds.
 UNSUPPORTED = 0.35  # with no foot down, from which the body must be falling freely
@@ -57,9 +58,10 @@ def find_doubts(
     plants, size = find_plants(gait), gait.leg_length
     depth, noise = _depth(gait, plants, floor, surface), max(noise, gait.contacts.noise.size)
     noisy = np.full(len(frames), noise > HEAVY_NOISE)
+    moving = on_moving_ground(gait).gait if has_ground_speed(gait) else gait
     return [
-        *doubt_on(_unsupported(gait), frames, "no_foot_down"),
-        *doubt_on(_sliding(gait, plants), frames, "slides_between_contacts"),
+        *doubt_on(_unsupported(moving), frames, "no_foot_down"),
+        *doubt_on(_sliding(moving, find_plants(moving)), frames, "slides_between_contacts"),
         *doubt_on(noisy, frames, "heavy_noise", mm=1e3 * noise * size),
         *doubt_on(_thrown(gait), frames, "glitch"),
         *doubt_on(depth > UNDER * size, frames, "under_ground", mm=1e3 * depth.max()),

@@ -8,10 +8,11 @@ import numpy as np
 
 from ...words import counted
 from ..contacts.gait import Gait
-from .steps import Step, measure_steps, reportable, whole_if_any
+from .ground_speed import Measured, measure
+from .steps import Step, reportable, whole_if_any
 from .thresholds import PUBLISHED, Verdict, ViewingContext, Visibility, visibility_of
 
-ON_THE_SPOT = "The clip walks on the spot, so its feet slide by a whole step."
+ROOTLESS = "The root never moves, so the feet slide by a whole step."
 
 
 @dataclass(frozen=True)
@@ -39,12 +40,22 @@ class Report:
     steps: list[JudgedStep]
     on_the_spot: bool
     contexts: dict[str, ViewingContext]  # by key, the published ones first
+    measured: Measured  # the footprints are on its ground
 
-    def spread(self, measure: str) -> dict[str, float]:
+    @property
+    def ground_speed(self) -> float | None:
+        """The metres a second against which a cycle on the spot is measured."""
+        return self.measured.ground_speed
+
+    @property
+    def remarks(self) -> list[str]:
+        return [ROOTLESS] if self.on_the_spot and self.ground_speed is None else []
+
+    def spread(self, name: str) -> dict[str, float]:
         steps = [judged.step for judged in self.steps]
-        if measure == "slip_per_step_mm":
+        if name == "slip_per_step_mm":
             steps = whole_if_any(steps)
-        values = [getattr(step, measure) for step in steps] or [0.0]
+        values = [getattr(step, name) for step in steps] or [0.0]
         return {"mean": round(float(np.mean(values)), 2), "max": round(float(max(values)), 2)}
 
     def noticeable(self, context: str) -> int:
@@ -54,10 +65,13 @@ class Report:
         if not self.steps:
             return "No steps found"
         slip, per_step = self.spread("slip_mm"), self.spread("slip_per_step_mm")
-        return (
+        figures = (
             f"{counted(len(self.steps), 'step')}, slip {slip['mean']:.1f} mm "
             f"(worst {slip['max']:.1f} mm), {per_step['mean']:.1f} mm per step"
         )
+        if (speed := self.ground_speed) is None:
+            return figures
+        return f"{figures}, against a ground speed of {speed:.3g} m/s"
 
     def as_json(self, first_frame: int) -> dict[str, Any]:
         return {
@@ -66,18 +80,19 @@ class Report:
             "slip_per_step_mm": self.spread("slip_per_step_mm"),
             "noticeable_steps": {key: self.noticeable(key) for key in self.contexts},
             "on_the_spot": self.on_the_spot,
+            "ground_speed": self.ground_speed and round(self.ground_speed, 4),
         }
 
 
 def analyze(gait: Gait, measured: Iterable[ViewingContext] = ()) -> Report:
     contexts = PUBLISHED | {context.key: context for context in measured}
-    judged = []
-    for step in reportable(measure_steps(gait), gait.clip.fps):
+    found, judged = measure(gait), []
+    for step in reportable(found.steps, gait.clip.fps):
         stance = step.stance
         slip = step.direction, step.slip_per_step_mm, 1e3 * stance.step_length
         verdicts = {key: context.judge(*slip) for key, context in contexts.items()}
         judged.append(JudgedStep(step, gait.legs[stance.foot].name, verdicts))
-    return Report(judged, gait.on_the_spot, contexts)
+    return Report(judged, gait.on_the_spot, contexts, found)
 
 
 def _step_json(judged: JudgedStep, first_frame: int) -> dict[str, Any]:

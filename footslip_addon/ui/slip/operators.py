@@ -12,6 +12,7 @@ from ...slip.clean.settings import TUNING, CleanSettings
 from ...slip.clean.strength import ALL_FEET
 from ...slip.inject import InjectSettings, inject
 from ...slip.measure.doubts import after_doubts
+from ...slip.measure.ground_speed import measure
 from ..base import RigOperator, active_armature, read_rig, why_no_rig
 from ..properties import HIDDEN, as_typed, with_settings
 from ..widgets import fields
@@ -175,7 +176,8 @@ class _ContactOperator(RigOperator):
         rig, gait = read_rig(context)
         names, frames = [leg.name for leg in gait.legs], rig.frames_of(gait)
         foot, self.span = known_foot(self.foot, names), (frames[0], frames[-1])
-        contacts = [(names[s.foot], frames[s.start], frames[s.off - 1]) for s in gait.stances]
+        listed = measure(gait).gait.stances
+        contacts = [(names[s.foot], frames[s.start], frames[s.off - 1]) for s in listed]
         others = [c for c in contacts if c[0] != foot or not c[1] - 0.6 < self.frame < c[2] + 0.6]
         user_contacts.set_contacts(rig.object, edited := self.edited(foot, contacts, others))
         return step_list.store_analysis(rig, rig.gait(gait.legs, edited))

@@ -2,6 +2,7 @@
 
 import json
 import random
+from dataclasses import replace
 from typing import Any
 
 import bpy
@@ -17,7 +18,7 @@ from ...scene.stage import cameras
 from ...slip.contacts.gait import Gait
 from ...slip.contacts.ground import SOLE
 from ...slip.measure.doubts import Doubt, after_doubts
-from ...slip.measure.report import ON_THE_SPOT, JudgedStep, analyze
+from ...slip.measure.report import JudgedStep, analyze
 from ...slip.measure.thresholds import (
     NOTICEABLE,
     PUBLISHED,
@@ -63,9 +64,8 @@ def store_analysis(rig: Rig, gait: Gait, doubts: list[Doubt] | None = None) -> s
     doubts = source_doubts(rig, gait) + doubts
     stamp(state)
     _store_doubts(state, [doubt.as_json() for doubt in doubts])
-    state.summary = report.summary()
-    if report.on_the_spot:
-        state.summary += f". {ON_THE_SPOT}"
+    state.summary = ". ".join([report.summary(), *report.remarks])
+    state.ground_speed = report.ground_speed or 0.0
     if not 0.1 < gait.leg_length < 3:
         state.summary += f". The legs are {gait.leg_length:.3g} m long; check the scale."
     if rig.timing.blocked:
@@ -79,16 +79,23 @@ def store_analysis(rig: Rig, gait: Gait, doubts: list[Doubt] | None = None) -> s
 
     state.size = gait.leg_length * float(np.cbrt(abs(np.linalg.det(to_world))))
     clear_collection(state, "steps")
-    for judged in report.steps:
+    shown = [_where_it_lands(judged, report.measured.travel) for judged in report.steps]
+    for judged in shown:
         _fill(state.steps.add(), judged, frames, to_world[:3, :3], SOLE * gait.leg_length)
     state.camera = scene.camera.name if cameras.has_usable_camera(scene) else ""
     if state.camera:
-        steps = [judged.step for judged in report.steps]
+        steps = [judged.step for judged in shown]
         seen = cameras.screen_slips(scene, steps, frames, to_world, scene.footslip.screen_angle)
         for row, each in zip(state.steps, seen, strict=True):
             row.in_frame, row.pixels, row.visual_angle = each
     _mark_current(rig.object)
     return after_doubts(doubts, state.summary)
+
+
+def _where_it_lands(judged: JudgedStep, travel: Array) -> JudgedStep:
+    """A cycle on the spot is measured as it would travel, but its footprints belong under it."""
+    footprint = judged.step.footprint - travel[judged.step.stance.start]
+    return replace(judged, step=replace(judged.step, footprint=footprint))
 
 
 def _store_doubts(state: Any, doubts: list[dict[str, Any]]) -> None:
@@ -147,7 +154,9 @@ def as_json(obj: Object) -> str:
         for row in obj.footslip.doubts
     ]
     texts = {key: getattr(obj.footslip, key) for key in _TEXT_FIELDS}
-    return json.dumps(texts | {"steps": rows, "doubts": doubts})
+    return json.dumps(
+        texts | {"steps": rows, "doubts": doubts, "ground_speed": obj.footslip.ground_speed}
+    )
 
 
 def restore(obj: Object, text: str) -> None:
@@ -155,6 +164,7 @@ def restore(obj: Object, text: str) -> None:
     for name in _TEXT_FIELDS:
         setattr(state, name, stored[name])
     _store_doubts(state, stored.get("doubts", []))  # which 0.1.0 did not store
+    state.ground_speed = stored.get("ground_speed", 0.0)
     clear_collection(state, "steps")
     for values in stored["steps"]:
         row = state.steps.add()
