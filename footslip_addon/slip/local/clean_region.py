@@ -66,9 +66,9 @@ def clean_region(region: Region, settings: CleanSettings, inputs: CleanInputs) -
     ranges = [Range(ALL_FEET, settings.strength), *inputs.ranges, *spared]
     cleanup = plant(gait, settings, replace(inputs, ranges=ranges))
     notes = [note for note in cleanup.notes if note.code == "released"]
-    if spanning:
+    if any(region.free[s.start : s.off, s.foot].sum() > region.frames.sum() / 2 for s in spanning):
         notes.append(Note("spanning_steps"))
-    if not all(region.free[s.start : s.stop, s.foot].all() for s in stances):
+    elif not all(region.free[s.start : s.stop, s.foot].all() for s in region.stances):
         notes.append(Note("cut_steps"))
     result = RegionCleanup(region, cleanup, None, tuple(notes))
     if not region.stances:
