@@ -84,6 +84,12 @@ def plant(gait: Gait, settings: CleanSettings, inputs: CleanInputs) -> CleanResu
     return after
 
 
+def hold_only(gait: Gait, settings: CleanSettings, inputs: CleanInputs) -> CleanResult:
+    """As `plant`, but not judged: holding a few steps says little about the whole clip's slip."""
+    before = _measured(gait, settings, inputs)
+    return _held(before, before.given, inputs.strengths(gait, settings), settings, hold_once)
+
+
 def _until_settled(gait: Gait, settings: CleanSettings, inputs: CleanInputs) -> CleanResult:
     """Still feet can show a contact that was hidden, so go on until a pass is not worth making.
 

@@ -10,7 +10,7 @@ from ...motion.clip import Clip, Pose
 from ...motion.rotations import Array
 from ...notes import Note, define_notes
 from ..clean import root_motion
-from ..clean.cleanup import plant
+from ..clean.cleanup import hold_only
 from ..clean.result import CleanResult
 from ..clean.settings import CleanInputs, CleanSettings
 from ..clean.strength import ALL_FEET, Range
@@ -64,7 +64,7 @@ def clean_region(region: Region, settings: CleanSettings, inputs: CleanInputs) -
         for start, stop in signals.runs(~own)
     ]
     ranges = [Range(ALL_FEET, settings.strength), *inputs.ranges, *spared]
-    cleanup = plant(gait, settings, replace(inputs, ranges=ranges))
+    cleanup = hold_only(gait, settings, replace(inputs, ranges=ranges))
     notes = [note for note in cleanup.notes if note.code == "released"]
     if any(region.free[s.start : s.off, s.foot].sum() > region.frames.sum() / 2 for s in spanning):
         notes.append(Note("spanning_steps"))
@@ -77,7 +77,7 @@ def clean_region(region: Region, settings: CleanSettings, inputs: CleanInputs) -
         reason = "no_slip_here"
     else:
         clip = follow(region, _confined(region, stances, cleanup.clip))
-        if not cleanup.skipped and result.slip_of(clip) < before - LEAST_SLIP / 10:
+        if result.slip_of(clip) < before - LEAST_SLIP / 10:
             return replace(result, clip=clip)
         reason = "no_gain_here"
     return replace(result, notes=(Note(reason), *(n for n in notes if n.code != "cut_steps")))

@@ -50,17 +50,21 @@ class Batch:
         obj, action = self.object, bpy.data.actions[name]
         if action.library:
             raise FootslipError("the action is linked; make it local")
+        if own_actions.is_additive(obj, action):
+            return self._leave(name, "it is added to other motion")
         action = versions.cleaned_from(action) or action
         with own_actions.playing_alone(obj, (action, slot), self.paths):
             context.view_layer.update()
             rig, gait = read_armature(obj, context.scene)
+            if not own_actions.keys_legs(rig, gait.legs):
+                return self._leave(name, "it has no keys on the legs")
             ground = cleaning.ground_of(context, obj)
             inputs = cleaning.clean_inputs(context, rig, gait, self.settings.strength, ground)
             result = clean_rig(rig, gait, self.settings, inputs)
             if written := result.written:
                 before_after.record_action(written.action_copy, same_timing=True)
         if written:
-            versions.adopt(obj, action, written.action_copy.after, baked=False, adjusted=False)
+            versions.adopt(written.action_copy)
             action = written.action_copy.after
         versions.put_in_place(action)
         cleaning.names_changed(obj)
@@ -70,6 +74,10 @@ class Batch:
         if result.needs_attention:
             self.doubted.append(name)
         return result.summary() if written else f"{name}: {result.summary()}"
+
+    def _leave(self, name: str, reason: str) -> str:
+        self.left.append(name)
+        return f"{name}: Left as it was: {reason}."
 
     def summary(self) -> str:
         total = counted(self.done + len(self.waiting), "action")

@@ -49,7 +49,7 @@ def record_clean(copy: ActionCopy, rig: Rig, gait: Gait, adjusted: bool = False)
     before_after.record_edit(copy, rig, gait)
     blended = PlaybackState.from_text(state.way_back)
     baked = bool(strips(obj)) or (blended.influence, blended.blend) != (1.0, "REPLACE")
-    record = versions.adopt(obj, source, copy.after, baked or not source, adjusted)
+    record = versions.adopt(copy, baked or not source, adjusted)
     if record.original != source:
         compare_with(obj, record.original, earlier)
     names_changed(obj)

@@ -55,7 +55,7 @@ def test_cleaning_again_leaves_one_cleaned_action(walker):
     assert worst_slide(obj, labels) < 1
 
 
-@pytest.mark.parametrize("work", ["key", "step", "rename", "strip"])
+@pytest.mark.parametrize("work", ["key", "step", "shield", "rename", "strip"])
 def test_a_cleaned_action_with_the_users_work_is_kept(walker, work, tmp_path):
     obj, _ = walker
     ops.clean()
@@ -64,6 +64,8 @@ def test_a_cleaned_action_with_the_users_work_is_kept(walker, work, tmp_path):
         compat.fcurves(obj)[0].keyframe_points[5].co.y += 0.01
     elif work == "step":
         ops.move_step(offset=(0.05, 0, 0))
+    elif work == "shield":
+        cleaned.use_fake_user = True
     elif work == "rename":
         cleaned.name = "Final"
     else:
@@ -110,6 +112,15 @@ def test_a_later_fix_keeps_the_name_and_outlives_a_restore(walker):
     ops.restore_originals()
     assert names() == ["Fast", "Slow", "Slow edited", "Walk"]
     assert keys_of(obj, "Slow edited") == keys
+
+
+def test_actions_that_are_layered_on_others_are_left(walker):
+    obj, _ = walker
+    strip_of(obj).blend_type = "COMBINE"
+    for curve in [curve for curve in compat.fcurves(obj) if "Hips" not in curve.data_path]:
+        compat.fcurves(obj).remove(curve)  # the body now drags its legs along
+    ops.clean_all(method="root")
+    assert not {"Fast original", "Slow original"} & set(names())
 
 
 def test_another_armatures_actions_and_slots_are_left(walker):

@@ -7,9 +7,13 @@ import bpy
 from bpy.types import Action, Object
 
 from ....motion.rotations import Array
+from ....slip.contacts.legs import Legs, pelvis
 from ... import compat, keys
 from ..action_copy import PlaybackState, play
 from ..channels import BONE_CHANNEL, bone_name, rest_values
+from ..controls import influencing_bones
+from ..keyed import Rig
+from ..motion_sources import animated_bones
 from . import marks, versions
 
 FITS = 0.5  # of the bones that an unused action keys, which the armature must have
@@ -21,8 +25,7 @@ def own_actions(obj: Object) -> list[Take]:
     """Those that it plays or has in strips, and those that fit it and that nothing else plays."""
     own = [(p.action, compat.slot_played(p)) for p in compat.players(obj) if p.action]
     taken = {p.action for each in bpy.data.objects for p in compat.players(each)}
-    holders = (bone for each in bpy.data.objects if each.pose for bone in each.pose.bones)
-    taken |= {c.action for bone in holders for c in bone.constraints if c.type == "ACTION"}
+    taken |= versions.constraint_actions()
     for action in (each for each in bpy.data.actions if each not in taken):
         for slot, curves in compat.curves_by_slot(action):
             bones = {bone_name(c.data_path) for c in curves if BONE_CHANNEL.match(c.data_path)}
@@ -45,6 +48,21 @@ def actions_to_clean(obj: Object) -> list[tuple[str, str | None]]:
         if not marks.is_set_aside(action) and not (record and record.baked):
             found.append((action.name, slot))
     return list(dict.fromkeys(found))
+
+
+def is_additive(obj: Object, action: Action) -> bool:
+    """Whether the armature plays it only on top of other motion, so that alone it means nothing."""
+    own = [player for player in compat.players(obj) if player.action == action]
+    blends = {getattr(each, "blend_type", None) or each.action_blend_type for each in own}
+    return bool(blends) and "REPLACE" not in blends
+
+
+def keys_legs(rig: Rig, legs: Legs) -> bool:
+    """An action for the upper body must not gain keys that would override another's legs."""
+    obj, names = rig.object, rig.skeleton.names
+    below = influencing_bones(obj, [names[joint] for leg in legs for joint in leg.joints])
+    above = influencing_bones(obj, [names[pelvis(rig.skeleton, legs)]])
+    return not animated_bones(obj).isdisjoint(bone.name for bone in set(below) - set(above))
 
 
 def set_aside_actions(obj: Object) -> list[Action]:

@@ -9,6 +9,7 @@ import bpy
 from bpy.types import Action, Object
 
 from ... import compat
+from ..action_copy import ActionCopy
 from . import marks
 from .marks import Record, record_of
 
@@ -20,8 +21,9 @@ def cleaned_from(original: Action, baked: bool = False) -> Action | None:
     return next((a for a, r in records if r and (r.original, r.baked) == (original, baked)), None)
 
 
-def adopt(obj: Object, source: Action | None, new: Action, baked: bool, adjusted: bool) -> Record:
-    """Make `new`, a cleaned copy of `source`, the only cleaned version of their original."""
+def adopt(copy: ActionCopy, baked: bool = False, adjusted: bool = False) -> Record:
+    """Make a cleaned copy the only cleaned version of its original."""
+    obj, source, new = copy.object, copy.before, copy.after
     record = record_of(source)
     if again := bool(record and record.baked == baked):
         previous = source
@@ -35,11 +37,12 @@ def adopt(obj: Object, source: Action | None, new: Action, baked: bool, adjusted
         name, edited = previous.name, marks.digest(previous) != record.digest
         adjusted |= again and (edited or record.adjusted)
         replace_uses(previous, new)
-        new.use_fake_user = previous.use_fake_user and record.replaces
-        if edited or (record.adjusted and not again):
+        new.use_fake_user = record.replaces or (again and copy.had_fake_user)
+        valued = record.adjusted or (previous.use_fake_user and not record.replaces)
+        if edited or (valued and not again):
             _keep(previous, _with_suffix(name, "edited"), hidden=record.replaces)
         else:
-            bpy.data.actions.remove(previous)
+            _remove(previous)
         new.name, replaces = name, record.replaces
     else:
         if previous and record:
@@ -62,11 +65,24 @@ def _keep(action: Action, name: str, hidden: bool = False) -> None:
         marks.set_aside(action, action.name)
 
 
+def _remove(action: Action) -> None:
+    if action in constraint_actions():
+        _keep(action, _with_suffix(action.name, "edited"))
+    else:
+        bpy.data.actions.remove(action)
+
+
 def is_shared(action: Action, obj: Object) -> bool:
     """Whether anything plays it, or has it in a strip, apart from this object's own action."""
     users = bpy.data.user_map(subset=[action])[action]
     players = (player for user in users for player in compat.players(user))
     return any(p.action == action and p != obj.animation_data for p in players)
+
+
+def constraint_actions() -> set[Action]:
+    bones = (bone for obj in bpy.data.objects if obj.pose for bone in obj.pose.bones)
+    constraints = (c for holder in (*bpy.data.objects, *bones) for c in holder.constraints)
+    return {each.action for each in constraints if each.type == "ACTION"}
 
 
 def replace_uses(old: Action, new: Action) -> None:
@@ -103,7 +119,7 @@ def restore(original: Action) -> bool:
         elif record.adjusted or marks.digest(cleaned) != record.digest:
             _keep(cleaned, _with_suffix(name, "edited"))
         else:
-            bpy.data.actions.remove(cleaned)
+            _remove(cleaned)
     if bpy.data.actions.get(name) is None:
         original.name = name
     return cleaned is not None
