@@ -9,9 +9,7 @@ from ...motion import signals
 from ...motion.clip import Clip, Pose
 from ...motion.rotations import Array
 from ...notes import Note, define_notes
-from ..clean import root_motion
 from ..clean.cleanup import hold_only
-from ..clean.result import CleanResult
 from ..clean.settings import CleanInputs, CleanSettings
 from ..clean.strength import ALL_FEET, Range
 from ..contacts.gait import Stance
@@ -36,15 +34,13 @@ define_notes(
 @dataclass(frozen=True, eq=False)
 class RegionCleanup:
     region: Region
-    cleanup: CleanResult  # of the same stances, with no limit on the frames that change
     clip: Clip | None  # None if the first note says why nothing is to change
     notes: tuple[Note, ...]
 
     def slip_of(self, clip: Clip) -> float:
         """Mean millimetres in the region's stances, against the ground of a cycle on the spot."""
-        gait, free = self.region.gait, self.region.free[self.region.middle]
-        moving = root_motion.with_travel(gait.with_clip(clip), self.cleanup.removed)
-        steps = measure_steps(self.cleanup.given.with_clip(moving))
+        region, free = self.region, self.region.free[self.region.middle]
+        steps = measure_steps(region.measured.gait.with_clip(region.travelling(clip)))
         own = [s for s in steps if free[s.stance.start : s.stance.stop, s.stance.foot].mean() > 0.2]
         return float(np.mean([step.slip_mm for step in own] or [0.0]))
 
@@ -64,13 +60,13 @@ def clean_region(region: Region, settings: CleanSettings, inputs: CleanInputs) -
         for start, stop in signals.runs(~own)
     ]
     ranges = [Range(ALL_FEET, settings.strength), *inputs.ranges, *spared]
-    cleanup = hold_only(gait, settings, replace(inputs, ranges=ranges))
+    cleanup = hold_only(region.measured.gait, settings, replace(inputs, ranges=ranges))
     notes = [note for note in cleanup.notes if note.code == "released"]
     if any(region.free[s.start : s.off, s.foot].sum() > region.frames.sum() / 2 for s in spanning):
         notes.append(Note("spanning_steps"))
     elif not all(region.free[s.start : s.stop, s.foot].all() for s in region.stances):
         notes.append(Note("cut_steps"))
-    result = RegionCleanup(region, cleanup, None, tuple(notes))
+    result = RegionCleanup(region, None, tuple(notes))
     if not region.stances:
         reason = "no_step_here"
     elif (before := result.slip_of(gait.clip)) < LEAST_SLIP:
@@ -94,7 +90,7 @@ def _confined(region: Region, stances: list[Stance], cleaned: Clip) -> FeetChang
 
     A stance at the region's edge is planted where the foot is at that edge.
     """
-    gait, loop, fps = region.whole, region.gait.loop, cleaned.fps
+    gait, loop, fps = region.whole, region.measured.gait.loop, cleaned.fps
     old, new = gait.pose, Pose(loop.unroll(cleaned) if loop else cleaned)
     moves, turns, bends = np.zeros((3, *region.free.shape, 3))
     for k, leg in enumerate(gait.legs):

@@ -56,7 +56,8 @@ def follow(region: Region, change: FeetChange) -> Clip:
     )
     if strained[region.middle].any():
         raise FootslipError("the legs cannot reach that far, so nothing was changed")
-    result, own, frames = region.gait.clip.copy(), out[region.middle], region.frames
+    result, frames = region.gait.clip.copy(), region.frames
+    own = region.travelling(out[region.middle], -1)
     result.rotations[frames] = own.rotations[frames]
     result.translations[frames] = own.translations[frames]
     return result

@@ -17,7 +17,7 @@ HIPS_LAG = 0.15  # seconds over which the hips take up their share of the move
 
 def move_step(region: Region, offset: Array, angle: float) -> Clip:
     """Turn the region's step about its footprint by radians to the left, and add (3,) metres."""
-    gait, loop, fps = region.whole, region.gait.loop, region.whole.clip.fps
+    gait, loop, fps = region.whole, region.measured.gait.loop, region.whole.clip.fps
     offsets = np.tile(offset, (len(region.gait.clip), 1))
     offsets = loop.repeat_vectors(offsets) if loop else offsets  # a lap may be turned
     moves, down = np.zeros((*region.free.shape, 3)), np.zeros(region.free.shape, bool)
@@ -25,8 +25,6 @@ def move_step(region: Region, offset: Array, angle: float) -> Clip:
     for step in (step for step in measure_steps(gait) if step.stance in region.stances):
         stance, centre = step.stance, step.footprint.mean(axis=0)
         rows, foot = slice(stance.start, stance.off), stance.foot
-        if region.gait.on_the_spot:  # the ground goes by under it
-            centre = centre + signals.integral(rot.horizontal(gait.contacts.drift[rows])) / fps
         arm = gait.pose.position(gait.legs[foot].ankle)[rows] - centre
         moves[rows, foot] = offsets[stance.start] + rot.rotate(turn, arm) - arm
         down[rows, foot] = True

@@ -8,6 +8,7 @@ from footslip_addon.slip.clean.settings import CleanInputs, CleanSettings
 from footslip_addon.slip.local.clean_region import clean_region
 from footslip_addon.slip.local.move_step import move_step
 from footslip_addon.slip.local.region import around_step, within_frames
+from footslip_addon.slip.measure.ground_speed import measure
 
 from ...support.samples import beside, gait_of, opened, slipping
 
@@ -30,7 +31,7 @@ def test_a_clip_that_hovers_is_not_set_on_the_floor():
 @pytest.mark.parametrize("index", [0, 1])
 def test_a_cycle_on_the_spot_keeps_its_seam_and_its_pace(index):
     gait = opened(beside("characters/knight.glb"), clip="Walking_A").gait
-    stance = gait.stances[index]
+    stance = measure(gait).gait.stances[index]
     region, ball = around_step(gait, stance), gait.legs[stance.foot].ball
     result = clean_region(region, CleanSettings(), CleanInputs())
     assert result.slip_of(result.clip) < 1 < 10 < result.slip_of(gait.clip)

@@ -14,6 +14,7 @@ from ....slip.contacts.gait import Gait, Stance
 from ....slip.local.clean_region import clean_region
 from ....slip.local.move_step import move_step
 from ....slip.local.region import Region, around_step, within_frames
+from ....slip.measure.ground_speed import measure
 from ..carry import Carry
 from ..keyed import Rig, WriteResult
 
@@ -43,8 +44,8 @@ class LocalFix:
 
 
 def stance_at(rig: Rig, gait: Gait, foot: str, frame: float) -> Stance:
-    frames = rig.frames_of(gait)
-    for stance in (each for each in gait.stances if gait.legs[each.foot].name == foot):
+    frames, listed = rig.frames_of(gait), measure(gait).gait.stances
+    for stance in (each for each in listed if gait.legs[each.foot].name == foot):
         if frames[stance.start] - 0.6 < frame < frames[stance.off - 1] + 0.6:
             return stance
     raise FootslipError(f"the {foot} foot is not down on frame {frame}")
