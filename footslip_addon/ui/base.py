@@ -19,6 +19,7 @@ from ..slip.contacts.gait import Gait
 from ..slip.contacts.legs import LegSettings
 from .properties import HIDDEN
 from .slip import user_contacts
+from .units import in_scene_units
 
 
 def chosen_path(filepath: str) -> Path:
@@ -90,6 +91,7 @@ class FootslipOperator(Operator):
     bl_options = {"REGISTER", "UNDO"}
     browsed = False  # whether its path was chosen in the file browser
     is_warning = False  # whether the message that `run` returns must not be read as a success
+    uses_scene_units = False  # in its messages. Files and stimuli are specified in metric units
 
     @classmethod
     def why_not(cls, context: Context) -> str | None:
@@ -104,9 +106,13 @@ class FootslipOperator(Operator):
     def run(self, context: Context) -> str:
         raise NotImplementedError
 
+    def say(self, level: str, text: str) -> None:
+        converted = in_scene_units(bpy.context.scene, text) if self.uses_scene_units else text
+        self.report({level}, converted)
+
     def warn(self, notes: Iterable[Note | str]) -> None:
         for note in notes:
-            self.report({"WARNING"}, str(note))
+            self.say("WARNING", str(note))
 
     def browse(self, context: Context, has_path: bool, file_name: str | None = None) -> set[str]:
         """For `invoke`: run now if it `has_path`, or else after a file browser with this name."""
@@ -122,9 +128,9 @@ class FootslipOperator(Operator):
         try:
             message = self.run(context)
         except FootslipError as error:
-            self.report({"ERROR"}, str(error))
+            self.say("ERROR", str(error))
             return {"CANCELLED"}
-        self.report({"WARNING" if self.is_warning else "INFO"}, message)
+        self.say("WARNING" if self.is_warning else "INFO", message)
         return {"FINISHED"}
 
 
@@ -148,6 +154,8 @@ class Overwrite:
 
 
 class RigOperator(FootslipOperator):
+    uses_scene_units = True
+
     @classmethod
     def why_not(cls, context: Context) -> str | None:
         return why_no_rig(context)

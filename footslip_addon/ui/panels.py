@@ -1,14 +1,9 @@
-"""The sidebar's panels, but for those of slip and of studies, which are in their own folders."""
+"""The sidebar's Motion and Edit panels."""
 
-from bpy.types import Context, UILayout
+from bpy.types import Context
 
-from ..stimuli.cloth.fabric import NO_GARMENT
-from ..stimuli.crowd.settings import CROWD_OPTIONS
-from ..stimuli.settings import CAMERA_OPTIONS
-from ..stimuli.soccer.settings import GENERATED
-from . import background
-from .base import active_armature, why_no_rig
-from .stimuli.cloth_crowd_operators import is_mannequin
+from .base import active_armature
+from .units import in_scene_units
 from .widgets import ClosedPanel, SidebarPanel, button, fields, paragraph
 
 
@@ -20,26 +15,22 @@ class FOOTSLIP_PT_motion(SidebarPanel):
         row.operator("footslip.import_bvh", icon="IMPORT")
         row.operator("footslip.export_bvh", icon="EXPORT")
         row = self.layout.row(align=True)
-        row.operator("footslip.load_sample", icon="ARMATURE_DATA")
-        row.operator("footslip.load_hop")
         obj = active_armature(context)
         if obj and obj.animation_data:
-            self.layout.prop(obj.animation_data, "action", text="")
-        if reason := why_no_rig(context):
-            paragraph(self.layout, context, reason)
+            row.prop(obj.animation_data, "action", text="")
+            row.operator("footslip.load_sample", text="", icon="ARMATURE_DATA")
+        else:
+            row.operator("footslip.load_sample", icon="ARMATURE_DATA")
 
 
 class FOOTSLIP_PT_source(ClosedPanel):
     bl_label = "Source and Legs"
     bl_parent_id = "FOOTSLIP_PT_motion"
 
-    @classmethod
-    def poll(cls, context: Context) -> bool:
-        return bool(active_armature(context))
-
     def draw(self, context: Context) -> None:
-        obj = active_armature(context)
-        assert obj
+        if not (obj := active_armature(context)):
+            self.layout.label(text="Select an armature")
+            return
         paragraph(self.layout, context, obj.footslip.source)
         fields(self.layout, obj.footslip, "left_leg", "right_leg", "more_legs")
         paragraph(self.layout, context, obj.footslip.found_legs)
@@ -53,124 +44,11 @@ class FOOTSLIP_PT_edit(ClosedPanel):
         grid = layout.grid_flow(row_major=True, columns=3, even_columns=True, align=True)
         grid.prop(state, "edit", expand=True)
         group = getattr(state, state.edit)
-        fields(layout, group, *type(group).__annotations__)
-        if state.edit == "offset":
-            layout.operator("footslip.key_pose", icon="KEY_HLT")
         row = layout.row(align=True)
         button(row, state.edit, group, icon="ACTION")
         row.operator("footslip.fit_range", icon="PREVIEW_RANGE")
-        _draw_outcome(layout, context, "edit")
-
-
-class FOOTSLIP_PT_shot(ClosedPanel):
-    bl_label = "Shot"
-
-    def draw(self, context: Context) -> None:
-        state = context.scene.footslip
-        operators = {"character": "add_mannequin", "stage": "add_stage", "camera": "add_camera"}
-        for name, operator in operators.items():
-            row = self.layout.row(align=True)
-            row.prop(getattr(state, name), name, text="")
-            button(row, operator, getattr(state, name))
-
-
-class FOOTSLIP_PT_shot_details(ClosedPanel):
-    bl_label = "Details"
-    bl_parent_id = "FOOTSLIP_PT_shot"
-
-    def draw(self, context: Context) -> None:
-        state = context.scene.footslip
-        fields(self.layout, state.character, "colour")
-        move_options = CAMERA_OPTIONS.get(state.camera.camera, ())
-        fields(self.layout, state.camera, *move_options, "swing", "tilt", "distance", "fit")
-
-
-class FOOTSLIP_PT_match(ClosedPanel):
-    bl_label = "Match"
-
-    def draw(self, context: Context) -> None:
-        layout, state = self.layout, context.scene.footslip
-        fields(layout, state.match, "detail", "start", "view")
-        button(layout, "match", state.match, icon="IMPORT")
-        fields(layout, state.match, "teams", "seed")
-        button(layout, "match", state.match, text="Generate Match").filepath = GENERATED
-        _draw_outcome(layout, context, "match")
-
-
-class FOOTSLIP_PT_render(ClosedPanel):
-    bl_label = "Render"
-
-    def draw(self, context: Context) -> None:
-        layout, group = self.layout, context.scene.footslip.render
-        fields(layout, group, "engine", "size", "fps", "seconds", "samples", "device")
-        button(layout, "render", group, icon="RENDER_ANIMATION")
-        background.draw_progress(layout, context, "render")
-
-
-def _is_mannequin(context: Context) -> bool:
-    obj = active_armature(context)
-    return not obj or is_mannequin(obj, context.scene)
-
-
-def _draw_outcome(layout: UILayout, context: Context, panel: str) -> None:
-    """Draw the progress of the panel's job, or else the note on what it last made."""
-    note = getattr(context.scene.footslip, f"{panel}_note")
-    if not background.draw_progress(layout, context, panel) and note:
-        paragraph(layout.box(), context, note)
-
-
-class FOOTSLIP_PT_cloth(ClosedPanel):
-    bl_label = "Cloth"
-
-    def draw(self, context: Context) -> None:
-        layout, group, obj = self.layout, context.scene.footslip.sweep, active_armature(context)
-        if _is_mannequin(context):
-            fields(layout, group, "garment")
-        if obj:
-            column = fields(layout, obj.footslip, "garment")
-            if garment := obj.footslip.garment:
-                column.prop_search(obj.footslip, "pin_group", garment, "vertex_groups")
-        fields(layout, group, "detail", "levels")
-        button(layout, "add_cloth_sweep", group, icon="MOD_CLOTH")
-        _draw_outcome(layout, context, "cloth")
-
-
-class FOOTSLIP_PT_cloth_details(ClosedPanel):
-    bl_label = "Details"
-    bl_parent_id = "FOOTSLIP_PT_cloth"
-
-    def draw(self, context: Context) -> None:
-        group = context.scene.footslip.sweep
-        fields(self.layout, group, "bending", "stretch", "shear", "mass")
-        if _is_mannequin(context):
-            fields(self.layout, group, "garment_colour", "clear_arms")
-
-
-class FOOTSLIP_PT_figures(ClosedPanel):
-    bl_label = "Impostors and Crowds"
-
-    def draw(self, context: Context) -> None:
-        state, obj = context.scene.footslip, active_armature(context)
-        has_garment = bool(obj and obj.footslip.garment)
-        if _is_mannequin(context):
-            fields(self.layout, state.cloth, "garment")
-            has_garment = state.cloth.garment != NO_GARMENT
-        if has_garment:
-            fields(self.layout, state.cloth, "level", "levels")
-        fields(self.layout, state.impostor, "views", "frames", "texels")
-        row = self.layout.row(align=True)
-        button(row, "add_impostor", state.impostor, state.cloth, icon="IMAGE_PLANE")
-        button(row, "export_impostor", state.impostor, state.cloth, text="", icon="EXPORT")
-        _draw_outcome(self.layout, context, "impostor")
-
-
-class FOOTSLIP_PT_crowd(SidebarPanel):
-    bl_label = "Crowd"
-    bl_parent_id = "FOOTSLIP_PT_figures"
-
-    def draw(self, context: Context) -> None:
-        layout, state = self.layout, context.scene.footslip
-        fields(layout, state.crowd, "count", "system", "seed", "stage", "camera")
-        fields(layout, state.crowd, *CROWD_OPTIONS.get(state.crowd.camera, ()), "vary_colour")
-        button(layout, "add_crowd", state.crowd, state.impostor, state.cloth, icon="COMMUNITY")
-        _draw_outcome(layout, context, "crowd")
+        fields(layout, group, *type(group).__annotations__)
+        if state.edit == "offset":
+            layout.operator("footslip.key_pose", icon="KEY_HLT")
+        if state.edit_note:
+            paragraph(layout.box(), context, in_scene_units(context.scene, state.edit_note))

@@ -14,6 +14,8 @@ VERSION = 1  # of what the sidebar stores in a .blend
 HIDDEN = {"HIDDEN", "SKIP_SAVE"}  # for an operator's property that only callers set
 OVERRIDABLE = {"LIBRARY_OVERRIDABLE"}
 
+_UNIT_WORDS = {"legs": "leg lengths", "percent": "%"}
+
 
 def stamp(self: Any, _: Context | None = None) -> None:
     """Store the format's version along with any change, since Blender saves only what was set."""
@@ -61,8 +63,9 @@ def as_typed(kind: type[Settings], holder: object) -> Any:
 
 
 def _property(spec: Option, shared: dict[str, Any]) -> Any:
+    unit = _UNIT_WORDS.get(spec.unit, spec.unit)
     details = {
-        "name": f"{spec.label} ({spec.unit})" if spec.unit else spec.label,
+        "name": f"{spec.label} ({unit})" if unit else spec.label,
         "description": spec.help,
         "default": spec.default,
         "options": {"SKIP_SAVE"},  # a call gets the defaults, and not the last call's values

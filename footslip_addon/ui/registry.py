@@ -8,6 +8,7 @@ import pkgutil
 from contextlib import ExitStack
 from importlib import import_module
 from pathlib import Path
+from typing import Any
 
 import bpy
 
@@ -16,13 +17,17 @@ from .slip import before_after, overlay, timeline
 from .slip.local import footprints
 from .study import experiment_operators, preview
 
-# The top-level panels, from the top. Subpanels come in the order in which they are defined.
-SIDEBAR = "motion slip clean retarget edit inject shot cloth figures match render study"
+# Each tab's top-level panels, from the top. Subpanels come in the order in which they are defined.
+TABS = {
+    "Footslip": "motion clean slip retarget edit",
+    "Footslip Study": "inject shot cloth figures match render study",
+}
+_TAB_OF = {f"FOOTSLIP_PT_{name}": tab for tab, names in TABS.items() for name in names.split()}
 
 _undo = ExitStack()
 
 
-def classes() -> list[type]:
+def classes() -> list[Any]:
     """In the order of their registration, which for panels is their order in the sidebar."""
     modules = pkgutil.walk_packages([str(Path(__file__).parent)], f"{__package__}.")
     found: list[type] = []
@@ -33,14 +38,17 @@ def classes() -> list[type]:
 
 
 def _sidebar_place(cls: type) -> int:
-    if not issubclass(cls, bpy.types.Panel):
-        return -1
-    top = getattr(cls, "bl_parent_id", cls.__name__)
-    return SIDEBAR.split().index(top.removeprefix("FOOTSLIP_PT_"))
+    return list(_TAB_OF).index(_top_panel(cls)) if issubclass(cls, bpy.types.Panel) else -1
+
+
+def _top_panel(cls: type) -> str:
+    return getattr(cls, "bl_parent_id", cls.__name__)
 
 
 def register() -> None:
     for cls in classes():
+        if issubclass(cls, bpy.types.Panel):
+            cls.bl_category = _TAB_OF[_top_panel(cls)]
         bpy.utils.register_class(cls)
         _undo.callback(bpy.utils.unregister_class, cls)
     state.attach()

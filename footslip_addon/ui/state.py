@@ -18,6 +18,7 @@ from ..stimuli.crowd import settings as crowds
 from ..stimuli.crowd.atlas import ImpostorSettings
 from ..stimuli.settings import CameraSettings, CharacterSettings, StageSettings
 from ..stimuli.soccer.settings import MatchSettings
+from .base import active_armature
 from .edit_operators import with_edit_options
 from .properties import OVERRIDABLE, allow_overrides, redraw, stamp, with_settings
 from .retarget import map_list
@@ -40,6 +41,27 @@ def _jump_to_step(self: Any, context: Context) -> None:
 def _stamp_and_redraw(self: Any, _: Context) -> None:
     stamp(self)
     redraw()
+
+
+def _show_outcome(self: Any, _: Context) -> None:
+    self.shows_outcome = bool(self.outcome)
+
+
+def _as_length(name: str, about: str) -> Any:
+    """A view of a cleanup's option, which is stored in leg lengths, for the active armature."""
+
+    def leg() -> float:
+        return (obj.footslip.size if (obj := active_armature(bpy.context)) else 0) or 1.0
+
+    return props.FloatProperty(
+        name=CleanSettings.options()[name].label,
+        description=f"{about}. It scales with the character's legs",
+        get=lambda state: getattr(state.clean, name) * leg(),
+        set=lambda state, length: setattr(state.clean, name, length / leg()),
+        min=0,
+        subtype="DISTANCE",
+        options=set(),
+    )
 
 
 def _toggle(name: str, about: str, default: bool) -> Any:
@@ -131,6 +153,10 @@ _SCENE = _record(
         "Click a footprint to select its step. Drag it to move the step, or its ring to turn it",
         False,
     ),
+    max_slide_length=_as_length(
+        "max_slide", "A step that slides farther, or half as far while standing, is left to slide"
+    ),
+    max_hips_length=_as_length("max_hips", "How far the hips may move off their path"),
     screen_angle=props.FloatProperty(
         name="Screen Width (deg)",
         description="The angle that the picture fills for its viewer: about 30 for a television, "
@@ -225,7 +251,8 @@ _OBJECT = _record(
         name="Pin Group", description="The vertex group pinned to the body", update=stamp
     ),
     last_played=props.StringProperty(),  # an action's name, once the armature has been edited
-    outcome=props.StringProperty(),  # of the last cleanup
+    outcome=props.StringProperty(update=_show_outcome),  # of the last cleanup
+    shows_outcome=props.BoolProperty(),  # whether that is newer than the analysis
     before=props.PointerProperty(type=bpy.types.Action),
     after=props.PointerProperty(type=bpy.types.Action),
     way_back=props.StringProperty(),  # a `PlaybackState`

@@ -1,23 +1,31 @@
 """What the panels are built from."""
 
+import re
 import textwrap
 from typing import Any
 
 from bpy.types import Context, Panel, UILayout
 
 CHARACTER_WIDTH = 6.1  # pixels, on average, at a UI scale of 1
+LINE = 0.8  # a line of text, in button heights
+
+_BEFORE_A_UNIT = re.compile(r"(?<=\d) (?=(mm|cm|m|in|ft)\b)")
 
 
 def wrapped(context: Context, text: str, margin: int = 52) -> list[str]:
     """In lines that fit the region's width less `margin` pixels. Blender's labels do not wrap."""
-    pixels = context.region.width / context.preferences.system.ui_scale - margin
+    return text_lines(text, context.region.width / context.preferences.system.ui_scale - margin)
+
+
+def text_lines(text: str, pixels: float) -> list[str]:
     width = max(int(pixels / CHARACTER_WIDTH), 12)
-    return [line for part in text.splitlines() for line in textwrap.wrap(part, width)]
+    parts = _BEFORE_A_UNIT.sub("\N{NO-BREAK SPACE}", text).splitlines()
+    return [line for part in parts for line in textwrap.wrap(part, width)]
 
 
 def paragraph(layout: UILayout, context: Context, text: str) -> None:
     column = layout.column(align=True)
-    column.scale_y = 0.8
+    column.scale_y = LINE
     for line in wrapped(context, text):
         column.label(text=line, translate=False)
 
@@ -40,9 +48,10 @@ def fields(layout: UILayout, group: Any, *names: str, slider: bool = False) -> U
 
 
 class SidebarPanel(Panel):
+    """Its tab comes from its place in `registry.TABS`."""
+
     bl_space_type = "VIEW_3D"
     bl_region_type = "UI"
-    bl_category = "Footslip"
 
 
 class ClosedPanel(SidebarPanel):

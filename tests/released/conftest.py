@@ -8,7 +8,7 @@ from .readings import RELEASES, run
 if "bpy" in sys.modules:
     collect_ignore = ["test_commands.py", "test_results.py", "test_sets.py", "test_study_files.py"]
 else:
-    collect_ignore = ["test_blend.py"]
+    collect_ignore = ["test_blend.py", "test_scripts.py"]
 
 
 @pytest.fixture(params=RELEASES, ids=lambda folder: folder.name)

@@ -49,13 +49,16 @@ def _mark_header(panel, _context):
     mark.panel = type(panel).__name__.removeprefix("FOOTSLIP_PT_")
 
 
+def _panels():
+    return [cls for cls in registry.classes() if issubclass(cls, bpy.types.Panel)]
+
+
 def prepare():
     bpy.utils.register_class(TESTS_OT_probe)
     bpy.utils.register_class(TESTS_OT_header)
     keys = bpy.context.window_manager.keyconfigs.addon.keymaps.new("Window")
     keys.keymap_items.new("tests.probe", PROBE_KEY, "PRESS")
-    panels = [cls for cls in registry.classes() if issubclass(cls, bpy.types.Panel)]
-    for cls in reversed(panels):
+    for cls in reversed(panels := _panels()):
         bpy.utils.unregister_class(cls)
     for cls in panels:
         cls.draw_header_preset = _mark_header
@@ -105,7 +108,10 @@ class Window:
     async def start(self, tab="Footslip"):
         """Call this once the scene is set up. It is the state that undo goes back to."""
         bpy.ops.ed.undo_push(message="Set up")
-        self.area().spaces[0].show_region_ui = True
+        space = self.area().spaces[0]
+        space.show_region_ui = True
+        grid = space.overlay  # which takes most of a redraw's time, without a GPU
+        grid.show_floor = grid.show_axis_x = grid.show_axis_y = False
         await self.settle()
         await self.open_tab(tab)
 
@@ -188,3 +194,26 @@ class Window:
         _, y = await self.find(f'tests.header(panel="{name}")')
         await self.click((self.region("UI").x + 80, y))
         await self.settle(4)  # the panels below it slide
+
+    async def open_redo_panel(self):
+        region = self.region("HUD")
+        if region.height < 2 * ROW:
+            await self.click((region.x + 40, region.y + region.height // 2))
+            await self.settle(4)
+
+    async def draw_every_panel(self):
+        """Open or closed, and on any tab: their contents are added to a panel that is in view."""
+
+        def draw_all(host, context):
+            for cls in _panels():
+                if cls is not type(host) and (not hasattr(cls, "poll") or cls.poll(context)):
+                    cls.draw(types.SimpleNamespace(layout=host.layout.column()), context)
+            drawn.append(True)
+
+        drawn, host = [], _panels()[0]
+        own, host.draw = host.draw, draw_all
+        try:
+            self.region("UI").tag_redraw()
+            await self.until(lambda: drawn)
+        finally:
+            host.draw = own

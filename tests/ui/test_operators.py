@@ -118,6 +118,7 @@ def test_every_grey_button_has_a_reason(scene):
         "new_study",
         "open_study",
         "save_study",
+        "show_message",
     }
     for op in grey.values():
         with pytest.raises(
@@ -133,7 +134,7 @@ def test_every_operator_and_option_has_a_tooltip_and_edits_can_be_undone():
         shown = [p for p in rna.properties if not p.is_hidden and p.identifier != "rna_type"]
         assert all(item.description for item in [rna, *shown])
         assert ("UNDO" in op.bl_options) != any(
-            word in name for word in ("render", "export", "drag", "study", "pick", "save")
+            word in name for word in ("render", "export", "drag", "study", "pick", "save", "show")
         )
 
 
@@ -159,12 +160,15 @@ def test_the_sidebar_has_its_panels_in_order_and_each_subpanel_after_its_parent(
     assert len(classes) == len(set(classes))
     assert all("bl_rna" in vars(cls) for cls in classes)  # a gizmo has no `is_registered`
     panels = [cls for cls in classes if issubclass(cls, bpy.types.Panel)]
-    names = " ".join(cls.__name__.removeprefix("FOOTSLIP_PT_") for cls in panels)
-    assert names == (
-        "motion source slip in_shot contacts thresholds clean strength clean_tuning retarget "
-        "bone_map edit inject shot shot_details cloth cloth_details figures crowd match render "
-        "study experiment"
-    )
+    tabs = {cls.bl_category: "" for cls in panels}
+    for cls in panels:
+        tabs[cls.bl_category] += cls.__name__.replace("FOOTSLIP_PT_", " ")
+    assert tabs == {
+        "Footslip": " motion source clean clean_tuning strength slip contacts thresholds in_shot "
+        "retarget bone_map edit",
+        "Footslip Study": " inject shot shot_details cloth cloth_details figures crowd match "
+        "render study experiment",
+    }
 
 
 def test_the_extension_can_be_switched_off_and_on():

@@ -56,7 +56,7 @@ class CleanSettings(Settings):
     )
     max_slide: float = option(
         0.6,
-        "Largest Slide",
+        "Max Slide",
         "A step that slides farther than this many leg lengths is left to slide. "
         "While the character stands, the limit is half of this",
         limits=(0.01, 10),
@@ -64,14 +64,14 @@ class CleanSettings(Settings):
     )
     max_hips: float = option(
         0.12,
-        "Largest Hip Shift",
+        "Max Hip Shift",
         "Balanced moves the hips at most this many leg lengths off their path. Then feet slide",
         limits=(0.005, 1),
         unit="legs",
     )
     max_stretch: float = option(
         0.0,
-        "Largest Stretch",
+        "Max Stretch",
         f"How much the balanced method may stretch a leg. Viewers see {NOTICEABLE_STRETCH} percent",
         limits=(0, 20),
         slider=(0, NOTICEABLE_STRETCH),
@@ -79,7 +79,7 @@ class CleanSettings(Settings):
     )
     fade: float = option(
         0.4,
-        "Fade",
+        "Blend Out",
         "The longest that a correction takes to fade once the foot is in the air",
         limits=(0.02, 2),
         unit="s",

@@ -15,6 +15,8 @@ from ..contacts.gait import Gait
 from ..contacts.support import GRAVITY, LONGEST_FLIGHT, Posture
 from .ground_speed import has_ground_speed, on_moving_ground
 
+IN_DOUBT = "In doubt:"
+
 # Lengths are in leg lengths, and times in seconds.
 UNSUPPORTED = 0.35  # with no foot down, from which the body must be falling freely
 ON_THE_FLOOR = 0.006  # over the plants on either side
@@ -45,7 +47,7 @@ def after_doubts(doubts: list[Doubt], figures: str) -> str:
     """A message that cannot be read as a success before its doubts are."""
     if not doubts:
         return figures
-    return " ".join(["In doubt:", *map(str, doubts), figures[:1].upper() + figures[1:]])
+    return " ".join([IN_DOUBT, *map(str, doubts), figures[:1].upper() + figures[1:]])
 
 
 def find_doubts(

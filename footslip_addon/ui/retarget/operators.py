@@ -77,6 +77,8 @@ def source_named(context: Context, name: str) -> Object:
 class TargetOperator(FootslipOperator):
     """The active armature is the target, which needs no animation."""
 
+    uses_scene_units = True
+
     @classmethod
     def why_not(cls, context: Context) -> str | None:
         obj = active_armature(context)
@@ -106,8 +108,8 @@ def _show(target: Object, side: str, given: Mapping[str, str], found: Character)
     map_list.store(target, side, given, names, found.humanoid.guessed)
 
 
-@with_source
 @with_settings(RetargetSettings)
+@with_source
 class FOOTSLIP_OT_retarget(TargetOperator):
     """Put another armature's motion on the active one, in a new action with planted feet"""
 
@@ -123,7 +125,7 @@ class FOOTSLIP_OT_retarget(TargetOperator):
             result = retarget_rig(source, target, RetargetSettings.from_attributes(self))
         _show(obj, "source", given.source, source.character)
         _show(obj, "target", given.target, target.character)
-        obj.footslip.bone_map_source = other.name
+        obj.footslip.bone_map_source = self.properties.source = other.name  # for the redo panel
         before_after.record_action(result.action_copy, same_timing=False)
         step_list.store_analysis(result.rig, result.edit.gait)
         doubts = step_list.source_doubts(source.rig, source.character.gait)

@@ -6,9 +6,12 @@ from bpy.types import Context, UILayout, UIList
 
 from ...edit.retarget.bone_map import TABLES
 from ..base import active_armature
+from ..messages import draw_message
 from ..widgets import ClosedPanel, button, fields, paragraph
 from . import map_list
 from .operators import FOOTSLIP_OT_retarget, likely_sources
+
+RESULT_LINES = 4
 
 _MARKS = {map_list.FOUND: "", map_list.GUESSED: "? ", map_list.SET: "• "}  # icons are too wide
 _ROLE_WIDTH = 0.3  # of the list
@@ -82,10 +85,10 @@ class FOOTSLIP_PT_retarget(ClosedPanel):
         row = layout.row(align=True)
         button(row, "retarget", state.retarget, icon="MOD_ARMATURE")
         row.operator("footslip.fit_range", icon="PREVIEW_RANGE")
-        if reason := FOOTSLIP_OT_retarget.why_not(context):
-            paragraph(layout, context, reason)
-        elif obj and obj.footslip.bone_map and state.retarget_note:
-            paragraph(layout.box(), context, state.retarget_note)
+        note = state.retarget_note if obj and obj.footslip.bone_map else ""
+        advice = f"Puts the source's motion on {obj.name}." if obj else ""
+        text = FOOTSLIP_OT_retarget.why_not(context) or note or advice
+        draw_message(layout.box().column(align=True), context, text, RESULT_LINES)
 
 
 class FOOTSLIP_PT_bone_map(ClosedPanel):

@@ -106,13 +106,14 @@ class _ActionsOperator(FootslipOperator):
     def show_result(self, context: Context, obj: Object, message: str) -> None:
         """The listed steps were those of another action of the same name."""
         state, listed = obj.footslip, bool(obj.footslip.analyzed)
-        state.analyzed, state.other_of, state.outcome = "", "", message
+        state.analyzed, state.other_of = "", ""
         context.view_layer.update()
         try:
             if listed or compat.action_of(obj):
                 step_list.store_analysis(*read_armature(obj, context.scene))
         except FootslipError:  # Analyze says why
             redraw()
+        state.outcome = message
 
 
 @with_settings(CleanSettings)

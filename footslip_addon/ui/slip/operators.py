@@ -59,6 +59,7 @@ class FOOTSLIP_OT_inject(RigOperator):
 
     bl_idname = "footslip.inject"
     bl_label = "Inject Slip"
+    uses_scene_units = False
 
     def run(self, context: Context) -> str:
         preview.discard(active_armature(context))

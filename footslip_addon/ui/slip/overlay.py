@@ -65,8 +65,9 @@ def draw_legend() -> None:
     levels = [each for each in VISIBILITIES.values() if each is not UNJUDGED or counts[each.key]]
     name = _short_name(contexts.chosen(bpy.context.scene))
     lines = [f"Slip, viewed on: {name}", *(f"{x.label}: {counts[x.key]}" for x in levels)]
-    tools = next(region for region in bpy.context.area.regions if region.type == "TOOLS")
-    left, top = tools.width + unit / 2, unit * (len(lines) + 3)  # over the redo panel's title
+    regions = {region.type: region for region in bpy.context.area.regions}
+    redo_panel = max(regions["HUD"].height if "HUD" in regions else 0, 1.5 * unit)
+    left, top = regions["TOOLS"].width + unit / 2, redo_panel + unit * (len(lines) + 1.5)
     shapes, width = Shapes(), max(map(drawing.width_of, lines)) + 3 * unit
     shapes.box(left, top - unit * (len(lines) + 0.4), left + width, top, (0.1, 0.1, 0.1, 0.85))
     for row, level in enumerate(levels, 1):

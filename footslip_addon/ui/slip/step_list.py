@@ -2,6 +2,7 @@
 
 import json
 import random
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -18,7 +19,7 @@ from ...scene.stage import cameras
 from ...slip.contacts.gait import Gait
 from ...slip.contacts.ground import SOLE
 from ...slip.measure.doubts import Doubt, after_doubts
-from ...slip.measure.report import JudgedStep, analyze
+from ...slip.measure.report import JudgedStep, Report, analyze
 from ...slip.measure.thresholds import (
     NOTICEABLE,
     PUBLISHED,
@@ -63,13 +64,10 @@ def store_analysis(rig: Rig, gait: Gait, doubts: list[Doubt] | None = None) -> s
         doubts = rig_doubts(rig, gait, state.ground_mesh, bpy.context)
     doubts = source_doubts(rig, gait) + doubts
     stamp(state)
+    state.shows_outcome = False
     _store_doubts(state, [doubt.as_json() for doubt in doubts])
-    state.summary = ". ".join([report.summary(), *report.remarks])
+    state.summary = " ".join(_sentences(report, rig, gait))
     state.ground_speed = report.ground_speed or 0.0
-    if not 0.1 < gait.leg_length < 3:
-        state.summary += f". The legs are {gait.leg_length:.3g} m long; check the scale."
-    if rig.timing.blocked:
-        state.summary += ". The keys are held poses, as in blocking, so contacts may be missed."
     state.found_legs = "\n".join(f"{leg.name}: {leg.listed(rig.skeleton)}" for leg in gait.legs)
     strengths = {foot.name: foot.strength for foot in state.feet}
     clear_collection(state, "feet")
@@ -90,6 +88,22 @@ def store_analysis(rig: Rig, gait: Gait, doubts: list[Doubt] | None = None) -> s
             row.in_frame, row.pixels, row.visual_angle = each
     _mark_current(rig.object)
     return after_doubts(doubts, state.summary)
+
+
+def _sentences(report: Report, rig: Rig, gait: Gait) -> Iterator[str]:
+    slip, count = report.spread("slip_mm"), len(report.steps)
+    if count > 1:
+        worst = f"{slip['max']:.1f} mm at worst"
+        yield f"{count} steps slip {slip['mean']:.1f} mm on average, and {worst}."
+    else:
+        yield f"The one step has a slip of {slip['max']:.1f} mm." if count else "No steps found."
+    if report.ground_speed is not None:
+        yield f"It is on the spot, at a ground speed of {report.ground_speed:.3g} m/s."
+    yield from report.remarks
+    if not 0.1 < gait.leg_length < 3:
+        yield f"The legs are {gait.leg_length:.3g} m long; check the scale."
+    if rig.timing.blocked:
+        yield "The keys are held poses, as in blocking, so contacts may be missed."
 
 
 def _where_it_lands(judged: JudgedStep, travel: Array) -> JudgedStep:
@@ -125,7 +139,7 @@ def _fill(row: Any, judged: JudgedStep, frames: Array, to_world: Array, sole: fl
 def _mark_current(obj: Object) -> None:
     state = obj.footslip
     if not is_current(obj) or state.active_step >= len(state.steps):
-        slips = [step.slip_per_step_mm for step in state.steps]
+        slips = [step.slip_mm for step in state.steps]
         state.analyzed = ""  # so that choosing the worst step does not jump to it
         state.active_step = int(np.argmax(slips or [0]))
     state.analyzed = playing_name(obj)

@@ -115,7 +115,7 @@ def test_a_named_mesh_is_the_ground(scene):
 
 
 def test_the_list_is_worst_first():
-    steps = [SimpleNamespace(slip_per_step_mm=mm) for mm in (3, 9, 1, 5)]
+    steps = [SimpleNamespace(slip_mm=mm) for mm in (3, 9, 1, 5)]
     assert panels.worst_first(steps) == [2, 0, 3, 1]
 
 
