@@ -40,7 +40,8 @@ def skin_of(
     `matrix`, (4, 4), maps the armature's space to the skeleton's: by default, the world in metres.
     Meshes that do not render are left out. So are hidden ones, unless there are no others.
     """
-    scene = bpy.context.scene if bpy.context.scene in obj.users_scene else obj.users_scene[0]
+    scenes = obj.users_scene or [bpy.context.scene]  # a scratch copy is in none
+    scene = bpy.context.scene if bpy.context.scene in scenes else scenes[0]
     if matrix is None:
         matrix = np.array(Matrix.Scale(scene.unit_settings.scale_length, 4) @ obj.matrix_world)
     owners, meshes = _joints_of_bones(obj, skeleton), _meshes(obj, scene)
