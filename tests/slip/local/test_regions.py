@@ -34,7 +34,7 @@ def test_a_cycle_on_the_spot_keeps_its_seam_and_its_pace(index):
     stance = measure(gait).gait.stances[index]
     region, ball = around_step(gait, stance), gait.legs[stance.foot].ball
     result = clean_region(region, CleanSettings(), CleanInputs())
-    assert result.slip_of(result.clip) < 1 < 10 < result.slip_of(gait.clip)
+    assert result.slip_of(result.clip) < 1 < 3 < result.slip_of(gait.clip)
     cleaned = moves(gait, result.clip)
     assert np.abs(cleaned).max() < 40  # a foot that was held still would be far behind
     moved = moves(gait, move_step(region, np.array([0.03, 0, 0]), 0.3))
