@@ -66,13 +66,21 @@ def _on_frames(text: str) -> Callable[..., str]:
     return lambda spans, **figures: text.format(frames=_frames(spans), **figures)
 
 
+def _touches(text: str) -> Callable[..., str]:
+    def worded(touches: list[tuple[str, float]]) -> str:
+        return text.format(where=short_list([f"the {part} at {at:.0f}" for part, at in touches]))
+
+    return worded
+
+
 def _joined(seams: list[float], dropped: float) -> str:
     return f"joined at {', '.join(f'{seam:.2f}' for seam in seams)} s, dropping {dropped:.2f} s"
 
 
 def _foot_off_goal(foot: str, mm: float, frame: float, cause: Note | None) -> str:
     miss = f"up to {mm:.0f} mm from where it should be, on frame {frame:.0f}"
-    return f"The rig keeps the {foot} foot {miss}" + (f": {cause}." if cause else ".")
+    part = foot if foot.endswith("hand") else f"{foot} foot"
+    return f"The rig keeps the {part} {miss}" + (f": {cause}." if cause else ".")
 
 
 STRETCH_NEEDS = "leg bones that are not connected, have location keys, and only their action moves"
@@ -122,7 +130,13 @@ _WORDING: dict[str, str | Callable[..., str]] = {
     "lowered": "Lowered it by {mm:.0f} mm onto the floor.",
     "raised": "Raised it by {mm:.0f} mm onto the floor.",
     "travels": "It now travels at {speed:.3g} m/s.",
+    "hands_on_the_spot": "It crawls on the spot, so its hands are not held. "
+    "The root method gives it root motion, and in-place cleans it where it is.",
+    "root_over_hands": "Moved the root by up to {mm:.0f} mm, to keep it over the planted hands.",
+    "touch_spared": _touches("Nothing is held where that would sink or drag {where}."),
+    "touch_harmed": _touches("The cleanup sinks or drags {where} more than before."),
     # Doubts about a measured figure
+    "hand_slides": _on_frames("A hand slides on the floor on {frames}, uncounted."),
     "no_foot_down": _on_frames("No foot is planted on {frames}, though the body is not in flight."),
     "slides_between_contacts": _on_frames("A foot slides on the floor on {frames}, uncounted."),
     "heavy_noise": "Noise of about {mm:.0f} mm at the feet makes the contacts uncertain.",
@@ -155,6 +169,7 @@ _WORDING: dict[str, str | Callable[..., str]] = {
     "unnatural_speed": "The cycle is for {own:.2g} m/s, and keeps its stride at {mean:.2g} m/s.",
     "tight_turn": "The path has a turn of radius {radius:.2f} m, which is tight for these legs.",
     "stops_early": "It stops after {distance:.2f} m of the path's {length:.2f} m.",
+    "hands_planted": "Its hands are planted where the source's are.",
     "source_cleaned": "The source was noisy or slipped far, and was cleaned first.",
     "soles_grounded": "Its mesh's soles sank or hovered, and were set on the ground.",
     # Armatures and scenes

@@ -44,6 +44,16 @@ class Step:
 
 
 @dataclass(frozen=True)
+class Support:
+    """A hand, a knee or an elbow on the ground."""
+
+    part: str
+    start: int
+    end: int
+    slip_mm: float
+
+
+@dataclass(frozen=True)
 class Report:
     """`str` gives its summary."""
 
@@ -64,6 +74,8 @@ class Report:
     noticeable_steps: dict[str, int]
     on_the_spot: bool
     ground_speed: float | None  # m/s, against which a cycle on the spot is measured
+    hands: list[Support]
+    knees_and_elbows: list[Support]
     skating: dict[str, Any]
     sole_skating: dict[str, Any]
     doubts: list[Doubt]
@@ -87,6 +99,8 @@ class Cleanup:
     changed: bool  # if not, a note says why
     before_mm: float  # mean slip
     after_mm: float
+    hands_before_mm: float | None  # None if no hand bears weight
+    hands_after_mm: float | None
     hips_mm: float  # how far they moved, on average
     stretch: float  # the largest change in a thigh's length, as a fraction
     doubts: list[Doubt]
@@ -104,6 +118,7 @@ def inspect(motion: Motion) -> Report:
     spreads = {key: Spread(**figures[key]) for key in ("slip_mm", "slip_per_step_mm")}
     steps = [Step(**step) for step in figures["steps"]]
     parts = {"clip": found.capture.name, "steps": steps, **spreads}
+    parts |= {key: [Support(**x) for x in figures[key]] for key in ("hands", "knees_and_elbows")}
     return typed(Report, figures, _summary=found.summary(), _json=figures, **parts)
 
 

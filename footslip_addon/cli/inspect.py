@@ -66,7 +66,7 @@ def inspect(args: Namespace) -> int:
         found = inspect_capture(capture, settings, measured)
         summary.row(file or capture.file.path, several).add(found)
         if args.report:
-            page.add(Path(capture.label), capture, found.report, found.skating, found.doubts)
+            page.add(Path(capture.label), found)
         if not args.summary:
             console.notes(capture.label, (note for note in capture.notes if note not in said))
             said.update(capture.notes)
@@ -108,6 +108,8 @@ def _finish(args: Namespace, rows: list[Row], page: Page) -> None:
 def _failures(found: Inspection, limit_mm: float) -> list[str]:
     if (worst := found.report.spread("slip_mm")["max"]) > limit_mm:
         return [f"A step slips {worst:g} mm, more than {limit_mm:g} mm."]
+    if (worst := max((x.slip_mm for x in found.floor_work.hands), default=0)) > limit_mm:
+        return [f"A hand slips {worst:.2f} mm, more than {limit_mm:g} mm."]
     return [
         f"The slip could not be measured. {doubt}" for doubt in found.doubts if doubt.hides_slip
     ]
@@ -128,6 +130,11 @@ def _as_text(found: Inspection) -> Iterator[str]:
     for line in found.skating.lines():
         yield fill(line, TEXT_WIDTH, initial_indent="  ", subsequent_indent="    ")
     yield from (f"  {remark}" for remark in report.remarks)
+    if supports := found.floor_work.supports:
+        yield f"\n  {'on the ground':<14}{'frames':>12}  slip mm"
+        for each in supports:
+            frames = f"{capture.first_frame + each.start}-{capture.first_frame + each.stop - 1}"
+            yield f"  {each.part:<14}{frames:>12}{each.slip_mm:>9.1f}"
     if not report.steps:
         return
     labels = _labels(report)

@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from ..errors import FootslipError
-from ..slip.clean.cleanup import clean
+from ..slip.clean.hands.cleanup import clean_body
 from ..slip.clean.result import CleanResult
 from ..slip.clean.settings import CleanInputs, CleanSettings
 from .capture import Capture
@@ -20,7 +20,7 @@ def clean_capture(capture: Capture, settings: CleanSettings) -> CleanResult:
         if settings.method == "lengthen":
             raise FootslipError("lengthen stretches the legs, which this format cannot store")
         settings = replace(settings, stretch=False, max_stretch=0.0)
-    result = clean(capture.gait, settings, inputs)
+    result = clean_body(capture.gait, settings, inputs)
     return replace(result, known_doubts=capture.file_doubts())
 
 
@@ -31,6 +31,8 @@ def cleanup_json(capture: Capture, result: CleanResult) -> dict[str, Any]:
         "changed": not result.skipped,
         "before_mm": round(result.before_mm, 2),
         "after_mm": round(result.after_mm, 2),
+        "hands_before_mm": result.hands_mm and round(result.hands_mm[0], 2),
+        "hands_after_mm": result.hands_mm and round(result.hands_mm[1], 2),
         "hips_mm": round(result.hips_mm, 2),
         "stretch": round(result.stretch, 4),
         "doubts": [doubt.as_json() for doubt in result.doubts],

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..slip.measure.doubts import Doubt, after_doubts, find_doubts
+from ..slip.measure.floor_work import FloorReport, measure_floor_work
 from ..slip.measure.report import Report, analyze
 from ..slip.measure.skating import Skating, measure_skating
 from ..slip.measure.thresholds import ViewingContext
@@ -21,9 +22,12 @@ class Inspection:
     report: Report
     skating: Skating
     doubts: list[Doubt]
+    floor_work: FloorReport
 
     def summary(self) -> str:
-        return after_doubts(self.doubts, self.report.summary())
+        return after_doubts(
+            self.doubts, "; ".join([self.report.summary(), *self.floor_work.summaries()])
+        )
 
     def as_json(self) -> dict[str, Any]:
         capture, report = self.capture, self.report
@@ -41,6 +45,7 @@ class Inspection:
             "leg_length_m": round(capture.gait.leg_length, 4),
             "legs": {leg.name: leg.joint_names(clip.skeleton) for leg in capture.gait.legs},
             **report.as_json(capture.first_frame),
+            **self.floor_work.as_json(capture.first_frame),
             **({"measured_contexts": measured} if measured else {}),
             **self.skating.as_json(),
             "doubts": [doubt.as_json() for doubt in self.doubts],
@@ -58,4 +63,6 @@ def inspect_capture(
         *find_doubts(gait, capture.frame_numbers, capture.seeming_floor or 0.0),
     ]
     skating = measure_skating(gait, capture.space.floor if settings.floor_height() is None else 0)
-    return Inspection(capture, analyze(gait, measured), skating, doubts)
+    report = analyze(gait, measured)
+    floor_work = measure_floor_work(report.measured.gait, capture.seeming_floor or 0.0)
+    return Inspection(capture, report, skating, doubts, floor_work)

@@ -15,7 +15,7 @@ function sort(header, order) {
   const number = (text) => parseFloat(text) || 0; // a dash stands for no value
   const compare = header.matches(".text") ? collator.compare : (a, b) => number(a) - number(b);
   keyed.sort(([a], [b]) => sign * compare(a, b));
-  const shown = table.closest("section")?.querySelector(".unfold")?.dataset.rows ?? Infinity;
+  const shown = table.parentNode.nextElementSibling?.dataset.rows ?? Infinity;
   table.tBodies[0].replaceChildren();
   keyed.forEach(([, row], index) => {
     row.hidden = index >= shown;

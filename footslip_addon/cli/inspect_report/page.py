@@ -6,11 +6,8 @@ from pathlib import Path
 from ... import VERSION
 from ...errors import FootslipError
 from ...files import atomic
-from ...formats.capture import Capture
+from ...formats.inspection import Inspection
 from ...markup import Html, asset, head, join, table, tag, void
-from ...slip.measure.doubts import Doubt
-from ...slip.measure.report import Report
-from ...slip.measure.skating import Skating
 from ...slip.measure.thresholds import PUBLISHED, VISIBILITIES, ViewingContext
 from ...words import counted
 from ..summary import Row
@@ -57,19 +54,17 @@ class Page:
         self._errors: list[FootslipError] = []
         self._only_worst, self._count, self._noun = only_worst, 0, "file"
 
-    def add(
-        self, file: Path, capture: Capture, report: Report, skating: Skating, doubts: list[Doubt]
-    ) -> None:
+    def add(self, file: Path, found: Inspection) -> None:
         self._count += 1
-        if capture.name:
+        if found.capture.name:
             self._noun = "clip"
         if self._only_worst and len(self._sections) == WORST_SHOWN:
             best = min(self._sections, key=lambda s: s.worst_mm)
-            if report.spread("slip_mm")["max"] <= best.worst_mm:
+            if found.report.spread("slip_mm")["max"] <= best.worst_mm:
                 return
             self._sections.remove(best)
         anchor = f"file-{self._count}"
-        self._sections.append(section(anchor, file, capture, report, skating, doubts))
+        self._sections.append(section(anchor, file, found))
 
     def add_error(self, error: FootslipError) -> None:
         # A copy, since the traceback would keep the file's contents alive.

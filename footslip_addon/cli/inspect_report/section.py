@@ -8,12 +8,12 @@ from pathlib import Path
 import numpy as np
 
 from ...formats.capture import Capture
+from ...formats.inspection import Inspection
 from ...markup import Column, Html, join, table, tag, void
 from ...slip.contacts.gait import Gait
-from ...slip.measure.doubts import Doubt
+from ...slip.measure.floor_work import Support
 from ...slip.measure.published import FLOAT, PENETRATION, RATIO, WEIGHTED
 from ...slip.measure.report import Report
-from ...slip.measure.skating import Skating
 from ...slip.measure.thresholds import VISIBILITIES
 from ...words import counted
 from .figures import Mark, floor_plan, level_attributes, mark, timeline
@@ -51,6 +51,7 @@ STEP_COLUMNS = (
     Column("Direction", first="ascending", number=False),
     Column("Visibility", "In the chosen context", "ascending", False),
 )
+SUPPORTS = (Column("Part", first="ascending", number=False), STEP_COLUMNS[2], SLIP)
 
 
 @dataclass(frozen=True)
@@ -62,9 +63,8 @@ class FileSection:
     body: Html
 
 
-def section(
-    anchor: str, file: Path, capture: Capture, report: Report, skating: Skating, doubts: list[Doubt]
-) -> FileSection:
+def section(anchor: str, file: Path, found: Inspection) -> FileSection:
+    capture, report, skating, doubts = found.capture, found.report, found.skating, found.doubts
     marks = [mark(judged, n, capture.first_frame) for n, judged in enumerate(report.steps, 1)]
     marks.sort(key=lambda mark: -mark.judged.step.slip_mm)
     cells = [(str(len(doubts)), {}), *_slip_cells(capture, report)]
@@ -86,6 +86,7 @@ def section(
         (tag("p", line, class_="quiet") for line in skating.lines()),
         _figures(report.measured.gait, capture.first_frame, marks),
         _steps(marks) if marks else tag("p", "No steps found."),
+        _supports(found.floor_work.supports, capture.first_frame),
         id=anchor,
     )
     link = tag("td", tag("a", str(file), href=f"#{anchor}"), class_="text")
@@ -169,6 +170,20 @@ def _steps(marks: list[Mark]) -> Html:
     words = f"The first {FOLDED_ROWS} of {len(marks)} steps. "
     button = tag("button", "Show all", type="button")
     return join(steps, tag("p", words, button, class_="unfold", data_rows=FOLDED_ROWS))
+
+
+def _supports(supports: list[Support], first: int) -> Html:
+    rows = [
+        tag(
+            "tr",
+            tag("td", each.part, class_="text"),
+            tag("td", f"{first + each.start}–{first + each.stop - 1}"),
+            tag("td", f"{each.slip_mm:.1f}"),
+        )
+        for each in sorted(supports, key=lambda each: each.start)
+    ]
+    label = "Hands, knees and elbows on the ground"
+    return join(tag("h3", label), table(label, SUPPORTS, rows, SUPPORTS[1])) if rows else join()
 
 
 def _step_row(mark: Mark, folded: bool) -> Html:

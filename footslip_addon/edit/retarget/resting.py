@@ -1,5 +1,7 @@
 """Keep a body that lies, crawls or stands on its hands on its floor, and out of it."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from ...motion import rotations as rot
@@ -7,7 +9,13 @@ from ...motion import signals, two_bone
 from ...motion.clip import Clip, Pose
 from ...motion.rotations import Array
 from ...motion.transforms import turn_joint
+from ...slip.clean.hands.hold import hold_hands, planted_goal
+from ...slip.clean.settings import CleanSettings
+from ...slip.contacts.arms import hand_of
+from ...slip.contacts.floor_work import find_floor_work
+from ...slip.contacts.foot import HEEL
 from ...slip.contacts.gait import Gait
+from ...slip.contacts.legs import Leg
 from ...slip.contacts.support import Posture
 from .character import Character
 from .roles import SIDES
@@ -19,6 +27,7 @@ RESTED_ON = ("hips", "chest", "head", *(f"{side}_{part}" for side in SIDES for p
 RESTING = 0.25  # a joint that is lower may be carrying the body
 THICKNESS = 0.04  # of the flesh under such a joint
 USUAL_HAND = 0.2
+KNEELING_HIPS = 0.03
 SMOOTHING, FADE = 0.05, 0.3  # seconds
 
 
@@ -73,6 +82,30 @@ def keep_hands_out(out: Clip, source: Character, gait: Gait, target: Character) 
         back = rot.rotate(rot.between(target.t_pose[arm[2]], pose.rotation(arm[2])), rot.UP)
         axis = rot.unit(rot.cross(hand, rot.UP + 0.5 * back))
         turn_joint(out, pose, arm[2], axis * signals.envelope(sunk, width)[:, None])
+
+
+def plant_hands(gait: Gait, source: Character, target: Character, settings: CleanSettings) -> Clip:
+    """The target's `gait`, with its hands held on the ground wherever the source's are."""
+    work, size = find_floor_work(source.gait, source.floor), target.gait.leg_length
+    if not (theirs := work.hands):
+        return gait.clip
+    if work.touches:  # hips that went far to meet a short arm would take the knees under the floor
+        settings = replace(settings, max_hips=KNEELING_HIPS)
+    goals, on_the_spot = [], theirs.on_the_spot or source.gait.on_the_spot
+    for k, own in enumerate(theirs.legs):
+        if not (chain := arm_chain(target.humanoid, own.side)):
+            continue
+        length = float(rot.norm(np.diff(target.places[list(chain)], axis=0)).sum())
+        arm = Leg(own.name, own.side, *chain, None, chain[2], length)
+        height = (theirs.points[:, k, HEEL, 2] - source.grounds[0]) / source.gait.leg_length
+        lift = target.floor + size * height.clip(THICKNESS) - gait.pose.position(arm.ankle)[:, 2]
+        hand, down = hand_of(gait.pose, arm, size), theirs.contacts.down[:, k]
+        goal = planted_goal(gait, hand, down, np.ones(len(lift)), lift)
+        # On the spot the ground moves, so only the height is set.
+        goals.append(replace(goal, shift=goal.shift * rot.UP) if on_the_spot else goal)
+    out = hold_hands(gait, goals, settings)[0]
+    keep_hands_out(out, source, source.gait, target)
+    return out
 
 
 def _hand_reach(target: Character, arm: two_bone.Chain) -> Array:

@@ -17,6 +17,7 @@ from ...slip.measure.steps import mean_slip, measure_steps
 from ..result import EditResult, plant_feet, planted_edit
 from ..settings import EditSettings
 from .character import Character
+from .resting import plant_hands
 from .transfer import transferred
 
 # In leg lengths. Feet of another size slide further than a capture's, and none of that is meant.
@@ -53,7 +54,12 @@ def retarget(source: Character, target: Character, settings: RetargetSettings) -
             return None
         return replace(_planted(result.gait, planting, inputs), before_mm=result.before_mm)
 
-    edited = planted_edit(with_retry(result, retry), gait)
+    best = with_retry(result, retry)
+    footed = replace(gait.with_clip(best.clip), loop=gait.loop)
+    if (clip := plant_hands(footed, source, target, planting)) is not best.clip:
+        said = (*best.notes[best.skipped :], Note("hands_planted"))
+        best = replace(best, notes=said, skipped=False).measured_on(best.gait.redetected(clip))
+    edited = planted_edit(best, gait)
     return replace(edited, notes=notes + edited.notes, same_timing=True)
 
 

@@ -10,7 +10,7 @@ from ...motion.glitches import filled
 from ...motion.rotations import Array
 from ...slip.clean.result import CleanResult
 from ...slip.contacts.gait import Gait
-from ...slip.contacts.legs import pelvis
+from ...slip.contacts.legs import Legs, pelvis
 
 LEAST_TILT = 1e-3  # radians
 
@@ -22,6 +22,7 @@ class Carry:
     glitches: Array  # (frames,): where the body as a whole jumps away and back
     turns: Array  # (frames, 4)
     shifts: Array  # (frames, 3) metres
+    arms: Legs = ()  # whose hands must be placed as the feet are
 
     @staticmethod
     def still(frames: int) -> "Carry":
@@ -40,6 +41,7 @@ class Carry:
             np.pad(self.glitches, (rest, 0)),
             np.vstack([np.tile(rot.IDENTITY, (rest, 1)), self.turns]),
             np.pad(self.shifts, ((rest, 0), (0, 0))),
+            self.arms,
         )
 
     def applied(self, places: Array, rotations: Array, fps: float) -> tuple[Array, Array]:
@@ -62,4 +64,4 @@ def find_carry(gait: Gait, result: CleanResult) -> Carry:
         turn = rot.from_rotvec(tilt)
         turned = rot.rotate(turn, gait.pose.position(hip)) + result.travel + result.hips
         shifts = shifts + np.median(result.gait.pose.position(hip) - turned, axis=0)
-    return Carry(glitches, np.tile(turn, (len(shifts), 1)), shifts)
+    return Carry(glitches, np.tile(turn, (len(shifts), 1)), shifts, result.arms)

@@ -8,7 +8,8 @@ from bpy.types import Context, Object
 
 from ...errors import FootslipError
 from ...notes import STRETCH_NEEDS, Note, with_notes
-from ...slip.clean.cleanup import CleanResult, clean
+from ...slip.clean.hands.cleanup import clean_body
+from ...slip.clean.result import CleanResult
 from ...slip.clean.settings import CleanInputs, CleanSettings
 from ...slip.clean.terrain import Surface
 from ...slip.contacts.foot import BALL
@@ -63,24 +64,25 @@ def clean_rig(rig: Rig, gait: Gait, settings: CleanSettings, inputs: CleanInputs
         and (seeming := seeming_floor(rig, gait, inputs.floor)) is not None
     ):
         settings, inputs = replace(settings, ground="uneven"), replace(inputs, floor=seeming)
-    result = clean(gait, settings, inputs)
+    result = clean_body(gait, settings, inputs)
     if result.skipped:
         return RigCleanResult(result, None, result.notes)
 
     written = rig.write(gait, result.clip, "clean", find_carry(gait, result))
     if written.clip is not result.clip:
         result = result.measured_on(gait.redetected(written.clip))
-    if written.notes and result.after_mm > BARELY_BETTER * result.before_mm:
+    before, after = result.with_hands_mm
+    if written.notes and after > BARELY_BETTER * before:
         written.action_copy.roll_back()
         raise FootslipError(
-            f"the rig defeats the fix, which only took the slip from {result.before_mm:.1f} mm "
-            f"to {result.after_mm:.1f} mm, so nothing was changed. {written.notes[0]}"
+            f"the rig defeats the fix, which only took the slip from {before:.1f} mm "
+            f"to {after:.1f} mm, so nothing was changed. {written.notes[0]}"
         )
     # These ask for a change whatever it does to the slip.
     asked = inputs.surface or settings.ground == "flat" or settings.in_place
-    if result.after_mm > max(result.before_mm, LEAST_SLIP) + SAME_SLIP and not asked:
+    if after > max(before, LEAST_SLIP) + SAME_SLIP and not asked:
         written.action_copy.roll_back()
-        why = (Note("plays_worse", before_mm=result.before_mm, after_mm=result.after_mm),)
+        why = (Note("plays_worse", before_mm=before, after_mm=after),)
         kept = replace(result.measured_on(gait), notes=why, skipped=True)
         return RigCleanResult(kept, None, why)
     notes += [*result.notes, *written.notes, *written.remarks]

@@ -92,19 +92,18 @@ class EvaluatedRig(Rig):
     ) -> WriteResult:
         wanted, remarks = Pose(self.clip.ending_with(motion)), detach.notes_on(baked)
         with self.copy_action(suffix, baked).rolled_back_on_error() as action_copy:
-            controls = self._find_controls(gait)
+            limbs = gait.legs + (carry.arms if carry else ())
+            controls = self._find_controls(gait, limbs)
             carried = controls.root and (carry is None or carry.moves)
             if not carried and not any(leg.moves_foot for leg in controls.legs):
                 hint = self.likely_cause(gait.legs) or "check the bones' locks and constraints"
                 raise FootslipError(f"no bone that can be keyed moves the feet: {hint}")
             names = self.skeleton.names
             loose = {names[j]: j for j, _ in followers(gait) if not is_constrained(self.bones[j])}
-            solver = ControlSolver(self, gait.legs, controls, loose)
+            solver = ControlSolver(self, limbs, controls, loose)
             pose = solver.solve(wanted, carry and carry.padded(len(self.frames)))
         first = len(self.frames) - len(motion)
-        notes = self.feet_off_goal(
-            gait.legs, solver.miss(pose, wanted)[first:], self.frames[first:]
-        )
+        notes = self.feet_off_goal(limbs, solver.miss(pose, wanted)[first:], self.frames[first:])
         return WriteResult(action_copy, pose.clip[first:], notes, remarks)
 
     def copy_action(self, suffix: str, baked: list[Constraint]) -> ActionCopy:
@@ -132,9 +131,9 @@ class EvaluatedRig(Rig):
             if miss.max() > REPORTED_MISS
         )
 
-    def _find_controls(self, gait: Gait) -> Controls:
+    def _find_controls(self, gait: Gait, limbs: Legs) -> Controls:
         names, skeleton = self.skeleton.names, self.skeleton
-        legs = [[names[j] for j in leg.joints] for leg in gait.legs]
+        legs = [[names[j] for j in leg.joints] for leg in limbs]
         body = skeleton.descendants(pelvis(skeleton, gait.legs))
         # The spine ends above the hips, and unlike the hands it is not left behind by IK.
         rest = skeleton.rest_positions()

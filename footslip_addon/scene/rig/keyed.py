@@ -2,6 +2,7 @@
 
 import json
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property
 
@@ -19,6 +20,7 @@ from ...motion import rotations as rot
 from ...motion.clip import Clip, Skeleton
 from ...motion.rotations import Array
 from ...notes import Note
+from ...slip.contacts.arms import HANDS
 from ...slip.contacts.detect import Span
 from ...slip.contacts.gait import Gait, detect_gait
 from ...slip.contacts.legs import Legs, leg_length, pelvis
@@ -160,16 +162,23 @@ class Rig:
         first = action.get(FIRST_FRAME) if action else None
         if first is None or first >= len(self.clip):
             first = rest_frames(self.clip, leg_length(legs), pelvis(self.skeleton, legs))
-        spans: list[Span] | None = None
-        if contacts is not None:
-            feet, frames = {leg.name: k for k, leg in enumerate(legs)}, self.frames[first:]
-            slack = keys.scene_fps(self.scene) / self.fps / 4
-            spans = [
-                (feet[foot], int((frames < start - slack).sum()), int((frames < end + slack).sum()))
-                for foot, start, end in contacts
-                if foot in feet
+        if contacts is None:
+            return detect_gait(self.clip[first:], legs)
+        frames, slack = self.frames[first:], keys.scene_fps(self.scene) / self.fps / 4
+
+        def spans(names: Sequence[str]) -> list[Span]:
+            return [
+                (
+                    names.index(foot),
+                    int((frames < a - slack).sum()),
+                    int((frames < b + slack).sum()),
+                )
+                for foot, a, b in contacts
+                if foot in names
             ]
-        return detect_gait(self.clip[first:], legs, spans)
+
+        gait = detect_gait(self.clip[first:], legs, spans([leg.name for leg in legs]))
+        return gait.with_hand_spans(spans(HANDS) or None)
 
     def frames_of(self, gait: Gait) -> Array:
         """The scene frame of each of the gait's rows."""

@@ -50,7 +50,7 @@ def foot_goal(gait: Gait, foot: int, strength: Array, terrain: Terrain, fade: fl
 
     turn = gait.pose.rotation(leg.ankle)
     eased = _glitch_correction(gait, foot, down)
-    steadying = eased + _rotation_correction(
+    steadying = eased + rotation_correction(
         rot.multiply(rot.from_rotvec(eased), turn), down, fps, gait.contacts.noise.size
     )
     steadying *= signals.blur(strength, EDGE * fps)[:, None]
@@ -127,7 +127,7 @@ def _glitch_correction(gait: Gait, foot: int, down: Array) -> Array:
     return signals.blur(steps, TURN_FADE / 2 * gait.clip.fps) - steps
 
 
-def _rotation_correction(turn: Array, down: Array, fps: float, noise: float) -> Array:
+def rotation_correction(turn: Array, down: Array, fps: float, noise: float) -> Array:
     """Rotation vectors that still a flat foot and calm one on its ball, but spare a pivot."""
     turn = rot.continuous(turn)
     smooth = rot.unit(signals.trend(turn, STEADYING * fps)[0])

@@ -39,12 +39,17 @@ def lengthen(gait: Gait, goals: list[FootGoal]) -> Clip:
 
 
 def into_reach(gait: Gait, ankles: Array, shift: Array, share: float) -> Array:
-    """The root shift nearest `shift` with the (frames, legs, 3) in reach, by Dykstra's method."""
+    """The root shift nearest `shift` with the (frames, legs, 3) in reach."""
     spheres = []
     for leg, ankle in zip(gait.legs, ankles.swapaxes(0, 1), strict=True):
         thigh, shin = two_bone.bones(gait.pose, leg.chain)
         reach = np.maximum(share * (rot.norm(thigh) + rot.norm(shin)), rot.norm(thigh + shin))
         spheres.append((ankle - gait.pose.position(leg.hip), reach))
+    return within_spheres(spheres, shift)
+
+
+def within_spheres(spheres: list[tuple[Array, Array]], shift: Array) -> Array:
+    """The nearest to (frames, 3) `shift` that is in each centre and radius, by Dykstra's method."""
     pushes = [np.zeros(shift.shape)] * len(spheres)
     for _ in range(12):
         for index, (centre, reach) in enumerate(spheres):

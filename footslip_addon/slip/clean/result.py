@@ -11,7 +11,9 @@ from ...motion.clip import Clip
 from ...motion.rotations import Array
 from ...notes import Note
 from ..contacts.gait import Gait
+from ..contacts.legs import Legs
 from ..measure.doubts import Doubt, after_doubts, doubt_on, find_doubts
+from ..measure.floor_work import measure_floor_work
 from ..measure.ground_speed import Measured, best_travel, on_moving_ground, with_ground
 from ..measure.steps import Step, counted_steps, mean_slip, measure_steps
 from . import root_motion
@@ -43,6 +45,9 @@ class CleanResult:
     notes: tuple[Note, ...] = ()
     skipped: bool = False  # the clip is as it was, and the first note says why
     known_doubts: Sequence[Doubt] = ()  # that came with the clip
+    hands: Gait | None = None  # as they were given, if any bears weight
+    hands_mm: tuple[float, float] | None = None  # their mean slip, before and after
+    arms: Legs = ()  # if they were changed to hold the hands, or to spare an elbow
 
     @property
     def clip(self) -> Clip:
@@ -67,6 +72,12 @@ class CleanResult:
         doubts = find_doubts(self.gait, frames, inputs.floor, inputs.surface, noise)
         return [*self.known_doubts, *doubts, *doubt_on(self.ignored, frames, "not_counted")]
 
+    @property
+    def with_hands_mm(self) -> tuple[float, float]:
+        """The slip before and after, each with the hands' added."""
+        before, after = self.hands_mm or (0.0, 0.0)
+        return self.before_mm + before, self.after_mm + after
+
     def slip_beyond(self, mm: float) -> float:
         """The sum of what each step slips by more than this."""
         steps = counted_steps(self.steps, self.clip.fps, self.ignored)
@@ -87,14 +98,26 @@ class CleanResult:
         after_mm = slip_left(self.given, moving, steps, self.ignored)
         result = replace(self, gait=gait, steps=steps, after_mm=after_mm, removed=removed)
         notes = (result.speed_note() if n.code == "ground_speed" else n for n in self.notes)
-        return replace(result, notes=tuple(notes))
+        return replace(result, notes=tuple(notes)).with_hand_slip(moving)
 
     def speed_note(self) -> Note:
         """For a result on the spot."""
         return Note("ground_speed", speed=root_motion.speed_of(self.removed, self.gait))
 
+    def with_hand_slip(self, moving: Gait) -> "CleanResult":
+        """Over the stances found before or those in `moving`, which has any `removed` travel."""
+        if not self.hands:
+            return self
+        before, held = map(measure_steps, (self.hands, self.hands.with_clip(moving.clip)))
+        found = measure_floor_work(moving.redetected(moving.clip), self.inputs.floor).steps
+        mm = [float(np.mean([s.slip_mm for s in own] or [0])) for own in (before, held, found)]
+        return replace(self, hands_mm=(mm[0], max(mm[1:])))
+
     def summary(self) -> str:
         parts = [f"slip {self.before_mm:.1f} mm before, {self.after_mm:.1f} mm after"]
+        if self.hands_mm:
+            parts = parts if self.given.stances or self.steps else []
+            parts.append("hand slip {:.1f} mm before, {:.1f} mm after".format(*self.hands_mm))
         if self.hips_mm >= 0.05:
             parts.append(f"hips moved {self.hips_mm:.1f} mm")
         if self.stretch >= 5e-4:

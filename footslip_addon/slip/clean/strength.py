@@ -8,6 +8,7 @@ import numpy as np
 
 from ...errors import FootslipError
 from ...motion.rotations import Array
+from ..contacts.arms import HANDS
 from ..contacts.legs import Legs
 
 ALL_FEET = "all"
@@ -45,6 +46,8 @@ def strengths(ranges: Iterable[Range], usual: float, legs: Legs, frames: Array) 
     for each in ranges:
         foot = " ".join(each.foot.lower().split()) or ALL_FEET
         if foot not in (*names, ALL_FEET):
+            if foot in HANDS or HANDS[0] in names:  # it is for the other pair of limbs
+                continue
             raise FootslipError(
                 f"there is no foot named {each.foot}; use {', '.join(names)} or all"
             )

@@ -45,6 +45,7 @@ class Gait:
     contacts: Contacts
     loop: Loop | None
     spans: list[Span] | None = None  # the stances, where the user has set them
+    hand_spans: list[Span] | None = None  # the same, for the left and right hands
 
     @property
     def clip(self) -> Clip:
@@ -72,7 +73,10 @@ class Gait:
 
     def redetected(self, edited: Clip, noise: Noise | None = None) -> "Gait":
         """An edit of this clip, with its contacts found afresh unless the user has set them."""
-        return detect_gait(edited, self.legs, self.spans, noise)
+        return detect_gait(edited, self.legs, self.spans, noise).with_hand_spans(self.hand_spans)
+
+    def with_hand_spans(self, spans: list[Span] | None) -> "Gait":
+        return self if spans is None else replace(self, hand_spans=spans)
 
     def within(self, frames: slice) -> "Gait":
         """These frames, with the contacts that were found in the whole clip."""
@@ -86,7 +90,9 @@ class Gait:
         by_foot = map(loop.repeat, (own.down, own.on_heel, own.toes, own.overhang))
         vectors = map(loop.repeat_vectors, (own.drift, own.body_velocity))
         contacts = Contacts(own.noise, *[*by_foot, *vectors, loop.repeat(own.postures)])
-        return replace(self.with_clip(loop.unroll(self.clip)), contacts=contacts, spans=None)
+        return replace(
+            self.with_clip(loop.unroll(self.clip)), contacts=contacts, spans=None, hand_spans=None
+        )
 
     @cached_property
     def stances(self) -> list[Stance]:

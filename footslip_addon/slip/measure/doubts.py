@@ -11,6 +11,7 @@ from ...motion.rotations import Array
 from ...notes import Note
 from ..clean.terrain import Surface
 from ..contacts.floor import Plants, find_floor, find_plants
+from ..contacts.floor_work import find_floor_work
 from ..contacts.gait import Gait
 from ..contacts.support import GRAVITY, LONGEST_FLIGHT, Posture
 from .ground_speed import has_ground_speed, on_moving_ground
@@ -61,9 +62,12 @@ def find_doubts(
     depth, noise = _depth(gait, plants, floor, surface), max(noise, gait.contacts.noise.size)
     noisy = np.full(len(frames), noise > HEAVY_NOISE)
     moving = on_moving_ground(gait).gait if has_ground_speed(gait) else gait
+    work, none = find_floor_work(moving, floor), np.zeros(len(frames), bool)
+    on_hands = work.hands.contacts.down.any(axis=(1, 2)) if work.hands else none
     return [
-        *doubt_on(_unsupported(moving), frames, "no_foot_down"),
+        *doubt_on(_unsupported(moving, on_hands), frames, "no_foot_down"),
         *doubt_on(_sliding(moving, find_plants(moving)), frames, "slides_between_contacts"),
+        *doubt_on(none if work.sliding is None else work.sliding, frames, "hand_slides"),
         *doubt_on(noisy, frames, "heavy_noise", mm=1e3 * noise * size),
         *doubt_on(_thrown(gait), frames, "glitch"),
         *doubt_on(depth > UNDER * size, frames, "under_ground", mm=1e3 * depth.max()),
@@ -85,10 +89,10 @@ def _thrown(gait: Gait) -> Array:
     return glitched
 
 
-def _unsupported(gait: Gait) -> Array:
-    """(frames,): an upright body with no foot down, which is not in flight either."""
+def _unsupported(gait: Gait, on_hands: Array) -> Array:
+    """(frames,): an upright body with no foot or hand down, which is not in flight either."""
     fps, contacts = gait.clip.fps, gait.contacts
-    footless = (contacts.postures == Posture.UPRIGHT) & ~contacts.down.any(axis=(1, 2))
+    footless = (contacts.postures == Posture.UPRIGHT) & ~contacts.down.any(axis=(1, 2)) & ~on_hands
     height = gait.pose.positions(leg.hip for leg in gait.legs)[..., 2].mean(axis=1)
     for start, stop in signals.runs(footless):
         if (seconds := (stop - start) / fps) < UNSUPPORTED or stop - start < 3:

@@ -13,6 +13,7 @@ from ...scene.rig.keyed import Rig
 from ...scene.rig.motion_sources import strips
 from ...slip.clean.settings import CleanInputs
 from ...slip.clean.strength import ALL_FEET
+from ...slip.contacts.arms import HANDS
 from ...slip.contacts.gait import Gait
 from . import before_after, step_list, user_contacts
 
@@ -28,7 +29,7 @@ def clean_inputs(
     context: Context, rig: Rig, gait: Gait, strength: float, ground: Object | None
 ) -> CleanInputs:
     obj, surface = rig.object, mesh_surface(ground, context, rig, gait) if ground else None
-    names = [leg.name for leg in gait.legs]
+    names = [*(leg.name for leg in gait.legs), *HANDS]
     feet = [foot for foot in user_contacts.foot_strengths(obj) if foot.foot in names]
     feet = [replace(foot, strength=foot.strength * strength) for foot in feet]
     frames, marked = rig.frames_of(gait), user_contacts.ranges(obj)

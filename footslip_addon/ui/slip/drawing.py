@@ -26,14 +26,18 @@ LINE_WIDTH = 0.011  # leg lengths
 _SOLE = np.array([(-0.3, 0.08), (-0.2, 0.19), (0.0, 0.23), (0.45, 0.23), (0.9, 0.32), (1.2, 0.28)])
 _SOLE = np.vstack([_SOLE, [(1.38, 0.12)]])
 _OUTLINE = np.vstack([_SOLE, _SOLE[::-1] * (1, -1)])
+# A palm with three fingers, from the wrist at 0 past the knuckles at 1.
+_PALM = np.array([(-0.1, 0.15), (0.05, 0.36), (0.6, 0.48), (1.5, 0.66), (1.6, 0.48), (1.0, 0.22)])
+_PALM = np.vstack([_PALM, [(1.8, 0.1)]])
+_HAND = np.vstack([_PALM, _PALM[::-1] * (1, -1)])
 
 
 def colour_of(level: Visibility, alpha: float = 1.0) -> Colour:
     return (*(value / 255 for value in bytes.fromhex(level.colour[1:])), alpha)
 
 
-def _sole(heel: Array, ahead: Array) -> Array:
-    return heel + _OUTLINE @ np.array([ahead, rot.cross(rot.UP, ahead)])
+def _sole(heel: Array, ahead: Array, outline: Array = _OUTLINE) -> Array:
+    return heel + outline @ np.array([ahead, rot.cross(rot.UP, ahead)])
 
 
 def _as_drawn(footprint: Array, size: float) -> tuple[Array, Array]:
@@ -78,9 +82,11 @@ class Shapes:
         ring, outward = (np.vstack([points, points[:1]]) for points in (ring, outward))
         self.band(ring - half_width * outward, ring + half_width * outward, colour)
 
-    def footprint(self, heel: Array, ahead: Array, level: Visibility, line: float) -> None:
+    def footprint(
+        self, heel: Array, ahead: Array, level: Visibility, line: float, hand: bool = False
+    ) -> None:
         """`ahead` runs from the heel to the ball."""
-        ring = _sole(heel, ahead)
+        ring = _sole(heel, ahead, _HAND if hand else _OUTLINE)
         self.line_around(ring, 1.2 * line, BLACK)
         self.line_around(ring, 0.8 * line, colour_of(level))
         ring = np.vstack([ring, ring[:1]])
@@ -96,10 +102,12 @@ class Shapes:
             base = path[-1] + rot.cross(rot.UP, way) * (width + line) * np.array([[-1], [1]])
             self.band(base, np.tile(path[-1] + 2 * (width + line) * way, (2, 1)), colour)
 
-    def step(self, footprint: Array, slide: Array, level: Visibility, size: float) -> None:
+    def step(
+        self, footprint: Array, slide: Array, level: Visibility, size: float, hand: bool = False
+    ) -> None:
         """`footprint` is the heel and ball, `slide` is (points, 3), and `size` a leg's length."""
         line, (heel, ahead) = LINE_WIDTH * size, _as_drawn(footprint, size)
-        self.footprint(heel, ahead, level, line)
+        self.footprint(heel, ahead, level, line, hand)
         if rot.norm(slide).max() > line / 3:
             self.trail(heel + ahead + slide + 0.2 * line * rot.UP, level, line)
 

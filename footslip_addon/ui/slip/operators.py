@@ -8,8 +8,13 @@ from bpy.types import Context, Event
 from ...errors import FootslipError
 from ...notes import with_notes
 from ...scene.rig.clean import clean_rig
+from ...scene.rig.floor import floor_height
+from ...scene.rig.keyed import Rig
 from ...slip.clean.settings import TUNING, CleanSettings
 from ...slip.clean.strength import ALL_FEET
+from ...slip.contacts.arms import HANDS, hands_of
+from ...slip.contacts.floor_work import find_floor_work
+from ...slip.contacts.gait import Gait
 from ...slip.inject import InjectSettings, inject
 from ...slip.measure.doubts import after_doubts
 from ...slip.measure.ground_speed import measure
@@ -166,6 +171,14 @@ def frame_property(name: str, about: str) -> Any:
     return props.IntProperty(name=name, description=about, options=_SKIP_SAVE)
 
 
+def _hand_contacts(rig: Rig, gait: Gait) -> list[Contact]:
+    """With one that has no frames, so that removing the last does not bring them all back."""
+    hands, frames = find_floor_work(gait, floor_height(rig, gait)).hands, rig.frames_of(gait)
+    stances = hands.stances if hands else []
+    empty = HANDS[0], frames[0] - 10, frames[0] - 20
+    return [empty, *((HANDS[s.foot], frames[s.start], frames[s.stop - 1]) for s in stances)]
+
+
 class _ContactOperator(RigOperator):
     bl_options = {"UNDO"}  # a redo panel would cover the bars in the Timeline
 
@@ -176,9 +189,11 @@ class _ContactOperator(RigOperator):
     def run(self, context: Context) -> str:
         rig, gait = read_rig(context)
         names, frames = [leg.name for leg in gait.legs], rig.frames_of(gait)
-        foot, self.span = known_foot(self.foot, names), (frames[0], frames[-1])
-        listed = measure(gait).gait.stances
-        contacts = [(names[s.foot], frames[s.start], frames[s.off - 1]) for s in listed]
+        known = [*names, *(hand.leg.name for hand in hands_of(gait))]
+        foot, self.span = known_foot(self.foot, known), (frames[0], frames[-1])
+        listed = measure(gait).gait
+        contacts = [(names[s.foot], frames[s.start], frames[s.off - 1]) for s in listed.stances]
+        contacts += _hand_contacts(rig, listed) if foot in HANDS or gait.hand_spans else []
         others = [c for c in contacts if c[0] != foot or not c[1] - 0.6 < self.frame < c[2] + 0.6]
         user_contacts.set_contacts(rig.object, edited := self.edited(foot, contacts, others))
         return step_list.store_analysis(rig, rig.gait(gait.legs, edited))
@@ -217,7 +232,8 @@ class FOOTSLIP_OT_remove_contact(_ContactOperator):
 
     def edited(self, foot: str, contacts: list[Contact], others: list[Contact]) -> list[Contact]:
         if len(others) == len(contacts):
-            raise FootslipError(f"the {foot} foot is not down on frame {self.frame}")
+            part = foot if foot in HANDS else f"{foot} foot"
+            raise FootslipError(f"the {part} is not down on frame {self.frame}")
         return others
 
 

@@ -7,6 +7,7 @@ import bpy
 import numpy as np
 from bpy.types import Object
 
+from ...slip.contacts.arms import HANDS
 from ...slip.measure.thresholds import UNJUDGED, VISIBILITIES, ViewingContext
 from . import contexts, drawing, step_list
 from .drawing import Shapes
@@ -22,7 +23,8 @@ def step_shapes(obj: Object, viewing: ViewingContext) -> Shapes:
     shapes = Shapes()
     for step in obj.footslip.steps:
         footprint, slide = (np.reshape(values, (-1, 3)) for values in (step.footprint, step.trail))
-        shapes.step(footprint, slide, step_list.visibility(step, viewing), obj.footslip.size)
+        level = step_list.visibility(step, viewing)
+        shapes.step(footprint, slide, level, obj.footslip.size, hand=step.foot in HANDS)
     return shapes
 
 

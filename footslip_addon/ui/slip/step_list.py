@@ -14,11 +14,14 @@ from ...motion.rotations import Array
 from ...notes import Note, define_notes
 from ...scene import compat
 from ...scene.rig.clean import rig_doubts
+from ...scene.rig.floor import floor_height
 from ...scene.rig.keyed import Rig
 from ...scene.stage import cameras
+from ...slip.contacts.arms import HANDS
 from ...slip.contacts.gait import Gait
 from ...slip.contacts.ground import SOLE
 from ...slip.measure.doubts import Doubt, after_doubts
+from ...slip.measure.floor_work import measure_floor_work
 from ...slip.measure.report import JudgedStep, Report, analyze
 from ...slip.measure.thresholds import (
     NOTICEABLE,
@@ -66,18 +69,21 @@ def store_analysis(rig: Rig, gait: Gait, doubts: list[Doubt] | None = None) -> s
     stamp(state)
     state.shows_outcome = False
     _store_doubts(state, [doubt.as_json() for doubt in doubts])
-    state.summary = " ".join(_sentences(report, rig, gait))
+    floor_work = measure_floor_work(report.measured.gait, floor_height(rig, gait))
+    state.summary = " ".join([*_sentences(report, rig, gait), *floor_work.sentences()])
     state.ground_speed = report.ground_speed or 0.0
     state.found_legs = "\n".join(f"{leg.name}: {leg.listed(rig.skeleton)}" for leg in gait.legs)
     strengths = {foot.name: foot.strength for foot in state.feet}
     clear_collection(state, "feet")
-    for leg in gait.legs:
+    for name in [*(leg.name for leg in gait.legs), *(HANDS if floor_work.hands else ())]:
         foot = state.feet.add()
-        foot.name, foot.strength = leg.name, strengths.get(leg.name, 1.0)
+        foot.name, foot.strength = name, strengths.get(name, 1.0)
 
     state.size = gait.leg_length * float(np.cbrt(abs(np.linalg.det(to_world))))
     clear_collection(state, "steps")
-    shown = [_where_it_lands(judged, report.measured.travel) for judged in report.steps]
+    unjudged = dict.fromkeys(PUBLISHED)
+    hands = [JudgedStep(step, HANDS[step.stance.foot], unjudged) for step in floor_work.steps]
+    shown = [_where_it_lands(judged, report.measured.travel) for judged in report.steps + hands]
     for judged in shown:
         _fill(state.steps.add(), judged, frames, to_world[:3, :3], SOLE * gait.leg_length)
     state.camera = scene.camera.name if cameras.has_usable_camera(scene) else ""
@@ -150,7 +156,8 @@ def _mark_current(obj: Object) -> None:
 def visibility(step: Any, context: ViewingContext) -> Visibility:
     """A stored step is judged on demand, since a context may be loaded after the analysis."""
     slip = step.direction, step.slip_per_step_mm
-    return visibility_of(context.judge(*slip, step.step_length_mm), *slip)
+    verdict = None if step.foot in HANDS else context.judge(*slip, step.step_length_mm)
+    return visibility_of(verdict, *slip)
 
 
 def is_noticeable(step: Any, context: ViewingContext) -> bool:

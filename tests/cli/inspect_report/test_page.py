@@ -226,4 +226,5 @@ def test_every_real_capture_is_drawn(footslip):
     assert files == REAL_FILES
     for section in root.iter("section"):
         drawn = {use.get("data-step") for use in section.iter("use")}
-        assert drawn == {row.get("data-step") for row in section.findall(".//tbody/tr")}
+        listed = section.findall(".//table[@aria-label='Steps']/tbody/tr")
+        assert drawn == {row.get("data-step") for row in listed}

@@ -12,6 +12,7 @@ from ....scene.rig.keyed import Rig
 from ....scene.rig.local import fixes
 from ....scene.rig.local.fixes import LocalFix
 from ....slip.clean.settings import CleanSettings
+from ....slip.contacts.arms import HANDS
 from ....slip.contacts.gait import Gait, Stance
 from ....slip.local.region import Region, around_step
 from ...base import RigOperator, read_rig
@@ -72,6 +73,8 @@ class _OneStep:
                 raise FootslipError("no step is selected; press Analyze, and click one")
             step = state.steps[state.active_step]
             self.foot, self.frame = step.foot, (step.start + step.end) // 2
+        if self.foot in HANDS:
+            raise FootslipError("only a foot's step can be changed alone; Clean holds the hands")
         self.foot = known_foot(self.foot, [leg.name for leg in gait.legs])
         return fixes.stance_at(rig, gait, self.foot, self.frame)
 

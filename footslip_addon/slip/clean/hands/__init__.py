@@ -1,0 +1,1 @@
+"""Hands, knees and elbows in a cleanup."""

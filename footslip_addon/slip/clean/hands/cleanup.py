@@ -1,0 +1,215 @@
+"""A cleanup of the whole body: the feet first, and then whatever else it rests on."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ....motion import rotations as rot
+from ....motion import signals
+from ....motion.clip import Clip, Pose
+from ....motion.rotations import Array
+from ....notes import Note
+from ...contacts.arms import HANDS, hands_of
+from ...contacts.floor_work import Touch, find_floor_work, resting_hands
+from ...contacts.gait import Gait
+from ...measure.steps import measure_steps
+from .. import root_motion
+from ..cleanup import PLANTED, UNSEEN, clean
+from ..result import CleanResult
+from ..settings import CleanInputs, CleanSettings
+from ..strength import Range
+from .hold import LEAST_SHIFT, HandGoal, hips_shift, hold_hands, planted_goal
+from .knees import harm, swivel_back
+
+HARMLESS = 0.006  # leg lengths by which a knee or an elbow may sink or slip more
+MARGIN = 0.4  # seconds either side of its contact, in which nothing is held if that harms it
+MOST_SLIDE = 1.25  # times a foot's; a long stance is the rule, and the root takes a part of it
+ROOT_SHARES = (0.5, 1.0)  # of the hands' slide, tried in turn
+EASE = 0.06  # seconds over which the root takes to that
+
+
+@dataclass(frozen=True, eq=False)
+class _Held:
+    gait: Gait
+    hips: Array  # as in a `CleanResult`
+    travel: Array
+    notes: tuple[Note, ...] = ()
+
+
+def clean_body(gait: Gait, settings: CleanSettings, inputs: CleanInputs) -> CleanResult:
+    """As `clean`, whose result it is unless a hand, a knee or an elbow rests on something."""
+    result, harmed = _attempt(gait, settings, inputs)
+    if not harmed:
+        return result
+    frames, margin = inputs.numbered(gait), round(MARGIN * gait.clip.fps)
+    spared = [
+        Range(
+            "", 0, frames[max(x.start - margin, 0)], frames[min(x.stop + margin, len(frames)) - 1]
+        )
+        for x in harmed
+    ]
+    again, left = _attempt(gait, settings, replace(inputs, ranges=inputs.ranges + spared))
+    code, best = ("touch_harmed", result) if len(left) >= len(harmed) else ("touch_spared", again)
+    where = [(touch.name, frames[touch.start]) for touch in harmed]
+    return replace(best, notes=(*best.notes, Note(code, touches=where)))
+
+
+def _attempt(
+    gait: Gait, settings: CleanSettings, inputs: CleanInputs
+) -> tuple[CleanResult, list[Touch]]:
+    """The result, and the knees and elbows that it leaves worse."""
+    feet = clean(gait, settings, inputs)
+    given, ground = feet.given, feet.removed
+    work = find_floor_work(given, inputs.floor)
+    hands, root = work.hands, settings.method == "root"
+    by_hands = not given.stances or (hands and hands.on_the_spot and not given.on_the_spot)
+    if hands and root and by_hands and not settings.in_place:
+        return _moved_by_hands(feet, hands, settings), []
+    if not (hands or work.touches or feet.hips.any()):
+        return feet, []
+    if hands and hands.on_the_spot and settings.in_place and not root:
+        whole = np.ones(hands.contacts.toes.shape)
+        travel = root_motion.steady(root_motion.from_feet(hands, whole, skimming=False), hands)
+        moving = gait.redetected(root_motion.with_travel(gait, travel))
+        result, harmed = _attempt(moving, replace(settings, in_place=False), inputs)
+        return _put_back(result, gait, travel), harmed
+
+    clip = root_motion.with_travel(feet.gait, ground) if ground.any() else feet.clip
+    start = replace(given.with_clip(given.clip if feet.skipped else clip), loop=feet.gait.loop)
+    held = _Held(start, 0 * ground, 0 * ground)
+    if settings.method == "balanced":
+        held = _hold(feet, start, hands, settings)
+        if hands and held.gait is not start and (wider := _with_skids(hands, held.gait, inputs)):
+            held = _hold(feet, start, wider, settings)
+    clip, harmed = held.gait.clip, list[Touch]()
+    if clip is not given.clip and not (inputs.surface or root):
+        clip, harmed = _without_harm(clip, given, work.touches, _carry(feet, start))
+    if clip is start.clip:
+        return _measured(replace(feet, notes=feet.notes + held.notes), hands, start), harmed
+    moving = start.with_clip(clip)
+    result = replace(
+        feet,
+        hips=feet.hips + held.hips,
+        travel=feet.travel + held.travel,
+        notes=feet.notes[feet.skipped :] + held.notes,
+        skipped=False,
+        arms=tuple(hand.leg for hand in hands_of(given)),
+    )
+    after = gait.redetected(root_motion.with_travel(moving, -ground) if ground.any() else clip)
+    return _measured(result.measured_on(after), hands, moving), harmed
+
+
+def _carry(feet: CleanResult, now: Gait) -> Array:
+    """(frames, 3): how far the cleanup of the feet has taken the whole body."""
+    hip = now.legs[0].hip
+    return now.pose.position(hip) - feet.hips - feet.given.pose.position(hip)
+
+
+def _with_skids(hands: Gait, after: Gait, inputs: CleanInputs) -> Gait | None:
+    """Once a hand is still, a skid next to its stance can show as a contact."""
+    found = find_floor_work(after, inputs.floor).hands
+    if not found or all(step.slip_mm < UNSEEN for step in measure_steps(found)):
+        return None
+    own = hands.contacts.down
+    down = np.where(own.any(axis=2, keepdims=True), own, found.contacts.down)
+    return replace(hands, contacts=hands.contacts.with_down(down))
+
+
+def _hold(feet: CleanResult, now: Gait, hands: Gait | None, settings: CleanSettings) -> _Held:
+    """Where the arms and the hips are not enough, hands that alone carry the body move its root."""
+    strength, notes = _affordable(feet, hands, settings)
+    down = hands.contacts.down if hands else np.zeros((*strength.shape, 2), bool)
+    goals, travel = _goals(feet, now, down, strength), np.zeros((len(now.clip), 3))
+    if all(goal.is_met for goal in goals):
+        return _Held(now, travel, travel, notes)
+    alone = signals.inside(~now.contacts.down.any(axis=(1, 2)), EASE * now.clip.fps)[:, None]
+    start = now
+    for share in ROOT_SHARES if hands and not (now.loop or feet.removed.any()) else ():
+        if rot.norm(hips_shift(now, goals)).max() < settings.max_hips * now.leg_length:
+            break
+        assert hands
+        slide = root_motion.from_feet(hands.with_clip(start.clip), strength, skimming=False)
+        moves = signals.blur(np.diff(slide, axis=0, prepend=slide[:1]), EASE * now.clip.fps)
+        travel = share * (moves * alone).cumsum(axis=0)
+        now = start.with_clip(root_motion.with_travel(start, travel))
+        goals = _goals(feet, now, down, strength)
+    if travel.any():
+        notes += (Note("root_over_hands", mm=1e3 * rot.norm(travel).max()),)
+    clip, hips = hold_hands(now, goals, settings)
+    return _Held(replace(now.with_clip(clip), loop=now.loop), hips, travel, notes)
+
+
+def _affordable(
+    feet: CleanResult, hands: Gait | None, settings: CleanSettings
+) -> tuple[Array, tuple[Note, ...]]:
+    """The (frames, hands) strength, which is 0 in the stances that are left as they are."""
+    if not hands or hands.on_the_spot:
+        return np.zeros((len(feet.clip), 2)), (Note("hands_on_the_spot"),) if hands else ()
+    strength, frames = feet.inputs.strengths(hands, settings), feet.inputs.numbered(hands)
+    freed, limit = [], 1e3 * MOST_SLIDE * settings.max_slide * feet.given.leg_length
+    for step in measure_steps(hands):
+        span = slice(step.stance.start, step.stance.stop), step.stance.foot
+        if step.slip_mm * strength[span].mean() > limit:
+            strength[span] = 0
+            freed.append((HANDS[step.stance.foot], frames[step.stance.start]))
+        elif feet.skipped and step.slip_mm < PLANTED:
+            strength[span] = 0
+    return strength, (Note("released", steps=freed, of=len(hands.stances)),) if freed else ()
+
+
+def _goals(feet: CleanResult, now: Gait, down: Array, strength: Array) -> list[HandGoal]:
+    """Planted hands are to stand still, and resting ones to stay as they were."""
+    given, goals = feet.given, []
+    moved = not (feet.skipped or feet.inputs.surface)
+    resting = resting_hands(given) if moved else np.zeros(strength.shape, bool)
+    for k, hand in enumerate(hands_of(given) if down.any() or resting.any() else ()):
+        carry = _carry(feet, now)
+        back = given.pose.position(hand.leg.ankle) - now.pose.position(hand.leg.ankle)
+        lift = (back + carry)[:, 2] * (not feet.inputs.surface)
+        goal = planted_goal(now, hand, down[:, k], strength[:, k], lift)
+        for span in (slice(*run) for run in signals.runs(resting[:, k])):
+            if not goal.held[span].any():
+                goal.held[span], goal.shift[span] = True, back[span] + carry[span].mean(axis=0)
+        goals.append(goal)
+    return goals
+
+
+def _without_harm(
+    clip: Clip, given: Gait, touches: list[Touch], carry: Array
+) -> tuple[Clip, list[Touch]]:
+    least = (HARMLESS + 3 * given.contacts.noise.size) * given.leg_length
+
+    def harmed(edited: Clip, by: float) -> list[Touch]:
+        pose = Pose(edited)
+        return [touch for touch in touches if harm(touch, given.pose, pose, carry) > by]
+
+    if not (worse := harmed(clip, least / 2)):
+        return clip, []
+    out = clip.copy()
+    for touch in worse:
+        swivel_back(out, touch, given.pose, carry)
+    return out, harmed(out, least)
+
+
+def _put_back(result: CleanResult, gait: Gait, travel: Array) -> CleanResult:
+    """On the spot again, after a cleanup of the gait with this travel."""
+    note = Note("ground_speed", speed=root_motion.speed_of(travel, gait))
+    if not result.skipped:
+        gait = gait.redetected(root_motion.with_travel(result.gait, -travel))
+    return replace(result, gait=gait, removed=travel, notes=(*result.notes, note))
+
+
+def _moved_by_hands(result: CleanResult, hands: Gait, settings: CleanSettings) -> CleanResult:
+    """The root method, for a body whose hands show its speed and whose feet do not."""
+    travel = root_motion.from_feet(hands, result.inputs.strengths(hands, settings), skimming=False)
+    if rot.norm(travel).max() < LEAST_SHIFT:
+        return _measured(result, hands, result.gait)
+    after = result.given.redetected(root_motion.with_travel(result.given, travel))
+    notes = (Note("travels", speed=root_motion.speed_of(travel, hands)),)
+    moved = replace(result, travel=travel, notes=notes, skipped=False).measured_on(after)
+    return _measured(moved, hands, after)
+
+
+def _measured(result: CleanResult, hands: Gait | None, moving: Gait) -> CleanResult:
+    """With the slip of the `hands`, whose stances are those from before the cleanup."""
+    return replace(result, hands=hands).with_hand_slip(moving) if hands else result

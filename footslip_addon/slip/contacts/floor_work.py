@@ -1,0 +1,231 @@
+"""What is on the ground beside the feet: hands that bear weight, knees and elbows.
+
+The hands are a `Gait` of their own on the same pose, so all that measures a foot measures a hand,
+and all that counts the steps of a gait goes on counting feet.
+"""
+
+from dataclasses import dataclass, field
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from ...motion import rotations as rot
+from ...motion import signals
+from ...motion.clip import Pose
+from ...motion.rotations import Array
+from . import stances
+from .arms import hands_of
+from .detect import JITTER, LEVEL, LOW, NOISY_SPEED, Contacts
+from .floor import NEAR_ZERO, find_plants
+from .foot import BALL, HEEL, Foot, sole_points
+from .gait import WALKING, Gait
+from .support import Posture
+
+# Times are in seconds, heights in leg lengths, and speeds in leg lengths a second.
+RATE = 12  # poses a second, in the first look at a clip
+TOUCHING = 0.11  # over the ground, of a wrist or knuckles, a knee or an elbow
+UPSIDE_DOWN = 0.3  # the same for a hand under the whole body; captures often bend the arm too much
+PROPPED = 0.08  # the least height of a shoulder over a wrist that bears weight
+STILL = 0.6  # sideways. Hands are captured and keyed less carefully than feet
+SKIDDING = 2.0  # the same, for a hand that alone can be carrying the body
+TOO_FAST = 0.3  # the share of the hips' speed that a wrong root may add to a planted hand
+SHORTEST_LEAN = 0.3  # while the feet could carry the body alone; a shorter touch picks something up
+SHORTEST_KNEEL = 0.15
+PEELED = 0.03  # a wrist that rises this far over planted knuckles has left the ground
+LEAST_SLIDE = 0.15
+# A hand rests on something if it keeps within this for this long, while its shoulder does not.
+REST, REST_TIME, SWAY = 0.012, 0.6, 4.0
+
+
+@dataclass(frozen=True)
+class Touch:
+    """A knee or an elbow on the ground."""
+
+    name: str
+    chain: tuple[int, int, int]  # of which it is the middle
+    start: int
+    stop: int  # exclusive
+
+    def path(self, pose: Pose) -> Array:
+        """(frames, 3)"""
+        return pose.position(self.chain[1])[self.start : self.stop]
+
+    def slip(self, pose: Pose) -> float:
+        """The farthest that it gets from where it landed, in metres."""
+        path = rot.horizontal(self.path(pose))
+        return float(rot.norm(path - path[0]).max())
+
+
+@dataclass(frozen=True, eq=False)
+class FloorWork:
+    hands: Gait | None = None  # None unless one of them has a stance
+    touches: list[Touch] = field(default_factory=list)
+    sliding: Array | None = None  # (frames,): a hand travels on the ground, outside any stance
+
+
+_known: WeakKeyDictionary[Gait, dict[float, FloorWork]] = WeakKeyDictionary()
+
+
+def find_floor_work(gait: Gait, floor: float = 0.0) -> FloorWork:
+    """`floor` is the height of the ground, for a clip in which no planted foot shows it."""
+    known = _known.setdefault(gait, {})
+    if floor not in known:
+        known[floor] = _find(gait, floor)
+    return known[floor]
+
+
+def _find(gait: Gait, floor: float) -> FloorWork:
+    hands, size = hands_of(gait), gait.leg_length
+    if len(gait.legs) > 2 or len(gait.clip) < 3 or not (gait.hand_spans or _comes_low(gait, hands)):
+        return FloorWork()
+    if loop := gait.loop:
+        ground = loop.repeat_heights(_ground(gait, floor)[:, None])[:, 0]
+        whole, own = gait.unrolled(), loop.middle
+    else:
+        whole, own, ground = gait, slice(0, len(gait.clip)), _ground(gait, floor)
+    touches = _touches(gait, hands, ground[own])
+    if not hands:
+        return FloorWork(None, touches)
+    points = sole_points(whole.pose, hands)
+    contacts, grounded = _contacts(whole, hands, points, ground)
+    contacts, points = contacts.within(own), points[own]
+    if gait.hand_spans is not None:
+        wanted = np.zeros(contacts.toes.shape, bool)
+        for hand, start, stop in gait.hand_spans:
+            wanted[start:stop, hand] = True
+        added = ~contacts.down.any(axis=2, keepdims=True)
+        contacts = contacts.with_down((contacts.down | added) & wanted[..., None])
+    sliding = np.zeros(len(points), bool)
+    for k, loose in enumerate((grounded[own] & ~contacts.down.any(axis=2)).T):
+        for start, stop in signals.runs(signals.debounce(loose, 0, SHORTEST_KNEEL * gait.clip.fps)):
+            moved = rot.norm(np.ptp(points[start:stop, k, HEEL], axis=0))
+            sliding[start:stop] |= moved > LEAST_SLIDE * size
+    if not contacts.down.any():
+        return FloorWork(None, touches)
+    return FloorWork(Gait(gait.pose, hands, points, contacts, gait.loop), touches, sliding)
+
+
+def _stride(gait: Gait) -> int:
+    return max(round(gait.clip.fps / RATE), 1)
+
+
+def _comes_low(gait: Gait, hands: tuple[Foot, ...]) -> bool:
+    """Whether a knee or a wrist ever gets near the feet's level. Most clips are spared the rest."""
+    stride, size = _stride(gait), gait.leg_length
+    soles = gait.points[::stride, ..., 2].min(axis=(1, 2))[:, None]
+    knees = gait.pose.positions(leg.knee for leg in gait.legs)[::stride, :, 2]
+    if (knees - soles).min() < 1.5 * TOUCHING * size:
+        return True
+    if not hands:
+        return False
+    wrists = Pose(gait.clip[::stride]).positions(hand.leg.ankle for hand in hands)[..., 2]
+    return bool((wrists - soles).min() < UPSIDE_DOWN * size)
+
+
+def _ground(gait: Gait, floor: float) -> Array:
+    """(frames,): its height. Between plants on two levels it is the lower."""
+    soles, down = find_plants(gait).soles, gait.contacts.down.any(axis=2)
+    if not (known := down.any(axis=1)).any():
+        return np.full(len(down), floor)
+    rows = np.flatnonzero(known)
+    ends = np.clip(signals.neighbours(known), rows[0], rows[-1]).astype(int)
+    ground = np.where(down, soles, np.inf).min(axis=1)[ends].min(axis=0)
+    if not find_plants(gait).stances and ground.min() > floor + NEAR_ZERO * gait.leg_length:
+        return np.full(len(down), floor)  # feet that are only held still, in the air
+    return ground
+
+
+def _is_on(heights: Array, reach: Array | float = TOUCHING) -> Array:
+    """Of heights over the ground. What is far under it swims, or has another floor."""
+    return (heights < reach) & (heights > -TOUCHING)
+
+
+def _touches(gait: Gait, hands: tuple[Foot, ...], ground: Array) -> list[Touch]:
+    fps, found = gait.clip.fps, []
+    parts = [(x, "knee") for x in gait.legs] + [(hand.leg, "elbow") for hand in hands]
+    for limb, part in parts:
+        low = _is_on((gait.pose.position(limb.knee)[:, 2] - ground) / gait.leg_length)
+        low = signals.debounce(low, stances.SHORTEST_GAP * fps, SHORTEST_KNEEL * fps)
+        found += [Touch(f"{limb.side} {part}", limb.chain, *run) for run in signals.runs(low)]
+    return sorted(found, key=lambda touch: touch.start)
+
+
+def _contacts(
+    gait: Gait, hands: tuple[Foot, ...], points: Array, ground: Array
+) -> tuple[Contacts, Array]:
+    """The hands' contacts, and the (frames, hands) on which they are on the ground at any speed."""
+    fps, size, feet = gait.clip.fps, gait.leg_length, gait.contacts
+    smooth, slope = signals.trend(points / size, 2 * JITTER * fps)
+    hips = gait.pose.positions(leg.hip for leg in gait.legs).mean(axis=1) / size
+    shoulders = gait.pose.positions(hand.leg.hip for hand in hands)[..., 2] / size
+    footless = ~feet.down.any(axis=(1, 2))
+    inverted = (hips[:, 2] > shoulders.mean(axis=1) + PROPPED)[:, None]
+    carrying = inverted & (signals.distance_to(footless) < 0.15 * fps)[:, None]
+
+    lowest = smooth[..., 2].min(axis=2)
+    heights = lowest - ground[:, None] / size
+    near = _is_on(heights, np.where(carrying, UPSIDE_DOWN, TOUCHING))
+    near &= shoulders - smooth[..., HEEL, 2] > PROPPED
+    lift = np.full(lowest.shape, np.inf)
+    for k, own in enumerate(near.T):
+        for start, stop in signals.runs(own):
+            lift[start:stop, k] = lowest[start:stop, k] - np.quantile(lowest[start:stop, k], 0.25)
+    velocity, noise = slope * fps, NOISY_SPEED * feet.noise.size
+    rise = np.abs(velocity[..., 2]).min(axis=2) / np.hypot(LEVEL * (1.5 + carrying), noise)
+    settled = np.maximum(lift / (LOW * (1 + carrying)), rise)
+
+    travel = rot.horizontal(signals.trend(hips, 2 * JITTER * fps)[1] * fps)
+    velocity = rot.horizontal(velocity)
+    drift = rot.horizontal(feet.drift) / size + _ground_velocity(gait, velocity, travel, settled)
+    velocity -= drift[:, None, None]
+    along = travel[:, None, None]
+    excess = np.clip(rot.dot(velocity, along) / (rot.dot(along, along) + 1e-9), 0, TOO_FAST)
+    speed = rot.norm(velocity - excess[..., None] * along).min(axis=2)
+    unrest = np.maximum(settled, speed / np.hypot(np.where(carrying, SKIDDING, STILL), noise))
+
+    down = np.zeros(points.shape[:3], bool)
+    spare = ~footless & (feet.postures == Posture.UPRIGHT) & ~carrying[:, 0]
+    for k in range(len(hands)):
+        stance = stances.without_flicker(unrest[:, [k]], fps)[:, 0]
+        for start, stop in signals.runs(stance):
+            if stop - start >= min(SHORTEST_LEAN * fps, len(down)) or not spare[start:stop].all():
+                pitch = smooth[start:stop, k, HEEL, 2] - smooth[start:stop, k, BALL, 2]
+                wrist = smooth[start:stop, k, HEEL, 2]
+                peeled = np.minimum(pitch - np.median(pitch), wrist - np.median(wrist)) > PEELED
+                down[start:stop, k] = np.column_stack([~peeled, pitch > np.median(pitch) - PEELED])
+    none = np.zeros(near.shape, bool)
+    body = signals.rough_blur(travel - drift, 0.25 * fps) * size
+    found = Contacts(
+        feet.noise, down, ~none[1:], none, 0.0 * none, drift * size, body, feet.postures
+    )
+    return found.with_down(down), settled < 1
+
+
+def _ground_velocity(gait: Gait, velocity: Array, travel: Array, settled: Array) -> Array:
+    """(3,): the steady pace of the ground under a crawl on the spot, if no foot shows it."""
+    low = velocity[settled < 1].mean(axis=1)
+    if gait.on_the_spot or len(low) < 3 or rot.norm(travel.mean(axis=0)) > WALKING / 4:
+        return np.zeros(3)
+    usual = signals.median(low)
+    steady = np.quantile(low @ rot.unit(usual), 0.2) > max(WALKING / 2, rot.norm(usual) / 2)
+    return usual * steady
+
+
+def resting_hands(gait: Gait) -> Array:
+    """(frames, hands): where one stays put while its shoulder moves, as on a table or a wall."""
+    hands, stride = hands_of(gait), _stride(gait)
+    resting = np.zeros((len(gait.clip), len(hands)), bool)
+    half = max(round(REST_TIME / 2 * gait.clip.fps / stride), 1)
+    if not hands or len(gait.clip) <= 2 * half * stride:
+        return resting
+    pose = Pose(gait.clip[::stride])
+    for own, hand in zip(resting.T, hands, strict=True):
+        wrist, shoulder = (pose.position(j) / gait.leg_length for j in hand.leg.chain[::-2])
+        spread = rot.norm(signals.running_min(wrist, half) + signals.running_min(-wrist, half))
+        for start, stop in signals.runs(spread[half:-half] < REST):
+            span = slice(start, stop + 2 * half)
+            moved, swayed = (rot.norm(np.ptp(path[span], axis=0)) for path in (wrist, shoulder))
+            if swayed > max(SWAY * moved, 2 * REST):
+                last = len(own) if span.stop >= len(wrist) else (span.stop - 1) * stride + 1
+                own[start * stride : last] = True
+    return resting

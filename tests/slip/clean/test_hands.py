@@ -1,0 +1,161 @@
+import json
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import footslip
+from footslip_addon.cli.main import main
+from footslip_addon.edit.retarget.character import character_of
+from footslip_addon.edit.retarget.retarget import RetargetSettings, retarget
+from footslip_addon.formats.cleaning import clean_capture
+from footslip_addon.formats.save import save_clips
+from footslip_addon.motion.clip import Pose
+from footslip_addon.slip.clean.hands import cleanup
+from footslip_addon.slip.clean.hands.cleanup import clean_body
+from footslip_addon.slip.clean.settings import CleanInputs, CleanSettings
+from footslip_addon.slip.contacts.floor_work import find_floor_work
+from footslip_addon.slip.contacts.gait import detect_gait
+from footslip_addon.slip.contacts.legs import pelvis
+
+from ...support.crawls import FPS, SPEED, crawl, faster, labels, leaning, worst_mm, wrists
+from ...support.samples import beside, cleaned, gait_of, opened, real, slipping, walk
+
+RUNS = labels(wrists(crawl()), FPS)
+
+
+def whole(clip, **settings):
+    return clean_body(gait_of(clip), CleanSettings(**settings), CleanInputs())
+
+
+def codes(result):
+    return [note.code for note in result.notes]
+
+
+def test_a_crawls_hands_and_knees_are_found_and_a_sound_one_is_left():
+    work = find_floor_work(gait_of(crawl()))
+    assert len(work.hands.stances) == len(RUNS) == 6
+    assert all(work.hands.contacts.down[span, k].any(axis=1).all() for k, span in RUNS)
+    assert not work.hands.contacts.down[wrists(crawl())[..., 2] > 0.1].any()
+    assert {touch.name for touch in work.touches} == {"left knee", "right knee"}
+    assert whole(crawl()).clip is crawl()
+
+
+@pytest.mark.parametrize("factor", [0.8, 1.2])
+def test_hands_are_held_by_the_arms_alone(factor):
+    given = faster(crawl(), factor)
+    result = whole(given)
+    assert worst_mm(wrists(given), RUNS) > 30
+    assert worst_mm(wrists(result.clip), RUNS) < 1
+    assert result.hands_mm[0] > 25 and result.hands_mm[1] < 1
+    assert np.allclose(result.clip.translations, given.translations)
+    bends = [np.abs(np.diff(wrists(clip), 2, axis=0)).max() for clip in (given, result.clip)]
+    assert bends[1] < 1.2 * bends[0]
+    assert whole(result.clip).skipped
+
+
+def test_a_range_names_a_hand():
+    given = faster(crawl(), 1.2)
+    after = wrists(whole(given, ranges="left hand=0, right=0").clip)
+    assert np.allclose(after[:, 0], wrists(given)[:, 0])
+    assert worst_mm(after, [run for run in RUNS if run[0] == 1]) < 1
+
+
+def test_a_looping_crawl_keeps_its_seam():
+    result = whole(faster(crawl(31), 1.2))
+    assert worst_mm(wrists(result.clip), labels(wrists(crawl(31)), FPS)) < 1
+    assert np.allclose(result.clip.rotations[0], result.clip.rotations[-1], atol=1e-5)
+
+
+def test_a_crawl_on_the_spot_is_given_its_speed_or_cleaned_against_it():
+    given = faster(crawl(), 0)
+    assert "hands_on_the_spot" in codes(left := whole(given)) and left.clip is given
+    assert worst_mm(wrists(whole(given, method="root").clip), RUNS) < 5
+    in_place = whole(given, in_place=True)
+    assert in_place.notes[-1].figures["speed"] == pytest.approx(SPEED, rel=0.05)
+    assert np.ptp(in_place.clip.translations[:, 0], axis=0).max() < 1e-6
+
+
+def test_a_resting_hand_stays_when_the_hips_shift():
+    given = leaning()
+    assert np.ptp(wrists(cleaned(gait_of(given)).clip)[:, 0], axis=0).max() > 0.004
+    result = whole(given)
+    assert np.ptp(wrists(result.clip)[:, 0], axis=0).max() < 0.0005
+    assert result.after_mm < 1 and result.hands is None
+
+
+def test_a_cleanup_that_would_sink_a_knee_is_not_made(monkeypatch):
+    def sinking(gait, settings, inputs):
+        result = cleaned(gait)
+        hips = np.outer(inputs.strengths(gait, settings)[:, 0], (0, 0, -0.03))
+        clip = gait.clip.copy()
+        clip.translations[:, 0] += hips
+        return replace(result, gait=gait.with_clip(clip), hips=hips, skipped=False, notes=())
+
+    monkeypatch.setattr(cleanup, "clean", sinking)
+    result, knee = whole(crawl()), crawl().skeleton.names.index("LeftLeg")
+    assert "touch_spared" in codes(result)
+    assert np.allclose(result.gait.pose.position(knee), Pose(crawl()).position(knee), atol=1e-3)
+
+
+def test_a_walk_is_cleaned_exactly_as_its_feet_are():
+    result, feet = whole(slipping().clip), cleaned(slipping())
+    assert np.array_equal(result.clip.rotations, feet.clip.rotations)
+    assert result.summary() == feet.summary()
+
+
+@pytest.mark.parametrize("name", ["cmu/143_35.bvh", "cmu/02_04.bvh"])
+def test_dances_and_jumps_gain_no_hand(name):
+    assert find_floor_work(opened(real(name)).gait).hands is None
+
+
+@pytest.mark.parametrize(
+    ("file", "clip", "names", "label", "most"),
+    [
+        ("characters/floor_work.glb", "Crawl RM", ("hand_l", "hand_r"), (0.08, 0.3), 5),
+        ("formats/cmu_49_08_cartwheel.fbx", "", ("LeftHand", "RightHand"), (0.2, 0.8), 10),
+    ],
+)
+def test_real_hands_are_held_with_the_root_too_fast(file, clip, names, label, most):
+    capture = opened(beside(file), clip=clip)
+    true, legs = capture.gait.clip, capture.legs
+    runs = labels(wrists(true, names), true.fps, *label, seconds=0.05)
+    given = faster(true, 1.2, pelvis(true.skeleton, legs))
+    capture = replace(capture, clip=capture.clip.ending_with(given))
+    result = clean_capture(capture, CleanSettings())
+    assert worst_mm(wrists(given, names), runs) > 30
+    assert worst_mm(wrists(result.clip, names), runs) < most
+    assert result.after_mm < 2 and not {"touch_harmed", "touch_spared"} & set(codes(result))
+
+
+def test_a_retarget_plants_the_hands_of_shorter_arms():
+    own = walk(seconds=1).clip
+    arms = [j for j, name in enumerate(own.skeleton.names) if name.endswith(("ForeArm", "Hand"))]
+    scale = np.where(np.isin(np.arange(len(own.skeleton)), arms), 0.88, 1)[:, None]
+    body = replace(own.skeleton, offsets=own.skeleton.offsets * scale)
+    short = replace(own, skeleton=body, translations=own.translations * scale)
+    source = character_of(detect_gait(crawl(), walk(seconds=1).legs), modelled=True)
+    target = character_of(gait_of(short), modelled=True)
+    loose, held = (
+        wrists(retarget(source, target, RetargetSettings(clean=clean)).clip)
+        for clean in (False, True)
+    )
+    assert worst_mm(loose, RUNS) > 15
+    assert worst_mm(held, RUNS) < 2
+    assert all(np.abs(held[span, k, 2] - 0.04).max() < 0.01 for k, span in RUNS)
+
+
+def test_the_command_and_the_api_report_hands(tmp_path, capsys):
+    file, page = tmp_path / "crawl.glb", tmp_path / "report.html"
+    out = tmp_path / "out.glb"
+    save_clips({"Crawl": faster(crawl(), 1.2)}, file)
+    assert main(["inspect", str(file), "--report", str(page), "--fail-above", "10"]) == 1
+    said = capsys.readouterr()
+    assert "6 hand contacts" in said.out and "left knee" in said.out and "A hand slips" in said.err
+    assert page.read_text(encoding="utf-8").count(">right hand<") == 3
+    assert not main(["clean", str(file), "-o", str(out), "--json"])
+    figures = json.loads(capsys.readouterr().out)
+    assert figures["changed"] and figures["hands_before_mm"] > 25 > 1 > figures["hands_after_mm"]
+    report = footslip.inspect(footslip.load(out))
+    assert len(report.hands) == 6 and max(hand.slip_mm for hand in report.hands) < 1
+    assert footslip.clean(footslip.load(file)).hands_after_mm == figures["hands_after_mm"]
