@@ -126,6 +126,8 @@ _WORDING: dict[str, str | Callable[..., str]] = {
     "glitches_mended": _on_frames("Mended a glitch on {frames}."),
     "steadied": "Steadied the hips and legs, which had about {mm:.0f} mm of noise at the feet.",
     "root_recovered": "Moved the root by up to {mm:.0f} mm, to keep it over the planted feet.",
+    "taken_along": "Moved the body along with the ground mesh, which was leaving it behind.",
+    "steps_moved": "Moved the steps and the body by up to {mm:.0f} mm, to fit the ground mesh.",
     "levelled": "Levelled the clip, which was tilted by {degrees:.1f}°.",
     "lowered": "Lowered it by {mm:.0f} mm onto the floor.",
     "raised": "Raised it by {mm:.0f} mm onto the floor.",
@@ -142,6 +144,7 @@ _WORDING: dict[str, str | Callable[..., str]] = {
     "heavy_noise": "Noise of about {mm:.0f} mm at the feet makes the contacts uncertain.",
     "not_counted": _on_frames("Slip on {frames} is not counted."),
     "glitch": _on_frames("The hips or a leg jump away and back on {frames}."),
+    "two_grounds": _on_frames("A foot is planted beside the moving ground mesh on {frames}."),
     "under_ground": _on_frames("The feet are up to {mm:.0f} mm under the ground on {frames}."),
     # The parts of an edit's summary
     "slip_cleaned": "slip {before_mm:.1f} mm before the cleanup, {after_mm:.1f} mm after",

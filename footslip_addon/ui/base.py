@@ -14,6 +14,7 @@ from ..notes import Note
 from ..scene.rig.evaluated import open_rig
 from ..scene.rig.keyed import Rig
 from ..scene.rig.motion_sources import has_motion
+from ..scene.rig.platform import on_ground
 from ..scene.rig.skin import soled_legs
 from ..slip.contacts.gait import Gait
 from ..slip.contacts.legs import LegSettings
@@ -65,17 +66,22 @@ def _why_not_evaluated(obj: Object) -> str | None:
     return None
 
 
-def read_rig(context: Context) -> tuple[Rig, Gait]:
+def read_rig(
+    context: Context, ground: Object | None = None, in_world: bool = False
+) -> tuple[Rig, Gait]:
+    """Unless `in_world`, as seen from a `ground` mesh that moves: by default the panel's."""
     obj = active_armature(context)
     assert obj
     context.view_layer.update()
     with errors_in(obj.name):
-        return read_armature(obj, context.scene)
+        ground = None if in_world else ground or obj.footslip.ground_mesh
+        return read_armature(obj, context.scene, ground)
 
 
-def read_armature(obj: Object, scene: Scene) -> tuple[Rig, Gait]:
+def read_armature(obj: Object, scene: Scene, ground: Object | None = None) -> tuple[Rig, Gait]:
     """The armature's motion, with its skin's soles, and the legs and contacts that the user set."""
     rig, legs = open_rig(obj, scene, LegSettings.from_attributes(obj.footslip))
+    rig = on_ground(rig, legs, ground)
     return rig, rig.gait(soled_legs(rig, legs), user_contacts.contacts(obj))
 
 

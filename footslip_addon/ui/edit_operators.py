@@ -46,7 +46,7 @@ class CurveSettings(Settings):
 class EditOperator(RigOperator):
     def run(self, context: Context) -> str:
         edit = EDITS[name := self.bl_idname.rpartition("_")[2]]
-        rig, gait = read_rig(context)
+        rig, gait = read_rig(context, in_world=True)
         settings = edit.settings.from_attributes(self)
         rig.check_interpolated()
         result = edit.run(self._input(context, rig, gait, edit), settings)
@@ -163,7 +163,7 @@ class FOOTSLIP_OT_key_pose(RigOperator):
 
     def run(self, context: Context) -> str:
         group = context.scene.footslip.offset
-        group.keys = with_current_pose(group.keys, *read_rig(context))
+        group.keys = with_current_pose(group.keys, *read_rig(context, in_world=True))
         return f"Took the pose on frame {context.scene.frame_current}"
 
 
@@ -174,7 +174,7 @@ class FOOTSLIP_OT_fit_range(RigOperator):
     bl_label = "Fit Range"
 
     def run(self, context: Context) -> str:
-        (rig, gait), scene = read_rig(context), context.scene
+        (rig, gait), scene = read_rig(context, in_world=True), context.scene
         frames = rig.frames_of(gait)[: gait.loop.period if gait.loop else None]
         first, last = int(np.ceil(frames[0] - 1e-3)), int(frames[-1] + 1e-3)
         scene.frame_start, scene.frame_end, scene.use_preview_range = first, last, False

@@ -44,6 +44,11 @@ class Carry:
             self.arms,
         )
 
+    def after(self, first: "Carry") -> "Carry":
+        turns = rot.multiply(self.turns, first.turns)
+        shifts = rot.rotate(self.turns, first.shifts) + self.shifts
+        return Carry(self.glitches | first.glitches, turns, shifts, self.arms)
+
     def applied(self, places: Array, rotations: Array, fps: float) -> tuple[Array, Array]:
         """To the (frames, bones, 3) positions and (frames, bones, 4) rotations of loose bones."""
         count, none = places.shape[1], np.zeros_like(places[0])

@@ -15,11 +15,12 @@ from ...slip.clean.terrain import Surface
 from ...slip.contacts.foot import BALL
 from ...slip.contacts.gait import Gait
 from ...slip.measure.doubts import Doubt, after_doubts, find_doubts
-from ...slip.measure.steps import LEAST_SLIP
-from .carry import find_carry
+from ...slip.measure.steps import LEAST_SLIP, mean_slip, measure_steps
+from .carry import Carry, find_carry
 from .floor import floor_height, seeming_floor, sole_thickness
 from .ground_mesh import mesh_surface
 from .keyed import Rig, WriteResult
+from .platform import PlatformRig
 
 BARELY_BETTER = 0.9  # of the slip before
 SAME_SLIP = 0.05  # mm, which the message would not show
@@ -64,11 +65,11 @@ def clean_rig(rig: Rig, gait: Gait, settings: CleanSettings, inputs: CleanInputs
         and (seeming := seeming_floor(rig, gait, inputs.floor)) is not None
     ):
         settings, inputs = replace(settings, ground="uneven"), replace(inputs, floor=seeming)
-    result = clean_body(gait, settings, inputs)
+    result, carry = _cleaned(rig, gait, settings, inputs)
     if result.skipped:
         return RigCleanResult(result, None, result.notes)
 
-    written = rig.write(gait, result.clip, "clean", find_carry(gait, result))
+    written = rig.write(gait, result.clip, "clean", carry)
     if written.clip is not result.clip:
         result = result.measured_on(gait.redetected(written.clip))
     before, after = result.with_hands_mm
@@ -91,13 +92,41 @@ def clean_rig(rig: Rig, gait: Gait, settings: CleanSettings, inputs: CleanInputs
     return RigCleanResult(result, written, tuple(notes))
 
 
+def _cleaned(
+    rig: Rig, gait: Gait, settings: CleanSettings, inputs: CleanInputs
+) -> tuple[CleanResult, Carry]:
+    """A body that its platform leaves behind is first taken along, if all of it may change."""
+    whole = inputs.strengths(gait, settings).all() and not settings.in_place
+    if whole and isinstance(rig, PlatformRig) and (boarding := rig.boarding(gait)):
+        aboard, along = boarding
+        result = clean_body(aboard, settings, inputs)
+        carry = find_carry(aboard, result).after(along)
+        steps = measure_steps(aboard.with_clip(gait.clip))
+        result = replace(
+            result,
+            before_mm=mean_slip(steps, gait.clip.fps, result.ignored),
+            notes=(Note("taken_along"), *result.notes[result.skipped :]),
+            skipped=False,
+        )
+    else:
+        result = clean_body(gait, settings, inputs)
+        carry = find_carry(gait, result)
+    known = [*result.known_doubts, *_platform_doubts(rig, result.gait)]
+    return replace(result, known_doubts=known), carry
+
+
+def _platform_doubts(rig: Rig, gait: Gait) -> list[Doubt]:
+    return rig.doubts(gait) if isinstance(rig, PlatformRig) else []
+
+
 def rig_doubts(rig: Rig, gait: Gait, ground: Object | None, context: Context) -> list[Doubt]:
     """About the rig's measured slip, on a `ground` mesh if that is usable, or on its own floor."""
     surface = None
     with suppress(FootslipError):  # Clean says what is wrong with it
         surface = mesh_surface(ground, context, rig, gait) if ground else None
     seeming = seeming_floor(rig, gait, floor := floor_height(rig, gait))
-    return find_doubts(gait, rig.frames_of(gait), floor if seeming is None else seeming, surface)
+    doubts = find_doubts(gait, rig.frames_of(gait), floor if seeming is None else seeming, surface)
+    return _platform_doubts(rig, gait) + doubts
 
 
 def _level_floor(rig: Rig, gait: Gait, floor: float) -> Surface | None:

@@ -178,7 +178,7 @@ class EvaluatedRig(Rig):
         with sampler(self.scene, obj) as sampled:
             for row, frame in zip(matrices, frames, strict=True):
                 evaluated = obj.evaluated_get(sampled.at(frame))
-                row[:] = self.space[:3] @ bone_matrices(evaluated)[rows]
+                row[:] = self.space_at(frame)[:3] @ bone_matrices(evaluated)[rows]
                 reader.add_frame(evaluated)
         return Pose(self._clip_of(matrices)), reader.channels(matrices[:, len(self.bones) :])
 

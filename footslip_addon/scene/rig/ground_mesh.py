@@ -1,5 +1,8 @@
 """A mesh of the scene, as the ground that an armature walks on."""
 
+from collections.abc import Callable
+
+import bpy
 import numpy as np
 from bpy.types import Context, Object
 from mathutils import Vector
@@ -16,23 +19,36 @@ from .keyed import Rig
 
 HIGHEST_STEP = 0.5  # leg lengths; a surface farther above a foot is a roof, if there is one below
 
-_DOWN = Vector((0, 0, -1))
+_UP, _DOWN = Vector((0, 0, 1)), Vector((0, 0, -1))
 
 
 def mesh_surface(ground: Object, context: Context, rig: Rig, gait: Gait) -> Surface:
-    """A mesh as the ground: as it is on the current frame, with its modifiers."""
+    """A mesh as the ground, in the shape that its modifiers give it on the current frame."""
     if ground.type != "MESH":
         raise FootslipError(f"the ground, {ground.name}, is not a mesh")
-    evaluated = ground.evaluated_get(context.evaluated_depsgraph_get())
-    mesh, matrix = evaluated.data, rig.space @ np.array(evaluated.matrix_world)
-    corners = local_vertices(mesh) @ matrix[:3, :3].T + matrix[:3, 3]
-    tree = BVHTree.FromPolygons(corners.tolist(), triangles_of(mesh).tolist())
-
-    def heights(points: Array) -> Array:
-        starts = (points + HIGHEST_STEP * gait.leg_length * rot.UP).tolist()
-        hits = (tree.ray_cast(p, _DOWN)[0] or tree.ray_cast(p, -_DOWN)[0] for p in starts)
-        return np.array([np.nan if hit is None else hit.z for hit in hits])
-
+    placement = rig.placement(ground.evaluated_get(context.evaluated_depsgraph_get()))
+    heights = mesh_heights(ground, placement, gait.leg_length)
     if np.isnan(heights(gait.points[:: -(-len(gait.clip) // 100)].reshape(-1, 3))).all():
         raise FootslipError(f"the ground, {ground.name}, is nowhere under or over the feet")
     return Surface(heights, sole_thickness(rig, gait))
+
+
+def mesh_heights(ground: Object, matrix: Array, leg_length: float) -> Callable[[Array], Array]:
+    """As `Surface.heights`. `matrix`, (4, 4), maps the mesh's own space to the clip's."""
+    mesh = ground.evaluated_get(bpy.context.evaluated_depsgraph_get()).data
+    corners = local_vertices(mesh) @ matrix[:3, :3].T + matrix[:3, 3]
+    triangles = triangles_of(mesh)[:, :: 1 if np.linalg.det(matrix) > 0 else -1]
+    cast = BVHTree.FromPolygons(corners.tolist(), triangles.tolist()).ray_cast
+
+    def height(start: list[float]) -> float:
+        hit, normal, _, _ = cast(start, _DOWN)
+        if hit is None or normal.z < 0:  # under it, or inside a solid such as a flight of stairs
+            above, normal, _, _ = cast(start, _UP)
+            if above is not None and (hit is None or normal.z > 0):
+                hit = above
+        return np.nan if hit is None else float(hit.z)
+
+    def heights(points: Array) -> Array:
+        return np.array([*map(height, (points + HIGHEST_STEP * leg_length * rot.UP).tolist())])
+
+    return heights

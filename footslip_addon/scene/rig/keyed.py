@@ -116,6 +116,14 @@ class Rig:
         offsets = heads[:-1] - heads[list(parents)]
         self.skeleton = Skeleton(tuple(names), parents, offsets, tips, fixed)
 
+    def space_at(self, frame: float) -> Array:
+        """`space` on a scene frame. It changes only on a ground that moves."""
+        return self.space
+
+    def placement(self, ground: Object) -> Array:
+        """(4, 4): from an evaluated ground mesh's own space to the clip's."""
+        return self.space @ np.array(ground.matrix_world)
+
     def check_even(self) -> None:
         """Refuse an armature whose clip differs from the world by more than its unit."""
         if not np.allclose(self.space[:3, :3] / self.space[2, 2], np.eye(3), atol=1e-3):

@@ -1,5 +1,6 @@
 """Camera rigs as ordinary Blender cameras, and how large a slip is in a camera's picture."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import bpy
@@ -75,11 +76,15 @@ def has_usable_camera(scene: Scene) -> bool:
 
 
 def screen_slips(
-    scene: Scene, steps: list[Step], frames: Array, to_world: Array, screen_degrees: float
+    scene: Scene,
+    steps: list[Step],
+    frames: Array,
+    space_at: Callable[[float], Array],
+    screen_degrees: float,
 ) -> list[ScreenSlip]:
     """Project each step through the camera. The picture is `screen_degrees` wide to its viewer.
 
-    `frames` are the scene frames of the clip's rows, and `to_world` is its (4, 4) matrix.
+    `frames` are the scene frames of the clip's rows, and `space_at` is as a `Rig`'s.
     Occlusion is ignored.
     """
     render = scene.render
@@ -99,6 +104,7 @@ def screen_slips(
             for moment in moments:
                 frame = frames[min(step.stance.start + moment, len(frames) - 1)]
                 points = step.footprint[1] + np.array([np.zeros(3), step.slide[moment]])
+                to_world = np.linalg.inv(space_at(frame))
                 matrix = projection(scene, camera_on(frame), sampled.at(frame)) @ to_world
                 clip = points @ matrix[:, :3].T + matrix[:, 3]
                 if (np.abs(clip[1, :3]) < clip[1, 3]).all() and clip[0, 3] > 0:

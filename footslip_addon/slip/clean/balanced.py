@@ -133,7 +133,9 @@ class _Plants:
                 lengths.append(stop - start)
                 # A plant that was fitted to a surface would leave it if it moved.
                 slides.append(
-                    0.0 if goal.lifted[start] else float(np.median(rot.norm(shift[start:stop])))
+                    0.0
+                    if goal.carried[start].any()
+                    else float(np.median(rot.norm(shift[start:stop])))
                 )
             indices.append(plant[goal.edges])
         self.count = len(lengths)

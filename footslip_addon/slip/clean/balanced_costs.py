@@ -10,6 +10,7 @@ from ...motion.rotations import Array
 from ..contacts.foot import BALL, HEEL, leftward
 from ..contacts.gait import Gait
 from .foot_goals import FootGoal
+from .grounding import normal_of
 
 # Changes that cost the same, in leg lengths and radians. The curves are in these units.
 HIPS = np.array([0.008, 0.008, 0.01])
@@ -97,7 +98,7 @@ def _limb(gait: Gait, foot: int, goal: FootGoal, hips: Array, uneven: Array) -> 
     near = signals.ease_out(signals.distance_to(goal.held) / (0.2 * fps))
     may_lift = signals.ease_out(1 - (passed + 0.05) / 0.2) * signals.inside(~supports, 0.1 * fps)
     room = np.clip(goal.points[..., 2] - goal.ground, 0, size) / size
-    raised = np.maximum(goal.points[:, HEEL, 2] - ball[:, 2], 0) / size
+    raised = np.maximum(rot.dot(goal.points[:, HEEL] - ball, normal_of(goal.slope)), 0) / size
     # A leg that stays straight is a pose, and the least shortening would throw its knee forward.
     straight = signals.ease_out(signals.rough_blur(np.abs(flexion), 0.3 * fps) / STRAIGHT)
     straight *= signals.ease_out(uneven / 0.008)

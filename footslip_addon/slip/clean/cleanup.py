@@ -25,6 +25,7 @@ PLANTED = 2.0  # mm; a step that slips less needs no cleaning
 UNSEEN = 5.0  # mm; no published threshold is lower
 LEAST_GAIN = (1.0, 0.15)  # of a pass, beyond that: in mm, and as a share of the first 100 mm
 OFF_THE_FLOOR = 0.015  # leg lengths by which a plant may sink or hover and need no cleaning
+MOVED_ON = 0.1  # leg lengths
 MOST_PASSES = 6
 NEARLY_PLANTED = 1.5  # mm of median slip, under which only the steps that slip are held
 LEAST_ON_THE_SPOT = 1.5  # seconds
@@ -227,7 +228,12 @@ def _held(
     if ground.any():
         after = gait.redetected(root_motion.with_travel(after, -ground))
     if inputs.surface:  # so that on a control rig the hands climb with the rest
-        travel = travel + signals.trend(hips, 0.15 * gait.clip.fps)[0] * rot.UP
+        followed = signals.trend(hips, 0.15 * gait.clip.fps)[0]
+        if (far := rot.norm(rot.horizontal(followed)).max()) > MOVED_ON * gait.leg_length:
+            notes += (Note("steps_moved", mm=1e3 * far),)
+        else:
+            followed *= rot.UP
+        travel = travel + followed
     result = replace(
         before, gait=after, steps=steps, after_mm=after_mm, hips=hips, travel=travel, removed=ground
     )

@@ -9,8 +9,9 @@ from ...motion import signals
 from ...motion.rotations import Array
 from ..contacts.foot import BALL, HEEL, foot_turns
 from ..contacts.gait import Gait, Stance
-from .grounding import Grounding, grounding
+from .grounding import Grounding, bent, grounding, normal_of
 from .terrain import Terrain
+from .uneven.swings import clear_swings
 
 FADE_TRAVEL = 1.2  # times a correction's size: how far the foot goes while that fades
 LEAST_TRAVEL = 0.1  # leg lengths
@@ -30,11 +31,12 @@ class FootGoal:
     turn: Array  # (frames, 4), the ankle's world rotation
     points: Array  # (frames, heel and ball, 3)
     ground: Array  # (frames, heel and ball): the height that neither may go below
-    lifted: Array  # (frames,): how far the ground that the foot now walks on is above its own
+    carried: Array  # (frames, 3): from the foot's own ground to the one that it now walks on
     held: Array  # (frames,), true in the stances that are being held
     edges: Array  # (frames, 2): the last held frame and the next
     shares: Array  # (frames, 2): how much of the correction on each of those reaches this frame
-    sole: Grounding | None = None  # where the foot has one, and level ground
+    sole: Grounding | None = None  # where the foot has one
+    slope: Array | None = None  # (frames, 4): from the level to the ground, where that is uneven
 
 
 def foot_goal(gait: Gait, foot: int, strength: Array, terrain: Terrain, fade: float) -> FootGoal:
@@ -54,41 +56,55 @@ def foot_goal(gait: Gait, foot: int, strength: Array, terrain: Terrain, fade: fl
         rot.multiply(rot.from_rotvec(eased), turn), down, fps, gait.contacts.noise.size
     )
     steadying *= signals.blur(strength, EDGE * fps)[:, None]
-    correction = rot.multiply(rot.from_rotvec(terrain.tilt[:, foot]), rot.from_rotvec(steadying))
+    correction, track = rot.from_rotvec(steadying), terrain.tracks[foot] if terrain.tracks else None
+    if track:
+        correction = rot.multiply(rot.from_rotvec(track.tilt), correction)
     points = ankle[:, None] + rot.rotate(correction[:, None], gait.points[:, foot] - ankle[:, None])
 
     shift, rises = _slide_correction(gait, foot, points, down, strength), np.zeros(len(held))
     for stance in stances:
         span = slice(stance.start, stance.stop)
-        shift[span] += _placement(stance, points, shift, down, terrain, strength[span].mean())
+        if track:
+            shift[span] += track.footholds[stance].placement(points + shift[:, None], down)
+        else:
+            shift[span] += _placement(stance, points, shift, down, terrain, strength[span].mean())
         rises[span] = shift[span, 2].mean()
     lifted = signals.bridge(rises, held) if terrain.followed else np.zeros(len(held))
-    shift[:, 2] -= lifted
+    onto = track.carried if track else lifted[:, None] * rot.UP
+    shift -= onto
     edges, shares = _fade_weights(gait, foot, shift, held, fade)
     since = CARRY * np.tanh((np.arange(len(held))[:, None] - edges) / (CARRY * fps))
     carried = shift[edges] - gait.contacts.drift[edges] * (since * strength[edges])[..., None]
-    shift = (carried * shares[..., None]).sum(axis=1)
-    shift[:, 2] += lifted
+    shift = (carried * shares[..., None]).sum(axis=1) + onto
 
     heights = points[..., 2] + shift[:, [2]]
-    ground = terrain.under(foot, gait.points[:, foot], points + shift[:, None], down)
-    clearing = 0.04 if terrain.followed else 0.015  # seconds; a stair's edge comes suddenly
+    if track:
+        ground = track.under(points + shift[:, None])
+    else:
+        ground = terrain.under(foot, gait.points[:, foot], points + shift[:, None], down)
+    clearing = 0.04 if terrain.followed else 0.015  # seconds
     sunk = np.maximum(ground - heights, 0).max(axis=1)
     clear = signals.envelope(sunk, clearing * fps) * signals.inside(~held, (clearing + 0.045) * fps)
     shift[:, 2] += clear
-    if terrain.followed:
-        lifted += clear
-    turn, sole = rot.multiply(correction, turn), None
+    if terrain.followed and not track:
+        onto[:, 2] += clear
+    turn, sole, slope = rot.multiply(correction, turn), None, track.slope if track else None
+    shin, _, toes = foot_turns(gait.pose, leg)
+    turns = shin, turn, rot.multiply(correction, toes)
     if terrain.grounds is not None:
-        shin, _, toes = foot_turns(gait.pose, leg)
-        turns, under = (shin, turn, rot.multiply(correction, toes)), terrain.grounds[:, foot]
+        under = terrain.grounds[:, foot]
         share = np.ones(len(held)) if terrain.followed else signals.blur(strength, EDGE * fps)
-        sole = grounding(leg, (ankle + shift)[:, 2], turns, under, held, share, fps)
-        shift[:, 2] += sole.rise
+        sole = grounding(leg, ankle + shift, turns, under, held, share, fps, slope)
+        shift += sole.rise[:, None] * normal_of(slope)
         room = (sole.lowest - under).clip(0)[:, None]
         ground = np.maximum(ground, points[..., 2] + shift[:, [2]] - room)
+    if track:
+        turns = bent(track.sole, turns, sole.toe_bend) if sole else turns
+        lift, room = clear_swings(track, ankle + shift, turns, held, fps)
+        shift[:, 2] += lift
+        ground = np.maximum(ground, points[..., 2] + shift[:, [2]] - room[:, None])
     points = points + shift[:, None]
-    return FootGoal(ankle + shift, turn, points, ground, lifted, held, edges, shares, sole)
+    return FootGoal(ankle + shift, turn, points, ground, onto, held, edges, shares, sole, slope)
 
 
 def _fade_weights(

@@ -1,6 +1,7 @@
 """Stand a foot's own sole on its ground: flat under the toes, and never through it.
 
-Heights are (frames,) metres in the world.
+Heights are (frames,) metres in the world. On a `slope`, which is (frames, 4) rotations from the
+level, they are along its normal.
 """
 
 from dataclasses import dataclass
@@ -12,7 +13,7 @@ from ...motion import signals, two_bone
 from ...motion.clip import Clip, Pose
 from ...motion.rotations import Array
 from ..contacts.floor import ankle_heights
-from ..contacts.foot import foot_turns, leftward, sole_heights
+from ..contacts.foot import foot_turns, leftward
 from ..contacts.gait import Gait
 from ..contacts.legs import Leg, Legs
 from ..contacts.sole_shape import Sole, Turns
@@ -35,10 +36,37 @@ class Grounding:
     lowest: Array  # the sole's height after both
 
 
+def normal_of(slope: Array | None) -> Array:
+    return rot.UP if slope is None else rot.rotate(slope, rot.UP)
+
+
+def _on_slope(ankle: Array, turns: Turns, slope: Array | None) -> tuple[Array, Turns]:
+    """The height of the (frames, 3) ankle, and the turns as they would be on the level."""
+    if slope is None:
+        return ankle[:, 2], turns
+    shin, foot, toes = (rot.multiply(rot.inverse(slope), turn) for turn in turns)
+    return rot.dot(ankle, normal_of(slope)), (shin, foot, toes)
+
+
+def _heights(pose: Pose, leg: Leg, slope: Array | None) -> tuple[Array, Array]:
+    """Of the ankle, and of the sole's lowest point."""
+    assert leg.sole
+    ankle, turns = _on_slope(pose.position(leg.ankle), foot_turns(pose, leg), slope)
+    return ankle, ankle + leg.sole.lowest(turns).min(axis=1)
+
+
 def grounding(
-    leg: Leg, ankle: Array, turns: Turns, ground: Array, planted: Array, strength: Array, fps: float
+    leg: Leg,
+    ankle: Array,
+    turns: Turns,
+    ground: Array,
+    planted: Array,
+    strength: Array,
+    fps: float,
+    slope: Array | None,
 ) -> Grounding:
     """What sets the sole on the ground on the `planted` frames, and keeps it clear elsewhere."""
+    ankle, turns = _on_slope(ankle, turns, slope)
     leeway, strength = LEEWAY * leg.length, strength * _over_the_ground(leg, ankle, ground)
     bend, lowest = _with_toes_bent(leg, ankle, turns, ground, strength, fps)
     exact = ground - lowest
@@ -57,7 +85,7 @@ def _with_toes_bent(
     bend: Array = np.zeros(len(ankle))
     if leg.ball is not None:
         bend = strength * _toe_bend(leg.sole, turns, ground - ankle, LEEWAY * leg.length, fps)
-    return bend, ankle + leg.sole.lowest(_bent(leg.sole, turns, bend)).min(axis=1)
+    return bend, ankle + leg.sole.lowest(bent(leg.sole, turns, bend)).min(axis=1)
 
 
 def _clearing(depth: Array, planted: Array, fps: float, clearance: float = 0.0) -> Array:
@@ -74,7 +102,7 @@ def _over_the_ground(leg: Leg, ankle: Array, ground: Array) -> Array:
     return signals.ease_out((ground - ankle) / (DESCENT * leg.length))
 
 
-def _bent(sole: Sole, turns: Turns, bend: Array) -> Turns:
+def bent(sole: Sole, turns: Turns, bend: Array) -> Turns:
     return *turns[:2], rot.multiply(turns[2], rot.about_axis(sole.right, bend))
 
 
@@ -90,7 +118,7 @@ def _toe_bend(sole: Sole, turns: Turns, ground: Array, leeway: float, fps: float
     few = turns[0][rows], turns[1][rows], turns[2][rows]
     bend, last = np.zeros(len(foot)), toes[rows]
     for step in range(1, TRIED_BENDS + 1):
-        heights = sole.lowest(_bent(sole, few, most[rows] * step / TRIED_BENDS))[:, 1]
+        heights = sole.lowest(bent(sole, few, most[rows] * step / TRIED_BENDS))[:, 1]
         share = (wanted[rows] - last) / np.maximum(heights - last, 1e-9)
         bend[rows] += np.clip(share, 0, 1) * most[rows] / TRIED_BENDS
         last = np.maximum(heights, last)
@@ -111,22 +139,24 @@ def bend_toes(out: Clip, leg: Leg, bend: Array) -> None:
         out.rotations[:, leg.ball] = rot.multiply(out.rotations[:, leg.ball], turn)
 
 
-def press_toes(out: Clip, leg: Leg, most: Array, planted: Array) -> None:
+def press_toes(out: Clip, leg: Leg, most: Array, planted: Array, slope: Array | None) -> None:
     """Bend the toes down where a planted sole is higher than this, as after its heel was moved."""
     assert leg.sole
-    hover = (sole_heights(Pose(out), leg) - most - LEEWAY * leg.length).clip(0) * planted
+    hover = (_heights(Pose(out), leg, slope)[1] - most - LEEWAY * leg.length).clip(0) * planted
     if hover.any():
         angle = hover / max(rot.norm(leg.sole.tip - leg.sole.ball), 1e-9)
         bend_toes(out, leg, -signals.blur(np.minimum(angle, MOST_PRESS), SMOOTHING / 2 * out.fps))
 
 
-def keep_sole_over(out: Clip, legs: Legs, leg: Leg, least: Array, planted: Array) -> None:
+def keep_sole_over(
+    out: Clip, legs: Legs, leg: Leg, least: Array, planted: Array, slope: Array | None = None
+) -> None:
     """Raise the foot wherever its sole is more than a hair lower than this."""
     pose = Pose(out)
-    depth = least - sole_heights(pose, leg) - 2 * LEEWAY * leg.length
-    depth *= _over_the_ground(leg, pose.position(leg.ankle)[:, 2], least)
+    ankle, lowest = _heights(pose, leg, slope)
+    depth = (least - lowest - 2 * LEEWAY * leg.length) * _over_the_ground(leg, ankle, least)
     if (rise := _clearing(depth, planted, out.fps)).any():
-        ankle = pose.position(leg.ankle) + rise[:, None] * rot.UP
+        ankle = pose.position(leg.ankle) + rise[:, None] * normal_of(slope)
         two_bone.reach(out, leg.chain, ankle, leftward(pose, legs))
 
 

@@ -1,5 +1,7 @@
 """Hold the feet still by changing the legs, and let go of those that cannot be held."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from ...motion import rotations as rot
@@ -11,13 +13,15 @@ from ..contacts.foot import BALL
 from ..contacts.gait import Gait, Stance
 from ..contacts.ground import SOLE
 from ..contacts.legs import Leg
-from .balanced import balance
+from .balanced import Balance, balance
 from .foot_goals import FootGoal, foot_goal
 from .grounding import bend_toes, keep_sole_over, press_toes
 from .ik_bones import move_followers
 from .kovar import kovar, lengthen
 from .settings import CleanInputs, CleanSettings
 from .terrain import Terrain, find_terrain
+from .uneven.body import following_hips, posed
+from .uneven.swings import keep_swings_clear
 
 EASINGS = (0.65, 0.5, 0.0)  # on the strength of a stance that is still over budget, in turn
 OUT_OF_REACH = 0.005  # leg lengths
@@ -35,7 +39,7 @@ def plant(
     elif settings.method == "kovar":
         out = kovar(gait, goals, hips, settings.root_smoothing, settings.stretch)
     else:
-        solved = balance(gait, goals, hips, settings.max_stretch / 100)
+        solved = _balanced(gait, goals, hips, terrain, settings)
         for easing in EASINGS:
             shifted = rot.norm(solved.hips - hips) > settings.max_hips * gait.leg_length
             over = shifted[:, None] | (solved.miss > OUT_OF_REACH)
@@ -44,16 +48,18 @@ def plant(
             for stance in strained:
                 strength[stance.start : stance.stop, stance.foot] *= easing
             goals, hips = _goals(gait, strength, terrain, settings)
-            solved = balance(gait, goals, hips, settings.max_stretch / 100)
+            solved = _balanced(gait, goals, hips, terrain, settings)
         out = solved.clip
     for k, (leg, goal) in enumerate(zip(gait.legs, goals, strict=True)):
         if goal.sole and terrain.grounds is not None:
             bend_toes(out, leg, goal.sole.toe_bend)
-            press_toes(out, leg, goal.sole.lowest, goal.held)
+            press_toes(out, leg, goal.sole.lowest, goal.held, goal.slope)
             least = np.minimum(goal.sole.lowest, terrain.grounds[:, k])
-            keep_sole_over(out, gait.legs, leg, least, goal.held)
+            keep_sole_over(out, gait.legs, leg, least, goal.held, goal.slope)
         else:
             _raise_toes(out, gait.pose, leg, goal)
+        if terrain.tracks:
+            keep_swings_clear(out, gait.legs, leg, terrain.tracks[k], goal.held)
     move_followers(out, gait)
     return out, strength
 
@@ -61,10 +67,22 @@ def plant(
 def _goals(
     gait: Gait, strength: Array, terrain: Terrain, settings: CleanSettings
 ) -> tuple[list[FootGoal], Array]:
-    """Where the feet should be, and how far the ground under them lifts the hips."""
+    """Where the feet should be, and how far the ground under them takes the hips."""
     goals = [foot_goal(gait, k, own, terrain, settings.fade) for k, own in enumerate(strength.T)]
-    lifted = np.min([goal.lifted for goal in goals], axis=0)
+    if terrain.tracks:
+        return goals, following_hips(gait, goals)
+    lifted = np.min([goal.carried[:, 2] for goal in goals], axis=0)
     return goals, signals.blur(lifted, 0.1 * gait.clip.fps)[:, None] * rot.UP
+
+
+def _balanced(
+    gait: Gait, goals: list[FootGoal], hips: Array, terrain: Terrain, settings: CleanSettings
+) -> Balance:
+    """Its budgets are for what should go unseen, so a climb is posed first, and is outside them."""
+    if not terrain.tracks:
+        return balance(gait, goals, hips, settings.max_stretch / 100)
+    solved = balance(*posed(gait, goals, hips), np.zeros_like(hips), settings.max_stretch / 100)
+    return replace(solved, hips=solved.hips + hips)
 
 
 def _held_stances_near(gait: Gait, frames: Array, goals: list[FootGoal]) -> list[Stance]:

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -23,11 +23,12 @@ from ..contacts.gait import Gait, Stance
 from ..contacts.ground import SOLE, Ground, find_ground
 from ..contacts.soles import DANGLING
 from .grounding import is_off_the_ground, sinks
+from .uneven.footholds import resting
+from .uneven.tracks import Track, find_tracks
 
 HAIR = 0.001  # leg lengths
 LEEWAY = 0.015  # leg lengths; a plant nearer the floor than this is moved only part of the way
 TIPTOE = 0.35  # the sine of a foot's pitch
-STEEPEST = np.radians(35)  # a foot tilts no farther than this to lie on a surface
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,9 +44,9 @@ class Terrain:
     ground: Ground
     surface: Surface | None
     floors: dict[Stance, float]  # for those on the floor: their point's usual height over it
-    tilt: Array  # (frames, feet, 3): rotation vectors that lay the feet on the surface
-    # (frames, feet): the level ground that each skin's own sole is set on. None without soles.
+    # (frames, feet): the ground that each skin's own sole is set on. None without soles.
     grounds: Array | None = None
+    tracks: tuple[Track, ...] = ()  # one for each foot, if the surface is not level
 
     @property
     def followed(self) -> bool:
@@ -54,9 +55,9 @@ class Terrain:
 
     def rise(self, stance: Stance, points: Array, down: Array) -> float:
         """How far a held stance's (frames, heel and ball, 3) points must go up."""
-        point, spot = _resting(points, down)
+        point, spot = resting(points, down)
         if self.surface:
-            height = self.surface.heights(spot[None])[0] + self._standing[stance.foot, point]
+            height = self.surface.heights(spot[None])[0] + self.standing[stance.foot, point]
             return float(np.nan_to_num(height - spot[2]))
         if stance not in self.floors:
             return 0.0
@@ -69,7 +70,7 @@ class Terrain:
         """(frames, heel and ball): the least heights for a foot whose plants have been placed."""
         if self.surface:
             heights = self.surface.heights(points.reshape(-1, 3)).reshape(-1, 2)
-            return np.nan_to_num(heights + self._standing[foot], nan=-np.inf)
+            return np.nan_to_num(heights + self.standing[foot], nan=-np.inf)
         # Each point stays above its last and next plant, or above its own path where that is lower.
         least = before[..., 2].copy()
         for point in (HEEL, BALL):
@@ -83,7 +84,8 @@ class Terrain:
         return self.gait.points[..., 2].min(axis=(0, 1))
 
     @cached_property
-    def _standing(self) -> Array:
+    def standing(self) -> Array:
+        """(feet, heel and ball): their heights over the ground when the foot lies flat."""
         standing = self.ground.standing
         if soled := [(f.leg.sole, f) for f in self.gait.feet if f.leg.sole]:
             return np.array([[0.0, sole.height_of(foot.ball)] for sole, foot in soled])
@@ -96,9 +98,11 @@ def find_terrain(
     gait: Gait, kind: str, surface: Surface | None = None, floor: float = 0
 ) -> Terrain:
     """`kind` is auto, flat, uneven or known, from `CleanInputs.ground`."""
-    ground, tilt = find_ground(gait), np.zeros((*gait.points.shape[:2], 3))
+    ground = find_ground(gait)
+    if surface and gait.stances and not _is_level(gait, surface):
+        return _uneven(Terrain(gait, ground, surface, {}), surface)
     if gait.sole_heights is not None and not surface and kind != "flat":
-        return Terrain(gait, ground, None, {}, tilt, sole_grounds(gait, kind, floor))
+        return Terrain(gait, ground, None, {}, sole_grounds(gait, kind, floor))
     if kind == "flat" and not surface:
         surface = Surface(lambda points: np.full(len(points), ground.origin[2]))
     if not surface and ground.normal[2] < 1 and find_plants(gait).levels.any():
@@ -107,7 +111,7 @@ def find_terrain(
     spots, counted = [], 0
     for stance in gait.stances:
         span = slice(stance.start, stance.stop), stance.foot
-        point, spot = _resting(gait.points[span], gait.contacts.down[span])
+        point, spot = resting(gait.points[span], gait.contacts.down[span])
         spots.append(spot)
         height = _over(ground, spot)
         heel, ball = gait.points[span][gait.points[span][:, HEEL, 2].argmin()]
@@ -120,13 +124,23 @@ def find_terrain(
     if kind != "uneven" and sum(map(len, near.values())) >= MOSTLY * counted:
         for heights in near.values():
             floors |= dict.fromkeys(heights, float(np.median(list(heights.values()))))
-    if surface and spots:
-        tilt = _tilts(gait, surface, np.array(spots))
     grounds = None
-    level = surface and spots and gait.sole_heights is not None and np.abs(tilt).max() < 0.01
-    if surface and level and np.isfinite(tops := surface.heights(np.array(spots))).all():
+    soled = spots and gait.sole_heights is not None
+    if surface and soled and np.isfinite(tops := surface.heights(np.array(spots))).all():
         grounds = ground_under_feet(gait, tops, tops.min())
-    return Terrain(gait, ground, surface, floors, tilt, grounds)
+    return Terrain(gait, ground, surface, floors, grounds)
+
+
+def _is_level(gait: Gait, surface: Surface) -> bool:
+    heights = surface.heights(gait.points.reshape(-1, 3))
+    return bool(np.ptp(heights) < HAIR * gait.leg_length)
+
+
+def _uneven(terrain: Terrain, surface: Surface) -> Terrain:
+    gait = terrain.gait
+    tracks = find_tracks(gait, surface.heights, terrain.standing)
+    grounds = np.column_stack([track.ground for track in tracks])
+    return replace(terrain, grounds=grounds if gait.legs[0].sole else None, tracks=tracks)
 
 
 def sole_grounds(gait: Gait, kind: str, zero: float, deepest: float = DANGLING) -> Array:
@@ -167,32 +181,3 @@ def is_grounded(gait: Gait, kind: str, floor: float) -> bool:
 
 def _over(ground: Ground, spot: Array) -> float:
     return float((spot - ground.origin) @ ground.normal)
-
-
-def _resting(points: Array, down: Array) -> tuple[int, Array]:
-    """The point that a stance rests on, and where it is when it bears weight."""
-    point = BALL if 2 * down[:, BALL].sum() > down[:, HEEL].sum() else HEEL
-    planted = points[down[:, point], point]
-    return point, planted[np.argsort(planted[:, 2])[len(planted) // 3]]
-
-
-def _tilts(gait: Gait, surface: Surface, spots: Array) -> Array:
-    """Slopes are taken from the gentler side of each plant, so that a stair's edge is not one."""
-    step = 0.05 * gait.leg_length
-    around = np.array([[0, 0, 0], [-1, 0, 0], [0, -1, 0], [1, 0, 0], [0, 1, 0]]) * step
-    heights = surface.heights((spots[:, None] + around).reshape(-1, 3)).reshape(-1, 5)
-    back, on = heights[:, :1] - heights[:, 1:3], heights[:, 3:] - heights[:, :1]
-    slopes = np.nan_to_num(np.where(np.abs(back) < np.abs(on), back, on) / step)
-    normals = np.column_stack([-slopes, np.ones(len(spots))])
-    tilt = np.zeros((*gait.points.shape[:2], 3))
-    for stance, normal in zip(gait.stances, rot.unit(normals), strict=True):
-        span, foot = slice(stance.start, stance.stop), gait.feet[stance.foot]
-        ups = rot.rotate(gait.pose.rotation(foot.leg.ankle)[span], foot.up)
-        # A foot that was animated on this slope already lies on it.
-        was = min((rot.UP, normal), key=lambda up: -(ups @ up).max())
-        if normal[2] > np.cos(STEEPEST):
-            tilt[span, stance.foot] = rot.to_rotvec(rot.arc(was, normal))
-    planted = gait.contacts.down.any(axis=2)
-    for k, axis in np.ndindex(tilt.shape[1:]):
-        tilt[:, k, axis] = signals.bridge(tilt[:, k, axis], planted[:, k])
-    return tilt

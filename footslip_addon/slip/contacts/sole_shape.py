@@ -15,6 +15,7 @@ UPRIGHT = np.cos(np.radians(30))
 PITCHES, ROLLS = np.radians(np.arange(-70, 71, 1)), np.radians(np.arange(-30, 31, 2))
 TOE_BENDS = np.radians([-30, 0, 30, 60])
 DIRECTIONS = 250  # from which the vertices that stand out are picked
+PROBES = (12, 3)  # along the foot and across it
 CHUNK = 2_000  # frames, or vertices
 
 Turns = tuple[Array, Array, Array]  # (frames, 4) world rotations of shin, foot and toes
@@ -56,6 +57,28 @@ class Sole:
         toes = rot.norm(self.parts[:, 2]) > 0.05 * self.length
         terms = self.parts.reshape(-1, 9).T
         return terms[:, ~toes], terms[:, toes if toes.any() else slice(None)]
+
+    @cached_property
+    def probes(self) -> Array:
+        """As `parts`, but spread evenly over the underside, to meet an edge anywhere."""
+        shares = np.linspace(0, 1, 2 * PROBES[0])[:, None, None, None, None]
+        few = self.parts[:: -(-len(self.parts) // 100)]
+        mixed = (shares * few[:, None] + (1 - shares) * few).reshape(-1, 3, 3)
+        mixed = np.vstack([self.parts, mixed])
+        places = mixed.sum(axis=1) @ np.array([self.forward, self.right, self.up]).T
+        cells = (places - places.min(axis=0))[:, :2] / (np.ptp(places, axis=0)[:2] + 1e-6) * PROBES
+        upwards = np.argsort(places[:, 2])
+        lowest = np.unique((cells.astype(int) @ [PROBES[1], 1])[upwards], return_index=True)[1]
+        return mixed[
+            [*upwards[lowest], *places[:, :2].argmin(axis=0), *places[:, :2].argmax(axis=0)]
+        ]
+
+    def points(self, turns: Turns) -> Array:
+        """(frames, probes, 3) from the ankle."""
+        return sum(
+            (self.probes[:, k] @ rot.to_matrix(t).swapaxes(1, 2) for k, t in enumerate(turns)),
+            np.zeros(3),
+        )
 
     def lowest(self, turns: Turns) -> Array:
         """(frames, 2): the height over the ankle of the foot's lowest vertex, and the toes'."""

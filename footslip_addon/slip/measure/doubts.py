@@ -124,12 +124,14 @@ def _sliding(gait: Gait, plants: Plants) -> Array:
 def _depth(gait: Gait, plants: Plants, floor: float, surface: Surface | None) -> Array:
     """(frames,) metres by which the lowest planted sole is under the ground."""
     depth = np.zeros(len(gait.clip))
-    if not plants.stances:
+    if not (stances := gait.stances if surface else plants.stances):
         return depth
     if surface:
-        depths = np.nan_to_num(surface.heights(plants.places) - plants.places[:, 2])
+        middles = np.array([gait.points[(s.start + s.stop) // 2, s.foot] for s in stances])
+        over = middles[..., 2] - surface.heights(middles.reshape(-1, 3)).reshape(-1, 2)
+        depths = np.nan_to_num(-over).max(axis=1)
     else:
-        depths = np.full(len(plants.stances), -find_floor(gait, floor).offset)
-    for stance, under in zip(plants.stances, depths, strict=True):
+        depths = np.full(len(stances), -find_floor(gait, floor).offset)
+    for stance, under in zip(stances, depths, strict=True):
         depth[stance.start : stance.stop] = np.maximum(depth[stance.start : stance.stop], under)
     return depth

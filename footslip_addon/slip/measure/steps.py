@@ -15,6 +15,7 @@ from ..contacts.gait import USUAL_STEP_TIME, Gait, Stance
 JITTER = 0.03  # seconds; faster wobbles than this are marker noise
 EDGE = 0.033  # seconds in which a foot is still arriving or leaving; more in a slow walk
 ROLL_RADIUS = 0.08  # leg lengths from the heel or ball to the farthest point that it may roll over
+LEAST_SLOPE = 0.15  # a sine
 SLIVER = 0.15  # seconds
 LEAST_SLIP = 0.5  # mm per step; less has no direction
 
@@ -42,7 +43,8 @@ class Step:
 def measure_steps(gait: Gait) -> list[Step]:
     fps = gait.clip.fps
     # Smoothed first, or each change of support would add a raw sample's noise to all that follows.
-    moves = rot.horizontal(np.diff(signals.trend(gait.points, JITTER / 3 * fps)[0], axis=0))
+    moves = np.diff(signals.trend(gait.points, JITTER / 3 * fps)[0], axis=0)
+    moves = rot.horizontal(rot.across(moves, _ground_normals(gait)[:-1, :, None]))
     supports = np.where(gait.contacts.on_heel[..., None], moves[:, :, HEEL], moves[:, :, BALL])
     ahead = gait.heading
     outward = rot.cross(rot.UP, ahead)
@@ -79,6 +81,25 @@ def measure_steps(gait: Gait) -> list[Step]:
         found = _steps(stances, rates.cumsum(axis=0), gait.points[rows, feet], spacing, fps)
         steps |= zip(stances, found, strict=True)
     return [steps[stance] for stance in gait.stances]
+
+
+def _ground_normals(gait: Gait) -> Array:
+    """(frames, feet, 3). A foot that comes down square to a slope does not slide along it.
+
+    Ground is level, unless a flat foot is tilted and its next or last plant lies in the same plane.
+    """
+    normals = np.broadcast_to(rot.UP, gait.points[:, :, BALL].shape).copy()
+    for k, foot in enumerate(gait.feet):
+        ups = rot.rotate(gait.pose.rotation(foot.leg.ankle), foot.up)
+        own = [s for s in gait.stances if s.foot == k]
+        balls = gait.points[[(s.start + s.stop) // 2 for s in own], k, BALL]
+        strides = rot.unit(np.diff(balls, axis=0))
+        for index in np.flatnonzero(np.abs(strides[:, 2]) > LEAST_SLOPE):
+            for span in (slice(s.start, s.stop) for s in own[index : index + 2]):
+                flat = ups[span][gait.contacts.down[span, k].all(axis=1)]
+                if (off := np.abs(flat @ strides[index])).min(initial=1) < LEAST_SLOPE / 2:
+                    normals[span, k] = flat[off.argmin()]
+    return normals
 
 
 def _times(rows: Array, overhang: Array, edge: int, count: int) -> Array:

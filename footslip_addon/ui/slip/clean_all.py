@@ -55,10 +55,10 @@ class Batch:
         action = versions.cleaned_from(action) or action
         with own_actions.playing_alone(obj, (action, slot), self.paths):
             context.view_layer.update()
-            rig, gait = read_armature(obj, context.scene)
+            ground = cleaning.ground_of(context, obj)
+            rig, gait = read_armature(obj, context.scene, ground)
             if not own_actions.keys_legs(rig, gait.legs):
                 return self._leave(name, "it has no keys on the legs")
-            ground = cleaning.ground_of(context, obj)
             inputs = cleaning.clean_inputs(context, rig, gait, self.settings.strength, ground)
             result = clean_rig(rig, gait, self.settings, inputs)
             if written := result.written:
@@ -110,7 +110,9 @@ class _ActionsOperator(FootslipOperator):
         context.view_layer.update()
         try:
             if listed or compat.action_of(obj):
-                step_list.store_analysis(*read_armature(obj, context.scene))
+                step_list.store_analysis(
+                    *read_armature(obj, context.scene, obj.footslip.ground_mesh)
+                )
         except FootslipError:  # Analyze says why
             redraw()
         state.outcome = message

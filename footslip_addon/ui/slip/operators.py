@@ -101,7 +101,7 @@ class FOOTSLIP_OT_clean(RigOperator):
             self.layout.prop(self, name)
 
     def run(self, context: Context) -> str:
-        rig, gait = read_rig(context)
+        rig, gait = read_rig(context, context.scene.objects.get(self.ground_mesh))
         settings, state = as_typed(CleanSettings, self), rig.object.footslip
         ground = cleaning.ground_of(context, rig.object, self.ground_mesh)
         inputs = cleaning.clean_inputs(context, rig, gait, self.strength, ground)

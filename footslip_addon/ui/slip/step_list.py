@@ -85,11 +85,12 @@ def store_analysis(rig: Rig, gait: Gait, doubts: list[Doubt] | None = None) -> s
     hands = [JudgedStep(step, HANDS[step.stance.foot], unjudged) for step in floor_work.steps]
     shown = [_where_it_lands(judged, report.measured.travel) for judged in report.steps + hands]
     for judged in shown:
-        _fill(state.steps.add(), judged, frames, to_world[:3, :3], SOLE * gait.leg_length)
+        landed = np.linalg.inv(rig.space_at(frames[judged.step.stance.start]))
+        _fill(state.steps.add(), judged, frames, landed, SOLE * gait.leg_length)
     state.camera = scene.camera.name if cameras.has_usable_camera(scene) else ""
     if state.camera:
         steps = [judged.step for judged in shown]
-        seen = cameras.screen_slips(scene, steps, frames, to_world, scene.footslip.screen_angle)
+        seen = cameras.screen_slips(scene, steps, frames, rig.space_at, scene.footslip.screen_angle)
         for row, each in zip(state.steps, seen, strict=True):
             row.in_frame, row.pixels, row.visual_angle = each
     _mark_current(rig.object)
@@ -138,8 +139,8 @@ def _fill(row: Any, judged: JudgedStep, frames: Array, to_world: Array, sole: fl
     footprint = step.footprint.copy()
     footprint[:, 2] = min(footprint[0, 2] + sole, footprint[1, 2]) - sole / 2
     along = np.linspace(0, len(step.slide) - 1, TRAIL_POINTS).round().astype(int)
-    row.footprint = (footprint @ to_world.T).ravel().tolist()
-    row.trail = (step.slide[along] @ to_world.T).ravel().tolist()
+    row.footprint = (footprint @ to_world[:3, :3].T + to_world[:3, 3]).ravel().tolist()
+    row.trail = (step.slide[along] @ to_world[:3, :3].T).ravel().tolist()
 
 
 def _mark_current(obj: Object) -> None:

@@ -51,7 +51,7 @@ def _request(context: Context, task: str, *settings: Settings) -> CharacterReque
     assert armature
     garment, pin_group = armature.footslip.garment, armature.footslip.pin_group
     if mannequin := is_mannequin(armature, scene):
-        read_rig(context)[0].check_even()
+        read_rig(context, in_world=True)[0].check_even()
     else:
         check_character(armature, garment, pin_group, scene)
     looks = (

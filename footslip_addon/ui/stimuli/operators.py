@@ -33,7 +33,7 @@ class FOOTSLIP_OT_add_mannequin(RigOperator):
     bl_label = "Add Mannequin"
 
     def run(self, context: Context) -> str:
-        rig, gait = read_rig(context)
+        rig, gait = read_rig(context, in_world=True)
         body = add_mannequin(rig, gait, find_ground(gait), CharacterSettings.from_attributes(self))
         rig.object.select_set(True)
         context.view_layer.objects.active = rig.object
@@ -48,7 +48,7 @@ class FOOTSLIP_OT_add_stage(RigOperator):
     bl_label = "Add Stage"
 
     def run(self, context: Context) -> str:
-        rig, gait = read_rig(context)
+        rig, gait = read_rig(context, in_world=True)
         rig.check_even()
         add_stage(context.scene, gait, find_ground(gait), StageSettings.from_attributes(self))
         view = context.space_data
@@ -65,7 +65,7 @@ class FOOTSLIP_OT_add_camera(RigOperator):
     bl_label = "Add Camera"
 
     def run(self, context: Context) -> str:
-        (rig, gait), scene = read_rig(context), context.scene
+        (rig, gait), scene = read_rig(context, in_world=True), context.scene
         rig.check_even()
         aspect = RenderSettings.from_attributes(scene.footslip.render).aspect()
         settings, frames = CameraSettings.from_attributes(self), rig.frames_of(gait)

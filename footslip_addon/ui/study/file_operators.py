@@ -172,7 +172,7 @@ def _save_motion(context: Context, obj: Object, study: Path) -> tuple[dict[str, 
     if previewing:
         inject_preview.discard(obj)
     try:
-        rig, gait = read_rig(context)
+        rig, gait = read_rig(context, in_world=True)
         file = _export(obj, context.scene, study)
         frames = rig.frames_of(gait)
     finally:

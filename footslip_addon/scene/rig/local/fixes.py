@@ -82,7 +82,10 @@ def clean_locally(
 def move_rig_step(rig: Rig, gait: Gait, stance: Stance, offset: Array, angle: float) -> LocalFix:
     """`offset` is in the world's axes and units. `angle` is in radians about the world's Z."""
     rig.check_interpolated()
-    region, space = around_step(gait, stance), rig.space[:3, :3]
+    region, space = (
+        around_step(gait, stance),
+        rig.space_at(rig.frames_of(gait)[stance.start])[:3, :3],
+    )
     offset, turn = space @ offset, angle * float(np.sign(np.linalg.det(space)))
     clip = move_step(region, offset, turn)
     written, joints = _write(rig, gait, clip), gait.legs[stance.foot].joints[2:]

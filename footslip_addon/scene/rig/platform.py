@@ -1,0 +1,124 @@
+"""An armature on a ground mesh that moves, read and written as someone aboard would see it."""
+
+from dataclasses import replace
+
+import numpy as np
+from bpy.types import Object
+
+from ...motion import rotations as rot
+from ...motion.clip import Clip, Pose
+from ...motion.rotations import Array
+from ...slip.contacts.gait import Gait
+from ...slip.contacts.legs import Legs, leg_length
+from ...slip.measure.doubts import Doubt, doubt_on
+from ..sampling import bone_rotations, sampler
+from .carry import Carry
+from .evaluated import EvaluatedRig
+from .ground_mesh import mesh_heights
+from .keyed import Rig
+from .motion_sources import find_timing, is_placed_once, moving_curves, with_ancestors
+
+STILL = 0.005  # leg lengths a second
+STILLER = 0.7  # feet that go this much slower in the world than on the platform are left behind
+
+
+class PlatformRig(EvaluatedRig):
+    """Its clips have the platform's motion taken out, from the first step on it to the last."""
+
+    def __init__(self, rig: Rig, legs: Legs, ground: Object) -> None:
+        names, parents = rig.skeleton.names, rig.skeleton.parents
+        tree = {name: names[p] if p >= 0 else None for name, p in zip(names, parents, strict=True)}
+        Rig.__init__(self, rig.object, rig.scene, tree=tree)
+        self._spaces: Array | None = None
+        if rig.timing.style.repeating:  # one period no longer stands for all
+            curves = [curve for each in with_ancestors(ground) for curve in moving_curves(each)]
+            self.timing = find_timing(self.object, self.scene, bool(self.origin), curves)
+        else:
+            self.timing, self.clip = rig.timing, rig.clip
+        with sampler(self.scene, ground) as sampled:
+            evaluated = (ground.evaluated_get(sampled.at(frame)) for frame in self.frames)
+            matrices = np.array([np.array(each.matrix_world) for each in evaluated])
+        self._board(ground, legs, matrices)
+
+    def _board(self, ground: Object, legs: Legs, matrices: Array) -> None:
+        size, placed = leg_length(legs), self.space @ _rigid(matrices) @ np.linalg.inv(self.space)
+        world = Pose(self.clip).positions(leg.joints[-1] for leg in legs)
+        seen = _applied(placed[0] @ np.linalg.inv(placed), world)
+        speeds = rot.norm(np.gradient([world, seen], axis=1)) * self.fps / size
+        own = _applied(placed[1:] @ np.linalg.inv(placed[:-1]), world[:-1]) - world[:-1]
+        self._moves = np.append(rot.norm(own).max(axis=1) * self.fps > STILL * size, False)
+        heights = mesh_heights(ground, self.space @ matrices[0], size)
+        supports = np.arange(len(world)), speeds.min(axis=0).argmin(axis=1)
+
+        def over(feet: Array) -> Array:
+            return np.isfinite(heights(feet.reshape(-1, 3))).reshape(feet.shape[:2])
+
+        self._over, self._left_behind = over(seen), False
+        aboard = self._over[supports]
+        first, riding = int(aboard.argmax()), aboard & self._moves
+        carriers = {each for each in with_ancestors(ground) if not is_placed_once(each)}
+        if riding.any() and carriers.isdisjoint(with_ancestors(self.object)):
+            in_world, on_it = np.median(speeds.min(axis=2)[:, riding], axis=1)
+            if in_world < STILLER * on_it:
+                self._left_behind = True
+                carried = over(_applied(placed[:1] @ np.linalg.inv(placed[first]), world))
+                self._over[first:] = carried[first:]
+                aboard = self._over[supports]
+        last = max(np.flatnonzero(aboard), default=first)
+        rows = np.arange(len(world)).clip(first, last)
+        self._aboard = rows == np.arange(len(world))
+        self._undone = placed[first] @ np.linalg.inv(placed[rows])
+        self._ground, self._spaces = matrices[first], self._undone @ self.space
+        self.clip = _moved(self.clip, self._undone)
+
+    def space_at(self, frame: float) -> Array:
+        if self._spaces is None:
+            return self.space
+        row = float(np.interp(frame, self.frames, np.arange(len(self.frames))))
+        before, after = self._spaces[int(row)], self._spaces[int(np.ceil(row))]
+        return before + row % 1 * (after - before)
+
+    def placement(self, ground: Object) -> Array:
+        return self.space @ self._ground
+
+    def boarding(self, gait: Gait) -> tuple[Gait, Carry] | None:
+        """For a body that was animated as if the platform stood still: what takes it along."""
+        if not self._left_behind:
+            return None
+        along = np.linalg.inv(self._undone[-len(gait.clip) :])
+        carry = Carry(np.zeros(len(along), bool), bone_rotations(along), along[:, :3, 3])
+        return gait.redetected(_moved(gait.clip, along)), carry
+
+    def doubts(self, gait: Gait) -> list[Doubt]:
+        """A clip has one ground at a time, so a foot on the other is measured against that."""
+        astray = (self._over != self._aboard[:, None]) & self._moves[:, None]
+        astray = astray[-len(gait.clip) :] & gait.contacts.down.any(axis=2)
+        return doubt_on(astray.any(axis=1), self.frames_of(gait), "two_grounds")
+
+
+def on_ground(rig: Rig, legs: Legs, ground: Object | None) -> Rig:
+    """The same rig, unless the ground is a mesh that moves."""
+    if not ground or ground.type != "MESH" or is_placed_once(ground) or len(rig.frames) < 2:
+        return rig
+    return PlatformRig(rig, legs, ground)
+
+
+def _rigid(matrices: Array) -> Array:
+    """(frames, 4, 4) without their scale."""
+    rigid = matrices.copy()
+    rigid[:, :3, :3] = rot.to_matrix(bone_rotations(matrices))
+    return rigid
+
+
+def _applied(matrices: Array, points: Array) -> Array:
+    """(frames, 4, 4) to (frames, points, 3)."""
+    return points @ matrices[:, :3, :3].swapaxes(1, 2) + matrices[:, None, :3, 3]
+
+
+def _moved(clip: Clip, matrices: Array) -> Clip:
+    roots, turns, places = clip.skeleton.roots, clip.rotations.copy(), clip.translations.copy()
+    turns[:, roots] = rot.multiply(
+        rot.continuous(bone_rotations(matrices))[:, None], turns[:, roots]
+    )
+    places[:, roots] = _applied(matrices, places[:, roots])
+    return replace(clip, rotations=turns, translations=places)

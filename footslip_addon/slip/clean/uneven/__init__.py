@@ -1,0 +1,1 @@
+"""Take a walk onto a surface that is not level: slopes, stairs and rough ground."""

@@ -1,0 +1,98 @@
+"""Take the hips and knees along with feet that a surface has moved far."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ....motion import rotations as rot
+from ....motion import signals, two_bone
+from ....motion.clip import Clip, Pose
+from ....motion.rotations import Array
+from ....motion.transforms import move_joint, turn_joint
+from ...contacts.foot import BALL, Foot, leftward
+from ...contacts.gait import Gait
+from ...contacts.legs import hips_joint
+from ..foot_goals import FootGoal
+
+HIPS_TIME, KNEE_TIME, HEEL_TIME = 0.12, 0.02, 0.06  # seconds over which each is smoothed
+PASSING = (-0.2, 0.0)  # leg lengths by which the hip is ahead of the ball
+MOST_DORSIFLEXION = np.radians([55, 30])  # at each of those: a heel that has just landed stays down
+HEEL_SHARE = 0.7  # of any more; the rest goes as the higher ankle straightens the knee
+CLIMB = 0.15  # leg lengths between the grounds of the feet
+LEFT_OVER = 0.04  # leg lengths of reach that are left to the solver, which can lift a heel
+COMFORTABLE = 0.97  # of its length; a leg is not asked to span more, unless it did so already
+
+
+def following_hips(gait: Gait, goals: list[FootGoal]) -> Array:
+    """(frames, 3): they go with the mean of the feet, but no higher than each leg allows."""
+    width = HIPS_TIME * gait.clip.fps
+    hips = signals.trend(np.mean([goal.carried for goal in goals], axis=0), 2 * width)[0]
+    top = hips[:, 2].copy()
+    for leg, goal, span in zip(gait.legs, goals, _spans(gait, goals), strict=True):
+        hip = gait.pose.position(leg.hip)
+        apart = rot.norm(rot.horizontal(goal.ankle - hip - hips))
+        height = np.sqrt(np.maximum(span**2 - apart**2, (0.4 * span) ** 2))
+        top = np.minimum(top, goal.ankle[:, 2] + height - hip[:, 2] + LEFT_OVER * leg.length)
+    hips[:, 2] = signals.trend(top, width)[0]
+    for _ in range(4):
+        hips[:, 2] -= 1.3 * signals.blur((hips[:, 2] - top).clip(0), width)
+    return hips
+
+
+def _spans(gait: Gait, goals: list[FootGoal]) -> list[Array]:
+    """(frames,) for each leg: the most metres from hip to ankle. In a climb no knee locks."""
+    uneven = np.ptp([goal.carried[:, 2] for goal in goals], axis=0) / (CLIMB * gait.leg_length)
+    climbing = signals.envelope(uneven.clip(0, 1), 0.2 * gait.clip.fps)
+    spans = []
+    for leg in gait.legs:
+        own = rot.norm(gait.pose.position(leg.ankle) - gait.pose.position(leg.hip))
+        beyond = (own - COMFORTABLE * leg.length).clip(0)
+        spans.append(COMFORTABLE * leg.length + beyond * (1 - 0.7 * climbing))
+    return spans
+
+
+def posed(gait: Gait, goals: list[FootGoal], hips: Array) -> tuple[Gait, list[FootGoal]]:
+    """Nearly at the goals, whose heels are lifted wherever an ankle would bend too far."""
+    flat, lifted, turns = Pose(_aimed(gait, goals, hips)), [], []
+    for k, (foot, goal) in enumerate(zip(gait.feet, goals, strict=True)):
+        ball, pitch = goal.points[:, BALL], rot.rotate(goal.turn, rot.cross(foot.up, foot.forward))
+        passed = rot.dot(flat.position(foot.leg.hip) - ball, rot.unit(rot.cross(pitch, rot.UP)))
+        most = np.interp(passed / gait.leg_length, PASSING, MOST_DORSIFLEXION)
+        usual = np.maximum(_dorsiflexion(gait.pose, foot), most)
+        angle = HEEL_SHARE * (_dorsiflexion(flat, foot) - usual).clip(0)
+        on_heel, width = np.append(gait.contacts.on_heel[:, k], False), HEEL_TIME * gait.clip.fps
+        angle = signals.blur(angle, width) * signals.inside(~on_heel, 3 * width)
+        turn = rot.about_axis(pitch, angle)
+        ankle = ball + rot.rotate(turn, goal.ankle - ball)
+        points = ball[:, None] + rot.rotate(turn[:, None], goal.points - ball[:, None])
+        lifted.append(replace(goal, ankle=ankle, turn=rot.multiply(turn, goal.turn), points=points))
+        turns.append(turn)
+    out = _aimed(gait, lifted, hips)
+    for leg, turn in zip(gait.legs, turns, strict=True):
+        if leg.ball is not None:  # the toes stay down
+            turn_joint(out, Pose(out), leg.ball, -rot.to_rotvec(turn))
+    return gait.with_clip(out), lifted
+
+
+def _dorsiflexion(pose: Pose, foot: Foot) -> Array:
+    """(frames,) radians by which the shin leans over the toes."""
+    leg = foot.leg
+    shin = pose.position(leg.knee) - pose.position(leg.ankle)
+    shin = rot.unrotate(pose.rotation(leg.ankle), shin)
+    return np.arctan2(shin @ foot.forward, shin @ foot.up)
+
+
+def _aimed(gait: Gait, goals: list[FootGoal], hips: Array) -> Clip:
+    """The legs aimed at their goals, with knees that bend smoothly and so only nearly enough."""
+    out = gait.clip.copy()
+    move_joint(out, gait.pose, hips_joint(out, gait.legs), hips)
+    pose = Pose(out.copy())
+    for leg, goal, most in zip(gait.legs, goals, _spans(gait, goals), strict=True):
+        axis = two_bone.hinge(pose, leg.chain, leftward(pose, gait.legs))
+        distance = np.minimum(rot.norm(goal.ankle - pose.position(leg.hip)), most)
+        turn = two_bone.knee_turn(pose, leg.chain, axis, distance, damp=False)
+        bend = signals.trend(rot.dot(rot.to_rotvec(turn), axis), KNEE_TIME * out.fps)[0]
+        two_bone.place(
+            out, pose, leg.chain, rot.about_axis(axis, bend), goal.ankle, goal.turn, stretch=False
+        )
+    return out

@@ -1,0 +1,123 @@
+"""Each foot's way over a surface: its footholds, and the ground that leads from one to the next."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ....motion import rotations as rot
+from ....motion import signals
+from ....motion.rotations import Array
+from ...contacts.foot import BALL, Foot
+from ...contacts.gait import Gait, Stance
+from ...contacts.sole_shape import Sole, plain_sole
+from .footholds import LEDGE, Foothold, Heights, find_footholds
+
+# Of a swing's time: a foot rises before it goes on to a higher tread, and goes on before it drops.
+DELAY = 0.1
+FULL_DELAY = 0.3  # leg lengths between the treads
+
+
+@dataclass(frozen=True, eq=False)
+class Track:
+    """Arrays are (frames, ...), in metres."""
+
+    heights: Heights
+    sole: Sole  # the skin's, or else an ordinary one
+    size: float  # the leg's length
+    standing: Array  # (heel and ball,): their heights over the ground
+    footholds: dict[Stance, Foothold]
+    carried: Array  # (frames, 3): from the foot's own ground to this one
+    tilt: Array  # (frames, 3): rotation vectors that lay the foot on it
+    slope: Array  # (frames, 4): rotations from the level to the plane under the foot
+    ground: Array  # the plane's height along its normal
+
+    def under(self, points: Array) -> Array:
+        """(frames, heel and ball): the heights at which these points would stand on the plane."""
+        normal = rot.rotate(self.slope, rot.UP)[:, None]
+        beside = rot.dot(rot.horizontal(points), normal)
+        return (self.ground[:, None] + self.standing - beside) / normal[..., 2]
+
+
+def find_tracks(gait: Gait, heights: Heights, standing: Array) -> tuple[Track, ...]:
+    """`standing` is (feet, heel and ball): their heights over the ground."""
+    soles = [_sole(foot, own[BALL]) for foot, own in zip(gait.feet, standing, strict=True)]
+    every = find_footholds(gait, heights, soles, standing)
+    tracks = []
+    for foot, sole in enumerate(soles):
+        own = {each.stance: each for each in every if each.stance.foot == foot}
+        path = _path(gait, foot, list(own.values()), every)
+        tracks.append(Track(heights, sole, gait.leg_length, standing[foot], own, *path))
+    return tuple(tracks)
+
+
+def _sole(foot: Foot, standing: float) -> Sole:
+    leg, depth = foot.leg, standing - float(foot.ball @ foot.up)
+    bends = leg.ball is not None
+    return leg.sole or plain_sole(foot.up, foot.forward, foot.ball, depth, leg.length, bends)
+
+
+def _path(
+    gait: Gait, foot: int, own: list[Foothold], every: list[Foothold]
+) -> tuple[Array, Array, Array, Array]:
+    """A track's `carried`, `tilt`, `slope` and `ground`."""
+    frames, points = len(gait.clip), gait.points[:, foot]
+    rows = np.full((frames, 4, 3), np.nan)  # the move, the tilt, the plane's normal, and its point
+    for each in own:
+        span = slice(each.stance.start, each.stance.stop)
+        rows[span] = each.move, _tilt(gait, each), each.normal, each.ball
+    planted = np.isfinite(rows[:, 0, 0])
+    for end, order in ((0, 1), (-1, -1)):
+        if not planted[end]:  # a swing that the clip cuts goes on as the steps beside it do
+            nearest = (own or every)[end]
+            move = _extrapolated(every[::order][:2], points[end, BALL])
+            lower = 2 * abs(move[2] - nearest.move[2]) * rot.UP
+            rows[end] = move, _tilt(gait, nearest), nearest.normal, nearest.ball - lower
+
+    delays, sag = np.zeros((frames, 3)), np.zeros(frames)
+    speed = rot.norm(rot.horizontal(np.diff(points, axis=0))).min(axis=1)
+    for start, stop in signals.runs(np.isnan(rows[:, 0, 0])):
+        before, after, span = rows[start - 1], rows[stop], slice(start, stop)
+        time = np.linspace(0, 1, stop - start + 2)
+        # By the foot's travel, so that one that is slow to leave is not pulled away.
+        gone = np.cumsum(speed[start - 1 : stop] + 1e-4 * np.sin(np.pi * time[1:]) + 1e-9)
+        share = gone[:-1] / gone[-1]
+        rows[span] = before + share[:, None, None] * (after - before)
+        if planted[start - 1] and planted[stop]:
+            ledge = min(((after[3] - before[3]) @ n for n in (before[2], after[2])), key=abs)
+            sag[span] = abs(ledge) * 4 * share * (1 - share)  # the edges are left to the swing
+            change = min(ledge, after[0, 2] - before[0, 2], key=abs) / gait.leg_length
+            if abs(change) > LEDGE:
+                way = (points[:, BALL] + rows[:, 0])[start - 1 : stop + 1]
+                delays[span] = _delayed(way, DELAY * np.clip(change / FULL_DELAY, -1, 1))[1:-1]
+    normal = rot.unit(rows[:, 2])
+    ground = rot.dot(rows[:, 3], normal) - sag
+    return (
+        rows[:, 0] + delays,
+        rows[:, 1],
+        rot.arc(np.broadcast_to(rot.UP, normal.shape), normal),
+        ground,
+    )
+
+
+def _delayed(way: Array, delay: float) -> Array:
+    """The level shifts that make a (frames, 3) path late, most of all in its middle."""
+    time = np.linspace(0, 1, len(way))
+    late = time - delay * np.sin(np.pi * time) ** 2
+    return rot.horizontal(signals.at_rows(way, late * (len(way) - 1)) - way)
+
+
+def _tilt(gait: Gait, foothold: Foothold) -> Array:
+    """A foot that was animated on this slope already lies on it."""
+    stance, foot = foothold.stance, gait.feet[foothold.stance.foot]
+    ups = rot.rotate(gait.pose.rotation(foot.leg.ankle)[stance.start : stance.stop], foot.up)
+    flat = ups[foothold.frame - stance.start]
+    was = max((rot.UP, foothold.normal), key=lambda up: float(flat @ up))
+    return rot.to_rotvec(rot.arc(was, foothold.normal))
+
+
+def _extrapolated(nearest: list[Foothold], ball: Array) -> Array:
+    """The move of a foot at `ball`, from those of the one or two footholds that are nearest."""
+    first, second = nearest[0], nearest[-1]
+    step = rot.horizontal((first.ball - first.move) - (second.ball - second.move))
+    beyond = (ball - first.ball + first.move) @ step / max(step @ step, 1e-9)
+    return first.move + np.clip(beyond, -1, 1) * (first.move - second.move)

@@ -1,0 +1,94 @@
+"""A level walk on ramps, stairs and a moving deck, as Blender itself then plays it."""
+
+import tempfile
+from functools import cache
+from pathlib import Path
+
+import bpy
+import numpy as np
+import pytest
+
+from ...support import grounds
+from ...support.rigs import FRAMES, reopen, resting_runs, slipping_walk
+from ...support.samples import beside, real
+
+ops = bpy.ops.footslip
+BALLS = ("LeftToeBase", "RightToeBase")
+LEGS = [[f"{bone}_{side}" for bone in ("thigh", "calf", "foot", "ball")] for side in "lr"]
+
+_folder = tempfile.TemporaryDirectory()
+
+
+@cache
+def man_walking():
+    """A file, frames at 30 a second, and the heads of the bones on them."""
+    bpy.ops.import_scene.gltf(filepath=str(beside("characters/man.glb")))
+    man = next(obj for obj in bpy.data.objects if obj.type == "ARMATURE")
+    ops.import_bvh(filepath=str(real("cmu/07_01.bvh")))
+    source, bpy.context.view_layer.objects.active = bpy.context.object, man
+    ops.retarget(source=source.name)
+    bpy.data.objects.remove(source)
+    bpy.ops.wm.save_as_mainfile(filepath=str(path := Path(_folder.name, "man.blend")))
+    render = bpy.context.scene.render
+    frames = np.arange(*man.animation_data.action.frame_range, render.fps / render.fps_base / 30)
+    return path, frames, grounds.played(man, frames)[0]
+
+
+@pytest.mark.parametrize(
+    ("shape", "way"),
+    [(grounds.stairs, 1), (grounds.stairs, -1), (grounds.ramp, 25), (grounds.ramp, -25)],
+)
+def test_a_skinned_walk_takes_stairs_and_ramps(shape, way, scene):
+    path, frames, level = man_walking()
+    man = reopen(path)
+    legs = [[man.pose.bones.find(name) for name in leg] for leg in LEGS]
+    ahead = (level[-1] - level[0])[legs[0][0]] * (1, 1, 0)
+    ahead /= np.linalg.norm(ahead)
+    profile = shape(level[0, legs[0][0]] @ ahead + 0.8, way)
+    man.footslip.ground_mesh = grounds.mesh_of(profile, ahead)
+    ops.clean()
+    assert not any(word in man.footslip.outcome.lower() for word in ("released", "doubt"))
+    assert max(step.slip_mm for step in man.footslip.steps) < 2
+
+    heads, skin = grounds.played(man, frames)
+    over = grounds.heights_over(skin, profile, ahead).min(axis=1)
+    assert -0.005 < over.min() < over.max() < 0.02  # a walk always has a foot down
+    assert np.sign(way) * (heads[-1] - level[-1])[legs[0][0], 2] > 0.6
+    for *leg, ball in legs:
+        runs = resting_runs(level[:, ball], still=1e-3)
+        assert len(runs) >= 2
+        assert max(grounds.strays_mm(heads[:, ball], runs)) < 3
+        before, after = (grounds.knee_snap(*h[:, leg].swapaxes(0, 1), 30) for h in (level, heads))
+        assert after < 1.2 * before
+
+
+def slide_on(deck, obj, labels):
+    heads = grounds.played(obj, FRAMES, deck)[0]
+    paths = (heads[:, obj.pose.bones.find(ball)] for ball in BALLS)
+    return max(max(grounds.strays_mm(*pair)) for pair in zip(paths, labels, strict=True))
+
+
+@pytest.mark.parametrize("parented", [True, False])
+def test_plants_belong_to_a_deck_that_moves_and_turns(parented, scene):
+    obj, labels = slipping_walk()
+    obj.footslip.ground_mesh = deck = grounds.moving_deck(FRAMES)
+    obj.parent = deck if parented else None
+    before = slide_on(deck, obj, labels)
+    ops.analyze()
+    assert before < max(step.slip_mm for step in obj.footslip.steps) < 1.8 * before
+    ops.clean()
+    assert slide_on(deck, obj, labels) < 1
+    assert ("along with the ground mesh" in obj.footslip.outcome) != parented
+    ops.analyze()
+    assert max(step.slip_mm for step in obj.footslip.steps) < 1
+    assert not obj.footslip.doubts
+
+
+def test_a_step_between_the_quay_and_a_moving_deck_is_in_doubt(scene):
+    obj, _ = slipping_walk(1)
+    obj.footslip.ground_mesh = deck = grounds.moving_deck(FRAMES, 0.3, degrees=0)
+    for vertex in deck.data.vertices:
+        vertex.co.y = min(vertex.co.y, -1.5)
+    ops.analyze()
+    assert "two_grounds" in [doubt.code for doubt in obj.footslip.doubts]
+    assert obj.footslip.steps[0].slip_mm < 1  # on the quay
