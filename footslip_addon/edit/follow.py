@@ -37,12 +37,14 @@ from .root_path import (
 )
 from .routes import Route
 from .settings import FollowSettings, LoopSettings
+from .stops import find_stops, fit_steps, standing_rows
 
 ROUNDING, STEERING, BANKING = 0.1, 0.3, 0.5  # leg lengths over which each is smoothed
 GRAVITY = 9.81
 MOST_LEAN = np.radians(25)
 OUTREACH = 0.4  # leg lengths from under the hips to a foot that is landing or leaving
 LEVEL = np.radians(1)
+EVEN = 0.02  # of a step's length
 TIGHTEST = 0.6  # leg lengths of radius, below which a turn gets a note
 NATURAL = (0.4, 2.0)  # of the cycle's own speed; a mean beyond these gets a note
 
@@ -66,12 +68,16 @@ def follow(inputs: EditInput, settings: FollowSettings) -> EditResult:
     per_row = route.length / laps / period
     gone = _distances(route, notation.speeds(settings.speed), per_row * fps, cycle.clip)
 
-    straight = repeated(cycle, int(np.ceil(gone.max() / per_row / period)) + 2)
-    along = (np.arange(len(straight.clip)) - period) * per_row
+    stops = find_stops(gone, per_row, period, ends=not route.closed)
+    standing, on_both_feet = standing_rows(cycle)
+    distances, their_rows = fit_steps(stops, standing, per_row, period)
+    rows = period + np.interp(gone, distances, their_rows)
+
+    straight = repeated(cycle, int(np.ceil(rows.max() / period)) + 1)
+    along = np.interp(np.arange(len(straight.clip)) - period, their_rows, distances)
     order = np.argsort(gone, kind="stable")
     speeds = np.interp(along, gone[order], np.abs(np.gradient(gone))[order] * fps)
     laid, radius = _along_route(straight, period, route, along, speeds, settings)
-    rows = period + gone / per_row
     result = plant_feet(with_contacts(resampled(laid, rows, fps), straight, rows), settings)
 
     mean = np.abs(np.diff(gone)).mean() * fps
@@ -81,6 +87,8 @@ def follow(inputs: EditInput, settings: FollowSettings) -> EditResult:
         notes += (Note("tight_turn", radius=radius),)
     if gone.max() < route.length - stride / 2:
         notes += (Note("stops_early", distance=gone.max(), length=route.length),)
+    if not on_both_feet and len(find_stops(gone, per_row, period, ends=False)):
+        notes += (Note("stops_on_one_foot"),)
     choice = Note("followed", distance=gone.max(), stride=per_row * period)
     seams = np.flatnonzero(np.diff(rows // period)) / fps
     distinct = {repr(note): note for note in notes + result.notes}.values()
@@ -113,11 +121,11 @@ def _along_route(
     gait: Gait, period: int, route: Route, along: Array, speeds: Array, settings: FollowSettings
 ) -> tuple[Clip, float]:
     """A straight walk bent so that its rows are `along` the route, and its least radius."""
-    rows, per_row = np.arange(len(along)), along[1] - along[0]
+    rows, per_row = np.arange(len(along)), np.gradient(along)
     hips = rot.horizontal(gait.pose.position(pelvis(gait.clip.skeleton, gait.legs)))
     step = (hips[period] - hips[0]) / period
     origin = (hips - rows[:, None] * step)[:period].mean(axis=0) + find_ground(gait).origin * rot.UP
-    per_leg = gait.leg_length / per_row
+    per_leg = gait.leg_length / per_row[0]
     places = signals.trend(route.at(along), ROUNDING * per_leg)[0]
     ways = signals.trend(places, STEERING * per_leg)[1]
     # The angle is smoothed and not the way, which would flip where the path doubles back.
@@ -152,8 +160,8 @@ def _along_route(
         ankle = rot.rotate(turn, gait.pose.position(leg.ankle)) + shift
         turn = rot.multiply(turn, gait.pose.rotation(leg.ankle))
         aim_leg(out, leg, ankle, turn)
-        # On the level, the cleanup finds a smoother way to close the rest.
-        if np.abs(slopes).max() > LEVEL:
+        # On the level and in even steps, the cleanup finds a smoother way to close the rest.
+        if np.abs(slopes).max() > LEVEL or np.ptp(per_row) > EVEN * per_row[0]:
             reach_leg(out, gait.legs, leg, ankle, turn)
     out = without_jerks(gait.with_clip(raw), out)
     move_followers(out, gait)
