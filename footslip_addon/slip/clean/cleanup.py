@@ -14,7 +14,7 @@ from ..contacts.gait import Gait
 from ..measure.doubts import doubt_on
 from ..measure.ground_speed import has_ground_speed, on_moving_ground
 from ..measure.steps import LEAST_SLIP, Step, counted_steps, mean_slip, measure_steps, reportable
-from . import repair, root_motion
+from . import climb, repair, root_motion
 from .hold import LEFT_OVER, Attempt, hold_feet, hold_once, meant_slides
 from .recover_root import root_correction
 from .result import CleanResult, slip_left
@@ -226,7 +226,11 @@ def _held(
             after, ground = root_motion.with_steady_root(after, ground)
         travel = travel - ground
     if ground.any():
-        after = gait.redetected(root_motion.with_travel(after, -ground))
+        clip = root_motion.with_travel(after, -ground)
+        if inputs.surface:  # it treads the slope where it is, and does not rise off it
+            rise = root_motion.steady(hips, moving)[:, [2]] * rot.UP
+            clip, hips = climb.shifted(gait, clip, -rise), hips - rise
+        after = gait.redetected(clip)
     if inputs.surface:  # so that on a control rig the hands climb with the rest
         followed = signals.trend(hips, 0.15 * gait.clip.fps)[0]
         if (far := rot.norm(rot.horizontal(followed)).max()) > MOVED_ON * gait.leg_length:

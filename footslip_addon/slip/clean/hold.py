@@ -14,6 +14,7 @@ from ...notes import Note
 from ..contacts.gait import WALKING, Gait
 from ..measure.doubts import doubt_on
 from ..measure.steps import Step, mean_slip, measure_steps, reportable
+from . import climb
 from .settings import CleanInputs, CleanSettings
 from .solve import plant
 
@@ -109,13 +110,33 @@ def hold_once(
         limit = 1e3 * settings.max_slide * gait.leg_length * (1 if stance.step_length else 0.5)
         if step.slip_mm * strength[span].mean() > limit:
             strength[span] = 0
-    clip, strength = _planted(whole, strength, inputs, settings)
-    if loop:
-        clip, strength = loop.rolled_up(whole.clip, clip), strength[loop.middle]
+    opened = tuple[Note, ...]()
+    if not loop:
+        clip, strength = _planted(gait, strength, inputs, settings)
+    elif lap := _planted_lap(gait, whole, strength, inputs, settings):
+        clip, strength = lap
+    else:
+        clip, strength = _planted(replace(gait, loop=None), strength[loop.middle], inputs, settings)
+        opened = (Note("loop_opened"),)
     after = gait.redetected(clip)
     left = measure_steps(after)
-    notes = _notes(gait, steps, strength < wanted, inputs.numbered(gait))
+    notes = _notes(gait, steps, strength < wanted, inputs.numbered(gait)) + opened
     return Attempt(after, left, mean_slip(left, clip.fps, gait.treading), notes)
+
+
+def _planted_lap(
+    gait: Gait, whole: Gait, strength: Array, inputs: CleanInputs, settings: CleanSettings
+) -> tuple[Clip, Array] | None:
+    """As `plant`, for a loop that is unrolled in `whole`. None if it cannot loop on its ground."""
+    loop = gait.loop
+    assert loop
+    if inputs.surface:
+        inputs = replace(inputs, surface=climb.continued(inputs.surface, gait))
+    clip, strength = _planted(whole, strength, inputs, settings)
+    if not inputs.surface and settings.ground != "flat":
+        return loop.rolled_up(whole.clip, clip), strength[loop.middle]
+    lap = climb.rolled_up(gait, whole, clip)
+    return None if lap is None else (lap, strength[loop.middle])
 
 
 def _planted(

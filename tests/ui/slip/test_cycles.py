@@ -166,3 +166,35 @@ def test_treading_water_is_left_alone():
     ops.clean()
     assert len(bpy.data.actions) == actions
     assert "Left as it was" in rig.footslip.outcome
+
+
+def test_a_loop_with_root_motion_climbs_a_ramp_to_its_last_frame():
+    rig, frames, slope = skinned("Walk_Loop"), range(4 * LAP + 1), np.tan(np.radians(15))
+    ops.clean(method="root")
+    ops.loop(span="whole", laps=4)
+    level, names = heads(rig, frames)
+    bpy.ops.mesh.primitive_plane_add(size=20, rotation=(-np.arctan(slope), 0, 0))
+    bpy.context.view_layer.objects.active = rig
+    ops.clean(ground_mesh="Plane")
+    points = heads(rig, frames)[0]
+    over = points[..., 2] + slope * points[..., 1]
+    hips, toes = names.index("DEF-hips"), [names.index(toe) for toe in TOES]
+    assert np.abs(over[:, hips] - level[:, hips, 2]).max() < 0.12
+    assert over[:, toes].min() > 0.005
+    np.testing.assert_allclose(over[0, [hips, *toes]], over[-1, [hips, *toes]], atol=0.003)
+    assert not rig.footslip.doubts
+
+
+def test_analyze_lists_a_cycle_on_the_spot_as_clean_left_it():
+    rig = skinned("Walk_Loop")
+    ops.clean()
+    speed = rig.footslip.outcome.partition("ground speed of ")[2].split()[0]
+    ops.analyze()
+    state, (points, names) = rig.footslip, heads(rig, range(LAP + 1))
+    assert max(step.slip_mm for step in state.steps) < 1
+    assert f"{state.ground_speed:.3g}" == speed
+    for step in state.steps:  # each footprint is under the foot as it lands
+        ball = points[step.start, names.index(TOES[step.foot == "right"])]
+        assert np.linalg.norm(np.reshape(step.footprint, (2, 3))[1, :2] - ball[:2]) < 0.05
+    ops.clean(method="root")
+    assert state.ground_speed == 0
