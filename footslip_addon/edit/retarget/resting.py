@@ -27,6 +27,7 @@ RESTED_ON = ("hips", "chest", "head", *(f"{side}_{part}" for side in SIDES for p
 RESTING = 0.25  # a joint that is lower may be carrying the body
 THICKNESS = 0.04  # of the flesh under such a joint
 USUAL_HAND = 0.2
+HIGHEST_WRIST = 0.08  # of a planted hand; in a capture it may hover
 KNEELING_HIPS = 0.03
 SMOOTHING, FADE = 0.05, 0.3  # seconds
 
@@ -98,6 +99,9 @@ def plant_hands(gait: Gait, source: Character, target: Character, settings: Clea
         length = float(rot.norm(np.diff(target.places[list(chain)], axis=0)).sum())
         arm = Leg(own.name, own.side, *chain, None, chain[2], length)
         height = (theirs.points[:, k, HEEL, 2] - source.grounds[0]) / source.gait.leg_length
+        for stance in (each for each in theirs.stances if each.foot == k):
+            span = slice(stance.start, stance.stop)
+            height[span] -= max(signals.median(height[span]) - HIGHEST_WRIST, 0)
         lift = target.floor + size * height.clip(THICKNESS) - gait.pose.position(arm.ankle)[:, 2]
         hand, down = hand_of(gait.pose, arm, size), theirs.contacts.down[:, k]
         goal = planted_goal(gait, hand, down, np.ones(len(lift)), lift)

@@ -19,7 +19,7 @@ from .detect import JITTER, LEVEL, LOW, NOISY_SPEED, Contacts
 from .floor import NEAR_ZERO, find_plants
 from .foot import BALL, HEEL, Foot, sole_points
 from .gait import WALKING, Gait
-from .support import Posture
+from .support import Posture, named_wrists
 
 # Times are in seconds, heights in leg lengths, and speeds in leg lengths a second.
 RATE = 12  # poses a second, in the first look at a clip
@@ -75,9 +75,9 @@ def find_floor_work(gait: Gait, floor: float = 0.0) -> FloorWork:
 
 
 def _find(gait: Gait, floor: float) -> FloorWork:
-    hands, size = hands_of(gait), gait.leg_length
-    if len(gait.legs) > 2 or len(gait.clip) < 3 or not (gait.hand_spans or _comes_low(gait, hands)):
+    if len(gait.legs) > 2 or len(gait.clip) < 3 or not (gait.hand_spans or _comes_low(gait)):
         return FloorWork()
+    hands, size = hands_of(gait), gait.leg_length
     if loop := gait.loop:
         ground = loop.repeat_heights(_ground(gait, floor)[:, None])[:, 0]
         whole, own = gait.unrolled(), loop.middle
@@ -109,17 +109,22 @@ def _stride(gait: Gait) -> int:
     return max(round(gait.clip.fps / RATE), 1)
 
 
-def _comes_low(gait: Gait, hands: tuple[Foot, ...]) -> bool:
+def _first_look(gait: Gait) -> Array:
+    """(poses, n, 3) leg lengths: the wrists, by name if possible, which spares finding the arms."""
+    joints = named_wrists(gait.clip.skeleton)
+    if len(joints) < 2:
+        joints = [hand.leg.ankle for hand in hands_of(gait)]
+    pose = Pose(gait.clip[:: _stride(gait)])
+    return pose.positions(joints) / gait.leg_length if joints else np.zeros((len(pose.clip), 0, 3))
+
+
+def _comes_low(gait: Gait) -> bool:
     """Whether a knee or a wrist ever gets near the feet's level. Most clips are spared the rest."""
     stride, size = _stride(gait), gait.leg_length
-    soles = gait.points[::stride, ..., 2].min(axis=(1, 2))[:, None]
-    knees = gait.pose.positions(leg.knee for leg in gait.legs)[::stride, :, 2]
-    if (knees - soles).min() < 1.5 * TOUCHING * size:
-        return True
-    if not hands:
-        return False
-    wrists = Pose(gait.clip[::stride]).positions(hand.leg.ankle for hand in hands)[..., 2]
-    return bool((wrists - soles).min() < UPSIDE_DOWN * size)
+    soles = gait.points[::stride, ..., 2].min(axis=(1, 2))[:, None] / size
+    knees = gait.pose.positions(leg.knee for leg in gait.legs)[::stride, :, 2] / size
+    low = (knees - soles).min() < 1.5 * TOUCHING
+    return bool(low or (_first_look(gait)[..., 2] - soles < UPSIDE_DOWN).any())
 
 
 def _ground(gait: Gait, floor: float) -> Array:
@@ -212,17 +217,20 @@ def _ground_velocity(gait: Gait, velocity: Array, travel: Array, settled: Array)
 
 
 def resting_hands(gait: Gait) -> Array:
-    """(frames, hands): where one stays put while its shoulder moves, as on a table or a wall."""
-    hands, stride = hands_of(gait), _stride(gait)
-    resting = np.zeros((len(gait.clip), len(hands)), bool)
+    """(frames, 2): where a hand stays put while its shoulder moves, as on a table or a wall."""
+    resting, stride = np.zeros((len(gait.clip), 2), bool), _stride(gait)
     half = max(round(REST_TIME / 2 * gait.clip.fps / stride), 1)
-    if not hands or len(gait.clip) <= 2 * half * stride:
+
+    def stays(paths: Array) -> Array:
+        spread = rot.norm(signals.running_min(paths, half) + signals.running_min(-paths, half))
+        return spread[half:-half] < REST
+
+    if len(gait.clip) <= 2 * half * stride or not stays(_first_look(gait)).any():
         return resting
     pose = Pose(gait.clip[::stride])
-    for own, hand in zip(resting.T, hands, strict=True):
+    for own, hand in zip(resting.T, hands_of(gait), strict=False):
         wrist, shoulder = (pose.position(j) / gait.leg_length for j in hand.leg.chain[::-2])
-        spread = rot.norm(signals.running_min(wrist, half) + signals.running_min(-wrist, half))
-        for start, stop in signals.runs(spread[half:-half] < REST):
+        for start, stop in signals.runs(stays(wrist)):
             span = slice(start, stop + 2 * half)
             moved, swayed = (rot.norm(np.ptp(path[span], axis=0)) for path in (wrist, shoulder))
             if swayed > max(SWAY * moved, 2 * REST):

@@ -10,7 +10,7 @@ import numpy as np
 
 from ...motion import limbs, signals
 from ...motion import rotations as rot
-from ...motion.clip import Clip, Pose
+from ...motion.clip import Clip, Pose, Skeleton
 from ...motion.rotations import Array
 
 GRAVITY = 9.81  # m/s²
@@ -20,6 +20,8 @@ GRIP_HEIGHT = 0.55  # of the hands over the hips
 HAND_RATE = 10  # poses a second
 TAKE_OFF = 0.9  # legs that straighten and fold this fast leave and meet the ground
 LONGEST_FLIGHT = 1.0  # seconds
+
+_WRIST = re.compile(r"(wrist|hand)( [lr])?$")
 
 
 class Posture(IntEnum):
@@ -44,10 +46,14 @@ def find_postures(clip: Clip, points: Array, hips: Array, leg_length: float) -> 
     return postures
 
 
+def named_wrists(skeleton: Skeleton) -> list[int]:
+    names = map(limbs.words, skeleton.names)
+    return [joint for joint, name in enumerate(names) if _WRIST.search(name)]
+
+
 def _hanging(clip: Clip, points: Array, hips: Array, leg_length: float) -> Array:
     """(frames,): where a raised hand is much stiller than either foot."""
-    names = [limbs.words(name) for name in clip.skeleton.names]
-    hands = [joint for joint, name in enumerate(names) if re.search(r"(wrist|hand)( [lr])?$", name)]
+    hands = named_wrists(clip.skeleton)
     stride = max(round(clip.fps / HAND_RATE), 1)
     if not hands or len(clip) <= 2 * stride or is_pinned(hips):
         return np.zeros(len(clip), bool)

@@ -8,6 +8,7 @@ from ...motion import signals, two_bone
 from ...motion.clip import Clip, Pose
 from ...motion.rotations import Array
 from ...motion.transforms import move_joint, turn_joint
+from ..clean.hands.hold import keep_hands
 from ..clean.ik_bones import move_followers
 from ..clean.kovar import REACH, into_reach
 from ..contacts.foot import leftward
@@ -48,6 +49,7 @@ def follow(region: Region, change: FeetChange) -> Clip:
         if leg.ball is not None:
             bend = rot.from_rotvec(change.bends[:, k])
             out.rotations[:, leg.ball] = rot.multiply(bend, out.rotations[:, leg.ball])
+    keep_hands(out, gait)
     move_followers(out, gait)
 
     miss = rot.norm(Pose(out).positions(leg.ankle for leg in gait.legs) - ankles).max(axis=1)

@@ -17,6 +17,8 @@ from footslip_addon.slip.clean.settings import CleanInputs, CleanSettings
 from footslip_addon.slip.contacts.floor_work import find_floor_work
 from footslip_addon.slip.contacts.gait import detect_gait
 from footslip_addon.slip.contacts.legs import pelvis
+from footslip_addon.slip.local.move_step import move_step
+from footslip_addon.slip.local.region import around_step
 
 from ...support.crawls import FPS, SPEED, crawl, faster, labels, leaning, worst_mm, wrists
 from ...support.samples import beside, cleaned, gait_of, opened, real, slipping, walk
@@ -82,6 +84,13 @@ def test_a_resting_hand_stays_when_the_hips_shift():
     result = whole(given)
     assert np.ptp(wrists(result.clip)[:, 0], axis=0).max() < 0.0005
     assert result.after_mm < 1 and result.hands is None
+
+
+def test_a_resting_hand_stays_when_a_step_is_moved():
+    gait = gait_of(leaning())
+    moved = move_step(around_step(gait, gait.stances[0]), np.array([0, 0.06, 0]), 0)
+    change = np.abs(wrists(moved) - wrists(gait.clip)).max(axis=(0, 2))
+    assert change[0] < 0.0005 and change[1] > 0.01
 
 
 def test_a_cleanup_that_would_sink_a_knee_is_not_made(monkeypatch):

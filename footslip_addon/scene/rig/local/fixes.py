@@ -1,15 +1,17 @@
 """Key a local change on an armature, and check what it then plays."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ....errors import FootslipError
+from ....formats.nodes import SAME_TURN
 from ....motion import rotations as rot
 from ....motion.clip import Clip, Pose
 from ....motion.rotations import Array
 from ....notes import Note, define_notes, with_notes
 from ....slip.clean.settings import CleanInputs, CleanSettings
+from ....slip.contacts.arms import hands_of
 from ....slip.contacts.gait import Gait, Stance
 from ....slip.local.clean_region import clean_region
 from ....slip.local.move_step import move_step
@@ -98,7 +100,10 @@ def move_rig_step(rig: Rig, gait: Gait, stance: Stance, offset: Array, angle: fl
 
 
 def _write(rig: Rig, gait: Gait, clip: Clip) -> WriteResult:
-    return rig.write(gait, clip, "clean", Carry.still(len(clip)))
+    old, new = gait.clip.rotations, clip.rotations
+    arms = [hand.leg for hand in hands_of(gait)]
+    bent = (x for x in arms if rot.angle_between(old[:, x.hip], new[:, x.hip]).max() > SAME_TURN)
+    return rig.write(gait, clip, "clean", replace(Carry.still(len(clip)), arms=tuple(bent)))
 
 
 def _notes(rig: Rig, written: WriteResult) -> list[Note]:

@@ -205,8 +205,10 @@ def _moved_by_hands(result: CleanResult, hands: Gait, settings: CleanSettings) -
     if rot.norm(travel).max() < LEAST_SHIFT:
         return _measured(result, hands, result.gait)
     after = result.given.redetected(root_motion.with_travel(result.given, travel))
-    notes = (Note("travels", speed=root_motion.speed_of(travel, hands)),)
-    moved = replace(result, travel=travel, notes=notes, skipped=False).measured_on(after)
+    note = Note("root_over_hands", mm=1e3 * rot.norm(travel).max())
+    if hands.on_the_spot:
+        note = Note("travels", speed=root_motion.speed_of(travel, hands))
+    moved = replace(result, travel=travel, notes=(note,), skipped=False).measured_on(after)
     return _measured(moved, hands, after)
 
 

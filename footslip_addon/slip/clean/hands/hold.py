@@ -9,6 +9,8 @@ from ....motion import signals, two_bone
 from ....motion.clip import Clip, Pose
 from ....motion.rotations import Array
 from ....motion.transforms import move_joint, turn_joint
+from ...contacts.arms import hands_of
+from ...contacts.floor_work import find_floor_work, resting_hands
 from ...contacts.foot import BALL, HEEL, Foot, leftward
 from ...contacts.gait import Gait
 from ...contacts.legs import Leg, hips_joint
@@ -20,6 +22,7 @@ from ..settings import CleanSettings
 LEAST_SHIFT = 0.0003  # metres; a hand that needs less is left as it is
 MOST_RISE = 0.06  # arm lengths; a wrist that rises or sinks by more rolls over its hand
 SETTLING = 0.12  # seconds in which a hand is still coming down, or lifting
+LETTING_GO = 0.25  # seconds
 SMOOTHING = 0.08  # seconds, of the hips' shift
 
 
@@ -91,6 +94,19 @@ def hold_hands(gait: Gait, goals: list[HandGoal], settings: CleanSettings) -> tu
         turn_joint(out, Pose(out), chain[2], goal.turn)
     move_followers(out, gait)
     return out, hips
+
+
+def keep_hands(out: Clip, gait: Gait) -> None:
+    """Take planted and resting hands back to where they were before the hips of `out` moved."""
+    staying, planted = resting_hands(gait), find_floor_work(gait).hands
+    if planted:
+        staying |= planted.contacts.down.any(axis=2)
+    for hand, own in zip(hands_of(gait) if staying.any() else (), staying.T, strict=False):
+        pose, arm = Pose(out), hand.leg
+        share = signals.ease_out(signals.distance_to(own) / (LETTING_GO * out.fps))[:, None]
+        wrist = pose.position(arm.ankle)
+        if (back := share * (gait.pose.position(arm.ankle) - wrist)).any():
+            two_bone.reach(out, arm.chain, wrist + back, _hinge(pose, arm, gait))
 
 
 def _hinge(pose: Pose, limb: Leg, gait: Gait) -> Array:
