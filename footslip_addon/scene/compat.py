@@ -76,6 +76,11 @@ def assign_action(owner: ID, action: Action | None, slot: str | None = None) -> 
         animation.action_slot = next(named, action.slots[0])
 
 
+def assign_slot(strip: NlaStrip, slot: str | None) -> None:
+    if _HAS_SLOTS and slot:
+        strip.action_slot = next(each for each in strip.action.slots if each.identifier == slot)
+
+
 def _channels(player: AnimData | NlaStrip | None) -> Any:
     if not player or not player.action:
         return None

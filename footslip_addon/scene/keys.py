@@ -11,8 +11,8 @@ from ..motion.rotations import Array
 from . import compat
 
 SLOWEST_CAPTURE = 9.9  # keys a second; sparser keys are poses with curves between them
+CONSTANT, LINEAR, BEZIER = range(3)  # of Keyframe.interpolation
 
-_CONSTANT, _LINEAR = 0, 1  # of Keyframe.interpolation
 _CUSTOM_PROPERTY = re.compile(r'(.*)\["((?:[^"\\]|\\.)*)"\]')
 
 
@@ -31,10 +31,29 @@ def playback_range(scene: Scene) -> tuple[int, int]:
     return scene.frame_start, scene.frame_end
 
 
-def is_stepped(curve: FCurve) -> bool:
+def _mostly(curve: FCurve, interpolation: int) -> bool:
     kinds = np.empty(len(curve.keyframe_points), np.int32)
     curve.keyframe_points.foreach_get("interpolation", kinds)
-    return len(kinds) > 2 and bool(np.mean(kinds == _CONSTANT) > 0.5)
+    return bool(np.mean(kinds == interpolation) > 0.5)
+
+
+def is_stepped(curve: FCurve) -> bool:
+    return len(curve.keyframe_points) > 2 and _mostly(curve, CONSTANT)
+
+
+def is_playing(curve: FCurve) -> bool:
+    return not (curve.mute or curve.is_empty or (curve.group and curve.group.mute))
+
+
+def moves(curve: FCurve) -> bool:
+    return len(curve.keyframe_points) > 1 and bool(np.ptp(key_points(curve)[:, 1]) > 1e-5)
+
+
+def is_capture(curve: FCurve, fps: float) -> bool:
+    """Of a curve with several keys: whether they are samples, and not an animator's poses."""
+    first, last = curve.range()
+    gap = (last - first) / (len(curve.keyframe_points) - 1)
+    return bool(gap < 1.3 or (fps >= SLOWEST_CAPTURE * gap and not _mostly(curve, BEZIER)))
 
 
 @dataclass(frozen=True)
@@ -50,26 +69,36 @@ def write_keys(
     owner: ID, path: str, frames: Array, values: Array, group: str, style: KeyStyle = PLAIN
 ) -> None:
     """Replace a property's keys in the owner's action. `values` is (frames, components)."""
-    points = np.empty((len(frames), 2), np.float32)
-    points[:, 0] = frames
-    kinds = np.full(len(frames), _CONSTANT if style.stepped else _LINEAR, np.int32)
     for index, column in enumerate(values.T):
-        curve = compat.fcurves(owner).find(path, index=index)
-        curve = curve or compat.new_fcurve(owner, path, index, group)
-        for modifier in curve.modifiers[:]:
-            curve.modifiers.remove(modifier)  # its effect was read along with the keys
-        points[:, 1] = column
-        keys, curve.mute, curve.extrapolation = curve.keyframe_points, False, "CONSTANT"
-        keys.clear()
-        keys.add(len(frames))
-        keys.foreach_set("co", points.ravel())
-        keys.foreach_set("interpolation", kinds)
-        if style.repeating:
-            repeat = curve.modifiers.new("CYCLES")
-            if path.endswith(("location", "euler")):
-                repeat.mode_before = repeat.mode_after = "REPEAT_OFFSET"
+        write_curve(curve_for(owner, path, index, group), frames, column, style)
+
+
+def curve_for(owner: ID, path: str, index: int, group: str) -> FCurve:
+    """In the owner's action. If there is none, an empty one is added to the named group."""
+    curve = compat.fcurves(owner).find(path, index=index)
+    return curve or compat.new_fcurve(owner, path, index, group)
+
+
+def write_curve(curve: FCurve, frames: Array, values: Array, style: KeyStyle = PLAIN) -> None:
+    for modifier in curve.modifiers[:]:
+        curve.modifiers.remove(modifier)  # its effect was read along with the keys
+    keys, curve.mute, curve.extrapolation = curve.keyframe_points, False, "CONSTANT"
+    keys.clear()
+    keys.add(len(frames))
+    keys.foreach_set("co", np.column_stack([frames, values]).astype(np.float32).ravel())
+    kinds = np.full(len(frames), CONSTANT if style.stepped else LINEAR, np.int32)
+    keys.foreach_set("interpolation", kinds)
+    if style.repeating:
+        repeat(curve)
     # Sorted straight keys need no handles, and working those out would double the time taken.
-    owner.animation_data.action.update_tag()
+    curve.id_data.update_tag()
+
+
+def repeat(curve: FCurve) -> None:
+    """Make a cycle of it. Travel and turning add up from lap to lap."""
+    cycles = curve.modifiers.new("CYCLES")
+    if curve.data_path.endswith(("location", "euler")):
+        cycles.mode_before = cycles.mode_after = "REPEAT_OFFSET"
 
 
 def key_points(curve: FCurve) -> Array:

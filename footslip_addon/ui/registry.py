@@ -13,7 +13,7 @@ from typing import Any
 import bpy
 
 from . import background, file_operators, import_operator, state
-from .slip import before_after, overlay, timeline
+from .slip import before_after, overlay, reading_cache, renamed_bones, timeline
 from .slip.local import footprints
 from .study import experiment_operators, preview
 
@@ -56,9 +56,15 @@ def register() -> None:
     for callbacks, callback in (
         (bpy.types.TOPBAR_MT_file_import, import_operator.import_entry),
         (bpy.types.TOPBAR_MT_file_export, file_operators.export_entry),
+        (bpy.app.handlers.depsgraph_update_pre, renamed_bones.follow_renames),
+        (bpy.app.handlers.frame_change_pre, renamed_bones.follow_renames),
         (bpy.app.handlers.depsgraph_update_pre, before_after.restore_unkeyed_channels),
         (bpy.app.handlers.frame_change_pre, before_after.restore_unkeyed_channels),
         (bpy.app.handlers.load_pre, preview.forget),
+        (bpy.app.handlers.depsgraph_update_post, reading_cache.forget_if_changed),
+        (bpy.app.handlers.load_pre, reading_cache.forget),
+        (bpy.app.handlers.undo_pre, reading_cache.forget),
+        (bpy.app.handlers.redo_pre, reading_cache.forget),
     ):
         callbacks.append(callback)
         _undo.callback(callbacks.remove, callback)
@@ -78,6 +84,7 @@ def register() -> None:
 
 def unregister() -> None:
     overlay.drawn.clear()
+    reading_cache.forget()
     background.stop()
     experiment_operators.stop_server()
     preview.forget()

@@ -24,7 +24,7 @@ from .properties import OVERRIDABLE, allow_overrides, redraw, stamp, with_settin
 from .retarget import map_list
 from .retarget.operators import with_source
 from .slip import contexts, preview
-from .slip.operators import foot_names
+from .slip.operators import as_layer_property, foot_names
 from .slip.step_list import TRAIL_POINTS
 
 
@@ -124,6 +124,7 @@ _SCENE = _record(
     "scene",
     version=props.IntProperty(),
     contexts=props.CollectionProperty(type=_CONTEXT),  # the measured ones
+    clean_as_layer=as_layer_property(update=stamp, options=set()),
     viewing=props.EnumProperty(
         name="Viewed On",
         description="The viewing conditions to judge slip by. Each has thresholds from a study",
@@ -251,6 +252,7 @@ _OBJECT = _record(
         name="Pin Group", description="The vertex group pinned to the body", update=stamp
     ),
     last_played=props.StringProperty(),  # an action's name, once the armature has been edited
+    bone_names=props.StringProperty(),  # one to a line, so that a renamed bone is noticed
     outcome=props.StringProperty(update=_show_outcome),  # of the last cleanup
     shows_outcome=props.BoolProperty(),  # whether that is newer than the analysis
     before=props.PointerProperty(type=bpy.types.Action),

@@ -120,7 +120,7 @@ def _key_controls(
     if whole_body := retimed or far or _is_reposed(start, wanted, legs):
         written = play_edit(rig, legs, wanted, "", timing)
     else:
-        written = rig.write(detect_gait(rig.clip, legs), wanted, "", Carry.still(count))
+        written = rig.write(detect_gait(rig.clip, legs), wanted, "", Carry.still(count), "dense")
 
     said, gaps = (*written.notes, *written.remarks), _gaps(written.clip, wanted)
     notes = [note for note in said if note.code == "detached"]

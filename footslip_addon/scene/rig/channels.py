@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from bpy.types import Object, PoseBone
-from bpy.utils import unescape_identifier
+from bpy.utils import escape_identifier, unescape_identifier
 
 from ...motion import rotations as rot
 from ...motion.rotations import Array
@@ -29,6 +29,18 @@ def bone_name(path: str) -> str:
     return unescape_identifier(found[1]) if (found := _ON_BONE.match(path)) else ""
 
 
+def renamed_path(path: str, names: dict[str, str]) -> str:
+    """With its bone's new name, if `names` has one."""
+    if not (found := _ON_BONE.match(path)) or (old := bone_name(path)) not in names:
+        return path
+    return f'pose.bones["{escape_identifier(names[old])}"]{path[found.end() :]}'
+
+
+def of_path(obj: Object, path: str) -> tuple[PoseBone, str]:
+    """The bone and the property that a channel's path names."""
+    return obj.pose.bones[bone_name(path)], path.rpartition(".")[2]
+
+
 def rest_values(bone: PoseBone) -> dict[str, Array]:
     """The value at rest of the bone's location, rotation and scale, by property."""
     names = ("location", rotation_property(bone), "scale")
@@ -49,7 +61,7 @@ def read_keyed(bone: PoseBone, name: str, frames: Array | None) -> Array:
     curves, path = compat.fcurves(bone.id_data), bone.path_from_id(name)
     for index in range(values.shape[1]):
         curve = curves.find(path, index=index) if curves else None
-        if curve and not (curve.mute or curve.is_empty or (curve.group and curve.group.mute)):
+        if curve and keys.is_playing(curve):
             values[:, index] = keys.read_curve(curve, frames)
     return values
 
@@ -71,6 +83,29 @@ def from_quaternions(bone: PoseBone, rotation: Array, near: Array | None = None)
         angle = 2 * np.arctan2(rot.norm(rotation[:, 1:]), rotation[:, 0])
         return np.column_stack([angle, rot.unit(rotation[:, 1:])])
     return eulers.from_quaternions(rotation, bone.rotation_mode, near)
+
+
+def like(bone: PoseBone, values: Array, old: Array) -> Array:
+    """The same rotations, in the numbers that are nearest to the `old` ones on each frame.
+
+    Quaternions and axes take their sign and length, which between keys is not 1.
+    """
+    rotation, before = to_quaternions(bone, values), to_quaternions(bone, old)
+    if bone.rotation_mode not in ("QUATERNION", "AXIS_ANGLE"):
+        return from_quaternions(bone, rotation, old)
+    # A change that grows past half a turn has no nearest sign, and must not jump.
+    change = rot.continuous(rot.between(before, rotation))
+    change *= np.sign(change[np.abs(change[:, 0]).argmax(), 0])
+    rotation = rot.multiply(change, before)
+    if bone.rotation_mode == "QUATERNION":
+        return rotation * rot.norm(old)[:, None]
+    sign = np.where(rot.dot(rotation[:, 1:], old[:, 1:]) < 0, -1, 1)
+    angle = 2 * np.arctan2(sign * rot.norm(rotation[:, 1:]), rotation[:, 0])
+    angle += 2 * np.pi * np.round((old[:, 0] - angle) / (2 * np.pi))
+    axis = rot.unit(rotation[:, 1:]) * (sign * rot.norm(old[:, 1:]))[:, None]
+    return np.column_stack(
+        [angle, np.where(rot.norm(rotation[:, 1:])[:, None] > 1e-7, axis, old[:, 1:])]
+    )
 
 
 @dataclass(frozen=True, eq=False)

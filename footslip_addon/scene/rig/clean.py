@@ -44,7 +44,9 @@ class RigCleanResult:
         return with_notes(f"{name}: {self.cleanup.summary()}.", self.notes)
 
 
-def clean_rig(rig: Rig, gait: Gait, settings: CleanSettings, inputs: CleanInputs) -> RigCleanResult:
+def clean_rig(
+    rig: Rig, gait: Gait, settings: CleanSettings, inputs: CleanInputs, as_layer: bool = False
+) -> RigCleanResult:
     """Play a cleaned copy of the rig's action, on the rig's own floor.
 
     After an error, or if the copy slips more than the action did, the rig is as it was.
@@ -69,7 +71,7 @@ def clean_rig(rig: Rig, gait: Gait, settings: CleanSettings, inputs: CleanInputs
     if result.skipped:
         return RigCleanResult(result, None, result.notes)
 
-    written = rig.write(gait, result.clip, "clean", carry)
+    written = rig.write(gait, result.clip, "clean", carry, "layer" if as_layer else "sparse")
     if written.clip is not result.clip:
         result = result.measured_on(gait.redetected(written.clip))
     before, after = result.with_hands_mm

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 
 import bpy
 import numpy as np
-from bpy.types import Object, PoseBone, Scene
+from bpy.types import Armature, Object, PoseBone, Scene
 
 from ...motion import rotations as rot
 from ...motion.rotations import Array
@@ -48,6 +48,12 @@ class Controls:
     root: str | None = None  # carries the entire character
     body: str | None = None  # carries the hips and all above them
 
+    @property
+    def above_ik(self) -> set[str]:
+        """The body's control, if the feet stay where they are when it moves."""
+        in_ik = all(leg.ik and not leg.fk[0] for leg in self.legs)
+        return {self.body} if self.body and self.body != self.root and in_ik else set()
+
 
 @dataclass(frozen=True, eq=False)
 class _Response:
@@ -62,19 +68,30 @@ class _Response:
 
 
 def find_controls(
-    obj: Object, scene: Scene, frames: Array, legs: list[list[str]], top: str, space: Array
+    obj: Object,
+    scene: Scene,
+    frames: Array,
+    legs: list[list[str]],
+    top: str,
+    space: Array,
+    root_only: bool = False,
 ) -> Controls:
-    """`legs` name hip, knee, ankle and perhaps ball. `top` is a bone high on the body."""
+    """`legs` name hip, knee, ankle and perhaps ball. `top` is a bone high on the body.
+
+    With `root_only`, just the bones that no other moves are tried, which is much quicker.
+    """
     found = Controls([LegControls() for _ in legs])
     watched = [name for leg in legs for name in (*leg, leg[-1])[:4]] + [top]
     keyed = motion_sources.animated_bones(obj)
     bones = influencing_bones(obj, watched)
+    if root_only:
+        bones = [bone for bone in bones if not (bone.parent or bone.constraints)]
     free = (bone for bone in bones if not all([*bone.lock_location, *bone.lock_rotation]))
     candidates = sorted(free, key=lambda bone: control_rank(bone, keyed))
     probes = _probe_frames(obj, frames)
     # A pose can hide a control, as when a leg is folded, so there are two more in reserve.
     for index, frame in enumerate([*probes, frames[len(frames) // 5], frames[-1]]):
-        if index >= len(probes) and all(leg.moves_foot for leg in found.legs):
+        if index >= len(probes) and (root_only or all(leg.moves_foot for leg in found.legs)):
             break
         with frozen_copy(obj, scene, frame) as frozen:
             responses = _responses(frozen, scene, frame, candidates, watched, space)
@@ -189,8 +206,9 @@ def _probe_frames(obj: Object, frames: Array) -> list[float]:
 @contextmanager
 def frozen_copy(obj: Object, scene: Scene, frame: float) -> Iterator[Object]:
     """A copy that holds this frame's pose, with its bones free to be nudged."""
-    frozen, action = obj.copy(), bpy.data.actions.new("Footslip Probe")
+    frozen, data, action = obj.copy(), obj.data.copy(), bpy.data.actions.new("Footslip Probe")
     try:
+        _stand_alone(frozen, data, obj)
         play(frozen, action, PlaybackState())
         frozen.animation_data.use_nla = False
         with sampler(scene, obj) as sampled:
@@ -204,7 +222,18 @@ def frozen_copy(obj: Object, scene: Scene, frame: float) -> Iterator[Object]:
                     keys.write_keys(frozen, path, np.array([frame]), values[None], "")
         yield frozen
     finally:
-        bpy.data.batch_remove([frozen, action])
+        bpy.data.batch_remove([frozen, data, action])
+
+
+def _stand_alone(copy: Object, data: Armature, original: Object) -> None:
+    """Or Blender would evaluate the original, and the bones' shapes, along with the copy."""
+    copy.data = data
+    for bone in copy.pose.bones:
+        bone.custom_shape = None
+    for curve in data.animation_data.drivers if data.animation_data else ():
+        for target in (each for variable in curve.driver.variables for each in variable.targets):
+            if target.id == original:
+                target.id = copy
 
 
 def _responses(

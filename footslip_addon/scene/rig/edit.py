@@ -65,7 +65,7 @@ def write_edit(
             obj = _add_baked_copy(context, rig, clip, keyed_frames, style, f"{obj.name} {name}")
             notes.append(Note("baked_copy", name=obj.name, cause=f"{error.cause.rstrip('.')}."))
     elif result.same_timing:
-        action_copy = rig.write(gait, result.clip, name).action_copy
+        action_copy = rig.write(gait, result.clip, name, keying="dense").action_copy
     else:
         action_copy = ActionCopy(obj, name)
         for curve in bone_curves(obj):

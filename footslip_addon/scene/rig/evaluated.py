@@ -3,9 +3,10 @@
 It is read as Blender evaluates it, and written by keying its controls.
 """
 
+from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
 
 import bpy
 import numpy as np
@@ -13,7 +14,7 @@ from bpy.types import Constraint, Object, Scene
 
 from ...errors import FootslipError
 from ...motion import rotations as rot
-from ...motion.clip import Clip, Pose, at_rest, from_world
+from ...motion.clip import Clip, Pose, at_rest
 from ...motion.rotations import Array
 from ...notes import Note
 from ...slip.clean.ik_bones import followers
@@ -24,9 +25,10 @@ from ..sampling import bone_matrices, bone_rotations, sampler
 from . import detach, motion_sources
 from .action_copy import ActionCopy
 from .carry import Carry
-from .channels import ChannelReader, Channels, bone_name, rotation_property
+from .channels import Channels, bone_name, rotation_property
 from .controls import (
     BALL,
+    MECHANISM,
     Controls,
     LegControls,
     find_controls,
@@ -35,9 +37,11 @@ from .controls import (
 )
 from .deform_tree import deform_tree
 from .keyed import Rig, WriteResult, depth_first
+from .keying.correction import Correction, Keying, unchanged_frames
 from .motion_sources import Timing, animated_channels, is_constrained, is_keyed_directly, is_plain
 
 MOST_POSES = 10_000_000  # frames × bones
+MOST_CHANNELS = 200_000  # frames × bones, up to which the first reading keeps every control's
 REPORTED_MISS = 0.003  # leg lengths; a foot that ends farther from its goal is reported
 TORN_AWAY = 0.1  # leg lengths, by which another object may hold back a hand when the body moves
 
@@ -53,13 +57,33 @@ class EvaluatedRig(Rig):
         super().__init__(obj, scene, tree=depth_first(obj) if every_bone else deform_tree(obj))
 
     @cached_property
+    def _controls(self) -> dict[tuple[int, ...], Controls]:
+        """Those found so far, by what was looked for."""
+        return {}
+
+    @cached_property
+    def _channels(self) -> dict[str, Channels]:
+        """By bone, those read so far. They hold for any copy of the action until it is keyed."""
+        return {}
+
+    @cached_property
     def clip(self) -> Clip:
         if len(self.frames) * len(self.bones) > MOST_POSES:
             raise FootslipError(
                 f"{len(self.frames):,} frames of {len(self.bones)} bones are too many for a rig "
                 f"with constraints, strips or a moving object; the limit is {MOST_POSES:,} in all"
             )
-        return self.evaluate([])[0].clip
+        others = [bone.name for bone in self.object.pose.bones if not MECHANISM.match(bone.name)]
+        few = len(self.frames) * len(others) <= MOST_CHANNELS
+        pose, self._channels = self.evaluate(others if few else [])
+        return pose.clip
+
+    def as_read(self, controls: list[str]) -> tuple[Pose, dict[str, Channels]]:
+        """As `evaluate`, for an action that still plays what was read."""
+        pose = Pose(self.clip)
+        if missing := [name for name in controls if name not in self._channels]:
+            self._channels |= self.evaluate(missing)[1]
+        return pose, {name: self._channels[name] for name in controls}
 
     def can_stretch(self, legs: Legs) -> bool:
         return False
@@ -72,44 +96,95 @@ class EvaluatedRig(Rig):
         return self._clip_of(self.space @ bone_matrices(now)[None, rows])
 
     def write(
-        self, gait: Gait, motion: Clip, suffix: str, carry: Carry | None = None
+        self,
+        gait: Gait,
+        motion: Clip,
+        suffix: str,
+        carry: Carry | None = None,
+        keying: Keying = "sparse",
     ) -> WriteResult:
         """Constraints that follow other objects are baked only if they stand in the way."""
+        write = partial(self._write, gait, motion, suffix, carry, keying)
         if not (outside := detach.outside_constraints(self.object, self.skeleton.names)):
-            return self._write(gait, motion, suffix, carry, [])
+            return write([])
         on_legs = detach.outside_constraints(self.object, self._leg_bones(gait.legs))
         with suppress(FootslipError):
-            written = self._write(gait, motion, suffix, carry, [])
+            written = write([])
             body = self.skeleton.descendants(pelvis(self.skeleton, gait.legs))
             gaps = rot.norm(Pose(written.clip).positions(body) - Pose(motion).positions(body))
             if not (written.notes and on_legs) and gaps.max() < TORN_AWAY * gait.leg_length:
                 return written
             written.action_copy.roll_back()
-        return self._write(gait, motion, suffix, carry, outside)
+        if keying == "layer":
+            raise FootslipError(
+                "the bones follow other objects, which a layer cannot undo; turn off As NLA Layer"
+            )
+        return write(outside)
 
     def _write(
-        self, gait: Gait, motion: Clip, suffix: str, carry: Carry | None, baked: list[Constraint]
+        self,
+        gait: Gait,
+        motion: Clip,
+        suffix: str,
+        carry: Carry | None,
+        keying: Keying,
+        baked: list[Constraint],
     ) -> WriteResult:
         wanted, remarks = Pose(self.clip.ending_with(motion)), detach.notes_on(baked)
         with self.copy_action(suffix, baked).rolled_back_on_error() as action_copy:
-            limbs = gait.legs + (carry.arms if carry else ())
-            controls = self._find_controls(gait, limbs)
-            carried = controls.root and (carry is None or carry.moves)
-            if not carried and not any(leg.moves_foot for leg in controls.legs):
-                hint = self.likely_cause(gait.legs) or "check the bones' locks and constraints"
-                raise FootslipError(f"no bone that can be keyed moves the feet: {hint}")
-            names = self.skeleton.names
-            loose = {names[j]: j for j, _ in followers(gait) if not is_constrained(self.bones[j])}
-            solver = ControlSolver(self, limbs, controls, loose)
-            pose = solver.solve(wanted, carry and carry.padded(len(self.frames)))
+            solver = self._solver(gait, carry, baked)
+            with action_copy.trial():
+                pose = solver.solve(wanted, carry and carry.padded(len(self.frames)))
+            kept, above = unchanged_frames(self.clip, wanted.clip), solver.controls.above_ik
+            obj, values, arms = self.object, solver.written, carry.arms if carry else ()
+            change = Correction(
+                obj, self.timing, gait, arms, values, kept, pose, self.matrix, above
+            )
+            if keying == "layer":
+                old = change.old_values()
+            else:
+                played = change.key(lambda: self.sample(self.frames), dense=keying == "dense")
         first = len(self.frames) - len(motion)
-        notes = self.feet_off_goal(limbs, solver.miss(pose, wanted)[first:], self.frames[first:])
-        return WriteResult(action_copy, pose.clip[first:], notes, remarks)
+        notes = self.feet_off_goal(
+            solver.legs, solver.miss(pose, wanted)[first:], self.frames[first:]
+        )
+        if keying == "layer":
+            action_copy.roll_back()
+            return replace(self._write_layer(change, old, suffix), notes=notes)
+        return WriteResult(action_copy, (played or pose.clip)[first:], notes, remarks)
+
+    def draft(self, gait: Gait, motion: Clip, suffix: str) -> WriteResult:
+        if detach.outside_constraints(self.object, self.skeleton.names):
+            return super().draft(gait, motion, suffix)
+        wanted = Pose(self.clip.ending_with(motion))
+        with self.copy_action(suffix, []).rolled_back_on_error() as action_copy:
+            rigid = _is_rigid(Pose(self.clip), wanted, gait.legs)
+            root_only = rigid and bool(self._found_controls(gait, gait.legs, True).root)
+            self._solver(gait, None, [], root_only).draft(wanted)
+        return WriteResult(action_copy, motion)
+
+    def _found_controls(self, gait: Gait, limbs: Legs, root_only: bool) -> Controls:
+        if (asked := (root_only, *(limb.hip for limb in limbs))) not in self._controls:
+            self._controls[asked] = self._find_controls(gait, limbs, root_only)
+        return self._controls[asked]
+
+    def _solver(
+        self, gait: Gait, carry: Carry | None, baked: list[Constraint], root_only: bool = False
+    ) -> "ControlSolver":
+        limbs = gait.legs + (carry.arms if carry else ())
+        controls = (self._find_controls if baked else self._found_controls)(gait, limbs, root_only)
+        carried = controls.root and (carry is None or carry.moves)
+        if not carried and not any(leg.moves_foot for leg in controls.legs):
+            hint = self.likely_cause(gait.legs) or "check the bones' locks and constraints"
+            raise FootslipError(f"no bone that can be keyed moves the feet: {hint}")
+        names = self.skeleton.names
+        loose = {names[j]: j for j, _ in followers(gait) if not is_constrained(self.bones[j])}
+        return ControlSolver(self, limbs, controls, loose, self.evaluate if baked else self.as_read)
 
     def copy_action(self, suffix: str, baked: list[Constraint]) -> ActionCopy:
         """Play the same motion from one new action, which needs neither strips nor `baked`."""
         obj, timing = self.object, self.timing
-        values = self._nla_result() if motion_sources.is_layered(obj) else {}
+        values = dict(self._nla_result) if motion_sources.is_layered(obj) else {}
         values |= detach.visual_channels(obj, self.scene, timing.frames, baked)
         with ActionCopy(obj, suffix).rolled_back_on_error() as action_copy:
             for path, own in values.items():
@@ -131,7 +206,7 @@ class EvaluatedRig(Rig):
             if miss.max() > REPORTED_MISS
         )
 
-    def _find_controls(self, gait: Gait, limbs: Legs) -> Controls:
+    def _find_controls(self, gait: Gait, limbs: Legs, root_only: bool) -> Controls:
         names, skeleton = self.skeleton.names, self.skeleton
         legs = [[names[j] for j in leg.joints] for leg in limbs]
         body = skeleton.descendants(pelvis(skeleton, gait.legs))
@@ -141,7 +216,9 @@ class EvaluatedRig(Rig):
         off = np.abs((rest - (left + right) / 2) @ rot.unit(left - right))
         spine = [joint for joint in body if off[joint] < 0.03 * gait.leg_length]
         top = max(spine or [gait.legs[0].hip], key=lambda j: gait.pose.position(j)[:, 2].mean())
-        return find_controls(self.object, self.scene, self.frames, legs, names[top], self.space)
+        return find_controls(
+            self.object, self.scene, self.frames, legs, names[top], self.space, root_only
+        )
 
     def _leg_bones(self, legs: Legs) -> list[str]:
         """From the root down."""
@@ -156,6 +233,7 @@ class EvaluatedRig(Rig):
                     return Note("limit_constraint", constraint=each.name, bone=bone.name)
         return None
 
+    @cached_property
     def _nla_result(self) -> dict[str, Array]:
         """The blended value of each animated path, so that the new action needs no strips."""
         obj, rows = self.object, []
@@ -166,27 +244,6 @@ class EvaluatedRig(Rig):
                 evaluated = obj.evaluated_get(sampled.at(frame))
                 rows.append([keys.values_of(evaluated, path) for path in known])
         return {path: np.array([row[k] for row in rows]) for k, path in enumerate(known)}
-
-    def evaluate(
-        self, controls: list[str], frames: Array | None = None
-    ) -> tuple[Pose, dict[str, Channels]]:
-        """The pose, and the channels of the named bones, on these frames or else the rig's."""
-        obj, frames = self.object, self.frames if frames is None else frames
-        rows = [obj.pose.bones.find(name) for name in (*self.skeleton.names, *controls)]
-        reader = ChannelReader(obj, controls)
-        matrices = np.empty((len(frames), len(rows), 3, 4))
-        with sampler(self.scene, obj) as sampled:
-            for row, frame in zip(matrices, frames, strict=True):
-                evaluated = obj.evaluated_get(sampled.at(frame))
-                row[:] = self.space_at(frame)[:3] @ bone_matrices(evaluated)[rows]
-                reader.add_frame(evaluated)
-        return Pose(self._clip_of(matrices)), reader.channels(matrices[:, len(self.bones) :])
-
-    def _clip_of(self, matrices: Array) -> Clip:
-        """From (frames, bones, 3 or 4, 4) matrices, of which the first are the joints'."""
-        world = [rot.between(b, bone_rotations(matrices[:, j])) for j, b in enumerate(self.bases)]
-        places = matrices[:, : len(self.bones), :3, 3]
-        return from_world(self.skeleton, places, np.stack(world, 1), self.fps)
 
 
 def open_rig(
@@ -219,20 +276,19 @@ class ControlSolver:
     legs: Legs
     controls: Controls
     followers: dict[str, int]  # loose bones that copy a foot or a hand, and their own joints
+    start: Callable[[list[str]], tuple[Pose, dict[str, Channels]]]  # before anything is keyed
+    written: dict[str, Array] = field(default_factory=dict)  # by path, what it has keyed
 
     def solve(self, wanted: Pose, carry: Carry | None) -> Pose:
         """Key the controls, and return the pose that results.
 
         `carry` goes on the root. With None, the root follows the hips.
         """
-        root, body, hip = self.controls.root, self.controls.body, self.legs[0].hip
-        names = {root, body}
-        names.update(name for leg in self.controls.legs for name in set(leg.ik).union(*leg.fk))
-        loose = {name: joint for name, joint in self.followers.items() if name not in names}
+        root, hip, names, loose = self.controls.root, self.legs[0].hip, self._names, self._loose
         outermost = self._outermost() if carry and carry.moves else []
         direct = self._direct_joints(wanted, names) if carry else {}
         bones = sorted(filter(None, {*names, *loose, *outermost, *direct}))
-        pose, channels = self.rig.evaluate(bones)
+        pose, channels = self.start(bones)
         if carry and carry.moves:
             pose, channels = self._carry(carry, outermost, pose, channels)
         elif root and not carry:
@@ -243,18 +299,43 @@ class ControlSolver:
 
         last = np.inf
         for attempt in range(PASSES):
-            if body:
-                self._move(body, channels, wanted.position(hip) - pose.position(hip))
-            for leg, controls in zip(self.legs, self.controls.legs, strict=True):
-                self._solve_leg(leg.joints, controls, channels, pose, wanted, first=attempt == 0)
-            for name, joint in loose.items():
-                self._follow(name, channels, pose, wanted, joint)
+            self._correct(channels, pose, wanted, first=attempt == 0)
             pose, channels = self.rig.evaluate(bones)
             miss = self.miss(pose, wanted)
             if miss.max() < CLOSE_ENOUGH or miss.mean() > 0.7 * last:
                 break
             last = miss.mean()
         return pose
+
+    def draft(self, wanted: Pose) -> None:
+        """As `solve` with no carry, in one pass and with no evaluation."""
+        pose, channels = self.start(sorted(filter(None, {*self._names, *self._loose})))
+        if root := self.controls.root:
+            joint = pose.clip.skeleton.parents[self.legs[0].hip]
+            self._follow(root, channels, pose, wanted, joint)
+            wanted = _moved_back(wanted, pose, joint)
+        self._correct(channels, pose, wanted, first=True)
+
+    @cached_property
+    def _names(self) -> set[str | None]:
+        legs = (name for leg in self.controls.legs for name in set(leg.ik).union(*leg.fk))
+        return {self.controls.root, self.controls.body, *legs}
+
+    @cached_property
+    def _loose(self) -> dict[str, int]:
+        return {name: joint for name, joint in self.followers.items() if name not in self._names}
+
+    def _correct(
+        self, channels: dict[str, Channels], pose: Pose, wanted: Pose, first: bool
+    ) -> None:
+        """One pass over the hips, the legs and the loose bones."""
+        if body := self.controls.body:
+            hip = self.legs[0].hip
+            self._move(body, channels, wanted.position(hip) - pose.position(hip))
+        for leg, controls in zip(self.legs, self.controls.legs, strict=True):
+            self._solve_leg(leg.joints, controls, channels, pose, wanted, first)
+        for name, joint in self._loose.items():
+            self._follow(name, channels, pose, wanted, joint)
 
     def miss(self, pose: Pose, wanted: Pose) -> Array:
         """(frames, legs): how far each foot is from where it should be, in leg lengths."""
@@ -378,7 +459,26 @@ class ControlSolver:
     def _write(self, name: str, channel: str, values: Array) -> None:
         obj, timing = self.rig.object, self.rig.timing
         path = obj.pose.bones[name].path_from_id(channel)
+        self.written[path] = values
         keys.write_keys(obj, path, timing.frames, values, name, timing.style)
+
+
+def _moved_back(wanted: Pose, pose: Pose, joint: int) -> Pose:
+    """Carried as a whole, so that this joint is where it is in `pose`."""
+    clip, back = wanted.clip.copy(), _rotation_needed(wanted, pose, joint)
+    for root in clip.skeleton.roots:
+        arm = rot.rotate(back, clip.translations[:, root] - wanted.position(joint))
+        clip.translations[:, root] = pose.position(joint) + arm
+        clip.rotations[:, root] = rot.multiply(back, clip.rotations[:, root])
+    return Pose(clip)
+
+
+def _is_rigid(pose: Pose, wanted: Pose, legs: Legs) -> bool:
+    """Whether the legs only go along with the hips."""
+    back = _moved_back(wanted, pose, pose.clip.skeleton.parents[legs[0].hip])
+    joints = [joint for leg in legs for joint in leg.joints]
+    gaps = rot.norm(back.positions(joints) - pose.positions(joints))
+    return bool(gaps.max() < CLOSE_ENOUGH * legs[0].length)
 
 
 def _is_noticeable(turn: Array) -> bool:

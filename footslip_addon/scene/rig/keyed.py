@@ -17,7 +17,7 @@ from ...formats.interpret import rest_frames
 from ...formats.nodes import SAME_PLACE, SAME_TURN
 from ...formats.space import Space
 from ...motion import rotations as rot
-from ...motion.clip import Clip, Skeleton
+from ...motion.clip import Clip, Pose, Skeleton, from_world
 from ...motion.rotations import Array
 from ...notes import Note
 from ...slip.contacts.arms import HANDS
@@ -25,9 +25,12 @@ from ...slip.contacts.detect import Span
 from ...slip.contacts.gait import Gait, detect_gait
 from ...slip.contacts.legs import Legs, leg_length, pelvis
 from .. import compat, keys
+from ..sampling import bone_matrices, bone_rotations, sampler
 from . import channels
 from .action_copy import ActionCopy
 from .carry import Carry
+from .keying.correction import Correction, Keying, unchanged_frames
+from .keying.layer import Layer
 from .motion_sources import Timing, find_timing
 
 ORIGIN = "footslip_origin"  # on an imported armature: its `BvhOrigin`, as JSON
@@ -203,31 +206,72 @@ class Rig:
         return all(not b.bone.use_connect and b.path_from_id("location") in keyed for b in lower)
 
     def write(
-        self, gait: Gait, motion: Clip, suffix: str, carry: Carry | None = None
+        self,
+        gait: Gait,
+        motion: Clip,
+        suffix: str,
+        carry: Carry | None = None,
+        keying: Keying = "sparse",
     ) -> WriteResult:
         """Play a copy of the action in which `motion` takes the place of the gait's own.
 
-        `carry` is the part of the change for a control rig's root and IK targets.
+        `carry` is the part of the change for a control rig's root and IK targets. Frames on which
+        the motion is the same keep the values that they had.
         """
-        edited, action_copy = self.clip.ending_with(motion), ActionCopy(self.object, suffix)
-        self.key(edited, self.frames, original=self.clip)
-        return WriteResult(action_copy, motion)
+        edited = self.clip.ending_with(motion)
+        values, kept = self._channel_values(edited, self.clip), unchanged_frames(self.clip, edited)
+        arms = carry.arms if carry else ()
+        change = Correction(
+            self.object, self.timing, gait, arms, values, kept, Pose(edited), self.matrix
+        )
+        if keying == "layer":
+            return self._write_layer(change, change.old_values(), suffix)
+        with ActionCopy(self.object, suffix).rolled_back_on_error() as action_copy:
+            played = change.key(lambda: self.sample(self.frames), dense=keying == "dense")
+        return WriteResult(action_copy, played[-len(motion) :] if played else motion)
 
-    def key(
-        self,
-        clip: Clip,
-        frames: Array,
-        original: Clip | None = None,
-        style: keys.KeyStyle = keys.PLAIN,
-    ) -> None:
-        """Key the joints whose motion differs from `original`, or else the whole clip."""
-        style = self.timing.style if original else style
+    def draft(self, gait: Gait, motion: Clip, suffix: str) -> WriteResult:
+        """As `write`, quickly: with a key on every frame, and no check of what the rig plays."""
+        return self.write(gait, motion, suffix, keying="dense")
 
-        def write(bone: PoseBone, name: str, values: Array) -> None:
-            still = bone.parent and np.abs(values - values[0]).max() < 1e-9
-            rows, path = slice(1 if still else None), bone.path_from_id(name)
+    def _write_layer(self, change: Correction, old: dict[str, Array], suffix: str) -> WriteResult:
+        fitted, layer = change.hand_keyed(), Layer(self.object, suffix)
+        with layer.rolled_back_on_error():
+            played = layer.key(change, old, fitted, self.scene, lambda: self.evaluate([])[0].clip)
+        return WriteResult(layer, played[-len(change.gait.clip) :])
+
+    def evaluate(
+        self, controls: list[str], frames: Array | None = None
+    ) -> tuple[Pose, dict[str, channels.Channels]]:
+        """The pose, and the channels of the named bones, on these frames or else the rig's."""
+        obj, frames = self.object, self.frames if frames is None else frames
+        rows = [obj.pose.bones.find(name) for name in (*self.skeleton.names, *controls)]
+        reader = channels.ChannelReader(obj, controls)
+        matrices = np.empty((len(frames), len(rows), 3, 4))
+        with sampler(self.scene, obj) as sampled:
+            for row, frame in zip(matrices, frames, strict=True):
+                evaluated = obj.evaluated_get(sampled.at(frame))
+                row[:] = self.space_at(frame)[:3] @ bone_matrices(evaluated)[rows]
+                reader.add_frame(evaluated)
+        return Pose(self._clip_of(matrices)), reader.channels(matrices[:, len(self.bones) :])
+
+    def _clip_of(self, matrices: Array) -> Clip:
+        """From (frames, bones, 3 or 4, 4) matrices, of which the first are the joints'."""
+        own = matrices[:, : len(self.bones)]
+        world = rot.between(self.bases, bone_rotations(own))
+        return from_world(self.skeleton, own[..., :3, 3], world, self.fps)
+
+    def key(self, clip: Clip, frames: Array, style: keys.KeyStyle = keys.PLAIN) -> None:
+        """Key the whole clip, on every frame."""
+        for path, values in self._channel_values(clip).items():
+            bone, _ = channels.of_path(self.object, path)
+            rows = slice(1 if bone.parent and np.abs(values - values[0]).max() < 1e-9 else None)
             keys.write_keys(self.object, path, frames[rows], values[rows], bone.name, style)
+        self.object.update_tag()
 
+    def _channel_values(self, clip: Clip, original: Clip | None = None) -> dict[str, Array]:
+        """By path, for the joints whose motion differs from `original`, or else for all."""
+        found = {}
         for joint, bone in enumerate(self.bones):
             rotation, translation = clip.rotations[:, joint], clip.translations[:, joint]
             back, name = rot.inverse(self.bases[joint]), channels.rotation_property(bone)
@@ -236,11 +280,12 @@ class Rig:
                 turned = rot.angle_between(rotation, original.rotations[:, joint]).max() > SAME_TURN
                 moved = np.abs(translation - original.translations[:, joint]).max() > SAME_PLACE
             if turned:
-                write(bone, name, channels.from_quaternions(bone, rot.rebase(rotation, back)))
+                own = channels.from_quaternions(bone, rot.rebase(rotation, back))
+                found[bone.path_from_id(name)] = own
             if moved:
                 move = rot.rotate(back, translation - self.skeleton.offsets[joint]) / self.scale
-                write(bone, "location", move)
-        self.object.update_tag()
+                found[bone.path_from_id("location")] = move
+        return found
 
 
 def depth_first(obj: Object, parents: Tree | None = None) -> Tree:

@@ -70,6 +70,7 @@ class PlatformRig(EvaluatedRig):
         self._undone = placed[first] @ np.linalg.inv(placed[rows])
         self._ground, self._spaces = matrices[first], self._undone @ self.space
         self.clip = _moved(self.clip, self._undone)
+        self._channels.clear()  # they were read in the world's space
 
     def space_at(self, frame: float) -> Array:
         if self._spaces is None:

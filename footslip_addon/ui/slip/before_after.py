@@ -2,14 +2,25 @@
 
 from typing import Any
 
+import bpy
 from bpy.app.handlers import persistent
-from bpy.types import Object, Scene
+from bpy.types import Action, Object, Scene, UILayout
 
 from ...scene import compat
-from ...scene.rig.action_copy import ActionCopy, PlaybackState, keyed_channels, play, restore_pose
+from ...scene.rig.action_copy import (
+    ActionCopy,
+    PlaybackState,
+    is_layer,
+    keyed_channels,
+    layer_tracks,
+    play,
+    restore_pose,
+    switch_layers,
+)
 from ...scene.rig.keyed import Rig
+from ...scene.rig.motion_sources import strips
 from ...slip.contacts.gait import Gait
-from . import preview, step_list, user_contacts
+from . import preview, renamed_bones, step_list, user_contacts
 
 
 def record_action(copy: ActionCopy, same_timing: bool) -> None:
@@ -19,9 +30,11 @@ def record_action(copy: ActionCopy, same_timing: bool) -> None:
         user_contacts.share(obj, copy.before, copy.after)
     else:
         user_contacts.record_of(obj, create=True)
+        user_contacts.record_for(obj, copy.before, create=bool(copy.before))
     pose = copy.original_state().pose + added_channels(obj, step_list.action_name(copy.before))
     _action_entry(obj, copy.after.name).way_back = PlaybackState(pose=pose).as_text()
     obj.footslip.last_played = copy.after.name
+    renamed_bones.note_names(obj)
     preview.keep(obj)
 
 
@@ -61,6 +74,12 @@ def switch(obj: Object) -> bool:
     return bool(restored)
 
 
+def draw_layer_influence(layout: UILayout, obj: Object) -> None:
+    """The slider of a fix that plays as a layer. Nothing is drawn if there is none."""
+    if is_layer(compat.action_of(obj)):
+        layout.prop(obj.animation_data, "action_influence", text="Layer Influence", slider=True)
+
+
 @persistent
 def restore_unkeyed_channels(scene: Scene, _: Any = None) -> None:
     """Put back what only an edit keyed, when the user picks another action.
@@ -71,12 +90,25 @@ def restore_unkeyed_channels(scene: Scene, _: Any = None) -> None:
     for obj in (obj for obj in scene.objects if obj.type == "ARMATURE" and not obj.library):
         if (last := obj.footslip.last_played) and last != (name := step_list.playing_name(obj)):
             obj.footslip.last_played = name
+            _follow_layers(obj, bpy.data.actions.get(last))
             restore_added(obj, added_channels(obj, last))
 
 
 def restore_added(obj: Object, pose: list[tuple[str, int, float]]) -> None:
     keyed = keyed_channels(obj)
     restore_pose(obj, [each for each in pose if tuple(each[:2]) not in keyed])
+
+
+def _follow_layers(obj: Object, last: Action | None) -> None:
+    """An action that takes a layer's place plays on its own, unless the layer was pushed down."""
+    if not (action := compat.action_of(obj)):
+        return
+    pushed_down = any(strip.action == last for strip in strips(obj))
+    switched = action == obj.footslip.before and all(t.mute for t in layer_tracks(obj, last))
+    if is_layer(last) and not (pushed_down or switched):
+        obj.animation_data.action_blend_type, obj.animation_data.action_influence = "REPLACE", 1.0
+    if is_layer(action) or not pushed_down:
+        switch_layers(obj, last)
 
 
 def _action_entry(obj: Object, name: str) -> Any:

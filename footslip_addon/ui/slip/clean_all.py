@@ -7,8 +7,10 @@ from bpy.types import Context, Event, Header, Object
 
 from ...errors import FootslipError
 from ...scene import compat
+from ...scene.rig.action_copy import is_layer
 from ...scene.rig.actions import marks, own_actions, versions
 from ...scene.rig.clean import clean_rig
+from ...scene.rig.motion_sources import strips
 from ...slip.clean.cleanup import UNSEEN
 from ...slip.clean.settings import CleanSettings
 from ...words import counted, short_list
@@ -125,6 +127,14 @@ strips and exports. The originals stay in the file"""
 
     bl_idname = "footslip.clean_all"
     bl_label = "Clean All Actions"
+
+    @classmethod
+    def why_not(cls, context: Context) -> str | None:
+        obj = active_armature(context)
+        playing = [compat.action_of(obj), *(strip.action for strip in strips(obj))] if obj else []
+        if any(map(is_layer, playing)):
+            return "A layer would add its fix to the cleaned action; switch to Before first"
+        return super().why_not(context)
 
     def start(self, context: Context) -> None:
         obj, settings = active_armature(context), as_typed(CleanSettings, self)

@@ -10,6 +10,7 @@ from ...scene.rig.action_copy import ActionCopy, PlaybackState
 from ...scene.rig.actions import versions
 from ...scene.rig.ground_mesh import mesh_surface
 from ...scene.rig.keyed import Rig
+from ...scene.rig.keying.layer import Layer
 from ...scene.rig.motion_sources import strips
 from ...slip.clean.settings import CleanInputs
 from ...slip.clean.strength import ALL_FEET
@@ -47,7 +48,12 @@ def record_clean(copy: ActionCopy, rig: Rig, gait: Gait, adjusted: bool = False)
     """
     obj, state, source = rig.object, rig.object.footslip, copy.before
     earlier = state.way_back if source and state.after == source else ""
+    last = state.after if state.before == source else None
     before_after.record_edit(copy, rig, gait)
+    if isinstance(copy, Layer):
+        copy.take_place_of(last)
+        names_changed(obj)
+        return
     blended = PlaybackState.from_text(state.way_back)
     baked = bool(strips(obj)) or (blended.influence, blended.blend) != (1.0, "REPLACE")
     record = versions.adopt(copy, baked or not source, adjusted)

@@ -21,7 +21,7 @@ from ...slip.measure.ground_speed import measure
 from ..base import RigOperator, active_armature, read_rig, why_no_rig
 from ..properties import HIDDEN, as_typed, with_settings
 from ..widgets import fields
-from . import before_after, cleaning, preview, step_list, user_contacts
+from . import before_after, cleaning, preview, reading_cache, step_list, user_contacts
 from .user_contacts import Contact
 
 _SKIP_SAVE = {"SKIP_SAVE"}
@@ -37,6 +37,8 @@ class FOOTSLIP_OT_analyze(RigOperator):
         rig, gait = read_rig(context)
         message = step_list.store_analysis(rig, gait)
         self.is_warning = bool(rig.object.footslip.doubts)
+        if not preview.is_showing(rig.object):
+            reading_cache.keep(context, reading_cache.reading_of(rig, gait))
         return message
 
 
@@ -70,13 +72,18 @@ class FOOTSLIP_OT_inject(RigOperator):
         preview.discard(active_armature(context))
         rig, gait = read_rig(context)
         result = inject(gait, InjectSettings.from_attributes(self))
-        written = rig.write(gait, result.clip, "slip")
+        written = rig.write(gait, result.clip, "slip", keying="dense")
         before_after.record_edit(written.action_copy, rig, gait)
         step_list.store_analysis(rig, result.gait.with_clip(written.clip))
         rig.object.footslip.outcome = ""
         self.warn(written.notes)
         summary = f"{written.action_copy.after.name}: {result.summary()}."
         return with_notes(summary, [*result.notes, *written.notes, *written.remarks])
+
+
+def as_layer_property(**details: Any) -> Any:
+    about = "Put the fix in an additive layer over the action, with an influence slider"
+    return props.BoolProperty(name="As NLA Layer", description=about, **details)
 
 
 @with_settings(CleanSettings)
@@ -91,9 +98,10 @@ class FOOTSLIP_OT_clean(RigOperator):
         description="The name of a mesh to set the feet on. If empty, the panel's is used",
         options={"SKIP_SAVE"},
     )
+    as_layer: as_layer_property(options=_SKIP_SAVE)
 
     def draw(self, context: Context) -> None:
-        fields(self.layout, self, "method", "strength", "ranges", "in_place")
+        fields(self.layout, self, "method", "strength", "ranges", "in_place", "as_layer")
         if self.method != "root":
             fields(self.layout, self, "ground")
             self.layout.prop_search(self, "ground_mesh", context.scene, "objects")
@@ -105,7 +113,7 @@ class FOOTSLIP_OT_clean(RigOperator):
         settings, state = as_typed(CleanSettings, self), rig.object.footslip
         ground = cleaning.ground_of(context, rig.object, self.ground_mesh)
         inputs = cleaning.clean_inputs(context, rig, gait, self.strength, ground)
-        result = clean_rig(rig, gait, settings, inputs)
+        result = clean_rig(rig, gait, settings, inputs, self.as_layer)
         if written := result.written:
             cleaning.record_clean(written.action_copy, rig, gait)
             self.warn(written.notes)

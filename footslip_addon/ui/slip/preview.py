@@ -8,8 +8,12 @@ from bpy.types import Context, Object, Scene
 from ...errors import FootslipError
 from ...scene import compat, keys
 from ...scene.rig.action_copy import PlaybackState, play
+from ...scene.rig.keyed import Rig
+from ...slip.contacts.gait import Gait
 from ...slip.inject import InjectSettings, inject
 from ..base import active_armature, read_rig, why_no_rig
+from . import reading_cache
+from .renamed_bones import note_names
 from .step_list import store_analysis
 
 
@@ -25,18 +29,25 @@ def refresh(context: Context) -> None:
     if why_no_rig(context) or not (obj := active_armature(context)):
         return
     settings = InjectSettings.from_attributes(context.scene.footslip.inject)
+    reading = reading_cache.take(context)
     discard(obj)
-    if settings == InjectSettings():
-        return
-    state = obj.footslip
+    if reading and not reading_cache.fits(reading, obj, context.scene):
+        reading = None
     try:
-        rig, gait = read_rig(context)
-        result = inject(gait, settings)
-        written = rig.write(gait, result.clip, "preview")
+        if settings != InjectSettings():
+            reading = reading or reading_cache.reading_of(*read_rig(context))
+            _show(reading.rig, reading.gait, settings)
     except FootslipError as error:
-        state.preview_note = error.cause
-        return
+        obj.footslip.preview_note = error.cause
+    if reading:
+        reading_cache.keep(context, reading)
+
+
+def _show(rig: Rig, gait: Gait, settings: InjectSettings) -> None:
+    obj, state, result = rig.object, rig.object.footslip, inject(gait, settings)
+    written = rig.draft(gait, result.clip, "preview")
     copy = written.action_copy
+    note_names(obj)
     state.preview, state.preview_of = copy.after, copy.before
     state.preview_way_back, state.preview_digest = copy.original_state().as_text(), _digest(obj)
     if copy.before:

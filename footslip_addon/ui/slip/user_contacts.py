@@ -14,7 +14,7 @@ from ..properties import clear_collection, stamp
 Contact = tuple[str, float, float]  # a foot, and its first and last frames on the ground
 
 
-def _record_for(obj: Object, action: Action | None, create: bool) -> Any:
+def record_for(obj: Object, action: Action | None, create: bool) -> Any:
     state = obj.footslip
     if action and action == state.preview:
         action = state.preview_of
@@ -33,11 +33,11 @@ def _record_for(obj: Object, action: Action | None, create: bool) -> Any:
 
 def record_of(obj: Object, create: bool = False) -> Any:
     """The row of `Object.footslip.guides` that belongs to the action that is playing."""
-    return _record_for(obj, compat.action_of(obj), create)
+    return record_for(obj, compat.action_of(obj), create)
 
 
 def share(obj: Object, source: Action | None, edit: Action) -> None:
-    _record_for(obj, source, create=True).actions.add().action = edit
+    record_for(obj, source, create=True).actions.add().action = edit
 
 
 def forget_removed(obj: Object) -> None:

@@ -9,7 +9,7 @@ from bpy.types import Action, Object
 from ....motion.rotations import Array
 from ....slip.contacts.legs import Legs, pelvis
 from ... import compat, keys
-from ..action_copy import PlaybackState, play
+from ..action_copy import PlaybackState, is_layer, play
 from ..channels import BONE_CHANNEL, bone_name, rest_values
 from ..controls import influencing_bones
 from ..keyed import Rig
@@ -45,7 +45,7 @@ def actions_to_clean(obj: Object) -> list[tuple[str, str | None]]:
                 marks.unmark(action)
             else:
                 action = record.original
-        if not marks.is_set_aside(action) and not (record and record.baked):
+        if not (marks.is_set_aside(action) or is_layer(action) or (record and record.baked)):
             found.append((action.name, slot))
     return list(dict.fromkeys(found))
 
