@@ -4,6 +4,7 @@ from typing import Any
 
 from bpy.types import Context, Object, UILayout, UIList
 
+from ...slip.contacts.arms import HANDS
 from ...slip.measure.thresholds import ViewingContext
 from ...words import counted
 from ..base import active_armature, why_no_rig
@@ -101,7 +102,10 @@ class FOOTSLIP_PT_slip(SidebarPanel):
         if analyzed(context):
             viewing = contexts.chosen(context.scene)
             seen = sum(step_list.is_noticeable(step, viewing) for step in state.steps)
-            text = f"{seen} of {counted(len(state.steps), 'step')} noticeable"
+            feet = sum(step.foot not in HANDS for step in state.steps)
+            text = f"{seen} of {counted(feet, 'step')} noticeable"
+            if state.steps and not feet:
+                text = "Hands have no threshold"
             layout.label(text=text, icon=NOTICEABLE_ICON)
         else:
             layout.label(text="Not analyzed yet", icon="BLANK1")
