@@ -130,3 +130,10 @@ def test_the_api_gives_the_command_s_result_as_a_motion_of_the_character(footsli
         result.motion.save("takes/Salsa.fbx", force=True)
     with pytest.raises(api.FootslipError, match="a Motion is needed"):
         api.retarget(hero, "hero.glb")
+
+
+def test_a_capture_on_its_own_skeleton_comes_back_whole(footslip):
+    shutil.copy(beside("mocap/cmu/07_01.bvh"), "own.bvh")
+    assert footslip("retarget own.bvh --to own.bvh -o same.bvh --no-clean")[0] == 0
+    given, written = (reference.read(Path(name)) for name in ("own.bvh", "same.bvh"))
+    assert np.abs(written.heads - given.heads).max() < 1e-3

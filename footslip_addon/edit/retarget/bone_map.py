@@ -48,7 +48,7 @@ def read_map(path: Path) -> BoneMap:
     with errors_in(path):
         parsed, text = read_toml(path, KIND)
         versions = [value for key, value in parsed.items() if key.lower() == "version"]
-        check_version(versions[0] if versions else None, VERSION, KIND)
+        check_version(versions[0] if versions else 1, VERSION, KIND)
         return with_line_number(_bone_map, parsed, text)
 
 

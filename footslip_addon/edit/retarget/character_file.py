@@ -11,6 +11,10 @@ from ...formats.clip_names import free_name, telling_name
 from ...formats.load import open_captures
 from ...formats.motion_file import NewClip, NoMotionError, digest_of
 from ...formats.settings import ImportSettings
+from ...motion import rotations as rot
+from ...motion.clip import Clip
+from ...motion.rest_poses import same_rest_pose
+from ...motion.transforms import transform_clip
 from ...notes import Note
 from ..result import EditResult
 from .bone_map import BoneMap, names_of
@@ -70,15 +74,23 @@ class CharacterFile:
         result = replace(result, doubts=(*source.file_doubts(), *result.doubts))
         name = name or (source.name if source.new else telling_name(source.file, source.index))
         roles = names_of(self.character.humanoid, own.clip.skeleton)
+        opening = self._opening(source, performer)
         capture = replace(
             own,
-            clip=replace(result.clip, skeleton=own.clip.skeleton),
+            clip=replace(result.after_rest(opening), skeleton=own.clip.skeleton),
             digest=digest_of(own.digest, source.digest),
-            first_frame=0,
+            first_frame=len(opening),
             notes=self.notes,
             new=NewClip(free_name(name, own.file, taken), roles, str(source.file.path)),
         )
         return RetargetedCapture(source, performer, result, capture)
+
+    def _opening(self, source: Capture, performer: Character) -> Clip:
+        """The source's rest-pose frames, which only its own skeleton has a use for."""
+        own, rows = self.capture.clip, source.clip[: source.first_frame]
+        same = same_rest_pose(rows, rows.skeleton, own.skeleton) if len(rows) else None
+        lift = (self.character.floor - performer.floor) * rot.UP
+        return own[:0] if same is None else transform_clip(same, rot.IDENTITY, lift)
 
 
 def open_character(path: Path, bone_map: BoneMap) -> CharacterFile:

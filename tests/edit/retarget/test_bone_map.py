@@ -38,7 +38,6 @@ def test_a_file_as_people_type_it(tmp_path):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("[source]", "a bone map begins with the line: version = 1"),
         ("version = 2", "needs a later Footslip"),
         ('version = 1\nhips = "A"', r"line 2: hips must stand under a line \[source\]"),
         ("version = 1\n[taget]", r"line 2: there is no table \[taget\]"),
@@ -84,3 +83,7 @@ def test_each_version_of_vrm_has_its_own_names_for_the_thumb(extension, thumb):
     assert roles(*bones) == {"left_thumb_1": 0, "left_thumb_2": 1, "left_thumb_3": 2}
     assert roles("leftThumbProximal") == {f"left_thumb_{thumb.index('Proximal') + 1}": 0}
     assert [roles("spine", "chest", last)["chest"] for last in ("upperChest", "")] == [2, 1]
+
+
+def test_a_map_without_a_version_is_the_first(tmp_path):
+    assert read(tmp_path, '[target]\nhips = "A"').target == {"hips": "A"}
