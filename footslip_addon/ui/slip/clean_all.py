@@ -99,6 +99,7 @@ class Batch:
 
 class _ActionsOperator(FootslipOperator):
     bl_options = {"UNDO"}  # a redo panel would clean them all again at every touch
+    uses_scene_units = True
 
     @classmethod
     def why_not(cls, context: Context) -> str | None:
@@ -155,7 +156,7 @@ strips and exports. The originals stay in the file"""
     def run(self, context: Context) -> str:
         self.start(context)
         while self.batch.waiting:
-            self.report({"INFO"}, self.batch.clean_next(context))
+            self.say("INFO", self.batch.clean_next(context))
         return self.finish(context)
 
     def invoke(self, context: Context, _: Event) -> set[str]:
@@ -175,7 +176,7 @@ strips and exports. The originals stay in the file"""
         """Only the view can be changed meanwhile, since an undo would pull the actions away."""
         if event.type == "TIMER":
             try:
-                self.report({"INFO"}, self.batch.clean_next(context))
+                self.say("INFO", self.batch.clean_next(context))
             except BaseException:
                 self.cancel(context)
                 raise
