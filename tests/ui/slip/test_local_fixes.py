@@ -5,6 +5,7 @@ import pytest
 from footslip_addon.scene import compat
 
 from ...support.blender import heads
+from ...support.hand_keyed import plain_poses
 from ...support.rigs import FRAMES, all_keys, rigify_walk, slipping_walk
 
 ops = bpy.ops.footslip
@@ -53,7 +54,7 @@ def test_one_step_is_cleaned_and_no_other(scene, kind):
     assert moved[:, RIGHT].max() < 1.5
     for run in (run for run in walk.labels[LEFT] if run != walk.rows):
         assert moved[run].max() < 0.01
-        assert kind == "rigify" or FRAMES[run][-1] < first or last < FRAMES[run][0]
+        assert FRAMES[run][-1] < first or last < FRAMES[run][0]
     assert np.abs(np.diff(after - walk.before, 2, axis=0)).max() < 20
     step = walk.object.footslip.steps[walk.object.footslip.active_step]
     assert step.foot == "left" and step.start <= walk.step["frame"] <= step.end
@@ -70,7 +71,7 @@ def test_nothing_outside_the_preview_range_changes(scene, kind):
     scene.frame_preview_start, scene.frame_preview_end = FRAMES[cut], 70
     ops.clean_range()
     after, (first, last) = walk.paths(), walk.changed_frames()
-    assert kind == "rigify" or FRAMES[cut] <= first < last <= 70
+    assert FRAMES[cut] <= first < last <= 70
     outside = [*range(cut + 1), *range(69, len(FRAMES))]
     np.testing.assert_allclose(after[outside], walk.before[outside], atol=0.01)
     assert slide(after[cut + 3 : walk.rows.stop, LEFT]) < 1.5
@@ -121,3 +122,15 @@ def test_mistakes_change_nothing(scene):
     ops.clean_range(start=walk.step["frame"] - 2, end=walk.step["frame"] + 2)
     assert "widen the range" in walk.object.footslip.outcome
     assert compat.action_of(walk.object) == action and all_keys(walk.object) == walk.keys
+
+
+def test_hand_keyed_curves_keep_their_keys_and_shape_outside(scene):
+    obj = plain_poses()[0]
+    outside = np.concatenate([np.arange(1, 24.1, 0.5), np.arange(63, 75.1, 0.5)])
+    keys, before = all_keys(obj), heads(obj, outside)[0]
+    ops.clean_range(start=24, end=63)
+    assert all_keys(obj) != keys
+    np.testing.assert_allclose(heads(obj, outside)[0], before, atol=1e-5)
+    for channel, points in all_keys(obj).items():
+        own = ([p for p in each if not 24 <= p[0] <= 63] for each in (points, keys[channel]))
+        assert next(own) == next(own)

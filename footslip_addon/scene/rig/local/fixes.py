@@ -7,6 +7,7 @@ import numpy as np
 from ....errors import FootslipError
 from ....formats.nodes import SAME_TURN
 from ....motion import rotations as rot
+from ....motion import signals
 from ....motion.clip import Clip, Pose
 from ....motion.rotations import Array
 from ....notes import Note, define_notes, with_notes
@@ -78,16 +79,14 @@ def clean_locally(
         written.action_copy.roll_back()
         return LocalFix(None, frames[:0], (Note("no_gain_here"), *written.notes))
     done = Note("region_cleaned", before=before, after=after)
-    return LocalFix(written, frames[region.frames], (done, *result.notes, *_notes(rig, written)))
+    return LocalFix(written, _bounds(rig, region), (done, *result.notes, *_notes(rig, written)))
 
 
 def move_rig_step(rig: Rig, gait: Gait, stance: Stance, offset: Array, angle: float) -> LocalFix:
     """`offset` is in the world's axes and units. `angle` is in radians about the world's Z."""
     rig.check_interpolated()
-    region, space = (
-        around_step(gait, stance),
-        rig.space_at(rig.frames_of(gait)[stance.start])[:3, :3],
-    )
+    region = around_step(gait, stance)
+    space = rig.space_at(rig.frames_of(gait)[stance.start])[:3, :3]
     offset, turn = space @ offset, angle * float(np.sign(np.linalg.det(space)))
     clip = move_step(region, offset, turn)
     written, joints = _write(rig, gait, clip), gait.legs[stance.foot].joints[2:]
@@ -96,7 +95,12 @@ def move_rig_step(rig: Rig, gait: Gait, stance: Stance, offset: Array, angle: fl
         written.action_copy.roll_back()
         raise FootslipError(f"nothing was changed. {written.notes[0]}")
     done = Note("step_moved", mm=1e3 * float(rot.norm(offset)), degrees=np.degrees(angle))
-    return LocalFix(written, rig.frames_of(gait)[region.frames], (done, *_notes(rig, written)))
+    return LocalFix(written, _bounds(rig, region), (done, *_notes(rig, written)))
+
+
+def _bounds(rig: Rig, region: Region) -> Array:
+    """With the unchanged frame on each side, since the curves change right up to those."""
+    return rig.frames_of(region.gait)[signals.distance_to(region.frames) <= 1]
 
 
 def _write(rig: Rig, gait: Gait, clip: Clip) -> WriteResult:
