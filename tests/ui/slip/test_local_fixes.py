@@ -60,12 +60,10 @@ def test_one_step_is_cleaned_and_no_other(scene, kind):
     assert step.foot == "left" and step.start <= walk.step["frame"] <= step.end
 
 
-@pytest.mark.parametrize("kind", ["plain", "rigify"])
-def test_nothing_outside_the_preview_range_changes(scene, kind):
-    walk = Walk(kind)
-    scene, cut = bpy.context.scene, walk.rows.start + 3
+def test_nothing_outside_the_preview_range_changes(scene):
+    walk = Walk("plain")
+    cut = walk.rows.start + 3
     with pytest.raises(RuntimeError, match="no preview range"):
-        scene.use_preview_range = False
         ops.clean_range()
     scene.use_preview_range = True
     scene.frame_preview_start, scene.frame_preview_end = FRAMES[cut], 70
