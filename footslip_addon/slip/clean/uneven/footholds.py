@@ -93,8 +93,9 @@ class _Footprint:
         size, usual = self.size, last.move if last else np.zeros(3)
         start = self.ball + usual
         start[2] = _followed(heights, last.ball if last else start, start)
-        back = max(FARTHEST * size, 0.7 * self.stance.step_length * bool(last))
-        onwards = np.arange(-back, FARTHEST * size, SPACING * size)[:, None] * self.heading
+        farthest = max(FARTHEST * size, 0.6 * (self.front - self.back))
+        back = max(farthest, 0.7 * self.stance.step_length * bool(last))
+        onwards = np.arange(-back, farthest, SPACING * size)[:, None] * self.heading
         aside = rot.cross(rot.UP, self.heading) * size
         best = np.inf, start, rot.UP
         for moves in (np.zeros((1, 3)), *(onwards + side * aside for side in SIDEWAYS)):
@@ -127,7 +128,9 @@ class _Footprint:
         gap = np.maximum(self.back - along, along - self.front) / size
         under = gap <= 0
         # Medians, and the gentler side, so that an edge is not taken for a slope.
-        pitch = np.median(np.diff(ground[:, under, 1]), axis=1) / (SPACING * size)
+        pitches = np.diff(ground[:, under, 1]) / (SPACING * size)
+        unbroken = np.abs(pitches).max(axis=1) < 1  # it may bend, as where a ramp begins
+        pitch = np.where(unbroken, pitches.mean(axis=1), np.median(pitches, axis=1))
         sides = np.diff(ground[:, under]) / np.diff(across)
         gentler = np.take_along_axis(sides, np.abs(sides).argmin(axis=2)[..., None], axis=2)
         slopes = np.column_stack([pitch, np.median(gentler, axis=(1, 2))])
@@ -137,6 +140,8 @@ class _Footprint:
         plane = slopes[:, 0, None, None] * along[:, None] + slopes[:, 1, None, None] * across
         middle = np.abs(along - 0.3 * self.back).argmin()
         level = found[:, middle, 1] - plane[:, middle, 1]
+        over = (ground - plane)[:, under, 1].max(axis=1)
+        level = np.where(unbroken & np.isfinite(level), over, level)
         off = (ground - plane - np.nan_to_num(level)[:, None, None]) / size
         near = np.abs(off[:, under]) < LEDGE
         bump = (off[:, under] * near).max(axis=(1, 2))
