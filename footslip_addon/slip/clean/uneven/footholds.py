@@ -16,6 +16,7 @@ STEEPEST = np.tan(np.radians(35))  # a foot tilts no farther than this to lie on
 # Lengths are in leg lengths.
 LEDGE = 0.04  # ground that is farther from the sole's plane is another level
 ROOM = 0.14  # between a foot and higher ground, that lets it leave or arrive unhurried
+ROOM_IN_FEET = 0.35  # the same in the foot's lengths, where that is more
 TOUCHING = 0.025
 SPACING = 0.015  # of the places that are tried, and of the samples under each
 FARTHEST = 0.3  # that a step is lengthened, or a short one shortened
@@ -39,6 +40,7 @@ class Foothold:
     normal: Array
     move: Array  # from the clip's own plant
     standing: Array  # (heel and ball,): their heights over the plane
+    cramped: float  # from 0, with all the `ROOM` that it wants, to 1 against higher ground
 
     def placement(self, points: Array, down: Array) -> Array:
         """The move that sets on it a foot with these (frames, heel and ball, 3) points."""
@@ -86,7 +88,9 @@ class _Footprint:
         outline = sole.parts.sum(axis=1) - foot.ball
         along, across = outline @ sole.forward, outline @ sole.right
         self.back, self.front = min(along.min(), -SPACING * size), max(along.max(), SPACING * size)
-        self.along = np.arange(self.back - ROOM * size, self.front + ROOM * size, SPACING * size)
+        self.room = max(ROOM, ROOM_IN_FEET * (self.front - self.back) / size)
+        beyond = self.room * size
+        self.along = np.arange(self.back - beyond, self.front + beyond, SPACING * size)
         self.across = across.mean() + max(np.ptp(across), sole.width) * np.array([-0.5, 0, 0.5])
 
     def foothold(self, heights: Heights, last: Foothold | None) -> Foothold:
@@ -97,21 +101,21 @@ class _Footprint:
         back = max(farthest, 0.7 * self.stance.step_length * bool(last))
         onwards = np.arange(-back, farthest, SPACING * size)[:, None] * self.heading
         aside = rot.cross(rot.UP, self.heading) * size
-        best = np.inf, start, rot.UP
+        best = np.inf, start, rot.UP, 0.0
         for moves in (np.zeros((1, 3)), *(onwards + side * aside for side in SIDEWAYS)):
-            costs, balls, normals = self._fitted(heights, start + moves)
+            costs, balls, normals, cramped = self._fitted(heights, start + moves)
             if np.isnan(balls[:, 2]).all() and not moves.any():
-                best = 0.0, self._beside_the_surface(usual), rot.UP
+                best = 0.0, self._beside_the_surface(usual), rot.UP, 0.0
                 break
             if last:
                 costs += _rise_costs((balls[:, 2] - self.ball[2] - usual[2]) / size)
             costs = np.nan_to_num(costs + (rot.norm(moves) / (USUAL_MOVE * size)) ** 2, nan=np.inf)
             if costs[k := costs.argmin()] < best[0]:
-                best = costs[k], balls[k], normals[k]
+                best = costs[k], balls[k], normals[k], cramped[k]
             if best[0] < (UNSUPPORTED if moves.any() else 0.02):
                 break
-        _, ball, normal = best
-        return Foothold(self.stance, self.frame, ball, normal, ball - self.ball, self.standing)
+        _, ball, normal, tight = best
+        return Foothold(self.stance, self.frame, ball, normal, ball - self.ball, self.standing, tight)
 
     def _beside_the_surface(self, usual: Array) -> Array:
         """At its own height, unless that is out of reach of the last step."""
@@ -119,8 +123,8 @@ class _Footprint:
             usual if abs(usual[2]) > HIGHEST_RISE * self.size else rot.horizontal(usual)
         )
 
-    def _fitted(self, heights: Heights, balls: Array) -> tuple[Array, Array, Array]:
-        """For (places, 3): what each costs, and the point and normal of the plane under it."""
+    def _fitted(self, heights: Heights, balls: Array) -> tuple[Array, Array, Array, Array]:
+        """For (places, 3): the cost of each, its plane's point and normal, and `cramped`."""
         size, along, across = self.size, self.along, self.across
         grid = along[:, None, None] * self.forward + across[:, None] * self.right
         found = heights((balls[:, None, None] + grid).reshape(-1, 3)).reshape(len(balls), -1, 3)
@@ -147,15 +151,16 @@ class _Footprint:
         bump = (off[:, under] * near).max(axis=(1, 2))
         hollow = ((bump[:, None, None] - off[:, under]) * near).mean(axis=(1, 2))
 
-        nearest = np.where((off > LEDGE).any(axis=2), gap, ROOM).min(axis=1)
+        nearest = np.where((off > LEDGE).any(axis=2), gap, self.room).min(axis=1)
         hanging = (off < -LEDGE) & np.isfinite(found)
         bearing = (along > 0.5 * self.back) & (along < TOUCHING * size)
-        costs = BLOCKED * (nearest < TOUCHING) + 3 * (1 - nearest.clip(0) / ROOM) ** 2
+        cramped = 1 - nearest.clip(0) / self.room
+        costs = BLOCKED * (nearest < TOUCHING) + 3 * cramped**2
         costs += UNSUPPORTED * hanging[:, bearing, 1].any(axis=1)
-        costs += (hanging[:, under].mean(axis=2).sum(axis=1) * SPACING / ROOM) ** 2
+        costs += (hanging[:, under].mean(axis=2).sum(axis=1) * SPACING / self.room) ** 2
         costs += ((hollow - 0.004).clip(0) / 0.02) ** 2
         normals = rot.unit(rot.UP - slopes @ np.array([self.forward, self.right]))
-        return costs, np.column_stack([balls[:, :2], level + bump * size]), normals
+        return costs, np.column_stack([balls[:, :2], level + bump * size]), normals, cramped
 
 
 def _rise_costs(rises: Array) -> Array:

@@ -12,8 +12,8 @@ from ...contacts.gait import Gait, Stance
 from ...contacts.sole_shape import Sole, plain_sole
 from .footholds import LEDGE, Foothold, Heights, find_footholds
 
-# Of a swing's time: a foot rises before it goes on to a higher tread, and goes on before it drops.
-DELAY = 0.1
+# A foot rises before it goes on to a higher tread, and goes on before it drops to a lower one.
+DELAYS = (0.25, 1.2)  # as `_delayed` takes them: with room in front of the riser, and with none
 FULL_DELAY = 0.3  # leg lengths between the treads
 
 
@@ -62,9 +62,11 @@ def _path(
     """A track's `carried`, `tilt`, `slope` and `ground`."""
     frames, points = len(gait.clip), gait.points[:, foot]
     rows = np.full((frames, 4, 3), np.nan)  # the move, the tilt, the plane's normal, and its point
+    cramped = np.zeros(frames)
     for each in own:
         span = slice(each.stance.start, each.stance.stop)
         rows[span] = each.move, _tilt(gait, each), each.normal, each.ball
+        cramped[span] = each.cramped
     planted = np.isfinite(rows[:, 0, 0])
     for end, order in ((0, 1), (-1, -1)):
         if not planted[end]:  # a swing that the clip cuts goes on as the steps beside it do
@@ -88,7 +90,10 @@ def _path(
             change = min(ledge, after[0, 2] - before[0, 2], key=abs) / gait.leg_length
             if abs(change) > LEDGE:
                 way = (points[:, BALL] + rows[:, 0])[start - 1 : stop + 1]
-                delays[span] = _delayed(way, DELAY * np.clip(change / FULL_DELAY, -1, 1))[1:-1]
+                delay = np.interp(cramped[start - 1 if change > 0 else stop], (0, 1), DELAYS)
+                order = 1 if change > 0 else -1
+                late = _delayed(way[::order], delay * min(abs(change) / FULL_DELAY, 1))
+                delays[span] = late[::order][1:-1]
     normal = rot.unit(rows[:, 2])
     ground = rot.dot(rows[:, 3], normal) - sag
     return (
@@ -100,9 +105,9 @@ def _path(
 
 
 def _delayed(way: Array, delay: float) -> Array:
-    """The level shifts that make a (frames, 3) path late, most of all in its middle."""
+    """The level shifts that make a (frames, 3) path start slowly, and end on time."""
     time = np.linspace(0, 1, len(way))
-    late = time - delay * np.sin(np.pi * time) ** 2
+    late = time ** (1 + delay * (1 - time))
     return rot.horizontal(signals.at_rows(way, late * (len(way) - 1)) - way)
 
 
