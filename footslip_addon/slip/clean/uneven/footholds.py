@@ -16,7 +16,6 @@ STEEPEST = np.tan(np.radians(35))  # a foot tilts no farther than this to lie on
 # Lengths are in leg lengths.
 LEDGE = 0.04  # ground that is farther from the sole's plane is another level
 ROOM = 0.14  # between a foot and higher ground, that lets it leave or arrive unhurried
-ROOM_IN_FEET = 0.35  # the same in the foot's lengths, where that is more
 TOUCHING = 0.025
 SPACING = 0.015  # of the places that are tried, and of the samples under each
 FARTHEST = 0.3  # that a step is lengthened, or a short one shortened
@@ -88,9 +87,7 @@ class _Footprint:
         outline = sole.parts.sum(axis=1) - foot.ball
         along, across = outline @ sole.forward, outline @ sole.right
         self.back, self.front = min(along.min(), -SPACING * size), max(along.max(), SPACING * size)
-        self.room = max(ROOM, ROOM_IN_FEET * (self.front - self.back) / size)
-        beyond = self.room * size
-        self.along = np.arange(self.back - beyond, self.front + beyond, SPACING * size)
+        self.along = np.arange(self.back - ROOM * size, self.front + ROOM * size, SPACING * size)
         self.across = across.mean() + max(np.ptp(across), sole.width) * np.array([-0.5, 0, 0.5])
 
     def foothold(self, heights: Heights, last: Foothold | None) -> Foothold:
@@ -151,13 +148,13 @@ class _Footprint:
         bump = (off[:, under] * near).max(axis=(1, 2))
         hollow = ((bump[:, None, None] - off[:, under]) * near).mean(axis=(1, 2))
 
-        nearest = np.where((off > LEDGE).any(axis=2), gap, self.room).min(axis=1)
+        nearest = np.where((off > LEDGE).any(axis=2), gap, ROOM).min(axis=1)
         hanging = (off < -LEDGE) & np.isfinite(found)
         bearing = (along > 0.5 * self.back) & (along < TOUCHING * size)
-        cramped = 1 - nearest.clip(0) / self.room
+        cramped = 1 - nearest.clip(0) / ROOM
         costs = BLOCKED * (nearest < TOUCHING) + 3 * cramped**2
         costs += UNSUPPORTED * hanging[:, bearing, 1].any(axis=1)
-        costs += (hanging[:, under].mean(axis=2).sum(axis=1) * SPACING / self.room) ** 2
+        costs += (hanging[:, under].mean(axis=2).sum(axis=1) * SPACING / ROOM) ** 2
         costs += ((hollow - 0.004).clip(0) / 0.02) ** 2
         normals = rot.unit(rot.UP - slopes @ np.array([self.forward, self.right]))
         return costs, np.column_stack([balls[:, :2], level + bump * size]), normals, cramped
