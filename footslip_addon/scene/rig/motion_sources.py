@@ -151,11 +151,17 @@ def bone_curves(obj: Object) -> list[FCurve]:
     return [c for c in compat.fcurves(obj) if BONE_CHANNEL.match(c.data_path) and not c.is_empty]
 
 
-def find_timing(obj: Object, scene: Scene, captured: bool, more: Iterable[FCurve] = ()) -> Timing:
+def find_timing(
+    obj: Object,
+    scene: Scene,
+    captured: bool,
+    more: Iterable[FCurve] = (),
+    laps_differ: bool = False,
+) -> Timing:
     """The span of the bones' keys, the strips and `more`. A `captured` action keeps its own rate.
 
     Curves that repeat have no span. If all the motion repeats in step, one period stands for it,
-    and otherwise it is taken over the playback range too.
+    unless the `laps_differ`. Otherwise it is taken over the playback range too.
     """
     targets = set(constraint_targets(obj))
     curves = [*bone_curves(obj), *(curve for each in targets for curve in compat.fcurves(each))]
@@ -175,7 +181,7 @@ def find_timing(obj: Object, scene: Scene, captured: bool, more: Iterable[FCurve
         in_step = all(p and abs(period / p - round(period / p)) < 1e-3 for p in periods)
         longest = (curve for curve in moving + object_curves if _period(curve) == period)
         period_keys = max((keys.key_points(curve)[:, 0] for curve in longest), key=len)
-        if in_step and not spans and not any(map(is_driven, objects)):
+        if in_step and not spans and not laps_differ and not any(map(is_driven, objects)):
             keyed, one_period = [period_keys], period_keys[[0, -1]]
         else:
             keyed = [period_keys, playback, *once]

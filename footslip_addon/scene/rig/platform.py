@@ -1,5 +1,6 @@
 """An armature on a ground mesh that moves, read and written as someone aboard would see it."""
 
+from copy import copy
 from dataclasses import replace
 
 import numpy as np
@@ -11,13 +12,16 @@ from ...motion.rotations import Array
 from ...slip.contacts.gait import Gait
 from ...slip.contacts.legs import Legs, leg_length
 from ...slip.measure.doubts import Doubt, doubt_on
+from .. import keys
 from ..sampling import bone_rotations, sampler
 from .carry import Carry
 from .evaluated import EvaluatedRig
 from .ground_mesh import mesh_heights
 from .keyed import Rig
-from .motion_sources import find_timing, is_placed_once, moving_curves, with_ancestors
+from .motion_sources import find_timing, is_placed_once, with_ancestors
 
+PATH_SAMPLES = 60
+FLAT = 0.005  # leg lengths
 STILL = 0.005  # leg lengths a second
 STILLER = 0.7  # feet that go this much slower in the world than on the platform are left behind
 
@@ -30,11 +34,7 @@ class PlatformRig(EvaluatedRig):
         tree = {name: names[p] if p >= 0 else None for name, p in zip(names, parents, strict=True)}
         Rig.__init__(self, rig.object, rig.scene, tree=tree)
         self._spaces: Array | None = None
-        if rig.timing.style.repeating:  # one period no longer stands for all
-            curves = [curve for each in with_ancestors(ground) for curve in moving_curves(each)]
-            self.timing = find_timing(self.object, self.scene, bool(self.origin), curves)
-        else:
-            self.timing, self.clip = rig.timing, rig.clip
+        self.timing, self.clip = rig.timing, rig.clip
         with sampler(self.scene, ground) as sampled:
             evaluated = (ground.evaluated_get(sampled.at(frame)) for frame in self.frames)
             matrices = np.array([np.array(each.matrix_world) for each in evaluated])
@@ -98,10 +98,27 @@ class PlatformRig(EvaluatedRig):
 
 
 def on_ground(rig: Rig, legs: Legs, ground: Object | None) -> Rig:
-    """The same rig, unless the ground is a mesh that moves."""
-    if not ground or ground.type != "MESH" or is_placed_once(ground) or len(rig.frames) < 2:
+    """The same rig, unless the ground is a mesh that moves, or differs from lap to lap."""
+    if not ground or ground.type != "MESH" or len(rig.frames) < 2:
         return rig
-    return PlatformRig(rig, legs, ground)
+    moves = not is_placed_once(ground)
+    if rig.timing.style.repeating and (moves or _laps_differ(rig, legs, ground)):
+        rig = copy(rig)
+        rig.timing = find_timing(rig.object, rig.scene, bool(rig.origin), laps_differ=True)
+        rig.clip = rig.sample(rig.frames)
+    return PlatformRig(rig, legs, ground) if moves else rig
+
+
+def _laps_differ(rig: Rig, legs: Legs, ground: Object) -> bool:
+    """Whether the path of a cycle that repeats through the playback range leaves one slope."""
+    size, frames = leg_length(legs), np.linspace(*keys.playback_range(rig.scene), PATH_SAMPLES)
+    hips = Pose(rig.sample(frames)).position(legs[0].hip)
+    heights = mesh_heights(ground, rig.placement(ground), size)(hips - size * rot.UP)
+    terms = np.column_stack([hips[:, :2], np.ones(len(hips))])[known := np.isfinite(heights)]
+    if not known.any():
+        return False
+    plane = terms @ np.linalg.lstsq(terms, heights[known], rcond=None)[0]
+    return bool(np.abs(heights[known] - plane).max() > FLAT * size)
 
 
 def _rigid(matrices: Array) -> Array:

@@ -8,8 +8,10 @@ import bpy
 import numpy as np
 import pytest
 
+from footslip_addon.scene import compat
+
 from ...support import grounds
-from ...support.rigs import FRAMES, reopen, resting_runs, slipping_walk
+from ...support.rigs import FRAMES, reopen, resting_runs, skinned, slipping_walk
 from ...support.samples import beside, real
 
 ops = bpy.ops.footslip
@@ -60,6 +62,19 @@ def test_a_skinned_walk_takes_stairs_and_ramps(shape, way, scene):
         assert max(grounds.strays_mm(heads[:, ball], runs)) < 3
         before, after = (grounds.knee_snap(*h[:, leg].swapaxes(0, 1), 30) for h in (level, heads))
         assert after < 1.2 * before
+
+
+def test_every_lap_of_a_repeating_cycle_is_fitted_to_stairs(scene):
+    rig, ahead, profile = skinned("Walk_Loop"), np.array([0.0, -1, 0]), grounds.stairs(1.5, 1)
+    ops.clean(method="root")
+    for curve in compat.fcurves(rig):
+        curve.modifiers.new("CYCLES").mode_after = "REPEAT_OFFSET"
+    bpy.context.scene.frame_end = 96
+    rig.footslip.ground_mesh = grounds.mesh_of(profile, ahead)
+    ops.clean()
+    skin = grounds.played(rig, range(60, 96, 2))[1]
+    assert skin[-1, :, 2].min() > 0.6
+    assert grounds.heights_over(skin, profile, ahead).min() > -0.01
 
 
 def slide_on(deck, obj, labels):

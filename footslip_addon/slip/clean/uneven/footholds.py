@@ -112,7 +112,9 @@ class _Footprint:
             if best[0] < (UNSUPPORTED if moves.any() else 0.02):
                 break
         _, ball, normal, tight = best
-        return Foothold(self.stance, self.frame, ball, normal, ball - self.ball, self.standing, tight)
+        return Foothold(
+            self.stance, self.frame, ball, normal, ball - self.ball, self.standing, tight
+        )
 
     def _beside_the_surface(self, usual: Array) -> Array:
         """At its own height, unless that is out of reach of the last step."""

@@ -90,7 +90,7 @@ def _path(
             change = min(ledge, after[0, 2] - before[0, 2], key=abs) / gait.leg_length
             if abs(change) > LEDGE:
                 way = (points[:, BALL] + rows[:, 0])[start - 1 : stop + 1]
-                delay = np.interp(cramped[start - 1 if change > 0 else stop], (0, 1), DELAYS)
+                delay = float(np.interp(cramped[start - 1 if change > 0 else stop], (0, 1), DELAYS))
                 order = 1 if change > 0 else -1
                 late = _delayed(way[::order], delay * min(abs(change) / FULL_DELAY, 1))
                 delays[span] = late[::order][1:-1]
