@@ -80,12 +80,14 @@ def curve_for(owner: ID, path: str, index: int, group: str) -> FCurve:
 
 
 def write_curve(curve: FCurve, frames: Array, values: Array, style: KeyStyle = PLAIN) -> None:
+    points = np.empty((len(frames), 2), np.float32)
+    points[:, 0], points[:, 1] = frames, values
     for modifier in curve.modifiers[:]:
         curve.modifiers.remove(modifier)  # its effect was read along with the keys
     keys, curve.mute, curve.extrapolation = curve.keyframe_points, False, "CONSTANT"
     keys.clear()
     keys.add(len(frames))
-    keys.foreach_set("co", np.column_stack([frames, values]).astype(np.float32).ravel())
+    keys.foreach_set("co", points.ravel())
     kinds = np.full(len(frames), CONSTANT if style.stepped else LINEAR, np.int32)
     keys.foreach_set("interpolation", kinds)
     if style.repeating:

@@ -17,6 +17,8 @@ def rigify_poses(laps=4):
     rig.animation_data.action = None
     for bone in rig.pose.bones:
         bone.matrix_basis.identity()
+    for side in "LR":
+        rig.pose.bones[f"upper_arm_parent.{side}"]["IK_FK"] = 1.0  # so that the arms go along
     bpy.context.scene.render.fps, last = 24, laps * LAP
 
     def key(name, frame, back, up, side=0.0):

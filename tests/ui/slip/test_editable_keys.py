@@ -72,6 +72,8 @@ def test_a_layer_holds_the_fix_and_its_influence_blends_it(scene, source):
         original,
     )
     assert source != "poses" or key_count(obj) < 500
+    turns = [path for path, _ in all_keys(obj) if path.endswith("quaternion")]
+    assert len(turns) == 4 * len(set(turns))  # or the NLA adds the default W of 1
     layer, after = animation.action, heads(obj, SOME)[0]
     for influence in (0.5, 0):
         animation.action_influence = influence

@@ -100,7 +100,7 @@ class Correction:
                 group = channels.bone_name(path)
                 keys.write_keys(self.obj, path, timing.frames, goal, group, timing.style)
         curves = [
-            self._curve(path, index, goals[path][:, index], old[path][:, index])
+            self._curve(path, index, goals[path][:, index], old[path])
             for path in fitted
             for index in range(goals[path].shape[1])
         ]
@@ -167,7 +167,17 @@ class Correction:
         levers = {"location": np.cbrt(np.linalg.det(self.matrix)) / size, "rotation_euler": lever}
         reach = float(levers.get(name, 2 * lever))
         direct = bone.name not in self.above_ik
-        return _Curve(path, index, goal, goal - old, FIRST_SHARE * allowed, reach, legs, direct)
+        return _Curve(
+            path,
+            index,
+            old[0],
+            goal,
+            goal - old[:, index],
+            FIRST_SHARE * allowed,
+            reach,
+            legs,
+            direct,
+        )
 
     @staticmethod
     def _tighten(curves: list["_Curve"], miss: Array) -> None:
@@ -186,6 +196,7 @@ class Correction:
 class _Curve:
     path: str
     index: int
+    start: Array  # (components,): the whole property on the first frame, before the change
     goal: Array  # (frames,)
     errors: Array  # (frames,): the goal, less what the curve gives now
     allowed: Array  # (frames,) leg lengths
@@ -214,12 +225,14 @@ class _Curve:
             self.errors = np.zeros_like(self.errors)
 
     def _fcurve(self, correction: Correction) -> FCurve:
-        obj, group = correction.obj, channels.bone_name(self.path)
-        curve = keys.curve_for(obj, self.path, self.index, group)
-        if not curve.keyframe_points:
-            value = self.goal[0] - self.errors[0]
-            bezier.store(curve, bezier.new_key(correction.timing.frames[0], value))
-        return curve
+        """A quaternion gets all four curves, since the NLA would make up those that it lacks."""
+        obj, group, curves = correction.obj, channels.bone_name(self.path), {}
+        for index in range(4) if self.path.endswith("quaternion") else [self.index]:
+            curves[index] = keys.curve_for(obj, self.path, index, group)
+            if not curves[index].keyframe_points:
+                first = bezier.new_key(correction.timing.frames[0], self.start[index])
+                bezier.store(curves[index], first)
+        return curves[self.index]
 
 
 def unchanged_frames(old: Clip, new: Clip) -> Array:
