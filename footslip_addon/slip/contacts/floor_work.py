@@ -35,6 +35,7 @@ PEELED = 0.03  # a wrist that rises this far over planted knuckles has left the 
 LEAST_SLIDE = 0.15
 # A hand rests on something if it keeps within this for this long, while its shoulder does not.
 REST, REST_TIME, SWAY = 0.012, 0.6, 4.0
+OUT_OF_REACH = 1.25  # arm lengths; a hand so far off is an IK target that was left behind
 
 
 @dataclass(frozen=True)
@@ -230,10 +231,13 @@ def resting_hands(gait: Gait) -> Array:
     pose = Pose(gait.clip[::stride])
     for own, hand in zip(resting.T, hands_of(gait), strict=False):
         wrist, shoulder = (pose.position(j) / gait.leg_length for j in hand.leg.chain[::-2])
+        bones = rot.norm(np.diff(pose.positions(hand.leg.chain), axis=1))
+        arm = bones.sum(axis=1).min() / gait.leg_length
         for start, stop in signals.runs(stays(wrist)):
             span = slice(start, stop + 2 * half)
             moved, swayed = (rot.norm(np.ptp(path[span], axis=0)) for path in (wrist, shoulder))
-            if swayed > max(SWAY * moved, 2 * REST):
+            reaches = rot.norm(wrist[span] - shoulder[span]).max() < OUT_OF_REACH * arm
+            if reaches and swayed > max(SWAY * moved, 2 * REST):
                 last = len(own) if span.stop >= len(wrist) else (span.stop - 1) * stride + 1
                 own[start * stride : last] = True
     return resting
