@@ -153,12 +153,12 @@ class Window:
         view = self.region()
         await self.key("Z", (view.x + 200, view.y + view.height - 100), ctrl=True, shift=redo)
 
-    async def controls(self, region="UI"):
-        """A point on each control that is in view: in the sidebar, or "HUD" for the redo panel.
+    async def controls(self):
+        """A point on each control that is in view in the sidebar.
 
         A button's name ends with its arguments, as in "footslip.remove_range(index=0)".
         """
-        region, found = self.region(region), {}
+        region, found = self.region("UI"), {}
         _seen.clear()
         for x in (*range(30, region.width - 100, 50), *range(region.width - 100, region.width, 16)):
             for y in range(region.height - 4, 0, -ROW // 3):
@@ -172,17 +172,17 @@ class Window:
                 found.setdefault(name, []).append((x, y - ROW // 4))
         return {name: points[len(points) // 2] for name, points in found.items() if name}
 
-    async def find(self, name, region="UI"):
-        controls = await self.controls(region)
+    async def find(self, name):
+        controls = await self.controls()
         found = [at for each, at in controls.items() if name in (each, each.partition("(")[0])]
         assert found, f"{name} is not in view, among {list(controls)}"
         return found[0]
 
-    async def press(self, name, region="UI"):
-        await self.click(await self.find(name, region))
+    async def press(self, name):
+        await self.click(await self.find(name))
 
-    async def type_into(self, name, text, region="UI"):
-        await self.click(await self.find(name, region))
+    async def type_into(self, name, text):
+        await self.click(await self.find(name))
         bpy.context.window_manager.clipboard = text
         for letter in "AV":
             self.send(letter, "PRESS", ctrl=True)

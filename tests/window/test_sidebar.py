@@ -65,6 +65,16 @@ async def test_clean_this_step_and_clean_range_leave_the_rest(window):
     assert slide() < 1
 
 
+async def test_the_fix_as_a_layer_has_a_slider(window):
+    load("gliding")
+    await window.start()
+    await window.press("clean_as_layer")
+    await window.press("footslip.clean")
+    assert slide() < 1
+    await window.type_into("action_influence", "0")
+    assert slide() > 20
+
+
 async def test_a_cycle_on_the_spot_is_offered_root_motion(window):
     load("on-the-spot")
     ops.analyze()
@@ -98,7 +108,8 @@ async def test_retarget_and_its_redo_panel(window):
     assert playing().startswith(f"{source} on") and slide() < 2
 
     await window.open_redo_panel()
-    await window.press("clean", region="HUD")
+    panel = window.region("HUD")
+    await window.click((panel.x + panel.width // 2, panel.y + 18))  # Plant Feet, its last row
     assert slide() > 20
     assert len([action for action in bpy.data.actions if " on " in action.name]) == 1
     await window.undo()

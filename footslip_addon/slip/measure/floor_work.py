@@ -41,7 +41,7 @@ class FloorReport:
     def summaries(self) -> list[str]:
         parts = []
         if slips := [each.slip_mm for each in self.hands]:
-            figures = f"slip {np.mean(slips):.1f} mm (worst {max(slips):.1f} mm)"
+            figures = f"slip {np.mean(slips):.1f} mm on average and {max(slips):.1f} mm at worst"
             parts.append(f"{counted(len(slips), 'hand contact')}, {figures}")
         if names := sorted({each.part for each in self.knees_and_elbows}):
             parts.append(f"on the ground: {', '.join(names)}")

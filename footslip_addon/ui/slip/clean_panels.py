@@ -4,6 +4,8 @@ from typing import Any
 
 from bpy.types import Context, Object, UILayout
 
+from ...scene import compat
+from ...scene.rig.action_copy import is_layer
 from ...slip.clean.settings import TUNING
 from ...slip.measure.doubts import IN_DOUBT
 from ..base import active_armature, why_no_rig
@@ -21,10 +23,8 @@ def result_text(obj: Object) -> str:
     state = obj.footslip
     if not state.shows_outcome or before_after.side_showing(obj) == "before":
         return str(state.summary)
-    text = state.outcome
-    for doubt in state.doubts:
-        text = text.replace(f"{doubt.text} ", "", 1).replace(f"{IN_DOUBT} ", "")
-    return str(text)
+    doubts = " ".join([IN_DOUBT, *(doubt.text for doubt in state.doubts), ""])
+    return str(state.outcome.replace(doubts, "") if state.doubts else state.outcome)
 
 
 def _without_analysis(context: Context) -> str:
@@ -51,7 +51,11 @@ def _draw_result(layout: UILayout, context: Context) -> None:
 def _draw_before_after(layout: UILayout, obj: Object | None) -> None:
     side = before_after.side_showing(obj) if obj else None
     look: dict[str, Any] = {"text": f"Showing {side.title()}"} if side else {}
+    if layered := obj and is_layer(compat.action_of(obj)):  # its slider shares the row
+        layout, look = layout.split(factor=0.34, align=True), {"text": (side or "after").title()}
     layout.operator("footslip.compare", icon="ARROW_LEFTRIGHT", depress=side == "after", **look)
+    if layered:
+        before_after.draw_layer_influence(layout, obj)
 
 
 class FOOTSLIP_PT_clean(SidebarPanel):
@@ -66,7 +70,7 @@ class FOOTSLIP_PT_clean(SidebarPanel):
         column = layout.column(align=True)
         row = column.row(align=True)
         row.scale_y = 1.4
-        button(row, "clean", state.clean, icon="SNAP_ON")
+        button(row, "clean", state.clean, icon="SNAP_ON").as_layer = state.clean_as_layer
         row = column.row(align=True)
         row.operator("footslip.clean_step")
         row.operator("footslip.clean_range")
@@ -75,6 +79,7 @@ class FOOTSLIP_PT_clean(SidebarPanel):
         row.operator("footslip.restore_originals")
         row = layout.row()
         row.prop(state.clean, "in_place")
+        row.prop(state, "clean_as_layer")
         _draw_before_after(layout.row(align=True), active_armature(context))
         _draw_result(layout, context)
 

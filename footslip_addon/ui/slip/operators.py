@@ -103,8 +103,8 @@ class FOOTSLIP_OT_clean(RigOperator):
     def draw(self, context: Context) -> None:
         fields(self.layout, self, "method", "strength", "ranges", "in_place", "as_layer")
         if self.method != "root":
-            fields(self.layout, self, "ground")
-            self.layout.prop_search(self, "ground_mesh", context.scene, "objects")
+            column = fields(self.layout, self, "ground")
+            column.prop_search(self, "ground_mesh", context.scene, "objects")
         for name in TUNING[self.method]:
             self.layout.prop(self, name)
 

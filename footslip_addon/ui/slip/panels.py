@@ -86,7 +86,8 @@ class FOOTSLIP_UL_steps(UIList):
 
 def worst_first(steps: Any) -> list[int]:
     """Each step's place in the list."""
-    order = sorted(range(len(steps)), key=[-step.slip_mm for step in steps].__getitem__)
+    slips = [-round(step.slip_mm, 1) for step in steps]  # alike ones stay in order of time
+    order = sorted(range(len(steps)), key=slips.__getitem__)
     return sorted(range(len(order)), key=order.__getitem__)
 
 

@@ -68,3 +68,12 @@ def test_the_result_is_that_of_the_action_that_plays(state):
     ops.clean()
     ops.retime(speed=1.2)
     assert "before" not in result_text(obj)
+
+
+def test_doubts_are_left_out_of_the_result_but_doubtful_actions_are_named(state):
+    ops.analyze()
+    state.doubts.add().text = "A foot slides."
+    state.outcome = "Walk clean: In doubt: A foot slides. Slip 3 mm."
+    assert result_text(bpy.context.object) == "Walk clean: Slip 3 mm."
+    state.outcome = "Cleaned 2 of 2 actions. In doubt: Walk."
+    assert result_text(bpy.context.object) == state.outcome
