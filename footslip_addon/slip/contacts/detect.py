@@ -130,6 +130,7 @@ def detect_contacts(
     down = np.stack([stances.without_flicker(foot, fps) for foot in unrest.swapaxes(0, 1)], axis=1)
     steadied = smooth - signals.integral(drift / fps)[:, None, None]
     stances.join_scuffs(down, steadied, lift, fps)
+    stances.extend_level_slides(down, points[..., 2] / leg_length)
     if noise.matters:
         down = stances.whole_stances(down.any(axis=2), steadied, fps, noise.size)
     going = rot.norm(gait)[:, None, None]
