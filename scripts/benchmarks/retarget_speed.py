@@ -25,6 +25,7 @@ def save_scene(path: Path, meshes: bool) -> None:
     bpy.ops.wm.read_homefile(use_empty=True)
     bpy.ops.footslip.import_bvh(filepath=str(DATA / "cmu/07_01.bvh"))
     bpy.context.object.name = "Source"
+    _ = bpy.context.tool_settings  # see compat.settle_context
     bpy.ops.import_scene.gltf(filepath=str(DATA / "../characters/man.glb"))
     if not meshes:
         bpy.data.batch_remove([obj for obj in bpy.data.objects if obj.type == "MESH"])

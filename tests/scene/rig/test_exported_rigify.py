@@ -9,6 +9,7 @@ from footslip_addon.edit.retarget.character_file import open_character
 from footslip_addon.edit.retarget.retarget import RetargetSettings
 from footslip_addon.formats.load import generated_capture
 from footslip_addon.formats.save import save_changes
+from footslip_addon.scene import compat
 
 from ...support.blender import heads
 from ...support.rigs import rigify_walk
@@ -50,6 +51,7 @@ def test_it_is_mapped_and_walks_in_one_piece(scene, tmp_path, only_deforming):
         obj.select_set(rig in (obj, obj.parent))
     given, out = tmp_path / "rig.glb", tmp_path / "out.glb"
     options = {"use_selection": True, "export_animations": False}
+    compat.settle_context()
     bpy.ops.export_scene.gltf(filepath=str(given), export_def_bones=only_deforming, **options)
 
     target = open_character(given, BoneMap())
@@ -61,6 +63,7 @@ def test_it_is_mapped_and_walks_in_one_piece(scene, tmp_path, only_deforming):
     save_changes(new.file, [new.changed_to(new.clip)], out)
 
     bpy.ops.wm.read_homefile(use_empty=True)
+    compat.settle_context()
     bpy.ops.import_scene.gltf(filepath=str(out))
     played = next(obj for obj in bpy.data.objects if obj.type == "ARMATURE")
     points, names = heads(played, range(0, 24, 4))

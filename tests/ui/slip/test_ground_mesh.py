@@ -24,6 +24,7 @@ _folder = tempfile.TemporaryDirectory()
 @cache
 def man_walking():
     """A file, frames at 30 a second, and the heads of the bones on them."""
+    compat.settle_context()
     bpy.ops.import_scene.gltf(filepath=str(beside("characters/man.glb")))
     man = next(obj for obj in bpy.data.objects if obj.type == "ARMATURE")
     ops.import_bvh(filepath=str(real("cmu/07_01.bvh")))
