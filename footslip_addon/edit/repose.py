@@ -16,7 +16,7 @@ from .one_skeleton import as_bipeds
 from .result import EditInput, EditResult, plant_feet, with_contacts
 from .retarget.character import Character
 from .retarget.standing_pose import Arms, standing_pose, stands, swing, with_played_offsets
-from .retarget.t_pose import both_arms, frame
+from .retarget.t_pose import alignment, both_arms
 from .settings import ReposeSettings
 
 DROOP = {"t": 0.0, "a": 45.0, "down": 90.0}  # degrees below level
@@ -69,7 +69,7 @@ def _limbs_like(character: Character, model: Character) -> tuple[Clip, Array]:
     if arms and not stands(gait, arms):
         clip, standing = with_played_offsets(gait), standing_pose(gait, arms, 0.0)
     skeleton, theirs = reposed(clip[:1], standing).skeleton, other.clip.skeleton.rest_positions()
-    turn = frame(
+    turn = alignment(
         *_body_axes(theirs, other.legs, their_arms),
         *_body_axes(skeleton.rest_positions(), gait.legs, arms),
     )

@@ -95,5 +95,7 @@ def _is_dirty(source: Character) -> bool:
         return False
     if gait.pinned or find_floor(gait, source.floor).tilt is not None:
         return True
+    if gait.on_the_spot:
+        return False
     slip = mean_slip(measure_steps(gait), gait.clip.fps, gait.treading)
-    return not gait.on_the_spot and slip > 1e3 * MOST_SLIP * gait.leg_length
+    return slip > 1e3 * MOST_SLIP * gait.leg_length

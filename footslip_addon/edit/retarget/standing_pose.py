@@ -187,9 +187,15 @@ def _aiming(aim: _Aim, so_far: Array) -> Array:
     if aim.twist is None:
         return aimed
     side, towards = aim.twist
-    side = rot.across(rot.rotate(rot.multiply(aimed, so_far), side), aim.way)
-    angle = np.arctan2(rot.cross(side, towards) @ aim.way, side @ towards)
-    return rot.multiply(rot.about_axis(aim.way, angle), aimed)
+    side = rot.rotate(rot.multiply(aimed, so_far), side)
+    return rot.multiply(twist(side, towards, aim.way), aimed)
+
+
+def twist(vector: Array, to: Array, axis: Array, most: float = np.pi) -> Array:
+    """The (4,) turn about `axis` that takes a vector towards another, or none if over `most`."""
+    side = rot.across(vector, axis)
+    angle = np.arctan2(rot.cross(side, to) @ axis, side @ to)
+    return rot.about_axis(axis, angle if abs(angle) <= most else 0.0)
 
 
 def swing(bone: Array, way: Array) -> Array:

@@ -15,7 +15,7 @@ from ...motion.limbs import Limb
 from ...motion.rotations import Array
 from ...slip.contacts.gait import Gait
 from .roles import FINGERS, SIDES, Humanoid
-from .standing_pose import FORWARD, LEFT, Arms, standing_pose, stands, swing
+from .standing_pose import FORWARD, LEFT, Arms, standing_pose, stands, swing, twist
 
 OUTWARD = {"left": LEFT, "right": -LEFT}
 BENT = np.sin(np.radians(12))  # a limb that bends less does not show its hinge
@@ -71,7 +71,7 @@ def t_pose(
         _straighten(posing, leg.chain, -rot.UP)
         if not modelled:
             _align_hinge(posing, leg.chain, _learnt_hinge(few, leg.chain), -rot.UP, LEFT)
-        flat = frame(foot.up, foot.forward, rot.UP, FORWARD)
+        flat = alignment(foot.up, foot.forward, rot.UP, FORWARD)
         posing.turns[[leg.ankle, *body.descendants(leg.ankle)]] = flat
         if leg.ball is not None and not modelled:
             _as_usual(posing, few, leg.ball, leg.ankle)
@@ -138,16 +138,10 @@ def finger_chains(humanoid: Humanoid, side: str) -> dict[str, list[int]]:
     return {finger: chain for finger, chain in found.items() if chain}
 
 
-def frame(first: Array, second: Array, to_first: Array, to_second: Array) -> Array:
+def alignment(first: Array, second: Array, to_first: Array, to_second: Array) -> Array:
     """The (4,) turn that takes one direction to another, and a second towards its own."""
     turn = swing(first, to_first)
-    return rot.multiply(_twist(rot.rotate(turn, second), to_second, to_first), turn)
-
-
-def _twist(vector: Array, to: Array, axis: Array, most: float = np.pi) -> Array:
-    side = rot.across(vector, axis)
-    angle = np.arctan2(rot.cross(side, to) @ axis, side @ to)
-    return rot.about_axis(axis, angle if abs(angle) <= most else 0.0)
+    return rot.multiply(twist(rot.rotate(turn, second), to_second, to_first), turn)
 
 
 def both_arms(humanoid: Humanoid) -> Arms | None:
@@ -158,7 +152,9 @@ def both_arms(humanoid: Humanoid) -> Arms | None:
 def _upright(gait: Gait, body: Skeleton) -> Array:
     rest, (left, right) = body.rest_positions(), gait.legs
     legs = rot.unit(sum((rest[leg.hip] - rest[leg.ankle] for leg in gait.legs), np.zeros(3)))
-    return frame(rot.UP if legs[2] > 0.7 else legs, rest[left.hip] - rest[right.hip], rot.UP, LEFT)
+    return alignment(
+        rot.UP if legs[2] > 0.7 else legs, rest[left.hip] - rest[right.hip], rot.UP, LEFT
+    )
 
 
 def _straighten(posing: _Posing, chain: two_bone.Chain, way: Array) -> None:
@@ -184,7 +180,7 @@ def _align_hinge(
     """Twist a straight limb, but not its hand or foot."""
     if rot.norm(hinge) > BENT:
         posing.turn(
-            chain[0], _twist(rot.rotate(posing.turns[chain[0]], hinge), to, way, most), chain[2]
+            chain[0], twist(rot.rotate(posing.turns[chain[0]], hinge), to, way, most), chain[2]
         )
 
 
@@ -192,7 +188,7 @@ def _open_hand(posing: _Posing, hand: int, fingers: dict[str, list[int]], out: A
     """One with no fingers to show how it lies stays on its forearm as it is at rest."""
     knuckles = [posing.bone(hand, chain[0]) for name, chain in fingers.items() if name != "thumb"]
     if len(knuckles) > 1 and rot.norm(across := knuckles[0] - knuckles[-1]) > 1e-4:
-        posing.turn(hand, frame(np.mean(knuckles, axis=0), across, out, FORWARD))
+        posing.turn(hand, alignment(np.mean(knuckles, axis=0), across, out, FORWARD))
     for name, chain in fingers.items():
         way = rot.unit(out + FORWARD - 0.5 * rot.UP) if name == "thumb" else out
         for top, end in pairwise([*chain, *posing.skeleton.children[chain[-1]][:1]]):
