@@ -78,11 +78,16 @@ def read_rig(
         return read_armature(obj, context.scene, ground)
 
 
-def read_armature(obj: Object, scene: Scene, ground: Object | None = None) -> tuple[Rig, Gait]:
-    """The armature's motion, with its skin's soles, and the legs and contacts that the user set."""
+def read_armature(
+    obj: Object, scene: Scene, ground: Object | None = None, original: Object | None = None
+) -> tuple[Rig, Gait]:
+    """The armature's motion, with its skin's soles, and the legs and contacts that the user set.
+
+    A scratch copy moves no mesh, so it has the soles of its `original`.
+    """
     rig, legs = open_rig(obj, scene, LegSettings.from_attributes(obj.footslip))
     rig = on_ground(rig, legs, ground)
-    return rig, rig.gait(soled_legs(rig, legs), user_contacts.contacts(obj))
+    return rig, rig.gait(soled_legs(rig, legs, original), user_contacts.contacts(obj))
 
 
 def set_legs(obj: Object, settings: object) -> None:

@@ -109,15 +109,15 @@ def _second_gait(context: Context, own: Object, name: str, at_rest: bool) -> Gai
     try:
         play(copy, action, PlaybackState())
         copy.animation_data.use_nla = False
-        return _gait(context, copy)
+        return _gait(context, copy, own)
     finally:
         bpy.data.objects.remove(copy)
 
 
-def _gait(context: Context, obj: Object) -> Gait:
+def _gait(context: Context, obj: Object, original: Object | None = None) -> Gait:
     if not has_motion(obj):
         raise FootslipError("it has no keyframes for these bones")
-    return read_armature(obj, context.scene)[1]
+    return read_armature(obj, context.scene, original=original)[1]
 
 
 def _contacts(result: EditResult, frames: Array) -> list[user_contacts.Contact]:

@@ -18,12 +18,11 @@ from ..stimuli.crowd import settings as crowds
 from ..stimuli.crowd.atlas import ImpostorSettings
 from ..stimuli.settings import CameraSettings, CharacterSettings, StageSettings
 from ..stimuli.soccer.settings import MatchSettings
-from .base import active_armature
 from .edit_operators import with_edit_options
 from .properties import OVERRIDABLE, allow_overrides, redraw, stamp, with_settings
 from .retarget import map_list
 from .retarget.operators import with_source
-from .slip import contexts, preview
+from .slip import contexts, limits, preview
 from .slip.operators import as_layer_property, foot_names
 from .slip.step_list import TRAIL_POINTS
 
@@ -45,23 +44,6 @@ def _stamp_and_redraw(self: Any, _: Context) -> None:
 
 def _show_outcome(self: Any, _: Context) -> None:
     self.shows_outcome = bool(self.outcome)
-
-
-def _as_length(name: str, about: str) -> Any:
-    """A view of a cleanup's option, which is stored in leg lengths, for the active armature."""
-
-    def leg() -> float:
-        return (obj.footslip.size if (obj := active_armature(bpy.context)) else 0) or 1.0
-
-    return props.FloatProperty(
-        name=CleanSettings.options()[name].label,
-        description=f"{about}. It scales with the character's legs",
-        get=lambda state: getattr(state.clean, name) * leg(),
-        set=lambda state, length: setattr(state.clean, name, length / leg()),
-        min=0,
-        subtype="DISTANCE",
-        options=set(),
-    )
 
 
 def _toggle(name: str, about: str, default: bool) -> Any:
@@ -154,10 +136,8 @@ _SCENE = _record(
         "Click a footprint to select its step. Drag it to move the step, or its ring to turn it",
         False,
     ),
-    max_slide_length=_as_length(
-        "max_slide", "A step that slides farther, or half as far while standing, is left to slide"
-    ),
-    max_hips_length=_as_length("max_hips", "How far the hips may move off their path"),
+    max_slide_length=limits.as_length("max_slide", lambda state: state.clean),
+    max_hips_length=limits.as_length("max_hips", lambda state: state.clean),
     screen_angle=props.FloatProperty(
         name="Screen Width (deg)",
         description="The angle that the picture fills for its viewer: about 30 for a television, "
@@ -182,7 +162,9 @@ _STEP = _record(
     direction=props.StringProperty(),
     step_length_mm=props.FloatProperty(),
     levels=props.StringProperty(),  # for scripts: its visibility in each published context
-    footprint=props.FloatVectorProperty(size=6),  # heel and ball, in the world
+    footprint=props.FloatVectorProperty(size=6),  # heel and ball, in the world as it landed
+    deck=props.StringProperty(),  # the name of the moving ground mesh that it stands on, if any
+    deck_matrix=props.FloatVectorProperty(size=16),  # where that was then, row by row
     trail=props.FloatVectorProperty(size=3 * TRAIL_POINTS),  # from the ball
     in_frame=props.BoolProperty(),
     pixels=props.FloatProperty(),

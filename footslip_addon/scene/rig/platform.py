@@ -69,6 +69,7 @@ class PlatformRig(EvaluatedRig):
         self._aboard = rows == np.arange(len(world))
         self._undone = placed[first] @ np.linalg.inv(placed[rows])
         self._ground, self._spaces = matrices[first], self._undone @ self.space
+        self._deck, self._matrices = str(ground.name), matrices
         self.clip = _moved(self.clip, self._undone)
         self._channels.clear()  # they were read in the world's space
 
@@ -81,6 +82,12 @@ class PlatformRig(EvaluatedRig):
 
     def placement(self, ground: Object) -> Array:
         return self.space @ self._ground
+
+    def deck_under(self, gait: Gait, row: int, foot: int | None) -> tuple[str, Array] | None:
+        """The platform's name and (4, 4) place in the world, if this foot or the body is on it."""
+        row -= len(gait.clip)
+        aboard = self._aboard[row] if foot is None else self._over[row, foot]
+        return (self._deck, self._matrices[row]) if aboard else None
 
     def boarding(self, gait: Gait) -> tuple[Gait, Carry] | None:
         """For a body that was animated as if the platform stood still: what takes it along."""

@@ -26,9 +26,10 @@ Influence = tuple[int, float]  # a joint and its weight
 Part = tuple[Array, list[list[Influence]]]  # (vertices, 3) in the armature's space, and each one's
 
 
-def soled_legs(rig: Rig, legs: Legs) -> Legs:
-    """With the soles that the rig's meshes show, if it has any."""
-    skin = skin_of(rig.object, rig.skeleton, foot_joints(rig.skeleton, legs), rig.matrix)
+def soled_legs(rig: Rig, legs: Legs, original: Object | None = None) -> Legs:
+    """With the soles that the rig's meshes show, or those of the `original` that it copies."""
+    joints = foot_joints(rig.skeleton, legs)
+    skin = skin_of(original or rig.object, rig.skeleton, joints, rig.matrix)
     return with_soles(legs, rig.skeleton, skin)
 
 

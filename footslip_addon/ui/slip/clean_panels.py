@@ -6,16 +6,14 @@ from bpy.types import Context, Object, UILayout
 
 from ...scene import compat
 from ...scene.rig.action_copy import is_layer
-from ...slip.clean.settings import TUNING
 from ...slip.measure.doubts import IN_DOUBT
 from ..base import active_armature, why_no_rig
 from ..messages import draw_message
 from ..widgets import LINE, ClosedPanel, SidebarPanel, button, fields, paragraph
-from . import before_after, user_contacts
+from . import before_after, limits, user_contacts
 from .panels import active_step, analyzed
 
 RESULT_LINES = 6
-IN_LEG_LENGTHS = ("max_slide", "max_hips")  # each has a twin in the scene's units, NAME_length
 
 
 def result_text(obj: Object) -> str:
@@ -99,12 +97,7 @@ class FOOTSLIP_PT_clean_tuning(ClosedPanel):
         fields(layout, group, "ground").active = not (obj and obj.footslip.ground_mesh)
         if obj:
             fields(layout, obj.footslip, "ground_mesh")
-        column = layout.column(align=True)
-        for name in TUNING[group.method]:
-            if name in IN_LEG_LENGTHS and obj and obj.footslip.size:
-                column.prop(state, f"{name}_length")
-            else:
-                column.prop(group, name)
+        limits.draw(layout.column(align=True), group, state)
 
 
 class FOOTSLIP_PT_strength(ClosedPanel):

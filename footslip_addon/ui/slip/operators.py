@@ -10,7 +10,7 @@ from ...notes import with_notes
 from ...scene.rig.clean import clean_rig
 from ...scene.rig.floor import floor_height
 from ...scene.rig.keyed import Rig
-from ...slip.clean.settings import TUNING, CleanSettings
+from ...slip.clean.settings import CleanSettings
 from ...slip.clean.strength import ALL_FEET
 from ...slip.contacts.arms import HANDS, hands_of
 from ...slip.contacts.floor_work import find_floor_work
@@ -21,7 +21,7 @@ from ...slip.measure.ground_speed import measure
 from ..base import RigOperator, active_armature, read_rig, why_no_rig
 from ..properties import HIDDEN, as_typed, with_settings
 from ..widgets import fields
-from . import before_after, cleaning, preview, reading_cache, step_list, user_contacts
+from . import before_after, cleaning, limits, preview, reading_cache, step_list, user_contacts
 from .user_contacts import Contact
 
 _SKIP_SAVE = {"SKIP_SAVE"}
@@ -95,18 +95,19 @@ class FOOTSLIP_OT_clean(RigOperator):
 
     ground_mesh: props.StringProperty(
         name="Ground Mesh",
-        description="The name of a mesh to set the feet on. If empty, the panel's is used",
+        description="The name of a mesh to set the feet on, from now on. If empty, the panel's",
         options={"SKIP_SAVE"},
     )
     as_layer: as_layer_property(options=_SKIP_SAVE)
+    max_slide_length: limits.as_length("max_slide")
+    max_hips_length: limits.as_length("max_hips")
 
     def draw(self, context: Context) -> None:
         fields(self.layout, self, "method", "strength", "ranges", "in_place", "as_layer")
         if self.method != "root":
             column = fields(self.layout, self, "ground")
             column.prop_search(self, "ground_mesh", context.scene, "objects")
-        for name in TUNING[self.method]:
-            self.layout.prop(self, name)
+        limits.draw(fields(self.layout, self), self, self)
 
     def run(self, context: Context) -> str:
         rig, gait = read_rig(context, context.scene.objects.get(self.ground_mesh))
@@ -114,6 +115,8 @@ class FOOTSLIP_OT_clean(RigOperator):
         ground = cleaning.ground_of(context, rig.object, self.ground_mesh)
         inputs = cleaning.clean_inputs(context, rig, gait, self.strength, ground)
         result = clean_rig(rig, gait, settings, inputs, self.as_layer)
+        if self.ground_mesh:  # so that the result is judged against it from now on
+            state.ground_mesh = ground
         if written := result.written:
             cleaning.record_clean(written.action_copy, rig, gait)
             self.warn(written.notes)

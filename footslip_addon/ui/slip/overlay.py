@@ -1,11 +1,14 @@
 """Footprints and slide trails in the viewport, with their legend."""
 
 from collections import Counter
+from dataclasses import dataclass
 from typing import Any
 
 import bpy
+import gpu
 import numpy as np
 from bpy.types import Object
+from mathutils import Matrix
 
 from ...slip.contacts.arms import HANDS
 from ...slip.measure.thresholds import UNJUDGED, VISIBILITIES, ViewingContext
@@ -15,39 +18,58 @@ from .drawing import Shapes
 OCCLUDED_OPACITY = 0.45  # behind a foot, or under a floor that is a little high
 LONGEST_NAME = 44  # characters of a context's name in the legend
 
-# The analysis that was last drawn -> its triangles, and how many steps each level has.
-drawn: dict[tuple[int, ViewingContext], tuple[Any, Counter[str]]] = {}
+
+@dataclass(frozen=True, eq=False)
+class Drawn:
+    counts: Counter[str]  # how many steps each level has
+    batches: dict[bool, tuple[Any, Any]]  # visible and occluded, by whether they ride a deck
+    to_deck: Matrix  # from the world, as it was when they were made
 
 
-def step_shapes(obj: Object, viewing: ViewingContext) -> Shapes:
+drawn: dict[tuple[object, ...], Drawn] = {}  # only the analysis that was last drawn
+
+
+def step_shapes(obj: Object, viewing: ViewingContext, steps: list[Any] | None = None) -> Shapes:
     shapes = Shapes()
-    for step in obj.footslip.steps:
-        footprint, slide = (np.reshape(values, (-1, 3)) for values in (step.footprint, step.trail))
-        level = step_list.visibility(step, viewing)
-        shapes.step(footprint, slide, level, obj.footslip.size, hand=step.foot in HANDS)
+    for step in obj.footslip.steps if steps is None else steps:
+        level, size = step_list.visibility(step, viewing), obj.footslip.size
+        shapes.step(*step_list.where_now(obj, step), level, size, hand=step.foot in HANDS)
     return shapes
 
 
-def _shown() -> tuple[Any, Counter[str]] | None:
+def _made(obj: Object, viewing: ViewingContext) -> Drawn:
+    steps, deck, batches = obj.footslip.steps, obj.footslip.ground_mesh, {}
+    for riding in (False, True):
+        if own := [step for step in steps if step_list.rides(obj, step) == riding]:
+            shapes = step_shapes(obj, viewing, own)
+            batches[riding] = drawing.batch(shapes), drawing.batch(shapes, OCCLUDED_OPACITY)
+    counts = Counter(step_list.visibility(step, viewing).key for step in steps)
+    return Drawn(counts, batches, deck.matrix_world.inverted_safe() if deck else Matrix())
+
+
+def _shown() -> tuple[Object, Drawn] | None:
     context, obj = bpy.context, drawing.analyzed_armature()
     state = context.scene.footslip
     wanted = state.show_overlay and context.space_data.overlay.show_overlays
     if not (wanted and obj and obj.footslip.steps):
         return None
-    viewing = contexts.chosen(context.scene)
-    if (key := (obj.footslip.revision, viewing)) not in drawn:
+    viewing, deck = contexts.chosen(context.scene), obj.footslip.ground_mesh
+    if (key := (obj.footslip.revision, viewing, deck and deck.name)) not in drawn:
         drawn.clear()
-        counts = Counter(step_list.visibility(step, viewing).key for step in obj.footslip.steps)
-        shapes = step_shapes(obj, viewing)
-        drawn[key] = (drawing.batch(shapes), drawing.batch(shapes, OCCLUDED_OPACITY)), counts
-    return drawn[key]
+        drawn[key] = _made(obj, viewing)
+    return obj, drawn[key]
 
 
 def draw_steps() -> None:
-    if shown := _shown():
-        visible, occluded = shown[0]
-        drawing.paint(visible, "LESS_EQUAL")
-        drawing.paint(occluded, "GREATER")
+    if not (shown := _shown()):
+        return
+    obj, made = shown
+    for riding, (visible, occluded) in made.batches.items():
+        with gpu.matrix.push_pop():
+            if riding:
+                gpu.matrix.multiply_matrix(obj.footslip.ground_mesh.matrix_world @ made.to_deck)
+            drawing.paint(visible, "LESS_EQUAL")
+            drawing.paint(occluded, "GREATER")
 
 
 def _short_name(viewing: ViewingContext) -> str:
@@ -63,7 +85,7 @@ def _short_name(viewing: ViewingContext) -> str:
 def draw_legend() -> None:
     if not (shown := _shown()):
         return
-    counts, unit = shown[1], 20 * drawing.ui_scale()
+    counts, unit = shown[1].counts, 20 * drawing.ui_scale()
     levels = [each for each in VISIBILITIES.values() if each is not UNJUDGED or counts[each.key]]
     name = _short_name(contexts.chosen(bpy.context.scene))
     lines = [f"Slip, viewed on: {name}", *(f"{x.label}: {counts[x.key]}" for x in levels)]

@@ -16,6 +16,7 @@ from ...scene import compat
 from ...scene.rig.clean import rig_doubts
 from ...scene.rig.floor import floor_height
 from ...scene.rig.keyed import Rig
+from ...scene.rig.platform import PlatformRig
 from ...scene.stage import cameras
 from ...slip.contacts.arms import HANDS
 from ...slip.contacts.gait import Gait
@@ -85,8 +86,12 @@ def store_analysis(rig: Rig, gait: Gait, doubts: list[Doubt] | None = None) -> s
     hands = [JudgedStep(step, HANDS[step.stance.foot], unjudged) for step in floor_work.steps]
     shown = [_where_it_lands(judged, report.measured.travel) for judged in report.steps + hands]
     for judged in shown:
-        landed = np.linalg.inv(rig.space_at(frames[judged.step.stance.start]))
-        _fill(state.steps.add(), judged, frames, landed, SOLE * gait.leg_length)
+        row, stance = state.steps.add(), judged.step.stance
+        landed = np.linalg.inv(rig.space_at(frames[stance.start]))
+        _fill(row, judged, frames, landed, SOLE * gait.leg_length)
+        foot = None if judged.foot in HANDS else stance.foot
+        if isinstance(rig, PlatformRig) and (deck := rig.deck_under(gait, stance.start, foot)):
+            row.deck, row.deck_matrix = deck[0], deck[1].ravel().tolist()
     state.camera = scene.camera.name if cameras.has_usable_camera(scene) else ""
     if state.camera:
         steps = [judged.step for judged in shown]
@@ -152,6 +157,28 @@ def _mark_current(obj: Object) -> None:
     state.analyzed = playing_name(obj)
     state.revision = random.getrandbits(31)  # a count would repeat after an undo
     redraw()
+
+
+def rides(obj: Object, step: Any) -> bool:
+    """Whether a stored step stands on the armature's ground mesh, and that moves."""
+    return bool((deck := obj.footslip.ground_mesh) and deck.name == step.deck)
+
+
+def since_landing(obj: Object, step: Any) -> Array:
+    """(4, 4): how the ground under a stored step has moved, up to the current frame."""
+    if not rides(obj, step):
+        return np.eye(4)
+    landed = np.reshape(step.deck_matrix, (4, 4))
+    return np.array(obj.footslip.ground_mesh.matrix_world) @ np.linalg.pinv(landed)
+
+
+def where_now(obj: Object, step: Any) -> tuple[Array, Array]:
+    """A stored step's (2, 3) footprint and (points, 3) trail, on the current frame."""
+    moved = since_landing(obj, step)
+    footprint, trail = (
+        np.reshape(values, (-1, 3)) @ moved[:3, :3].T for values in (step.footprint, step.trail)
+    )
+    return footprint + moved[:3, 3], trail
 
 
 def visibility(step: Any, context: ViewingContext) -> Visibility:

@@ -5,6 +5,8 @@ import numpy as np
 import pytest
 
 from footslip_addon.scene import compat
+from footslip_addon.ui import edit_operators
+from footslip_addon.ui.base import read_rig
 
 from ...support.blender import heads
 from ...support.rigs import all_keys, skinned, worst_slide
@@ -198,3 +200,11 @@ def test_analyze_lists_a_cycle_on_the_spot_as_clean_left_it():
         assert np.linalg.norm(np.reshape(step.footprint, (2, 3))[1, :2] - ball[:2]) < 0.05
     ops.clean(method="root")
     assert state.ground_speed == 0
+
+
+def test_a_second_clip_that_is_an_action_has_the_characters_soles():
+    rig = skinned("Walk_Loop")
+    second = edit_operators._second_gait(bpy.context, rig, rig.animation_data.action.name, False)
+    np.testing.assert_allclose(
+        second.sole_heights, read_rig(bpy.context)[1].sole_heights, atol=1e-6
+    )

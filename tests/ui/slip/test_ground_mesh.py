@@ -7,8 +7,10 @@ from pathlib import Path
 import bpy
 import numpy as np
 import pytest
+from mathutils import Vector
 
 from footslip_addon.scene import compat
+from footslip_addon.ui.slip import step_list
 
 from ...support import grounds
 from ...support.rigs import FRAMES, reopen, resting_runs, skinned, slipping_walk
@@ -100,6 +102,21 @@ def test_plants_belong_to_a_deck_that_moves_and_turns(parented, scene):
     assert not obj.footslip.doubts
 
 
+def test_a_deck_that_is_named_to_clean_is_kept_and_carries_the_footprints(scene):
+    obj, _ = slipping_walk()
+    obj.parent = deck = grounds.moving_deck(FRAMES)
+    ops.clean(ground_mesh=deck.name)
+    ops.analyze()
+    assert max(step.slip_mm for step in obj.footslip.steps) < 1
+    step = obj.footslip.steps[1]
+    ball = obj.pose.bones.find(BALLS[step.foot == "right"])
+    on_deck = grounds.played(obj, [(step.start + step.end) // 2], deck)[0][0, ball]
+    for frame in FRAMES[0], FRAMES[-1]:
+        scene.frame_set(int(frame))
+        now = deck.matrix_world @ Vector(on_deck)
+        np.testing.assert_allclose(step_list.where_now(obj, step)[0][1, :2], now[:2], atol=0.005)
+
+
 def test_a_step_between_the_quay_and_a_moving_deck_is_in_doubt(scene):
     obj, _ = slipping_walk(1)
     obj.footslip.ground_mesh = deck = grounds.moving_deck(FRAMES, 0.3, degrees=0)
@@ -108,3 +125,4 @@ def test_a_step_between_the_quay_and_a_moving_deck_is_in_doubt(scene):
     ops.analyze()
     assert "two_grounds" in [doubt.code for doubt in obj.footslip.doubts]
     assert obj.footslip.steps[0].slip_mm < 1  # on the quay
+    assert [step_list.rides(obj, obj.footslip.steps[k]) for k in (0, -1)] == [False, True]

@@ -54,6 +54,9 @@ def test_limits_are_set_as_lengths_and_stored_in_leg_lengths(scene, state):
     assert scene.footslip.max_slide_length == pytest.approx(0.6 * leg, rel=0.01)
     scene.footslip.max_hips_length = 0.05
     assert scene.footslip.clean.max_hips == pytest.approx(0.05 / leg, rel=0.01)
+    redo = bpy.context.window_manager.operator_properties_last("footslip.clean")
+    redo.max_slide, redo.max_hips_length = 0.3, 0.05
+    assert (redo.max_slide_length, redo.max_hips) == pytest.approx((0.3 * leg, 0.05 / leg), 0.01)
 
 
 def test_the_result_is_that_of_the_action_that_plays(state):

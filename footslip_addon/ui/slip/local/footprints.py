@@ -16,7 +16,7 @@ from mathutils import Vector
 from ....motion import rotations as rot
 from ....motion.rotations import Array
 from ...properties import redraw
-from .. import drawing
+from .. import drawing, step_list
 from ..drawing import BLACK, LINE_WIDTH, WHITE, Shapes
 
 RING = 0.24  # its radius, in leg lengths
@@ -46,7 +46,7 @@ def _edited(context: Context) -> Object | None:
 
 
 def _footprint(step: Any) -> Array:
-    return np.reshape(step.footprint, (2, 3))
+    return step_list.where_now(step.id_data, step)[0]
 
 
 def _ring(state: Any, step: Any, radius: float = RING) -> Array:
@@ -196,9 +196,11 @@ class FOOTSLIP_OT_drag_footprint(Operator):
             state.active_step = drag.index
             return {"FINISHED"}
         which = {"foot": step.foot, "frame": (step.start + step.end) // 2}
+        # Move Step takes the world's axes as they were when the foot landed.
+        offset = np.linalg.pinv(step_list.since_landing(obj, step)[:3, :3]) @ drag.offset
         try:
             bpy.ops.footslip.move_step(
-                "EXEC_DEFAULT", True, offset=drag.offset, angle=drag.angle, **which
+                "EXEC_DEFAULT", True, offset=offset, angle=drag.angle, **which
             )
         except RuntimeError as error:
             self.report({"WARNING"}, str(error).strip().removeprefix("Error: "))
