@@ -12,7 +12,7 @@ from typing import Any
 
 import bpy
 
-from . import background, file_operators, import_operator, state
+from . import background, file_operators, gltf_hook, import_operator, state
 from .slip import before_after, overlay, reading_cache, renamed_bones, timeline
 from .slip.local import footprints
 from .study import experiment_operators, preview
@@ -53,6 +53,8 @@ def register() -> None:
         _undo.callback(bpy.utils.unregister_class, cls)
     state.attach()
     _undo.callback(state.detach)
+    gltf_hook.register()
+    _undo.callback(gltf_hook.unregister)
     for callbacks, callback in (
         (bpy.types.TOPBAR_MT_file_import, import_operator.import_entry),
         (bpy.types.TOPBAR_MT_file_export, file_operators.export_entry),
@@ -60,6 +62,7 @@ def register() -> None:
         (bpy.app.handlers.frame_change_pre, renamed_bones.follow_renames),
         (bpy.app.handlers.depsgraph_update_pre, before_after.restore_unkeyed_channels),
         (bpy.app.handlers.frame_change_pre, before_after.restore_unkeyed_channels),
+        (bpy.app.handlers.load_post, gltf_hook.list_addon),
         (bpy.app.handlers.load_pre, preview.forget),
         (bpy.app.handlers.depsgraph_update_post, reading_cache.forget_if_changed),
         (bpy.app.handlers.load_pre, reading_cache.forget),

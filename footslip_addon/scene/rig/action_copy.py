@@ -7,15 +7,13 @@ from dataclasses import asdict, dataclass, field, replace
 
 import bpy
 import numpy as np
-from bpy.types import Action, NlaTrack, Object
+from bpy.types import Action, Object
 
 from ...errors import FootslipError
 from ...motion.rotations import Array
 from .. import compat, keys
-from .actions import marks
+from .actions import layers, marks
 from .channels import bone_name
-
-LAYER_TRACKS = "footslip_layer"  # on an additive action: the tracks under it, as a JSON list
 
 _POSE = ("location", "rotation_quaternion", "rotation_euler", "rotation_axis_angle", "scale")
 
@@ -44,31 +42,8 @@ def play(obj: Object, action: Action | None, state: PlaybackState) -> None:
     compat.assign_action(obj, action, state.slot)
     animation = obj.animation_data
     animation.action_influence, animation.action_blend_type = state.influence, state.blend
-    switch_layers(obj, last)
+    layers.switch_layers(obj, last)
     restore_pose(obj, state.pose)
-
-
-def is_layer(action: Action | None) -> bool:
-    return bool(action and LAYER_TRACKS in action)
-
-
-def layer_tracks(obj: Object, action: Action | None) -> list[NlaTrack]:
-    """Those that were made to play under this action."""
-    if not action or not is_layer(action):
-        return []
-    names = json.loads(action[LAYER_TRACKS])
-    return [track for track in obj.animation_data.nla_tracks if track.name in names]
-
-
-def switch_layers(obj: Object, last: Action | None) -> None:
-    """After the `last` action gave way to another. A layer's tracks play only while it does."""
-    action = compat.action_of(obj)
-    for track in layer_tracks(obj, last):
-        track.mute = True
-    for track in layer_tracks(obj, action):
-        track.mute = False
-    if is_layer(action):
-        obj.animation_data.action_blend_type = "ADD"
 
 
 def restore_pose(obj: Object, pose: list[tuple[str, int, float]]) -> None:
@@ -103,7 +78,7 @@ class ActionCopy:
         self.after = self.before.copy() if self.before and not empty else bpy.data.actions.new(name)
         self.after.name, self.after.use_fake_user = name, False
         marks.unmark(self.after)
-        self.after.pop(LAYER_TRACKS, None)
+        layers.unmark(self.after)
         play(obj, self.after, PlaybackState())
 
     def hold(self, values: Mapping[str, Array], frame: float) -> None:

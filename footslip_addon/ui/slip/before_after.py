@@ -7,16 +7,8 @@ from bpy.app.handlers import persistent
 from bpy.types import Action, Object, Scene, UILayout
 
 from ...scene import compat
-from ...scene.rig.action_copy import (
-    ActionCopy,
-    PlaybackState,
-    is_layer,
-    keyed_channels,
-    layer_tracks,
-    play,
-    restore_pose,
-    switch_layers,
-)
+from ...scene.rig.action_copy import ActionCopy, PlaybackState, keyed_channels, play, restore_pose
+from ...scene.rig.actions.layers import is_layer, is_outdated, switch_layers
 from ...scene.rig.keyed import Rig
 from ...scene.rig.motion_sources import strips
 from ...slip.contacts.gait import Gait
@@ -76,8 +68,9 @@ def switch(obj: Object) -> bool:
 
 def draw_layer_influence(layout: UILayout, obj: Object) -> None:
     """The slider of a fix that plays as a layer. Nothing is drawn if there is none."""
-    if is_layer(compat.action_of(obj)):
-        layout.prop(obj.animation_data, "action_influence", text="Layer Influence", slider=True)
+    if (action := compat.action_of(obj)) and is_layer(action):
+        text = "Outdated Layer" if is_outdated(action, obj) else "Layer Influence"
+        layout.prop(obj.animation_data, "action_influence", text=text, slider=True)
 
 
 @persistent
@@ -101,12 +94,13 @@ def restore_added(obj: Object, pose: list[tuple[str, int, float]]) -> None:
 
 def _follow_layers(obj: Object, last: Action | None) -> None:
     """An action that takes a layer's place plays on its own, unless the layer was pushed down."""
-    if not (action := compat.action_of(obj)):
+    if not (animation := obj.animation_data):
         return
+    action, state = animation.action, obj.footslip
     pushed_down = any(strip.action == last for strip in strips(obj))
-    switched = action == obj.footslip.before and all(t.mute for t in layer_tracks(obj, last))
-    if is_layer(last) and not (pushed_down or switched):
-        obj.animation_data.action_blend_type, obj.animation_data.action_influence = "REPLACE", 1.0
+    if is_layer(last) and not pushed_down:
+        back = PlaybackState.from_text(state.way_back if action == state.before else "")
+        animation.action_blend_type, animation.action_influence = back.blend, back.influence
     if is_layer(action) or not pushed_down:
         switch_layers(obj, last)
 

@@ -7,13 +7,14 @@ from bpy.types import Context, Event, Header, Object
 
 from ...errors import FootslipError
 from ...scene import compat
-from ...scene.rig.action_copy import is_layer
 from ...scene.rig.actions import marks, own_actions, versions
+from ...scene.rig.actions.layers import is_layer
 from ...scene.rig.clean import clean_rig
 from ...scene.rig.motion_sources import strips
 from ...slip.clean.cleanup import UNSEEN
 from ...slip.clean.settings import CleanSettings
 from ...words import counted, short_list
+from .. import gltf_hook
 from ..base import FootslipOperator, active_armature, read_armature, why_not_keyable
 from ..properties import as_typed, redraw, with_settings
 from . import before_after, cleaning, preview, step_list
@@ -34,6 +35,7 @@ class Batch:
     failed: list[str] = field(default_factory=list)
     slipping: list[str] = field(default_factory=list)
     doubted: list[str] = field(default_factory=list)
+    sharing: set[str] = field(default_factory=set)  # other armatures that play a cleaned action
 
     @property
     def done(self) -> int:
@@ -69,9 +71,10 @@ class Batch:
             versions.adopt(written.action_copy)
             action = written.action_copy.after
         versions.put_in_place(action)
+        self.sharing.update(versions.other_armatures(action, obj) if written else ())
         cleaning.names_changed(obj)
         (self.cleaned if written else self.left).append(name)
-        if result.cleanup.after_mm > UNSEEN:
+        if result.cleanup.with_hands_mm[1] > UNSEEN:
             self.slipping.append(name)
         if result.needs_attention:
             self.doubted.append(name)
@@ -94,6 +97,9 @@ class Batch:
             parts.append(f"Slip is left in {short_list(self.slipping)}.")
         if self.doubted:
             parts.append(f"In doubt: {short_list(self.doubted)}.")
+        if self.sharing:
+            names = short_list(sorted(self.sharing))
+            parts.append(f"Actions shared with {names} changed there too; check the feet.")
         return " ".join([*parts, "The Info editor has a line for each."])
 
 
@@ -147,10 +153,14 @@ strips and exports. The originals stay in the file"""
 
     def finish(self, context: Context) -> str:
         batch, obj = self.batch, self.batch.object
+        own_actions.leave_layers_out(obj)
+        gltf_hook.list_addon()
         if (record := marks.record_of(compat.action_of(obj))) and record.replaces:
             cleaning.compare_with(obj, record.original)
         self.show_result(context, obj, batch.summary())
-        self.is_warning = bool(batch.failed or batch.slipping or batch.doubted or batch.waiting)
+        self.is_warning = any(
+            (batch.failed, batch.slipping, batch.doubted, batch.waiting, batch.sharing)
+        )
         return batch.summary()
 
     def run(self, context: Context) -> str:

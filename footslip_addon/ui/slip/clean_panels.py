@@ -5,7 +5,7 @@ from typing import Any
 from bpy.types import Context, Object, UILayout
 
 from ...scene import compat
-from ...scene.rig.action_copy import is_layer
+from ...scene.rig.actions.layers import is_layer
 from ...slip.measure.doubts import IN_DOUBT
 from ..base import active_armature, why_no_rig
 from ..messages import draw_message

@@ -4,7 +4,6 @@ import struct
 import bpy
 import pytest
 
-import footslip_addon
 from footslip_addon.scene import compat
 
 from ...support.blender import heads
@@ -143,13 +142,16 @@ def test_another_armatures_actions_and_slots_are_left(walker):
 
 
 def test_exports_have_the_cleaned_actions_and_no_others(walker, tmp_path):
-    _, labels = walker
+    """This Blender has the extension from --addons alone."""
+    obj, labels = walker
+    compat.assign_action(obj, bpy.data.actions["Slow"])
+    ops.clean(as_layer=True)
+    compat.action_of(obj).use_fake_user = True
+    compat.assign_action(obj, bpy.data.actions["Fast"])
+    bpy.context.view_layer.update()
     ops.clean_all()
     compat.settle_context()
-    addons = bpy.context.preferences.addons  # where the exporter looks, and --addons leaves out
-    (listed := addons.new()).module = footslip_addon.__name__
     bpy.ops.export_scene.gltf(filepath=str(glb := tmp_path / "all.glb"))
-    addons.remove(listed)
     data = glb.read_bytes()
     header = json.loads(data[20 : 20 + struct.unpack_from("<I", data, 12)[0]])
     assert sorted(clip["name"] for clip in header["animations"]) == ["Fast", "Slow", "Walk"]

@@ -45,7 +45,8 @@ def record_of(action: Action | None) -> Record | None:
 def digest(action: Action) -> str:
     """Of all that a user may have put into it."""
     found = hashlib.sha256(repr(_settings(action)).encode())
-    for curve in (c for _, curves in compat.curves_by_slot(action) for c in curves):
+    every = (curve for _, curves in compat.curves_by_slot(action) for curve in curves)
+    for curve in (curve for curve in every if curve.data_path != LEFT_OUT):
         points, modifiers = curve.keyframe_points, [each.type for each in curve.modifiers]
         kinds = np.empty(len(points), np.int32)
         points.foreach_get("interpolation", kinds)
@@ -66,8 +67,17 @@ def _settings(action: Action) -> list[Any]:
 def set_aside(action: Action, name: str) -> None:
     """Keep it in the file under this name, and out of exports."""
     action[OWN_NAME], action.name, action.use_fake_user = action.name, name, True
+    leave_out(action)
+
+
+def leave_out(action: Action) -> None:
+    """Of exports."""
     for _, curves in compat.curves_by_slot(action):
         (curves.find(LEFT_OUT) or curves.new(LEFT_OUT)).mute = True
+
+
+def is_left_out(action: Action) -> bool:
+    return any(curves.find(LEFT_OUT) for _, curves in compat.curves_by_slot(action))
 
 
 def is_set_aside(action: Action) -> bool:
@@ -85,5 +95,5 @@ def unmark(action: Action) -> None:
 
 def leave_out_of_gltf(obj: bpy.types.Object, gathered: Any) -> None:
     """For the glTF exporter's `gather_actions_hook`. An action that the object uses stays."""
-    used = {player.action for player in compat.players(obj)}
-    compat.filter_gltf_actions(gathered, lambda a: a in used or not is_set_aside(a))
+    used = {player.action for player in compat.players(obj) if not getattr(player, "mute", 0)}
+    compat.filter_gltf_actions(gathered, lambda a: a in used or not is_left_out(a))

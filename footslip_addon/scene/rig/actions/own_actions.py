@@ -9,12 +9,13 @@ from bpy.types import Action, Object
 from ....motion.rotations import Array
 from ....slip.contacts.legs import Legs, pelvis
 from ... import compat, keys
-from ..action_copy import PlaybackState, is_layer, play
+from ..action_copy import PlaybackState, play
 from ..channels import BONE_CHANNEL, bone_name, rest_values
 from ..controls import influencing_bones
 from ..keyed import Rig
 from ..motion_sources import animated_bones
 from . import marks, versions
+from .layers import is_layer
 
 FITS = 0.5  # of the bones that an unused action keys, which the armature must have
 
@@ -45,9 +46,16 @@ def actions_to_clean(obj: Object) -> list[tuple[str, str | None]]:
                 marks.unmark(action)
             else:
                 action = record.original
-        if not (marks.is_set_aside(action) or is_layer(action) or (record and record.baked)):
+        if not (marks.is_left_out(action) or is_layer(action) or (record and record.baked)):
             found.append((action.name, slot))
     return list(dict.fromkeys(found))
+
+
+def leave_layers_out(obj: Object) -> None:
+    """Of exports, where each would be a clip that holds only a fix."""
+    for action, _ in own_actions(obj):
+        if is_layer(action) and not action.library:
+            marks.leave_out(action)
 
 
 def is_additive(obj: Object, action: Action) -> bool:

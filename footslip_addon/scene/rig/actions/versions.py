@@ -10,7 +10,7 @@ from bpy.types import Action, Object
 
 from ... import compat
 from ..action_copy import ActionCopy
-from . import marks
+from . import layers, marks
 from .marks import Record, record_of
 
 LONGEST_STEM = 50  # bytes, of the 63 that a name may have in Blender 4
@@ -79,6 +79,12 @@ def is_shared(action: Action, obj: Object) -> bool:
     return any(p.action == action and p != obj.animation_data for p in players)
 
 
+def other_armatures(action: Action, obj: Object) -> list[str]:
+    """The names of those that play it too, or have it in a strip."""
+    others = (each for each in bpy.data.objects if each.type == "ARMATURE" and each != obj)
+    return [each.name for each in others if any(p.action == action for p in compat.players(each))]
+
+
 def constraint_actions() -> set[Action]:
     bones = (bone for obj in bpy.data.objects if obj.pose for bone in obj.pose.bones)
     constraints = (c for holder in (*bpy.data.objects, *bones) for c in holder.constraints)
@@ -90,6 +96,7 @@ def replace_uses(old: Action, new: Action) -> None:
     for user in (each for each in bpy.data.user_map(subset=[old])[old] if not each.library):
         for player in (each for each in compat.players(user) if each.action == old):
             compat.swap_action(player, new)
+        layers.silence_outdated(user)
 
 
 def put_in_place(cleaned: Action) -> None:

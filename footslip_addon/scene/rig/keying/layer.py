@@ -1,6 +1,5 @@
 """A correction as an additive NLA layer: its own action, over strips of what played before."""
 
-import json
 from collections.abc import Callable
 from itertools import count
 
@@ -13,8 +12,9 @@ from ....motion.clip import Clip
 from ....motion.rotations import Array
 from ... import compat, keys
 from .. import channels
-from ..action_copy import LAYER_TRACKS, ActionCopy, PlaybackState, is_layer, layer_tracks, play
-from ..actions import marks, versions
+from ..action_copy import ActionCopy, PlaybackState, play
+from ..actions import layers, marks, versions
+from ..actions.layers import is_layer, layer_tracks
 from ..motion_sources import animated_channels
 from .correction import Correction
 
@@ -53,7 +53,7 @@ class Layer(ActionCopy):
             if self._state.influence != 1:
                 strip.influence, strip.use_animated_influence = self._state.influence, True
         self._hold_pose(old, frames)
-        self.after[LAYER_TRACKS] = json.dumps(self._below + self._tracks)
+        layers.mark(self.after, self.object, self._below + self._tracks)
         play(self.object, self.after, PlaybackState())
         added = {path: goal - old[path] for path, goal in correction.goals(old, old).items()}
         nothing = {path: np.zeros_like(own) for path, own in added.items()}
@@ -88,6 +88,7 @@ class Layer(ActionCopy):
             for path, k in posed:
                 curve = keys.curve_for(obj, path, k, channels.bone_name(path))
                 keys.write_curve(curve, frames[:1], old[path][:1, k])
+            marks.leave_out(self._pose)
             self._add_strip(self._pose, compat.slot_of(obj), frames[[0, -1]].tolist())
 
     def take_place_of(self, earlier: Action | None) -> None:
