@@ -4,7 +4,9 @@ The hands are a `Gait` of their own on the same pose, so all that measures a foo
 and all that counts the steps of a gait goes on counting feet.
 """
 
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from typing import Protocol
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -38,6 +40,12 @@ REST, REST_TIME, SWAY = 0.012, 0.6, 4.0
 OUT_OF_REACH = 1.25  # arm lengths; a hand so far off is an IK target that was left behind
 
 
+class GroundMesh(Protocol):
+    @property
+    def heights(self) -> Callable[[Array], Array]:
+        """From (points, 3), the heights of the ground at them. NaN where there is none."""
+
+
 @dataclass(frozen=True)
 class Touch:
     """A knee or an elbow on the ground."""
@@ -62,48 +70,82 @@ class FloorWork:
     hands: Gait | None = None  # None unless one of them has a stance
     touches: list[Touch] = field(default_factory=list)
     sliding: Array | None = None  # (frames,): a hand travels on the ground, outside any stance
+    # Of the ground that the clip was made on: its heights under (frames, ..., 3) points.
+    under: Callable[[Array], Array] | None = None
+    on_mesh: bool = False  # that ground is the mesh, and not the level of the feet
+
+    @property
+    def frames_down(self) -> int:
+        """Summed over the hands, knees and elbows."""
+        hands = self.hands.contacts.down.any(axis=2).sum() if self.hands else 0
+        return int(hands) + sum(touch.stop - touch.start for touch in self.touches)
 
 
-_known: WeakKeyDictionary[Gait, dict[float, FloorWork]] = WeakKeyDictionary()
+_known: WeakKeyDictionary[Gait, dict[tuple[float, GroundMesh | None], FloorWork]]
+_known = WeakKeyDictionary()
 
 
-def find_floor_work(gait: Gait, floor: float = 0.0) -> FloorWork:
-    """`floor` is the height of the ground, for a clip in which no planted foot shows it."""
+def find_floor_work(gait: Gait, floor: float = 0.0, mesh: GroundMesh | None = None) -> FloorWork:
+    """`floor` is the height of the ground, for a clip in which no planted foot shows it.
+
+    A clip that is given a `mesh` may be on it already, or may still be on level ground.
+    """
     known = _known.setdefault(gait, {})
-    if floor not in known:
-        known[floor] = _find(gait, floor)
-    return known[floor]
+    if (floor, mesh) not in known:
+        found = [FloorWork()]
+        if len(gait.legs) <= 2 and len(gait.clip) > 2:
+            found = [_find(gait, floor, mesh)] if mesh and _is_borne_by(gait, mesh) else []
+            found.append(_find(gait, floor, None))
+        known[floor, mesh] = max(found, key=lambda work: work.frames_down)
+    return known[floor, mesh]
 
 
-def _find(gait: Gait, floor: float) -> FloorWork:
-    if len(gait.legs) > 2 or len(gait.clip) < 3 or not (gait.hand_spans or _comes_low(gait)):
+def heights_under(mesh: GroundMesh, points: Array) -> Array:
+    """For (..., 3) points. NaN where there is no mesh."""
+    return mesh.heights(points.reshape(-1, 3)).reshape(points.shape[:-1])
+
+
+def _is_borne_by(gait: Gait, mesh: GroundMesh) -> bool:
+    """A level walk that goes through a ramp has its knees at that height, but is not kneeling."""
+    joints = [joint for leg in gait.legs for joint in (leg.knee, leg.joints[-1])]
+    points = gait.pose.positions(joints)[:: _stride(gait)]
+    return not (points[..., 2] < heights_under(mesh, points) - TOUCHING * gait.leg_length).any()
+
+
+def _find(gait: Gait, floor: float, mesh: GroundMesh | None) -> FloorWork:
+    if not (gait.hand_spans or _comes_low(gait, mesh)):
         return FloorWork()
-    hands, size = hands_of(gait), gait.leg_length
-    if loop := gait.loop:
-        ground = loop.repeat_heights(_ground(gait, floor)[:, None])[:, 0]
-        whole, own = gait.unrolled(), loop.middle
-    else:
-        whole, own, ground = gait, slice(0, len(gait.clip)), _ground(gait, floor)
-    touches = _touches(gait, hands, ground[own])
+    hands, size, level = hands_of(gait), gait.leg_length, _ground(gait, floor)
+
+    def under(points: Array) -> Array:
+        own = level.reshape(-1, *[1] * (points.ndim - 2)) + np.zeros(points.shape[:-1])
+        return np.where(np.isnan(top := heights_under(mesh, points)), own, top) if mesh else own
+
+    work = FloorWork(None, _touches(gait, hands, under), None, under, bool(mesh))
     if not hands:
-        return FloorWork(None, touches)
-    points = sole_points(whole.pose, hands)
-    contacts, grounded = _contacts(whole, hands, points, ground)
-    contacts, points = contacts.within(own), points[own]
+        return work
+    whole, own = gait, slice(0, len(gait.clip))
+    points, hips = sole_points(gait.pose, hands), gait.pose.positions(x.hip for x in gait.legs)
+    ground = np.column_stack([under(points).mean(axis=2), under(hips.mean(axis=1))])
+    if loop := gait.loop:
+        whole, own, ground = gait.unrolled(), loop.middle, loop.repeat_heights(ground)
+    contacts, grounded = _contacts(whole, hands, ground)
+    contacts = contacts.within(own)
     if gait.hand_spans is not None:
         wanted = np.zeros(contacts.toes.shape, bool)
         for hand, start, stop in gait.hand_spans:
             wanted[start:stop, hand] = True
         added = ~contacts.down.any(axis=2, keepdims=True)
         contacts = contacts.with_down((contacts.down | added) & wanted[..., None])
+        contacts = replace(contacts, toes=np.zeros(wanted.shape, bool))
+    if not contacts.down.any():
+        return work
     sliding = np.zeros(len(points), bool)
     for k, loose in enumerate((grounded[own] & ~contacts.down.any(axis=2)).T):
         for start, stop in signals.runs(signals.debounce(loose, 0, SHORTEST_KNEEL * gait.clip.fps)):
             moved = rot.norm(np.ptp(points[start:stop, k, HEEL], axis=0))
             sliding[start:stop] |= moved > LEAST_SLIDE * size
-    if not contacts.down.any():
-        return FloorWork(None, touches)
-    return FloorWork(Gait(gait.pose, hands, points, contacts, gait.loop), touches, sliding)
+    return replace(work, hands=Gait(gait.pose, hands, points, contacts, loop), sliding=sliding)
 
 
 def _stride(gait: Gait) -> int:
@@ -119,13 +161,14 @@ def _first_look(gait: Gait) -> Array:
     return pose.positions(joints) / gait.leg_length if joints else np.zeros((len(pose.clip), 0, 3))
 
 
-def _comes_low(gait: Gait) -> bool:
-    """Whether a knee or a wrist ever gets near the feet's level. Most clips are spared the rest."""
+def _comes_low(gait: Gait, mesh: GroundMesh | None) -> bool:
+    """Whether a knee or a wrist ever gets near the ground. Most clips are spared the rest."""
     stride, size = _stride(gait), gait.leg_length
-    soles = gait.points[::stride, ..., 2].min(axis=(1, 2))[:, None] / size
-    knees = gait.pose.positions(leg.knee for leg in gait.legs)[::stride, :, 2] / size
-    low = (knees - soles).min() < 1.5 * TOUCHING
-    return bool(low or (_first_look(gait)[..., 2] - soles < UPSIDE_DOWN).any())
+    knees = gait.pose.positions(leg.knee for leg in gait.legs)[::stride]
+    points = np.concatenate([knees, size * _first_look(gait)], axis=1)
+    soles = gait.points[::stride, ..., 2].min(axis=(1, 2))[:, None]
+    heights = (points[..., 2] - (heights_under(mesh, points) if mesh else soles)) / size
+    return bool((heights[:, :2] < 1.5 * TOUCHING).any() or (heights[:, 2:] < UPSIDE_DOWN).any())
 
 
 def _ground(gait: Gait, floor: float) -> Array:
@@ -146,36 +189,38 @@ def _is_on(heights: Array, reach: Array | float = TOUCHING) -> Array:
     return (heights < reach) & (heights > -TOUCHING)
 
 
-def _touches(gait: Gait, hands: tuple[Foot, ...], ground: Array) -> list[Touch]:
+def _touches(gait: Gait, hands: tuple[Foot, ...], under: Callable[[Array], Array]) -> list[Touch]:
     fps, found = gait.clip.fps, []
     parts = [(x, "knee") for x in gait.legs] + [(hand.leg, "elbow") for hand in hands]
     for limb, part in parts:
-        low = _is_on((gait.pose.position(limb.knee)[:, 2] - ground) / gait.leg_length)
+        path = gait.pose.position(limb.knee)
+        low = _is_on((path[:, 2] - under(path)) / gait.leg_length)
         low = signals.debounce(low, stances.SHORTEST_GAP * fps, SHORTEST_KNEEL * fps)
         found += [Touch(f"{limb.side} {part}", limb.chain, *run) for run in signals.runs(low)]
     return sorted(found, key=lambda touch: touch.start)
 
 
-def _contacts(
-    gait: Gait, hands: tuple[Foot, ...], points: Array, ground: Array
-) -> tuple[Contacts, Array]:
-    """The hands' contacts, and the (frames, hands) on which they are on the ground at any speed."""
+def _contacts(gait: Gait, hands: tuple[Foot, ...], ground: Array) -> tuple[Contacts, Array]:
+    """The hands' contacts, and the (frames, hands) on which they are on the ground at any speed.
+
+    `ground` is (frames, 3): its height under each hand, and under the hips.
+    """
     fps, size, feet = gait.clip.fps, gait.leg_length, gait.contacts
+    points, ground = sole_points(gait.pose, hands), ground / size
     smooth, slope = signals.trend(points / size, 2 * JITTER * fps)
     hips = gait.pose.positions(leg.hip for leg in gait.legs).mean(axis=1) / size
     shoulders = gait.pose.positions(hand.leg.hip for hand in hands)[..., 2] / size
     footless = ~feet.down.any(axis=(1, 2))
-    inverted = (hips[:, 2] > shoulders.mean(axis=1) + PROPPED)[:, None]
+    inverted = (hips[:, 2] - ground[:, 2] > (shoulders - ground[:, :2]).mean(axis=1) + PROPPED)[:, None]
     carrying = inverted & (signals.distance_to(footless) < 0.15 * fps)[:, None]
 
-    lowest = smooth[..., 2].min(axis=2)
-    heights = lowest - ground[:, None] / size
+    heights = smooth[..., 2].min(axis=2) - ground[:, :2]
     near = _is_on(heights, np.where(carrying, UPSIDE_DOWN, TOUCHING))
     near &= shoulders - smooth[..., HEEL, 2] > PROPPED
-    lift = np.full(lowest.shape, np.inf)
+    lift = np.full(heights.shape, np.inf)
     for k, own in enumerate(near.T):
         for start, stop in signals.runs(own):
-            lift[start:stop, k] = lowest[start:stop, k] - np.quantile(lowest[start:stop, k], 0.25)
+            lift[start:stop, k] = heights[start:stop, k] - np.quantile(heights[start:stop, k], 0.25)
     velocity, noise = slope * fps, NOISY_SPEED * feet.noise.size
     rise = np.abs(velocity[..., 2]).min(axis=2) / np.hypot(LEVEL * (1.5 + carrying), noise)
     settled = np.maximum(lift / (LOW * (1 + carrying)), rise)
@@ -187,24 +232,43 @@ def _contacts(
     along = travel[:, None, None]
     excess = np.clip(rot.dot(velocity, along) / (rot.dot(along, along) + 1e-9), 0, TOO_FAST)
     speed = rot.norm(velocity - excess[..., None] * along).min(axis=2)
-    unrest = np.maximum(settled, speed / np.hypot(np.where(carrying, SKIDDING, STILL), noise))
+    sideways = speed / np.hypot(np.where(carrying, SKIDDING, STILL), noise)
+    unrest = np.maximum(settled, sideways)
+    still = near & (rise < 1) & (speed < np.hypot(STILL, noise))
 
-    down = np.zeros(points.shape[:3], bool)
+    down, fingers = np.zeros(points.shape[:3], bool), np.zeros(near.shape, bool)
     spare = ~footless & (feet.postures == Posture.UPRIGHT) & ~carrying[:, 0]
     for k in range(len(hands)):
-        stance = stances.without_flicker(unrest[:, [k]], fps)[:, 0]
-        for start, stop in signals.runs(stance):
-            if stop - start >= min(SHORTEST_LEAN * fps, len(down)) or not spare[start:stop].all():
-                pitch = smooth[start:stop, k, HEEL, 2] - smooth[start:stop, k, BALL, 2]
-                wrist = smooth[start:stop, k, HEEL, 2]
-                peeled = np.minimum(pitch - np.median(pitch), wrist - np.median(wrist)) > PEELED
-                down[start:stop, k] = np.column_stack([~peeled, pitch > np.median(pitch) - PEELED])
-    none = np.zeros(near.shape, bool)
-    body = signals.rough_blur(travel - drift, 0.25 * fps) * size
+        for start, stop in _stances(unrest[:, k], still[:, k], spare, near[:, k], fps):
+            wrist = smooth[start:stop, k, HEEL, 2]
+            pitch = wrist - smooth[start:stop, k, BALL, 2]
+            peeled = np.minimum(pitch - np.median(pitch), wrist - np.median(wrist)) > PEELED
+            down[start:stop, k] = np.column_stack([~peeled, pitch > np.median(pitch) - PEELED])
+            after = slice(stop, stop + round(stances.LONGEST_TOE_OFF * fps)), k
+            fingers[after] = np.minimum.accumulate(near[after] & (sideways[after] < 1))
+    fingers &= ~down.any(axis=2)
+    body, none = signals.rough_blur(travel - drift, 0.25 * fps) * size, np.zeros(near.shape)
     found = Contacts(
-        feet.noise, down, ~none[1:], none, 0.0 * none, drift * size, body, feet.postures
+        feet.noise, down, none[1:] == 0, fingers, none, drift * size, body, feet.postures
     )
     return found.with_down(down), settled < 1
+
+
+def _stances(
+    unrest: Array, still: Array, spare: Array, near: Array, fps: float
+) -> list[tuple[int, int]]:
+    """Of one hand. All are (frames,), and `spare` is where the feet could carry the body alone.
+
+    Once a hand is known to bear weight, it counts whenever it is `still` before it leaves again.
+    """
+    sure = stances.without_flicker(unrest[:, None], fps)[:, 0]
+    for start, stop in signals.runs(sure):
+        if stop - start < min(SHORTEST_LEAN * fps, len(sure)) and spare[start:stop].all():
+            sure[start:stop] = False
+    for span in (slice(*run) for run in signals.runs(near)):
+        sure[span] |= still[span] & sure[span].any()
+    gap, least = stances.SHORTEST_GAP * fps, stances.SHORTEST_CONTACT * fps
+    return signals.runs(signals.debounce(sure, gap, least))
 
 
 def _ground_velocity(gait: Gait, velocity: Array, travel: Array, settled: Array) -> Array:

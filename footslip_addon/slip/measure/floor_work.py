@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ...words import counted
-from ..contacts.floor_work import find_floor_work
+from ..contacts.floor_work import GroundMesh, find_floor_work
 from ..contacts.gait import Gait
 from .steps import Step, measure_steps
 
@@ -54,8 +54,8 @@ class FloorReport:
         }
 
 
-def measure_floor_work(gait: Gait, floor: float = 0.0) -> FloorReport:
-    work = find_floor_work(gait, floor)
+def measure_floor_work(gait: Gait, floor: float = 0.0, mesh: GroundMesh | None = None) -> FloorReport:
+    work = find_floor_work(gait, floor, mesh)
     touches = [Support(x.name, x.start, x.stop, 1e3 * x.slip(gait.pose)) for x in work.touches]
     if not (hands := work.hands):
         return FloorReport(knees_and_elbows=touches)

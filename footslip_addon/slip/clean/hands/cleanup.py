@@ -18,7 +18,7 @@ from ..cleanup import PLANTED, UNSEEN, clean
 from ..result import CleanResult
 from ..settings import CleanInputs, CleanSettings
 from ..strength import Range
-from .hold import LEAST_SHIFT, HandGoal, hips_shift, hold_hands, planted_goal
+from .hold import LEAST_SHIFT, HandGoal, held_points, hips_shift, hold_hands, planted_goal
 from .knees import harm, swivel_back
 
 HARMLESS = 0.006  # leg lengths by which a knee or an elbow may sink or slip more
@@ -118,7 +118,7 @@ def _with_skids(hands: Gait, after: Gait, inputs: CleanInputs) -> Gait | None:
 def _hold(feet: CleanResult, now: Gait, hands: Gait | None, settings: CleanSettings) -> _Held:
     """Where the arms and the hips are not enough, hands that alone carry the body move its root."""
     strength, notes = _affordable(feet, hands, settings)
-    down = hands.contacts.down if hands else np.zeros((*strength.shape, 2), bool)
+    down = held_points(hands) if hands else np.zeros((*strength.shape, 2), bool)
     goals, travel = _goals(feet, now, down, strength), np.zeros((len(now.clip), 3))
     if all(goal.is_met for goal in goals):
         return _Held(now, travel, travel, notes)
@@ -148,7 +148,7 @@ def _affordable(
     strength, frames = feet.inputs.strengths(hands, settings), feet.inputs.numbered(hands)
     freed, limit = [], 1e3 * MOST_SLIDE * settings.max_slide * feet.given.leg_length
     for step in measure_steps(hands):
-        span = slice(step.stance.start, step.stance.stop), step.stance.foot
+        span = slice(step.stance.start, step.stance.off), step.stance.foot
         if step.slip_mm * strength[span].mean() > limit:
             strength[span] = 0
             freed.append((HANDS[step.stance.foot], frames[step.stance.start]))

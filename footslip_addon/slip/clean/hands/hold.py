@@ -38,6 +38,14 @@ class HandGoal:
         return bool(rot.norm(self.shift[self.held]).max(initial=0) < LEAST_SHIFT)
 
 
+def held_points(hands: Gait) -> Array:
+    """(frames, hands, wrist and knuckles). A hand stays where it was until its fingers lift."""
+    down = hands.contacts.down.copy()
+    for stance in hands.stances:
+        down[stance.stop : stance.off, stance.foot] = down[stance.stop - 1, stance.foot]
+    return down
+
+
 def planted_goal(gait: Gait, hand: Foot, down: Array, strength: Array, lift: Array) -> HandGoal:
     """What takes (frames,) `strength` of the slide out of (frames, wrist and knuckles) `down`.
 
