@@ -135,6 +135,7 @@ _WORDING: dict[str, str | Callable[..., str]] = {
     "travels": "It now travels at {speed:.3g} m/s.",
     "hands_on_the_spot": "It crawls on the spot, so its hands are not held. "
     "The root method gives it root motion, and in-place cleans it where it is.",
+    "laid_on_mesh": "Moved the body by up to {mm:.0f} mm, to lay it on the ground mesh.",
     "root_over_hands": "Moved the root by up to {mm:.0f} mm, to keep it over the planted hands.",
     "touch_spared": _touches("Nothing is held where that would sink or drag {where}."),
     "touch_harmed": _touches("The cleanup sinks or drags {where} more than before."),

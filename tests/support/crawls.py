@@ -41,11 +41,26 @@ def crawl(frames=76):
     return clip
 
 
-def leaning():
+def push_ups(frames=45):
+    """On the toes and the hands, none of which moves."""
+    clip, at = _still(frames)
+    turn = rot.about_axis(X, np.radians(79 + 3 * np.sin(4 * clip.times)))
+    clip.rotations[:, 0] = turn
+    for side in ("Left", "Right"):
+        clip.rotations[:, at(side + "Foot")] = rot.between(turn, rot.about_axis(X, np.radians(60)))
+        clip.rotations[:, at(side + "Hand")] = rot.about_axis(X, np.radians(-169))
+    clip.translations[:, 0] += 0.02 * rot.UP - Pose(clip).position(at("LeftToeBase")) * (0, 1, 1)
+    for side in ("Left", "Right"):
+        wrist = Pose(clip).position(at(side + "Arm"))[0] * (1.3, 1, 0) + 0.04 * rot.UP
+        two_bone.reach(clip, _arm(at, side), np.tile(wrist, (frames, 1)), -X)
+    return clip
+
+
+def leaning(rail=(0.35, -0.25, 1.15)):
     """The left hand rests on a rail, and the feet slide as the hips sway."""
     clip, at = _still(60)
     clip.translations[:, 0] = np.outer(np.sin(clip.times * 3), (0.08, 0, 0)) + 0.99 * rot.UP
-    two_bone.reach(clip, _arm(at, "Left"), np.tile([0.35, -0.25, 1.15], (60, 1)), -X)
+    two_bone.reach(clip, _arm(at, "Left"), np.tile(rail, (60, 1)), -X)
     return clip
 
 

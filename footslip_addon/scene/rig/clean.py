@@ -1,6 +1,5 @@
 """Clean an armature, on the ground that the scene gives it."""
 
-from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -18,7 +17,7 @@ from ...slip.measure.doubts import Doubt, after_doubts, find_doubts
 from ...slip.measure.steps import LEAST_SLIP, mean_slip, measure_steps
 from .carry import Carry, find_carry
 from .floor import floor_height, seeming_floor, sole_thickness
-from .ground_mesh import mesh_surface
+from .ground_mesh import usable_surface
 from .keyed import Rig, WriteResult
 from .platform import PlatformRig
 
@@ -123,9 +122,7 @@ def _platform_doubts(rig: Rig, gait: Gait) -> list[Doubt]:
 
 def rig_doubts(rig: Rig, gait: Gait, ground: Object | None, context: Context) -> list[Doubt]:
     """About the rig's measured slip, on a `ground` mesh if that is usable, or on its own floor."""
-    surface = None
-    with suppress(FootslipError):  # Clean says what is wrong with it
-        surface = mesh_surface(ground, context, rig, gait) if ground else None
+    surface = usable_surface(ground, context, rig, gait)
     seeming = seeming_floor(rig, gait, floor := floor_height(rig, gait))
     doubts = find_doubts(gait, rig.frames_of(gait), floor if seeming is None else seeming, surface)
     return _platform_doubts(rig, gait) + doubts

@@ -33,6 +33,14 @@ def mesh_surface(ground: Object, context: Context, rig: Rig, gait: Gait) -> Surf
     return Surface(heights, sole_thickness(rig, gait))
 
 
+def usable_surface(ground: Object | None, context: Context, rig: Rig, gait: Gait) -> Surface | None:
+    """For an analysis, which goes on without it. Clean says what is wrong with it."""
+    try:
+        return mesh_surface(ground, context, rig, gait) if ground else None
+    except FootslipError:
+        return None
+
+
 def mesh_heights(ground: Object, matrix: Array, leg_length: float) -> Callable[[Array], Array]:
     """As `Surface.heights`. `matrix`, (4, 4), maps the mesh's own space to the clip's."""
     mesh = ground.evaluated_get(bpy.context.evaluated_depsgraph_get()).data

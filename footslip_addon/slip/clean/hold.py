@@ -56,7 +56,7 @@ def hold_feet(
     first = hold_once(gait, steps, strength, inputs, settings)
 
     def retry() -> Attempt | None:
-        if not (wider := _with_skids(gait, first)):
+        if not (wider := with_skids(gait, first.gait, first.steps)):
             return None
         return hold_once(wider, measure_steps(wider), strength, inputs, settings)
 
@@ -85,10 +85,10 @@ def meant_slides(gait: Gait) -> Array:
     return meant
 
 
-def _with_skids(gait: Gait, attempt: Attempt) -> Gait | None:
+def with_skids(gait: Gait, after: Gait, steps: list[Step]) -> Gait | None:
     """Once a foot is still, a skid or a dragged toe next to its stance can show as a contact."""
-    down, found = gait.contacts.down.copy(), attempt.gait.contacts.down
-    for stance in (step.stance for step in attempt.steps if step.slip_mm > SKID):
+    down, found = gait.contacts.down.copy(), after.contacts.down
+    for stance in (step.stance for step in steps if step.slip_mm > SKID):
         span = slice(stance.start, stance.stop), stance.foot
         down[span] |= found[span] & ~down[span].any(axis=1, keepdims=True)
     if np.array_equal(down, gait.contacts.down):

@@ -9,10 +9,11 @@ from ...motion.rotations import Array
 from ...motion.transforms import move_joint
 from ..contacts.foot import leftward
 from ..contacts.gait import Gait
-from ..contacts.legs import hips_joint
+from ..contacts.legs import Leg, hips_joint
 from .foot_goals import FootGoal
 
 REACH = np.cos(two_bone.DAMPED_FLEXION / 2)  # of a straight leg: where the knee is still free
+FULL_REACH = (1 + REACH) / 2  # the most, short of snapping straight
 
 
 def kovar(gait: Gait, goals: list[FootGoal], hips: Array, smoothing: float, stretch: bool) -> Clip:
@@ -20,7 +21,7 @@ def kovar(gait: Gait, goals: list[FootGoal], hips: Array, smoothing: float, stre
     out, ankles = gait.clip.copy(), np.stack([goal.ankle for goal in goals], axis=1)
     shift = hips + signals.blur(into_reach(gait, ankles, hips, REACH) - hips, smoothing * out.fps)
     if not stretch:
-        shift = into_reach(gait, ankles, shift, (1 + REACH) / 2)
+        shift = into_reach(gait, ankles, shift, FULL_REACH)
     move_joint(out, gait.pose, hips_joint(out, gait.legs), shift)
     pose = Pose(out.copy())
     for leg, goal in zip(gait.legs, goals, strict=True):
@@ -40,12 +41,17 @@ def lengthen(gait: Gait, goals: list[FootGoal]) -> Clip:
 
 def into_reach(gait: Gait, ankles: Array, shift: Array, share: float) -> Array:
     """The root shift nearest `shift` with the (frames, legs, 3) in reach."""
-    spheres = []
-    for leg, ankle in zip(gait.legs, ankles.swapaxes(0, 1), strict=True):
-        thigh, shin = two_bone.bones(gait.pose, leg.chain)
-        reach = np.maximum(share * (rot.norm(thigh) + rot.norm(shin)), rot.norm(thigh + shin))
-        spheres.append((ankle - gait.pose.position(leg.hip), reach))
+    spheres = [
+        (ankle - gait.pose.position(leg.hip), radius(gait.pose, leg, share))
+        for leg, ankle in zip(gait.legs, ankles.swapaxes(0, 1), strict=True)
+    ]
     return within_spheres(spheres, shift)
+
+
+def radius(pose: Pose, limb: Leg, share: float) -> Array:
+    """(frames,): this share of the straight limb, or as far as it reaches already."""
+    upper, lower = two_bone.bones(pose, limb.chain)
+    return np.maximum(share * (rot.norm(upper) + rot.norm(lower)), rot.norm(upper + lower))
 
 
 def within_spheres(spheres: list[tuple[Array, Array]], shift: Array) -> Array:

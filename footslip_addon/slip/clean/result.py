@@ -109,7 +109,9 @@ class CleanResult:
         if not self.hands:
             return self
         before, held = map(measure_steps, (self.hands, self.hands.with_clip(moving.clip)))
-        found = measure_floor_work(moving.redetected(moving.clip), self.inputs.floor).steps
+        found = measure_floor_work(
+            moving.redetected(moving.clip), self.inputs.floor, self.inputs.surface
+        ).steps
         mm = [float(np.mean([s.slip_mm for s in own] or [0])) for own in (before, held, found)]
         return replace(self, hands_mm=(mm[0], max(mm[1:])))
 

@@ -6,6 +6,7 @@ and all that counts the steps of a gait goes on counting feet.
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Protocol
 from weakref import WeakKeyDictionary
 
@@ -21,11 +22,13 @@ from .detect import JITTER, LEVEL, LOW, NOISY_SPEED, Contacts
 from .floor import NEAR_ZERO, find_plants
 from .foot import BALL, HEEL, Foot, sole_points
 from .gait import WALKING, Gait
+from .ground import SOLE
 from .support import Posture, named_wrists
 
 # Times are in seconds, heights in leg lengths, and speeds in leg lengths a second.
 RATE = 12  # poses a second, in the first look at a clip
 TOUCHING = 0.11  # over the ground, of a wrist or knuckles, a knee or an elbow
+USUAL = 0.05  # of those, when they rest on it
 UPSIDE_DOWN = 0.3  # the same for a hand under the whole body; captures often bend the arm too much
 PROPPED = 0.08  # the least height of a shoulder over a wrist that bears weight
 STILL = 0.6  # sideways. Hands are captured and keyed less carefully than feet
@@ -54,6 +57,7 @@ class Touch:
     chain: tuple[int, int, int]  # of which it is the middle
     start: int
     stop: int  # exclusive
+    lowest: float  # metres over the ground
 
     def path(self, pose: Pose) -> Array:
         """(frames, 3)"""
@@ -74,11 +78,16 @@ class FloorWork:
     under: Callable[[Array], Array] | None = None
     on_mesh: bool = False  # that ground is the mesh, and not the level of the feet
 
-    @property
-    def frames_down(self) -> int:
-        """Summed over the hands, knees and elbows."""
-        hands = self.hands.contacts.down.any(axis=2).sum() if self.hands else 0
-        return int(hands) + sum(touch.stop - touch.start for touch in self.touches)
+    def heights(self, points: Array) -> Array:
+        """Of (frames, ..., 3) points, over that ground."""
+        assert self.under
+        return points[..., 2] - self.under(points)
+
+    @cached_property
+    def hand_heights(self) -> Array:
+        """(frames, hands, wrist and knuckles)"""
+        assert self.hands
+        return self.heights(self.hands.points)
 
 
 _known: WeakKeyDictionary[Gait, dict[tuple[float, GroundMesh | None], FloorWork]]
@@ -96,8 +105,21 @@ def find_floor_work(gait: Gait, floor: float = 0.0, mesh: GroundMesh | None = No
         if len(gait.legs) <= 2 and len(gait.clip) > 2:
             found = [_find(gait, floor, mesh)] if mesh and _is_borne_by(gait, mesh) else []
             found.append(_find(gait, floor, None))
-        known[floor, mesh] = max(found, key=lambda work: work.frames_down)
+        known[floor, mesh] = max(found, key=lambda work: _fit(work, gait)) if mesh else found[0]
     return known[floor, mesh]
+
+
+def _fit(work: FloorWork, gait: Gait) -> float:
+    """The frames on which each part is down, less for those that hover or sink."""
+    if not work.under:
+        return 0.0
+    heights = (
+        [work.hand_heights.min(axis=2)[work.hands.contacts.down.any(axis=2)]] if work.hands else []
+    )
+    for touch in work.touches:
+        path = gait.pose.position(touch.chain[1])
+        heights.append(work.heights(path)[touch.start : touch.stop])
+    return sum(float((1 / (1 + (x / (USUAL * gait.leg_length) - 1) ** 2)).sum()) for x in heights)
 
 
 def heights_under(mesh: GroundMesh, points: Array) -> Array:
@@ -124,12 +146,11 @@ def _find(gait: Gait, floor: float, mesh: GroundMesh | None) -> FloorWork:
     work = FloorWork(None, _touches(gait, hands, under), None, under, bool(mesh))
     if not hands:
         return work
-    whole, own = gait, slice(0, len(gait.clip))
-    points, hips = sole_points(gait.pose, hands), gait.pose.positions(x.hip for x in gait.legs)
-    ground = np.column_stack([under(points).mean(axis=2), under(hips.mean(axis=1))])
+    whole, own, points = gait, slice(0, len(gait.clip)), sole_points(gait.pose, hands)
+    ground = under(_arm_points(gait, hands)).reshape(len(points), -1)
     if loop := gait.loop:
         whole, own, ground = gait.unrolled(), loop.middle, loop.repeat_heights(ground)
-    contacts, grounded = _contacts(whole, hands, ground)
+    contacts, grounded = _contacts(whole, hands, ground.reshape(-1, 2, 4), bool(mesh))
     contacts = contacts.within(own)
     if gait.hand_spans is not None:
         wanted = np.zeros(contacts.toes.shape, bool)
@@ -176,6 +197,8 @@ def _ground(gait: Gait, floor: float) -> Array:
     soles, down = find_plants(gait).soles, gait.contacts.down.any(axis=2)
     if not (known := down.any(axis=1)).any():
         return np.full(len(down), floor)
+    if gait.sole_heights is None and not find_plants(gait).stances:
+        soles = gait.points[..., 2].min(axis=2) - SOLE * gait.leg_length  # no foot ever lies flat
     rows = np.flatnonzero(known)
     ends = np.clip(signals.neighbours(known), rows[0], rows[-1]).astype(int)
     ground = np.where(down, soles, np.inf).min(axis=1)[ends].min(axis=0)
@@ -194,27 +217,40 @@ def _touches(gait: Gait, hands: tuple[Foot, ...], under: Callable[[Array], Array
     parts = [(x, "knee") for x in gait.legs] + [(hand.leg, "elbow") for hand in hands]
     for limb, part in parts:
         path = gait.pose.position(limb.knee)
-        low = _is_on((path[:, 2] - under(path)) / gait.leg_length)
+        heights = path[:, 2] - under(path)
+        low = _is_on(heights / gait.leg_length)
         low = signals.debounce(low, stances.SHORTEST_GAP * fps, SHORTEST_KNEEL * fps)
-        found += [Touch(f"{limb.side} {part}", limb.chain, *run) for run in signals.runs(low)]
+        for start, stop in signals.runs(low):
+            lowest = float(heights[start:stop].min())
+            found.append(Touch(f"{limb.side} {part}", limb.chain, start, stop, lowest))
     return sorted(found, key=lambda touch: touch.start)
 
 
-def _contacts(gait: Gait, hands: tuple[Foot, ...], ground: Array) -> tuple[Contacts, Array]:
+def _arm_points(gait: Gait, hands: tuple[Foot, ...]) -> Array:
+    """(frames, sides, 4, 3): the wrist, the knuckles, the shoulder and the hip."""
+    tops = [gait.pose.positions(x.leg.hip for x in pair) for pair in (hands, gait.feet)]
+    return np.concatenate([sole_points(gait.pose, hands), np.stack(tops, axis=2)], axis=2)
+
+
+def _contacts(
+    gait: Gait, hands: tuple[Foot, ...], ground: Array, sloped: bool
+) -> tuple[Contacts, Array]:
     """The hands' contacts, and the (frames, hands) on which they are on the ground at any speed.
 
-    `ground` is (frames, 3): its height under each hand, and under the hips.
+    `ground` is its height under the `_arm_points`. Unless it is `sloped`, a change in that height
+    is only a change of the feet that show it.
     """
     fps, size, feet = gait.clip.fps, gait.leg_length, gait.contacts
-    points, ground = sole_points(gait.pose, hands), ground / size
-    smooth, slope = signals.trend(points / size, 2 * JITTER * fps)
-    hips = gait.pose.positions(leg.hip for leg in gait.legs).mean(axis=1) / size
-    shoulders = gait.pose.positions(hand.leg.hip for hand in hands)[..., 2] / size
+    points, ground = _arm_points(gait, hands) / size, ground / size
+    if sloped:
+        points, ground = points - ground[..., None] * rot.UP, 0 * ground
+    smooth, slope = signals.trend(points[:, :, :2], 2 * JITTER * fps)
+    shoulders, hips = points[:, :, 2, 2], points[:, :, 3].mean(axis=1)
     footless = ~feet.down.any(axis=(1, 2))
-    inverted = (hips[:, 2] - ground[:, 2] > (shoulders - ground[:, :2]).mean(axis=1) + PROPPED)[:, None]
+    inverted = (hips[:, 2] > shoulders.mean(axis=1) + PROPPED)[:, None]
     carrying = inverted & (signals.distance_to(footless) < 0.15 * fps)[:, None]
 
-    heights = smooth[..., 2].min(axis=2) - ground[:, :2]
+    heights = smooth[..., 2].min(axis=2) - ground[..., HEEL]
     near = _is_on(heights, np.where(carrying, UPSIDE_DOWN, TOUCHING))
     near &= shoulders - smooth[..., HEEL, 2] > PROPPED
     lift = np.full(heights.shape, np.inf)
@@ -236,7 +272,7 @@ def _contacts(gait: Gait, hands: tuple[Foot, ...], ground: Array) -> tuple[Conta
     unrest = np.maximum(settled, sideways)
     still = near & (rise < 1) & (speed < np.hypot(STILL, noise))
 
-    down, fingers = np.zeros(points.shape[:3], bool), np.zeros(near.shape, bool)
+    down, fingers = np.zeros(smooth.shape[:3], bool), np.zeros(near.shape, bool)
     spare = ~footless & (feet.postures == Posture.UPRIGHT) & ~carrying[:, 0]
     for k in range(len(hands)):
         for start, stop in _stances(unrest[:, k], still[:, k], spare, near[:, k], fps):

@@ -1,6 +1,6 @@
-"""The frames on which a local change may move each foot."""
+"""The frames on which a local change may move each foot and planted hand."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -9,6 +9,8 @@ from ...motion import signals
 from ...motion.clip import Clip
 from ...motion.rotations import Array
 from ..clean import root_motion
+from ..clean.settings import CleanInputs
+from ..contacts.floor_work import FloorWork, find_floor_work
 from ..contacts.gait import Gait, Stance
 from ..measure.ground_speed import Measured, measure
 
@@ -21,8 +23,31 @@ class Region:
 
     gait: Gait
     measured: Measured  # in which a cycle on the spot travels
-    whole: Gait  # that, with any loop unrolled
-    free: Array  # (frames of `whole`, feet): where each may move
+    work: FloorWork  # of that
+    free: Array  # (frames of `whole`, its limbs): where each may move
+
+    @cached_property
+    def limbs(self) -> Gait:
+        """The measured gait, in which any hands that bear weight are two more feet."""
+        feet, hands = self.measured.gait, self.work.hands
+        if not hands:
+            return feet
+        joined = {
+            name: np.concatenate([getattr(each.contacts, name) for each in (feet, hands)], axis=1)
+            for name in ("down", "on_heel", "toes", "overhang")
+        }
+        points = np.concatenate([feet.points, hands.points], axis=1)
+        contacts = replace(feet.contacts, **joined)
+        return Gait(feet.pose, feet.feet + hands.feet, points, contacts, feet.loop)
+
+    @cached_property
+    def whole(self) -> Gait:
+        """The `limbs`, with any loop unrolled."""
+        return self.limbs.unrolled() if self.limbs.loop else self.limbs
+
+    def unrolled(self, values: Array) -> Array:
+        """(frames of the gait, ...) values, on the frames of `whole`."""
+        return loop.repeat(values) if (loop := self.limbs.loop) else values
 
     @property
     def middle(self) -> slice:
@@ -44,10 +69,17 @@ class Region:
         return [s for s in self.whole.stances if self.free[s.start : s.stop, s.foot].any()]
 
 
-def around_step(gait: Gait, stance: Stance) -> Region:
-    """A stance of `measure(gait)` and the swings beside it. One that a seam cuts counts whole."""
-    measured = measure(gait)
-    loop, whole = measured.gait.loop, _unrolled(measured.gait)
+def find_limbs(gait: Gait, inputs: CleanInputs | None = None) -> Region:
+    """With nothing free yet. `inputs` has the ground on which hands are looked for."""
+    measured, inputs = measure(gait), inputs or CleanInputs()
+    work = find_floor_work(measured.gait, inputs.floor, inputs.surface)
+    return Region(gait, measured, work, np.zeros((0, 0), bool))
+
+
+def around_step(gait: Gait, stance: Stance, inputs: CleanInputs | None = None) -> Region:
+    """A stance of its `limbs` and the swings beside it. One that a seam cuts counts whole."""
+    region = find_limbs(gait, inputs)
+    loop, whole = region.limbs.loop, region.whole
     down, row = np.zeros(len(whole.clip), bool), stance.start + (loop.margin if loop else 0)
     chosen = down.copy()
     for each in (s for s in whole.stances if s.foot == stance.foot):
@@ -57,21 +89,16 @@ def around_step(gait: Gait, stance: Stance) -> Region:
         phases = (np.arange(len(down)) - loop.margin) % loop.period
         chosen = np.isin(phases, phases[chosen])
     near = signals.distance_to(chosen) < LONGEST_FADE * gait.clip.fps
-    free = np.zeros((len(down), len(gait.legs)), bool)
+    free = np.zeros((len(down), len(whole.legs)), bool)
     for span in (slice(*run) for run in signals.runs(chosen | ~down)):
         free[span, stance.foot] = near[span] & chosen[span].any()
-    return Region(gait, measured, whole, free)
+    return replace(region, free=free)
 
 
-def within_frames(gait: Gait, frames: Array) -> Region:
-    """Every foot, on the true ones of (frames,)."""
-    free, measured = np.tile(frames[:, None], len(gait.legs)), measure(gait)
-    if loop := measured.gait.loop:
-        if loop.period < loop.frames:  # its first and last frames are one pose
-            free[[0, -1]] = free[0] & free[-1]
-        free = loop.repeat(free)
-    return Region(gait, measured, _unrolled(measured.gait), free)
-
-
-def _unrolled(gait: Gait) -> Gait:
-    return gait.unrolled() if gait.loop else gait
+def within_frames(gait: Gait, frames: Array, inputs: CleanInputs | None = None) -> Region:
+    """Every limb, on the true ones of (frames,)."""
+    region = find_limbs(gait, inputs)
+    free = np.tile(frames[:, None], len(region.limbs.legs))
+    if (loop := region.limbs.loop) and loop.period < loop.frames:  # its two ends are one pose
+        free[[0, -1]] = free[0] & free[-1]
+    return replace(region, free=region.unrolled(free))

@@ -62,7 +62,7 @@ def find_doubts(
     depth, noise = _depth(gait, plants, floor, surface), max(noise, gait.contacts.noise.size)
     noisy = np.full(len(frames), noise > HEAVY_NOISE)
     moving = on_moving_ground(gait).gait if has_ground_speed(gait) else gait
-    work, none = find_floor_work(moving, floor), np.zeros(len(frames), bool)
+    work, none = find_floor_work(moving, floor, surface), np.zeros(len(frames), bool)
     on_hands = work.hands.contacts.down.any(axis=(1, 2)) if work.hands else none
     return [
         *doubt_on(_unsupported(moving, on_hands), frames, "no_foot_down"),

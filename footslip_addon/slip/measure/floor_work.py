@@ -54,7 +54,9 @@ class FloorReport:
         }
 
 
-def measure_floor_work(gait: Gait, floor: float = 0.0, mesh: GroundMesh | None = None) -> FloorReport:
+def measure_floor_work(
+    gait: Gait, floor: float = 0.0, mesh: GroundMesh | None = None
+) -> FloorReport:
     work = find_floor_work(gait, floor, mesh)
     touches = [Support(x.name, x.start, x.stop, 1e3 * x.slip(gait.pose)) for x in work.touches]
     if not (hands := work.hands):

@@ -9,6 +9,7 @@ from ...errors import FootslipError
 from ...notes import with_notes
 from ...scene.rig.clean import clean_rig
 from ...scene.rig.floor import floor_height
+from ...scene.rig.ground_mesh import usable_surface
 from ...scene.rig.keyed import Rig
 from ...slip.clean.settings import CleanSettings
 from ...slip.clean.strength import ALL_FEET
@@ -182,9 +183,10 @@ def frame_property(name: str, about: str) -> Any:
     return props.IntProperty(name=name, description=about, options=_SKIP_SAVE)
 
 
-def _hand_contacts(rig: Rig, gait: Gait) -> list[Contact]:
+def _hand_contacts(context: Context, rig: Rig, gait: Gait) -> list[Contact]:
     """With one that has no frames, so that removing the last does not bring them all back."""
-    hands, frames = find_floor_work(gait, floor_height(rig, gait)).hands, rig.frames_of(gait)
+    mesh = usable_surface(rig.object.footslip.ground_mesh, context, rig, gait)
+    hands, frames = find_floor_work(gait, floor_height(rig, gait), mesh).hands, rig.frames_of(gait)
     stances = hands.stances if hands else []
     empty = HANDS[0], frames[0] - 10, frames[0] - 20
     return [empty, *((HANDS[s.foot], frames[s.start], frames[s.stop - 1]) for s in stances)]
@@ -204,7 +206,7 @@ class _ContactOperator(RigOperator):
         foot, self.span = known_foot(self.foot, known), (frames[0], frames[-1])
         listed = measure(gait).gait
         contacts = [(names[s.foot], frames[s.start], frames[s.off - 1]) for s in listed.stances]
-        contacts += _hand_contacts(rig, listed) if foot in HANDS or gait.hand_spans else []
+        contacts += _hand_contacts(context, rig, listed) if foot in HANDS or gait.hand_spans else []
         others = [c for c in contacts if c[0] != foot or not c[1] - 0.6 < self.frame < c[2] + 0.6]
         user_contacts.set_contacts(rig.object, edited := self.edited(foot, contacts, others))
         return step_list.store_analysis(rig, rig.gait(gait.legs, edited))

@@ -1,7 +1,7 @@
 """Footprints and slide trails in the viewport, with their legend."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import bpy
@@ -11,12 +11,13 @@ from bpy.types import Object
 from mathutils import Matrix
 
 from ...slip.contacts.arms import HANDS
-from ...slip.measure.thresholds import UNJUDGED, VISIBILITIES, ViewingContext
+from ...slip.measure.thresholds import UNJUDGED, VISIBILITIES, ViewingContext, Visibility
 from . import contexts, drawing, step_list
 from .drawing import Shapes
 
 OCCLUDED_OPACITY = 0.45  # behind a foot, or under a floor that is a little high
 LONGEST_NAME = 44  # characters of a context's name in the legend
+HAND = replace(UNJUDGED, key="hand", label="Hands, not judged")
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,11 +30,15 @@ class Drawn:
 drawn: dict[tuple[object, ...], Drawn] = {}  # only the analysis that was last drawn
 
 
+def _level(step: Any, viewing: ViewingContext) -> Visibility:
+    return HAND if step.foot in HANDS else step_list.visibility(step, viewing)
+
+
 def step_shapes(obj: Object, viewing: ViewingContext, steps: list[Any] | None = None) -> Shapes:
     shapes = Shapes()
     for step in obj.footslip.steps if steps is None else steps:
-        level, size = step_list.visibility(step, viewing), obj.footslip.size
-        shapes.step(*step_list.where_now(obj, step), level, size, hand=step.foot in HANDS)
+        level, size = _level(step, viewing), obj.footslip.size
+        shapes.step(*step_list.where_now(obj, step), level, size, hand=level is HAND)
     return shapes
 
 
@@ -43,7 +48,7 @@ def _made(obj: Object, viewing: ViewingContext) -> Drawn:
         if own := [step for step in steps if step_list.rides(obj, step) == riding]:
             shapes = step_shapes(obj, viewing, own)
             batches[riding] = drawing.batch(shapes), drawing.batch(shapes, OCCLUDED_OPACITY)
-    counts = Counter(step_list.visibility(step, viewing).key for step in steps)
+    counts = Counter(_level(step, viewing).key for step in steps)
     return Drawn(counts, batches, deck.matrix_world.inverted_safe() if deck else Matrix())
 
 
@@ -86,7 +91,9 @@ def draw_legend() -> None:
     if not (shown := _shown()):
         return
     counts, unit = shown[1].counts, 20 * drawing.ui_scale()
-    levels = [each for each in VISIBILITIES.values() if each is not UNJUDGED or counts[each.key]]
+    levels = [
+        x for x in (*VISIBILITIES.values(), HAND) if x not in (UNJUDGED, HAND) or counts[x.key]
+    ]
     name = _short_name(contexts.chosen(bpy.context.scene))
     lines = [f"Slip, viewed on: {name}", *(f"{x.label}: {counts[x.key]}" for x in levels)]
     regions = {region.type: region for region in bpy.context.area.regions}
@@ -96,7 +103,7 @@ def draw_legend() -> None:
     shapes.box(left, top - unit * (len(lines) + 0.4), left + width, top, (0.1, 0.1, 0.1, 0.85))
     for row, level in enumerate(levels, 1):
         heel = np.array([left + 0.7 * unit, top - unit * (row + 0.65), 0])
-        shapes.footprint(heel, np.array([unit, 0, 0]), level, unit / 14)
+        shapes.footprint(heel, np.array([unit, 0, 0]), level, unit / 14, level is HAND)
     drawing.paint(drawing.batch(shapes))
     for row, line in enumerate(lines):
         drawing.write(line, left + unit * (2.5 if row else 0.4), top - unit * (row + 0.85))

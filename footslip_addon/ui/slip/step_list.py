@@ -15,6 +15,7 @@ from ...notes import Note, define_notes
 from ...scene import compat
 from ...scene.rig.clean import rig_doubts
 from ...scene.rig.floor import floor_height
+from ...scene.rig.ground_mesh import usable_surface
 from ...scene.rig.keyed import Rig
 from ...scene.rig.platform import PlatformRig
 from ...scene.stage import cameras
@@ -70,7 +71,8 @@ def store_analysis(rig: Rig, gait: Gait, doubts: list[Doubt] | None = None) -> s
     stamp(state)
     state.shows_outcome = False
     _store_doubts(state, [doubt.as_json() for doubt in doubts])
-    floor_work = measure_floor_work(report.measured.gait, floor_height(rig, gait))
+    mesh = usable_surface(state.ground_mesh, bpy.context, rig, gait)
+    floor_work = measure_floor_work(report.measured.gait, floor_height(rig, gait), mesh)
     state.summary = " ".join([*_sentences(report, rig, gait), *floor_work.sentences()])
     state.ground_speed = report.ground_speed or 0.0
     state.found_legs = "\n".join(f"{leg.name}: {leg.listed(rig.skeleton)}" for leg in gait.legs)

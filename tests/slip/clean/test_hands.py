@@ -14,20 +14,29 @@ from footslip_addon.motion.clip import Pose
 from footslip_addon.slip.clean.hands import cleanup
 from footslip_addon.slip.clean.hands.cleanup import clean_body
 from footslip_addon.slip.clean.settings import CleanInputs, CleanSettings
+from footslip_addon.slip.clean.terrain import Surface
 from footslip_addon.slip.contacts.floor_work import find_floor_work
 from footslip_addon.slip.contacts.gait import detect_gait
 from footslip_addon.slip.contacts.legs import pelvis
+from footslip_addon.slip.local.clean_region import clean_region
 from footslip_addon.slip.local.move_step import move_step
-from footslip_addon.slip.local.region import around_step
+from footslip_addon.slip.local.region import around_step, find_limbs, within_frames
 
-from ...support.crawls import FPS, SPEED, crawl, faster, labels, leaning, worst_mm, wrists
+from ...support.crawls import FPS, SPEED, crawl, faster, labels, leaning, push_ups, worst_mm, wrists
 from ...support.samples import beside, cleaned, gait_of, opened, real, slipping, walk
 
 RUNS = labels(wrists(crawl()), FPS)
+KNEES, TOES = ("LeftLeg", "RightLeg"), ("LeftToeBase", "RightToeBase")
+GROUNDS = {  # the clips face along -Y
+    "deck": lambda points: 0.3 + 0 * points[..., 1],
+    "up": lambda points: -0.36 * points[..., 1],
+    "down": lambda points: 0.27 * points[..., 1] + 0.1 * points[..., 0],
+    "foot of a ramp": lambda points: 0.27 * (-points[..., 1] - 0.7).clip(0),
+}
 
 
-def whole(clip, **settings):
-    return clean_body(gait_of(clip), CleanSettings(**settings), CleanInputs())
+def whole(clip, surface=None, **settings):
+    return clean_body(gait_of(clip), CleanSettings(**settings), CleanInputs(surface=surface))
 
 
 def codes(result):
@@ -56,6 +65,63 @@ def test_hands_are_held_by_the_arms_alone(factor):
     assert whole(result.clip).skipped
 
 
+def over(ground, clip, *names):
+    points = wrists(clip, *names)
+    return points[..., 2] - ground(points)
+
+
+@pytest.mark.parametrize("name", GROUNDS)
+def test_a_level_crawl_is_set_on_a_mesh(name):
+    ground, given = GROUNDS[name], faster(crawl(), 1.2)
+    result = whole(given, Surface(ground))
+    hands, knees = over(ground, result.clip), over(ground, result.clip, KNEES)
+    assert worst_mm(wrists(result.clip), RUNS) < 2
+    assert all(np.abs(hands[span, k] - 0.04).max() < 0.008 for k, span in RUNS)
+    assert hands.min() > 0.015
+    assert (raised := knees - wrists(given, KNEES)[..., 2]).min() > -0.006 and raised.max() < (
+        0.06 if "foot" in name else 0.008
+    )
+    assert len(find_floor_work(result.gait, 0, Surface(ground)).hands.stances) == len(RUNS)
+    again = whole(result.clip, Surface(ground)).clip
+    assert np.abs(Pose(again).positions() - result.gait.pose.positions()).max() < 0.01
+
+
+@pytest.mark.parametrize("name", [None, "up"])
+def test_push_ups_keep_their_hands_and_toes(name):
+    given, ground = push_ups(), GROUNDS.get(name, lambda points: 0.0)
+    given.translations[:, 0, 1] += 0.03 * given.times
+    clip = whole(given, name and Surface(ground)).clip
+    assert np.ptp(wrists(clip), axis=0).max() < 0.002
+    assert np.ptp(wrists(clip, TOES), axis=0).max() < 0.004
+    assert np.abs(over(ground, clip) - 0.04).max() < 0.008
+
+
+def test_a_level_walk_through_a_ramp_neither_kneels_nor_leans_on_it():
+    work = find_floor_work(walk(seconds=3), 0, Surface(GROUNDS["up"]))
+    assert not work.hands and not work.touches
+
+
+def test_one_step_of_a_hand_is_cleaned_or_moved_alone():
+    gait, (hand, span) = gait_of(faster(crawl(), 1.2)), RUNS[1]
+    limbs, before = find_limbs(gait).limbs, wrists(gait.clip)
+    stance = next(s for s in limbs.stances if s.foot == 2 + hand and s.start <= span.start < s.stop)
+    region = around_step(gait, stance)
+    cleaned = clean_region(region, CleanSettings(), CleanInputs()).clip
+    assert worst_mm(wrists(cleaned), RUNS[1:2]) < 1
+    moved = move_step(region, np.array([0.04, 0, 0]), 0)
+    assert np.allclose(wrists(moved)[span, hand] - before[span, hand], (0.04, 0, 0), atol=5e-4)
+    for clip in (cleaned, moved):
+        assert all(np.allclose(wrists(clip)[s, k], before[s, k], atol=5e-4) for k, s in RUNS[::2])
+        assert np.allclose(wrists(clip, KNEES), wrists(gait.clip, KNEES), atol=2e-3)
+
+
+def test_the_hands_within_a_range_are_cleaned():
+    gait, frames = gait_of(faster(crawl(), 1.2)), abs(np.arange(76) - 35) < 28
+    clip = clean_region(within_frames(gait, frames), CleanSettings(), CleanInputs()).clip
+    assert worst_mm(wrists(clip), [run for run in RUNS if frames[run[1]].all()]) < 1
+    assert np.array_equal(clip.rotations[~frames], gait.clip.rotations[~frames])
+
+
 def test_a_range_names_a_hand():
     given = faster(crawl(), 1.2)
     after = wrists(whole(given, ranges="left hand=0, right=0").clip)
@@ -78,17 +144,19 @@ def test_a_crawl_on_the_spot_is_given_its_speed_or_cleaned_against_it():
     assert np.ptp(in_place.clip.translations[:, 0], axis=0).max() < 1e-6
 
 
-def test_a_resting_hand_stays_when_the_hips_shift():
+@pytest.mark.parametrize("deck", [None, Surface(GROUNDS["deck"])])
+def test_a_resting_hand_stays_when_the_hips_shift(deck):
     given = leaning()
     assert np.ptp(wrists(cleaned(gait_of(given)).clip)[:, 0], axis=0).max() > 0.004
-    result = whole(given)
+    result = whole(given, deck)
     assert np.ptp(wrists(result.clip)[:, 0], axis=0).max() < 0.0005
     assert result.after_mm < 1 and result.hands is None
 
 
-def test_a_resting_hand_stays_when_a_step_is_moved():
-    gait = gait_of(leaning())
-    moved = move_step(around_step(gait, gait.stances[0]), np.array([0, 0.06, 0]), 0)
+@pytest.mark.parametrize("rail", [(0.35, -0.25, 1.15), (0.27, -0.37, 1.15)])
+def test_a_resting_hand_stays_when_a_step_is_moved(rail):
+    gait = gait_of(leaning(rail))
+    moved = move_step(around_step(gait, gait.stances[0]), np.array([0, 0.12, 0]), 0)
     change = np.abs(wrists(moved) - wrists(gait.clip)).max(axis=(0, 2))
     assert change[0] < 0.0005 and change[1] > 0.01
 
@@ -121,8 +189,8 @@ def test_dances_and_jumps_gain_no_hand(name):
 @pytest.mark.parametrize(
     ("file", "clip", "names", "label", "most"),
     [
-        ("characters/floor_work.glb", "Crawl RM", ("hand_l", "hand_r"), (0.08, 0.3), 5),
-        ("formats/cmu_49_08_cartwheel.fbx", "", ("LeftHand", "RightHand"), (0.2, 0.8), 10),
+        ("characters/floor_work.glb", "Crawl RM", ("hand_l", "hand_r"), (0.1, 0.5), 5),
+        ("formats/cmu_49_08_cartwheel.fbx", "", ("LeftHand", "RightHand"), (0.25, 0.8), 10),
     ],
 )
 def test_real_hands_are_held_with_the_root_too_fast(file, clip, names, label, most):

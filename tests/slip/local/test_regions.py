@@ -41,3 +41,12 @@ def test_a_cycle_on_the_spot_keeps_its_seam_and_its_pace(index):
     assert 10 < np.abs(moved[stance.start : stance.stop, ball]).max() < 80
     for change in (cleaned, moved):
         np.testing.assert_allclose(change[0], change[-1], atol=0.5)
+
+
+def test_a_range_adds_no_slide_to_a_step_over_a_loops_seam():
+    gait = opened(beside("formats/pab_walk.fbx")).gait
+    rows, ball = np.arange(len(gait.clip)), gait.legs[0].ball
+    region = within_frames(gait, (rows > 8) & (rows < 36))
+    clip = clean_region(region, CleanSettings(), CleanInputs()).clip
+    assert np.ptp(gait.pose.position(ball)[30:], axis=0).max() < 0.002
+    assert np.ptp(Pose(clip).position(ball)[30:], axis=0).max() < 0.003

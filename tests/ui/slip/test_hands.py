@@ -1,9 +1,12 @@
 import bpy
+import numpy as np
 import pytest
 
 from footslip_addon.formats.save import save_clips
+from footslip_addon.slip.contacts.arms import HANDS
 from footslip_addon.ui.slip import contexts, overlay
 
+from ...support import grounds
 from ...support.blender import heads
 from ...support.crawls import FPS, crawl, faster, labels, worst_mm, wrists
 from ...support.rigs import all_keys, rigify_walk
@@ -22,10 +25,14 @@ def crawler(tmp_path):
     return load
 
 
-def slip_mm(rig, names=("LeftHand", "RightHand")):
+def played(rig, names=("LeftHand", "RightHand")):
     first = round(rig.animation_data.action.frame_range[1]) - LENGTH + 1
     points, known = heads(rig, range(first, first + LENGTH))
-    return worst_mm(points[:, [known.index(name) for name in names]], RUNS)
+    return points[:, [known.index(name) for name in names]]
+
+
+def slip_mm(rig, *names):
+    return worst_mm(played(rig, *names), RUNS)
 
 
 def hand_rows(rig):
@@ -41,6 +48,7 @@ def test_hands_are_listed_drawn_and_held(crawler):
     assert "left knee" in state.summary
     shapes = overlay.step_shapes(rig, contexts.chosen(bpy.context.scene))
     assert len(shapes.corners) >= 3 * len(state.steps)
+    assert {overlay._level(row, None).label for row in hand_rows(rig)} == {"Hands, not judged"}
     assert slip_mm(rig) > 30
     ops.clean()
     assert slip_mm(rig) < 1 and "hand slip" in state.outcome
@@ -56,6 +64,27 @@ def test_a_hands_contacts_can_be_removed_and_set(crawler):
     ops.clean()
     ((foot, start, end, slip),) = [(x.foot, x.start, x.end, x.slip_mm) for x in hand_rows(rig)]
     assert (foot, start, end) == ("right hand", 12, 22) and slip < 1
+
+
+def test_a_crawl_is_set_on_a_ramp_where_a_hands_step_can_be_moved(crawler):
+    rig, ahead, profile = crawler(), np.array([0.0, -1, 0]), grounds.ramp(-1.5, 20)
+    rig.footslip.ground_mesh = grounds.mesh_of(profile, ahead)
+    ops.clean()
+    before, (hand, span) = played(rig), max(RUNS, key=lambda run: run[1].stop - run[1].start)
+    over = grounds.heights_over(before, profile, ahead)
+    assert slip_mm(rig) < 2 and all(np.abs(over[s, k] - 0.04).max() < 0.008 for k, s in RUNS)
+    assert len(hand_rows(rig)) == len(RUNS) and "doubt" not in rig.footslip.outcome
+    ops.move_step(foot=HANDS[hand], frame=span.start + 9, offset=(0.04, 0, 0))
+    assert np.allclose((played(rig) - before)[span, hand], (0.04, 0, 0), atol=1e-3)
+
+
+def test_the_selected_hand_is_cleaned_and_then_a_range(crawler):
+    rig = crawler()
+    ops.analyze()
+    ops.clean_step()  # the worst
+    assert sum(worst_mm(played(rig), [run]) < 1 for run in RUNS) == 1
+    ops.clean_range(start=0, end=60)
+    assert slip_mm(rig) < 1
 
 
 def test_rigifys_hands_are_held_in_ik_and_in_fk(crawler):

@@ -12,12 +12,12 @@ from ....motion.clip import Clip, Pose
 from ....motion.rotations import Array
 from ....notes import Note, define_notes, with_notes
 from ....slip.clean.settings import CleanInputs, CleanSettings
-from ....slip.contacts.arms import hands_of
-from ....slip.contacts.gait import Gait, Stance
+from ....slip.contacts.arms import HANDS, hands_of
+from ....slip.contacts.gait import Gait
 from ....slip.local.clean_region import clean_region
+from ....slip.local.follow import harm_notes
 from ....slip.local.move_step import move_step
-from ....slip.local.region import Region, around_step, within_frames
-from ....slip.measure.ground_speed import measure
+from ....slip.local.region import Region, around_step, find_limbs, within_frames
 from ..carry import Carry
 from ..keyed import Rig, WriteResult
 
@@ -26,7 +26,9 @@ DEFEATED = 0.5  # of a foot's move, by which the rig may miss its goal
 define_notes(
     {
         "region_cleaned": "slip {before:.1f} mm before, {after:.1f} mm after",
-        "step_moved": "moved the step by {mm:.0f} mm and {degrees:.0f}°",
+        "step_moved": "moved the step by {mm:.0f} mm",
+        "step_turned": "turned the step by {degrees:.0f}°",
+        "step_placed": "moved the step by {mm:.0f} mm and turned it by {degrees:.0f}°",
         "every_lap": "The curves repeat, so every lap has this change.",
     }
 )
@@ -46,15 +48,17 @@ class LocalFix:
         return with_notes(done, self.notes[1:])
 
 
-def stance_at(rig: Rig, gait: Gait, foot: str, frame: float) -> Stance:
-    frames, listed = rig.frames_of(gait), measure(gait).gait.stances
-    for stance in (each for each in listed if gait.legs[each.foot].name == foot):
+def step_at(rig: Rig, gait: Gait, inputs: CleanInputs, foot: str, frame: float) -> Region:
+    """Around the step of a foot or a hand."""
+    frames, limbs = rig.frames_of(gait), find_limbs(gait, inputs).limbs
+    for stance in (each for each in limbs.stances if limbs.legs[each.foot].name == foot):
         if frames[stance.start] - 0.6 < frame < frames[stance.off - 1] + 0.6:
-            return stance
-    raise FootslipError(f"the {foot} foot is not down on frame {frame}")
+            return around_step(gait, stance, inputs)
+    part = foot if foot in HANDS else f"{foot} foot"
+    raise FootslipError(f"the {part} is not down on frame {frame}")
 
 
-def frame_range(rig: Rig, gait: Gait, start: float, end: float) -> Region:
+def frame_range(rig: Rig, gait: Gait, inputs: CleanInputs, start: float, end: float) -> Region:
     """The range's own ends keep their poses, so that no curve changes beyond them."""
     frames = rig.frames_of(gait)
     if end <= start:
@@ -63,7 +67,7 @@ def frame_range(rig: Rig, gait: Gait, start: float, end: float) -> Region:
         span = f"{frames[0]:.0f} to {frames[-1]:.0f}"
         raise FootslipError(f"frames {start} to {end} are outside the keys, which span {span}")
     before, after = np.append(frames[0], frames[:-1]), np.append(frames[1:], frames[-1])
-    return within_frames(gait, (before > start - 1e-3) & (after < end + 1e-3))
+    return within_frames(gait, (before > start - 1e-3) & (after < end + 1e-3), inputs)
 
 
 def clean_locally(
@@ -82,20 +86,23 @@ def clean_locally(
     return LocalFix(written, _bounds(rig, region), (done, *result.notes, *_notes(rig, written)))
 
 
-def move_rig_step(rig: Rig, gait: Gait, stance: Stance, offset: Array, angle: float) -> LocalFix:
+def move_rig_step(rig: Rig, region: Region, offset: Array, angle: float) -> LocalFix:
     """`offset` is in the world's axes and units. `angle` is in radians about the world's Z."""
     rig.check_interpolated()
-    region = around_step(gait, stance)
-    space = rig.space_at(rig.frames_of(gait)[stance.start])[:3, :3]
+    gait, frames = region.gait, rig.frames_of(region.gait)
+    stance = next(s for s in region.limbs.stances if region.free[region.middle][s.start, s.foot])
+    space = rig.space_at(frames[stance.start])[:3, :3]
     offset, turn = space @ offset, angle * float(np.sign(np.linalg.det(space)))
     clip = move_step(region, offset, turn)
-    written, joints = _write(rig, gait, clip), gait.legs[stance.foot].joints[2:]
+    written, joints = _write(rig, gait, clip), region.limbs.legs[stance.foot].joints[2:]
     old, wanted, played = (Pose(each).positions(joints) for each in (gait.clip, clip, written.clip))
     if written.notes and rot.norm(played - wanted).max() > DEFEATED * rot.norm(old - wanted).max():
         written.action_copy.roll_back()
         raise FootslipError(f"nothing was changed. {written.notes[0]}")
-    done = Note("step_moved", mm=1e3 * float(rot.norm(offset)), degrees=np.degrees(angle))
-    return LocalFix(written, _bounds(rig, region), (done, *_notes(rig, written)))
+    code = "step_moved" if not angle else "step_placed" if offset.any() else "step_turned"
+    done = Note(code, mm=1e3 * float(rot.norm(offset)), degrees=np.degrees(angle))
+    notes = done, *harm_notes(region, clip, frames), *_notes(rig, written)
+    return LocalFix(written, _bounds(rig, region), notes)
 
 
 def _bounds(rig: Rig, region: Region) -> Array:
@@ -106,7 +113,9 @@ def _bounds(rig: Rig, region: Region) -> Array:
 def _write(rig: Rig, gait: Gait, clip: Clip) -> WriteResult:
     old, new = gait.clip.rotations, clip.rotations
     arms = [hand.leg for hand in hands_of(gait)]
-    bent = (x for x in arms if rot.angle_between(old[:, x.hip], new[:, x.hip]).max() > SAME_TURN)
+    bent = (
+        x for x in arms if rot.angle_between(old[:, x.chain], new[:, x.chain]).max() > SAME_TURN
+    )
     return rig.write(gait, clip, "clean", replace(Carry.still(len(clip)), arms=tuple(bent)))
 
 

@@ -6,22 +6,23 @@ import numpy as np
 
 from ....motion import rotations as rot
 from ....motion import signals
-from ....motion.clip import Clip, Pose
+from ....motion.clip import Clip
 from ....motion.rotations import Array
 from ....notes import Note
 from ...contacts.arms import HANDS, hands_of
-from ...contacts.floor_work import Touch, find_floor_work, resting_hands
+from ...contacts.floor_work import FloorWork, Touch, find_floor_work, resting_hands
 from ...contacts.gait import Gait
 from ...measure.steps import measure_steps
 from .. import root_motion
-from ..cleanup import PLANTED, UNSEEN, clean
+from ..cleanup import PLANTED, clean
+from ..hold import with_skids
 from ..result import CleanResult
 from ..settings import CleanInputs, CleanSettings
 from ..strength import Range
 from .hold import LEAST_SHIFT, HandGoal, held_points, hips_shift, hold_hands, planted_goal
-from .knees import harm, swivel_back
+from .knees import harmed_touches, swivel_harmed
+from .on_mesh import body_rise, clear_hands, feet_fit, laid, set_on
 
-HARMLESS = 0.006  # leg lengths by which a knee or an elbow may sink or slip more
 MARGIN = 0.4  # seconds either side of its contact, in which nothing is held if that harms it
 MOST_SLIDE = 1.25  # times a foot's; a long stance is the rule, and the root takes a part of it
 ROOT_SHARES = (0.5, 1.0)  # of the hands' slide, tried in turn
@@ -36,9 +37,56 @@ class _Held:
     notes: tuple[Note, ...] = ()
 
 
+@dataclass(frozen=True, eq=False)
+class _Laid:
+    """Of a body that was laid on a mesh."""
+
+    work: FloorWork  # as it was found on the level
+    feet_fit: bool  # they are on the mesh already
+
+
 def clean_body(gait: Gait, settings: CleanSettings, inputs: CleanInputs) -> CleanResult:
     """As `clean`, whose result it is unless a hand, a knee or an elbow rests on something."""
-    result, harmed = _attempt(gait, settings, inputs)
+    if (mesh := inputs.surface) and settings.method == "balanced":
+        work = find_floor_work(gait, inputs.floor, mesh)
+        if clip := laid(gait, work, mesh):
+            return _cleaned_lying(gait, work, gait.redetected(clip), settings, inputs)
+    return _without_harm(gait, None, settings, inputs)
+
+
+def hold_hands_only(
+    feet: CleanResult, hands: Gait, settings: CleanSettings
+) -> tuple[Clip, tuple[Note, ...]]:
+    """After `hold_only`, and like it. The clip has any travel that the feet were measured with."""
+    now = feet.given.with_clip(root_motion.with_travel(feet.gait, feet.removed))
+    held = _hold(feet, replace(now, loop=feet.given.loop), FloorWork(hands), settings, ())
+    return held.gait.clip, held.notes
+
+
+def _cleaned_lying(
+    gait: Gait, work: FloorWork, lying: Gait, settings: CleanSettings, inputs: CleanInputs
+) -> CleanResult:
+    """`lying` is the gait, laid on the mesh."""
+    assert inputs.surface
+    fit = feet_fit(lying, work.heights(gait.points), inputs.surface)
+    result = _without_harm(lying, _Laid(work, fit), settings, inputs)
+    hip = gait.legs[0].hip
+    moves = lying.pose.position(hip) - gait.pose.position(hip)
+    note = Note("laid_on_mesh", mm=1e3 * rot.norm(moves).max())
+    return replace(
+        result,
+        travel=result.travel + moves,
+        notes=(note, *result.notes[result.skipped :]),
+        skipped=False,
+        arms=tuple(hand.leg for hand in hands_of(gait)),
+    )
+
+
+def _without_harm(
+    gait: Gait, known: _Laid | None, settings: CleanSettings, inputs: CleanInputs
+) -> CleanResult:
+    """Nothing is held around a knee or an elbow that would be the worse for it."""
+    result, harmed = _attempt(gait, known, settings, inputs)
     if not harmed:
         return result
     frames, margin = inputs.numbered(gait), round(MARGIN * gait.clip.fps)
@@ -48,19 +96,23 @@ def clean_body(gait: Gait, settings: CleanSettings, inputs: CleanInputs) -> Clea
         )
         for x in harmed
     ]
-    again, left = _attempt(gait, settings, replace(inputs, ranges=inputs.ranges + spared))
+    again, left = _attempt(gait, known, settings, replace(inputs, ranges=inputs.ranges + spared))
     code, best = ("touch_harmed", result) if len(left) >= len(harmed) else ("touch_spared", again)
     where = [(touch.name, frames[touch.start]) for touch in harmed]
     return replace(best, notes=(*best.notes, Note(code, touches=where)))
 
 
 def _attempt(
-    gait: Gait, settings: CleanSettings, inputs: CleanInputs
+    gait: Gait, known: _Laid | None, settings: CleanSettings, inputs: CleanInputs
 ) -> tuple[CleanResult, list[Touch]]:
     """The result, and the knees and elbows that it leaves worse."""
-    feet = clean(gait, settings, inputs)
+    if known and known.feet_fit:
+        feet = clean(gait, replace(settings, ground="uneven"), replace(inputs, surface=None))
+        feet = replace(feet, inputs=inputs)
+    else:
+        feet = clean(gait, settings, inputs)
     given, ground = feet.given, feet.removed
-    work = find_floor_work(given, inputs.floor)
+    work = known.work if known else find_floor_work(given, inputs.floor, inputs.surface)
     hands, root = work.hands, settings.method == "root"
     by_hands = not given.stances or (hands and hands.on_the_spot and not given.on_the_spot)
     if hands and root and by_hands and not settings.in_place:
@@ -71,19 +123,23 @@ def _attempt(
         whole = np.ones(hands.contacts.toes.shape)
         travel = root_motion.steady(root_motion.from_feet(hands, whole, skimming=False), hands)
         moving = gait.redetected(root_motion.with_travel(gait, travel))
-        result, harmed = _attempt(moving, replace(settings, in_place=False), inputs)
+        result, harmed = _attempt(moving, None, replace(settings, in_place=False), inputs)
         return _put_back(result, gait, travel), harmed
 
     clip = root_motion.with_travel(feet.gait, ground) if ground.any() else feet.clip
     start = replace(given.with_clip(given.clip if feet.skipped else clip), loop=feet.gait.loop)
     held = _Held(start, 0 * ground, 0 * ground)
     if settings.method == "balanced":
-        held = _hold(feet, start, hands, settings)
-        if hands and held.gait is not start and (wider := _with_skids(hands, held.gait, inputs)):
-            held = _hold(feet, start, wider, settings)
+        held = _hold(feet, start, work, settings)
+        if hands and held.gait is not start:
+            found = find_floor_work(held.gait, inputs.floor, inputs.surface).hands
+            if found and (wider := with_skids(hands, found, measure_steps(found))):
+                held = _hold(feet, start, replace(work, hands=wider), settings)
     clip, harmed = held.gait.clip, list[Touch]()
-    if clip is not given.clip and not (inputs.surface or root):
-        clip, harmed = _without_harm(clip, given, work.touches, _carry(feet, start))
+    if clip is not given.clip and not root:
+        carry = _carry(feet, start)
+        clip = swivel_harmed(clip, given, work.touches, carry, inputs.surface)
+        harmed = harmed_touches(clip, given, work.touches, carry, inputs.surface)
     if clip is start.clip:
         return _measured(replace(feet, notes=feet.notes + held.notes), hands, start), harmed
     moving = start.with_clip(clip)
@@ -105,26 +161,22 @@ def _carry(feet: CleanResult, now: Gait) -> Array:
     return now.pose.position(hip) - feet.hips - feet.given.pose.position(hip)
 
 
-def _with_skids(hands: Gait, after: Gait, inputs: CleanInputs) -> Gait | None:
-    """Once a hand is still, a skid next to its stance can show as a contact."""
-    found = find_floor_work(after, inputs.floor).hands
-    if not found or all(step.slip_mm < UNSEEN for step in measure_steps(found)):
-        return None
-    own = hands.contacts.down
-    down = np.where(own.any(axis=2, keepdims=True), own, found.contacts.down)
-    return replace(hands, contacts=hands.contacts.with_down(down))
-
-
-def _hold(feet: CleanResult, now: Gait, hands: Gait | None, settings: CleanSettings) -> _Held:
+def _hold(
+    feet: CleanResult,
+    now: Gait,
+    work: FloorWork,
+    settings: CleanSettings,
+    shares: tuple[float, ...] = ROOT_SHARES,
+) -> _Held:
     """Where the arms and the hips are not enough, hands that alone carry the body move its root."""
+    hands, mesh = work.hands, feet.inputs.surface
     strength, notes = _affordable(feet, hands, settings)
-    down = held_points(hands) if hands else np.zeros((*strength.shape, 2), bool)
-    goals, travel = _goals(feet, now, down, strength), np.zeros((len(now.clip), 3))
+    goals, travel = _goals(feet, now, work, strength), np.zeros((len(now.clip), 3))
     if all(goal.is_met for goal in goals):
         return _Held(now, travel, travel, notes)
     alone = signals.inside(~now.contacts.down.any(axis=(1, 2)), EASE * now.clip.fps)[:, None]
     start = now
-    for share in ROOT_SHARES if hands and not (now.loop or feet.removed.any()) else ():
+    for share in shares if hands and not (now.loop or feet.removed.any()) else ():
         if rot.norm(hips_shift(now, goals)).max() < settings.max_hips * now.leg_length:
             break
         assert hands
@@ -132,10 +184,16 @@ def _hold(feet: CleanResult, now: Gait, hands: Gait | None, settings: CleanSetti
         moves = signals.blur(np.diff(slide, axis=0, prepend=slide[:1]), EASE * now.clip.fps)
         travel = share * (moves * alone).cumsum(axis=0)
         now = start.with_clip(root_motion.with_travel(start, travel))
-        goals = _goals(feet, now, down, strength)
+        goals = _goals(feet, now, work, strength)
     if travel.any():
         notes += (Note("root_over_hands", mm=1e3 * rot.norm(travel).max()),)
+    if hands and mesh and not (now.loop or work.touches):
+        travel = travel + body_rise(now, goals, travel, mesh)
+        now = start.with_clip(root_motion.with_travel(start, travel))
+        goals = _goals(feet, now, work, strength)
     clip, hips = hold_hands(now, goals, settings)
+    if hands and mesh:
+        clear_hands(clip, now, work, mesh)
     return _Held(replace(now.with_clip(clip), loop=now.loop), hips, travel, notes)
 
 
@@ -152,43 +210,29 @@ def _affordable(
         if step.slip_mm * strength[span].mean() > limit:
             strength[span] = 0
             freed.append((HANDS[step.stance.foot], frames[step.stance.start]))
-        elif feet.skipped and step.slip_mm < PLANTED:
+        elif step.slip_mm < PLANTED and not (feet.hips.any() or feet.travel.any()):
             strength[span] = 0
     return strength, (Note("released", steps=freed, of=len(hands.stances)),) if freed else ()
 
 
-def _goals(feet: CleanResult, now: Gait, down: Array, strength: Array) -> list[HandGoal]:
+def _goals(feet: CleanResult, now: Gait, work: FloorWork, strength: Array) -> list[HandGoal]:
     """Planted hands are to stand still, and resting ones to stay as they were."""
-    given, goals = feet.given, []
-    moved = not (feet.skipped or feet.inputs.surface)
-    resting = resting_hands(given) if moved else np.zeros(strength.shape, bool)
+    given, mesh, goals = feet.given, feet.inputs.surface, []
+    down = held_points(work.hands) if work.hands else np.zeros((*strength.shape, 2), bool)
+    resting = np.zeros(strength.shape, bool) if feet.skipped else resting_hands(given)
     for k, hand in enumerate(hands_of(given) if down.any() or resting.any() else ()):
-        carry = _carry(feet, now)
+        carry = _carry(feet, now) + (feet.hips if mesh else 0)  # a mesh takes the whole body along
         back = given.pose.position(hand.leg.ankle) - now.pose.position(hand.leg.ankle)
-        lift = (back + carry)[:, 2] * (not feet.inputs.surface)
-        goal = planted_goal(now, hand, down[:, k], strength[:, k], lift)
+        lift = (back + carry)[:, 2] * (not mesh)
+        least = 1e-9 if mesh else 0.0  # a mesh carries even a hand that is let slide
+        goal = planted_goal(now, hand, down[:, k], strength[:, k].clip(least), lift)
+        if mesh and work.hands:
+            goal = set_on(goal, now, hand, work.hand_heights[:, k], mesh)
         for span in (slice(*run) for run in signals.runs(resting[:, k])):
             if not goal.held[span].any():
                 goal.held[span], goal.shift[span] = True, back[span] + carry[span].mean(axis=0)
         goals.append(goal)
     return goals
-
-
-def _without_harm(
-    clip: Clip, given: Gait, touches: list[Touch], carry: Array
-) -> tuple[Clip, list[Touch]]:
-    least = (HARMLESS + 3 * given.contacts.noise.size) * given.leg_length
-
-    def harmed(edited: Clip, by: float) -> list[Touch]:
-        pose = Pose(edited)
-        return [touch for touch in touches if harm(touch, given.pose, pose, carry) > by]
-
-    if not (worse := harmed(clip, least / 2)):
-        return clip, []
-    out = clip.copy()
-    for touch in worse:
-        swivel_back(out, touch, given.pose, carry)
-    return out, harmed(out, least)
 
 
 def _put_back(result: CleanResult, gait: Gait, travel: Array) -> CleanResult:

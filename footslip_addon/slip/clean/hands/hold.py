@@ -9,20 +9,17 @@ from ....motion import signals, two_bone
 from ....motion.clip import Clip, Pose
 from ....motion.rotations import Array
 from ....motion.transforms import move_joint, turn_joint
-from ...contacts.arms import hands_of
-from ...contacts.floor_work import find_floor_work, resting_hands
 from ...contacts.foot import BALL, HEEL, Foot, leftward
 from ...contacts.gait import Gait
 from ...contacts.legs import Leg, hips_joint
 from ..foot_goals import CARRY, EDGE, rotation_correction
 from ..ik_bones import move_followers
-from ..kovar import REACH, within_spheres
+from ..kovar import FULL_REACH, radius, within_spheres
 from ..settings import CleanSettings
 
 LEAST_SHIFT = 0.0003  # metres; a hand that needs less is left as it is
 MOST_RISE = 0.06  # arm lengths; a wrist that rises or sinks by more rolls over its hand
 SETTLING = 0.12  # seconds in which a hand is still coming down, or lifting
-LETTING_GO = 0.25  # seconds
 SMOOTHING = 0.08  # seconds, of the hips' shift
 
 
@@ -97,37 +94,19 @@ def hold_hands(gait: Gait, goals: list[HandGoal], settings: CleanSettings) -> tu
         shift = signals.fade_outward(goal.shift - hips, goal.held, settings.fade * fps, CARRY * fps)
         top = now.position(chain[0])
         span: Array = now.position(chain[2]) + shift - top
-        span = rot.unit(span) * np.minimum(rot.norm(span), _radius(pose, goal.arm))[:, None]
-        two_bone.reach(out, chain, top + span, _hinge(now, goal.arm, gait))
+        span = (
+            rot.unit(span) * np.minimum(rot.norm(span), radius(pose, goal.arm, FULL_REACH))[:, None]
+        )
+        reach_with(out, gait, goal.arm, top + span)
         turn_joint(out, Pose(out), chain[2], goal.turn)
     move_followers(out, gait)
     return out, hips
 
 
-def keep_hands(out: Clip, gait: Gait) -> None:
-    """Take planted and resting hands back to where they were before the hips of `out` moved."""
-    staying, planted = resting_hands(gait), find_floor_work(gait).hands
-    if planted:
-        staying |= planted.contacts.down.any(axis=2)
-    for hand, own in zip(hands_of(gait) if staying.any() else (), staying.T, strict=False):
-        pose, arm = Pose(out), hand.leg
-        share = signals.ease_out(signals.distance_to(own) / (LETTING_GO * out.fps))[:, None]
-        wrist = pose.position(arm.ankle)
-        if (back := share * (gait.pose.position(arm.ankle) - wrist)).any():
-            two_bone.reach(out, arm.chain, wrist + back, _hinge(pose, arm, gait))
-
-
-def _hinge(pose: Pose, limb: Leg, gait: Gait) -> Array:
-    """For a limb that never bends. A knee points forwards, and an elbow backwards."""
-    return leftward(pose, gait.legs) * (1 if limb in gait.legs else -1)
-
-
-def _radius(pose: Pose, limb: Leg) -> Array:
-    """(frames,): how far it may reach without snapping straight."""
-    upper, lower = two_bone.bones(pose, limb.chain)
-    return np.maximum(
-        (1 + REACH) / 2 * (rot.norm(upper) + rot.norm(lower)), rot.norm(upper + lower)
-    )
+def reach_with(out: Clip, gait: Gait, limb: Leg, target: Array) -> None:
+    """As `two_bone.reach`. In a limb that never bends, a knee points forwards and an elbow back."""
+    way = 1 if limb in gait.legs else -1
+    two_bone.reach(out, limb.chain, target, way * leftward(gait.pose, gait.legs))
 
 
 def _standing(gait: Gait) -> list[HandGoal]:
@@ -142,7 +121,7 @@ def hips_shift(gait: Gait, goals: list[HandGoal]) -> Array:
     spheres: list[tuple[Array, Array]] = [
         (
             pose.position(goal.arm.ankle) + goal.shift - pose.position(goal.arm.hip),
-            np.where(goal.held, _radius(pose, goal.arm) + LEAST_SHIFT, np.inf),
+            np.where(goal.held, radius(pose, goal.arm, FULL_REACH) + LEAST_SHIFT, np.inf),
         )
         for goal in goals + _standing(gait)
     ]

@@ -7,36 +7,68 @@ from ....motion import signals
 from ....motion.clip import Clip, Pose
 from ....motion.rotations import Array
 from ....motion.transforms import turn_joint
-from ...contacts.floor_work import Touch
+from ...contacts.floor_work import GroundMesh, Touch, heights_under
+from ...contacts.gait import Gait
 
+HARMLESS = 0.006  # leg lengths by which a knee or an elbow may sink or slip more
 SWIVELS = np.radians(np.linspace(-20, 20, 161))
 SWIVEL_COST = 0.005  # metres of sinking or slip that a radian is worth
 DRAGGED = 1.1  # times its slip; one that slides far lands in another place once the hand is held
 FADE = 0.2  # seconds
 
 
-def harm(touch: Touch, before: Pose, after: Pose, carry: Array) -> float:
-    """Metres by which it sinks or slips more. `carry`, (frames, 3), moved the whole body."""
-    sunk = _lowest(touch, before, carry) - touch.path(after)[:, 2]
-    return max(float(sunk.max()), touch.slip(after) - DRAGGED * touch.slip(before))
+def harmed_touches(
+    clip: Clip,
+    given: Gait,
+    touches: list[Touch],
+    carry: Array,
+    mesh: GroundMesh | None,
+    strict: bool = False,
+) -> list[Touch]:
+    """Those that sink or slip more in an edit. `carry`, (frames, 3), moved the whole body."""
+    before, after = given.pose, Pose(clip)
+    share, dragged = (0.5, 1.0) if strict else (1.0, DRAGGED)
+    least = share * (HARMLESS + 3 * given.contacts.noise.size) * given.leg_length
+
+    def harm(touch: Touch) -> float:
+        sunk = _sunk(touch, touch.path(after)[:, None], before, carry, mesh)
+        return max(float(sunk.max()), touch.slip(after) - dragged * touch.slip(before))
+
+    return [touch for touch in touches if harm(touch) > least]
 
 
-def _lowest(touch: Touch, before: Pose, carry: Array) -> Array:
-    """(frames,): the height that it came down to."""
-    return touch.path(before)[:, 2].min() + carry[touch.start : touch.stop, 2]
+def swivel_harmed(
+    clip: Clip, given: Gait, touches: list[Touch], carry: Array, mesh: GroundMesh | None
+) -> Clip:
+    """With less harm done to them. It is the same clip if there is next to none."""
+    worse = harmed_touches(clip, given, touches, carry, mesh, strict=True)
+    out = clip.copy() if worse else clip
+    for touch in worse:
+        _swivel_back(out, touch, given.pose, carry, mesh)
+    return out
 
 
-def swivel_back(out: Clip, touch: Touch, before: Pose, carry: Array) -> None:
-    """Turn the limb about the line between its ends, by the least that undoes the `harm`."""
+def _sunk(
+    touch: Touch, places: Array, before: Pose, carry: Array, mesh: GroundMesh | None
+) -> Array:
+    """How far (frames, n, 3) places are under the height that it came down to."""
+    if mesh:
+        return np.nan_to_num(touch.lowest + heights_under(mesh, places) - places[..., 2])
+    return touch.path(before)[:, 2].min() + carry[touch.start : touch.stop, 2:] - places[..., 2]
+
+
+def _swivel_back(
+    out: Clip, touch: Touch, before: Pose, carry: Array, mesh: GroundMesh | None
+) -> None:
+    """Turn the limb about the line between its ends, by the least that undoes the harm."""
     pose, span = Pose(out), slice(touch.start, touch.stop)
     top, middle, end = (pose.position(joint) for joint in touch.chain)
     axis = rot.unit(end - top)
     turns = rot.from_rotvec(axis[span, None] * SWIVELS[:, None])
     places = top[span, None] + rot.rotate(turns, (middle - top)[span, None])
-    least = _lowest(touch, before, carry)[:, None]
-    costs = (least - places[..., 2]).clip(0) + SWIVEL_COST * np.abs(SWIVELS)
+    costs = _sunk(touch, places, before, carry, mesh).clip(0) + SWIVEL_COST * np.abs(SWIVELS)
     landed = places[0, costs[0].argmin()]
-    costs += (rot.norm(rot.horizontal(places - landed)) - DRAGGED * touch.slip(before)).clip(0)
+    costs += (rot.norm(rot.horizontal(places - landed)) - touch.slip(before)).clip(0)
     angle, known = np.zeros((len(out), 1)), np.zeros(len(out), bool)
     angle[span, 0], known[span] = SWIVELS[costs.argmin(axis=1)], True
     angle[span] = signals.blur(angle[span], 0.015 * out.fps)

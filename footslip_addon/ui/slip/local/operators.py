@@ -8,13 +8,15 @@ from bpy import props
 from bpy.types import Context, Object
 
 from ....errors import FootslipError
+from ....scene.rig.floor import floor_height
+from ....scene.rig.ground_mesh import usable_surface
 from ....scene.rig.keyed import Rig
 from ....scene.rig.local import fixes
 from ....scene.rig.local.fixes import LocalFix
-from ....slip.clean.settings import CleanSettings
-from ....slip.contacts.arms import HANDS
-from ....slip.contacts.gait import Gait, Stance
-from ....slip.local.region import Region, around_step
+from ....slip.clean.settings import CleanInputs, CleanSettings
+from ....slip.contacts.arms import hands_of
+from ....slip.contacts.gait import Gait
+from ....slip.local.region import Region
 from ...base import RigOperator, read_rig
 from ...properties import as_typed
 from .. import cleaning, step_list
@@ -43,6 +45,11 @@ def _strength() -> Any:
     )
 
 
+def _ground(context: Context, rig: Rig, gait: Gait) -> CleanInputs:
+    surface = usable_surface(rig.object.footslip.ground_mesh, context, rig, gait)
+    return CleanInputs(surface=surface, floor=floor_height(rig, gait))
+
+
 class _LocalOperator(RigOperator):
     def finish(self, rig: Rig, gait: Gait, fix: LocalFix) -> str:
         if fix.written:
@@ -65,7 +72,7 @@ class _OneStep:
     foot: foot_property("")
     frame: frame_property("Frame", "Any frame of the step")
 
-    def stance(self: Any, rig: Rig, gait: Gait) -> Stance:
+    def step(self: Any, context: Context, rig: Rig, gait: Gait) -> Region:
         """Without a foot, the step that is selected in the list."""
         state = rig.object.footslip
         if not self.foot:
@@ -73,10 +80,9 @@ class _OneStep:
                 raise FootslipError("no step is selected; press Analyze, and click one")
             step = state.steps[state.active_step]
             self.foot, self.frame = step.foot, (step.start + step.end) // 2
-        if self.foot in HANDS:
-            raise FootslipError("only a foot's step can be changed alone; Clean holds the hands")
-        self.foot = known_foot(self.foot, [leg.name for leg in gait.legs])
-        return fixes.stance_at(rig, gait, self.foot, self.frame)
+        limbs = [each.leg.name for each in (*gait.feet, *hands_of(gait))]
+        self.foot = known_foot(self.foot, limbs)
+        return fixes.step_at(rig, gait, _ground(context, rig, gait), self.foot, self.frame)
 
 
 class FOOTSLIP_OT_clean_step(_OneStep, _LocalOperator):
@@ -89,13 +95,13 @@ class FOOTSLIP_OT_clean_step(_OneStep, _LocalOperator):
 
     def run(self, context: Context) -> str:
         rig, gait = read_rig(context)
-        message = self.clean(context, rig, around_step(gait, self.stance(rig, gait)))
+        message = self.clean(context, rig, self.step(context, rig, gait))
         select_step(rig.object, self.foot, self.frame)
         return message
 
 
 class FOOTSLIP_OT_clean_range(_LocalOperator):
-    """Plant the feet within the preview range. No frame outside it changes"""
+    """Plant the feet and hands within the preview range. No frame outside it changes"""
 
     bl_idname = "footslip.clean_range"
     bl_label = "Clean Range"
@@ -111,11 +117,12 @@ class FOOTSLIP_OT_clean_range(_LocalOperator):
         self.start = self.start if given("start") else scene.frame_preview_start
         self.end = self.end if given("end") else scene.frame_preview_end
         rig, gait = read_rig(context)
-        return self.clean(context, rig, fixes.frame_range(rig, gait, self.start, self.end))
+        region = fixes.frame_range(rig, gait, _ground(context, rig, gait), self.start, self.end)
+        return self.clean(context, rig, region)
 
 
 class FOOTSLIP_OT_move_step(_OneStep, _LocalOperator):
-    """Move or turn a step. The leg and the hips follow, and the other steps stay"""
+    """Move or turn a step. The limb and the hips follow, and the other steps stay"""
 
     bl_idname = "footslip.move_step"
     bl_label = "Move Step"
@@ -137,9 +144,9 @@ class FOOTSLIP_OT_move_step(_OneStep, _LocalOperator):
 
     def run(self, context: Context) -> str:
         rig, gait = read_rig(context)
-        stance, offset = self.stance(rig, gait), np.array(self.offset)
+        region, offset = self.step(context, rig, gait), np.array(self.offset)
         if not (offset.any() or self.angle):
             return "The step stays where it is"
-        message = self.finish(rig, gait, fixes.move_rig_step(rig, gait, stance, offset, self.angle))
+        message = self.finish(rig, gait, fixes.move_rig_step(rig, region, offset, self.angle))
         select_step(rig.object, self.foot, self.frame)
         return message
