@@ -78,8 +78,9 @@ def test_a_level_crawl_is_set_on_a_mesh(name):
     assert worst_mm(wrists(result.clip), RUNS) < 2
     assert all(np.abs(hands[span, k] - 0.04).max() < 0.008 for k, span in RUNS)
     assert hands.min() > 0.015
-    assert (raised := knees - wrists(given, KNEES)[..., 2]).min() > -0.006 and raised.max() < (
-        0.06 if "foot" in name else 0.008
+    assert np.abs(knees - wrists(given, KNEES)[..., 2] - 0.005).max() < 0.01
+    assert (
+        over(ground, result.clip, TOES).min() > min(wrists(given, TOES)[..., 2].min(), 0.05) - 0.006
     )
     assert len(find_floor_work(result.gait, 0, Surface(ground)).hands.stances) == len(RUNS)
     again = whole(result.clip, Surface(ground)).clip

@@ -55,7 +55,7 @@ def step_at(rig: Rig, gait: Gait, inputs: CleanInputs, foot: str, frame: float) 
         if frames[stance.start] - 0.6 < frame < frames[stance.off - 1] + 0.6:
             return around_step(gait, stance, inputs)
     part = foot if foot in HANDS else f"{foot} foot"
-    raise FootslipError(f"the {part} is not down on frame {frame}")
+    raise FootslipError(f"the {part} is not down on frame {frame}; press Analyze to list its steps")
 
 
 def frame_range(rig: Rig, gait: Gait, inputs: CleanInputs, start: float, end: float) -> Region:
