@@ -12,11 +12,12 @@ from ....motion.rotations import Array
 from ... import keys as keyframes
 from ...keys import BEZIER, CONSTANT
 from . import bezier
+from .least_squares import solve_chain
 from .bezier import HANDLE_TYPES, HANDLES, SAME_FRAME
 
 SAME_VALUE = 2e-6  # of a value, or of 1 if that is more; Blender's single precision blurs less
 REFITS = 4  # since automatic handles follow the keys that are moved
-KEYS_AT_ONCE = 48
+NEARBY = 2  # keys on each side of a miss that are refitted, and of a new key that may be pruned
 DAMPING = 1e-3  # keeps a key that no frame depends on where it is
 
 
@@ -38,6 +39,7 @@ class CurveFit:
         self.tolerance = np.where(self.kept, np.inf, tolerance)
         if not self._unroll():
             return False
+        earlier = self._times
         self._fence_off()
         while self._misses().any():
             if self._free_keys():
@@ -47,8 +49,11 @@ class CurveFit:
                 self._refit()
             else:
                 return False
-        for turn in range(6):
-            self._prune(turn % 3)
+        for _ in range(2):  # the second time, only next to the keys that the first took out
+            times = self._times
+            changed, earlier = np.setxor1d(times, earlier), times
+            for phase in range(3) if len(changed) else ():
+                self._prune(changed, phase)
         self._store(self.keys)
         exact = 5 * SAME_VALUE * np.maximum(np.abs(self.goal), 1)
         return bool((np.abs(self.errors) <= exact)[self.kept].all())
@@ -58,25 +63,27 @@ class CurveFit:
         return self.keys["co"][:, 0].astype(float)
 
     def _errors(self) -> Array:
-        return self.goal - np.array(list(map(self.curve.evaluate, self.frames.tolist())))
+        return self.goal - np.fromiter(map(self.curve.evaluate, self.frames.tolist()), float)
 
     def _misses(self) -> Array:
         return np.abs(self.errors) > self.tolerance
 
     def _rows(self) -> tuple[Array, Array]:
         """For each key, the first row that is not before it, and the first that is after it."""
-        first, after = (np.searchsorted(self.frames, self._times + d * SAME_FRAME) for d in (-1, 1))
-        return first, after
+        times, rows_of = self._times, self.frames.searchsorted
+        return rows_of(times - SAME_FRAME), rows_of(times + SAME_FRAME)
 
     def _segments_with(self, rows: Array, ends: bool) -> Array:
         """(keys + 1,): whether the stretch before each key, or after the last, has such a row."""
         first, after = self._rows()
         starts, stops = (first, after) if ends else (after, first)
         counts = np.concatenate([[0], np.cumsum(rows)])
-        return counts[np.append(stops, len(rows))] > counts[np.insert(starts, 0, 0)]
+        return np.append(counts[stops], counts[-1]) > np.append(0, counts[starts])
 
     def _pinned(self) -> Array:
         """(keys,): those that a kept frame depends on."""
+        if not self.kept.any():
+            return np.zeros(len(self.keys), bool)
         kept = self._segments_with(self.kept, ends=False)
         first, after = self._rows()
         on_kept = (after > first) & self.kept[np.minimum(first, len(self.kept) - 1)]
@@ -84,23 +91,35 @@ class CurveFit:
 
     def _seam(self) -> Array:
         """(keys,): the two ends of a cycle."""
-        return np.isin(np.arange(len(self.keys)), (0, len(self.keys) - 1)) & self.repeating
+        seam = np.zeros(len(self.keys), bool)
+        seam[[0, -1]] = self.repeating
+        return seam
+
+    def _near(self, frames: Array) -> Array:
+        """(keys,): the nearby ones on each side of any of these frames."""
+        near, after = np.zeros(len(self.keys), bool), self._times.searchsorted(frames)
+        near[np.clip(after[:, None] + np.arange(-NEARBY, NEARBY + 1), 0, len(near) - 1)] = True
+        return near
 
     def _store(self, keys: Array) -> None:
+        self.keys = self._store_fenced(keys) if self.kept.any() else bezier.store(self.curve, keys)
+        self.errors = self._errors()
+
+    def _store_fenced(self, keys: Array) -> Array:
         """Automatic handles that kept frames depend on are fixed, if Blender would move them."""
         self.keys = keys
         kept = self._segments_with(self.kept, ends=False)
         curved = kept & np.concatenate([[False], keys["interpolation"][:-1] == BEZIER, [False]])
         for borders_only in (True, False, False):
-            self.keys = bezier.store(self.curve, keys)
+            placed = bezier.store(self.curve, keys)
             moved = np.zeros(len(keys), bool)
             for name, matters in zip(HANDLES, (curved[:-1], curved[1:]), strict=True):
-                same = np.isclose(self.keys[name], keys[name], SAME_VALUE / 4, SAME_VALUE / 4)
+                same = np.isclose(placed[name], keys[name], SAME_VALUE / 4, SAME_VALUE / 4)
                 moved |= matters & ~same.all(axis=1)
             if not moved.any():
                 break
             keys = bezier.frozen(keys, moved & (kept[:-1] != kept[1:]) if borders_only else moved)
-        self.errors = self._errors()
+        return placed
 
     def _with_keys_on(self, keys: Array, rows: Array) -> Array:
         for row in rows:
@@ -180,51 +199,41 @@ class CurveFit:
         return bool(chosen.any())
 
     def _refit(self) -> None:
-        """Least squares on the free keys' values and the added keys' slopes."""
-        weights = 1 / self.tolerance
-        free = np.flatnonzero(self.keys["moved"] & ~self._pinned() & ~self._seam())
+        """Near the misses, least squares on the free keys' values and the added keys' slopes."""
+        weights, near = 1 / self.tolerance, np.zeros(len(self.keys), bool)
+        free = self.keys["moved"] & ~self._pinned() & ~self._seam()
+        left, effects = self._effects()
         for _ in range(REFITS):
-            keys, errors = self.keys.copy(), self.errors.copy()
-            for start in range(0, len(free), KEYS_AT_ONCE):
-                own = free[start : start + KEYS_AT_ONCE]
-                rows, effects = self._effects(own)
-                weighted = effects * weights[rows, None]
-                normal = weighted.T @ weighted
-                normal += np.eye(len(normal)) * (DAMPING * weights[weights > 0].min() ** 2)
-                change = np.linalg.solve(normal, weighted.T @ (errors * weights)[rows])
-                errors[rows] -= effects @ change
-                rises, slopes = change.reshape(2, -1)
-                for name in bezier.POINTS:
-                    keys[name][own, 1] += rises + slopes * (keys[name] - keys["co"])[own, 0]
-            self._store(keys)
-            if not self._misses().any():
+            near |= self._near(self.frames[self._misses()]) & free
+            if not (near.any() and self._misses().any()):
                 return
+            keys, damping = self.keys.copy(), DAMPING * weights[weights > 0].min() ** 2
+            weighted = effects * weights[:, None], self.errors * weights
+            rises, slopes = solve_chain(left, *weighted, near, damping).T
+            for name in bezier.POINTS:
+                keys[name][:, 1] += rises + slopes * (keys[name][:, 0] - keys["co"][:, 0])
+            self._store(keys)
             weights = weights * np.clip(np.abs(self.errors) / self.tolerance, 0.8, 1.5) ** 0.5
 
-    def _effects(self, own: Array) -> tuple[slice, Array]:
-        """The rows near these keys, and (rows, 2 × keys): how their values and slopes move each."""
-        keys, times = self.keys, self._times
-        padded = np.concatenate([[-np.inf], times, [np.inf]])
-        rows = slice(*np.searchsorted(self.frames, padded[[own[0], own[-1] + 2]]))
-        frames = self.frames[rows]
-        after = np.searchsorted(times, frames + SAME_FRAME)
+    def _effects(self) -> tuple[Array, Array]:
+        """Each row's key, and (rows, 4): how the value and slope of that and the next move it."""
+        keys, times, frames = self.keys, self._times, self.frames
+        after = times.searchsorted(frames + SAME_FRAME)
         left, right = np.maximum(after - 1, 0), np.minimum(after, len(keys) - 1)
         t = np.clip((frames - times[left]) / np.maximum(times[right] - times[left], 1e-9), 0, 1)
         t *= (left != right) & (keys["interpolation"][left] != CONSTANT)
         curved = keys["interpolation"][left] == BEZIER
         share = np.where(curved, t * t * (3 - 2 * t), t)
         pull = 3 * t * (1 - t) * curved
-        out = pull * (1 - t) * (keys["handle_right"][left, 0] - times[left])
-        into = pull * t * (keys["handle_left"][right, 0] - times[right])
-        is_left, is_right = left[:, None] == own, right[:, None] == own
-        values = is_left * (1 - share[:, None]) + is_right * share[:, None]
-        slopes = (is_left * out[:, None] + is_right * into[:, None]) * keys["added"][own]
-        return rows, np.hstack([values, slopes])
+        out, into = ((keys[name][:, 0] - times) * keys["added"] for name in HANDLES[::-1])
+        return left, np.column_stack(
+            [1 - share, pull * (1 - t) * out[left], share, pull * t * into[right]]
+        )
 
-    def _prune(self, phase: int) -> None:
-        """Take out those of every third added key that later keys have made needless."""
+    def _prune(self, changed: Array, phase: int) -> None:
+        """Take out those of every third added key that a change on these frames made needless."""
         keys, errors, times = self.keys, self.errors, self._times
-        spare = keys["added"] & ~self._pinned() & ~self._seam()
+        spare = keys["added"] & self._near(changed) & ~self._pinned() & ~self._seam()
         spare &= np.cumsum(spare) % 3 == phase
         while spare.any() and not spare.all():
             self._store(self._without(keys, spare))
