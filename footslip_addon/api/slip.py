@@ -1,9 +1,9 @@
 """Measure a motion's slip, and remove it. The fields are those of the command's JSON."""
 
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, fields
 from typing import Any, TypeVar
 
-from ..formats.cleaning import clean_capture, cleanup_json
+from ..formats.cleaning import clean_capture, cleaned_capture, cleanup_json
 from ..formats.inspection import inspect_capture
 from ..slip.clean.settings import CleanSettings
 from .keywords import Value, settings_from
@@ -126,7 +126,7 @@ def clean(motion: Motion, **options: Value) -> Cleanup:
     """Plant the feet. `options` are those of the `clean` command, such as `method`."""
     capture = checked_motion(motion)._capture
     result = clean_capture(capture, settings_from(CleanSettings, options))
-    cleaned = Motion(replace(capture, clip=capture.clip.ending_with(result.clip)), motion._settings)
+    cleaned = Motion(cleaned_capture(capture, result), motion._settings)
     return typed(Cleanup, cleanup_json(capture, result), motion=cleaned, _summary=result.summary())
 
 

@@ -11,7 +11,7 @@ from ..edit.result import EditInput
 from ..errors import FootslipError
 from ..files import check_output
 from ..formats.capture import Capture
-from ..formats.cleaning import clean_capture, cleanup_json
+from ..formats.cleaning import clean_capture, cleaned_capture, cleanup_json
 from ..formats.load import load_capture, open_captures
 from ..formats.save import save_clips
 from ..formats.settings import AUTO, ImportSettings
@@ -32,7 +32,8 @@ def clean_files(args: Namespace) -> int:
 
     def work(capture: Capture) -> Outcome:
         result = clean_capture(capture, settings)
-        change = capture.changed_to(capture.clip.ending_with(result.clip))
+        cleaned = cleaned_capture(capture, result)
+        change = cleaned.changed_to(cleaned.clip)
         figures = cleanup_json(capture, result) if args.json else None
         return Outcome(
             capture.label, change, result.summary(), capture.notes + result.notes, figures

@@ -10,6 +10,7 @@ from ..motion.clip import Clip
 from ..motion.hierarchy import Reattached
 from ..motion.rotations import Array
 from ..notes import Note
+from ..slip.clean.carry import Carry
 from ..slip.contacts.gait import Gait, detect_gait
 from ..slip.contacts.legs import Legs
 from ..slip.contacts.soles import is_airborne, rest_sole, seeming_floor
@@ -39,6 +40,7 @@ class Capture:
     feet: Reattached | None = None  # where they hang from the root in the file
     index: int = 0  # among the file's clips
     new: NewClip | None = None  # if it is not that clip, but another on the same skeleton
+    carry: Carry | None = None  # if `clip` is the file's own, cleaned
 
     @property
     def name(self) -> str:
@@ -96,7 +98,8 @@ class Capture:
         """`clip` has every frame, and may have another length, rate or rest pose."""
         reposed = clip.skeleton is not self.clip.skeleton
         own = self.feet.undo(clip) if self.feet else clip
-        return Change(self.index, own, self.space, reposed, self.new)
+        carry = self.carry if clip is self.clip and not self.new else None
+        return Change(self.index, own, self.space, reposed, self.new, carry)
 
     def save(self, motion: Clip, path: Path) -> tuple[Note, ...]:
         """Write an edit of the gait's clip, after the file's rest pose."""

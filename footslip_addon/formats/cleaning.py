@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from ..errors import FootslipError
+from ..slip.clean.carry import find_carry
 from ..slip.clean.hands.cleanup import clean_body
 from ..slip.clean.result import CleanResult
 from ..slip.clean.settings import CleanInputs, CleanSettings
@@ -22,6 +23,12 @@ def clean_capture(capture: Capture, settings: CleanSettings) -> CleanResult:
         settings = replace(settings, stretch=False, max_stretch=0.0)
     result = clean_body(capture.gait, settings, inputs)
     return replace(result, known_doubts=capture.file_doubts())
+
+
+def cleaned_capture(capture: Capture, result: CleanResult) -> Capture:
+    carry = find_carry(capture.gait, result)
+    carry = carry.after(capture.carry) if capture.carry else carry
+    return replace(capture, clip=capture.clip.ending_with(result.clip), carry=carry)
 
 
 def cleanup_json(capture: Capture, result: CleanResult) -> dict[str, Any]:

@@ -10,6 +10,7 @@ from ..errors import FootslipError
 from ..motion.clip import Clip
 from ..motion.skin import Skin
 from ..notes import Note
+from ..slip.clean.carry import Carry
 from ..slip.contacts.legs import LegSettings
 from .space import Space
 
@@ -56,6 +57,7 @@ class Change:
     reposed: bool = False  # whether its skeleton has another rest pose than the one that was read
     # A scene gains such a clip. Any other format puts it in place of the one at `index`.
     new: NewClip | None = None
+    carry: Carry | None = None  # if the change is a cleanup, its part that moves the whole body
 
     def raw(self) -> Clip:
         """The clip in the file's own units and axes."""

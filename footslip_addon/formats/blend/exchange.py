@@ -1,4 +1,4 @@
-"""What passes between `session.py` and the Blender that it starts: clips, skins and notes."""
+"""What passes between `session.py` and the Blender that it starts: motion, skins and notes."""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -9,9 +9,11 @@ from ...files import Json
 from ...motion.clip import Clip, Skeleton
 from ...motion.skin import Skin
 from ...notes import Note, define_notes
+from ...slip.clean.carry import Carry
 from ...words import short_list
 
 CLIP = "clip-{}.npz"  # in the scratch folder, by a number
+CARRY = "carry-{}.npz"
 SKIN = "skin.npz"
 _JOINTS = ("names", "parents", "fixed", "offsets", "tips")
 _MOTION = ("rotations", "translations", "fps")
@@ -36,6 +38,7 @@ define_notes(
             f"The scene is at {scene:g} fps, so the keys of {short_list(clips)} are not one to a "
             "frame. They play at the right speed."
         ),
+        "layer_outdated": "A fix layer was made for the old keys of {clip}, so it is turned off.",
         "about_clip": "{clip}: {text}",
         "one_rate": "Every clip is now at {fps:g} fps, since Blender has one rate for a scene.",
         "not_carried": lambda kind, things: f"The {kind} file does not keep {'; '.join(things)}.",
@@ -61,6 +64,19 @@ def take_clip(path: Path) -> Clip:
         clip = Clip(skeleton, stored["rotations"], stored["translations"], float(stored["fps"]))
     path.unlink()
     return clip
+
+
+def store_carry(carry: Carry, path: Path) -> None:
+    """Without its arms, whose joints are those of one skeleton."""
+    np.savez(path, carry.glitches, carry.turns, carry.shifts)
+
+
+def take_carry(path: Path) -> Carry:
+    """Read what `store_carry` wrote, and delete the file."""
+    with np.load(path) as stored:
+        carry = Carry(*stored.values())
+    path.unlink()
+    return carry
 
 
 def store_skin(skin: Skin, path: Path) -> None:

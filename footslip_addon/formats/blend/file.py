@@ -4,14 +4,27 @@ from collections.abc import Collection, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
 
+import numpy as np
+
 from ...errors import FootslipError
+from ...motion import rotations as rot
 from ...motion.skin import Skin
 from ...notes import Note
+from ...slip.clean.carry import Carry
 from ..motion_file import Change, MotionFile, RawMotion, digest_of, read_bytes
 from ..settings import ImportSettings
 from ..space import Space
 from . import session
-from .exchange import CLIP, SKIN, notes_from_json, store_clip, take_clip, take_skin
+from .exchange import (
+    CARRY,
+    CLIP,
+    SKIN,
+    notes_from_json,
+    store_carry,
+    store_clip,
+    take_clip,
+    take_skin,
+)
 
 _COMPRESSED = (b"\x28\xb5\x2f\xfd", b"\x1f\x8b")  # by Zstandard, and by gzip before Blender 3
 
@@ -57,11 +70,25 @@ class BlendFile(MotionFile):
         for number, change in enumerate(changes):
             file = session.worker().scratch / CLIP.format(number)
             store_clip(self._space.clip_to_world(change.raw()), file)
+            if change.carry:
+                carry = self._in_blender(change.carry, change.space)
+                store_carry(carry, file.with_name(CARRY.format(number)))
         with session.output(path) as draft:
             options = {"only": only, "target": draft, "compress": self._compressed}
-            listed = [{"index": c.index, "new": c.new and asdict(c.new)} for c in changes]
+            listed = [
+                {"index": c.index, "new": c.new and asdict(c.new)}
+                | {"cleanup": bool(c.carry), "arms": bool(c.carry and c.carry.arms)}
+                for c in changes
+            ]
             written = session.ask("write", source=self._source, changes=listed, **options)
         return notes_from_json(written["notes"])
+
+    def _in_blender(self, carry: Carry, space: Space) -> Carry:
+        """From a capture's `space`, whose origin is on the floor, to the scene's."""
+        origin = (0, 0, -space.floor)
+        shifts = carry.shifts + (rot.rotate(carry.turns, np.array(origin)) - origin)
+        turns = rot.rebase(carry.turns, rot.inverse(space.turn))
+        return replace(carry, turns=turns, shifts=self._space.to_world(space.to_file(shifts)))
 
 
 def open_file(path: Path, settings: ImportSettings) -> BlendFile:

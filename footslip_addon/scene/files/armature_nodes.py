@@ -12,10 +12,11 @@ from mathutils import Matrix
 from ...formats.motion_file import Change
 from ...formats.nodes import NodeFile, NodeTree, Transforms
 from ...motion import rotations as rot
-from ...motion.clip import Clip
+from ...motion.clip import Clip, Pose, from_world
 from ...motion.rotations import Array
 from .. import compat, keys
 from ..rig import channels
+from ..rig.keyed import Rig
 from ..rig.motion_sources import Timing, has_free_bones, is_driven, is_placed_once
 
 OBJECT = 1  # node 0 is all that is above the object, and the bones follow
@@ -99,6 +100,18 @@ class ArmatureNodes(NodeFile):
                 keys.write_keys(
                     self.object, path, timing.frames[rows], values[rows], group, timing.style
                 )
+
+    def on_rig(self, rig: Rig, old: Clip, new: Clip) -> Clip:
+        """The rig's clip, with each bone moved and turned as it is from `old` to `new`."""
+        owners = [self._owners[node - OBJECT] for node in self.tree.joints]
+        joints = [owners.index(bone) for bone in rig.bones]
+        own, before, after = Pose(rig.clip), Pose(old), Pose(new)
+        shifts = after.positions(joints) - before.positions(joints)
+        turns = [
+            rot.multiply(rot.between(before.rotation(j), after.rotation(j)), own.rotation(k))
+            for k, j in enumerate(joints)
+        ]
+        return from_world(rig.skeleton, own.positions() + shifts, np.stack(turns, axis=1), rig.fps)
 
     def _transforms(self, frames: Array | None) -> Transforms:
         local = self._bases.held(1 if frames is None else len(frames))

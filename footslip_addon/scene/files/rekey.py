@@ -1,10 +1,11 @@
 """Key new motion in a take, check what the rig then plays, and list the curves that changed."""
 
 from collections import defaultdict
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
-from bpy.types import Object
+from bpy.types import FCurve, Object
 
 from ...errors import FootslipError
 from ...formats.motion_file import Change, NewClip
@@ -14,15 +15,20 @@ from ...motion import rotations as rot
 from ...motion.clip import Clip, Pose
 from ...motion.rotations import Array
 from ...notes import Note
+from ...slip.clean.carry import Carry
+from ...slip.contacts.arms import hands_of
 from ...slip.contacts.gait import detect_gait
 from ...slip.contacts.legs import Legs, find_legs, leg_length, pelvis
 from .. import compat, keys
 from ..rig.action_copy import ActionCopy
-from ..rig.carry import Carry
 from ..rig.channels import BONE_CHANNEL
 from ..rig.evaluated import REPORTED_MISS, EvaluatedRig
-from ..rig.motion_sources import Timing
+from ..rig.keyed import Rig
+from ..rig.keying import bezier
+from ..rig.keying.correction import hand_keyed
+from ..rig.motion_sources import Timing, is_plain
 from ..rig.play import play_edit
+from ..rig.skin import soled_legs
 from .armature_nodes import ArmatureNodes
 from .open_blend import OpenBlend
 from .takes import CHANNELS
@@ -38,13 +44,50 @@ Curves = dict[str, dict[int, Array]]  # (keys, 2) points, by path and component
 
 
 @dataclass(frozen=True, eq=False)
+class Cleanup:
+    """What a change has to say of itself, to be keyed as the Clean button would."""
+
+    carry: Carry
+    arms: bool  # whether it holds hands too
+
+
+@dataclass(frozen=True, eq=False)
+class NewCurve:
+    """A curve as it was keyed. That may remove any of its modifiers, but adds only Cycles."""
+
+    keys: Array  # of `bezier.KEY`
+    modifiers: set[str]  # their types
+    cycles: list[tuple[str, str]]  # that modifier's modes before and after
+    extrapolation: str
+    group: str
+
+    @staticmethod
+    def of(curve: FCurve) -> "NewCurve":
+        kinds = {each.type for each in curve.modifiers}
+        cycles = [(m.mode_before, m.mode_after) for m in curve.modifiers if m.type == "CYCLES"]
+        group = curve.group.name if curve.group else ""
+        return NewCurve(bezier.read(curve), kinds, cycles, curve.extrapolation, group)
+
+    def write(self, curve: FCurve) -> None:
+        if self.modifiers <= {"CYCLES"}:
+            for modifier in curve.modifiers[:]:
+                curve.modifiers.remove(modifier)
+            for modes in self.cycles:
+                cycles = curve.modifiers.new("CYCLES")
+                cycles.mode_before, cycles.mode_after = modes
+        curve.mute, curve.extrapolation = False, self.extrapolation
+        if curve.group:
+            curve.group.mute = False
+        bezier.store(curve, self.keys)
+
+
+@dataclass(frozen=True, eq=False)
 class Rekeyed:
     """A change to an action, which outlives the open file."""
 
     action: str
     slot: int
-    curves: Curves
-    groups: dict[str, str]  # by path
+    curves: dict[tuple[str, int], NewCurve]  # by path and component
     old: Timing
     new: Timing
     fps: float  # of the new motion
@@ -54,13 +97,16 @@ class Rekeyed:
         return self.new is not self.old
 
 
-def rekey(blend: OpenBlend, index: int, wanted: Clip) -> tuple[Rekeyed | None, list[Note]]:
+def rekey(
+    blend: OpenBlend, index: int, wanted: Clip, cleanup: Cleanup | None
+) -> tuple[Rekeyed | None, list[Note]]:
     """None if the take already plays this."""
     obj, take, old = blend.object, blend.takes[index], blend.read(index)
     retimed = (len(old), old.fps) != (len(wanted), wanted.fps)
     if not take.parts or (not retimed and _is_same(old, wanted)):
         return None, []
-    part, timing, before = take.parts[obj], blend.timing(), curves_of(obj)
+    part, timing = take.parts[obj], blend.timing()
+    states = set(map(_state, compat.fcurves(obj)))
     if part.action.library:
         cause = f"the action {take.name} is linked from {part.action.library.filepath}"
         raise FootslipError(f"{cause}; change it in that file, or make it local")
@@ -71,29 +117,55 @@ def rekey(blend: OpenBlend, index: int, wanted: Clip) -> tuple[Rekeyed | None, l
         notes.append(Note("repeat_ends", first=timing.frames[0], last=timing.frames[-1]))
     if retimed:
         new = Timing(timing.frames[0] + wanted.times * keys.scene_fps(blend.scene), keys.PLAIN)
-        others = (own for path, own in before.items() if not _is_transform(path))
+        others = (own for path, own in curves_of(obj).items() if not _is_transform(path))
         if len(take.parts) > 1 or any(np.ptp(k[:, 1]) for own in others for k in own.values()):
             notes.append(Note("other_curves_kept"))
 
-    action_copy = None
-    if nodes := blend.nodes:
-        key_nodes(nodes, take.name, wanted, new)
-    else:
+    action_copy, nodes = None, blend.nodes
+    rig: Rig | None = None
+    if not nodes:
         rig = blend.rig(take, blend.every_bone)
-        action_copy, own_notes = _key_controls(
-            blend, rig, take.name, wanted, new if retimed else None
+    elif cleanup and (rig := _hand_keyed_rig(blend, old, wanted)):
+        wanted = nodes.on_rig(rig, old, wanted)
+    else:
+        key_nodes(nodes, take.name, wanted, new)
+    if rig:
+        action_copy, own_notes = _key_rig(
+            blend, rig, take.name, wanted, new if retimed else None, cleanup
         )
         notes += own_notes
-    curves = {
-        path: own
-        for path, own in curves_of(obj).items()
-        if own.keys() != before.get(path, {}).keys()
-        or not all(np.array_equal(points, before[path][k]) for k, points in own.items())
-    }
-    groups = {curve.data_path: curve.group.name for curve in compat.fcurves(obj) if curve.group}
+    changed = (curve for curve in compat.fcurves(obj) if _state(curve) not in states)
+    curves = {(curve.data_path, curve.array_index): NewCurve.of(curve) for curve in changed}
     if action_copy:
         action_copy.roll_back()  # or the next take would find its switches and constraints changed
-    return Rekeyed(part.action.name, part.slot, curves, groups, timing, new, wanted.fps), notes
+    return Rekeyed(part.action.name, part.slot, curves, timing, new, wanted.fps), notes
+
+
+def _state(curve: FCurve) -> tuple[object, ...]:
+    """All that keying may change, apart from the handles, which change only with the keys."""
+    modifiers = ((each.type, getattr(each, "mode_after", "")) for each in curve.modifiers)
+    points = keys.key_points(curve).tobytes()
+    return curve.data_path, curve.array_index, curve.mute, points, *modifiers
+
+
+def _hand_keyed_rig(blend: OpenBlend, old: Clip, wanted: Clip) -> Rig | None:
+    """None for a capture, or for what only nodes can key: stretched legs, or a skewed armature."""
+    obj, timing, fixed = blend.object, blend.timing(), sorted(old.skeleton.fixed)
+    if not hand_keyed(obj, timing, old.fps, list(filter(BONE_CHANNEL.match, curves_of(obj)))):
+        return None
+    stretched = np.abs(wanted.translations - old.translations).max(axis=(0, 2)) > EXACT
+    if stretched[fixed].any():
+        return None
+    blend.scene.view_layers[0].update()
+    with suppress(FootslipError):
+        rig = (Rig if is_plain(obj) else EvaluatedRig)(obj, blend.scene)
+        rig.timing = timing
+        rig.check_even()
+        legs = find_legs(rig.clip, blend.legs)
+        lower = {rig.skeleton.names[j] for leg in legs for j in (leg.knee, leg.ankle)}
+        longer = any(stretched[j] for j, name in enumerate(old.skeleton.names) if name in lower)
+        return None if longer and isinstance(rig, EvaluatedRig) else rig
+    return None
 
 
 def key_nodes(
@@ -108,8 +180,13 @@ def key_nodes(
         )
 
 
-def _key_controls(
-    blend: OpenBlend, rig: EvaluatedRig, name: str, wanted: Clip, retimed: Timing | None
+def _key_rig(
+    blend: OpenBlend,
+    rig: Rig,
+    name: str,
+    wanted: Clip,
+    retimed: Timing | None,
+    cleanup: Cleanup | None,
 ) -> tuple[ActionCopy, list[Note]]:
     """A change to the legs and a small shift of the hips leave the other controls as they are."""
     legs, wanted = find_legs(rig.clip, blend.legs), replace(wanted, skeleton=rig.skeleton)
@@ -117,7 +194,13 @@ def _key_controls(
     start = rig.clip[np.zeros(count, int)] if retimed else rig.clip
     asked, joints = _gaps(start, wanted), range(len(rig.skeleton))
     far = asked[:, [leg.hip for leg in legs]].max() > FAR * length
-    if whole_body := retimed or far or _is_reposed(start, wanted, legs):
+    whole_body = not cleanup and (retimed or far or _is_reposed(start, wanted, legs))
+    if cleanup:
+        gait = rig.gait(soled_legs(rig, legs))
+        arms = tuple(hand.leg for hand in hands_of(gait)) if cleanup.arms else ()
+        written = rig.write(gait, wanted, "", replace(cleanup.carry, arms=arms))
+    elif whole_body:
+        assert isinstance(rig, EvaluatedRig)
         written = play_edit(rig, legs, wanted, "", timing)
     else:
         written = rig.write(detect_gait(rig.clip, legs), wanted, "", Carry.still(count), "dense")

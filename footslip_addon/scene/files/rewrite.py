@@ -14,16 +14,18 @@ from ...formats.motion_file import NewClip, timeline_rate
 from ...motion.clip import Clip
 from ...notes import Note
 from .. import compat, keys
+from ..rig.actions import layers
 from . import blend_io
 from .new_actions import add_actions, key_new
 from .open_blend import OpenBlend
-from .rekey import Rekeyed, rekey
+from .rekey import Cleanup, Rekeyed, rekey
 from .takes import Part, all_strips, animated_owners, stand_in
 
 
 def rewrite(
     blend: OpenBlend,
     clips: dict[int, Clip],
+    cleanups: dict[int, Cleanup],
     added: list[tuple[NewClip, Clip]],
     only: bool,
     target: str,
@@ -36,7 +38,7 @@ def rewrite(
     first = blend.takes[min(clips, default=0)].parts.get(blend.object)
     shown = (first.action.name_full, first.slot) if first else None
     for index, clip in clips.items():
-        change, own = rekey(blend, index, clip)
+        change, own = rekey(blend, index, clip, cleanups.get(index))
         changes += [change] if change else []
         notes += [note for note in own if str(note) not in map(str, notes)]
     fps = timeline_rate([c.fps for _, c in added]) if added and not bpy.data.actions else None
@@ -89,16 +91,14 @@ def _apply(change: Rekeyed, scene: Scene) -> list[Note]:
             notes.append(Note("keys_between_frames", clip=action.name, scene=rate, fps=change.fps))
     with stand_in() as probe:
         Part(action, change.slot).assign(probe)
-        for path, components in change.curves.items():
-            frames = start + (components[0][:, 0] - start) * stretch
-            frames = np.where(np.abs(frames - frames.round()) < 2e-3, frames.round(), frames)
-            values = np.column_stack([components[k][:, 1] for k in sorted(components)])
-            group = change.groups.get(path, "")
-            keys.write_keys(probe, path, frames, values, group, change.new.style)
-        for curve in (c for c in compat.fcurves(probe) if c.data_path in change.curves):
-            curve.update()
-            if curve.group and curve.group.mute:
-                curve.group.mute = False
+        for (path, index), curve in change.curves.items():
+            if change.retimed:
+                frames = start + (curve.keys["co"][:, 0] - start) * stretch
+                whole = np.abs(frames - frames.round()) < 2e-3
+                curve.keys["co"][:, 0] = np.where(whole, frames.round(), frames)
+            curve.write(keys.curve_for(probe, path, index, curve.group))
+    if layers.outdate_those_over(action):
+        notes.append(Note("layer_outdated", clip=action.name))
     if change.retimed:
         _move_ends(action, scene, change.old.frames[-1], change.new.frames[-1])
     return notes

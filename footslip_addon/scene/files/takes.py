@@ -10,6 +10,7 @@ import bpy
 from bpy.types import ID, Action, AnimData, NlaStrip, Object
 
 from .. import compat, keys
+from ..rig.actions import layers, marks
 from ..rig.channels import BONE_CHANNEL
 from ..rig.motion_sources import constraint_targets, with_ancestors
 
@@ -119,7 +120,10 @@ def _is_default_name(track: str) -> bool:
 
 
 def _object_parts() -> Iterator[Part]:
+    """A fix layer is no clip, and neither is an original that Clean All Actions set aside."""
     for action in bpy.data.actions:
+        if layers.is_layer(action) or marks.is_left_out(action):
+            continue
         if (slots := getattr(action, "slots", None)) is None:
             yield from [Part(action)] if action.id_root in ("OBJECT", "") else []
         else:

@@ -7,13 +7,23 @@ import bpy
 
 from ...errors import FootslipError
 from ...files import Json
-from ...formats.blend.exchange import CLIP, SKIN, notes_to_json, store_clip, store_skin, take_clip
+from ...formats.blend.exchange import (
+    CARRY,
+    CLIP,
+    SKIN,
+    notes_to_json,
+    store_clip,
+    store_skin,
+    take_carry,
+    take_clip,
+)
 from ...formats.motion_file import NewClip, NoMotionError
 from ...jobs.process import Request
 from ...jobs.worker import WorkerContext, serve
 from ...slip.contacts.legs import LegSettings
 from .convert import convert
 from .open_blend import OpenBlend
+from .rekey import Cleanup
 from .rewrite import rewrite
 
 
@@ -56,7 +66,13 @@ class Steps:
         given = [(c, take_clip(self._scratch / CLIP.format(k))) for k, c in enumerate(changes)]
         clips = {change["index"]: clip for change, clip in given if not change["new"]}
         added = [(NewClip(**change["new"]), clip) for change, clip in given if change["new"]]
-        return {"notes": notes_to_json(rewrite(blend, clips, added, only, target, compress))}
+        cleanups = {
+            change["index"]: Cleanup(take_carry(self._scratch / CARRY.format(k)), change["arms"])
+            for k, change in enumerate(changes)
+            if change["cleanup"]
+        }
+        notes = rewrite(blend, clips, cleanups, added, only, target, compress)
+        return {"notes": notes_to_json(notes)}
 
     def convert(self, source: str, target: str, folder: str) -> Json:
         self._open = None

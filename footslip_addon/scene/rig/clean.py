@@ -7,6 +7,7 @@ from bpy.types import Context, Object
 
 from ...errors import FootslipError
 from ...notes import STRETCH_NEEDS, Note, with_notes
+from ...slip.clean.carry import Carry, find_carry
 from ...slip.clean.hands.cleanup import clean_body
 from ...slip.clean.result import CleanResult
 from ...slip.clean.settings import CleanInputs, CleanSettings
@@ -15,7 +16,6 @@ from ...slip.contacts.foot import BALL
 from ...slip.contacts.gait import Gait
 from ...slip.measure.doubts import Doubt, after_doubts, find_doubts
 from ...slip.measure.steps import LEAST_SLIP, mean_slip, measure_steps
-from .carry import Carry, find_carry
 from .floor import floor_height, seeming_floor, sole_thickness
 from .ground_mesh import usable_surface
 from .keyed import Rig, WriteResult

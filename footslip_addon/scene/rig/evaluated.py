@@ -16,6 +16,7 @@ from ...motion import rotations as rot
 from ...motion.clip import Clip, Pose, at_rest
 from ...motion.rotations import Array
 from ...notes import Note
+from ...slip.clean.carry import Carry
 from ...slip.clean.ik_bones import followers
 from ...slip.contacts.gait import Gait
 from ...slip.contacts.legs import Legs, LegSettings, find_legs, pelvis
@@ -23,7 +24,6 @@ from .. import keys
 from ..sampling import bone_matrices, sampler
 from . import detach, motion_sources
 from .action_copy import ActionCopy
-from .carry import Carry
 from .channels import Channels, bone_name
 from .controls import (
     MECHANISM,

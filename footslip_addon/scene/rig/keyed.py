@@ -20,6 +20,7 @@ from ...motion import rotations as rot
 from ...motion.clip import Clip, Pose, Skeleton, from_world
 from ...motion.rotations import Array
 from ...notes import Note
+from ...slip.clean.carry import Carry
 from ...slip.contacts.arms import HANDS
 from ...slip.contacts.detect import Span
 from ...slip.contacts.gait import Gait, detect_gait
@@ -28,7 +29,6 @@ from .. import compat, keys
 from ..sampling import bone_matrices, bone_rotations, sampler
 from . import channels
 from .action_copy import ActionCopy
-from .carry import Carry
 from .keying.correction import Correction, Keying, unchanged_frames
 from .keying.layer import Layer
 from .motion_sources import Timing, find_timing

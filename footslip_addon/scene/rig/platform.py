@@ -9,12 +9,12 @@ from bpy.types import Object
 from ...motion import rotations as rot
 from ...motion.clip import Clip, Pose
 from ...motion.rotations import Array
+from ...slip.clean.carry import Carry
 from ...slip.contacts.gait import Gait
 from ...slip.contacts.legs import Legs, leg_length
 from ...slip.measure.doubts import Doubt, doubt_on
 from .. import keys
 from ..sampling import bone_rotations, sampler
-from .carry import Carry
 from .evaluated import EvaluatedRig
 from .ground_mesh import mesh_heights
 from .keyed import Rig

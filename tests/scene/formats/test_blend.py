@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from footslip_addon.errors import FootslipError
-from footslip_addon.formats.cleaning import clean_capture
+from footslip_addon.formats.cleaning import clean_capture, cleaned_capture
 from footslip_addon.formats.load import open_captures
 from footslip_addon.formats.motion_file import NoMotionError
 from footslip_addon.formats.save import save_changes
@@ -19,6 +19,7 @@ from footslip_addon.scene import compat
 from footslip_addon.slip.clean.settings import CleanSettings
 
 from ...support.blender import heads
+from ...support.hand_keyed import described_keys, key_count, plain_poses
 from ...support.rigs import (
     FRAMES,
     all_keys,
@@ -44,8 +45,8 @@ def opened(path, **settings):
 def cleaned(path, out, only=False, **settings):
     captures, changes = opened(path, **settings), []
     for capture in map(captures.capture, captures.chosen):
-        result = clean_capture(capture, CleanSettings())
-        changes.append(capture.changed_to(capture.clip.ending_with(result.clip)))
+        done = cleaned_capture(capture, clean_capture(capture, CleanSettings()))
+        changes.append(done.changed_to(done.clip))
     return save_changes(captures.file, changes, out, only)
 
 
@@ -213,6 +214,33 @@ def test_a_rigify_rig_is_cleaned_through_its_controls(scene, tmp_path):
     assert worst_slide(obj := reopen(tmp_path / "b.blend"), labels, balls) < 3
     assert not any("DEF-" in path for path, _ in all_keys(obj))
     assert set(inventory()) == before
+
+
+@pytest.mark.parametrize("kind", ["plain", "constrained"])
+def test_an_animators_keys_come_out_as_from_the_clean_button(scene, tmp_path, kind):
+    obj, _ = plain_poses()
+    bpy.data.batch_remove([a for a in bpy.data.actions if a != obj.animation_data.action])
+    if kind == "constrained":
+        obj.pose.bones["Head"].constraints.new("LIMIT_SCALE")
+    keys, slipping = described_keys(obj), heads(obj, FRAMES[::4])[0]
+    cleaned(saved(tmp_path / "a.blend"), tmp_path / "b.blend")
+    bpy.ops.footslip.clean()
+    count, points = key_count(obj), heads(obj, FRAMES[::4])[0]
+    assert np.abs(points - slipping).max() > 0.1
+    obj = reopen(tmp_path / "b.blend")
+    assert key_count(obj) == pytest.approx(count, rel=0.02)
+    np.testing.assert_allclose(heads(obj, FRAMES[::4])[0], points, atol=1e-3)
+    after = described_keys(obj)
+    assert all(own.items() <= after[name].items() for name, own in keys.items())
+
+
+def test_layers_and_originals_are_no_clips_and_a_fix_is_not_added_twice(scene, tmp_path):
+    _, labels = only_walk()
+    bpy.ops.footslip.clean_all(strength=0.5)
+    bpy.ops.footslip.clean(as_layer=True)
+    assert opened(path := saved(tmp_path / "a.blend")).file.clip_names == ["Walk"]
+    assert codes(cleaned(path, tmp_path / "b.blend")) == ["layer_outdated"]
+    assert worst_slide(reopen(tmp_path / "b.blend"), labels) < 1
 
 
 def test_a_rig_whose_ik_follows_empties_is_cleaned_and_retimed(scene, tmp_path):

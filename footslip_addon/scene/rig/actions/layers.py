@@ -2,6 +2,7 @@
 
 import json
 
+import bpy
 from bpy.types import ID, Action, NlaTrack, Object
 
 from ... import compat
@@ -42,22 +43,25 @@ def is_outdated(layer: Action, owner: ID) -> bool:
     return not all(base and base in present for base in layer.get(BASES, {}).values())
 
 
-def outdate(layer: Action, changed: Action) -> None:
-    """For good, if it was made for this action, which now has other keys."""
-    if changed in layer.get(BASES, {}).values():
+def outdate_those_over(changed: Action) -> bool:
+    """For good, since the action has other keys now. Returns whether any layer was made for it."""
+    own = (action for action in bpy.data.actions if not action.library)
+    found = [layer for layer in own if changed in layer.get(BASES, {}).values()]
+    for layer in found:
         layer[BASES]["changed"] = ""
+    for obj in bpy.data.objects if found else ():
+        silence_outdated(obj)
+    return bool(found)
 
 
-def silence_outdated(owner: ID) -> bool:
-    """Or a fix would be added to motion that has it already. Returns whether any is outdated."""
-    own = [player for player in compat.players(owner) if is_layer(player.action)]
-    outdated = [player for player in own if is_outdated(player.action, owner)]
-    for player in outdated:
-        if player == owner.animation_data:
-            player.action_influence = 0.0
-        else:
-            player.mute = True
-    return bool(outdated)
+def silence_outdated(owner: ID) -> None:
+    """Or a fix would be added to motion that has it already."""
+    for player in compat.players(owner):
+        if is_layer(player.action) and is_outdated(player.action, owner):
+            if player == owner.animation_data:
+                player.action_influence = 0.0
+            else:
+                player.mute = True
 
 
 def switch_layers(obj: Object, last: Action | None) -> None:

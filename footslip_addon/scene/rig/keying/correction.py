@@ -71,20 +71,7 @@ class Correction:
         return self.key_goals(self.goals(old, fitted), old, fitted, evaluate)
 
     def hand_keyed(self) -> list[str]:
-        """The paths that are to have few keys: all of them, unless most curves are a capture's."""
-        if self.timing.style.stepped:
-            return []
-        players = [self.obj.animation_data, *strips(self.obj)]
-        curves = (curve for player in players for curve in compat.played_by(player))
-        moving = [c for c in curves if channels.BONE_CHANNEL.match(c.data_path) and keys.moves(c)]
-        step = float(np.ptp(self.timing.frames)) / max(len(self.timing.frames) - 1, 1)
-        sparse = [not keys.is_capture(c, step * self.pose.clip.fps) for c in moving]
-        if 2 * sum(sparse) > len(sparse):
-            return list(self.values)
-        paths = [curve.data_path for curve in moving]
-        dense = {path for path, few in zip(paths, sparse, strict=True) if not few}
-        drawn = {c.data_path for c in moving if c.keyframe_points[0].interpolation == "BEZIER"}
-        return [path for path in self.values if path in drawn - dense]
+        return hand_keyed(self.obj, self.timing, self.pose.clip.fps, list(self.values))
 
     def key_goals(
         self,
@@ -233,6 +220,23 @@ class _Curve:
                 first = bezier.new_key(correction.timing.frames[0], self.start[index])
                 bezier.store(curves[index], first)
         return curves[self.index]
+
+
+def hand_keyed(obj: Object, timing: Timing, fps: float, paths: list[str]) -> list[str]:
+    """Those that are to have few keys: all of them, unless most curves are a capture's."""
+    if timing.style.stepped:
+        return []
+    players = [obj.animation_data, *strips(obj)]
+    curves = (curve for player in players for curve in compat.played_by(player))
+    moving = [c for c in curves if channels.BONE_CHANNEL.match(c.data_path) and keys.moves(c)]
+    step = float(np.ptp(timing.frames)) / max(len(timing.frames) - 1, 1)
+    sparse = [not keys.is_capture(c, step * fps) for c in moving]
+    if 2 * sum(sparse) > len(sparse):
+        return paths
+    own = [curve.data_path for curve in moving]
+    dense = {path for path, few in zip(own, sparse, strict=True) if not few}
+    drawn = {c.data_path for c in moving if c.keyframe_points[0].interpolation == "BEZIER"}
+    return [path for path in paths if path in drawn - dense]
 
 
 def unchanged_frames(old: Clip, new: Clip) -> Array:

@@ -12,8 +12,8 @@ from ....motion.rotations import Array
 from ... import keys as keyframes
 from ...keys import BEZIER, CONSTANT
 from . import bezier
-from .least_squares import solve_chain
 from .bezier import HANDLE_TYPES, HANDLES, SAME_FRAME
+from .least_squares import solve_chain
 
 SAME_VALUE = 2e-6  # of a value, or of 1 if that is more; Blender's single precision blurs less
 REFITS = 4  # since automatic handles follow the keys that are moved

@@ -11,6 +11,7 @@ from ....motion import signals
 from ....motion.clip import Clip, Pose
 from ....motion.rotations import Array
 from ....notes import Note, define_notes, with_notes
+from ....slip.clean.carry import Carry
 from ....slip.clean.settings import CleanInputs, CleanSettings
 from ....slip.contacts.arms import HANDS, hands_of
 from ....slip.contacts.gait import Gait
@@ -18,7 +19,6 @@ from ....slip.local.clean_region import clean_region
 from ....slip.local.follow import harm_notes
 from ....slip.local.move_step import move_step
 from ....slip.local.region import Region, around_step, find_limbs, within_frames
-from ..carry import Carry
 from ..keyed import Rig, WriteResult
 
 DEFEATED = 0.5  # of a foot's move, by which the rig may miss its goal

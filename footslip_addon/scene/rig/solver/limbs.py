@@ -9,10 +9,10 @@ import numpy as np
 from ....motion import rotations as rot
 from ....motion.clip import Pose
 from ....motion.rotations import Array
+from ....slip.clean.carry import Carry
 from ....slip.contacts.legs import Legs, pelvis
 from ... import keys
 from ...sampling import bone_rotations
-from ..carry import Carry
 from ..channels import Channels, rotation_property
 from ..controls import BALL, Controls, LegControls, outermost_controls
 from ..keyed import Rig

@@ -8,9 +8,9 @@ from ...motion import rotations as rot
 from ...motion.clip import Clip, Skeleton
 from ...motion.glitches import filled
 from ...motion.rotations import Array
-from ...slip.clean.result import CleanResult
-from ...slip.contacts.gait import Gait
-from ...slip.contacts.legs import Legs, pelvis
+from ..contacts.gait import Gait
+from ..contacts.legs import Legs, pelvis
+from .result import CleanResult
 
 LEAST_TILT = 1e-3  # radians
 
