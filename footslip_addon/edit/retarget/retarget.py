@@ -6,8 +6,8 @@ import numpy as np
 
 from ...notes import Note
 from ...slip.clean import repair
-from ...slip.clean.cleanup import clean, plant
-from ...slip.clean.hold import with_retry
+from ...slip.clean.cleanup import clean, plant_once
+from ...slip.clean.in_place import on_still_ground
 from ...slip.clean.result import CleanResult
 from ...slip.clean.settings import CleanInputs, CleanSettings
 from ...slip.contacts.floor import find_floor
@@ -46,15 +46,7 @@ def retarget(source: Character, target: Character, settings: RetargetSettings) -
     planting = CleanSettings(in_place=gait.on_the_spot, max_slide=MOST_SLIDE, max_hips=MOST_HIPS)
     level, grounds = source.grounds
     inputs = CleanInputs(floor=target.floor, all_on_floor=bool((grounds == level).all()))
-    result = _planted(gait, planting, inputs)
-
-    def retry() -> CleanResult | None:
-        """A foot of another size may touch on other frames, which move the ground's speed too."""
-        if not result.removed.any():
-            return None
-        return replace(_planted(result.gait, planting, inputs), before_mm=result.before_mm)
-
-    best = with_retry(result, retry)
+    best = on_still_ground(_planted, gait, planting, inputs, may_retry=True)
     footed = replace(gait.with_clip(best.clip), loop=gait.loop)
     if (clip := plant_hands(footed, source, target, planting)) is not best.clip:
         said = (*best.notes[best.skipped :], Note("hands_planted"))
@@ -65,13 +57,11 @@ def retarget(source: Character, target: Character, settings: RetargetSettings) -
 
 def _planted(gait: Gait, settings: CleanSettings, inputs: CleanInputs) -> CleanResult:
     """With its soles out of the floor, and without the contacts that it was given."""
-    result = plant(gait, settings, inputs)
+    result = plant_once(gait, settings, inputs)
     planted = replace(gait.with_clip(result.clip), loop=gait.loop)
     strength = np.ones(gait.contacts.toes.shape)
     cleared, _ = repair.soles_cleared(planted, inputs.ground(settings), inputs.floor, strength)
     found = replace(result.gait.with_clip(cleared.clip), loop=result.gait.loop, spans=None)
-    if result.removed.any():
-        return result.measured_on(found.redetected(found.clip))
     return replace(result, gait=found)
 
 

@@ -15,6 +15,7 @@ from ...slip.clean.terrain import Surface
 from ...slip.contacts.foot import BALL
 from ...slip.contacts.gait import Gait
 from ...slip.measure.doubts import Doubt, after_doubts, find_doubts
+from ...slip.measure.ground_speed import has_ground_speed
 from ...slip.measure.steps import LEAST_SLIP, mean_slip, measure_steps
 from .floor import floor_height, seeming_floor, sole_thickness
 from .ground_mesh import usable_surface
@@ -74,6 +75,8 @@ def clean_rig(
     if written.clip is not result.clip:
         result = result.measured_on(gait.redetected(written.clip))
     before, after = result.with_hands_mm
+    if settings.method == "root" and has_ground_speed(gait):  # the travel is what must play
+        before = mean_slip(measure_steps(gait), gait.clip.fps, result.ignored)
     if written.notes and after > BARELY_BETTER * before:
         written.action_copy.roll_back()
         raise FootslipError(

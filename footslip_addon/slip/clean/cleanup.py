@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -12,10 +13,10 @@ from ...notes import Note
 from ..contacts.floor import find_plants
 from ..contacts.gait import Gait
 from ..measure.doubts import doubt_on
-from ..measure.ground_speed import has_ground_speed, on_moving_ground
+from ..measure.ground_speed import has_ground_speed, measure
 from ..measure.steps import LEAST_SLIP, Step, counted_steps, mean_slip, measure_steps, reportable
-from . import climb, repair, root_motion
-from .hold import LEFT_OVER, Attempt, hold_feet, hold_once, meant_slides
+from . import in_place, repair, root_motion
+from .hold import LEFT_OVER, RELEASED, Attempt, hold_feet, hold_once, meant_slides
 from .recover_root import root_correction
 from .result import CleanResult, slip_left
 from .settings import NOTICEABLE_STRETCH, CleanInputs, CleanSettings
@@ -29,7 +30,6 @@ MOVED_ON = 0.1  # leg lengths
 MOST_PASSES = 6
 NEARLY_PLANTED = 1.5  # mm of median slip, under which only the steps that slip are held
 LEAST_ON_THE_SPOT = 1.5  # seconds
-RELEASED = ("released", "try_root_method")  # the notes on steps that were left to slide
 
 
 Hold = Callable[[Gait, list[Step], Array, CleanInputs, CleanSettings], Attempt]
@@ -48,8 +48,81 @@ def clean(gait: Gait, settings: CleanSettings, inputs: CleanInputs | None = None
     if inputs.moves_to_floor(settings):
         mended, levelled = repair.levelled(mended, inputs.floor)
         notes += levelled
-    result = _until_settled(mended, settings, inputs)
-    if gait.legs[0].sole and not notes and result.skipped and result.ignored.any():
+    return _run(partial(_mend, done=notes), mended, settings, inputs)
+
+
+def plant(gait: Gait, settings: CleanSettings, inputs: CleanInputs) -> CleanResult:
+    """One pass that only holds the feet, for motion whose root and floor are as they should be."""
+    return _run(_root_only if settings.method == "root" else plant_once, gait, settings, inputs)
+
+
+def hold_only(gait: Gait, settings: CleanSettings, inputs: CleanInputs) -> CleanResult:
+    """As `plant`, but not judged: holding a few steps says little about the whole clip's slip."""
+    return _held(
+        _measured(gait, inputs), gait, inputs.strengths(gait, settings), settings, hold_once
+    )
+
+
+def plant_once(gait: Gait, settings: CleanSettings, inputs: CleanInputs) -> CleanResult:
+    """As `plant`, on a ground that is still. `in_place.on_still_ground` gives any gait one."""
+    before, forced = _measured(gait, inputs), _asks_more(inputs, settings)
+    if reason := _nothing_to_do(before, settings):
+        return _skipped(before, reason)
+    slips = forced or before.slip_beyond(LEAST_SLIP)
+    if not slips and is_grounded(gait, settings.ground, inputs.floor):
+        return _skipped(before, "no_slip")
+    after = _held(before, gait, inputs.strengths(gait, settings), settings, hold_feet)
+    return _skipped(before, "no_improvement", after) if _is_worse(after) and not forced else after
+
+
+def _run(
+    cleanup: in_place.Cleanup, gait: Gait, settings: CleanSettings, inputs: CleanInputs
+) -> CleanResult:
+    may_retry = _repeatable(gait, settings, inputs)
+    result = in_place.on_still_ground(cleanup, gait, settings, inputs, may_retry)
+    if not inputs.surface or result.skipped:
+        return result
+    # The hips' trend counts as travel, so that on a control rig the hands climb with the rest.
+    followed, notes = signals.trend(result.hips, 0.15 * gait.clip.fps)[0], result.notes
+    if (far := rot.norm(rot.horizontal(followed)).max()) > MOVED_ON * gait.leg_length:
+        notes += (Note("steps_moved", mm=1e3 * far),)
+    else:
+        followed *= rot.UP
+    return replace(result, travel=result.travel + followed, notes=notes)
+
+
+def _repeatable(gait: Gait, settings: CleanSettings, inputs: CleanInputs) -> bool:
+    """A strength between 0 and 1 would compound in a second pass, and so would a user's budget."""
+    if settings.method != "balanced" or settings.changed().keys() & {"max_hips", "max_stretch"}:
+        return False
+    # Jitter that is kept on some frames would have the others filtered in every pass.
+    whole = 1 if gait.contacts.noise.jitter else (0, 1)
+    return bool(np.isin(inputs.strengths(gait, settings), whole).all())
+
+
+def _root_only(gait: Gait, settings: CleanSettings, inputs: CleanInputs) -> CleanResult:
+    before = _measured(gait, inputs, counts_treading=True)
+    if settings.in_place:  # the travel is all that changes
+        return _skipped(before, "in_place_already") if inputs.keeps_path else before
+    if reason := _nothing_to_do(before, settings):
+        return _skipped(before, reason)
+    if not before.slip_beyond(LEAST_SLIP):
+        return _skipped(before, "no_slip")
+    travel = in_place.travel_from_feet(gait, inputs.strengths(gait, settings))
+    notes = (Note("travels", speed=root_motion.speed_of(travel, gait)),) if gait.on_the_spot else ()
+    after = replace(before, travel=travel, notes=notes)
+    after = after.measured_on(gait.redetected(root_motion.with_travel(gait, travel)))
+    if _is_worse(after):
+        return _skipped(before, "no_improvement")
+    return replace(after, before_mm=measure(gait).slip_mm) if has_ground_speed(gait) else after
+
+
+def _mend(
+    gait: Gait, settings: CleanSettings, inputs: CleanInputs, done: tuple[Note, ...]
+) -> CleanResult:
+    """The passes, and then the floor. `done` tells of what was mended before them."""
+    result = _until_settled(gait, settings, inputs)
+    if gait.legs[0].sole and not done and result.skipped and result.ignored.any():
         return result  # its feet tread, perhaps in water, so the floor is not known to be there
     placed, lift, last = result.gait, 0.0, tuple[Note, ...]()
     if inputs.moves_to_floor(settings):
@@ -57,76 +130,31 @@ def clean(gait: Gait, settings: CleanSettings, inputs: CleanInputs | None = None
         placed, lift, lifted = repair.on_the_floor(placed, inputs.floor)
         last += lifted
     if not inputs.surface:
+        strength = inputs.strengths(gait, settings)
         placed, cleared = repair.soles_cleared(placed, settings.ground, inputs.floor, strength)
         last += cleared
-    if not notes + last:
+    if not done + last:
         return result
-    kept = result.notes[1:] if result.skipped else result.notes
-    notes += (*(note for note in kept if note.code not in {n.code for n in last}), *last)
+    said = {note.code for note in last}
+    kept = (note for note in result.notes[result.skipped :] if note.code not in said)
     travel = result.travel + lift * rot.UP
-    result = replace(result, gait=placed, travel=travel, notes=notes, skipped=False)
-    if last and result.removed.any():  # a sole that was lifted can change the stances
-        return result.measured_on(placed.redetected(placed.clip))
-    return result
-
-
-def plant(gait: Gait, settings: CleanSettings, inputs: CleanInputs) -> CleanResult:
-    """One pass that only holds the feet, for motion whose root and floor are as they should be."""
-    before = _measured(gait, settings, inputs)
-    if reason := _nothing_to_do(before, settings):
-        return _skipped(before, reason)
-    slips = before.slip_beyond(LEAST_SLIP) or _asks_more(inputs, settings)
-    root = settings.method == "root"
-    if not slips and (root or is_grounded(before.given, settings.ground, inputs.floor)):
-        return _skipped(before, "no_slip")
-    after = _held(before, before.given, inputs.strengths(gait, settings), settings, hold_feet)
-    if _is_worse(after) and not _asks_more(inputs, settings):
-        return _skipped(before, "no_improvement", after)
-    return after
-
-
-def hold_only(gait: Gait, settings: CleanSettings, inputs: CleanInputs) -> CleanResult:
-    """As `plant`, but not judged: holding a few steps says little about the whole clip's slip."""
-    before = _measured(gait, settings, inputs)
-    return _held(before, before.given, inputs.strengths(gait, settings), settings, hold_once)
+    return replace(result, gait=placed, travel=travel, notes=(*done, *kept, *last), skipped=False)
 
 
 def _until_settled(gait: Gait, settings: CleanSettings, inputs: CleanInputs) -> CleanResult:
     """Still feet can show a contact that was hidden, so go on until a pass is not worth making.
 
-    Cleaning the result again then tries that same pass, and drops it too. A strength between 0 and
-    1 would compound, and so would a budget of the user's, so those get one pass.
+    Cleaning the result again then tries that same pass, and drops it too.
     """
     result = _pass(gait, settings, inputs, forced=_asks_more(inputs, settings))
-    # Jitter that is kept on some frames would have the others filtered in every pass.
-    whole = np.isin(
-        inputs.strengths(gait, settings), 1 if gait.contacts.noise.jitter else (0, 1)
-    ).all()
-    if result.skipped or not whole or settings.changed().keys() & {"max_hips", "max_stretch"}:
+    if result.skipped or not _repeatable(gait, settings, inputs):
         return result
-    passes = [result]
-    while len(passes) < MOST_PASSES:
-        again = _pass(passes[-1].gait, replace(settings, in_place=False), inputs, known=passes[-1])
+    settled = result
+    for _ in range(MOST_PASSES - 1):
+        again = _pass(settled.gait, replace(settings, in_place=False), inputs, known=settled)
         if again.skipped:
             break
-        passes.append(again)
-    if len(passes) == 1:
-        return result
-    notes: dict[str, Note] = {}
-    for note in (note for each in passes for note in each.notes):
-        if note.code == "ground_speed" or note.code not in notes:
-            notes[note.code] = note
-    settled = replace(
-        passes[-1],
-        given=result.given,
-        before_mm=result.before_mm,
-        hips=np.sum([each.hips for each in passes], axis=0),
-        travel=np.sum([each.travel for each in passes], axis=0),
-        notes=tuple(notes.values()),
-    ).measured_on(passes[-1].gait)
-    if settled.after_mm < LEFT_OVER:  # a later pass held the steps that an earlier one let go
-        kept = (note for note in settled.notes if note.code not in RELEASED)
-        settled = replace(settled, notes=tuple(kept))
+        settled = settled.followed_by(again)
     return result if _is_worse(settled) else settled
 
 
@@ -138,7 +166,7 @@ def _pass(
     known: CleanResult | None = None,
 ) -> CleanResult:
     """Steady the legs, recover the root and hold the feet. `known` has this gait's steps."""
-    before = _measured(gait, settings, inputs, known)
+    before = _measured(gait, inputs, known)
     excess = before.slip_beyond(PLANTED)
     slips = excess > LEAST_GAIN[0] and (
         before.before_mm > LEFT_OVER or before.slip_beyond(UNSEEN) > 0
@@ -146,12 +174,12 @@ def _pass(
     if not forced and (reason := _nothing_to_do(before, settings)):
         return _skipped(before, reason)
     strength = inputs.strengths(gait, settings)
-    moving, notes = repair.steadied(before.given, strength)
+    moving, notes = repair.steadied(gait, strength)
     correction = _root_correction(before, moving, strength, settings)
     far = rot.norm(correction - correction.mean(axis=0)).max() > OFF_THE_FLOOR * gait.leg_length
     mended = bool(notes or far)
-    uneven = inputs.moves_to_floor(settings) and not _is_even(before.given)
-    sunk = not known and soles_need_mending(before.given, settings.ground, inputs.floor)
+    uneven = inputs.moves_to_floor(settings) and not _is_even(gait)
+    sunk = not known and soles_need_mending(gait, settings.ground, inputs.floor)
     if not (forced or slips or mended or uneven or sunk):
         return _skipped(before, "no_slip")
     if far and not np.isin(strength, (0, 1)).all():
@@ -165,10 +193,8 @@ def _pass(
         notes += (Note("root_recovered", mm=1e3 * rot.norm(correction).max()),)
     if slips and not (forced or mended or sunk or gait.loop):
         strength *= _worth_holding(before)
-    # Another pass would find another ground speed, so a cycle on the spot is tried twice in one.
-    after = _held(
-        before, moving, strength, settings, hold_feet if before.removed.any() else hold_once
-    )
+    # A cycle's feet often land faster than they stand, which shows only once they are held.
+    after = _held(before, moving, strength, settings, hold_feet if inputs.keeps_path else hold_once)
     better = mended or sunk or _gains(before, after) or (uneven and _is_even(after.gait))
     if not forced and (_is_worse(after) or not better):
         return _skipped(before, "no_improvement" if excess else "no_slip", after)
@@ -178,74 +204,26 @@ def _pass(
 
 
 def _measured(
-    gait: Gait, settings: CleanSettings, inputs: CleanInputs, known: CleanResult | None = None
+    gait: Gait, inputs: CleanInputs, known: CleanResult | None = None, counts_treading: bool = False
 ) -> CleanResult:
-    """The clip as it is. A cycle that is to stay on the spot is measured against its own ground."""
-    none, root = np.zeros((len(gait.clip), 3)), settings.method == "root"
-    moving, ground = gait, none
-    stays = gait.on_the_spot
-    if not settings.in_place and settings.method in ("balanced", "root"):  # which can move a root
-        stays = not root and has_ground_speed(gait)
-    if stays:
-        found = on_moving_ground(gait)
-        moving, steps, ground = found.gait, found.steps, found.travel
-    else:
-        steps = known.steps if known and not known.removed.any() else measure_steps(gait)
-    ignored = (
-        np.zeros(len(none), bool)
-        if root or moving.on_the_spot or moving.pinned
-        else moving.treading
-    )
+    """The clip as it is."""
+    none, steps = np.zeros((len(gait.clip), 3)), known.steps if known else measure_steps(gait)
+    whole = counts_treading or gait.on_the_spot or gait.pinned
+    ignored = np.zeros(len(none), bool) if whole else gait.treading
     mm = mean_slip(steps, gait.clip.fps, ignored)
-    return CleanResult(gait, moving, inputs, steps, mm, mm, none, none, ground, ignored)
+    return CleanResult(gait, gait, inputs, steps, mm, mm, none, none, none, ignored)
 
 
 def _held(
     before: CleanResult, moving: Gait, strength: Array, settings: CleanSettings, hold: Hold
 ) -> CleanResult:
     """Run the method on `moving`, which is `before.given` after any repairs."""
-    gait, inputs, ground = before.gait, before.inputs, before.removed
-    travel, notes = before.travel, tuple[Note, ...]()
-    if settings.method != "root":
-        own = before.steps if moving is before.given else measure_steps(moving)
-        held = hold(moving, own, strength, inputs, settings)
-        after, steps, notes = held.gait, held.steps, held.notes
-    elif settings.in_place:
-        after, steps = moving, before.steps
-    else:
-        travel = root_motion.from_feet(moving, strength)
-        after = moving = moving.redetected(root_motion.with_travel(moving, travel))
-        steps = measure_steps(after)
-        if gait.on_the_spot:
-            notes = (Note("travels", speed=root_motion.speed_of(travel, gait)),)
-    after_mm = slip_left(before.given, after, steps, before.ignored)
-    hips = np.subtract(*(each.pose.position(gait.legs[0].hip) for each in (after, moving)))
-    if settings.in_place and not ground.any():
-        ground = root_motion.own_travel(moving)
-        if settings.method != "root":
-            after, ground = root_motion.with_steady_root(after, ground)
-        travel = travel - ground
-    if ground.any():
-        clip = root_motion.with_travel(after, -ground)
-        if inputs.surface:  # it treads the slope where it is, and does not rise off it
-            rise = root_motion.steady(hips, moving)[:, [2]] * rot.UP
-            clip, hips = climb.shifted(gait, clip, -rise), hips - rise
-        after = gait.redetected(clip)
-    if inputs.surface:  # so that on a control rig the hands climb with the rest
-        followed = signals.trend(hips, 0.15 * gait.clip.fps)[0]
-        if (far := rot.norm(rot.horizontal(followed)).max()) > MOVED_ON * gait.leg_length:
-            notes += (Note("steps_moved", mm=1e3 * far),)
-        else:
-            followed *= rot.UP
-        travel = travel + followed
-    result = replace(
-        before, gait=after, steps=steps, after_mm=after_mm, hips=hips, travel=travel, removed=ground
-    )
-    if ground.any():
-        result = result.measured_on(after)
-        notes += (result.speed_note(),)
-        if not has_ground_speed(after):
-            notes += (Note("no_cycle"),)
+    own = before.steps if moving is before.given else measure_steps(moving)
+    held = hold(moving, own, strength, before.inputs, settings)
+    after_mm = slip_left(before.given, held.gait, held.steps, before.ignored)
+    hips = np.subtract(*(each.pose.position(moving.legs[0].hip) for each in (held.gait, moving)))
+    result = replace(before, gait=held.gait, steps=held.steps, after_mm=after_mm, hips=hips)
+    notes = held.notes
     if 100 * result.stretch > NOTICEABLE_STRETCH + 0.01:
         notes += (Note("visible_stretch", percent=NOTICEABLE_STRETCH),)
     return replace(result, notes=notes)
@@ -275,7 +253,7 @@ def _root_correction(
         stays = signals.debounce(gait.treading, 0, LEAST_ON_THE_SPOT * gait.clip.fps)
         strength = strength * ~(stays[:, None] | meant_slides(gait))
     correction = root_correction(gait, strength, not before.inputs.moves_to_floor(settings))
-    if before.removed.any():  # it is to stay on the spot, so only noise is taken out of its path
+    if before.inputs.keeps_path:  # only noise is taken out of its path
         kept = root_motion.steady(correction, gait) if gait.contacts.noise.matters else correction
         correction -= rot.horizontal(kept)
     return correction
@@ -285,8 +263,6 @@ def _skipped(before: CleanResult, reason: str, tried: CleanResult | None = None)
     notes = [Note(reason)]
     if tried:
         notes += [note for note in tried.notes if note.code in RELEASED]
-    if before.removed.any():
-        notes.append(before.speed_note())
     if reason in ("no_slip", "no_improvement"):
         frames = before.inputs.numbered(before.gait)
         notes += [doubt.note for doubt in doubt_on(before.ignored, frames, "partly_in_place")]
@@ -321,9 +297,9 @@ def _asks_more(inputs: CleanInputs, settings: CleanSettings) -> bool:
 
 def _nothing_to_do(before: CleanResult, settings: CleanSettings) -> str | None:
     """The code of a note that says why, or None if there is work."""
-    gait, fps, root = before.given, before.clip.fps, settings.method == "root"
+    gait, fps = before.given, before.clip.fps
     if settings.in_place:
-        return "in_place_already" if root and before.removed.any() else None
+        return None
     if not reportable(before.steps, fps):
         return "no_steps"
     if not counted_steps(before.steps, fps, before.ignored):

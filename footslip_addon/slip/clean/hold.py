@@ -20,6 +20,7 @@ from .solve import plant
 
 LEFT_OVER = 1.0  # mm of mean slip, from which a second attempt is made
 MARGIN = 1.5  # seconds from a held step, beyond which nothing changes
+RELEASED = ("released", "try_root_method")  # the notes on steps that were left to slide
 SKID = 5.0  # mm left in one step
 # A slide is meant if it is quicker than these leg lengths a second, and this share of the gait.
 MEANT = (0.35, 0.9)

@@ -17,6 +17,7 @@ from ..measure.floor_work import measure_floor_work
 from ..measure.ground_speed import Measured, best_travel, on_moving_ground, with_ground
 from ..measure.steps import Step, counted_steps, mean_slip, measure_steps
 from . import root_motion
+from .hold import LEFT_OVER, RELEASED
 from .settings import CleanInputs
 
 
@@ -99,6 +100,22 @@ class CleanResult:
         result = replace(self, gait=gait, steps=steps, after_mm=after_mm, removed=removed)
         notes = (result.speed_note() if n.code == "ground_speed" else n for n in self.notes)
         return replace(result, notes=tuple(notes)).with_hand_slip(moving)
+
+    def followed_by(self, later: "CleanResult") -> "CleanResult":
+        """This cleanup and a `later` one of its result, as one."""
+        said = {note.code for note in self.notes}
+        both = replace(
+            later,
+            given=self.given,
+            before_mm=self.before_mm,
+            hips=self.hips + later.hips,
+            travel=self.travel + later.travel,
+            notes=(*self.notes, *(note for note in later.notes if note.code not in said)),
+        ).measured_on(later.gait)
+        if both.after_mm >= LEFT_OVER:
+            return both
+        # The later one held the steps that this one let go.
+        return replace(both, notes=tuple(n for n in both.notes if n.code not in RELEASED))
 
     def speed_note(self) -> Note:
         """For a result on the spot."""

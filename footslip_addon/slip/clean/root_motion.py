@@ -101,14 +101,14 @@ def steady(travel: Array, gait: Gait) -> Array:
         changes = signals.fit_polyline(moves - mean, SWAY * gait.clip.fps)
         if rot.norm(changes.cumsum(axis=0)).max() > STRAIGHT * gait.leg_length:
             moves = mean + changes
-        elif _ends_alike(gait):
+        elif ends_alike(gait):
             moves[:] = mean
         else:  # its ends have different sway, which is no part of the travel
             moves[:] = np.polyfit(np.arange(len(travel)), travel, 1)[0]
     return np.vstack([np.zeros(3), moves.cumsum(axis=0)])
 
 
-def _ends_alike(gait: Gait) -> bool:
+def ends_alike(gait: Gait) -> bool:
     """Whether the feet end about where they began, under the hips."""
     feet = gait.points[[0, -1]] - gait.pose.position(gait.legs[0].hip)[[0, -1], None, None]
     return bool(rot.norm(feet[1] - feet[0]).max() < SAME_PHASE * gait.leg_length)

@@ -113,6 +113,7 @@ class CleanInputs:
     surface: Surface | None = None
     floor: float = 0.0  # the height at which a level floor is meant to be
     all_on_floor: bool = False  # every stance is known to be on it; only for legs with soles
+    keeps_path: bool = False  # its travel stands for a ground speed, and is to be taken out again
 
     def ground(self, settings: CleanSettings) -> str:
         """As the setting, or "known"."""

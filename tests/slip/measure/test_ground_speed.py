@@ -100,6 +100,18 @@ def test_a_game_cycle_is_inspected_as_the_cleanup_reported_it(file, clip):
     assert not clip or not {"raised", "lowered"} & {note.code for note in result.notes}
 
 
+@pytest.mark.parametrize("clip", ["Walking_A", "Running_A"])
+def test_root_motion_has_the_speed_and_the_slip_that_were_shown_for_the_cycle(clip):
+    shown = measure(gait := opened(beside(KNIGHT), clip=clip).gait)
+    result = cleaned(gait, method="root")
+    hips = result.gait.pose.position(gait.legs[0].hip)
+    assert rot.norm(hips[-1] - hips[0]) / gait.clip.times[-1] == pytest.approx(
+        shown.ground_speed, rel=0.002
+    )
+    assert str(result.notes[0]) == f"It now travels at {shown.ground_speed:.3g} m/s."
+    assert result.after_mm - 0.1 < result.before_mm == shown.slip_mm
+
+
 def test_a_keyed_run_is_planted_on_another_character():
     man = open_character(beside("characters/man.glb"), BoneMap())
     result = man.retarget(opened(beside(KNIGHT), clip="Running_A"), RetargetSettings()).result
