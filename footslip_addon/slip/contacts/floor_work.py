@@ -202,8 +202,9 @@ def _ground(gait: Gait, floor: float) -> Array:
     rows = np.flatnonzero(known)
     ends = np.clip(signals.neighbours(known), rows[0], rows[-1]).astype(int)
     ground = np.where(down, soles, np.inf).min(axis=1)[ends].min(axis=0)
-    if not find_plants(gait).stances and ground.min() > floor + NEAR_ZERO * gait.leg_length:
-        return np.full(len(down), floor)  # feet that are only held still, in the air
+    off = (ground - floor) / gait.leg_length
+    if not find_plants(gait).stances and (off.min() > NEAR_ZERO or np.abs(off).max() < USUAL):
+        return np.full(len(down), floor)  # feet that are only held still, or lie on their toes
     return ground
 
 

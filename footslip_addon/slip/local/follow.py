@@ -12,7 +12,7 @@ from ...motion.rotations import Array
 from ...motion.transforms import move_joint, turn_joint
 from ...notes import Note
 from ..clean.hands.hold import reach_with
-from ..clean.hands.knees import harmed_touches
+from ..clean.hands.knees import harmed_touches, swivel_harmed
 from ..clean.ik_bones import move_followers
 from ..clean.kovar import FULL_REACH, REACH, radius, within_spheres
 from ..contacts.arms import hands_of
@@ -76,7 +76,9 @@ def follow(region: Region, change: FeetChange) -> Clip:
         limbs = "legs" if len(ends) == len(body.legs) else "arms and legs"
         raise FootslipError(f"the {limbs} cannot reach that far, so nothing was changed")
     result, frames = region.gait.clip.copy(), region.frames
-    own = region.travelling(out[region.middle], -1)
+    given, still = region.measured.gait, 0 * region.measured.travel
+    own = swivel_harmed(out[region.middle], given, region.work.touches, still, None, frames)
+    own = region.travelling(own, -1)
     result.rotations[frames] = own.rotations[frames]
     result.translations[frames] = own.translations[frames]
     return result
@@ -93,20 +95,35 @@ def harm_notes(region: Region, clip: Clip, frames: Array) -> list[Note]:
 
 
 def _ends(region: Region, change: FeetChange) -> list[_End]:
-    """The feet, and the hands that are ever planted or resting."""
+    """The feet, which hands that carry the body take along, and any planted or resting hands."""
     gait, pose, feet = region.whole, region.whole.pose, len(region.gait.legs)
     goals = pose.positions(leg.ankle for leg in gait.legs) + change.moves
-    ends = [_End(x, goals[:, k], np.ones(len(goals))) for k, x in enumerate(gait.legs[:feet])]
+    down = gait.contacts.down.any(axis=2) | gait.contacts.toes
+    on_hands = down[:, feet:].any(axis=1) & ~down[:, :feet].any(axis=1)
+    standing = _share(~(on_hands & ~_kneeling(region)), gait.clip.fps)
+    ends = [_End(leg, goals[:, k], standing) for k, leg in enumerate(gait.legs[:feet])]
     staying = region.unrolled(resting_hands(region.gait))
     if region.work.hands:
-        staying = staying | (gait.contacts.down.any(axis=2) | gait.contacts.toes)[:, feet:]
+        staying = staying | down[:, feet:]
     for k, hand in enumerate(hands_of(region.gait) if staying.any() else ()):
-        share = signals.ease_out(signals.distance_to(staying[:, k]) / (LETTING_GO * gait.clip.fps))
+        share = _share(staying[:, k], gait.clip.fps)
         if region.work.hands:
             ends.append(_End(hand.leg, goals[:, feet + k], share))
         elif share.any():
             ends.append(_End(hand.leg, pose.position(hand.leg.ankle), share))
     return ends
+
+
+def _share(staying: Array, fps: float) -> Array:
+    return signals.ease_out(signals.distance_to(staying) / (LETTING_GO * fps))
+
+
+def _kneeling(region: Region) -> Array:
+    """(frames of `whole`,): where a knee or an elbow is on the ground."""
+    kneeling = np.zeros(len(region.gait.clip), bool)
+    for touch in region.work.touches:
+        kneeling[touch.start : touch.stop] = True
+    return region.unrolled(kneeling)
 
 
 def _hips_shift(region: Region, ends: list[_End], wanted: Array) -> Array:
@@ -126,11 +143,8 @@ def _hips_shift(region: Region, ends: list[_End], wanted: Array) -> Array:
         ]
         return within_spheres(spheres, shift)
 
-    kneeling = np.zeros(len(region.gait.clip), bool)
-    for touch in region.work.touches:
-        kneeling[touch.start : touch.stop] = True
     inside = signals.inside(region.free.any(axis=1), HIPS_FADE * fps)[:, None]
-    shift = wanted * inside * signals.inside(~region.unrolled(kneeling), HIPS_FADE * fps)[:, None]
+    shift = wanted * inside * signals.inside(~_kneeling(region), HIPS_FADE * fps)[:, None]
     for _ in range(3):  # each round leaves less to the last, which is not smooth
         shift = (
             shift + signals.blur(into_reach(shift, REACH) - shift, HIPS_SMOOTHING * fps) * inside

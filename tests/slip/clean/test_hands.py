@@ -97,6 +97,14 @@ def test_push_ups_keep_their_hands_and_toes(name):
     assert np.abs(over(ground, clip) - 0.04).max() < 0.008
 
 
+def test_a_crawl_on_the_spot_is_tilted_to_a_ramp():
+    ground, runs = GROUNDS["up"], labels(wrists(crawl(31)), FPS)
+    clip = whole(faster(crawl(31), 0), Surface(ground), in_place=True).clip
+    assert all(np.abs(over(ground, clip)[span, k] - 0.04).max() < 0.008 for k, span in runs)
+    assert np.abs(over(ground, clip, KNEES) - 0.063).max() < 0.005
+    assert np.ptp(clip.translations[:, 0], axis=0).max() < 0.003
+
+
 def test_a_level_walk_through_a_ramp_neither_kneels_nor_leans_on_it():
     work = find_floor_work(walk(seconds=3), 0, Surface(GROUNDS["up"]))
     assert not work.hands and not work.touches

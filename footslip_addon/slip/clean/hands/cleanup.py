@@ -12,6 +12,7 @@ from ....notes import Note
 from ...contacts.arms import HANDS, hands_of
 from ...contacts.floor_work import FloorWork, Touch, find_floor_work, resting_hands
 from ...contacts.gait import Gait
+from ...contacts.legs import pelvis
 from ...measure.steps import measure_steps
 from .. import root_motion
 from ..cleanup import PLANTED, clean
@@ -19,12 +20,13 @@ from ..hold import with_skids
 from ..result import CleanResult
 from ..settings import CleanInputs, CleanSettings
 from ..strength import Range
+from ..terrain import Surface
 from .hold import LEAST_SHIFT, HandGoal, held_points, hips_shift, hold_hands, planted_goal
 from .knees import harmed_touches, swivel_harmed
 from .on_mesh import body_rise, clear_hands, feet_fit, laid, set_on
 
 MARGIN = 0.4  # seconds either side of its contact, in which nothing is held if that harms it
-MOST_SLIDE = 1.25  # times a foot's; a long stance is the rule, and the root takes a part of it
+MOST_SLIDE = 1.5  # times a foot's; a long stance is the rule, and the root takes a part of it
 ROOT_SHARES = (0.5, 1.0)  # of the hands' slide, tried in turn
 EASE = 0.06  # seconds over which the root takes to that
 
@@ -50,7 +52,11 @@ def clean_body(gait: Gait, settings: CleanSettings, inputs: CleanInputs) -> Clea
     if (mesh := inputs.surface) and settings.method == "balanced":
         work = find_floor_work(gait, inputs.floor, mesh)
         if clip := laid(gait, work, mesh):
-            return _cleaned_lying(gait, work, gait.redetected(clip), settings, inputs)
+            if settings.in_place or gait.on_the_spot or (work.hands and work.hands.on_the_spot):
+                return _laid_afterwards(gait, settings, inputs, mesh)
+            lying = gait.redetected(clip)
+            known = _Laid(work, feet_fit(lying, work.heights(gait.points), mesh))
+            return _with_laying(_without_harm(lying, known, settings, inputs), gait, lying)
     return _without_harm(gait, None, settings, inputs)
 
 
@@ -63,13 +69,23 @@ def hold_hands_only(
     return held.gait.clip, held.notes
 
 
-def _cleaned_lying(
-    gait: Gait, work: FloorWork, lying: Gait, settings: CleanSettings, inputs: CleanInputs
+def _laid_afterwards(
+    gait: Gait, settings: CleanSettings, inputs: CleanInputs, mesh: Surface
 ) -> CleanResult:
+    """A ground speed is level, so a crawl on the spot is cleaned before it is tilted."""
+    result = _without_harm(gait, None, settings, replace(inputs, surface=None))
+    level = result.gait
+    if not (clip := laid(level, find_floor_work(level, inputs.floor), mesh)):
+        return result
+    lying, joint = level.redetected(clip), pelvis(clip.skeleton, gait.legs)
+    tilt = rot.between(level.pose.rotation(joint), lying.pose.rotation(joint))[len(clip) // 2]
+    given, removed = result.given.with_clip(clip), rot.rotate(tilt, result.removed)
+    result = replace(result, gait=lying, given=given, removed=removed, inputs=inputs)
+    return _with_laying(result, level, lying)
+
+
+def _with_laying(result: CleanResult, gait: Gait, lying: Gait) -> CleanResult:
     """`lying` is the gait, laid on the mesh."""
-    assert inputs.surface
-    fit = feet_fit(lying, work.heights(gait.points), inputs.surface)
-    result = _without_harm(lying, _Laid(work, fit), settings, inputs)
     hip = gait.legs[0].hip
     moves = lying.pose.position(hip) - gait.pose.position(hip)
     note = Note("laid_on_mesh", mm=1e3 * rot.norm(moves).max())

@@ -14,7 +14,7 @@ HARMLESS = 0.006  # leg lengths by which a knee or an elbow may sink or slip mor
 SWIVELS = np.radians(np.linspace(-20, 20, 161))
 SWIVEL_COST = 0.005  # metres of sinking or slip that a radian is worth
 DRAGGED = 1.1  # times its slip; one that slides far lands in another place once the hand is held
-FADE = 0.2  # seconds
+FADE, SMOOTHING = 0.2, 0.015  # seconds
 
 
 def harmed_touches(
@@ -38,13 +38,23 @@ def harmed_touches(
 
 
 def swivel_harmed(
-    clip: Clip, given: Gait, touches: list[Touch], carry: Array, mesh: GroundMesh | None
+    clip: Clip,
+    given: Gait,
+    touches: list[Touch],
+    carry: Array,
+    mesh: GroundMesh | None,
+    frames: Array | None = None,
 ) -> Clip:
-    """With less harm done to them. It is the same clip if there is next to none."""
-    worse = harmed_touches(clip, given, touches, carry, mesh, strict=True)
-    out = clip.copy() if worse else clip
+    """With less harm done to them, within any (frames,). The same clip if there is next to none."""
+    if not (worse := harmed_touches(clip, given, touches, carry, mesh, strict=True)):
+        return clip
+    out, free = clip.copy(), np.ones(len(clip), bool) if frames is None else frames.copy()
+    free[[0, -1]] &= not given.loop  # its seam stays closed
     for touch in worse:
-        _swivel_back(out, touch, given.pose, carry, mesh)
+        axis, angle = _swivel(Pose(out), touch, given.pose, carry, mesh)
+        turn = axis * angle * signals.inside(free, FADE / 2 * clip.fps)[:, None]
+        turn_joint(out, Pose(out), touch.chain[0], turn)
+        turn_joint(out, Pose(out), touch.chain[2], -turn)
     return out
 
 
@@ -57,11 +67,11 @@ def _sunk(
     return touch.path(before)[:, 2].min() + carry[touch.start : touch.stop, 2:] - places[..., 2]
 
 
-def _swivel_back(
-    out: Clip, touch: Touch, before: Pose, carry: Array, mesh: GroundMesh | None
-) -> None:
-    """Turn the limb about the line between its ends, by the least that undoes the harm."""
-    pose, span = Pose(out), slice(touch.start, touch.stop)
+def _swivel(
+    pose: Pose, touch: Touch, before: Pose, carry: Array, mesh: GroundMesh | None
+) -> tuple[Array, Array]:
+    """The line between the limb's ends, and the least (frames, 1) turn that undoes the harm."""
+    span, fps = slice(touch.start, touch.stop), pose.clip.fps
     top, middle, end = (pose.position(joint) for joint in touch.chain)
     axis = rot.unit(end - top)
     turns = rot.from_rotvec(axis[span, None] * SWIVELS[:, None])
@@ -69,9 +79,7 @@ def _swivel_back(
     costs = _sunk(touch, places, before, carry, mesh).clip(0) + SWIVEL_COST * np.abs(SWIVELS)
     landed = places[0, costs[0].argmin()]
     costs += (rot.norm(rot.horizontal(places - landed)) - touch.slip(before)).clip(0)
-    angle, known = np.zeros((len(out), 1)), np.zeros(len(out), bool)
+    angle, known = np.zeros((len(axis), 1)), np.zeros(len(axis), bool)
     angle[span, 0], known[span] = SWIVELS[costs.argmin(axis=1)], True
-    angle[span] = signals.blur(angle[span], 0.015 * out.fps)
-    turn = axis * signals.fade_outward(angle, known, FADE * out.fps, 1)
-    turn_joint(out, pose, touch.chain[0], turn)
-    turn_joint(out, Pose(out), touch.chain[2], -turn)
+    angle[span] = signals.blur(angle[span], SMOOTHING * fps)
+    return axis, signals.fade_outward(angle, known, FADE * fps, 1)

@@ -36,8 +36,6 @@ def laid(gait: Gait, work: FloorWork, mesh: Surface) -> Clip | None:
     arms = tuple(hand.leg for hand in hands_of(gait)) if work.hands or work.touches else ()
     if work.on_mesh or not (arms and work.under):
         return None
-    if gait.on_the_spot or (work.hands and work.hands.on_the_spot):
-        return None
     pose, fps, size, share = gait.pose, gait.clip.fps, gait.leg_length, _lying(gait, arms, work)
     if not (lying := share == 1).any():
         return None
