@@ -115,7 +115,7 @@ def _farthest(strays, side, start):
     return 1e3 * strays.max(), side, start + strays.argmax()
 
 
-def _skin_strays(foot):
+def skin_strays(foot):
     """How far the patch that touches has slid by each frame, and how far its worst vertex has.
 
     A vertex touches if it is within 5 mm of the floor, or of the lowest vertex of a foot that
@@ -144,7 +144,7 @@ def _angle(a, b):
     return np.arctan2(length(np.cross(a, b)), (a * b).sum(axis=-1))
 
 
-def _knee_accelerations(joints, fps):
+def knee_accelerations(joints, fps):
     """(frames, sides), over steps of 50 ms."""
     knees = _angle(_bones(joints, BONES["thigh"]), _bones(joints, BONES["shin"]))
     step = max(round(0.05 * fps), 1)
@@ -164,7 +164,7 @@ def score(motion, character, figure):
     rows = {name: [] for name in ("ball slip", "skin slip", "vertex slip", "above")}
     for side, start, stop in contacts(motion):
         ball = scale * figure.joints[start:stop, side, BALL, :2]
-        patch, vertex = _skin_strays(scale * figure.feet[side][start:stop])
+        patch, vertex = skin_strays(scale * figure.feet[side][start:stop])
         rows["ball slip"].append(_farthest(length(ball - ball[0]), side, start))
         rows["skin slip"].append(_farthest(patch, side, start))
         rows["vertex slip"].append(_farthest(vertex, side, start))
@@ -174,7 +174,7 @@ def score(motion, character, figure):
     for name, ends in BONES.items():
         apart = _angle(_bones(figure.joints, ends), _bones(motion.joints, ends))
         scores[name] = Samples.by_frame(np.degrees(apart))
-    given, made = (_knee_accelerations(each.joints, motion.fps) for each in (motion, figure))
+    given, made = (knee_accelerations(each.joints, motion.fps) for each in (motion, figure))
     return scores | {"knee snap": Samples.by_frame(made / given.max())}
 
 

@@ -20,7 +20,7 @@ from .hold import LEFT_OVER, RELEASED, Attempt, hold_feet, hold_once, meant_slid
 from .recover_root import root_correction
 from .result import CleanResult, slip_left
 from .settings import NOTICEABLE_STRETCH, CleanInputs, CleanSettings
-from .terrain import is_grounded, soles_need_mending
+from .terrain import is_grounded, is_level, soles_need_mending
 
 PLANTED = 2.0  # mm; a step that slips less needs no cleaning
 UNSEEN = 5.0  # mm; no published threshold is lower
@@ -86,7 +86,7 @@ def _run(
     followed, notes = signals.trend(result.hips, 0.15 * gait.clip.fps)[0], result.notes
     if (far := rot.norm(rot.horizontal(followed)).max()) > MOVED_ON * gait.leg_length:
         notes += (Note("steps_moved", mm=1e3 * far),)
-    else:
+    elif is_level(gait, inputs.surface):
         followed *= rot.UP
     return replace(result, travel=result.travel + followed, notes=notes)
 
@@ -148,6 +148,8 @@ def _until_settled(gait: Gait, settings: CleanSettings, inputs: CleanInputs) -> 
     """
     result = _pass(gait, settings, inputs, forced=_asks_more(inputs, settings))
     if result.skipped or not _repeatable(gait, settings, inputs):
+        return result
+    if inputs.surface and not is_level(gait, inputs.surface):  # a climb is fitted once
         return result
     settled = result
     for _ in range(MOST_PASSES - 1):

@@ -57,9 +57,10 @@ def foot_goal(gait: Gait, foot: int, strength: Array, terrain: Terrain, fade: fl
     )
     steadying *= signals.blur(strength, EDGE * fps)[:, None]
     correction, track = rot.from_rotvec(steadying), terrain.tracks[foot] if terrain.tracks else None
+    arms = gait.points[:, foot] - ankle[:, None]
     if track:
-        correction = rot.multiply(rot.from_rotvec(track.tilt), correction)
-    points = ankle[:, None] + rot.rotate(correction[:, None], gait.points[:, foot] - ankle[:, None])
+        ankle, correction = ankle + track.landing, rot.multiply(track.tilt, correction)
+    points = ankle[:, None] + rot.rotate(correction[:, None], arms)
 
     shift, rises = _slide_correction(gait, foot, points, down, strength), np.zeros(len(held))
     for stance in stances:
@@ -90,6 +91,8 @@ def foot_goal(gait: Gait, foot: int, strength: Array, terrain: Terrain, fade: fl
         onto[:, 2] += clear
     turn, sole, slope = rot.multiply(correction, turn), None, track.slope if track else None
     shin, _, toes = foot_turns(gait.pose, leg)
+    if track:  # the skin keeps its shape for now, since the shin is not yet posed
+        shin = rot.multiply(track.tilt, shin)
     turns = shin, turn, rot.multiply(correction, toes)
     if terrain.grounds is not None:
         under = terrain.grounds[:, foot]
@@ -100,8 +103,8 @@ def foot_goal(gait: Gait, foot: int, strength: Array, terrain: Terrain, fade: fl
         ground = np.maximum(ground, points[..., 2] + shift[:, [2]] - room)
     if track:
         turns = bent(track.sole, turns, sole.toe_bend) if sole else turns
-        lift, room = clear_swings(track, ankle + shift, turns, held, fps)
-        shift[:, 2] += lift
+        move, room = clear_swings(track, ankle + shift, turns, held, fps)
+        shift += move
         ground = np.maximum(ground, points[..., 2] + shift[:, [2]] - room[:, None])
     points = points + shift[:, None]
     return FootGoal(ankle + shift, turn, points, ground, onto, held, edges, shares, sole, slope)

@@ -40,7 +40,7 @@ def normal_of(slope: Array | None) -> Array:
     return rot.UP if slope is None else rot.rotate(slope, rot.UP)
 
 
-def _on_slope(ankle: Array, turns: Turns, slope: Array | None) -> tuple[Array, Turns]:
+def on_slope(ankle: Array, turns: Turns, slope: Array | None) -> tuple[Array, Turns]:
     """The height of the (frames, 3) ankle, and the turns as they would be on the level."""
     if slope is None:
         return ankle[:, 2], turns
@@ -51,7 +51,7 @@ def _on_slope(ankle: Array, turns: Turns, slope: Array | None) -> tuple[Array, T
 def _heights(pose: Pose, leg: Leg, slope: Array | None) -> tuple[Array, Array]:
     """Of the ankle, and of the sole's lowest point."""
     assert leg.sole
-    ankle, turns = _on_slope(pose.position(leg.ankle), foot_turns(pose, leg), slope)
+    ankle, turns = on_slope(pose.position(leg.ankle), foot_turns(pose, leg), slope)
     return ankle, ankle + leg.sole.lowest(turns).min(axis=1)
 
 
@@ -66,7 +66,7 @@ def grounding(
     slope: Array | None,
 ) -> Grounding:
     """What sets the sole on the ground on the `planted` frames, and keeps it clear elsewhere."""
-    ankle, turns = _on_slope(ankle, turns, slope)
+    ankle, turns = on_slope(ankle, turns, slope)
     leeway, strength = LEEWAY * leg.length, strength * _over_the_ground(leg, ankle, ground)
     bend, lowest = _with_toes_bent(leg, ankle, turns, ground, strength, fps)
     exact = ground - lowest

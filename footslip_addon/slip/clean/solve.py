@@ -32,7 +32,7 @@ def plant(
 ) -> tuple[Clip, Array]:
     """The edited clip, and the (frames, feet) strengths that could be afforded."""
     terrain = find_terrain(gait, inputs.ground(settings), inputs.surface, inputs.floor)
-    strength = strength.copy()
+    gait, strength = terrain.gait, strength.copy()
     goals, hips = _goals(gait, strength, terrain, settings)
     if settings.method == "lengthen":
         out = lengthen(gait, goals)

@@ -40,7 +40,7 @@ class Surface:
 
 @dataclass(frozen=True, eq=False)
 class Terrain:
-    gait: Gait
+    gait: Gait  # with the contacts that it has on this ground
     ground: Ground
     surface: Surface | None
     floors: dict[Stance, float]  # for those on the floor: their point's usual height over it
@@ -99,7 +99,7 @@ def find_terrain(
 ) -> Terrain:
     """`kind` is auto, flat, uneven or known, from `CleanInputs.ground`."""
     ground = find_ground(gait)
-    if surface and gait.stances and not _is_level(gait, surface):
+    if surface and gait.stances and not is_level(gait, surface):
         return _uneven(Terrain(gait, ground, surface, {}), surface)
     if gait.sole_heights is not None and not surface and kind != "flat":
         return Terrain(gait, ground, None, {}, sole_grounds(gait, kind, floor))
@@ -131,16 +131,18 @@ def find_terrain(
     return Terrain(gait, ground, surface, floors, grounds)
 
 
-def _is_level(gait: Gait, surface: Surface) -> bool:
+def is_level(gait: Gait, surface: Surface) -> bool:
     heights = surface.heights(gait.points.reshape(-1, 3))
     return bool(np.ptp(heights) < HAIR * gait.leg_length)
 
 
 def _uneven(terrain: Terrain, surface: Surface) -> Terrain:
-    gait = terrain.gait
-    tracks = find_tracks(gait, surface.heights, terrain.standing)
+    guessed = surface.sole is None
+    gait, tracks = find_tracks(terrain.gait, surface.heights, terrain.standing, guessed)
     grounds = np.column_stack([track.ground for track in tracks])
-    return replace(terrain, grounds=grounds if gait.legs[0].sole else None, tracks=tracks)
+    return replace(
+        terrain, gait=gait, grounds=grounds if gait.legs[0].sole else None, tracks=tracks
+    )
 
 
 def sole_grounds(gait: Gait, kind: str, zero: float, deepest: float = DANGLING) -> Array:

@@ -24,6 +24,10 @@ class Foot:
     heel: Array  # in the ankle's axes; used where the leg has no heel joint
     ball: Array  # likewise
 
+    def with_up(self, up: Array) -> "Foot":
+        """This foot without a skin, if it lies flat with another `up`."""
+        return _skinless(self.leg, up, self.ball, rot.cross(self.up, self.forward))
+
     def points(self, pose: Pose) -> Array:
         """(frames, heel and ball, 3) in the world."""
         leg = self.leg
@@ -71,10 +75,14 @@ def _fit(pose: Pose, leg: Leg, left: Array) -> Foot:
     if leg.sole:
         return Foot(leg, leg.sole.up, leg.sole.forward, leg.sole.heel, ball)
     up = _flat_up(pose, leg, rot.unit(local(rot.unit(pose.position(leg.knee) - ankle))))
+    return _skinless(leg, up, ball, local(left))
+
+
+def _skinless(leg: Leg, up: Array, ball: Array, left: Array) -> Foot:
     reach = rot.across(ball, up)
     if rot.norm(reach) < 0.05 * leg.length:
         # Nothing shows where the toes are, so the foot is one point under the ankle.
-        forward = rot.unit(rot.cross(local(left), up))
+        forward = rot.unit(rot.cross(left, up))
         return Foot(leg, up, forward, ball, ball)
     forward = rot.unit(reach)
     depth = max(HEEL_BELOW * leg.length, -float(rot.dot(ball, up)))

@@ -73,10 +73,11 @@ class Sole:
             [*upwards[lowest], *places[:, :2].argmin(axis=0), *places[:, :2].argmax(axis=0)]
         ]
 
-    def points(self, turns: Turns) -> Array:
-        """(frames, probes, 3) from the ankle."""
+    def points(self, turns: Turns, corners: bool = False) -> Array:
+        """(frames, probes, 3) from the ankle. With `corners`, the vertices of `parts` follow."""
+        own = np.vstack([self.probes, self.parts]) if corners else self.probes
         return sum(
-            (self.probes[:, k] @ rot.to_matrix(t).swapaxes(1, 2) for k, t in enumerate(turns)),
+            (own[:, k] @ rot.to_matrix(t).swapaxes(1, 2) for k, t in enumerate(turns)),
             np.zeros(3),
         )
 

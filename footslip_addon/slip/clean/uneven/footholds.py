@@ -12,6 +12,7 @@ from ...contacts.gait import Gait, Stance
 from ...contacts.sole_shape import Sole
 
 STEEPEST = np.tan(np.radians(35))  # a foot tilts no farther than this to lie on a surface
+LEVEL = np.cos(np.radians(10))
 
 # Lengths are in leg lengths.
 LEDGE = 0.04  # ground that is farther from the sole's plane is another level
@@ -22,7 +23,7 @@ FARTHEST = 0.3  # that a step is lengthened, or a short one shortened
 SIDEWAYS = (0.0, 0.06, -0.06, 0.12, -0.12)
 # From one step to the next, beyond the clip's own. One tread is taken even if it is higher.
 HIGHEST_RISE, DEEPEST_DROP, HIGHEST_TREAD = 0.46, 0.3, 0.6
-USUAL_MOVE = 0.25  # which costs 1
+USUAL_MOVE = (0.25, 0.33)  # which costs 1; or this share of a longer step, as in a run
 # What a foot costs that is inside the ground, that rises too far, or whose ball is in the air.
 BLOCKED, TOO_HIGH, UNSUPPORTED = 100.0, 30.0, 12.0
 
@@ -95,9 +96,10 @@ class _Footprint:
         start = self.ball + usual
         start[2] = _followed(heights, last.ball if last else start, start)
         farthest = max(FARTHEST * size, 0.6 * (self.front - self.back))
-        back = max(farthest, 0.7 * self.stance.step_length * bool(last))
+        back = max(farthest, 0.8 * self.stance.step_length * bool(last))
         onwards = np.arange(-back, farthest, SPACING * size)[:, None] * self.heading
         aside = rot.cross(rot.UP, self.heading) * size
+        unit = max(USUAL_MOVE[0] * size, USUAL_MOVE[1] * self.stance.step_length)
         best = np.inf, start, rot.UP, 0.0
         for moves in (np.zeros((1, 3)), *(onwards + side * aside for side in SIDEWAYS)):
             costs, balls, normals, cramped = self._fitted(heights, start + moves)
@@ -105,8 +107,8 @@ class _Footprint:
                 best = 0.0, self._beside_the_surface(usual), rot.UP, 0.0
                 break
             if last:
-                costs += _rise_costs((balls[:, 2] - self.ball[2] - usual[2]) / size)
-            costs = np.nan_to_num(costs + (rot.norm(moves) / (USUAL_MOVE * size)) ** 2, nan=np.inf)
+                costs += _rise_costs((balls[:, 2] - self.ball[2] - usual[2]) / size, normals)
+            costs = np.nan_to_num(costs + (rot.norm(moves) / unit) ** 2, nan=np.inf)
             if costs[k := costs.argmin()] < best[0]:
                 best = costs[k], balls[k], normals[k], cramped[k]
             if best[0] < (UNSUPPORTED if moves.any() else 0.02):
@@ -141,8 +143,9 @@ class _Footprint:
             :, None
         ]
         plane = slopes[:, 0, None, None] * along[:, None] + slopes[:, 1, None, None] * across
-        middle = np.abs(along - 0.3 * self.back).argmin()
-        level = found[:, middle, 1] - plane[:, middle, 1]
+        # The highest under the forefoot, so that a foot too long for a tread stands on its edge.
+        forefoot = (along > 0.3 * self.back - SPACING * size) & (along < 0.3 * self.front)
+        level = np.fmax.reduce((found - plane)[:, forefoot, 1], axis=1)
         over = (ground - plane)[:, under, 1].max(axis=1)
         level = np.where(unbroken & np.isfinite(level), over, level)
         off = (ground - plane - np.nan_to_num(level)[:, None, None]) / size
@@ -162,9 +165,10 @@ class _Footprint:
         return costs, np.column_stack([balls[:, :2], level + bump * size]), normals, cramped
 
 
-def _rise_costs(rises: Array) -> Array:
+def _rise_costs(rises: Array, normals: Array) -> Array:
     """For the (places,) that one step could go to, in leg lengths."""
-    sizes, most = np.abs(rises), np.where(rises > 0, HIGHEST_RISE, DEEPEST_DROP)
+    treads = normals[:, 2] > LEVEL  # a slope is climbed in steps no higher than those going down
+    sizes, most = np.abs(rises), np.where((rises > 0) & treads, HIGHEST_RISE, DEEPEST_DROP)
     if len(rises) > 1:
         most = most.clip(sizes[sizes > 2 * LEDGE].min(initial=HIGHEST_TREAD))
     return np.minimum(((sizes - most).clip(0) / 0.01) ** 2, TOO_HIGH)

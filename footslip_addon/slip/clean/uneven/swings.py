@@ -15,31 +15,75 @@ from .tracks import Track
 MARGIN = 0.04  # around the foot, since the leg's solver may yet move it
 CLEARANCE = 0.02  # over an edge
 LEEWAY = 0.002
-MARGIN_TIME, LIFT_TIME = 0.1, 0.3
+MARGIN_TIME, LIFT_TIME = 0.2, 0.3
+HURRIED = (0.1, 0.1)  # a lift of this much, this near a plant, is eased by drawing the foot back
+WITHDRAWALS, WITHDRAWAL_TIME = (0.06, 0.12, 0.2), 0.13
 MOST_LIFTS = 12  # in one swing
 
 
 def clear_swings(
     track: Track, ankle: Array, turns: Turns, planted: Array, fps: float
 ) -> tuple[Array, Array]:
-    """(frames,) metres: the lift that the foot needs, and the room that it then has under it."""
-    depth = _depth(track, ankle, turns, planted, signals.inside(~planted, MARGIN_TIME * fps))
-    lift = _lifts(depth, planted, fps)
-    return lift, np.where(planted, np.inf, lift - depth)
+    """Metres: the (frames, 3) move that the foot needs, and the room that it then has under it."""
+    care = signals.inside(~planted, MARGIN_TIME * fps)
+
+    def tried(back: Array, skipped: Array) -> tuple[Array, Array]:
+        depth = _depth(track, ankle + back, turns, skipped, care)
+        lift = _lifts(depth, planted, fps)
+        return back + lift[:, None] * rot.UP, np.where(planted, np.inf, lift - depth)
+
+    move, room = tried(np.zeros(ankle.shape), planted)
+    away = _from_risers(ankle, move[:, 2] / track.size, planted, fps)
+    swings = [slice(a, b) for a, b in signals.runs(~planted) if away[a:b].any()]
+    skipped = np.ones(len(ankle), bool)
+    for swing in swings:
+        skipped[swing] = False
+    for size in WITHDRAWALS if swings else ():
+        other, other_room = tried(size * track.size * away, skipped)
+        jolts = [rot.norm(_acceleration(ankle + each, fps)) for each in (other, move)]
+        for swing in swings:
+            if jolts[0][swing].max() < jolts[1][swing].max():
+                move[swing], room[swing] = other[swing], other_room[swing]
+    return move, room
+
+
+def _from_risers(ankle: Array, lift: Array, planted: Array, fps: float) -> Array:
+    """(frames, 3), up to 1 long: out from a riser that leaves a foot no time to rise or drop."""
+    away, near = np.zeros(ankle.shape), max(round(HURRIED[1] * fps), 1)
+    for start, stop in signals.runs(~planted):
+        way = rot.unit(rot.horizontal(ankle[stop - 1] - ankle[start]))
+        peak = min(WITHDRAWAL_TIME * fps, (stop - start) / 3)
+        since = np.arange(1, stop - start + 1)
+        bump = signals.ease_out(np.maximum(1 - since / peak, (since / peak - 1) / 2))[:, None]
+        if start and lift[start:stop][:near].max() > HURRIED[0]:
+            away[start:stop] -= bump * way
+        if stop < len(lift) and lift[start:stop][-near:].max() > HURRIED[0]:
+            away[start:stop] += bump[::-1] * way
+    return away
+
+
+def _acceleration(path: Array, fps: float) -> Array:
+    return signals.trend(signals.trend(path, 0.02 * fps)[1], 0.02 * fps)[1]
 
 
 def keep_swings_clear(out: Clip, legs: Legs, leg: Leg, track: Track, planted: Array) -> None:
     """Raise the foot wherever it has still ended up in the ground."""
     pose = Pose(out)
     ankle = pose.position(leg.ankle)
-    depth = _depth(track, ankle, foot_turns(pose, leg), planted, np.zeros(len(ankle)))
+    depth = _depth(track, ankle, foot_turns(pose, leg), planted)
     if (lift := _lifts(depth, planted, out.fps)).any():
         two_bone.reach(out, leg.chain, ankle + lift[:, None] * rot.UP, leftward(pose, legs))
 
 
-def _depth(track: Track, ankle: Array, turns: Turns, planted: Array, care: Array) -> Array:
-    """(frames,) of the sole in the ground. `care`, from 0 to 1, is the share of the margins."""
-    points, care = (track.sole.points(turns) + ankle[:, None])[~planted], care[~planted, None]
+def _depth(
+    track: Track, ankle: Array, turns: Turns, planted: Array, care: Array | None = None
+) -> Array:
+    """(frames,) of the sole in the ground. `care`, from 0 to 1, is the share of the margins.
+
+    With no margins, every corner of the sole is tried.
+    """
+    points = (track.sole.points(turns, corners=care is None) + ankle[:, None])[~planted]
+    care = np.zeros((len(points), 1)) if care is None else care[~planted, None]
     outward = rot.unit(rot.horizontal(points - points.mean(axis=1, keepdims=True)))
     normal = rot.rotate(track.slope[~planted], rot.UP)[:, None]
     outward[..., 2] = -rot.dot(outward, normal) / normal[..., 2]
