@@ -60,7 +60,7 @@ def _planted(gait: Gait, settings: CleanSettings, inputs: CleanInputs) -> CleanR
     result = plant_once(gait, settings, inputs)
     planted = replace(gait.with_clip(result.clip), loop=gait.loop)
     strength = np.ones(gait.contacts.toes.shape)
-    cleared, _ = repair.soles_cleared(planted, inputs.ground(settings), inputs.floor, strength)
+    cleared, _ = repair.soles_cleared(planted, settings, inputs, strength)
     found = replace(result.gait.with_clip(cleared.clip), loop=result.gait.loop, spans=None)
     return replace(result, gait=found)
 

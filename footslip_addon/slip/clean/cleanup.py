@@ -131,7 +131,7 @@ def _mend(
         last += lifted
     if not inputs.surface:
         strength = inputs.strengths(gait, settings)
-        placed, cleared = repair.soles_cleared(placed, settings.ground, inputs.floor, strength)
+        placed, cleared = repair.soles_cleared(placed, settings, inputs, strength)
         last += cleared
     if not done + last:
         return result
@@ -292,7 +292,7 @@ def _is_even(gait: Gait) -> bool:
 def _asks_more(inputs: CleanInputs, settings: CleanSettings) -> bool:
     """Whether the clip is to change even if its slip does not."""
     regrounding = settings.method != "root" and (
-        inputs.surface or inputs.ground(settings) in ("flat", "known")
+        inputs.surface or inputs.all_on_floor or settings.ground == "flat"
     )
     return bool(regrounding or settings.in_place)
 

@@ -16,6 +16,7 @@ from ..contacts.gait import Gait
 from ..contacts.legs import hips_joint, travel_joint
 from .grounding import lifted_clear, sinks
 from .ik_bones import move_followers
+from .settings import CleanInputs, CleanSettings
 from .terrain import sole_grounds
 
 FILTER_STRENGTH = 1.4  # some of the noise is too slow to be measured as jitter
@@ -77,11 +78,14 @@ def on_the_floor(gait: Gait, zero: float) -> tuple[Gait, float, tuple[Note, ...]
     return replace(gait.with_clip(out), loop=gait.loop), -offset, (note,)
 
 
-def soles_cleared(gait: Gait, kind: str, zero: float, strength: Array) -> Repaired:
+def soles_cleared(
+    gait: Gait, settings: CleanSettings, inputs: CleanInputs, strength: Array
+) -> Repaired:
     """Lift a skin's soles out of the ground, where no step was held or the holding left them."""
     if gait.sole_heights is None:
         return gait, ()
-    grounds, whole = sole_grounds(gait, kind, zero, np.inf), strength == 1
+    grounds = sole_grounds(gait, settings.ground, inputs.floor, inputs.all_on_floor, np.inf)
+    whole = strength == 1
     floorless = not gait.stances and (ankle_heights(gait) < grounds).any()  # as in swimming
     if floorless or not (sinks(gait, grounds) & whole).any():
         return gait, ()

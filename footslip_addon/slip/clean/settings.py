@@ -115,10 +115,6 @@ class CleanInputs:
     all_on_floor: bool = False  # every stance is known to be on it; only for legs with soles
     keeps_path: bool = False  # its travel stands for a ground speed, and is to be taken out again
 
-    def ground(self, settings: CleanSettings) -> str:
-        """As the setting, or "known"."""
-        return "known" if self.all_on_floor else settings.ground
-
     def numbered(self, gait: Gait) -> Array:
         return np.arange(len(gait.clip)) if self.frames is None else self.frames
 

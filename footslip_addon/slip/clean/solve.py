@@ -31,7 +31,7 @@ def plant(
     gait: Gait, strength: Array, inputs: CleanInputs, settings: CleanSettings
 ) -> tuple[Clip, Array]:
     """The edited clip, and the (frames, feet) strengths that could be afforded."""
-    terrain = find_terrain(gait, inputs.ground(settings), inputs.surface, inputs.floor)
+    terrain = find_terrain(gait, settings.ground, inputs.surface, inputs.floor, inputs.all_on_floor)
     gait, strength = terrain.gait, strength.copy()
     goals, hips = _goals(gait, strength, terrain, settings)
     if settings.method == "lengthen":

@@ -95,14 +95,18 @@ class Terrain:
 
 
 def find_terrain(
-    gait: Gait, kind: str, surface: Surface | None = None, floor: float = 0
+    gait: Gait,
+    kind: str,
+    surface: Surface | None = None,
+    floor: float = 0,
+    all_on_floor: bool = False,
 ) -> Terrain:
-    """`kind` is auto, flat, uneven or known, from `CleanInputs.ground`."""
+    """`kind` is `CleanSettings.ground`, and the rest are as in `CleanInputs`."""
     ground = find_ground(gait)
     if surface and gait.stances and not is_level(gait, surface):
         return _uneven(Terrain(gait, ground, surface, {}), surface)
     if gait.sole_heights is not None and not surface and kind != "flat":
-        return Terrain(gait, ground, None, {}, sole_grounds(gait, kind, floor))
+        return Terrain(gait, ground, None, {}, sole_grounds(gait, kind, floor, all_on_floor))
     if kind == "flat" and not surface:
         surface = Surface(lambda points: np.full(len(points), ground.origin[2]))
     if not surface and ground.normal[2] < 1 and find_plants(gait).levels.any():
@@ -145,12 +149,14 @@ def _uneven(terrain: Terrain, surface: Surface) -> Terrain:
     )
 
 
-def sole_grounds(gait: Gait, kind: str, zero: float, deepest: float = DANGLING) -> Array:
+def sole_grounds(
+    gait: Gait, kind: str, zero: float, all_on_floor: bool = False, deepest: float = DANGLING
+) -> Array:
     """(frames, feet), for a gait with soles. A floor that hovers or sinks far is left there.
 
     A tipped foot that is still, more than `deepest` leg lengths through the floor, only hangs.
     """
-    if kind == "known":
+    if all_on_floor:
         return np.full(gait.contacts.toes.shape, zero)
     floor = find_floor(gait, zero)
     level = floor.height + floor.offset * (abs(floor.offset) > SOLE * gait.leg_length)
