@@ -83,8 +83,11 @@ class Loop:
         return out
 
 
-def find_loop(clip: Clip, pelvis: int) -> Loop | None:
-    """A loop ends in its first pose, or one frame short of it, wherever the body has got to."""
+def find_loop(clip: Clip, pelvis: int, slack: float = 1.0) -> Loop | None:
+    """A loop ends in its first pose, or one frame short of it, wherever the body has got to.
+
+    The two poses may differ by the movement of `slack` frames.
+    """
     body = clip.skeleton.descendants(pelvis)
     if len(clip) < SHORTEST:
         return None
@@ -95,7 +98,7 @@ def find_loop(clip: Clip, pelvis: int) -> Loop | None:
     beside = np.delete(steps, 2)
     same = rot.angle_between(turns[2], turns[3]).max() < SAME_POSE
     runs_on = steps[2] < 1.4 * beside.max() and bends[1:3].max() < beside.mean()
-    if same or steps[2] < beside.min() / 4 or _nearly_closed(pose, pelvis, body):
+    if same or steps[2] < beside.min() / 4 or _nearly_closed(pose, pelvis, body, slack):
         period, end, lap = len(clip) - 1, place[2], rot.between(facing[3], facing[2])
     elif runs_on:
         period, end = len(clip), 2 * place[2] - place[1]
@@ -110,8 +113,8 @@ def find_loop(clip: Clip, pelvis: int) -> Loop | None:
     return Loop(len(clip), period, round(MARGIN * clip.fps), yaw, shift)
 
 
-def _nearly_closed(seam: Pose, pelvis: int, body: list[int]) -> bool:
-    """Whether the last of three frames repeats the first of the next three, to within a frame.
+def _nearly_closed(seam: Pose, pelvis: int, body: list[int], slack: float) -> bool:
+    """Whether the last of three frames repeats the first of the next three, to `slack` frames.
 
     A seam that was matched by eye does. It goes by where the joints are, so fingers count little.
     """
@@ -121,5 +124,5 @@ def _nearly_closed(seam: Pose, pelvis: int, body: list[int]) -> bool:
     jitter = rot.norm(moves[[0, 4]] - moves[[1, 3]]).mean()
     # A gap that lies along the motion is a cut between two frames, and no attempt at a seam.
     ahead = moves[[1, 3]].mean(axis=0)
-    late = abs((moves[2] * ahead).sum()) > (ahead**2).sum() / 4
-    return bool(gap < usual and jitter < SMOOTH * usual and not late)
+    late = abs((moves[2] * ahead).sum()) > slack * (ahead**2).sum() / 4
+    return bool(gap < slack * usual and jitter < SMOOTH * usual and not late)

@@ -16,7 +16,7 @@ from ..measure.doubts import doubt_on
 from ..measure.ground_speed import has_ground_speed, measure
 from ..measure.steps import LEAST_SLIP, Step, counted_steps, mean_slip, measure_steps, reportable
 from . import in_place, repair, root_motion
-from .hold import LEFT_OVER, RELEASED, Attempt, hold_feet, hold_once, meant_slides
+from .hold import LEFT_OVER, RELEASED, Attempt, hold_feet, hold_once, hold_with_seam, meant_slides
 from .recover_root import root_correction
 from .result import CleanResult, slip_left
 from .settings import NOTICEABLE_STRETCH, CleanInputs, CleanSettings
@@ -196,7 +196,8 @@ def _pass(
     if slips and not (forced or mended or sunk or gait.loop):
         strength *= _worth_holding(before)
     # A cycle's feet often land faster than they stand, which shows only once they are held.
-    after = _held(before, moving, strength, settings, hold_feet if inputs.keeps_path else hold_once)
+    hold = hold_feet if inputs.keeps_path else hold_with_seam
+    after = _held(before, moving, strength, settings, hold)
     better = mended or sunk or _gains(before, after) or (uneven and _is_even(after.gait))
     if not forced and (_is_worse(after) or not better):
         return _skipped(before, "no_improvement" if excess else "no_slip", after)

@@ -9,9 +9,11 @@ import numpy as np
 from ...motion import rotations as rot
 from ...motion import signals
 from ...motion.clip import Clip
+from ...motion.loops import find_loop
 from ...motion.rotations import Array
 from ...notes import Note
 from ..contacts.gait import WALKING, Gait
+from ..contacts.legs import pelvis
 from ..measure.doubts import doubt_on
 from ..measure.steps import Step, mean_slip, measure_steps, reportable
 from . import climb
@@ -21,6 +23,8 @@ from .solve import plant
 LEFT_OVER = 1.0  # mm of mean slip, from which a second attempt is made
 MARGIN = 1.5  # seconds from a held step, beyond which nothing changes
 RELEASED = ("released", "try_root_method")  # the notes on steps that were left to slide
+ROUGH_SEAM = 4.0  # frames of movement by which the ends of a clip that is meant to loop may differ
+FOR_A_SEAM = 2.0  # mm of mean slip that may be left, to keep such a seam
 SKID = 5.0  # mm left in one step
 # A slide is meant if it is quicker than these leg lengths a second, and this share of the gait.
 MEANT = (0.35, 0.9)
@@ -54,12 +58,12 @@ def hold_feet(
     gait: Gait, steps: list[Step], strength: Array, inputs: CleanInputs, settings: CleanSettings
 ) -> Attempt:
     """`strength` is (frames, feet), from 0 to 1."""
-    first = hold_once(gait, steps, strength, inputs, settings)
+    first = hold_with_seam(gait, steps, strength, inputs, settings)
 
     def retry() -> Attempt | None:
         if not (wider := with_skids(gait, first.gait, first.steps)):
             return None
-        return hold_once(wider, measure_steps(wider), strength, inputs, settings)
+        return hold_with_seam(wider, measure_steps(wider), strength, inputs, settings)
 
     return with_retry(first, retry)
 
@@ -95,6 +99,22 @@ def with_skids(gait: Gait, after: Gait, steps: list[Step]) -> Gait | None:
     if np.array_equal(down, gait.contacts.down):
         return None
     return replace(gait, contacts=gait.contacts.with_down(down))
+
+
+def hold_with_seam(
+    gait: Gait, steps: list[Step], wanted: Array, inputs: CleanInputs, settings: CleanSettings
+) -> Attempt:
+    """A clip that nearly loops is held as a loop, to keep its seam, unless that leaves slip."""
+    rough = None
+    if not (gait.loop or inputs.surface):
+        rough = find_loop(gait.clip, pelvis(gait.clip.skeleton, gait.legs), ROUGH_SEAM)
+    if not rough:
+        return hold_once(gait, steps, wanted, inputs, settings)
+    lap = hold_once(replace(gait, loop=rough), steps, wanted, inputs, settings)
+    if lap.after_mm < FOR_A_SEAM:
+        return lap
+    plain = hold_once(gait, steps, wanted, inputs, settings)
+    return plain if plain.after_mm < lap.after_mm - LEFT_OVER else lap
 
 
 def hold_once(

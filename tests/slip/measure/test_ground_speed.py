@@ -69,14 +69,17 @@ def test_the_command_and_the_api_go_by_the_ground_speed(tmp_path, capsys):
     assert str(report).endswith("against a ground speed of 1.2 m/s")
 
 
-@pytest.mark.parametrize("degrees", [0, 0.8])
+@pytest.mark.parametrize("degrees", [0, 0.8, 2.5])
 @pytest.mark.parametrize("travels", [False, True])
 def test_in_place_keeps_a_seam_that_was_matched_by_eye(degrees, travels):
     lap = slipping(1.15 * travels, speed=1.3, fps=1.3 * 31 / 1.34).clip[5:37].copy()
     ways = rot.unit(np.random.default_rng(1).normal(size=(len(lap.skeleton) - 1, 3)))
     astray = np.linspace(0, np.radians(degrees), len(lap))[:, None, None] * ways
     lap.rotations[:, 1:] = rot.multiply(lap.rotations[:, 1:], rot.from_rotvec(astray))
-    result = cleaned(gait_of(lap), in_place=True)
+    result = cleaned(gait := gait_of(lap), in_place=True)
+    before, after = (np.subtract(*each.points[[0, -1]]) for each in (gait, result.gait))
+    before -= np.subtract(*lap.translations[[0, -1], 0])
+    assert (rot.norm(after) < rot.norm(before) + 0.001).all()
     assert rot.norm(np.subtract(*result.clip.translations[[0, -1], 0])) < 0.0005
     assert measure(afresh(result.gait)).slip_mm <= result.after_mm < 2
 
