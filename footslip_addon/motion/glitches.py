@@ -3,13 +3,15 @@
 import numpy as np
 
 from . import rotations as rot
-from .clip import Clip
+from . import signals
+from .clip import Clip, Pose
 from .resampling import hermite
 from .rotations import Array
 
 LONGEST = 0.25  # seconds
 LEAST_TURN, LEAST_MOVE = 0.3, 0.07  # radians and leg lengths, in one frame
 SUDDEN = 3.0  # times the steps just outside the glitch
+ROUGHER = 1.1  # times the peak acceleration
 SPEED_WINDOW = 0.025  # seconds beside a gap, over which the speed at its edge is measured
 SPEED_CARRIED = 0.4  # seconds; any further, and noise would swing a long gap wide
 
@@ -23,6 +25,23 @@ def find_glitches(clip: Clip, joints: list[int], leg_length: float) -> Array:
         places = clip.translations[:, joint] / (LEAST_MOVE * leg_length)
         bad[:, joint] = _excursions(turns, longest, either_sign=True) | _excursions(places, longest)
     return bad
+
+
+def worth_filling(clip: Clip, bad: Array, ends: list[int]) -> Array:
+    """`bad`, without the runs of frames whose filling would jerk the joints at the `ends` more.
+
+    A hip that snaps in a quick move, with a knee that makes up for it, was keyed so.
+    """
+    if not bad.any():
+        return bad
+    paths = (Pose(each).positions(ends) for each in (clip, filled(clip, bad)))
+    before, after = (rot.norm(np.diff(path, 2, axis=0)).max(axis=1) for path in paths)
+    kept = bad.copy()
+    for start, stop in signals.runs(bad.any(axis=1)):
+        around = slice(max(start - 2, 0), stop)
+        if after[around].max(initial=0) > ROUGHER * before[around].max(initial=0):
+            kept[start:stop] = False
+    return kept
 
 
 def _excursions(values: Array, longest: int, either_sign: bool = False) -> Array:

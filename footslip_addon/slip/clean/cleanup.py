@@ -195,8 +195,9 @@ def _pass(
         notes += (Note("root_recovered", mm=1e3 * rot.norm(correction).max()),)
     if slips and not (forced or mended or sunk or gait.loop):
         strength *= _worth_holding(before)
-    # A cycle's feet often land faster than they stand, which shows only once they are held.
-    hold = hold_feet if inputs.keeps_path else hold_with_seam
+    hold: Hold = hold_once if mended else hold_with_seam  # a new root has no seam to keep
+    if inputs.keeps_path:  # a cycle's feet often land faster than they stand, as holding them shows
+        hold = hold_feet
     after = _held(before, moving, strength, settings, hold)
     better = mended or sunk or _gains(before, after) or (uneven and _is_even(after.gait))
     if not forced and (_is_worse(after) or not better):

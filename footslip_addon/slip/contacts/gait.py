@@ -8,7 +8,7 @@ import numpy as np
 from ...motion import rotations as rot
 from ...motion import signals
 from ...motion.clip import Clip, Pose
-from ...motion.glitches import find_glitches
+from ...motion.glitches import find_glitches, worth_filling
 from ...motion.loops import Loop, find_loop
 from ...motion.rotations import Array
 from .detect import Contacts, Span, detect_contacts
@@ -143,7 +143,8 @@ class Gait:
         """(frames, joints): where one of the `leg_joints` jumps away and comes back."""
         toes = {leg.ball for leg in self.legs}  # which move no contact
         joints = [] if self.loop else sorted(set(self.leg_joints) - toes)  # a loop's are meant
-        return find_glitches(self.clip, joints, self.leg_length)
+        found = find_glitches(self.clip, joints, self.leg_length)
+        return worth_filling(self.clip, found, [leg.joints[-1] for leg in self.legs])
 
     @cached_property
     def pinned(self) -> bool:

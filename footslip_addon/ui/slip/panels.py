@@ -107,7 +107,7 @@ class FOOTSLIP_PT_slip(SidebarPanel):
             text = f"{seen} of {counted(feet, 'step')} noticeable"
             if state.steps and not feet:
                 text = "Hands have no threshold"
-            layout.label(text=text, icon=NOTICEABLE_ICON)
+            layout.label(text=text, icon=NOTICEABLE_ICON if seen else "BLANK1")
         else:
             layout.label(text="Not analyzed yet", icon="BLANK1")
         layout.template_list("FOOTSLIP_UL_steps", "", state, "steps", state, "active_step", **rows)

@@ -12,7 +12,7 @@ from footslip_addon.slip.clean.result import slip_left
 from footslip_addon.slip.measure.steps import measure_steps
 
 from ...support import faults
-from ...support.samples import cleaned, gait_of, walk
+from ...support.samples import cleaned, gait_of, opened, real, walk
 
 # Frames a second, heading in degrees, and size of body.
 BODIES = [(30, 40, 1.0), (20, 200, 0.6), (60, 115, 1.25)]
@@ -230,3 +230,8 @@ def test_a_keyed_foot_that_eases_along_the_floor_is_held_through_its_whole_stanc
         for start, stop in runs(mask)[1:-1]:
             assert np.ptp(before[start:stop, 1]) > 0.05
             assert np.ptp(after[start:stop], axis=0).max() < 0.002
+
+
+def test_a_keyed_whip_of_the_leg_is_not_a_glitch():
+    roll = opened(real("skinned/AnimationLibrary_Godot_Standard.gltf"), clip="Roll_RM").gait
+    assert not roll.glitches.any()
