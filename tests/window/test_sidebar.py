@@ -76,13 +76,16 @@ async def test_the_fix_as_a_layer_has_a_slider(window):
 
 
 async def test_a_cycle_on_the_spot_is_offered_root_motion(window):
+    async def offers():
+        return [at for name, at in (await window.controls()).items() if "method='root'" in name]
+
     load("on-the-spot")
     ops.analyze()
     await window.start()
-    await window.press("footslip.clean(method='root')")
+    await window.click(*await offers())
     hips = heads(bpy.context.object, [1, 31])[0][:, 0]
     assert 0.8 < np.linalg.norm(hips[1] - hips[0]) < 1.1
-    assert "footslip.clean(method='root')" not in await window.controls()
+    assert not await offers()
 
 
 async def test_every_panel_draws_with_and_without_an_armature(window):
