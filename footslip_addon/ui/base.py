@@ -73,9 +73,16 @@ def read_rig(
     obj = active_armature(context)
     assert obj
     context.view_layer.update()
+    own = own_ground(obj)
     with errors_in(obj.name):
-        ground = None if in_world else ground or obj.footslip.ground_mesh
-        return read_armature(obj, context.scene, ground)
+        return read_armature(obj, context.scene, None if in_world else ground or own)
+
+
+def own_ground(obj: Object) -> Object | None:
+    """The panel's Ground Mesh. One that was deleted is kept alive by this setting, so clear it."""
+    if (ground := obj.footslip.ground_mesh) and not ground.users_collection:
+        obj.footslip.ground_mesh = ground = None
+    return ground
 
 
 def read_armature(

@@ -15,7 +15,7 @@ from ...slip.clean.cleanup import UNSEEN
 from ...slip.clean.settings import CleanSettings
 from ...words import counted, short_list
 from .. import gltf_hook
-from ..base import FootslipOperator, active_armature, read_armature, why_not_keyable
+from ..base import FootslipOperator, active_armature, own_ground, read_armature, why_not_keyable
 from ..properties import as_typed, redraw, with_settings
 from . import before_after, cleaning, preview, step_list
 
@@ -119,9 +119,7 @@ class _ActionsOperator(FootslipOperator):
         context.view_layer.update()
         try:
             if listed or compat.action_of(obj):
-                step_list.store_analysis(
-                    *read_armature(obj, context.scene, obj.footslip.ground_mesh)
-                )
+                step_list.store_analysis(*read_armature(obj, context.scene, own_ground(obj)))
         except FootslipError:  # Analyze says why
             redraw()
         state.outcome = message

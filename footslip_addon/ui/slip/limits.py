@@ -23,11 +23,16 @@ def _leg() -> float:
 
 def as_length(name: str, settings: Callable[[Any], Any] = lambda owner: owner) -> Any:
     """A property to call NAME_length. It is only a view of its owner's `settings`."""
+
+    def set_length(owner: Any, length: float) -> None:
+        if leg := _leg():  # a call copied from the Info editor may come before any analysis
+            setattr(settings(owner), name, length / leg)
+
     return props.FloatProperty(
         name=CleanSettings.options()[name].label,
         description=f"{_IN_LEG_LENGTHS[name]}. It scales with the character's legs",
         get=lambda owner: getattr(settings(owner), name) * (_leg() or 1),
-        set=lambda owner, length: setattr(settings(owner), name, length / (_leg() or 1)),
+        set=set_length,
         min=0,
         subtype="DISTANCE",
         options={"SKIP_SAVE"},

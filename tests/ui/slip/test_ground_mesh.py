@@ -115,6 +115,9 @@ def test_a_deck_that_is_named_to_clean_is_kept_and_carries_the_footprints(scene)
         scene.frame_set(int(frame))
         now = deck.matrix_world @ Vector(on_deck)
         np.testing.assert_allclose(step_list.where_now(obj, step)[0][1, :2], now[:2], atol=0.005)
+    deck.users_collection[0].objects.unlink(deck)  # as Delete does
+    ops.analyze()
+    assert not obj.footslip.ground_mesh
 
 
 def test_a_step_between_the_quay_and_a_moving_deck_is_in_doubt(scene):
