@@ -14,6 +14,7 @@ import bpy
 
 from . import background, file_operators, gltf_hook, import_operator, state
 from .slip import before_after, overlay, reading_cache, renamed_bones, timeline
+from .slip import preview as slip_preview
 from .slip.local import footprints
 from .study import experiment_operators, preview
 
@@ -88,6 +89,7 @@ def register() -> None:
 def unregister() -> None:
     overlay.drawn.clear()
     reading_cache.forget()
+    slip_preview.stop_reading_ahead()
     background.stop()
     experiment_operators.stop_server()
     preview.forget()

@@ -4,9 +4,10 @@ No name is relied on, so this serves Rigify, a rig made by hand, and a plain ske
 """
 
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Generator, Iterator
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
+from typing import Literal
 
 import bpy
 import numpy as np
@@ -27,6 +28,9 @@ TOLERANCE = 0.3  # of a nudge
 MOST_POSES = 6
 ANKLE, BALL = 2, 3
 
+# Only the bones that no other moves; until the hips and ankles can be placed; or every bone.
+Search = Literal["root", "draft", "full"]
+
 MECHANISM = re.compile(r"^(mch|org|def|vis)[-_.]", re.IGNORECASE)
 
 
@@ -40,6 +44,12 @@ class LegControls:
     @property
     def moves_foot(self) -> bool:
         return bool(self.ik or self.fk[0])
+
+    @property
+    def poses_foot(self) -> bool:
+        """Whether they both place and turn it."""
+        turned = self.fk[ANKLE] or any(turns for _, turns in self.ik.values())
+        return bool(turned and (self.ik or all(self.fk[:ANKLE])))
 
 
 @dataclass
@@ -74,29 +84,37 @@ def find_controls(
     legs: list[list[str]],
     top: str,
     space: Array,
-    root_only: bool = False,
+    search: Search = "full",
 ) -> Controls:
-    """`legs` name hip, knee, ankle and perhaps ball. `top` is a bone high on the body.
-
-    With `root_only`, just the bones that no other moves are tried, which is much quicker.
-    """
-    found = Controls([LegControls() for _ in legs])
+    """`legs` name hip, knee, ankle and perhaps ball. `top` is a bone high on the body."""
+    found, sizes = Controls([LegControls() for _ in legs]), [len(leg) for leg in legs]
     watched = [name for leg in legs for name in (*leg, leg[-1])[:4]] + [top]
     keyed = motion_sources.animated_bones(obj)
     bones = influencing_bones(obj, watched)
-    if root_only:
+    if root_only := search == "root":
         bones = [bone for bone in bones if not (bone.parent or bone.constraints)]
     free = (bone for bone in bones if not all([*bone.lock_location, *bone.lock_rotation]))
     candidates = sorted(free, key=lambda bone: control_rank(bone, keyed))
+    if search == "draft":  # which may stop early, and must not miss a root that has no keys
+        candidates.sort(key=lambda bone: bool(bone.parent or bone.constraints))
     probes = _probe_frames(obj, frames)
     # A pose can hide a control, as when a leg is folded, so there are two more in reserve.
     for index, frame in enumerate([*probes, frames[len(frames) // 5], frames[-1]]):
         if index >= len(probes) and (root_only or all(leg.moves_foot for leg in found.legs)):
             break
-        with frozen_copy(obj, scene, frame) as frozen:
-            responses = _responses(frozen, scene, frame, candidates, watched, space)
-        _assign(found, responses, obj, [len(leg) for leg in legs])
+        responses: dict[str, _Response] = {}
+        with closing(_responses(obj, scene, frame, candidates, watched, space)) as tried:
+            for name, response in tried:
+                responses[name] = response
+                if search == "draft" and _are_enough(responses, obj, sizes):
+                    break
+        _assign(found, responses, obj, sizes)
     return found
+
+
+def _are_enough(responses: dict[str, _Response], obj: Object, sizes: list[int]) -> bool:
+    _assign(found := Controls([LegControls() for _ in sizes]), responses, obj, sizes)
+    return found.body != found.root and all(leg.poses_foot for leg in found.legs)
 
 
 def _assign(
@@ -237,15 +255,15 @@ def _stand_alone(copy: Object, data: Armature, original: Object) -> None:
 
 
 def _responses(
-    frozen: Object,
+    obj: Object,
     scene: Scene,
     frame: float,
     candidates: list[PoseBone],
     watched: list[str],
     space: Array,
-) -> dict[str, _Response]:
-    rows, responses = [frozen.pose.bones.find(name) for name in watched], {}
-    with sampler(scene, frozen) as sampled:
+) -> Generator[tuple[str, _Response], None, None]:
+    rows = [obj.pose.bones.find(name) for name in watched]
+    with frozen_copy(obj, scene, frame) as frozen, sampler(scene, frozen) as sampled:
 
         def pose() -> Array:
             return space @ bone_matrices(frozen.evaluated_get(sampled.at(frame)))
@@ -273,7 +291,7 @@ def _responses(
                 turned = nudged(bone, name, own.turned(bone, rot.from_rotvec(TWIST)))
             shift, near = (moved - rest)[:, :3, 3], TOLERANCE * rot.norm(nudge)
             twist = rot.to_rotvec(rot.between(bone_rotations(rest), bone_rotations(turned)))
-            responses[bone.name] = _Response(
+            response = _Response(
                 rot.norm(shift - nudge) < near,
                 rot.norm(shift) < near,
                 rot.norm(shift[1::4]) > near / 10,
@@ -281,4 +299,4 @@ def _responses(
                 rot.norm(rot.across(twist, along)) < TOLERANCE * rot.norm(TWIST),
                 rot.norm((turned - rest)[:, :3, 3]) < near / 10,
             )
-    return responses
+            yield bone.name, response

@@ -28,6 +28,7 @@ from .channels import Channels, bone_name
 from .controls import (
     MECHANISM,
     Controls,
+    Search,
     find_controls,
     influencing_bones,
 )
@@ -49,7 +50,7 @@ class EvaluatedRig(Rig):
         super().__init__(obj, scene, tree=depth_first(obj) if every_bone else deform_tree(obj))
 
     @cached_property
-    def _controls(self) -> dict[tuple[int, ...], Controls]:
+    def _controls(self) -> dict[tuple[object, ...], Controls]:
         """Those found so far, by what was looked for."""
         return {}
 
@@ -151,20 +152,25 @@ class EvaluatedRig(Rig):
         wanted = Pose(self.clip.ending_with(motion))
         with self.copy_action(suffix, []).rolled_back_on_error() as action_copy:
             rigid = is_rigid(Pose(self.clip), wanted, gait.legs)
-            root_only = rigid and bool(self._found_controls(gait, gait.legs, True).root)
-            self._solver(gait, None, [], root_only).draft(wanted)
+            by_root = rigid and self._found_controls(gait, gait.legs, "root").root
+            self._solver(gait, None, [], "root" if by_root else "draft").draft(wanted)
         return WriteResult(action_copy, motion)
 
-    def _found_controls(self, gait: Gait, limbs: Legs, root_only: bool) -> Controls:
-        if (asked := (root_only, *(limb.hip for limb in limbs))) not in self._controls:
-            self._controls[asked] = self._find_controls(gait, limbs, root_only)
+    def prepare_drafts(self, gait: Gait) -> None:
+        """Find beforehand the controls that `draft` may need."""
+        self._found_controls(gait, gait.legs, "root")
+        self._found_controls(gait, gait.legs, "draft")
+
+    def _found_controls(self, gait: Gait, limbs: Legs, search: Search) -> Controls:
+        if (asked := (search, *(limb.hip for limb in limbs))) not in self._controls:
+            self._controls[asked] = self._find_controls(gait, limbs, search)
         return self._controls[asked]
 
     def _solver(
-        self, gait: Gait, carry: Carry | None, baked: list[Constraint], root_only: bool = False
+        self, gait: Gait, carry: Carry | None, baked: list[Constraint], search: Search = "full"
     ) -> ControlSolver:
         limbs = gait.legs + (carry.arms if carry else ())
-        controls = (self._find_controls if baked else self._found_controls)(gait, limbs, root_only)
+        controls = (self._find_controls if baked else self._found_controls)(gait, limbs, search)
         carried = controls.root and (carry is None or carry.moves)
         if not carried and not any(leg.moves_foot for leg in controls.legs):
             hint = self.likely_cause(gait.legs) or "check the bones' locks and constraints"
@@ -198,7 +204,7 @@ class EvaluatedRig(Rig):
             if miss.max() > REPORTED_MISS
         )
 
-    def _find_controls(self, gait: Gait, limbs: Legs, root_only: bool) -> Controls:
+    def _find_controls(self, gait: Gait, limbs: Legs, search: Search) -> Controls:
         names, skeleton = self.skeleton.names, self.skeleton
         legs = [[names[j] for j in leg.joints] for leg in limbs]
         body = skeleton.descendants(pelvis(skeleton, gait.legs))
@@ -209,7 +215,7 @@ class EvaluatedRig(Rig):
         spine = [joint for joint in body if off[joint] < 0.03 * gait.leg_length]
         top = max(spine or [gait.legs[0].hip], key=lambda j: gait.pose.position(j)[:, 2].mean())
         return find_controls(
-            self.object, self.scene, self.frames, legs, names[top], self.space, root_only
+            self.object, self.scene, self.frames, legs, names[top], self.space, search
         )
 
     def _leg_bones(self, legs: Legs) -> list[str]:

@@ -1,6 +1,7 @@
 """Show an injection while its sliders move, in a scratch action that is thrown away afterwards."""
 
 import hashlib
+from contextlib import suppress
 
 import bpy
 from bpy.types import Context, Object, Scene
@@ -8,13 +9,18 @@ from bpy.types import Context, Object, Scene
 from ...errors import FootslipError
 from ...scene import compat, keys
 from ...scene.rig.action_copy import PlaybackState, play
+from ...scene.rig.evaluated import EvaluatedRig
 from ...scene.rig.keyed import Rig
+from ...scene.rig.motion_sources import find_timing, is_plain
 from ...slip.contacts.gait import Gait
 from ...slip.inject import InjectSettings, inject
 from ..base import active_armature, read_rig, why_no_rig
 from . import reading_cache
 from .renamed_bones import note_names
 from .step_list import store_analysis
+
+QUIET = 0.4  # seconds without a redraw of the sliders, after which the armature is read ahead
+MOST_READ_AHEAD = 200_000  # frames × bones, which take about a second
 
 
 def is_showing(obj: Object) -> bool:
@@ -41,6 +47,40 @@ def refresh(context: Context) -> None:
         obj.footslip.preview_note = error.cause
     if reading:
         reading_cache.keep(context, reading)
+
+
+def read_ahead_soon(obj: Object) -> None:
+    """Call when the sliders are drawn, so that the first move need not wait for the reading."""
+    stop_reading_ahead()
+    if obj.session_uid not in reading_cache.read_ahead:
+        bpy.app.timers.register(read_ahead, first_interval=QUIET)
+
+
+def stop_reading_ahead() -> None:
+    if bpy.app.timers.is_registered(read_ahead):
+        bpy.app.timers.unregister(read_ahead)
+
+
+def read_ahead() -> None:
+    """Unless the user is in the middle of something, or it would hold up the interface for long."""
+    context = bpy.context
+    windows = context.window_manager.windows
+    if any(each.modal_operators or each.screen.is_animation_playing for each in windows):
+        return
+    if why_no_rig(context) or not (obj := active_armature(context)) or is_showing(obj):
+        return
+    reading = reading_cache.take(context)
+    if reading and not reading_cache.fits(reading, obj, context.scene):
+        reading = None
+    with suppress(FootslipError):  # a slider will say what is wrong
+        frames = find_timing(obj, context.scene, captured=False).frames
+        if not is_plain(obj) and len(frames) * len(obj.pose.bones) <= MOST_READ_AHEAD:
+            reading = reading or reading_cache.reading_of(*read_rig(context))
+            if isinstance(reading.rig, EvaluatedRig):
+                reading.rig.prepare_drafts(reading.gait)
+    if reading:
+        reading_cache.keep(context, reading)
+    reading_cache.read_ahead[:] = [obj.session_uid]
 
 
 def _show(rig: Rig, gait: Gait, settings: InjectSettings) -> None:

@@ -22,6 +22,7 @@ class Reading:
 
 
 _kept: list[Reading] = []
+read_ahead: list[int] = []  # the session_uid of the armature last tried, until anything changes
 
 
 def reading_of(rig: Rig, gait: Gait) -> Reading:
@@ -56,12 +57,13 @@ def _inputs(obj: Object, scene: Scene) -> tuple[object, ...]:
 @persistent
 def forget(*_: Any) -> None:
     _kept.clear()
+    read_ahead.clear()
 
 
 @persistent
 def forget_if_changed(_: Scene, depsgraph: Depsgraph) -> None:
     """A new selection updates the objects too, but neither their places nor their geometry."""
-    for update in depsgraph.updates if _kept else ():
+    for update in depsgraph.updates if _kept or read_ahead else ():
         posed = update.is_updated_transform or update.is_updated_geometry
         if isinstance(update.id, Action | Key | Mesh) or (isinstance(update.id, Object) and posed):
             forget()

@@ -26,6 +26,8 @@ class FOOTSLIP_PT_inject(SidebarPanel):
         row = layout.row(align=True)
         button(row, "inject", group, icon="FORCE_WIND")
         row.operator("footslip.discard_preview", icon="LOOP_BACK")
+        if obj:
+            preview.read_ahead_soon(obj)
         if obj and obj.footslip.preview_note:
             title = "Previewing\n" if preview.is_showing(obj) else ""
             paragraph(layout.box(), context, title + obj.footslip.preview_note)

@@ -1,12 +1,11 @@
 """The Inject panel's preview on a control rig, which is not read again for each slider move."""
 
-import time
-
 import bpy
 import numpy as np
 import pytest
 
 from footslip_addon.scene import compat
+from footslip_addon.ui.slip import preview
 
 from ...support.blender import heads
 from ...support.rigs import FRAMES, rigify_walk, slipping_walk
@@ -15,18 +14,30 @@ ops = bpy.ops.footslip
 SOME = FRAMES[3::10]
 
 
-def seconds(work):
-    start = time.process_time()
-    work()
-    return time.process_time() - start
+@pytest.fixture
+def evaluations():
+    """Grows by one whenever Blender evaluates a frame."""
+    frames = []
+
+    @bpy.app.handlers.persistent
+    def count(scene, _):
+        frames.append(scene.frame_current)
+
+    bpy.app.handlers.frame_change_post.append(count)
+    yield frames
+    bpy.app.handlers.frame_change_post.remove(count)
 
 
-def test_on_rigify_it_takes_less_than_playing_the_clip_once_and_shows_what_inject_gives():
+def test_on_rigify_it_evaluates_no_frame_once_read_ahead_and_shows_what_inject_gives(evaluations):
     rig, _ = rigify_walk(False)
-    sliders, reading = bpy.context.scene.footslip.inject, seconds(ops.analyze)
-    moves = [seconds(lambda mm=mm: setattr(sliders, "side", mm)) for mm in (10, 0, 20, 30)]
-    assert max(moves[1:]) < reading / 2
-    sliders.turn, sliders.pop = 5, 15
+    sliders, action = bpy.context.scene.footslip.inject, compat.action_of(rig)
+    evaluations.clear()
+    preview.read_ahead()
+    assert len(FRAMES) < len(evaluations) < len(FRAMES) + 30  # trying every control takes 85 more
+    assert compat.action_of(rig) == action
+    evaluations.clear()
+    sliders.speed, sliders.pop, sliders.side, sliders.speed, sliders.turn = 1.1, 15, 30, 1, 5
+    assert not evaluations
     shown, names = heads(rig, SOME)
     ops.inject(side=30, turn=5, pop=15)
     deforming = [k for k, name in enumerate(names) if name.startswith("DEF-")]
