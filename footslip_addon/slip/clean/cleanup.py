@@ -149,12 +149,11 @@ def _until_settled(gait: Gait, settings: CleanSettings, inputs: CleanInputs) -> 
     result = _pass(gait, settings, inputs, forced=_asks_more(inputs, settings))
     if result.skipped or not _repeatable(gait, settings, inputs):
         return result
-    if inputs.surface and not is_level(gait, inputs.surface):  # a climb is fitted once
-        return result
+    climbs = inputs.surface and not is_level(gait, inputs.surface)
     settled = result
     for _ in range(MOST_PASSES - 1):
         again = _pass(settled.gait, replace(settings, in_place=False), inputs, known=settled)
-        if again.skipped:
+        if again.skipped or (climbs and _loosens(result.given, settled, again)):
             break
         settled = settled.followed_by(again)
     return result if _is_worse(settled) else settled
@@ -278,6 +277,15 @@ def _gains(before: CleanResult, after: CleanResult) -> bool:
     excess, steps = before.slip_beyond(PLANTED), len(before.steps)
     gain = min(excess - after.slip_beyond(PLANTED), steps * (before.before_mm - after.after_mm))
     return gain > max(LEAST_GAIN[0], LEAST_GAIN[1] * min(excess, 100))
+
+
+def _loosens(given: Gait, settled: CleanResult, again: CleanResult) -> bool:
+    """Whether the first plants slip again. On a slope, a later pass may misjudge the heels."""
+    before, after = (
+        max((step.slip_mm for step in measure_steps(given.with_clip(each.clip))), default=0.0)
+        for each in (settled, again)
+    )
+    return after > max(before, PLANTED)
 
 
 def _is_worse(result: CleanResult) -> bool:

@@ -11,11 +11,12 @@ from footslip_addon.motion.skin import Skin
 from footslip_addon.slip.clean.settings import CleanInputs
 from footslip_addon.slip.clean.terrain import Surface
 from footslip_addon.slip.contacts.foot import BALL
+from footslip_addon.slip.measure.steps import measure_steps
 
 from ...support.bipeds import SOURCES, TARGETS
 from ...support.boots import booted
 from ...support.retargeting import knee_accelerations, retarget, skin_strays
-from ...support.samples import cleaned, opened, real, walk
+from ...support.samples import cleaned, gait_of, opened, real, walk
 from ...support.skinning import Gltf
 
 FPS = 30
@@ -142,3 +143,9 @@ def test_feet_with_no_skin_lie_on_a_ramp_however_often_they_are_cleaned(degrees)
         points = gait.with_clip(result.clip).points
         over = (points[..., 2] - heights(points) - gait.points[..., 2])[40:]
         assert np.abs(over[gait.contacts.down[40:].all(axis=2)]).max() < 0.02
+
+
+def test_a_later_pass_does_not_loosen_plants_on_a_ramp():
+    gait = gait_of(replace(opened(real("cmu/07_01.bvh")).clip[1:], fps=24))  # in slow motion
+    clip = cleaned(gait, CleanInputs(surface=Surface(along(gait, ramp(-25))))).clip
+    assert max(step.slip_mm for step in measure_steps(gait.with_clip(clip))) < 3
