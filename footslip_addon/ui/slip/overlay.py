@@ -103,7 +103,8 @@ def draw_legend() -> None:
     shapes.box(left, top - unit * (len(lines) + 0.4), left + width, top, (0.1, 0.1, 0.1, 0.85))
     for row, level in enumerate(levels, 1):
         heel = np.array([left + 0.7 * unit, top - unit * (row + 0.65), 0])
-        shapes.footprint(heel, np.array([unit, 0, 0]), level, unit / 14, level is HAND)
+        length = unit * (0.7 if level is HAND else 1)  # its fingers reach farther
+        shapes.footprint(heel, np.array([length, 0, 0]), level, unit / 14, level is HAND)
     drawing.paint(drawing.batch(shapes))
     for row, line in enumerate(lines):
         drawing.write(line, left + unit * (2.5 if row else 0.4), top - unit * (row + 0.85))

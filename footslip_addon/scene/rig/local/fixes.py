@@ -65,6 +65,8 @@ def frame_range(rig: Rig, gait: Gait, inputs: CleanInputs, start: float, end: fl
         raise FootslipError("the range must end after it starts")
     if end <= frames[0] or start >= frames[-1]:
         span = f"{frames[0]:.0f} to {frames[-1]:.0f}"
+        if rig.timing.style.repeating:
+            span += "; set the range within those, and every lap will follow"
         raise FootslipError(f"frames {start} to {end} are outside the keys, which span {span}")
     before, after = np.append(frames[0], frames[:-1]), np.append(frames[1:], frames[-1])
     return within_frames(gait, (before > start - 1e-3) & (after < end + 1e-3), inputs)
