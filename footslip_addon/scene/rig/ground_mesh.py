@@ -18,6 +18,7 @@ from .floor import sole_thickness
 from .keyed import Rig
 
 HIGHEST_STEP = 0.5  # leg lengths; a surface farther above a foot is a roof, if there is one below
+HEADROOM = 2.0  # leg lengths
 
 _UP, _DOWN = Vector((0, 0, 1)), Vector((0, 0, -1))
 
@@ -48,11 +49,14 @@ def mesh_heights(ground: Object, matrix: Array, leg_length: float) -> Callable[[
     triangles = triangles_of(mesh)[:, :: 1 if np.linalg.det(matrix) > 0 else -1]
     cast = BVHTree.FromPolygons(corners.tolist(), triangles.tolist()).ray_cast
 
+    headroom = (HEADROOM - HIGHEST_STEP) * leg_length
+
     def height(start: list[float]) -> float:
-        hit, normal, _, _ = cast(start, _DOWN)
+        hit, normal, _, down = cast(start, _DOWN)
         if hit is None or normal.z < 0:  # under it, or inside a solid such as a flight of stairs
-            above, normal, _, _ = cast(start, _UP)
-            if above is not None and (hit is None or normal.z > 0):
+            above, normal, _, up = cast(start, _UP)
+            # A room whose faces point outwards is no solid: there is space to stand in it.
+            if above is not None and (hit is None or (normal.z > 0 and up < max(down, headroom))):
                 hit = above
         return np.nan if hit is None else float(hit.z)
 

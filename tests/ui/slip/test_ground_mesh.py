@@ -80,6 +80,18 @@ def test_every_lap_of_a_repeating_cycle_is_fitted_to_stairs(scene):
     assert grounds.heights_over(skin, profile, ahead).min() > -0.01
 
 
+@pytest.mark.parametrize("faces", [1, -1])
+def test_the_ceiling_of_a_stairwell_is_not_its_floor(faces, scene):
+    obj, _ = slipping_walk()
+    ahead, profile = np.array([0.0, -1, 0]), grounds.stairs(1.0, 1)
+    room = profile + [(along, height + 2.4) for along, height in profile[::-1]]
+    obj.footslip.ground_mesh = grounds.mesh_of(room[::faces], ahead)
+    ops.clean()
+    balls = grounds.played(obj, FRAMES[::6])[0][:, [obj.pose.bones.find(ball) for ball in BALLS]]
+    assert balls[-1, :, 2].min() > 0.6
+    assert np.median(grounds.heights_over(balls, profile, ahead).min(axis=1)) < 0.05
+
+
 def slide_on(deck, obj, labels):
     heads = grounds.played(obj, FRAMES, deck)[0]
     paths = (heads[:, obj.pose.bones.find(ball)] for ball in BALLS)
