@@ -15,15 +15,16 @@ from ...errors import FootslipError
 from ...motion import rotations as rot
 from ...motion.clip import Clip, Pose, at_rest
 from ...motion.rotations import Array
-from ...notes import Note
+from ...notes import Note, define_notes
 from ...slip.clean.carry import Carry
 from ...slip.clean.ik_bones import followers
 from ...slip.contacts.gait import Gait
 from ...slip.contacts.legs import Legs, LegSettings, find_legs, pelvis
-from .. import keys
+from .. import compat, keys
 from ..sampling import bone_matrices, sampler
 from . import detach, motion_sources
 from .action_copy import ActionCopy
+from .actions.layers import is_layer
 from .channels import Channels, bone_name
 from .controls import (
     MECHANISM,
@@ -42,6 +43,10 @@ MOST_POSES = 10_000_000  # frames × bones
 MOST_CHANNELS = 200_000  # frames × bones, up to which the first reading keeps every control's
 REPORTED_MISS = 0.003  # leg lengths; a foot that ends farther from its goal is reported
 TORN_AWAY = 0.1  # leg lengths, by which another object may hold back a hand when the body moves
+
+define_notes(
+    {"layer_baked": "The layer and the motion under it are baked into it, on every frame."}
+)
 
 
 class EvaluatedRig(Rig):
@@ -124,6 +129,8 @@ class EvaluatedRig(Rig):
         baked: list[Constraint],
     ) -> WriteResult:
         wanted, remarks = Pose(self.clip.ending_with(motion)), detach.notes_on(baked)
+        if is_layer(compat.action_of(self.object)):
+            remarks += (Note("layer_baked"),)
         with self.copy_action(suffix, baked).rolled_back_on_error() as action_copy:
             solver = self._solver(gait, carry, baked)
             with action_copy.trial():

@@ -56,7 +56,10 @@ class Batch:
             raise FootslipError("the action is linked; make it local")
         if own_actions.is_additive(obj, action):
             return self._leave(name, "it is added to other motion")
-        action = versions.cleaned_from(action) or action
+        version = versions.cleaned_from(action)
+        if version and not versions.is_shared(version, obj):  # or it is another's to keep
+            action = version
+        changed = action == version
         with own_actions.playing_alone(obj, (action, slot), self.paths):
             context.view_layer.update()
             ground = cleaning.ground_of(context, obj)
@@ -69,16 +72,18 @@ class Batch:
                 before_after.record_action(written.action_copy, same_timing=True)
         if written:
             versions.adopt(written.action_copy)
-            action = written.action_copy.after
+            action, changed = written.action_copy.after, True
         versions.put_in_place(action)
-        self.sharing.update(versions.other_armatures(action, obj) if written else ())
+        self.sharing.update(versions.other_armatures(action, obj) if changed else ())
         cleaning.names_changed(obj)
-        (self.cleaned if written else self.left).append(name)
+        (self.cleaned if changed else self.left).append(name)
         if result.cleanup.with_hands_mm[1] > UNSEEN:
             self.slipping.append(name)
         if result.needs_attention:
             self.doubted.append(name)
-        return result.summary() if written else f"{name}: {result.summary()}"
+        if written:
+            return result.summary()
+        return f"{name}: {'Its earlier cleanup took its place.' if changed else result.summary()}"
 
     def _leave(self, name: str, reason: str) -> str:
         self.left.append(name)

@@ -1,5 +1,7 @@
 """What the operators that clean share: their inputs, and keeping one cleaned action."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 
 from bpy.types import Action, Context, Object
@@ -7,10 +9,10 @@ from bpy.types import Action, Context, Object
 from ...errors import FootslipError
 from ...scene import compat
 from ...scene.rig.action_copy import ActionCopy, PlaybackState
-from ...scene.rig.actions import versions
+from ...scene.rig.actions import layers, versions
 from ...scene.rig.ground_mesh import mesh_surface
 from ...scene.rig.keyed import Rig
-from ...scene.rig.keying.layer import Layer
+from ...scene.rig.keying.layer import Layer, is_replaceable
 from ...scene.rig.motion_sources import strips
 from ...slip.clean.settings import CleanInputs
 from ...slip.clean.strength import ALL_FEET
@@ -39,6 +41,26 @@ def clean_inputs(
     if odd := [r.foot for r in ranges if r.foot.strip().lower() not in (*names, ALL_FEET, "")]:
         raise FootslipError(f"a range under Clean > Strength names an unknown foot: {odd[0]}")
     return CleanInputs(frames, feet + ranges, surface)
+
+
+@contextmanager
+def without_last_layer(obj: Object) -> Iterator[None]:
+    """Play what the last layer was made over, so that a new one replaces it and does not add to it.
+
+    If nothing new is playing afterwards, that layer plays again.
+    """
+    layer, is_last = obj.footslip.after, before_after.side_showing(obj) == "after"
+    if not (is_last and is_replaceable(layer, obj)) or layers.is_outdated(layer, obj):
+        yield
+        return
+    influence = obj.animation_data.action_influence
+    before_after.switch(obj)
+    try:
+        yield
+    finally:
+        if before_after.side_showing(obj) == "before":
+            before_after.switch(obj)
+            obj.animation_data.action_influence = influence
 
 
 def record_clean(copy: ActionCopy, rig: Rig, gait: Gait, adjusted: bool = False) -> None:

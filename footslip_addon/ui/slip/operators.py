@@ -111,6 +111,12 @@ class FOOTSLIP_OT_clean(RigOperator):
         limits.draw(fields(self.layout, self), self, self)
 
     def run(self, context: Context) -> str:
+        if not self.as_layer:
+            return self._clean(context)
+        with cleaning.without_last_layer(active_armature(context)):
+            return self._clean(context)
+
+    def _clean(self, context: Context) -> str:
         rig, gait = read_rig(context, context.scene.objects.get(self.ground_mesh))
         settings, state = as_typed(CleanSettings, self), rig.object.footslip
         ground = cleaning.ground_of(context, rig.object, self.ground_mesh)

@@ -7,7 +7,7 @@ import pytest
 from footslip_addon.scene import compat
 
 from ...support.blender import heads
-from ...support.rigs import FRAMES, all_keys, reopen, slipping_walk, worst_slide
+from ...support.rigs import FRAMES, all_keys, copying, reopen, slipping_walk, worst_slide
 
 ops = bpy.ops.footslip
 
@@ -111,6 +111,24 @@ def test_a_later_fix_keeps_the_name_and_outlives_a_restore(walker):
     ops.restore_originals()
     assert names() == ["Fast", "Slow", "Slow edited", "Walk"]
     assert keys_of(obj, "Slow edited") == keys
+
+
+def test_an_earlier_cleanup_that_takes_the_name_is_counted(walker):
+    ops.clean()
+    ops.clean_all()
+    assert "Cleaned 2 of 3 actions" in walker[0].footslip.outcome
+
+
+def test_another_armature_keeps_its_own_cleanup_of_a_shared_action(scene):
+    obj, labels = slipping_walk()
+    twin = copying(obj)
+    ops.clean()
+    theirs = compat.action_of(obj).name
+    bpy.context.view_layer.objects.active = twin
+    ops.clean_all()
+    assert worst_slide(twin, labels) < 1
+    ops.restore_originals()
+    assert compat.action_of(obj).name == theirs and worst_slide(obj, labels) < 1
 
 
 def test_actions_that_are_layered_on_others_are_left(walker):

@@ -95,9 +95,13 @@ def test_a_second_layer_replaces_the_first_and_clean_all_does_not_double_it(scen
     obj, labels = slipping_walk()
     ops.clean(as_layer=True)
     once = inventory(), len(obj.animation_data.nla_tracks)
-    ops.compare()
-    ops.clean(as_layer=True)
-    assert (inventory(), len(obj.animation_data.nla_tracks)) == once
+    for step in (ops.compare, lambda: setattr(obj.animation_data, "action_influence", 0.5)):
+        step()
+        ops.clean(as_layer=True)
+        assert (inventory(), len(obj.animation_data.nla_tracks)) == once
+        assert worst_slide(obj, labels) < 1
+    with pytest.raises(RuntimeError, match="no object named"):
+        ops.clean(as_layer=True, ground_mesh="Nothing")
     assert worst_slide(obj, labels) < 1
     assert not ops.clean_all.poll()
     ops.compare()

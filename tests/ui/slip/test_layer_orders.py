@@ -69,6 +69,13 @@ def test_clean_all_names_another_armature_that_it_changes_and_silences_its_layer
     assert "Extra" in twin.footslip.outcome
 
 
+def test_a_fix_that_bakes_a_layer_says_so(scene):
+    obj, _ = slipping_walk()
+    ops.clean(as_layer=True, strength=0.5)
+    ops.clean()
+    assert "are baked" in obj.footslip.outcome
+
+
 def test_an_action_plays_alone_after_its_layer_was_unlinked(scene):
     obj, _ = slipping_walk()
     walk, slipping = compat.action_of(obj), heads(obj, SOME)[0]

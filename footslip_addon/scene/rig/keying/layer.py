@@ -21,6 +21,12 @@ from .correction import Correction
 DIGEST = "footslip_layer_digest"  # of a layer as Footslip left it
 
 
+def is_replaceable(action: Action, obj: Object) -> bool:
+    """Whether it is a layer as Footslip left it, which nothing else plays."""
+    untouched = is_layer(action) and action.get(DIGEST) == marks.digest(action)
+    return untouched and not versions.is_shared(action, obj)
+
+
 class Layer(ActionCopy):
     """Plays a blank action that is added to the old one. That goes on playing, in a new strip."""
 
@@ -95,9 +101,7 @@ class Layer(ActionCopy):
         """Remove an earlier layer over the same action, unless it was changed or is in use."""
         self.after[DIGEST] = ""  # the names of an action's properties are part of its digest
         self.after[DIGEST] = marks.digest(self.after)
-        if not earlier or earlier.get(DIGEST) != marks.digest(earlier):
-            return
-        if is_layer(earlier) and not versions.is_shared(earlier, self.object):
+        if earlier and is_replaceable(earlier, self.object):
             for track in layer_tracks(self.object, earlier):
                 if track.name not in self._below and len(track.strips) == 1:
                     self.object.animation_data.nla_tracks.remove(track)
