@@ -124,5 +124,6 @@ def _nearly_closed(seam: Pose, pelvis: int, body: list[int], slack: float) -> bo
     jitter = rot.norm(moves[[0, 4]] - moves[[1, 3]]).mean()
     # A gap that lies along the motion is a cut between two frames, and no attempt at a seam.
     ahead = moves[[1, 3]].mean(axis=0)
-    late = abs((moves[2] * ahead).sum()) > slack * (ahead**2).sum() / 4
+    frames_wide = np.clip(gap / max(usual, 1e-9), 1, slack)
+    late = abs((moves[2] * ahead).sum()) > frames_wide * (ahead**2).sum() / 4
     return bool(gap < slack * usual and jitter < SMOOTH * usual and not late)
