@@ -11,8 +11,11 @@ LAP, STANCE, STRIDE = 24, 14, 0.9  # frames, frames, metres
 TOES = ("DEF-toe.L", "DEF-toe.R")
 
 
-def rigify_poses(laps=4):
-    """The rig, its frames, and each foot's stances, in which it creeps 4 cm."""
+def rigify_poses(laps=4, root_speed=None):
+    """The rig, its frames, and each foot's stances, in which it creeps 4 cm.
+
+    With a `root_speed`, the cycle is keyed on the spot, and the root has that share of its pace.
+    """
     rig, _ = rigify_walk(False)
     rig.animation_data.action = None
     for bone in rig.pose.bones:
@@ -23,7 +26,7 @@ def rigify_poses(laps=4):
 
     def key(name, frame, back, up, side=0.0):
         bone = rig.pose.bones[name]
-        back -= STRIDE * frame / LAP
+        back -= 0 if root_speed else STRIDE * frame / LAP
         axes = np.array(bone.bone.matrix_local)[:3, :3]
         bone.location = (side, back, up) @ (axes if bone.bone.use_local_location else np.eye(3))
         bone.keyframe_insert("location", frame=frame)
@@ -42,6 +45,12 @@ def rigify_poses(laps=4):
             for frame in (0, last):
                 key(name, frame, half * (2 * phase / STANCE - 1), 0)
         labels.append([slice(s + 1, s + STANCE) for s in starts if 0 <= s <= last - STANCE])
+    if root_speed:
+        for frame in (0, last):
+            key("root", frame, -root_speed * STRIDE * frame / LAP, 0)
+        for curve in compat.fcurves(rig):
+            if '"root"' in curve.data_path:
+                curve.keyframe_points[0].interpolation = "LINEAR"
     return rig, range(last + 1), labels
 
 

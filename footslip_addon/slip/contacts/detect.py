@@ -12,7 +12,7 @@ import numpy as np
 from ...motion import rotations as rot
 from ...motion import signals
 from ...motion.rotations import Array
-from . import stances
+from . import slides, stances
 from .drift import find_climb, find_drift
 from .foot import BALL, HEEL
 from .noise import Noise
@@ -50,6 +50,7 @@ class Contacts:
     drift: Array  # (frames, 3): the planted points' velocity, zero if nothing slips
     body_velocity: Array  # (frames, 3): the velocity at which the legs carry the body
     postures: Array  # (frames,): a `Posture`
+    sliding: Array | bool = False  # (frames,), as first detected: only a sliding foot is down
 
     def within(self, frames: slice) -> "Contacts":
         on_heel = self.on_heel[frames.start : frames.stop - 1]
@@ -130,12 +131,14 @@ def detect_contacts(
     down = np.stack([stances.without_flicker(foot, fps) for foot in unrest.swapaxes(0, 1)], axis=1)
     steadied = smooth - signals.integral(drift / fps)[:, None, None]
     stances.join_scuffs(down, steadied, lift, fps)
-    stances.extend_level_slides(down, points[..., 2] / leg_length)
     if noise.matters:
         down = stances.whole_stances(down.any(axis=2), steadied, fps, noise.size)
     going = rot.norm(gait)[:, None, None]
     keeping_pace = (going > RUNNING) & (speeds.min(axis=0) * allowed < GRAZE_SHARE * going)
     stances.add_grazes(down, heights, lift, keeping_pace, fps)
+    firm = down.any(axis=(1, 2))
+    slides.extend_stances(down, steadied, (going * (going > STILL)).ravel(), fps)
+    sliding = down.any(axis=(1, 2)) & ~firm
     stances.bridge_rolls(down, lift)
     stances.drop_raised(down, steadied, fps, noise.size)
     stances.drop_unloaded(down, steadied, postures, fps, noise.size)
@@ -146,7 +149,7 @@ def detect_contacts(
     # A coarse clip's end frames may be still on one side only, and keep their whole numbers.
     overhang = stances.overhangs(down.any(axis=2), unrest.min(axis=2), fps) * (fps >= COARSE)
     drift, gait = (drift + climb) * leg_length, gait * leg_length
-    return Contacts(noise, down, heel_supports, toes, overhang, drift, gait, postures)
+    return Contacts(noise, down, heel_supports, toes, overhang, drift, gait, postures, sliding)
 
 
 def _jumps(hips: Array, fps: float) -> Array:

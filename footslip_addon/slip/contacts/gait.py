@@ -237,7 +237,8 @@ def _contacts(pose: Pose, legs: Legs, points: Array, hips: Array, noise: Noise |
     if noise.matters or len(hips) < fps:
         return contacts
     # Something must carry the body. If too often nothing does, the limits were too strict.
-    footless = upright & ~contacts.down.any(axis=(1, 2)) & ~contacts.toes.any(axis=1)
+    footless = contacts.sliding | ~contacts.down.any(axis=(1, 2))
+    footless &= upright & ~contacts.toes.any(axis=1)
     if footless.mean() < UNSUPPORTED:
         return contacts
     restless = rot.norm(np.gradient(points, axis=0)).min(axis=(1, 2)) * fps > AT_REST * size

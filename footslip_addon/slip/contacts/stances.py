@@ -22,7 +22,6 @@ LONGEST_TOE_OFF = 0.05
 TOE_ROLL = 0.05  # how far the ball travels as the foot rolls over its toes
 LONGEST_SCUFF = 0.3
 FARTHEST_SCUFF = 0.05
-EXACTLY_LEVEL = 2e-5  # from one frame to the next; no capture is this still
 GRAZING = 0.08  # above the lowest that any foot gets within half a second
 TIPPED = 0.02  # one end of a foot that is this much higher than when flat is off the ground
 RAISED = 0.1  # above the other feet, from where a stance has to prove itself
@@ -120,20 +119,6 @@ def join_scuffs(down: Array, points: Array, lift: Array, fps: float) -> None:
             skid = rot.norm(points[stop, foot] - points[start - 1, foot])
             grounded = lift[start:stop, foot].max(axis=0) < PEEL_HEIGHT
             down[start:stop, foot] = grounded & (skid < FARTHEST_SCUFF)
-
-
-def extend_level_slides(down: Array, heights: Array) -> None:
-    """A keyed foot that stays exactly flat on its floor is in its stance, however it eases.
-
-    `heights` are unsmoothed. A slide that leads to another stance is a shuffled step, and is left.
-    """
-    level = (np.abs(np.diff(heights, axis=0)) < EXACTLY_LEVEL).all(axis=2)
-    for foot in np.flatnonzero(level.any(axis=0)):
-        for start, stop in signals.runs(level[:, foot]):
-            own = down[start : stop + 1, foot]
-            stances = signals.runs(own.any(axis=1))
-            if len(stances) == 1 and 2 * own.any(axis=1).sum() > len(own):
-                own[~own.any(axis=1)] = True
 
 
 def whole_stances(standing: Array, points: Array, fps: float, noise: float) -> Array:

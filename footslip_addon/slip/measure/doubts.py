@@ -21,7 +21,9 @@ IN_DOUBT = "In doubt:"
 # Lengths are in leg lengths, and times in seconds.
 UNSUPPORTED = 0.35  # with no foot down, from which the body must be falling freely
 ON_THE_FLOOR = 0.006  # over the plants on either side
-LEAST_SLIDE = (0.3, 0.15)  # its time and its length
+# The time and length of a slide, and of a drag. A captured swing skims the floor for less.
+LEAST_SLIDES = ((0.3, 0.15), (0.12, 0.45))
+HUMAN_LEG = 0.85  # metres; a smaller character is often keyed with a person's timing
 THROWN = 0.15  # a foot, in one frame
 HEAVY_NOISE = 0.012
 UNDER = 0.04  # the ground
@@ -99,7 +101,8 @@ def _unsupported(gait: Gait, on_hands: Array) -> Array:
             footless[start:stop] = False
         elif seconds < 1.5 * LONGEST_FLIGHT:
             curve = np.polyfit(np.arange(stop - start) / fps, height[start:stop], 2)[0]
-            footless[start:stop] = not gait.pinned and 2 * curve > -0.35 * GRAVITY
+            gravity = GRAVITY * min(gait.leg_length / HUMAN_LEG, 1)
+            footless[start:stop] = not gait.pinned and 2 * curve > -0.35 * gravity
     return footless
 
 
@@ -113,11 +116,13 @@ def _sliding(gait: Gait, plants: Plants) -> Array:
             continue
         middles = [(plants.stances[k].start + plants.stances[k].stop) / 2 for k in own]
         level = np.interp(np.arange(len(sliding)), middles, plants.places[own, 2])
-        low = np.abs(plants.soles[:, foot] - level) < ON_THE_FLOOR * size
+        over = (plants.soles[:, foot] - level) / size
+        low = (over < ON_THE_FLOOR) & (over > -UNDER)
         low &= ~down[:, foot] & (gait.contacts.postures == Posture.UPRIGHT)
-        for start, stop in signals.runs(signals.debounce(low, 0, LEAST_SLIDE[0] * fps)):
-            path = gait.points[start:stop, foot].mean(axis=1)
-            sliding[start:stop] |= rot.norm(np.ptp(path, axis=0)) > LEAST_SLIDE[1] * size
+        for seconds, length in LEAST_SLIDES:
+            for start, stop in signals.runs(signals.debounce(low, 0, seconds * fps)):
+                path = gait.points[start:stop, foot].mean(axis=1)
+                sliding[start:stop] |= rot.norm(np.ptp(path, axis=0)) > length * size
     return sliding
 
 

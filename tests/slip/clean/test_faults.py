@@ -4,15 +4,11 @@ import numpy as np
 import pytest
 
 from footslip_addon.motion import rotations as rot
-from footslip_addon.motion import two_bone
-from footslip_addon.motion.clip import Pose, at_rest
-from footslip_addon.motion.generate.walk import figure_skeleton
-from footslip_addon.motion.signals import ease_out, runs
 from footslip_addon.slip.clean.result import slip_left
 from footslip_addon.slip.measure.steps import measure_steps
 
 from ...support import faults
-from ...support.samples import cleaned, gait_of, opened, real, walk
+from ...support.samples import cleaned, gait_of, opened, real
 
 # Frames a second, heading in degrees, and size of body.
 BODIES = [(30, 40, 1.0), (20, 200, 0.6), (60, 115, 1.25)]
@@ -204,32 +200,6 @@ def test_frames_of_no_strength_keep_their_noise_and_glitches():
 
 def test_a_third_of_a_second_of_noise_is_in_doubt():
     assert mended(faults.noisy(faults.standing(), 2)[:10]).doubts
-
-
-def eased_walk(fps):
-    """Flat feet that ease between a few keys under a steady root, and when each is on the floor."""
-    clip, legs = at_rest(figure_skeleton(), 4 * fps, fps), walk().legs
-    clip.translations[:, 0] += np.outer(clip.times, [0, -0.9, 0]) - 0.08 * rot.UP
-    on_the_floor = []
-    for leg, start in zip(legs, (0, 0.5), strict=True):
-        phase = (clip.times + start) % 1
-        back = np.where(phase < 0.6, 1 - ease_out(phase / 0.6), ease_out((phase - 0.6) / 0.4))
-        ankle = Pose(clip).position(leg.hip) + np.outer(0.54 * (back - 0.5), [0, 1, 0])
-        ankle[:, 2] = 0.08 + 0.1 * ease_out(np.abs(phase - 0.8) / 0.2)
-        two_bone.reach(clip, leg.chain, ankle, np.array([1.0, 0, 0]))
-        on_the_floor.append((phase > 0.04) & (phase < 0.56))
-    return clip, on_the_floor
-
-
-@pytest.mark.parametrize("fps", [24, 30, 60])
-def test_a_keyed_foot_that_eases_along_the_floor_is_held_through_its_whole_stance(fps):
-    clip, on_the_floor = eased_walk(fps)
-    result = cleaned(gait_of(clip))
-    for leg, mask in zip(result.gait.legs, on_the_floor, strict=True):
-        before, after = (Pose(each).position(leg.ball) for each in (clip, result.clip))
-        for start, stop in runs(mask)[1:-1]:
-            assert np.ptp(before[start:stop, 1]) > 0.05
-            assert np.ptp(after[start:stop], axis=0).max() < 0.002
 
 
 def test_a_keyed_whip_of_the_leg_is_not_a_glitch():
