@@ -7,14 +7,8 @@
 import { ClipCache } from "./clips.js";
 import { Refusal } from "./network.js";
 import { FormPlugin, MessagePlugin, page } from "./screens.js";
+import { say } from "./text.js";
 import { TrialPlugin } from "./trial.js";
-
-const BEFORE = {
-  practice: ["Practice", "First you can try it out. These answers do not count."],
-  start: ["Ready", "The study begins now. Keep this window in view while clips play."],
-  block: ["End of a part", "Rest your eyes for a moment. The next part may look different."],
-  break: ["Break", "Rest your eyes, and go on when you are ready."],
-};
 
 const when = (conditional_function, ...timeline) => ({ timeline, conditional_function });
 const message = (title, text, more) => ({ type: MessagePlugin, title, text, ...more });
@@ -24,7 +18,7 @@ export async function run(connecting) {
   const jsPsych = initJsPsych({
     show_progress_bar: true,
     auto_update_progress_bar: false,
-    message_progress_bar: "Progress",
+    message_progress_bar: say("progress"),
     use_webaudio: false,
   });
   const state = { cache: new ClipCache(), ending: null };
@@ -33,8 +27,8 @@ export async function run(connecting) {
     const first = await signInTimeline(backend, state);
     await jsPsych.run([first, when(() => !state.ending, ...sessionTimeline(backend, state, jsPsych))]);
   } catch (error) {
-    const advice = "Your answers so far are saved. Reload this page to go on here.";
-    document.body.replaceChildren(page("The study has stopped", `${error.message}\n\n${advice}`));
+    const advice = say("stoppedAdvice");
+    document.body.replaceChildren(page(say("stoppedTitle"), `${error.message}\n\n${advice}`));
     if (!(error instanceof Refusal)) throw error;
     return;
   }
@@ -60,36 +54,36 @@ async function signInTimeline(backend, state) {
   const look = attempt(async ({ answers }) => {
     [participant] = answers;
     found = await backend.look(participant);
-    if (found.state === "done") throw new Refusal("This ID has finished the study. Thank you.");
+    if (found.state === "done") throw new Refusal(say("idFinished"));
   });
-  const questions = [{ text: "Your participant ID", required: true, longest: 64 }];
-  const back = () => `${participant} has begun this study. If that is you, you can go on with it.`;
+  const questions = [{ text: say("participantId"), required: true, longest: 64 }];
+  const back = () => say("welcomeBack", { participant });
   if (participant) await look({ answers: [participant] });
   if (found?.state === "new" && !backend.invited) participant = null; // it was another study's
   return {
     timeline: [
       when(() => !participant, {
         type: FormPlugin,
-        title: "Welcome",
+        title: say("welcomeTitle"),
         text: () => problem,
         questions,
         on_finish: look,
       }),
       when(
         () => found?.state === "new",
-        message("Consent", () => found.consent, {
-          buttons: ["I agree", "I do not agree"],
+        message(say("consentTitle"), () => found.consent, {
+          buttons: [say("agree"), say("decline")],
           deliberate: true,
           on_finish: attempt(async ({ pressed }) => {
-            if (pressed) state.ending = "Nothing has been recorded. You can close this tab.";
+            if (pressed) state.ending = say("declined");
             else await begin(true);
           }),
         }),
       ),
       when(
         () => found?.state === "begun",
-        message("Welcome back", back, {
-          buttons: ["That is me", "Use another ID"],
+        message(say("welcomeBackTitle"), back, {
+          buttons: [say("thatIsMe"), say("anotherId")],
           on_finish: attempt(async ({ pressed }) => {
             if (pressed) throw new Refusal("");
             await begin(false);
@@ -103,7 +97,7 @@ async function signInTimeline(backend, state) {
 
 function sessionTimeline(backend, state, jsPsych) {
   let failed = false;
-  const before = () => BEFORE[state.view.trial.before];
+  const before = () => state.view.trial.before;
   const showProgress = () => {
     document.body.classList.add("begun");
     jsPsych.progressBar.progress = Math.min(1, state.view.trial?.progress ?? 1);
@@ -123,21 +117,21 @@ function sessionTimeline(backend, state, jsPsych) {
       showProgress();
     },
   };
-  const again = () => `The last one does not count, since ${failed}. It will be shown again.`;
+  const again = say("fault");
   const trials = {
     timeline: [
-      when(() => !failed && before(), message(() => before()[0], () => before()[1])),
+      when(() => !failed && before(), message(() => say(`${before()}Title`), () => say(before()))),
       trial,
-      when(() => failed, message("That did not play properly", again)),
+      when(() => failed, message(say("faultTitle"), again)),
       when(() => !failed && state.view.feedback, message(...feedback(state))),
     ],
     loop_function: () => state.view.trial,
   };
   const text = () => `${state.study.instructions}\n\n${howTo(state.study)}`;
-  const instructions = message("Instructions", text, { on_start: showProgress });
+  const instructions = message(say("instructionsTitle"), text, { on_start: showProgress });
   const questionnaire = {
     type: FormPlugin,
-    title: "A few last questions",
+    title: say("questionsTitle"),
     questions: () => state.study.questions,
     on_finish: ({ answers }) => backend.questionnaire(answers),
   };
@@ -148,21 +142,18 @@ function sessionTimeline(backend, state, jsPsych) {
 }
 
 function feedback(state) {
-  const title = () => ({ true: "Right", false: "Not quite" })[state.view.feedback.correct] ?? "Good";
+  const title = () => ({ true: say("rightTitle"), false: say("wrongTitle") })[state.view.feedback.correct] ?? say("noRightAnswerTitle");
   const text = () => {
     const { right } = state.view.feedback;
-    if (right === null) return "That is how a trial goes. There is no right or wrong answer.";
-    return `The answer was “${state.study.answers[right]}”.`;
+    if (right === null) return say("noRightAnswer");
+    return say("rightAnswer", { answer: state.study.answers[right] });
   };
   return [title, text];
 }
 
 function howTo({ task, answers, replays }) {
-  const keys = answers.map((answer, k) => `${answers.length > 2 ? k + 1 : "FJ"[k]} for “${answer}”`);
-  const ways = {
-    rating: "Click your ratings. Or type them, with Tab between them and Enter at the end.",
-    sorting: "Drag the clips into order, or move them with the keyboard.",
-  };
-  const replay = replays && task !== "sorting" ? " Press R to see a clip again." : "";
-  return (ways[task] ?? `When a clip has played, click your answer or press ${keys.join(" or ")}.`) + replay;
+  const [left, right] = answers;
+  const picks = answers.length > 2 ? "howToPickOfMany" : "howToPick";
+  const way = say({ rating: "howToRate", sorting: "howToSort" }[task] ?? picks, { left, right });
+  return replays && task !== "sorting" ? `${way}\n\n${say("howToReplay")}` : way;
 }

@@ -1,6 +1,7 @@
 // The ways to answer. Each has an `element`, and `open`, which lets the participant call `give`.
 
 import { button, el, onKeys } from "./dom.js";
+import { say } from "./text.js";
 
 const PAUSE = 1500; // milliseconds, after which a digit begins a new number
 
@@ -20,7 +21,7 @@ export function rating(study, give) {
   const rows = study.scales.map((name, k) => row(name, `scale${k}`, values, values, ends));
   const places = study.scales.map((_, k) => k);
   const compared = study.compare && row(study.compare, "higher", study.scales, places, []);
-  const done = el("button", {}, "Continue", el("kbd", {}, "Enter"));
+  const done = el("button", {}, say("continue"), el("kbd", {}, say("keyEnter")));
   const form = el("form", { className: "ratings" }, compared, el("h2", {}, study.question), rows, done);
   form.onsubmit = (event) => {
     event.preventDefault();
@@ -97,7 +98,7 @@ export function sorting(study, give, panes) {
     focus(order[0]);
   };
   arrange();
-  const help = "Drag a clip to its place. Or pick it with ← →, press Space, move it, and press Space.";
-  const done = button("Done", "Tab, Enter", () => give([...order]));
+  const help = say("sortingHelp");
+  const done = button(say("done"), say("keyTabEnter"), () => give([...order]));
   return { element: el("div", {}, el("p", { className: "quiet" }, help), done), open };
 }

@@ -1,6 +1,7 @@
 // The jsPsych plugins for everything around the trials: a message, and a form.
 
 import { button, el, paragraphs } from "./dom.js";
+import { say } from "./text.js";
 
 const { ParameterType } = jsPsychModule;
 const text = (fallback) => ({ type: ParameterType.STRING, default: fallback });
@@ -17,7 +18,7 @@ export class MessagePlugin {
     parameters: {
       title: text(""),
       text: text(""),
-      buttons: { type: ParameterType.STRING, array: true, default: ["Continue"] },
+      buttons: { type: ParameterType.STRING, array: true, default: [say("continue")] },
       deliberate: { type: ParameterType.BOOL, default: false }, // Enter alone presses no button
     },
     data: { pressed: {} },
@@ -25,7 +26,7 @@ export class MessagePlugin {
 
   trial(display, { title, text, buttons, deliberate }) {
     return new Promise((resolve) => {
-      const keys = deliberate ? ["Tab, Enter"] : ["Enter"];
+      const keys = deliberate ? [say("keyTabEnter")] : [say("keyEnter")];
       const made = buttons.map((label, k) => button(label, keys[k], () => resolve({ pressed: k })));
       display.append(page(title, text, el("div", { className: "buttons" }, made)));
       if (!deliberate) made[0]?.focus({ preventScroll: true });
@@ -43,7 +44,7 @@ export class FormPlugin {
   };
 
   trial(display, { title, text, questions }) {
-    const done = el("button", {}, "Continue", el("kbd", {}, "Enter"));
+    const done = el("button", {}, say("continue"), el("kbd", {}, say("keyEnter")));
     const form = el("form", { autocomplete: "off" }, questions.map(field), done);
     display.append(page(title, text, form));
     form.querySelector("input").focus();
@@ -74,7 +75,7 @@ function field({ text, choices = [], number, required, longest = 2000 }, index) 
   const typed = number
     ? { type: "number", step: "any", min: -1e12, max: 1e12 }
     : { type: "text", maxLength: longest, pattern: ".*\\S.*" };
-  const legend = el("legend", {}, text, !required && el("span", { className: "quiet" }, " (optional)"));
+  const legend = el("legend", {}, text, !required && el("span", { className: "quiet" }, ` ${say("optional")}`));
   const input = inputs.length ? inputs : el("input", { ariaLabel: text, ...typed, ...shared });
   return el("fieldset", {}, legend, input);
 }

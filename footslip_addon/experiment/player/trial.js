@@ -4,6 +4,7 @@ import { PlaybackError, playThrough } from "./clips.js";
 import { button, el, onKeys, sleep } from "./dom.js";
 import { picking, rating, sorting } from "./responses.js";
 import { Layout } from "./layout.js";
+import { say } from "./text.js";
 
 const { ParameterType } = jsPsychModule;
 
@@ -56,10 +57,10 @@ class TrialPresenter {
     let give;
     const kind = { rating, sorting }[this.study.task] ?? picking;
     const response = kind(this.study, (answer) => give({ answer }), this.panes);
-    const replay = button("Play again", "R", () => give({ again: true }));
+    const replay = button(say("playAgain"), "R", () => give({ again: true }));
     const below = el("div", { className: "response" }, this.#heading(), response.element);
     if (this.study.replays && !this.sorts) below.append(replay);
-    const note = this.shown.practice && el("p", { className: "corner" }, "Practice");
+    const note = this.shown.practice && el("p", { className: "corner" }, say("practiceTitle"));
     const className = this.looping.length ? "trial" : "trial alone";
     display.append(el("div", { className }, note, this.layout.element, below));
     for (let first = true; ; first = false) {
@@ -82,8 +83,8 @@ class TrialPresenter {
     const { told } = this.shown;
     const rates = this.study.task === "rating";
     if (told === null) return !rates && el("h2", {}, this.study.question);
-    const what = rates ? `give ${told} on every scale` : `answer “${this.study.answers[told]}”`;
-    return el("h2", { className: "told" }, `To show that you are paying attention, ${what}.`);
+    const values = { rating: told, answer: this.study.answers[told] };
+    return el("h2", { className: "told" }, say(rates ? "toldRating" : "toldAnswer", values));
   }
 
   async #play(first) {
