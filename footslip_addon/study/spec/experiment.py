@@ -148,6 +148,7 @@ class Analysis(Settings):
     paper: str = option("", "Paper", "Where the published figures are from")
     published: tuple[Published, ...] = option((), "Published", "Figures to show beside the new")
     findings: Names = option((), "Findings", "The paper's other results, as text")
+    departures: Names = option((), "Departures", "How the study differs from it, as sentences")
 
 
 # Reading the two tables as people type them. No list in them is a factor.

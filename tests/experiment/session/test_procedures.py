@@ -83,7 +83,7 @@ def test_resuming_is_replaying_and_a_view_tells_no_condition(name, tmp_path):
         ("prazak-cleanup", 72, 36),
         ("mcdonnell-stiffness", 72, 24),
         ("mcdonnell-crowd", 108, 108),
-        ("mcdonnell-lod", 54, 18),
+        ("mcdonnell-lod", 36, 18),
         ("oesker", 48, 48),
     ],
 )
