@@ -14,12 +14,12 @@ from ..motion.rotations import Array
 from ..study.spec.design import level_text
 from ..study.spec.settings import Value
 from ..words import short_list
-from .curves import POSITIVE, has_threshold
 from .factors import ABSENT, distinguishing, labels, levels_in
-from .sample import TrialsByName, by_condition
 from .serialize import INLINE, UNSTORED, rounded
 from .stats.comparisons import TTest, add_holm, t_test
 from .stats.intervals import UNBOUNDED, Bounds, Estimate, mean_of, row_means
+from .thresholds.counts import TrialsByName, by_condition, has_threshold
+from .thresholds.curves import POSITIVE
 from .wording import FEW, listed
 
 

@@ -6,8 +6,13 @@ from datetime import datetime
 from statistics import mean, median, stdev
 
 from ..experiment.store import SessionRecord
+from ..words import short_list
 from .sample import Sample, catches_right
 from .serialize import INLINE, OPTIONAL
+from .stats.intervals import Estimate
+
+QUICKEST_MS = 150  # less than a simple reaction to a light takes
+HASTY = 0.2  # of a participant's answers
 
 
 @dataclass(frozen=True)
@@ -20,6 +25,9 @@ class ParticipantSummary:
     catches: int
     catches_right: int
     median_response_ms: float | None
+    quick_answers: int  # to tests, given before anyone could react
+    chance_p: float | None  # how often a guesser's answers rise as much with the level
+    false_alarms: Estimate | None  # percent
 
 
 @dataclass(frozen=True)
@@ -60,8 +68,26 @@ def participant_summaries(sample: Sample) -> list[ParticipantSummary]:
         times = [t["playback"]["response_ms"] for t in each.trials if t["kind"] == "test"]
         usual, minutes = median(times) if times else None, _minutes(each.session)
         who = each.name, each.name in sample.trials, each.session.edition
-        rows.append(ParticipantSummary(*who, len(times), minutes, catches, right, usual))
+        quick = sum(time < QUICKEST_MS for time in times)
+        judged = (
+            sample.chance.participants.get(each.name),
+            sample.fits.false_alarms.percent(each.name),
+        )
+        rows.append(
+            ParticipantSummary(*who, len(times), minutes, catches, right, usual, quick, *judged)
+        )
     return rows
+
+
+def haste_notes(people: list[ParticipantSummary]) -> list[str]:
+    """They are still counted, since an answer can be decided while the clip plays."""
+    hasty = [p.participant for p in people if p.counted and p.quick_answers > HASTY * p.tests]
+    if not hasty:
+        return []
+    return [
+        f"Over {HASTY:.0%} of the answers of {short_list(hasty, 8)} came within {QUICKEST_MS} ms "
+        "of the question, too quickly to be reactions to it. --exclude leaves a participant out."
+    ]
 
 
 def _minutes(session: SessionRecord) -> float | None:

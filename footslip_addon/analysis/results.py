@@ -13,16 +13,18 @@ from ..study.spec.design import level_text
 from ..study.spec.settings import Value
 from . import participants as people
 from .agreement import Agreement, agreement_of
-from .curves import POSITIVE, CurveFit, CurveSummary, bounds_of, has_threshold
 from .effects import AnovaResult, anova_of
 from .measures import AnswerMeasures, Measure, MeasureSummary, PublishedMean
 from .published import condition_cells, match_published
 from .report.methods_text import methods_of
 from .sample import Exclusion, Sample
 from .serialize import rounded
-from .thresholds import ConditionThreshold, contexts_of, thresholds_of
+from .stats.intervals import Estimate
+from .thresholds.conditions import ConditionThreshold, contexts_of, thresholds_of
+from .thresholds.counts import has_threshold
+from .thresholds.curves import POSITIVE, CurveFit, CurveSummary, bounds_of
 
-_SETTINGS = ("curve", "lapse", "accept", "least_catch", "most_dropped")
+_SETTINGS = ("curve", "lapse", "false_alarms", "guessing", "accept", "least_catch", "most_dropped")
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,7 @@ class Results:
     n: int  # participants who are counted
     contexts: list[Json]  # as `user_thresholds` reads them
     thresholds: list[ConditionThreshold]
+    false_alarms: Estimate | None  # their mean rate, in percent
     measures: list[MeasureSummary]
     agreement: Agreement | None
     paper: str
@@ -60,6 +63,7 @@ def results_of(sample: Sample) -> Results:
     measures, agreement = answers.measures(), agreement_of(sample)
     anovas = _anovas(sample, _as_measures(sample, thresholds) + measures, answers)
     cells = condition_cells(analysis, sample.protocol) + (measures[0].cells if measures else [])
+    participants = people.participant_summaries(sample)
     results = Results(
         version=VERSION,
         simulated=sample.simulated,
@@ -70,17 +74,18 @@ def results_of(sample: Sample) -> Results:
         procedure=rules["procedure"],
         settings={key: getattr(analysis, key) for key in _SETTINGS},
         assumed=details.get("assumed", []) if sample.simulated else [],
-        notes=sample.notes + match_published(analysis, cells)[1],
+        notes=sample.notes + match_published(analysis, cells)[1] + people.haste_notes(participants),
         n=len(sample.trials),
         contexts=[entry_of(context) for context in contexts_of(sample, thresholds)],
         thresholds=thresholds,
+        false_alarms=sample.fits.false_alarms.percent(),
         measures=[measure.summary(rules["between"]) for measure in measures],
         agreement=agreement,
         paper=analysis.paper,
         published=_published(sample, measures[0]) if measures else [],
         findings=analysis.findings,
         anova=anovas,
-        participants=people.participant_summaries(sample),
+        participants=participants,
         exclusions=sample.exclusions,
         failed_showings=people.playback_failures(sample),
         questionnaire=people.question_summaries(sample),
@@ -96,9 +101,10 @@ def _as_measures(sample: Sample, thresholds: list[ConditionThreshold]) -> list[M
     rows = {name: row for row, name in enumerate(sample.trials)}
     points, jnds = np.full((2, len(rows), len(thresholds)), np.nan)
     for column, each in enumerate(thresholds):
+        shift = each.summary.threshold_bias if isinstance(each.summary, CurveSummary) else 0
         for own in each.summary.participants:
             if own.threshold:
-                points[rows[own.participant], column] = own.threshold.value
+                points[rows[own.participant], column] = own.threshold.value - shift
             if isinstance(own, CurveFit):
                 jnds[rows[own.participant], column] = own.jnd_averaged
     units, cells = sorted({each.unit for each in thresholds}), [each.factors for each in thresholds]

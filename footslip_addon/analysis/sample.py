@@ -14,11 +14,13 @@ from ..files import Json
 from ..study.spec.design import level_text
 from ..study.spec.experiment import Analysis
 from ..words import counted, nearest, short_list
-from .limits import runs_of
 from .serialize import UNSTORED
 from .settings import Selection
-
-TrialsByName = dict[str, list[Trial]]  # by participant
+from .thresholds.counts import TrialsByName, by_condition, threshold_counts
+from .thresholds.guessing import ChanceTests, chance_tests
+from .thresholds.limits import runs_of
+from .thresholds.study_fits import StudyFits
+from .wording import p_text
 
 # Editions must agree on what an answer means. Instructions and numbers of trials may differ.
 _SHARED_RULES = (
@@ -33,6 +35,7 @@ class ExclusionKind(Enum):
     NAMED = "by the experimenter"
     UNFINISHED = "for not finishing"
     CATCH_TRIALS = "for failing catch trials"
+    GUESSING = "because guessing explained their answers"
     OTHER_EDITION = "for having seen another version of the study"
     NO_TRIALS = "for having no usable trial"
 
@@ -76,6 +79,7 @@ class Sample:
     edition: str = ""  # the one that is analysed
     trials: TrialsByName = field(default_factory=dict)
     exclusions: list[Exclusion] = field(default_factory=list)
+    chance: ChanceTests = field(default_factory=ChanceTests)  # before guessers were left out
 
     @property
     def protocol(self) -> Protocol:
@@ -93,14 +97,9 @@ class Sample:
     def by_condition(self) -> list[TrialsByName]:
         return by_condition(self.protocol, self.trials)
 
-
-def by_condition(protocol: Protocol, tests: TrialsByName) -> list[TrialsByName]:
-    """For each condition, the trials of each participant who has any."""
-    found: list[TrialsByName] = [defaultdict(list) for _ in protocol["conditions"]]
-    for name, trials in tests.items():
-        for trial in trials:
-            found[trial["condition"]][name].append(trial)
-    return [dict(each) for each in found]
+    @cached_property
+    def fits(self) -> StudyFits:
+        return StudyFits(self.protocol, self.analysis, self.trials, self.chance)
 
 
 def catches_right(who: Participant, analysis: Analysis) -> tuple[int, int]:
@@ -155,9 +154,21 @@ def select_sample(sample: Sample, selection: Selection) -> None:
         f"that cannot be pooled with {edition}. To analyse them, give --edition {name}."
         for name, count in others.items()
     ]
-    if sample.rules["procedure"] == "limits" and not sample.rules["catch"] and not sample.simulated:
-        note = "Without catch trials, runs of limits cannot tell guessing from seeing."
-        sample.notes.append(note)
+    if analysis.guessing:
+        _exclude_guessers(sample)
+
+
+def _exclude_guessers(sample: Sample) -> None:
+    everyone = sample.trials
+    sample.chance = chance_tests(sample.rules, threshold_counts(sample.protocol, everyone))
+    sample.trials = sample.chance.without_guessers(everyone)
+    if sample.chance.guessers == everyone.keys():
+        sample.notes.append("Guessing explains every participant's answers.")
+    for name in (name for name in everyone if name not in sample.trials):
+        p = p_text(sample.chance.participants[name])
+        cause = f"gave answers that rise with the level no more than guesses do, p = {p}"
+        sample.exclusions = [each for each in sample.exclusions if each.participant != name]
+        sample.exclusions.append(Exclusion(name, "participant", cause, [], ExclusionKind.GUESSING))
 
 
 def _why_empty(exclusions: list[Exclusion], most: int = 4) -> str:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from ..errors import OptionError
 from ..options import Settings, option
 
 
@@ -29,6 +30,15 @@ class Simulation(Settings):
     spread: float = option(
         0.2, "Spread", "How much they differ, as a deviation over the mean", limits=(0, 1)
     )
+    guessers: int = option(0, "Guessers", "How many of them answer at random", limits=(0, 1000))
+    false_alarms: float = option(
+        0.0, "False Alarms", "Percent of unseen artifacts that they report", limits=(0, 60)
+    )
     response: float = option(
         1.0, "Response", "Seconds to give one answer, or to place one clip", limits=(0, 600)
     )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.guessers > self.participants:
+            raise OptionError("guessers", "must be at most as many as the participants")

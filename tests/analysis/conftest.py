@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from footslip_addon.analysis.simulate import forecast
 from footslip_addon.cli.main import main
 
 
@@ -31,3 +32,9 @@ def analyzed(footslip, tmp_path):
         return results | {"page": page, "out": out, "err": err}
 
     return run
+
+
+@pytest.fixture
+def rough(monkeypatch):
+    """A forecast from the fewest observers."""
+    monkeypatch.setattr(forecast, "TRIALS", 0)

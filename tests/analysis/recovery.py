@@ -1,22 +1,20 @@
 """How well the analysis finds the thresholds that simulated observers were given."""
 
 from dataclasses import dataclass, replace
+from itertools import product
 
 import numpy as np
 
-from footslip_addon.analysis.curves import POSITIVE, CurveFits, count_answers
 from footslip_addon.analysis.factors import labels
-from footslip_addon.analysis.sample import by_condition
 from footslip_addon.analysis.settings import Simulation
 from footslip_addon.analysis.simulate.observers import Observer, Population
-from footslip_addon.analysis.stats.intervals import mean_of
+from footslip_addon.analysis.stats.intervals import row_means
+from footslip_addon.analysis.thresholds.study_fits import StudyFits
 from footslip_addon.study.spec.experiment import settings_in
 from footslip_addon.study.spec.reader import read_study
 
 from ..support.experiments import preset, protocol_of
 
-PEOPLE = 12  # in each study
-SMALLER = (4, 6)  # the studies' participants are also divided into groups of these sizes
 KEYS = ("threshold", "jnd")
 EVERY_BLOCK = ("blocks_each = 2", "blocks_each = 0")
 
@@ -28,54 +26,72 @@ class Recovery:
     names: list
     truths: np.ndarray
     bias: np.ndarray  # of a study's means, in JNDs
-    covered: dict  # the share of intervals that hold the truth, by the number of participants
+    covered: np.ndarray  # the share of the means' intervals that hold the truth
+    own_covered: np.ndarray  # the same of participants' own
+    found: np.ndarray  # the share of participants who get a threshold, in one column
 
 
 def holds(found, truth):
     return bool(found) and found.low is not None and found.low <= truth <= found.high
 
 
-def _own_holds(own, key, truth):
-    """Someone for whom nothing is found counts as a miss."""
-    below = own.jnd_below if key == "jnd" else None
-    return truth <= below if below else holds(getattr(own, key), truth)
+def _holds(found, key, truth):
+    """Where nothing is found, that counts as a miss."""
+    below = getattr(found, "jnd_below", None) if key == "jnd" else None
+    return truth <= below if below else holds(getattr(found, key, None), truth)
 
 
-def recover(folder, text, studies, spread=0.2, lapse=None):
+def _setup(folder, text):
+    return protocol_of(folder, text), settings_in(read_study(folder / "study.toml").tables)[1]
+
+
+def _studies(population, analysis, studies):
+    """Each study's observers by name, and its summary of each condition."""
+    size = population.settings.participants
+    for study in range(studies):
+        observers = {
+            str(k): Observer(population, k) for k in range(study * size, (study + 1) * size)
+        }
+        tests = {
+            n: [t for t in o.run_session() if t["kind"] == "test"] for n, o in observers.items()
+        }
+        fits = StudyFits.screened(population.protocol, analysis, tests)
+        yield observers, [fits.summary(index) for index in fits.counts]
+
+
+def recover(folder, text, studies, lapse=None, **observers):
     """Observers lapse as the study's analysis assumes, unless `lapse` is given."""
-    protocol = protocol_of(folder, text)
-    analysis = settings_in(read_study(folder / "study.toml").tables)[1]
+    protocol, analysis = _setup(folder, text)
     actual = analysis if lapse is None else replace(analysis, lapse=lapse)
-    population = Population(protocol, actual, Simulation(spread=spread))
+    population = Population(protocol, actual, Simulation(**observers))
     truths = np.array([(truth.value, truth.jnd) for truth in population.truths])
     means = np.full((studies, *truths.shape), np.nan)
-    hits = {size: np.zeros(truths.shape) for size in (1, *SMALLER, PEOPLE)}
-    for study in range(studies):
-        observers = [Observer(population, study * PEOPLE + k) for k in range(PEOPLE)]
-        tests = {o.number: [t for t in o.run_session() if t["kind"] == "test"] for o in observers}
-        for k, trials in enumerate(by_condition(protocol, tests)):
-            found = CurveFits(
-                protocol["rules"], analysis, count_answers(protocol["conditions"][k], trials)
-            )
-            summary = found.summary()
-            for column, (key, values) in enumerate(
-                zip(KEYS, (found.pses, found.jnds), strict=True)
-            ):
-                truth, own = truths[k, column], [(o.values, o.jnds)[column][k] for o in observers]
-                mean = getattr(summary, key)
-                means[study, k, column] = mean.value if mean else np.nan
-                people = zip(summary.participants, own, strict=True)
-                hits[1][k, column] += sum(_own_holds(each, key, true) for each, true in people)
-                hits[PEOPLE][k, column] += holds(mean, truth)
-                for size in SMALLER:
-                    groups = values.reshape(-1, size)
-                    hits[size][k, column] += sum(holds(mean_of(g, POSITIVE), truth) for g in groups)
+    own, whole, counted = np.zeros((3, *truths.shape))
+    for study, (people, summaries) in enumerate(_studies(population, analysis, studies)):
+        for (k, found), (column, key) in product(enumerate(summaries), enumerate(KEYS)):
+            if mean := getattr(found, key, None):
+                means[study, k, column] = mean.value
+            whole[k, column] += _holds(found, key, truths[k, column]) / studies
+            for each in (each for each in found.participants if each.threshold):
+                who = people[each.participant]
+                own[k, column] += _holds(each, key, (who.values, who.jnds)[column][k])
+                counted[k, column] += 1
     return Recovery(
         labels([condition["factors"] for condition in protocol["conditions"]]),
         truths,
-        (np.nanmean(means, 0) - truths) / truths[:, 1:],
-        {size: found * size / (studies * PEOPLE) for size, found in hits.items()},
+        (row_means(means.reshape(studies, -1).T).reshape(-1, 2) - truths) / truths[:, 1:],
+        whole,
+        own / counted,
+        counted[:, 0] / (studies * population.settings.participants),
     )
+
+
+def guessed(folder, text, studies, participants):
+    """The share of studies of guessers alone in which anyone gets a threshold."""
+    protocol, analysis = _setup(folder, text)
+    settings = Simulation(participants=participants, guessers=participants)
+    found = _studies(Population(protocol, analysis, settings), analysis, studies)
+    return np.mean([any(p.threshold for s in each for p in s.participants) for _, each in found])
 
 
 def prazak(folder, studies, **observers):

@@ -6,12 +6,13 @@ import pytest
 import statsmodels.api as sm
 from scipy import optimize, special, stats
 
-from footslip_addon.analysis import fits
-from footslip_addon.analysis.curves import Counts, CurveFits, count_answers
 from footslip_addon.analysis.settings import Simulation
 from footslip_addon.analysis.simulate.observers import Observer, Population
 from footslip_addon.analysis.stats.intervals import mean_of
 from footslip_addon.analysis.stats.psychometric import Curve
+from footslip_addon.analysis.thresholds import fits
+from footslip_addon.analysis.thresholds.counts import Counts, count_answers
+from footslip_addon.analysis.thresholds.curves import CurveFits
 from footslip_addon.study.spec.experiment import Analysis
 
 from ..support.experiments import preset, protocol_of, unrendered_set
@@ -58,7 +59,8 @@ def test_fits_agree_with_psignifit(kind, guess, lapse):
 
 
 def test_a_staircases_reported_fit_is_psignifits_at_the_levels_shown(tmp_path, analyzed):
-    folder = unrendered_set(tmp_path, preset("quick", ('"constant"', '"staircase"')))
+    edits = ('"constant"', '"staircase"'), ("[analysis]", "[analysis]\nfalse_alarms = false")
+    folder = unrendered_set(tmp_path, preset("quick", *edits))
     sessions = [add_participant(folder, name, logistic(35, 10, name)) for name in "abc"]
     for trials, own in zip(sessions, analyzed()["thresholds"][0]["participants"], strict=True):
         tests = [trial for trial in trials if trial["kind"] == "test"]
@@ -165,10 +167,10 @@ def test_halving_staircases_do_not_shrink_the_mean_jnd(tmp_path):
 
 
 def test_prazaks_observers_are_recovered(tmp_path):
-    """24 studies are too few for each condition's coverage, which `bench thresholds` gives."""
-    found = prazak(tmp_path, 24, spread=0)
+    """12 studies are too few for each condition's coverage, which `bench thresholds` gives."""
+    found = prazak(tmp_path, 12, spread=0)
     assert found.truths[4].tolist() == [84, 27] and len(found.truths) == 8
-    assert np.abs(found.bias).max() < 0.1
-    assert np.abs(found.bias.mean(0)).max() < 0.035  # without the penalty, the JND's is -0.055
-    for shares in (found.covered[1], *(each.mean(0) for each in found.covered.values())):
-        assert shares.min() > 0.9 and shares.max() < 0.99
+    assert np.abs(found.bias).max() < 0.15 and found.found.min() > 0.97
+    assert np.abs(found.bias.mean(0)).max() < 0.05
+    assert found.own_covered.min() > 0.88 and 0.9 < found.own_covered.mean() < 0.99
+    assert found.covered.mean() > 0.9

@@ -9,9 +9,9 @@ from ...experiment.schema import level_values
 from ...study.spec.design import level_text, levels_by_factor
 from ...words import counted, short_list
 from ..effects import AnovaResult
-from ..fits import REPLICATES, SHARP
 from ..sample import ExclusionKind, Sample
-from ..thresholds import ConditionThreshold
+from ..thresholds.conditions import ConditionThreshold
+from ..thresholds.fits import REPLICATES, SHARP
 from ..wording import amount, listed, with_unit
 
 _TASKS = {

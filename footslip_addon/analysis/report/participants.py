@@ -3,10 +3,10 @@
 from ...markup import Content, tag
 from ...study.spec.experiment import Analysis
 from ...words import counted
-from ..participants import QuestionSummary
+from ..participants import QUICKEST_MS, QuestionSummary
 from ..results import Results
-from ..wording import NOTHING, amount
-from .html import collapsible, cut_note, remark, table
+from ..wording import NOTHING, amount, p_text
+from .html import collapsible, cut_note, estimate_cell, remark, table
 
 MOST_ROWS = 200
 
@@ -62,7 +62,10 @@ def participants(results: Results) -> Content:
             "Counted": "yes" if p.counted else "no",
             "Tests": str(p.tests),
             "Catch trials right": f"{p.catches_right} of {p.catches}" if p.catches else NOTHING,
+            "Against guessing, p": "" if p.chance_p is None else p_text(p.chance_p),
+            "False alarms": estimate_cell(p.false_alarms, "%") if p.false_alarms else "",
             "Median response (ms)": amount(p.median_response_ms),
+            f"Under {QUICKEST_MS} ms": str(p.quick_answers or ""),
             "Minutes": amount(p.minutes, 2),
             "Edition": p.edition if edited else "",
         }

@@ -4,7 +4,7 @@ import io
 import re
 import warnings
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import wraps
 from itertools import cycle
 from typing import Any, ParamSpec
@@ -18,12 +18,12 @@ from matplotlib.ticker import MaxNLocator
 from ...markup import Html
 from ...study.spec.design import level_text
 from ...study.spec.settings import Value
-from ..curves import CurveFit, CurveSummary
 from ..effects import AnovaResult
-from ..limits import LimitsSummary
 from ..stats.intervals import Estimate
 from ..stats.psychometric import Curve
-from ..thresholds import ConditionThreshold
+from ..thresholds.conditions import ConditionThreshold
+from ..thresholds.curves import CurveFit, CurveSummary
+from ..thresholds.limits import LimitsSummary
 
 INK, OURS, PAPER, FAINT = "#1a1a1a", "#005a9c", "#c2570c", "#a9b4bf"
 SERIES = (OURS, "#009e73", "#b2558f", "#b88a00", "#56b4e9", "#555555")
@@ -162,7 +162,7 @@ def curve_through(curve: Curve, fit: CurveFit, levels: np.ndarray) -> np.ndarray
     """A sharp fit has no slope to draw, so it is a step."""
     assert fit.threshold
     jnd = fit.jnd.value if fit.jnd else np.ptp(levels) * 1e-4
-    return curve.probability((levels - fit.threshold.value) / jnd)
+    return replace(curve, guess=fit.floor).probability((levels - fit.threshold.value) / jnd)
 
 
 @_as_svg
@@ -183,12 +183,13 @@ def psychometric(
     used = trials > 0
     sizes = 6 + 34 * trials[used] / trials.max()
     axes.scatter(levels[used], 100 * seen[used] / trials[used], sizes, INK, lw=0, zorder=3)
-    middle = 100 * float(curve.probability(0.0))
+    middle = 100 * float(replace(curve, guess=pooled.floor).probability(0.0))
     if paper := condition.published:
         if paper.jnd:
             heights = 100 * curve.probability((along - paper.value) / paper.jnd)
             axes.plot(along, heights, color=PAPER, lw=1.2, ls="--")
-        (handles["Published"],) = axes.plot(paper.value, middle, "v", color=PAPER, zorder=4)
+        height = 100 * float(curve.probability(0.0))
+        (handles["Published"],) = axes.plot(paper.value, height, "v", color=PAPER, zorder=4)
     axes.axhline(middle, color=INK, lw=0.6, ls=":")
     axes.set(ylim=(-4, 104), yticks=range(0, 101, 25), xlabel=_level_axis(condition))
     axes.set_ylabel(f"{_label(counted, 26)} (%)")

@@ -1,7 +1,7 @@
 """The lines that `study analyze` prints, and the wording that the report shares with them."""
 
-from ..curves import CurveFit, CurveSummary
 from ..results import Results
+from ..thresholds.curves import CurveFit, CurveSummary
 from ..wording import aligned, amount, estimate_text, participant_count, with_unit
 
 
@@ -34,6 +34,8 @@ def summary_lines(results: Results) -> list[str]:
         if each.published:
             line += f", published {with_unit(amount(each.published.value), unit)}"
         lines += [f"  {each.name}: {line}", *(f"    {caution}" for caution in found.cautions)]
+    if results.false_alarms:
+        lines.append(f"  False alarms: {estimate_text(results.false_alarms, '%')}")
     for measure in results.measures[:1]:
         rows = [[row.name, estimate_text(row.mean, measure.unit)] for row in measure.headline()]
         lines += aligned([["Condition", measure.name], *rows])

@@ -8,17 +8,18 @@ from ...experiment.schema import Trial
 from ...markup import Content, Html, tag
 from ...motion.rotations import Array
 from ...words import counted
-from ..curves import CurveFit, CurveSummary, curve_of
-from ..limits import LimitsSummary, ParticipantRuns, runs_of
 from ..sample import Sample
 from ..stats.psychometric import Curve
-from ..thresholds import ConditionThreshold
-from ..wording import NOTHING, t_text
+from ..thresholds.conditions import ConditionThreshold
+from ..thresholds.curves import CurveFit, CurveSummary, curve_of
+from ..thresholds.limits import LimitsSummary, ParticipantRuns, runs_of
+from ..wording import NOTHING, amount, estimate_text, fixed, p_text, t_text, with_unit
 from . import html, plots
 from .html import Row, collapsible, cut_note, estimate_cell, picture, remark, table
 from .summary import jnd_text
 
 MOST_PICTURED = 48  # conditions
+MOST_LEVELS = 8  # at which a sensitivity is listed
 MOST_ROWS = 480  # of participants, over all the conditions
 HEIGHT, MARGIN = 44, 4  # of a sparkline, in pixels
 
@@ -62,6 +63,7 @@ class ThresholdSections:
         return (
             tag("div", table(rows), class_="headline"),
             remark(self._meaning(), " ", intervals),
+            self._false_alarms(),
             html.notes(cautions),
             map(self._means, dict.fromkeys(each.unit for each in self._conditions)),
         )
@@ -70,9 +72,42 @@ class ThresholdSections:
         if self._limits:
             return "A threshold is the mean level at which the answer changed, over valid runs."
         seen = "picked rightly 75%" if self._curve.guess else f"answered {self._answer} 50%"
+        if self._sample.fits.false_alarms.own:
+            seen = "seen 50%"
         return (
             f"A threshold (PSE) is the level that is {seen} of the time, and the JND is from there "
             "to the underlying curve's 75% point. Each is the mean of participants' own."
+        )
+
+    def _false_alarms(self) -> Content:
+        if not (rate := self._sample.fits.false_alarms.percent()):
+            return ""
+        return remark(
+            f"False alarms, or answers of {self._answer} with nothing seen, are estimated at "
+            f"{estimate_text(rate, '%')}. The figures allow for them."
+        )
+
+    def _checks(self) -> Content:
+        rows = []
+        for each in self._conditions:
+            fit = each.summary.goodness_of_fit if isinstance(each.summary, CurveSummary) else None
+            pairs = zip(each.levels, each.d_prime, strict=True) if each.d_prime else ()
+            known = [(level, value) for level, value in pairs if level and value is not None]
+            some = known[::-1][:: 1 + (len(known) - 1) // MOST_LEVELS][::-1] if known else []
+            sensitivity = (f"{fixed(d, 1)} at {with_unit(amount(x), each.unit)}" for x, d in some)
+            rows.append(
+                {
+                    "Condition": each.name,
+                    "Against guessing, p": p_text(each.chance_p),
+                    "Deviance": f"{fit.deviance:.0f} ({fit.expected:.0f} expected)" if fit else "",
+                    "Goodness of fit, p": p_text(fit.p) if fit else "",
+                    "Sensitivity": ", ".join(sensitivity),
+                }
+            )
+        return table(rows, ("Sensitivity",), {"Sensitivity": "Sensitivity, d\N{PRIME}"}), remark(
+            "A small p against guessing means that the answers rise with the level more than "
+            "guesses would. A small p for a fit means that the curves suit the "
+            "answers badly. Sensitivity is of everyone's answers together."
         )
 
     def _means(self, unit: str) -> Content:
@@ -100,6 +135,8 @@ class ThresholdSections:
             tag("div", pictures, class_="grid wide" if self._limits or large else "grid"),
             cut_note(MOST_PICTURED, len(self._conditions), "conditions"),
             self._directions() if self._limits else self._pooled(),
+            tag("h3", "Checks"),
+            self._checks(),
             tag("h3", "Each participant"),
             remark(self._key()),
             [self._participants(each, most, len(shown) == 1) for each in shown],
@@ -154,7 +191,9 @@ class ThresholdSections:
             runs = str(own.runs) if isinstance(own, ParticipantRuns) else ""
             curve = _curve_sparkline(levels, own, self._curve) if isinstance(own, CurveFit) else ""
             trace = "" if trials[0]["track"] is None else _trace_sparkline(levels, own, trials)
-            rest = {"Valid runs": runs, "Trials": str(len(trials)), "Curve": curve, "Trace": trace}
+            fit = own.goodness_of_fit if isinstance(own, CurveFit) else None
+            rest = {"Valid runs": runs, "Fit, p": p_text(fit.p) if fit else ""}
+            rest |= {"Trials": str(len(trials)), "Curve": curve, "Trace": trace}
             rows.append({"Participant": name, **self._cells(own, condition.unit), **rest})
         title = ("" if alone else f"{condition.name}: ") + counted(len(people), "participant")
         more = cut_note(most, len(people), "participants")

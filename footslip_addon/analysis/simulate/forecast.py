@@ -6,13 +6,11 @@ from scipy import special
 from ...experiment.conditions import described
 from ...motion.rotations import Array
 from ...words import counted, duration_text
-from ..curves import CurveFits, count_answers, has_threshold
 from ..factors import condition_names, distinguishing, labels, levels_in
-from ..fits import FITTED
-from ..limits import mean_level, runs_of, status_of
 from ..measures import AnswerMeasures, Measure
-from ..sample import TrialsByName, by_condition
 from ..stats.intervals import critical_t, row_means
+from ..thresholds.counts import TrialsByName, by_condition
+from ..thresholds.study_fits import StudyFits
 from ..wording import FEW, NOTHING, aligned, amount, with_unit
 from .simulation import Simulator
 
@@ -55,8 +53,9 @@ def half_width(values: Array, people: int) -> float:
     return float(critical_t(count) * short * known.std(ddof=1) / np.sqrt(count))
 
 
-def _plus_minus(values: Array, people: int, unit: str) -> str:
-    width = half_width(values, people)
+def _plus_minus(values: Array, people: int, unit: str, more: float = 0.0) -> str:
+    """`more` is the half width from another source of error."""
+    width = np.hypot(half_width(values, people), more)
     return NOTHING if np.isnan(width) else with_unit(f"±{amount(width, 2)}", unit)
 
 
@@ -64,21 +63,25 @@ def _thresholds(simulator: Simulator, tests: TrialsByName) -> list[str]:
     protocol, wanted = simulator.setup.protocol, simulator.settings.participants
     rules, conditions, rows = protocol["rules"], protocol["conditions"], []
     names, truths = condition_names(conditions), simulator.population.truths
-    grouped = by_condition(protocol, tests)
-    for name, condition, truth, trials in zip(names, conditions, truths, grouped, strict=True):
-        if not has_threshold(rules, condition):
+    study = StudyFits.screened(protocol, simulator.setup.analysis, tests)
+    for index, trials in enumerate(by_condition(protocol, tests)):
+        if index not in study.counts:
             continue
+        name, condition, truth, moves = names[index], conditions[index], truths[index], np.zeros(2)
         if rules["procedure"] == "limits":
-            runs = map(runs_of, trials.values())
-            means = [mean_level(own) if status_of(own) == FITTED else np.nan for own in runs]
-            points, jnds = np.array(means), np.array([])
+            own = study.runs(index).participants
+            points = np.array([each.threshold.value if each.threshold else np.nan for each in own])
+            jnds = np.array([])
         else:
-            fitted = CurveFits(rules, simulator.setup.analysis, count_answers(condition, trials))
+            fitted = study.curves(index)
             points, jnds = fitted.pses, np.array([]) if fitted.too_sharp else fitted.jnds
+            moves = np.abs(fitted.mean_moves()).mean(1) * np.sqrt(len(tests) / wanted)
+        points = np.append(points, np.full(len(trials) - len(points), np.nan))
         people, unit = round(wanted * len(trials) / len(tests)), condition["unit"]
         lost = float(np.isnan(points).mean()) if len(points) else 1.0
         assumed = with_unit(f"{amount(truth.value)}, {amount(truth.jnd)}", unit)
-        widths = (_plus_minus(each, people if lost < 0.5 else 0, unit) for each in (points, jnds))
+        figures = zip((points, jnds), moves, strict=True)
+        widths = (_plus_minus(x, people if lost < 0.5 else 0, unit, more) for x, more in figures)
         rows.append([name, assumed, str(people), *widths, f"{lost:.0%}"])
     header = ["Condition", "Assumed PSE, JND", "Seen by", "Threshold", "JND", "With no threshold"]
     return aligned([header, *rows]) if rows else []

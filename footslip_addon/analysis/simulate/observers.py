@@ -1,11 +1,12 @@
 """Simulated observers: what is assumed of them, and how they answer each task."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
+from ...errors import FootslipError
 from ...experiment.conditions import described
 from ...experiment.schema import Condition, Protocol, Trial, items_of
 from ...experiment.session.session import Session
@@ -13,9 +14,11 @@ from ...files import Json
 from ...motion.rotations import Array
 from ...study.spec.experiment import Analysis, Published
 from ...words import counted
-from ..curves import curve_of, has_threshold, levels_of
 from ..published import published_by_condition
 from ..settings import Simulation
+from ..thresholds.counts import has_threshold, levels_of
+from ..thresholds.curves import curve_of
+from ..thresholds.false_alarms import DETECTION_TASKS
 
 NOISE = 0.15  # of a rating, as a share of its scale
 QUARTILE = 0.6745  # of a normal curve, in deviations
@@ -34,6 +37,8 @@ class Population:
     def __init__(self, protocol: Protocol, analysis: Analysis, settings: Simulation) -> None:
         self.protocol, self.rules, self.settings = protocol, protocol["rules"], settings
         self.curve, conditions = curve_of(self.rules, analysis), protocol["conditions"]
+        if settings.false_alarms and self.rules["task"] not in DETECTION_TASKS:
+            raise FootslipError(f"--false-alarms is for the tasks {' and '.join(DETECTION_TASKS)}")
         figures = published_by_condition(analysis, protocol)
         self.truths = [self._truth(*each) for each in zip(conditions, figures, strict=True)]
         self.warnings = [
@@ -81,7 +86,12 @@ class Population:
         lapses = ""
         if self.rules["seen"] is not None and self.curve.lapse > 0:
             lapses = f", and give {100 * self.curve.lapse:g}% of their answers at random"
-        return [*lines, f"Observers differ by {self.settings.spread:.0%}{lapses}."]
+        lines.append(f"Observers differ by {self.settings.spread:.0%}{lapses}.")
+        if rate := self.settings.false_alarms:
+            lines.append(f"They report an artifact on {rate:g}% of the trials where they see none.")
+        if guessers := self.settings.guessers:
+            lines.append(f"Of every {self.settings.participants}, the last {guessers} only guess.")
+        return lines
 
 
 def _assumed(
@@ -106,13 +116,17 @@ class Observer:
         scales = np.exp(sigma * own - sigma**2 / 2)
         self.jnds: Array = scales[1] * [truth.jnd for truth in truths]
         self.values: Array = np.array([truth.value for truth in truths], float)
+        settings, curve = population.settings, population.curve
+        self.guesses = number % settings.participants >= settings.participants - settings.guessers
+        self._false_alarms = settings.false_alarms / 100
+        curve = replace(curve, guess=curve.guess or self._false_alarms)
         self._probabilities: list[dict[float | None, float]] = []
         for k, condition in enumerate(population.protocol["conditions"]):
             levels, by_level = levels_of(condition), {}
             if has_threshold(self._rules, condition):
                 self.values[k] = levels[0] + scales[0, k] * (self.values[k] - levels[0])
                 offsets = (np.append(levels, min(levels[0], 0)) - self.values[k]) / self.jnds[k]
-                probabilities = population.curve.probability(offsets)
+                probabilities = curve.probability(offsets)
                 by_level = dict(zip([*levels, None], probabilities, strict=True))
             elif self._rules["task"] == "rating":
                 span = self._rules["highest"] - self._rules["lowest"]
@@ -129,6 +143,8 @@ class Observer:
         return session.answered
 
     def _answer(self, trial: Trial) -> Any:
+        if self.guesses:
+            return self._guess(trial)
         if self._rules["task"] == "sorting":
             return self._order(trial)
         if self._rules["task"] == "rating":
@@ -141,10 +157,20 @@ class Observer:
             probability = by_level[trial["level"]]
         else:
             probability = self.values[trial["condition"]] / 100
+            probability += self._false_alarms * (1 - probability)
         if self._rng.random() < probability:
             return wanted
         others = [k for k in range(len(self._rules["answers"])) if k != wanted]
         return others[int(self._rng.random() * len(others))]
+
+    def _guess(self, trial: Trial) -> Any:
+        rules, rng = self._rules, self._rng
+        if rules["task"] == "sorting":
+            return rng.permutation(len(trial["clips"])).tolist()
+        if rules["task"] != "rating":
+            return int(rng.integers(len(rules["answers"])))
+        ratings = rng.integers(rules["lowest"], rules["highest"] + 1, len(rules["scales"])).tolist()
+        return {"ratings": ratings, "higher": int(np.argmax(ratings)) if rules["compare"] else None}
 
     def _order(self, trial: Trial) -> list[int]:
         """Two clips that are one JND apart are put right three times in four."""

@@ -1,6 +1,6 @@
 """Means and their 95% intervals, in which the participant is the unit."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import numpy as np
@@ -22,7 +22,7 @@ class Estimate:
     low: float | None
     high: float | None
     n: int
-    basis: str  # how the interval was made: participants, t, trials, runs or none
+    basis: str  # how the interval was made: participants, t, trials, runs, likelihood or none
 
 
 def critical_t(count: int) -> float:
@@ -76,6 +76,19 @@ def _clipped(value: float, ends: Array, count: int, basis: str, bounds: Bounds) 
         return Estimate(value, None, None, count, "none")
     low, high = np.clip(ends, *bounds)
     return Estimate(value, low, high, count, basis)
+
+
+def widened(found: Estimate | None, moves: Array, bounds: Bounds) -> Estimate | None:
+    """By another source of error, the ends of whose interval would move the value by `moves`.
+
+    The two are added in quadrature on each side, as in Zou and Donner's MOVER method.
+    """
+    if not found or found.low is None or found.high is None:
+        return found
+    under = np.hypot(found.value - found.low, np.nanmin([*moves, 0]))
+    over = np.hypot(found.high - found.value, np.nanmax([*moves, 0]))
+    low, high = np.clip([found.value - under, found.value + over], *bounds)
+    return replace(found, low=low, high=high)
 
 
 def row_means(table: Array) -> Array:

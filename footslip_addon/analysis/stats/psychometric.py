@@ -4,7 +4,7 @@ A bootstrap refits hundreds of tables for each participant, which is too many fo
 that takes one at a time. `levels` is (levels,), and `shown` and `seen` are (tables, levels).
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import special
@@ -18,16 +18,23 @@ _EPSILON = 1e-12
 @dataclass(frozen=True)
 class Curve:
     kind: str = "logistic"
-    guess: float = 0.0
+    guess: float | Array = 0.0  # or the false-alarm rate. It may be (tables, 1)
     lapse: float = 0.0  # the share of answers that are given at random
 
     @property
-    def floor(self) -> float:
+    def floor(self) -> float | Array:
         return self.guess * (1 - self.lapse) + self.lapse / 2
 
     @property
-    def rise(self) -> float:
+    def rise(self) -> float | Array:
         return (1 - self.guess) * (1 - self.lapse)
+
+    def of(self, tables: Array | int) -> "Curve":
+        """The curve of some of the tables, or of one."""
+        if isinstance(self.guess, np.ndarray):
+            guess = self.guess[tables]
+            return replace(self, guess=guess if guess.ndim > 1 else float(guess[0]))
+        return self
 
     def probability(self, offset: Array | float) -> Array:
         """The probability of the counted answer, at a level that is `offset` JNDs above the PSE."""
@@ -61,15 +68,30 @@ def log_likelihood(probability: Array, shown: Array, seen: Array) -> Array:
     return special.xlogy(seen, probability) + special.xlog1py(shown - seen, -probability)
 
 
+def curve_grid(levels: Array, points: int, widths: int) -> tuple[Array, Array]:
+    """The PSEs and JNDs of so many curves, which span all that these levels can tell apart."""
+    span = np.ptp(levels)
+    pses = np.linspace(levels[0] - span / 2, levels[-1] + span / 2, points)
+    pse, jnd = np.meshgrid(pses, span * np.geomspace(0.25 / len(levels), 2, widths))
+    return pse.ravel(), jnd.ravel()
+
+
+def grid_likelihoods(
+    curve: Curve, levels: Array, shown: Array, seen: Array, grid: tuple[Array, Array]
+) -> Array:
+    """The log likelihood of each table under each curve, as (tables, curves)."""
+    probability = curve.probability((levels[:, None] - grid[0]) / grid[1])
+    return seen @ np.log(probability) + (shown - seen) @ np.log1p(-probability)
+
+
 def grid_search(curve: Curve, levels: Array, shown: Array, seen: Array) -> tuple[Array, Array]:
     """The likeliest PSE and JND on a grid, since with lapses a likelihood may have two peaks."""
-    span = np.ptp(levels)
-    points = np.linspace(levels[0] - span / 2, levels[-1] + span / 2, 121)
-    jnds = span * np.geomspace(0.25 / len(levels), 2, 16)
-    pse, jnd = (each.ravel() for each in np.meshgrid(points, jnds))
-    probability = curve.probability((levels[:, None] - pse) / jnd)
-    best = np.argmax(seen @ np.log(probability) + (shown - seen) @ np.log1p(-probability), axis=1)
-    return pse[best], jnd[best]
+    grid, best = curve_grid(levels, 121, 16), np.zeros(len(seen), int)
+    guesses = np.round(np.broadcast_to(curve.guess, (len(seen), 1))[:, 0], 2)
+    for guess in np.unique(guesses):
+        alike, rows = replace(curve, guess=guess), guesses == guess
+        best[rows] = grid_likelihoods(alike, levels, shown[rows], seen[rows], grid).argmax(1)
+    return grid[0][best], grid[1][best]
 
 
 def fisher_scoring(
@@ -92,7 +114,7 @@ def fisher_scoring(
     active, pace, last = np.arange(len(seen)), np.ones(len(seen)), np.zeros((2, len(seen)))
     for _ in range(steps):
         offset = (levels - pse[active, None]) / jnd[active, None]
-        score, weight, bend = curve.terms(offset, shown[active], seen[active])
+        score, weight, bend = curve.of(active).terms(offset, shown[active], seen[active])
         total = weight.sum(1) + _EPSILON
         middle = (weight * offset).sum(1) / total
         apart = offset - middle[:, None]

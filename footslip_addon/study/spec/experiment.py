@@ -134,6 +134,8 @@ class Published(Settings):
 class Analysis(Settings):
     curve: str = option("logistic", "Curve", "The psychometric function", choices=CURVES)
     lapse: float = option(0.02, "Lapse", "The share of answers given at random", limits=(0, 0.2))
+    false_alarms: bool = option(True, "False Alarms", "Estimate their rate, and allow for it")
+    guessing: bool = option(True, "Guessing", "Give no threshold where it explains the answers")
     accept: float = option(
         0.0, "Accept", "Also give the level that is unseen this often", limits=(0, 99), unit="%"
     )

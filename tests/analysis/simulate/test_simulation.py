@@ -4,7 +4,6 @@ import shutil
 import numpy as np
 import pytest
 
-from footslip_addon.analysis.simulate import forecast
 from footslip_addon.errors import FootslipError
 from footslip_addon.experiment.session.session import Session
 from footslip_addon.experiment.store import database_of, reading
@@ -19,12 +18,6 @@ from ..observers import add_participant, logistic
 SHORTER = {
     "oesker": [('"1v3", "1v4", "2v1", "2v3", "2v4", "3v1", "3v2", "3v4", "4v1", "4v2", ', "")]
 }
-
-
-@pytest.fixture
-def rough(monkeypatch):
-    """A forecast from the fewest observers."""
-    monkeypatch.setattr(forecast, "TRIALS", 0)
 
 
 @pytest.mark.parametrize("name", presets())

@@ -1,17 +1,22 @@
 """The method of limits: each run's estimate, and their means."""
 
 from collections import Counter, defaultdict
+from collections.abc import Container
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..experiment.schema import Trial
-from ..motion.rotations import Array
-from ..words import counted
-from .curves import bounds_of, condition_status
-from .fits import ABOVE, BELOW, FITTED
-from .stats.comparisons import TTest, t_test
-from .stats.intervals import Estimate, mean_of, t_estimate
+from ...experiment.schema import Trial
+from ...motion.rotations import Array
+from ...words import counted
+from ..stats.comparisons import TTest, t_test
+from ..stats.intervals import Bounds, Estimate, mean_of, row_means, t_estimate, widened
+from ..stats.psychometric import Curve
+from .bias import OBSERVERS, means_for
+from .counts import Design
+from .curves import CurveFits, bounds_of, condition_status
+from .fits import ABOVE, BELOW, FITTED, GUESSING
+from .guessing import guessed_by
 
 NO_RUN = "no threshold: no run gave one"
 
@@ -50,6 +55,7 @@ class LimitsSummary:
 
     status: str
     threshold: Estimate | None = None
+    false_alarm_shift: float = 0.0  # was added to each mean of runs to give its threshold
     rising: Estimate | None = None
     falling: Estimate | None = None
     rising_less_falling: TTest | None = None
@@ -63,7 +69,7 @@ class LimitsSummary:
 def runs_of(trials: list[Trial]) -> list[Run]:
     tracks = defaultdict(list)
     for trial in trials:
-        tracks[trial["condition"], trial["track"]].append(trial)
+        tracks[trial.get("condition"), trial["track"]].append(trial)
     return [Run(each) for each in tracks.values()]
 
 
@@ -82,10 +88,41 @@ def status_of(runs: list[Run]) -> str:
     return beyond[0] if len(beyond) == 1 else NO_RUN if beyond else FITTED
 
 
-def summarize_runs(levels: Array, trials: dict[str, list[Trial]]) -> LimitsSummary:
-    """The mean is over the valid runs, as Strawn's is, of those who have a threshold."""
+def _mean_run(design: Design, curve: Curve, probabilities: Array) -> Array:
+    sessions = design.trials(probabilities, OBSERVERS)
+    counts = design.tally(sessions)
+    guessed = guessed_by(design, counts)
+    runs = (
+        runs_of(own)
+        for name, own in zip(counts.names, sessions, strict=True)
+        if name not in guessed
+    )
+    ends = [run.level for own in runs if status_of(own) == FITTED for run in own if run.changed]
+    return np.array([np.mean(ends) if ends else np.nan, np.nan])
+
+
+def false_alarm_shifts(design: Design, curve: Curve, fitted: CurveFits, rates: Array) -> Array:
+    """How far each rate of false alarms lowers a mean of runs, since they end rising runs early."""
+    usual = row_means(np.array([fitted.pses, fitted.jnds]))
+    if np.isnan(usual).any():
+        return np.zeros(len(rates))
+    curves = [replace(curve, guess=rate) for rate in (0, *rates)]
+    means = np.array(
+        [means_for(_mean_run, design, each, usual / fitted.span)[0] for each in curves]
+    )
+    return np.nan_to_num(means[0] - means[1:]) * fitted.span
+
+
+def summarize_runs(
+    levels: Array, trials: dict[str, list[Trial]], unproven: Container[str], shifts: Array
+) -> LimitsSummary:
+    """The mean is over the valid runs, as Strawn's is, of those who have a threshold.
+
+    `shifts` allow for false alarms, at their rate and at each end of its interval.
+    """
     runs, bounds = [runs_of(own) for own in trials.values()], bounds_of(levels)
-    people = [_participant(name, own, levels) for name, own in zip(trials, runs, strict=True)]
+    named = zip(trials, runs, strict=True)
+    people = [_participant(name, own, name in unproven, bounds, shifts) for name, own in named]
     statuses = [each.status for each in people]
     status = condition_status(statuses, statuses.count(FITTED))
     if status == FITTED:
@@ -106,18 +143,29 @@ def summarize_runs(levels: Array, trials: dict[str, list[Trial]]) -> LimitsSumma
         means, rising, falling = (
             np.array([mean_level(own, way) for own in runs]) for way in (None, True, False)
         )
-        whole = mean_of(means, bounds, np.array(valid, float))
+        whole = mean_of(means + shifts[0], bounds, np.array(valid, float))
+        whole, found.false_alarm_shift = widened(whole, shifts - shifts[0], bounds), shifts[0]
+        if shifts[0]:
+            found.cautions.append(
+                "False alarms end rising runs early, "
+                f"so {shifts[0]:.2g} is added to the mean of runs."
+            )
         found.threshold = people[0].threshold if len(people) == 1 else whole
         found.rising, found.falling = mean_of(rising, bounds), mean_of(falling, bounds)
         found.rising_less_falling = t_test(rising - falling)
     return found
 
 
-def _participant(name: str, runs: list[Run], levels: Array) -> ParticipantRuns:
-    status, found = status_of(runs), np.array([run.level for run in runs if run.changed])
-    mean = None
+def _participant(
+    name: str, runs: list[Run], unproven: bool, bounds: Bounds, shifts: Array
+) -> ParticipantRuns:
+    status, mean = status_of(runs), None
+    found = np.array([run.level for run in runs if run.changed]) + shifts[0]
+    if unproven and status in (FITTED, NO_RUN):
+        status = GUESSING
     if status == FITTED:
-        mean = replace(t_estimate(found.mean(), found, "runs", bounds_of(levels)), n=1)
+        mean = replace(t_estimate(found.mean(), found, "runs", bounds), n=1)
+        mean = widened(mean, shifts - shifts[0], bounds)
     estimates = [run.level if run.changed else None for run in runs]
     return ParticipantRuns(name, status, mean, len(found), estimates)
 

@@ -3,17 +3,18 @@
 from collections import defaultdict
 from dataclasses import dataclass, field
 
-from ..experiment.conditions import described
-from ..experiment.schema import Factors
-from ..slip.measure.thresholds import DIRECTIONS, UNITS, Threshold, ViewingContext
-from ..slip.measure.user_thresholds import MOST_CHARACTERS
-from .curves import CurveFits, CurveSummary, count_answers, has_threshold, levels_of
-from .factors import condition_names
-from .limits import LimitsSummary, summarize_runs
-from .published import published_by_condition
-from .sample import Sample
-from .serialize import INLINE, UNSTORED, rounded
-from .wording import participant_count
+from ...experiment.conditions import described
+from ...experiment.schema import Factors
+from ...slip.measure.thresholds import DIRECTIONS, UNITS, Threshold, ViewingContext
+from ...slip.measure.user_thresholds import MOST_CHARACTERS
+from ..factors import condition_names
+from ..published import published_by_condition
+from ..sample import Sample
+from ..serialize import INLINE, UNSTORED, rounded
+from ..wording import participant_count
+from .counts import levels_of
+from .curves import CurveSummary
+from .limits import LimitsSummary
 
 _TASKS = {
     "yes-no": "yes or no",
@@ -40,23 +41,21 @@ class ConditionThreshold:
     condition: int  # its index in the protocol
     levels: list[float]
     published: PublishedThreshold | None
+    chance_p: float | None  # how often guessers' answers rise as much with the level
+    d_prime: list[float] | None  # at each level
     summary: CurveSummary | LimitsSummary = field(metadata=INLINE)
 
 
 def thresholds_of(sample: Sample) -> list[ConditionThreshold]:
-    rules, papers = sample.rules, published_by_condition(sample.analysis, sample.protocol)
-    chosen = {k: c for k, c in enumerate(sample.protocol["conditions"]) if has_threshold(rules, c)}
+    fitted, papers = sample.fits, published_by_condition(sample.analysis, sample.protocol)
+    chosen = {index: sample.protocol["conditions"][index] for index in fitted.counts}
     found, names = [], condition_names(rounded([*chosen.values()]))  # with levels as stored
     for name, (index, c) in zip(names, chosen.items(), strict=True):
-        trials, paper = sample.by_condition[index], papers[index]
-        summary = (
-            summarize_runs(levels_of(c), trials)
-            if rules["procedure"] == "limits"
-            else CurveFits(rules, sample.analysis, count_answers(c, trials)).summary()
-        )
+        paper, levels = papers[index], levels_of(c).tolist()
         published = PublishedThreshold(paper.value, paper.jnd or None) if paper else None
-        about = name, c["factors"], c["factor"], c["unit"], c["direction"], index
-        found.append(ConditionThreshold(*about, levels_of(c).tolist(), published, summary))
+        about = name, c["factors"], c["factor"], c["unit"], c["direction"], index, levels, published
+        tests = sample.chance.conditions.get(index), fitted.d_primes(index)
+        found.append(ConditionThreshold(*about, *tests, fitted.summary(index)))
     return found
 
 

@@ -1,12 +1,14 @@
 """Each participant's curve in one condition, or why there is none."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 
-from ..motion.rotations import Array
-from .stats.psychometric import STEEPEST, Curve, fisher_scoring, grid_search, log_likelihood
+from ...motion.rotations import Array
+from ..stats.psychometric import STEEPEST, Curve, fisher_scoring, grid_search, log_likelihood
+from ..stats.ratios import Ratio
+from .counts import Counts
 
 REPLICATES = 500
 RISES = 2.706  # twice the gain in log likelihood over a level line, at p = 0.05 on one side
@@ -15,6 +17,7 @@ FALLS = 5.412  # a squared z, at p = 0.01 on one side
 FITTED, SHARP = "fitted", "sharp"
 ABOVE, BELOW = "above the levels tested", "below the levels tested"
 FLAT, FALLING = "no fit: the answers do not rise with the level", "no fit: the answers fall"
+GUESSING = "no threshold: guessing explains the answers"
 NOT_CONVERGED, ONE_LEVEL = "no fit: it did not converge", "no fit: only one level was shown"
 
 
@@ -47,8 +50,8 @@ def fit_rows(curve: Curve, levels: Array, shown: Array, seen: Array) -> list[Fit
             fits.append(Fit(ONE_LEVEL))
             continue
         tested = levels[used]
-        stepped, bracket = _best_step(curve, tested, *counts)
-        if cause := _not_rising(curve, tested, *counts, max(peaks[row], stepped)):
+        stepped, bracket = _best_step(curve.of(row), tested, *counts)
+        if cause := _not_rising(curve.of(row), tested, *counts, max(peaks[row], stepped)):
             fit = Fit(cause)
         elif stepped > peaks[row] - 1e-3:
             point = np.clip(other[0], *bracket) if tested[0] < other[0] < tested[-1] else other[0]
@@ -92,19 +95,54 @@ def _not_rising(curve: Curve, levels: Array, shown: Array, seen: Array, peak: fl
     return ABOVE if height < 0.5 else BELOW
 
 
-def bootstrap_fits(curve: Curve, levels: Array, shown: Array, fit: Fit) -> tuple[Array, Array]:
-    """PSEs and JNDs of simulated answers to the same trials. The penalty lets all be fitted.
+@dataclass(frozen=True)
+class Replicates:
+    pses: Array
+    jnds: Array
+    deviance: Ratio  # of the real answers, among theirs
+
+
+def bootstrap_fits(
+    curve: Curve, levels: Array, shown: Array, seen: Array, fit: Fit, shrinkage: float = 1.0
+) -> Replicates:
+    """Fits of simulated answers to the same trials. The penalty lets all be fitted.
 
     It also keeps a JND from being small, so the steepest tenth are fitted again without it.
+    `shrinkage` is how much of the true JND a penalised one is known to be.
     """
-    levels, shown, (pse, jnd) = levels[shown > 0], shown[shown > 0], fit.penalised
+    (levels, shown, seen), (pse, jnd) = (x[shown > 0] for x in (levels, shown, seen)), fit.penalised
+
+    def deviances(answers: Array, pse: Array | float, jnd: Array | float) -> Array:
+        best = log_likelihood(answers / shown, shown, answers)
+        fitted = log_likelihood(curve.probability((levels - pse) / jnd), shown, answers)
+        return 2 * (best - fitted).sum(-1)
+
+    observed, jnd = float(deviances(seen, pse, jnd)), jnd / shrinkage
     probability, size = curve.probability((levels - pse) / jnd), (REPLICATES, len(levels))
     seen = np.random.default_rng(0).binomial(shown.astype(int), probability, size)
     refit = partial(fisher_scoring, curve, levels, shown, steps=20, tolerance=0.01)
     pses, jnds, _ = refit(seen, (np.array(pse), np.array(jnd)), penalised=True)
+    deviance = Ratio.among(observed, deviances(seen, pses[:, None], jnds[:, None]))
     steep = np.argsort(jnds, kind="stable")[: REPLICATES // 10]
     jnds[steep] = refit(seen[steep], (pses[steep], jnds[steep]))[1]
-    return pses, jnds * (jnds > np.diff(levels).min() / 10)  # less is on its way to a step
+    jnds *= jnds > np.diff(levels).min() / 10  # less is on its way to a step
+    return Replicates(pses, jnds, deviance)
+
+
+def moved_by(curve: Curve, others: Array, counts: Counts, found: list[Fit]) -> Array:
+    """How far each PSE and JND would move with the `others` floors, which are (rows, 2).
+
+    Gives (rows, PSE and JND, 2), with NaN for a row that has no fit.
+    """
+    start = np.array([fit.penalised for fit in found]).reshape(-1, 2)
+    moves, rows = np.zeros((len(found), 2, 2)), ~np.isnan(start[:, 0])
+    tables = counts.levels, counts.shown[rows], counts.seen[rows], tuple(start[rows].T)
+    for side, floors in enumerate(others.T[:, :, None]):
+        if np.any(floors != curve.guess):
+            other = replace(curve, guess=floors[rows])
+            *refit, _ = fisher_scoring(other, *tables, penalised=True, steps=30, tolerance=1e-3)
+            moves[rows, :, side] = np.transpose(refit) - start[rows]
+    return np.where(rows[:, None, None], moves, np.nan)
 
 
 def widest_jnd(curve: Curve, levels: Array, shown: Array, seen: Array, fit: Fit) -> float:

@@ -1,0 +1,1 @@
+"""Thresholds: tests against chance, false alarms, fitted curves and runs of limits."""

@@ -1,0 +1,57 @@
+"""All of a study's conditions with a threshold, which share their participants' false alarms."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ...experiment.schema import Protocol
+from ...study.spec.experiment import Analysis
+from .counts import Design, TrialsByName, by_condition, threshold_counts
+from .curves import CurveFits, CurveSummary, curve_of
+from .false_alarms import d_primes, false_alarms_of
+from .guessing import ChanceTests, chance_tests
+from .limits import LimitsSummary, false_alarm_shifts, summarize_runs
+
+MANY_FALSE_ALARMS = 0.1  # runs of limits never show level 0, and seldom tell fewer from none
+
+
+class StudyFits:
+    """Conditions are given by their index in the protocol."""
+
+    def __init__(
+        self, protocol: Protocol, analysis: Analysis, tests: TrialsByName, chance: ChanceTests
+    ) -> None:
+        self._rules, self._analysis, self._unproven = protocol["rules"], analysis, chance.unproven
+        self._trials, self._curve = by_condition(protocol, tests), curve_of(self._rules, analysis)
+        self.counts = threshold_counts(protocol, tests)
+        judged = {name: own for name, own in tests.items() if name not in chance.guessers}
+        counts = threshold_counts(protocol, judged).values()
+        self.false_alarms = false_alarms_of(self._rules, analysis, counts)
+
+    @classmethod
+    def screened(cls, protocol: Protocol, analysis: Analysis, tests: TrialsByName) -> "StudyFits":
+        """Of participants among whom guessers have not yet been looked for."""
+        chance = chance_tests(protocol["rules"], threshold_counts(protocol, tests))
+        return cls(protocol, analysis, chance.without_guessers(tests), chance)
+
+    def curves(self, index: int) -> CurveFits:
+        counts, unproven = self.counts[index], self._unproven.get(index, ())
+        return CurveFits(self._rules, self._analysis, counts, unproven, self.false_alarms)
+
+    def runs(self, index: int) -> LimitsSummary:
+        """The mean of runs is the method's own figure, so only many false alarms change it."""
+        counts, rates, shifts = self.counts[index], self.false_alarms.mean.copy(), np.zeros(3)
+        rates[:2] *= rates[0] >= MANY_FALSE_ALARMS
+        if rates.any():
+            design = Design.of(self._rules, counts)
+            shifts = false_alarm_shifts(design, self._curve, self.curves(index), rates)
+        unproven = self._unproven.get(index, ())
+        return summarize_runs(counts.levels, self._trials[index], unproven, shifts)
+
+    def summary(self, index: int) -> CurveSummary | LimitsSummary:
+        limits = self._rules["procedure"] == "limits"
+        return self.runs(index) if limits else self.curves(index).summary()
+
+    def d_primes(self, index: int) -> list[float] | None:
+        floor = replace(self._curve, guess=self.false_alarms.mean[0]).floor
+        return d_primes(self._rules, self.counts[index], float(floor))
