@@ -88,12 +88,12 @@ def test_false_alarms_are_estimated_and_leave_the_threshold_where_it_is(tmp_path
 
 def test_one_eager_participant_has_a_rate_of_their_own(tmp_path, analyzed):
     text = preset("quick", ("repeats = 8", "repeats = 40"))
-    study_of(tmp_path, text, (eager(seed, 0.35 * (seed == 0)) for seed in range(6)))
+    study_of(tmp_path, text, (eager(seed, 0.35 * (seed == 0), 50, 5) for seed in range(6)))
     results = analyzed()
     first, *rest = (each["false_alarms"]["value"] for each in results["participants"])
     assert first == pytest.approx(35, abs=12) and max(rest) < 5
     own = results["thresholds"][0]["participants"][0]["threshold"]
-    assert own["low"] < 35 < own["high"]
+    assert own["low"] < 50 < own["high"]
 
 
 def test_false_alarms_do_not_lower_a_mean_of_runs(tmp_path, analyzed):
