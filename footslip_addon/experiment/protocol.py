@@ -10,7 +10,7 @@ from typing import Any
 from ..errors import FootslipError
 from ..files import Json
 from ..study.spec.design import level_text
-from ..study.spec.experiment import Experiment
+from ..study.spec.experiment import Experiment, Question
 from ..study.spec.settings import NONE, SECOND, option_of
 from ..words import counted
 from .conditions import ConditionSorter, FactorNames, described
@@ -36,7 +36,7 @@ _DEFAULT_WORDING: dict[str, tuple[str, tuple[str, ...], int | None]] = {
 }
 _PLAYER_RULES = (
     *("task", "question", "answers", "consent", "instructions", "thanks", "gap", "replays"),
-    *("scales", "lowest", "highest", "ends", "compare", "questions"),
+    *("scales", "lowest", "highest", "ends", "compare", "questions", "paired"),
 )
 
 
@@ -73,7 +73,32 @@ def edition_of(protocol: Protocol) -> str:
 
 def for_player(protocol: Protocol) -> Json:
     """The rules that the player needs. The title is left out, since it may give the aim away."""
-    return {key: dict(protocol["rules"])[key] for key in _PLAYER_RULES}
+    rules: Json = dict(protocol["rules"])
+    stock = _DEFAULT_WORDING["sides" if rules["sides"] else rules["task"]][0]
+    more = {"stock_question": rules["question"] == stock, "layouts": _layouts(protocol)}
+    return {key: rules[key] for key in _PLAYER_RULES} | more
+
+
+def _layouts(protocol: Protocol) -> list[Json]:
+    """The sizes of the clips that trials show at once, by which a window is checked beforehand."""
+    rules, sizes = protocol["rules"], [(c["width"], c["height"]) for c in protocol["clips"]]
+    found: set[tuple[tuple[tuple[int, int], ...], ...]] = set()
+    for condition in protocol["conditions"]:
+        levels = [level["items"] for level in condition["levels"]]
+        if rules["task"] == "sorting":
+            found.add((tuple(max(sizes[item["clip"]] for item in items) for items in levels), ()))
+            continue
+        for item in (item for items in levels for item in items):
+            own = (sizes[item["clip"]],)
+            others = tuple(max(sizes[clip] for clip in alike) for alike in item["references"])
+            found |= {(own, ()), (others, ())} if rules["paired"] else {(own, others)}
+    return [
+        {
+            name: [{"width": width, "height": height} for width, height in shown]
+            for name, shown in zip(("clips", "references"), layout, strict=True)
+        }
+        for layout in sorted(found)
+    ]
 
 
 def _check(experiment: Experiment, conditions: list[Condition]) -> None:
@@ -146,7 +171,6 @@ def _rules(experiment: Experiment, sorter: ConditionSorter, conditions: list[Con
     halving, guessed = experiment.procedure == "halving", experiment.task == "choice"
     # A third settles at 75% right, half way from guessing. 0.871 is Pražák's.
     ratio = 1 / 3 if guessed else 1.0 if halving else 0.871
-    questions = [vars(each) | {"name": each.name or each.text} for each in experiment.questions]
     return dataclasses.asdict(experiment) | {
         "question": experiment.question or question,
         "answers": answers,
@@ -158,8 +182,14 @@ def _rules(experiment: Experiment, sorter: ConditionSorter, conditions: list[Con
         "between": sorter.between,
         "down_ratio": experiment.down_ratio or ratio,
         "halvings": experiment.halvings if halving else 0,
-        "questions": questions,
+        "questions": [_question(each) for each in experiment.questions],
     }
+
+
+def _question(question: Question) -> Json:
+    """Limits that are not set are left out, so that a study without any keeps its edition."""
+    fields = {key: getattr(question, key) for key in ("text", "choices", "number", "required")}
+    return {"name": question.name or question.text} | fields | question.limits()
 
 
 def _seen(experiment: Experiment, answers: tuple[str, ...], usual: int) -> int:

@@ -42,7 +42,7 @@ class Rules(TypedDict):
     break_every: int
     gap: float
     replays: int
-    questions: list[Json]  # each has the fields of a `Question`
+    questions: list[Json]  # each has the fields of a `Question`, but only limits that are set
 
 
 class Stimulus(TypedDict):

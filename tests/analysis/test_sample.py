@@ -2,7 +2,7 @@
 
 import pytest
 
-from ..support.experiments import preset, unrendered_set
+from ..support.experiments import asking, preset, unrendered_set
 from .observers import add_participant, causes, logistic, saying, sharp
 
 LEVELS = "[0, 10, 20, 30, 40, 60, 80]"
@@ -35,7 +35,7 @@ def test_every_exclusion_is_listed_with_its_cause(tmp_path, analyzed):
         "Pilot": "was named in analysis.exclude: a trial run",
         "Ann Lee": "was named by --exclude",
         "early": "did not finish, and stopped after 30 trials",
-        "always yes": "got 2 of 4 catch trials right, under 70%",
+        "always yes": "got 6 of 12 catch trials right, under 70%",
         "slow": "had no usable trial",
     }
     (lost,) = (each for each in results["exclusions"] if each["what"] == "trials")
@@ -103,10 +103,10 @@ def test_new_wording_and_new_levels_do_not_split_the_data(tmp_path, analyzed):
 @pytest.mark.parametrize(
     ("edit", "why"),
     [
-        (("Did the feet slide?", "Did it skate?"), "experiment.question was different"),
+        (asking("Did it skate?"), "experiment.question was different"),
         (("distance = 4.5", "distance = 6"), "a clip that they saw has been changed"),
         ((LEVELS, "[0, 20, 40, 80]"), "a clip that they saw has been changed"),
-        (("catch = 4", 'level = "none"'), "arranged into other conditions"),
+        (("catch = 12", 'level = "none"'), "arranged into other conditions"),
     ],
 )
 def test_an_edition_that_differs_is_analysed_apart(tmp_path, analyzed, edit, why):
@@ -114,7 +114,7 @@ def test_an_edition_that_differs_is_analysed_apart(tmp_path, analyzed, edit, why
     add_participant(folder, "before", sharp(25))
     unrendered_set(tmp_path, preset("quick", edit))
     add_participant(folder, "after", lambda trial: trial["right"] or 0)
-    unrendered_set(tmp_path, preset("quick", ("Did the feet slide?", "Unused?")))
+    unrendered_set(tmp_path, preset("quick", asking("Unused?")))
     add_participant(folder, "left at once", sharp(25), stop=0)
     results = analyzed()
     assert results["n"] == 1 and why in causes(results)["before"]

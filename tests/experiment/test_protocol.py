@@ -7,10 +7,11 @@ from footslip_addon.analysis.published import published_by_condition
 from footslip_addon.cli.main import main
 from footslip_addon.errors import FootslipError
 from footslip_addon.experiment.protocol import edition_of
+from footslip_addon.experiment.server.validation import checked_questionnaire
 from footslip_addon.experiment.sets import open_set, planned_protocol
-from footslip_addon.study.spec.experiment import settings_in
+from footslip_addon.study.spec.experiment import TASKS, settings_in
 
-from ..support.experiments import preset, protocol_of, unrendered_set
+from ..support.experiments import asking, preset, protocol_of, unrendered_set
 from ..support.studies import TINY, planned, written
 
 LEVELS = "inject.front = [0, 10, 20]\n"
@@ -83,6 +84,8 @@ def test_case_and_separators_do_not_matter(tmp_path):
         ("task = 'choice'\nprocedure = 'limits'", "a guess would end a run"),
         ("task = 'choice'\nsides = 'inject.front'", "needs two levels of inject.front"),
         ("repeats = 1000\n[factors]\nseed = { from = 1, to = 9, step = 1 }", "27,000 trials"),
+        ("questions = [{ text = 'Age?', lowest = 5 }]", "lowest is only for a question with"),
+        ("questions = [{ text = 'A', number = true, lowest = 5, highest = 1 }]", "must be above"),
         ("[analysis]\nanova = [{ factors = [] }]", "analysis.anova.factors must name one"),
     ],
 )
@@ -101,7 +104,7 @@ def test_new_wording_needs_no_render_and_a_set_can_travel_alone(tmp_path):
     folder = unrendered_set(tmp_path, preset("quick", ("# exclude", "exclude")))
     first = open_set(folder).protocol()
     assert "pilot" not in (folder / "manifest.json").read_text()
-    written(tmp_path, preset("quick", ("Did the feet slide?", "Any slip?")))
+    written(tmp_path, preset("quick", asking("Any slip?")))
     assert (open_set(folder).protocol()["rules"]["question"], open_set(folder).notes) == (
         "Any slip?",
         [],
@@ -115,13 +118,13 @@ def test_new_wording_needs_no_render_and_a_set_can_travel_alone(tmp_path):
 
 def test_a_moved_set_keeps_the_tables_that_it_was_last_used_with(tmp_path):
     folder = unrendered_set(tmp_path, preset("quick"))
-    written(tmp_path, preset("quick", ("# exclude", "exclude"), ("Did the feet slide?", "Used?")))
+    written(tmp_path, preset("quick", ("# exclude", "exclude"), asking("Used?")))
     open_set(folder).save_tables()
     for question in ("Used?", "Rendered?"):
         moved = open_set(shutil.copytree(folder, tmp_path / "lab" / question[:-1]))
         experiment, analysis = settings_in(moved.tables)
         assert (experiment.question, analysis.exclude) == (question, (("pilot", ("a trial run",)),))
-        unrendered_set(tmp_path, preset("quick", ("Did the feet slide?", "Rendered?")))
+        unrendered_set(tmp_path, preset("quick", asking("Rendered?")))
 
 
 def test_a_set_that_is_not_whole_is_not_shown(tmp_path):
@@ -148,3 +151,24 @@ def test_a_published_figure_stays_with_the_condition_that_it_is_of(old, new, fig
     plan = planned(tmp_path, preset("quick", (old, new)))
     found = published_by_condition(settings_in(plan.study.tables)[1], planned_protocol(plan))
     assert [figure and figure.value for figure in found] == figures
+
+
+@pytest.mark.parametrize("task", TASKS)
+def test_the_starter_file_asks_what_its_task_does(task, tmp_path):
+    edits = [('task = "yes-no"', f'task = "{task}"')]
+    if task == "sorting":
+        edits.append(("catch = 12", "catch = 0"))
+    starter = protocol_of(tmp_path, preset("quick", *edits))["rules"]
+    bare = protocol_of(tmp_path, f"{LEVELS}[experiment]\ntask = '{task}'")["rules"]
+    assert starter["question"] == bare["question"]
+    assert (starter["question"] == "Did the feet slide?") == (task == "yes-no")
+
+
+@pytest.mark.parametrize("name", ["quick", "strawn"])
+def test_an_age_is_checked_before_it_is_stored(name, tmp_path):
+    age = protocol_of(tmp_path, preset(name))["rules"]["questions"][:1]
+    for given in (5, 120, None):
+        assert checked_questionnaire([given], age) == {"age": given}
+    for given in (-3, 4.9, 121):
+        with pytest.raises(ValueError, match="a number from 5 to 120: How old"):
+            checked_questionnaire([given], age)

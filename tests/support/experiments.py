@@ -29,6 +29,11 @@ def preset(name, *edits):
     return text
 
 
+def asking(question):
+    """An edit for `preset`, which gives `quick` a question whose Yes counts."""
+    return "\n[experiment]\n", f'\n[experiment]\nquestion = "{question}"\nseen = "Yes"\n'
+
+
 def _clips(study, width=480, height=360):
     keys = [
         hashlib.sha256(repr(sorted(cell.values.items())).encode()).hexdigest()[:20]

@@ -71,7 +71,7 @@ async function connect() {
     invited: parameters.PROLIFIC_PID ?? parameters.id,
     async look(participant) {
       if (participant.length > 64) throw new Refusal("This ID is too long.");
-      return { state: visitOf(participant) ? "begun" : "new", consent: study.consent };
+      return { state: visitOf(participant) ? "begun" : "new", consent: study.consent, study };
     },
     async begin(participant, consent) {
       visit = visitOf(participant);

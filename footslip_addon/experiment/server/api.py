@@ -69,7 +69,8 @@ class StudyApi:
     def _look(self, store: Store, request: Json) -> Json:
         record = store.session_of(checked_id(request.get("participant")))
         if not record:
-            return {"state": "new", "consent": self._protocols[self._edition]["rules"]["consent"]}
+            study = for_player(self._protocols[self._edition])
+            return {"state": "new", "consent": study["consent"], "study": study}
         asks = self._protocol(store, record)["rules"]["questions"]
         done = record.finished and (record.questionnaire is not None or not asks)
         return {"state": "done" if done else "begun"}

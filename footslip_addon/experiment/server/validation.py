@@ -3,6 +3,7 @@
 from typing import Any
 
 from ...files import Json
+from ...study.spec.experiment import LARGEST_NUMBER
 from ...study.spec.values import is_number
 from ..schema import Trial
 
@@ -62,4 +63,8 @@ def _reply(question: Json, given: Any) -> Any:
         fits = is_number(given) if question["number"] else isinstance(given, str)
     if not fits:
         raise ValueError(f"This needs an answer: {question['text']}")
+    if question["number"] and not question["choices"]:
+        low, high = question.get("lowest", -LARGEST_NUMBER), question.get("highest", LARGEST_NUMBER)
+        if not low <= given <= high:
+            raise ValueError(f"This needs a number from {low:g} to {high:g}: {question['text']}")
     return checked_text(given, LONGEST_ANSWER) if isinstance(given, str) else given

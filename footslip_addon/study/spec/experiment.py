@@ -36,6 +36,7 @@ ORDERS = {
 }
 CURVES = {"logistic": "Logistic", "normal": "Cumulative normal"}
 MASKS = ("place.ahead", "place.left", "render.seconds")  # may differ within a pair of clips
+LARGEST_NUMBER = 1e12  # that a question takes, if it has no limits of its own
 CONSENT = (
     "Taking part is voluntary, and you may stop at any time by closing this tab.\n\n"
     "The study records your ID, your answers and their times, your browser's name and the size "
@@ -50,10 +51,21 @@ class Question(Settings):
     choices: Names = option((), "Choices", "The answers to pick from; without any it is typed")
     number: bool = option(False, "Number", "A typed answer must be a number")
     required: bool = option(False, "Required", "It cannot be left out")
+    lowest: float = option(-LARGEST_NUMBER, "Lowest", "The least number that is taken")
+    highest: float = option(LARGEST_NUMBER, "Highest", "The greatest number that is taken")
 
     def __post_init__(self) -> None:
         if not self.text:
             raise OptionError("text", "is needed for each question")
+        for key in self.limits():
+            if not self.number or self.choices:
+                raise OptionError(key, "is only for a question with number = true and no choices")
+        if self.lowest >= self.highest:
+            raise OptionError("highest", "must be above lowest")
+
+    def limits(self) -> dict[str, float]:
+        """`lowest` and `highest`, as far as they are set."""
+        return {key: value for key, value in self.changed().items() if key in ("lowest", "highest")}
 
 
 @dataclass(frozen=True)

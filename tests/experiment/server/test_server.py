@@ -37,6 +37,9 @@ def begin(port, name, consent=True):
     return begun["token"], begun["view"]
 
 
+SHORT = ("repeats = 8", "repeats = 2"), ("catch = 12", "catch = 4")
+
+
 @pytest.fixture(scope="module")
 def served(tmp_path_factory):
     folder = unrendered_set(tmp_path_factory.mktemp("served"), preset("quick"))
@@ -121,7 +124,7 @@ def test_a_repeated_send_is_stored_once_and_no_reply_holds_an_answer(served):
 
 
 def test_thirty_at_once_lose_nothing_though_the_server_is_killed_among_them(tmp_path):
-    folder, answered = unrendered_set(tmp_path, preset("quick", ("repeats = 8", "repeats = 2"))), []
+    folder, answered = unrendered_set(tmp_path, preset("quick", *SHORT)), []
 
     def patiently(path, body):
         for _ in range(1000):
