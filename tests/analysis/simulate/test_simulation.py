@@ -56,9 +56,9 @@ def test_observers_pass_catch_trials_and_follow_the_flags(
     written(
         tmp_path, preset("quick", ('task = "yes-no"', f'task = "{task}"'), ("published = ", "#"))
     )
-    out = footslip("simulate study.toml -o set --pse 35 --jnd 5 --spread 0 --participants 20")[1]
+    out = footslip("simulate study.toml -o set --pse 35 --jnd 5 --spread 0 --participants 40")[1]
     results = analyzed("--simulated")
-    assert results["n"] >= 19
+    assert results["n"] >= 38
     if task != "rating":
         assert "PSE: from --pse; JND: from --jnd" in out
         assert results["thresholds"][0]["pooled"]["threshold"]["value"] == pytest.approx(35, abs=3)
@@ -67,7 +67,7 @@ def test_observers_pass_catch_trials_and_follow_the_flags(
 def test_the_forecast_is_what_studies_then_give(tmp_path, footslip, analyzed):
     written(tmp_path, preset("quick"), "set.toml")
     out = footslip("simulate set.toml --participants 150 --response 2")[1]
-    assert "62 trials. A visit takes 4:27" in out  # of 0.5 + 1.8 + 2 s each
+    assert "70 trials. A visit takes 5:01" in out  # of 0.5 + 1.8 + 2 s each
     (found,) = analyzed("--simulated")["thresholds"]
     reaches = [(found[key]["high"] - found[key]["low"]) / 2 for key in ("threshold", "jnd")]
     assert np.array(re.findall(r"±([\d.]+)", out), float) == pytest.approx(reaches, rel=0.2)
@@ -119,7 +119,7 @@ def test_warnings_and_refusals(tmp_path, footslip, rough):
     (tmp_path / "empty").mkdir()
     for line, words in {
         "study.toml --participants 0": "from 1 to 1000",
-        "study.toml --participants 1000": "at most 424 participants",
+        "study.toml --participants 1000": "at most 420 participants",
         "study.toml --pse nan": "pse must be from",
         "study.toml -o study.toml": "must be a folder",
         "empty": "knows of no study",
