@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..errors import FootslipError, errors_in
+from ..experiment.ownership import check_owner, check_title
 from ..experiment.schema import Protocol
 from ..experiment.sets import open_set, planned_protocol
 from ..experiment.store import database_of, reading
@@ -76,6 +77,8 @@ def open_setup(given: Path, output: Path | None) -> StudySetup:
             if not (given / MANIFEST).is_file():
                 raise FootslipError("this folder knows of no study; name the study file instead")
             rendered = open_set(given)
+            if folder != given:
+                check_title(rendered.manifest["title"], folder)
             analysis = settings_in(rendered.tables)[1]
             return StudySetup(folder, "", rendered.protocol(), analysis, rendered.notes)
     assert study
@@ -83,6 +86,7 @@ def open_setup(given: Path, output: Path | None) -> StudySetup:
         if folder.exists() and not folder.is_dir():
             raise FootslipError("the output must be a folder; name one with -o")
     plan = make_plan(read_study(study), SetFolder(folder).versions() or versions_with("unknown"))
+    check_owner(plan.study, SetFolder(folder), plan)
     with errors_in(study):
         protocol = planned_protocol(plan)
     analysis = settings_in(plan.study.tables)[1]

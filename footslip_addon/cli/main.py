@@ -17,7 +17,7 @@ from ..edit.catalogue import EDITS
 from ..edit.retarget.retarget import RetargetSettings
 from ..errors import FootslipError
 from ..experiment.server.http import ServeSettings
-from ..experiment.sets import RESULTS
+from ..experiment.store import RESULTS
 from ..formats.catalogue import FORMATS, SUFFIXES
 from ..formats.settings import ImportSettings
 from ..jobs import find_python
@@ -36,7 +36,7 @@ from .console import BAD_INPUT, complain
 from .study import analyze, experiment
 from .study import render as studies
 
-AGAIN = "Render the whole set again if another version rendered it. Its old clips move to unused/"
+AGAIN = "Replace clips that participants saw, or that another version made. They move to unused/"
 REPLACE = "Replace existing outputs"
 MOTION = "A motion file, whose suffix picks the format"
 MOTIONS = f"{MOTION}, or a folder"

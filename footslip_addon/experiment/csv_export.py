@@ -5,8 +5,10 @@ from pathlib import Path
 
 from ..files import Json, write_csv
 from ..study.run.manifest import factor_columns
+from .corrections import Corrections
 from .schema import Protocol, Trial
 from .session.session import is_right, penalties
+from .sets import current_experiment
 from .store import SessionRecord, reading
 
 
@@ -20,13 +22,19 @@ def write_tables(database: Path, simulated: bool, path: Path) -> tuple[int, int]
         sessions = store.sessions()
         protocols = {name: store.protocol(name) for name in {s.edition for s in sessions}}
         read = [(s, store.trials(s), store.faults(s)) for s in sessions]
+    # Simulated observers give the answer that is counted, whichever that is.
+    study = None if simulated else current_experiment(database.parent.parent)
+    corrections = Corrections(protocols, sessions, study)
     answers: list[tuple[Json, Json]] = []
     people: list[tuple[Json, Json]] = []
-    for session, trials, faults in read:
+    for session, stored, faults in read:
+        trials = corrections.trials(session, stored)
         who = {"participant": session.participant, "simulated": simulated}
+        if corrections.changed:
+            who["rescored"] = session.edition in corrections.changed
         people.append((who | _participant(session, trials, len(faults)), {}))
         for trial in trials:
-            rows = _rows(protocols[session.edition], trial)
+            rows = _rows(corrections.editions[session.edition], trial)
             answers += [(who | {"edition": session.edition} | row, own) for row, own in rows]
     _write(path, answers)
     _write(participants_path(path), people)

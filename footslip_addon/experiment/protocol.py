@@ -5,6 +5,7 @@ import hashlib
 import json
 import re
 from collections import defaultdict
+from collections.abc import Sequence
 from typing import Any
 
 from ..errors import FootslipError
@@ -14,13 +15,13 @@ from ..study.spec.experiment import Experiment, Question
 from ..study.spec.settings import NONE, SECOND, option_of
 from ..words import counted
 from .conditions import ConditionSorter, FactorNames, described
-from .schema import Condition, Protocol, Stimulus, level_values
+from .schema import Condition, Protocol, Rules, Stimulus, level_values
+from .scoring import seen_index, wording_of
 
 VERSION = 1  # also of the procedures' draws, by which a stored session is resumed
 MOST_TRIALS = 20_000  # for one participant
 MOST_SORTED = 24
 MOST_CLIPS = 20_000
-PICKS = ("reference", "clip")
 NO_SLIP = 5.0  # mm per step, the lowest threshold that was published
 _ARTIFACTS = [f"inject.{name}" for name in ("speed", "front", "side", "turn", "pop")]
 
@@ -159,7 +160,7 @@ def _has_artifact(clip: Stimulus) -> bool:
 
 
 def _rules(experiment: Experiment, sorter: ConditionSorter, conditions: list[Condition]) -> Json:
-    question, answers, seen = _DEFAULT_WORDING["sides" if experiment.sides else experiment.task]
+    question, answers, _ = _wording(experiment)
     if experiment.task == "match":
         counts = {len(each["levels"][0]["items"][0]["references"]) for each in conditions}
         if len(counts) > 1:
@@ -174,7 +175,7 @@ def _rules(experiment: Experiment, sorter: ConditionSorter, conditions: list[Con
     return dataclasses.asdict(experiment) | {
         "question": experiment.question or question,
         "answers": answers,
-        "seen": None if seen is None else _seen(experiment, answers, seen % len(answers)),
+        "seen": seen_in(experiment, answers),
         "ends": _ends(experiment, conditions[0]),
         "paired": sorter.paired,
         "pool": sorter.pool,
@@ -192,16 +193,25 @@ def _question(question: Question) -> Json:
     return {"name": question.name or question.text} | fields | question.limits()
 
 
-def _seen(experiment: Experiment, answers: tuple[str, ...], usual: int) -> int:
-    """The index of the answer that counts. Yes or Different does, on whichever side it is put."""
-    is_pair = experiment.task == "choice" and not experiment.sides
-    folded = list(PICKS) if is_pair else [answer.casefold() for answer in answers]
-    plain = {"yes-no": ["yes", "different"], "same-different": ["different"]}.get(experiment.task)
-    words = [experiment.seen.casefold()] if experiment.seen else plain or [folded[usual]]
-    if found := [folded.index(word) for word in words if word in folded]:
-        return found[0]
-    options = " or ".join(f'"{each}"' for each in (PICKS if is_pair else answers))
-    raise FootslipError(f"experiment.seen must name the answer that means it was seen: {options}")
+def _wording(experiment: Experiment) -> tuple[str, tuple[str, ...], int | None]:
+    return _DEFAULT_WORDING["sides" if experiment.sides else experiment.task]
+
+
+def seen_in(experiment: Experiment, answers: Sequence[str]) -> int | None:
+    """The index of the answer that counts, or None in a task where none is picked."""
+    question, _, usual = _wording(experiment)
+    if usual is None:
+        return None
+    return seen_index(experiment, answers, question, usual % len(answers))
+
+
+def asks_the_same(experiment: Experiment, rules: Rules) -> bool:
+    """Whether a stored edition had the experiment's question, and its answers to pick from."""
+    question, answers, _ = _wording(experiment)
+    own = rules | {"task": experiment.task, "sides": experiment.sides}
+    own["question"] = experiment.question or question
+    own["answers"] = list(experiment.answers or answers or rules["answers"])
+    return rules["seen"] is not None and wording_of(own) == wording_of(rules)
 
 
 def _ends(experiment: Experiment, condition: Condition) -> tuple[str, ...]:

@@ -13,9 +13,9 @@ from ..errors import FootslipError, errors_in
 from ..files import Json
 from . import protocol as protocols
 from .schema import Protocol, Trial
-from .sets import RESULTS
 
 VERSION = 1
+RESULTS = "results"  # the folder in a set that holds all that participants gave
 LOCK_TIMEOUT = 60  # seconds to wait for another writer
 
 _LATER = "these results need a later Footslip"
@@ -75,6 +75,11 @@ class Store:
 
     def has_protocol(self, edition: str) -> bool:
         return bool(self._run("SELECT 1 FROM editions WHERE name = ?", (edition,)).fetchone())
+
+    def editions(self) -> list[Protocol]:
+        """Each that someone began or that was exported to JATOS, oldest first."""
+        names = self._run("SELECT name FROM editions ORDER BY rowid").fetchall()
+        return [self.protocol(name) for (name,) in names]
 
     def protocol(self, edition: str) -> Protocol:
         row = self._run("SELECT protocol FROM editions WHERE name = ?", (edition,)).fetchone()
@@ -185,6 +190,15 @@ def reading(path: Path, simulated: bool = False) -> Iterator[Store]:
         raise FootslipError(f"there are no results; {cause}", file=str(path.parent.parent))
     with _transaction(path, "BEGIN") as connection:
         yield _checked(connection, simulated)
+
+
+def stored_editions(folder: Path) -> list[Protocol]:
+    """The editions in a set's real results, of which there may be none."""
+    with errors_in(database := database_of(folder)):
+        if not database.is_file() or not database.stat().st_size:
+            return []
+    with reading(database) as store:
+        return store.editions()
 
 
 @contextmanager

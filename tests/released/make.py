@@ -62,7 +62,7 @@ def edition(study, text):
     """Edits and renders the study, and yields a function that has someone take it."""
     folder = study.with_suffix("")
     study.write_text(text)
-    run("study", "render", study, "-o", folder, "--workers", 1)
+    run("study", "render", study, "-o", folder, "--workers", 1, "--force")
     manifest = read_json(folder / "manifest.json")
     task = manifest["experiment"].get("task", "yes-no")
     slips = {clip["file"]: clip["factors"]["inject.front"] for clip in manifest["clips"]}

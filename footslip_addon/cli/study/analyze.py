@@ -4,7 +4,7 @@ import shlex
 from argparse import Namespace
 
 from ...analysis.settings import Selection, Simulation
-from ...experiment.sets import RESULTS
+from ...experiment.store import RESULTS
 from ...files import atomic, check_output, write_json
 from .. import console
 

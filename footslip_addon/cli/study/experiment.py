@@ -8,8 +8,8 @@ from ...experiment.csv_export import participants_path, write_tables
 from ...experiment.jatos.archive import write_archive
 from ...experiment.jatos.results import import_results
 from ...experiment.server.http import Server, ServeSettings
-from ...experiment.sets import RESULTS, open_set
-from ...experiment.store import database_of
+from ...experiment.sets import open_set
+from ...experiment.store import RESULTS, database_of
 from ...files import check_output
 from ...words import counted
 from .. import console

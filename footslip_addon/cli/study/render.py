@@ -8,7 +8,7 @@ from argparse import Namespace
 from pathlib import Path
 
 from ...errors import FootslipError, errors_in
-from ...experiment.sets import notes_on
+from ...experiment.sets import prepare_render
 from ...files import check_output
 from ...jobs.find_blender import cores, rendering_version
 from ...study.plan.plan import Entry, Plan, Shard, failed_entries, make_plan, versions_with
@@ -35,7 +35,7 @@ def render(args: Namespace) -> int:
     versions = _versions(folder, args.dry_run)
     folder.check(versions, args.force)
     plan = make_plan(study, versions)
-    console.notes(study.path, notes_on(plan, folder))
+    console.notes(study.path, prepare_render(plan, folder, args.force, args.dry_run))
     if args.dry_run:
         return _print_dry_run(plan, folder, shard)
     with Batch(plan, folder, shard, args.workers, args.force, args.verbose) as batch:
@@ -104,6 +104,7 @@ def submit(args: Namespace) -> int:
     folder.check(assumed, args.force)
     began = time.monotonic()
     plan = make_plan(study, assumed)
+    notes = prepare_render(plan, folder, args.force)
     farm = Farm(plan, folder, settings)
     planning = time.monotonic() - began
     array = JobArray(farm, args.sbatch, planning) if farm.left and not args.print else None
@@ -111,7 +112,7 @@ def submit(args: Namespace) -> int:
     # Tasks never get --force, so it must take effect here even if they are only printed.
     if claimed := bool(versions and (queueing or args.force)):
         folder.claim(file, plan.versions, args.force)
-    console.notes(file, notes_on(plan, folder))
+    console.notes(file, notes)
     _print_failures(farm.failures)
 
     if not farm.left:

@@ -138,6 +138,23 @@ class SetFolder:
             _move(file, self._unused(file.stem))
         return len(others)
 
+    def is_unrecorded(self, key: str) -> bool:
+        """Whether the clip has a file, but none that matches its record, so is rendered anew."""
+        has_file = (self.path / self.name_of(key)).exists() or self._unused(key).exists()
+        return has_file and not (self.record(key) or self.record(key, aside=True))
+
+    def retire(self, keys: list[str]) -> None:
+        """Move clips to unused/. One that is unrecorded gets a name that no render brings back."""
+        with errors_in(self.path):
+            for key in keys:
+                file = self.path / self.name_of(key)
+                if self.record(key):
+                    _move(file, self._unused(key))
+                    continue
+                for each in filter(Path.exists, (file, self._unused(key))):
+                    if each == file or not self.record(key, aside=True):
+                        _move(each, self._unused(f"{key}-{_sha256(each)[:8]}"))
+
     def new_scratch(self) -> Path:
         """A scratch folder for one run, which must touch it every `PULSE` seconds."""
         return self._work / uuid.uuid4().hex[:12]

@@ -44,7 +44,7 @@ def notes_on_changes(plan: Plan, folder: SetFolder) -> list[str]:
         name, layouts = earlier["study"], {str(c["factors"]): c["layout"] for c in earlier["clips"]}
     except (OSError, ValueError, KeyError, TypeError):
         return []
-    if name != plan.study.path.name:
+    if name != plan.study.path.name and earlier.get("design") != plan.study.digest:
         return [f"The folder holds the set of {name}, which this replaces."] if layouts else []
     solved = {str(e.cell.factors): e.spec.layout.as_json() for e in plan.entries if e.spec}
     moved = sum(solved.get(cell, layout) != layout for cell, layout in layouts.items())

@@ -7,7 +7,8 @@ from bpy import props
 from bpy.types import Context, Menu, SpaceView3D
 
 from ...errors import FootslipError
-from ...experiment.sets import notes_on
+from ...experiment.ownership import SeenClipsError
+from ...experiment.sets import prepare_render
 from ...jobs.bake_cache import UnbakedError
 from ...jobs.find_blender import MOST_BAKING_WORKERS, baking_workers
 from ...jobs.job import BlenderJob, Job
@@ -23,6 +24,8 @@ from . import preview
 from .preview import open_studies
 
 MOST_REPORTED = 5  # causes of failure; the gallery shows them all
+
+needs_force: set[tuple[Path, Path]] = set()  # the study and folder, if seen clips stopped a render
 
 
 def why_no_study() -> str | None:
@@ -161,12 +164,20 @@ class FOOTSLIP_OT_render_study(StudyOperator):
     bl_label = "Render Study"
     output: props.StringProperty(description="The set's folder", subtype="DIR_PATH", options=HIDDEN)
     workers: props.IntProperty(description="Blenders at once; 0 is auto", min=0, options=HIDDEN)
-    force: props.BoolProperty(description="Redo a set begun by other versions", options=HIDDEN)
+    force: props.BoolProperty(
+        description="Replace clips that participants saw, or that other versions made",
+        options=HIDDEN,
+    )
 
     def start(self, context: Context) -> None:
         plan = preview.open_study(open_studies[0].plan.study.path)
         folder = SetFolder(chosen_path(self.output) if self.output else set_folder(context))
-        self.warn(notes_on(plan, folder))
+        needs_force.clear()
+        try:
+            self.warn(prepare_render(plan, folder, self.force))
+        except SeenClipsError:
+            needs_force.add((plan.study.path, folder.path))
+            raise
         background.running.append(Batch(plan, folder, workers=self.workers, force=self.force))
 
     def deliver(self, job: Job) -> str:

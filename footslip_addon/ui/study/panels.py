@@ -4,7 +4,7 @@ from pathlib import Path
 
 from bpy.types import Context, UILayout
 
-from ...experiment.sets import RESULTS
+from ...experiment.store import RESULTS
 from ...slip.measure.user_thresholds import IN_A_SET
 from ...study.run.folder import GALLERY, MANIFEST
 from ...study.spec.design import level_text
@@ -12,7 +12,7 @@ from ...words import counted
 from .. import background
 from ..widgets import ClosedPanel, SidebarPanel, paragraph
 from . import experiment_operators, preview
-from .operators import set_folder
+from .operators import needs_force, set_folder
 from .preview import OpenStudy
 
 
@@ -30,6 +30,9 @@ class FOOTSLIP_PT_study(ClosedPanel):
             folder, manager = set_folder(context), context.window_manager
             layout.prop(manager, "footslip_set", text="", placeholder=f"{folder.name}/")
             layout.operator("footslip.render_study", icon="RENDER_ANIMATION")
+            if (opened.plan.study.path, folder) in needs_force:
+                text = "Replace Seen Clips"
+                layout.operator("footslip.render_study", text=text, icon="ERROR").force = True
             background.draw_progress(layout, context, "study")
             _draw_link(layout, folder / GALLERY, "Open Gallery")
         if not preview.open_studies and preview.find_scene():
