@@ -15,6 +15,7 @@ from . import participants as people
 from .agreement import Agreement, agreement_of
 from .effects import AnovaResult, anova_of
 from .measures import AnswerMeasures, Measure, MeasureSummary, PublishedMean
+from .pooled_motions import PooledMotion, pooled_motions, pooling_notes
 from .published import condition_cells, match_published
 from .report.methods_text import methods_of
 from .sample import Exclusion, Sample
@@ -24,7 +25,10 @@ from .thresholds.conditions import ConditionThreshold, contexts_of, thresholds_o
 from .thresholds.counts import has_threshold
 from .thresholds.curves import POSITIVE, CurveFit, CurveSummary, bounds_of
 
-_SETTINGS = ("curve", "lapse", "false_alarms", "guessing", "accept", "least_catch", "most_dropped")
+_SETTINGS = (
+    *("curve", "lapse", "false_alarms", "guessing", "accept"),
+    *("least_catch", "most_dropped", "size_ratio"),
+)
 
 
 @dataclass(frozen=True)
@@ -44,6 +48,7 @@ class Results:
     thresholds: list[ConditionThreshold]
     false_alarms: Estimate | None  # their mean rate, in percent
     measures: list[MeasureSummary]
+    motions: list[PooledMotion]  # that the figures above average over
     agreement: Agreement | None
     paper: str
     published: list[PublishedMean]
@@ -64,6 +69,8 @@ def results_of(sample: Sample) -> Results:
     anovas = _anovas(sample, _as_measures(sample, thresholds) + measures, answers)
     cells = condition_cells(analysis, sample.protocol) + (measures[0].cells if measures else [])
     participants = people.participant_summaries(sample)
+    motions = pooled_motions(sample)
+    notes = sample.notes + pooling_notes(motions) + match_published(analysis, cells)[1]
     results = Results(
         version=VERSION,
         simulated=sample.simulated,
@@ -74,12 +81,13 @@ def results_of(sample: Sample) -> Results:
         procedure=rules["procedure"],
         settings={key: getattr(analysis, key) for key in _SETTINGS},
         assumed=details.get("assumed", []) if sample.simulated else [],
-        notes=sample.notes + match_published(analysis, cells)[1] + people.haste_notes(participants),
+        notes=notes + people.haste_notes(participants),
         n=len(sample.trials),
         contexts=[entry_of(context) for context in contexts_of(sample, thresholds)],
         thresholds=thresholds,
         false_alarms=sample.fits.false_alarms.percent(),
         measures=[measure.summary(rules["between"]) for measure in measures],
+        motions=motions,
         agreement=agreement,
         paper=analysis.paper,
         published=_published(sample, measures[0]) if measures else [],

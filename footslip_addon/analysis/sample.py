@@ -1,19 +1,22 @@
 """Whose answers count, and which of them. All that is left out is listed with its cause."""
 
-from collections import Counter, defaultdict
+import statistics
+from collections import Counter
 from dataclasses import dataclass, field
 from enum import Enum
 from functools import cached_property
 
 from ..errors import FootslipError
 from ..experiment.conditions import described
-from ..experiment.schema import Factors, Protocol, Rules, Trial, items_of, level_values
+from ..experiment.schema import Protocol, Rules, Trial, level_values
 from ..experiment.session.session import is_right
 from ..experiment.store import SessionRecord, normalized_id
 from ..files import Json
 from ..study.spec.design import level_text
 from ..study.spec.experiment import Analysis
 from ..words import counted, nearest, short_list
+from .display_sizes import odd_sizes, width_of
+from .editions import EditionMap, IncompatibleError
 from .serialize import UNSTORED
 from .settings import Selection
 from .thresholds.counts import TrialsByName, by_condition, threshold_counts
@@ -21,12 +24,6 @@ from .thresholds.guessing import ChanceTests, chance_tests
 from .thresholds.limits import runs_of
 from .thresholds.study_fits import StudyFits
 from .wording import p_text
-
-# Editions must agree on what an answer means. Instructions and numbers of trials may differ.
-_SHARED_RULES = (
-    *("task", "procedure", "question", "answers", "seen", "paired", "between", "gap", "replays"),
-    *("scales", "lowest", "highest", "ends", "compare"),
-)
 
 
 class ExclusionKind(Enum):
@@ -37,6 +34,8 @@ class ExclusionKind(Enum):
     CATCH_TRIALS = "for failing catch trials"
     GUESSING = "because guessing explained their answers"
     OTHER_EDITION = "for having seen another version of the study"
+    WRONG_ANSWER = "because their levels had been chosen by counting the wrong answer"
+    DISPLAY_SIZE = "because the clips were displayed at a very different size"
     NO_TRIALS = "for having no usable trial"
 
 
@@ -54,6 +53,7 @@ class Participant:
     session: SessionRecord
     trials: list[Trial]
     faults: list[tuple[int, str]]
+    rescored: bool = False  # `experiment.seen` has been corrected since they answered
 
     @property
     def name(self) -> str:
@@ -93,6 +93,16 @@ class Sample:
     def included(self) -> list[Participant]:
         return [each for each in self.participants if each.name in self.trials]
 
+    @property
+    def rescored(self) -> list[str]:
+        return [each.name for each in self.included if each.rescored]
+
+    @property
+    def displayed_widths(self) -> tuple[float, float, float] | None:
+        """The least, median and most CSS pixels, over the counted trials. None if simulated."""
+        widths = [width for own in self.trials.values() for width in map(width_of, own) if width]
+        return (min(widths), statistics.median(widths), max(widths)) if widths else None
+
     @cached_property
     def by_condition(self) -> list[TrialsByName]:
         return by_condition(self.protocol, self.trials)
@@ -121,6 +131,10 @@ def select_sample(sample: Sample, selection: Selection) -> None:
     for each in everyone:
         if cause := named.get(normalized_id(each.name)) or named.get(each.person):
             reasons[each.name] = ExclusionKind.NAMED, cause
+        elif each.rescored and editions[each.session.edition]["rules"]["procedure"] != "constant":
+            # Each step went the wrong way, so their trials stayed at the ends of the levels.
+            cause = "was led away from their threshold, as experiment.seen was wrong at the time"
+            reasons[each.name] = ExclusionKind.WRONG_ANSWER, cause
         elif reason := _unfit(each, latest[each.person], analysis, selection):
             reasons[each.name] = reason
         else:
@@ -132,7 +146,7 @@ def select_sample(sample: Sample, selection: Selection) -> None:
     if selection.edition and edition not in editions:
         known = short_list(list(editions), 8)
         raise FootslipError(f"nobody saw an edition {edition}, only {known}")
-    maps = {name: _EditionMap(editions[name], editions[edition]) for name in {*usable} - {edition}}
+    maps = {name: EditionMap(editions[name], editions[edition]) for name in {*usable} - {edition}}
     for each in everyone:
         if each.name not in reasons:
             own, (kept, lost) = each.session.edition, screened[each.name]
@@ -141,7 +155,7 @@ def select_sample(sample: Sample, selection: Selection) -> None:
                 sample.trials[each.name] = [trial for trial in trials if trial["number"] in kept]
                 sample.exclusions += lost
                 continue
-            except _IncompatibleError as error:
+            except IncompatibleError as error:
                 cause = f"took part in edition {own}, and not {edition}: {error}"
                 reasons[each.name] = ExclusionKind.OTHER_EDITION, cause
         kind, cause = reasons[each.name]
@@ -154,8 +168,53 @@ def select_sample(sample: Sample, selection: Selection) -> None:
         f"that cannot be pooled with {edition}. To analyse them, give --edition {name}."
         for name, count in others.items()
     ]
+    _exclude_odd_sizes(sample)
     if analysis.guessing:
         _exclude_guessers(sample)
+    sample.notes += _rescoring_notes(sample)
+
+
+def _exclude(sample: Sample, name: str, kind: ExclusionKind, cause: str) -> None:
+    """Lists someone as left out, in place of any of their trials."""
+    sample.exclusions = [each for each in sample.exclusions if each.participant != name]
+    sample.exclusions.append(Exclusion(name, "participant", cause, [], kind))
+
+
+def _exclude_odd_sizes(sample: Sample) -> None:
+    """Someone who loses most of their trials is left out, as the rest would give a poor fit."""
+    ratio = sample.analysis.size_ratio
+    odd = odd_sizes(sample.protocol, sample.trials, ratio)
+    for who in (each for each in sample.included if each.name in odd):
+        tests, size = sample.trials[who.name], odd[who.name]
+        lost = {trial["number"] for trial in size.trials}
+        if sample.rules["procedure"] == "limits":
+            runs = ({trial["number"] for trial in run.trials} for run in runs_of(tests))
+            lost = {number for run in runs if run & lost for number in run}
+        if 2 * len(lost) > len(tests):
+            _exclude(sample, who.name, ExclusionKind.DISPLAY_SIZE, f"saw the clips {size}")
+            del sample.trials[who.name]
+        else:
+            trials = [trial for trial in tests if trial["number"] in lost]
+            sample.exclusions.append(_exclusion(who, "trials", f"clips were {size}", trials))
+            sample.trials[who.name] = [trial for trial in tests if trial["number"] not in lost]
+    if not sample.trials:
+        raise FootslipError(_why_empty(sample.exclusions))
+    if odd:
+        sample.notes.append(
+            f"Clips whose displayed sizes differ over {ratio:g} times are not pooled, which leaves "
+            f"out answers of {counted(len(odd), 'participant')}; see analysis.size_ratio."
+        )
+
+
+def _rescoring_notes(sample: Sample) -> list[str]:
+    rescored = [each for each in sample.included if each.rescored]
+    if not rescored:
+        return []
+    who = counted(len(rescored), "participant")
+    note = f"experiment.seen was corrected, so the answers of {who} are rescored."
+    if any(t["kind"] == "practice" and t["right"] is not None for p in rescored for t in p.trials):
+        note += " Their feedback in practice went by the wrong answer."
+    return [note]
 
 
 def _exclude_guessers(sample: Sample) -> None:
@@ -167,8 +226,7 @@ def _exclude_guessers(sample: Sample) -> None:
     for name in (name for name in everyone if name not in sample.trials):
         p = p_text(sample.chance.participants[name])
         cause = f"gave answers that rise with the level no more than guesses do, p = {p}"
-        sample.exclusions = [each for each in sample.exclusions if each.participant != name]
-        sample.exclusions.append(Exclusion(name, "participant", cause, [], ExclusionKind.GUESSING))
+        _exclude(sample, name, ExclusionKind.GUESSING, cause)
 
 
 def _why_empty(exclusions: list[Exclusion], most: int = 4) -> str:
@@ -178,7 +236,10 @@ def _why_empty(exclusions: list[Exclusion], most: int = 4) -> str:
     kinds = {each.kind for each in exclusions[:most]}
     advice = {
         ExclusionKind.UNFINISHED: "; --unfinished counts those who stopped early",
-        ExclusionKind.CATCH_TRIALS: "; analysis.least_catch sets that share",
+        ExclusionKind.CATCH_TRIALS: "; analysis.least_catch sets that share. If the wrong answer "
+        "is counted, correct experiment.seen",
+        ExclusionKind.WRONG_ANSWER: "; staircases and runs cannot be rescored, so run them again",
+        ExclusionKind.DISPLAY_SIZE: "; analysis.size_ratio sets how far sizes may differ",
     }
     hints = "".join(hint for kind, hint in advice.items() if kind in kinds)
     return f"nobody's answers can be counted: {causes}{hints}"
@@ -250,68 +311,3 @@ def _screened(
 
 def _exclusion(who: Participant, what: str, cause: str, trials: list[Trial]) -> Exclusion:
     return Exclusion(who.name, what, cause, [trial["number"] + 1 for trial in trials])
-
-
-class _IncompatibleError(Exception):
-    """Answers given before an edit of the study cannot be pooled with those given after it."""
-
-
-def _agree(one: Factors, other: Factors) -> bool:
-    """A setting that was fixed may have become a factor, or the other way round."""
-    return all(other.get(name, level) == level for name, level in one.items())
-
-
-class _EditionMap:
-    """Renumbers the clips and conditions of one edition's trials as another edition has them."""
-
-    def __init__(self, source: Protocol, target: Protocol) -> None:
-        before, after = dict(source["rules"]), dict(target["rules"])
-        self._changed = [key for key in _SHARED_RULES if before[key] != after[key]]
-        alike = defaultdict(list)
-        for k, clip in enumerate(target["clips"]):
-            alike[clip["sha256"]].append((k, clip["factors"]))
-        clips = source["clips"]
-        found = ([k for k, new in alike[c["sha256"]] if _agree(c["factors"], new)] for c in clips)
-        self._clips = {old: new[0] for old, new in enumerate(found) if len(new) == 1}
-        self._conditions = [
-            [
-                k
-                for k, new in enumerate(target["conditions"])
-                if old["factor"] == new["factor"] and _agree(old["factors"], new["factors"])
-            ]
-            for old in source["conditions"]
-        ]
-        self._source, self._target = items_of(source), items_of(target)
-        self._sizes = [len(condition["levels"]) for condition in target["conditions"]]
-
-    def trials(self, trials: list[Trial]) -> list[Trial]:
-        if self._changed:
-            raise _IncompatibleError(f"experiment.{self._changed[0]} was different")
-        return [self._trial(trial) for trial in trials]
-
-    def _trial(self, trial: Trial) -> Trial:
-        if not all(clip in self._clips for clip in trial["clips"] + trial["references"]):
-            raise _IncompatibleError("a clip that they saw has been changed or removed")
-        new = trial.copy()
-        new["clips"] = [self._clips[clip] for clip in trial["clips"]]
-        new["references"] = [self._clips[clip] for clip in trial["references"]]
-        new["target"] = self._clips.get(trial["target"])
-        if trial["kind"] != "test":
-            return new  # only test trials are analysed by condition
-        own = new["clips"][0] if new["target"] is None else new["target"]
-        homes = [k for k in self._conditions[trial["condition"]] if (k, own) in self._target]
-        if not homes or not self._means_the_same(trial, new := new | {"condition": homes[0]}):
-            raise _IncompatibleError("their clips were arranged into other conditions")
-        return new
-
-    def _means_the_same(self, old: Trial, new: Trial) -> bool:
-        if old["target"] is None:
-            whole = all((new["condition"], clip) in self._target for clip in new["clips"])
-            return whole and len(new["clips"]) == self._sizes[new["condition"]]
-        old_level, was = self._source[old["condition"], old["target"]]
-        level, now = self._target[new["condition"], new["target"]]
-        if (old_level, was["swapped"]) != (level, now["swapped"]):
-            return False
-        others = new["references"] or [clip for clip in new["clips"] if clip != new["target"]]
-        fits = all(clip in slot for clip, slot in zip(others, now["references"], strict=False))
-        return fits and len(was["references"]) == len(now["references"])

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..errors import FootslipError, errors_in
-from ..experiment.ownership import check_owner, check_title
+from ..experiment.corrections import Corrections
+from ..experiment.ownership import check_owner, check_title, reported_title
 from ..experiment.schema import Protocol
 from ..experiment.sets import open_set, planned_protocol
 from ..experiment.store import database_of, reading
@@ -36,8 +37,9 @@ def open_sample(folder: Path, selection: Selection) -> Sample:
         if not database.exists() and database_of(folder, simulated=True).exists():
             raise FootslipError("nobody has taken part yet; for simulated results, add --simulated")
     with reading(database, selection.simulated) as store:
-        people = [Participant(s, store.trials(s), store.faults(s)) for s in store.sessions()]
-        names = dict.fromkeys(each.session.edition for each in people)
+        sessions = store.sessions()
+        read = [(each, store.trials(each), store.faults(each)) for each in sessions]
+        names = dict.fromkeys(each.edition for each in sessions)
         editions = {name: store.protocol(name) for name in names}
     study, manifest = _simulated_study(folder) if selection.simulated else None, None
     if study and study.is_file():
@@ -52,9 +54,19 @@ def open_sample(folder: Path, selection: Selection) -> Sample:
         manifest, tables, notes = rendered.manifest, rendered.tables, rendered.notes
         title = manifest["title"]
     with errors_in(folder):
-        analysis = settings_in(tables)[1]
-        sample = Sample(title, selection.simulated, analysis, editions, people, manifest, [*notes])
+        experiment, analysis = settings_in(tables)
+        # Simulated observers give the answer that is counted, whichever that is.
+        corrections = Corrections(editions, sessions, None if selection.simulated else experiment)
+        people = [
+            Participant(s, corrections.trials(s, trials), faults, s.edition in corrections.changed)
+            for s, trials, faults in read
+        ]
+        about = title, selection.simulated, analysis, corrections.editions
+        sample = Sample(*about, people, manifest, [*notes])
         select_sample(sample, selection)
+    answered = [editions[each.session.edition]["title"] for each in sample.included]
+    sample.title, retitled = reported_title(title, answered)
+    sample.notes += retitled + corrections.doubts(sample.edition)
     return sample
 
 

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
+from pathlib import PurePosixPath
 from typing import Any
 
 from ..errors import FootslipError
@@ -12,6 +13,8 @@ from ..study.spec.settings import KEYS, NONE, SECOND, Value, option_of
 from ..study.spec.values import SHORT_KEYS, factor_name, is_number, standard_spelling
 from ..words import nearest, short_list
 from .schema import Condition, Factors, Item, Level
+
+FILE, FOLDER = "motion.file", "motion.folder"
 
 # The directions of slip below and above no slip at all.
 _SIGNED = {
@@ -61,6 +64,11 @@ def described(factors: Factors) -> str:
     return str(Cell(factors, {})) or "all clips"
 
 
+def folder_of(file: Value) -> str:
+    """Of a level of motion.file. It is "." for the study's own folder, and for a generator."""
+    return str(PurePosixPath(str(file)).parent)
+
+
 def _normalized(level: Value) -> str:
     return level_text(level).casefold()
 
@@ -104,10 +112,28 @@ class ConditionSorter:
             shared = [(n, v) for n, v in cell.items() if n not in (factor, self._sides, *self.pool)]
             found[factor, *shared].append(_clip_level(clip, factor, cell.get(factor)))
         return [
-            self._condition(factor, dict(shared) | more, sign, own)
-            for (factor, *shared), members in found.items()
+            self._condition(factor, dict(shared) | folder | more, sign, own)
+            for (factor, *shared), pooled in found.items()
+            for folder, members in self._by_folder(pooled)
             for more, sign, own in _by_direction(factor, dict(shared), members)
         ]
+
+    def _by_folder(self, members: list[_ClipLevel]) -> list[tuple[Factors, list[_ClipLevel]]]:
+        """Folders often hold methods or groups, so only `pool` itself can average over them.
+
+        They stay together if they only go with the levels or the sides.
+        """
+        if FILE not in self.pool or "pool" in self._experiment.changed():
+            return [({}, members)]
+        folders: dict[str, list[_ClipLevel]] = defaultdict(list)
+        places: dict[tuple[Any, ...], set[str]] = defaultdict(set)
+        for each in members:
+            cell = self._cells[each.clip]
+            folders[folder := folder_of(cell.get(FILE, ""))].append(each)
+            places[each.level, each.sign, cell.get(self._sides)].add(folder)
+        if all(len(found) == 1 for found in places.values()):
+            return [({}, members)]
+        return [({FOLDER: folder}, own) for folder, own in folders.items()]
 
     def _level_factor(self, cell: Factors) -> str:
         """The factor that gives a cell's level: as named, or the last injected or numeric one."""

@@ -7,7 +7,6 @@ those as they were, and another study does not.
 import difflib
 import json
 import re
-from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
@@ -43,13 +42,14 @@ def is_same_title(one: str, other: str) -> bool:
     return first == second or is_typo
 
 
-def reported_title(current: str, answered: Iterable[str]) -> tuple[str, list[str]]:
+def reported_title(current: str, answered: list[str]) -> tuple[str, list[str]]:
     """The title for answers that were given under `answered`, oldest first, with any notes."""
-    earlier = [title for title in answered if not is_same_title(title, current)]
-    if not earlier:
-        return current, []
-    note = f"The study is now titled “{current}”, but answers keep the title that they had."
-    return earlier[0], [note]
+    title = current if is_same_title(answered[0], current) else answered[0]
+    later = [each for each in dict.fromkeys([*answered, current]) if not is_same_title(each, title)]
+    return title, [
+        f"The study was later titled “{each}”. The report keeps the title of its first answers."
+        for each in later
+    ]
 
 
 def check_owner(study: StudyHeader, folder: SetFolder, plan: Plan | None = None) -> None:

@@ -5,7 +5,7 @@ from pathlib import Path
 from ...markup import Content, Html, asset, head, join, tag
 from ..results import Results
 from ..sample import Sample
-from . import measures, participants
+from . import measures, motions, participants
 from .html import notes, remark
 from .summary import sample_size, title_of
 from .thresholds import ThresholdSections
@@ -75,6 +75,8 @@ def _sections(results: Results, sample: Sample) -> dict[str, Content]:
     if results.agreement:
         headline.append(measures.agreement(results.agreement))
     headline.append(_paper(results))
+    if results.motions:
+        sections["Motions"] = motions.motions(results)
     if results.anova:
         sections["Tests"] = measures.anovas(results)
     draft = remark("A draft, to check and complete.")

@@ -48,7 +48,8 @@ def exclusions(results: Results, analysis: Analysis) -> Content:
         remark(
             "Practice and catch trials are never analysed. A participant needs "
             f"{analysis.least_catch:g}% of any catch trials right, and a trial may drop "
-            f"{analysis.most_dropped:g}% of its frames."
+            f"{analysis.most_dropped:g}% of its frames. The largest display of a clip may be "
+            f"{analysis.size_ratio:g} times the smallest."
         ),
     )
 

@@ -158,6 +158,9 @@ class Analysis(Settings):
     most_dropped: float = option(
         20.0, "Most Dropped", "Of a trial's frames", limits=(0, 100), unit="%"
     )
+    size_ratio: float = option(
+        1.5, "Size Ratio", "Of the largest displayed clip to the smallest", limits=(1, 1000)
+    )
     anova: tuple[Anova, ...] = option((), "ANOVA", "Instead of one over all the factors")
     paper: str = option("", "Paper", "Where the published figures are from")
     published: tuple[Published, ...] = option((), "Published", "Figures to show beside the new")
