@@ -9,7 +9,7 @@ import numpy as np
 from ..experiment.conditions import folder_of
 from ..experiment.schema import Factors, Protocol, Trial
 from ..experiment.session.session import penalties
-from ..words import counted, short_list
+from ..words import short_list
 from .factors import condition_names
 from .sample import Sample
 from .serialize import UNSTORED, rounded
@@ -54,7 +54,8 @@ def pooling_notes(motions: list[PooledMotion]) -> list[str]:
     if not files:
         return []
     notes = [
-        f"The results pool {counted(len(files), 'motion file')}: {short_list(files)}. "
+        f"Within a condition, the results pool motion files, {len(files)} in all: "
+        f"{short_list(files)}. "
         "The report's section Motions has the figures of each."
     ]
     if folders:

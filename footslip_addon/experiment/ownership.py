@@ -94,7 +94,8 @@ def replaced_clips(plan: Plan, folder: SetFolder, force: bool) -> list[str]:
         dropped = [*in_use - plan.clips.keys()]
         damaged = [key for key in keys & plan.clips.keys() if folder.is_unrecorded(key)]
     if (found := sorted(dropped + damaged)) and not force:
-        why = "The study no longer has them" if dropped else "They do not match their records"
+        edited = "An edit changed or removed them, or a new level needs another framing"
+        why = edited if dropped else "They do not match their records"
         raise SeenClipsError(
             f"this would replace {counted(len(found), 'clip')} that participants have seen. {why}, "
             f"so new answers may not be pooled with those in {RESULTS}/. "

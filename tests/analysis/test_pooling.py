@@ -169,7 +169,7 @@ def test_folders_are_conditions_and_each_file_has_its_figures(tmp_path, folders,
     assert found == pytest.approx({"ours": 10, "theirs": 42}, abs=4)
     own = {each["motion"]: each["threshold"] for each in results["motions"]}
     assert own == pytest.approx(points, abs=3) and not causes(results)
-    assert "pool 4 motion files: ours/a.bvh" in results["err"]
+    assert "pool motion files, 4 in all: ours/a.bvh" in results["err"]
     assert "theirs/b.bvh" in results["page"].partition('id="motions"')[2]
 
 

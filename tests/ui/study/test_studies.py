@@ -9,8 +9,10 @@ from bpy_extras.object_utils import world_to_camera_view
 from footslip_addon.study.spec.shots import shot_of
 from footslip_addon.study.spec.writer import presets
 from footslip_addon.study.worker.render_clip import missed_levels
+from footslip_addon.ui.study.operators import needs_force
 
 from ...support.blender import heads, inventory, planted_slide
+from ...support.experiments import take_part, unrendered_set
 from ...support.samples import real
 from ...support.studies import TINY, written
 
@@ -202,3 +204,17 @@ def test_a_missed_level_gets_a_note():
     (character,) = shot_of({"inject.front": 60.0, "inject.clean_first": True}).characters
     slips = ({"front_mm": mm, "side_mm": 1} for mm in (57, 50, None))
     assert [len(missed_levels(character, slip)) for slip in slips] == [0, 1, 0]
+
+
+def test_the_panel_keeps_a_folder_with_results(scene, tmp_path):
+    study = f"title = 'Gliding'\n{TINY}[factors]\ninject.front = [0, 30]"
+    take_part(folder := unrendered_set(tmp_path, study), "ann")
+    ops.open_study(filepath=str(written(tmp_path, TINY, "other.toml")))
+    with pytest.raises(RuntimeError, match="results of “Gliding”"):
+        ops.render_study(output=str(folder), force=True)
+    assert not needs_force and len(list(folder.glob("clips/*"))) == 2
+    ops.open_study(filepath=str(written(tmp_path, study.replace("96x72", "64x48"))))
+    (folder / "records/set.json").unlink()  # which would pin another Blender
+    with pytest.raises(RuntimeError, match="2 clips that participants have seen"):
+        ops.render_study(output=str(folder))
+    assert needs_force == {(tmp_path / "study.toml", folder)}
