@@ -15,9 +15,11 @@ from ..study.spec.settings import Value
 from ..words import counted
 from .factors import ABSENT, determines, distinguishing, levels_in, varying
 from .measures import Measure
+from .serialize import UNSTORED
 from .stats.anova import Effect, anova
 from .stats.comparisons import RangeTest, TTest, add_holm, newman_keuls, t_test, welch_test
 from .stats.intervals import Estimate, mean_of, row_means
+from .terms import Terms
 
 MOST_FACTORS = 3
 MOST_COMPARED = 12  # levels of one factor that are compared in pairs
@@ -56,11 +58,13 @@ class AnovaResult:
     cells: list[AnovaCell] = field(default_factory=list)
     pairs: list[Pair] = field(default_factory=list)
     main: bool = False  # it is of the study's main measure
+    terms: Terms = field(default_factory=Terms, metadata=UNSTORED)
 
 
 def anova_of(measure: Measure, wanted: Anova | None, rules: Rules) -> AnovaResult | None:
     """Without `wanted` the factors are chosen, and there may be none."""
-    found, between = AnovaResult(measure.name, measure.units[0]), rules["between"]
+    found = AnovaResult(measure.name, measure.units[0], terms=measure.terms)
+    between = rules["between"]
     try:
         if wanted:
             found.factors, names = list(wanted.factors), FactorNames(measure.cells)

@@ -3,8 +3,8 @@
 from collections.abc import Container
 from typing import Any
 
-from ..experiment.conditions import described
 from ..experiment.schema import Condition, Factors
+from .terms import Terms, graded
 
 ABSENT = "none"  # the level of a factor that a cell lacks
 
@@ -34,13 +34,13 @@ def distinguishing(cells: list[Factors], kept: Container[str] = ()) -> list[str]
     return names
 
 
-def labels(cells: list[Factors]) -> list[str]:
+def labels(cells: list[Factors], terms: Terms) -> list[str]:
     names = distinguishing(cells) if len(cells) != 1 else list(cells[0])
-    return [described({name: cell[name] for name in names if name in cell}) for cell in cells]
+    return [terms.cell({name: cell[name] for name in names if name in cell}) for cell in cells]
 
 
 def condition_names(conditions: list[Condition]) -> list[str]:
     """Their labels. A lone condition is named for what its levels are of."""
     if len(conditions) == 1:
-        return [conditions[0]["direction"] or conditions[0]["factor"]]
-    return labels([each["factors"] for each in conditions])
+        return [conditions[0]["direction"] or graded(conditions[0]["factor"], "")[0]]
+    return labels([each["factors"] for each in conditions], Terms())

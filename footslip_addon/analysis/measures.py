@@ -6,7 +6,6 @@ from operator import itemgetter
 
 import numpy as np
 
-from ..experiment.conditions import described
 from ..experiment.schema import Condition, Factors, Protocol, Trial
 from ..experiment.session.session import penalties
 from ..files import Json
@@ -18,6 +17,7 @@ from .factors import ABSENT, distinguishing, labels, levels_in
 from .serialize import INLINE, UNSTORED, rounded
 from .stats.comparisons import TTest, add_holm, t_test
 from .stats.intervals import UNBOUNDED, Bounds, Estimate, mean_of, row_means
+from .terms import Terms
 from .thresholds.counts import TrialsByName, by_condition, has_threshold
 from .thresholds.curves import POSITIVE
 from .wording import FEW, listed
@@ -68,6 +68,7 @@ class Measure:
     values: Array  # (participants, cells), with NaN where there is none
     bounds: Bounds = UNBOUNDED
     chance: float | None = None  # what guessing gives
+    terms: Terms = field(default_factory=Terms)
 
     def at(self, factor: str, level: Value) -> list[bool]:
         return [cell.get(factor, ABSENT) == level for cell in self.cells]
@@ -81,12 +82,12 @@ class Measure:
 
     def summary(self, between: list[str]) -> MeasureSummary:
         indices, factors = np.arange(len(self.cells)), distinguishing(self.cells, between)
-        named = enumerate(zip(labels(rounded(self.cells)), self.cells, strict=True))
+        named = enumerate(zip(labels(rounded(self.cells), self.terms), self.cells, strict=True))
         cells = [self.mean(list(indices == k), name, factors=cell) for k, (name, cell) in named]
         margins = {
             name: [
-                self.mean(self.at(name, level), described({name: rounded(level)}), level=level)
-                for level in levels_in(self.cells, name)
+                self.mean(self.at(name, x), self.terms.cell({name: rounded(x)}), level=x)
+                for x in levels_in(self.cells, name)
             ]
             for name in sorted(factors, key=lambda name: len(levels_in(self.cells, name)))
         }
@@ -101,7 +102,7 @@ class AnswerMeasures:
 
     def __init__(self, protocol: Protocol, trials: TrialsByName) -> None:
         self._protocol, self._rules, self._names = protocol, protocol["rules"], list(trials)
-        grouped = by_condition(protocol, trials)
+        self._terms, grouped = Terms.of(protocol), by_condition(protocol, trials)
         self._conditions = list(zip(protocol["conditions"], grouped, strict=True))
 
     def measures(self) -> list[Measure]:
@@ -120,9 +121,8 @@ class AnswerMeasures:
         cells, values = self._table(chosen, lambda trial: 100 * trial["score"])
         picks = rules["task"] in ("choice", "match") and not with_thresholds
         chance = 100 / len(rules["answers"]) if picks else None
-        return [
-            Measure(*self._share_wording(), ["%"], self._names, cells, values, (0, 100), chance)
-        ]
+        (name, about), table = self._share_wording(), (self._names, cells, values)
+        return [Measure(name, about, ["%"], *table, (0, 100), chance, self._terms)]
 
     def _share_wording(self) -> tuple[str, str]:
         """The name of the share that is measured, and a sentence about it."""
@@ -156,7 +156,7 @@ class AnswerMeasures:
 
         def measure(name: str, about: str, value: Callable[[Trial], float]) -> Measure:
             cells, values = self._table(self._conditions, value)
-            return Measure(name, about, [""], self._names, cells, values, span)
+            return Measure(name, about, [""], self._names, cells, values, span, terms=self._terms)
 
         if len(scales) == 1:
             return [measure(scales[0], f"The mean rating, {scale}.", itemgetter("score"))]
@@ -188,7 +188,7 @@ class AnswerMeasures:
                     part[row] = np.mean(own, 0)
         about = "How many places a clip was put from its own, as a mean over clips."
         table = self._names, cells, np.hstack(parts)
-        return Measure("Sorting penalty", about, ["places"], *table, POSITIVE)
+        return Measure("Sorting penalty", about, ["places"], *table, POSITIVE, terms=self._terms)
 
 
 def _rating(scale: int) -> Callable[[Trial], float]:

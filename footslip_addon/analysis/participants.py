@@ -66,7 +66,7 @@ def participant_summaries(sample: Sample) -> list[ParticipantSummary]:
     for each in sample.participants:
         right, catches = catches_right(each, sample.analysis)
         times = [t["playback"]["response_ms"] for t in each.trials if t["kind"] == "test"]
-        usual, minutes = median(times) if times else None, _minutes(each.session)
+        usual, minutes = median(times) if times else None, minutes_of(each.session)
         who = each.name, each.name in sample.trials, each.session.edition
         quick = sum(time < QUICKEST_MS for time in times)
         judged = (
@@ -90,7 +90,7 @@ def haste_notes(people: list[ParticipantSummary]) -> list[str]:
     ]
 
 
-def _minutes(session: SessionRecord) -> float | None:
+def minutes_of(session: SessionRecord) -> float | None:
     if not session.finished:
         return None
     try:

@@ -1,11 +1,11 @@
 """The whole analysis. results.json is this, and the report adds only pictures."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, replace
 
 import numpy as np
 
 from .. import VERSION as FOOTSLIP
-from ..experiment.conditions import FactorNames, described
+from ..experiment.conditions import FactorNames
 from ..experiment.schema import Factors
 from ..files import Json
 from ..slip.measure.user_thresholds import MOST_CHARACTERS, VERSION, entry_of
@@ -16,8 +16,9 @@ from .agreement import Agreement, agreement_of
 from .effects import AnovaResult, anova_of
 from .measures import AnswerMeasures, Measure, MeasureSummary, PublishedMean
 from .pooled_motions import PooledMotion, pooled_motions, pooling_notes
+from .methods.draft import methods_of
+from .methods.findings import Findings
 from .published import condition_cells, match_published
-from .report.methods_text import methods_of
 from .sample import Exclusion, Sample
 from .serialize import rounded
 from .stats.intervals import Estimate
@@ -97,9 +98,11 @@ def results_of(sample: Sample) -> Results:
         exclusions=sample.exclusions,
         failed_showings=people.playback_failures(sample),
         questionnaire=people.question_summaries(sample),
-        methods=methods_of(sample, thresholds, anovas, bool(agreement)),
+        methods="",
     )
-    return rounded(results)
+    results = rounded(results)
+    found = Findings(*(getattr(results, each.name) for each in fields(Findings)))
+    return replace(results, methods=methods_of(sample, found))
 
 
 def _as_measures(sample: Sample, thresholds: list[ConditionThreshold]) -> list[Measure]:
@@ -143,5 +146,6 @@ def _published(sample: Sample, measure: Measure) -> list[PublishedMean]:
     found = []
     for figure, chosen in match_published(sample.analysis, measure.cells)[0]:
         where: Factors = {name: " or ".join(map(level_text, x)) for name, x in figure.where}
-        found.append(PublishedMean(where, figure.value, measure.mean(chosen, described(where))))
+        mean = measure.mean(chosen, measure.terms.choice(dict(figure.where)))
+        found.append(PublishedMean(where, figure.value, mean))
     return found

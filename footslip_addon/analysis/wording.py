@@ -8,6 +8,7 @@ from .stats.intervals import Estimate
 
 FEW = 12  # conditions that are listed one by one, before means by factor take their place
 NOTHING = "–"
+MINUS = "\N{MINUS SIGN}"
 
 
 def amount(value: float | None, digits: int = 3) -> str:
@@ -61,8 +62,8 @@ def participant_count(count: int, simulated: bool) -> str:
     return counted(count, "simulated participant" if simulated else "participant")
 
 
-def listed(items: list[str]) -> str:
-    return f"{', '.join(items[:-1])} and {items[-1]}" if len(items) > 1 else "".join(items)
+def listed(items: list[str], joint: str = "and") -> str:
+    return f"{', '.join(items[:-1])} {joint} {items[-1]}" if len(items) > 1 else "".join(items)
 
 
 def aligned(rows: list[list[str]]) -> list[str]:

@@ -12,7 +12,7 @@ from ..study.run import manifest
 from ..study.run.folder import MANIFEST, SetFolder, read_versioned
 from ..study.spec.experiment import KINDS, Experiment, Tables, settings_in
 from ..study.spec.reader import read_header
-from ..study.spec.settings import without_files
+from ..study.spec.settings import is_path
 from ..study.spec.values import standard_spelling
 from ..words import counted
 from .ownership import AnotherStudyError, check_owner, replaced_clips
@@ -122,7 +122,8 @@ def planned_protocol(plan: Plan) -> Protocol:
         if not entry.spec:
             raise FootslipError(entry.error)
         width, height = entry.spec.shot.render.pixels()
-        settings = without_files(entry.spec.shot.values())
+        values = entry.spec.shot.values().items()
+        settings = {key: Path(str(x)).name if is_path(key, x) else x for key, x in values}
         clips.append(
             {"factors": entry.cell.factors, "file": SetFolder.name_of(entry.key), "sha256": None}
             | {"width": width, "height": height, "settings": settings}

@@ -53,7 +53,7 @@ def test_strawns_appendix_gives_his_thresholds(tmp_path, analyzed):
     assert "still: 17.1% (" in results["out"] and "n = 140 runs, published 43.9%" in results["out"]
     assert list(causes(results)) == ["102", "113", "117"]
     assert sum(each["what"] == "run" for each in results["exclusions"]) == 5
-    assert "by the experimenter, which left 18" in results["methods"]
+    assert "by the experimenter. That left 18" in results["methods"]
     contexts = read_contexts(folder)
     assert [context.describe() for context in contexts] == [
         ["moonwalking 17.1% of the speed"],

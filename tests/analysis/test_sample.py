@@ -48,8 +48,8 @@ def test_every_exclusion_is_listed_with_its_cause(tmp_path, analyzed):
     for words in (*causes(results).values(), lost["cause"], "no codec", "names zed"):
         assert words in results["page"]
     assert (
-        "Excluded were 2 by the experimenter, 1 for not finishing, 1 for failing catch trials and "
-        "1 for having no usable trial, which left 2."
+        "5 were excluded: 2 by the experimenter (a trial run), 1 for not finishing, 1 for failing "
+        "catch trials (under 70% correct) and 1 for having no usable trial. That left 2."
     ) in results["methods"]
     assert "names zed, who has not taken part" in results["err"]
     assert results["thresholds"][0]["threshold"]["basis"] == "t"
@@ -97,7 +97,7 @@ def test_new_wording_and_new_levels_do_not_split_the_data(tmp_path, analyzed):
         for e in results["thresholds"]
     }
     assert found == {"grid": [[10, 20]] * 2, "plain": [[40, 60]] * 2}
-    assert "2 editions of the study are pooled" in results["methods"]
+    assert "2 versions with the same task and matching clips were pooled" in results["methods"]
 
 
 @pytest.mark.parametrize(
@@ -128,12 +128,12 @@ def test_the_methods_describe_the_clips_that_were_seen(tmp_path, analyzed):
     folder = unrendered_set(tmp_path, preset("quick"))
     add_participant(folder, "ann", logistic(25))
     methods = analyzed()["methods"]
-    assert "7 clips of 2 s at 480 × 360 pixels and 30 frames a second" in methods
+    assert "7 video clips of 2 s at 480 × 360 pixels and 30 frames per second" in methods
     assert "Cycles in Blender 4.3.2" in methods
     edits = ("distance = 4.5", "distance = 6"), ("[analysis]", '[analysis]\ncurve = "normal"')
     unrendered_set(tmp_path, preset("quick", *edits), frames=90, size=(640, 480))
     methods = analyzed()["methods"]
-    assert "2 s at 480 × 360" in methods and "Blender" not in methods and "rendered anew" in methods
+    assert "2 s at 480 × 360" in methods and "Blender" not in methods
     assert "cumulative normal" in methods
 
 

@@ -122,4 +122,4 @@ def test_conditions_are_named_by_their_levels_as_stored(tmp_path, analyzed):
     edit = "[factors]", "[factors]\nplace.heading = [0, 33.333333333333]"
     folder = unrendered_set(tmp_path, preset("quick", edit))
     add_participant(folder, "ann", logistic(30, 6, "a"))
-    assert "place.heading=33.3333333:" in analyzed()["out"]
+    assert "heading=33.3333333°:" in analyzed()["out"]

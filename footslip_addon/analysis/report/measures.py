@@ -1,8 +1,8 @@
 """The report's sections on shares, ratings, penalties and statistical tests."""
 
-from ...experiment.conditions import described
+from collections.abc import Iterable
+
 from ...markup import Content, tag
-from ...study.spec.design import level_text
 from ...words import counted, short_list
 from ..agreement import Agreement
 from ..effects import AnovaResult
@@ -114,16 +114,19 @@ def anovas(results: Results) -> Content:
     return parts, remark(key) if any(each.effects or each.pairs for each in results.anova) else ""
 
 
+def _named(found: AnovaResult, factors: Iterable[str]) -> list[str]:
+    return [found.terms.factor(name) for name in factors]
+
+
 def _title(found: AnovaResult) -> str:
-    title = f"{found.measure} by {' × '.join(found.factors)}"
-    only = [f"{name} is {' or '.join(map(level_text, x))}" for name, x in found.only.items()]
-    return f"{title}, where {listed(only)}" if only else title
+    title = f"{found.measure} by {' × '.join(_named(found, found.factors))}"
+    return f"{title}, where {found.terms.choice(found.only)}" if found.only else title
 
 
 def _anova(found: AnovaResult, chance: float | None) -> Content:
     rows = [
         {
-            "Effect": " × ".join(each.factors),
+            "Effect": " × ".join(_named(found, each.factors)),
             "F": fixed(each.F),
             "df": "{}, {}".format(*each.df),
             "p": p_value(each.p),
@@ -141,8 +144,8 @@ def _anova(found: AnovaResult, chance: float | None) -> Content:
     untested = any(each.F is None for each in found.effects)
     facts = remark(
         f"{kind} ANOVA of {counted(found.n, 'participant')}." if rows else "",
-        f" Between groups: {listed(found.between)}." if mixed else "",
-        f" Averaged over {listed(found.averaged)}." if found.averaged else "",
+        f" Between groups: {listed(_named(found, found.between))}." if mixed else "",
+        f" Averaged over {listed(_named(found, found.averaged))}." if found.averaged else "",
         f" Without {short_list(found.left_out, 20)}, who lack a cell." if found.left_out else "",
         " An effect with no F has no error variance." if untested else "",
     )
@@ -161,9 +164,9 @@ def _pairs(found: AnovaResult) -> Content:
         t, q = pair.t_test, pair.newman_keuls
         rows.append(
             {
-                "Factor": pair.factor,
-                "Levels": " − ".join(map(level_text, pair.levels)),
-                "Where": described(pair.where) if pair.where else "",
+                "Factor": found.terms.factor(pair.factor),
+                "Levels": " − ".join(found.terms.level(pair.factor, x) for x in pair.levels),
+                "Where": found.terms.cell(pair.where) if pair.where else "",
                 "Difference": with_unit(amount(t.difference), found.unit) if t else NOTHING,
                 "Cohen's d": fixed(t.d if t else None),
                 **_t_cells(t),

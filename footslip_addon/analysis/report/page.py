@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from ...markup import Content, Html, asset, head, join, tag
+from ..methods.draft import BREAK
 from ..results import Results
 from ..sample import Sample
 from . import measures, motions, participants
@@ -79,12 +80,20 @@ def _sections(results: Results, sample: Sample) -> dict[str, Content]:
         sections["Motions"] = motions.motions(results)
     if results.anova:
         sections["Tests"] = measures.anovas(results)
-    draft = remark("A draft, to check and complete.")
+    draft = remark(
+        "A draft for a paper. Check it, and add what Footslip cannot know: recruitment, payment, "
+        "ethical approval, viewing conditions, and the source of any motion files."
+    )
     return sections | {
         "Exclusions": participants.exclusions(results, sample.analysis),
         "Participants": participants.participants(results),
-        "Methods": (draft, tag("p", results.methods, class_="methods")),
+        "Methods": (draft, [*map(_paragraph, results.methods.split(BREAK))]),
     }
+
+
+def _paragraph(text: str) -> Content:
+    heading, stop, rest = text.partition(". ")
+    return tag("p", tag("b", heading, stop), rest, class_="methods")
 
 
 def _paper(results: Results) -> Content:

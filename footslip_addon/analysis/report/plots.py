@@ -16,11 +16,11 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from ...markup import Html
-from ...study.spec.design import level_text
 from ...study.spec.settings import Value
 from ..effects import AnovaResult
 from ..stats.intervals import Estimate
 from ..stats.psychometric import Curve
+from ..terms import graded
 from ..thresholds.conditions import ConditionThreshold
 from ..thresholds.curves import CurveFit, CurveSummary
 from ..thresholds.limits import LimitsSummary
@@ -116,7 +116,7 @@ def _error_bar(found: Estimate) -> list[list[float]]:
 
 @_as_svg
 def means(rows: list[MeanRow], name: str, unit: str, chance: float | None = None) -> Figure:
-    names = [_label(row.name) for row in rows]
+    names = [_label(row.name, 2 * LONGEST) for row in rows]
     left = 0.3 + 0.071 * max(map(len, names))
     figure, (axes,) = _figure((9.5, 0.95 + 0.32 * max(len(rows), 2)), left, top=0.35)
     handles: dict[str, Any] = {}
@@ -151,11 +151,8 @@ def _legend(axes: Axes, handles: dict[str, Any]) -> None:
 
 
 def _level_axis(condition: ConditionThreshold) -> str:
-    """Levels of slip are sizes, and a speed's is its error."""
-    name = "Speed error" if condition.factor.endswith("inject.speed") else condition.factor
-    if condition.direction and condition.unit == "mm":
-        return f"{condition.direction.capitalize()} (mm a step)"
-    return _axis_name(name, condition.unit)
+    name, unit = graded(condition.factor, condition.direction)
+    return _axis_name(name[:1].upper() + name[1:], unit)
 
 
 def curve_through(curve: Curve, fit: CurveFit, levels: np.ndarray) -> np.ndarray:
@@ -224,14 +221,15 @@ def anova_cells(anova: AnovaResult, chance: float | None) -> Figure:
     order = sorted(range(count), key=lambda k: -len(levels[k]))
     along, lines, panels = [[(k, x) for x in levels[k]] for k in order] + [[None]] * (3 - count)
     width = min(max(len(panels) * max(0.6 * len(along), 2.6) + 0.8, 5), 11)
-    ticks = [_label(level_text(each[1]), 18) for each in along if each]
+    terms, factor = anova.terms, anova.factors[order[0]]
+    ticks = [_label(terms.level(factor, each[1]), 24) for each in along if each]
     slanted = max(map(len, ticks)) * 0.075 > (width - 0.8) / len(panels) / len(along)
     top, bottom = 0.32 + (0.22 if count > 2 else 0), 0.5 + (0.45 if slanted else 0)
     size = width, 2.1 + top + bottom
     figure, plots = _figure(size, top=top, bottom=bottom, columns=len(panels))
 
     def named(pair: tuple[int, Value]) -> str:
-        return _label(f"{anova.factors[pair[0]]}={level_text(pair[1])}", 30)
+        return _label(terms.cell({anova.factors[pair[0]]: pair[1]}))
 
     handles: dict[str, Any] = {}
     for axes, panel in zip(plots, panels, strict=True):
@@ -247,7 +245,7 @@ def anova_cells(anova: AnovaResult, chance: float | None) -> Figure:
             handles |= {named(line): key} if line else {}
         slant = {"rotation": 30, "ha": "right"} if slanted else {}
         axes.set_xticks(range(len(along)), ticks, **slant)  # type: ignore[arg-type]
-        axes.set(xlim=(-0.5, len(along) - 0.5), xlabel=_label(anova.factors[order[0]]))
+        axes.set(xlim=(-0.5, len(along) - 0.5), xlabel=_label(terms.factor(factor)))
         axes.set_title(named(panel) if panel else "")
         axes.grid(axis="y")
         if chance is not None:

@@ -3,7 +3,6 @@
 import numpy as np
 from scipy import special
 
-from ...experiment.conditions import described
 from ...motion.rotations import Array
 from ...words import counted, duration_text
 from ..factors import condition_names, distinguishing, labels, levels_in
@@ -88,13 +87,14 @@ def _thresholds(simulator: Simulator, tests: TrialsByName) -> list[str]:
 
 
 def _measure(measure: Measure, between: list[str], wanted: int) -> list[str]:
-    unit, rows = measure.units[0], [*zip(labels(measure.cells), measure.values.T, strict=True)]
+    unit, names = measure.units[0], labels(measure.cells, measure.terms)
+    rows = [*zip(names, measure.values.T, strict=True)]
     if len(rows) > FEW:
         widths = np.nan_to_num([half_width(values, wanted) for _, values in rows], nan=np.inf)
         rows = [("a typical single condition", rows[np.argsort(widths)[len(rows) // 2]][1])] + [
-            (described({name: level}), row_means(measure.values[:, measure.at(name, level)]))
+            (measure.terms.cell({name: x}), row_means(measure.values[:, measure.at(name, x)]))
             for name in distinguishing(measure.cells, between)
-            for level in levels_in(measure.cells, name)
+            for x in levels_in(measure.cells, name)
         ]
     cells = [[name, _plus_minus(values, wanted, unit)] for name, values in rows]
     return aligned([["Condition", measure.name], *cells])

@@ -64,7 +64,8 @@ def test_outputs_repeat_exactly_and_are_replaced_only_in_their_own_place(tmp_pat
     for name in ("report.html", "results.json"):
         assert (folder / "results" / name).read_bytes() == (tmp_path / "out" / name).read_bytes()
     page = (folder / "results/report.html").read_text(encoding="utf-8")
-    assert "Mean 22, SD 2, from 20 to 24" in page and "imulated" not in page
+    assert "Mean 22, SD 2, from 20 to 24" in page
+    assert "imulated" not in page.replace("simulated guessers", "")
     status, _, err = footslip("analyze set -o out")
     assert status == 2 and "--force" in err
     assert footslip("analyze set -o out --force")[0] == 0

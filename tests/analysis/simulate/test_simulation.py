@@ -12,6 +12,7 @@ from footslip_addon.study.spec.writer import presets
 
 from ...support.experiments import preset, unrendered_set
 from ...support.studies import written
+from ..methods.reading import check_prose
 from ..observers import add_participant, logistic
 
 # Each of its matches takes over a second to plan.
@@ -29,7 +30,8 @@ def test_every_preset_simulates_and_analyses_unrendered(tmp_path, footslip, anal
     results = analyzed("--simulated")
     assert results["simulated"] and results["notes"] == [] and results["n"] >= 7
     assert "<title>Simulated: " in results["page"] and "Simulated results." in results["page"]
-    assert results["methods"].startswith("These results are simulated")
+    assert results["methods"].startswith("Simulated observers. These results are simulated")
+    check_prose(results["methods"], simulated=True)
     assert results["thresholds"] or results["measures"][0]["overall"]["mean"]
     for each in results["thresholds"]:
         paper = each["published"] or {"value": 4.5}
