@@ -15,9 +15,9 @@ from . import participants as people
 from .agreement import Agreement, agreement_of
 from .effects import AnovaResult, anova_of
 from .measures import AnswerMeasures, Measure, MeasureSummary, PublishedMean
-from .pooled_motions import PooledMotion, pooled_motions, pooling_notes
 from .methods.draft import methods_of
 from .methods.findings import Findings
+from .pooled_motions import PooledMotion, pooled_motions, pooling_notes
 from .published import condition_cells, match_published
 from .sample import Exclusion, Sample
 from .serialize import rounded

@@ -12,7 +12,7 @@ from ..thresholds.curves import POOR_FIT, curve_of
 from ..thresholds.fits import REPLICATES, SHARP
 from ..wording import listed
 from .findings import Findings, told_pairs
-from .prose import D_PRIME, observer, quoted, share_name
+from .prose import D_PRIME, observer, quoted, share_name, size_rule
 
 
 def analysis(sample: Sample, found: Findings) -> Iterator[str]:
@@ -39,21 +39,31 @@ def _trials(sample: Sample, found: Findings) -> Iterator[str]:
     if tests == kept:
         yield f"All {trials} were analysed." if tests > 1 else "The one test trial was analysed."
     else:
-        causes: Counter[str] = Counter()
-        for each in sample.exclusions:
-            if each.what == "trials" and each.participant in sample.trials:
-                causes[f"because {each.cause}"] += len(each.trials)
-        if spoiled := tests - kept - causes.total():
-            limit = f"{sample.analysis.most_dropped:g}%"
-            cause = f"in runs that were unfinished or in which a trial dropped over {limit} of its"
-            causes[f"{cause} frames"] = spoiled
-        why = listed([f"{count:,} {cause}" for cause, count in causes.items()])
+        why = listed([f"{n:,} {cause}" for cause, n in _losses(sample, tests - kept).items()])
         yield f"From the {trials}, we left out {why}, and analysed {kept:,}."
+    if sample.rescored:
+        yield (
+            "The answer to be counted had been specified wrongly, so the answers of "
+            f"{counted(len(sample.rescored), observer(sample))} were scored again afterwards."
+        )
     if quick := sum(each.quick_answers for each in found.participants if each.counted):
         yield (
             f"In {counted(quick, 'test trial')} the answer came within {QUICKEST_MS} ms of the "
             "question; none was left out for that."
         )
+
+
+def _losses(sample: Sample, total: int) -> Counter[str]:
+    """How many trials were left out, by cause. Those not listed singly were in spoiled runs."""
+    jerky = f"dropped over {sample.analysis.most_dropped:g}% of its frames"
+    sized = f"for their size on screen ({size_rule(sample)})"
+    causes: Counter[str] = Counter()
+    for each in sample.exclusions:
+        if each.what == "trials" and each.participant in sample.trials:
+            causes[f"because each {jerky}" if jerky in each.cause else sized] += len(each.trials)
+    if spoiled := total - causes.total():
+        causes[f"in runs that were unfinished or in which a trial {jerky}"] = spoiled
+    return causes
 
 
 def _guessing(sample: Sample) -> Iterator[str]:

@@ -6,6 +6,7 @@ from ..agreement import Agreement
 from ..effects import AnovaResult, Pair
 from ..measures import MeasureSummary, PublishedMean
 from ..participants import ParticipantSummary
+from ..pooled_motions import PooledMotion
 from ..stats.anova import Effect
 from ..stats.intervals import Estimate
 from ..thresholds.conditions import ConditionThreshold
@@ -23,6 +24,7 @@ class Findings:
     false_alarms: Estimate | None
     measures: list[MeasureSummary]
     agreement: Agreement | None
+    motions: list[PooledMotion]
     published: list[PublishedMean]
     anova: list[AnovaResult]
     participants: list[ParticipantSummary]

@@ -8,7 +8,7 @@ from ...words import counted
 from ..participants import QuestionSummary, question_summaries
 from ..sample import Exclusion, ExclusionKind, Sample
 from ..wording import amount, listed
-from .prose import observer, quoted, sentence, span, were
+from .prose import observer, quoted, sentence, size_rule, span, were
 
 _TALLIED = ("gender", "sex", "handedness")  # other typed answers are not for print
 
@@ -50,6 +50,8 @@ def _reasons(sample: Sample, excluded: list[Exclusion]) -> Iterator[str]:
         details = []
         if kind is ExclusionKind.CATCH_TRIALS:
             details = [f"under {sample.analysis.least_catch:g}% correct"]
+        elif kind is ExclusionKind.DISPLAY_SIZE:
+            details = [size_rule(sample)]
         elif kind is ExclusionKind.NAMED:
             details = [why for each in own if (why := each.cause.partition(": ")[2])]
         if own:

@@ -28,6 +28,10 @@ def share_name(sample: Sample) -> str:
     return f"percentage of {quoted(rules['answers'][rules['seen'] or 0])} answers"
 
 
+def size_rule(sample: Sample) -> str:
+    return f"sizes were pooled only within a factor of {sample.analysis.size_ratio:g}"
+
+
 def sentence(words: str) -> str:
     """With a capital and a full stop, unless a quotation brings its own."""
     stop = "" if words.endswith(("?”", ".”", "!”")) else "."

@@ -54,6 +54,7 @@ def results(sample: Sample, found: Findings) -> Iterator[str]:
     yield from _checks(shown, found)
     if found.measures:
         yield from _means(sample, found, terms)
+    yield from _motions(sample, found)
     if found.agreement:
         yield from _agreement(found.agreement)
     for each in found.anova:
@@ -200,6 +201,31 @@ def _means(sample: Sample, found: Findings, terms: Terms) -> Iterator[str]:
     for factor, rows in measure.by_factor.items():
         yield f"{start} was {listing([({factor: row.label['level']}, row) for row in rows])}."
         start = "It"
+
+
+def _motions(sample: Sample, found: Findings) -> Iterator[str]:
+    """How much the motions differ that a lone condition averages over."""
+    if len({each.name for each in found.motions}) != 1 or len(sample.protocol["conditions"]) > 1:
+        return
+    if found.thresholds and found.thresholds[0].summary.threshold:
+        name, unit = "threshold of the pooled answers", graded(found.thresholds[0].factor, "")[1]
+        values = {each.motion: each.threshold for each in found.motions}
+    elif found.measures:
+        name, unit = _measure_name(found.measures[0].name, sample), found.measures[0].unit
+        values = {each.motion: each.mean.value if each.mean else None for each in found.motions}
+    else:
+        return
+    known = {motion: value for motion, value in values.items() if value is not None}
+    if files := [value for motion, value in known.items() if not motion.endswith("/")]:
+        count = counted(len(files), "motion file")
+        yield f"For {count} taken singly, the {name} was {with_unit(span(files, 3), unit)}."
+    folders = [
+        f"{with_unit(amount(value), unit)} for {quoted(motion[:-1])}"
+        for motion, value in known.items()
+        if motion.endswith("/")
+    ]
+    if folders:
+        yield f"By group of motions, it was {listed(folders)}."
 
 
 def _measure_name(name: str, sample: Sample) -> str:

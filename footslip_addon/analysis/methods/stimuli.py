@@ -295,6 +295,8 @@ def _factors(sample: Sample, conditions: list[Condition], clips: _Clips) -> Iter
     names = [name for name, levels in every.items() if len(levels) > 1 and name not in told]
     clips.told |= {key for key in clips.untold() if factor_name(key) in (*names, *told)}
     texts = {name: _factor(name, every[name], clips) for name in names}
+    if "motion.file" in names and "motion.file" in sample.rules["pool"]:  # they are named above
+        texts["motion.file"] = f"the {len(every['motion.file'])} motions"
     if varied := [texts[name] for name in names if name not in sample.rules["pool"]]:
         yield f"The conditions differed in {listed(varied)}."
     if pooled := [texts[name] for name in names if name in sample.rules["pool"]]:
@@ -383,15 +385,11 @@ def _references(tests: _Clips, found: list[Stimulus]) -> Iterator[str]:
 
 
 def _display(sample: Sample) -> Iterator[str]:
-    played = [trial["playback"] for own in sample.trials.values() for trial in own]
-    widths = [each["clip_width"] for each in played]
-    if sample.simulated or not any(widths):
+    if not sample.displayed_widths:
         return
-    if min(widths) == max(widths):
-        yield f"On screen, every clip analysed was {amount(widths[0])} CSS pixels wide."
+    least, median, most = map(amount, sample.displayed_widths)
+    if least == most:
+        yield f"On screen, every clip analysed was {least} CSS pixels wide."
     else:
-        yield (
-            f"On screen, the clips analysed were {span(widths)} CSS pixels wide "
-            f"(median {amount(statistics.median(widths))})."
-        )
+        yield f"On screen, clips analysed were {least} to {most} CSS pixels wide (median {median})."
     yield "The physical size of the display and the viewing distance were not recorded."

@@ -150,6 +150,29 @@ def test_pooled_editions_give_each_number_of_trials(tmp_path, draft):
     assert "the version that 1 of the 2 participants saw" in procedure
 
 
+def test_odd_sizes_and_rescoring_are_told(tmp_path, draft, monkeypatch):
+    study = "[experiment]\nquestion = 'Natural?'\nseen = '{}'\npractice = 0\nrepeats = 8\n"
+    study += "[factors]\ninject.front = [0, 10, 20, 40, 80]"
+    folder, honest = unrendered_set(tmp_path, study.format("Yes")), logistic(25)
+
+    def shrinks(number, _):
+        monkeypatch.setitem(SMOOTH, "clip_width", 108 if 4 < number < 12 else 480)
+        return 0
+
+    add_participant(folder, "a", lambda trial: 1 - honest(trial), dropped=shrinks)
+    add_participant(folder, "b", lambda trial: 1 - honest(trial))
+    monkeypatch.setitem(SMOOTH, "clip_width", 108)
+    add_participant(folder, "phone", lambda trial: 1 - honest(trial))
+    unrendered_set(tmp_path, study.format("No"))
+    (text, _), (rows, _) = draft(), exported(folder)
+    small = sum(row["participant"] == "a" and row["clip_width"] == "108" for row in rows)
+    assert "1 because the clips were displayed at a very different size" in text["Participants"]
+    assert "every clip analysed was 480 CSS pixels wide" in text["Stimuli"]
+    assert f"left out {small} for their size on screen" in text["Analysis"]
+    assert "the answers of 2 participants were scored again" in text["Analysis"]
+    assert "percentage of “No” answers" in text["Analysis"]
+
+
 def test_a_simulation_is_described_from_its_plan(tmp_path, footslip, draft):
     study = "motion.file = 'hop'\n[experiment]\nlevel = 'none'\n[factors]\nhop.height = [0.05, 0.1]"
     (tmp_path / "set.toml").write_text(f"version = 1\n{study}")
