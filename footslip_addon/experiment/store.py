@@ -118,6 +118,14 @@ class Store:
         added = self._run(f"INSERT INTO sessions VALUES (NULL, {marks}, NULL)", fixed + rest)
         return replace(new, id=added.lastrowid or 0)
 
+    def check_writable(self) -> None:
+        """Writes without changing anything. Merely opening a file that is read-only succeeds."""
+        self._run(f"PRAGMA user_version = {VERSION}")
+
+    def token(self, session: SessionRecord) -> str:
+        query = "SELECT token FROM sessions WHERE id = ?"
+        return self._run(query, (session.id,)).fetchone()[0] or ""
+
     def set_token(self, session: SessionRecord, token: str) -> None:
         self._run("UPDATE sessions SET token = ? WHERE id = ?", (token, session.id))
 
@@ -148,6 +156,11 @@ class Store:
     def answers(self, session: SessionRecord) -> list[object]:
         query = "SELECT answer FROM trials WHERE session = ? ORDER BY number"
         return [loads(answer) for (answer,) in self._run(query, (session.id,))]
+
+    def answer_count(self, session: SessionRecord) -> int:
+        query = "SELECT max(number) FROM trials WHERE session = ?"  # one look into the index
+        (last,) = self._run(query, (session.id,)).fetchone()
+        return 0 if last is None else int(last) + 1
 
     def faults(self, session: SessionRecord) -> list[tuple[int, str]]:
         """The trial number and the error of each playback that failed."""

@@ -52,12 +52,12 @@ def grey_set(folder, text, video=grey_clip):
 
 
 @contextmanager
-def serving(folder, port=None):
+def serving(folder, port=None, options=()):
     """Yields the process, whose `address` is the one that it printed."""
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = port or free.getsockname()[1]
     command = [sys.executable, "-m", "footslip_addon.cli", "study", "serve", folder]
-    command += ["--port", str(port)]
+    command += ["--port", str(port), *options]
     with subprocess.Popen(command, cwd=ROOT, stdout=subprocess.PIPE, text=True) as server:
         try:
             server.address = server.stdout.readline().strip()

@@ -27,6 +27,11 @@ def serve(args: Namespace) -> int:
             f"Open that address in a browser {reach}. Ctrl-C stops the server.\n"
             f"Answers go to {database_of(args.folder)}.\n{server.counted_answer_note}".strip()
         )
+        if server.secret:
+            console.remark(
+                "The address holds a secret, so give it only to participants. "
+                "If one must go on in another browser, their code is shown here."
+            )
         with suppress(KeyboardInterrupt):
             server.serve_forever()
     return 0

@@ -31,15 +31,17 @@ def write_archive(rendered: RenderedSet, path: Path, completion_url: str) -> Non
     name = f"footslip_{uuid.uuid4().hex[:12]}"
     page = files.pop("index.html").read_text(encoding="utf-8")
     page = page.replace("local.js", "online.js").replace(
-        "<script ", '<script src="jatos.js"></script>\n<script ', 1
+        "<script ", '<script defer src="jatos.js"></script>\n<script ', 1
     )
+    prolific = bool(re.match(r"https?://([\w-]+\.)*prolific\.com?/", completion_url))
     del files["local.js"]
     clips = {clip["file"]: rendered.folder.find(dict(clip)) for clip in protocol["clips"]}
     with atomic(path) as draft, zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED) as archive:
         about = _properties(protocol["title"], name, completion_url)
         archive.writestr(f"{name}.jas", json.dumps(about, indent=1))
         archive.writestr(f"{name}/index.html", page)
-        archive.writestr(f"{name}/study.json", json.dumps(for_page(protocol, name)))
+        exported = for_page(protocol, name) | {"prolific": prolific}
+        archive.writestr(f"{name}/study.json", json.dumps(exported))
         for inner, file in (files | clips).items():
             assert file
             archive.writestr(f"{name}/{inner}", file.read_bytes())

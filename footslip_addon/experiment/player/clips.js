@@ -1,7 +1,7 @@
 // Fetching clips whole before they are needed, and playing them without controls.
 
 import { el } from "./dom.js";
-import { Refusal, withRetries } from "./network.js";
+import { Refusal, download, waitingFor, withRetries } from "./network.js";
 
 const MOST_BYTES = 400e6;
 const LATE = (seconds) => 1.5 * seconds + 3; // by when a clip that plays has ended
@@ -26,7 +26,7 @@ export class ClipCache {
   async video(clip, signal) {
     const video = el("video", { muted: true, playsInline: true, preload: "auto", tabIndex: -1 });
     video.disablePictureInPicture = video.disableRemotePlayback = true;
-    const address = URL.createObjectURL(await this.#blob(clip.file));
+    const address = URL.createObjectURL(await waitingFor(this.#blob(clip.file)));
     signal.addEventListener("abort", () => {
       URL.revokeObjectURL(address);
       video.removeAttribute("src");
@@ -51,7 +51,7 @@ export class ClipCache {
 
   async #fetch(file) {
     const blob = await withRetries(async () => {
-      const response = await fetch(file);
+      const response = await download(file);
       if (!response.ok) throw new (response.status < 500 ? Refusal : Error)(response.status);
       return new Blob([await response.blob()], { type: "video/mp4" });
     }).catch((error) => {

@@ -4,17 +4,42 @@
 // the line is sent again on resuming, so none is lost. Whoever reads them drops the repeats.
 
 import { sleep } from "./dom.js";
-import { Refusal, detailsOf, browserStorage, withRetries } from "./network.js";
+import { Interruption, Refusal, browserStorage, detailsOf } from "./network.js";
+import { download, request, waitingFor } from "./network.js";
 import { run } from "./player.js";
 import { python } from "./python.js";
+import { say } from "./text.js";
 
 const THANKS_SECONDS = 3; // before JATOS moves on to its end page
 
-async function fetched(file) {
-  return withRetries(async () => {
-    const response = await fetch(file);
-    if (!response.ok) throw new Error(`${file}: ${response.status}`);
-    return response.json();
+function fetched(file) {
+  return request(async () => {
+    const response = await download(file);
+    if (response.ok) return response.json();
+    throw response.status < 500 ? new Refusal(say("jatosNotLoaded")) : new Error(file);
+  });
+}
+
+// Why jatos.js failed, if trying again at once is no use. It rejects with text, such as
+// "POST to ADDRESS failed: 403, Forbidden, ...". Too much data is 413, or 400 in some versions.
+function refusalIn(failure) {
+  const status = Number(/ failed: (\d{3})\b/.exec(failure)?.[1]);
+  if (status === 413 || (status === 400 && /size exceeds/.test(failure))) return "jatosTooLarge";
+  if (/study run is invalid/.test(failure)) return "jatosInvalid"; // as when it is open twice
+  return status >= 400 && status < 500 && ![408, 429].includes(status) ? "jatosRefused" : null;
+}
+
+// A reload starts a new result with a size limit of its own, but cannot reopen a run that is over.
+function store(send, { dispensable = false } = {}) {
+  return request(async () => {
+    try {
+      await send();
+    } catch (failure) {
+      const refusal = refusalIn(String(failure));
+      if (!refusal) throw failure;
+      if (refusal === "jatosTooLarge" && dispensable) return;
+      throw new Interruption(say(refusal), refusal === "jatosRefused" ? ["tryAgain"] : ["reload"]);
+    }
   });
 }
 
@@ -33,6 +58,8 @@ async function arrivalNumber() {
 }
 
 async function connect() {
+  // jatos.js calls back even if it got no data, and then knows neither the ID nor the visit.
+  if (!jatos.componentList?.length) throw new Refusal(say("jatosNotLoaded"));
   const exported = await fetched("study.json");
   const call = await python(exported);
   const { edition, study } = exported;
@@ -53,14 +80,14 @@ async function connect() {
   }
 
   async function send() {
-    saved(visit.participant).set(visit);
-    await withRetries(async () => jatos.setStudySessionData({ visit }));
-    await withRetries(async () => jatos.appendResultData(visit.last));
+    const dispensable = saved(visit.participant).set(visit); // either copy resumes the visit
+    await store(() => jatos.setStudySessionData({ visit }), { dispensable });
+    await store(() => jatos.appendResultData(visit.last));
   }
 
   async function addParticipant(participant) {
     const [seed, ...name] = crypto.getRandomValues(new Uint32Array(3));
-    const number = await arrivalNumber();
+    const number = await waitingFor(arrivalNumber());
     visit = { participant, seed, number, name: name.join("-"), answers: [], asked: false };
     const details = { ...detailsOf(parameters), jatos_result: String(jatos.studyResultId) };
     await record("begin", { participant, edition, seed, number, details });
@@ -69,8 +96,9 @@ async function connect() {
   return {
     returning: jatos.studySessionData.visit?.participant,
     invited: parameters.PROLIFIC_PID ?? parameters.id,
+    prolific: exported.prolific || Boolean(parameters.PROLIFIC_PID),
     async look(participant) {
-      if (participant.length > 64) throw new Refusal("This ID is too long.");
+      if (participant.length > 64) throw new Refusal(say("idTooLong"));
       return { state: visitOf(participant) ? "begun" : "new", consent: study.consent, study };
     },
     async begin(participant, consent) {
@@ -93,12 +121,14 @@ async function connect() {
       visit.asked = true;
       return record("questionnaire", { answers });
     },
+    // Someone who declines leaves the run as it is, since it may hold an earlier person's visit.
+    // Aborting would delete those answers, and ending would keep that person from going on.
     async leave(tookPart) {
+      if (!tookPart) return;
       await sleep(THANKS_SECONDS);
-      if (tookPart) jatos.endStudy();
-      else jatos.abortStudy("No consent");
+      jatos.endStudy();
     },
   };
 }
 
-jatos.onLoad(() => run(connect()));
+jatos.onLoad(() => run(connect));

@@ -2,10 +2,11 @@
 //
 // A backend has `look`, `begin`, `answer`, `fault` and `questionnaire`, each of which resolves once
 // what it was given is stored, and `leave`. It may know the ID of someone who is `returning`
-// after a reload, or who was `invited` by their address.
+// after a reload, or who was `invited` by their address, and whether they come from `prolific`.
 
 import { ClipCache } from "./clips.js";
-import { Refusal } from "./network.js";
+import { button, el } from "./dom.js";
+import { Refusal, loadStyles } from "./network.js";
 import { FormPlugin, MessagePlugin, page } from "./screens.js";
 import { say } from "./text.js";
 import { TrialPlugin } from "./trial.js";
@@ -13,7 +14,7 @@ import { TrialPlugin } from "./trial.js";
 const when = (conditional_function, ...timeline) => ({ timeline, conditional_function });
 const message = (title, text, more) => ({ type: MessagePlugin, title, text, ...more });
 
-export async function run(connecting) {
+export async function run(connect) {
   let backend;
   const jsPsych = initJsPsych({
     show_progress_bar: true,
@@ -23,12 +24,17 @@ export async function run(connecting) {
   });
   const state = { cache: new ClipCache(), ending: null };
   try {
-    backend = await connecting;
+    await loadStyles();
+    backend = await connect();
     const first = await signInTimeline(backend, state);
+    document.getElementById("loading").remove();
     await jsPsych.run([first, when(() => !state.ending, ...sessionTimeline(backend, state, jsPsych))]);
   } catch (error) {
-    const advice = say("stoppedAdvice");
-    document.body.replaceChildren(page(say("stoppedTitle"), `${error.message}\n\n${advice}`));
+    const cause = error instanceof Refusal ? error.message : say("failed", { error: error?.message });
+    const text = state.study ? `${cause}\n\n${say("stoppedAdvice")}` : cause;
+    const reload = button(say("reload"), say("keyEnter"), () => location.reload());
+    document.body.replaceChildren(page(say("stoppedTitle"), text, el("div", { className: "buttons" }, reload)));
+    reload.focus({ preventScroll: true });
     if (!(error instanceof Refusal)) throw error;
     return;
   }
@@ -44,15 +50,16 @@ async function signInTimeline(backend, state) {
       await act(result);
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
-      [participant, found, problem] = [null, null, error.message];
+      problem = error.message;
+      if (error.code !== "wrongCode" || found.state !== "locked") [participant, found] = [null, null];
     }
   };
-  const begin = async (consent) => {
-    Object.assign(state, await backend.begin(participant, consent), { resumed: !consent });
+  const begin = async (consent, code) => {
+    Object.assign(state, await backend.begin(participant, consent, code), { resumed: !consent });
     state.cache.preload(state.files);
   };
   const look = attempt(async ({ answers }) => {
-    [participant] = answers;
+    [participant, problem] = [answers[0], ""];
     found = await backend.look(participant);
     if (found.state === "done") throw new Refusal(say("idFinished"));
   });
@@ -75,7 +82,7 @@ async function signInTimeline(backend, state) {
           buttons: [say("agree"), say("decline")],
           deliberate: true,
           on_finish: attempt(async ({ pressed }) => {
-            if (pressed) state.ending = say("declined");
+            if (pressed) state.ending = say(backend.prolific ? "declinedOnProlific" : "declined");
             else await begin(true);
           }),
         }),
@@ -90,6 +97,16 @@ async function signInTimeline(backend, state) {
           }),
         }),
       ),
+      when(() => found?.state === "locked", {
+        type: FormPlugin,
+        title: say("lockedTitle"),
+        text: () => `${say("locked", { participant })}\n\n${problem}`,
+        questions: [{ text: say("resumeCode"), longest: 20 }],
+        on_finish: attempt(async ({ answers: [code] }) => {
+          if (!code) throw new Refusal("");
+          await begin(false, code);
+        }),
+      }),
     ],
     loop_function: () => !state.study && !state.ending,
   };

@@ -1,4 +1,5 @@
-// Every sentence that the player shows, apart from the study's own text.
+// Every sentence that the player shows, apart from the study's own text and the loading screen,
+// which index.html must show before any script has arrived.
 //
 // Each is whole, with named placeholders, so that it can be translated. Never join two into one.
 
@@ -63,9 +64,39 @@ const TEXT = {
 
   // The server and the connection
   stoppedTitle: "The study has stopped",
-  stoppedAdvice: "Your answers so far are saved. Reload this page to go on here.",
-  connectionLost:
-    "The connection is lost. Keep this tab open: the study goes on by itself when it is back.",
+  stoppedAdvice: "Your earlier answers are saved. Reload this page to go on here.",
+  failed: "This page has run into an error: {error}",
+  reload: "Reload the page",
+  tryAgain: "Try again",
+  startAgain: "Start again",
+  waiting: "Waiting for the server. Keep this tab open: the study goes on by itself.",
+  stillWaiting:
+    "Still waiting for the server. Check your connection, or tell the researcher. Keep this tab open: the study goes on by itself.",
+  otherWindow: "This session has gone on in another window.",
+  resultsGone:
+    "The server no longer has your answers, because its results were moved or deleted.\n\nPlease tell the researcher. If they put the results back, you can try again and go on. If not, you can start again from the beginning.",
+  notStored:
+    "The server cannot save anything just now. Its disk may be full.\n\nPlease tell the researcher, and try again when they have put it right.",
+  addressChanged:
+    "The server no longer accepts this address.\n\nAsk the researcher for the study's new address, and enter the same ID there.",
+  jatosNotLoaded:
+    "The study could not be loaded from the server.\n\nIf reloading does not help, open the study's link again, or tell the researcher.",
+  jatosRefused:
+    "The server refused to save your last step. The study may have been closed, or this run of it has ended.\n\nIf trying again does not help, open the study's link again in this browser, to go on where you were. If that fails too, tell the researcher.",
+  jatosInvalid:
+    "The server has closed this page's connection, so your last step is not saved yet. The study may be open in another tab.\n\nClose any other tab with the study, and reload this page to go on where you were.",
+  jatosTooLarge:
+    "The server has reached its size limit for this page, and refused your last step.\n\nReload the page to go on where you were. If this message comes straight back, tell the researcher.",
+  declinedOnProlific:
+    "You did not agree to take part, so nothing has been recorded.\n\nPlease go back to Prolific and return your submission, with “Cancel participation”. You can close this tab.",
+  lockedTitle: "Go on in this browser",
+  locked:
+    "{participant} began this study in another browser. If that is you, go on there, or ask the researcher for a code to go on here.\n\nTo use another ID, leave the code empty.",
+  resumeCode: "Code from the researcher",
+  wrongCode: "That code is not right, or has been used.",
+  idTaken: "Someone else has just taken this ID.",
+  idUnknown: "This ID has not taken part in this study.",
+  studyFull: "This study is full.",
   idTooLong: "This ID is too long.",
 };
 

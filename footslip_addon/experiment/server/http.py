@@ -1,12 +1,15 @@
 """The HTTP server. It has a fixed list of files, and answers only its own page."""
 
 import errno
+import hashlib
 import ipaddress
 import json
+import re
 import shutil
 import socket
 import socketserver
 import sys
+from base64 import b64encode
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -23,20 +26,25 @@ from ..player_files import TYPES, player_files
 from ..protocol import counted_answer_note
 from ..sets import RenderedSet
 from ..store import database_of
-from .api import StaleTokenError, StudyApi
+from .access import address_secret, same_secret
+from .api import RefusedError, StudyApi
 
+USUAL_HOST = "127.0.0.1"
 USUAL_PORTS = range(8765, 8785)
 LARGEST_REQUEST = 262_144  # bytes
 POLICY = (
-    "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; "
+    "default-src 'none'; script-src 'self'; style-src 'self' {styles}; connect-src 'self'; "
     "media-src blob:; img-src data:; frame-ancestors 'none'; form-action 'none'; base-uri 'none'"
 )
+STATUSES = {"otherWindow": HTTPStatus.CONFLICT, "resultsGone": HTTPStatus.GONE}
 
 
 @dataclass(frozen=True)
 class ServeSettings(Settings):
     host: str = option(
-        "127.0.0.1", "Host", "The address or name to listen on; 0.0.0.0 lets other machines in"
+        USUAL_HOST,
+        "Host",
+        "The address or name to listen on; 0.0.0.0 lets in other machines that know the secret",
     )
     port: int = option(
         0, "Port", f"Without one, the first that is free from {USUAL_PORTS[0]}", limits=(0, 65535)
@@ -54,10 +62,12 @@ class Server(socketserver.ThreadingTCPServer):
     ) -> None:
         self.folder, self.announce = rendered.folder, announce
         self.pages = {name: file for name, file in player_files().items() if file.suffix in TYPES}
-        protocol = rendered.protocol()
+        self.policy = _policy(self.pages["index.html"])
+        protocol, guarded = rendered.protocol(), settings.host != USUAL_HOST
         self._listen(settings)
         try:
-            self.api = StudyApi(database_of(self.folder.path), protocol, announce)
+            self.api = StudyApi(database_of(self.folder.path), protocol, announce, guarded)
+            self.secret = address_secret(self.folder.path) if guarded else ""
         except FootslipError:
             self.server_close()
             raise
@@ -71,6 +81,7 @@ class Server(socketserver.ThreadingTCPServer):
         self.names |= set() if self.is_private else {own, f"{own}.local"}
         name = own if listening.is_unspecified else settings.host
         self.address = f"http://{f'[{name}]' if ':' in name else name}:{self.server_address[1]}/"
+        self.address += f"{self.secret}/" if guarded else ""
 
     def _listen(self, settings: ServeSettings) -> None:
         self.address_family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
@@ -97,6 +108,13 @@ class Server(socketserver.ThreadingTCPServer):
             return False
 
 
+def _policy(page: Path) -> str:
+    """Allows the page's own styles, which it needs while no other file has arrived."""
+    styles = re.findall(r"<style>(.*?)</style>", page.read_text(encoding="utf-8"), re.DOTALL)
+    digests = (b64encode(hashlib.sha256(style.encode()).digest()).decode() for style in styles)
+    return POLICY.format(styles=" ".join(f"'sha256-{digest}'" for digest in digests))
+
+
 class _Handler(BaseHTTPRequestHandler):
     server: Server
     timeout = 30
@@ -110,8 +128,7 @@ class _Handler(BaseHTTPRequestHandler):
         pass
 
     def do_GET(self) -> None:
-        name = self.path.partition("?")[0].removeprefix("/") or "index.html"
-        if not self._admits(link=name == "index.html"):
+        if (name := self._name()) is None or not self._admits(link=name == "index.html"):
             return
         clip = self.server.clips.get(name)
         file = self.server.folder.find(clip) if clip else self.server.pages.get(name)
@@ -121,9 +138,9 @@ class _Handler(BaseHTTPRequestHandler):
             self._reply(HTTPStatus.NOT_FOUND, {"error": "There is no such file."})
 
     def do_POST(self) -> None:
-        if not self._admits(link=False):
+        if (name := self._name()) is None or not self._admits(link=False):
             return
-        name, length = self.path.removeprefix("/api/"), self.headers.get("Content-Length", "")
+        name, length = name.removeprefix("api/"), self.headers.get("Content-Length", "")
         if name not in self.server.api.requests:
             self._reply(HTTPStatus.NOT_FOUND, {"error": "There is no such request."})
         elif self.headers.get_content_type() != "application/json":
@@ -142,11 +159,27 @@ class _Handler(BaseHTTPRequestHandler):
             return HTTPStatus.OK, self.server.api.respond(name, request)
         except (ValueError, RecursionError) as error:
             return HTTPStatus.BAD_REQUEST, {"error": str(error)}
-        except StaleTokenError:
-            return HTTPStatus.CONFLICT, {"error": "This session has gone on in another window."}
-        except FootslipError as error:  # such as a full disk; the player tries again
+        except RefusedError as error:
+            return STATUSES.get(str(error), HTTPStatus.BAD_REQUEST), {"code": str(error)}
+        except FootslipError as error:  # such as a full disk
             self.server.announce(f"An answer could not be stored: {error}")
-            return HTTPStatus.SERVICE_UNAVAILABLE, {"error": "The answer could not be stored."}
+            return HTTPStatus.SERVICE_UNAVAILABLE, {"code": "notStored"}
+
+    def _name(self) -> str | None:
+        """What is asked for, below the secret. Without that, it replies and returns None."""
+        path, mark, query = self.path.removeprefix("/").partition("?")
+        if not (secret := self.server.secret):
+            return path or "index.html"
+        given, slash, name = path.partition("/")
+        if not same_secret(given.lower(), secret):
+            body = b"This is not the study's whole address. Ask the researcher for it.\n"
+            self._head(HTTPStatus.FORBIDDEN, "text/plain; charset=utf-8", len(body))
+            self.wfile.write(body)
+        elif not slash:  # which the page needs to find its files
+            self._head(HTTPStatus.FOUND, "text/plain", 0, f"/{secret}/{mark}{query}")
+        else:
+            return name or "index.html"
+        return None
 
     def _admits(self, link: bool) -> bool:
         """Refuses a request that is not from our page. With `link`, any site may link here."""
@@ -160,12 +193,14 @@ class _Handler(BaseHTTPRequestHandler):
         self._reply(HTTPStatus.FORBIDDEN, {"error": "This server answers only its own page."})
         return False
 
-    def _head(self, status: HTTPStatus, kind: str, length: int) -> None:
+    def _head(self, status: HTTPStatus, kind: str, length: int, location: str = "") -> None:
         self.send_response(status)
+        if location:
+            self.send_header("Location", location)
         self.send_header("Content-Type", kind)
         self.send_header("Content-Length", str(length))
         self.send_header("Cache-Control", "no-store")
-        self.send_header("Content-Security-Policy", POLICY)
+        self.send_header("Content-Security-Policy", self.server.policy)
         self.send_header("Cross-Origin-Resource-Policy", "same-origin")
         self.send_header("X-Content-Type-Options", "nosniff")
         self.end_headers()

@@ -2,12 +2,8 @@
 
 import json
 import random
-import threading
 import uuid
 import zipfile
-from contextlib import contextmanager
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -19,6 +15,7 @@ from footslip_addon.study.spec.writer import presets
 
 from ...support.browser import Participant, grey_set, needs_player
 from ...support.experiments import any_answer, preset, protocol_of, stored, unrendered_set
+from .stand_in import PROLIFIC, jatos
 
 pytestmark = needs_player
 
@@ -31,59 +28,7 @@ practice = 1
 procedure = "staircase"
 reversals = 2
 questions = [{ text = "Age?", number = true }]"""
-PROLIFIC = {"PROLIFIC_PID": "5f3c", "STUDY_ID": "s1", "SESSION_ID": "x9"}
 DONE = "https://recruiter.test/complete?cc=C0DE"
-
-
-@contextmanager
-def jatos(archive):
-    """Each load of the page is a component result of its own, as a reload is in JATOS."""
-    state = SimpleNamespace(results=[], session={}, batch={}, ended=[], mishaps=[])
-    with zipfile.ZipFile(archive) as opened:
-        files = {name.partition("/")[2]: opened.read(name) for name in opened.namelist()}
-    files |= {
-        "start": files["index.html"],
-        "jatos.js": Path(__file__).with_name("jatos.js").read_bytes(),
-    }
-    types = {"js": "text/javascript", "css": "text/css", "start": "text/html"}
-
-    class Handler(BaseHTTPRequestHandler):
-        def reply(self, content, status=200, kind="application/octet-stream"):
-            self.send_response(status)
-            self.send_header("Content-Type", kind)
-            self.end_headers()
-            self.wfile.write(content)
-
-        def do_GET(self):
-            name = self.path.removeprefix("/publix/run/component/")
-            self.reply(files[name], kind=types.get(name.rpartition(".")[2], "application/binary"))
-
-        def do_POST(self):
-            body = self.rfile.read(int(self.headers["Content-Length"])).decode()
-            name, reply = self.path.removeprefix("/publix/"), {}
-            mishap = state.mishaps.pop() if name == "append" and state.mishaps else ""
-            if name == "init":
-                state.results.append("")
-                reply = {"studySessionData": state.session, "urlQueryParameters": PROLIFIC}
-                reply |= {"studyResultId": 41, "batch": state.batch}
-            elif name == "append":
-                state.results[-1] += body * (mishap != "lost")
-            elif name == "end":
-                state.ended.append(body)
-            else:
-                setattr(state, name, json.loads(body))
-            self.reply(json.dumps(reply).encode(), 500 if mishap else 200)
-
-        def log_message(self, *_):
-            pass
-
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        threading.Thread(target=server.serve_forever, args=(0.05,)).start()
-        state.address = f"http://127.0.0.1:{server.server_port}/publix/run/component/start"
-        try:
-            yield state
-        finally:
-            server.shutdown()
 
 
 def export(folder):
@@ -128,7 +73,7 @@ def test_the_archive_has_what_jatos_requires_and_nothing_that_names_a_condition(
         assert top.endswith(".jas") and about["version"] == "3"
         assert {name.split("/")[0] for name in archive.namelist()} == {top, study["dirName"]}
         page = archive.read(f"{study['dirName']}/{component['htmlFilePath']}").decode()
-        assert '<script src="jatos.js"></script>' in page.partition("</head>")[0]
+        assert '<script defer src="jatos.js"></script>' in page.partition("</head>")[0]
         public = archive.read(f"{study['dirName']}/study.json").decode()
     assert "inject.front" not in public and "Gliding" not in public
     assert len({uuid.UUID(each["uuid"]) for each in (study, component, *study["batchList"])}) == 3
@@ -196,14 +141,6 @@ def test_other_results_are_not_taken(online, tmp_path, capsys):
     assert read_back(folder, "".join(online.results)) == 2
     assert "of another study" in capsys.readouterr().err
     assert stored(folder) == {}
-
-
-def test_refusing_consent_sends_nothing_and_is_no_completion(online, context):
-    with jatos(online.archive) as server:
-        person = Participant(context, server.address, None).go("Consent")
-        with person.page.expect_response("**/publix/end"):
-            person.press("Tab", "Tab", "Enter")
-    assert (server.results, server.batch, server.ended) == ([""], {}, ["aborted"])
 
 
 @pytest.mark.parametrize("name", presets())

@@ -1,0 +1,152 @@
+"""What a participant sees when the server fails them, and how they go on. In real Chromium."""
+
+import re
+import shutil
+import socket
+import threading
+from contextlib import contextmanager
+
+import pytest
+
+from footslip_addon.experiment.server.http import Server, ServeSettings
+from footslip_addon.experiment.sets import open_set
+
+from ...support.browser import grey_set, needs_player
+from ...support.experiments import stored
+from ...support.visitor import every_way, visitor
+
+pytestmark = needs_player
+STUDY = "inject.front = [0, 30]\n[experiment]\ngap = 0\npractice = 0"
+
+
+@contextmanager
+def served(folder, host="127.0.0.1"):
+    """`--host localhost` is guarded like any other host, and still only on loopback."""
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port, said = free.getsockname()[1], []
+    with Server(open_set(folder), ServeSettings(host, port), said.append) as server:
+        assert server.is_private
+        server.said, server.address = said, server.address.replace("localhost", "127.0.0.1")
+        threading.Thread(target=server.serve_forever, args=(0.01,)).start()
+        try:
+            yield server
+        finally:
+            server.shutdown()
+
+
+@contextmanager
+def silent(person, pattern):
+    """Requests that match get no reply, then or later."""
+    listening = []
+    person.page.route(pattern, lambda route: route.fallback() if listening else None)
+    with person.page.expect_request(pattern):
+        yield listening
+
+
+@pytest.fixture
+def folder(tmp_path):
+    return grey_set(tmp_path, STUDY)
+
+
+def count(folder, name="P1"):
+    return len(stored(folder)[name][2])
+
+
+@every_way
+def test_a_silent_server_and_removed_results_each_have_a_way_on(way, browser, folder):
+    results, moved = folder / "results", folder / "moved"
+    with served(folder) as server, visitor(browser, way) as person:
+        stalled = {"mouse": "lib/jspsych.js", "touch": "player.css", "keyboard": "api/look"}
+        with silent(person, f"**/{stalled[person.hand]}") as listening:
+            person.page.goto(f"{server.address}?id=P1", wait_until="commit")
+        person.page.wait_for_selector("#loading")
+        assert person.page.evaluate("document.getAnimations().map((each) => each.finish())")
+        person.page.evaluate("new Promise(requestAnimationFrame)")
+        person.sees("the server is slow or does not answer", "loading")
+        listening.append(True)
+        person.choose("Reload the page")
+        person.to_a_trial("I agree")
+
+        with silent(person, "**/api/answer") as listening:
+            person.answer()
+        person.wait(2)
+        person.sees("Waiting for the server", "waiting")
+        person.wait(30)
+        person.sees("Check your connection", "still-waiting")
+        assert count(folder) == 0
+        listening.append(True)
+        while person.page.is_visible("#banner") and not count(folder):
+            person.wait(21)
+        person.at_a_trial()
+        assert count(folder) == 1 and not person.page.is_visible("#banner")
+
+        results.rename(moved)
+        person.answer()
+        person.sees("no longer has your answers", "results-gone")
+        assert not results.exists() and "put them back" in server.said[-1]
+        moved.rename(results)
+        person.choose("Try again")
+        person.at_a_trial()
+        assert count(folder) == 2
+
+        shutil.rmtree(results)
+        person.answer()
+        person.choose("Start again")
+        person.sees("Consent")
+
+
+def test_a_clip_that_never_comes_is_asked_for_again_and_a_full_disk_is_named(browser, folder):
+    with served(folder) as server, visitor(browser, "mouse-phone") as person:
+        person.page.goto(f"{server.address}?id=P1")
+        with silent(person, "**/clips/*") as listening:
+            person.choose("I agree")
+        person.sees("Instructions")
+        person.wait(3)
+        assert not person.page.is_visible("#banner")  # since nobody waits for it yet
+        person.choose("Continue")
+        person.sees("Ready")
+        person.choose("Continue")
+        person.page.wait_for_selector(".trial")
+        person.wait(2)
+        person.sees("Waiting for the server")
+        listening.append(True)
+        person.wait(20)
+        person.at_a_trial()
+
+        (obstacle := folder / "results/results.sqlite-journal").mkdir()
+        person.answer()
+        person.sees("cannot save anything just now", "not-stored")
+        obstacle.rmdir()
+        person.choose("Try again")
+        person.at_a_trial()
+        assert count(folder) == 1
+
+        server.secret = "another"
+        person.answer()
+        person.sees("no longer accepts this address", "address-changed")
+
+
+@every_way
+def test_another_browser_needs_the_researchers_code_and_a_crashed_one_does_not(
+    way, browser, folder
+):
+    with served(folder, "localhost") as server, visitor(browser, way) as person:
+        server.api.respond("begin", {"participant": "P1", "consent": True, "key": "k" * 20})
+        person.page.goto(f"{server.address.removesuffix('/')}?id=P1")
+        person.sees("began this study in another browser")
+        (code,) = re.findall(r"\w{4}-\w{4}", server.said[-1])
+        person.enter("AAAA-AAAA")
+        person.sees("That code is not right", "locked")
+        person.enter(code.lower())
+        person.sees("Instructions")
+        person.new_tab(f"{server.address}?id=P1")
+        person.choose("That is me")
+        person.sees("Instructions")
+
+
+def test_declining_in_a_lab_study_from_prolific_asks_for_a_return(browser, folder):
+    with served(folder) as server, visitor(browser, "touch-desktop") as person:
+        person.page.goto(f"{server.address}?PROLIFIC_PID=5f3c")
+        person.choose("I do not agree")
+        person.sees("return your submission")
+    assert stored(folder) == {}
