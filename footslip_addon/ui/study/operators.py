@@ -175,8 +175,11 @@ class FOOTSLIP_OT_render_study(StudyOperator):
         needs_force.clear()
         try:
             self.warn(prepare_render(plan, folder, self.force))
-        except SeenClipsError:
-            needs_force.add((plan.study.path, folder.path))
+        except FootslipError as error:
+            error.cause = error.cause.replace(". ", ".\n")  # Blender cuts off a long line
+            if isinstance(error, SeenClipsError):
+                needs_force.add((plan.study.path, folder.path))
+                error.cause = error.cause.replace("--force", "Replace Seen Clips")
             raise
         background.running.append(Batch(plan, folder, workers=self.workers, force=self.force))
 

@@ -215,6 +215,6 @@ def test_the_panel_keeps_a_folder_with_results(scene, tmp_path):
     assert not needs_force and len(list(folder.glob("clips/*"))) == 2
     ops.open_study(filepath=str(written(tmp_path, study.replace("96x72", "64x48"))))
     (folder / "records/set.json").unlink()  # which would pin another Blender
-    with pytest.raises(RuntimeError, match="2 clips that participants have seen"):
+    with pytest.raises(RuntimeError, match=r"(?s)2 clips that participants.*Replace Seen Clips"):
         ops.render_study(output=str(folder))
     assert needs_force == {(tmp_path / "study.toml", folder)}
