@@ -89,13 +89,13 @@ _NAMES = {
     "crowd.system": "crowd representation",
     "crowd.vary_colour": "colour variation",
     "match.detail": "animation detail",
-    "match.teams": "team skills",
+    "match.teams": "pairing of team skills",
     "match.tick": "tracking interval",
     "match.view": "width of pitch in view",
     "match.seed": "match number",
     "render.engine": "renderer",
-    "render.samples": "samples per pixel",
-    "render.blank": "black frames at each end",
+    "render.samples": "number of samples per pixel",
+    "render.blank": "number of black frames at each end",
 }
 _UNITS = {"percent": "%", "legs": "leg lengths", "deg/s": "degrees per second"}
 _UNITS |= {"fps": "frames per second"}
@@ -180,7 +180,7 @@ class Terms:
         words = _NAMES.get(key, label if label == subject else f"{subject} {label}")
         if name in self.sized and key in _SIZES:
             words = _SIZES[key]
-        return f"second character's {words}" if name.startswith(f"{SECOND}.") else words
+        return f"second mannequin's {words}" if name.startswith(f"{SECOND}.") else words
 
     def unit(self, name: str) -> str:
         if not (key := _key_of(name)):

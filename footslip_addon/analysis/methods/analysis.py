@@ -170,7 +170,7 @@ def _measure(sample: Sample, found: Findings) -> Iterator[str]:
 def _intervals(sample: Sample, found: Findings) -> Iterator[str]:
     means: list[Estimate | None] = [each.summary.threshold for each in found.thresholds]
     means += [row.mean for each in found.measures[:1] for row in each.headline()]
-    bases, who = {each.basis for each in means if each}, observer(sample)
+    bases, who = {each.basis for each in means if each} - {"none"}, observer(sample)
     ways = {
         "participants": f"bootstrap percentiles over {who}s, widened for the sample's size by "
         "Student's t",

@@ -93,9 +93,11 @@ def _levels(sample: Sample) -> Iterator[str]:
         has_levels = any(len(each["levels"]) > 1 for each in sample.protocol["conditions"])
         method = has_levels and rules["seen"] is not None
         start = "By the method of constant stimuli, each" if method else "Each"
-        tests = max(map(len, sample.trials.values()))
-        order = ", in random order" if tests > 1 else ""
-        yield f"{start} {what} {_times(_rule(sample, 'repeats'))}{order}."
+        order = ", in random order" if max(map(len, sample.trials.values())) > 1 else ""
+        whole = (
+            "" if all(each.session.finished for each in sample.included) else " in a full session"
+        )
+        yield f"{start} {what} {_times(_rule(sample, 'repeats'))}{whole}{order}."
     elif rules["procedure"] == "limits":
         yield (
             f"By the method of limits, each condition had {spanned(_rule(sample, 'runs'), 'run')}, "

@@ -9,9 +9,18 @@ from typing import Any
 
 from ...experiment.schema import Condition, Factors, Stimulus, level_values
 from ...files import Json
+from ...stimuli.soccer.settings import SKILLS
 from ...study.spec.design import levels_by_factor
-from ...study.spec.settings import GENERATED, HOP, NONE, SECOND, Value, is_path, option_of
-from ...study.spec.shots import CrowdShot, MatchShot, shot_of
+from ...study.spec.settings import (
+    GENERATED,
+    GENERATORS,
+    HOP,
+    NONE,
+    SECOND,
+    Value,
+    is_path,
+    option_of,
+)
 from ...study.spec.values import factor_name
 from ...words import counted
 from ..sample import Sample
@@ -96,13 +105,12 @@ class _Clips:
 
 
 def _settings_of(clip: Stimulus) -> Settings:
-    """Only those that had an effect, and files without their folders."""
-    values = (shot := shot_of(clip["settings"])).values()
-    if isinstance(shot, CrowdShot):  # these matter even at their defaults
-        values["crowd.system"] = shot.crowd.system
-    elif isinstance(shot, MatchShot):
-        values["match.detail"] = shot.match.detail
-        values |= {"match.teams": shot.match.teams} if shot.match.file == GENERATED else {}
+    """Those that are not at their defaults, and a few that matter even if they are."""
+    own = clip["settings"]
+    keys = ["crowd.system"] if own.get("crowd.count") else []
+    if any(key.startswith("match.") for key in own):
+        keys = ["match.detail", *(["match.teams"] if own.get("match.file") == GENERATED else [])]
+    values = {key: option_of(key).default for key in keys} | own
     return {k: PurePath(str(v)).name if is_path(k, v) else v for k, v in values.items()}
 
 
@@ -116,7 +124,7 @@ def stimuli(sample: Sample) -> Iterator[str]:
     unswapped = dict.fromkeys(item["clip"] for item in items if not item["swapped"])
     clips = _Clips([protocol["clips"][index] for index in unswapped])
     yield from _video(sample, [protocol["clips"][index] for index in tested | others])
-    yield from _match(clips) if any(clips.values("match.file")) else _scene(sample, clips)
+    yield from _match(clips) if "match.detail" in clips.untold() else _scene(sample, clips)
     design = [*_levels(conditions), *_factors(sample, conditions, clips)]
     yield from _other_settings(clips)
     yield from design
@@ -152,22 +160,21 @@ def _video(sample: Sample, clips: list[Stimulus]) -> Iterator[str]:
 
 def _match(clips: _Clips) -> Iterator[str]:
     files = clips.tell("match.file")
-    kinds = ("simulated" if f == GENERATED else "recorded" for f in files)
-    yield f"They showed {either(kinds)} soccer play, with the camera following the ball."
+    kinds = either("simulated" if each == GENERATED else "recorded" for each in files if each)
+    yield f"They showed {kinds} soccer play, with the camera following the ball."
     if GENERATED in files:
-        yield (
-            "The skills of the attacking and of the defending team were each from 1 (all chase the "
-            "ball) to 4 (pass, intercept and mark)."
-        )
+        scale = listed([f"{skill} (they {play})" for skill, play in SKILLS.items()], "or")
+        yield f"Skills are given as attackers against defenders, each {scale}."
 
 
 def _scene(sample: Sample, clips: _Clips) -> Iterator[str]:
     yield sentence(f"they showed {_figures(clips)}")
     yield sentence(f"the motion was {_motion(clips)}")
     cleaned = clips.tell("inject.clean_first")
+    is_read = bool({*clips.values("motion.file")} - GENERATORS.keys())
     if cleaned == [True]:
         yield "Any foot slip in it was removed first."
-    elif cleaned == [False] and any("inject." in key for key in clips.untold()):
+    elif cleaned == [False] and is_read and any("inject." in key for key in clips.untold()):
         yield "Any foot slip in it was left, and so adds to the amounts below."
     if clips.share_with_second():
         yield "The second mannequin was like the first, except as stated."
@@ -183,7 +190,7 @@ def _scene(sample: Sample, clips: _Clips) -> Iterator[str]:
     layouts = (each.get("layout", {}) for each in _records(sample, clips.clips))
     distances = [each["distance"] for each in layouts if each.get("distance")]
     if distances and not any(clips.values("crowd.count")):
-        yield f"It was {span(distances, 2)} m from the point at which it was aimed."
+        yield f"Its distance from the point at which it aimed was {span(distances, 2)} m."
 
 
 def _figures(clips: _Clips) -> str:
@@ -215,8 +222,9 @@ def _motion(clips: _Clips) -> str:
         kinds.append(f"a procedurally generated hop on one foot, {height} high every {period}")
     # Files in different folders may share a name, and their labels tell them apart.
     pairs = zip(clips.clips, clips.each("motion.file"), strict=True)
-    labelled = {(c["factors"].get("motion.file"), str(file)): None for c, file in pairs}
-    if read := [quoted(PurePath(f).name) for _, f in labelled if f not in (GENERATED, HOP)]:
+    labels = {c["factors"].get("motion.file", f): None for c, f in pairs if f not in GENERATORS}
+    paths = [PurePath(str(each)) for each in labels]
+    if read := [quoted(each.name if each.is_absolute() else each.as_posix()) for each in paths]:
         names = f" ({listed(read)})" if len(read) <= MOST_LISTED else ""
         kinds.append(f"taken from {counted(len(read), 'motion file')}{names}")
     loops = ", played as a loop" if clips.tell("motion.loop") == [True] else ""
@@ -296,7 +304,7 @@ def _factors(sample: Sample, conditions: list[Condition], clips: _Clips) -> Iter
     clips.told |= {key for key in clips.untold() if factor_name(key) in (*names, *told)}
     texts = {name: _factor(name, every[name], clips) for name in names}
     if "motion.file" in names and "motion.file" in sample.rules["pool"]:  # they are named above
-        texts["motion.file"] = f"the {len(every['motion.file'])} motions"
+        texts["motion.file"] = "the motions"
     if varied := [texts[name] for name in names if name not in sample.rules["pool"]]:
         yield f"The conditions differed in {listed(varied)}."
     if pooled := [texts[name] for name in names if name in sample.rules["pool"]]:

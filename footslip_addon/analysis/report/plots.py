@@ -224,7 +224,10 @@ def anova_cells(anova: AnovaResult, chance: float | None) -> Figure:
     terms, factor = anova.terms, anova.factors[order[0]]
     ticks = [_label(terms.level(factor, each[1]), 24) for each in along if each]
     slanted = max(map(len, ticks)) * 0.075 > (width - 0.8) / len(panels) / len(along)
-    top, bottom = 0.32 + (0.22 if count > 2 else 0), 0.5 + (0.45 if slanted else 0)
+    top, bottom = (
+        0.32 + (0.22 if count > 2 else 0),
+        0.5 + (max(0.45, 0.035 * max(map(len, ticks))) if slanted else 0),
+    )
     size = width, 2.1 + top + bottom
     figure, plots = _figure(size, top=top, bottom=bottom, columns=len(panels))
 
