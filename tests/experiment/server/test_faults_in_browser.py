@@ -4,6 +4,7 @@ import re
 import shutil
 import socket
 import threading
+import time
 from contextlib import contextmanager
 
 import pytest
@@ -34,13 +35,20 @@ def served(folder, host="127.0.0.1"):
             server.shutdown()
 
 
-@contextmanager
-def silent(person, pattern):
-    """Requests that match get no reply, then or later."""
-    listening = []
-    person.page.route(pattern, lambda route: route.fallback() if listening else None)
-    with person.page.expect_request(pattern):
-        yield listening
+class Silence:
+    """Until it is `over`, requests that match get no reply, then or later."""
+
+    def __init__(self, person, pattern):
+        self.page, self.held, self.over = person.page, [], False
+        self.page.route(
+            pattern, lambda route: route.fallback() if self.over else self.held.append(route)
+        )
+
+    def holds(self, count=1):
+        deadline = time.monotonic() + 60
+        while len(self.held) < count:
+            assert time.monotonic() < deadline
+            self.page.wait_for_timeout(20)
 
 
 @pytest.fixture
@@ -57,26 +65,28 @@ def test_a_silent_server_and_removed_results_each_have_a_way_on(way, browser, fo
     results, moved = folder / "results", folder / "moved"
     with served(folder) as server, visitor(browser, way) as person:
         stalled = {"mouse": "lib/jspsych.js", "touch": "player.css", "keyboard": "api/look"}
-        with silent(person, f"**/{stalled[person.hand]}") as listening:
-            person.page.goto(f"{server.address}?id=P1", wait_until="commit")
+        silence = Silence(person, f"**/{stalled[person.hand]}")
+        person.page.goto(f"{server.address}?id=P1", wait_until="commit")
+        silence.holds()
         person.page.wait_for_selector("#loading")
-        assert person.page.evaluate("document.getAnimations().map((each) => each.finish())")
+        person.page.evaluate("document.getAnimations().forEach((each) => each.finish())")
         person.page.evaluate("new Promise(requestAnimationFrame)")
         person.sees("the server is slow or does not answer", "loading")
-        listening.append(True)
+        silence.over = True
         person.choose("Reload the page")
         person.to_a_trial("I agree")
 
-        with silent(person, "**/api/answer") as listening:
-            person.answer()
+        silence = Silence(person, "**/api/answer")
+        person.answer()
+        silence.holds()
         person.wait(2)
         person.sees("Waiting for the server", "waiting")
         person.wait(30)
         person.sees("Check your connection", "still-waiting")
         assert count(folder) == 0
-        listening.append(True)
-        while person.page.is_visible("#banner") and not count(folder):
-            person.wait(21)
+        silence.holds(2)
+        silence.over = True
+        person.wait(20)
         person.at_a_trial()
         assert count(folder) == 1 and not person.page.is_visible("#banner")
 
@@ -98,8 +108,9 @@ def test_a_silent_server_and_removed_results_each_have_a_way_on(way, browser, fo
 def test_a_clip_that_never_comes_is_asked_for_again_and_a_full_disk_is_named(browser, folder):
     with served(folder) as server, visitor(browser, "mouse-phone") as person:
         person.page.goto(f"{server.address}?id=P1")
-        with silent(person, "**/clips/*") as listening:
-            person.choose("I agree")
+        silence = Silence(person, "**/clips/*")
+        person.choose("I agree")
+        silence.holds()
         person.sees("Instructions")
         person.wait(3)
         assert not person.page.is_visible("#banner")  # since nobody waits for it yet
@@ -109,7 +120,7 @@ def test_a_clip_that_never_comes_is_asked_for_again_and_a_full_disk_is_named(bro
         person.page.wait_for_selector(".trial")
         person.wait(2)
         person.sees("Waiting for the server")
-        listening.append(True)
+        silence.over = True
         person.wait(20)
         person.at_a_trial()
 
@@ -142,6 +153,19 @@ def test_another_browser_needs_the_researchers_code_and_a_crashed_one_does_not(
         person.new_tab(f"{server.address}?id=P1")
         person.choose("That is me")
         person.sees("Instructions")
+
+
+def test_a_window_that_was_shut_out_can_take_its_session_back(browser, folder):
+    with served(folder) as server, visitor(browser, "touch-phone") as person:
+        person.page.goto(f"{server.address}?id=P1")
+        person.to_a_trial("I agree")
+        server.api.respond("begin", {"participant": "P1"})
+        person.answer()
+        person.sees("another window", "other-window")
+        person.choose("Reload the page")
+        person.choose("That is me")
+        person.sees("Instructions")
+    assert count(folder) == 0
 
 
 def test_declining_in_a_lab_study_from_prolific_asks_for_a_return(browser, folder):
