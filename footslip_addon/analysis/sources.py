@@ -98,6 +98,7 @@ def open_setup(given: Path, output: Path | None) -> StudySetup:
         if folder.exists() and not folder.is_dir():
             raise FootslipError("the output must be a folder; name one with -o")
     plan = make_plan(read_study(study), SetFolder(folder).versions() or versions_with("unknown"))
+    plan = plan.resumed(SetFolder(folder).record)
     check_owner(plan.study, SetFolder(folder), plan)
     with errors_in(study):
         protocol = planned_protocol(plan)

@@ -7,6 +7,7 @@ from typing import Any
 
 from ..errors import FootslipError, errors_in
 from ..files import Json, write_json
+from ..study.plan.levels import notes_on_rendered
 from ..study.plan.plan import Plan
 from ..study.run import manifest
 from ..study.run.folder import MANIFEST, SetFolder, read_versioned
@@ -100,6 +101,11 @@ def open_set(path: Path) -> RenderedSet:
         if not file.is_file():
             raise FootslipError("this is not a set's folder; footslip study render makes one")
     found = read_versioned(file, manifest.VERSION, ("clips", "missing"), "render the study again")
+    opened = _with_study(folder, found)
+    return replace(opened, notes=opened.notes + notes_on_rendered(found["clips"]))
+
+
+def _with_study(folder: SetFolder, found: Json) -> RenderedSet:
     study = folder.study()
     if not study or not study.is_file():
         return _without_study(folder, found, f"There is no {study or found['study']}, so")

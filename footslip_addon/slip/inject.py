@@ -19,7 +19,7 @@ from .clean.settings import CleanSettings
 from .contacts.foot import leftward
 from .contacts.gait import Gait, Stance
 from .contacts.legs import moving_root
-from .measure.steps import measure_steps, whole_if_any
+from .measure.steps import Step, measure_steps, whole_if_any
 
 STANDING = 0.7  # seconds on both feet, from which a figure has stopped
 WALKING_STANCE = 1.22  # steps
@@ -143,11 +143,14 @@ def _speed(gait: Gait, factor: float) -> tuple[Gait, float]:
     return edited, float(rot.norm(np.diff(_root_path(edited), axis=0)).sum() / distance)
 
 
+def walking_steps(steps: list[Step], fps: float) -> list[Step]:
+    """Without long stands."""
+    return [s for s in steps if s.stance.stop - s.stance.start < 4 * fps * s.stance.step_time]
+
+
 def _per_step(gait: Gait, measure: str) -> Array:
-    """For the steps of a walk: not long stands, nor cut stances if there are others."""
-    longest = 4 * gait.clip.fps
-    steps = measure_steps(gait)
-    steps = [s for s in steps if s.stance.stop - s.stance.start < longest * s.stance.step_time]
+    """For the steps of a walk, without cut stances if there are others."""
+    steps = walking_steps(measure_steps(gait), gait.clip.fps)
     return np.array([getattr(step, measure) for step in whole_if_any(steps)] or [0.0])
 
 

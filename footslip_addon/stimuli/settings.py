@@ -46,16 +46,17 @@ class CharacterSettings(Settings):
 @dataclass(frozen=True)
 class StageSettings(Settings):
     stage: str = option(
-        "grid",
+        "irregular",
         "Stage",
         "The floor and the background",
         choices={
             "checker": "A checkerboard of 50 cm squares on black",
-            "grid": "White lines 10 cm apart on blue, where slip is easiest to see",
+            "grid": "White lines 10 cm apart on blue, as in Pražák's study",
             "plain": "Plain blue",
             "black": "Nothing but black, as in McDonnell's cloth experiments",
             "white": "Grey lines 50 cm apart on white, as in McDonnell's test of view rates",
             "square": "A paved town square",
+            "irregular": "White lines unevenly spaced on blue, which never seem to run backwards",
         },
     )
 

@@ -17,7 +17,7 @@ MARKS = (20, 100, 199)
 
 
 def planned(folder: Path, text: str) -> Plan:
-    (folder / "study.toml").write_text(f"version = 1\n{text}")
+    (folder / "study.toml").write_text(f"version = 2\n{text}")
     return make_plan(read_study(folder / "study.toml"), versions_with(rendering_version()))
 
 

@@ -16,7 +16,7 @@ RUNS = list(product(("cycles", "eevee"), (100, 1000, 10_000)))
 def measured(folder: Path, engine: str, count: int, system: str, frames: int) -> dict[str, float]:
     crowd = f"crowd = {{ count = {count}, system = '{system}' }}"
     (folder / "study.toml").write_text(
-        f"version = 1\nmotion = 'hop'\n{crowd}\nrender.engine = '{engine}'"
+        f"version = 2\nmotion = 'hop'\n{crowd}\nrender.engine = '{engine}'"
     )
     blender = [os.environ["FOOTSLIP_BLENDER"], "-b", "--factory-startup", "--python-exit-code", "1"]
     script = Path(__file__).with_name("one_crowd.py")

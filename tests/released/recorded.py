@@ -19,6 +19,19 @@ def inspections(release, name):
     return clips
 
 
+def public_names(release, name):
+    """Commands, operators or properties. The default stage was the grid, which can alias."""
+    return _with_new_stage(recorded(release, name))
+
+
+def _with_new_stage(value, key=""):
+    if not isinstance(value, dict):
+        return value
+    if key in ("stage", "--stage") and value.get("default") == "grid":
+        return value | {"default": "irregular"}
+    return {name: _with_new_stage(each, name) for name, each in value.items()}
+
+
 def record(release, name, value):
     file = release / "recorded" / f"{name}.json"
     file.parent.mkdir(exist_ok=True)

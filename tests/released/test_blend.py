@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from . import blend_readings as readings
-from .recorded import assert_kept, recorded
+from .recorded import assert_kept, public_names, recorded
 
 
 @pytest.fixture
@@ -16,11 +16,11 @@ def session(release):
 
 
 def test_every_operator_keeps_its_properties(release):
-    assert_kept(recorded(release, "operators"), readings.operators())
+    assert_kept(public_names(release, "operators"), readings.operators())
 
 
 def test_scenes_and_objects_keep_their_properties(release):
-    assert_kept(recorded(release, "properties"), readings.properties())
+    assert_kept(public_names(release, "properties"), readings.properties())
 
 
 def test_every_stored_value_is_read(session):

@@ -1,11 +1,11 @@
 """The commands and their options, and what `inspect --json` prints."""
 
 from . import readings
-from .recorded import assert_kept, inspections, recorded
+from .recorded import assert_kept, inspections, public_names, recorded
 
 
 def test_every_command_keeps_its_options_and_their_defaults(release):
-    assert_kept(recorded(release, "commands"), readings.commands())
+    assert_kept(public_names(release, "commands"), readings.commands())
 
 
 def test_no_command_has_gained_a_required_argument(release):

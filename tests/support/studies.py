@@ -3,7 +3,7 @@
 from footslip_addon.study.plan.plan import make_plan, versions_with
 from footslip_addon.study.spec.reader import read_study
 
-TINY = """version = 1
+TINY = """version = 2
 camera = "side"
 [render]
 size = "96x72"
@@ -15,7 +15,7 @@ samples = 2
 
 def written(folder, text, name="study.toml"):
     path = folder / name
-    path.write_text(text if "version" in text else f"version = 1\n{text}", encoding="utf-8")
+    path.write_text(text if "version" in text else f"version = 2\n{text}", encoding="utf-8")
     return path
 
 

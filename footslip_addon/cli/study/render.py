@@ -34,7 +34,7 @@ def render(args: Namespace) -> int:
     shard, study, folder = Shard.parse(args.shard), read_study(args.study), SetFolder(args.output)
     versions = _versions(folder, args.dry_run)
     folder.check(versions, args.force)
-    plan = make_plan(study, versions)
+    plan = make_plan(study, versions).resumed(folder.record)
     console.notes(study.path, prepare_render(plan, folder, args.force, args.dry_run))
     if args.dry_run:
         return _print_dry_run(plan, folder, shard)
@@ -103,7 +103,7 @@ def submit(args: Namespace) -> int:
     assumed = versions or versions_with("unknown")
     folder.check(assumed, args.force)
     began = time.monotonic()
-    plan = make_plan(study, assumed)
+    plan = make_plan(study, assumed).resumed(folder.record)
     notes = prepare_render(plan, folder, args.force)
     farm = Farm(plan, folder, settings)
     planning = time.monotonic() - began

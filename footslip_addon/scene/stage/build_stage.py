@@ -1,7 +1,6 @@
 """Build a stage: the floor, a sun for contact shadows, a background, and a town square's houses."""
 
 import random
-from dataclasses import dataclass
 from itertools import product
 
 import bpy
@@ -12,6 +11,7 @@ from ...motion import rotations as rot
 from ...motion.rotations import Array
 from ...slip.contacts.gait import Gait
 from ...slip.contacts.ground import Ground
+from ...stimuli.floors import FLOORS
 from ...stimuli.framing import path_axes
 from ...stimuli.settings import StageSettings
 from .. import compat, managed_objects, shading
@@ -25,7 +25,6 @@ PATTERN_FADE = (1.5, 5.0)
 FLOOR_FADE = (3.0, 12.0)
 MARGIN = 40.0
 PAVEMENT = 8.0  # between the area walked on and the houses of the square
-TEXELS = 200  # across one tile of the floor's pattern
 HOUSE_WIDTH, STOREY = 7.0, 3.0  # metres
 
 _HOUSE_COLOURS = [(0.04, 0.06, 0.09), (0.68, 0.66, 0.6), (0.1, 0.06, 0.04), (0.13, 0.11, 0.12)]
@@ -35,26 +34,6 @@ _WALLS += [(0.4, 0.44, 0.42), (0.62, 0.58, 0.52)]  # grey
 _HOUSE_COLOURS += _WALLS
 
 _Patch = tuple[list[tuple[float, float]], int, int]  # corners across and up, layer and colour
-
-
-@dataclass(frozen=True)
-class _Style:
-    base: Colour
-    mark: Colour
-    background: Colour
-    tile: float  # metres after which the pattern repeats
-    line: float = 0.06  # of a tile
-
-
-_BLUE, _SKY = (0.05, 0.14, 0.48), (0.02, 0.05, 0.19)
-_STYLES = {
-    "checker": _Style((0.1, 0.1, 0.1), (0.62, 0.62, 0.62), (0, 0, 0), 1.0),
-    "grid": _Style(_BLUE, (0.9, 0.9, 0.9), _SKY, 0.1),
-    "plain": _Style(_BLUE, _BLUE, _SKY, 1.0),
-    "black": _Style((0, 0, 0), (0, 0, 0), (0, 0, 0), 1.0),
-    "white": _Style((1, 1, 1), (0.3, 0.3, 0.3), (1, 1, 1), 0.5),
-    "square": _Style((0.3, 0.28, 0.25), (0.2, 0.19, 0.17), (0.42, 0.6, 0.86), 1.0, 0.04),
-}
 
 
 def has_stage(scene: Scene) -> bool:
@@ -78,7 +57,7 @@ def place_stage(
     The area walked on reaches (3,) `half` metres each way from `centre`. The quaternion `turn`
     takes X to the direction of the path.
     """
-    style, per_metre = _STYLES[settings.stage], 1 / scene.unit_settings.scale_length
+    style, per_metre = FLOORS[settings.stage], 1 / scene.unit_settings.scale_length
     managed_objects.remove_objects(managed_objects.find_objects(scene, "stage"))
     if settings.stage == "square":
         half = half + rot.horizontal(np.full(3, PAVEMENT))
@@ -114,33 +93,26 @@ def _floor(stage: str, half: Array) -> Mesh:
     faces = [(0, 1, 2, 3), *((i, i + 4, (i + 1) % 4 + 4, (i + 1) % 4) for i in range(4))]
     materials = (_floor_material(stage, half, patterned) for patterned in (True, False))
     mesh = new_mesh(corners, faces, *materials, name="Footslip Floor")
-    uvs = corners[np.ravel(faces), :2] / _STYLES[stage].tile
+    uvs = corners[np.ravel(faces), :2] / FLOORS[stage].tile
     mesh.uv_layers.new().data.foreach_set("uv", uvs.ravel())
     mesh.polygons.foreach_set("material_index", [0, 1, 1, 1, 1])
     return mesh
 
 
-def _pattern(stage: str) -> Array:
-    """(TEXELS, TEXELS, 3): one tile of the floor, in linear colour."""
-    u, v = np.meshgrid(*[(np.arange(TEXELS) + 0.5) / TEXELS] * 2)
-    lines = np.minimum(np.abs(u - 0.5), np.abs(v - 0.5)) < _STYLES[stage].line / 2
-    marked = (u < 0.5) == (v < 0.5) if stage == "checker" else lines
-    return np.where(marked[..., None], _STYLES[stage].mark, _STYLES[stage].base)
-
-
 def _image(stage: str) -> Image:
     name = f"Footslip {stage.title()}"
     if not (image := bpy.data.images.get(name)):
-        image = bpy.data.images.new(name, TEXELS, TEXELS)
-        encoded = 1.055 * _pattern(stage) ** (1 / 2.4) - 0.055
-        pixels = np.dstack([encoded, np.ones((TEXELS, TEXELS))])
+        size = FLOORS[stage].texels
+        image = bpy.data.images.new(name, size, size)
+        encoded = 1.055 * FLOORS[stage].pattern() ** (1 / 2.4) - 0.055
+        pixels = np.dstack([encoded, np.ones((size, size))])
         image.pixels.foreach_set(pixels.astype(np.float32).ravel())
         image.pack()
     return image
 
 
 def _floor_material(stage: str, half: Array, patterned: bool) -> Material:
-    mean = tuple(_pattern(stage).mean(axis=(0, 1)))
+    mean = FLOORS[stage].mean()
     material, nodes = shading.new_material("Footslip Floor", mean)
     distance, _ = nodes.distance_to_box((0, 0, 0), half)
     colour = (*mean, 1)
@@ -149,7 +121,7 @@ def _floor_material(stage: str, half: Array, patterned: bool) -> Material:
         texture = nodes.out("TexImage", image=_image(stage))
         colour = nodes.out("Mix", faded, texture, colour, data_type="RGBA")
     far = nodes.out("MapRange", distance, *FLOOR_FADE, interpolation_type="SMOOTHSTEP")
-    haze = nodes.out("Emission", (*_STYLES[stage].background, 1))
+    haze = nodes.out("Emission", (*FLOORS[stage].background, 1))
     nodes.add("OutputMaterial", nodes.out("MixShader", far, nodes.lit(colour), haze))
     return material
 

@@ -189,6 +189,12 @@ def whole_if_any(steps: list[Step]) -> list[Step]:
     return [step for step in steps if step.stance.whole] or steps
 
 
+def steps_within(steps: list[Step], rows: slice) -> list[Step]:
+    """Those whose middles are on these rows, or else those that touch them."""
+    inside = [s for s in steps if rows.start <= (s.stance.start + s.stance.stop) // 2 < rows.stop]
+    return inside or [s for s in steps if s.stance.start < rows.stop and s.stance.stop > rows.start]
+
+
 def counted_steps(steps: list[Step], fps: float, ignored: Array) -> list[Step]:
     """The reportable steps that touch none of the (frames,) `ignored`."""
     return [s for s in reportable(steps, fps) if not ignored[s.stance.start : s.stance.off].any()]

@@ -9,7 +9,7 @@ import random
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, lru_cache
 from itertools import chain, product
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -48,10 +48,17 @@ LANE_WIDTH, SPACING = 0.8, 1.7  # metres
 SPEEDS = (0.8, 1.5)  # metres a second
 
 
-class _Playback(NamedTuple):
+class Playback(NamedTuple):
     characters: tuple[CharacterSpec, ...]
     frames: int
     fps: float
+
+    @property
+    def times(self) -> Array:
+        return np.arange(self.frames) / self.fps
+
+    def baseline(self) -> "Playback":
+        return self._replace(characters=tuple(each.baseline() for each in self.characters))
 
 
 @dataclass(frozen=True)
@@ -93,16 +100,15 @@ def solve_layouts(
     """A layout for each numbered shot, which comes with its number of frames, and notes."""
     if not clips:
         return {}, []
-    playbacks: dict[View, dict[_Playback, None]] = defaultdict(dict)
-    simplified = cache(_simplified)
+    playbacks: dict[View, dict[Playback, None]] = defaultdict(dict)
     for shot, frames in clips.values():
         characters = tuple(map(simplified, shot.characters))
-        playbacks[_view(shot)][_Playback(characters, frames, shot.render.fps)] = None
-    extremes = {view: _extremes(each) for view, each in playbacks.items()}
-    pairs, notes = _pairs(dict.fromkeys(chain(*extremes.values())), motions)
+        playbacks[_view(shot)][Playback(characters, frames, shot.render.fps)] = None
+    corners = {view: extremes(each) for view, each in playbacks.items()}
+    pairs, notes = _pairs(dict.fromkeys(chain(*corners.values())), motions)
 
     groups: dict[tuple[str, float], dict[View, list[Pair]]] = defaultdict(dict)
-    for view, each in extremes.items():
+    for view, each in corners.items():
         # Strawn's two cameras are compared with each other, so they keep one distance.
         family = "strawn" if view[0].camera.startswith("strawn") else view[0].camera
         groups[family, view[0].distance][view] = [pairs[playback] for playback in each]
@@ -125,17 +131,17 @@ def solve_layouts(
 
 
 def _pairs(
-    playbacks: Iterable[_Playback], motions: MotionCache
-) -> tuple[dict[_Playback, Pair], list[str]]:
+    playbacks: Iterable[Playback], motions: MotionCache
+) -> tuple[dict[Playback, Pair], list[str]]:
     """Each playback's subjects. One whose slip cannot be injected gets its baseline, and a note."""
 
     @cache
-    def subject(playback: _Playback) -> Subject:
-        return subject_of(playback.characters, np.arange(playback.frames) / playback.fps, motions)
+    def subject(playback: Playback) -> Subject:
+        return subject_of(playback.characters, playback.times, motions)
 
     pairs, notes = {}, []
     for each in sorted(playbacks, key=lambda each: each.characters[0].motion.file):
-        baseline = subject(each._replace(characters=tuple(c.baseline() for c in each.characters)))
+        baseline = subject(each.baseline())
         try:
             pairs[each] = subject(each), baseline
         except FootslipError as error:
@@ -148,7 +154,8 @@ def _view(shot: CharacterShot) -> View:
     return shot.camera, shot.render.aspect()
 
 
-def _simplified(spec: CharacterSpec) -> CharacterSpec:
+@lru_cache(maxsize=4096)
+def simplified(spec: CharacterSpec) -> CharacterSpec:
     """Drop the settings that move the body by a few centimetres at most, so more clips match."""
     travels = spec.clean.method == "root" or spec.clean.in_place
     return replace(
@@ -161,9 +168,9 @@ def _simplified(spec: CharacterSpec) -> CharacterSpec:
     )
 
 
-def _extremes(playbacks: Iterable[_Playback]) -> list[_Playback]:
+def extremes(playbacks: Iterable[Playback]) -> list[Playback]:
     """The playbacks whose numbers lie at the corners of the design. The rest move between them."""
-    alike: dict[tuple[Any, ...], dict[_Playback, list[float]]] = defaultdict(dict)
+    alike: dict[tuple[Any, ...], dict[Playback, list[float]]] = defaultdict(dict)
     for playback in playbacks:
         characters, frames, fps = playback
         values = [v for c in characters for s in c.by_section().values() for v in vars(s).values()]

@@ -32,7 +32,7 @@ from ...slip.contacts.gait import WALKING, Gait, detect_gait
 from ...slip.contacts.ground import Ground, find_ground
 from ...slip.contacts.legs import Legs, leg_length, pelvis
 from ...slip.contacts.stances import RAISED
-from ...slip.inject import InjectResult, inject, pop_place
+from ...slip.inject import InjectResult, InjectSettings, inject, pop_place
 from ...stimuli.cloth.garments import with_arms_clear
 from ...stimuli.crowd.placement import CrowdLayout, single_figure
 from ...stimuli.framing import POSES_PER_SECOND, SMOOTHING, Subject, path_axes, subject_of
@@ -121,6 +121,9 @@ class MotionCache:
         self._edited = lru_cache(maxsize=4)(self._edit)
         self._tracks = lru_cache(maxsize=2)(lambda match: load_tracks(match.file, match))
         self._excerpt = lru_cache(maxsize=4)(self._cut)
+        self._cleaned = lru_cache(maxsize=4)(
+            lambda excerpt: inject(excerpt.gait, InjectSettings(clean_first=True))
+        )
 
     def digest_and_length(self, spec: CharacterSpec, seconds: float) -> tuple[str, float]:
         """A digest of the motion, and how long it lasts. A generated one is as long as asked."""
@@ -142,13 +145,22 @@ class MotionCache:
         tracks = self._tracks(replace(settings, **looks))
         return tracks, settings.file if settings.file in GENERATORS else tracks.digest()
 
-    def place(self, spec: CharacterSpec, seconds: float) -> PlacedMotion:
-        """Inject, clean and place a motion, for `seconds` from its first frame to its last."""
+    def inject(self, spec: CharacterSpec, seconds: float) -> tuple[Excerpt, InjectResult]:
+        """The part shown, and that with its slip. The levels of one motion share `clean_first`."""
         if spec.motion.loop:
             seconds = GENERATED_SEARCH if spec.motion.file in GENERATORS else SEARCHED
         excerpt = self._excerpt(spec.source, seconds)
         with errors_in(spec.motion.file):
-            injected = inject(excerpt.gait, spec.inject, excerpt.shown)
+            if not spec.inject.clean_first:
+                return excerpt, inject(excerpt.gait, spec.inject, excerpt.shown)
+            cleaned = self._cleaned(excerpt)
+            injected = inject(cleaned.gait, replace(spec.inject, clean_first=False), excerpt.shown)
+        return excerpt, replace(injected, notes=cleaned.notes + injected.notes)
+
+    def place(self, spec: CharacterSpec, seconds: float) -> PlacedMotion:
+        """Inject, clean and place a motion, for `seconds` from its first frame to its last."""
+        excerpt, injected = self.inject(spec, seconds)
+        with errors_in(spec.motion.file):
             gait, notes = injected.gait, _sentences(excerpt.capture.notes + injected.notes)
             if injected.amounts and not excerpt.has_steps():
                 notes += ("The part shown has no walking steps; see motion.start.",)

@@ -21,10 +21,12 @@ from ...render.video.mp4 import ENCODER
 from ...stimuli.cloth.fabric import MAX_SECONDS, ClothSettings
 from ...stimuli.settings import CharacterSettings
 from ...stimuli.soccer.animation import count_frames, match_seconds
+from ..spec.defaults import injects
 from ..spec.design import Cell
 from ..spec.reader import Study
 from ..spec.settings import GENERATORS, ImpostorSection, PlaceSection, Value, without_files
 from ..spec.shots import CharacterShot, CharacterSpec, MatchShot, Shot, changed_values, shot_of
+from .checks import Planned, find_faults
 from .layout import Layout, solve_layouts
 from .motions import MotionCache
 
@@ -123,6 +125,7 @@ class Entry:
     key: str  # cells that come to the same clip share it
     spec: ClipSpec | None  # None if the cell's motion cannot be used
     error: str = ""
+    withheld: ClipSpec | None = None  # in place of `spec`, if the clip would mislead
 
 
 @dataclass(frozen=True)
@@ -151,6 +154,20 @@ class Plan:
         """The first cell of each different clip, by key."""
         return {e.key: e for e in self.entries[::-1] if e.spec}
 
+    def resumed(self, is_rendered: Callable[[str], object]) -> "Plan":
+        """The plan for a set that may have been begun before clips were checked.
+
+        If it has a level that would now be withheld, its clips go on as they were, with a note.
+        Level zero does not count, since a study with no slip may have rendered that.
+        """
+        withheld = [entry for entry in self.entries if entry.withheld]
+        if not any(injects(e.cell.values) and is_rendered(e.key) for e in withheld):
+            return self
+        entries = [Entry(e.cell, e.key, e.withheld) if e.withheld else e for e in self.entries]
+        causes = dict.fromkeys(entry.error for entry in withheld)
+        notes = [f"The set keeps clips that may mislead: {cause}." for cause in causes]
+        return replace(self, entries=entries, notes=self.notes + notes)
+
     def share(self, shard: Shard) -> list[Entry]:
         """A shard's entries: every Nth of the different clips, whether or not they are done."""
         unique = [e for e in self.entries if not e.spec or self.clips[e.key] is e]
@@ -175,6 +192,11 @@ def make_plan(study: Study, versions: dict[str, str]) -> Plan:
         frames, length_notes = _frame_counts(usable, sources)
         framed = {k: (s, frames[k]) for k, s in usable.items() if isinstance(s, CharacterShot)}
         layouts, layout_notes = solve_layouts(framed, motions)
+        planned = {
+            k: Planned(study.cells[k].values, shot, frames[k], layouts.get(k, Layout()))
+            for k, shot in usable.items()
+        }
+        faults, fault_notes = find_faults(planned, motions)
     entries = [Entry(cell, "", None, errors[k]) for k, cell in enumerate(study.cells)]
     first_wearers: dict[str, ClothKey] = {}
     for k, shot in usable.items():
@@ -185,10 +207,12 @@ def make_plan(study: Study, versions: dict[str, str]) -> Plan:
                 seconds = (frames[k] - 1) / shot.render.fps
                 first_wearers[garment] = ClothKey.of(each.baseline(), seconds, digest)
             references.append(first_wearers[garment] if each.cloth.needs_sweep() else None)
-        spec = ClipSpec(shot, frames[k], layouts.get(k, Layout()), digests, tuple(references))
+        spec = ClipSpec(shot, frames[k], planned[k].layout, digests, tuple(references))
         entries[k] = Entry(study.cells[k], spec.key(versions), spec)
     notes = length_notes + loop_notes + layout_notes + _factors_without_effect(entries)
-    return Plan(study, versions, entries, notes)
+    for k, fault in faults.items():
+        entries[k] = replace(entries[k], spec=None, error=fault, withheld=entries[k].spec)
+    return Plan(study, versions, entries, notes + fault_notes)
 
 
 def _shots(cells: list[Cell]) -> tuple[list[Shot], list[str]]:

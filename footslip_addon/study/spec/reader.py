@@ -11,6 +11,7 @@ from ...errors import FootslipError, errors_in
 from ...files import Json
 from ...toml_files import check_version, read_toml, with_line_number
 from .clip_levels import with_clip_levels
+from .defaults import with_defaults
 from .design import Cell, Design
 from .experiment import KINDS, Tables, tables_in
 from .settings import KEYS, SECOND, SECTIONS, Value
@@ -24,7 +25,7 @@ from .values import (
     unknown_key,
 )
 
-VERSION = 1
+VERSION = 2
 KIND = "a study file"
 _TOP_LEVEL_KEYS = ("version", "title", "factors", *KINDS)
 
@@ -60,12 +61,20 @@ def read_study(path: Path) -> Study:
         cells = list(islice(with_clip_levels(list(design.cells())), MOST_CELLS + 1))
         if len(cells) > MOST_CELLS:
             raise FootslipError(f"motion.clip gives more than the limit of {MOST_CELLS:,} clips")
-        return Study(**vars(header), cells=cells)
+        return Study(**vars(header), cells=cells if _version(parsed) == 1 else with_defaults(cells))
+
+
+def _version(parsed: Json) -> int:
+    """A file that names none is of the latest."""
+    given = next((parsed[key] for key in parsed if standard_spelling(key) == "version"), VERSION)
+    version = 1 if given in (1, "1") and given is not True else VERSION
+    check_version(given, version, KIND)
+    return version
 
 
 def _header(path: Path, parsed: Json, text: str) -> StudyHeader:
     table = {standard_spelling(key): value for key, value in parsed.items()}
-    check_version(table.get("version"), VERSION, KIND)
+    _version(parsed)
     rest = {key: value for key, value in table.items() if key not in ("title", *KINDS)}
     digest = hashlib.sha256(json.dumps(rest, sort_keys=True, default=str).encode()).hexdigest()
     tables = with_line_number(tables_in, parsed, text)

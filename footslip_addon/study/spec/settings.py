@@ -57,8 +57,9 @@ class PlaceSection(Settings):
 
 @dataclass(frozen=True)
 class StageSection(StageSettings):
-    """The size of the area walked on."""
+    """With the size of the area walked on."""
 
+    stage: str = redeclared(StageSettings, "stage", "grid")  # version 1's; see `defaults`
     length: float = option(0.0, "Length", "0 fits it to the set", limits=(0, 60), unit="m")
     width: float = option(0.0, "Width", "0 fits it to the set", limits=(0, 60), unit="m")
 
@@ -178,6 +179,11 @@ KEYS: dict[str, tuple[type[Settings], str]] = {"seed": (SeedSettings, "seed")} |
 def option_of(key: str) -> Option:
     kind, name = KEYS[key]
     return kind.options()[name]
+
+
+def is_amount(key: str) -> bool:
+    """Whether it says how much of an artifact is injected."""
+    return key.removeprefix(f"{SECOND}.").startswith("inject.") and not key.endswith("clean_first")
 
 
 def is_file(key: str) -> bool:

@@ -11,7 +11,7 @@ from .settings import SECTIONS, Value, Values, option_of
 FACTORS = """# Any setting can be a factor. Every combination of the factors is one clip.
 [factors]
 # inject.front = [0, 20, 40, 80]
-# stage = ["grid", "plain"]
+# stage = ["irregular", "plain"]
 """
 
 FOLDER = Path(__file__).with_name("presets")

@@ -17,15 +17,11 @@ from ...render.scene_setup import empty_scene
 from ...render.video.encode import encode
 from ...scene.rig.evaluated import EvaluatedRig
 from ...scene.sampling import projection, vertices
-from ...slip.measure.steps import Step, measure_steps, reportable, whole_if_any
+from ...slip.measure.steps import Step, measure_steps, reportable, steps_within, whole_if_any
 from ..plan.motions import MotionCache
 from ..plan.plan import ClipSpec
 from ..run.pool import StudyRequest
-from ..spec.settings import NONE
-from ..spec.shots import CharacterSpec
 from .build_scene import SceneItem, build, prepare
-
-MISS = (2.0, 0.15)  # a level is missed by more than both these millimetres and this share of it
 
 
 def render_clip(spec: ClipSpec, motions: MotionCache, worker: WorkerContext[StudyRequest]) -> Json:
@@ -53,8 +49,6 @@ def render_clip(spec: ClipSpec, motions: MotionCache, worker: WorkerContext[Stud
     encode([files], [""], settings, worker.scratch / VIDEO)
 
     notes = [note for item in items for note in item.notes]
-    for character, slip in zip(spec.shot.characters, slips, strict=False):
-        notes += missed_levels(character, slip)
     if cropped:
         notes.append(f"A character is partly out of the picture on {cropped} of the frames.")
     second = {"second": slips[1]} if len(slips) > 1 else {}
@@ -91,18 +85,4 @@ def _steps_shown(item: SceneItem, scene: Scene) -> list[Step]:
     armature, motion = item.animated
     clip, shown = EvaluatedRig(armature, scene, every_bone=True).clip, motion.excerpt.shown
     steps = reportable(measure_steps(motion.gait.redetected(clip)), clip.fps)
-    seen = [s for s in steps if shown.start <= (s.stance.start + s.stance.stop) // 2 < shown.stop]
-    return seen or [s for s in steps if s.stance.start < shown.stop and s.stance.stop > shown.start]
-
-
-def missed_levels(character: CharacterSpec, measured: Json) -> list[str]:
-    """Notes on slip that measures far from its level, where nothing else should add any."""
-    asked = character.inject
-    if not asked.clean_first or asked.speed != 1 or asked.turn or character.clean.method != NONE:
-        return []
-    return [
-        f"The {name} slip measures {found:.1f} mm per step, and {level:g} was asked for."
-        for name, level in (("front", asked.front), ("side", asked.side))
-        if (found := measured[f"{name}_mm"]) is not None
-        and abs(found - level) > max(MISS[0], MISS[1] * max(abs(asked.front), abs(asked.side)))
-    ]
+    return steps_within(steps, shown)

@@ -172,6 +172,7 @@ class FOOTSLIP_OT_render_study(StudyOperator):
     def start(self, context: Context) -> None:
         plan = preview.open_study(open_studies[0].plan.study.path)
         folder = SetFolder(chosen_path(self.output) if self.output else set_folder(context))
+        plan = plan.resumed(folder.record)
         needs_force.clear()
         try:
             self.warn(prepare_render(plan, folder, self.force))

@@ -19,7 +19,7 @@ from .stand_in import PROLIFIC, jatos
 
 pytestmark = needs_player
 
-STUDY = """version = 1
+STUDY = """version = 2
 title = "<b>Gliding</b>"
 inject.front = [0, 10, 20, 30]
 [experiment]

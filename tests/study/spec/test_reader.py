@@ -19,7 +19,7 @@ from footslip_addon.study.spec.writer import presets, study_text
 
 from ...support.studies import written
 
-CLEAN = """version = 1
+CLEAN = """version = 2
 [stage]
 stage = "checker"
 [inject]
@@ -150,8 +150,8 @@ def test_paths_are_relative_to_the_study_and_a_pattern_is_a_factor(tmp_path, mon
         ('motion = "data\\take.bvh"', "write / instead"),
         ("stage = grid", "line 2: this is not valid TOML (Invalid value); put text in quotes"),
         ("inject.speed = 0,9", "write a decimal point"),
-        ("version = 2", "it needs a later Footslip"),
-        ("# version", "begins with the line: version = 1"),
+        ("version = 3", "it needs a later Footslip"),
+        ("version = true", "version must be 2"),
     ],
 )
 def test_a_mistake_is_named_with_what_would_do(text, message, walk_file):
@@ -223,6 +223,7 @@ def test_any_shot_survives_being_written_and_read(tmp_path):
             refused += 1
             continue
         text = study_text('a "b"\\\n\x7f é', shot.values())
+        text = text.replace("version = 2", "version = 1")  # whose defaults `values` leaves out
         assert tomllib.loads(text)["title"] == 'a "b"\\\n\x7f é'
         assert [shot_of(cell.values) for cell in cells(tmp_path, text)] == [shot]
     assert refused < 60

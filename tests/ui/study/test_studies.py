@@ -6,9 +6,7 @@ import numpy as np
 import pytest
 from bpy_extras.object_utils import world_to_camera_view
 
-from footslip_addon.study.spec.shots import shot_of
 from footslip_addon.study.spec.writer import presets
-from footslip_addon.study.worker.render_clip import missed_levels
 from footslip_addon.ui.study.operators import needs_force
 
 from ...support.blender import heads, inventory, planted_slide
@@ -198,12 +196,6 @@ def test_the_panel_renders_a_study_and_leaves_the_open_file_alone(engine, scene,
     assert np.array(slips) == pytest.approx(np.array([(0, 0), (0, 30)]), abs=1)
     movie = bpy.data.movieclips.load(str(tmp_path / "study" / found["clips"][1]["file"]))
     assert (tuple(movie.size), movie.frame_duration, movie.fps) == ((96, 72), 8, 10)
-
-
-def test_a_missed_level_gets_a_note():
-    (character,) = shot_of({"inject.front": 60.0, "inject.clean_first": True}).characters
-    slips = ({"front_mm": mm, "side_mm": 1} for mm in (57, 50, None))
-    assert [len(missed_levels(character, slip)) for slip in slips] == [0, 1, 0]
 
 
 def test_the_panel_keeps_a_folder_with_results(scene, tmp_path):

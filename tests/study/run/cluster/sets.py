@@ -7,7 +7,7 @@ AWKWARD = "-a b'c\"d $(false) `false` %j%% #é\t;*hetjob"
 
 def study_text(clips, size="64x48", fps=3, more=""):
     return (
-        f'version = 1\n{more}\n[render]\nengine = "cycles"\ndevice = "cpu"\nsize = "{size}"\n'
+        f'version = 2\n{more}\n[render]\nengine = "cycles"\ndevice = "cpu"\nsize = "{size}"\n'
         f"fps = {fps}\nseconds = 1\n[factors]\ninject.front = {[k / 10 for k in range(clips)]}\n"
     )
 
