@@ -19,6 +19,7 @@ from ...scene.rig.motion_sources import is_plain
 from ...slip.contacts.legs import LegSettings
 from ...study.plan.plan import failed_entries
 from ...study.run.batch import failure_lines
+from ...study.spec.defaults import injects
 from ...study.spec.settings import GENERATED, SECTIONS, Value
 from ...study.spec.shots import shot_of
 from ...study.spec.writer import presets, study_text, write_preset
@@ -141,7 +142,10 @@ def save_study(context: Context, path: Path, clean: bool) -> list[str]:
         values["render.seconds"] = min(lengths, default=0.0)
     with atomic(path) as draft:
         draft.write_text(study_text(path.stem, motion | values), encoding="utf-8")
-    return _left_out(obj, clean) if obj else []
+    notes = _left_out(obj, clean) if obj else []
+    if obj and injects(values) and not values.get("inject.clean_first"):
+        notes.append(f"The study removes {obj.name}'s own slip first; see inject.clean_first.")
+    return notes
 
 
 def _left_out(obj: Object, clean: bool) -> list[str]:

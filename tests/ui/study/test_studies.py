@@ -160,6 +160,9 @@ def test_the_panels_settings_become_a_study_that_shows_the_same(scene, tmp_path)
     with pytest.raises(RuntimeError, match="already exists"):
         ops.save_study(filepath=str(tmp_path / "mine.toml"))
 
+    # The study cleans first, though the panel does not.
+    state.inject.clean_first = True
+    seen = heads(walker, (2, 200))[0]
     ops.preview_cell()
     played = heads(*armatures(), (1, 199))[0]
     travels = [np.linalg.norm(each[1] - each[0], axis=-1) for each in (seen, played)]
