@@ -1,6 +1,6 @@
 import re
 
-from footslip_addon.analysis.terms import Terms, graded
+from footslip_addon.analysis.terms import Terms, description, graded
 from footslip_addon.study.spec.settings import KEYS, option_of
 from footslip_addon.study.spec.values import factor_name
 
@@ -50,3 +50,9 @@ def test_a_speed_is_a_factor_until_a_condition_makes_it_an_error():
     assert TERMS.phrase("inject.speed", 0.9) == "travel speed factor 0.9"
     assert Terms(frozenset(["inject.speed"])).phrase("inject.speed", 10.0) == "speed error 10%"
     assert graded("inject.front", "moonwalking") == ("moonwalking", "mm per step")
+
+
+def test_a_floor_is_described_without_the_advice_in_its_help():
+    floors = [description("stage.stage", each) for each in option_of("stage.stage").choices]
+    assert "white lines 10 cm apart on blue" in floors
+    assert not [each for each in floors if "," in each]
