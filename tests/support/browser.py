@@ -30,7 +30,17 @@ window.greyOf = (video) => {
 };
 addEventListener("ended", ({ target }) => watched.push(greyOf(target)), true);
 """
+# The player drops a press that comes within half a second of the last. So that tests need not wait,
+# the page's clock jumps by `pace` milliseconds at each press, and stands still in between if `held`.
+CLOCK = """
+window.clock = { pace: 600, ahead: 0, held: null, real: performance.now.bind(performance) };
+performance.now = () => (clock.held ?? clock.real()) + clock.ahead;
+for (const name of ["keydown", "pointerdown"]) {
+  addEventListener(name, () => (clock.ahead += clock.pace), true);
+}
+"""
 SCREEN = """() => {
+  if (document.querySelector("#too-small")) return "too small";
   const [trial, main] = [".response.open", "main"].map((name) => document.querySelector(name));
   const shown = trial ?? main;
   if (!shown || shown.dataset.done || document.querySelector("#banner")) return null;
@@ -90,7 +100,7 @@ class Participant:
         self.page = context.new_page()
         self.page.set_default_timeout(120_000)
         self.page.on("pageerror", self.errors.append)
-        self.page.add_init_script(WATCH)
+        self.page.add_init_script(WATCH + CLOCK)
         self.page.goto(address)
 
     def press(self, *keys):
@@ -131,7 +141,7 @@ class Participant:
             "trial",
             trials,
         ):
-            assert screen not in ("end", "The study has stopped"), self.text()
+            assert screen not in ("end", "The study has stopped", "too small"), self.text()
             assert len(self.screens) < 300, self.screens
             self.act(screen)
         assert not self.errors

@@ -6,8 +6,27 @@ import { Refusal, download, waitingFor, withRetries } from "./network.js";
 const MOST_BYTES = 400e6;
 const LATE = (seconds) => 1.5 * seconds + 3; // by when a clip that plays has ended
 
-// A clip was not seen whole.
-export class PlaybackError extends Error {}
+// Why a clip was not seen whole, as it is logged for the researcher.
+const CAUSES = {
+  missing: "could not be fetched",
+  undecoded: "could not be decoded",
+  short: "is cut short",
+  paused: "was paused",
+  sped: "was sped up",
+  skipped: "was skipped through",
+  hidden: "played in a hidden tab",
+  covered: "played in a window that was too small",
+  stalled: "stalled",
+  stopped: "stopped looping",
+  unstarted: "would not start",
+};
+
+export class PlaybackError extends Error {
+  constructor(kind, detail) {
+    super(detail ? `${CAUSES[kind]} (${detail})` : CAUSES[kind]);
+    Object.assign(this, { kind, detail });
+  }
+}
 
 export class ClipCache {
   #blobs = new Map();
@@ -33,8 +52,9 @@ export class ClipCache {
       video.load();
     });
     video.src = address;
-    await until(video, "loadeddata", 30, { error: "could not be decoded" });
-    if (Math.abs(video.duration - clip.seconds) > 0.1) throw new PlaybackError("is cut short");
+    video.load(); // iOS loads nothing unasked, and may load no frame before it plays
+    await until(video, "loadedmetadata", 30, { error: "undecoded" }, signal);
+    if (Math.abs(video.duration - clip.seconds) > 0.1) throw new PlaybackError("short");
     return video;
   }
 
@@ -56,7 +76,7 @@ export class ClipCache {
       return new Blob([await response.blob()], { type: "video/mp4" });
     }).catch((error) => {
       this.#blobs.delete(file);
-      throw new PlaybackError(`could not be fetched (${error.message})`);
+      throw new PlaybackError("missing", error.message);
     });
     this.#bytes += blob.size;
     if (this.#bytes > MOST_BYTES) this.#dropOldest();
@@ -72,36 +92,57 @@ export class ClipCache {
 }
 
 // Resolves once it has been seen from start to end. One that loops then goes on.
-export async function playThrough(video, signal) {
+// If the browser wants a press first, `whenRefused` gets a function to call within that press.
+export async function playThrough(video, signal, whenRefused) {
   while (document.hidden) await once(document, "visibilitychange");
   signal.throwIfAborted();
-  const failures = { error: "could not be decoded", pause: "was paused", ratechange: "was sped up" };
-  if (!video.loop) failures.seeking = "was skipped through";
-  const ended = until(video, video.loop ? "seeked" : "ended", LATE(video.duration), failures, true);
-  video.classList.add("playing");
-  const started = video.play().catch((error) => {
-    throw new PlaybackError(`would not start (${error.name})`);
-  });
-  await Promise.all([started, ended]);
+  try {
+    await playOnce(video, signal);
+  } catch (error) {
+    if (error.detail !== "NotAllowedError") throw error;
+    await new Promise((resolve) => whenRefused(() => resolve(playOnce(video, signal))));
+  }
   video.classList.toggle("playing", video.loop);
   if (video.loop) video.onpause = () => video.play().catch(() => {});
+}
+
+// Safari lets a video play later on if it was once started within a press.
+export function allowToPlay(video) {
+  if (video.isConnected) return;
+  video.play().catch(() => {});
+  video.pause();
+}
+
+async function playOnce(video, signal) {
+  if (video.error) throw new PlaybackError("undecoded");
+  const failures = { error: "undecoded", pause: "paused", ratechange: "sped" };
+  if (!video.loop) failures.seeking = "skipped";
+  const wanted = video.loop ? "seeked" : "ended";
+  const ended = until(video, wanted, LATE(video.duration), failures, signal, true);
+  video.classList.add("playing");
+  const started = video.play().catch((error) => {
+    video.classList.remove("playing");
+    throw new PlaybackError("unstarted", error.name);
+  });
+  await Promise.all([started, ended]);
 }
 
 function once(target, name) {
   return new Promise((resolve) => target.addEventListener(name, resolve, { once: true }));
 }
 
-function until(video, wanted, seconds, failures, watched = false) {
+function until(video, wanted, seconds, failures, signal, watched = false) {
   const over = new AbortController();
   const listen = (target, name, act) => target.addEventListener(name, act, { signal: over.signal });
   let timer;
   return new Promise((resolve, reject) => {
-    const fail = (cause) => reject(new PlaybackError(cause));
+    const fail = (kind) => reject(new PlaybackError(kind));
     listen(video, wanted, resolve);
-    for (const [name, cause] of Object.entries(failures)) {
-      listen(video, name, () => video.ended || fail(cause));
+    listen(signal, "abort", () => reject(signal.reason));
+    for (const [name, kind] of Object.entries(failures)) {
+      listen(video, name, () => video.ended || fail(kind));
     }
-    if (watched) listen(document, "visibilitychange", () => fail("played in a hidden tab"));
+    if (watched) listen(document, "visibilitychange", () => fail("hidden"));
     timer = setTimeout(() => document.hidden || fail("stalled"), 1000 * seconds);
   }).finally(() => {
     clearTimeout(timer);

@@ -2,45 +2,72 @@
 
 import { el } from "./dom.js";
 
-const GAP = 16; // pixels between panes, as in the style sheet
-const CAPTION = 30;
+// For the longer side of a clip, in CSS pixels: what is always asked for, and the most that is.
+const [SMALLEST, AMPLE] = [160, 640];
+const WORTH_A_ROW = 1.15; // how much larger the clips must get, for them to take more rows
+
+// A clip may shrink to half. A large one may shrink more, the more so among many.
+function leastScale(clip, count) {
+  const side = Math.max(clip.width, clip.height);
+  return Math.min(side, Math.max(SMALLEST, Math.min(side / 2, AMPLE / Math.sqrt(count)))) / side;
+}
 
 export class Layout {
-  element = el("div", { className: "layout" });
+  #grid = el("div", { className: "panes" });
   #panes = [];
+  element = el("div", { className: "layout" }, this.#grid);
 
-  // With `wraps`, the panes take as many rows as leave them largest.
-  constructor(signal, wraps) {
-    const observer = new ResizeObserver(() => this.#fit(wraps));
+  // `labels` are all that the caption may show. It keeps room for the longest.
+  add(clip, labels = []) {
+    const screen = el("div", { className: "screen" });
+    const caption = el("figcaption", {}, labels.map((label) => el("span", {}, label)));
+    const pane = { clip, screen, caption, figure: el("figure", {}, caption, screen) };
+    this.#panes.push(pane);
+    this.#grid.append(pane.figure);
+    return pane;
+  }
+
+  keepFitted(signal) {
+    const observer = new ResizeObserver(() => this.fit());
     observer.observe(this.element);
     signal.addEventListener("abort", () => observer.disconnect());
   }
 
-  add(clip, label) {
-    const screen = el("div", { className: "screen" });
-    const caption = el("figcaption", {}, label);
-    const pane = { clip, screen, caption, figure: el("figure", {}, caption, screen) };
-    this.#panes.push(pane);
-    this.element.append(pane.figure);
-    return pane;
+  // Takes as many rows as leave the clips largest. False if even their least size has no room.
+  // Sizes are tried on the page, since labels take more lines as the clips get narrower.
+  fit() {
+    const count = this.#panes.length;
+    const least = Math.max(...this.#panes.map(({ clip }) => leastScale(clip, count)));
+    // Up to three stand in one row or one column, so that the middle one stays in the middle.
+    const rows = count > 3 ? this.#panes.map((_, k) => k + 1) : [1, count];
+    let best = null;
+    for (const columns of new Set(rows.map((each) => Math.ceil(count / each)))) {
+      const scale = this.#largestScale(columns, best ? WORTH_A_ROW * best.scale : least);
+      if (scale) best = { columns, scale };
+    }
+    this.#arrange(best?.columns ?? count, best?.scale ?? least);
+    return Boolean(best);
   }
 
-  #fit(wraps) {
-    const count = this.#panes.length;
-    const sizes = (key) => this.#panes.map(({ clip }) => clip[key]);
-    const total = sizes("width").reduce((sum, width) => sum + width);
-    const scaleIn = (columns) => {
-      const rows = Math.ceil(count / columns);
-      const across = (this.element.clientWidth - GAP * (columns - 1)) / ((total * columns) / count);
-      const down = (this.element.clientHeight + GAP) / rows - GAP - CAPTION;
-      return Math.max(0.1, Math.min(1, across, down / Math.max(...sizes("height"))));
-    };
-    const choices = (wraps ? [1, 2, 3, 4] : [1]).map((rows) => Math.ceil(count / rows));
-    const columns = choices.reduce((best, each) => (scaleIn(each) > scaleIn(best) ? each : best));
-    this.element.style.gridTemplateColumns = `repeat(${columns}, min-content)`;
-    for (const { clip, screen } of this.#panes) {
-      screen.style.width = `${Math.floor(clip.width * scaleIn(columns))}px`;
-      screen.style.height = `${Math.floor(clip.height * scaleIn(columns))}px`;
+  #largestScale(columns, least) {
+    if (least > 1 || !this.#arrange(columns, least)) return null;
+    if (this.#arrange(columns, 1)) return 1;
+    let [low, high] = [least, 1];
+    while (high - low > 0.002) {
+      const middle = (low + high) / 2;
+      [low, high] = this.#arrange(columns, middle) ? [middle, high] : [low, middle];
     }
+    return low;
+  }
+
+  // Whether they then fit.
+  #arrange(columns, scale) {
+    this.#grid.style.gridTemplateColumns = `repeat(${columns}, min-content)`;
+    for (const { clip, screen } of this.#panes) {
+      screen.style.width = `${Math.round(clip.width * scale)}px`;
+      screen.style.height = `${Math.round(clip.height * scale)}px`;
+    }
+    const { clientWidth, clientHeight } = this.element;
+    return this.#grid.offsetWidth <= clientWidth && this.#grid.offsetHeight <= clientHeight;
   }
 }

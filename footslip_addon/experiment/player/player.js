@@ -6,10 +6,23 @@
 
 import { ClipCache } from "./clips.js";
 import { button, el } from "./dom.js";
+import { instructionsFor } from "./instructions.js";
 import { Refusal, loadStyles } from "./network.js";
 import { FormPlugin, MessagePlugin, page } from "./screens.js";
 import { say } from "./text.js";
 import { TrialPlugin } from "./trial.js";
+import { watchWindow } from "./window_check.js";
+
+// The title, the text and the button of the screen that follows each kind of fault in playback.
+const DAMAGED = ["damagedTitle", "damaged", "tryAgain"];
+const FAULTS = {
+  missing: ["missingTitle", "missing", "tryAgain"],
+  undecoded: DAMAGED,
+  short: DAMAGED,
+  hidden: ["faultTitle", "faultHidden", "continue"],
+  covered: ["faultTitle", "faultCovered", "continue"],
+};
+const OTHER_FAULT = ["faultTitle", "fault", "continue"];
 
 const when = (conditional_function, ...timeline) => ({ timeline, conditional_function });
 const message = (title, text, more) => ({ type: MessagePlugin, title, text, ...more });
@@ -81,7 +94,9 @@ async function signInTimeline(backend, state) {
         message(say("consentTitle"), () => found.consent, {
           buttons: [say("agree"), say("decline")],
           deliberate: true,
+          on_start: () => watchWindow(found.study),
           on_finish: attempt(async ({ pressed }) => {
+            watchWindow(null);
             if (pressed) state.ending = say(backend.prolific ? "declinedOnProlific" : "declined");
             else await begin(true);
           }),
@@ -113,7 +128,7 @@ async function signInTimeline(backend, state) {
 }
 
 function sessionTimeline(backend, state, jsPsych) {
-  let failed = false;
+  let failed = null;
   const before = () => state.view.trial.before;
   const showProgress = () => {
     document.body.classList.add("begun");
@@ -124,28 +139,34 @@ function sessionTimeline(backend, state, jsPsych) {
     study: () => state.study,
     shown: () => state.view.trial,
     cache: () => state.cache,
-    async on_finish({ answer, playback, error }) {
+    async on_finish({ answer, playback, fault }) {
       const { number } = state.view;
-      failed = error;
-      if (error) return backend.fault({ number, error, name: `${Date.now()} ${Math.random()}` });
+      failed = fault && (FAULTS[fault.kind] ?? OTHER_FAULT);
+      const name = `${Date.now()} ${Math.random()}`;
+      if (fault) return backend.fault({ number, error: fault.error, name });
       playback.resumed = Number(state.resumed);
       state.view = await backend.answer({ number, answer, playback });
       state.resumed = false;
       showProgress();
     },
   };
-  const again = say("fault");
+  const [title, cause, label] = [0, 1, 2].map((k) => () => say(failed[k]));
   const trials = {
     timeline: [
       when(() => !failed && before(), message(() => say(`${before()}Title`), () => say(before()))),
       trial,
-      when(() => failed, message(say("faultTitle"), again)),
+      when(() => failed, message(title, cause, { buttons: () => [label()] })),
       when(() => !failed && state.view.feedback, message(...feedback(state))),
     ],
     loop_function: () => state.view.trial,
+    on_timeline_finish: () => watchWindow(null),
   };
-  const text = () => `${state.study.instructions}\n\n${howTo(state.study)}`;
-  const instructions = message(say("instructionsTitle"), text, { on_start: showProgress });
+  const instructions = message(say("instructionsTitle"), () => instructionsFor(state.study), {
+    on_start() {
+      showProgress();
+      watchWindow(state.study);
+    },
+  });
   const questionnaire = {
     type: FormPlugin,
     title: say("questionsTitle"),
@@ -159,18 +180,12 @@ function sessionTimeline(backend, state, jsPsych) {
 }
 
 function feedback(state) {
-  const title = () => ({ true: say("rightTitle"), false: say("wrongTitle") })[state.view.feedback.correct] ?? say("noRightAnswerTitle");
+  const titles = { true: "rightTitle", false: "wrongTitle", null: "noRightAnswerTitle" };
+  const title = () => say(titles[state.view.feedback.correct]);
   const text = () => {
     const { right } = state.view.feedback;
     if (right === null) return say("noRightAnswer");
     return say("rightAnswer", { answer: state.study.answers[right] });
   };
   return [title, text];
-}
-
-function howTo({ task, answers, replays }) {
-  const [left, right] = answers;
-  const picks = answers.length > 2 ? "howToPickOfMany" : "howToPick";
-  const way = say({ rating: "howToRate", sorting: "howToSort" }[task] ?? picks, { left, right });
-  return replays && task !== "sorting" ? `${way}\n\n${say("howToReplay")}` : way;
 }

@@ -23,10 +23,34 @@ const TEXT = {
   thatIsMe: "That is me",
   anotherId: "Use another ID",
 
+  // A window that is too small
+  tooSmallTitle: "This window is too small",
+  tooSmallWindow: "The clips of this study need more room. Make the window larger, or use full screen.",
+  tooSmallTurn: "The clips of this study need more room. Try turning your device.",
+  tooSmallScreen: "The clips of this study need more room than this screen has.",
+  tooSmallGoesOn: "The study goes on by itself as soon as there is room.",
+  tooSmallElsewhere: "Or open the study on a larger screen, such as that of a computer.",
+  fullScreen: "Use full screen",
+
   // Instructions
   instructionsTitle: "Instructions",
-  howToPick: "When a clip has played, click your answer or press F for “{left}” or J for “{right}”.",
-  howToPickOfMany: "When a clip has played, click your answer or press the number beside it.",
+  aboutSlip:
+    "Watch the feet. A foot that is on the ground should stay where it was put, and not slide.",
+  showsYesNo: "Each trial shows one clip. Then you are asked: “{question}”",
+  showsPair: "Each trial shows two clips, A and then B. Then you are asked: “{question}”",
+  showsChoice: "Each trial shows two clips, one after the other. Then you pick one: “{question}”",
+  showsSides: "Each trial shows a clip with a left and a right side. Then you pick a side: “{question}”",
+  showsMatch:
+    "Each trial plays one clip between references that repeat. Then you pick a reference: “{question}”",
+  showsRating: "Each trial shows one clip. Then you rate it: “{question}”",
+  showsSorting:
+    "Each trial shows several clips at once, which repeat. Put them in order, from “{first}” to “{last}”.",
+  showsReference: "Beside the clip, a reference repeats for you to compare it with.",
+  howToAnswerTouch: "When the question appears, tap your answer.",
+  howToSortTouch: "Drag the clips into order with a finger.",
+  howToReplayTouch: "Tap “Play again” to see a clip again.",
+  howToPick: "When the question appears, click your answer or press F for “{left}” or J for “{right}”.",
+  howToPickOfMany: "When the question appears, click your answer or press the number beside it.",
   howToRate: "Click your ratings. Or type them, with Tab between them and Enter at the end.",
   howToSort: "Drag the clips into order, or move them with the keyboard.",
   howToReplay: "Press R to see a clip again.",
@@ -48,19 +72,42 @@ const TEXT = {
 
   // In a trial
   reference: "Reference",
+  firstClip: "A",
+  secondClip: "B",
+  play: "Play",
+  playNeeded: "This browser plays clips only when you ask it to.",
+  numberedEnd: "{number}: {word}",
+  leastNatural: "Very unnatural",
+  mostNatural: "Very natural",
+  lowEnd: "Very low",
+  highEnd: "Very high",
   playAgain: "Play again",
   toldAnswer: "To show that you are paying attention, answer “{answer}”.",
   toldRating: "To show that you are paying attention, give {rating} on every scale.",
   sortingHelp: "Drag a clip to its place. Or pick it with ← →, press Space, move it, and press Space.",
+  sortingHelpTouch: "Drag a clip to its place. Or tap it, and then tap its place.",
   done: "Done",
 
   // A clip that was not seen whole
   faultTitle: "That did not play properly",
   fault: "The last one does not count. It will be shown again.",
+  faultHidden: "The last one does not count, since this tab was out of view. It will be shown again.",
+  faultCovered: "The last one does not count, since the window was too small. It will be shown again.",
+  missingTitle: "A clip is missing",
+  missing:
+    "The server did not send a clip that this trial needs. Your answers so far are saved.\n\n" +
+    "Please tell the researcher. Once the clip is back, you can go on from here.",
+  damagedTitle: "A clip cannot be played",
+  damaged:
+    "The clip is damaged, or this browser cannot play it. Your answers so far are saved.\n\n" +
+    "If trying again does not help, please tell the researcher.",
 
   // The end
   questionsTitle: "A few last questions",
   optional: "(optional)",
+  numberBetween: "From {lowest} to {highest}",
+  numberFrom: "{lowest} or more",
+  numberUpTo: "{highest} or less",
 
   // The server and the connection
   stoppedTitle: "The study has stopped",

@@ -1,10 +1,11 @@
-// The jsPsych plugin for one trial. It gives the answer with its playback, or else an `error`.
+// The jsPsych plugin for one trial. It gives the answer with its playback, or else a `fault`.
 
-import { PlaybackError, playThrough } from "./clips.js";
-import { button, el, onKeys, sleep } from "./dom.js";
-import { picking, rating, sorting } from "./responses.js";
-import { Layout } from "./layout.js";
+import { PlaybackError, allowToPlay, playThrough } from "./clips.js";
+import { button, el, sleep } from "./dom.js";
+import { beginScreen, ignoreHeldKeys, onKeys } from "./input.js";
 import { say } from "./text.js";
+import { TrialView } from "./trial_view.js";
+import { onTooSmall, untilWindowFits } from "./window_check.js";
 
 const { ParameterType } = jsPsychModule;
 
@@ -17,7 +18,7 @@ export class TrialPlugin {
       shown: { type: ParameterType.OBJECT },
       cache: { type: ParameterType.OBJECT },
     },
-    data: { answer: {}, playback: {}, error: {} },
+    data: { answer: {}, playback: {}, fault: {} },
   };
 
   async trial(display, { study, shown, cache }) {
@@ -27,7 +28,7 @@ export class TrialPlugin {
     } catch (error) {
       if (!(error instanceof PlaybackError)) throw error;
       cache.forget([...shown.clips, ...shown.references]);
-      return { error: `a clip ${error.message}` };
+      return { fault: { kind: error.kind, error: `a clip ${error.message}` } };
     } finally {
       over.abort();
     }
@@ -35,42 +36,33 @@ export class TrialPlugin {
 }
 
 class TrialPresenter {
+  #videos = [];
   #judged = []; // every video but the references
   #played = new Set();
   #replays = 0;
+  #sizes; // as they were when the clips last played
+  #give;
+  #refused = []; // for each video that waits for the Play button, what starts it
 
   constructor(study, shown, cache, signal) {
     Object.assign(this, { study, shown, cache, signal, sorts: study.task === "sorting" });
-    this.layout = new Layout(signal, this.sorts);
-    // Two references stand on either side of the clip, as their answers do.
-    const { references, clips } = shown;
-    const names = study.task === "match" ? study.answers : references.map(() => "Reference");
-    const add = (from, to) =>
-      references.slice(from, to).map((clip, k) => this.layout.add(clip, names[from + k]));
-    const left = Math.ceil(references.length / 2);
-    this.looping = add(0, left);
-    this.panes = (this.sorts ? clips : clips.slice(0, 1)).map((clip) => this.layout.add(clip));
-    this.looping.push(...add(left), ...(this.sorts ? this.panes : []));
+    this.view = new TrialView(study, shown, (given) => this.#give(given));
   }
 
   async run(display) {
-    let give;
-    const kind = { rating, sorting }[this.study.task] ?? picking;
-    const response = kind(this.study, (answer) => give({ answer }), this.panes);
-    const replay = button(say("playAgain"), "R", () => give({ again: true }));
-    const below = el("div", { className: "response" }, this.#heading(), response.element);
-    if (this.study.replays && !this.sorts) below.append(replay);
-    const note = this.shown.practice && el("p", { className: "corner" }, say("practiceTitle"));
-    const className = this.looping.length ? "trial" : "trial alone";
-    display.append(el("div", { className }, note, this.layout.element, below));
+    const { element, layout, below, response, replay } = this.view;
+    beginScreen();
+    display.append(element);
+    layout.keepFitted(this.signal);
     for (let first = true; ; first = false) {
       await this.#play(first);
       const [asked, open] = [performance.now(), new AbortController()];
-      const given = new Promise((resolve) => (give = resolve));
+      const given = new Promise((resolve) => (this.#give = resolve));
       replay.disabled = this.sorts || this.#replays >= this.study.replays;
       below.classList.add("open");
+      ignoreHeldKeys();
       response.open(open.signal);
-      if (!replay.disabled) onKeys({ r: () => replay.click() }, open.signal);
+      if (!replay.disabled) onKeys({ r: () => this.#give({ again: true }) }, open.signal);
       const { answer, again } = await given;
       open.abort();
       below.classList.remove("open");
@@ -79,47 +71,74 @@ class TrialPresenter {
     }
   }
 
-  #heading() {
-    const { told } = this.shown;
-    const rates = this.study.task === "rating";
-    if (told === null) return !rates && el("h2", {}, this.study.question);
-    const values = { rating: told, answer: this.study.answers[told] };
-    return el("h2", { className: "told" }, say(rates ? "toldRating" : "toldAnswer", values));
-  }
-
   async #play(first) {
     const ready = (clips) => Promise.all(clips.map((clip) => this.cache.video(clip, this.signal)));
-    const panes = first ? this.looping : [];
+    const panes = first ? this.view.looping : [];
     const loops = await ready(panes.map((pane) => pane.clip));
     const turns = await ready(this.sorts ? [] : this.shown.clips);
+    this.#videos = [...loops, ...turns];
     this.#judged.push(...(this.sorts ? loops : turns));
+    await untilWindowFits();
+    const covered = new Promise((_, reject) => {
+      onTooSmall(() => reject(new PlaybackError("covered")), this.signal);
+    });
     const looped = loops.map(async (video, k) => {
       video.loop = true;
       panes[k].screen.append(video);
-      await playThrough(video, this.signal);
+      await this.#playThrough(video);
       this.#played.add(panes[k]);
     });
-    const playing = Promise.all([...looped, this.#inTurn(turns)]);
+    const playing = Promise.race([Promise.all([...looped, this.#inTurn(turns)]), covered]);
     this.cache.idle = playing.catch(() => {});
     await playing;
+    this.#sizes = this.#measure();
   }
 
   async #inTurn(videos) {
-    const [{ screen, caption }] = this.panes;
     for (const [turn, video] of videos.entries()) {
-      const names = this.study.task === "choice" ? this.study.answers : "AB";
-      caption.textContent = videos.length > 1 ? names[turn] : "";
-      screen.replaceChildren(video);
+      this.view.nameTurn(turn);
+      this.view.panes[0].screen.replaceChildren(video);
       await sleep(this.study.gap);
-      await playThrough(video, this.signal);
+      await this.#playThrough(video);
       this.#played.add(turn);
-      caption.textContent = "";
+      this.view.nameTurn(null);
     }
   }
 
+  #playThrough(video) {
+    return playThrough(video, this.signal, (start) => {
+      if (this.#refused.push(start) === 1) this.#offerPlay();
+    });
+  }
+
+  // One press allows all of the trial's videos, so that the second of a pair follows by itself.
+  #offerPlay() {
+    const play = button(say("play"), say("keyEnter"), () => {
+      offer.remove();
+      this.#videos.forEach(allowToPlay);
+      for (const start of this.#refused.splice(0)) start();
+    });
+    const offer = el("div", { className: "play-offer" }, el("p", {}, say("playNeeded")), play);
+    this.view.element.append(offer);
+    play.focus();
+  }
+
+  #measure() {
+    const [{ screen: pane }] = this.view.panes;
+    return {
+      clip_width: pane.clientWidth,
+      clip_height: pane.clientHeight,
+      pixel_ratio: devicePixelRatio,
+      window_width: innerWidth,
+      window_height: innerHeight,
+      screen_width: screen.width,
+      screen_height: screen.height,
+    };
+  }
+
   #playback(milliseconds) {
-    if (this.looping.some((pane) => pane.screen.firstChild.error)) {
-      throw new PlaybackError("stopped looping");
+    if (this.view.looping.some((pane) => pane.screen.firstChild.error)) {
+      throw new PlaybackError("stopped");
     }
     const counts = this.#judged.map((video) => video.getVideoPlaybackQuality());
     const sum = (key) => counts.reduce((total, count) => total + count[key], 0);
@@ -129,13 +148,7 @@ class TrialPresenter {
       replays: this.#replays,
       frames: sum("totalVideoFrames"),
       dropped_frames: sum("droppedVideoFrames"),
-      clip_width: this.panes[0].screen.clientWidth,
-      clip_height: this.panes[0].screen.clientHeight,
-      pixel_ratio: devicePixelRatio,
-      window_width: innerWidth,
-      window_height: innerHeight,
-      screen_width: screen.width,
-      screen_height: screen.height,
+      ...(this.sorts ? this.#measure() : this.#sizes),
     };
   }
 }

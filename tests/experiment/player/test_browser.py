@@ -210,7 +210,7 @@ def test_a_clip_that_is_not_seen_whole_is_shown_again(meddling, error, context, 
 def test_a_clip_that_cannot_play_is_never_answered(context, tmp_path):
     folder = grey_set(tmp_path, study("practice = 0"), lambda index: grey_clip(index)[:200])
     with serving(folder) as server:
-        person = Participant(context, server.address, "P1").go("That did not play properly")
+        person = Participant(context, server.address, "P1").go("A clip cannot be played")
         person.press("f", "j")
     with reading(database_of(folder)) as store:
         (session,) = store.sessions()

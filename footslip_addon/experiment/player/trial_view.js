@@ -1,0 +1,50 @@
+// What is on the page in a trial: the clips' panes, the question, and the way to answer.
+
+import { button, el } from "./dom.js";
+import { Layout } from "./layout.js";
+import { picking, rating } from "./responses.js";
+import { sorting } from "./sorting.js";
+import { say } from "./text.js";
+
+export class TrialView {
+  layout = new Layout();
+
+  // `give` is called with the `answer`, or with `again` for a replay.
+  constructor(study, { clips, references, told = null, practice = false }, give) {
+    const sorts = study.task === "sorting";
+    // Two references stand on either side of the clip, as their answers do.
+    const names = study.task === "match" ? study.answers : references.map(() => say("reference"));
+    const add = (from, to) =>
+      references.slice(from, to).map((clip, k) => this.layout.add(clip, [names[from + k]]));
+    const left = Math.ceil(references.length / 2);
+    const turns = study.task === "choice" ? study.answers : [say("firstClip"), say("secondClip")];
+    this.looping = add(0, left);
+    this.panes = sorts
+      ? clips.map((clip) => this.layout.add(clip))
+      : [this.layout.add(clips[0], study.paired ? turns : [])];
+    this.looping.push(...add(left), ...(sorts ? this.panes : []));
+    if (study.paired) this.nameTurn(null);
+
+    const kind = { rating, sorting }[study.task] ?? picking;
+    this.response = kind(study, (answer) => give({ answer }), this.panes);
+    this.replay = button(say("playAgain"), "R", () => give({ again: true }));
+    this.below = el("div", { className: "response" }, heading(study, told), this.response.element);
+    if (study.replays && !sorts) this.below.append(this.replay);
+    const note = practice && el("p", { className: "corner" }, say("practiceTitle"));
+    const className = this.looping.length ? "trial" : "trial alone";
+    this.element = el("div", { className }, note, this.layout.element, this.below);
+  }
+
+  // Shows the name of the first or the second of two clips, or neither.
+  nameTurn(turn) {
+    const names = [...this.panes[0].caption.children];
+    names.forEach((name, k) => (name.style.visibility = k === turn ? "" : "hidden"));
+  }
+}
+
+function heading(study, told) {
+  const rates = study.task === "rating";
+  if (told === null) return !rates && el("h2", {}, study.question);
+  const values = { rating: told, answer: study.answers[told] };
+  return el("h2", { className: "told" }, say(rates ? "toldRating" : "toldAnswer", values));
+}
