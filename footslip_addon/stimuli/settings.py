@@ -56,7 +56,7 @@ class StageSettings(Settings):
             "black": "Nothing but black, as in McDonnell's cloth experiments",
             "white": "Grey lines 50 cm apart on white, as in McDonnell's test of view rates",
             "square": "A paved town square",
-            "irregular": "White lines unevenly spaced on blue, which never seem to run backwards",
+            "irregular": "White lines unevenly spaced on blue; they never seem to run backwards",
         },
     )
 

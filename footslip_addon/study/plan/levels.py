@@ -137,6 +137,8 @@ def _missed(
     """Errors are taken step by step, so that those of the two feet cannot cancel."""
     level = float(np.mean(asked))
     too_far = np.abs(found - asked).mean() > max(allowed, SHARE * abs(level))
-    if too_far or (abs(level) >= LEAST_SLIP and found.mean() * level <= 0):
+    # Beside a much larger slip along the other axis, a small one has no direction to see.
+    has_direction = abs(level) >= LEAST_SLIP and allowed <= MILLIMETRES
+    if too_far or (has_direction and found.mean() * level <= 0):
         span = " to ".join(dict.fromkeys(f"{each:.1f}" for each in (found.min(), found.max())))
         yield f"{name} measures {span} {unit}, and should be {level:.4g}"

@@ -158,6 +158,10 @@ def test_an_injection_of_the_wrong_size_or_direction_is_caught(
     assert ["misses its level" in error for error in errors(plan)] == [False, True]
 
 
+def test_a_small_level_beside_a_large_one_is_kept(tmp_path):
+    assert len(planned(tmp_path, "inject = { front = [0, 1], side = 100 }").clips) == 2
+
+
 def test_a_level_needs_steps_in_the_part_shown(tmp_path):
     rows = np.concatenate([np.zeros(120, int), np.arange(200)])
     write_bvh(new_bvh(walk().clip[rows]), tmp_path / "a.bvh")
