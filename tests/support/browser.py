@@ -31,7 +31,7 @@ window.greyOf = (video) => {
 addEventListener("ended", ({ target }) => watched.push(greyOf(target)), true);
 """
 # The player drops a press that comes within half a second of the last. So that tests need not wait,
-# the page's clock jumps by `pace` milliseconds at each press, and stands still in between if `held`.
+# the page's clock jumps by `pace` milliseconds at each press. If `held`, it does not run.
 CLOCK = """
 window.clock = { pace: 600, ahead: 0, held: null, real: performance.now.bind(performance) };
 performance.now = () => (clock.held ?? clock.real()) + clock.ahead;

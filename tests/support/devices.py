@@ -17,8 +17,10 @@ MISPLACED = """() => {
     return box(range);
   };
   const inside = (a, b) =>
-    a.left >= b.left - 1 && a.right <= b.right + 1 && a.top >= b.top - 2 && a.bottom <= b.bottom + 2;
-  const meet = (a, b) => a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom;
+    a.left >= b.left - 1 && a.right <= b.right + 1 &&
+    a.top >= b.top - 2 && a.bottom <= b.bottom + 2;
+  const meet = (a, b) =>
+    a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom;
   const all = (names) => [...document.querySelectorAll(names)].filter((each) => box(each).width);
   const view = { left: 0, top: 0, right: innerWidth, bottom: innerHeight };
   const clips = all(".trial:not(.alone) .screen").map(box);

@@ -26,7 +26,8 @@ export function rating(study, give) {
   const rows = study.scales.map((name, k) => {
     const element = row(name, `scale${k}`, values, values);
     element.classList.add("numbers");
-    element.style.setProperty("--columns", values.length > LONGEST_ROW ? 10 : values.length);
+    const isLong = element.classList.toggle("long", values.length > LONGEST_ROW);
+    element.style.setProperty("--columns", isLong ? 10 : values.length);
     element.append(el("div", { className: "ends" }, [study.lowest, study.highest].map(end)));
     return element;
   });

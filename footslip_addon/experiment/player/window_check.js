@@ -63,6 +63,7 @@ function show() {
   if (cover.open) return;
   document.body.append(cover);
   cover.showModal();
+  cover.scrollTop = 0; // the focus on its button has scrolled the title away
   beginScreen();
   changes.dispatchEvent(new Event("small"));
 }

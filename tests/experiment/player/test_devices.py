@@ -1,15 +1,18 @@
 """In real Chromium, by mouse, touch and keyboard, at the sizes of a laptop and a phone."""
 
+import re
 from contextlib import ExitStack
 from functools import cache
 
 import pytest
 
+from footslip_addon.experiment.protocol import for_player
 from footslip_addon.experiment.store import database_of, reading
+from footslip_addon.study.spec.writer import presets
 
 from ...support.browser import FRAMES, grey_clip, needs_player, serving
 from ...support.devices import DESKTOP, PHONE, TURNED, DeviceUser, centre, device
-from ...support.experiments import stored, unrendered_set
+from ...support.experiments import preset, protocol_of, stored, unrendered_set
 
 pytestmark = needs_player
 
@@ -195,6 +198,20 @@ def test_a_small_window_is_told_before_consent(name, way, advice, larger, visit)
     assert person.misplaced() == []
 
 
+def test_every_preset_fits_a_small_laptop(visit, tmp_path):
+    person = visit("yes-no", MOUSE).go("Welcome")
+    watch = "async (study) => (await import('./window_check.js')).watchWindow(study)"
+    for name in presets():
+        protocol = protocol_of(tmp_path, text := preset(name))
+        width, height = map(int, re.search(r'\nsize = "(\d+)x(\d+)"', text).groups())
+        for clip in protocol["clips"]:
+            clip |= {"width": width, "height": height}
+        person.page.evaluate(watch, for_player(protocol))
+        assert person.screen() == "Welcome", name
+    person.resize((300, 300))
+    assert person.screen() == "too small"
+
+
 @ALL_WAYS
 def test_a_window_that_shrinks_holds_the_study_and_spoils_no_trial(way, visit):
     person = visit("pair", way).go("Ready")
@@ -204,6 +221,7 @@ def test_a_window_that_shrinks_holds_the_study_and_spoils_no_trial(way, visit):
     person.until("window.began")  # and cannot end before the window shrinks
     person.resize((390, 180))
     assert person.screen() == "too small"
+    assert person.page.locator("#too-small h1").bounding_box()["y"] >= 0
     person.page.evaluate("HTMLMediaElement.prototype.play = play; 0")
     person.resize(way[1])
     wait_for(person, "That did not play properly")
