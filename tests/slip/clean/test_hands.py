@@ -214,6 +214,20 @@ def test_real_hands_are_held_with_the_root_too_fast(file, clip, names, label, mo
     assert result.after_mm < 2 and not {"touch_harmed", "touch_spared"} & set(codes(result))
 
 
+def test_a_real_crawls_elbows_drag_no_farther_and_a_dragged_hand_is_held_if_marked():
+    capture = opened(beside("characters/floor_work.glb"), clip="Crawl RM")
+    given, result = capture.gait.clip, clean_capture(capture, CleanSettings())
+    elbows = [x for x in find_floor_work(capture.gait).touches if x.name.endswith("elbow")]
+    assert len(elbows) == 4 and result.hands_mm[1] < 1
+    assert all(x.slip(Pose(result.clip)) < x.slip(Pose(given)) + 0.001 for x in elbows)
+    # The root goes more than twice as far as each arm pulls, which is left unless it is marked.
+    assert [doubt.note.code for doubt in result.doubts] == ["hand_slides"]
+    pulls = ((0, 0, 4), (0, 18, 41), (1, 0, 21), (1, 39, 41))
+    marked = clean_body(replace(capture.gait, hand_spans=pulls), CleanSettings(), CleanInputs())
+    slides = [np.ptp(wrists(x.clip, ("hand_l",))[19:39], axis=0).max() for x in (result, marked)]
+    assert slides[0] > 0.4 and slides[1] < 0.01
+
+
 def test_a_retarget_plants_the_hands_of_shorter_arms():
     own = walk(seconds=1).clip
     arms = [j for j, name in enumerate(own.skeleton.names) if name.endswith(("ForeArm", "Hand"))]

@@ -16,7 +16,7 @@ RUNS = labels(wrists(crawl(LENGTH)), FPS)
 
 
 @pytest.fixture
-def crawler(tmp_path):
+def crawler(scene, tmp_path):
     def load(factor=1.2):
         save_clips({"Crawl": faster(crawl(LENGTH), factor)}, file := tmp_path / "crawl.bvh")
         ops.import_bvh(filepath=str(file))

@@ -241,7 +241,10 @@ def _goals(feet: CleanResult, now: Gait, work: FloorWork, strength: Array) -> li
         back = given.pose.position(hand.leg.ankle) - now.pose.position(hand.leg.ankle)
         lift = (back + carry)[:, 2] * (not mesh)
         least = 1e-9 if mesh else 0.0  # a mesh carries even a hand that is let slide
-        goal = planted_goal(now, hand, down[:, k], strength[:, k].clip(least), lift)
+        on_elbow = np.zeros(len(lift), bool)  # so that an elbow comes down where it did
+        for touch in (each for each in work.touches if each.chain == hand.leg.chain):
+            on_elbow[touch.start : touch.stop] = True
+        goal = planted_goal(now, hand, down[:, k], strength[:, k].clip(least), lift, on_elbow)
         if mesh and work.hands:
             goal = set_on(goal, now, hand, work.hand_heights[:, k], mesh)
         for span in (slice(*run) for run in signals.runs(resting[:, k])):

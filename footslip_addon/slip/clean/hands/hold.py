@@ -43,13 +43,17 @@ def held_points(hands: Gait) -> Array:
     return down
 
 
-def planted_goal(gait: Gait, hand: Foot, down: Array, strength: Array, lift: Array) -> HandGoal:
+def planted_goal(
+    gait: Gait, hand: Foot, down: Array, strength: Array, lift: Array, pins: Array | None = None
+) -> HandGoal:
     """What takes (frames,) `strength` of the slide out of (frames, wrist and knuckles) `down`.
 
-    The hand is first put back to the height that it had, by a (frames,) `lift`.
+    The hand is first put back to the height that it had, by a (frames,) `lift`. It is held in the
+    middle of its slide, or else where it is on the first of any (frames,) `pins` in its stance.
     """
+    pins = np.zeros(len(down), bool) if pins is None else pins
     if loop := gait.loop:
-        whole = planted_goal(gait.unrolled(), hand, *map(loop.repeat, (down, strength, lift)))
+        whole = planted_goal(gait.unrolled(), hand, *map(loop.repeat, (down, strength, lift, pins)))
         return HandGoal(hand.leg, *(x[loop.middle] for x in (whole.held, whole.shift, whole.turn)))
     pose, fps = gait.pose, gait.clip.fps
     wrist = pose.position(hand.leg.ankle)
@@ -67,7 +71,10 @@ def planted_goal(gait: Gait, hand: Foot, down: Array, strength: Array, lift: Arr
         if (start == 0) != (stop == len(held)):  # the clip's end stays, to meet whatever it met
             own -= own[0 if start == 0 else -1].copy()
         else:
-            own -= np.append((own.min(axis=0) + own.max(axis=0))[:2] / 2, np.median(own[:, 2]))
+            places = own[pins[start:stop]][:1] if pins[start:stop].any() else own
+            own -= np.append(
+                (places.min(axis=0) + places.max(axis=0))[:2] / 2, np.median(own[:, 2])
+            )
     most = MOST_RISE * hand.leg.length
     shift[:, 2] = shift[:, 2].clip(-most, most) * signals.inside(held, SETTLING * fps)
     return HandGoal(hand.leg, held, shift + lift[:, None] * rot.UP, turn)

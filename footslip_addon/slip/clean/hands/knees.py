@@ -10,10 +10,10 @@ from ....motion.transforms import turn_joint
 from ...contacts.floor_work import GroundMesh, Touch, heights_under
 from ...contacts.gait import Gait
 
-HARMLESS = 0.006  # leg lengths by which a knee or an elbow may sink or slip more
-SWIVELS = np.radians(np.linspace(-20, 20, 161))
+SINKING, DRAGGING = 0.006, 0.002  # leg lengths by which a knee or an elbow may do so more
+SWIVELS = np.radians(np.linspace(-30, 30, 241))
+KNEE_SHARE = 2 / 3  # of those, since a hip turns less freely than a shoulder
 SWIVEL_COST = 0.005  # metres of sinking or slip that a radian is worth
-DRAGGED = 1.1  # times its slip; one that slides far lands in another place once the hand is held
 FADE, SMOOTHING = 0.2, 0.015  # seconds
 
 
@@ -27,14 +27,13 @@ def harmed_touches(
 ) -> list[Touch]:
     """Those that sink or slip more in an edit. `carry`, (frames, 3), moved the whole body."""
     before, after = given.pose, Pose(clip)
-    share, dragged = (0.5, 1.0) if strict else (1.0, DRAGGED)
-    least = share * (HARMLESS + 3 * given.contacts.noise.size) * given.leg_length
+    limits = np.add((SINKING, DRAGGING), 3 * given.contacts.noise.size) * given.leg_length
 
-    def harm(touch: Touch) -> float:
+    def harm(touch: Touch) -> Array:
         sunk = _sunk(touch, touch.path(after)[:, None], before, carry, mesh)
-        return max(float(sunk.max()), touch.slip(after) - dragged * touch.slip(before))
+        return np.array([sunk.max(), touch.slip(after) - touch.slip(before)])
 
-    return [touch for touch in touches if harm(touch) > least]
+    return [touch for touch in touches if (harm(touch) > limits / (2 if strict else 1)).any()]
 
 
 def swivel_harmed(
@@ -74,12 +73,20 @@ def _swivel(
     span, fps = slice(touch.start, touch.stop), pose.clip.fps
     top, middle, end = (pose.position(joint) for joint in touch.chain)
     axis = rot.unit(end - top)
-    turns = rot.from_rotvec(axis[span, None] * SWIVELS[:, None])
+    swivels = SWIVELS * (KNEE_SHARE if touch.name.endswith("knee") else 1)
+    turns = rot.from_rotvec(axis[span, None] * swivels[:, None])
     places = top[span, None] + rot.rotate(turns, (middle - top)[span, None])
-    costs = _sunk(touch, places, before, carry, mesh).clip(0) + SWIVEL_COST * np.abs(SWIVELS)
-    landed = places[0, costs[0].argmin()]
-    costs += (rot.norm(rot.horizontal(places - landed)) - touch.slip(before)).clip(0)
+    costs = _sunk(touch, places, before, carry, mesh).clip(0) + SWIVEL_COST * np.abs(swivels)
+    slip = touch.slip(before)
+
+    def landing_with(k: int) -> Array:
+        own = costs + (rot.norm(rot.horizontal(places - places[0, k])) - slip).clip(0)
+        own[0, np.arange(len(swivels)) != k] = np.inf
+        return own
+
+    tries = map(landing_with, [costs[0].argmin(), *range(0, len(swivels), 4)])
+    costs = min(tries, key=lambda own: own[0].min() + own.min(axis=1).max())
     angle, known = np.zeros((len(axis), 1)), np.zeros(len(axis), bool)
-    angle[span, 0], known[span] = SWIVELS[costs.argmin(axis=1)], True
+    angle[span, 0], known[span] = swivels[costs.argmin(axis=1)], True
     angle[span] = signals.blur(angle[span], SMOOTHING * fps)
     return axis, signals.fade_outward(angle, known, FADE * fps, 1)
