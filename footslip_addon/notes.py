@@ -132,6 +132,8 @@ _WORDING: dict[str, str | Callable[..., str]] = {
     "levelled": "Levelled the clip, which was tilted by {degrees:.1f}°.",
     "lowered": "Lowered it by {mm:.0f} mm onto the floor.",
     "raised": "Raised it by {mm:.0f} mm onto the floor.",
+    "steps_lost": "Analyze shows {mm:.1f} mm, since it finds the contacts afresh, "
+    "and a foot that still slides may no longer count as one.",
     "travels": "It now travels at {speed:.3g} m/s.",
     "hands_on_the_spot": "It crawls on the spot, so its hands are not held. "
     "The root method gives it root motion, and in-place cleans it where it is.",
@@ -148,6 +150,9 @@ _WORDING: dict[str, str | Callable[..., str]] = {
     "glitch": _on_frames("The hips or a leg jump away and back on {frames}."),
     "two_grounds": _on_frames("A foot is planted beside the moving ground mesh on {frames}."),
     "under_ground": _on_frames("The feet are up to {mm:.0f} mm under the ground on {frames}."),
+    "step_too_high": _on_frames(
+        "The ground mesh rises or drops {mm:.0f} mm in one step on {frames}, too far for a leg."
+    ),
     # The parts of an edit's summary
     "slip_cleaned": "slip {before_mm:.1f} mm before the cleanup, {after_mm:.1f} mm after",
     "slip": "slip {mm:.1f} mm",

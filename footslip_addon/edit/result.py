@@ -129,6 +129,7 @@ def planted_edit(result: CleanResult, gait: Gait) -> EditResult:
         notes = [Note("cleanup_skipped", reason=notes[0].code)]
     if result.after_mm > PLANTED and all(note.code == "ground_speed" for note in notes):
         notes.append(Note("slip_left"))
+    notes += result.lost_steps
     slip = Note("slip_cleaned", before_mm=result.before_mm, after_mm=result.after_mm)
     doubts = tuple(doubt for doubt in result.doubts if doubt.hides_slip)
     return replace(_edited(result.gait, gait, slip, tuple(notes)), doubts=doubts)

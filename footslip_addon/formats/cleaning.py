@@ -22,7 +22,8 @@ def clean_capture(capture: Capture, settings: CleanSettings) -> CleanResult:
             raise FootslipError("lengthen stretches the legs, which this format cannot store")
         settings = replace(settings, stretch=False, max_stretch=0.0)
     result = clean_body(capture.gait, settings, inputs)
-    return replace(result, known_doubts=capture.file_doubts())
+    notes = (*result.notes, *result.lost_steps)
+    return replace(result, notes=notes, known_doubts=capture.file_doubts())
 
 
 def cleaned_capture(capture: Capture, result: CleanResult) -> Capture:

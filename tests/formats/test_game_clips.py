@@ -10,8 +10,9 @@ from footslip_addon.formats.load import open_captures
 from footslip_addon.formats.settings import ImportSettings
 from footslip_addon.motion.clip import Pose
 from footslip_addon.slip.clean.settings import CleanSettings
+from footslip_addon.slip.measure.ground_speed import measure
 
-from ..support.samples import beside
+from ..support.samples import beside, opened
 
 KNIGHT, FLOOR_WORK = "characters/knight.glb", "characters/floor_work.glb"
 GODOT = "mocap/skinned/AnimationLibrary_Godot_Standard.gltf"
@@ -75,3 +76,10 @@ def test_a_cycle_is_not_levelled():
 def test_pushing_is_not_hanging_by_the_hands():
     capture, _ = cleaned(GODOT, "Push_Loop")
     assert capture.gait.contacts.down.any(axis=(1, 2)).mean() > 0.9
+
+
+def test_a_cleanup_says_why_an_analysis_of_it_shows_less_slip():
+    result = clean_capture(opened(beside("characters/fox.glb"), clip="Run"), CleanSettings())
+    shown = measure(result.gait.redetected(result.clip)).slip_mm
+    assert result.after_mm > shown + 10
+    assert str(result.notes[-1]).startswith(f"Analyze shows {shown:.1f} mm")

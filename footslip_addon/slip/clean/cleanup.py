@@ -20,10 +20,11 @@ from .hold import LEFT_OVER, RELEASED, Attempt, hold_feet, hold_once, hold_with_
 from .recover_root import root_correction
 from .result import CleanResult, slip_left
 from .settings import NOTICEABLE_STRETCH, CleanInputs, CleanSettings
-from .terrain import is_grounded, is_level, soles_need_mending
+from .terrain import is_grounded, is_level, soles_need_mending, stands_on
 
 PLANTED = 2.0  # mm; a step that slips less needs no cleaning
 UNSEEN = 5.0  # mm; no published threshold is lower
+MISJUDGED = 15.0  # mm by which one planted step with no skin may seem to slip on a slope
 LEAST_GAIN = (1.0, 0.15)  # of a pass, beyond that: in mm, and as a share of the first 100 mm
 OFF_THE_FLOOR = 0.015  # leg lengths by which a plant may sink or hover and need no cleaning
 MOVED_ON = 0.1  # leg lengths
@@ -146,16 +147,24 @@ def _until_settled(gait: Gait, settings: CleanSettings, inputs: CleanInputs) -> 
 
     Cleaning the result again then tries that same pass, and drops it too.
     """
-    result = _pass(gait, settings, inputs, forced=_asks_more(inputs, settings))
+    stands = inputs.surface and not settings.in_place and stands_on(gait, inputs.surface)
+    if stands and not gait.legs[0].sole:  # heels with no skin are misjudged on a slope
+        before = _measured(gait, inputs)
+        if before.before_mm < UNSEEN and not before.slip_beyond(MISJUDGED):
+            return _skipped(before, "no_slip")
+    result = _pass(gait, settings, inputs, forced=_asks_more(inputs, settings) and not stands)
     if result.skipped or not _repeatable(gait, settings, inputs):
         return result
     climbs = inputs.surface and not is_level(gait, inputs.surface)
     settled = result
     for _ in range(MOST_PASSES - 1):
         again = _pass(settled.gait, replace(settings, in_place=False), inputs, known=settled)
-        if again.skipped or (climbs and _loosens(result.given, settled, again)):
+        if again.skipped:
             break
-        settled = settled.followed_by(again)
+        both = settled.followed_by(again)
+        if climbs and both.after_mm > settled.after_mm / 2 and _loosens(settled, both):
+            break
+        settled = both
     return result if _is_worse(settled) else settled
 
 
@@ -180,7 +189,8 @@ def _pass(
     far = rot.norm(correction - correction.mean(axis=0)).max() > OFF_THE_FLOOR * gait.leg_length
     mended = bool(notes or far)
     uneven = inputs.moves_to_floor(settings) and not _is_even(gait)
-    sunk = not known and soles_need_mending(gait, settings.ground, inputs.floor)
+    grounded = known or (inputs.surface and not forced)
+    sunk = not grounded and soles_need_mending(gait, settings.ground, inputs.floor)
     if not (forced or slips or mended or uneven or sunk):
         return _skipped(before, "no_slip")
     if far and not np.isin(strength, (0, 1)).all():
@@ -195,7 +205,8 @@ def _pass(
     if slips and not (forced or mended or sunk or gait.loop):
         strength *= _worth_holding(before)
     hold: Hold = hold_once if mended else hold_with_seam  # a new root has no seam to keep
-    if inputs.keeps_path:  # a cycle's feet often land faster than they stand, as holding them shows
+    # A cycle's feet often land faster than they stand, as holding them shows. Paws skim a slope.
+    if inputs.keeps_path or (inputs.surface and len(gait.legs) > 2):
         hold = hold_feet
     after = _held(before, moving, strength, settings, hold)
     better = mended or sunk or _gains(before, after) or (uneven and _is_even(after.gait))
@@ -279,8 +290,9 @@ def _gains(before: CleanResult, after: CleanResult) -> bool:
     return gain > max(LEAST_GAIN[0], LEAST_GAIN[1] * min(excess, 100))
 
 
-def _loosens(given: Gait, settled: CleanResult, again: CleanResult) -> bool:
+def _loosens(settled: CleanResult, again: CleanResult) -> bool:
     """Whether the first plants slip again. On a slope, a later pass may misjudge the heels."""
+    given = settled.given
     before, after = (
         max((step.slip_mm for step in measure_steps(given.with_clip(each.clip))), default=0.0)
         for each in (settled, again)

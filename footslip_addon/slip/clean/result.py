@@ -12,13 +12,15 @@ from ...motion.rotations import Array
 from ...notes import Note
 from ..contacts.gait import Gait
 from ..contacts.legs import Legs
-from ..measure.doubts import Doubt, after_doubts, doubt_on, find_doubts
+from ..measure.doubts import Doubt, after_doubts, doubt_on, find_doubts, too_high
 from ..measure.floor_work import measure_floor_work
 from ..measure.ground_speed import Measured, best_travel, on_moving_ground, with_ground
 from ..measure.steps import Step, counted_steps, mean_slip, measure_steps
 from . import root_motion
 from .hold import LEFT_OVER, RELEASED
 from .settings import CleanInputs
+
+APART = 2.0  # mm between two figures for one result, from which the user is told why
 
 
 def slip_left(before: Gait, after: Gait, steps: list[Step], ignored: Array) -> float:
@@ -71,6 +73,8 @@ class CleanResult:
         inputs, frames = self.inputs, self.inputs.numbered(self.gait)
         noise = self.given.contacts.noise.size
         doubts = find_doubts(self.gait, frames, inputs.floor, inputs.surface, noise)
+        if inputs.surface:
+            doubts += too_high(self.given, self.gait, frames)
         return [*self.known_doubts, *doubts, *doubt_on(self.ignored, frames, "not_counted")]
 
     @property
@@ -78,6 +82,12 @@ class CleanResult:
         """The slip before and after, each with the hands' added."""
         before, after = self.hands_mm or (0.0, 0.0)
         return self.before_mm + before, self.after_mm + after
+
+    @property
+    def lost_steps(self) -> list[Note]:
+        """Why the figure for after is higher than an analysis of the result, if it is."""
+        found = mean_slip(self.steps, self.clip.fps, self.ignored)
+        return [Note("steps_lost", mm=found)] if self.after_mm > found + APART else []
 
     def slip_beyond(self, mm: float) -> float:
         """The sum of what each step slips by more than this."""

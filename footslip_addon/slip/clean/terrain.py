@@ -24,10 +24,13 @@ from ..contacts.ground import SOLE, Ground, find_ground
 from ..contacts.soles import DANGLING
 from .grounding import is_off_the_ground, sinks
 from .uneven.footholds import resting
+from .uneven.swings import sole_depth
 from .uneven.tracks import Track, find_tracks
 
 HAIR = 0.001  # leg lengths
 LEEWAY = 0.015  # leg lengths; a plant nearer the floor than this is moved only part of the way
+# Leg lengths by which each may miss a surface that it stands on: a sole, a guessed one, and a ball.
+ON_SURFACE, GUESSED_SOLE, NEAR_SURFACE = 0.008, 0.03, 0.2
 TIPTOE = 0.35  # the sine of a foot's pitch
 
 
@@ -138,6 +141,20 @@ def find_terrain(
 def is_level(gait: Gait, surface: Surface) -> bool:
     heights = surface.heights(gait.points.reshape(-1, 3))
     return bool(np.ptp(heights) < HAIR * gait.leg_length)
+
+
+def stands_on(gait: Gait, surface: Surface) -> bool:
+    """Whether the clip climbs it already: every plant is on it, and no foot goes through it."""
+    if not gait.stances or is_level(gait, surface):
+        return False
+    size, deepest = gait.leg_length, ON_SURFACE if gait.legs[0].sole else GUESSED_SOLE
+    middles = np.array([gait.points[(s.start + s.stop) // 2, s.foot, BALL] for s in gait.stances])
+    if not (np.abs(middles[:, 2] - surface.heights(middles)) < NEAR_SURFACE * size).all():
+        return False
+    tracks = find_terrain(gait, "auto", surface).tracks
+    depths = [sole_depth(x, gait.pose, leg) for x, leg in zip(tracks, gait.legs, strict=True)]
+    hovering = max(-depths[s.foot][s.start : s.stop].max() for s in gait.stances)
+    return bool(hovering < ON_SURFACE * size and np.max(depths) < deepest * size)
 
 
 def _uneven(terrain: Terrain, surface: Surface) -> Terrain:

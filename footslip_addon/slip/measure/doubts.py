@@ -1,6 +1,7 @@
 """Where the measured slip may not tell the truth, and why."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -27,6 +28,7 @@ HUMAN_LEG = 0.85  # metres; a smaller character is often keyed with a person's t
 THROWN = 0.15  # a foot, in one frame
 HEAVY_NOISE = 0.012
 UNDER = 0.04  # the ground
+HIGHEST_STEP = 0.75  # that a ground mesh may add, up or down
 
 
 @dataclass(frozen=True)
@@ -39,8 +41,8 @@ class Doubt:
 
     @property
     def hides_slip(self) -> bool:
-        """A body under its ground is wrong, but its slip is still measured."""
-        return self.note.code != "under_ground"
+        """A body under its ground, or up a wall, is wrong, but its slip is still measured."""
+        return self.note.code not in ("under_ground", "step_too_high")
 
     def as_json(self) -> dict[str, Any]:
         return {"code": self.note.code, "frames": list(map(list, self.spans)), "text": str(self)}
@@ -74,6 +76,18 @@ def find_doubts(
         *doubt_on(_thrown(gait), frames, "glitch"),
         *doubt_on(depth > UNDER * size, frames, "under_ground", mm=1e3 * depth.max()),
     ]
+
+
+def too_high(given: Gait, placed: Gait, frames: Array) -> list[Doubt]:
+    """Where setting a gait on a mesh has added a rise or a drop that no leg takes in one step."""
+    lifts = (placed.points - given.points)[..., 2].mean(axis=2)
+    where, most = np.zeros(len(frames), bool), 0.0
+    for pair in range(0, len(given.legs), 2):
+        for last, step in pairwise(s for s in given.stances if s.foot in (pair, pair + 1)):
+            old, new = (np.median(lifts[s.start : s.stop, s.foot]) for s in (last, step))
+            if abs(new - old) > HIGHEST_STEP * given.leg_length:
+                where[last.start : step.stop], most = True, max(most, float(abs(new - old)))
+    return doubt_on(where, frames, "step_too_high", mm=1e3 * most)
 
 
 def doubt_on(where: Array, frames: Array, code: str, **figures: float) -> list[Doubt]:

@@ -15,17 +15,18 @@ from footslip_addon.slip.measure.steps import measure_steps
 
 from ...support.bipeds import SOURCES, TARGETS
 from ...support.boots import booted
+from ...support.crawls import faster
 from ...support.retargeting import knee_accelerations, retarget, skin_strays
-from ...support.samples import cleaned, gait_of, opened, real, walk
+from ...support.samples import beside, cleaned, gait_of, opened, real, walk
 from ...support.skinning import Gltf
 
 FPS = 30
 SHOES, LONG_BOOTS = {"heel": 0.05, "toe": 0.21}, {"heel": 0.1, "toe": 0.34, "width": 0.2}
 
 
-def stairs(rise, degrees=0, count=99):
+def stairs(rise, degrees=0, count=99, start=1):
     ahead = np.array([np.sin(np.radians(degrees)), -np.cos(np.radians(degrees)), 0])
-    return lambda points: rise * np.ceil((points @ ahead - 1) / 0.3).clip(0, count)
+    return lambda points: rise * np.ceil((points @ ahead - start) / 0.3).clip(0, count)
 
 
 def ramp(degrees):
@@ -149,3 +150,38 @@ def test_a_later_pass_does_not_loosen_plants_on_a_ramp():
     gait = gait_of(replace(opened(real("cmu/07_01.bvh")).clip[1:], fps=24))  # in slow motion
     clip = cleaned(gait, CleanInputs(surface=Surface(along(gait, ramp(-25))))).clip
     assert max(step.slip_mm for step in measure_steps(gait.with_clip(clip))) < 3
+
+
+@pytest.mark.parametrize("heights", [ramp(-15), stairs(0.17)])
+def test_a_walk_that_stands_on_its_ground_is_left_and_one_just_off_it_is_not(heights):
+    once = on(heights, **SHOES)[1].gait
+    assert cleaned(once, CleanInputs(surface=Surface(heights))).clip is once.clip
+    assert not cleaned(once, CleanInputs(surface=Surface(lambda p: heights(p) + 0.012))).skipped
+
+
+def test_a_capture_with_no_skin_is_left_by_a_second_cleanup_on_a_ramp():
+    gait = gait_of(replace(faster(opened(real("cmu/35_01.bvh")).gait.clip[::5], 1.1), fps=24))
+    inputs = CleanInputs(surface=Surface(along(gait, ramp(15))))
+    once = cleaned(gait, inputs).gait
+    assert cleaned(once, inputs).clip is once.clip
+
+
+@pytest.mark.parametrize(("rise", "doubted"), [(1.2, True), (-1.2, True), (0.4, False)])
+def test_a_step_that_no_leg_can_take_is_doubted(rise, doubted):
+    inputs = CleanInputs(surface=Surface(stairs(rise, count=1)))
+    result = cleaned(walk(fps=FPS, seconds=2.3), inputs)
+    assert ("rises or drops 12" in result.summary()) == doubted
+    assert doubted or not result.doubts
+
+
+@cache
+def fox():
+    return cleaned(opened(beside("characters/fox.glb"), clip="Walk").gait, method="root").gait
+
+
+@pytest.mark.parametrize("heights", [ramp(15), ramp(-15), stairs(-0.17, start=0.5)])
+def test_a_quadruped_is_planted_on_ramps_and_stairs(heights):
+    heights = along(fox(), heights)
+    result = cleaned(fox(), CleanInputs(surface=Surface(heights)))
+    balls = result.gait.points[:, :, BALL]
+    assert result.after_mm < 3 and (balls[..., 2] - heights(balls)).min() > -0.005

@@ -32,14 +32,16 @@ def following_hips(gait: Gait, goals: list[FootGoal]) -> Array:
     """(frames, 3): they go with the mean of the feet, but no higher than each leg allows."""
     width = HIPS_TIME * gait.clip.fps
     hips = signals.trend(np.mean([goal.carried for goal in goals], axis=0), 2 * width)[0]
-    hips += _towards_the_lower_foot(gait, hips)
+    upright = len(gait.legs) == 2  # a long body would only lose reach by leaning or crouching
+    if upright:
+        hips += _towards_the_lower_foot(gait, hips)
     top = hips[:, 2].copy()
     for leg, goal, span in zip(gait.legs, goals, _spans(gait, goals), strict=True):
         hip = gait.pose.position(leg.hip)
         apart = rot.norm(rot.horizontal(goal.ankle - hip - hips))
         height = np.sqrt(np.maximum(span**2 - apart**2, (0.4 * span) ** 2))
         top = np.minimum(top, goal.ankle[:, 2] + height - hip[:, 2])
-    crouched = hips[:, 2] - _crouch(gait, hips[:, 2] - top)
+    crouched = hips[:, 2] - (_crouch(gait, hips[:, 2] - top) if upright else 0)
     top = np.minimum(top + LEFT_OVER * gait.leg_length, crouched)
     hips[:, 2] = signals.trend(top, width)[0]
     for _ in range(4):

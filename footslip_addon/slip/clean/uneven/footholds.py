@@ -65,7 +65,8 @@ def find_footholds(
     found: list[Foothold] = []
     for stance in gait.stances:
         footprint = _Footprint(gait, stance, soles[stance.foot], standing[stance.foot])
-        found.append(footprint.foothold(heights, found[-1] if found else None))
+        pair = (each for each in reversed(found) if each.stance.foot // 2 == stance.foot // 2)
+        found.append(footprint.foothold(heights, found[-1] if found else None, next(pair, None)))
     return found
 
 
@@ -91,7 +92,8 @@ class _Footprint:
         self.along = np.arange(self.back - ROOM * size, self.front + ROOM * size, SPACING * size)
         self.across = across.mean() + max(np.ptp(across), sole.width) * np.array([-0.5, 0, 0.5])
 
-    def foothold(self, heights: Heights, last: Foothold | None) -> Foothold:
+    def foothold(self, heights: Heights, last: Foothold | None, pair: Foothold | None) -> Foothold:
+        """`pair` is the last of this pair of legs, from which the step rises."""
         size, usual = self.size, last.move if last else np.zeros(3)
         start = self.ball + usual
         start[2] = _followed(heights, last.ball if last else start, start)
@@ -106,8 +108,8 @@ class _Footprint:
             if np.isnan(balls[:, 2]).all() and not moves.any():
                 best = 0.0, self._beside_the_surface(usual), rot.UP, 0.0
                 break
-            if last:
-                costs += _rise_costs((balls[:, 2] - self.ball[2] - usual[2]) / size, normals)
+            if pair:
+                costs += _rise_costs((balls[:, 2] - self.ball[2] - pair.move[2]) / size, normals)
             costs = np.nan_to_num(costs + (rot.norm(moves) / unit) ** 2, nan=np.inf)
             if costs[k := costs.argmin()] < best[0]:
                 best = costs[k], balls[k], normals[k], cramped[k]

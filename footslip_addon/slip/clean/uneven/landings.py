@@ -30,7 +30,7 @@ class Landings:
 
 
 def find_landings(gait: Gait, foot: int, every: list[Foothold], heights: Heights) -> Landings:
-    """`every` has the footholds of all the feet, in order."""
+    """`every` has the footholds of all the feet, in order. Paws and hooves land as they did."""
     shape, size, fps = gait.feet[foot], gait.leg_length, gait.clip.fps
     turn, frames = gait.pose.rotation(shape.leg.ankle), np.arange(len(gait.clip))
     right = rot.unit(rot.horizontal(rot.rotate(turn, rot.cross(shape.forward, shape.up))))
@@ -40,7 +40,7 @@ def find_landings(gait: Gait, foot: int, every: list[Foothold], heights: Heights
 
     pitching, turning = np.zeros((2, len(frames)))
     on_ball, left = np.zeros(len(frames), bool), -np.inf
-    for last, each in pairwise([every[0], *every]):
+    for last, each in pairwise([every[0], *every] if len(gait.legs) == 2 else []):
         if (stance := each.stance).foot != foot:
             continue
         start, stop, rise = stance.start, stance.stop, (each.move[2] - last.move[2]) / size

@@ -75,6 +75,14 @@ def keep_swings_clear(out: Clip, legs: Legs, leg: Leg, track: Track, planted: Ar
         two_bone.reach(out, leg.chain, ankle + lift[:, None] * rot.UP, leftward(pose, legs))
 
 
+def sole_depth(track: Track, pose: Pose, leg: Leg) -> Array:
+    """(frames,) metres by which the sole is in the ground, or is over it if negative."""
+    none = np.zeros(len(pose.clip), bool)
+    return (
+        _depth(track, pose.position(leg.ankle), foot_turns(pose, leg), none) + LEEWAY * track.size
+    )
+
+
 def _depth(
     track: Track, ankle: Array, turns: Turns, planted: Array, care: Array | None = None
 ) -> Array:
