@@ -17,9 +17,12 @@ from ...slip.contacts.gait import Gait
 from ...slip.measure.doubts import Doubt, after_doubts, find_doubts
 from ...slip.measure.ground_speed import has_ground_speed
 from ...slip.measure.steps import LEAST_SLIP, mean_slip, measure_steps
+from .. import compat
 from .floor import floor_height, seeming_floor, sole_thickness
 from .ground_mesh import usable_surface
 from .keyed import Rig, WriteResult
+from .keying.correction import Keying
+from .keying.layer import has_local_fixes
 from .platform import PlatformRig
 
 BARELY_BETTER = 0.9  # of the slip before
@@ -71,7 +74,8 @@ def clean_rig(
     if result.skipped:
         return RigCleanResult(result, None, result.notes)
 
-    written = rig.write(gait, result.clip, "clean", carry, "layer" if as_layer else "sparse")
+    layer: Keying = "same layer" if has_local_fixes(compat.action_of(rig.object)) else "layer"
+    written = rig.write(gait, result.clip, "clean", carry, layer if as_layer else "sparse")
     if written.clip is not result.clip:
         result = result.measured_on(gait.redetected(written.clip))
     before, after = result.with_hands_mm
@@ -90,7 +94,7 @@ def clean_rig(
         why = (Note("plays_worse", before_mm=before, after_mm=after),)
         kept = replace(result.measured_on(gait), notes=why, skipped=True)
         return RigCleanResult(kept, None, why)
-    notes += [*result.notes, *written.notes, *written.remarks]
+    notes += [*result.notes, *result.lost_steps, *written.notes, *written.remarks]
     if rig.timing.ends_repeat:
         notes.append(Note("repeat_ends", first=rig.frames[0], last=rig.frames[-1]))
     return RigCleanResult(result, written, tuple(notes))

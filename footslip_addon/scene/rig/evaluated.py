@@ -35,7 +35,7 @@ from .controls import (
 )
 from .deform_tree import deform_tree
 from .keyed import Rig, WriteResult, depth_first
-from .keying.correction import Correction, Keying, unchanged_frames
+from .keying.correction import LAYERED, Correction, Keying, unchanged_frames
 from .motion_sources import Timing, animated_channels, is_constrained, is_keyed_directly, is_plain
 from .solver.limbs import ControlSolver, is_rigid
 
@@ -113,7 +113,7 @@ class EvaluatedRig(Rig):
             if not (written.notes and on_legs) and gaps.max() < TORN_AWAY * gait.leg_length:
                 return written
             written.action_copy.roll_back()
-        if keying == "layer":
+        if keying in LAYERED:
             raise FootslipError(
                 "the bones follow other objects, which a layer cannot undo; turn off As NLA Layer"
             )
@@ -140,7 +140,7 @@ class EvaluatedRig(Rig):
             change = Correction(
                 obj, self.timing, gait, arms, values, kept, pose, self.matrix, above
             )
-            if keying == "layer":
+            if keying in LAYERED:
                 old = change.old_values()
             else:
                 played = change.key(lambda: self.sample(self.frames), dense=keying == "dense")
@@ -148,9 +148,9 @@ class EvaluatedRig(Rig):
         notes = self.feet_off_goal(
             solver.legs, solver.miss(pose, wanted)[first:], self.frames[first:]
         )
-        if keying == "layer":
+        if keying in LAYERED:
             action_copy.roll_back()
-            return replace(self._write_layer(change, old, suffix), notes=notes)
+            return replace(self._write_layer(change, old, suffix, keying), notes=notes)
         return WriteResult(action_copy, (played or pose.clip)[first:], notes, remarks)
 
     def draft(self, gait: Gait, motion: Clip, suffix: str) -> WriteResult:

@@ -29,8 +29,8 @@ from .. import compat, keys
 from ..sampling import bone_matrices, bone_rotations, sampler
 from . import channels
 from .action_copy import ActionCopy
-from .keying.correction import Correction, Keying, unchanged_frames
-from .keying.layer import Layer
+from .keying.correction import LAYERED, Correction, Keying, unchanged_frames
+from .keying.layer import Layer, SameLayer
 from .motion_sources import Timing, find_timing
 
 ORIGIN = "footslip_origin"  # on an imported armature: its `BvhOrigin`, as JSON
@@ -224,8 +224,8 @@ class Rig:
         change = Correction(
             self.object, self.timing, gait, arms, values, kept, Pose(edited), self.matrix
         )
-        if keying == "layer":
-            return self._write_layer(change, change.old_values(), suffix)
+        if keying in LAYERED:
+            return self._write_layer(change, change.old_values(), suffix, keying)
         with ActionCopy(self.object, suffix).rolled_back_on_error() as action_copy:
             played = change.key(lambda: self.sample(self.frames), dense=keying == "dense")
         return WriteResult(action_copy, played[-len(motion) :] if played else motion)
@@ -234,8 +234,11 @@ class Rig:
         """As `write`, quickly: with a key on every frame, and no check of what the rig plays."""
         return self.write(gait, motion, suffix, keying="dense")
 
-    def _write_layer(self, change: Correction, old: dict[str, Array], suffix: str) -> WriteResult:
-        fitted, layer = change.hand_keyed(), Layer(self.object, suffix)
+    def _write_layer(
+        self, change: Correction, old: dict[str, Array], suffix: str, keying: Keying
+    ) -> WriteResult:
+        fitted = change.hand_keyed()
+        layer = (Layer if keying == "layer" else SameLayer)(self.object, suffix)
         with layer.rolled_back_on_error():
             played = layer.key(change, old, fitted, self.scene, lambda: self.evaluate([])[0].clip)
         return WriteResult(layer, played[-len(change.gait.clip) :])

@@ -12,7 +12,7 @@ from ...scene.rig.action_copy import ActionCopy, PlaybackState
 from ...scene.rig.actions import layers, versions
 from ...scene.rig.ground_mesh import mesh_surface
 from ...scene.rig.keyed import Rig
-from ...scene.rig.keying.layer import Layer, is_replaceable
+from ...scene.rig.keying.layer import Layer, SameLayer, is_replaceable
 from ...scene.rig.motion_sources import strips
 from ...slip.clean.settings import CleanInputs
 from ...slip.clean.strength import ALL_FEET
@@ -69,6 +69,9 @@ def record_clean(copy: ActionCopy, rig: Rig, gait: Gait, adjusted: bool = False)
     `adjusted` is for work on single steps, which a new cleanup of the original must not discard.
     """
     obj, state, source = rig.object, rig.object.footslip, copy.before
+    if isinstance(copy, SameLayer):
+        _record_same_layer(copy, rig, gait)
+        return
     earlier = state.way_back if source and state.after == source else ""
     last = state.after if state.before == source else None
     before_after.record_edit(copy, rig, gait)
@@ -81,6 +84,17 @@ def record_clean(copy: ActionCopy, rig: Rig, gait: Gait, adjusted: bool = False)
     record = versions.adopt(copy, baked or not source, adjusted)
     if record.original != source:
         compare_with(obj, record.original, earlier)
+    names_changed(obj)
+
+
+def _record_same_layer(copy: SameLayer, rig: Rig, gait: Gait) -> None:
+    """Before and After goes on switching to what the layer was made over."""
+    obj, state = rig.object, rig.object.footslip
+    was_after, base, way_back = state.after == copy.before, state.before, state.way_back
+    before_after.record_edit(copy, rig, gait)
+    copy.take_place_of(copy.before)
+    if was_after:
+        compare_with(obj, base, way_back)
     names_changed(obj)
 
 

@@ -180,3 +180,17 @@ def test_exports_have_the_cleaned_actions_and_no_others(walker, tmp_path):
     assert sorted(taken) == ["Fast", "Slow", "Walk"]
     compat.assign_action(obj := bpy.context.selected_objects[0], taken["Slow"])
     assert worst_slide(obj, labels) < 1
+
+
+def test_two_armatures_keep_their_own_cleanups_of_a_shared_action(scene):
+    obj, labels = slipping_walk()
+    twin = copying(obj)
+    for each in (twin, obj):
+        bpy.context.view_layer.objects.active = each
+        ops.clean()
+    theirs = compat.action_of(twin).name
+    ops.clean_all()
+    assert worst_slide(obj, labels) < 1
+    ops.restore_originals()
+    assert compat.action_of(twin).name == theirs and worst_slide(twin, labels) < 1
+    assert worst_slide(obj, labels) > 10

@@ -31,6 +31,22 @@ def test_a_hand_keyed_rigify_walk_is_planted_with_its_own_keys_and_few_more():
     assert torso.items() <= all_keys(rig).items()
 
 
+def test_a_footprint_is_moved_inside_a_playing_layer_with_few_keys():
+    rig, frames, labels = rigify_poses()
+    keys = described_keys(rig)
+    ops.clean(as_layer=True)
+    (before, names), count, step = heads(rig, frames), key_count(rig), rig.footslip.steps[2]
+    row, toe = step.start + 5 - frames[0], names.index(TOES[step.foot == "right"])
+    ops.move_step(foot=step.foot, frame=step.start + 3, offset=(0.04, 0, 0))
+    moved = heads(rig, frames)[0] - before
+    assert moved[row, toe] == pytest.approx((0.04, 0, 0), abs=0.002)
+    assert np.abs(moved[[0, -1]]).max() < 1e-4
+    assert worst_slide(rig, labels, TOES, frames) < 2
+    assert rig.animation_data.action_blend_type == "ADD" and key_count(rig) < count + 100
+    ops.compare()
+    assert described_keys(rig) == keys
+
+
 def with_contacts(obj, labels):
     record = obj.footslip.guides.add()
     record.actions.add().action, record.edited = obj.animation_data.action, True

@@ -6,7 +6,7 @@ import pytest
 
 from footslip_addon.scene import compat
 
-from ...support.blender import heads
+from ...support.blender import heads, inventory
 from ...support.rigs import FRAMES, copying, slipping_walk, worst_slide
 
 ops = bpy.ops.footslip
@@ -82,4 +82,24 @@ def test_an_action_plays_alone_after_its_layer_was_unlinked(scene):
     ops.clean(as_layer=True)
     pick(obj, None)
     pick(obj, walk)
+    np.testing.assert_allclose(heads(obj, SOME)[0], slipping, atol=1e-5)
+
+
+def test_a_step_is_cleaned_inside_a_playing_layer(scene):
+    obj, labels = slipping_walk()
+    walk, slipping = compat.action_of(obj), heads(obj, SOME)[0]
+    ops.clean(as_layer=True, strength=0.5)
+    once, step = inventory(), obj.footslip.steps[2]
+    foot, frame, slip = step.foot, step.start + 3, step.slip_mm
+    obj.animation_data.action_influence = 0
+    with pytest.raises(RuntimeError, match="Layer Influence"):
+        ops.clean_step(foot=foot, frame=frame)
+    obj.animation_data.action_influence = 0.8
+    ops.clean_step(foot=foot, frame=frame)
+    assert obj.footslip.steps[2].slip_mm < 1 < slip / 10
+    assert inventory() == once and obj.animation_data.action_influence == pytest.approx(0.8)
+    ops.clean(as_layer=True)
+    assert inventory() == once and worst_slide(obj, labels) < 1
+    ops.compare()
+    assert compat.action_of(obj) == walk
     np.testing.assert_allclose(heads(obj, SOME)[0], slipping, atol=1e-5)

@@ -22,8 +22,10 @@ from ..motion_sources import Timing, strips
 from . import bezier
 from .curve_fit import CurveFit, is_open_seam
 
-# Few keys on curves that have few; a key on every frame; or as the first, in an additive layer.
-Keying = Literal["sparse", "dense", "layer"]
+# Few keys on curves that have few; a key on every frame; or as the first, in an additive layer,
+# which is a new one or else the one that is playing.
+Keying = Literal["sparse", "dense", "layer", "same layer"]
+LAYERED = ("layer", "same layer")
 
 HELD = 0.001  # leg lengths, by which a planted foot may miss the place that dense keys give it
 LOOSE = 0.006  # the same for a foot in the air, and for hips that no foot hangs from

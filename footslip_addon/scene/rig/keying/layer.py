@@ -1,6 +1,7 @@
 """A correction as an additive NLA layer: its own action, over strips of what played before."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from itertools import count
 
 import bpy
@@ -19,6 +20,8 @@ from ..motion_sources import animated_channels
 from .correction import Correction
 
 DIGEST = "footslip_layer_digest"  # of a layer as Footslip left it
+AMENDED = "amended"  # in place of the digest
+LEAST_INFLUENCE = 0.1  # of a layer that is to take a further fix
 
 
 def is_replaceable(action: Action, obj: Object) -> bool:
@@ -27,17 +30,23 @@ def is_replaceable(action: Action, obj: Object) -> bool:
     return untouched and not versions.is_shared(action, obj)
 
 
+def has_local_fixes(action: Action | None) -> bool:
+    """Whether it is a layer that a `SameLayer` made."""
+    return bool(action and is_layer(action) and action.get(DIGEST) == AMENDED)
+
+
 class Layer(ActionCopy):
     """Plays a blank action that is added to the old one. That goes on playing, in a new strip."""
 
-    def __init__(self, obj: Object, suffix: str) -> None:
+    def __init__(self, obj: Object, suffix: str, empty: bool = True) -> None:
         below = [track.name for track in layer_tracks(obj, compat.action_of(obj))]
         animation = obj.animation_data_create()
         if not animation.use_nla:
             raise FootslipError("a layer needs the NLA, which is turned off for this armature")
         self._animated = animated_channels(obj)
         self._extrapolation = animation.action_extrapolation
-        super().__init__(obj, f"{(compat.action_of(obj) or obj).name} {suffix} layer", empty=True)
+        name = f"{(compat.action_of(obj) or obj).name} {suffix} layer" if empty else suffix
+        super().__init__(obj, name, empty)
         self._below = below
         self._tracks: list[str] = []
         self._pose: Action | None = None
@@ -116,3 +125,42 @@ class Layer(ActionCopy):
         super().roll_back()
         if self._pose:
             bpy.data.actions.remove(self._pose)
+
+
+class SameLayer(Layer):
+    """Plays a copy of the layer that was playing, over the same strips, to take a further fix."""
+
+    def __init__(self, obj: Object, suffix: str) -> None:
+        if obj.animation_data.action_influence < LEAST_INFLUENCE:
+            raise FootslipError("the fix layer is turned down; raise Layer Influence first")
+        super().__init__(obj, suffix, empty=False)
+
+    def key(
+        self,
+        correction: Correction,
+        old: dict[str, Array],
+        fitted: list[str],
+        scene: Scene,
+        evaluate: Callable[[], Clip],
+    ) -> Clip:
+        obj, frames = self.object, correction.timing.frames
+        self._hold_pose(old, frames)
+        for key in (layers.TRACKS, layers.BASES):
+            self.after[key] = self.before[key]
+        if self._tracks:
+            layers.mark(self.after, obj, self._below + self._tracks)
+        play(obj, self.after, replace(self._state, pose=[]))
+        own, goals = {path: np.zeros_like(each) for path, each in old.items()}, {}
+        for curve in (each for each in compat.fcurves(obj) if each.data_path in own):
+            own[curve.data_path][:, curve.array_index] = [*map(curve.evaluate, frames)]
+        for path, goal in correction.goals(old, old).items():
+            goals[path] = own[path] + (goal - old[path]) / self._state.influence
+        return correction.key_goals(goals, own, fitted, evaluate) or evaluate()
+
+    def take_place_of(self, earlier: Action | None) -> None:
+        """Its keys are all in the copy. A cleanup may not discard that, as it has work in it."""
+        self.after[DIGEST] = AMENDED
+        if earlier and not (earlier.library or versions.is_shared(earlier, self.object)):
+            name, self.after.use_fake_user = earlier.name, self.had_fake_user
+            bpy.data.actions.remove(earlier)
+            self.after.name = name

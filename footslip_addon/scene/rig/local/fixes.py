@@ -19,6 +19,8 @@ from ....slip.local.clean_region import clean_region
 from ....slip.local.follow import harm_notes
 from ....slip.local.move_step import move_step
 from ....slip.local.region import Region, around_step, find_limbs, within_frames
+from ... import compat
+from ..actions.layers import is_layer
 from ..keyed import Rig, WriteResult
 
 DEFEATED = 0.5  # of a foot's move, by which the rig may miss its goal
@@ -118,7 +120,9 @@ def _write(rig: Rig, gait: Gait, clip: Clip) -> WriteResult:
     bent = (
         x for x in arms if rot.angle_between(old[:, x.chain], new[:, x.chain]).max() > SAME_TURN
     )
-    return rig.write(gait, clip, "clean", replace(Carry.still(len(clip)), arms=tuple(bent)))
+    carry = replace(Carry.still(len(clip)), arms=tuple(bent))
+    layered = is_layer(compat.action_of(rig.object))
+    return rig.write(gait, clip, "clean", carry, "same layer" if layered else "sparse")
 
 
 def _notes(rig: Rig, written: WriteResult) -> list[Note]:
