@@ -3,6 +3,8 @@
 import bpy
 import numpy as np
 
+from footslip_addon.ui.slip import timeline
+
 from ..support.blender import heads, planted_slide
 from ..support.samples import ROOT
 
@@ -134,3 +136,13 @@ async def test_a_contact_is_dragged_in_the_timeline(window):
     assert starts()[1] == 34
     await window.undo()
     assert starts()[1] == 28
+
+
+async def test_the_lowest_lane_is_clear_of_the_timelines_scroll_bar(window):
+    load("gliding")
+    ops.analyze()
+    await window.start()
+    area, region = window.area("DOPESHEET_EDITOR"), window.region(area="DOPESHEET_EDITOR")
+    with bpy.context.temp_override(area=area, region=region):
+        bottom, top = timeline._lanes(bpy.context.object)["right"]
+    assert bottom >= (11 if bpy.app.version < (5, 0) else 6) and top - bottom >= 5

@@ -10,7 +10,10 @@ from ...slip.clean.strength import ALL_FEET
 from . import contexts, drawing, step_list, user_contacts
 from .drawing import BLACK, WHITE, Shapes, colour_of
 
-LANE, RULER, SCROLL_BAR, GRIP = 13, 23, 15, 6  # pixels at a UI scale of 1
+# Pixels at a UI scale of 1.
+RULER, SCROLL_BAR, GRIP = 23, 11, 6
+LANE, THIN, THINNEST = 13, 5, 4  # with room to spare, over the scroll bar, and behind it
+LEGIBLE = 10  # a lane's name
 DOUBT = (0.86, 0.42, 0.7)  # a purple that no step has
 
 
@@ -46,7 +49,8 @@ def _lanes(obj: Object) -> dict[str, tuple[float, float]]:
     """The bottom and top of each foot's lane."""
     scale, names = drawing.ui_scale(), [foot.name for foot in obj.footslip.feet]
     room = bpy.context.region.height / scale - RULER
-    lane = min(max(room / max(len(names), 1), 4), LANE)
+    rows = max(len(names), 1)
+    lane = min(max((room - SCROLL_BAR) / rows, min(room / rows, THIN), THINNEST), LANE)
     lowest = min(max(room - lane * len(names), 0), SCROLL_BAR)
     bottoms = ((lowest + lane * row) * scale for row in reversed(range(len(names))))
     return {name: (y, y + lane * scale) for name, y in zip(names, bottoms, strict=True)}
@@ -85,11 +89,15 @@ def draw() -> None:
             shapes.box(left, (bottom + top) / 2 - edge, right, (bottom + top) / 2 + edge, WHITE)
     for drag in _dragged:
         shapes.box(*bar(drag.foot, *drag.span(), 0), (1, 1, 1, 0.6))
+    names, left = [], 0.0
     for foot, (bottom, top) in lanes.items():
-        shapes.box(0, bottom, drawing.width_of(foot) + 8 * edge, top, BLACK)
+        height, right = max(top - bottom, LEGIBLE * edge), left + drawing.width_of(foot) + 4 * edge
+        shapes.box(left, bottom, right + 4 * edge, top, BLACK)
+        names.append((foot, left + 4 * edge, (bottom + top) / 2 - height / 4, 0.9 * height))
+        left = right if height > top - bottom + 0.01 else 0  # side by side, if the lanes are thin
     drawing.paint(drawing.batch(shapes))
-    for foot, (bottom, top) in lanes.items():
-        drawing.write(foot, 4 * edge, bottom + (top - bottom) / 4, 0.9 * (top - bottom))
+    for name in names:
+        drawing.write(*name)
 
 
 class FOOTSLIP_OT_drag_contact(Operator):
