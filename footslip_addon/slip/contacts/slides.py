@@ -50,6 +50,8 @@ def extend_stances(down: Array, points: Array, speeds: Array, fps: float) -> Non
     flat = free & (np.abs(moves[..., 2]) < GENTLE * far) & (rise < HOVER)
     flat = flat.all(axis=2, keepdims=True)
     sliding = free & (rise > SUNK) & (flat | (rise < CLEAR))
+    if down.shape[1] > 2:  # paws skim the floor in every step
+        sliding &= flat & level
     sliding &= np.minimum.accumulate(sliding.any(axis=2, keepdims=True))
     slid = (far * sliding).cumsum(axis=0).max(axis=2, keepdims=True)
     sliding &= (slid < FARTHEST) & (slid[-1] < MEANT)
@@ -59,8 +61,8 @@ def extend_stances(down: Array, points: Array, speeds: Array, fps: float) -> Non
         late @ (far * (sliding & evidence)).max(axis=2)
         for evidence in (flat & level, flat, flat | (rise < LEVEL))
     )
-    # A captured heel may skim in, a runner may trail a toe now and then, and paws always do.
-    shown = (flat_foot if down.shape[1] > 2 else any_point)[ways > 0] > LEAST
+    # A captured heel may skim in, and a runner may trail a toe now and then.
+    shown = any_point[ways > 0] > LEAST
     if shown.sum() < max(HABIT * len(shown), 2 if fps <= KEYED_RATE else 3):
         sliding &= ((level_foot > LEAST) | (flat_foot > ALONE))[:, None]
     frame, end, point = np.nonzero(sliding)
