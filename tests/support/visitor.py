@@ -3,12 +3,15 @@
 import os
 from base64 import b64decode
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 
 import pytest
 
 SIZES = {"desktop": {"width": 1280, "height": 720}, "phone": {"width": 390, "height": 664}}
 every_way = pytest.mark.parametrize("way", ["mouse-desktop", "touch-phone", "keyboard-desktop"])
+
+_measured = set()  # screens that were seen to fit
 
 _SHOWN = """(text) => (document.querySelector("dialog, #banner") ?? document.body)?.innerText
     .includes(text)"""
@@ -20,27 +23,38 @@ _FITS = """() => [...document.querySelectorAll("h1, p, a, button, input")].every
 })"""
 
 
+@cache
+def _tab(browser, has_touch):
+    """Tests share it, since a new one costs more than most of them do."""
+    context = browser.new_context(has_touch=has_touch)
+    context.clock.install()
+    context.set_default_timeout(60_000)
+    return context.new_page()
+
+
 @contextmanager
 def visitor(browser, way):
     hand, size = way.split("-")
-    with browser.new_context(viewport=SIZES[size], has_touch=hand == "touch") as context:
-        context.clock.install()
-        context.set_default_timeout(60_000)
-        person = Visitor(context, hand, size)
-        yield person
-        assert not person.errors
+    page, errors = _tab(browser, hand == "touch"), []
+    page.set_viewport_size(SIZES[size])
+    page.on("pageerror", note := lambda error: errors.append(error))
+    try:
+        yield Visitor(page, hand, size)
+        page.evaluate("localStorage.clear(), sessionStorage.clear()")
+    finally:
+        page.remove_listener("pageerror", note)
+        page.goto("about:blank")
+        page.unroute_all(behavior="ignoreErrors")
+    assert not errors
 
 
 class Visitor:
-    def __init__(self, context, hand, size):
-        self.context, self.hand, self.size, self.errors = context, hand, size, []
-        self.page = context.new_page()
-        context.on("weberror", self.errors.append)
+    def __init__(self, page, hand, size):
+        self.page, self.hand, self.size = page, hand, size
 
-    def new_tab(self, address):
-        """As after a crash, with nothing left of the old one."""
-        self.page.close()
-        self.page = self.context.new_page()
+    def after_a_crash(self, address):
+        """With nothing left of what the tab knew."""
+        self.page.evaluate("sessionStorage.clear()")
         self.page.goto(address)
 
     def wait(self, seconds):
@@ -49,13 +63,14 @@ class Visitor:
     def sees(self, text, name=""):
         """A screen with a `name` must fit every size. FOOTSLIP_SCREENSHOTS is a folder for it."""
         self.page.wait_for_function(_SHOWN, arg=text, polling=20)
-        if not name:
+        if not name or name in _measured:
             return
+        _measured.add(name)
         for size in sorted(SIZES, key=self.size.__eq__):  # ending with their own
             self.page.set_viewport_size(SIZES[size])
             assert self.page.evaluate(_FITS), (name, size)
             if folder := os.environ.get("FOOTSLIP_SCREENSHOTS"):
-                shot = self.context.new_cdp_session(self.page).send("Page.captureScreenshot")
+                shot = self.page.context.new_cdp_session(self.page).send("Page.captureScreenshot")
                 Path(folder, f"{name}-{size}.png").write_bytes(b64decode(shot["data"]))
 
     def choose(self, label):

@@ -150,7 +150,7 @@ def test_another_browser_needs_the_researchers_code_and_a_crashed_one_does_not(
         person.sees("That code is not right", "locked")
         person.enter(code.lower())
         person.sees("Instructions")
-        person.new_tab(f"{server.address}?id=P1")
+        person.after_a_crash(f"{server.address}?id=P1")
         person.choose("That is me")
         person.sees("Instructions")
 
