@@ -13,7 +13,7 @@ from ...motion.rotations import Array
 
 LONGEST, FARTHEST = 0.5, 0.25  # that a stance is extended by
 MEANT = 0.5  # a slide that goes this far is no part of a stance
-FASTEST = 1.2  # of a slide, in speeds of the gait
+FASTEST = 1.0  # of a slide, in speeds of the gait
 SUNK, LEVEL, CLEAR = -0.04, 0.003, 0.01  # over a point's height in its stance
 GENTLE, HOVER = 0.2, 0.02  # the gradient and height of a flat foot that dips or hovers between keys
 LANDING = 0.06  # for which a captured foot may slide on the level
