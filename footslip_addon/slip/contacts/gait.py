@@ -144,6 +144,8 @@ class Gait:
         toes = {leg.ball for leg in self.legs}  # which move no contact
         joints = [] if self.loop else sorted(set(self.leg_joints) - toes)  # a loop's are meant
         found = find_glitches(self.clip, joints, self.leg_length)
+        if self.contacts.noise.matters:  # it was not keyed, and its noise hides what filling gains
+            return found
         return worth_filling(self.clip, found, [leg.joints[-1] for leg in self.legs])
 
     @cached_property

@@ -25,3 +25,7 @@ def test_one_cleanup_meets_its_targets(kind):
     if kind == "one camera":
         assert mean["shake"] >= 0.7
         assert mean["pose"] <= mean["pose before"]
+
+
+def test_a_glitch_in_heavy_noise_is_not_left_for_a_second_cleanup():
+    assert repaired("cmu/35_01.bvh", "one camera", 1, 60)["second pass"] <= 2
