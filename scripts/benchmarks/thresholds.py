@@ -1,4 +1,4 @@
-"""Bias and coverage of thresholds, for simulated observers with published ones."""
+"""Bias and coverage of thresholds for simulated observers, and how often guessers get one."""
 
 import sys
 import tempfile
@@ -7,40 +7,56 @@ from pathlib import Path
 import numpy as np
 from common import table
 
-from tests.analysis.recovery import prazak, recover
+from tests.analysis.recovery import EVERY_BLOCK, guessed, recover
 from tests.support.experiments import preset
 
-STUDIES = 400
-CASES = {
-    "prazak": ("Pražák's eight conditions", lambda folder: prazak(folder, STUDIES)),
-    "alike": (
-        "The same, with observers who are all alike and never lapse",
-        lambda folder: prazak(folder, STUDIES, spread=0, lapse=0),
-    ),
-    "quick": ("quick", lambda folder: recover(folder, preset("quick"), STUDIES)),
-    "views": (
-        "mcdonnell-views",
-        lambda folder: recover(folder, preset("mcdonnell-views"), STUDIES // 4),
-    ),
+# The presets that have thresholds, each with its edits and how many studies are simulated.
+PRESETS = {
+    "quick": ((), 240),
+    "strawn": ((), 120),
+    "prazak-thresholds": ((EVERY_BLOCK,), 30),
+    "mcdonnell-views": ((), 40),
+    "mcdonnell-stiffness": ((), 80),
 }
+FALSE_ALARMS = (0, 15, 30)  # percent
+GUESSED_STUDIES = 200
+
+
+def pair(values: np.ndarray, form: str) -> str:
+    return ", ".join(format(value, form) for value in values if not np.isnan(value))
+
+
+def recovery_rows(folder: Path, name: str) -> list[list[str]]:
+    edits, studies = PRESETS[name]
+    cases = [(f"{rate}%", {"false_alarms": rate}) for rate in FALSE_ALARMS]
+    if name == "mcdonnell-stiffness":  # a match has no false alarms
+        cases = cases[:1]
+    if name == "quick":
+        cases.append(("0%, with 4 observers", {"participants": 4}))
+    rows = []
+    for label, observers in cases:
+        found = recover(folder, preset(name, *edits), studies, **observers)
+        known = ~np.isnan(found.bias[0])  # runs of limits give no JND
+        shares = (100 * each.mean(0)[known] for each in (found.covered, found.own_covered))
+        figures = pair(found.bias.mean(0), "+.2f"), *(pair(each, ".0f") for each in shares)
+        rows.append([f"`{name}`", label, *figures, f"{100 * found.found.mean():.0f}"])
+        print(*rows[-1], sep=" | ", file=sys.stderr, flush=True)
+    return rows
+
+
+def guessing_row(folder: Path, name: str) -> list[str]:
+    shares = (guessed(folder, preset(name), GUESSED_STUDIES, size) for size in (1, 12))
+    return [f"`{name}`", *(f"{100 * share:.1f}" for share in shares)]
 
 
 def main() -> None:
-    for case in sys.argv[1:] or CASES:
-        title, run = CASES[case]
-        with tempfile.TemporaryDirectory() as folder:
-            found = run(Path(folder))
-        header = ["Condition", "PSE ± JND", "Bias", *(f"Covered, N = {n}" for n in found.covered)]
-        rows = [
-            [
-                name,
-                "{:g} ± {:g}".format(*found.truths[k]),
-                "{:+.3f}, {:+.3f}".format(*found.bias[k]),
-            ]
-            + ["{:.1f}, {:.1f}".format(*np.multiply(100, x[k])) for x in found.covered.values()]
-            for k, name in enumerate(found.names)
-        ]
-        print(table(title, header, rows), flush=True)
+    names = sys.argv[1:] or PRESETS
+    with tempfile.TemporaryDirectory() as scratch:
+        rows = [row for name in names for row in recovery_rows(Path(scratch), name)]
+        header = ["Preset", "False alarms", "Bias", "Means covered", "Own covered", "Found"]
+        print(table("Recovery", header, rows), flush=True)
+        rows = [guessing_row(Path(scratch), name) for name in names]
+        print(table("Guessers", ["Preset", "1 guesser", "12 guessers"], rows))
 
 
 main()

@@ -8,7 +8,7 @@ import pytest
 from . import readings
 from .participants import Participant, fetch, has_player, post, serving
 from .readings import RELEASES, read_json
-from .recorded import assert_kept, inspections, recorded
+from .recorded import assert_kept, inspections, recorded, unpinned
 
 ANALYSES = [(each, name) for each in RELEASES for name in recorded(each, "analyses")]
 AS_RELEASED = "false_alarms = false\nguessing = false"
@@ -74,6 +74,9 @@ def test_the_analysis_is_the_same_after_the_upgrade_step(release, folder, name):
     study = folder.with_suffix(".toml")
     study.write_text(study.read_text().replace("[analysis]", f"[analysis]\n{AS_RELEASED}"))
     then = recorded(release, "analyses")[name]
+    for each in then["results"]["thresholds"]:
+        if each.get("jnd"):  # the interval of a mean JND now allows for skew
+            each["jnd"] = unpinned(each["jnd"], ("low", "high"))
     assert_kept(then["results"], readings.analyzed(folder, *then["options"]), FITTED)
 
 

@@ -63,6 +63,16 @@ def mean_of(
     return t_estimate(value, values, "t", bounds)
 
 
+def skewed_mean_of(values: Array) -> Estimate | None:
+    """The same for positive values with a long upper tail, by Cox's method for log-normal ones."""
+    values = values[~np.isnan(values)]
+    if (count := len(values)) < 3:
+        return mean_of(values, (0, np.inf))
+    value, variance = float(values.mean()), np.log(values).var(ddof=1)
+    reach = critical_t(count) * np.sqrt(variance / count + variance**2 / (2 * (count - 1)))
+    return _clipped(value, value * np.exp([-reach, reach]), count, "participants", UNBOUNDED)
+
+
 def t_estimate(value: float, values: Array, basis: str, bounds: Bounds) -> Estimate:
     """With Student's interval, for too few values to resample."""
     if (count := len(values)) < 2:

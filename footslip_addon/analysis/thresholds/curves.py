@@ -11,6 +11,7 @@ from ...motion.rotations import Array
 from ...study.spec.experiment import Analysis
 from ...words import counted
 from ..serialize import OPTIONAL
+from ..stats.floors import floors_of, rate_likelihoods
 from ..stats.intervals import (
     TAILS,
     Bounds,
@@ -19,6 +20,7 @@ from ..stats.intervals import (
     mean_of,
     resamples,
     row_means,
+    skewed_mean_of,
     widened,
 )
 from ..stats.psychometric import Curve, fisher_scoring
@@ -126,10 +128,23 @@ def _estimates(design: Design, found: list[Fit]) -> Array:
     )
 
 
-def _mean_fit(design: Design, curve: Curve, probabilities: Array) -> Array:
-    counts = design.counts(probabilities, OBSERVERS)
+def _mean_fit(design: Design, curve: Curve, counts: Counts) -> Array:
     found = _screened(curve, counts, guessed_by(design, counts))
     return row_means(_estimates(design, found))
+
+
+def _mean_fit_at_floor(design: Design, curve: Curve, probabilities: Array) -> Array:
+    return _mean_fit(design, curve, design.counts(probabilities, OBSERVERS))
+
+
+def _mean_fit_and_floor(design: Design, curve: Curve, probabilities: Array) -> Array:
+    """The false alarms are estimated too, from those who are not taken for guessers."""
+    counts = design.counts(probabilities, OBSERVERS)
+    kept = ~np.isin(counts.names, [*guessed_by(design, counts)])
+    if kept.any():
+        logs = rate_likelihoods(curve, counts.levels, counts.shown[kept], counts.seen[kept])
+        curve = replace(curve, guess=floors_of(logs).mean[0])
+    return _mean_fit(design, curve, counts)
 
 
 class CurveFits:
@@ -156,10 +171,11 @@ class CurveFits:
         self.fits = _screened(self._curve, counts, unproven)
         estimates, self._bias = _estimates(design, self.fits), Bias()
         # Halving staircases end on steps far finer than a JND, which no penalty can offset.
-        biased = design.procedure == "halving" or false_alarms.mean[0] > FEW_FALSE_ALARMS
-        if biased and sum(fit.found for fit in self.fits) > 1:
+        eager = false_alarms.mean[0] > FEW_FALSE_ALARMS
+        if (design.procedure == "halving" or eager) and sum(fit.found for fit in self.fits) > 1:
             usual = replace(plain, guess=self._mean_floor[0])
-            self._bias = bias_of(_mean_fit, design, usual, row_means(estimates), self.span)
+            estimator = _mean_fit_and_floor if eager else _mean_fit_at_floor
+            self._bias = bias_of(estimator, design, usual, row_means(estimates), self.span)
         self.pses, self.jnds = estimates[0] - self._bias.shift, estimates[1] / self._bias.factor
         statuses = [fit.status for fit in self.fits]
         self.too_sharp = statuses.count(SHARP) >= statuses.count(FITTED)  # for a mean JND
@@ -242,14 +258,14 @@ class CurveFits:
             bounds = [p.jnd.high if p.jnd else p.jnd_below for p in people if p.threshold]
             found.jnd_below = float(np.median(np.array(bounds)))
         else:
-            found.jnd = mean_of(self.jnds, POSITIVE)
+            found.jnd = skewed_mean_of(self.jnds)
         if self._accept is not None:
             points = self.pses + self._accept * self.jnds
             found.accept = self._if_within_levels(mean_of(points, self._bounds))
         self._widen(found, self.mean_moves())
-        # A bias is simulated for one typical observer, so it is taken as known to within a half.
+        # A bias is simulated for one typical observer, so the interval allows for none or twice it.
         doubt = self._bias.shift, (self._bias.factor - 1) * np.nanmean(self.jnds)
-        self._widen(found, np.outer(doubt, (-0.5, 0.5)))
+        self._widen(found, np.outer(doubt, (-1, 1)))
 
     def _median(self) -> float:
         """Someone whose threshold is beyond the levels still has a rank."""
