@@ -12,6 +12,7 @@ from ...motion import rotations as rot
 from ...motion import signals
 from ...motion.rotations import Array
 from ...notes import Note
+from ..contacts.foot import BALL
 from ..contacts.gait import Gait
 from ..measure.ground_speed import has_ground_speed, on_moving_ground, with_ground
 from . import climb, root_motion
@@ -63,14 +64,27 @@ def travel_from_feet(gait: Gait, strength: Array) -> Array:
 
 
 def _surging(gait: Gait, ground: Array) -> Array:
-    """The feet's own travel. What it lacks of the `ground`'s is made up while none is down."""
+    """The feet's own travel. What it lacks of the `ground`'s is made up in flight, or on heels."""
+    gait = _without_drags(gait, ground)
     own = root_motion.from_feet(gait, np.ones(gait.contacts.toes.shape), skimming=False)
     missing = np.diff(ground - root_motion.steady(own, gait), axis=0)
-    down = gait.contacts.down.any(axis=(1, 2))
-    free = signals.blur(1.0 * ~(down[1:] & down[:-1]), root_motion.JITTER * gait.clip.fps)
-    if free.mean() > FLIGHT:
-        missing *= free[:, None] / free.mean()
+    down = gait.contacts.down
+    for held in (down.any(axis=(1, 2)), down[:, :, BALL].any(axis=1)):
+        free = signals.blur(1.0 * ~(held[1:] & held[:-1]), root_motion.JITTER * gait.clip.fps)
+        if free.mean() > FLIGHT:
+            missing *= free[:, None] / free.mean()
+            break
     return own + np.vstack([np.zeros(3), missing.cumsum(axis=0)])
+
+
+def _without_drags(gait: Gait, ground: Array) -> Gait:
+    """Without the contacts that drag while another keeps pace. To follow them jerks the body."""
+    down, steps = gait.contacts.down.copy(), np.diff(ground, axis=0)[:, None, None]
+    astray = rot.norm(rot.horizontal(np.diff(gait.points, axis=0) + steps))
+    keeping_up, held = astray < root_motion.KEEPING_UP * rot.norm(steps), down[1:] & down[:-1]
+    others = (held & keeping_up).any(axis=(1, 2), keepdims=True)
+    down[1:] &= ~(held & ~keeping_up & others)
+    return replace(gait, contacts=replace(gait.contacts, down=down))
 
 
 def _against_ground(

@@ -19,6 +19,7 @@ from .foot_goals import support
 from .ik_bones import move_followers
 
 HEEL_WEIGHT = 0.02  # against a ball's: where a heel is, is mostly a guess
+KEEPING_UP = 0.45  # of the ground's speed, by which a foot that bears weight may differ from it
 JITTER = 0.006  # seconds
 SKIMMING = 0.005  # leg lengths
 SWAY = 1.0  # seconds over which a steady travel's velocity changes evenly
@@ -79,7 +80,7 @@ def _bearing(gait: Gait) -> Array:
     heights, velocity = gait.points[..., 2], signals.trend(gait.points, JITTER * fps)[1] * fps
     low = heights - signals.running_min(heights, round(0.6 * fps)) < SKIMMING * size
     astray = rot.norm(velocity - gait.contacts.drift[:, None, None])
-    keeping_up = astray < 0.45 * rot.norm(gait.contacts.body_velocity)[:, None, None]
+    keeping_up = astray < KEEPING_UP * rot.norm(gait.contacts.body_velocity)[:, None, None]
     return down | (low & keeping_up & ~down.any(axis=(1, 2), keepdims=True))
 
 

@@ -57,7 +57,8 @@ def test_a_cycle_gets_seamless_root_motion_and_gives_it_back():
         'pose.bones["root"].location'
     }
     paces = np.diff(travel[:, 0, 1])
-    assert abs(paces[0] - paces[-1]) <= np.abs(np.diff(paces)).max()
+    # It neither jumps at the seam nor stalls with the toe that this walk drags.
+    assert np.abs(paces - np.roll(paces, 1)).max() < 0.3 * np.abs(paces.mean())
     ops.clean(method="root", in_place=True)
     np.testing.assert_allclose(heads(rig, frames)[0], before, atol=1e-5)
 
