@@ -2,7 +2,7 @@
 
 from bpy.types import Scene
 
-from ..scene import compat, managed_objects
+from ..scene import compat, managed_objects, shading
 from ..scene.crowd import instancing
 from ..scene.stage.build_stage import has_stage
 from . import devices
@@ -21,6 +21,9 @@ def configure(scene: Scene, settings: RenderSettings, worker: int = 0) -> str:
     if has_stage(scene):
         scene.view_settings.view_transform = "Standard"
         render.dither_intensity = 0
+        for material in {slot.material for obj in scene.objects for slot in obj.material_slots}:
+            if material:
+                shading.add_ambient(material)
     {"eevee": _eevee, "cycles": _cycles, "workbench": _workbench}[settings.engine](scene, settings)
     if settings.engine != "cycles":
         return devices.GRAPHICS
@@ -58,11 +61,11 @@ def _cycles(scene: Scene, settings: RenderSettings) -> None:
 def _workbench(scene: Scene, settings: RenderSettings) -> None:
     scene.render.engine = "BLENDER_WORKBENCH"
     scene.display.render_aa = str(settings.sample_count())
-    shading = scene.display.shading
-    shading.light, shading.color_type = "STUDIO", "TEXTURE"
-    shading.show_shadows = not managed_objects.find_objects(scene, instancing.CROWD_KIND)
-    shading.show_specular_highlight = False
-    shading.shadow_intensity = 0.4
+    solid = scene.display.shading
+    solid.light, solid.color_type = "STUDIO", "TEXTURE"
+    solid.show_shadows = not managed_objects.find_objects(scene, instancing.CROWD_KIND)
+    solid.show_specular_highlight = False
+    solid.shadow_intensity = 0.4
     if has_stage(scene):
         # Studio light is dim. Brighten all but the background to match the other engines.
         scene.view_settings.exposure = WORKBENCH_STOPS

@@ -1,7 +1,7 @@
 """Materials that look the same in Eevee and Cycles, and are free of noise at a few samples.
 
 One sun gives the shading and the contact shadows. Ambient light is painted on as emission,
-so no ray has to find it.
+so no ray has to find it. A world that is marked with `OWN_LIGHT` turns that off.
 """
 
 from typing import Any
@@ -15,8 +15,11 @@ Colour = tuple[float, float, float]
 
 AMBIENT = 0.42
 SUN = 2.0  # the sun's strength: with the ambient, it lights a floor to about its full colour
+OWN_LIGHT = "footslip_own_light"  # a custom property of a world
 
 _FAMILIES = {"SHADER": ("Shader",), "GEOMETRY": ("Geometry", "Function", "Shader", "")}
+# The first input of each is its colour.
+_SURFACES = ("BSDF_PRINCIPLED", "BSDF_DIFFUSE", "BSDF_TOON", "SUBSURFACE_SCATTERING")
 
 
 class Nodes:
@@ -77,14 +80,24 @@ class Nodes:
         return self.named("BsdfDiffuse", Color=colour, Normal=normal)
 
     def lit(self, colour: Any, ambient: Any = AMBIENT, normal: Any = None) -> NodeSocket:
-        glow = self.out("Emission", colour, ambient)
-        return self.out("AddShader", self.diffuse(colour, normal), glow)
+        return self.with_ambient(self.diffuse(colour, normal), colour, ambient)
+
+    def with_ambient(self, shader: NodeSocket, colour: Any, ambient: Any) -> NodeSocket:
+        painted = self.math("SUBTRACT", 1, self.scene_value(OWN_LIGHT))
+        glow = self.out("Emission", colour, self.math("MULTIPLY", ambient, painted))
+        return self.out("AddShader", shader, glow)
+
+    def scene_value(self, name: str) -> NodeSocket:
+        """A property of the scene that is being rendered, or of its world. It is 0 if missing."""
+        return self.add("Attribute", attribute_type="VIEW_LAYER", attribute_name=name).outputs[2]
 
     def body_surface(self, colour: Any, normal: NodeSocket | None = None) -> NodeSocket:
-        """A surface that is brighter from above, so that parts in shadow keep their shape."""
+        return self.lit(colour, self.body_ambient(normal), normal)
+
+    def body_ambient(self, normal: NodeSocket | None = None) -> NodeSocket:
+        """It is brighter from above, so that parts in shadow keep their shape."""
         upward = self.add("SeparateXYZ", normal or self.add("NewGeometry").outputs["Normal"])
-        ambient = self.out("MapRange", upward.outputs["Z"], -1, 1, 0.45 * AMBIENT, 1.2 * AMBIENT)
-        return self.lit(colour, ambient, normal)
+        return self.out("MapRange", upward.outputs["Z"], -1, 1, 0.45 * AMBIENT, 1.2 * AMBIENT)
 
     def cut_out(self, shader: NodeSocket, alpha: Any) -> NodeSocket:
         """Make the shader either opaque or clear, which needs no more samples in any engine."""
@@ -107,6 +120,34 @@ def new_material(name: str, colour: Colour) -> tuple[Material, Nodes]:
 def disable_emission_sampling(material: Material) -> None:
     if hasattr(material, "cycles"):
         material.cycles.emission_sampling = "NONE"
+
+
+def add_ambient(material: Material) -> None:
+    """Give any material the ambient light of Footslip's own, unless it has it."""
+    if not compat.has_nodes(material):
+        colour, nodes = material.diffuse_color[:], Nodes(compat.node_tree(material))
+        nodes.add("OutputMaterial", nodes.diffuse(colour))
+    if _add_ambient(material.node_tree):
+        disable_emission_sampling(material)
+
+
+def _add_ambient(tree: NodeTree) -> bool:
+    """Returns whether the tree, or a group in it, gained any."""
+    nodes, gained = Nodes(tree), False
+    if any(getattr(node, "attribute_name", "") == OWN_LIGHT for node in tree.nodes):
+        return False
+    for node in tree.nodes[:]:
+        if node.type == "GROUP" and node.node_tree:
+            gained |= _add_ambient(node.node_tree)
+        elif node.type in _SURFACES and (links := node.outputs[0].links):
+            targets, ambient = [link.to_socket for link in links], nodes.body_ambient()
+            if alpha := node.inputs.get("Alpha"):
+                ambient = nodes.math("MULTIPLY", ambient, source_of(alpha))
+            surface = nodes.with_ambient(node.outputs[0], source_of(node.inputs[0]), ambient)
+            for target in targets:
+                tree.links.new(surface, target)
+            gained = True
+    return gained
 
 
 def body_material(colour: Colour) -> Material:
