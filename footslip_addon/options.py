@@ -19,6 +19,15 @@ class Option:
     unit: str = ""
     choices: Mapping[str, str] | None = None  # value -> what it does
     is_list: bool = False  # of texts separated by semicolons, so that its flag can be repeated
+    files: tuple[str, ...] = ()  # suffixes of the files that it takes beside its choices
+
+    def names_file(self, value: object) -> bool:
+        return isinstance(value, str) and value.lower().endswith(self.files)
+
+    def listed_choices(self) -> str:
+        """For a message."""
+        files = f", or a file that ends in {' or '.join(self.files)}" if self.files else ""
+        return ", ".join(self.choices or ()) + files
 
 
 def option(default: Any, label: str, help: str, **details: Any) -> Any:
@@ -58,8 +67,8 @@ class Settings:
     def __post_init__(self) -> None:
         for name, spec in self.options().items():
             value = getattr(self, name)
-            if spec.choices and value not in spec.choices:
-                raise OptionError(name, f"must be one of {', '.join(spec.choices)}, not {value}")
+            if spec.choices and value not in spec.choices and not spec.names_file(value):
+                raise OptionError(name, f"must be one of {spec.listed_choices()}, not {value}")
             if spec.limits and not spec.limits[0] <= value <= spec.limits[1]:
                 span = f"{spec.limits[0]:g} to {spec.limits[1]:g} {spec.unit}".strip()
                 raise OptionError(name, f"must be from {span}, not {value:g}")

@@ -146,6 +146,8 @@ def _key_of(factor: str) -> str:
 
 def description(key: str, choice: Value) -> str:
     """What an option says of one of its choices, without any advice or source after it."""
+    if option_of(key).names_file(choice):
+        return f"the contents of {choice}"
     words = re.split(r";|, (?:as in|where|which) ", (option_of(key).choices or {})[str(choice)])[0]
     return words[0].lower() + words[1:]
 

@@ -23,7 +23,7 @@ from ..formats.settings import ImportSettings
 from ..jobs import find_python
 from ..motion.generate.hop import HopSettings
 from ..motion.generate.walk import WalkSettings
-from ..options import Settings
+from ..options import Option, Settings
 from ..render.settings import RenderSettings
 from ..slip.clean.settings import CleanSettings
 from ..slip.inject import InjectSettings
@@ -251,6 +251,28 @@ class _AddToList(argparse.Action):
         setattr(args, self.dest, ";".join(filter(None, [getattr(args, self.dest), value])))
 
 
+class _Choices(list[str]):
+    """An option's choices, which also hold any file that it takes."""
+
+    def __init__(self, spec: Option) -> None:
+        super().__init__(spec.choices or ())
+        self._spec = spec
+
+    def __contains__(self, value: object) -> bool:
+        return super().__contains__(value) or self._spec.names_file(value)
+
+    def parse(self, text: str) -> str:
+        """A choice in any case, or a file's absolute path."""
+        if self._spec.names_file(text):
+            if not os.path.isfile(text):  # noqa: PTH113 - Path.is_file raises on a name too long
+                raise argparse.ArgumentTypeError(f"there is no file {text}")
+            return str(Path(text).absolute())
+        choice = next((each for each in self if each.lower() == text.lower()), text)
+        if self._spec.files and choice not in self:
+            raise argparse.ArgumentTypeError(f"{text} is none of {self._spec.listed_choices()}")
+        return choice
+
+
 def _add_flags(parser: Any, settings: type[Settings], only: Iterable[str] | None = None) -> None:
     """Add a flag for each option to a parser or to one of its groups."""
     options = settings.options()
@@ -260,16 +282,14 @@ def _add_flags(parser: Any, settings: type[Settings], only: Iterable[str] | None
         if isinstance(spec.default, bool):
             details = {"action": argparse.BooleanOptionalAction if spec.default else "store_true"}
         elif spec.choices:
-            by_case = {choice.lower(): choice for choice in spec.choices}
-            details = {
-                "choices": list(spec.choices),
-                "type": lambda text, known=by_case: known.get(text.lower(), text),
-            }
+            details = {"choices": (choices := _Choices(spec)), "type": choices.parse}
         elif spec.is_list:
             details["action"] = _AddToList
         elif spec.unit:
             details["metavar"] = spec.unit.upper()
         shown = f" (default: {spec.default})" if spec.default and "type" in details else ""
+        if spec.files:
+            shown = f". It may also be a file: {', '.join(spec.files)}{shown}"
         parser.add_argument(flag, default=spec.default, help=spec.help + shown, **details)
 
 

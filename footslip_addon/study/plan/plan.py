@@ -5,7 +5,7 @@ import json
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -29,6 +29,7 @@ from ..spec.shots import CharacterShot, CharacterSpec, MatchShot, Shot, changed_
 from .checks import Planned, find_faults
 from .layout import Layout, solve_layouts
 from .motions import MotionCache
+from .named_files import file_digests
 
 SHORTEST = 0.5  # seconds; a motion with less to show fails, and does not shorten all the others
 MOST_FRAMES = 100_000  # in one clip
@@ -75,6 +76,7 @@ class ClipSpec:
     digests: tuple[str, ...]  # of each character's motion, or of a match's tracks
     # For each character, the cloth on which its levels of stiffness are spaced, if it needs one.
     stiffness_references: tuple[ClothKey | None, ...]
+    files: dict[str, str] = field(default_factory=dict)  # its `file_digests`
 
     @property
     def times(self) -> Array:
@@ -95,13 +97,14 @@ class ClipSpec:
             "layout": self.layout.as_json(),
             "digests": list(self.digests),
             "yardsticks": [each and each.as_json() for each in self.stiffness_references],
-        }
+        } | ({"files": self.files} if self.files else {})
 
     @classmethod
     def from_json(cls, data: Json) -> "ClipSpec":
         shot, layout = shot_of(data["values"]), Layout.from_json(data["layout"])
         references = tuple(each and ClothKey.from_json(each) for each in data["yardsticks"])
-        return cls(shot, data["frames"], layout, tuple(data["digests"]), references)
+        digests, files = tuple(data["digests"]), data.get("files", {})
+        return cls(shot, data["frames"], layout, digests, references, files)
 
     def key(self, versions: dict[str, str]) -> str:
         """The clip's name in a set."""
@@ -207,7 +210,8 @@ def make_plan(study: Study, versions: dict[str, str]) -> Plan:
                 seconds = (frames[k] - 1) / shot.render.fps
                 first_wearers[garment] = ClothKey.of(each.baseline(), seconds, digest)
             references.append(first_wearers[garment] if each.cloth.needs_sweep() else None)
-        spec = ClipSpec(shot, frames[k], planned[k].layout, digests, tuple(references))
+        files = file_digests(shot.values())
+        spec = ClipSpec(shot, frames[k], planned[k].layout, digests, tuple(references), files)
         entries[k] = Entry(study.cells[k], spec.key(versions), spec)
     notes = length_notes + loop_notes + layout_notes + _factors_without_effect(entries)
     for k, fault in faults.items():

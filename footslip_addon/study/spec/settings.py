@@ -195,9 +195,13 @@ def is_body(key: str) -> bool:
     return key.endswith(tuple(f"motion.{name}" for name in BODY_OPTIONS))
 
 
+def may_name_file(key: str) -> bool:
+    return is_file(key) or is_body(key) or (key in KEYS and bool(option_of(key).files))
+
+
 def is_path(key: str, value: Value) -> bool:
     """Whether a checked value is a file's or folder's path, and not a name such as a layout's."""
-    return (is_file(key) or is_body(key)) and Path(str(value)).is_absolute()
+    return may_name_file(key) and Path(str(value)).is_absolute()
 
 
 def without_files(values: Values) -> dict[str, Value]:

@@ -15,7 +15,7 @@ from ...errors import FootslipError, OptionError
 from ...formats.catalogue import is_motion_file
 from ...options import Option
 from ...words import nearest, similarity
-from .settings import GENERATORS, KEYS, NONE, SECOND, SECTIONS, Value, is_body, is_file
+from .settings import GENERATORS, KEYS, NONE, SECOND, SECTIONS, Value, is_body, is_file, option_of
 
 MOST_CELLS = 100_000
 RANGE = ("from", "to", "step")
@@ -72,7 +72,10 @@ def levels_of(key: str, given: Any, folder: Path) -> list[tuple[Value, Value]] |
         raise FootslipError(f"{key} is an empty list")
     values = [checked_value(key, each, folder) for each in typed]
     as_typed = is_file(key) or is_body(key)
-    labels = [name.strip().replace("\\", "/") for name in typed] if as_typed else values
+    labels = [
+        name.strip().replace("\\", "/") if as_typed or option_of(key).names_file(value) else value
+        for name, value in zip(typed, values, strict=True)
+    ]
     return list(zip(labels, values, strict=True))
 
 
@@ -95,17 +98,19 @@ def checked_value(key: str, value: Any, folder: Path) -> Value:
         return "{}x{}".format(*made.pixels())
     if is_body(key):
         return _checked_body(key, value, folder)
-    return _checked_file(key, value, folder) if is_file(key) else value
+    return _checked_file(key, value, folder) if is_file(key) or spec.names_file(value) else value
 
 
 def as_option(key: str, value: Any, spec: Option) -> Any:
     """Convert a value to the option's type, and to the spelling of its choices."""
     value = _as_type(key, value, spec)
+    if spec.names_file(value):
+        return value
     known = {standard_spelling(choice): choice for choice in spec.choices or ()}
     if known and standard_spelling(value) not in known:
         raise FootslipError(
             f'{key} cannot be "{value}"; the nearest is "{nearest(value, known.values())}", '
-            f"of {', '.join(known.values())}"
+            f"of {spec.listed_choices()}"
         )
     return known[standard_spelling(value)] if known else value
 
@@ -147,7 +152,9 @@ def _path(name: str, folder: Path) -> Path:
 
 
 def _is_pattern(key: str, name: Any) -> bool:
-    return is_file(key) and isinstance(name, str) and "*" in name
+    return (
+        isinstance(name, str) and "*" in name and (is_file(key) or option_of(key).names_file(name))
+    )
 
 
 def _matching_files(key: str, name: Any, folder: Path) -> list[Any]:
@@ -186,8 +193,9 @@ def _checked_file(key: str, name: str, folder: Path) -> str:
     if os.path.isdir(path):  # noqa: PTH112 - Path.is_dir raises on a name too long
         raise FootslipError(f'{key} is a folder; for all its files write "{name.rstrip("/")}/*"')
     if not os.path.isfile(path):  # noqa: PTH113
-        beside = filter(is_motion_file, glob.glob("*", root_dir=path.parent))  # noqa: PTH207
-        best = nearest(path.name, [*beside, *GENERATORS])
+        spec, beside = option_of(key), glob.glob("*", root_dir=path.parent)  # noqa: PTH207
+        usable = filter(spec.names_file if spec.files else is_motion_file, beside)
+        best = nearest(path.name, [*usable, *(spec.choices or GENERATORS)])
         hint = ". In a pattern only * is special" if re.search(r"[?\[]", name) else ""
         raise FootslipError(f"{key}: there is no file {path}; the nearest is {best}{hint}")
     return os.path.abspath(path)  # noqa: PTH100
