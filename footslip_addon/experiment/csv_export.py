@@ -6,7 +6,8 @@ from pathlib import Path
 from ..files import Json, write_csv
 from ..study.run.manifest import factor_columns
 from .corrections import Corrections
-from .schema import Protocol, Trial
+from .pairs import METHOD, PROMPT
+from .schema import Protocol, Rules, Stimulus, Trial
 from .session.session import is_right, penalties
 from .sets import current_experiment
 from .store import SessionRecord, reading
@@ -68,7 +69,11 @@ def _rows(protocol: Protocol, trial: Trial) -> Iterator[tuple[Json, Json]]:
     def factors(clip: int) -> Json:
         return condition["factors"] | clips[clip]["factors"]
 
-    if rules["task"] == "sorting":
+    if rules["task"] == "paired":
+        own = {key: value for key, value in row.items() if key not in ("block", "level", "unit")}
+        others = {k: v for k, v in shown[0]["factors"].items() if k not in (METHOD, PROMPT)}
+        yield own | _comparison(rules, trial, *shown) | rest, others
+    elif rules["task"] == "sorting":
         costs = penalties(protocol, trial, answer)
         for level, cost in zip(condition["levels"], costs, strict=True):
             (clip,) = {item["clip"] for item in level["items"]} & set(trial["clips"])
@@ -85,6 +90,22 @@ def _rows(protocol: Protocol, trial: Trial) -> Iterator[tuple[Json, Json]]:
         if rules["paired"]:
             given["target_shown"] = trial["clips"].index(trial["target"]) + 1
         yield row | given | rest, factors(trial["target"])
+
+
+def _comparison(rules: Rules, trial: Trial, left: Stimulus, right: Stimulus) -> Json:
+    """A tie has no winner, nor has a trial whose answer was dictated."""
+    methods = [left["factors"][METHOD], right["factors"][METHOD]]
+    is_won = not trial["told"] and trial["answer"] < len(methods)
+    return {
+        "prompt": left["factors"].get(PROMPT),
+        "prompt_text": left["prompt_text"],
+        "left": methods[0],
+        "right": methods[1],
+        "answer": rules["answers"][trial["answer"]],
+        "winner": methods[trial["answer"]] if is_won else None,
+        "loser": methods[1 - trial["answer"]] if is_won else None,
+        "score": trial["score"],
+    }
 
 
 def _from_one(number: int | None) -> int | None:

@@ -15,6 +15,7 @@ from ..study.spec.experiment import Experiment, Question
 from ..study.spec.settings import NONE, SECOND, option_of
 from ..words import counted
 from .conditions import ConditionSorter, FactorNames, described
+from .pairs import check_keys, paired_design
 from .schema import Condition, Protocol, Rules, Stimulus, level_values
 from .scoring import seen_index, wording_of
 
@@ -34,6 +35,7 @@ _DEFAULT_WORDING: dict[str, tuple[str, tuple[str, ...], int | None]] = {
     "match": ("Which reference was the clip more like?", (), -1),
     "rating": ("How natural was the motion?", (), None),
     "sorting": ("Put the clips in order.", (), None),
+    "paired": ("Which motion do you prefer?", ("Left", "Right", "No preference"), None),
 }
 _PLAYER_RULES = (
     *("task", "question", "answers", "consent", "instructions", "thanks", "gap", "replays"),
@@ -45,7 +47,12 @@ def make_protocol(title: str, clips: list[Stimulus], experiment: Experiment) -> 
     if len(clips) > MOST_CLIPS:
         raise FootslipError(f"an experiment may have at most {MOST_CLIPS:,} clips")
     sorter = ConditionSorter([clip["factors"] for clip in clips], experiment)
-    conditions = sorter.conditions()
+    if experiment.task == "paired":
+        clips, only = paired_design(clips, experiment.trials)
+        conditions = [only]
+    else:
+        conditions = sorter.conditions()
+    check_keys(experiment)
     _check(experiment, conditions)
     for condition in conditions:
         condition["step"] = _step(experiment, level_values(condition))
@@ -83,6 +90,11 @@ def for_player(protocol: Protocol) -> Json:
 def _layouts(protocol: Protocol) -> list[Json]:
     """The sizes of the clips that trials show at once, by which a window is checked beforehand."""
     rules, sizes = protocol["rules"], [(c["width"], c["height"]) for c in protocol["clips"]]
+    if rules["task"] == "paired":
+        # Every clip is fitted into one size, or else its size could tell its method.
+        pane = {"width": max(w for w, _ in sizes), "height": max(h for _, h in sizes)}
+        longest = max((clip["prompt_text"] for clip in protocol["clips"]), key=len)
+        return [{"clips": [pane, pane], "references": [], "prompt": longest}]
     found: set[tuple[tuple[tuple[int, int], ...], ...]] = set()
     for condition in protocol["conditions"]:
         levels = [level["items"] for level in condition["levels"]]
@@ -104,7 +116,7 @@ def _layouts(protocol: Protocol) -> list[Json]:
 
 def _check(experiment: Experiment, conditions: list[Condition]) -> None:
     task, procedure = experiment.task, experiment.procedure
-    if procedure != "constant" and (task in ("rating", "sorting") or experiment.sides):
+    if procedure != "constant" and (task in ("rating", "sorting", "paired") or experiment.sides):
         raise FootslipError(f"this {task} task can only have the procedure constant")
     if procedure == "limits" and task == "choice":
         raise FootslipError("a guess would end a run of limits; for a choice, use a staircase")
@@ -167,12 +179,18 @@ def _rules(experiment: Experiment, sorter: ConditionSorter, conditions: list[Con
             raise FootslipError("experiment.references must give each condition equally many")
         answers = tuple(f"Reference {k + 1}" for k in range(counts.pop()))
     if experiment.answers and len(experiment.answers) != len(answers):
-        raise FootslipError(f"this task takes {counted(len(answers), 'answer')}")
+        tie = ": left, right, and with experiment.tie a tie" if experiment.task == "paired" else ""
+        raise FootslipError(f"this task takes {counted(len(answers), 'answer')}{tie}")
     answers = experiment.answers or answers
     halving, guessed = experiment.procedure == "halving", experiment.task == "choice"
     # A third settles at 75% right, half way from guessing. 0.871 is Pražák's.
     ratio = 1 / 3 if guessed else 1.0 if halving else 0.871
-    return dataclasses.asdict(experiment) | {
+    rules = dataclasses.asdict(experiment)
+    if experiment.task == "paired":
+        rules |= {"trials": len(conditions[0]["visits"][0]), "repeats": 1}
+    else:  # so that a study of another task keeps its edition
+        del rules["trials"], rules["tie"]
+    return rules | {
         "question": experiment.question or question,
         "answers": answers,
         "seen": seen_in(experiment, answers),
@@ -194,11 +212,12 @@ def _question(question: Question) -> Json:
 
 
 def _wording(experiment: Experiment) -> tuple[str, tuple[str, ...], int | None]:
-    return _DEFAULT_WORDING["sides" if experiment.sides else experiment.task]
+    question, answers, seen = _DEFAULT_WORDING["sides" if experiment.sides else experiment.task]
+    return question, answers if experiment.tie else answers[:2], seen
 
 
 def seen_in(experiment: Experiment, answers: Sequence[str]) -> int | None:
-    """The index of the answer that counts, or None in a task where none is picked."""
+    """The index of the answer that counts, or None in a task where no one answer does."""
     question, _, usual = _wording(experiment)
     if usual is None:
         return None
@@ -264,6 +283,8 @@ def _groups(conditions: list[Condition], sorter: ConditionSorter) -> list[list[l
 def _trial_count(protocol: Protocol, blocks: list[list[int]]) -> int:
     """About how many test trials a participant has, who is given these blocks."""
     rules, conditions = protocol["rules"], protocol["conditions"]
+    if rules["task"] == "paired":
+        return rules["trials"]
 
     def trials_in(condition: Condition) -> int:
         clips = sum(len(level["items"]) for level in condition["levels"])

@@ -19,7 +19,7 @@ class Rules(TypedDict):
     question: str
     answers: list[str]
     seen: int | None  # an index into `answers`, or `PICKS` if two clips are chosen from; or None
-    paired: bool  # a trial plays two clips in turn
+    paired: bool  # a trial plays two clips in turn, which the task of that name does not
     consent: str
     sides: str
     pool: list[str]  # this and the next two have the factors' full names
@@ -28,6 +28,8 @@ class Rules(TypedDict):
     order: str
     blocks_each: int
     repeats: int
+    trials: NotRequired[int]  # in the task paired, a participant's test trials
+    tie: NotRequired[bool]  # in that task, whether there is a third answer
     runs: int
     down_ratio: float
     reversals: int
@@ -57,6 +59,8 @@ class Stimulus(TypedDict):
     seconds: float
     slip: NotRequired[float | None]  # as measured, in mm per step
     truth: NotRequired[list[float]]  # a true value for each rating scale
+    prompt_text: NotRequired[str]  # in the task paired, what is shown above it
+    metrics: NotRequired[dict[str, float | None]]  # of a method's motion, as in the manifest
 
 
 class Item(TypedDict):
@@ -81,6 +85,9 @@ class Condition(TypedDict):
     step: float | None  # a staircase's step up
     present: bool  # the artifact is surely there at the highest level
     absent: bool  # it is surely not there at the lowest
+    # In the task paired
+    methods: NotRequired[list[str]]  # in the study's order
+    visits: NotRequired[list[list[list[int]]]]  # by order of arrival, each trial's left and right
 
 
 class Protocol(TypedDict):
@@ -99,10 +106,10 @@ class Trial(TypedDict, total=False):
     kind: str  # practice, catch or test
     condition: int
     level: Any  # a float, or None if the trial has no one level
-    target: Any  # the clip that is judged, or None in sorting
-    clips: list[int]  # in the order shown
+    target: Any  # the clip that is judged, or None in sorting and in the task paired
+    clips: list[int]  # in the order shown, or from the left
     references: list[int]  # which loop beside them
-    seen: Any  # the index of the answer that scores 1, or None if no answer is picked
+    seen: Any  # the index of the answer that scores 1, or None if no one answer does
     right: int | None  # the answer that is known to be right
     told: bool  # the player says which that is
     # From `Schedule`. The first three are None with constant stimuli.

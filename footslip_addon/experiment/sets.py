@@ -50,6 +50,7 @@ class RenderedSet:
             {key: clip[key] for key in ("factors", "file", "sha256", "width", "height")}
             | {"seconds": clip["frames"] / clip["fps"], "settings": clip["settings"]}
             | {"slip": clip.get("slip_per_step_mm", {}).get("mean")}
+            | {key: clip[key] for key in ("prompt_text", "metrics") if key in clip}
             for clip in self.manifest["clips"]
         ]
         title, experiment = self.manifest["title"], settings_in(self.tables)[0]

@@ -153,7 +153,7 @@ def test_a_published_figure_stays_with_the_condition_that_it_is_of(old, new, fig
     assert [figure and figure.value for figure in found] == figures
 
 
-@pytest.mark.parametrize("task", TASKS)
+@pytest.mark.parametrize("task", sorted(TASKS.keys() - {"paired"}))
 def test_the_starter_file_asks_what_its_task_does(task, tmp_path):
     edits = [('task = "yes-no"', f'task = "{task}"')]
     if task == "sorting":

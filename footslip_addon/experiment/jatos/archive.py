@@ -51,11 +51,12 @@ def for_page(protocol: Protocol, name: str) -> Json:
     """The content of study.json. Participants can read it, so it has no title and no factors."""
     named = ("level", "pool", "references", "blocks", "between", "truth")
     rules = {**protocol["rules"], **dict.fromkeys(named), "sides": bool(protocol["rules"]["sides"])}
-    needed = ("levels", "step", "present", "absent")
+    needed = ("levels", "step", "present", "absent", "visits")
+    texts = [{k: v for k, v in clip.items() if k == "prompt_text"} for clip in protocol["clips"]]
     blind = {
         "rules": rules,
-        "clips": [session.video_of(clip) for clip in protocol["clips"]],
-        "conditions": [{key: dict(c)[key] for key in needed} for c in protocol["conditions"]],
+        "clips": [session.video_of(c) | t for c, t in zip(protocol["clips"], texts, strict=True)],
+        "conditions": [{k: v for k, v in c.items() if k in needed} for c in protocol["conditions"]],
         "groups": protocol["groups"],
     }
     folder = Path(session.__file__).parent

@@ -34,7 +34,7 @@ class Schedule:
     def __init__(self, protocol: Protocol, seed: int, number: int) -> None:
         self._protocol, self._rules = protocol, protocol["rules"]
         self._rng = Rng(seed)
-        self._maker = TrialMaker(protocol, self._rng)
+        self._maker = TrialMaker(protocol, self._rng, number)
         row, group = divmod(number, len(protocol["groups"]))
         blocks = protocol["groups"][group]
         if self._rules["order"] == "latin":

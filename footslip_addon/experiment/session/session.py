@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from ..schema import Protocol, Trial
 
 PORTABLE = ("rng", "staircase", "method_of_limits", "trials", "schedule", "session")
+LEFT_SHARE = (1, 0, 0.5)  # of the win in a paired comparison, by the answer: left, right or a tie
 
 
 class Session:
@@ -26,6 +27,7 @@ class Session:
         self, protocol: Protocol, seed: int, number: int, answers: Iterable[Any] = ()
     ) -> None:
         self._protocol, self._rules = protocol, protocol["rules"]
+        self._seed, self._number = seed, number
         self._schedule = Schedule(protocol, seed, number)
         self._trials = iter(self._schedule)
         self.trial: Trial | None = next(self._trials)  # None once all are answered
@@ -38,7 +40,8 @@ class Session:
 
         An answer is the index of the one picked, and scores 1 if that is `seen`; or the places of
         sorted clips from the left, which score their penalty; or `ratings`, which score their
-        mean, with the index of the scale that was judged `higher` if that is asked.
+        mean, with the index of the scale that was judged `higher` if that is asked. In the task
+        paired, the score is the left clip's share of the win.
         """
         trial = self.trial
         if not trial:
@@ -66,11 +69,14 @@ class Session:
                 _check([answer["higher"]], 1, 0, count - 1)
             return sum(answer["ratings"]) / count
         _check([answer], 1, 0, len(rules["answers"]) - 1)
-        return int(answer == trial["seen"])
+        return LEFT_SHARE[answer] if rules["task"] == "paired" else int(answer == trial["seen"])
 
     def files(self) -> list[str]:
         """The clips that may be shown, block by block, in an order that gives no level away."""
         clips, conditions, files = self._protocol["clips"], self._protocol["conditions"], []
+        if self._rules["task"] == "paired":  # a visit has few of the clips, whatever is answered
+            trials = list(Schedule(self._protocol, self._seed, self._number))[len(self.answered) :]
+            return [clips[clip]["file"] for trial in trials for clip in sorted(trial["clips"])]
         for block in self._schedule.blocks:
             items = [i for c in block for level in conditions[c]["levels"] for i in level["items"]]
             shown = [item["clip"] for item in items]
@@ -94,6 +100,8 @@ class Session:
                 "clips": [video_of(clips[clip]) for clip in trial["clips"]],
                 "references": [video_of(clips[clip]) for clip in trial["references"]],
             }
+            if self._rules["task"] == "paired":
+                view["trial"]["prompt"] = clips[trial["clips"][0]]["prompt_text"]
         return view
 
 

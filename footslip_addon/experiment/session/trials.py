@@ -16,15 +16,18 @@ if TYPE_CHECKING:
 class TrialMaker:
     """Conditions are given by their index in the protocol, and a block is a list of them."""
 
-    def __init__(self, protocol: Protocol, rng: Rng) -> None:
+    def __init__(self, protocol: Protocol, rng: Rng, number: int) -> None:
         self._conditions, self._rules = protocol["conditions"], protocol["rules"]
         self._rng, self._task = rng, self._rules["task"]
+        self._number = number  # of the participant, by order of arrival
 
     def levels(self, condition: int) -> list[Any]:
         return [each["level"] for each in self._conditions[condition]["levels"]]
 
     def all_tests(self, condition: int) -> list[Trial]:
-        """A test of each of a condition's clips."""
+        """A test of each of a condition's clips, or of each pair in this participant's visit."""
+        if self._task == "paired":
+            return [self._pair(condition, clips) for clips in self._visit(condition, self._number)]
         if self._task == "sorting":
             return [self.test(condition, 0)]
         levels = enumerate(self._conditions[condition]["levels"])
@@ -35,10 +38,7 @@ class TrialMaker:
         item = item or pick(levels[index]["items"])
         references = [pick(alike) for alike in item["references"]]
         target = item["clip"]
-        trial: Trial = {"kind": "test", "condition": condition, "level": levels[index]["level"]}
-        trial.update({"target": target, "clips": [target], "references": references})
-        trial["seen"] = self._rules["seen"]
-        trial.update({"right": None, "told": False, "wanted": None, "track": None, "rising": None})
+        trial = self._plain(condition, levels[index]["level"], target, references)
         if self._task == "sorting":
             clips = self._rng.shuffled(pick(level["items"])["clip"] for level in levels)
             trial.update({"level": None, "target": None, "clips": clips})
@@ -50,6 +50,22 @@ class TrialMaker:
             trial.update({"clips": clips, "references": []})
         elif item["swapped"]:
             trial["seen"] = 1 - trial["seen"]
+        return trial
+
+    def _plain(self, condition: int, level: Any, target: Any, references: list[int]) -> Trial:
+        trial: Trial = {"kind": "test", "condition": condition, "level": level}
+        trial.update({"target": target, "clips": [target], "references": references})
+        trial["seen"] = self._rules["seen"]
+        trial.update({"right": None, "told": False, "wanted": None, "track": None, "rising": None})
+        return trial
+
+    def _visit(self, condition: int, number: int) -> list[list[int]]:
+        visits = self._conditions[condition]["visits"]
+        return visits[number % len(visits)]
+
+    def _pair(self, condition: int, clips: list[int]) -> Trial:
+        trial = self._plain(condition, None, None, [])
+        trial["clips"] = list(clips)
         return trial
 
     def practice(self, block: list[int], number: int) -> Trial:
@@ -70,7 +86,9 @@ class TrialMaker:
         absent = absent if self._task == "yes-no" and not present else []
         sure = absent or [each for each in block if self._conditions[each]["present"]]
         levels = self.levels(condition := self._rng.pick(sure or block))
-        if self._task == "match":
+        if self._task == "paired":  # the next visit has other prompts, if there are enough
+            trial = self._pair(condition, self._rng.pick(self._visit(condition, self._number + 1)))
+        elif self._task == "match":
             trial = self.test(condition, 0)
             right = self._rng.below(len(trial["references"]))
             same = trial["references"][right]

@@ -22,6 +22,7 @@ TASKS = {
     "match": "The looping reference that a clip is most like",
     "rating": "One clip, on one or more scales",
     "sorting": "All the levels, looping, to be put in order",
+    "paired": "Two methods' clips of one prompt, side by side",
 }
 PROCEDURES = {
     "constant": "Every clip equally often, in random order",
@@ -91,6 +92,10 @@ class Experiment(Settings):
     between: Names = option((), "Between", "Factors of which a participant sees one level")
 
     repeats: int = option(4, "Repeats", "Of each clip, with constant stimuli", limits=(1, 1000))
+    trials: int = option(
+        0, "Trials", "Pairs that a participant compares; 0 is up to 60", limits=(0, 10_000)
+    )
+    tie: bool = option(False, "Tie", "In a paired comparison, neither clip need be picked")
     runs: int = option(8, "Runs", "In each condition, by the method of limits", limits=(1, 200))
     step: float = option(0.0, "Step", "A staircase's step up; 0 fits the levels", limits=(0, 1e6))
     down_ratio: float = option(0.0, "Down Ratio", "Of the step down to the step up", limits=(0, 10))
