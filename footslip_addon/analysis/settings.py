@@ -14,6 +14,7 @@ class Selection:
     exclude: tuple[str, ...] = ()
     unfinished: bool = False
     edition: str = ""
+    anonymous: bool = False  # they go by pseudonyms
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """Opening a folder's results to analyse them, and a study to simulate it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ..errors import FootslipError, errors_in
@@ -13,6 +13,7 @@ from ..study.plan.plan import make_plan, versions_with
 from ..study.run.folder import MANIFEST, SetFolder
 from ..study.spec.experiment import Analysis, settings_in
 from ..study.spec.reader import read_header, read_study
+from .pseudonyms import Pseudonyms
 from .sample import Participant, Sample, select_sample
 from .settings import Selection
 
@@ -57,6 +58,10 @@ def open_sample(folder: Path, selection: Selection) -> Sample:
         experiment, analysis = settings_in(tables)
         # Simulated observers give the answer that is counted, whichever that is.
         corrections = Corrections(editions, sessions, None if selection.simulated else experiment)
+        if selection.anonymous:
+            hidden = Pseudonyms(sessions)
+            read = [(hidden.session(s, editions[s.edition]), t, f) for s, t, f in read]
+            analysis = replace(analysis, exclude=hidden.excluded(analysis))
         people = [
             Participant(s, corrections.trials(s, trials), faults, s.edition in corrections.changed)
             for s, trials, faults in read

@@ -160,12 +160,15 @@ def _add_study_commands(command: Callable[..., argparse.ArgumentParser]) -> None
     sub.add_argument("folder", type=Path, metavar="DIR", help=rendered)
     _add_flags(sub, ServeSettings)
 
-    sub = command("export", experiment.export, "Write the results as CSV, or the study for JATOS")
+    sub = command("export", experiment.export, "Write the results, or the study for JATOS")
     sub.add_argument("folder", type=Path, metavar="DIR", help=rendered)
-    where = f"A .csv or a .jzip (default: in DIR/{RESULTS}, where it is replaced each time)"
+    where = f"A .csv, .jzip or .zip (default: in DIR/{RESULTS}, where it is replaced each time)"
     _add_output(sub, where)
-    about = "Tables of results, or the study for JATOS (default: by the output's name, or csv)"
-    sub.add_argument("--format", choices=list(experiment.SUFFIXES), type=str.lower, help=about)
+    about = (
+        "Tables of results, the study for JATOS, or an archive for a paper's supplement "
+        "(default: by the output's name, or csv)"
+    )
+    sub.add_argument("--format", choices=list(experiment.FILES), type=str.lower, help=about)
     sub.add_argument("--simulated", action="store_true", help="Write the simulated results")
     about = "Where JATOS sends those who finish, such as Prolific's completion address"
     sub.add_argument("--completion-url", default="", metavar="URL", help=about)

@@ -36,6 +36,13 @@ class RenderedSet:
     notes: list[str]
     refusal: AnotherStudyError | None = None  # if the study file holds another study by now
 
+    @property
+    def is_current(self) -> bool:
+        """Whether `source` is a study file, and gives the clips that were rendered."""
+        if self.source.name in (MANIFEST, SAVED_TABLES):
+            return False
+        return read_header(self.source).digest == self.manifest.get("design")
+
     def protocol(self) -> Protocol:
         """Makes the protocol, after checking that every clip is there as it was rendered."""
         if self.refusal:

@@ -2,6 +2,7 @@
 
 from argparse import Namespace
 from contextlib import suppress
+from pathlib import Path
 
 from ...errors import FootslipError
 from ...experiment.csv_export import participants_path, write_tables
@@ -14,7 +15,7 @@ from ...files import check_output
 from ...words import counted
 from .. import console
 
-SUFFIXES = {"csv": ".csv", "jatos": ".jzip"}
+FILES = {"csv": "trials.csv", "jatos": "study.jzip", "archive": "archive.zip"}
 
 
 def serve(args: Namespace) -> int:
@@ -46,12 +47,12 @@ def export(args: Namespace) -> int:
     suffix = args.output.suffix.lower() if args.output else ""
     online = suffix in (".jzip", ".zip") or (args.completion_url and suffix != ".csv")
     kind = args.format or ("jatos" if online else "csv")
-    stem = {"csv": "simulated-trials" if args.simulated else "trials", "jatos": "study"}[kind]
-    path = args.output or args.folder / RESULTS / f"{stem}{SUFFIXES[kind]}"
-    if path.suffix.lower() not in (SUFFIXES[kind], ".zip" if kind == "jatos" else ".csv"):
-        raise FootslipError(f"the output's name must end in {SUFFIXES[kind]}", file=str(path))
+    usual = Path(f"simulated-{FILES[kind]}" if args.simulated else FILES[kind])
+    path = args.output or args.folder / RESULTS / usual
+    if path.suffix.lower() not in (usual.suffix, ".csv" if kind == "csv" else ".zip"):
+        raise FootslipError(f"the output's name must end in {usual.suffix}", file=str(path))
     if args.simulated if kind == "jatos" else args.completion_url:
-        raise FootslipError("--simulated is only for csv, and --completion-url only for jatos")
+        raise FootslipError("--simulated is not for jatos, and --completion-url is only for it")
     for each in [path, participants_path(path)] if kind == "csv" else [path]:
         check_output(each, args.force or not args.output)
     if kind == "jatos":
@@ -59,6 +60,13 @@ def export(args: Namespace) -> int:
         console.notes(args.folder, rendered.notes)
         write_archive(rendered, path, args.completion_url)
         console.result(f"{path}: {path.stat().st_size / 1e6:.1f} MB, for JATOS's Import Study")
+    elif kind == "archive":
+        from ...analysis.supplement.archive import write_supplement  # needs the extra
+
+        sample = write_supplement(args.folder, path, args.simulated)
+        console.notes(args.folder, sample.notes)
+        who = counted(len(sample.participants), "participant")
+        console.result(f"{path}: {path.stat().st_size / 1e6:.1f} MB, with {who} under pseudonyms")
     else:
         database = database_of(args.folder, args.simulated)
         people, trials = write_tables(database, args.simulated, path)

@@ -1,0 +1,1 @@
+"""What a paper's supplement needs, with nothing that names a participant."""

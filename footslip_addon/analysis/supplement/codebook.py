@@ -1,0 +1,62 @@
+"""What each column of the exported tables holds. A column that is not here is not published."""
+
+from ...experiment.schema import Protocol
+
+_SIZE = "in CSS pixels"
+COLUMNS = {
+    "participant": "A pseudonym, numbered in the order of arrival",
+    "simulated": "Whether the observer was simulated",
+    "counted": "Whether the analysis counts the participant. The report says why not",
+    "rescored": "Whether the scores follow a later correction of which answer counts",
+    "edition": "The version of the study that was shown",
+    "number": "The place in the counterbalancing, from 0",
+    "seed": "The random seed that ordered the trials",
+    "trials": "How many trials were answered",
+    "failed_showings": "How many times a trial failed to play, and was shown again",
+    "catch_trials": "How many catch trials were answered",
+    "catch_right": "How many of those were answered rightly",
+    "trial": "The trial's number, from 1",
+    "kind": "test, practice or catch. Only test trials are analysed",
+    "block": "The block's number, from 1",
+    "level": "The level that was shown. For slip it is the size, whatever the direction",
+    "unit": "The unit of the level",
+    "level_wanted": "The level that a staircase asked for. The nearest was shown",
+    "track": "The number of the staircase, or of the run of limits, within its condition",
+    "from": "Whether that began from below or from above",
+    "scale": "The scale that was rated",
+    "answer": "The answer picked, the rating, or the place where a sorted clip was put",
+    "higher": "The scale that was judged higher",
+    "score": "1 for the answer that is counted and 0 for any other, or a sorted clip's error",
+    "target_shown": "Whether the clip that was judged came first or second",
+    "correct": "Whether the answer was right, where that is known",
+    "response_ms": "Milliseconds from the question to the answer",
+    "replays": "How many times the trial was replayed",
+    "resumed": "1 on the first trial after a return, which may have been seen before",
+    "frames": "Video frames played, as the browser counted them",
+    "dropped_frames": "Video frames dropped",
+    "clip_width": f"The clip's width on the screen, {_SIZE}",
+    "clip_height": f"The clip's height on the screen, {_SIZE}",
+    "window_width": f"The window's width, {_SIZE}",
+    "window_height": f"The window's height, {_SIZE}",
+    "screen_width": f"The screen's width, {_SIZE}",
+    "screen_height": f"The screen's height, {_SIZE}",
+    "pixel_ratio": "The screen's pixels for each CSS pixel",
+    "file": "The clips in the order shown, and then any references",
+    "sha256": "The SHA-256 of each of those",
+}
+
+
+def study_columns(protocols: list[Protocol]) -> dict[str, str]:
+    """Its factors, and the questions that were answered from a list in every edition."""
+    levels: dict[str, dict[str, None]] = {}
+    for each in (x for p in protocols for x in (*p["clips"], *p["conditions"])):
+        for name, level in each["factors"].items():
+            levels.setdefault(name, {})[str(level)] = None
+    found = {}
+    for name, own in levels.items():
+        found[name] = found[f"factor_{name}"] = f"A factor, with the levels {', '.join(own)}"
+    questions = [each for protocol in protocols for each in protocol["rules"]["questions"]]
+    typed = {each["name"] for each in questions if not each["choices"]}
+    for one in (question for question in questions if question["name"] not in typed):
+        found[f"question_{one['name']}"] = f"{one['text']} One of: {', '.join(one['choices'])}"
+    return found
