@@ -301,7 +301,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         args = build_parser().parse_args(words := list(sys.argv[1:] if argv is None else argv))
-        if args.run in (analyze.analyze, analyze.simulate) and not find_python.has_extra():
+        analyses = args.run in (analyze.analyze, analyze.simulate)
+        archives = args.run is experiment.export and args.format == "archive"
+        if (analyses or archives) and not find_python.has_extra():
             command = find_python.command_with_extra(words)
             return subprocess.call(command, env=find_python.environment())
         return int(args.run(args))

@@ -8,6 +8,8 @@ import zipfile
 
 import pytest
 
+from footslip_addon.study.spec.writer import presets, toml_text
+
 from ..support.experiments import preset, unrendered_set
 from .observers import add_participant, logistic
 
@@ -72,3 +74,9 @@ def test_an_archive_is_refused_if_it_would_not_be_what_people_saw(folder, footsl
     next(folder.glob("clips/*")).unlink()
     assert "is missing or has changed" in footslip("export set --format archive -o s.zip")[2]
     assert not list(folder.parent.rglob("*.zip"))
+
+
+@pytest.mark.parametrize("name", presets())
+def test_a_rewritten_study_file_reads_the_same(name):
+    parsed = tomllib.loads(preset(name))
+    assert tomllib.loads(toml_text(parsed)) == parsed

@@ -6,8 +6,6 @@ import zipfile
 from pathlib import Path, PurePosixPath, PureWindowsPath
 from typing import Any
 
-import tomli_w
-
 from ...errors import FootslipError
 from ...experiment.csv_export import participants_path, write_tables
 from ...experiment.sets import RenderedSet, open_set
@@ -17,6 +15,7 @@ from ...study.run.folder import MANIFEST
 from ...study.spec.experiment import KINDS, publishable
 from ...study.spec.reader import KIND
 from ...study.spec.values import standard_spelling
+from ...study.spec.writer import toml_text
 from ...toml_files import read_toml
 from ..report.page import page_of
 from ..results import results_of
@@ -85,7 +84,7 @@ def _study(rendered: RenderedSet, sample: Sample) -> str:
     tables = publishable(rendered.tables)
     if excluded := [name for name, _ in sample.analysis.exclude]:
         tables.setdefault("analysis", {})["exclude"] = excluded
-    return tomli_w.dumps(_without_folders(study) | tables, multiline_strings=True)
+    return toml_text(_without_folders(study) | tables)
 
 
 def _without_folders(value: Any) -> Any:

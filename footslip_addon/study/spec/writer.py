@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from ...files import atomic
+from ...files import Json, atomic
 from .design import level_text
 from .reader import VERSION
 from .settings import SECTIONS, Value, Values, option_of
@@ -35,7 +35,27 @@ def _line(key: str, value: Value) -> str:
     return f"{name} = {_toml(value)}" + (f"  # {about}\n" if about else "\n")
 
 
-def _toml(value: Value) -> str:
+def toml_text(parsed: Json) -> str:
+    """A study file that reads as `parsed` again, with its keys in their order."""
+    tables = {name: table for name, table in parsed.items() if isinstance(table, dict)}
+    blocks = [_pairs({key: parsed[key] for key in parsed if key not in tables})]
+    blocks += [[f"[{_key(name)}]", *_pairs(table)] for name, table in tables.items()]
+    return "\n\n".join(map("\n".join, blocks)) + "\n"
+
+
+def _key(name: str) -> str:
+    return name if name.isidentifier() and name.isascii() else _toml(name)
+
+
+def _pairs(table: Json) -> list[str]:
+    return [f"{_key(key)} = {_toml(value)}" for key, value in table.items()]
+
+
+def _toml(value: Value | Json | list[Value | Json]) -> str:
+    if isinstance(value, dict):
+        return f"{{ {', '.join(_pairs(value))} }}"
+    if isinstance(value, list):
+        return f"[{', '.join(map(_toml, value))}]"
     if isinstance(value, str):
         return json.dumps(value, ensure_ascii=False).replace("\x7f", r"\u007f")
     return level_text(value)
