@@ -28,6 +28,9 @@ class Simulation(Settings):
     share: float = option(
         0.0, "Share", "Percent of counted answers, where there are no levels", limits=(0, 99)
     )
+    difference: float = option(
+        0.0, "Difference", "Between two conditions, to give the power for", limits=(-1e6, 1e6)
+    )
     spread: float = option(
         0.2, "Spread", "How much they differ, as a deviation over the mean", limits=(0, 1)
     )
