@@ -39,7 +39,8 @@ def recovery_rows(folder: Path, name: str) -> list[list[str]]:
         known = ~np.isnan(found.bias[0])  # runs of limits give no JND
         shares = (100 * each.mean(0)[known] for each in (found.covered, found.own_covered))
         figures = pair(found.bias.mean(0), "+.2f"), *(pair(each, ".0f") for each in shares)
-        rows.append([f"`{name}`", label, *figures, f"{100 * found.found.mean():.0f}"])
+        rest = (f"{100 * share:.0f}" for share in (found.found.mean(), found.poorly_fitted))
+        rows.append([f"`{name}`", label, *figures, *rest])
         print(*rows[-1], sep=" | ", file=sys.stderr, flush=True)
     return rows
 
@@ -54,6 +55,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         rows = [row for name in names for row in recovery_rows(Path(scratch), name)]
         header = ["Preset", "False alarms", "Bias", "Means covered", "Own covered", "Found"]
+        header.append("Poor fit")
         print(table("Recovery", header, rows), flush=True)
         rows = [guessing_row(Path(scratch), name) for name in names]
         print(table("Guessers", ["Preset", "1 guesser", "12 guessers"], rows))

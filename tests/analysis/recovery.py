@@ -9,6 +9,7 @@ from footslip_addon.analysis.factors import labels
 from footslip_addon.analysis.settings import Simulation
 from footslip_addon.analysis.simulate.observers import Observer, Population
 from footslip_addon.analysis.stats.intervals import row_means
+from footslip_addon.analysis.thresholds.curves import POORLY_FITTED
 from footslip_addon.analysis.thresholds.study_fits import StudyFits
 from footslip_addon.study.spec.experiment import settings_in
 from footslip_addon.study.spec.reader import read_study
@@ -29,6 +30,7 @@ class Recovery:
     covered: np.ndarray  # the share of the means' intervals that hold the truth
     own_covered: np.ndarray  # the same of participants' own
     found: np.ndarray  # the share of participants who get a threshold, in one column
+    poorly_fitted: float  # the share of conditions that get that caution, all wrongly
 
 
 def holds(found, truth):
@@ -67,7 +69,9 @@ def recover(folder, text, studies, lapse=None, **observers):
     truths = np.array([(truth.value, truth.jnd) for truth in population.truths])
     means = np.full((studies, *truths.shape), np.nan)
     own, whole, counted = np.zeros((3, *truths.shape))
+    poor = 0
     for study, (people, summaries) in enumerate(_studies(population, analysis, studies)):
+        poor += sum(POORLY_FITTED in each.cautions for each in summaries)
         for (k, found), (column, key) in product(enumerate(summaries), enumerate(KEYS)):
             if mean := getattr(found, key, None):
                 means[study, k, column] = mean.value
@@ -83,6 +87,7 @@ def recover(folder, text, studies, lapse=None, **observers):
         whole,
         own / counted,
         counted[:, 0] / (studies * population.settings.participants),
+        poor / (studies * len(truths)),
     )
 
 

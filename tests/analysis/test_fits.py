@@ -173,4 +173,4 @@ def test_prazaks_observers_are_recovered(tmp_path):
     assert np.abs(found.bias).max() < 0.15 and found.found.min() > 0.97
     assert np.abs(found.bias.mean(0)).max() < 0.05
     assert found.own_covered.min() > 0.88 and 0.9 < found.own_covered.mean() < 0.99
-    assert found.covered.mean() > 0.9
+    assert found.covered.mean() > 0.9 and found.poorly_fitted < 0.05
