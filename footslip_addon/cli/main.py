@@ -99,7 +99,7 @@ def build_parser() -> argparse.ArgumentParser:
     _add_flags(sub, InjectSettings, ["clean_first"])
 
     where = "An .mp4, or for frames a .png or a folder"
-    sub = command("render", render.render, "Render a clip with a mannequin", 1, where)
+    sub = command("render", render.render, "Render a clip on a mannequin or a character", 1, where)
     for settings in (RenderSettings, CharacterSettings, StageSettings, CameraSettings):
         _add_flags(sub, settings)
 

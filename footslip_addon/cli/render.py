@@ -148,6 +148,11 @@ def impostor(args: Namespace) -> int:
 
 
 def crowd(args: Namespace) -> int:
+    """A character from a file does without the garment that a crowd has by default."""
+    is_own = CharacterSettings.from_attributes(args).file
+    if is_own and args.garment == crowds.CrowdClothSettings().garment:
+        console.remark("A character from a file wears no generated garment.")
+        args.garment = NO_GARMENT
     request = _request(args, "crowd", args.output.parent)
     crowds.check_crowd(args.system, args.garment != NO_GARMENT, args.detail, args.seconds)
     check_output(args.output, True, args.files)
@@ -163,6 +168,7 @@ def _request(args: Namespace, task: str, folder: Path) -> CharacterRequest:
     """The bakes go within `folder`, unless --bakes names a place."""
     kinds = sum(BAKE_OPTIONS[task].values(), start=(ImportSettings,))
     settings, file = [kind.from_attributes(args) for kind in kinds], args.files[0].absolute()
+    CharacterSettings.from_attributes(args).check_undressed(args.garment != NO_GARMENT)
     _check_motion(args.files[0], settings[0])
     bakes = (args.bakes or folder / BAKES).absolute()
     return CharacterRequest(task, options_of(*settings), str(file), str(bakes), export=True)

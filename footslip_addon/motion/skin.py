@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from . import rotations as rot
+from .clip import Clip, Pose
 from .rotations import Array
 
 
@@ -31,3 +33,15 @@ def joined_skins(parts: Sequence[Skin]) -> Skin | None:
         np.vstack([widened(part.joints) for part in parts]),
         np.vstack([widened(part.weights) for part in parts]),
     )
+
+
+def skinned(skin: Skin, clip: Clip) -> Array:
+    """(frames, vertices, 3): where the clip takes the vertices."""
+    pose, rest = Pose(clip), clip.skeleton.rest_positions()
+    turns = np.stack([rot.to_matrix(pose.rotation(j)) for j in range(len(rest))], axis=1)
+    offsets = skin.points[:, None] - rest[skin.joints]
+    points = np.empty((len(clip), len(skin.points), 3), np.float32)
+    for row, turn, heads in zip(points, turns, pose.positions(), strict=True):
+        each = np.einsum("vixy,viy->vix", turn[skin.joints], offsets) + heads[skin.joints]
+        row[:] = np.einsum("vi,vix->vx", skin.weights, each)
+    return points

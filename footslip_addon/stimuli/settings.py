@@ -1,8 +1,10 @@
 """Settings of the character, stage and camera. The command line loads this without Blender."""
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
+from ..errors import FootslipError
 from ..options import Settings, option
 
 # Linear RGB. Blender stores a choice by its position, so add new ones at the end.
@@ -34,6 +36,7 @@ class CharacterSettings(Settings):
         "subdivided",
         "Character",
         "What the mannequin's parts are shaped like",
+        files=(".glb", ".gltf", ".vrm", ".fbx", ".blend"),
         choices={
             "ellipsoids": "Ellipsoids, as in Strawn's study",
             "subdivided": "Subdivided boxes, as in Pražák's study",
@@ -41,6 +44,18 @@ class CharacterSettings(Settings):
         },
     )
     colour: str = colour_option("orange", "The mannequin's colour")
+
+    @property
+    def file(self) -> str:
+        """That of the user's own character, or "" for a mannequin."""
+        return self.character if self.options()["character"].names_file(self.character) else ""
+
+    def check_undressed(self, dressed: bool) -> None:
+        if dressed and self.file:
+            raise FootslipError(
+                f"a generated garment fits only a mannequin, and not {Path(self.file).name}; set "
+                "the garment to none. For a garment of your own, use the Cloth panel in Blender"
+            )
 
 
 @dataclass(frozen=True)

@@ -60,6 +60,7 @@ _DIRECTIONS = {
 }
 # The scene's sentences list every value of these.
 _IN_SCENE: tuple[str, ...] = ("stage.stage", "camera.camera", "motion.file", "cloth.garment")
+_BODIES = ("character.character", f"{SECOND}.character.character")
 _IN_SCENE += ("character.colour", "character.character", "walk.speed", "hop.height", "hop.period")
 # These are told by the video's own sentence, or do not change what is seen.
 _UNTOLD: tuple[str, ...] = ("seed", "render.size", "render.fps", "render.seconds", "render.engine")
@@ -193,7 +194,34 @@ def _scene(sample: Sample, clips: _Clips) -> Iterator[str]:
         yield f"Its distance from the point at which it aimed was {span(distances, 2)} m."
 
 
+def _is_own(character: object) -> bool:
+    return option_of(_BODIES[0]).names_file(character)
+
+
+def _own_figures(clips: _Clips) -> str:
+    """Where some are skinned characters, from the researcher's files."""
+
+    def bodies(key: str) -> str:
+        return either(
+            f"the skinned character {each}"
+            if _is_own(each)
+            else f"a mannequin made of {_WORDS.level(_BODIES[0], each)}"
+            for each in clips.tell(key)
+        )
+
+    figures = bodies(_BODIES[0])
+    if (counts := clips.tell("crowd.count")) not in ([0], [1]):
+        figures = (
+            f"a crowd of {level_list(_WORDS, 'crowd.count', counts, 'or')} copies of {figures}"
+        )
+    elif share := clips.share_with_second():
+        figures += f"{', in some clips' if share < 1 else ','} beside {bodies(_BODIES[1])}"
+    return f"{figures}, with the motion retargeted to each skinned character and its foot slip kept"
+
+
 def _figures(clips: _Clips) -> str:
+    if any(_is_own(level) for key in _BODIES for level in clips.values(key)):
+        return _own_figures(clips)
     shape = clips.words("character.character")
     garments = clips.tell("cloth.garment")
     named = (_WORDS.level("cloth.garment", each) for each in garments)

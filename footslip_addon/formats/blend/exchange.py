@@ -15,6 +15,7 @@ from ...words import short_list
 CLIP = "clip-{}.npz"  # in the scratch folder, by a number
 CARRY = "carry-{}.npz"
 SKIN = "skin.npz"
+MESHES = "meshes.blend"  # of a character
 _JOINTS = ("names", "parents", "fixed", "offsets", "tips")
 _MOTION = ("rotations", "translations", "fps")
 

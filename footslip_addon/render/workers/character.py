@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 
 import bpy
@@ -15,6 +16,7 @@ from ...motion import rotations as rot
 from ...motion.rotations import Array
 from ...scene import keys
 from ...scene.character.sample_meshes import failed_driver_notes, sample_character
+from ...scene.character.skinned import sample_skinned
 from ...scene.character.vertex_animation import (
     POSE_RATE,
     SampledCharacter,
@@ -26,6 +28,7 @@ from ...slip.contacts import cycles
 from ...slip.contacts.gait import Gait, detect_gait
 from ...slip.contacts.ground import Ground, find_ground
 from ...slip.contacts.legs import LegSettings
+from ...stimuli.character.own_character import OwnCharacter
 from ...stimuli.cloth.fabric import MAX_SECONDS, GarmentSettings
 from ...stimuli.cloth.garments import with_arms_clear
 from ...stimuli.settings import CharacterSettings
@@ -70,7 +73,14 @@ def load_character(worker: CharacterContext, cloth: GarmentSettings) -> Characte
     clip = capture.clip[capture.first_frame :]
     if (first := round(start * clip.fps)) >= len(clip) - 1:
         raise FootslipError(f"start is {start:g} s, and the motion ends at {clip.times[-1]:.2f} s")
-    gait = detect_gait(clip[first : first + round((MAX_SECONDS + 1) * clip.fps)], capture.legs)
+    first += capture.first_frame
+    rows = slice(first, first + round((MAX_SECONDS + 1) * clip.fps))
+    if name := worker.settings(CharacterSettings).file:
+        own = OwnCharacter(Path(name))
+        gait = own.perform(capture, rows).gait
+        sample, notes = partial(sample_skinned, own, gait.clip), list(map(str, own.notes))
+        return CharacterInput(cycles.points_of_gait(gait), sample, notes)
+    gait = detect_gait(capture.clip[rows], capture.legs)
     return _mannequin(worker, gait, (gait, find_ground(gait, floor=0.0)), cloth)
 
 

@@ -17,10 +17,12 @@ from ...motion.clip import sample_times
 from ...motion.rotations import Array
 from ...scene import keys
 from ...scene.character.mannequin import add_mannequin
+from ...scene.character.skinned import add_skinned
 from ...scene.rig.import_export import import_capture
 from ...scene.rig.keyed import Rig
 from ...scene.soccer.build_match import add_match
 from ...slip.contacts.ground import find_ground
+from ...stimuli.character.own_character import OwnCharacter
 from ...stimuli.settings import CameraSettings, CharacterSettings, StageSettings
 from ...stimuli.soccer.load import load_match
 from ...stimuli.soccer.settings import MatchSettings
@@ -41,6 +43,7 @@ def _render(worker: WorkerContext[ClipRequest]) -> Json:
     request, render = worker.request, worker.settings(RenderSettings)
     if request.task == "match":
         return _render_match(worker)
+    notes: list[str] = []
     columns, labels = [], list(request.labels.values()) or [""]
     if request.blend:
         bpy.ops.wm.open_mainfile(filepath=request.blend, load_ui=False)
@@ -48,11 +51,11 @@ def _render(worker: WorkerContext[ClipRequest]) -> Json:
         frames = _video_frames(scene, *keys.playback_range(scene), render)
         columns.append(render_frames(worker, scene, frames, own_scene=False))
     for number, file in enumerate(request.labels, 1):
-        scene, frames = _build_scene(worker, Path(file), render)
+        scene, frames = _build_scene(worker, Path(file), render, notes)
         columns.append(render_frames(worker, scene, frames, number, len(labels)))
     if request.video:
         encode(columns, labels, render, worker.scratch / VIDEO)
-    return {}
+    return {"notes": notes} if notes else {}
 
 
 def render_scene(worker: WorkerContext[Request], scene: Scene, frames: int) -> None:
@@ -87,20 +90,30 @@ def _video_frames(scene: Scene, start: float, end: float, render: RenderSettings
     return start + rate * sample_times((end - start) / rate, render.fps, render.seconds)
 
 
-def _build_scene(worker: WorkerContext, file: Path, render: RenderSettings) -> tuple[Scene, Array]:
+def _build_scene(
+    worker: WorkerContext, file: Path, render: RenderSettings, notes: list[str]
+) -> tuple[Scene, Array]:
+    """Any notes on the character are added to `notes`."""
     scene, capture = (
         empty_scene(),
         load_capture(file, worker.settings(ImportSettings), own_floor=True),
     )
+    look = worker.settings(CharacterSettings)
+    if own := OwnCharacter(Path(look.file)) if look.file else None:
+        capture = own.perform(capture)
+        notes += map(str, own.notes)
     gait, ground = capture.gait, find_ground(capture.gait, floor=0.0)
     if render.seconds:
         rows = capture.first_frame + int(render.seconds * gait.clip.fps) + 2
         capture = replace(capture, clip=capture.clip[:rows])
     rig = Rig(import_capture(bpy.context, capture, file.stem)[0], scene)
     frames = rig.frames_of(capture.gait)
-    add_mannequin(rig, gait, ground, worker.settings(CharacterSettings))
+    if own:
+        add_skinned(rig, own)
+    else:
+        add_mannequin(rig, gait, ground, look)
     setup = SceneSetup(render, worker.settings(StageSettings), worker.settings(CameraSettings))
-    setup.around_gait(scene, capture.gait, ground, frames)
+    setup.around_gait(scene, own.outlined(capture.gait) if own else capture.gait, ground, frames)
     return scene, _video_frames(scene, frames[0], frames[-1], render)
 
 

@@ -75,21 +75,17 @@ def sample_character(
     """Sample on (poses,) `frames`, at `times` in seconds. For workers, as it changes the scene."""
     body = [obj for obj in rendered_objects(armature, scene) if obj != garment]
     for obj in filter(None, [*body, garment]):
-        _as_rendered(obj)
+        as_rendered(obj)
     versions = _garment_versions(garment, pins) if garment else {}
     objects, metres = [*body, *versions.values()], scene.unit_settings.scale_length
     with sampler(scene, armature, *objects) as poses:
         armature.data.pose_position = "REST"
         graph = poses.at(frames[0])
         resting = [obj.evaluated_get(graph) for obj in objects]
-        meshes = [_copy_mesh(obj, graph) for obj in resting]
+        meshes = [copy_mesh(obj, graph) for obj in resting]
         rests = [vertices(obj) * metres for obj in resting]
         armature.data.pose_position = "POSE"
-        if (count := sum(map(len, rests))) * len(frames) > MAX_POINTS:
-            raise FootslipError(
-                f"{count:,} vertices over {len(frames)} poses are too many; the limit is "
-                f"{MAX_POINTS:,} in all. Shorten the playback range, or lower the subdivision"
-            )
+        check_points(sum(map(len, rests)), len(frames))
         points = _sample(objects, rests, poses, frames, metres)
 
     weights = {d: _pin_weights(o, meshes[objects.index(o)], pins) for d, o in versions.items()}
@@ -110,6 +106,14 @@ def sample_character(
     return build_character(solid, garments, times, look=uuid.uuid4().hex)
 
 
+def check_points(count: int, poses: int) -> None:
+    if count * poses > MAX_POINTS:
+        raise FootslipError(
+            f"{count:,} vertices over {poses} poses are too many; the limit is "
+            f"{MAX_POINTS:,} in all. Shorten the playback range, or lower the subdivision"
+        )
+
+
 def failed_driver_notes() -> list[str]:
     """A note on drivers that failed during sampling, since workers run none of a file's Python."""
     animated = (getattr(block, "animation_data", None) for block in bpy.data.user_map())
@@ -120,7 +124,7 @@ def failed_driver_notes() -> list[str]:
     return [note] if count else []
 
 
-def _as_rendered(obj: Object) -> None:
+def as_rendered(obj: Object) -> None:
     """Evaluate the object as it renders, but subdivided only as in the viewport, or once."""
     obj.hide_viewport = False
     for modifier in obj.modifiers:
@@ -157,7 +161,7 @@ def _insert_modifier(obj: Object, kind: str, index: int) -> bpy.types.Modifier:
     return modifier
 
 
-def _copy_mesh(obj: Object, graph: bpy.types.Depsgraph) -> Mesh:
+def copy_mesh(obj: Object, graph: bpy.types.Depsgraph) -> Mesh:
     mesh = bpy.data.meshes.new_from_object(obj, preserve_all_data_layers=True, depsgraph=graph)
     if obj.matrix_world.is_negative:
         mesh.flip_normals()

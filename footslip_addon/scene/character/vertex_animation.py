@@ -86,13 +86,18 @@ def pose_times(start: float, seconds: float) -> Array:
     return start + np.linspace(0, seconds, int(np.ceil(seconds * POSE_RATE - 1e-6)) + 1)
 
 
+def played_at(clip: Clip, times: Array) -> Clip:
+    """Its poses at these (poses,) seconds."""
+    rows = np.minimum(times * clip.fps, len(clip) - 1)
+    turns = rot.unit(signals.at_rows(rot.continuous(clip.rotations), rows))
+    return replace(clip, rotations=turns, translations=signals.at_rows(clip.translations, rows))
+
+
 def sample_mannequin(
     fit: BodySource, clip: Clip, times: Array, character: CharacterSettings, cloth: GarmentSettings
 ) -> SampledCharacter:
     """Fit a mannequin and its garment to one gait, and sample them at these times of a clip."""
-    anatomy, rows = anatomy_of(*fit), np.minimum(times * clip.fps, len(clip) - 1)
-    turns = rot.unit(signals.at_rows(rot.continuous(clip.rotations), rows))
-    played = replace(clip, rotations=turns, translations=signals.at_rows(clip.translations, rows))
+    anatomy, played = anatomy_of(*fit), played_at(clip, times)
     rest_pose = garment_rest_pose(played[:1], anatomy)
     poses, size = (Pose(played), Pose(rest_pose)), fit[0].leg_length
 

@@ -23,7 +23,7 @@ def convert(source: Path, target: Path, folder: Path) -> list[Note]:
     """Textures that are not where the source says are looked for in `folder`."""
     kind = source.suffix.lower()
     found = IMPORTERS.get(kind, importers.from_gltf)(source)
-    notes = [*found.notes, *_pack_textures(folder)]
+    notes = [*found.notes, *pack_textures(folder)]
     if lost := [*found.lost, *_losses(target.suffix, modelled_here=kind == ".blend")]:
         notes.append(Note("not_carried", kind=NAMES[target.suffix], things=lost))
     timeline = align_takes(found)
@@ -32,7 +32,7 @@ def convert(source: Path, target: Path, folder: Path) -> list[Note]:
     return [*notes, *timeline.notes]
 
 
-def _pack_textures(folder: Path) -> list[Note]:
+def pack_textures(folder: Path) -> list[Note]:
     """Every result holds its own textures. The FBX exporter tells them apart by their paths."""
     missing = []
     for image in (i for i in bpy.data.images if i.source == "FILE" and i.users and not i.library):

@@ -21,6 +21,7 @@ from ...formats.motion_file import NewClip, NoMotionError
 from ...jobs.process import Request
 from ...jobs.worker import WorkerContext, serve
 from ...slip.contacts.legs import LegSettings
+from .character_meshes import extract_character
 from .convert import convert
 from .open_blend import OpenBlend
 from .rekey import Cleanup
@@ -77,6 +78,11 @@ class Steps:
     def convert(self, source: str, target: str, folder: str) -> Json:
         self._open = None
         return {"notes": notes_to_json(convert(Path(source), Path(target), Path(folder)))}
+
+    def character(self, source: str, folder: str, output: str, joints: list[Json]) -> Json:
+        self._open = None
+        digest, notes = extract_character(Path(source), Path(folder), Path(output), joints)
+        return {"digest": digest, "notes": notes_to_json(notes)}
 
     def _blend(self, source: Json) -> OpenBlend:
         if not self._open or self._open[0] != source:

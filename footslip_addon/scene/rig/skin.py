@@ -1,6 +1,6 @@
 """The meshes that an armature moves, as they are when it is at rest."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
 
 import bpy
@@ -45,20 +45,20 @@ def skin_of(
     scene = bpy.context.scene if bpy.context.scene in scenes else scenes[0]
     if matrix is None:
         matrix = np.array(Matrix.Scale(scene.unit_settings.scale_length, 4) @ obj.matrix_world)
-    owners, meshes = _joints_of_bones(obj, skeleton), _meshes(obj, scene)
+    owners, meshes = joints_of_bones(obj, skeleton.names), _meshes(obj, scene)
     layer = bpy.context.view_layer if scene == bpy.context.scene else scene.view_layers[0]
     shown = [mesh for mesh in meshes if mesh.visible_get(view_layer=layer)]
     for chosen in (shown, [mesh for mesh in meshes if mesh not in shown]):
         parts = [_part(mesh, obj, scene, owners, joints) for mesh in chosen]
         if rows := [row for _, own in parts for row in own]:
             points = np.vstack([points for points, _ in parts])
-            return Skin(points @ matrix[:3, :3].T + matrix[:3, 3], *_padded(rows))
+            return Skin(points @ matrix[:3, :3].T + matrix[:3, 3], *padded(rows))
     return None
 
 
-def _joints_of_bones(obj: Object, skeleton: Skeleton) -> dict[str, int]:
+def joints_of_bones(obj: Object, names: Sequence[str]) -> dict[str, int]:
     """By bone: its own joint, or else that of its nearest ancestor that has one."""
-    own, found = {name: joint for joint, name in enumerate(skeleton.names)}, {}
+    own, found = {name: joint for joint, name in enumerate(names)}, {}
     for bone in obj.data.bones:
         line = [bone] if bone.name in own else bone.parent_recursive
         if above := next((each for each in line if each.name in own), None):
@@ -72,7 +72,7 @@ def _meshes(obj: Object, scene: Scene) -> list[Object]:
     return [
         mesh
         for mesh in dict.fromkeys(_rendered(scene.collection))
-        if mesh.type == "MESH" and (_is_deformed(mesh, obj) or _carrying_bone(mesh, obj))
+        if mesh.type == "MESH" and (is_deformed(mesh, obj) or carrying_bone(mesh, obj))
         if mesh not in widgets and managed_objects.KIND not in mesh
     ]
 
@@ -84,13 +84,13 @@ def _rendered(collection: Collection) -> Iterator[Object]:
             yield from _rendered(child)
 
 
-def _is_deformed(mesh: Object, obj: Object) -> bool:
+def is_deformed(mesh: Object, obj: Object) -> bool:
     bindings = (m for m in mesh.modifiers if m.type == "ARMATURE" and m.object == obj)
     by_parent = mesh.parent == obj and mesh.parent_type == "ARMATURE"
     return by_parent or any(m.use_vertex_groups and m.show_render for m in bindings)
 
 
-def _carrying_bone(child: Object, obj: Object) -> str:
+def carrying_bone(child: Object, obj: Object) -> str:
     """The armature's bone that the object hangs from, perhaps through others, or ""."""
     while child.parent and child.parent != obj:
         child = child.parent
@@ -100,7 +100,7 @@ def _carrying_bone(child: Object, obj: Object) -> str:
 
 def _rest_matrix(child: Object, obj: Object) -> Matrix:
     """Where an object is in the armature's space, with the bones at rest."""
-    if not _carrying_bone(child, obj):
+    if not carrying_bone(child, obj):
         return obj.matrix_world.inverted_safe() @ child.matrix_world
     if child.parent != obj:
         parent = child.parent
@@ -115,11 +115,11 @@ def _part(
     mesh: Object, obj: Object, scene: Scene, owners: dict[str, int], joints: set[int]
 ) -> Part:
     rigid, groups = None, {}
-    if _is_deformed(mesh, obj):
+    if is_deformed(mesh, obj):
         bound = (g for g in mesh.vertex_groups if g.name in owners)
         groups = {g.index: owners[g.name] for g in bound if obj.data.bones[g.name].use_deform}
     else:
-        rigid = owners.get(_carrying_bone(mesh, obj))
+        rigid = owners.get(carrying_bone(mesh, obj))
     wanted = [mesh.vertex_groups[index].name for index, j in groups.items() if j in joints]
     if not wanted and rigid not in joints:
         return np.empty((0, 3)), []
@@ -202,7 +202,7 @@ def _weighted(data: Mesh) -> Array:
     return np.flatnonzero(totals > 0)
 
 
-def _padded(rows: list[list[Influence]]) -> tuple[Array, Array]:
+def padded(rows: list[list[Influence]]) -> tuple[Array, Array]:
     """Joints and weights as (vertices, influences). Blender too scales weights to a sum of 1."""
     counts = np.array([len(row) for row in rows])
     table = np.zeros((len(rows), counts.max(), 2))

@@ -162,7 +162,7 @@ def simplified(spec: CharacterSpec) -> CharacterSpec:
         spec,
         inject=replace(spec.inject, clean_first=False),
         clean=spec.clean if travels else CleanSection(),
-        character=CharacterSettings(),
+        character=spec.character if spec.character.file else CharacterSettings(),
         cloth=ClothSettings(spec.cloth.garment, clear_arms=spec.cloth.clear_arms),
         impostor=ImpostorSection(),
     )
@@ -252,7 +252,8 @@ def distractors(shot: CharacterShot, clearance: float) -> list[CharacterSpec]:
     Those in one lane keep one pace, so none collide. A larger count only adds some.
     """
     settings, walkers = shot.distractors, []
-    look = CharacterSettings(shot.characters[0].character.character, colour=settings.colour)
+    first = shot.characters[0].character
+    look = replace(CharacterSettings() if first.file else first, colour=settings.colour)
     plain = replace(shot_of({}).characters[0], character=look)
     for number in range(settings.count):
         slot, lane = divmod(number, LANES)

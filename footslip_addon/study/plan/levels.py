@@ -39,7 +39,7 @@ class LevelCheck:
         self._stances = [step.stance for step in whole_if_any(shown)]
         self._own = self._measure(gait)
         # What measures as slip in a slow generated walk is only its gentle landings.
-        self._has_none = spec.motion.file in GENERATORS and not spec.edits
+        self._has_none = spec.motion.file in GENERATORS and not (spec.edits or spec.character.file)
         self._name = Path(spec.motion.file).name
 
     def own_slip(self) -> str:

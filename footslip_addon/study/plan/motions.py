@@ -5,7 +5,7 @@ runs along X with its middle at the origin. Every level of slip begins in the sa
 """
 
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -33,6 +33,7 @@ from ...slip.contacts.ground import Ground, find_ground
 from ...slip.contacts.legs import Legs, leg_length, pelvis
 from ...slip.contacts.stances import RAISED
 from ...slip.inject import InjectResult, InjectSettings, inject, pop_place
+from ...stimuli.character.own_character import OwnCharacter
 from ...stimuli.cloth.garments import with_arms_clear
 from ...stimuli.crowd.placement import CrowdLayout, single_figure
 from ...stimuli.framing import POSES_PER_SECOND, SMOOTHING, Subject, path_axes, subject_of
@@ -63,6 +64,7 @@ class Excerpt:
     gait: Gait
     first_row: int  # of the file
     shown: slice  # of the gait's rows
+    character: OwnCharacter | None = None  # that it was retargeted onto
 
     @cached_property
     def ground(self) -> Ground:
@@ -101,7 +103,8 @@ class PlacedMotion:
     def subject(self, times: Array) -> Subject:
         """What the camera must show at `times`: (frames,) seconds from the clip's start."""
         floor = replace(self.excerpt.ground, origin=np.zeros(3), normal=rot.UP)
-        whole, cycle = subject_of(self.gait, floor), self.cycle
+        own, cycle = self.excerpt.character, self.cycle
+        whole = subject_of(own.outlined(self.gait) if own else self.gait, floor)
         if not cycle:
             return whole.resampled(self.excerpt.lead, times)
         poses = close_loop(cycle.in_place(whole.resampled(0, cycle.times(POSES_PER_SECOND)).points))
@@ -118,6 +121,7 @@ class MotionCache:
 
     def __init__(self) -> None:
         self._loaded = lru_cache(maxsize=4)(_load)
+        self._character = cache(lambda file: OwnCharacter(Path(file)))
         self._edited = lru_cache(maxsize=4)(self._edit)
         self._tracks = lru_cache(maxsize=2)(lambda match: load_tracks(match.file, match))
         self._excerpt = lru_cache(maxsize=4)(self._cut)
@@ -126,7 +130,16 @@ class MotionCache:
         )
 
     def digest_and_length(self, spec: CharacterSpec, seconds: float) -> tuple[str, float]:
-        """A digest of the motion, and how long it lasts. A generated one is as long as asked."""
+        """A digest of the motion and any character's file, and how long the motion lasts."""
+        digest, lasts = self._digest_and_length(spec, seconds)
+        if not spec.character.file:
+            return digest, lasts
+        own = self._character(spec.character.file)
+        self.inject(spec.baseline(), min(lasts, seconds or lasts))  # which fails if it cannot fit
+        return own.digest_with(digest), lasts
+
+    def _digest_and_length(self, spec: CharacterSpec, seconds: float) -> tuple[str, float]:
+        """A generated motion is as long as asked."""
         if spec.motion.file in GENERATORS and not spec.edits:
             return spec.motion.file, seconds or spec.source.generator.seconds
         capture = self._capture(spec.source, seconds)
@@ -232,8 +245,12 @@ class MotionCache:
             start = min(start + standing, rows - length)
         stop = start + length
         first = max(start - round(CONTEXT * fps), capture.first_frame)
-        gait = detect_gait(capture.clip[first : stop + round(CONTEXT * fps)], capture.legs)
-        return Excerpt(capture, gait, first, slice(start - first, stop - first))
+        kept, own = slice(first, stop + round(CONTEXT * fps)), None
+        if source.character:
+            own = self._character(source.character)
+            capture, kept = own.perform(capture, kept), slice(None)
+        gait = detect_gait(capture.clip[kept], capture.legs)
+        return Excerpt(capture, gait, first, slice(start - first, stop - first), own)
 
 
 def _load(source: MotionSpec) -> Capture:

@@ -32,6 +32,8 @@ def _defaults(values: Values, has_levels: bool) -> dict[str, Value]:
 
 
 def _may_bring_slip(key: str, value: Value) -> bool:
-    """A generated motion has none, until it is edited."""
+    """A generated motion has none, until it is edited or retargeted."""
+    if key.endswith("character.character"):
+        return option_of(key).names_file(value)
     is_edit = key.removeprefix(f"{SECOND}.").partition(".")[0] in EDITS
     return is_edit or (key.endswith("motion.file") and value not in GENERATORS)

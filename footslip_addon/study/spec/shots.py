@@ -43,6 +43,7 @@ class MotionSpec:
     motion: sections.MotionSection
     generator: WalkSettings | HopSettings
     edits: Edits = ()
+    character: str = ""  # the file of the character that it is then retargeted onto, if any
 
 
 @dataclass(frozen=True)
@@ -63,7 +64,7 @@ class CharacterSpec:
     @property
     def source(self) -> MotionSpec:
         generator = self.hop if self.motion.file == sections.HOP else self.walk
-        return MotionSpec(self.motion, generator, self.edits)
+        return MotionSpec(self.motion, generator, self.edits, self.character.file)
 
     @property
     def is_baked(self) -> bool:
@@ -160,7 +161,9 @@ def shot_of(values: Values) -> Shot:
     if values.get("match.file"):
         return _match_shot(_by_section(values))
     if values.get("crowd.count"):
-        return _crowd_shot(_by_section({**_CROWD_DEFAULTS, **values, "motion.loop": True}))
+        is_own = _is_own(_by_section(values))
+        defaults = _CROWD_DEFAULTS | ({"cloth.garment": NO_GARMENT} if is_own else {})
+        return _crowd_shot(_by_section({**defaults, **values, "motion.loop": True}))
     return _character_shot(_by_section(values))
 
 
@@ -217,6 +220,7 @@ def _characters(given: Given) -> tuple[CharacterSpec, ...]:
         found.append(_character(given | own))
     for each in found:
         each.cloth.check_level()
+        each.character.check_undressed(each.cloth.garment != NO_GARMENT)
         if each.motion.loop and (each.inject.pop or each.inject.turn):
             raise FootslipError("a loop cannot show a pop or a turn, and impostors and crowds loop")
     return tuple(found)
@@ -236,11 +240,18 @@ def _character(given: Given) -> CharacterSpec:
     own |= {name: _edit_values(name, own[name]) for name in EDITS if own[name]}
     if own["cloth"].get("garment", NO_GARMENT) == NO_GARMENT:
         own["cloth"] = {}
+    if _is_own(own):  # it has its own materials
+        own["character"] = {"character": own["character"]["character"]}
     if own["clean"].get("method", NONE) == NONE:
         own["clean"] = {}
     made = _settings(own, *CHARACTER_SECTIONS)
     edits = {name: made.pop(name) for name in EDITS}
     return CharacterSpec(edits=tuple(edit for edit in edits.items() if own[edit[0]]), **made)
+
+
+def _is_own(given: Given) -> bool:
+    """Whether the character is a file's, and not a mannequin."""
+    return sections.option_of("character.character").names_file(given["character"].get("character"))
 
 
 def _edit_values(name: str, given: dict[str, Any]) -> dict[str, Any]:

@@ -16,6 +16,7 @@ from ...render.scene_setup import SceneSetup, set_format
 from ...scene import keys, managed_objects
 from ...scene.character import vertex_animation
 from ...scene.character.mannequin import add_mannequin
+from ...scene.character.skinned import add_skinned, sample_skinned
 from ...scene.character.vertex_animation import AnimatedMesh, SampledCharacter, pose_times
 from ...scene.cloth.bake import bake_garment, choose_fabric
 from ...scene.crowd.instancing import add_crowd
@@ -115,7 +116,7 @@ def _with_bakes(
 
 
 def _sample(key: ClothKey, colours: CharacterSpec, motions: MotionCache) -> SampledCharacter:
-    """The mannequin that a key describes, in another character's colours."""
+    """The figure that a key describes, in another character's colours."""
     motion = _place(key.character, key.seconds, key.digest, motions)
     excerpt, cycle = motion.excerpt, motion.cycle
     times = (
@@ -124,7 +125,10 @@ def _sample(key: ClothKey, colours: CharacterSpec, motions: MotionCache) -> Samp
     body = replace(key.character.character, colour=colours.character.colour)
     cloth = replace(key.character.cloth, garment_colour=colours.cloth.garment_colour)
     baseline = excerpt.gait, excerpt.ground
-    model = vertex_animation.sample_mannequin(baseline, motion.gait.clip, times, body, cloth)
+    if excerpt.character:
+        model = sample_skinned(excerpt.character, motion.gait.clip, times)
+    else:
+        model = vertex_animation.sample_mannequin(baseline, motion.gait.clip, times, body, cloth)
     # Named by its recipe and not its vertices: machines round differently, and must share bakes.
     model = replace(model, key=digest(json.dumps(key.recipe(), sort_keys=True)))
     return model.looped(cycle) if cycle else model
@@ -194,14 +198,17 @@ def _build_characters(
 def _add_character(
     context: Context, clip: ClipSpec, character: LoadedCharacter, name: str
 ) -> SceneItem:
-    """Add an armature with its mannequin, and any cloth."""
+    """Add an armature with its mannequin or its own meshes, and any cloth."""
     scene, spec, motion = context.scene, character.spec, character.motion
     excerpt, played = motion.excerpt, motion.gait.clip
     frames = 1 + (played.times - excerpt.lead) * keys.scene_fps(scene)
     armature = add_armature(context, replace(excerpt.capture, clip=played), frames, name)
     managed_objects.mark(armature, ARMATURE)
-    # Fitted to the baseline motion, so that every level has the same body.
-    meshes = [add_mannequin(Rig(armature, scene), excerpt.gait, excerpt.ground, spec.character)]
+    rig = Rig(armature, scene)
+    if excerpt.character:
+        meshes = add_skinned(rig, excerpt.character)
+    else:  # fitted to the baseline motion, so that every level has the same body
+        meshes = [add_mannequin(rig, excerpt.gait, excerpt.ground, spec.character)]
     facts = {"pop": motion.pop} if motion.pop else {}
     if character.cloth:
         garment, fabric = character.cloth
