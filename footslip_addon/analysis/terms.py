@@ -35,6 +35,7 @@ _LABELS = {"keys": "keyframes", "clean": "foot planting", "file": "source"}
 _NAMES = {
     "seed": "random seed",
     "motion.file": "motion",
+    "motion.same_body": "transfer to one body",
     "motion.skip_standing": "trimming of initial standing",
     "motion.loop": "looping",
     "motion.more_legs": "further legs",

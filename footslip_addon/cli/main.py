@@ -30,6 +30,7 @@ from ..slip.inject import InjectSettings
 from ..stimuli.settings import CameraSettings, CharacterSettings, StageSettings
 from ..stimuli.soccer.settings import GENERATED, MatchSettings
 from ..study.run.farm import FarmSettings
+from ..study.spec.compare.section import COMPARE
 from ..study.spec.writer import presets
 from . import inspect, motion, render, retarget
 from .console import BAD_INPUT, complain
@@ -143,7 +144,11 @@ def build_parser() -> argparse.ArgumentParser:
 
 def _add_study_commands(command: Callable[..., argparse.ArgumentParser]) -> None:
     sub = command("new", studies.new, "Write a commented study file", output="A .toml file")
-    sub.add_argument("preset", choices=list(presets()), type=str.lower, help="What to start from")
+    sub.add_argument(
+        "preset", choices=[*presets(), COMPARE], type=str.lower, help="What to start from"
+    )
+    about = "For compare: each method's folder of motion, or of videos"
+    sub.add_argument("folders", nargs="*", type=Path, metavar="FOLDER", help=about)
 
     sub = command("render", studies.render, "Render the clips that a folder still lacks")
     _add_output(sub, "The set's folder", AGAIN, required=True)

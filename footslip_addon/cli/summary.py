@@ -9,10 +9,9 @@ from typing import Any
 import numpy as np
 
 from ..formats.inspection import JSON_VERSION, Inspection
-from ..slip.measure.published import MEASURES, Measure
+from ..slip.measure.published import MEASURES, SLIP, Measure
 from ..words import counted
 
-SLIP = Measure("slip_mm", "slip", "mm", 1)
 COLUMNS = (SLIP, *MEASURES)
 CAPTION = "Means over clips ± half the 95% interval. Lower is better."
 
@@ -66,8 +65,7 @@ class Row:
         for code, note in {note.code: note for note in found.capture.notes}.items():
             example, count = self.notes.get(code, (f"{found.capture.label}: {note}", 0))
             self.notes[code] = example, count + 1
-        slip = found.report.spread("slip_mm")["mean"] if found.report.steps else math.nan
-        for measure, value in {SLIP: slip, **found.skating.published}.items():
+        for measure, value in found.figures().items():
             if not math.isnan(value):
                 self.values[measure].append(value)
 

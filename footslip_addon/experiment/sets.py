@@ -142,6 +142,7 @@ def planned_protocol(plan: Plan) -> Protocol:
             {"factors": entry.cell.factors, "file": SetFolder.name_of(entry.key), "sha256": None}
             | {"width": width, "height": height, "settings": settings}
             | {"seconds": entry.spec.frames / entry.spec.shot.render.fps}
+            | entry.facts
         )
     with errors_in(plan.study.path):
         return make_protocol(plan.study.title, clips, settings_in(plan.study.tables)[0])

@@ -1,13 +1,15 @@
 """All that `inspect` finds in a capture, for the command and for the Python API."""
 
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
 from ..slip.measure.doubts import Doubt, after_doubts, find_doubts
 from ..slip.measure.floor_work import FloorReport, measure_floor_work
+from ..slip.measure.published import SLIP
 from ..slip.measure.report import Report, analyze
-from ..slip.measure.skating import Skating, measure_skating
+from ..slip.measure.skating import Figures, Skating, measure_skating
 from ..slip.measure.thresholds import ViewingContext
 from ..slip.measure.user_thresholds import entry_of
 from .capture import Capture
@@ -28,6 +30,11 @@ class Inspection:
         return after_doubts(
             self.doubts, "; ".join([self.report.summary(), *self.floor_work.summaries()])
         )
+
+    def figures(self) -> Figures:
+        """The mean slip and the published measures. One that the clip cannot give is NaN."""
+        slip = self.report.spread("slip_mm")["mean"] if self.report.steps else math.nan
+        return {SLIP: slip, **self.skating.published}
 
     def as_json(self) -> dict[str, Any]:
         capture, report = self.capture, self.report

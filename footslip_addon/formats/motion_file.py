@@ -85,6 +85,10 @@ class MotionFile:
         """A clip's name or number. It is empty in a file of one clip, which needs none."""
         return (self.clip_names[index] or str(index)) if len(self.clip_names) > 1 else ""
 
+    def text_of(self, index: int) -> str:
+        """The prompt that a clip was generated from, if the file has it."""
+        return ""
+
     def names_in_use(self) -> Collection[str]:
         """Those that a clip cannot be given when it is added."""
         return ()

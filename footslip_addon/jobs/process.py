@@ -30,6 +30,7 @@ WORKER_MODULES = {  # the module whose `main` carries out each task
     "crowd": "render.workers.crowd",
     "match": "render.workers.clip",
     "study": "study.worker.main",
+    "videos": "study.worker.videos",
     "files": "scene.files.worker",
 }
 _UNINFORMATIVE = re.compile("EGL_BAD_MATCH|script failed|Draco mesh compression")

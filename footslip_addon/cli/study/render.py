@@ -17,6 +17,8 @@ from ...study.run.estimates import Estimates, baking
 from ...study.run.farm import Farm, FarmSettings
 from ...study.run.folder import SetFolder
 from ...study.run.slurm import JobArray, find_sbatch
+from ...study.spec.compare.section import COMPARE
+from ...study.spec.compare.template import write_comparison
 from ...study.spec.reader import read_study
 from ...study.spec.writer import write_preset
 from ...words import counted, duration_text
@@ -25,8 +27,20 @@ from .. import console
 
 def new(args: Namespace) -> int:
     check_output(args.output, args.force)
-    write_preset(args.preset, args.output)
-    console.result(f"{args.output}: {counted(len(read_study(args.output).cells), 'clip')}")
+    if args.preset == COMPARE and len(args.folders) < 2:
+        raise FootslipError("name two or more folders, as in: study new compare real ours -o FILE")
+    if args.preset == COMPARE:
+        write_comparison(args.folders, args.output)
+    elif args.folders:
+        raise FootslipError(f"only {COMPARE} takes folders, and {args.preset} does not")
+    else:
+        write_preset(args.preset, args.output)
+    study = read_study(args.output)
+    summary = counted(len(study.cells), "clip")
+    if comparison := study.comparison:
+        console.notes(args.output, [*comparison.faults, *comparison.notes])
+        summary += f" of {len(args.folders)} methods and {counted(len(comparison.texts), 'prompt')}"
+    console.result(f"{args.output}: {summary}")
     return 0
 
 

@@ -14,6 +14,7 @@ from .members import MAX_CLIPS, begins, first_key, numbers, stated_rate
 
 LENGTHS = ("lengths", "length", "m_lengths", "m_length")
 NAMES = ("clip_names", "text", "texts")
+PROMPTS = ("text", "texts", "caption", "prompt")
 GLOBAL_TURNS, LOCAL_TURNS = "global_rot_mats", "local_rot_mats"
 LONGEST_NAME = 80
 KIMODO_FPS = 30.0
@@ -35,6 +36,11 @@ class JointMembers:
             each.decode(errors="replace") if isinstance(each, bytes) else each for each in items
         ]
         return texts if all(isinstance(text, str) for text in texts) else []
+
+    def prompt(self, index: int, clips: int) -> str:
+        """The text of one of so many clips. Repetitions of the same prompts may share theirs."""
+        texts = self.texts(first_key(self.value, PROMPTS))
+        return texts[index % len(texts)] if texts and (clips == 1 or not clips % len(texts)) else ""
 
     def rate(self) -> float | None:
         """Kimodo states none, and has one for all its skeletons, of which one is HumanML3D's."""

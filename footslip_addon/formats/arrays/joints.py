@@ -84,6 +84,9 @@ class JointsMotion(MotionFile):
         holed = replace(clip, translations=np.where(missing[..., None], np.nan, clip.translations))
         return replace(without_gaps(replace(raw, clip=holed), self.settings), clip=clip)
 
+    def text_of(self, index: int) -> str:
+        return self.members.prompt(index, len(self.rows))
+
     def writes(self, suffix: str) -> bool:
         return suffix in ARRAYS.suffixes
 

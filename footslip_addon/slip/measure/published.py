@@ -131,6 +131,7 @@ class Measure:
         return None if np.isnan(value) else round(value, self.digits + 1)
 
 
+SLIP = Measure("slip_mm", "slip", "mm", 1)  # Footslip's own, which tables show beside these
 RATIO = Measure("skating_ratio", "skating ratio", "", 3, needs_toes=True)
 WEIGHTED = Measure("weighted_skate_cm", "weighted skate", "cm", 3, needs_toes=True)
 PENETRATION = Measure("penetration_mm", "penetration", "mm", 1)

@@ -33,6 +33,7 @@ from ...slip.contacts.ground import Ground, find_ground
 from ...slip.contacts.legs import Legs, leg_length, pelvis
 from ...slip.contacts.stances import RAISED
 from ...slip.inject import InjectResult, InjectSettings, inject, pop_place
+from ...stimuli.character.body import BodySource
 from ...stimuli.character.own_character import OwnCharacter
 from ...stimuli.cloth.garments import with_arms_clear
 from ...stimuli.crowd.placement import CrowdLayout, single_figure
@@ -50,6 +51,7 @@ from ..spec.settings import (
     is_path,
 )
 from ..spec.shots import CharacterSpec, Edits, MotionSpec
+from .same_body import is_standard, on_standard_body, standard_body
 
 CONTEXT = 3.0  # seconds on each side of what is shown, so that no step there is cut off
 UNDER_WAY = 0.75  # of the top speed
@@ -69,6 +71,11 @@ class Excerpt:
     @cached_property
     def ground(self) -> Ground:
         return find_ground(self.gait, floor=0.0)
+
+    @property
+    def body(self) -> BodySource:
+        """What a mannequin is fitted to."""
+        return standard_body() if is_standard(self.capture) else (self.gait, self.ground)
 
     def has_steps(self) -> bool:
         first, last = self.shown.start, self.shown.stop
@@ -256,7 +263,8 @@ class MotionCache:
 def _load(source: MotionSpec) -> Capture:
     file, generator = source.motion.file, source.generator
     if file not in GENERATORS:
-        return _from_file(source.motion)
+        capture = _from_file(source.motion)
+        return on_standard_body(capture) if source.motion.same_body else capture
     if isinstance(generator, HopSettings):
         return generated_capture(generate_hop(generator), file)
     return generated_capture(generate_walk(generator), file)

@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
+from itertools import groupby
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -21,15 +22,25 @@ from ...render.video.mp4 import ENCODER
 from ...stimuli.cloth.fabric import MAX_SECONDS, ClothSettings
 from ...stimuli.settings import CharacterSettings
 from ...stimuli.soccer.animation import count_frames, match_seconds
+from ..spec.compare.prompts import PROMPT
 from ..spec.defaults import injects
 from ..spec.design import Cell
 from ..spec.reader import Study
-from ..spec.settings import GENERATORS, ImpostorSection, PlaceSection, Value, without_files
+from ..spec.settings import (
+    GENERATORS,
+    VIDEO_FILE,
+    ImpostorSection,
+    PlaceSection,
+    Value,
+    without_files,
+)
 from ..spec.shots import CharacterShot, CharacterSpec, MatchShot, Shot, changed_values, shot_of
 from .checks import Planned, find_faults
+from .comparison import fault_of_all, metrics_of, notes_on_twins
 from .layout import Layout, solve_layouts
 from .motions import MotionCache
 from .named_files import file_digests
+from .videos import notes_on_format, read_videos, shared_format
 
 SHORTEST = 0.5  # seconds; a motion with less to show fails, and does not shorten all the others
 MOST_FRAMES = 100_000  # in one clip
@@ -129,6 +140,7 @@ class Entry:
     spec: ClipSpec | None  # None if the cell's motion cannot be used
     error: str = ""
     withheld: ClipSpec | None = None  # in place of `spec`, if the clip would mislead
+    facts: Json = field(default_factory=dict)  # for the manifest; they do not affect the clip
 
 
 @dataclass(frozen=True)
@@ -187,12 +199,62 @@ def versions_with(blender: str) -> dict[str, str]:
 
 
 def make_plan(study: Study, versions: dict[str, str]) -> Plan:
+    if not (comparison := study.comparison):
+        return _plan_set(study, versions)
+    with errors_in(study.path):
+        plan = _plan_videos if comparison.of_videos else _plan_prompts
+        entries, notes, faults = plan(study, versions, comparison.faults)
+        if faults:
+            raise fault_of_all(faults)
+    texts = [{"prompt_text": comparison.texts[str(e.cell.factors[PROMPT])]} for e in entries]
+    entries = [replace(e, facts=text | e.facts) for e, text in zip(entries, texts, strict=True)]
+    notes = comparison.notes + notes + notes_on_twins((e.cell, e.key) for e in entries)
+    return Plan(study, versions, entries, list(dict.fromkeys(notes)))
+
+
+_Compared = tuple[list[Entry], list[str], list[str]]  # with notes and faults
+
+
+def _plan_prompts(study: Study, versions: dict[str, str], known: list[str]) -> _Compared:
+    """Each prompt is framed by itself. Once there is a fault, the files are only read."""
+    entries, notes, faults = list[Entry](), list[str](), list(known)
+    for _, group in groupby(study.cells, key=lambda cell: cell.factors[PROMPT]):
+        cells, facts = list(group), []
+        for motion in [shot_of(cell.values).characters[0].motion for cell in cells]:
+            try:
+                facts.append({"metrics": metrics_of(motion)})
+            except FootslipError as error:
+                faults.append(str(error))
+        if not faults:
+            plan = _plan_set(replace(study, cells=cells), versions)
+            entries += [replace(e, facts=own) for e, own in zip(plan.entries, facts, strict=True)]
+            notes += plan.notes
+            faults += [entry.error for entry in plan.entries if entry.error]
+    return entries, notes, faults
+
+
+def _plan_videos(study: Study, versions: dict[str, str], known: list[str]) -> _Compared:
+    videos, faults = read_videos([str(cell.values[VIDEO_FILE]) for cell in study.cells])
+    if known or faults:
+        return [], [], known + faults
+    entries, shared = [], shared_format([*videos.values()])
+    for cell in study.cells:
+        shot, video = shot_of(shared | cell.values), videos[file := str(cell.values[VIDEO_FILE])]
+        frames = video.frames_in(shot.render)
+        if not 2 * shot.render.blank < frames <= MOST_FRAMES:
+            faults.append(f"{file}: it has {frames:,} frames; see render.seconds and render.blank")
+        spec = ClipSpec(shot, frames, Layout(), (video.digest,), ())
+        entries.append(Entry(cell, spec.key(versions), spec))
+    return entries, notes_on_format([*videos.values()], shot.render), faults
+
+
+def _plan_set(study: Study, versions: dict[str, str]) -> Plan:
     with errors_in(study.path):
         (shots, loop_notes), motions = _shots(study.cells), MotionCache()
         sources = _read_sources(shots, motions)
         errors = [next((each.error for each in own if each.error), "") for own in sources]
         usable = {k: shot for k, shot in enumerate(shots) if not errors[k]}
-        frames, length_notes = _frame_counts(usable, sources)
+        frames, length_notes = _frame_counts(usable, sources, bool(study.comparison))
         framed = {k: (s, frames[k]) for k, s in usable.items() if isinstance(s, CharacterShot)}
         layouts, layout_notes = solve_layouts(framed, motions)
         planned = {
@@ -213,7 +275,8 @@ def make_plan(study: Study, versions: dict[str, str]) -> Plan:
         files = file_digests(shot.values())
         spec = ClipSpec(shot, frames[k], planned[k].layout, digests, tuple(references), files)
         entries[k] = Entry(study.cells[k], spec.key(versions), spec)
-    notes = length_notes + loop_notes + layout_notes + _factors_without_effect(entries)
+    notes = length_notes + loop_notes + layout_notes
+    notes += [] if study.comparison else _factors_without_effect(entries)
     for k, fault in faults.items():
         entries[k] = replace(entries[k], spec=None, error=fault, withheld=entries[k].spec)
     return Plan(study, versions, entries, notes + fault_notes)
@@ -278,9 +341,9 @@ def _read_tracks(shot: MatchShot, motions: MotionCache) -> _Source:
 
 
 def _frame_counts(
-    shots: dict[int, Shot], sources: list[list[_Source]]
+    shots: dict[int, Shot], sources: list[list[_Source]], own_lengths: bool
 ) -> tuple[dict[int, int], list[str]]:
-    """Unless length is a factor, every clip is as long as the shortest motion allows."""
+    """Clips are as long as the shortest motion allows, unless length is a factor or their own."""
     shortest = {k: min(sources[k]) for k in shots}
     varied = len({shot.render.seconds for shot in shots.values()}) > 1
     common = min(shortest.values(), default=_Source())
@@ -288,7 +351,7 @@ def _frame_counts(
     counts: dict[int, int] = {}
     notes: dict[str, None] = {}
     for k, shot in shots.items():
-        lasts, file, *_ = shortest[k] if varied else common
+        lasts, file, *_ = shortest[k] if varied or own_lengths else common
         fps, seconds = shot.render.fps, shot.render.seconds
         if min(lasts, seconds or lasts) * fps > MOST_FRAMES:
             cause = f"a clip may have at most {MOST_FRAMES:,} frames; see render.seconds"
@@ -296,7 +359,8 @@ def _frame_counts(
         frames = len(sample_times(min(lasts, seconds or lasts), fps, seconds))
         if frames < round(seconds * fps) and varied:
             raise FootslipError(f"render.seconds is {seconds:g}, but {file} lasts {lasts:.2f} s")
-        if frames < round(seconds * fps) or (uneven and not seconds and not varied):
+        is_cut = frames < round(seconds * fps) or (uneven and not seconds and not varied)
+        if is_cut and not own_lengths:
             notes[f"Every clip is cut to {lasts:.2f} s, the length of {Path(file).name}."] = None
         bakes_every_frame = any(each.is_baked and not each.motion.loop for each in shot.characters)
         if bakes_every_frame and frames > MAX_SECONDS * fps + 1:

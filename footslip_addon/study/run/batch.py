@@ -66,9 +66,10 @@ class Batch(Job):
         specs = [entry.spec for entry in wanted if entry.spec]
         self.failures = failed_entries(share)
         self.notes: list[str] = []
-        engines = " and ".join(sorted({ENGINE_NAMES[spec.shot.render.engine] for spec in specs}))
+        engines = " and ".join(sorted({ENGINE_NAMES.get(spec.shot.engine, "") for spec in specs}))
         clips = counted(len(wanted), "clip")
-        self.description = f"Rendering {clips} with {engines}." if wanted else ""
+        work = f"Rendering {clips} with {engines}." if engines else f"Encoding {clips}."
+        self.description = work if wanted else ""
 
         self._total, self._rendered = len(wanted), 0
         self._already_done = len(share) - len(self.failures) - self._total

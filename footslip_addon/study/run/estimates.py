@@ -9,13 +9,14 @@ from ...jobs.find_blender import cores
 from ...stimuli.cloth.fabric import NO_GARMENT
 from ...stimuli.framing import is_still
 from ..plan.plan import ClipSpec
-from ..spec.shots import CharacterShot, CrowdShot, MatchShot, detail_system
+from ..spec.shots import CharacterShot, CrowdShot, MatchShot, VideoShot, detail_system
 
 # Core-seconds for a frame, and more for each million samples, without a GPU. scripts/bench has
 # the machine.
 _COSTS = {"cycles": (0.06, 0.5), "eevee": (0.7, 1.8), "workbench": (0.06, 0.27)}
 _BUILD = 0.4  # core-seconds for each character
 _MATCH = 0.02  # core-seconds more for each frame of a match
+_VIDEO = 0.1  # core-seconds for each million pixels of a video that exists
 _STILL_SHARE = 0.3  # of its time that Cycles needs where the background stays
 _CROWD = {"cycles": 2.0, "eevee": 1.0, "workbench": 1.0}  # times the sampling of one character
 _DOUBLING = {"cycles": 5000, "eevee": 100, "workbench": 50}  # the figures that double that
@@ -41,6 +42,8 @@ def seconds(spec: ClipSpec) -> float:
             sampling *= _CROWD[render.engine] * (1 + shot.crowd.count / _DOUBLING[render.engine])
         case MatchShot():
             building, fixed = 0.0, fixed + _MATCH
+        case VideoShot():
+            building, sampling = 0.0, _VIDEO * width * height / 1e6
     return (building + spec.frames * (fixed + sampling)) / cores()
 
 
@@ -63,7 +66,7 @@ def baking(specs: Iterable[ClipSpec]) -> float:
 def size(spec: ClipSpec) -> float:
     """The bytes of a clip's video."""
     shot, (width, height) = spec.shot, spec.shot.render.pixels()
-    still = not isinstance(shot, MatchShot) and is_still(shot.camera)
+    still = isinstance(shot, CharacterShot | CrowdShot) and is_still(shot.camera)
     return (_STILL_BYTES if still else _MOVING_BYTES) * width * height * spec.frames
 
 

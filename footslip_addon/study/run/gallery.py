@@ -42,7 +42,9 @@ def _header(manifest: Json) -> Iterator[Html]:
 
 
 def _row(shared: tuple[tuple[str, Value], ...], clips: list[Json]) -> Html:
-    title = tag("h2", str(Cell(dict(shared), {})).replace("=", " = ") or "All clips")
+    name = str(Cell(dict(shared), {})).replace("=", " = ") or "All clips"
+    text = next((": " + clip["prompt_text"] for clip in clips if "prompt_text" in clip), "")
+    title = tag("h2", name + text)
     button = tag("button", "Play together", type="button")
     figures = tag("div", map(_figure, clips), class_="clips")
     return tag("section", tag("div", title, button), figures)
@@ -50,6 +52,8 @@ def _row(shared: tuple[tuple[str, Value], ...], clips: list[Json]) -> Html:
 
 def measured_text(measured: list[Json]) -> str:
     """Each character's mean slip per step, or for baked ones what they are made of."""
+    if "steps" not in measured[0]:
+        return "video"
     if match := measured[0].get("match"):
         return f"{match['kicks']} kicks, {match['kicks_out_of_reach']} out of reach"
     if any("fabric" in each or "loop" in each for each in measured):

@@ -54,7 +54,9 @@ class Pool:
         """A `size` of 0 leaves it to the numbers of cores and GPUs."""
         self.queue, self._size, self._verbose = deque(clips), size, verbose
         self._scratch, self._bakes = folder.new_scratch(), str(folder.bakes.absolute())
-        renders = {entry.spec.shot.render for entry in clips if entry.spec}
+        renders = {
+            entry.spec.shot.render for entry in clips if entry.spec and entry.spec.shot.engine
+        }
         self._wants_gpu = any(r.engine == "cycles" and r.device == "auto" for r in renders)
         self._gpus = self._started = self._idle_deaths = 0
         self._workers: dict[int, ClipWorker] = {}

@@ -11,6 +11,8 @@ from ...errors import FootslipError, errors_in
 from ...files import Json
 from ...toml_files import check_version, read_toml, with_line_number
 from .clip_levels import with_clip_levels
+from .compare.prompts import Comparison, compared_cells
+from .compare.section import COMPARE, compare_in
 from .defaults import with_defaults
 from .design import Cell, Design
 from .experiment import KINDS, Tables, tables_in
@@ -27,7 +29,7 @@ from .values import (
 
 VERSION = 2
 KIND = "a study file"
-_TOP_LEVEL_KEYS = ("version", "title", "factors", *KINDS)
+_TOP_LEVEL_KEYS = ("version", "title", "factors", COMPARE, *KINDS)
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,7 @@ class StudyHeader:
 @dataclass(frozen=True)
 class Study(StudyHeader):
     cells: list[Cell]
+    comparison: Comparison | None = None  # if it has [compare]
 
 
 def read_header(path: Path) -> StudyHeader:
@@ -58,10 +61,15 @@ def read_study(path: Path) -> Study:
         if (count := design.count()) > MOST_CELLS:
             cause = f"the factors give {count:,} clips, and the limit is {MOST_CELLS:,}"
             raise FootslipError(cause)
-        cells = list(islice(with_clip_levels(list(design.cells())), MOST_CELLS + 1))
+        comparison = None
+        if section := with_line_number(lambda table: compare_in(table, path.parent), parsed, text):
+            cells, comparison = compared_cells(section, design, path.parent)
+        else:
+            cells = list(islice(with_clip_levels(list(design.cells())), MOST_CELLS + 1))
         if len(cells) > MOST_CELLS:
             raise FootslipError(f"motion.clip gives more than the limit of {MOST_CELLS:,} clips")
-        return Study(**vars(header), cells=cells if _version(parsed) == 1 else with_defaults(cells))
+        cells = cells if _version(parsed) == 1 else with_defaults(cells)
+        return Study(**vars(header), cells=cells, comparison=comparison)
 
 
 def _version(parsed: Json) -> int:
@@ -78,6 +86,8 @@ def _header(path: Path, parsed: Json, text: str) -> StudyHeader:
     rest = {key: value for key, value in table.items() if key not in ("title", *KINDS)}
     digest = hashlib.sha256(json.dumps(rest, sort_keys=True, default=str).encode()).hexdigest()
     tables = with_line_number(tables_in, parsed, text)
+    if COMPARE in table and "task" not in map(standard_spelling, tables.get("experiment", {})):
+        tables["experiment"] = {"task": "paired"} | tables.get("experiment", {})
     return StudyHeader(path, str(table.get("title", path.stem)), tables, digest[:20])
 
 

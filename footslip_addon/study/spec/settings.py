@@ -21,6 +21,7 @@ from ...stimuli.soccer.settings import MatchSettings
 
 GENERATED, HOP, NONE, SECOND = "generated", "hop", "none", "second"
 GENERATORS = {GENERATED: "walk", HOP: "hop"}  # names in place of a file, and their sections
+VIDEO_FILE = "video.file"  # no key of a study file; [compare] gives it to its videos' cells
 BODY_OPTIONS = ("skeleton", "body_model")
 
 Value = bool | int | float | str
@@ -34,6 +35,9 @@ class MotionSection(ImportSettings, StartSettings):
         False, "Skip Standing", "After the start, also skip any standing, if enough is left"
     )
     loop: bool = option(False, "Loop", "Repeat the part that loops best, as baked poses")
+    same_body: bool = option(
+        False, "Same Body", "Show it on one standard skeleton, with the slip that it has"
+    )
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""A shot is all that a study says of one clip. It shows characters, a crowd or a match.
+"""A shot is all that a study says of one clip. It shows characters, a crowd, a match or a video.
 
 `shot_of` makes one from a cell's values. A setting that has no effect on the clip is left at its
 default, so cells that would look the same give equal shots, and are rendered once.
@@ -27,6 +27,7 @@ Edits = tuple[tuple[str, Any], ...]  # names in `EDITS`, in its order, each with
 
 SECOND_APART = 1.0  # metres ahead and to the left, where it is in view from the side and the front
 _SET_APART = ("character.colour", "place.ahead", "place.left")  # not taken from the first
+_VIDEO_KEYS = ("render.size", "render.fps", "render.seconds", "render.blank")
 _EDITS_OFF = {name: SECTIONS[name]() for name in EDITS}
 _CROWD_DEFAULTS: dict[str, Value] = {  # as for the crowd command
     "cloth.garment": crowds.CrowdClothSettings().garment,
@@ -86,6 +87,10 @@ class _Shot:
     seed: int
     render: sections.RenderSection
 
+    @property
+    def engine(self) -> str:
+        return self.render.engine
+
     def _changed(self, **by_section: Settings) -> dict[str, Value]:
         values = changed_values(by_section | {"render": self.render})
         return {"seed": self.seed} | values if self.seed else values
@@ -138,7 +143,22 @@ class MatchShot(_Shot):
         return self._changed(match=self.match)
 
 
-Shot = CharacterShot | CrowdShot | MatchShot
+@dataclass(frozen=True)
+class VideoShot(_Shot):
+    """A video that exists already, which only gets the set's size, rate and encoding."""
+
+    file: str
+    characters: ClassVar[tuple[CharacterSpec, ...]] = ()
+
+    @property
+    def engine(self) -> str:
+        return ""
+
+    def values(self) -> dict[str, Value]:
+        return {sections.VIDEO_FILE: self.file} | self._changed()
+
+
+Shot = CharacterShot | CrowdShot | MatchShot | VideoShot
 
 
 def changed_values(by_section: dict[str, Settings]) -> dict[str, Value]:
@@ -158,6 +178,9 @@ def detail_system(shot: Shot, character: CharacterSpec) -> str:
 
 
 def shot_of(values: Values) -> Shot:
+    if file := values.get(sections.VIDEO_FILE):
+        given = {key: values[key] for key in _VIDEO_KEYS if key in values}
+        return VideoShot(0, file=str(file), **_settings(_by_section(given), "render"))
     if values.get("match.file"):
         return _match_shot(_by_section(values))
     if values.get("crowd.count"):
@@ -242,6 +265,7 @@ def _character(given: Given) -> CharacterSpec:
         own["cloth"] = {}
     if _is_own(own):  # it has its own materials
         own["character"] = {"character": own["character"]["character"]}
+        own["motion"].pop("same_body", None)  # and is one body already
     if own["clean"].get("method", NONE) == NONE:
         own["clean"] = {}
     made = _settings(own, *CHARACTER_SECTIONS)

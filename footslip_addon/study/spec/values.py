@@ -147,7 +147,7 @@ def _range(key: str, given: dict[str, Any]) -> list[float]:
     return [float(start + k * step) for k in range(math.floor((end - start) / step) + 1)]
 
 
-def _path(name: str, folder: Path) -> Path:
+def path_of(name: str, folder: Path) -> Path:
     return folder / os.path.expanduser(name.strip().replace("\\", "/"))  # noqa: PTH111 - never raises
 
 
@@ -161,7 +161,7 @@ def _matching_files(key: str, name: Any, folder: Path) -> list[Any]:
     if not _is_pattern(key, name):
         return [name]
     # Only * is special, and letters match in either case, as in WALK.BVH.
-    pattern = re.sub(r"[\[?]", r"[\g<0>]", _path(name, Path()).as_posix())
+    pattern = re.sub(r"[\[?]", r"[\g<0>]", path_of(name, Path()).as_posix())
     if is_motion_file(pattern):
         stem, _, suffix = pattern.rpartition(".")
         pattern = f"{stem}." + "".join(f"[{c.lower()}{c.upper()}]" for c in suffix)
@@ -177,8 +177,8 @@ def _checked_body(key: str, name: str, folder: Path) -> str:
     """The path of a skeleton's file, or of a body model's file or folder. Or a layout's name."""
     if not name or (key.endswith("skeleton") and not is_motion_file(name)):
         return name
-    if not (name.isprintable() and os.path.exists(path := _path(name, folder))):  # noqa: PTH110
-        raise FootslipError(f"{key}: there is no file {_path(name, folder)}")
+    if not (name.isprintable() and os.path.exists(path := path_of(name, folder))):  # noqa: PTH110
+        raise FootslipError(f"{key}: there is no file {path_of(name, folder)}")
     return os.path.abspath(path)  # noqa: PTH100
 
 
@@ -189,7 +189,7 @@ def _checked_file(key: str, name: str, folder: Path) -> str:
         return ""
     if not name.isprintable():
         raise FootslipError(f"{key} has a backslash that TOML reads as a code; write / instead")
-    path = _path(name, folder)
+    path = path_of(name, folder)
     if os.path.isdir(path):  # noqa: PTH112 - Path.is_dir raises on a name too long
         raise FootslipError(f'{key} is a folder; for all its files write "{name.rstrip("/")}/*"')
     if not os.path.isfile(path):  # noqa: PTH113

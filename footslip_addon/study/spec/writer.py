@@ -18,7 +18,7 @@ FOLDER = Path(__file__).with_name("presets")
 
 
 def study_text(title: str, values: Values) -> str:
-    blocks = [f"version = {VERSION}\ntitle = {_toml(title)}\n"]
+    blocks = [f"version = {VERSION}\ntitle = {toml_value(title)}\n"]
     for section in ("", *SECTIONS):
         own = [key for key in values if key.rpartition(".")[0] == section]
         lines = "".join(_line(key, values[key]) for key in own)
@@ -32,7 +32,7 @@ def study_text(title: str, values: Values) -> str:
 def _line(key: str, value: Value) -> str:
     name, spec = key.rpartition(".")[2], option_of(key)
     about = ", ".join(spec.choices) if spec.choices else spec.unit
-    return f"{name} = {_toml(value)}" + (f"  # {about}\n" if about else "\n")
+    return f"{name} = {toml_value(value)}" + (f"  # {about}\n" if about else "\n")
 
 
 def toml_text(parsed: Json) -> str:
@@ -44,18 +44,18 @@ def toml_text(parsed: Json) -> str:
 
 
 def _key(name: str) -> str:
-    return name if name.isidentifier() and name.isascii() else _toml(name)
+    return name if name.isidentifier() and name.isascii() else toml_value(name)
 
 
 def _pairs(table: Json) -> list[str]:
-    return [f"{_key(key)} = {_toml(value)}" for key, value in table.items()]
+    return [f"{_key(key)} = {toml_value(value)}" for key, value in table.items()]
 
 
-def _toml(value: Value | Json | list[Value | Json]) -> str:
+def toml_value(value: Value | Json | list[Value | Json]) -> str:
     if isinstance(value, dict):
         return f"{{ {', '.join(_pairs(value))} }}"
     if isinstance(value, list):
-        return f"[{', '.join(map(_toml, value))}]"
+        return f"[{', '.join(map(toml_value, value))}]"
     if isinstance(value, str):
         return json.dumps(value, ensure_ascii=False).replace("\x7f", r"\u007f")
     return level_text(value)

@@ -75,7 +75,7 @@ def prepare(clip: ClipSpec, motions: MotionCache, bakes: BakeCache | None = None
         motion = _place(spec, clip.times[-1], key.digest, motions)
         character = LoadedCharacter(spec, motion, motion.notes)
         if spec.is_baked:
-            assert bakes
+            assert bakes and isinstance(shot, CharacterShot | CrowdShot)
             character = _with_bakes(character, shot, key, reference or key, motions, bakes)
         characters.append(character)
     return characters
@@ -208,7 +208,7 @@ def _add_character(
     if excerpt.character:
         meshes = add_skinned(rig, excerpt.character)
     else:  # fitted to the baseline motion, so that every level has the same body
-        meshes = [add_mannequin(rig, excerpt.gait, excerpt.ground, spec.character)]
+        meshes = [add_mannequin(rig, *excerpt.body, spec.character)]
     facts = {"pop": motion.pop} if motion.pop else {}
     if character.cloth:
         garment, fabric = character.cloth

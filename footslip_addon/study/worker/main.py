@@ -13,8 +13,10 @@ from ...render import devices
 from ..plan.motions import MotionCache
 from ..plan.plan import ClipSpec
 from ..run.pool import StudyRequest
+from ..spec.shots import VideoShot
 from .build_scene import prepare
 from .render_clip import render_clip
+from .videos import copy_video
 
 
 def main(arguments: list[str]) -> None:
@@ -31,6 +33,8 @@ def _handle(motions: MotionCache, worker: WorkerContext[StudyRequest]) -> Json:
         return {}
     try:
         with errors_in(worker.scratch):
+            if isinstance(spec.shot, VideoShot):
+                return copy_video(spec, spec.shot, worker)
             return render_clip(spec, motions, worker)
     finally:
         for frame in (worker.scratch / FRAMES).glob("*"):

@@ -174,6 +174,8 @@ def current(cell: int) -> tuple[Plan, int, ClipSpec]:
     cell = next((k for k, each in enumerate(plan.study.cells) if each.factors == wanted), 0)
     if not (spec := plan.entries[cell].spec):
         raise FootslipError(plan.entries[cell].error)
+    if not spec.shot.engine:
+        raise FootslipError("a comparison of videos has no scene; render it, and open its gallery")
     return plan, cell, spec
 
 

@@ -17,6 +17,7 @@ from ...catalogue import ARRAYS
 from ...motion_file import Change, MotionFile, RawMotion, digest_of
 from ...settings import AUTO, ImportSettings
 from ...space import Space
+from ..joint_members import JointMembers
 from ..members import JOINTS, RATES, USUAL_FPS, checked, first_key, stated_rate
 from ..storage import Stored, save_arrays
 from ..up_axis import find_up
@@ -85,6 +86,9 @@ class SmplMotion(MotionFile):
         digest = digest_of(self.stored.digest, index, self.fps, *shape)
         upright = reordered(self._upright(_shaped(clip, body)), self._order)
         return RawMotion(upright, digest, body.notes, body.doubts)
+
+    def text_of(self, index: int) -> str:
+        return JointMembers(self.stored.value).prompt(index, len(self.clip_names))
 
     def writes(self, suffix: str) -> bool:
         return suffix in ARRAYS.suffixes

@@ -1,0 +1,68 @@
+"""Read a video of any format that Blender's FFmpeg knows, through the sequencer."""
+
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import bpy
+from bpy.types import Scene
+
+from ...errors import FootslipError
+from ...motion.rotations import Array
+from ...scene import compat, keys
+from ..pictures import read_targa
+from ..scene_setup import empty_scene
+
+_UNREADABLE = "this is not a video that Blender can play, or it is damaged"
+
+
+class Movie:
+    """It fills the picture, about its middle."""
+
+    def __init__(self, scene: Scene, file: Path, scratch: Path) -> None:
+        self._scene, self._picture = scene, scratch / "frame.tga"
+        editor = self._scene.sequence_editor_create()
+        editor.use_cache_raw = editor.use_cache_final = editor.use_prefetch = False
+        try:
+            self._strip = strip = compat.strips(self._scene).new_movie("Video", str(file), 1, 1)
+        except RuntimeError as error:
+            raise FootslipError(_UNREADABLE) from error
+        self.width, self.height = strip.elements[0].orig_width, strip.elements[0].orig_height
+        self.fps = float(strip.fps)
+        if not (self.width and self.height and self.fps > 0):
+            raise FootslipError(_UNREADABLE)
+        keys.set_scene_fps(self._scene, self.fps)
+        self.frames: int = strip.frame_duration
+        strip.colorspace_settings.name, strip.blend_type = "sRGB", "REPLACE"
+        render, self._scene.view_settings.view_transform = self._scene.render, "Standard"
+        render.filepath, render.dither_intensity = str(self._picture), 0
+        compat.set_file_format(self._scene, "TARGA_RAW")
+        render.image_settings.color_mode = "RGBA"
+
+    def picture(self, frame: int, size: tuple[int, int]) -> Array:
+        """(rows from the top, columns, RGB) bytes of a frame, counted from 0."""
+        render, transform = self._scene.render, self._strip.transform
+        (render.resolution_x, render.resolution_y), render.resolution_percentage = size, 100
+        transform.scale_x = transform.scale_y = max(size[0] / self.width, size[1] / self.height)
+        self._scene.frame_set(1 + frame)
+        bpy.ops.render.render(write_still=True, scene=self._scene.name)
+        picture = read_targa(self._picture, *size, channels=4)[::-1]
+        if not picture[..., 3].any():  # the sequencer says nothing of a frame that it cannot read
+            raise FootslipError(
+                f"frame {frame + 1} cannot be read; the video is damaged or cut off"
+            )
+        return picture[..., :3]
+
+
+@contextmanager
+def open_movie(file: Path) -> Iterator[Movie]:
+    """Only for workers, since it resets Blender. That also empties its temporary folder."""
+    scene = empty_scene()
+    with tempfile.TemporaryDirectory(dir=bpy.app.tempdir) as folder:
+        # Blender takes any backslash in a name for a separator, so it is given a link.
+        link = Path(folder, f"video{file.suffix}")
+        if os.name != "nt":
+            link.symlink_to(file.absolute())
+        yield Movie(scene, file if os.name == "nt" else link, Path(folder))

@@ -1,0 +1,1 @@
+"""A study file's `[compare]`: its methods, their files, and the prompts that those show."""
