@@ -1,10 +1,11 @@
 // Fetching clips whole before they are needed, and playing them without controls.
 
-import { el } from "./dom.js";
+import { el, sleep } from "./dom.js";
 import { Refusal, download, waitingFor, withRetries } from "./network.js";
 
 const MOST_BYTES = 400e6;
 const LATE = (seconds) => 1.5 * seconds + 3; // by when a clip that plays has ended
+const MOST_APART = 0.25; // seconds, by which one of two clips side by side may lead the other
 
 // Why a clip was not seen whole, as it is logged for the researcher.
 const CAUSES = {
@@ -17,6 +18,7 @@ const CAUSES = {
   hidden: "played in a hidden tab",
   covered: "played in a window that was too small",
   stalled: "stalled",
+  apart: "fell out of step with the one beside it",
   stopped: "stopped looping",
   unstarted: "would not start",
 };
@@ -104,6 +106,23 @@ export async function playThrough(video, signal, whenRefused) {
   }
   video.classList.toggle("playing", video.loop);
   if (video.loop) video.onpause = () => video.play().catch(() => {});
+}
+
+// Resolves when it can start at once, or after a second, since iOS may load no frame unplayed.
+export async function firstFrame(video) {
+  if (video.readyState < video.HAVE_FUTURE_DATA) await Promise.race([once(video, "canplay"), sleep(1)]);
+}
+
+// Never resolves. It rejects if videos that were started together drift apart.
+export function untilOutOfStep(videos) {
+  const shortest = Math.min(...videos.map((video) => video.duration));
+  return new Promise((_, reject) => {
+    const check = () => {
+      const times = videos.map((video) => Math.min(video.currentTime, shortest));
+      if (Math.max(...times) - Math.min(...times) > MOST_APART) reject(new PlaybackError("apart"));
+    };
+    for (const video of videos) video.addEventListener("timeupdate", check);
+  });
 }
 
 // Safari lets a video play later on if it was once started within a press.

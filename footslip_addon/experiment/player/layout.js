@@ -4,18 +4,20 @@ import { el } from "./dom.js";
 
 // For the longer side of a clip, in CSS pixels: what is always asked for, and the most that is.
 const [SMALLEST, AMPLE] = [160, 640];
+const OF_A_PAIR = 240; // the most that is asked for side by side, which a turned phone has room for
 const WORTH_A_ROW = 1.15; // how much larger the clips must get, for them to take more rows
 
 // A clip may shrink to half. A large one may shrink more, the more so among many.
-function leastScale(clip, count) {
+function leastScale(clip, ample) {
   const side = Math.max(clip.width, clip.height);
-  return Math.min(side, Math.max(SMALLEST, Math.min(side / 2, AMPLE / Math.sqrt(count)))) / side;
+  return Math.min(side, Math.max(SMALLEST, Math.min(side / 2, ample))) / side;
 }
 
 export class Layout {
   #grid = el("div", { className: "panes" });
   #panes = [];
   element = el("div", { className: "layout" }, this.#grid);
+  sideBySide = false; // the clips are a left and a right one, so they keep to one row
 
   // `labels` are all that the caption may show. It keeps room for the longest.
   add(clip, labels = []) {
@@ -37,9 +39,10 @@ export class Layout {
   // Sizes are tried on the page, since labels take more lines as the clips get narrower.
   fit() {
     const count = this.#panes.length;
-    const least = Math.max(...this.#panes.map(({ clip }) => leastScale(clip, count)));
+    const ample = this.sideBySide ? OF_A_PAIR : AMPLE / Math.sqrt(count);
+    const least = Math.max(...this.#panes.map(({ clip }) => leastScale(clip, ample)));
     // Up to three stand in one row or one column, so that the middle one stays in the middle.
-    const rows = count > 3 ? this.#panes.map((_, k) => k + 1) : [1, count];
+    const rows = count > 3 ? this.#panes.map((_, k) => k + 1) : [1, this.sideBySide ? 1 : count];
     let best = null;
     for (const columns of new Set(rows.map((each) => Math.ceil(count / each)))) {
       const scale = this.#largestScale(columns, best ? WORTH_A_ROW * best.scale : least);

@@ -8,9 +8,10 @@ const PAUSE = 1500; // milliseconds, after which a digit begins a new number
 const LONGEST_ROW = 13; // ratings side by side; a longer scale has rows of ten
 
 export function picking(study, give) {
-  const two = study.answers.length === 2;
-  const keys = study.answers.map((_, k) => (two ? "fj"[k] : String(k + 1)));
+  const hasSides = study.answers.length === 2 || study.task === "paired";
+  const keys = study.answers.map((_, k) => (hasSides ? "fjt"[k] : String(k + 1)));
   const buttons = study.answers.map((text, k) => button(text, keys[k].toUpperCase(), () => give(k)));
+  if (hasSides) buttons.push(...buttons.splice(1, 1)); // a tie stands between left and right
   return {
     element: el("div", { className: "buttons" }, buttons),
     open: (signal) => onKeys(Object.fromEntries(keys.map((key, k) => [key, () => give(k)])), signal),

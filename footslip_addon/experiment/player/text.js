@@ -45,11 +45,15 @@ const TEXT = {
   showsRating: "Each trial shows one clip. Then you rate it: “{question}”",
   showsSorting:
     "Each trial shows several clips at once, which repeat. Put them in order, from “{first}” to “{last}”.",
+  showsPaired: "Each trial shows two clips side by side. When both have ended, you are asked: “{question}”",
+  showsPrompt: "The text above the clips says what both are meant to show.",
   showsReference: "Beside the clip, a reference repeats for you to compare it with.",
   howToAnswerTouch: "When the question appears, tap your answer.",
   howToSortTouch: "Drag the clips into order with a finger.",
   howToReplayTouch: "Tap “Play again” to see a clip again.",
   howToPick: "When the question appears, click your answer or press F for “{left}” or J for “{right}”.",
+  howToPickOrTie:
+    "When the question appears, click your answer or press F for “{left}”, J for “{right}” or T for “{tie}”.",
   howToPickOfMany: "When the question appears, click your answer or press the number beside it.",
   howToRate: "Click your ratings. Or type them, with Tab between them and Enter at the end.",
   howToSort: "Drag the clips into order, or move them with the keyboard.",

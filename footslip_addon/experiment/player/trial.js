@@ -1,6 +1,6 @@
 // The jsPsych plugin for one trial. It gives the answer with its playback, or else a `fault`.
 
-import { PlaybackError, allowToPlay, playThrough } from "./clips.js";
+import { PlaybackError, allowToPlay, firstFrame, playThrough, untilOutOfStep } from "./clips.js";
 import { button, el, sleep } from "./dom.js";
 import { beginScreen, ignoreHeldKeys, onKeys } from "./input.js";
 import { say } from "./text.js";
@@ -88,7 +88,8 @@ class TrialPresenter {
       await this.#playThrough(video);
       this.#played.add(panes[k]);
     });
-    const playing = Promise.race([Promise.all([...looped, this.#inTurn(turns)]), covered]);
+    const once = this.study.task === "paired" ? this.#together(turns) : this.#inTurn(turns);
+    const playing = Promise.race([Promise.all([...looped, once]), covered]);
     this.cache.idle = playing.catch(() => {});
     await playing;
     this.#sizes = this.#measure();
@@ -103,6 +104,15 @@ class TrialPresenter {
       this.#played.add(turn);
       this.view.nameTurn(null);
     }
+  }
+
+  // The shorter clip keeps its last frame while the other goes on.
+  async #together(videos) {
+    videos.forEach((video, k) => this.view.panes[k].screen.replaceChildren(video));
+    await Promise.all([sleep(this.study.gap), ...videos.map(firstFrame)]);
+    const ended = Promise.all(videos.map((video) => this.#playThrough(video)));
+    await Promise.race([ended, untilOutOfStep(videos)]);
+    videos.forEach((_, k) => this.#played.add(k));
   }
 
   #playThrough(video) {

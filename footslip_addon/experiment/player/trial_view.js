@@ -10,8 +10,8 @@ export class TrialView {
   layout = new Layout();
 
   // `give` is called with the `answer`, or with `again` for a replay.
-  constructor(study, { clips, references, told = null, practice = false }, give) {
-    const sorts = study.task === "sorting";
+  constructor(study, { clips, references, prompt = "", told = null, practice = false }, give) {
+    const [sorts, compares] = [study.task === "sorting", study.task === "paired"];
     // Two references stand on either side of the clip, as their answers do.
     const names = study.task === "match" ? study.answers : references.map(() => say("reference"));
     const add = (from, to) =>
@@ -19,8 +19,9 @@ export class TrialView {
     const left = Math.ceil(references.length / 2);
     const turns = study.task === "choice" ? study.answers : [say("firstClip"), say("secondClip")];
     this.looping = add(0, left);
-    this.panes = sorts
-      ? clips.map((clip) => this.layout.add(clip))
+    // A pair's panes have one size throughout the study, whatever the sizes of their clips.
+    this.panes = sorts || compares
+      ? (compares ? study.layouts[0].clips : clips).map((clip) => this.layout.add(clip))
       : [this.layout.add(clips[0], study.paired ? turns : [])];
     this.looping.push(...add(left), ...(sorts ? this.panes : []));
     if (study.paired) this.nameTurn(null);
@@ -31,8 +32,19 @@ export class TrialView {
     this.below = el("div", { className: "response" }, heading(study, told), this.response.element);
     if (study.replays && !sorts) this.below.append(this.replay);
     const note = practice && el("p", { className: "corner" }, say("practiceTitle"));
-    const className = this.looping.length ? "trial" : "trial alone";
-    this.element = el("div", { className }, note, this.layout.element, this.below);
+    const className = compares ? "trial pair" : this.looping.length ? "trial" : "trial alone";
+    const above = compares && this.#sideBySide(study.layouts[0], prompt);
+    this.element = el("div", { className }, note, above, this.layout.element, this.below);
+  }
+
+  // Returns the prompt, if the study has any. It keeps room for the longest, so no clip moves.
+  #sideBySide({ clips: [pane], prompt: longest }, prompt) {
+    this.layout.sideBySide = true;
+    this.layout.element.style.maxHeight = `${pane.height}px`;
+    if (!longest) return null;
+    const element = el("div", { className: "prompt" }, el("p", { dir: "auto" }, prompt));
+    element.dataset.longest = longest;
+    return element;
   }
 
   // Shows the name of the first or the second of two clips, or neither.
