@@ -39,6 +39,22 @@ for (const name of ["keydown", "pointerdown"]) {
   addEventListener(name, () => (clock.ahead += clock.pace), true);
 }
 """
+# As Safari does in Low Power Mode: a video plays only if it was once started within a press.
+# As iOS does: a video loads nothing until it is asked to.
+SAFARI = """
+const media = HTMLMediaElement.prototype;
+const [{ play, load }, source] = [media, Object.getOwnPropertyDescriptor(media, "src")];
+media.play = function () {
+  this.allowed ||= window.event?.type === "click" && window.event.isTrusted;
+  return this.allowed ? play.call(this) : Promise.reject(new DOMException("", "NotAllowedError"));
+};
+Object.defineProperty(media, "src", { set(address) { this.wanted = address; } });
+media.load = function () {
+  if (this.wanted) source.set.call(this, this.wanted);
+  this.wanted = null;
+  load.call(this);
+};
+"""
 SCREEN = """() => {
   if (document.querySelector("#too-small")) return "too small";
   const [trial, main] = [".response.open", "main"].map((name) => document.querySelector(name));
@@ -49,10 +65,10 @@ SCREEN = """() => {
 
 
 @cache
-def grey_clip(index):
+def grey_clip(index, frames=FRAMES):
     colour = "0x" + f"{20 + 12 * index:02x}" * 3
     with tempfile.TemporaryDirectory() as folder:
-        source = ["-f", "lavfi", "-i", f"color={colour}:64x48:30", "-frames:v", str(FRAMES)]
+        source = ["-f", "lavfi", "-i", f"color={colour}:64x48:30", "-frames:v", str(frames)]
         subprocess.run(["ffmpeg", "-v", "error", *source, f"{folder}/a.mp4"], check=True)
         return Path(folder, "a.mp4").read_bytes()
 

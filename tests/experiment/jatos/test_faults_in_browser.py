@@ -7,8 +7,8 @@ import pytest
 from footslip_addon.cli.main import main
 
 from ...support.browser import grey_set, needs_player
+from ...support.devices import PHONE, every_way, visitor
 from ...support.experiments import stored
-from ...support.visitor import every_way, visitor
 from .stand_in import jatos
 
 pytestmark = needs_player
@@ -30,7 +30,7 @@ def answered(run):
 
 @every_way
 def test_no_answer_is_lost_to_403_413_or_the_next_person_declining(way, browser, archive):
-    with jatos(archive, {"id": way}) as run, visitor(browser, way) as person:
+    with jatos(archive, {"id": way[0]}) as run, visitor(browser, *way) as person:
         person.page.goto(run.address)
         person.to_a_trial("I agree")
         run.active = False
@@ -42,7 +42,7 @@ def test_no_answer_is_lost_to_403_413_or_the_next_person_declining(way, browser,
         assert answered(run) == [0]
 
         run.most_result = len(run.results[-1])
-        run.too_large = 400 if way == "keyboard-desktop" else 413
+        run.too_large = 400 if person.means == "keyboard" else 413
         person.answer()
         person.sees("reached its size limit", "jatos-413")
         person.choose("Reload the page")
@@ -62,11 +62,11 @@ def test_no_answer_is_lost_to_403_413_or_the_next_person_declining(way, browser,
     folder = archive.parents[1]
     (folder / "data.txt").write_text(before, encoding="utf-8")
     assert main(["study", "import", str(folder), str(folder / "data.txt")]) == 0
-    assert len(stored(folder)[way][2]) == 2
+    assert len(stored(folder)[way[0]][2]) == 2
 
 
 def test_a_run_that_does_not_load_or_is_open_twice_or_has_a_full_session(browser, archive):
-    with jatos(archive) as run, visitor(browser, "keyboard-phone") as person:
+    with jatos(archive) as run, visitor(browser, "keyboard", PHONE) as person:
         run.active, run.most_session = False, 0
         person.page.goto(run.address)
         person.sees("could not be loaded", "jatos-not-loaded")

@@ -10,8 +10,19 @@ from footslip_addon.experiment.protocol import for_player
 from footslip_addon.experiment.store import database_of, reading
 from footslip_addon.study.spec.writer import presets
 
-from ...support.browser import FRAMES, grey_clip, needs_player, serving
-from ...support.devices import DESKTOP, PHONE, TURNED, DeviceUser, centre, device
+from ...support.browser import FRAMES, SAFARI, grey_clip, needs_player, serving
+from ...support.devices import (
+    DESKTOP,
+    KEYBOARD,
+    MOUSE,
+    PHONE,
+    TOUCH,
+    TURNED,
+    DeviceUser,
+    centre,
+    device,
+    every_way,
+)
 from ...support.experiments import preset, protocol_of, stored, unrendered_set
 
 pytestmark = needs_player
@@ -29,29 +40,8 @@ STUDIES = {
     "sort 4": (4, (320, 240), f"practice = 0\ntask = 'sorting'\nends = {WORDS}"),
     "sort 7": (7, (480, 360), "practice = 0\ntask = 'sorting'"),
 }
-MOUSE, TOUCH = ("mouse", DESKTOP), ("touch", PHONE)
 POINTERS = pytest.mark.parametrize("way", [MOUSE, TOUCH], ids=["mouse", "touch"])
-ALL_WAYS = pytest.mark.parametrize(
-    "way", [MOUSE, TOUCH, ("keyboard", DESKTOP)], ids=["mouse", "touch", "keyboard"]
-)
 BOTH_SIZES = pytest.mark.parametrize("size", [DESKTOP, PHONE], ids=["desktop", "phone"])
-
-# As Safari does in Low Power Mode: a video plays only if it was once started within a press.
-# As iOS does: a video loads nothing until it is asked to.
-SAFARI = """
-const media = HTMLMediaElement.prototype;
-const [{ play, load }, source] = [media, Object.getOwnPropertyDescriptor(media, "src")];
-media.play = function () {
-  this.allowed ||= window.event?.type === "click" && window.event.isTrusted;
-  return this.allowed ? play.call(this) : Promise.reject(new DOMException("", "NotAllowedError"));
-};
-Object.defineProperty(media, "src", { set(address) { this.wanted = address; } });
-media.load = function () {
-  if (this.wanted) source.set.call(this, this.wanted);
-  this.wanted = null;
-  load.call(this);
-};
-"""
 
 
 @pytest.fixture(scope="module")
@@ -103,7 +93,7 @@ def stays_on(person, title):
     assert person.page.locator("h1").all_inner_texts() == [title]
 
 
-@ALL_WAYS
+@every_way
 def test_a_double_press_passes_one_screen(way, visit):
     def twice(label, title, next_label):
         with person.at_once():
@@ -212,7 +202,7 @@ def test_every_preset_fits_a_small_laptop(visit, tmp_path):
     assert person.screen() == "too small"
 
 
-@ALL_WAYS
+@every_way
 def test_a_window_that_shrinks_holds_the_study_and_spoils_no_trial(way, visit):
     person = visit("pair", way).go("Ready")
     person.page.evaluate("window.play = HTMLMediaElement.prototype.play; 0")
@@ -239,7 +229,7 @@ def test_a_window_that_shrinks_holds_the_study_and_spoils_no_trial(way, visit):
     assert trial["errors"] == ["a clip played in a window that was too small"]
 
 
-@ALL_WAYS
+@every_way
 def test_a_rating_has_words_at_its_ends_by_their_numbers(way, visit):
     person = visit("rating", way).go("Instructions")
     assert "Then you rate it: “How natural was the motion?”" in person.text()
@@ -298,7 +288,7 @@ def test_clips_in_rows_are_sorted_by_keyboard_and_a_held_space_picks_once(visit)
     assert person.looping() == [b, c, a, d]
 
 
-@pytest.mark.parametrize("way", [TOUCH, ("keyboard", DESKTOP)], ids=["touch", "keyboard"])
+@pytest.mark.parametrize("way", [TOUCH, KEYBOARD], ids=["touch", "keyboard"])
 def test_a_number_beyond_its_limits_is_not_sent(way, visit):
     person = visit("yes-no", way).go("A few last questions")
     assert "From 5 to 120" in person.text()
@@ -312,7 +302,7 @@ def test_a_number_beyond_its_limits_is_not_sent(way, visit):
 
 @pytest.mark.parametrize(
     ("name", "way", "played"),
-    [("pair", TOUCH, 2), ("pair", ("keyboard", DESKTOP), 2), ("match", MOUSE, 1)],
+    [("pair", TOUCH, 2), ("pair", KEYBOARD, 2), ("match", MOUSE, 1)],
 )
 def test_a_browser_that_will_not_autoplay_gets_one_play_button(name, way, played, visit):
     person = visit(name, way, SAFARI).go("Ready")

@@ -13,8 +13,8 @@ from footslip_addon.experiment.server.http import Server, ServeSettings
 from footslip_addon.experiment.sets import open_set
 
 from ...support.browser import grey_set, needs_player
+from ...support.devices import DESKTOP, PHONE, every_way, visitor
 from ...support.experiments import stored
-from ...support.visitor import every_way, visitor
 
 pytestmark = needs_player
 STUDY = "inject.front = [0, 30]\n[experiment]\ngap = 0\npractice = 0"
@@ -63,14 +63,14 @@ def count(folder, name="P1"):
 @every_way
 def test_a_silent_server_and_removed_results_each_have_a_way_on(way, browser, folder):
     results, moved = folder / "results", folder / "moved"
-    with served(folder) as server, visitor(browser, way) as person:
+    with served(folder) as server, visitor(browser, *way) as person:
         stalled = {"mouse": "lib/jspsych.js", "touch": "player.css", "keyboard": "api/look"}
-        silence = Silence(person, f"**/{stalled[person.hand]}")
+        silence = Silence(person, f"**/{stalled[person.means]}")
         person.page.goto(f"{server.address}?id=P1", wait_until="commit")
         silence.holds()
         person.page.wait_for_selector("#loading")
         person.page.evaluate("document.getAnimations().forEach((each) => each.finish())")
-        person.page.evaluate("new Promise(requestAnimationFrame)")
+        person.until("getComputedStyle(document.querySelector('#loading p')).opacity == 1")
         person.sees("the server is slow or does not answer", "loading")
         silence.over = True
         person.choose("Reload the page")
@@ -106,7 +106,7 @@ def test_a_silent_server_and_removed_results_each_have_a_way_on(way, browser, fo
 
 
 def test_a_clip_that_never_comes_is_asked_for_again_and_a_full_disk_is_named(browser, folder):
-    with served(folder) as server, visitor(browser, "mouse-phone") as person:
+    with served(folder) as server, visitor(browser, "mouse", PHONE) as person:
         person.page.goto(f"{server.address}?id=P1")
         silence = Silence(person, "**/clips/*")
         person.choose("I agree")
@@ -141,7 +141,7 @@ def test_a_clip_that_never_comes_is_asked_for_again_and_a_full_disk_is_named(bro
 def test_another_browser_needs_the_researchers_code_and_a_crashed_one_does_not(
     way, browser, folder
 ):
-    with served(folder, "localhost") as server, visitor(browser, way) as person:
+    with served(folder, "localhost") as server, visitor(browser, *way) as person:
         server.api.respond("begin", {"participant": "P1", "consent": True, "key": "k" * 20})
         person.page.goto(f"{server.address.removesuffix('/')}?id=P1")
         person.sees("began this study in another browser")
@@ -156,7 +156,7 @@ def test_another_browser_needs_the_researchers_code_and_a_crashed_one_does_not(
 
 
 def test_a_window_that_was_shut_out_can_take_its_session_back(browser, folder):
-    with served(folder) as server, visitor(browser, "touch-phone") as person:
+    with served(folder) as server, visitor(browser, "touch", PHONE) as person:
         person.page.goto(f"{server.address}?id=P1")
         person.to_a_trial("I agree")
         server.api.respond("begin", {"participant": "P1"})
@@ -169,7 +169,7 @@ def test_a_window_that_was_shut_out_can_take_its_session_back(browser, folder):
 
 
 def test_declining_in_a_lab_study_from_prolific_asks_for_a_return(browser, folder):
-    with served(folder) as server, visitor(browser, "touch-desktop") as person:
+    with served(folder) as server, visitor(browser, "touch", DESKTOP) as person:
         person.page.goto(f"{server.address}?PROLIFIC_PID=5f3c")
         person.choose("I do not agree")
         person.sees("return your submission")

@@ -1,0 +1,144 @@
+"""A paired comparison in real Chromium. Each method is one grey, and they differ in length."""
+
+import json
+
+import pytest
+
+from footslip_addon.cli.main import main
+from footslip_addon.experiment.store import database_of, reading
+
+from ...support.browser import SAFARI, grey_clip, needs_player, serving
+from ...support.comparisons import comparison_set
+from ...support.devices import KEYBOARD, MOUSE, PHONE, TURNED, DeviceUser, device, every_way
+from ...support.experiments import stored
+from ..jatos.stand_in import jatos
+
+pytestmark = needs_player
+
+METHODS = ["mocap", "ours", "theirs"]
+FRAMES, SIZES = (12, 18, 12), ((640, 480), (320, 240), (640, 360))
+TEXTS = {"p000": "<b>Walk</b> & wave", "p001": "A person walks forward, turns and sits down. " * 4}
+
+# Each clip's grey and time, whenever one of them ends.
+ENDS = """
+window.ends = [];
+addEventListener("ended", () => ends.push([...document.querySelectorAll("video")].map(
+  (video) => [greyOf(video), video.currentTime, document.querySelector(".response.open") !== null],
+)), true);
+"""
+
+
+def made(folder, **experiment):
+    def edit(clip):
+        own = METHODS.index(clip["factors"]["method"])
+        size = dict(zip(("width", "height"), SIZES[own], strict=True))
+        return size | {"frames": FRAMES[own], "prompt_text": TEXTS[clip["factors"]["prompt"]]}
+
+    def video(clip):
+        return grey_clip(own := METHODS.index(clip["factors"]["method"]), FRAMES[own])
+
+    usual = {"gap": 0, "practice": 0, "tie": True, "replays": 1, "trials": 3}
+    return comparison_set(folder, METHODS, 2, video, edit, **usual | experiment)
+
+
+@pytest.fixture(scope="module")
+def served(tmp_path_factory):
+    with serving(folder := made(tmp_path_factory.mktemp("pairs"))) as server:
+        yield folder, server.address
+
+
+def next_trial(person):
+    """A busy machine may play a pair out of step, and the player then shows it again."""
+    person.go("trial")
+    person.page.evaluate("document.querySelector('.response').dataset.done = 1")
+    greys = "[...document.querySelectorAll('video')].map(greyOf)"
+    return person.page.inner_text(".prompt").strip(), [
+        METHODS[grey] for grey in person.page.evaluate(greys)
+    ]
+
+
+def answers_of(folder, name):
+    _, protocol, trials = stored(folder)[name]
+    found = []
+    for trial in trials:
+        factors = [protocol["clips"][clip]["factors"] for clip in trial["clips"]]
+        text = TEXTS[factors[0]["prompt"]].strip()
+        found.append((text, [each["method"] for each in factors], trial["score"]))
+    return found
+
+
+@every_way
+def test_what_is_stored_is_what_was_seen_and_picked(way, browser, served):
+    folder, address = served
+    with device(browser, *way) as context:
+        context.add_init_script(ENDS)
+        person, seen, boxes = DeviceUser(context, address, way[0]), [], []
+        if way[1] == PHONE:
+            assert "Try turning" in person.go("too small").text()
+            person.resize(TURNED)
+        assert "The text above the clips" in person.go("Instructions").text()
+        assert ("T for “No preference”" in person.text()) == (person.means != "touch")
+        for label, key, score in (("Left", "f", 1), ("No preference", "t", 0.5), ("Right", "j", 0)):
+            seen.append((*next_trial(person), score))
+            boxes.append(person.clip_boxes())
+            person.screenshot(f"pair-{key}")
+            assert person.misplaced() == [] and not any(m in person.page.content() for m in METHODS)
+            at_first_end, at_last_end = person.page.evaluate("ends.splice(0)")[-2:]
+            assert min(time for _, time, _ in at_first_end) > 0.1  # so they played together
+            assert [time for _, time, _ in at_last_end] == pytest.approx(
+                [FRAMES[grey] / 30 for grey, _, _ in at_last_end], abs=0.01
+            )
+            assert not any(is_open for *_, is_open in at_last_end)
+            assert person.page.locator(".buttons button").all_inner_texts()[1].startswith("No pr")
+            with person.page.expect_response("**/answer"):
+                person.press(key) if person.means == "keyboard" else person.push(label)
+    left, right = boxes[0]
+    assert boxes == [[left, right]] * 3 and left | {"x": right["x"]} == right
+    assert left["width"] >= 240
+    assert answers_of(folder, person.name) == seen
+
+
+def test_one_press_starts_both_and_a_pair_out_of_step_is_shown_again(browser, served):
+    folder, address = served
+    with device(browser, *MOUSE) as context:
+        context.add_init_script(SAFARI)
+        person = DeviceUser(context, address, "mouse").go("Ready")
+        person.act("Ready")
+        person.button("Play").first.wait_for()
+        person.page.evaluate("document.querySelector('video').play = async () => {}; 0")
+        person.page.click(".play-offer button")
+        assert person.screen() == "That did not play properly"
+        person.push("Continue")
+        person.page.click(".play-offer button")
+        assert person.screen() == "trial"
+    with reading(database_of(folder)) as store:
+        faults = store.faults(store.session_of(person.name))
+    assert faults == [(0, "a clip fell out of step with the one beside it")]
+
+
+def test_on_jatos_with_a_reload_a_replay_and_a_catch(browser, tmp_path):
+    folder = made(tmp_path, trials=2, catch=1, practice=1)
+    assert main(["study", "export", str(folder), "--format", "jatos"]) == 0
+    with jatos(folder / "results/study.jzip", {"id": "ann"}) as run:
+        run.batch, seen = {"footslip": 4}, []
+        with device(browser, *KEYBOARD) as context:
+            person = DeviceUser(context, run.address, "keyboard")
+            for number in range(4):
+                shown = next_trial(person)
+                if number == 1:
+                    person.page.reload()
+                    assert next_trial(person) == shown
+                if number == 2:
+                    person.press("r")
+                    person.page.evaluate("delete document.querySelector('.response').dataset.done")
+                    assert next_trial(person) == shown
+                seen.append((*shown, 0 if "answer “Right”" in person.text() else 1))
+                person.press("jf"[seen[-1][2]])
+            person.go()
+            sent = person.page.evaluate("fetch('study.json').then((reply) => reply.json())")
+    assert not any(method in json.dumps(sent | {"sources": None}) for method in METHODS)
+    (folder / "data.txt").write_text("".join(run.results), encoding="utf-8")
+    assert main(["study", "import", str(folder), str(folder / "data.txt")]) == 0
+    session, _, trials = stored(folder)["ann"]
+    assert session.number == 4 and answers_of(folder, "ann") == seen
+    assert [trial["answer"] == trial["right"] for trial in trials if trial["told"]] == [True]
