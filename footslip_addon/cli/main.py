@@ -148,7 +148,9 @@ def _add_study_commands(command: Callable[..., argparse.ArgumentParser]) -> None
         "preset", choices=[*presets(), COMPARE], type=str.lower, help="What to start from"
     )
     about = "For compare: each method's folder of motion, or of videos"
-    sub.add_argument("folders", nargs="*", type=Path, metavar="FOLDER", help=about)
+    # With "*", argparse would take none if -o came before them.
+    folders = sub.add_argument("folders", nargs="+", type=Path, metavar="FOLDER", help=about)
+    folders.required, folders.default = False, []
 
     sub = command("render", studies.render, "Render the clips that a folder still lacks")
     _add_output(sub, "The set's folder", AGAIN, required=True)

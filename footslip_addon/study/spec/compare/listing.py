@@ -2,6 +2,7 @@
 
 import os
 import unicodedata
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
@@ -11,7 +12,7 @@ from ....errors import FootslipError
 from ....formats.catalogue import is_motion_file
 from ....formats.clip_names import telling_name
 from ....formats.load import open_captures
-from ....formats.motion_file import NoMotionError
+from ....formats.motion_file import MotionFile, NoMotionError
 from ....formats.settings import ImportSettings
 from ..settings import VIDEO_FILE, Value
 from .section import Method
@@ -65,12 +66,22 @@ def motion_samples(method: Method, files: list[Path], settings: ImportSettings) 
         except FootslipError:  # planning reports it
             yield Sample(name, file, values)
             continue
-        if len(chosen) == 1:
-            yield Sample(name, file, values, opened.text_of(chosen[0]))
-            continue
-        for index in chosen:
-            own = values | {"motion.clip": str(index)}
-            yield Sample(telling_name(opened, index), file, own, opened.text_of(index))
+        for index, own in zip(chosen, _clip_names(opened, chosen, name), strict=True):
+            clip = {"motion.clip": str(index)} if len(chosen) > 1 else {}
+            yield Sample(own, file, values | clip, opened.text_of(index))
+
+
+def _clip_names(file: MotionFile, chosen: list[int], name: str) -> Iterator[str]:
+    """By their texts or their own names, if those differ, or else by the file's `name`.
+
+    Later samples of one prompt are numbered, as in "walk (2)".
+    """
+    names = [file.text_of(k) or (file.clip_names[k] and telling_name(file, k)) for k in chosen]
+    counts: Counter[str] = Counter()
+    for own in names:
+        own = " ".join(own.split()) if own.strip() and len(set(names)) > 1 else name
+        counts[key := folded(own)] += 1
+        yield own if counts[key] == 1 else f"{own} ({counts[key]})"
 
 
 def _name_of(file: Path, method: Method) -> str:

@@ -22,6 +22,8 @@ LONGEST = 1000  # characters in one text
 MOST_BYTES = 50_000_000
 _NAME_COLUMNS = ("file", "filename", "file_name", "name", "id", "key", "keyid", "motion", "clip")
 _TEXT_COLUMNS = ("text", "caption", "description", "prompt_text", "prompt")
+# A space alone follows only a name that is no word, since many lists have texts and no names.
+_NAMED_LINE = re.compile(r"(?:([^\s:|]{1,200}) ?[:|]|([^\s\d_]{0,200}[\d_]\S{0,200}) )(.+)")
 _TAGS = re.compile(r"#[^#]*#[\d.na]*#[\d.na]*$")  # HumanML3D's word classes, start and end
 
 
@@ -90,8 +92,8 @@ def _table(file: Path) -> Iterable[tuple[str, str]]:
             return list(_json_pairs(json.loads(text)))
         first = text.strip().partition("\n")[0]
         if file.suffix.lower() == ".txt" and "\t" not in first:
-            lines = (re.split(r"\s*[:,|]\s*|\s+", s.strip(), maxsplit=1) for s in text.splitlines())
-            return [(parts[0], parts[1]) for parts in lines if len(parts) == 2]
+            lines = (_NAMED_LINE.fullmatch(line.strip()) for line in text.splitlines())
+            return [(line[1] or line[2], line[3]) for line in lines if line]
         marks = [mark for mark in ",;" if mark in first]
         mark = "\t" if "\t" in first else min(marks, key=first.index, default=",")
         reader = csv.reader(io.StringIO(text), delimiter=mark, skipinitialspace=True)

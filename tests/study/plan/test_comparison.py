@@ -1,0 +1,88 @@
+"""Planning a comparison: one body and one framing, with each motion's own length and slip."""
+
+import json
+
+import numpy as np
+import pytest
+
+from footslip_addon.cli.main import main
+from footslip_addon.errors import FootslipError
+from footslip_addon.stimuli.character.body import anatomy_of, surface_of
+from footslip_addon.study.plan.motions import MotionCache
+from footslip_addon.study.plan.same_body import on_standard_body
+
+from ...support.methods import joints_of_a_walk, method_folders
+from ...support.samples import beside, opened
+from ...support.studies import planned
+
+STUDY = 'camera = "side"\nrender.fps = 10\ncompare.methods = ["real", "ours"]\n'
+
+
+@pytest.fixture(scope="module")
+def plan(tmp_path_factory):
+    method_folders(folder := tmp_path_factory.mktemp("compare"))
+    for method, speed in (("real", 0.4), ("ours", 0.5)):
+        np.savez(folder / method / "amble.npz", **joints_of_a_walk(speed=speed), text="Ambles")
+    return planned(folder, STUDY)
+
+
+def test_a_prompt_has_one_framing_and_each_clip_its_own_length(plan):
+    specs = {(e.cell.factors["prompt"], e.cell.factors["method"]): e.spec for e in plan.entries}
+    assert [specs["walk", method].frames for method in ("real", "ours")] == [20, 15]
+    assert specs["walk", "real"].layout == specs["walk", "ours"].layout
+    assert specs["amble", "real"].layout == specs["amble", "ours"].layout
+    assert specs["amble", "real"].layout.distance < specs["walk", "real"].layout.distance
+    assert [e.facts["prompt_text"] for e in plan.entries] == ["Ambles"] * 2 + ["Walks on"] * 2
+    assert plan.notes == []
+
+
+def test_the_metrics_are_those_of_inspect(plan, capsys):
+    entry = plan.entries[-1]
+    assert main(["inspect", entry.cell.values["motion.file"], "--summary", "--json"]) == 0
+    row = json.loads(capsys.readouterr().out)
+    means = {key: each["mean"] for key, each in row.items() if isinstance(each, dict)}
+    assert means["slip_mm"] > 50
+    assert entry.facts["metrics"] == pytest.approx(means, abs=0.006)
+
+
+def test_skeletons_of_different_builds_give_one_mannequin(plan):
+    def surface(entry):
+        spec = entry.spec.shot.characters[0]
+        excerpt = MotionCache().place(spec, entry.spec.times[-1]).excerpt
+        rest = excerpt.gait.clip.skeleton.rest_positions()
+        return np.vstack([rest, *surface_of(anatomy_of(*excerpt.body).parts, "boxes")[0]])
+
+    real, ours = plan.entries[-2:]
+    legs = [opened(plan.study.path.parent / n).gait for n in ("real/walk.bvh", "ours/WALK.npz")]
+    assert legs[1].leg_length > 1.1 * legs[0].leg_length
+    assert np.array_equal(surface(real), surface(ours))
+
+
+@pytest.mark.parametrize("name", ["mdm_results.npy", "kimodo_soma.npz"])
+def test_the_feet_of_a_generator_slide_and_hover_as_they_did(name):
+    capture = opened(beside(f"formats/{name}"))
+    theirs, ours = capture.gait, on_standard_body(capture).gait
+    errors = (ours.points - theirs.points * ours.leg_length / theirs.leg_length)[:, :, 1]
+    errors = errors[theirs.contacts.down[:, :, 1]]
+    millimetres = 1e3 * np.quantile(np.abs(errors - np.median(errors, axis=0)), 0.9, axis=0)
+    assert (millimetres < (1, 1, 5)).all()
+
+
+def test_every_missing_and_unreadable_file_is_named_in_one_message(tmp_path):
+    method_folders(tmp_path)
+    walk = (tmp_path / "real/walk.bvh").read_text()
+    for name, text in {"real/lone.bvh": walk, "ours/walk.bvh": walk}.items():
+        (tmp_path / name).write_text(text)
+    for name in ("real/cut.bvh", "ours/cut.npy"):
+        (tmp_path / name).write_text(walk[:300])
+    with pytest.raises(FootslipError) as caught:
+        planned(tmp_path, STUDY)
+    head, twice, lacking, *unreadable = str(caught.value).splitlines()
+    assert "4 faults" in head and "ours has walk twice" in twice and "ours lacks lone" in lacking
+    assert "real/cut.bvh" in unreadable[0] and "ours/cut.npy" in unreadable[1]
+
+
+def test_methods_with_the_same_file_get_a_note(tmp_path):
+    method_folders(tmp_path)
+    text = 'compare.methods = ["ours", { folder = "ours", name = "copy" }]'
+    assert "ours and copy have the same clip for WALK." in planned(tmp_path, text).notes
