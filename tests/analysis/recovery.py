@@ -5,7 +5,6 @@ from itertools import product
 
 import numpy as np
 
-from footslip_addon.analysis.factors import labels
 from footslip_addon.analysis.settings import Simulation
 from footslip_addon.analysis.simulate.observers import Observer, Population
 from footslip_addon.analysis.stats.intervals import row_means
@@ -24,7 +23,6 @@ EVERY_BLOCK = ("blocks_each = 2", "blocks_each = 0")
 class Recovery:
     """Each array has a row for each condition, and the PSE and the JND as its columns."""
 
-    names: list
     truths: np.ndarray
     bias: np.ndarray  # of a study's means, in JNDs
     covered: np.ndarray  # the share of the means' intervals that hold the truth
@@ -81,7 +79,6 @@ def recover(folder, text, studies, lapse=None, **observers):
                 own[k, column] += _holds(each, key, (who.values, who.jnds)[column][k])
                 counted[k, column] += 1
     return Recovery(
-        labels([condition["factors"] for condition in protocol["conditions"]]),
         truths,
         (row_means(means.reshape(studies, -1).T).reshape(-1, 2) - truths) / truths[:, 1:],
         whole,
