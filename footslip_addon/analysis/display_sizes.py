@@ -13,22 +13,28 @@ from ..experiment.schema import Protocol, Trial
 from .thresholds.counts import TrialsByName
 from .wording import amount
 
+_DEGREES = "clip_degrees"
+
 
 @dataclass(frozen=True)
 class OddSize:
-    """Some of a participant's trials, and the widths of those that they differ from, in pixels."""
+    """Some of a participant's trials, and the widths of those that they differ from."""
 
     trials: list[Trial]
     usual: list[float]
 
     def __str__(self) -> str:
         own = _range([width_of(trial) for trial in self.trials])
-        return f"{own} px wide, where the trials that count had {_range(self.usual)} px"
+        unit = "degrees" if _DEGREES in self.trials[0]["playback"] else "px"
+        return f"{own} {unit} wide, where the trials that count had {_range(self.usual)} {unit}"
 
 
 def width_of(trial: Trial) -> float:
-    """In CSS pixels, which browsers keep near one visual angle. 0 for a simulated trial."""
-    return trial["playback"]["clip_width"]
+    """In degrees if the display was calibrated, and 0 for a simulated trial.
+
+    Otherwise it is in CSS pixels, which browsers keep near one visual angle.
+    """
+    return trial["playback"].get(_DEGREES, trial["playback"]["clip_width"])
 
 
 def odd_sizes(protocol: Protocol, tests: TrialsByName, ratio: float) -> dict[str, OddSize]:

@@ -7,7 +7,7 @@ from ..experiment.schema import Factors, Protocol, Trial, items_of
 # Editions must agree on what an answer means. Instructions and numbers of trials may differ.
 _SHARED_RULES = (
     *("task", "procedure", "question", "answers", "seen", "paired", "between", "gap", "replays"),
-    *("scales", "lowest", "highest", "ends", "compare"),
+    *("scales", "lowest", "highest", "ends", "compare", "calibrate", "degrees"),
 )
 
 
@@ -25,7 +25,7 @@ class EditionMap:
 
     def __init__(self, source: Protocol, target: Protocol) -> None:
         before, after = dict(source["rules"]), dict(target["rules"])
-        self._changed = [key for key in _SHARED_RULES if before[key] != after[key]]
+        self._changed = [key for key in _SHARED_RULES if before.get(key) != after.get(key)]
         self._has_runs = after["procedure"] == "limits"
         alike = defaultdict(list)
         for k, clip in enumerate(target["clips"]):

@@ -1,6 +1,5 @@
 """Whose answers count, and which of them. All that is left out is listed with its cause."""
 
-import statistics
 from collections import Counter
 from dataclasses import dataclass, field
 from enum import Enum
@@ -15,7 +14,7 @@ from ..files import Json
 from ..study.spec.design import level_text
 from ..study.spec.experiment import Analysis
 from ..words import counted, nearest, short_list
-from .display_sizes import odd_sizes, width_of
+from .display_sizes import odd_sizes
 from .editions import EditionMap, IncompatibleError
 from .serialize import UNSTORED
 from .settings import Selection
@@ -96,12 +95,6 @@ class Sample:
     @property
     def rescored(self) -> list[str]:
         return [each.name for each in self.included if each.rescored]
-
-    @property
-    def displayed_widths(self) -> tuple[float, float, float] | None:
-        """The least, median and most CSS pixels, over the counted trials. None if simulated."""
-        widths = [width for own in self.trials.values() for width in map(width_of, own) if width]
-        return (min(widths), statistics.median(widths), max(widths)) if widths else None
 
     @cached_property
     def by_condition(self) -> list[TrialsByName]:

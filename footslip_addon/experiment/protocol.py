@@ -10,6 +10,7 @@ from typing import Any
 
 from ..errors import FootslipError
 from ..files import Json
+from ..study.language.sentences import ENGLISH
 from ..study.spec.design import level_text
 from ..study.spec.experiment import Experiment, Question
 from ..study.spec.settings import NONE, SECOND, option_of
@@ -18,6 +19,14 @@ from .conditions import ConditionSorter, FactorNames, described
 from .pairs import check_keys, paired_design
 from .schema import Condition, Protocol, Rules, Stimulus, level_values
 from .scoring import seen_index, wording_of
+from .stock_wording import (
+    has_stock_question,
+    sentences_in,
+    stock_texts,
+    stock_wording,
+    stored_sentences,
+)
+from .viewing import PLAUSIBLE
 
 VERSION = 1  # also of the procedures' draws, by which a stored session is resumed
 MOST_TRIALS = 20_000  # for one participant
@@ -26,21 +35,12 @@ MOST_CLIPS = 20_000
 NO_SLIP = 5.0  # mm per step, the lowest threshold that was published
 _ARTIFACTS = [f"inject.{name}" for name in ("speed", "front", "side", "turn", "pop")]
 
-# The question, the answers, and the one that is counted.
-_DEFAULT_WORDING: dict[str, tuple[str, tuple[str, ...], int | None]] = {
-    "yes-no": ("Did the feet slide?", ("Yes", "No"), 0),
-    "same-different": ("Was the motion in A and B the same?", ("Same", "Different"), 1),
-    "choice": ("In which did the feet slide?", ("A", "B"), 1),
-    "sides": ("Which moved more naturally?", ("Left", "Right"), 1),
-    "match": ("Which reference was the clip more like?", (), -1),
-    "rating": ("How natural was the motion?", (), None),
-    "sorting": ("Put the clips in order.", (), None),
-    "paired": ("Which motion do you prefer?", ("Left", "Right", "No preference"), None),
-}
 _PLAYER_RULES = (
     *("task", "question", "answers", "consent", "instructions", "thanks", "gap", "replays"),
     *("scales", "lowest", "highest", "ends", "compare", "questions", "paired"),
 )
+# Rules only where they are set, so that a study without them keeps its edition.
+_OPTIONAL = {"language": ENGLISH, "text": {}, "fullscreen": False, "calibrate": False, "degrees": 0}
 
 
 def make_protocol(title: str, clips: list[Stimulus], experiment: Experiment) -> Protocol:
@@ -82,8 +82,9 @@ def edition_of(protocol: Protocol) -> str:
 def for_player(protocol: Protocol) -> Json:
     """The rules that the player needs. The title is left out, since it may give the aim away."""
     rules: Json = dict(protocol["rules"])
-    stock = _DEFAULT_WORDING["sides" if rules["sides"] else rules["task"]][0]
-    more = {"stock_question": rules["question"] == stock, "layouts": _layouts(protocol)}
+    more = {key: rules.get(key, usual) for key, usual in _OPTIONAL.items() if key != "text"}
+    more |= {"sentences": stored_sentences(protocol["rules"]), "plausible": PLAUSIBLE}
+    more |= {"stock_question": has_stock_question(protocol["rules"]), "layouts": _layouts(protocol)}
     return {key: rules[key] for key in _PLAYER_RULES} | more
 
 
@@ -172,12 +173,13 @@ def _has_artifact(clip: Stimulus) -> bool:
 
 
 def _rules(experiment: Experiment, sorter: ConditionSorter, conditions: list[Condition]) -> Json:
-    question, answers, _ = _wording(experiment)
+    question, answers, _ = stock_wording(experiment)
     if experiment.task == "match":
         counts = {len(each["levels"][0]["items"][0]["references"]) for each in conditions}
         if len(counts) > 1:
             raise FootslipError("experiment.references must give each condition equally many")
-        answers = tuple(f"Reference {k + 1}" for k in range(counts.pop()))
+        name = sentences_in(experiment)["numberedReference"]
+        answers = tuple(name.replace("{number}", str(k + 1)) for k in range(counts.pop()))
     if experiment.answers and len(experiment.answers) != len(answers):
         tie = ": left, right, and with experiment.tie a tie" if experiment.task == "paired" else ""
         raise FootslipError(f"this task takes {counted(len(answers), 'answer')}{tie}")
@@ -185,7 +187,9 @@ def _rules(experiment: Experiment, sorter: ConditionSorter, conditions: list[Con
     halving, guessed = experiment.procedure == "halving", experiment.task == "choice"
     # A third settles at 75% right, half way from guessing. 0.871 is Pražák's.
     ratio = 1 / 3 if guessed else 1.0 if halving else 0.871
-    rules = dataclasses.asdict(experiment)
+    rules = dataclasses.asdict(experiment) | stock_texts(experiment)
+    rules |= {"text": dict(experiment.text), "calibrate": experiment.calibrates}
+    rules = {key: x for key, x in rules.items() if key not in _OPTIONAL or x != _OPTIONAL[key]}
     if experiment.task == "paired":
         rules |= {"trials": len(conditions[0]["visits"][0]), "repeats": 1}
     else:  # so that a study of another task keeps its edition
@@ -211,14 +215,9 @@ def _question(question: Question) -> Json:
     return {"name": question.name or question.text} | fields | question.limits()
 
 
-def _wording(experiment: Experiment) -> tuple[str, tuple[str, ...], int | None]:
-    question, answers, seen = _DEFAULT_WORDING["sides" if experiment.sides else experiment.task]
-    return question, answers if experiment.tie else answers[:2], seen
-
-
 def seen_in(experiment: Experiment, answers: Sequence[str]) -> int | None:
     """The index of the answer that counts, or None in a task where no one answer does."""
-    question, _, usual = _wording(experiment)
+    question, _, usual = stock_wording(experiment)
     if usual is None:
         return None
     return seen_index(experiment, answers, question, usual % len(answers))
@@ -226,7 +225,7 @@ def seen_in(experiment: Experiment, answers: Sequence[str]) -> int | None:
 
 def asks_the_same(experiment: Experiment, rules: Rules) -> bool:
     """Whether a stored edition had the experiment's question, and its answers to pick from."""
-    question, answers, _ = _wording(experiment)
+    question, answers, _ = stock_wording(experiment)
     own = rules | {"task": experiment.task, "sides": experiment.sides}
     own["question"] = experiment.question or question
     own["answers"] = list(experiment.answers or answers or rules["answers"])
@@ -237,10 +236,11 @@ def _ends(experiment: Experiment, condition: Condition) -> tuple[str, ...]:
     """Words for the two ends of a scale or a row. Nobody can sort without them."""
     if experiment.ends or experiment.task != "sorting":
         return experiment.ends
+    said = sentences_in(experiment)
     if condition["direction"]:
-        return "Least slip", "Most slip"
+        return said["leastSlip"], said["mostSlip"]
     if condition["factor"].endswith("cloth.level"):
-        return "Softest", "Stiffest"
+        return said["softest"], said["stiffest"]
     raise FootslipError("sorting needs experiment.ends: words for the lowest level and the highest")
 
 

@@ -45,6 +45,12 @@ class Rules(TypedDict):
     gap: float
     replays: int
     questions: list[Json]  # each has the fields of a `Question`, but only limits that are set
+    # Only where they are set
+    language: NotRequired[str]
+    text: NotRequired[dict[str, str]]
+    fullscreen: NotRequired[bool]
+    calibrate: NotRequired[bool]  # also if only `degrees` was given
+    degrees: NotRequired[float]
 
 
 class Stimulus(TypedDict):

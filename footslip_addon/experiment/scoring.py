@@ -6,11 +6,12 @@ from collections.abc import Sequence
 from ..errors import FootslipError
 from ..study.spec.experiment import Experiment
 from .schema import Protocol, Rules, Trial
+from .stock_wording import sentences_in, translations
 
 PICKS = ("reference", "clip")
 
 # Either suits a yes-no and a choice, so a study file may keep it when its task changes.
-_ASKS_FOR_SLIP = ("Did the feet slide?", "In which did the feet slide?")
+_ASKS_FOR_SLIP = ("questionYesNo", "questionChoice")
 
 
 class SeenError(FootslipError):
@@ -27,14 +28,21 @@ def seen_index(experiment: Experiment, answers: Sequence[str], question: str, us
     is_pair = experiment.task == "choice" and not experiment.sides
     options = PICKS if is_pair else answers
     folded = [answer.casefold() for answer in options]
-    stock = map(_plain, ("", question, *_ASKS_FOR_SLIP))
-    is_stock = _plain(experiment.question) in stock
+    stock = map(_plain, translations(experiment, *_ASKS_FOR_SLIP))
+    is_stock = _plain(experiment.question or question) in stock
+    yes, different = (
+        [
+            word.casefold()
+            for word in (sentences_in(experiment)[key], *translations(experiment, key))
+        ]
+        for key in ("yes", "different")
+    )
     if experiment.seen:
         words = [experiment.seen.casefold()]
     elif experiment.task == "yes-no":
-        words = ["yes", "different"] if is_stock else ["different"]
+        words = yes + different if is_stock else different
     elif experiment.task == "same-different":
-        words = ["different"]
+        words = different
     else:
         words = [folded[usual]] if is_stock or not is_pair else []
     if found := [folded.index(word) for word in words if word in folded]:

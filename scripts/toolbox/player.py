@@ -12,14 +12,18 @@ from .node import npm_ci
 LIBRARY = ROOT / "footslip_addon/experiment/player/lib"
 
 _MICROPYTHON = "@micropython/micropython-webassembly-pyscript"
+_JSPSYCH = ("jspsych", "@jspsych/plugin-fullscreen", "@jspsych/plugin-virtual-chinrest")
+# Each file, with those that are joined to make it.
 _FILES = {
-    "jspsych.js": "jspsych/dist/index.browser.min.js",
-    "micropython.js": f"{_MICROPYTHON}/micropython.mjs",  # not every server knows .mjs
-    "micropython.wasm": f"{_MICROPYTHON}/micropython.wasm",
+    "jspsych.js": [f"{package}/dist/index.browser.min.js" for package in _JSPSYCH],
+    "micropython.js": [f"{_MICROPYTHON}/micropython.mjs"],  # not every server knows .mjs
+    "micropython.wasm": [f"{_MICROPYTHON}/micropython.wasm"],
 }
 # What those files hold, with whose it is. All are under the MIT licence.
 _OWNERS = {
     "jspsych": "Joshua R. de Leeuw",
+    "@jspsych/plugin-fullscreen": "Joshua R. de Leeuw",
+    "@jspsych/plugin-virtual-chinrest": "Qisheng Li and Gustavo Juantorena",
     "auto-bind": "Sindre Sorhus",
     "random-words": "Apostrophe Technologies, Inc.",
     "seedrandom": "David Bau",
@@ -47,9 +51,10 @@ def bundle() -> None:
         npm_ci(Path(scratch), "--omit=dev")
         modules = Path(scratch) / "node_modules"
         LIBRARY.mkdir(exist_ok=True)
-        for name, source in _FILES.items():
-            code = (modules / source).read_bytes().partition(b"//# sourceMappingURL=")[0]
-            (LIBRARY / name).write_bytes(code)
+        for name, sources in _FILES.items():
+            parts = ((modules / source).read_bytes() for source in sources)
+            code = (part.partition(b"//# sourceMappingURL=")[0] for part in parts)
+            (LIBRARY / name).write_bytes(b"\n".join(code))
         (LIBRARY / "NOTICES.txt").write_text(_notices(modules), encoding="utf-8")
 
 

@@ -6,12 +6,13 @@ from contextlib import closing
 
 import pytest
 
+from footslip_addon.analysis.methods import presentation
 from footslip_addon.analysis.settings import Selection
 from footslip_addon.analysis.sources import open_sample
 from footslip_addon.errors import FootslipError
 from footslip_addon.experiment.store import database_of
 
-from ..support.experiments import protocol_of, unrendered_set
+from ..support.experiments import protocol_of, take_part, unrendered_set
 from ..support.studies import written
 from .observers import add_participant, causes, sharp
 
@@ -34,6 +35,10 @@ def sample_of(folder):
 
 def left_out(sample):
     return {each.participant: each.cause for each in sample.exclusions}
+
+
+def on_screen(sample):
+    return " ".join(presentation.display(sample))
 
 
 def display(folder, name, width, first=0):
@@ -110,9 +115,33 @@ def test_very_different_sizes_are_not_pooled(tmp_path):
     assert left_out(sample)["phone"] == (
         "saw the clips 108 px wide, where the trials that count had 320 to 480 px"
     )
-    assert sample.displayed_widths == (320, 400, 480)
+    assert "320 to 480 CSS pixels wide (median 400)" in on_screen(sample)
     written(tmp_path, STUDY + "[analysis]\nsize_ratio = 5")
     assert len(sample_of(folder).trials) == 4
+
+
+def test_calibrated_displays_are_pooled_by_degrees(tmp_path):
+    plain = STUDY.replace("catch = 4", 'repeats = 1\nlanguage = "ja"\n')
+    take_part(folder := unrendered_set(tmp_path, plain), "before")
+    written(tmp_path, plain + "calibrate = true\nfullscreen = true")
+    # Their clips are 120, 60 and 120 mm wide, so the second sees what the first does.
+    for name, (width, density, distance) in {
+        "desk": (480, 4, 600),
+        "laptop": (300, 5, 300),
+        "far": (480, 4, 1200),
+    }.items():
+        seen = {"clip_width": width, "pixels_per_mm": density, "distance_mm": distance}
+        take_part(folder, name, playback=seen)
+    assert list((sample := sample_of(folder)).trials) == ["desk", "laptop"]
+    assert left_out(sample)["far"] == (
+        "saw the clips 5.72 degrees wide, where the trials that count had 11.4 degrees"
+    )
+    assert "calibrate was different" in left_out(sample)["before"]
+    for words in ("full screen.", "30 to 60 cm", "11.4 degrees of visual angle"):
+        assert words in on_screen(sample)
+    assert "Japanese" in (said := next(presentation.language(sample))) and "model-transl" in said
+    with pytest.raises(ValueError, match="not been calibrated"):
+        take_part(folder, "unmeasured", playback={"distance_mm": None})
 
 
 @pytest.mark.parametrize("procedure", ["constant", "limits"])
@@ -124,7 +153,7 @@ def test_a_window_that_shrinks_costs_only_those_trials(tmp_path, procedure):
     (lost,) = (sample := sample_of(folder)).exclusions
     run = [k + 1 for k, trial in enumerate(trials) if trial["track"] == 7]
     assert lost.trials == (run or [last + 1]) and "200 px" in lost.cause
-    assert sample.displayed_widths == (480, 480, 480)
+    assert "every clip analysed was 480 CSS pixels wide" in on_screen(sample)
 
 
 def test_sizes_that_the_study_varies_are_kept(tmp_path):
@@ -139,7 +168,7 @@ def test_sizes_that_the_study_varies_are_kept(tmp_path):
             "json_set(playback, '$.clip_width', 120) WHERE json_extract(trial, '$.condition') = 0"
         )
         assert database.execute(f"UPDATE trials SET playback = {small}").rowcount
-    assert (sample := sample_of(folder)).displayed_widths == (120, 300, 480)
+    assert "120 to 480 CSS pixels wide (median 300)" in on_screen(sample := sample_of(folder))
     assert not sample.exclusions
 
 

@@ -19,6 +19,7 @@ from .studies import written
 VERSIONS = {"footslip": "0.1.0", "blender": "4.3.2"}
 SMOOTH = dict.fromkeys(PLAYBACK, 0) | {"response_ms": 700, "frames": 60, "pixel_ratio": 1}
 SMOOTH |= {"clip_width": 480, "clip_height": 360, "window_width": 1280, "window_height": 720}
+CALIBRATED = {"pixels_per_mm": 3.6, "distance_mm": 600, "fullscreen": 1}
 
 
 def preset(name, *edits):
@@ -77,7 +78,7 @@ def api_of(folder):
 
 def answer_to(view, token, answer):
     trial = view["trial"]
-    playback = SMOOTH | {"played": len(trial["clips"]) + len(trial["references"])}
+    playback = SMOOTH | CALIBRATED | {"played": len(trial["clips"]) + len(trial["references"])}
     return {"token": token, "number": view["number"], "answer": answer, "playback": playback}
 
 
@@ -89,7 +90,7 @@ def any_answer(protocol, trial, draws):
     return draws.sample(range(count), count) if rules["task"] == "sorting" else draws.randrange(2)
 
 
-def take_part(folder, name, replies=None):
+def take_part(folder, name, replies=None, playback=None):
     """Through what the server does with requests, guessing every answer."""
     api, draws = api_of(folder), random.Random(name)
     protocol = open_set(folder).protocol()
@@ -97,7 +98,9 @@ def take_part(folder, name, replies=None):
     token, view = begun["token"], begun["view"]
     while view["trial"]:
         answer = any_answer(protocol, view["trial"], draws)
-        view = api.respond("answer", answer_to(view, token, answer))["view"]
+        given = answer_to(view, token, answer)
+        given["playback"] |= playback or {}
+        view = api.respond("answer", given)["view"]
     if replies:
         api.respond("questionnaire", {"token": token, "answers": replies})
 

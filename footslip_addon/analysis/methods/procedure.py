@@ -10,6 +10,7 @@ from ..participants import minutes_of
 from ..sample import Sample
 from ..terms import Terms, graded
 from ..wording import amount, listed, with_unit
+from .presentation import language
 from .prose import either, observer, quoted, sentence, span, spanned
 
 _TASKS = {
@@ -29,6 +30,7 @@ _ORDERS = {
 
 
 def procedure(sample: Sample) -> Iterator[str]:
+    yield from language(sample)
     yield from _trial(sample)
     yield from _levels(sample)
     yield from _blocks(sample)

@@ -26,6 +26,7 @@ from ...words import counted
 from ..sample import Sample
 from ..terms import Terms, description, graded
 from ..wording import amount, listed, with_unit
+from .presentation import display
 from .prose import MOST_LISTED, either, level_list, quoted, sentence, span, were
 
 Settings = dict[str, Value]
@@ -133,7 +134,7 @@ def stimuli(sample: Sample) -> Iterator[str]:
     yield from _references(clips, [protocol["clips"][k] for k in others if k not in tested])
     if len(shown) < len(protocol["conditions"]):
         yield f"Only these {len(shown)} of the {len(protocol['conditions'])} conditions were run."
-    yield from _display(sample)
+    yield from display(sample)
 
 
 def _records(sample: Sample, clips: list[Stimulus]) -> list[Json]:
@@ -418,14 +419,3 @@ def _references(tests: _Clips, found: list[Stimulus]) -> Iterator[str]:
     count = f"{len(found)} {were(len(found))} used only as"
     how = f", with {listed(parts)}" if parts else ""
     yield f"Of the clips, {count} {'a reference' if len(found) == 1 else 'references'}{how}."
-
-
-def _display(sample: Sample) -> Iterator[str]:
-    if not sample.displayed_widths:
-        return
-    least, median, most = map(amount, sample.displayed_widths)
-    if least == most:
-        yield f"On screen, every clip analysed was {least} CSS pixels wide."
-    else:
-        yield f"On screen, clips analysed were {least} to {most} CSS pixels wide (median {median})."
-    yield "The physical size of the display and the viewing distance were not recorded."

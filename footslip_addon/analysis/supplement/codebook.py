@@ -41,6 +41,10 @@ COLUMNS = {
     "screen_width": f"The screen's width, {_SIZE}",
     "screen_height": f"The screen's height, {_SIZE}",
     "pixel_ratio": "The screen's pixels for each CSS pixel",
+    "fullscreen": "1 if the trial was answered in full screen",
+    "pixels_per_mm": "CSS pixels in a millimetre of the screen, as calibrated with a card",
+    "distance_mm": "The viewing distance in millimetres, as calibrated by the blind spot",
+    "clip_degrees": "The clip's width in degrees of visual angle",
     "file": "The clips in the order shown, and then any references",
     "sha256": "The SHA-256 of each of those",
 }

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ...errors import FootslipError
 from ...files import Json, atomic
-from ..player_files import player_files
+from ..player_files import index_page, player_files
 from ..protocol import edition_of, for_player
 from ..schema import Protocol
 from ..session import session
@@ -29,12 +29,10 @@ def write_archive(rendered: RenderedSet, path: Path, completion_url: str) -> Non
         store.add_protocol(protocol)  # so that its results can be read whatever is edited later
     rendered.save_tables()
     name = f"footslip_{uuid.uuid4().hex[:12]}"
-    page = files.pop("index.html").read_text(encoding="utf-8")
-    page = page.replace("local.js", "online.js").replace(
-        "<script ", '<script defer src="jatos.js"></script>\n<script ', 1
-    )
+    page = index_page(protocol["rules"]).replace('src="local.js"', 'src="online.js"')
+    page = page.replace("<script ", '<script defer src="jatos.js"></script>\n<script ', 1)
     prolific = bool(re.match(r"https?://([\w-]+\.)*prolific\.com?/", completion_url))
-    del files["local.js"]
+    del files["local.js"], files["index.html"]
     clips = {clip["file"]: rendered.folder.find(dict(clip)) for clip in protocol["clips"]}
     with atomic(path) as draft, zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED) as archive:
         about = _properties(protocol["title"], name, completion_url)

@@ -142,7 +142,7 @@ def _add_trials(
     while session.trial and (line := first.get(number := len(session.answered))):
         if line["clips"] != session.trial["clips"]:
             raise ValueError(f"Trial {number + 1} does not have the clips that it should.")
-        store_answer(store, record, session, line, _time(line))
+        store_answer(store, record, protocol["rules"], session, line, _time(line))
         done.trials += 1
     if max(first, default=0) > len(session.answered):
         raise ValueError(f"Trial {len(session.answered) + 1} is not in the export.")

@@ -6,6 +6,9 @@ export function el(name, properties = {}, ...children) {
   return made;
 }
 
+// For jsPsych's own parts, which take HTML.
+export const html = (...nodes) => el("div", {}, ...nodes).innerHTML;
+
 export function paragraphs(text) {
   return text.split(/\n\s*\n/).filter((part) => part.trim()).map((part) => el("p", {}, part));
 }

@@ -25,12 +25,20 @@ export function beginScreen() {
 
 export const ignoreHeldKeys = () => pressedHere.clear();
 
+// Enter then only confirms what an IME offers. Safari has ended the composition by that time.
+export const isComposing = (event) => event.isComposing || event.keyCode === 229;
+
+// By its place, since a French keyboard needs Shift for digits and an IME hides which key it was.
+export function digitOf({ key, code }) {
+  if (/^\d$/.test(key)) return key;
+  return (key === "Process" ? /^(?:Digit|Numpad)(\d)$/ : /^Digit(\d)$/).exec(code)?.[1];
+}
+
 // Until `signal` aborts. Letters and digits also go by their place, for other keyboard layouts.
 export function onKeys(actions, signal) {
   const listener = (event) => {
     const placed = /^[ -~]$/.test(event.key) ? "" : event.code.replace(/^Key/, "").toLowerCase();
-    const digit = /^Digit(\d)$/.exec(event.code)?.[1];
-    const action = actions[event.key.toLowerCase()] ?? actions[digit ?? placed];
+    const action = actions[event.key.toLowerCase()] ?? actions[digitOf(event) ?? placed];
     if (!action || event.ctrlKey || event.metaKey || event.altKey) return;
     if (document.querySelector("dialog[open]") || pressesButton(event)) return;
     event.preventDefault();

@@ -1,6 +1,7 @@
 // Lays clips out at their own size, or all smaller alike if the window has no room.
 
 import { el } from "./dom.js";
+import { LEAST_SHARE } from "./viewing.js";
 
 // For the longer side of a clip, in CSS pixels: what is always asked for, and the most that is.
 const [SMALLEST, AMPLE] = [160, 640];
@@ -16,8 +17,14 @@ function leastScale(clip, ample) {
 export class Layout {
   #grid = el("div", { className: "panes" });
   #panes = [];
+  #wanted;
   element = el("div", { className: "layout" }, this.#grid);
   sideBySide = false; // the clips are a left and a right one, so they keep to one row
+
+  // With a `wanted` scale, by which clips span a visual angle, they may shrink only a little.
+  constructor(wanted) {
+    this.#wanted = wanted;
+  }
 
   // `labels` are all that the caption may show. It keeps room for the longest.
   add(clip, labels = []) {
@@ -40,7 +47,9 @@ export class Layout {
   fit() {
     const count = this.#panes.length;
     const ample = this.sideBySide ? OF_A_PAIR : AMPLE / Math.sqrt(count);
-    const least = Math.max(...this.#panes.map(({ clip }) => leastScale(clip, ample)));
+    const least = this.#wanted
+      ? LEAST_SHARE * this.#wanted
+      : Math.max(...this.#panes.map(({ clip }) => leastScale(clip, ample)));
     // Up to three stand in one row or one column, so that the middle one stays in the middle.
     const rows = count > 3 ? this.#panes.map((_, k) => k + 1) : [1, this.sideBySide ? 1 : count];
     let best = null;
@@ -53,9 +62,10 @@ export class Layout {
   }
 
   #largestScale(columns, least) {
-    if (least > 1 || !this.#arrange(columns, least)) return null;
-    if (this.#arrange(columns, 1)) return 1;
-    let [low, high] = [least, 1];
+    const most = this.#wanted ?? 1;
+    if (least > most || !this.#arrange(columns, least)) return null;
+    if (this.#arrange(columns, most)) return most;
+    let [low, high] = [least, most];
     while (high - low > 0.002) {
       const middle = (low + high) / 2;
       [low, high] = this.#arrange(columns, middle) ? [middle, high] : [low, middle];

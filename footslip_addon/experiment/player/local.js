@@ -30,7 +30,9 @@ function post(name, content) {
     if (reply.code === "resultsGone") throw new Interruption(say(reply.code), ["tryAgain", "startAgain"]);
     if (reply.code === "notStored") throw new Interruption(say(reply.code));
     if (response.status >= 500) throw new Error(reply.error);
-    throw Object.assign(new Refusal(reply.code ? say(reply.code) : reply.error), { code: reply.code });
+    if (!reply.code) console.error(reply.error); // in English, for the researcher
+    const code = reply.code ?? (name === "look" ? "idInvalid" : "requestRefused");
+    throw Object.assign(new Refusal(say(code)), { code });
   });
 }
 

@@ -4,13 +4,15 @@
 // what it was given is stored, and `leave`. It may know the ID of someone who is `returning`
 // after a reload, or who was `invited` by their address, and whether they come from `prolific`.
 
+import { displayTimeline, leaveFullScreen } from "./calibration.js";
 import { ClipCache } from "./clips.js";
-import { button, el } from "./dom.js";
+import { button, el, html } from "./dom.js";
 import { instructionsFor } from "./instructions.js";
 import { Refusal, loadStyles } from "./network.js";
-import { FormPlugin, MessagePlugin, page } from "./screens.js";
-import { say } from "./text.js";
+import { FormPlugin, message, page, when } from "./screens.js";
+import { say, useLanguageOf } from "./text.js";
 import { TrialPlugin } from "./trial.js";
+import { viewingRecord } from "./viewing.js";
 import { watchWindow } from "./window_check.js";
 
 // The title, the text and the button of the screen that follows each kind of fault in playback.
@@ -24,15 +26,12 @@ const FAULTS = {
 };
 const OTHER_FAULT = ["faultTitle", "fault", "continue"];
 
-const when = (conditional_function, ...timeline) => ({ timeline, conditional_function });
-const message = (title, text, more) => ({ type: MessagePlugin, title, text, ...more });
-
 export async function run(connect) {
   let backend;
   const jsPsych = initJsPsych({
     show_progress_bar: true,
     auto_update_progress_bar: false,
-    message_progress_bar: say("progress"),
+    message_progress_bar: () => html(say("progress")),
     use_webaudio: false,
   });
   const state = { cache: new ClipCache(), ending: null };
@@ -52,6 +51,7 @@ export async function run(connect) {
     return;
   }
   document.body.replaceChildren(page("", state.ending ?? state.study.thanks));
+  leaveFullScreen();
   backend.leave(!state.ending);
 }
 
@@ -68,7 +68,8 @@ async function signInTimeline(backend, state) {
     }
   };
   const begin = async (consent, code) => {
-    Object.assign(state, await backend.begin(participant, consent, code), { resumed: !consent });
+    Object.assign(state, await backend.begin(participant, consent, code), { participant, resumed: !consent });
+    useLanguageOf(state.study);
     state.cache.preload(state.files);
   };
   const look = attempt(async ({ answers }) => {
@@ -139,21 +140,24 @@ function sessionTimeline(backend, state, jsPsych) {
     study: () => state.study,
     shown: () => state.view.trial,
     cache: () => state.cache,
+    on_start: () => watchWindow(state.study),
     async on_finish({ answer, playback, fault }) {
       const { number } = state.view;
       failed = fault && (FAULTS[fault.kind] ?? OTHER_FAULT);
       const name = `${Date.now()} ${Math.random()}`;
       if (fault) return backend.fault({ number, error: fault.error, name });
-      playback.resumed = Number(state.resumed);
+      Object.assign(playback, viewingRecord(playback), { resumed: Number(state.resumed) });
       state.view = await backend.answer({ number, answer, playback });
       state.resumed = false;
       showProgress();
     },
   };
   const [title, cause, label] = [0, 1, 2].map((k) => () => say(failed[k]));
+  const display = displayTimeline(state);
   const trials = {
     timeline: [
       when(() => !failed && before(), message(() => say(`${before()}Title`), () => say(before()))),
+      display,
       trial,
       when(() => failed, message(title, cause, { buttons: () => [label()] })),
       when(() => !failed && state.view.feedback, message(...feedback(state))),
@@ -161,7 +165,7 @@ function sessionTimeline(backend, state, jsPsych) {
     loop_function: () => state.view.trial,
     on_timeline_finish: () => watchWindow(null),
   };
-  const instructions = message(say("instructionsTitle"), () => instructionsFor(state.study), {
+  const instructions = message(() => say("instructionsTitle"), () => instructionsFor(state.study), {
     on_start() {
       showProgress();
       watchWindow(state.study);
@@ -169,12 +173,12 @@ function sessionTimeline(backend, state, jsPsych) {
   });
   const questionnaire = {
     type: FormPlugin,
-    title: say("questionsTitle"),
+    title: () => say("questionsTitle"),
     questions: () => state.study.questions,
     on_finish: ({ answers }) => backend.questionnaire(answers),
   };
   return [
-    when(() => state.view.trial, instructions, trials),
+    when(() => state.view.trial, display, instructions, trials),
     when(() => state.study.questions.length && !state.asked, questionnaire),
   ];
 }

@@ -1,7 +1,7 @@
 // The ways to answer. Each has an `element`, and `open`, which lets the participant call `give`.
 
 import { button, el } from "./dom.js";
-import { onKeys } from "./input.js";
+import { digitOf, onKeys } from "./input.js";
 import { say } from "./text.js";
 
 const PAUSE = 1500; // milliseconds, after which a digit begins a new number
@@ -51,7 +51,10 @@ function row(title, name, labels, values) {
   const element = el("div", { className: "scale", role: "radiogroup", ariaLabel: title });
   element.append(el("b", {}, title), el("div", { className: "options" }, options));
   let [typed, last] = ["", 0];
-  element.onkeydown = ({ key, timeStamp }) => {
+  element.onkeydown = (event) => {
+    const isMinus = event.key === "-" || (event.key === "Process" && event.code === "Minus");
+    const key = isMinus && labels[0] < 0 ? "-" : (digitOf(event) ?? event.key);
+    const { timeStamp } = event;
     const isDigit = /^[-\d]$/.test(key);
     if (timeStamp - last > PAUSE || !(isDigit || key === "Shift")) typed = "";
     last = timeStamp;

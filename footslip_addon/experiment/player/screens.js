@@ -1,7 +1,8 @@
 // The jsPsych plugins for everything around the trials: a message, and a form.
 
 import { button, el, paragraphs } from "./dom.js";
-import { acceptPress, beginScreen, onKeys } from "./input.js";
+import { acceptPress, beginScreen, isComposing, onKeys } from "./input.js";
+import { typedNumber, written } from "./numbers.js";
 import { say } from "./text.js";
 
 const { ParameterType } = jsPsychModule;
@@ -12,6 +13,9 @@ export function page(title, body, ...more) {
   return el("main", {}, title && el("h1", {}, title), paragraphs(body), ...more);
 }
 
+export const when = (conditional_function, ...timeline) => ({ timeline, conditional_function });
+export const message = (title, text, more) => ({ type: MessagePlugin, title, text, ...more });
+
 // Gives the index of the button that was `pressed`.
 export class MessagePlugin {
   static info = {
@@ -20,7 +24,7 @@ export class MessagePlugin {
     parameters: {
       title: text(""),
       text: text(""),
-      buttons: { type: ParameterType.STRING, array: true, default: [say("continue")] },
+      buttons: { type: ParameterType.STRING, array: true, default: [] },
       deliberate: { type: ParameterType.BOOL, default: false }, // Enter alone presses no button
     },
     data: { pressed: {} },
@@ -30,7 +34,8 @@ export class MessagePlugin {
     const over = new AbortController();
     return new Promise((resolve) => {
       const keys = [say(deliberate ? "keyTabEnter" : "keyEnter")];
-      const made = buttons.map((label, k) => button(label, keys[k], () => resolve({ pressed: k })));
+      const labels = buttons.length ? buttons : [say("continue")];
+      const made = labels.map((label, k) => button(label, keys[k], () => resolve({ pressed: k })));
       const shown = page(title, text, el("div", { className: "buttons" }, made));
       beginScreen();
       display.append(shown);
@@ -63,7 +68,7 @@ export class FormPlugin {
     const groups = [...form.querySelectorAll("fieldset")];
     groups.slice(0, -1).forEach((group, k) => {
       group.onkeydown = (event) => {
-        if (event.key !== "Enter") return;
+        if (event.key !== "Enter" || isComposing(event)) return;
         event.preventDefault();
         if (!acceptPress()) return;
         (groups[k + 1].querySelector(":checked") ?? groups[k + 1].querySelector("input")).focus();
@@ -84,23 +89,51 @@ function field({ text, choices = [], number, required, lowest, highest, longest 
   const inputs = choices.map((choice, value) =>
     el("label", {}, el("input", { type: "radio", value, ...shared }), choice),
   );
+  // A field of the type "number" goes by the browser's language, and drops what it cannot read.
+  // A phone's keypad for decimals has no minus sign.
   const typed = number
-    ? { type: "number", step: "any", min: lowest ?? -LARGEST_NUMBER, max: highest ?? LARGEST_NUMBER }
+    ? { type: "text", className: "number", inputMode: lowest >= 0 ? "decimal" : "text" }
     : { type: "text", maxLength: longest, pattern: ".*\\S.*" };
   const legend = el("legend", {}, text, !required && el("span", { className: "quiet" }, ` ${say("optional")}`));
   const input = inputs.length ? inputs : el("input", { ariaLabel: text, ...typed, ...shared });
-  return el("fieldset", {}, legend, input, limitsNote(lowest, highest));
+  if (number && !inputs.length) {
+    input.oninput = () => input.setCustomValidity(numberProblem(input.value, lowest, highest));
+  }
+  const limits = limitsText(lowest, highest);
+  return el("fieldset", {}, legend, input, limits && el("span", { className: "quiet limits" }, limits));
 }
 
-function limitsNote(lowest, highest) {
+function limitsText(lowest, highest) {
   const [hasLowest, hasHighest] = [lowest !== undefined, highest !== undefined];
-  if (!hasLowest && !hasHighest) return null;
+  if (!hasLowest && !hasHighest) return "";
   const key = hasLowest && hasHighest ? "numberBetween" : hasLowest ? "numberFrom" : "numberUpTo";
-  return el("span", { className: "quiet limits" }, say(key, { lowest, highest }));
+  return say(key, { lowest: hasLowest && written(lowest), highest: hasHighest && written(highest) });
 }
+
+function numberProblem(typed, lowest, highest) {
+  if (!typed) return "";
+  const [value, least, most] = [typedNumber(typed), lowest ?? -LARGEST_NUMBER, highest ?? LARGEST_NUMBER];
+  if (Number.isNaN(value)) return say("numberNeeded");
+  if (least <= value && value <= most) return "";
+  return Math.abs(value) > LARGEST_NUMBER ? limitsText(least, most) : limitsText(lowest, highest);
+}
+
+// In any form, a browser would ask for a missing answer in its own language.
+const asked = new Set();
+const askFor = ({ target }) => {
+  if (target.validity.customError) return;
+  target.setCustomValidity(say("answerNeeded"));
+  asked.add(target);
+};
+const forgetAsking = () => {
+  asked.forEach((input) => input.setCustomValidity(""));
+  asked.clear();
+};
+addEventListener("invalid", askFor, { capture: true });
+addEventListener("input", forgetAsking, { capture: true });
 
 function reply({ choices = [], number }, given) {
   if (!given) return null;
   if (choices.length) return choices[given];
-  return number ? Number(given) : given;
+  return number ? typedNumber(given) : given;
 }

@@ -5,13 +5,13 @@ import { Layout } from "./layout.js";
 import { picking, rating } from "./responses.js";
 import { sorting } from "./sorting.js";
 import { say } from "./text.js";
+import { wantedScale } from "./viewing.js";
 
 export class TrialView {
-  layout = new Layout();
-
   // `give` is called with the `answer`, or with `again` for a replay.
   constructor(study, { clips, references, prompt = "", told = null, practice = false }, give) {
     const [sorts, compares] = [study.task === "sorting", study.task === "paired"];
+    this.layout = new Layout(wantedScale(study));
     // Two references stand on either side of the clip, as their answers do.
     const names = study.task === "match" ? study.answers : references.map(() => say("reference"));
     const add = (from, to) =>
@@ -33,14 +33,15 @@ export class TrialView {
     if (study.replays && !sorts) this.below.append(this.replay);
     const note = practice && el("p", { className: "corner" }, say("practiceTitle"));
     const className = compares ? "trial pair" : this.looping.length ? "trial" : "trial alone";
-    const above = compares && this.#sideBySide(study.layouts[0], prompt);
+    const above = compares && this.#sideBySide(study, prompt);
     this.element = el("div", { className }, note, above, this.layout.element, this.below);
   }
 
   // Returns the prompt, if the study has any. It keeps room for the longest, so no clip moves.
-  #sideBySide({ clips: [pane], prompt: longest }, prompt) {
+  #sideBySide(study, prompt) {
+    const [{ clips: [pane], prompt: longest }] = study.layouts;
     this.layout.sideBySide = true;
-    this.layout.element.style.maxHeight = `${pane.height}px`;
+    this.layout.element.style.maxHeight = `${Math.ceil(pane.height * (wantedScale(study) ?? 1))}px`;
     if (!longest) return null;
     const element = el("div", { className: "prompt" }, el("p", { dir: "auto" }, prompt));
     element.dataset.longest = longest;

@@ -1,4 +1,5 @@
-// Covers the page while the window is too small for any of the study's trials.
+// Covers the page while the window is too small for any of the study's trials, or the device
+// cannot be calibrated.
 
 import { button, el } from "./dom.js";
 import { beginScreen } from "./input.js";
@@ -8,12 +9,13 @@ import { TrialView } from "./trial_view.js";
 
 const PROGRESS_BAR = 30; // pixels, as in the style sheet
 
-const cover = el("dialog", { id: "too-small", ariaLabel: say("tooSmallTitle") });
+const cover = el("dialog", { id: "too-small" });
 const changes = new EventTarget();
 let watched = null;
 
 // From now on, and at every change of size. With null, it stops.
 export function watchWindow(study) {
+  if (study === watched) return;
   watched = study;
   check();
 }
@@ -31,7 +33,7 @@ function onChange(name, act, signal) {
 }
 
 // Each kind of trial is laid out unseen, with the study's own words, and measured.
-function fits(study, size = {}) {
+export function fits(study, size = {}) {
   const mayBeTold = !["match", "sorting"].includes(study.task);
   const trials = study.layouts.flatMap((each) => (mayBeTold ? [each, { ...each, told: 0 }] : each));
   return trials.every((shown) => {
@@ -46,7 +48,11 @@ function fits(study, size = {}) {
 
 function check() {
   const isRunning = document.querySelector(".jspsych-content");
-  if (watched && isRunning && !fits(watched)) return show();
+  if (watched && isRunning) {
+    const hasMouse = matchMedia("(any-pointer: fine)").matches;
+    if (watched.calibrate && !hasMouse) return show(say("computerTitle"), say("computerNeeded"));
+    if (!fits(watched)) return showTooSmall();
+  }
   if (!cover.open) return;
   cover.close();
   cover.remove();
@@ -54,12 +60,17 @@ function check() {
   changes.dispatchEvent(new Event("fits"));
 }
 
-function show() {
+function showTooSmall() {
   const enlarge = () => document.documentElement.requestFullscreen().catch(() => {});
   const canEnlarge = document.fullscreenEnabled && !document.fullscreenElement;
   const buttons = canEnlarge && el("div", { className: "buttons" }, button(say("fullScreen"), "", enlarge));
   const text = [advice(), "tooSmallGoesOn", "tooSmallElsewhere"].map((key) => say(key)).join("\n\n");
-  cover.replaceChildren(page(say("tooSmallTitle"), text, buttons));
+  show(say("tooSmallTitle"), text, buttons);
+}
+
+function show(title, text, buttons) {
+  cover.ariaLabel = title;
+  cover.replaceChildren(page(title, text, buttons));
   if (cover.open) return;
   document.body.append(cover);
   cover.showModal();

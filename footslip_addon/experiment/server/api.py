@@ -11,9 +11,10 @@ from typing import Any
 from ...errors import FootslipError, errors_in
 from ...files import Json
 from ..protocol import edition_of, for_player
-from ..schema import Protocol, Stimulus
+from ..schema import Protocol, Rules, Stimulus
 from ..session.session import Session
 from ..store import SessionRecord, Store, now, writing
+from ..viewing import checked_viewing
 from . import access
 from .validation import (
     checked_details,
@@ -29,15 +30,16 @@ MOST_IN_MEMORY = 200  # sessions; any other is replayed from its stored answers
 
 
 class RefusedError(Exception):
-    """A sound request that is turned down. Its argument names a sentence in player/text.js."""
+    """A sound request that is turned down. Its argument names a sentence in study/language/."""
 
 
 def store_answer(
-    store: Store, record: SessionRecord, session: Session, given: Json, time: str
+    store: Store, record: SessionRecord, rules: Rules, session: Session, given: Json, time: str
 ) -> None:
     """Stores the `answer` and the `playback` in `given`, for the session's next trial."""
     assert session.trial
     number, playback = len(session.answered), checked_playback(given.get("playback"), session.trial)
+    playback |= checked_viewing(given["playback"], rules)
     store.add_trial(record, number, session.record(given.get("answer")), playback, time)
     if not session.trial:
         store.finish(record, time)
@@ -82,6 +84,10 @@ class StudyApi:
     def clips(self) -> list[Stimulus]:
         """The clips of every edition, since someone who began before an edit keeps the old ones."""
         return [clip for protocol in self._protocols.values() for clip in protocol["clips"]]
+
+    def calibrates(self) -> bool:
+        """Whether any edition does."""
+        return any(protocol["rules"].get("calibrate") for protocol in self._protocols.values())
 
     def respond(self, name: str, request: Json) -> Json:
         with errors_in(self._database):
@@ -175,7 +181,8 @@ class StudyApi:
         if number > len(session.answered):
             raise ValueError("This trial has not been shown.")
         if session.trial and number == len(session.answered):
-            store_answer(store, record, session, request, now())
+            rules = self._protocol(store, record)["rules"]
+            store_answer(store, record, rules, session, request, now())
             if not session.trial:
                 del self._sessions[store.token(record)]
                 self._announce(f"{record.participant} answered the last of {number + 1} trials.")

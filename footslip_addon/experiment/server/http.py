@@ -22,9 +22,10 @@ from urllib.parse import urlsplit
 from ...errors import FootslipError
 from ...files import Json
 from ...options import Settings, option
-from ..player_files import TYPES, player_files
+from ..player_files import TYPES, index_page, player_files
 from ..protocol import counted_answer_note
 from ..sets import RenderedSet
+from ..stock_wording import stored_sentences
 from ..store import database_of
 from .access import address_secret, same_secret
 from .api import RefusedError, StudyApi
@@ -62,7 +63,6 @@ class Server(socketserver.ThreadingTCPServer):
     ) -> None:
         self.folder, self.announce = rendered.folder, announce
         self.pages = {name: file for name, file in player_files().items() if file.suffix in TYPES}
-        self.policy = _policy(self.pages["index.html"])
         protocol, guarded = rendered.protocol(), settings.host != USUAL_HOST
         self._listen(settings)
         try:
@@ -72,6 +72,11 @@ class Server(socketserver.ThreadingTCPServer):
             self.server_close()
             raise
         rendered.save_tables()
+        self.index, self.sentences = (
+            index_page(protocol["rules"]),
+            stored_sentences(protocol["rules"]),
+        )
+        self.policy = _policy(self.index, self.api.calibrates())
         self.counted_answer_note = counted_answer_note(protocol)
         self.clips = {clip["file"]: dict(clip) for clip in self.api.clips()}
         listening = ipaddress.ip_address(self.socket.getsockname()[0])
@@ -108,11 +113,15 @@ class Server(socketserver.ThreadingTCPServer):
             return False
 
 
-def _policy(page: Path) -> str:
-    """Allows the page's own styles, which it needs while no other file has arrived."""
-    styles = re.findall(r"<style>(.*?)</style>", page.read_text(encoding="utf-8"), re.DOTALL)
+def _policy(page: str, calibrates: bool) -> str:
+    """Allows the page's own styles, which it needs while no other file has arrived.
+
+    jsPsych's virtual chinrest sizes its card and places its dot with style attributes.
+    """
+    styles = re.findall(r"<style>(.*?)</style>", page, re.DOTALL)
     digests = (b64encode(hashlib.sha256(style.encode()).digest()).decode() for style in styles)
-    return POLICY.format(styles=" ".join(f"'sha256-{digest}'" for digest in digests))
+    policy = POLICY.format(styles=" ".join(f"'sha256-{digest}'" for digest in digests))
+    return f"{policy}; style-src-attr 'unsafe-inline'" if calibrates else policy
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -132,10 +141,12 @@ class _Handler(BaseHTTPRequestHandler):
             return
         clip = self.server.clips.get(name)
         file = self.server.folder.find(clip) if clip else self.server.pages.get(name)
-        if file:
+        if name == "index.html":
+            self._send_text(HTTPStatus.OK, TYPES[".html"], self.server.index)
+        elif file:
             self._send_file(file)
         else:
-            self._reply(HTTPStatus.NOT_FOUND, {"error": "There is no such file."})
+            self._reply(HTTPStatus.NOT_FOUND, {"error": self.server.sentences["noSuchFile"]})
 
     def do_POST(self) -> None:
         if (name := self._name()) is None or not self._admits(link=False):
@@ -172,9 +183,8 @@ class _Handler(BaseHTTPRequestHandler):
             return path or "index.html"
         given, slash, name = path.partition("/")
         if not same_secret(given.lower(), secret):
-            body = b"This is not the study's whole address. Ask the researcher for it.\n"
-            self._head(HTTPStatus.FORBIDDEN, "text/plain; charset=utf-8", len(body))
-            self.wfile.write(body)
+            advice = self.server.sentences["addressIncomplete"]
+            self._send_text(HTTPStatus.FORBIDDEN, "text/plain; charset=utf-8", f"{advice}\n")
         elif not slash:  # which the page needs to find its files
             self._head(HTTPStatus.FOUND, "text/plain", 0, f"/{secret}/{mark}{query}")
         else:
@@ -190,7 +200,7 @@ class _Handler(BaseHTTPRequestHandler):
         same_site = followed or site in ("none", "same-origin")
         if self.server.is_own_host(host) and same_origin and same_site:
             return True
-        self._reply(HTTPStatus.FORBIDDEN, {"error": "This server answers only its own page."})
+        self._reply(HTTPStatus.FORBIDDEN, {"error": self.server.sentences["otherSite"]})
         return False
 
     def _head(self, status: HTTPStatus, kind: str, length: int, location: str = "") -> None:
@@ -206,8 +216,12 @@ class _Handler(BaseHTTPRequestHandler):
         self.end_headers()
 
     def _reply(self, status: HTTPStatus, content: Json) -> None:
-        body = json.dumps(content).encode()
-        self._head(status, "application/json", len(body))
+        text = json.dumps(content, ensure_ascii=False)
+        self._send_text(status, "application/json", text)
+
+    def _send_text(self, status: HTTPStatus, kind: str, text: str) -> None:
+        body = text.encode(errors="replace")
+        self._head(status, kind, len(body))
         self.wfile.write(body)
 
     def _send_file(self, file: Path) -> None:

@@ -8,12 +8,14 @@ from typing import Any, get_args
 from ...errors import FootslipError, OptionError
 from ...options import Settings, option
 from ...words import nearest
+from ..language.sentences import ENGLISH, check_language, shipped_sentences
 from .design import level_text
 from .settings import Value
 from .values import as_option, is_number, standard_spelling
 
 Names = tuple[str, ...]
 Levels = tuple[tuple[str, tuple[Value, ...]], ...]  # factors, each with the levels that are meant
+Texts = tuple[tuple[str, str], ...]  # sentences, each after its key
 
 TASKS = {
     "yes-no": "One clip, and one of two answers",
@@ -38,11 +40,7 @@ ORDERS = {
 CURVES = {"logistic": "Logistic", "normal": "Cumulative normal"}
 MASKS = ("place.ahead", "place.left", "render.seconds")  # may differ within a pair of clips
 LARGEST_NUMBER = 1e12  # that a question takes, if it has no limits of its own
-CONSENT = (
-    "Taking part is voluntary, and you may stop at any time by closing this tab.\n\n"
-    "The study records your ID, your answers and their times, your browser's name and the size "
-    "of your display."
-)
+_STOCK = shipped_sentences(ENGLISH)
 
 
 @dataclass(frozen=True)
@@ -76,9 +74,17 @@ class Experiment(Settings):
     question: str = option("", "Question", "Asked on each trial")
     answers: Names = option((), "Answers", "From left to right")
     seen: str = option("", "Seen", "The answer that is counted, and grows likelier with the level")
-    consent: str = option(CONSENT, "Consent", "Nothing is stored until it is agreed to")
+    consent: str = option(_STOCK["consent"], "Consent", "Nothing is stored until it is agreed to")
     instructions: str = option("", "Instructions", "Shown before the practice")
-    thanks: str = option("Thank you for taking part.", "Thanks", "The last screen")
+    thanks: str = option(_STOCK["thanks"], "Thanks", "The last screen")
+    language: str = option(ENGLISH, "Language", "Of all that the player says, as a code such as de")
+    text: Texts = option((), "Text", "Sentences to say in place of the language's own, by key")
+
+    fullscreen: bool = option(False, "Full Screen", "Ask for it before the trials")
+    calibrate: bool = option(False, "Calibrate", "Measure the display's size and distance")
+    degrees: float = option(
+        0.0, "Degrees", "A clip's width as a visual angle; 0 keeps its pixels", limits=(0, 90)
+    )
 
     level: Names = option((), "Level", "The factor that a threshold is found along, or none")
     pool: Names = option(
@@ -102,7 +108,7 @@ class Experiment(Settings):
     reversals: int = option(20, "Reversals", "After which a staircase ends", limits=(1, 100))
     halvings: int = option(4, "Halvings", "How many reversals halve the step", limits=(0, 20))
 
-    scales: Names = option(("Rating",), "Scales", "What is rated")
+    scales: Names = option((_STOCK["scale"],), "Scales", "What is rated")
     lowest: int = option(1, "Lowest", "The lowest rating", limits=(-100, 100))
     highest: int = option(7, "Highest", "The highest rating", limits=(-100, 100))
     ends: Names = option((), "Ends", "Words for the two ends of a scale or a sorted row")
@@ -119,6 +125,7 @@ class Experiment(Settings):
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        check_language(self.language, dict(self.text))
         if not 0 < self.highest - self.lowest <= 100:
             raise OptionError("highest", "must be from 1 to 100 above lowest")
         if len(self.ends) not in (0, 2):
@@ -128,6 +135,10 @@ class Experiment(Settings):
         for key, words in lists.items():
             if len(set(words)) < len(words):
                 raise OptionError(key, "must all have different names")
+
+    @property
+    def calibrates(self) -> bool:
+        return self.calibrate or self.degrees > 0
 
 
 @dataclass(frozen=True)
@@ -224,6 +235,12 @@ def _value(key: str, value: Any, wanted: Any, kind: type[Settings]) -> Any:
         return tuple(level_text(each) for each in _scalars(key, value))
     if wanted == Levels:
         return tuple(_levels(key, value, ""))
+    if wanted == Texts:
+        if not isinstance(value, dict) or not all(isinstance(x, str) for x in value.values()):
+            raise FootslipError(
+                f'{key} must give sentences by key, as in {{ agree = "I consent" }}'
+            )
+        return tuple(zip(value, _scalars(key, list(value.values())), strict=True))
     if inner := get_args(wanted):
         return tuple(_settings(inner[0], key, each) for each in _as_list(value))
     _scalars(key, value)

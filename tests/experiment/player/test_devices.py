@@ -294,7 +294,7 @@ def test_a_number_beyond_its_limits_is_not_sent(way, visit):
     assert "From 5 to 120" in person.text()
     for age in ("-3", "121", "120"):
         stays_on(person, "A few last questions")
-        person.page.get_by_role("spinbutton").fill(age)
+        person.page.get_by_role("textbox", name="Age?").fill(age)
         person.push("Continue")
     person.page.get_by_text("Thank you").wait_for()
     assert stored(person.folder)[person.name][0].questionnaire["age"] == 120
