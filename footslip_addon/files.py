@@ -22,9 +22,10 @@ def check_output(
 ) -> None:
     """Refuse to write over an input, or over anything else unless forced."""
     with errors_in(path):
-        if not path.exists():
+        place = Path(os.path.realpath(path))  # new/../a is a, once new/ has been made
+        if not place.exists():
             return
-        if any(source.exists() and path.samefile(source) for source in inputs):
+        if any(source.exists() and place.samefile(source) for source in inputs):
             raise FootslipError("this is an input, and inputs are never overwritten")
         if not force:
             raise FootslipError(f"already exists; use {how} to replace it")

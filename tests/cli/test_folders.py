@@ -66,3 +66,13 @@ def test_an_output_that_lands_on_a_file_found_in_a_folder_is_refused(footslip):
     status, _, err = footslip("clean in -o . --force")
     assert (status, "never overwritten" in err) == (2, True)
     assert Path("in/a.bvh").read_text() == walk_text()
+
+
+def test_an_output_through_a_folder_that_is_yet_to_be_made_is_guarded(footslip, walk_file):
+    other = walk_file.with_name("other.bvh")
+    other.write_text("kept")
+    before = walk_file.read_bytes()
+    assert "never overwritten" in footslip("clean walk.bvh -o new/../walk.bvh --force")[2]
+    assert "never overwritten" in footslip("clean walk.bvh -o new/.. --force")[2]
+    assert "already exists" in footslip("clean walk.bvh -o new/../other.bvh")[2]
+    assert (walk_file.read_bytes(), other.read_text()) == (before, "kept")
