@@ -179,7 +179,7 @@ def _scene(sample: Sample, clips: _Clips) -> Iterator[str]:
     elif cleaned == [False] and is_read and any("inject." in key for key in clips.untold()):
         yield "Any foot slip in it was left, and so adds to the amounts below."
     if clips.share_with_second():
-        yield "The second mannequin was like the first, except as stated."
+        yield "The second figure was like the first, except as stated."
     if any(clips.values("distractors.count")):
         count = clips.words("distractors.count")
         walkers = "walker, who did" if count == "1" else "walkers, who did"
@@ -217,7 +217,7 @@ def _own_figures(clips: _Clips) -> str:
         )
     elif share := clips.share_with_second():
         figures += f"{', in some clips' if share < 1 else ','} beside {bodies(_BODIES[1])}"
-    return f"{figures}, with the motion retargeted to each skinned character and its foot slip kept"
+    return f"{figures}, with the motion retargeted to each skinned character"
 
 
 def _figures(clips: _Clips) -> str:

@@ -9,7 +9,7 @@ from ...motion import signals, two_bone
 from ...motion.clip import Clip, Pose
 from ...motion.rotations import Array
 from ...motion.transforms import move_joint
-from ...slip.contacts.foot import BALL, HEEL, Foot, leftward
+from ...slip.contacts.foot import BALL, HEEL, Foot, leftward, sole_heights
 from ...slip.contacts.gait import Gait
 from ...slip.contacts.ground import find_ground
 from ...slip.contacts.support import Posture
@@ -30,16 +30,22 @@ def retarget_as_is(source: Character, target: Character) -> Gait:
         return change.undo(retarget_as_is(source, whole))
     theirs, played = source.gait, transferred(source, target, target.soled_legs)
     clip, scale = played.clip.copy(), target.gait.leg_length / theirs.leg_length
-    turns = joint_turns(Source(source, theirs.pose), target)
-    for leg in played.legs:  # the transfer has flattened the feet, and stopped their twisting
-        world = rot.multiply(turns[leg.ankle], target.t_pose[leg.ankle])
-        above = played.pose.rotation(clip.skeleton.parents[leg.ankle])
-        clip.rotations[:, leg.ankle] = rot.multiply(rot.inverse(above), world)
+    # A skin's feet keep the tilt that the transfer gave them, which suits their size.
+    if not (has_skin := any(leg.sole for leg in target.gait.legs)):
+        turns = joint_turns(Source(source, theirs.pose), target)
+        for leg in played.legs:  # the transfer has flattened the feet, and stopped their twisting
+            world = rot.multiply(turns[leg.ankle], target.t_pose[leg.ankle])
+            above = played.pose.rotation(clip.skeleton.parents[leg.ankle])
+            clip.rotations[:, leg.ankle] = rot.multiply(rot.inverse(above), world)
 
     pose, standing = Pose(clip.copy()), find_ground(theirs).standing
     soles = scale * (theirs.points - (standing + source.floor)[..., None] * rot.UP)
     soles += target.floor * rot.UP
     ankles = [_ankle_over(soles[:, k], foot, pose) for k, foot in enumerate(played.feet)]
+    for k, leg in enumerate(played.legs if has_skin else ()):  # a boot reaches past heel and ball
+        under = pose.position(leg.ankle)[:, 2] - sole_heights(pose, leg)
+        ankles[k][:, 2] = soles[:, k, :, 2].min(axis=1) + under
+        ankles[k] += _widening(theirs, k, pose.position(leg.ankle) - ankles[k])
     _move_hips(clip, pose, theirs, target, np.stack(ankles, axis=1))
     for leg, ankle in zip(played.legs, ankles, strict=True):
         two_bone.reach(clip, leg.chain, ankle, leftward(pose, played.legs))
@@ -64,6 +70,20 @@ def _ankle_over(goals: Array, foot: Foot, pose: Pose) -> Array:
     raised = (goals[:, BALL, 2] - goals[:, HEEL, 2]) / (ROCKING * foot.leg.length)
     on_ball = signals.ease_out(raised)[:, None]
     return ankle + on_ball * shifts[:, BALL] + (1 - on_ball) * shifts[:, HEEL]
+
+
+def _widening(source: Gait, foot: int, gaps: Array) -> Array:
+    """(frames, 3): how far the transfer sets a foot aside, so that wide feet pass each other.
+
+    `gaps` lead from the source's path to the transfer's. It turns only while the foot is up.
+    """
+    left, down = rot.horizontal(leftward(source.pose, source.legs)), np.zeros(len(gaps), bool)
+    for stance in (stance for stance in source.stances if stance.foot == foot):
+        rows = slice(stance.start, stance.off)
+        left[rows], down[rows] = left[rows].mean(axis=0), True
+    if down.any():
+        left = np.column_stack([signals.bridge(axis, down) for axis in left.T])
+    return float(np.median(rot.dot(gaps, left))) * left
 
 
 def _move_hips(out: Clip, pose: Pose, source: Gait, target: Character, ankles: Array) -> None:

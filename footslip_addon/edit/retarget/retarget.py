@@ -40,37 +40,19 @@ def retarget(source: Character, target: Character, settings: RetargetSettings) -
     if not settings.clean:
         return replace(plant_feet(transferred(source, target), settings), same_timing=True)
     source, notes = _cleaned_if_dirty(source)
-    edited = planted_edit(*planted_transfer(source, target))
-    return replace(edited, notes=notes + edited.notes, same_timing=True)
-
-
-def planted_transfer(source: Character, target: Character) -> tuple[CleanResult, Gait]:
-    """The planted motion, and that from before the planting. Neither may have loose joints."""
-    gait = with_spans(transferred(source, target, target.soled_legs), source)
-    best = planted_like(source, gait, target.floor)
+    gait = transferred(source, target, target.soled_legs)
+    if source.gait.on_the_spot:  # its ground speed is then put in, and the contacts found again
+        gait = replace(gait, spans=[(s.foot, s.start, s.off) for s in source.gait.stances])
+    planting = CleanSettings(in_place=gait.on_the_spot, max_slide=MOST_SLIDE, max_hips=MOST_HIPS)
+    level, grounds = source.grounds
+    inputs = CleanInputs(floor=target.floor, all_on_floor=bool((grounds == level).all()))
+    best = on_still_ground(_planted, gait, planting, inputs, may_retry=True)
     footed = replace(gait.with_clip(best.clip), loop=gait.loop)
-    if (clip := plant_hands(footed, source, target, _planting(gait))) is not best.clip:
+    if (clip := plant_hands(footed, source, target, planting)) is not best.clip:
         said = (*best.notes[best.skipped :], Note("hands_planted"))
         best = replace(best, notes=said, skipped=False).measured_on(best.gait.redetected(clip))
-    return best, gait
-
-
-def with_spans(gait: Gait, source: Character) -> Gait:
-    """A cycle on the spot gets its ground speed put in, which would find its contacts again."""
-    if not source.gait.on_the_spot:
-        return gait
-    return replace(gait, spans=[(s.foot, s.start, s.off) for s in source.gait.stances])
-
-
-def planted_like(source: Character, gait: Gait, floor: float) -> CleanResult:
-    """Plant a gait that has the source's contacts, however far its feet slide."""
-    level, grounds = source.grounds
-    inputs = CleanInputs(floor=floor, all_on_floor=bool((grounds == level).all()))
-    return on_still_ground(_planted, gait, _planting(gait), inputs, may_retry=True)
-
-
-def _planting(gait: Gait) -> CleanSettings:
-    return CleanSettings(in_place=gait.on_the_spot, max_slide=MOST_SLIDE, max_hips=MOST_HIPS)
+    edited = planted_edit(best, gait)
+    return replace(edited, notes=notes + edited.notes, same_timing=True)
 
 
 def _planted(gait: Gait, settings: CleanSettings, inputs: CleanInputs) -> CleanResult:

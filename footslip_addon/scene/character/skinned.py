@@ -45,4 +45,6 @@ def _append_meshes(character: OwnCharacter) -> list[Mesh]:
     with bpy.data.libraries.load(str(character.meshes)) as (stored, wanted):
         wanted.meshes = sorted(stored.meshes)
     bpy.data.batch_remove(set(bpy.data.libraries) - libraries)
+    for mesh in wanted.meshes:
+        mesh.use_fake_user = False
     return list(wanted.meshes)

@@ -10,10 +10,10 @@ from pathlib import Path
 
 import numpy as np
 
-from ...edit.retarget.bone_map import BoneMap
+from ...edit.retarget.as_is import retarget_as_is
+from ...edit.retarget.bone_map import BoneMap, read_map
 from ...edit.retarget.character import character_in
 from ...edit.retarget.character_file import open_character
-from ...edit.retarget.own_slip import retarget_with_slip
 from ...errors import FootslipError, errors_in
 from ...formats.blend import session
 from ...formats.blend.exchange import MESHES, SKIN, notes_from_json, take_skin
@@ -29,17 +29,21 @@ from ...motion.transforms import transform_clip
 from ...slip.contacts.gait import Gait
 from ..framing import THICKNESS
 
+MAP_SUFFIX = ".map.toml"  # of a bone map beside the character's file
 _DIRECTIONS = np.array([way for way in product((-1, 0, 1), repeat=3) if any(way)], float)
 
 
 class OwnCharacter:
     """A background Blender reads its meshes, so that nothing in the file runs in this process.
 
-    `meshes` is a .blend of them, whose names sort in the order of the `skin`'s vertices.
+    `meshes` is a .blend of them, whose names sort in the order of the `skin`'s vertices. `digest`
+    covers its textures, linked files and bone map too.
     """
 
     def __init__(self, path: Path) -> None:
-        opened = open_character(path, BoneMap())
+        beside = path.with_suffix(MAP_SUFFIX)
+        roles = read_map(beside).target if beside.is_file() else {}
+        opened = open_character(path, BoneMap(target=roles))
         self._capture, target = opened.capture, opened.character
         self._target = target.attached[0] if target.attached else target
         self.skeleton = self._target.gait.clip.skeleton
@@ -59,7 +63,7 @@ class OwnCharacter:
                 ],
             )
         self.meshes, self.skin = folder / MESHES, take_skin(folder / SKIN)
-        self.digest = digest_of(self._capture.digest, found["digest"])  # with its textures
+        self.digest = digest_of(self._capture.digest, found["digest"], sorted(roles.items()))
         self.notes = opened.notes + notes_from_json(found["notes"])
 
     def _for_blender(self, folder: Path) -> Path:
@@ -84,13 +88,13 @@ class OwnCharacter:
     def perform(self, source: Capture, rows: slice = slice(None)) -> Capture:
         """These rows of the source's clip on this character, on a floor at zero.
 
-        It keeps their slip, to scale. The source's rest-pose frames are left out.
+        Its feet slip, float and sink as theirs do, to scale. Rest-pose frames are left out.
         """
         first, numbers = source.first_frame, np.arange(len(source.clip))
         kept = np.append(numbers[:first], numbers[rows][numbers[rows] >= first])
         with errors_in(source.label):
             performer = character_in(replace(source, clip=source.clip[kept]))
-            gait = retarget_with_slip(performer, self._target)
+            gait = retarget_as_is(performer, self._target)
         return replace(
             self._capture,
             clip=transform_clip(gait.clip, rot.IDENTITY, -self._target.floor * rot.UP),
