@@ -1,5 +1,6 @@
 import re
 
+from footslip_addon.analysis.methods.stimuli import _Clips, _figures
 from footslip_addon.analysis.terms import Terms, description, graded
 from footslip_addon.study.spec.settings import KEYS, option_of
 from footslip_addon.study.spec.values import factor_name
@@ -56,3 +57,15 @@ def test_a_floor_is_described_without_the_advice_in_its_help():
     floors = [description("stage.stage", each) for each in option_of("stage.stage").choices]
     assert "white lines 10 cm apart on blue" in floors
     assert not [each for each in floors if "," in each]
+
+
+def test_the_methods_name_a_skinned_character_and_not_its_folder():
+    def figures(*settings):
+        return _figures(_Clips([{"settings": each} for each in settings]))
+
+    hero = {"character.character": "/lab/hero.glb"}
+    assert figures(hero, {}).startswith("the skinned character hero.glb or a mannequin made of sub")
+    assert "copies of the skinned character hero.glb" in figures(hero | {"crowd.count": 9})
+    assert "beside the skinned character hero.glb" in figures(
+        {"second.character.character": "/hero.glb"}
+    )
