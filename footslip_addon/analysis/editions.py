@@ -2,7 +2,8 @@
 
 from collections import defaultdict
 
-from ..experiment.schema import Factors, Protocol, Trial, items_of
+from ..experiment.schema import Factors, Protocol, Stimulus, Trial, items_of
+from .ranking.votes import is_comparison
 
 # Editions must agree on what an answer means. Instructions and numbers of trials may differ.
 _SHARED_RULES = (
@@ -20,18 +21,23 @@ def _agree(one: Factors, other: Factors) -> bool:
     return all(other.get(name, level) == level for name, level in one.items())
 
 
+def _as_seen(clip: Stimulus) -> tuple[str | None, str | None]:
+    return clip["sha256"], clip.get("prompt_text")
+
+
 class EditionMap:
     """Renumbers the clips and conditions of one edition's trials as another edition has them."""
 
     def __init__(self, source: Protocol, target: Protocol) -> None:
         before, after = dict(source["rules"]), dict(target["rules"])
         self._changed = [key for key in _SHARED_RULES if before.get(key) != after.get(key)]
+        self._in_pairs = is_comparison(target)
         self._has_runs = after["procedure"] == "limits"
         alike = defaultdict(list)
         for k, clip in enumerate(target["clips"]):
-            alike[clip["sha256"]].append((k, clip["factors"]))
+            alike[_as_seen(clip)].append((k, clip["factors"]))
         clips = source["clips"]
-        found = ([k for k, new in alike[c["sha256"]] if _agree(c["factors"], new)] for c in clips)
+        found = ([k for k, new in alike[_as_seen(c)] if _agree(c["factors"], new)] for c in clips)
         self._clips = {old: new[0] for old, new in enumerate(found) if len(new) == 1}
         self._conditions = [
             [
@@ -74,7 +80,7 @@ class EditionMap:
     def _means_the_same(self, old: Trial, new: Trial) -> bool:
         if old["target"] is None:
             whole = all((new["condition"], clip) in self._target for clip in new["clips"])
-            return whole and len(new["clips"]) == self._sizes[new["condition"]]
+            return whole and (self._in_pairs or len(new["clips"]) == self._sizes[new["condition"]])
         old_level, was = self._source[old["condition"], old["target"]]
         level, now = self._target[new["condition"], new["target"]]
         if (old_level, was["swapped"]) != (level, now["swapped"]):

@@ -107,6 +107,8 @@ class AnswerMeasures:
 
     def measures(self) -> list[Measure]:
         """The first is the study's main one, and those that follow are its parts."""
+        if self._rules["task"] == "paired":  # its answers are ranked instead
+            return []
         if self._rules["task"] == "sorting":
             return [self._penalties()]
         if self._rules["task"] == "rating":

@@ -19,6 +19,7 @@ from .methods.draft import methods_of
 from .methods.findings import Findings
 from .pooled_motions import PooledMotion, pooled_motions, pooling_notes
 from .published import condition_cells, match_published
+from .ranking.comparison import Comparison, RankedMethod, comparison_notes, comparison_of
 from .sample import Exclusion, Sample
 from .serialize import rounded
 from .stats.intervals import Estimate
@@ -51,6 +52,8 @@ class Results:
     measures: list[MeasureSummary]
     motions: list[PooledMotion]  # that the figures above average over
     agreement: Agreement | None
+    ranking: list[RankedMethod]  # of a paired comparison, best first
+    comparison: Comparison | None
     paper: str
     published: list[PublishedMean]
     findings: tuple[str, ...]
@@ -70,7 +73,7 @@ def results_of(sample: Sample) -> Results:
     anovas = _anovas(sample, _as_measures(sample, thresholds) + measures, answers)
     cells = condition_cells(analysis, sample.protocol) + (measures[0].cells if measures else [])
     participants = people.participant_summaries(sample)
-    motions = pooled_motions(sample)
+    motions, comparison = pooled_motions(sample), comparison_of(sample)
     notes = sample.notes + pooling_notes(motions) + match_published(analysis, cells)[1]
     results = Results(
         version=VERSION,
@@ -82,7 +85,7 @@ def results_of(sample: Sample) -> Results:
         procedure=rules["procedure"],
         settings={key: getattr(analysis, key) for key in _SETTINGS},
         assumed=details.get("assumed", []) if sample.simulated else [],
-        notes=notes + people.haste_notes(participants),
+        notes=notes + comparison_notes(comparison) + people.haste_notes(participants),
         n=len(sample.trials),
         contexts=[entry_of(context) for context in contexts_of(sample, thresholds)],
         thresholds=thresholds,
@@ -90,6 +93,8 @@ def results_of(sample: Sample) -> Results:
         measures=[measure.summary(rules["between"]) for measure in measures],
         motions=motions,
         agreement=agreement,
+        ranking=comparison.ranking if comparison else [],
+        comparison=comparison,
         paper=analysis.paper,
         published=_published(sample, measures[0]) if measures else [],
         findings=analysis.findings,

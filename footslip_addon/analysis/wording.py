@@ -35,7 +35,8 @@ def with_unit(text: str, unit: str) -> str:
 
 def estimate_parts(found: Estimate) -> tuple[str, str]:
     """An estimate and its interval, with the same decimals."""
-    decimals = min(_decimals(found.value, 3), 2 if (found.high or 0) >= 0.1 else 6)
+    reach = max(abs(end or 0) for end in (found.low, found.high))
+    decimals = min(_decimals(found.value, 3), 2 if reach >= 0.1 else 6)
     low, high = (fixed(end, decimals) for end in (found.low, found.high))
     return fixed(found.value, decimals), "" if found.low is None else f"{low} to {high}"
 

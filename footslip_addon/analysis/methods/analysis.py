@@ -11,6 +11,7 @@ from ..thresholds import guessing
 from ..thresholds.curves import POOR_FIT, curve_of
 from ..thresholds.fits import REPLICATES, SHARP
 from ..wording import listed
+from .comparison import ranking_method
 from .findings import Findings, told_pairs
 from .prose import D_PRIME, observer, quoted, share_name, size_rule
 
@@ -27,6 +28,8 @@ def analysis(sample: Sample, found: Findings) -> Iterator[str]:
         yield f"Sensitivity ({D_PRIME}) was computed from pooled answers, by the log-linear rule."
     if found.measures:
         yield from _measure(sample, found)
+    if found.comparison:
+        yield from ranking_method(sample, found.comparison)
     yield from _intervals(sample, found)
     yield from _tests(found)
 

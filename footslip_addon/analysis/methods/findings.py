@@ -7,6 +7,7 @@ from ..effects import AnovaResult, Pair
 from ..measures import MeasureSummary, PublishedMean
 from ..participants import ParticipantSummary
 from ..pooled_motions import PooledMotion
+from ..ranking.comparison import Comparison
 from ..stats.anova import Effect
 from ..stats.intervals import Estimate
 from ..thresholds.conditions import ConditionThreshold
@@ -24,6 +25,7 @@ class Findings:
     false_alarms: Estimate | None
     measures: list[MeasureSummary]
     agreement: Agreement | None
+    comparison: Comparison | None
     motions: list[PooledMotion]
     published: list[PublishedMean]
     anova: list[AnovaResult]

@@ -21,6 +21,7 @@ _TASKS = {
     "match": "one clip among looping references",
     "rating": "one clip",
     "sorting": "all the levels at once, looping, in random positions",
+    "paired": "two methods' clips of one prompt, side by side and in step, under its text",
 }
 _ORDERS = {
     "latin": "in an order counterbalanced by a Latin square",
@@ -68,7 +69,8 @@ def _trial(sample: Sample) -> Iterator[str]:
         shows += ", beside a looping reference"
     if sample.simulated:
         yield "The procedure was simulated as follows."
-    yield sentence(f"each trial showed {shows}, with the prompt {quoted(rules['question'])}")
+    asked = "question" if task == "paired" else "prompt"
+    yield sentence(f"each trial showed {shows}, with the {asked} {quoted(rules['question'])}")
     ends = [quoted(each) for each in cast(Json, rules)["ends"]]
     if task == "rating":
         low, high = (amount(rules[end]) for end in ("lowest", "highest"))
@@ -83,14 +85,20 @@ def _trial(sample: Sample) -> Iterator[str]:
     else:
         yield f"The answer was {either(map(quoted, rules['answers']))}."
     if rules["gap"] and task != "sorting":
-        yield f"Each clip followed a pause of {amount(rules['gap'])} s."
+        shown = "pair" if task == "paired" else "clip"
+        yield f"Each {shown} followed a pause of {amount(rules['gap'])} s."
     if rules["replays"] and task != "sorting":
         yield f"A trial could be replayed {_times([rules['replays']])}."
 
 
 def _levels(sample: Sample) -> Iterator[str]:
     rules = sample.rules
-    if rules["procedure"] == "constant":
+    if rules["task"] == "paired":
+        yield (
+            f"Pairs of methods, prompts and sides were balanced across {observer(sample)}s, and "
+            "trials came in random order. No method was named."
+        )
+    elif rules["procedure"] == "constant":
         what = "set was sorted" if rules["task"] == "sorting" else "clip was tested"
         has_levels = any(len(each["levels"]) > 1 for each in sample.protocol["conditions"])
         method = has_levels and rules["seen"] is not None

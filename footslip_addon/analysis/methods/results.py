@@ -17,6 +17,7 @@ from ..thresholds.curves import POOR_FIT, TOO_FEW, CurveSummary
 from ..thresholds.fits import ABOVE, BELOW, FALLING, FLAT, GUESSING
 from ..thresholds.limits import NO_RUN, LimitsSummary
 from ..wording import amount, fixed, listed, with_unit
+from .comparison import ranking_results
 from .findings import SIGNIFICANT, Findings, p_of, told_pairs
 from .prose import (
     D_PRIME,
@@ -54,6 +55,8 @@ def results(sample: Sample, found: Findings) -> Iterator[str]:
     yield from _checks(shown, found)
     if found.measures:
         yield from _means(sample, found, terms)
+    if found.comparison:
+        yield from ranking_results(found.comparison)
     yield from _motions(sample, found)
     if found.agreement:
         yield from _agreement(found.agreement)

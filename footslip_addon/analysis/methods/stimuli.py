@@ -17,12 +17,14 @@ from ...study.spec.settings import (
     HOP,
     NONE,
     SECOND,
+    VIDEO_FILE,
     Value,
     is_path,
     option_of,
 )
 from ...study.spec.values import factor_name
 from ...words import counted
+from ..ranking.votes import clip_numbers, is_comparison, method_names
 from ..sample import Sample
 from ..terms import Terms, description, graded
 from ..wording import amount, listed, with_unit
@@ -117,7 +119,9 @@ def _settings_of(clip: Stimulus) -> Settings:
 
 
 def stimuli(sample: Sample) -> Iterator[str]:
-    protocol = sample.protocol
+    if is_comparison(protocol := sample.protocol):
+        yield from _compared(sample)
+        return
     shown = sorted({trial["condition"] for own in sample.trials.values() for trial in own})
     conditions = [protocol["conditions"][index] for index in shown]
     items = [item for each in conditions for level in each["levels"] for item in level["items"]]
@@ -137,6 +141,25 @@ def stimuli(sample: Sample) -> Iterator[str]:
     yield from display(sample)
 
 
+def _compared(sample: Sample) -> Iterator[str]:
+    protocol = sample.protocol
+    clips, names = _Clips(protocol["clips"]), [*map(quoted, method_names(protocol))]
+    prompts = counted(int(clip_numbers(protocol)[1].max()) + 1, "prompt")
+    yield from _video(sample, clips.clips)
+    yield f"There was one for each of {len(names)} methods ({listed(names)}) and {prompts}."
+    if _are_copies(clips.clips):
+        yield "They were existing videos, all encoded again in that one format, without sound."
+    else:
+        yield from _scene(sample, clips)
+        clips.told |= {key for key in clips.untold() if len(clips.values(key)) > 1}  # in reading
+        yield from _other_settings(clips)
+    yield from display(sample)
+
+
+def _are_copies(clips: list[Stimulus]) -> bool:
+    return all(VIDEO_FILE in clip["settings"] for clip in clips)
+
+
 def _records(sample: Sample, clips: list[Stimulus]) -> list[Json]:
     """The manifest speaks only for clips that are still those that were seen."""
     known = {clip["sha256"]: clip for clip in (sample.manifest or {"clips": []})["clips"]}
@@ -152,6 +175,8 @@ def _video(sample: Sample, clips: list[Stimulus]) -> Iterator[str]:
     facts += f" at {sizes} pixels and {rates} frames per second"
     if sample.simulated:
         yield f"{facts}, as planned; none was shown to anyone."
+    elif _are_copies(clips):
+        yield f"{facts}."
     elif sample.manifest and _records(sample, clips):
         versions = sample.manifest["versions"]
         tools = f"Blender {versions['blender']} by Footslip {versions['footslip']}"
@@ -171,11 +196,18 @@ def _match(clips: _Clips) -> Iterator[str]:
 
 def _scene(sample: Sample, clips: _Clips) -> Iterator[str]:
     yield sentence(f"they showed {_figures(clips)}")
-    yield sentence(f"the motion was {_motion(clips)}")
+    if is_comparison(sample.protocol):
+        clips.told |= {"motion.file", "motion.clip"}
+        if clips.tell("motion.same_body") == [True]:
+            yield "The motion of every method was retargeted to this one body."
+    else:
+        yield sentence(f"the motion was {_motion(clips)}")
     cleaned = clips.tell("inject.clean_first")
     is_read = bool({*clips.values("motion.file")} - GENERATORS.keys())
     if cleaned == [True]:
         yield "Any foot slip in it was removed first."
+    elif is_comparison(sample.protocol) and clips.values("clean.method") == [NONE]:
+        yield "Each motion kept its own foot slip."
     elif cleaned == [False] and is_read and any("inject." in key for key in clips.untold()):
         yield "Any foot slip in it was left, and so adds to the amounts below."
     if clips.share_with_second():
@@ -267,6 +299,8 @@ def _camera(clips: _Clips, camera: str) -> str:
     clips.told.add(key := f"camera.{_CAMERA_SPEEDS[camera]}_speed")
     pairs = zip(clips.each("camera.camera"), clips.each(key), strict=True)
     speeds = [speed for own, speed in pairs if own == camera]
+    if camera == "orbit" and not any(speeds):
+        return "kept one angle to the character"
     return f"{words} (at {level_list(_WORDS, key, speeds, 'or')})"
 
 

@@ -6,7 +6,7 @@ from ...markup import Content, Html, asset, head, join, tag
 from ..methods.draft import BREAK
 from ..results import Results
 from ..sample import Sample
-from . import measures, motions, participants
+from . import measures, motions, participants, ranking
 from .html import notes, remark
 from .summary import sample_size, title_of
 from .thresholds import ThresholdSections
@@ -18,6 +18,7 @@ _TASKS = {
     "match": "Match to a reference",
     "rating": "Rating",
     "sorting": "Sorting",
+    "paired": "Paired comparison",
 }
 _PROCEDURES = {
     "constant": "constant stimuli",
@@ -40,7 +41,8 @@ onbeforeprint = () => document.querySelectorAll("details").forEach((each) => (ea
 def page_of(results: Results, sample: Sample) -> str:
     simulated = results.simulated
     title, sections = title_of(results), _sections(results, sample)
-    design = f"{_TASKS[results.task]}, {_PROCEDURES[results.procedure]}"
+    design = _TASKS[results.task]
+    design += "" if results.comparison else f", {_PROCEDURES[results.procedure]}"
     words = "No person took part, so these figures show only what was assumed."
     banner = tag("aside", tag("b", "Simulated results."), " ", " ".join([words, *results.assumed]))
     top = tag(
@@ -75,6 +77,11 @@ def _sections(results: Results, sample: Sample) -> dict[str, Content]:
         headline.append(measures.means(results))
     if results.agreement:
         headline.append(measures.agreement(results.agreement))
+    if comparison := results.comparison:
+        headline.append(ranking.ranking(comparison))
+        sections["Wins"] = ranking.wins(comparison)
+        if comparison.predictors:
+            sections["Metrics"] = ranking.metrics(comparison)
     headline.append(_paper(results))
     if results.motions:
         sections["Motions"] = motions.motions(results)

@@ -115,7 +115,14 @@ def _error_bar(found: Estimate) -> list[list[float]]:
 
 
 @_as_svg
-def means(rows: list[MeanRow], name: str, unit: str, chance: float | None = None) -> Figure:
+def means(
+    rows: list[MeanRow],
+    name: str,
+    unit: str,
+    chance: float | None = None,
+    keys: tuple[str, str] = ("Mean", "Chance"),
+) -> Figure:
+    """`keys` are the legend's words for an estimate, and for the line at `chance`."""
     names = [_label(row.name, 2 * LONGEST) for row in rows]
     left = 0.3 + 0.071 * max(map(len, names))
     figure, (axes,) = _figure((9.5, 0.95 + 0.32 * max(len(rows), 2)), left, top=0.35)
@@ -127,14 +134,14 @@ def means(rows: list[MeanRow], name: str, unit: str, chance: float | None = None
         if row.published is not None:
             (handles["Published"],) = axes.plot(row.published, place - 0.24, "v", color=PAPER, ms=6)
         if row.mean:
-            handles["Mean, with its 95% interval"] = axes.errorbar(
+            handles[f"{keys[0]}, with its 95% interval"] = axes.errorbar(
                 row.mean.value, place, xerr=_error_bar(row.mean), fmt="o", color=OURS, ms=6, lw=2
             )
         else:
             where = axes.get_yaxis_transform()
             axes.text(0.01, place, row.why_no_mean, va="center", color="#555555", transform=where)
     if chance is not None:
-        handles["Chance"] = axes.axvline(chance, color=INK, lw=0.8, ls=":")
+        handles[keys[1]] = axes.axvline(chance, color=INK, lw=0.8, ls=":")
     if 0 < axes.get_xlim()[0] < axes.get_xlim()[1] / 2 or axes.get_xlim()[0] < 0 < axes.dataLim.x0:
         axes.set_xlim(left=0)
     axes.set_yticks(range(len(rows)), names)

@@ -1,5 +1,7 @@
 """The lines that `study analyze` prints, and the wording that the report shares with them."""
 
+from ..ranking.comparison import Comparison
+from ..ranking.wording import verdict
 from ..results import Results
 from ..thresholds.curves import CurveFit, CurveSummary
 from ..wording import aligned, amount, estimate_text, participant_count, with_unit
@@ -39,6 +41,15 @@ def summary_lines(results: Results) -> list[str]:
     for measure in results.measures[:1]:
         rows = [[row.name, estimate_text(row.mean, measure.unit)] for row in measure.headline()]
         lines += aligned([["Condition", measure.name], *rows])
+    if results.comparison:
+        lines += _ranking_lines(results.comparison)
     if results.agreement:
         lines.append(f"  Spearman's r with the truth: {estimate_text(results.agreement.spearman)}")
     return lines
+
+
+def _ranking_lines(found: Comparison) -> list[str]:
+    rows = [[each.rank_text, each.method, estimate_text(each.strength)] for each in found.ranking]
+    lines = [*aligned([["Rank", "Method", "Strength"], *rows]), verdict(found)]
+    shares = [[x.measure.title, estimate_text(x.agreement, "%")] for x in found.predictors]
+    return lines + (aligned([["Metric", "Lower clip preferred"], *shares]) if shares else [])

@@ -11,6 +11,7 @@ from ..stats.intervals import critical_t, row_means
 from ..thresholds.counts import TrialsByName, by_condition
 from ..thresholds.study_fits import StudyFits
 from ..wording import FEW, NOTHING, aligned, amount, with_unit
+from .ranking_forecast import ranking_lines
 from .simulation import Simulator
 
 OBSERVERS, TRIALS = (48, 408), 60_000  # the fewest and most observers, and the trials to aim for
@@ -33,6 +34,8 @@ def forecast(simulator: Simulator) -> list[str]:
         "without instructions or breaks.",
         f"Expected 95% intervals with {counted(wanted, 'participant')}:",
     ]
+    if panel := simulator.population.panel:
+        return lines + ranking_lines(simulator, panel.preferences)
     lines += _thresholds(simulator, tests)
     for measure in AnswerMeasures(protocol, tests).measures()[:1]:
         lines += _measure(measure, protocol["rules"]["between"], wanted)

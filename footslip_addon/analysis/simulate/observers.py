@@ -9,16 +9,18 @@ import numpy as np
 from ...errors import FootslipError
 from ...experiment.conditions import described
 from ...experiment.schema import Condition, Protocol, Trial, items_of
-from ...experiment.session.session import Session
+from ...experiment.session.session import LEFT_SHARE, Session
 from ...files import Json
 from ...motion.rotations import Array
 from ...study.spec.experiment import Analysis, Published
 from ...words import counted
 from ..published import published_by_condition
+from ..ranking.votes import is_comparison
 from ..settings import Simulation
 from ..thresholds.counts import has_threshold, levels_of
 from ..thresholds.curves import curve_of
 from ..thresholds.false_alarms import DETECTION_TASKS
+from .preferences import Panel
 
 NOISE = 0.15  # of a rating, as a share of its scale
 QUARTILE = 0.6745  # of a normal curve, in deviations
@@ -52,6 +54,7 @@ class Population:
         known = np.array([clip.get("truth", [0]) for clip in protocol["clips"]], float)
         self.merits = (known - known.mean()) / (np.ptp(known) or 1)
         self.items = items_of(protocol)
+        self.panel = Panel(protocol, settings) if is_comparison(protocol) else None
 
     def _truth(self, condition: Condition, figure: Published | None) -> Truth:
         rules, settings, levels = self.rules, self.settings, levels_of(condition)
@@ -75,6 +78,12 @@ class Population:
         return Truth(value, jnd, f"PSE: {source}; JND: {other}")
 
     def assumptions(self) -> list[str]:
+        lines = self.panel.assumptions() if self.panel else self._assumptions_of_conditions()
+        if guessers := self.settings.guessers:
+            lines.append(f"Of every {self.settings.participants}, the last {guessers} only guess.")
+        return lines
+
+    def _assumptions_of_conditions(self) -> list[str]:
         sources = Counter(truth.source for truth in self.truths)
         lines = [
             f"Assumed {source}" + (f", in {counted(n, 'condition')}." if len(sources) > 1 else ".")
@@ -89,8 +98,6 @@ class Population:
         lines.append(f"Observers differ by {self.settings.spread:.0%}{lapses}.")
         if rate := self.settings.false_alarms:
             lines.append(f"They report an artifact on {rate:g}% of the trials where they see none.")
-        if guessers := self.settings.guessers:
-            lines.append(f"Of every {self.settings.participants}, the last {guessers} only guess.")
         return lines
 
 
@@ -135,6 +142,7 @@ class Observer:
                 room = max(min(self.values[k], 100 - self.values[k]), 0)
                 self.values[k] += spread * own[0, k] * room
             self._probabilities.append(by_level)
+        self._merits = population.panel.merits_to_one(rng) if population.panel else np.zeros(0)
 
     def run_session(self) -> list[Trial]:
         session = Session(self._population.protocol, self.seed, self.number)
@@ -149,6 +157,9 @@ class Observer:
             return self._order(trial)
         if self._rules["task"] == "rating":
             return self._ratings(trial)
+        if (panel := self._population.panel) and not trial["told"]:
+            merits = self._merits[None, trial["clips"]]
+            return LEFT_SHARE.index(panel.preferences.scores(self._rng, merits)[0])
         by_level, wanted = self._probabilities[trial["condition"]], trial["seen"]
         plain = trial["right"] is not None and (self._rules["task"] == "match" or not by_level)
         if trial["told"] or plain:

@@ -42,10 +42,11 @@ class Simulator:
         return self.settings.response * answers
 
     def trial_seconds(self, trial: Trial) -> float:
-        """How long a trial takes. Clips that are sorted play side by side, and others in turn."""
+        """How long a trial takes. Sorted or paired clips play side by side, and others in turn."""
         clips, rules = self.setup.protocol["clips"], self.setup.protocol["rules"]
         lengths = [rules["gap"] + clips[clip]["seconds"] for clip in trial["clips"]]
-        return (max if rules["task"] == "sorting" else sum)(lengths) + self.response_seconds(trial)
+        at_once = rules["task"] in ("sorting", "paired")
+        return (max if at_once else sum)(lengths) + self.response_seconds(trial)
 
     def store(self) -> Path:
         database, count = database_of(self.setup.folder, True), self.settings.participants

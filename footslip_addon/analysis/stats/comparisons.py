@@ -4,7 +4,6 @@ from dataclasses import dataclass, field
 
 import numpy as np
 from scipy import stats
-from statsmodels.stats.multitest import multipletests
 
 from ...motion.rotations import Array
 from ..serialize import OPTIONAL
@@ -51,14 +50,19 @@ def welch_test(first: Array, second: Array) -> TTest | None:
     return TTest(difference, found[0], degrees, found[1], size)
 
 
+def holm(p_values: Array) -> Array:
+    """Holm's correction for the family of them all. NaN is no test, and stays NaN."""
+    order = np.argsort(p_values)[: np.count_nonzero(~np.isnan(p_values))]
+    scaled, corrected = p_values[order] * np.arange(len(order), 0, -1), p_values.copy()
+    corrected[order] = np.minimum(np.maximum.accumulate(scaled), 1)
+    return corrected
+
+
 def add_holm(tests: list[TTest | None]) -> None:
     """Gives each a `p_holm`, for the family of them all."""
-    if made := [test for test in tests if test]:
-        # multipletests collects garbage on each call, which a lone test can do without.
-        p_values = [test.p for test in made]
-        corrected = multipletests(p_values, method="holm")[1] if len(made) > 1 else p_values
-        for test, p in zip(made, corrected, strict=True):
-            test.p_holm = p
+    made = [test for test in tests if test]
+    for test, p in zip(made, holm(np.array([test.p for test in made], float)), strict=True):
+        test.p_holm = p
 
 
 def newman_keuls(

@@ -1,0 +1,1 @@
+"""Ranking methods by paired comparisons."""
