@@ -29,7 +29,7 @@ from ..stimuli.soccer.settings import GENERATED, MatchSettings
 from . import console
 
 SETUP = (ImportSettings, CharacterSettings, StageSettings, CameraSettings)
-DEMO_WALK = WalkSettings(speed=1.0, seconds=2.4)  # two strides
+DEMO_WALK = WalkSettings(speed=1.0, seconds=2.5)  # two strides
 DEMO_SLIP = InjectSettings(speed=1.2)
 BAKES = "footslip-bakes"
 

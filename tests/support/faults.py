@@ -16,14 +16,14 @@ from footslip_addon.motion.generate.walk import (
     BALL,
     SHIN,
     THIGH,
-    WalkSettings,
     X,
     Y,
     Z,
     figure_skeleton,
-    generate_walk,
     solve_leg,
 )
+
+from .samples import sample_walk
 
 SIDES = ("Left", "Right")
 JOINT = figure_skeleton().names.index
@@ -67,7 +67,7 @@ def _reach(clip, side, ankle, turn=rot.IDENTITY):
 
 
 def walking(fps=30, speed=1.1, seconds=4.3):
-    return generate_walk(WalkSettings(fps=fps, speed=speed, seconds=seconds))
+    return sample_walk(fps=fps, speed=speed, seconds=seconds)
 
 
 def hopping(fps=30, height=0.12, period=0.7):

@@ -15,7 +15,7 @@ LIMBS = [
 
 def _figure():
     """In Edit Mode, under a root."""
-    bpy.ops.footslip.load_sample(fps=30, seconds=1)
+    bpy.ops.footslip.load_sample(fps=30, seconds=1, style="stiff")
     obj = bpy.context.object
     obj.animation_data_clear()
     for bone in obj.pose.bones:

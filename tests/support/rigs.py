@@ -30,7 +30,7 @@ def resting_runs(path, still=1e-5):
 
 def slipping_walk(speed=1.15):
     """The sample with its root too fast, and where each ball rested before that."""
-    bpy.ops.footslip.load_sample(fps=30, seconds=2.5)
+    bpy.ops.footslip.load_sample(fps=30, seconds=2.5, style="stiff")
     obj = bpy.context.object
     points, names = heads(obj, FRAMES)
     labels = [resting_runs(points[:, names.index(f"{side}ToeBase")]) for side in SIDES]

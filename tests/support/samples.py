@@ -57,9 +57,14 @@ def gait_of(clip):
     return detect_gait(clip, find_legs(clip, LegSettings()))
 
 
+def sample_walk(**settings):
+    """The stiff walk, which never changes, so that tests can rely on its figures."""
+    return generate_walk(WalkSettings(**{"style": "stiff"} | settings))
+
+
 @cache
 def walk(**settings):
-    return gait_of(generate_walk(WalkSettings(**settings)))
+    return gait_of(sample_walk(**settings))
 
 
 def slipping(factor=1.15, **settings):

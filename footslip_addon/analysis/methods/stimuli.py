@@ -68,6 +68,7 @@ _IN_SCENE += ("character.colour", "character.character", "walk.speed", "hop.heig
 # These are told by the video's own sentence, or do not change what is seen.
 _UNTOLD: tuple[str, ...] = ("seed", "render.size", "render.fps", "render.seconds", "render.engine")
 _UNTOLD += ("render.device", "camera.distance", "camera.fit", "stage.length", "stage.width")
+_UNTOLD += ("distractors.style", f"{SECOND}.walk.style")
 
 
 class _Clips:
@@ -276,6 +277,10 @@ def _figures(clips: _Clips) -> str:
 
 def _motion(clips: _Clips) -> str:
     files, kinds = clips.tell("motion.file"), []
+    # A clip with no generated walk has no style, which is no difference to tell.
+    styles = zip(clips.each("motion.file"), clips.each("walk.style"), strict=True)
+    if len({style for file, style in styles if file == GENERATED}) < 2:
+        clips.told.add("walk.style")
     if GENERATED in files:
         kinds.append(f"a procedurally generated walk at {clips.words('walk.speed')}")
     if HOP in files:

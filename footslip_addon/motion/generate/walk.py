@@ -9,6 +9,7 @@ from .. import rotations as rot
 from .. import signals
 from ..clip import Clip, Pose, Skeleton, at_rest, sample_times
 from ..rotations import Array
+from .walk_styles import NATURAL, STIFF, STYLES, Harmonic, WalkStyle
 
 THIGH, SHIN = 0.43, 0.42
 ANKLE_HEIGHT = 0.08
@@ -16,9 +17,6 @@ HEEL = np.array([0.0, 0.04, -ANKLE_HEIGHT])  # from the ankle; the figure faces 
 BALL = np.array([0.0, -0.135, -0.06])
 HIP = np.array([0.09, 0.0, -0.06])  # the left, from the pelvis
 TRACK = 0.065  # of each foot from the centre line
-
-# Shares of a stride, from a foot's heel strike.
-FOOT_FLAT, HEEL_OFF, TOE_OFF = 0.12, 0.30, 0.61
 
 X, Y, Z = np.eye(3)
 
@@ -37,6 +35,15 @@ class WalkSettings(Settings):
             "down": "Stay by the sides",
             "forward": "Are stretched out in front",
             "flapping": "Are spread, and rise and fall once a stride",
+        },
+    )
+    style: str = option(
+        NATURAL,
+        "Style",
+        "How the legs and pelvis move",
+        choices={
+            NATURAL: "As in captured walks",
+            STIFF: "With low steps and straight knees, as in version 1 study files",
         },
     )
 
@@ -80,68 +87,79 @@ def figure_skeleton() -> Skeleton:
 class _Stride:
     """The feet and pelvis as functions of phase, which counts strides from a left heel strike."""
 
-    def __init__(self, speed: float) -> None:
+    def __init__(self, speed: float, style: WalkStyle) -> None:
+        self.style = style
         # People speed up by taking longer and quicker steps.
-        self.length = 1.34 * (speed / 1.3) ** 0.45
-        self.vigour = self.length / 1.34
+        self.vigour = (speed / 1.3) ** style.stride_growth
+        self.length = style.stride * self.vigour
+        # The pelvis is carried as high as the knees allow.
         phase = np.arange(120) / 120
         highest = np.minimum(*(self._highest_pelvis(phase, side) for side in (1, -1)))
-        self._bob = np.fft.rfft(highest)[[0, 2]] / len(phase) * (1, 2)
-        self._bob[0] -= (self._height(phase) - highest).max()
+        fitted = 2 * np.fft.rfft(highest)[2] / len(phase)
+        self._bob = style.bob or (Harmonic(2, abs(fitted), -np.angle(fitted) / (4 * np.pi)),)
+        self._mean_height = (highest - self._sum(self._bob, phase)).min()
 
     def foot(self, phase: Array, side: int) -> tuple[Array, Array]:
         """The ankle's position, and the foot's pitch with toes down as positive."""
-        strides, t = np.divmod(phase + (0.5 if side < 0 else 0), 1)
-        u = (t - TOE_OFF) / (1 - TOE_OFF)
-        edges = [self._stance(np.array([at, at + 1e-5])) for at in (TOE_OFF, 0)]
+        style, toe_off = self.style, self.style.toe_off
+        strides, t = np.divmod(_own_phase(phase, side), 1)
+        u = (t - toe_off) / (1 - toe_off)
+        edges = [self._stance(np.array([at, at + 1e-5])) for at in (toe_off, 0)]
         edges[1][:, 1] -= self.length
-        (a, da), (b, db) = ((e[0], (e[1] - e[0]) / 1e-5 * (1 - TOE_OFF)) for e in edges)
+        (a, da), (b, db) = ((e[0], (e[1] - e[0]) / 1e-5 * (1 - toe_off)) for e in edges)
         s = np.clip(u, 0, 1)[:, None]
         swing = b + (a - b) * signals.ease_out(s) + s * (1 - s) * ((1 - s) * da - s * db)
         # Two swells shape the swing so that knee and ankle follow their usual curves.
-        early, late = (45 * (v**2 * (1 - v) ** 4) for v in (s[:, 0], 1 - s[:, 0]))
-        swing[:, 1] -= self.length * (0.148 * early + 0.031 * late)
-        swing[:, 2] += 0.023 * early - 0.007 * late
-        swing[:, 3] += 0.11 * late - 0.68 * early
+        swells = np.hstack([45 * v**2 * (1 - v) ** 4 for v in (s, 1 - s)])
+        swing[:, 1] -= swells @ style.swing_ahead * self.length
+        swing[:, 2] += swells @ style.swing_lift * self.vigour**style.swing_growth
+        swing[:, 3] += swells @ style.swing_pitch * self.vigour**style.swing_growth
         state = np.where((u < 0)[:, None], self._stance(t), swing)
         state[:, 1] -= (strides - (0.5 if side < 0 else 0)) * self.length
         return state[:, :3] + side * TRACK * X, state[:, 3]
 
     def _stance(self, t: Array) -> Array:
         """Ankle and pitch, rocking down about the heel and then up about the ball."""
-        landing = np.maximum(1 - t / FOOT_FLAT, 0) ** 2
-        leaving = np.maximum((t - HEEL_OFF) / (TOE_OFF - HEEL_OFF), 0) ** 3.7
-        pitch = np.radians(57 * self.vigour**0.15 * leaving - 20 * self.vigour * landing)
+        style = self.style
+        landing = np.maximum(1 - t / style.foot_flat, 0) ** 2
+        leaving = np.maximum((t - style.heel_off) / (style.toe_off - style.heel_off), 0)
+        push = style.push_pitch * self.vigour**style.push_growth * leaving**style.heel_rise
+        pitch = np.radians(push - style.strike_pitch * self.vigour * landing)
         pivot = np.where((pitch < 0)[:, None], HEEL, BALL)
-        flat = ANKLE_HEIGHT * Z - (0.266 * self.length - 0.038) * Y
+        flat = ANKLE_HEIGHT * Z - np.polyval(style.reach, self.length) * Y
         return np.column_stack([flat + pivot - rot.rotate(rot.about_axis(X, pitch), pivot), pitch])
 
     def pelvis_turn(self, phase: Array) -> Array:
-        angle = 2 * np.pi * phase
-        yaw, drop = -5 * self.vigour * np.cos(angle), -2.5 * np.sin(angle + 0.6)
-        return rot.from_euler(np.radians(np.column_stack([yaw, drop])), (2, 1))
+        angles = [self._sum(each, phase) for each in (self.style.rotation, self.style.obliquity)]
+        return rot.from_euler(-np.radians(np.column_stack(angles)), (2, 1))
 
     def pelvis(self, phase: Array) -> Array:
-        return self._path(phase) + self._height(phase)[:, None] * Z
+        return self._path(phase) + (self._mean_height + self._sum(self._bob, phase))[:, None] * Z
+
+    def _sum(self, harmonics: tuple[Harmonic, ...], phase: Array) -> Array:
+        cycles, amplitude, peak, growth = np.transpose(harmonics)
+        waves = np.cos(2 * np.pi * cycles * (phase[:, None] - peak))
+        return waves @ (amplitude * self.vigour**growth)
 
     def _path(self, phase: Array) -> Array:
-        sway = 0.022 * np.sin(2 * np.pi * (phase - 0.05))
-        ahead = self.length * phase - 0.011 * np.sin(4 * np.pi * phase)
-        return np.column_stack([sway, -ahead, np.zeros(len(phase))])
-
-    def _height(self, phase: Array) -> Array:
-        return np.real(self._bob[0] + self._bob[1] * np.exp(4j * np.pi * phase))
+        ahead = self.length * phase + self._sum(self.style.surge, phase)
+        return np.column_stack([self._sum(self.style.sway, phase), -ahead, np.zeros(len(phase))])
 
     def _highest_pelvis(self, phase: Array, side: int) -> Array:
         """The height at which this knee would be all but straight."""
         hip = self._path(phase) + rot.rotate(self.pelvis_turn(phase), HIP * (side, 1, 1))
         ankle = self.foot(phase, side)[0]
-        reach = (THIGH + SHIN) * np.cos(np.radians(7) / 2)
+        reach = (THIGH + SHIN) * np.cos(np.radians(self.style.straightest_knee) / 2)
         return (ankle - hip)[:, 2] + np.sqrt(reach**2 - rot.norm(rot.horizontal(ankle - hip)) ** 2)
 
 
+def _own_phase(phase: Array, side: int) -> Array:
+    """Strides from a heel strike of this side, which is 1 for the left and −1 for the right."""
+    return phase + (0.5 if side < 0 else 0)
+
+
 def generate_walk(settings: WalkSettings) -> Clip:
-    skeleton, stride = figure_skeleton(), _Stride(settings.speed)
+    skeleton, stride = figure_skeleton(), _Stride(settings.speed, STYLES[settings.style])
     times = sample_times(settings.seconds, settings.fps, settings.seconds)
     phase = 0.25 + times * settings.speed / stride.length
     clip = at_rest(skeleton, len(times), settings.fps)
@@ -179,8 +197,8 @@ def generate_walk(settings: WalkSettings) -> Clip:
         shin = rot.multiply(thigh, knee)
         pose(f"{name}Foot", rot.multiply(rot.inverse(shin), rot.about_axis(X, pitch)))
         # The toes lie flat until the ball lifts, and then spring back.
-        since = (phase + (0.5 if side < 0 else 0)) % 1 - TOE_OFF
-        bent = np.maximum(pitch, 0) * signals.ease_out(since / 0.22)
+        since = _own_phase(phase, side) % 1 - stride.style.toe_off
+        bent = np.maximum(pitch, 0) * signals.ease_out(since / stride.style.toe_return)
         pose(f"{name}ToeBase", rot.about_axis(X, -bent))
     return clip
 

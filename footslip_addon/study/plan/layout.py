@@ -17,7 +17,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...errors import FootslipError
-from ...motion.generate.walk import WalkSettings
 from ...motion.rotations import Array
 from ...stimuli import framing
 from ...stimuli.cloth.fabric import ClothSettings
@@ -30,6 +29,7 @@ from ..spec.settings import (
     ImpostorSection,
     MotionSection,
     PlaceSection,
+    WalkSection,
 )
 from ..spec.shots import CharacterShot, CharacterSpec, shot_of
 from .motions import MotionCache
@@ -268,6 +268,7 @@ def distractors(shot: CharacterShot, clearance: float) -> list[CharacterSpec]:
             left=min(clearance + LANE_WIDTH * rank, 50) * (-1) ** side,
             heading=180.0 * ((lane + shot.seed + 1) % 2),
         )
-        walk, motion = WalkSettings(speed=speed), MotionSection(start=1.3 * own())
+        walk = WalkSection(speed=speed, style=settings.style)
+        motion = MotionSection(start=1.3 * own())
         walkers.append(replace(plain, motion=motion, walk=walk, place=place))
     return walkers

@@ -215,7 +215,8 @@ class MotionCache:
             elif retime := dict(source.edits).get("retime"):
                 needed *= max(1.0, retime.speed)
             generator = replace(generator, seconds=min(needed, longest))
-        plain = MotionSpec(replace(motion, start=0.0, skip_standing=False, loop=False), generator)
+        whole = replace(motion, start=0.0, skip_standing=False, loop=False)
+        plain = MotionSpec(whole, generator, walk_style=source.walk_style)
         return self._edited(plain, source.edits) if source.edits else self._loaded(plain)
 
     def _edit(self, source: MotionSpec, edits: Edits) -> Capture:
@@ -226,7 +227,7 @@ class MotionCache:
         for name, settings in edits:
             gaits, names = [gait], [source.motion.file]
             if file := getattr(settings, "file", ""):
-                generator = HopSettings() if file == HOP else WalkSettings()
+                generator = HopSettings() if file == HOP else WalkSettings(style=source.walk_style)
                 body = {name: getattr(source.motion, name) for name in BODY_OPTIONS}
                 other = _load(
                     MotionSpec(MotionSection(file=file, clip=settings.clip, **body), generator)

@@ -5,11 +5,13 @@ differ from version 1's defaults.
 """
 
 from ...edit.catalogue import EDITS
+from ...motion.generate.walk import WalkSettings
 from ...stimuli.settings import StageSettings
 from .design import Cell
 from .settings import GENERATORS, SECOND, Value, Values, is_amount, option_of
 
 _STAGE = StageSettings().stage
+_WALK_STYLE = WalkSettings().style
 
 
 def injects(values: Values) -> bool:
@@ -23,7 +25,8 @@ def with_defaults(cells: list[Cell]) -> list[Cell]:
 
 
 def _defaults(values: Values, has_levels: bool) -> dict[str, Value]:
-    defaults: dict[str, Value] = {}
+    style = values.get("walk.style", _WALK_STYLE)
+    defaults: dict[str, Value] = {"walk.style": style, "distractors.style": style}
     if not values.get("crowd.count"):  # a crowd has its own stage
         defaults["stage.stage"] = _STAGE
     if has_levels and any(_may_bring_slip(key, value) for key, value in values.items()):

@@ -9,6 +9,7 @@ from ...errors import OptionError
 from ...formats.settings import ImportSettings
 from ...motion.generate.hop import HopSettings
 from ...motion.generate.walk import WalkSettings
+from ...motion.generate.walk_styles import STIFF
 from ...options import Option, Settings, option, redeclared
 from ...render.settings import RenderSettings, StartSettings
 from ...slip.clean.settings import CleanSettings
@@ -48,6 +49,11 @@ class CleanSection(CleanSettings):
         "The cleanup that follows the injection",
         choices={NONE: "Leave the slip", **(CleanSettings.options()["method"].choices or {})},
     )
+
+
+@dataclass(frozen=True)
+class WalkSection(WalkSettings):
+    style: str = redeclared(WalkSettings, "style", STIFF)  # version 1's; see `defaults`
 
 
 @dataclass(frozen=True)
@@ -103,6 +109,7 @@ class DistractorSection(Settings):
         choices={"behind": "On the character's left, beyond it from the side", "both": "Each side"},
     )
     colour: str = colour_option("grey", "Their colour")
+    style: str = redeclared(WalkSection, "style", STIFF)
     clearance: float = option(
         0.0,
         "Clearance",
@@ -151,7 +158,7 @@ def _edit_section(name: str, edit: Edit) -> type[Settings]:
 
 CHARACTER_SECTIONS: dict[str, type[Settings]] = {
     "motion": MotionSection,
-    "walk": WalkSettings,
+    "walk": WalkSection,
     "hop": HopSettings,
     **{name: _edit_section(name, edit) for name, edit in EDITS.items()},
     "inject": InjectSettings,

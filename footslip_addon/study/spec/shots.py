@@ -13,6 +13,7 @@ from ...edit.catalogue import EDITS
 from ...errors import FootslipError
 from ...motion.generate.hop import HopSettings
 from ...motion.generate.walk import WalkSettings
+from ...motion.generate.walk_styles import STIFF
 from ...options import Settings
 from ...slip.inject import InjectSettings
 from ...stimuli.cloth.fabric import NO_GARMENT, ClothSettings
@@ -45,6 +46,7 @@ class MotionSpec:
     generator: WalkSettings | HopSettings
     edits: Edits = ()
     character: str = ""  # the file of the character that it is then retargeted onto, if any
+    walk_style: str = STIFF  # of a generated walk that an edit brings in
 
 
 @dataclass(frozen=True)
@@ -65,7 +67,7 @@ class CharacterSpec:
     @property
     def source(self) -> MotionSpec:
         generator = self.hop if self.motion.file == sections.HOP else self.walk
-        return MotionSpec(self.motion, generator, self.edits, self.character.file)
+        return MotionSpec(self.motion, generator, self.edits, self.character.file, self.walk.style)
 
     @property
     def is_baked(self) -> bool:
@@ -261,6 +263,8 @@ def _character(given: Given) -> CharacterSpec:
     if not (is_impostor or given["crowd"].get("count")):  # any loop is baked in this many poses
         own["impostor"] = {"frames": own["impostor"].get("frames", 0)} if loops else {}
     own |= {name: _edit_values(name, own[name]) for name in EDITS if own[name]}
+    if any(own[name].get("file") == sections.GENERATED for name in EDITS):
+        own["walk"] = own["walk"] or {k: v for k, v in given["walk"].items() if k == "style"}
     if own["cloth"].get("garment", NO_GARMENT) == NO_GARMENT:
         own["cloth"] = {}
     if _is_own(own):  # it has its own materials
