@@ -4,6 +4,7 @@ from footslip_addon.study.plan.plan import make_plan, versions_with
 from footslip_addon.study.spec.reader import read_study
 
 TINY = """version = 2
+walk.style = "stiff"
 camera = "side"
 [render]
 size = "96x72"

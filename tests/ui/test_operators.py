@@ -69,7 +69,7 @@ def test_a_moved_rig_with_connected_bones_from_another_importer_is_cleaned(mode,
 
 
 def test_sliders_preview_without_piling_up_or_leaving_a_trace(scene):
-    ops.load_sample()
+    ops.load_sample(style="stiff")
     obj, before = bpy.context.object, inventory()
     for front in (20, 60, 40):
         scene.footslip.inject.front = front
@@ -93,7 +93,7 @@ def test_injecting_replaces_the_preview_and_does_not_add_to_it(scene):
 
 
 def test_everything_survives_saving_in_the_middle_of_a_preview(scene, tmp_path):
-    ops.load_sample()
+    ops.load_sample(style="stiff")
     ops.analyze()
     ops.add_stage()
     scene.footslip.inject.speed = 0.5

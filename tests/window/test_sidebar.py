@@ -103,7 +103,7 @@ async def test_every_panel_draws_with_and_without_an_armature(window):
 
 async def test_retarget_and_its_redo_panel(window):
     source = load("gliding")
-    ops.load_sample()
+    ops.load_sample(style="stiff")
     target = bpy.context.object
     target.animation_data_clear()
     await window.start()

@@ -18,7 +18,7 @@ FRAME = 9
 
 @pytest.fixture
 def walker(scene):
-    bpy.ops.footslip.load_sample(fps=30, seconds=1)
+    bpy.ops.footslip.load_sample(fps=30, seconds=1, style="stiff")
     obj = bpy.context.object
     obj.location, obj.rotation_euler, obj.scale = (1, 2, 3), (1.2, 0.3, 2), (0.01,) * 3
     scene.frame_set(FRAME)

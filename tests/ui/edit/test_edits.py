@@ -13,7 +13,7 @@ ops = bpy.ops.footslip
 
 
 def sample(**options):
-    ops.load_sample(**options)
+    ops.load_sample(style="stiff", **options)
     return bpy.context.object
 
 

@@ -28,7 +28,7 @@ _folder = tempfile.TemporaryDirectory()
 @cache
 def _saved(name):
     bpy.ops.wm.read_homefile(use_empty=True)
-    bpy.ops.footslip.load_sample(fps=30, seconds=1.5)
+    bpy.ops.footslip.load_sample(fps=30, seconds=1.5, style="stiff")
     walk = bpy.context.object
     compat.settle_context()
     bpy.ops.import_scene.gltf(filepath=str(beside(f"characters/{name}")))
@@ -156,7 +156,7 @@ def test_a_fox_is_refused():
 def twins(scene):
     """The active one has no animation."""
     for _ in range(2):
-        bpy.ops.footslip.load_sample(fps=30, seconds=1.5)
+        bpy.ops.footslip.load_sample(fps=30, seconds=1.5, style="stiff")
     obj = bpy.context.object
     obj.name = "Hero"
     obj.animation_data_clear()
@@ -260,7 +260,7 @@ def test_clean_stands_thick_soles_on_the_floor_and_the_footprints_lie_there():
 
 def test_rigify_gets_keys_on_its_controls():
     obj, _ = rigify_walk(fk=True)
-    bpy.ops.footslip.load_sample(fps=30, seconds=1.5)
+    bpy.ops.footslip.load_sample(fps=30, seconds=1.5, style="stiff")
     source, bpy.context.view_layer.objects.active = bpy.context.object.name, obj
     bpy.ops.footslip.retarget(source=source)
     parts = ("thigh", "shin", "foot", "toe")
@@ -274,7 +274,7 @@ def test_an_avatars_own_map_is_used(scene, tmp_path):
     for old, new in ((b'"neck"', b'"____"'), (b'"head"', b'"jaw" '), (b'"____"', b'"head"')):
         data = data.replace(old, new)
     (path := tmp_path / "avatar.vrm").write_bytes(data)
-    bpy.ops.footslip.load_sample(fps=30, seconds=1.5)
+    bpy.ops.footslip.load_sample(fps=30, seconds=1.5, style="stiff")
     bpy.ops.footslip.import_bvh(filepath=str(path))
     bpy.ops.footslip.retarget(source="Walk")
     assert bpy.context.view_layer.objects.active.footslip.bone_map["head"].target == "Neck"

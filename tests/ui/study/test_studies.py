@@ -43,6 +43,7 @@ def test_a_preview_plays_the_cell_and_leaves_the_users_file_as_it_was(scene, tmp
     before = everything(), inventory(), scene.world, scene.render.resolution_x
     study = (
         "camera = ['side', 'orbit']\ninject.speed = [1, 0.5]\nrender.seconds = 2\ndistractors = 0"
+        "\nwalk.style = 'stiff'"
     )
     ops.open_study(filepath=str(written(tmp_path, study)))
     slides, sizes = [], []
