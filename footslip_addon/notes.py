@@ -122,6 +122,7 @@ _WORDING: dict[str, str | Callable[..., str]] = {
     "partly_in_place": _partly_in_place,
     "visible_stretch": "Viewers who expect it can see a stretch of over {percent}%.",
     "ground_speed": "It is on the spot, and matches a ground speed of {speed:.3g} m/s.",
+    "given_travel": "It was on the spot, and was first given the {speed:.3g} m/s of its steps.",
     "loop_opened": "The ground differs at its two ends, so it no longer ends in its first pose.",
     "no_cycle": "It is not a walk or run throughout, so Analyze measures it against a still floor.",
     "glitches_mended": _on_frames("Mended a glitch on {frames}."),

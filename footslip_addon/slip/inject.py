@@ -1,7 +1,7 @@
 """Add calibrated artifacts to a clip, and measure what was really added."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -19,11 +19,13 @@ from .clean.settings import CleanSettings
 from .contacts.foot import leftward
 from .contacts.gait import Gait, Stance
 from .contacts.legs import moving_root
+from .measure import ground_speed
 from .measure.steps import Step, measure_steps, whole_if_any
 
 STANDING = 0.7  # seconds on both feet, from which a figure has stopped
 WALKING_STANCE = 1.22  # steps
 POP_RECOVERY = 0.25  # seconds
+ONE_CYCLE = 2.2  # seconds; a longer loop has whole steps of its own to calibrate on
 NO_STEPS = "slip per step needs whole steps of a walk or run, and none were found"
 
 
@@ -100,11 +102,44 @@ class InjectResult:
 
 
 def inject(gait: Gait, settings: InjectSettings, shown: slice | None = None) -> InjectResult:
-    """If only some frames will be `shown`, a pop goes among them."""
+    """If only some frames will be `shown`, a pop goes among them, and no loop need be kept."""
     notes: tuple[Note, ...] = ()
     if settings.clean_first:
         cleaned = clean(gait, CleanSettings())
         gait, notes = cleaned.gait, cleaned.notes
+    if shown is None and is_single_loop(gait):
+        result = _into_loop(gait, settings)
+    else:
+        result = _into_clip(gait, settings, shown)
+    return replace(result, notes=notes + result.notes)
+
+
+def is_single_loop(gait: Gait) -> bool:
+    """Whether it is a cycle as games have them: on the spot, or of a stride or so."""
+    return bool(gait.loop) and (gait.on_the_spot or gait.clip.times[-1] < ONE_CYCLE)
+
+
+def _into_loop(gait: Gait, settings: InjectSettings) -> InjectResult:
+    """Calibrated over several laps, against the ground that a cycle on the spot is made for."""
+    found, in_root = ground_speed.measure(gait), replace(settings, pop=0.0, clean_first=False)
+    if not (in_root.changed() and (loop := found.gait.loop)):
+        return _into_clip(gait, settings)
+    laps = _into_clip(before := found.gait.unrolled(), in_root)
+    root, lap = moving_root(before.clip, before.legs), loop.middle
+    turns = rot.between(*(each.pose.rotation(root)[lap] for each in (before, laps.gait)))
+    yaw = np.unwrap(rot.to_rotvec(turns)[:, 2])
+    old, new = (path[lap] - path[lap.start] for path in map(_root_path, (before, laps.gait)))
+    shift = rot.rotate(rot.about_axis(rot.UP, -yaw[0]), new) - old
+    # Sideways slip is the only one that is not an error in the travel.
+    travels = bool(in_root.changed().keys() - {"side"})
+    edited = _shifted(found.gait if travels else gait, shift, yaw - yaw[0])
+    popped = _into_clip(edited, InjectSettings(pop=settings.pop))
+    speed = found.ground_speed if travels else None
+    notes = (Note("given_travel", speed=speed),) if speed else ()
+    return InjectResult(popped.gait, laps.amounts + popped.amounts, notes)
+
+
+def _into_clip(gait: Gait, settings: InjectSettings, shown: slice | None = None) -> InjectResult:
     amounts = []
     artifacts: dict[str, tuple[Callable[[Gait, float], tuple[Gait, float]], str]] = {
         "speed": (_speed, ""),
@@ -118,7 +153,7 @@ def inject(gait: Gait, settings: InjectSettings, shown: slice | None = None) -> 
         if asked != InjectSettings.options()[name].default:
             gait, measured = add(gait, asked)
             amounts.append(Amount(name, asked, measured, unit))
-    return InjectResult(gait, tuple(amounts), notes)
+    return InjectResult(gait, tuple(amounts), ())
 
 
 def _root_path(gait: Gait) -> Array:

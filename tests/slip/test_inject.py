@@ -80,8 +80,27 @@ def test_a_standing_figure_is_refused(kind):
         inject(gait_of(walk().clip[np.zeros(60, int)]), InjectSettings(**{kind: 2}))
 
 
-def test_a_walk_on_the_spot_has_no_travel_to_scale():
-    clip = walk().clip.copy()
+@pytest.mark.parametrize(("kind", "amount"), [("speed", 1.2), ("front", -40), ("side", 20)])
+def test_one_cycle_on_the_spot_takes_slip_and_still_loops(kind, amount):
+    """Its stride is known from the walk that it is cut from, and has two steps."""
+    whole = walk().clip
+    unlike = rot.angle_between(whole.rotations[0], whole.rotations[40:100]).mean(axis=1)
+    cycle = whole[: 41 + unlike.argmin()].copy()
+    length = cycle.translations[0, 0, 1] - cycle.translations[-1, 0, 1]
+    cycle.translations[:, 0, 1] += np.linspace(0, length, len(cycle))
+    cycle.rotations[-1], cycle.translations[-1] = cycle.rotations[0], cycle.translations[0]
+    result = inject(gait_of(cycle), InjectSettings(**{kind: amount}))
+    assert result.amounts[0].measured == pytest.approx(amount, rel=0.02)
+    assert result.clip.translations[0] == pytest.approx(cycle.translations[0])
+    added = (result.clip.translations - cycle.translations)[:, 0]
+    stride = {"speed": 1.2 * length, "front": length - 2 * 0.04, "side": 0}[kind]
+    assert added[-1] == pytest.approx([0, -stride, 0], abs=0.02)
+    assert kind != "side" or np.ptp(added[:, 0]) > 0.01
+    assert [note.code for note in result.notes] == ["given_travel"] * (kind != "side")
+
+
+def test_a_walk_on_the_spot_that_is_no_loop_has_no_travel_to_scale():
+    clip = walk().clip[:-17].copy()
     clip.translations[:, 0, 1] = 0
     with pytest.raises(FootslipError, match="does not travel"):
         inject(gait_of(clip), InjectSettings(speed=1.5))
