@@ -5,10 +5,12 @@ from bpy.types import Scene
 from ..scene import compat, managed_objects, shading
 from ..scene.crowd import instancing
 from ..scene.stage.build_stage import has_stage
+from ..scene.stage.stage_file import has_stage_file
 from . import devices
 from .settings import RenderSettings
 
 WORKBENCH_STOPS = 1.6
+STAGE_FILE_BOUNCES = 4
 
 
 def configure(scene: Scene, settings: RenderSettings, worker: int = 0) -> str:
@@ -18,7 +20,12 @@ def configure(scene: Scene, settings: RenderSettings, worker: int = 0) -> str:
     render.resolution_percentage = 100
     render.use_border = render.use_sequencer = render.use_multiview = False
     render.use_persistent_data = True
-    if has_stage(scene):
+    if has_stage_file(scene):
+        settings = settings.for_stage_file()
+    if _has_own_light(scene):
+        for obj in set(scene.objects) - set(managed_objects.find_objects(scene, "stage")):
+            obj.visible_diffuse = obj.visible_transmission = True  # or the sky shines through it
+    elif has_stage(scene):
         scene.view_settings.view_transform = "Standard"
         render.dither_intensity = 0
         for material in {slot.material for obj in scene.objects for slot in obj.material_slots}:
@@ -30,10 +37,14 @@ def configure(scene: Scene, settings: RenderSettings, worker: int = 0) -> str:
     return devices.use_device(scene, devices.gpus() if settings.device == "auto" else [], worker)
 
 
+def _has_own_light(scene: Scene) -> bool:
+    return has_stage_file(scene) and bool(scene.world[shading.OWN_LIGHT])
+
+
 def _eevee(scene: Scene, settings: RenderSettings) -> None:
     scene.render.engine = compat.EEVEE
     scene.eevee.taa_render_samples = settings.sample_count()
-    if has_stage(scene):
+    if has_stage(scene) and not _has_own_light(scene):
         # Each frame bakes the world into a probe again, which without a GPU is most of its cost.
         if scene.world and managed_objects.KIND in scene.world:
             scene.world.probe_resolution = "128"
@@ -50,7 +61,9 @@ def _cycles(scene: Scene, settings: RenderSettings) -> None:
     cycles = scene.cycles
     cycles.samples = settings.sample_count()
     cycles.use_denoising &= _cycles.with_openimagedenoise
-    if has_stage(scene):
+    if _has_own_light(scene):
+        cycles.max_bounces = STAGE_FILE_BOUNCES
+    elif has_stage(scene):
         # The stage's materials carry their own ambient light, so direct light is all there is.
         cycles.max_bounces = cycles.light_sampling_threshold = 0
         cycles.use_denoising = cycles.use_adaptive_sampling = cycles.use_light_tree = False
@@ -68,9 +81,11 @@ def _workbench(scene: Scene, settings: RenderSettings) -> None:
     solid.shadow_intensity = 0.4
     if has_stage(scene):
         # Studio light is dim. Brighten all but the background to match the other engines.
+        scene.view_settings.view_transform = "Standard"
         scene.view_settings.exposure = WORKBENCH_STOPS
         scene.world.color = scene.world.color / 2**WORKBENCH_STOPS
     scene.view_layers[0].update()
-    for sun in (obj for obj in managed_objects.find_objects(scene, "stage") if obj.type == "LIGHT"):
+    lights = (obj for obj in managed_objects.find_objects(scene, "stage") if obj.type == "LIGHT")
+    for sun in (obj for obj in lights if obj.data.type == "SUN"):
         x, y, z = sun.matrix_world.col[2].xyz.normalized()
         scene.display.light_direction = (x, z, -y)

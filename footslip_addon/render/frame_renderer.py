@@ -17,6 +17,7 @@ from ..motion.rotations import Array
 from ..scene import compat, managed_objects, shading
 from ..scene.crowd import instancing
 from ..scene.sampling import Sampler, instance_corners, projection, vertices
+from ..scene.stage.stage_file import has_stage_file
 from .pictures import read_targa
 
 FILTER_PIXELS = 3  # how far the pixel filter reaches
@@ -32,6 +33,7 @@ class FrameRenderer:
         self._size = np.array([scene.render.resolution_x, scene.render.resolution_y])
         self._whole = np.array([(0, 0), self._size])  # a box's corners, from the bottom left
         self._crowds = managed_objects.find_objects(scene, instancing.CROWD_KIND)
+        own_scene &= not has_stage_file(scene)  # which may move, reflect and cast any shadow
         own_scene &= sum(len(obj.data.vertices) for obj in self._crowds) <= SMALL_CROWD
         moving = managed_objects.find_objects(scene, "mannequin", "cloth", instancing.CROWD_KIND)
         self._bodies = moving if own_scene else []

@@ -2,7 +2,7 @@
 
 import re
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ..errors import OptionError
@@ -11,6 +11,7 @@ from ..options import Settings, option
 SIDES = (16, 8192)  # pixels
 ENGINE_NAMES = {"eevee": "Eevee", "cycles": "Cycles", "workbench": "Workbench"}
 SAMPLES = {"eevee": 4, "cycles": 8, "workbench": 5}  # Workbench's number is fixed
+STAGE_FILE_SAMPLES = 64  # where the light comes from a user's stage, and has to be traced
 
 
 @dataclass(frozen=True)
@@ -63,6 +64,9 @@ class RenderSettings(Settings):
     def sample_count(self) -> int:
         """Samples per pixel. The engine must not be "auto"."""
         return self.samples if self.samples and self.engine != "workbench" else SAMPLES[self.engine]
+
+    def for_stage_file(self) -> "RenderSettings":
+        return replace(self, samples=self.samples or STAGE_FILE_SAMPLES)
 
     def chosen_engine(self) -> tuple[str, str]:
         """The engine to use, which is never "auto", and a sentence that says so."""

@@ -26,6 +26,7 @@ class Floor:
     texels: int = 200  # across a tile
     line: int = 12  # texels across a line; 0 for a checkerboard
     starts: tuple[int, ...] = (94,)  # the first texel of each line
+    filtered: bool = False  # whether lines are averaged over each pixel, and not only sampled
 
     def pattern(self) -> Array:
         """(texels, texels, 3): one tile, in linear colour."""
@@ -35,13 +36,16 @@ class Floor:
         red, green, blue = self.base + self._marked().mean() * np.subtract(self.mark, self.base)
         return red, green, blue
 
+    def lines(self) -> Array:
+        """(texels,): whether a line crosses each, along either side of a tile."""
+        since = (np.arange(self.texels)[:, None] - self.starts) % self.texels
+        return np.asarray((since < self.line).any(axis=1))
+
     def _marked(self) -> Array:
-        texels = np.arange(self.texels)
         if not self.line:
-            half = texels < self.texels / 2
+            half = np.arange(self.texels) < self.texels / 2
             return np.equal.outer(half, half)
-        lines = ((texels[:, None] - self.starts) % self.texels < self.line).any(axis=1)
-        return np.logical_or.outer(lines, lines)
+        return np.logical_or.outer(self.lines(), self.lines())
 
     def aliases(self, shift: float) -> bool:
         """Whether moving this many metres a frame looks like a smaller move the other way."""
@@ -60,7 +64,14 @@ FLOORS = {
         (0.3, 0.28, 0.25), (0.2, 0.19, 0.17), (0.42, 0.6, 0.86), 1.0, line=8, starts=(96,)
     ),
     "irregular": Floor(
-        _BLUE, _WHITE, _SKY, _ENDS[-1] / 100, 3 * _ENDS[-1], 2, tuple(3 * cm for cm in _ENDS)
+        _BLUE,
+        _WHITE,
+        _SKY,
+        _ENDS[-1] / 100,
+        3 * _ENDS[-1],
+        2,
+        tuple(3 * cm for cm in _ENDS),
+        filtered=True,
     ),
 }
 

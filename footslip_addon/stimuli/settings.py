@@ -73,7 +73,12 @@ class StageSettings(Settings):
             "square": "A paved town square",
             "irregular": "White lines unevenly spaced on blue; they never seem to run backwards",
         },
+        files=(".blend", ".hdr", ".exr"),
     )
+
+    def file(self) -> Path | None:
+        """The user's own stage, if it is not a built-in one."""
+        return Path(self.stage) if self.options()["stage"].names_file(self.stage) else None
 
 
 @dataclass(frozen=True)

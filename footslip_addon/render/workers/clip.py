@@ -21,6 +21,7 @@ from ...scene.character.skinned import add_skinned
 from ...scene.rig.import_export import import_capture
 from ...scene.rig.keyed import Rig
 from ...scene.soccer.build_match import add_match
+from ...scene.stage.stage_file import stage_notes
 from ...slip.contacts.ground import find_ground
 from ...stimuli.character.own_character import OwnCharacter
 from ...stimuli.settings import CameraSettings, CharacterSettings, StageSettings
@@ -114,6 +115,7 @@ def _build_scene(
         add_mannequin(rig, gait, ground, look)
     setup = SceneSetup(render, worker.settings(StageSettings), worker.settings(CameraSettings))
     setup.around_gait(scene, own.outlined(capture.gait) if own else capture.gait, ground, frames)
+    notes += stage_notes(scene)
     return scene, _video_frames(scene, frames[0], frames[-1], render)
 
 

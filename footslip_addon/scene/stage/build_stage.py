@@ -18,6 +18,7 @@ from .. import compat, managed_objects, shading
 from ..managed_objects import add_object, new_mesh
 from ..rig import eulers
 from ..shading import Colour
+from .floor_lines import line_share
 
 # Metres from the area walked on. The pattern gives way to its mean before it can shimmer,
 # and then the floor gives way to the background.
@@ -42,11 +43,16 @@ def has_stage(scene: Scene) -> bool:
 
 def add_stage(scene: Scene, gait: Gait, ground: Ground, settings: StageSettings) -> Object:
     """Add a stage that fits under one clip."""
+    return place_stage(scene, *area_walked_on(gait, ground), settings)
+
+
+def area_walked_on(gait: Gait, ground: Ground) -> tuple[Array, Array, Array]:
+    """Its centre, turn and half size, as `place_stage` takes them."""
     turn = rot.multiply(ground.turn, rot.from_matrix(path_axes(gait).T))
     feet = rot.unrotate(turn, gait.points - ground.origin).reshape(-1, 3)
     half = rot.horizontal(np.ptp(feet, axis=0) / 2)
     centre = ground.origin + rot.rotate(turn, rot.horizontal(feet.min(axis=0)) + half)
-    return place_stage(scene, centre, turn, half, settings)
+    return centre, turn, half
 
 
 def place_stage(
@@ -61,7 +67,9 @@ def place_stage(
     managed_objects.remove_objects(managed_objects.find_objects(scene, "stage"))
     if settings.stage == "square":
         half = half + rot.horizontal(np.full(3, PAVEMENT))
-    floor = add_object(scene, "Footslip Floor", _floor(settings.stage, half), "stage")
+    materials = (_floor_material(settings.stage, half, patterned) for patterned in (True, False))
+    mesh = floor_mesh(settings.stage, half, *materials)
+    floor = add_object(scene, "Footslip Floor", mesh, "stage")
     floor.location = centre * per_metre
     floor.rotation_euler = eulers.from_quaternions(turn[None])[0]
     floor.scale = [per_metre] * 3
@@ -86,20 +94,19 @@ def light_stage(scene: Scene, floor: Object, background: Colour) -> None:
     scene.world = _world(background)
 
 
-def _floor(stage: str, half: Array) -> Mesh:
+def floor_mesh(stage: str, half: Array, *materials: Material) -> Mesh:
     """A patterned middle in a plain surround, since Workbench cannot fade one into the other."""
     square = np.array([(-1, -1, 0), (1, -1, 0), (1, 1, 0), (-1, 1, 0)])
     corners = np.vstack([(half + reach) * square for reach in (PATTERN_FADE[1], MARGIN)])
     faces = [(0, 1, 2, 3), *((i, i + 4, (i + 1) % 4 + 4, (i + 1) % 4) for i in range(4))]
-    materials = (_floor_material(stage, half, patterned) for patterned in (True, False))
     mesh = new_mesh(corners, faces, *materials, name="Footslip Floor")
     uvs = corners[np.ravel(faces), :2] / FLOORS[stage].tile
     mesh.uv_layers.new().data.foreach_set("uv", uvs.ravel())
-    mesh.polygons.foreach_set("material_index", [0, 1, 1, 1, 1])
+    mesh.polygons.foreach_set("material_index", [0, *[len(materials) - 1] * 4])
     return mesh
 
 
-def _image(stage: str) -> Image:
+def floor_image(stage: str) -> Image:
     name = f"Footslip {stage.title()}"
     if not (image := bpy.data.images.get(name)):
         size = FLOORS[stage].texels
@@ -118,7 +125,11 @@ def _floor_material(stage: str, half: Array, patterned: bool) -> Material:
     colour = (*mean, 1)
     if patterned:
         faded = nodes.out("MapRange", distance, *PATTERN_FADE, interpolation_type="SMOOTHSTEP")
-        texture = nodes.out("TexImage", image=_image(stage))
+        texture = nodes.out("TexImage", image=floor_image(stage))
+        if (style := FLOORS[stage]).filtered:
+            shown, share = texture.node, line_share(nodes, stage)
+            texture = nodes.out("Mix", share, (*style.base, 1), (*style.mark, 1), data_type="RGBA")
+            nodes.tree.nodes.active = shown  # which Workbench draws
         colour = nodes.out("Mix", faded, texture, colour, data_type="RGBA")
     far = nodes.out("MapRange", distance, *FLOOR_FADE, interpolation_type="SMOOTHSTEP")
     haze = nodes.out("Emission", (*FLOORS[stage].background, 1))

@@ -108,11 +108,13 @@ def _aliased_floors(clips: dict[int, Planned], motions: MotionCache) -> dict[int
     groups: dict[View, dict[Playback, list[int]]] = defaultdict(lambda: defaultdict(list))
     faults = {}
     for k, (_, shot, frames, layout) in clips.items():
+        if not isinstance(shot, CrowdShot | CharacterShot) or shot.stage.file():
+            continue  # its floor is unknown
         if isinstance(shot, CrowdShot):
             speeds = {"pan": shot.camera.pan_speed, "corridor": shot.camera.run_speed}
             shift = speeds.get(shot.camera.camera, 0.0) / shot.render.fps
             faults[k] = _aliasing(shot.stage.stage, shift, shot.render.fps)
-        elif isinstance(shot, CharacterShot) and _may_alias(shot):
+        elif _may_alias(shot):
             playback = Playback(tuple(map(simplified, shot.characters)), frames, shot.render.fps)
             groups[shot.stage.stage, shot.camera, layout.framing][playback].append(k)
 

@@ -15,6 +15,7 @@ from ...motion.generate.hop import HopSettings
 from ...motion.generate.walk import WalkSettings
 from ...motion.generate.walk_styles import STIFF
 from ...options import Settings
+from ...render.settings import STAGE_FILE_SAMPLES
 from ...slip.inject import InjectSettings
 from ...stimuli.cloth.fabric import NO_GARMENT, ClothSettings
 from ...stimuli.crowd import settings as crowds
@@ -196,6 +197,9 @@ def _by_section(values: Values) -> Given:
     """Without the options of other cameras, and without Workbench's samples."""
     moves, camera = CAMERA_OPTIONS | crowds.CROWD_OPTIONS, values.get("camera.camera")
     unused = {f"camera.{name}" for other in moves if other != camera for name in moves[other]}
+    stage = sections.option_of("stage.stage")
+    if stage.names_file(values.get("stage.stage")) and not values.get("render.samples"):
+        values = {**values, "render.samples": STAGE_FILE_SAMPLES}
     if values.get("render.engine") == "workbench":
         unused.add("render.samples")
     given: Given = defaultdict(dict)

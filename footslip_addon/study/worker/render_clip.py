@@ -17,6 +17,7 @@ from ...render.scene_setup import empty_scene
 from ...render.video.encode import encode
 from ...scene.rig.evaluated import EvaluatedRig
 from ...scene.sampling import projection, vertices
+from ...scene.stage.stage_file import stage_notes
 from ...slip.measure.steps import Step, measure_steps, reportable, steps_within, whole_if_any
 from ..plan.motions import MotionCache
 from ..plan.plan import ClipSpec
@@ -48,7 +49,7 @@ def render_clip(spec: ClipSpec, motions: MotionCache, worker: WorkerContext[Stud
         worker.report_step(RENDERING, spec.frames)
     encode([files], [""], settings, worker.scratch / VIDEO)
 
-    notes = [note for item in items for note in item.notes]
+    notes = [note for item in items for note in item.notes] + stage_notes(scene)
     if cropped:
         notes.append(f"A character is partly out of the picture on {cropped} of the frames.")
     second = {"second": slips[1]} if len(slips) > 1 else {}
