@@ -11,6 +11,7 @@ from ..motion.hierarchy import Reattached
 from ..motion.rotations import Array
 from ..notes import Note
 from ..slip.clean.carry import Carry
+from ..slip.contacts.detect import Span
 from ..slip.contacts.gait import Gait, detect_gait
 from ..slip.contacts.legs import Legs
 from ..slip.contacts.soles import is_airborne, rest_sole, seeming_floor
@@ -41,6 +42,7 @@ class Capture:
     index: int = 0  # among the file's clips
     new: NewClip | None = None  # if it is not that clip, but another on the same skeleton
     carry: Carry | None = None  # if `clip` is the file's own, cleaned
+    spans: list[Span] | None = None  # the gait's stances, where the user has set them
 
     @property
     def name(self) -> str:
@@ -48,7 +50,7 @@ class Capture:
 
     @cached_property
     def _detected(self) -> Gait:
-        return detect_gait(self.clip[self.first_frame :], self.legs)
+        return detect_gait(self.clip[self.first_frame :], self.legs, self.spans)
 
     def reuse(self, gait: Gait) -> None:
         """Take a gait that was already found in these same frames."""

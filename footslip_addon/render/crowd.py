@@ -24,6 +24,7 @@ from ..scene.crowd.instancing import (
     Impostor,
     add_crowd,
     sample_loop,
+    tint_mask,
 )
 from ..scene.shading import Nodes
 from ..scene.stage.cameras import add_orthographic_camera
@@ -209,7 +210,7 @@ def _unlit_shader(kind: str, tinted: bool, nodes: Nodes, colour: NodeSocket) -> 
         normal = nodes.add("NewGeometry").outputs["Normal"]
         packed = nodes.vector("MULTIPLY_ADD", normal, (0.5, 0.5, 0.5), (0.5, 0.5, 0.5))
         right, _, up = nodes.add("SeparateXYZ", packed).outputs
-        colour = nodes.out("CombineXYZ", right, up, float(tinted))
+        colour = nodes.out("CombineXYZ", right, up, tint_mask(nodes, tinted))
     return nodes.out("Emission", colour)
 
 

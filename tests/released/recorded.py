@@ -20,16 +20,18 @@ def inspections(release, name):
 
 
 def public_names(release, name):
-    """Commands, operators or properties. The default stage was the grid, which can alias."""
-    return _with_new_stage(recorded(release, name))
+    """Commands, operators or properties. The defaults of the stage and a match's view changed."""
+    return _with_new_defaults(recorded(release, name))
 
 
-def _with_new_stage(value, key=""):
+def _with_new_defaults(value, key=""):
     if not isinstance(value, dict):
         return value
     if key in ("stage", "--stage") and value.get("default") == "grid":
         return value | {"default": "irregular"}
-    return {name: _with_new_stage(each, name) for name, each in value.items()}
+    if key in ("view", "--view") and value.get("default") == 30:
+        return value | {"default": 14.0}
+    return {name: _with_new_defaults(each, name) for name, each in value.items()}
 
 
 def record(release, name, value):

@@ -10,6 +10,7 @@ from footslip_addon.render.settings import RenderSettings
 from footslip_addon.scene import compat
 from footslip_addon.scene.character.vertex_animation import add_animated_mesh
 from footslip_addon.scene.crowd.instancing import add_crowd
+from footslip_addon.scene.crowd.tops import TINTED, with_top
 from footslip_addon.stimuli.cloth.fabric import LIMP, RIGID
 from footslip_addon.stimuli.crowd import settings
 from footslip_addon.stimuli.crowd.atlas import ImpostorSettings
@@ -132,3 +133,16 @@ def test_members_switch_on_every_frame_where_a_texel_is_a_pixel(system, scene):
         counts.append(len(near))
     assert counts[0] > counts[1] < counts[2]
     assert len(bpy.data.meshes) < 25
+
+
+def test_a_top_covers_the_trunk_in_the_garments_material_and_takes_the_tint(scene):
+    bare = hopper()
+    (body,), skirt = with_top(bare).body, bare.garments["high"].pinned
+    assert with_top(bare).look != bare.look and len(bare.body[0].mesh.materials) == 1
+    tinted = body.mesh.attributes[TINTED].data
+    worn = [face for face in body.mesh.polygons if tinted[face.index].value]
+    assert {body.mesh.materials[face.material_index] for face in worn} == {skirt.mesh.materials[0]}
+    heights = np.array([face.center.z for face in worn]) - body.rest[:, 2].min()
+    assert np.array([heights.min(), heights.max()]) / np.ptp(body.rest[:, 2]) == pytest.approx(
+        [0.5, 0.83], abs=0.06
+    )

@@ -69,6 +69,7 @@ _IN_SCENE += ("character.colour", "character.character", "walk.speed", "hop.heig
 _UNTOLD: tuple[str, ...] = ("seed", "render.size", "render.fps", "render.seconds", "render.engine")
 _UNTOLD += ("render.device", "camera.distance", "camera.fit", "stage.length", "stage.width")
 _UNTOLD += ("distractors.style", f"{SECOND}.walk.style")
+_UNTOLD += ("motion.repeat", "motion.contacts")
 
 
 class _Clips:

@@ -13,6 +13,8 @@ from ...motion import rotations as rot
 from ...motion.clip import sample_times
 from ...scene.cloth.bake import choose_fabric
 from ...scene.crowd.instancing import Impostor, add_crowd
+from ...scene.crowd.tops import with_top
+from ...scene.stage.stage_file import stage_notes
 from ...stimuli.cloth.fabric import EVERYDAY, ClothSettings
 from ...stimuli.crowd import settings as crowds
 from ...stimuli.crowd.atlas import ImpostorSettings
@@ -43,6 +45,8 @@ def _bake(worker: CharacterContext) -> Json:
     fabric, notes = choose_fabric(cloth, lambda: model, bakes) if model.garments else (EVERYDAY, [])
     if worker.number > 0:
         return {}
+    if worker.request.task == "crowd" and worker.settings(crowds.CrowdSettings).tops:
+        model = with_top(model)
     bake = bake_crowd(model, cloth.detail, fabric, system, impostor, bakes)
     summary = bake.atlas.summary(impostor.update)
     if worker.request.task == "crowd":
@@ -63,6 +67,7 @@ def _make_crowd(worker: CharacterContext, bake: CrowdBake, character: CharacterI
     times, seed = sample_times(seconds, render.fps, seconds), worker.request.options["seed"]
     set_format(scene, render, len(times))
     switch = build_crowd_scene(scene, bake, settings, seed, stage, camera, render, times)
+    notes += stage_notes(scene)
     if not HUMAN_HEIGHTS[0] < (height := bake.atlas.height) < HUMAN_HEIGHTS[1]:
         notes.append(f"The figure is {height:.3g} m tall, and the square is made for people.")
     if character.blend_export:

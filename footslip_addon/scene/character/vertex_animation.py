@@ -25,6 +25,7 @@ from ..managed_objects import add_object
 from ..sampling import triangles_of
 
 POSE_RATE = 30  # poses a second
+TOP = "footslip_top"  # an attribute of a mannequin's faces: whether a top would cover them
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,6 +112,8 @@ def sample_mannequin(
     local, quads = surface_of(anatomy.parts, character.character)
     parts = [(part.joint, points) for part, points in zip(anatomy.parts, local, strict=True)]
     body, garments = rigid(parts, quads, character.colour, character.character == "boxes"), {}
+    covered = np.repeat(anatomy.under_a_top(), len(quads) // len(parts))
+    body.mesh.attributes.new(TOP, "BOOLEAN", "FACE").data.foreach_set("value", covered)
     for detail in TRIANGLES if cloth.garment != NO_GARMENT else ():
         made = make_garment(cloth.garment, detail, anatomy, rest_pose, character.character, size)
         triangles = made.quads[:, [0, 1, 2, 0, 2, 3]].reshape(-1, 3)

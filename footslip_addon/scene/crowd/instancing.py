@@ -22,6 +22,7 @@ from ..character.material_overrides import reshaded, tinted
 from ..character.vertex_animation import AnimatedMesh, posed_copy
 from ..managed_objects import add_object, light_nothing, new_mesh
 from ..shading import Nodes, new_material
+from .tops import TINTED
 
 CROWD_KIND = "crowd"
 SHADOW = (0.2, 0.55)  # its radius in heights of the figure, and how dark its middle is
@@ -120,11 +121,16 @@ def add_crowd(
     return obj
 
 
+def tint_mask(nodes: Nodes, is_tinted: bool) -> NodeSocket | float:
+    """1 where a mesh takes the figure's tint: all over, or else on any top that is painted on."""
+    return 1.0 if is_tinted else nodes.add("Attribute", attribute_name=TINTED).outputs[2]
+
+
 def _pose_collection(loop: AnimatedMesh, is_tinted: bool, count: int) -> Collection:
     """A collection of the poses, named in the loop's order and linked to no scene."""
 
     def shader(nodes: Nodes, colour: NodeSocket) -> NodeSocket:
-        colour = tinted(nodes, colour, float(is_tinted), "INSTANCER")
+        colour = tinted(nodes, colour, tint_mask(nodes, is_tinted), "INSTANCER")
         return nodes.body_surface(colour)
 
     collection = bpy.data.collections.new("Footslip Poses")

@@ -43,6 +43,12 @@ class Anatomy:
     chest: BodyPart | None
     limbs: list[tuple[int, int, int]]  # the joints of the two legs, and then of any arms
 
+    def under_a_top(self) -> list[bool]:
+        """For each part, whether it is of the hips, the trunk or an upper arm."""
+        first, last = (self.parts.index(each) for each in (self.hips, self.chest or self.hips))
+        shoulders = {limb[0] for limb in self.limbs[2:]}
+        return [first <= k <= last or part.joint in shoulders for k, part in enumerate(self.parts)]
+
 
 def anatomy_of(gait: Gait, ground: Ground) -> Anatomy:
     """Fit the parts to a gait's skeleton. A quadruped's forelegs are fitted as arms."""

@@ -47,6 +47,7 @@ class CrowdSettings(Settings):
         },
     )
     vary_colour: bool = option(True, "Vary Colour", "Give each figure its own colours")
+    tops: bool = option(True, "Tops", "Give a dressed mannequin a top in its garment's colour")
 
 
 @dataclass(frozen=True)

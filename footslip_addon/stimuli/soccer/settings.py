@@ -43,7 +43,7 @@ class MatchSettings(TrackSettings):
     )
     start: float = option(0.0, "Start", "How much of the tracks to skip", limits=(0, 1e5), unit="s")
     view: float = option(
-        30.0,
+        14.0,
         "View",
         "The camera zooms to show this width of pitch at the ball. 0 keeps a fixed 35° lens",
         limits=(0, 200),

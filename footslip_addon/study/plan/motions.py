@@ -13,6 +13,7 @@ import numpy as np
 
 from ...edit.catalogue import EDITS
 from ...edit.result import EditInput
+from ...edit.retime_warp import repeated
 from ...errors import FootslipError, errors_in
 from ...formats.capture import Capture
 from ...formats.load import generated_capture, load_capture
@@ -22,17 +23,20 @@ from ...motion import signals
 from ...motion.clip import Clip, Pose
 from ...motion.generate.hop import HopSettings, generate_hop
 from ...motion.generate.walk import WalkSettings, generate_walk
+from ...motion.loops import find_loop
 from ...motion.rotations import Array
 from ...motion.transforms import transform_clip
 from ...notes import Note
 from ...slip.clean.cleanup import clean
 from ...slip.clean.settings import CleanInputs
 from ...slip.contacts.cycles import SEARCHED, Cycle, close_loop, find_cycle, points_of_gait
+from ...slip.contacts.detect import Span
 from ...slip.contacts.gait import WALKING, Gait, detect_gait
 from ...slip.contacts.ground import Ground, find_ground
 from ...slip.contacts.legs import Legs, leg_length, pelvis
 from ...slip.contacts.stances import RAISED
-from ...slip.inject import InjectResult, InjectSettings, inject, pop_place
+from ...slip.inject import InjectResult, InjectSettings, inject, is_single_loop, pop_place
+from ...slip.measure import ground_speed
 from ...stimuli.character.body import BodySource
 from ...stimuli.character.own_character import OwnCharacter
 from ...stimuli.cloth.garments import with_arms_clear
@@ -51,10 +55,12 @@ from ..spec.settings import (
     is_path,
 )
 from ..spec.shots import CharacterSpec, Edits, MotionSpec
+from .given_contacts import with_contacts
 from .same_body import is_standard, on_standard_body, standard_body
 
 CONTEXT = 3.0  # seconds on each side of what is shown, so that no step there is cut off
 UNDER_WAY = 0.75  # of the top speed
+REPEATED = 4.0  # seconds for which a single cycle plays, unless the study says
 GENERATED_SEARCH = 4.0  # seconds of a generated motion in which its loop is looked for
 
 
@@ -129,6 +135,7 @@ class MotionCache:
     def __init__(self) -> None:
         self._loaded = lru_cache(maxsize=4)(_load)
         self._character = cache(lambda file: OwnCharacter(Path(file)))
+        self._repeated = lru_cache(maxsize=4)(_repeated)
         self._edited = lru_cache(maxsize=4)(self._edit)
         self._tracks = lru_cache(maxsize=2)(lambda match: load_tracks(match.file, match))
         self._excerpt = lru_cache(maxsize=4)(self._cut)
@@ -156,6 +163,8 @@ class MotionCache:
             raise FootslipError(cause, file=spec.motion.file)
         if spec.motion.loop:
             self.place(spec.baseline(), seconds)  # which fails if it has no loop
+        if capture is not self._once(spec.source, seconds):
+            return capture.digest, seconds or REPEATED
         repeats = spec.motion.loop and seconds
         return capture.digest, seconds if repeats else last - spec.motion.start
 
@@ -204,6 +213,13 @@ class MotionCache:
         return PlacedMotion(excerpt, gait, notes, _pop_in(injected, excerpt), spec.place, cycle)
 
     def _capture(self, source: MotionSpec, seconds: float) -> Capture:
+        capture = self._once(source, seconds)
+        if not source.motion.repeat:
+            return capture
+        with errors_in(source.motion.file):
+            return self._repeated(capture, source.motion.start + (seconds or REPEATED) + CONTEXT)
+
+    def _once(self, source: MotionSpec, seconds: float) -> Capture:
         motion, generator = source.motion, source.generator
         if motion.file in GENERATORS:
             longest = generator.options()["seconds"].limits[1]  # type: ignore[index]
@@ -241,7 +257,10 @@ class MotionCache:
                 raise FootslipError(f"in [{name}], {error.cause}", file=error.file) from error
             gait, notes = result.gait, notes + tuple(map(_without_folder, result.notes))
             frames = frames if result.same_timing else np.arange(len(gait.clip))
-        return replace(capture, clip=gait.clip, digest=digest, first_frame=0, notes=notes)
+        spans = _spans_after(capture, gait)
+        return replace(
+            capture, clip=gait.clip, digest=digest, first_frame=0, notes=notes, spans=spans
+        )
 
     def _cut(self, source: MotionSpec, seconds: float) -> Excerpt:
         capture, motion = self._capture(source, seconds), source.motion
@@ -254,10 +273,12 @@ class MotionCache:
         stop = start + length
         first = max(start - round(CONTEXT * fps), capture.first_frame)
         kept, own = slice(first, stop + round(CONTEXT * fps)), None
+        cut = first - capture.first_frame
+        spans = capture.spans and [(foot, on - cut, off - cut) for foot, on, off in capture.spans]
         if source.character:
             own = self._character(source.character)
-            capture, kept = own.perform(capture, kept), slice(None)
-        gait = detect_gait(capture.clip[kept], capture.legs)
+            capture, kept = own.perform(replace(capture, spans=spans), kept), slice(None)
+        gait = detect_gait(capture.clip[kept], capture.legs, spans)
         return Excerpt(capture, gait, first, slice(start - first, stop - first), own)
 
 
@@ -274,11 +295,38 @@ def _load(source: MotionSpec) -> Capture:
 def _from_file(motion: MotionSection) -> Capture:
     """Its doubts lead its notes. Its digest covers a body model already, and gains any skeleton."""
     capture = load_capture(Path(motion.file), motion, own_floor=True)
+    if motion.contacts:
+        with errors_in(motion.file):
+            capture = with_contacts(capture, motion.contacts)
     if is_path("motion.skeleton", motion.skeleton):
         with errors_in(motion.skeleton):
             digest = digest_of(capture.digest, read_bytes(Path(motion.skeleton)))
         capture = replace(capture, digest=digest)
     return replace(capture, notes=tuple(map(_without_folder, capture.doubts + capture.notes)))
+
+
+def _repeated(capture: Capture, seconds: float) -> Capture:
+    """A single cycle, played on for at least this long. Any other capture is returned itself."""
+    rest, clip = capture.clip[: capture.first_frame], capture.clip[capture.first_frame :]
+    # Finding the contacts of a whole long capture would cost more than all else in a plan.
+    if not (find_loop(clip, pelvis(clip.skeleton, capture.legs)) and is_single_loop(capture.gait)):
+        return capture
+    found = ground_speed.measure(capture.gait)
+    if not (loop := found.gait.loop):
+        return capture
+    notes = capture.notes
+    if found.ground_speed:  # and so it climbs nowhere, however its seam is out
+        loop = replace(loop, shift=rot.horizontal(loop.shift))
+        notes += (Note("given_travel", speed=found.ground_speed),)
+    laps = repeated(replace(found.gait, loop=loop), int(seconds * clip.fps / loop.period) + 1)
+    whole = capture.clip[np.append(np.arange(len(rest)), np.zeros(len(laps.clip), int))]
+    spans = _spans_after(capture, laps)
+    return replace(capture, clip=whole.ending_with(laps.clip), notes=notes, spans=spans)
+
+
+def _spans_after(capture: Capture, edited: Gait) -> list[Span] | None:
+    """If the user set the capture's contacts, the stances that an edit has made of them."""
+    return None if capture.spans is None else [(s.foot, s.start, s.off) for s in edited.stances]
 
 
 def _without_folder(note: Note) -> Note:

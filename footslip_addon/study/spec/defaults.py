@@ -6,12 +6,15 @@ differ from version 1's defaults.
 
 from ...edit.catalogue import EDITS
 from ...motion.generate.walk import WalkSettings
+from ...stimuli.crowd.settings import CrowdSettings
 from ...stimuli.settings import StageSettings
+from ...stimuli.soccer.settings import MatchSettings
 from .design import Cell
 from .settings import GENERATORS, SECOND, Value, Values, is_amount, option_of
 
 _STAGE = StageSettings().stage
 _WALK_STYLE = WalkSettings().style
+_SECOND_COLOURS = ("white", "green", "red", "yellow")
 
 
 def injects(values: Values) -> bool:
@@ -21,16 +24,32 @@ def injects(values: Values) -> bool:
 def with_defaults(cells: list[Cell]) -> list[Cell]:
     """A study that injects nothing is about its motions as they are, so none is cleaned first."""
     has_levels = any(injects(cell.values) for cell in cells)
-    return [Cell(cell.factors, _defaults(cell.values, has_levels) | cell.values) for cell in cells]
+    colour = _second_colour(cells)
+    return [Cell(c.factors, _defaults(c.values, has_levels, colour) | c.values) for c in cells]
 
 
-def _defaults(values: Values, has_levels: bool) -> dict[str, Value]:
+def _second_colour(cells: list[Cell]) -> str:
+    """One for the whole set, which is no floor's and no other figure's. Version 1's is blue."""
+    keys = ("character.colour", "distractors.colour", "stage.stage")
+    taken = {cell.values.get(key) for cell in cells for key in keys}
+    return next((colour for colour in _SECOND_COLOURS if colour not in taken), _SECOND_COLOURS[0])
+
+
+def _defaults(values: Values, has_levels: bool, second_colour: str) -> dict[str, Value]:
     style = values.get("walk.style", _WALK_STYLE)
     defaults: dict[str, Value] = {"walk.style": style, "distractors.style": style}
-    if not values.get("crowd.count"):  # a crowd has its own stage
+    if values.get("crowd.count"):  # which has its own stage
+        defaults["crowd.tops"] = CrowdSettings().tops
+    else:
         defaults["stage.stage"] = _STAGE
+    if values.get("match.file"):
+        defaults["match.view"] = MatchSettings().view
+    if any(key.startswith(f"{SECOND}.") for key in values):
+        defaults[f"{SECOND}.character.colour"] = second_colour
     if has_levels and any(_may_bring_slip(key, value) for key, value in values.items()):
         defaults["inject.clean_first"] = True
+    if has_levels:
+        defaults["motion.repeat"] = True
     return defaults
 
 

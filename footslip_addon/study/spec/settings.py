@@ -39,6 +39,12 @@ class MotionSection(ImportSettings, StartSettings):
     same_body: bool = option(
         False, "Same Body", "Show it on one standard skeleton, with the slip that it has"
     )
+    contacts: str = option(
+        "", "Contacts", "The frames on the ground, as in left 0-18, right 16-33. Empty finds them"
+    )
+    repeat: bool = option(
+        False, "Repeat", "Play a single cycle over and over, with the travel that its feet show"
+    )
 
 
 @dataclass(frozen=True)
@@ -92,11 +98,13 @@ class CrowdSection(CrowdSettings):
     count: int = option(
         0, "Count", "Copies of the character to show instead of it", limits=(0, MAX_FIGURES)
     )
+    tops: bool = redeclared(CrowdSettings, "tops", False)  # version 1's; see `defaults`
 
 
 @dataclass(frozen=True)
 class MatchSection(MatchSettings):
     file: str = option("", "File", f"Tracks to show in place of any character, or {GENERATED}")
+    view: float = redeclared(MatchSettings, "view", 30.0)  # version 1's; see `defaults`
 
 
 @dataclass(frozen=True)

@@ -20,9 +20,11 @@ from ...scene.character.skinned import add_skinned, sample_skinned
 from ...scene.character.vertex_animation import AnimatedMesh, SampledCharacter, pose_times
 from ...scene.cloth.bake import bake_garment, choose_fabric
 from ...scene.crowd.instancing import add_crowd
+from ...scene.crowd.tops import with_top
 from ...scene.rig.import_export import add_armature
 from ...scene.rig.keyed import Rig
 from ...scene.soccer.build_match import add_match
+from ...scene.stage.stage_file import check_stage_file
 from ...stimuli import framing
 from ...stimuli.cloth.fabric import Fabric
 from ...stimuli.crowd import placement
@@ -70,6 +72,8 @@ def prepare(clip: ClipSpec, motions: MotionCache, bakes: BakeCache | None = None
         with errors_in(shot.match.file):
             _check_unchanged(shot.match.file, found, *clip.digests)
             return animate_match(tracks, shot.match, shot.render.fps, clip.frames)
+    if isinstance(shot, CharacterShot | CrowdShot) and (stage := shot.stage.file()):
+        check_stage_file(stage)
     characters = []
     for spec, key, reference in clip.cloth_keys():
         motion = _place(spec, clip.times[-1], key.digest, motions)
@@ -108,6 +112,8 @@ def _with_bakes(
     if shot.render.engine == "workbench" and (isinstance(shot, CrowdShot) or spec.impostor.shown):
         notes.append(WORKBENCH_NOTE)
     character = replace(character, notes=(*character.notes, *notes))
+    if isinstance(shot, CrowdShot) and shot.crowd.tops:
+        model = with_top(model)
     if model.cycle:
         loop = bake_crowd(model, spec.cloth.detail, fabric, system, spec.impostor, bakes)
         return replace(character, loop=loop)

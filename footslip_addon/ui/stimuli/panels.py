@@ -142,6 +142,7 @@ class FOOTSLIP_PT_crowd(SidebarPanel):
     def draw(self, context: Context) -> None:
         layout, state = self.layout, context.scene.footslip
         fields(layout, state.crowd, "count", "system", "seed", "stage", "camera")
-        fields(layout, state.crowd, *CROWD_OPTIONS.get(state.crowd.camera, ()), "vary_colour")
+        fields(layout, state.crowd, *CROWD_OPTIONS.get(state.crowd.camera, ()))
+        fields(layout, state.crowd, "vary_colour", "tops")
         button(layout, "add_crowd", state.crowd, state.impostor, state.cloth, icon="COMMUNITY")
         _draw_outcome(layout, context, "crowd")

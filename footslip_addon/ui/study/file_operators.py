@@ -2,6 +2,8 @@
 
 import re
 import tempfile
+from collections.abc import Callable
+from functools import partial
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -14,9 +16,11 @@ from ...errors import FootslipError, errors_in
 from ...files import atomic
 from ...render.settings import RenderSettings
 from ...scene import keys
+from ...scene.character.save_character import own_meshes, write_character
 from ...scene.rig.import_export import export_bvh
 from ...scene.rig.motion_sources import is_plain
 from ...slip.contacts.legs import LegSettings
+from ...study.plan.given_contacts import contacts_text
 from ...study.plan.plan import failed_entries
 from ...study.run.batch import failure_lines
 from ...study.spec.defaults import injects
@@ -95,7 +99,7 @@ class FOOTSLIP_OT_new_study(StudyFileOperator, Overwrite):
 
 
 class FOOTSLIP_OT_save_study(StudyFileOperator, Overwrite):
-    """Save the Inject, Shot and Render settings as a study, with the active armature's motion"""
+    """Save the Inject, Shot and Render settings as a study, with the active character"""
 
     bl_idname = "footslip.save_study"
     bl_label = "Save as Study"
@@ -125,7 +129,7 @@ class FOOTSLIP_FH_study(FileHandler):
 
 
 def save_study(context: Context, path: Path, clean: bool) -> list[str]:
-    """Write the study file and its motion, and return notes on what a study cannot hold."""
+    """Write the study file, its motion and any meshes. Returns notes on what it cannot hold."""
     state = context.scene.footslip
     values: dict[str, Value] = {}
     for section in ("inject", "clean", "character", "stage", "camera", "render"):
@@ -140,6 +144,9 @@ def save_study(context: Context, path: Path, clean: bool) -> list[str]:
         motion, played = _save_motion(context, obj, path)
         lengths = filter(None, [float(values["render.seconds"]), played])
         values["render.seconds"] = min(lengths, default=0.0)
+        if meshes := own_meshes(obj, context.scene):
+            values["character.character"] = _save_character(obj, meshes, context.scene, path).name
+            values.pop("character.colour", None)
     with atomic(path) as draft:
         draft.write_text(study_text(path.stem, motion | values), encoding="utf-8")
     notes = _left_out(obj, clean) if obj else []
@@ -150,8 +157,9 @@ def save_study(context: Context, path: Path, clean: bool) -> list[str]:
 
 def _left_out(obj: Object, clean: bool) -> list[str]:
     strengths = user_contacts.ranges(obj) or user_contacts.foot_strengths(obj)
+    contacts = user_contacts.contacts(obj) or []
     kept = {
-        "edited contacts": user_contacts.contacts(obj) is not None,
+        "edited contacts of the hands": any("hand" in foot for foot, *_ in contacts),
         "strengths by foot or range": clean and strengths,
         "ground mesh": clean and obj.footslip.ground_mesh,
     }
@@ -177,13 +185,16 @@ def _save_motion(context: Context, obj: Object, study: Path) -> tuple[dict[str, 
         inject_preview.discard(obj)
     try:
         rig, gait = read_rig(context, in_world=True)
-        file = _export(obj, context.scene, study)
+        with errors_in(obj.name):
+            file = _saved_beside(study, ".bvh", partial(export_bvh, obj, context.scene))
         frames = rig.frames_of(gait)
     finally:
         if previewing:
             inject_preview.refresh(context)
 
     values: dict[str, Any] = {"file": file.name, "first_frame": len(rig.frames) - len(frames)}
+    if gait.spans is not None:
+        values["contacts"] = contacts_text(gait, values["first_frame"])
     legs = LegSettings.from_attributes(obj.footslip).changed()
     if rig.origin:
         space, scale = rig.origin.space, rig.scale if is_plain(obj) else 1.0
@@ -200,13 +211,20 @@ def _save_motion(context: Context, obj: Object, study: Path) -> tuple[dict[str, 
     return {f"motion.{name}": value for name, value in values.items()}, played
 
 
-def _export(obj: Object, scene: Scene, study: Path) -> Path:
-    """Write a BVH under a free name, or find one that holds this motion already."""
-    with errors_in(obj.name), tempfile.TemporaryDirectory() as folder:
-        export_bvh(obj, scene, draft := Path(folder, "motion.bvh"))
+def _save_character(obj: Object, meshes: list[Object], scene: Scene, study: Path) -> Path:
+    with errors_in(obj.name):
+        return _saved_beside(
+            study, "-character.blend", partial(write_character, obj, meshes, scene)
+        )
+
+
+def _saved_beside(study: Path, ending: str, write: Callable[[Path], object]) -> Path:
+    """Write a file under a free name, or find one that has the same contents already."""
+    with tempfile.TemporaryDirectory() as folder:
+        write(draft := Path(folder, f"draft{ending}"))
         data = draft.read_bytes()
     stems = (f"{study.stem}-{number}" if number > 1 else study.stem for number in count(1))
-    files = (study.with_name(f"{stem}.bvh") for stem in stems)
+    files = (study.with_name(f"{stem}{ending}") for stem in stems)
     with errors_in(study):
         file = next(each for each in files if not each.exists() or each.read_bytes() == data)
     if not file.exists():

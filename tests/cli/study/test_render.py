@@ -221,7 +221,7 @@ def test_failed_clips_do_not_stop_the_rest_and_users_text_stays_text(tmp_path):
     name = "=1+1 <script>alert(1)</script>"
     levels = "{ motion = 'bad.bvh' }, { motion = 'on-the-spot.bvh' }"
     factors = f"[factors]\n'@x' = [{levels}, {{ name = '{name}' }}]\ninject.speed = [0.5]"
-    written(tmp_path, f"title = '{name}'\n{TINY}{factors}")
+    written(tmp_path, f"title = '{name}'\nmotion.repeat = false\n{TINY}{factors}")
     status, out, errors = render(tmp_path)
     assert (status, "1 clip rendered, 0 already done, 2 failed" in out) == (2, True)
     assert "bad.bvh" in errors

@@ -177,7 +177,7 @@ def test_a_second_character_is_the_first_apart_from_what_it_is_given(tmp_path):
         "kovar",
         "none",
     )
-    assert (first.character.colour, second.character.colour) == ("orange", "blue")
+    assert (first.character.colour, second.character.colour) == ("orange", "white")
     assert second.place != first.place
 
 

@@ -7,9 +7,10 @@ import pytest
 from bpy_extras.object_utils import world_to_camera_view
 
 from footslip_addon.study.spec.writer import presets
+from footslip_addon.ui.slip import user_contacts
 from footslip_addon.ui.study.operators import needs_force
 
-from ...support.blender import heads, inventory, planted_slide
+from ...support.blender import heads, inventory, planted_slide, vertices
 from ...support.experiments import take_part, unrendered_set
 from ...support.samples import real
 from ...support.studies import TINY, written
@@ -168,6 +169,27 @@ def test_the_panels_settings_become_a_study_that_shows_the_same(scene, tmp_path)
     played = heads(*armatures(), (1, 199))[0]
     travels = [np.linalg.norm(each[1] - each[0], axis=-1) for each in (seen, played)]
     assert travels[1] == pytest.approx(travels[0], abs=1e-3)
+
+
+def test_a_saved_study_has_the_users_mesh_and_edited_contacts(scene, tmp_path):
+    ops.load_sample()
+    walker = bpy.context.object
+    ops.add_mannequin(character="boxes")
+    body = walker.children[0]
+    del body["footslip_role"]  # which makes it the user's own
+    body.data.materials[0].name, scene.frame_end = "Tweed", 40
+    user_contacts.set_contacts(walker, [("left", 3, 30), ("right", 38, 60)])
+    (tmp_path / "s-character.blend").write_text("the user's")
+    before, seen = everything(), vertices(body, 1)
+    ops.save_study(filepath=str(tmp_path / "s.toml"))
+    assert everything() == before
+    assert (tmp_path / "s-character.blend").read_text() == "the user's"
+    saved = tomllib.loads((tmp_path / "s.toml").read_text())
+    assert saved["motion"]["contacts"] == "left 2-29, right 37-59"
+    ops.preview_cell()
+    (shown,) = (obj for obj in bpy.context.scene.objects if obj.find_armature())
+    assert shown.data.materials[0].name.startswith("Tweed")
+    assert vertices(shown, 1)[:, 2] == pytest.approx(seen[:, 2], abs=0.01)
 
 
 def test_a_saved_study_has_the_playback_range_and_the_armatures_size(scene, tmp_path):
