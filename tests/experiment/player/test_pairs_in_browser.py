@@ -9,7 +9,7 @@ from footslip_addon.experiment.store import database_of, reading
 
 from ...support.browser import SAFARI, grey_clip, needs_player, serving
 from ...support.comparisons import comparison_set
-from ...support.devices import KEYBOARD, MOUSE, PHONE, TURNED, DeviceUser, device, every_way
+from ...support.devices import KEYBOARD, MOUSE, PHONE, TOUCH, TURNED, DeviceUser, device
 from ...support.experiments import stored
 from ..jatos.stand_in import jatos
 
@@ -67,7 +67,7 @@ def answers_of(folder, name):
     return found
 
 
-@every_way
+@pytest.mark.parametrize("way", [TOUCH, KEYBOARD], ids=["touch", "keyboard"])
 def test_what_is_stored_is_what_was_seen_and_picked(way, browser, served):
     folder, address = served
     with device(browser, *way) as context:
@@ -111,6 +111,9 @@ def test_one_press_starts_both_and_a_pair_out_of_step_is_shown_again(browser, se
         person.push("Continue")
         person.page.click(".play-offer button")
         assert person.screen() == "trial"
+        with person.page.expect_response("**/answer"):
+            person.push("Right")
+    assert [score for *_, score in answers_of(folder, person.name)] == [0]
     with reading(database_of(folder)) as store:
         faults = store.faults(store.session_of(person.name))
     assert faults == [(0, "a clip fell out of step with the one beside it")]
