@@ -8,19 +8,28 @@ from ...errors import FootslipError, errors_in
 from ...files import Json
 from ...formats.inspection import inspect_capture
 from ...formats.load import load_capture
+from ...slip.contacts.ground import find_ground
 from ...words import counted, short_list
 from ..spec.compare.prompts import METHOD, PROMPT
 from ..spec.design import Cell
 from ..spec.settings import MotionSection
 
 MOST_LISTED = 50
+OFF_ZERO = 0.01  # metres
 
 
-def metrics_of(motion: MotionSection) -> Json:
-    """Of the file's own clip, as `inspect` measures it. A figure that it lacks is None."""
+def metrics_of(motion: MotionSection, method: str) -> tuple[Json, list[str]]:
+    """Of the file's own clip, as `inspect` measures it, with notes. A figure it lacks is None."""
     with errors_in(motion.file):
-        figures = inspect_capture(load_capture(Path(motion.file), motion), motion).figures()
-    return {measure.key: measure.as_json(value) for measure, value in figures.items()}
+        found = inspect_capture(load_capture(Path(motion.file), motion), motion)
+    notes, capture = [], found.capture
+    stands_at = capture.space.floor + find_ground(capture.gait).origin[2]
+    if motion.floor_height() is None and abs(stands_at) > OFF_ZERO:
+        notes.append(
+            f"Clips of {method} do not stand at zero, where the published metrics take the floor "
+            "to be. They are shown on the floor that their feet show; see motion.floor."
+        )
+    return {measure.key: measure.as_json(x) for measure, x in found.figures().items()}, notes
 
 
 def notes_on_twins(clips: Iterable[tuple[Cell, str]]) -> list[str]:

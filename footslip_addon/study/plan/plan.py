@@ -22,7 +22,7 @@ from ...render.video.mp4 import ENCODER
 from ...stimuli.cloth.fabric import MAX_SECONDS, ClothSettings
 from ...stimuli.settings import CharacterSettings
 from ...stimuli.soccer.animation import count_frames, match_seconds
-from ..spec.compare.prompts import PROMPT
+from ..spec.compare.prompts import METHOD, PROMPT
 from ..spec.defaults import injects
 from ..spec.design import Cell
 from ..spec.reader import Study
@@ -220,11 +220,15 @@ def _plan_prompts(study: Study, versions: dict[str, str], known: list[str]) -> _
     entries, notes, faults = list[Entry](), list[str](), list(known)
     for _, group in groupby(study.cells, key=lambda cell: cell.factors[PROMPT]):
         cells, facts = list(group), []
-        for motion in [shot_of(cell.values).characters[0].motion for cell in cells]:
+        for cell in cells:
+            motion = shot_of(cell.values).characters[0].motion
             try:
-                facts.append({"metrics": metrics_of(motion)})
+                metrics, doubts = metrics_of(motion, str(cell.factors[METHOD]))
             except FootslipError as error:
                 faults.append(str(error))
+            else:
+                facts.append({"metrics": metrics})
+                notes += doubts
         if not faults:
             plan = _plan_set(replace(study, cells=cells), versions)
             entries += [replace(e, facts=own) for e, own in zip(plan.entries, facts, strict=True)]

@@ -82,7 +82,10 @@ def test_every_missing_and_unreadable_file_is_named_in_one_message(tmp_path):
     assert "real/cut.bvh" in unreadable[0] and "ours/cut.npy" in unreadable[1]
 
 
-def test_methods_with_the_same_file_get_a_note(tmp_path):
-    method_folders(tmp_path)
-    text = 'compare.methods = ["ours", { folder = "ours", name = "copy" }]'
-    assert "ours and copy have the same clip for WALK." in planned(tmp_path, text).notes
+def test_the_same_file_twice_and_a_raised_floor_get_notes(tmp_path):
+    joints = joints_of_a_walk()["joints"] + (0, 0, 0.2)
+    np.savez(tmp_path / "walk.npz", **joints_of_a_walk() | {"joints": joints}, text="Walks")
+    text = 'compare.methods = [{ folder = ".", name = "a" }, { folder = ".", name = "b" }]'
+    first, _, twins = planned(tmp_path, text).notes
+    assert first.startswith("Clips of a do not stand at zero")
+    assert twins == "a and b have the same clip for walk."
