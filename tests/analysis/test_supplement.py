@@ -8,9 +8,11 @@ import zipfile
 
 import pytest
 
+from footslip_addon.study.spec.reader import read_header
 from footslip_addon.study.spec.writer import presets, toml_text
 
-from ..support.experiments import preset, unrendered_set
+from ..support.comparisons import comparison_set
+from ..support.experiments import preset, take_part, unrendered_set
 from .observers import add_participant, logistic
 
 DIARY = '[[experiment.questions]]\nname = "remarks"\ntext = "Anything else?"\n\n[analysis]'
@@ -80,3 +82,19 @@ def test_an_archive_is_refused_if_it_would_not_be_what_people_saw(folder, footsl
 def test_a_rewritten_study_file_reads_the_same(name):
     parsed = tomllib.loads(preset(name))
     assert tomllib.loads(toml_text(parsed)) == parsed
+
+
+def test_a_comparisons_archive_keeps_its_methods_and_winners(tmp_path, footslip):
+    folder = comparison_set(tmp_path, 2, 3)
+    study = 'title = "Comparison"\n[compare]\nmethods = ["method0", "method1"]'
+    (tmp_path / "study.toml").write_text(study)
+    design = {"design": read_header(tmp_path / "study.toml").digest}
+    manifest = folder / "manifest.json"
+    manifest.write_text(json.dumps(json.loads(manifest.read_text()) | design))
+    take_part(folder, "Zelda")
+    assert footslip("export set --format archive")[0] == footslip("export set")[0] == 0
+    with zipfile.ZipFile(folder / "results/archive.zip") as archive:
+        ours = rows_of(archive.read("trials.csv"))
+    whole = rows_of((folder / "results/trials.csv").read_bytes())
+    assert whole[0].keys() - ours[0].keys() <= LEFT_OUT
+    assert [row["winner"] for row in ours] == [row["winner"] for row in whole]
