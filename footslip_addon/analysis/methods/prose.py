@@ -11,6 +11,9 @@ from ..wording import MINUS, amount, estimate_parts, listed, p_text, with_unit
 
 MOST_LISTED = 12
 D_PRIME = "d\N{PRIME}"
+_QUOTED_STOPS = tuple(
+    f"{stop}”" for stop in "?.!\N{FULLWIDTH QUESTION MARK}\N{IDEOGRAPHIC FULL STOP}"
+)
 
 
 def observer(sample: Sample) -> str:
@@ -34,7 +37,7 @@ def size_rule(sample: Sample) -> str:
 
 def sentence(words: str) -> str:
     """With a capital and a full stop, unless a quotation brings its own."""
-    stop = "" if words.endswith(("?”", ".”", "!”")) else "."
+    stop = "" if words.endswith(_QUOTED_STOPS) else "."
     return words[0].upper() + words[1:] + stop
 
 
