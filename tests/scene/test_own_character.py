@@ -19,7 +19,8 @@ from footslip_addon.render.settings import RenderSettings
 from footslip_addon.render.workers import clip as clip_worker
 from footslip_addon.scene import compat
 from footslip_addon.scene.rig.import_export import build_armature
-from footslip_addon.stimuli.settings import CameraSettings, CharacterSettings, StageSettings
+from footslip_addon.stimuli.character.own_character import OwnCharacter
+from footslip_addon.stimuli.settings import CameraSettings, StageSettings
 from footslip_addon.study.plan.motions import MotionCache
 from footslip_addon.study.worker import build_scene
 
@@ -176,10 +177,10 @@ def test_it_loops_as_the_second_character_among_mannequins(home, tmp_path):
 
 def test_render_adds_no_slip_to_a_walk_that_has_none(home, walk_file, tmp_path, monkeypatch):
     monkeypatch.setattr(clip_worker, "empty_scene", empty_scene)
-    look = CharacterSettings(str(home / "hero.glb"))
-    options = options_of(ImportSettings(), look, StageSettings(), CameraSettings("side"))
+    hero = OwnCharacter(home / "hero.glb")
+    options = options_of(ImportSettings(), StageSettings(), CameraSettings("side"))
     worker = WorkerContext(ClipRequest(options=options), tmp_path, 0)
-    scene, frames = clip_worker._build_scene(worker, walk_file, RenderSettings(), [])
+    scene, frames = clip_worker._build_scene(worker, walk_file, RenderSettings(), hero)
     boots, hat = (scene.objects[f"walk {name}"] for name in ("Boots", "Hat"))
     points = np.array([vertices(boots, int(frame)) for frame in frames[10:50]])
     down = (points[1:, :, 2] < 0.002) & (points[:-1, :, 2] < 0.002)

@@ -44,7 +44,8 @@ def _render(worker: WorkerContext[ClipRequest]) -> Json:
     request, render = worker.request, worker.settings(RenderSettings)
     if request.task == "match":
         return _render_match(worker)
-    notes: list[str] = []
+    name = worker.settings(CharacterSettings).file if request.labels else ""
+    own = OwnCharacter(Path(name)) if name else None
     columns, labels = [], list(request.labels.values()) or [""]
     if request.blend:
         bpy.ops.wm.open_mainfile(filepath=request.blend, load_ui=False)
@@ -52,11 +53,11 @@ def _render(worker: WorkerContext[ClipRequest]) -> Json:
         frames = _video_frames(scene, *keys.playback_range(scene), render)
         columns.append(render_frames(worker, scene, frames, own_scene=False))
     for number, file in enumerate(request.labels, 1):
-        scene, frames = _build_scene(worker, Path(file), render, notes)
+        scene, frames = _build_scene(worker, Path(file), render, own)
         columns.append(render_frames(worker, scene, frames, number, len(labels)))
     if request.video:
         encode(columns, labels, render, worker.scratch / VIDEO)
-    return {"notes": notes} if notes else {}
+    return {"notes": list(map(str, own.notes))} if own else {}
 
 
 def render_scene(worker: WorkerContext[Request], scene: Scene, frames: int) -> None:
@@ -92,17 +93,14 @@ def _video_frames(scene: Scene, start: float, end: float, render: RenderSettings
 
 
 def _build_scene(
-    worker: WorkerContext, file: Path, render: RenderSettings, notes: list[str]
+    worker: WorkerContext, file: Path, render: RenderSettings, own: OwnCharacter | None = None
 ) -> tuple[Scene, Array]:
-    """Any notes on the character are added to `notes`."""
     scene, capture = (
         empty_scene(),
         load_capture(file, worker.settings(ImportSettings), own_floor=True),
     )
-    look = worker.settings(CharacterSettings)
-    if own := OwnCharacter(Path(look.file)) if look.file else None:
+    if own:
         capture = own.perform(capture)
-        notes += map(str, own.notes)
     gait, ground = capture.gait, find_ground(capture.gait, floor=0.0)
     if render.seconds:
         rows = capture.first_frame + int(render.seconds * gait.clip.fps) + 2
@@ -112,7 +110,7 @@ def _build_scene(
     if own:
         add_skinned(rig, own)
     else:
-        add_mannequin(rig, gait, ground, look)
+        add_mannequin(rig, gait, ground, worker.settings(CharacterSettings))
     setup = SceneSetup(render, worker.settings(StageSettings), worker.settings(CameraSettings))
     setup.around_gait(scene, own.outlined(capture.gait) if own else capture.gait, ground, frames)
     notes += stage_notes(scene)
