@@ -46,6 +46,7 @@ def _render(worker: WorkerContext[ClipRequest]) -> Json:
         return _render_match(worker)
     name = worker.settings(CharacterSettings).file if request.labels else ""
     own = OwnCharacter(Path(name)) if name else None
+    notes = list(map(str, own.notes)) if own else []
     columns, labels = [], list(request.labels.values()) or [""]
     if request.blend:
         bpy.ops.wm.open_mainfile(filepath=request.blend, load_ui=False)
@@ -54,10 +55,11 @@ def _render(worker: WorkerContext[ClipRequest]) -> Json:
         columns.append(render_frames(worker, scene, frames, own_scene=False))
     for number, file in enumerate(request.labels, 1):
         scene, frames = _build_scene(worker, Path(file), render, own)
+        notes += stage_notes(scene)
         columns.append(render_frames(worker, scene, frames, number, len(labels)))
     if request.video:
         encode(columns, labels, render, worker.scratch / VIDEO)
-    return {"notes": list(map(str, own.notes))} if own else {}
+    return {"notes": notes} if notes else {}
 
 
 def render_scene(worker: WorkerContext[Request], scene: Scene, frames: int) -> None:
@@ -113,7 +115,6 @@ def _build_scene(
         add_mannequin(rig, gait, ground, worker.settings(CharacterSettings))
     setup = SceneSetup(render, worker.settings(StageSettings), worker.settings(CameraSettings))
     setup.around_gait(scene, own.outlined(capture.gait) if own else capture.gait, ground, frames)
-    notes += stage_notes(scene)
     return scene, _video_frames(scene, frames[0], frames[-1], render)
 
 
