@@ -96,13 +96,15 @@ def test_everything_survives_saving_in_the_middle_of_a_preview(scene, tmp_path):
     ops.load_sample(style="stiff")
     ops.analyze()
     ops.add_stage()
+    sums = list(bpy.data.images["Footslip Irregular Sum"].pixels)
     scene.footslip.inject.speed = 0.5
     bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "a.blend"))
     bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "a.blend"))
     obj = bpy.data.objects["Walk"]
     assert (obj.footslip.version, bpy.context.scene.footslip.version) == (1, 1)
     assert len(obj.footslip.steps) == 8
-    assert bpy.data.images["Footslip Grid"].packed_file
+    assert bpy.data.images["Footslip Irregular"].packed_file
+    assert list(bpy.data.images["Footslip Irregular Sum"].pixels) == pytest.approx(sums, abs=1e-7)
     ops.discard_preview()
     assert obj.animation_data.action.name == "Walk"
 
