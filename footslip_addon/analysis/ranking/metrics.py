@@ -6,14 +6,14 @@ import numpy as np
 
 from ...experiment.schema import Protocol
 from ...motion.rotations import Array
-from ...slip.measure.published import MEASURES, Measure
+from ...slip.measure.published import MEASURES, SLIP, Measure
 from ..serialize import UNSTORED
 from ..stats.comparisons import holm
 from ..stats.intervals import Estimate, t_estimate
 from .order import mean_score
 from .votes import Indices, Votes
 
-METRICS = (Measure("slip_mm", "slip per step", "mm", 1), *MEASURES)  # in each, lower is better
+METRICS = (SLIP, *MEASURES)  # in each, lower is better
 
 
 @dataclass(frozen=True)

@@ -112,7 +112,7 @@ def metrics(found: Comparison) -> Content:
     return (
         table(rows, titles=titles),
         remark(
-            "A method's column has the mean of its clips, and lower is better. Slip per step is "
+            "A method's column has the mean of its clips, and lower is better. Slip is "
             "Footslip's, and the rest are as published. A metric predicts the preferences if the "
             "clip with its lower value was preferred in over 50% of the trials. Equal values, or "
             "a tied answer, count as half. That holds for these methods, and shows no cause: a "
