@@ -13,7 +13,7 @@ from ..motion.rotations import Array
 from ..study.spec.experiment import Anova
 from ..study.spec.settings import Value
 from ..words import counted
-from .factors import ABSENT, determines, distinguishing, levels_in, varying
+from .factors import ABSENT, determines, distinguishing, in_order_of_testing, levels_in, varying
 from .measures import Measure
 from .serialize import UNSTORED
 from .stats.anova import Effect, anova
@@ -78,7 +78,7 @@ def anova_of(measure: Measure, wanted: Anova | None, rules: Rules) -> AnovaResul
             if not factors:
                 raise FootslipError("its factors have only one level each")
         else:
-            factors = sorted(distinguishing(measure.cells, between), key=lambda n: n not in between)
+            factors = in_order_of_testing(measure.cells, between)
             if not factors:
                 return None
         found.factors = factors = factors[:MOST_FACTORS]

@@ -34,6 +34,11 @@ def distinguishing(cells: list[Factors], kept: Container[str] = ()) -> list[str]
     return names
 
 
+def in_order_of_testing(cells: list[Factors], between: Container[str]) -> list[str]:
+    """The distinguishing factors, with those between groups first."""
+    return sorted(distinguishing(cells, between), key=lambda name: name not in between)
+
+
 def labels(cells: list[Factors], terms: Terms) -> list[str]:
     names = distinguishing(cells) if len(cells) != 1 else list(cells[0])
     return [terms.cell({name: cell[name] for name in names if name in cell}) for cell in cells]

@@ -6,7 +6,7 @@ from operator import itemgetter
 
 import numpy as np
 
-from ..experiment.schema import Condition, Factors, Protocol, Trial
+from ..experiment.schema import Condition, Factors, Protocol, Rules, Trial
 from ..experiment.session.session import penalties
 from ..files import Json
 from ..motion.rotations import Array
@@ -121,8 +121,7 @@ class AnswerMeasures:
         if not chosen:
             return []
         cells, values = self._table(chosen, lambda trial: 100 * trial["score"])
-        picks = rules["task"] in ("choice", "match") and not with_thresholds
-        chance = 100 / len(rules["answers"]) if picks else None
+        chance = None if with_thresholds else chance_of(rules)
         (name, about), table = self._share_wording(), (self._names, cells, values)
         return [Measure(name, about, ["%"], *table, (0, 100), chance, self._terms)]
 
@@ -191,6 +190,11 @@ class AnswerMeasures:
         about = "How many places a clip was put from its own, as a mean over clips."
         table = self._names, cells, np.hstack(parts)
         return Measure("Sorting penalty", about, ["places"], *table, POSITIVE, terms=self._terms)
+
+
+def chance_of(rules: Rules) -> float | None:
+    """The percentage that guessing gives, in a task where one clip is picked."""
+    return 100 / len(rules["answers"]) if rules["task"] in ("choice", "match") else None
 
 
 def _rating(scale: int) -> Callable[[Trial], float]:

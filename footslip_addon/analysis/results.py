@@ -17,6 +17,7 @@ from .effects import AnovaResult, anova_of
 from .measures import AnswerMeasures, Measure, MeasureSummary, PublishedMean
 from .methods.draft import methods_of
 from .methods.findings import Findings
+from .mixed_model import MixedModel, mixed_model_of
 from .pooled_motions import PooledMotion, pooled_motions, pooling_notes
 from .published import condition_cells, match_published
 from .ranking.comparison import Comparison, RankedMethod, comparison_notes, comparison_of
@@ -58,6 +59,7 @@ class Results:
     published: list[PublishedMean]
     findings: tuple[str, ...]
     anova: list[AnovaResult]
+    mixed_model: MixedModel | None
     participants: list[people.ParticipantSummary]
     exclusions: list[Exclusion]
     failed_showings: list[people.PlaybackFailure]
@@ -99,6 +101,7 @@ def results_of(sample: Sample) -> Results:
         published=_published(sample, measures[0]) if measures else [],
         findings=analysis.findings,
         anova=anovas,
+        mixed_model=mixed_model_of(sample.protocol, analysis, sample.trials),
         participants=participants,
         exclusions=sample.exclusions,
         failed_showings=people.playback_failures(sample),

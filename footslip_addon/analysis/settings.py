@@ -31,6 +31,7 @@ class Simulation(Settings):
     difference: float = option(
         0.0, "Difference", "Between two conditions, to give the power for", limits=(-1e6, 1e6)
     )
+    factor: str = option("", "Factor", "Whose first two levels have that difference")
     spread: float = option(
         0.2, "Spread", "How much they differ, as a deviation over the mean", limits=(0, 1)
     )
@@ -44,5 +45,7 @@ class Simulation(Settings):
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        if self.factor and not self.difference:
+            raise OptionError("factor", "needs a difference")
         if self.guessers > self.participants:
             raise OptionError("guessers", "must be at most as many as the participants")

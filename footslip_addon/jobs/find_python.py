@@ -11,6 +11,7 @@ from ..errors import FootslipError
 from .find_blender import python_command
 
 EXTRA = ("scipy", "statsmodels", "matplotlib")
+_INSTALLED = " ".join([*EXTRA, "mixedlm~=1.3.0"])  # only the mixed model needs the last
 USUAL = Path("~/footslip-python")
 _PROBE = (
     "import importlib.util as u, sys; "
@@ -38,8 +39,8 @@ def install_commands() -> list[str]:
     """Commands that make a Python which is found without being named."""
     if os.name == "nt":
         home = f"%USERPROFILE%\\{USUAL.name}"
-        return [f'py -m venv "{home}"', f'"{home}\\Scripts\\pip" install {" ".join(EXTRA)}']
-    return [f"python3 -m venv {USUAL}", f"{USUAL}/bin/pip install {' '.join(EXTRA)}"]
+        return [f'py -m venv "{home}"', f'"{home}\\Scripts\\pip" install {_INSTALLED}']
+    return [f"python3 -m venv {USUAL}", f"{USUAL}/bin/pip install {_INSTALLED}"]
 
 
 def command_with_extra(arguments: list[str]) -> list[str]:

@@ -13,6 +13,7 @@ from ..thresholds.fits import REPLICATES, SHARP
 from ..wording import listed
 from .comparison import ranking_method
 from .findings import Findings, told_pairs
+from .mixed_model import model_method
 from .prose import D_PRIME, observer, quoted, share_name, size_rule
 
 
@@ -32,6 +33,7 @@ def analysis(sample: Sample, found: Findings) -> Iterator[str]:
         yield from ranking_method(sample, found.comparison)
     yield from _intervals(sample, found)
     yield from _tests(found)
+    yield from model_method(sample, found.mixed_model)
 
 
 def _trials(sample: Sample, found: Findings) -> Iterator[str]:

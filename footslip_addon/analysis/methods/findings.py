@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from ..agreement import Agreement
 from ..effects import AnovaResult, Pair
 from ..measures import MeasureSummary, PublishedMean
+from ..mixed_model import MixedModel
 from ..participants import ParticipantSummary
 from ..pooled_motions import PooledMotion
 from ..ranking.comparison import Comparison
@@ -29,6 +30,7 @@ class Findings:
     motions: list[PooledMotion]
     published: list[PublishedMean]
     anova: list[AnovaResult]
+    mixed_model: MixedModel | None
     participants: list[ParticipantSummary]
 
     @property

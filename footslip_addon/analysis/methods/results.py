@@ -19,6 +19,7 @@ from ..thresholds.limits import NO_RUN, LimitsSummary
 from ..wording import amount, fixed, listed, with_unit
 from .comparison import ranking_results
 from .findings import SIGNIFICANT, Findings, p_of, told_pairs
+from .mixed_model import model_results
 from .prose import (
     D_PRIME,
     MOST_LISTED,
@@ -62,6 +63,7 @@ def results(sample: Sample, found: Findings) -> Iterator[str]:
         yield from _agreement(found.agreement)
     for each in found.anova:
         yield from _anova(sample, each)
+    yield from model_results(found.mixed_model)
     yield from _paper(sample, found)
 
 

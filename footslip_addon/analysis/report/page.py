@@ -8,6 +8,7 @@ from ..results import Results
 from ..sample import Sample
 from . import measures, motions, participants, ranking
 from .html import notes, remark
+from .mixed_model import mixed_model
 from .summary import sample_size, title_of
 from .thresholds import ThresholdSections
 
@@ -87,6 +88,8 @@ def _sections(results: Results, sample: Sample) -> dict[str, Content]:
         sections["Motions"] = motions.motions(results)
     if results.anova:
         sections["Tests"] = measures.anovas(results)
+    if results.mixed_model:
+        sections["Mixed model"] = mixed_model(results.mixed_model)
     draft = remark(
         "A draft for a paper. Check it, and add what Footslip cannot know: recruitment, payment, "
         "ethical approval, viewing conditions, and the source of any motion files."

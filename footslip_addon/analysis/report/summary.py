@@ -3,6 +3,7 @@
 from ..ranking.comparison import Comparison
 from ..ranking.wording import verdict
 from ..results import Results
+from ..stats.mixed import LACKING
 from ..thresholds.curves import CurveFit, CurveSummary
 from ..wording import aligned, amount, estimate_text, participant_count, with_unit
 
@@ -45,6 +46,8 @@ def summary_lines(results: Results) -> list[str]:
         lines += _ranking_lines(results.comparison)
     if results.agreement:
         lines.append(f"  Spearman's r with the truth: {estimate_text(results.agreement.spearman)}")
+    if results.mixed_model and results.mixed_model.why_not == LACKING:
+        lines.append(f"There is no mixed model: {LACKING}.")
     return lines
 
 

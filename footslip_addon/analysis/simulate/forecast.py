@@ -11,6 +11,7 @@ from ..stats.intervals import critical_t, row_means
 from ..thresholds.counts import TrialsByName, by_condition
 from ..thresholds.study_fits import StudyFits
 from ..wording import FEW, NOTHING, aligned, amount, with_unit
+from .power import power_lines
 from .ranking_forecast import ranking_lines
 from .simulation import Simulator
 
@@ -39,7 +40,7 @@ def forecast(simulator: Simulator) -> list[str]:
     lines += _thresholds(simulator, tests)
     for measure in AnswerMeasures(protocol, tests).measures()[:1]:
         lines += _measure(measure, protocol["rules"]["between"], wanted)
-    return lines
+    return lines + power_lines(simulator)
 
 
 def half_width(values: Array, people: int) -> float:
@@ -71,9 +72,7 @@ def _thresholds(simulator: Simulator, tests: TrialsByName) -> list[str]:
             continue
         name, condition, truth, moves = names[index], conditions[index], truths[index], np.zeros(2)
         if rules["procedure"] == "limits":
-            own = study.runs(index).participants
-            points = np.array([each.threshold.value if each.threshold else np.nan for each in own])
-            jnds = np.array([])
+            points, jnds = np.array([*study.points(index).values()]), np.array([])
         else:
             fitted = study.curves(index)
             points, jnds = fitted.pses, np.array([]) if fitted.too_sharp else fitted.jnds

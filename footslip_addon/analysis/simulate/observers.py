@@ -20,6 +20,7 @@ from ..settings import Simulation
 from ..thresholds.counts import has_threshold, levels_of
 from ..thresholds.curves import curve_of
 from ..thresholds.false_alarms import DETECTION_TASKS
+from .difference import Difference, difference_of
 from .preferences import Panel
 
 NOISE = 0.15  # of a rating, as a share of its scale
@@ -43,6 +44,13 @@ class Population:
             raise FootslipError(f"--false-alarms is for the tasks {' and '.join(DETECTION_TASKS)}")
         figures = published_by_condition(analysis, protocol)
         self.truths = [self._truth(*each) for each in zip(conditions, figures, strict=True)]
+        # Each clip's true values, centred and scaled, as (clips, scales).
+        known = np.array([clip.get("truth", [0]) for clip in protocol["clips"]], float)
+        self.merits = (known - known.mean()) / (np.ptp(known) or 1)
+        self.items = items_of(protocol)
+        self.difference = difference_of(protocol, settings)
+        if self.difference:
+            self._set_apart(self.difference)
         self.warnings = [
             f"The assumed threshold of {described(c['factors'])} is {truth.value:g}, outside its "
             f"levels of {levels[0]:g} to {levels[-1]:g}, so the study would not find it."
@@ -50,10 +58,6 @@ class Population:
             if has_threshold(self.rules, c)
             and not (levels := levels_of(c))[0] <= truth.value <= levels[-1]
         ]
-        # Each clip's true values, centred and scaled, as (clips, scales).
-        known = np.array([clip.get("truth", [0]) for clip in protocol["clips"]], float)
-        self.merits = (known - known.mean()) / (np.ptp(known) or 1)
-        self.items = items_of(protocol)
         self.panel = Panel(protocol, settings) if is_comparison(protocol) else None
 
     def _truth(self, condition: Condition, figure: Published | None) -> Truth:
@@ -77,6 +81,31 @@ class Population:
         jnd, other = _assumed("--jnd", settings.jnd, jnd or None, third, usual)
         return Truth(value, jnd, f"PSE: {source}; JND: {other}")
 
+    def _set_apart(self, stated: Difference) -> None:
+        """Gives each moved condition the JND of its base, and its value plus the difference."""
+        rules, conditions = self.rules, self.protocol["conditions"]
+        for k, bases in stated.bases.items():
+            base = stated.chance or float(np.mean([*map(self._expected, bases)]))
+            value = self.truths[k].value + base + stated.size - self._expected(k)
+            low, high = (
+                (rules["lowest"], rules["highest"]) if rules["task"] == "rating" else (0, 100)
+            )
+            if has_threshold(rules, conditions[k]):
+                low, high = levels_of(conditions[k])[[0, -1]]
+            if not low < value < high:
+                raise FootslipError(
+                    f"--difference would put {described(conditions[k]['factors'])} at {value:g}, "
+                    f"and the study can measure only between {low:g} and {high:g}"
+                )
+            jnd = float(np.mean([self.truths[each].jnd for each in bases]))
+            self.truths[k] = replace(self.truths[k], value=value, jnd=jnd)
+
+    def _expected(self, index: int) -> float:
+        """A condition's mean, to which its clips' true values add in a rating."""
+        merits = [self.merits[clip] for condition, clip in self.items if condition == index]
+        span = self.rules["highest"] - self.rules["lowest"] if self.rules["task"] == "rating" else 0
+        return self.truths[index].value + float(np.mean(merits)) / 2 * span
+
     def assumptions(self) -> list[str]:
         lines = self.panel.assumptions() if self.panel else self._assumptions_of_conditions()
         if guessers := self.settings.guessers:
@@ -89,6 +118,8 @@ class Population:
             f"Assumed {source}" + (f", in {counted(n, 'condition')}." if len(sources) > 1 else ".")
             for source, n in sources.items()
         ]
+        if self.difference:
+            lines.append(f"But --difference moves some conditions, to give {self.difference}.")
         if self.rules["task"] == "rating":
             follows = ", and follow the true values over half of it" if self.merits.any() else ""
             lines.append(f"Ratings scatter by {NOISE:.0%} of the scale{follows}.")

@@ -46,12 +46,14 @@ def anova(table: Array, within: list[str], groups: dict[str, Array]) -> list[Eff
 
     `groups` numbers each participant's level from 0, for each factor between participants.
     """
-    columns = {term: _coded(len(table), [groups[n] for n in term]) for term in _terms(list(groups))}
+    columns = {
+        term: _coded(len(table), [groups[n] for n in term]) for term in terms_of(list(groups))
+    }
     design = np.hstack(list(columns.values()))
     free, negligible = len(table) - design.shape[1], 1e-18 * max(float((table**2).sum()), 1e-12)
     effects: list[Effect] = []
     errors = 0.0
-    for own in _terms(within):
+    for own in terms_of(within):
         scores = _contrasts(table, [name in own for name in within])
         residuals, size = _residuals(design, scores), scores.shape[1]
         errors += (error := float((residuals**2).sum()))
@@ -70,7 +72,7 @@ def anova(table: Array, within: list[str], groups: dict[str, Array]) -> list[Eff
     return sorted(effects, key=lambda effect: len(effect.factors))
 
 
-def _terms(names: list[str]) -> list[Term]:
+def terms_of(names: list[str]) -> list[Term]:
     return [term for size in range(len(names) + 1) for term in combinations(names, size)]
 
 

@@ -48,6 +48,13 @@ class StudyFits:
         unproven = self._unproven.get(index, ())
         return summarize_runs(counts.levels, self._trials[index], unproven, shifts)
 
+    def points(self, index: int) -> dict[str, float]:
+        """Each participant's threshold, or NaN."""
+        if self._rules["procedure"] != "limits":
+            return dict(zip(self.counts[index].names, self.curves(index).pses, strict=True))
+        own = self.runs(index).participants
+        return {p.participant: p.threshold.value if p.threshold else np.nan for p in own}
+
     def summary(self, index: int) -> CurveSummary | LimitsSummary:
         limits = self._rules["procedure"] == "limits"
         return self.runs(index) if limits else self.curves(index).summary()

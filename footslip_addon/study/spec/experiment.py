@@ -178,6 +178,8 @@ class Analysis(Settings):
         1.5, "Size Ratio", "Of the largest displayed clip to the smallest", limits=(1, 1000)
     )
     anova: tuple[Anova, ...] = option((), "ANOVA", "Instead of one over all the factors")
+    mixed_model: bool = option(True, "Mixed Model", "Fit one to the single trials")
+    mixed_factors: Names = option((), "Mixed Factors", "Its fixed effects, instead of the first")
     paper: str = option("", "Paper", "Where the published figures are from")
     published: tuple[Published, ...] = option((), "Published", "Figures to show beside the new")
     findings: Names = option((), "Findings", "The paper's other results, as text")

@@ -1,0 +1,137 @@
+"""The power to detect a stated difference, and the participants that it needs.
+
+The study's own t-test is run once, on many simulated observers. Its standard error and degrees of
+freedom are scaled to fewer of them, and the noncentral t distribution gives the power.
+"""
+
+from bisect import bisect_left
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import stats
+
+from ...experiment.session.session import is_right
+from ...study.spec.experiment import Anova
+from ...words import counted
+from ..effects import MOST_FACTORS, anova_of
+from ..factors import in_order_of_testing
+from ..measures import AnswerMeasures, Measure
+from ..methods.findings import SIGNIFICANT
+from ..stats.comparisons import TTest
+from ..thresholds.counts import TrialsByName
+from ..thresholds.study_fits import StudyFits
+from .difference import Difference
+from .ranking_forecast import WANTED
+from .simulation import Simulator
+
+MOST_PARTICIPANTS = 10_000
+OBSERVERS, TRIALS = (120, 1200), 150_000  # the fewest and most observers, and trials to aim for
+
+
+@dataclass(frozen=True)
+class Power:
+    """Of a t-test, with figures that are for one participant who is recruited."""
+
+    difference: float  # that the analysis finds on average
+    error: float
+    counted: float  # the share of participants whom the test can use
+    samples: int  # 2 if it is Welch's
+    comparisons: int  # that Holm's correction is over
+
+    def at(self, participants: int) -> float:
+        """With several comparisons this is Bonferroni's power, which Holm's is never under."""
+        if (degrees := participants * self.counted - self.samples) < 0.9:
+            return 0.0
+        critical = stats.t.isf(SIGNIFICANT / self.comparisons / 2, degrees)
+        shift = abs(self.difference) / self.error * participants**0.5
+        return float(np.nan_to_num(stats.nct.sf(critical, degrees, shift), nan=1))
+
+    def needed(self, groups: int = 1) -> int | None:
+        """The fewest participants, in groups of one size, that give the wanted power."""
+        sizes = range(groups, MOST_PARTICIPANTS + 1, groups)
+        place = bisect_left(sizes, WANTED, key=self.at)
+        return sizes[place] if place < len(sizes) else None
+
+
+def power_lines(simulator: Simulator) -> list[str]:
+    if not (stated := simulator.population.difference):
+        return []
+    if not (power := power_of(simulator, stated)):
+        return [f"There is no power to detect {stated}: too few observers give a figure to test."]
+    protocol, people = simulator.setup.protocol, simulator.settings.participants
+    test = "Welch's" if power.samples > 1 else "a paired" if stated.factor else "a one-sample"
+    holm = f", with Holm's correction for {power.comparisons} comparisons" * (power.comparisons > 1)
+    share = min(power.at(people), 0.99)
+    least = "at least " if holm or share == 0.99 else ""
+    needed = power.needed(len(protocol["groups"]))
+    count = f"about {needed:,}" if needed else f"over {MOST_PARTICIPANTS:,}"
+    lines = [
+        f"Power to detect {stated}, by {test} t-test at p < {SIGNIFICANT}{holm}:",
+        f"  {least}{share:.0%} with {counted(people, 'participant')}. "
+        f"{WANTED:.0%} needs {count} participants.",
+    ]
+    if power.difference != stated.size:
+        lines.append(f"  The analysis would measure it as about {power.difference:.2g}.")
+    if any(name.endswith("motion.file") for name in protocol["rules"]["pool"]):
+        lines.append(
+            "  That holds for these motions. The mixed model's test, of motions in general, has "
+            "less power."
+        )
+    return lines
+
+
+def power_of(simulator: Simulator, stated: Difference) -> Power | None:
+    size = int(np.clip(TRIALS // len(simulator.trials_of(0)), *OBSERVERS))
+    size -= size % 24  # so that the usual groups and orders of blocks come out even
+    measure = _measure(simulator, _counted_trials(simulator, size))
+    test, samples, comparisons = _test(simulator, measure, stated)
+    if not test or not test.t:
+        return None
+    found = -test.difference if stated.factor else test.difference
+    error = abs(test.difference / test.t)
+    # The stated size has no sampling error, but the ends of a scale or of the levels can shrink it.
+    difference = stated.size if abs(found - stated.size) < 2.5 * error else found
+    if difference * stated.size < 0:
+        return None
+    return Power(difference, error * size**0.5, (test.df + samples) / size, samples, comparisons)
+
+
+def _counted_trials(simulator: Simulator, size: int) -> TrialsByName:
+    """The test trials of those who pass the catch trials."""
+    tests, least = {}, simulator.setup.analysis.least_catch
+    for number in range(size):
+        own = simulator.trials_of(number)
+        catches = [bool(is_right(trial)) for trial in own if trial["kind"] == "catch"]
+        if 100 * sum(catches) >= least * len(catches):
+            tests[str(number)] = [trial for trial in own if trial["kind"] == "test"]
+    return tests
+
+
+def _measure(simulator: Simulator, tests: TrialsByName) -> Measure | None:
+    protocol = simulator.setup.protocol
+    if not tests:
+        return None
+    study = StudyFits.screened(protocol, simulator.setup.analysis, tests)
+    if not study.counts:
+        return AnswerMeasures(protocol, tests).measures()[0]
+    points = [study.points(index) for index in study.counts]
+    values = np.array([[each.get(name, np.nan) for each in points] for name in tests])
+    cells = [protocol["conditions"][index]["factors"] for index in study.counts]
+    return Measure("Threshold", "", [""], [*tests], cells, values)
+
+
+def _test(
+    simulator: Simulator, measure: Measure | None, stated: Difference
+) -> tuple[TTest | None, int, int]:
+    """The test as the report has it, its number of samples, and the size of its family."""
+    rules = simulator.setup.protocol["rules"]
+    if not measure:
+        return None, 1, 1
+    if not stated.factor:
+        first = [k == 0 for k in range(len(measure.cells))]
+        return measure.mean(first).against_chance, 1, len(measure.cells)
+    factors = dict.fromkeys([stated.factor, *in_order_of_testing(measure.cells, rules["between"])])
+    result = anova_of(measure, Anova(factors=(*factors,)[:MOST_FACTORS]), rules)
+    family = [p for p in (result.pairs if result else ()) if p.factor == stated.factor and p.t_test]
+    pair = next((each for each in family if each.levels == stated.levels), None)
+    return (pair.t_test, 1 if pair.paired else 2, len(family)) if pair else (None, 1, 1)
