@@ -185,7 +185,7 @@ class Terms:
         words = _NAMES.get(key, label if label == subject else f"{subject} {label}")
         if name in self.sized and key in _SIZES:
             words = _SIZES[key]
-        return f"second mannequin's {words}" if name.startswith(f"{SECOND}.") else words
+        return f"second character's {words}" if name.startswith(f"{SECOND}.") else words
 
     def unit(self, name: str) -> str:
         if not (key := _key_of(name)):

@@ -38,7 +38,7 @@ def test_examples():
     factors = {"inject.front": -21, "second.clean.method": "kovar", "camera.distance": 0.0}
     assert TERMS.cell(factors | {"my_view": "a.b", "render.size": "64x48"}).split(", ") == [
         "forward slip=\N{MINUS SIGN}21 mm per step",
-        "second mannequin's cleanup method=Kovar's method",
+        "second character's cleanup method=Kovar's method",
         "camera distance=default",
         "my_view=a.b",
         "video size=64 × 48 pixels",

@@ -36,12 +36,12 @@ def display(sample: Sample) -> Iterator[str]:
         but = f", except for {others} of the {counted(len(trials), 'trial')} analysed"
         yield f"The study ran in full screen{but if others else ''}."
     widths = [width_of(trial) for trial in trials]
-    if not sample.rules.get("calibrate"):
+    distances = [round(each["distance_mm"] / 10) for each in playbacks if "distance_mm" in each]
+    if not distances:
         clips = "every clip analysed was" if len(set(widths)) == 1 else "clips analysed were"
         yield f"On screen, {clips} {_spread(widths, 'CSS pixels wide')}."
         yield "The physical size of the display and the viewing distance were not recorded."
         return
-    distances = [round(each["distance_mm"] / 10) for each in playbacks]
     yield (
         "Each display was calibrated with jsPsych's virtual chinrest, by matching a bank card and "
         "locating the blind spot, and an implausible calibration was repeated. The viewing "

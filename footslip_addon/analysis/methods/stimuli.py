@@ -428,7 +428,7 @@ def _having(settings: Settings) -> str:
         if key.startswith(SECOND)
     ]
     parts = [f"with {listed(first)}"] if first else []
-    parts += [f"the second mannequin having {listed(second)}"] if second else []
+    parts += [f"the second character having {listed(second)}"] if second else []
     return "".join(f", {part}" for part in parts)
 
 

@@ -144,7 +144,7 @@ def summarize_runs(
             np.array([mean_level(own, way) for own in runs]) for way in (None, True, False)
         )
         whole = mean_of(means + shifts[0], bounds, np.array(valid, float))
-        whole, found.false_alarm_shift = widened(whole, shifts - shifts[0], bounds), shifts[0]
+        whole, found.false_alarm_shift = _allowing(whole, shifts, bounds), shifts[0]
         if shifts[0]:
             found.cautions.append(
                 "False alarms end rising runs early, "
@@ -156,6 +156,12 @@ def summarize_runs(
     return found
 
 
+def _allowing(mean: Estimate | None, shifts: Array, bounds: Bounds) -> Estimate | None:
+    """For the false alarms' interval, and for observers unlike the one who gave the shift."""
+    unlike = shifts[0] * np.array([-0.5, 0.5])
+    return widened(widened(mean, shifts - shifts[0], bounds), unlike, bounds)
+
+
 def _participant(
     name: str, runs: list[Run], unproven: bool, bounds: Bounds, shifts: Array
 ) -> ParticipantRuns:
@@ -165,7 +171,7 @@ def _participant(
         status = GUESSING
     if status == FITTED:
         mean = replace(t_estimate(found.mean(), found, "runs", bounds), n=1)
-        mean = widened(mean, shifts - shifts[0], bounds)
+        mean = _allowing(mean, shifts, bounds)
     estimates = [run.level if run.changed else None for run in runs]
     return ParticipantRuns(name, status, mean, len(found), estimates)
 
