@@ -13,7 +13,7 @@ LAYERS += ("experiment", "analysis", "api", "ui", "cli")
 RANKS = {name: rank for rank, name in enumerate(LAYERS)} | {"cli": LAYERS.index("ui")}
 WITHOUT_BLENDER = ("motion", "jobs", "slip", "formats", "edit", "stimuli", "experiment", "api")
 BLENDER = {"bpy", "bpy_extras", "bmesh", "mathutils", "_cycles", "blf", "gpu", "gpu_extras"}
-EXTRA = {"scipy", "statsmodels", "pandas", "matplotlib", "mixedlm"}
+EXTRA = {"scipy", "pandas", "matplotlib", "mixedlm"}
 MOST_MODULES = 20  # in one folder
 PACKAGE = ROOT / "footslip_addon"
 

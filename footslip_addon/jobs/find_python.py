@@ -10,7 +10,7 @@ from pathlib import Path
 from ..errors import FootslipError
 from .find_blender import python_command
 
-EXTRA = ("scipy", "statsmodels", "matplotlib")
+EXTRA = ("scipy", "pandas", "matplotlib")
 _INSTALLED = " ".join([*EXTRA, "mixedlm~=1.3.0"])  # only the mixed model needs the last
 USUAL = Path("~/footslip-python")
 _PROBE = (

@@ -88,7 +88,7 @@ def test_the_command_finds_a_python_with_the_extra_or_says_how_to_make_one(
     environment = Path(os.environ["FOOTSLIP_PYTHON"]).parents[1]
     monkeypatch.setenv("HOME", str(tmp_path))
     monkeypatch.setenv("PATH", "")
-    for named, cause in (("~/none", "does not exist"), ("", "pip install scipy statsmodels")):
+    for named, cause in (("~/none", "does not exist"), ("", "pip install scipy pandas")):
         monkeypatch.setenv("FOOTSLIP_PYTHON", named)
         assert main(command) == 2
         assert cause in capfd.readouterr().err
