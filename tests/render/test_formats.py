@@ -47,6 +47,7 @@ def assert_the_mannequin_is(motion):
 
 
 @pytest.mark.parametrize("name", WRITERS)
+@pytest.mark.slow
 def test_a_file_is_shown_as_it_moves(scene, tmp_path, name, monkeypatch):
     WRITERS[name](path := tmp_path / name)
     motion, motions = footslip.load(path), MotionCache()

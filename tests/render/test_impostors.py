@@ -35,6 +35,7 @@ def shot(scene, objects, file):
 
 
 @pytest.mark.parametrize("engine", ["cycles", "eevee"])
+@pytest.mark.slow
 def test_an_impostor_has_its_geometrys_outline_and_follows_a_light(engine, scene, tmp_path):
     """It is magnified twofold, and compared with plain meshes that no crowd code has touched."""
     baked, heading = cast(), 0.4
@@ -87,6 +88,7 @@ def test_an_impostor_has_its_geometrys_outline_and_follows_a_light(engine, scene
     assert np.abs(lit[0] - lit[1])[lit[0] + lit[1] > 0].mean() > 0.3
 
 
+@pytest.mark.slow
 def test_every_fabric_takes_up_the_same_room_in_a_crowd(scene):
     model, settings = hopper(garment="cloak"), ImpostorSettings()
     limp, rigid = (
@@ -108,6 +110,7 @@ def shown(scene):
 
 
 @pytest.mark.parametrize("system", ["high-low", "high-impostor"])
+@pytest.mark.slow
 def test_members_switch_on_every_frame_where_a_texel_is_a_pixel(system, scene):
     baked, render = cast(system, "high" if system == "high-low" else "low"), RenderSettings()
     scene.render.fps, (scene.render.resolution_x, scene.render.resolution_y) = 30, render.pixels()

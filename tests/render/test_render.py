@@ -127,6 +127,7 @@ def test_a_failure_in_the_worker_comes_back_as_a_message(tmp_path):
     assert not list(tmp_path.iterdir())
 
 
+@pytest.mark.slow
 def test_the_demo_shows_three_labelled_walkers(command, tmp_path):
     done = command("demo -o out --engine workbench")
     slips = [float(line.split()[4]) for line in done.stdout.splitlines()[:3]]

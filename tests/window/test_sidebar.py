@@ -40,7 +40,12 @@ async def test_analyze_clean_compare_and_undo_with_buttons_that_stay_put(window)
     assert playing() == "gliding clean" and slide() < 1
 
     last = await window.controls()
-    assert {name: last[name][1] for name in first} == {name: y for name, (_, y) in first.items()}
+    # A button's name ends with its arguments, some of which follow the last cleanup.
+    was, now = (
+        {(name.partition("(")[0] if "clean(" in name else name, y) for name, (_, y) in each.items()}
+        for each in (first, last)
+    )
+    assert was <= now
     assert {"motion", "clean", "slip", "retarget", "edit"} <= set(headers(last))
     assert "inject" not in headers(last)
     assert last['tests.header(panel="slip")'][1] > OPEN_TIMELINE  # the result is above that

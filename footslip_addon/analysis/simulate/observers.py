@@ -119,7 +119,7 @@ class Population:
             for source, n in sources.items()
         ]
         if self.difference:
-            lines.append(f"But --difference moves some conditions, to give {self.difference}.")
+            lines.append(f"But some conditions are moved, to give {self.difference}.")
         if self.rules["task"] == "rating":
             follows = ", and follow the true values over half of it" if self.merits.any() else ""
             lines.append(f"Ratings scatter by {NOISE:.0%} of the scale{follows}.")

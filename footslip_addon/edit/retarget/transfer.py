@@ -32,7 +32,7 @@ def transferred(source: Character, target: Character, legs: Legs | None = None) 
         attached, change = target.attached
         return change.undo(transferred(source, attached, legs and change.legs(legs)))
     gait, scale = source.gait, target.gait.leg_length / source.gait.leg_length
-    if (same := _on_the_same_skeleton(source, target)) is not None:
+    if (same := on_the_same_skeleton(source, target)) is not None:
         clip = replace(same, skeleton=target.gait.clip.skeleton)
         clip = transform_clip(clip, rot.IDENTITY, (target.floor - source.floor) * rot.UP)
     else:
@@ -48,7 +48,7 @@ def transferred(source: Character, target: Character, legs: Legs | None = None) 
     return Gait(pose, feet, sole_points(pose, feet), contacts, loop)
 
 
-def _on_the_same_skeleton(source: Character, target: Character) -> Clip | None:
+def on_the_same_skeleton(source: Character, target: Character) -> Clip | None:
     """The source's clip in the target's joint order, if nothing else differs, not even the map."""
     theirs, ours = (
         {role: bare_name(each.body.names[joint]) for role, joint in each.humanoid.joints.items()}

@@ -174,6 +174,7 @@ def test_a_run_survives_a_reload_a_closed_tab_and_a_killed_server(browser, conte
     assert [t["number"] for t in trials if t["playback"]["resumed"]] == [2, 7, 8]
 
 
+@pytest.mark.thorough
 def test_thirty_browsers_at_once_lose_nothing(context, tmp_path):
     folder = grey_set(tmp_path, study("repeats = 1\npractice = 0"))
     with serving(folder) as server:

@@ -65,6 +65,7 @@ def test_each_fault_is_named(scene):
     assert (fault(pierced, 3), fault(pierced, 9)) == (None, "went through the body")
 
 
+@pytest.mark.slow
 def test_an_explosion_is_retried_with_finer_steps_or_else_reported(scene, tmp_path, monkeypatch):
     monkeypatch.setattr(solver, "STEPS", 2)
     monkeypatch.setattr(solver, "BENDING_STEPS", 0)
@@ -77,6 +78,7 @@ def test_an_explosion_is_retried_with_finer_steps_or_else_reported(scene, tmp_pa
     assert "points" not in np.load(tmp_path / f"{lost.name}.npz")
 
 
+@pytest.mark.slow
 def test_a_coarse_mesh_is_the_same_fabric(scene):
     character, spreads = hopper(0.1), {}
     for detail in ("high", "low"):

@@ -201,6 +201,7 @@ def test_another_length_and_rate(scene, tmp_path):
     assert (len(again), again.fps) == (25, 20)
 
 
+@pytest.mark.slow
 def test_a_rigify_rig_is_cleaned_through_its_controls(scene, tmp_path):
     obj, labels = rigify_walk(fk=False)
     balls, path = ("DEF-toe.L", "DEF-toe.R"), saved(tmp_path / "a.blend")

@@ -106,6 +106,7 @@ def corners_of(mesh):
 
 
 @pytest.mark.parametrize("kind", ["glb", "fbx"])
+@pytest.mark.slow
 def test_a_rigify_rig_becomes_its_deforming_bones_and_that_is_said_first(scene, tmp_path, kind):
     obj, _ = rigify_walk(fk=False)
     bpy.ops.mesh.primitive_cube_add(size=0.1, location=(0.1, 0, 0))

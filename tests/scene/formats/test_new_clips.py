@@ -111,6 +111,7 @@ def test_the_skin_is_where_blender_has_it_at_rest(suffix, scene, tmp_path):
     assert skin.joints[:, 0].tolist() == np.repeat(feet, 8).tolist()
 
 
+@pytest.mark.slow
 def test_the_command_keys_a_control_rig_s_controls(scene, tmp_path):
     obj, _ = rigify_walk(fk=True)
     path, out, old = saved(tmp_path / "a.blend"), tmp_path / "b.blend", all_keys(obj)

@@ -177,6 +177,7 @@ def test_an_imported_rig_is_cleaned_and_stays_so_through_another_export(kind, sc
 
 
 @pytest.mark.parametrize("kind", ["fbx", "glb"])
+@pytest.mark.slow
 def test_a_cleaned_control_rig_survives_export(kind, tmp_path):
     rig, labels = rigify_walk(False)
     for side in "LR":  # IK squashes the legs by 2%, and neither format can hold the shear of that

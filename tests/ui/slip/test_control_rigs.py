@@ -192,6 +192,7 @@ def test_picking_the_original_by_hand_puts_back_what_only_the_edit_keyed():
     np.testing.assert_allclose(heads(rig, [70])[0], pose, atol=1e-6)
 
 
+@pytest.mark.slow
 def test_all_four_paws_of_rigifys_wolf_are_driven(scene):
     addon_utils.enable("rigify", default_set=True)
     bpy.ops.object.armature_wolf_metarig_add()

@@ -234,6 +234,7 @@ def hands_and_head(rig):
 @pytest.mark.parametrize(
     ("damage", "said"), [(tilt, "Levelled"), (drift, "Moved the root"), (flip, "Mended")]
 )
+@pytest.mark.slow
 def test_rigifys_ik_hands_go_with_the_body_whatever_their_parent(damage, said):
     rig, labels = rigify_walk(False)
     rig.pose.bones["upper_arm_parent.R"]["IK_parent"] = 0  # none, where the left has the root

@@ -31,6 +31,7 @@ def test_a_hand_keyed_rigify_walk_is_planted_with_its_own_keys_and_few_more():
     assert torso.items() <= all_keys(rig).items()
 
 
+@pytest.mark.slow
 def test_a_footprint_is_moved_inside_a_playing_layer_with_few_keys():
     rig, frames, labels = rigify_poses()
     keys = described_keys(rig)

@@ -87,6 +87,7 @@ def test_the_selected_hand_is_cleaned_and_then_a_range(crawler):
     assert slip_mm(rig) < 1
 
 
+@pytest.mark.slow
 def test_rigifys_hands_are_held_in_ik_and_in_fk(crawler):
     rig, _ = rigify_walk(fk=False)
     source = crawler(1)

@@ -75,6 +75,7 @@ def test_a_sweep_is_a_labelled_row_that_keeps_time_with_the_armature(scene):
     assert 1.2 * limp < rigid < 100
 
 
+@pytest.mark.slow
 def test_a_users_own_garment_is_swept_and_left_as_it_was(scene):
     armature, skirt = own_character(scene)
     with pytest.raises(RuntimeError, match="choose its own garment"):
@@ -94,6 +95,7 @@ def test_a_users_own_garment_is_swept_and_left_as_it_was(scene):
     assert 1.1 * limp[:, 0].std() < rigid[:, 0].std()
 
 
+@pytest.mark.slow
 def test_an_impostor_wears_the_users_texture_and_works_without_the_extension(scene, tmp_path):
     armature, skirt = own_character(scene)
     bpy.data.objects.remove(skirt)
@@ -190,6 +192,7 @@ def test_a_game_characters_crowd_walks_and_shares_the_files_own_data():
     assert (len(bpy.data.actions), len(bpy.data.armatures)) == (actions + 1, 1)
 
 
+@pytest.mark.slow
 def test_a_crowd_gets_a_scene_of_its_own_which_renders(scene, tmp_path):
     ops.load_sample(seconds=1.5)
     scene.footslip.render.size, scene.footslip.render.seconds = "96x72", 0.2

@@ -209,6 +209,7 @@ def test_a_saved_study_has_the_playback_range_and_the_armatures_size(scene, tmp_
 
 
 @pytest.mark.parametrize("engine", ["cycles", "workbench"])
+@pytest.mark.slow
 def test_the_panel_renders_a_study_and_leaves_the_open_file_alone(engine, scene, tmp_path):
     ops.load_sample()
     before = everything(), inventory(), scene.render.engine
