@@ -34,8 +34,8 @@ def _rises(counts: Counts) -> list[float]:
 
 
 @lru_cache(maxsize=256)
-def _of_guessers(design: Design, share: float) -> Ratio:
-    guesses = design.counts(np.full(len(design.levels), share), GUESSERS)
+def _of_guessers(design: Design) -> Ratio:
+    guesses = design.counts(np.full(len(design.levels), design.balance), GUESSERS)
     return Ratio.among(0, np.array(_rises(guesses)))
 
 
@@ -43,7 +43,7 @@ def ratios_of(design: Design, counts: Counts) -> list[Ratio]:
     """One for each participant. Guessers whose staircases do not drift are the hardest to tell."""
     if not counts.names:
         return []
-    usual = _of_guessers(design, design.balance)
+    usual = _of_guessers(design)
     return [Ratio(each) + usual for each in _rises(counts)]
 
 
