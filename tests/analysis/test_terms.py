@@ -1,6 +1,7 @@
 import re
 
-from footslip_addon.analysis.methods.stimuli import _Clips, _figures
+from footslip_addon.analysis.methods.clip_settings import ClipSettings
+from footslip_addon.analysis.methods.scene import _figures
 from footslip_addon.analysis.terms import Terms, description, graded
 from footslip_addon.study.spec.settings import KEYS, option_of
 from footslip_addon.study.spec.values import factor_name
@@ -61,7 +62,7 @@ def test_a_floor_is_described_without_the_advice_in_its_help():
 
 def test_the_methods_name_a_skinned_character_and_not_its_folder():
     def figures(*settings):
-        return _figures(_Clips([{"settings": each} for each in settings]))
+        return _figures(ClipSettings([{"settings": each} for each in settings]))
 
     hero = {"character.character": "/lab/hero.glb"}
     assert figures(hero, {}).startswith("the skinned character hero.glb or a mannequin made of sub")

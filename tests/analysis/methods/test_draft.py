@@ -7,7 +7,7 @@ import statistics
 import pytest
 from scipy import stats
 
-from footslip_addon.analysis.methods import stimuli
+from footslip_addon.analysis.methods import scene
 from footslip_addon.experiment.csv_export import write_tables
 from footslip_addon.experiment.store import database_of
 from footslip_addon.study.spec.settings import option_of
@@ -184,4 +184,4 @@ def test_a_simulation_is_described_from_its_plan(tmp_path, footslip, draft):
 
 
 def test_every_camera_has_a_phrase():
-    assert stimuli.CAMERAS.keys() == option_of("camera.camera").choices.keys()
+    assert scene.CAMERAS.keys() == option_of("camera.camera").choices.keys()
