@@ -101,8 +101,10 @@ def chromium():
     if not program or not shutil.which("ffmpeg"):
         pytest.skip("needs chromium and ffmpeg")
     no_names = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
+    # Chromium may drop a scrolling key that comes while it still animates the last one.
+    flags = [no_names, "--disable-smooth-scrolling"]
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=program, args=[no_names])
+        browser = playwright.chromium.launch(executable_path=program, args=flags)
         yield browser
         browser.close()
 

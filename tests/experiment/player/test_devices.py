@@ -157,7 +157,6 @@ def test_long_texts_scroll_by_keyboard_and_are_not_passed_from_their_top(size, v
     person = visit("long", ("keyboard", size)).go("Consent")
     for key in ("ArrowDown", "PageDown"):
         scrolls(key)
-    person.page.wait_for_timeout(300)  # until the scrolling has ended
     person.go("Instructions")
     assert person.page.locator("h1").bounding_box()["y"] > 0
     for key in ("Enter", "Space"):
