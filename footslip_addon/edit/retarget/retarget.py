@@ -7,8 +7,8 @@ import numpy as np
 from ...notes import Note
 from ...slip.clean import repair
 from ...slip.clean.cleanup import clean, plant_once
-from ...slip.clean.in_place import on_still_ground
 from ...slip.clean.result import CleanResult
+from ...slip.clean.root.in_place import on_still_ground
 from ...slip.clean.settings import CleanInputs, CleanSettings
 from ...slip.contacts.floor import find_floor
 from ...slip.contacts.gait import Gait

@@ -15,10 +15,11 @@ from ..contacts.gait import Gait
 from ..measure.doubts import doubt_on
 from ..measure.ground_speed import has_ground_speed, measure
 from ..measure.steps import LEAST_SLIP, Step, counted_steps, mean_slip, measure_steps, reportable
-from . import in_place, repair, root_motion
+from . import repair
 from .hold import LEFT_OVER, RELEASED, Attempt, hold_feet, hold_once, hold_with_seam, meant_slides
-from .recover_root import root_correction
 from .result import CleanResult, slip_left
+from .root import in_place, root_motion
+from .root.recover_root import root_correction
 from .settings import NOTICEABLE_STRETCH, CleanInputs, CleanSettings
 from .terrain import is_grounded, is_level, soles_need_mending, stands_on
 

@@ -18,7 +18,7 @@ from ..measure.doubts import doubt_on
 from ..measure.steps import Step, mean_slip, measure_steps, reportable
 from . import climb
 from .settings import CleanInputs, CleanSettings
-from .solve import plant
+from .solver.solve import plant
 
 LEFT_OVER = 1.0  # mm of mean slip, from which a second attempt is made
 MARGIN = 1.5  # seconds from a held step, beyond which nothing changes

@@ -16,8 +16,8 @@ from ..measure.doubts import Doubt, after_doubts, doubt_on, find_doubts, too_hig
 from ..measure.floor_work import measure_floor_work
 from ..measure.ground_speed import Measured, best_travel, on_moving_ground, with_ground
 from ..measure.steps import Step, counted_steps, mean_slip, measure_steps
-from . import root_motion
 from .hold import LEFT_OVER, RELEASED
+from .root import root_motion
 from .settings import CleanInputs
 
 APART = 2.0  # mm between two figures for one result, from which the user is told why

@@ -14,7 +14,7 @@ from ...notes import Note
 from ..clean.hands.hold import reach_with
 from ..clean.hands.knees import harmed_touches, swivel_harmed
 from ..clean.ik_bones import move_followers
-from ..clean.kovar import FULL_REACH, REACH, radius, within_spheres
+from ..clean.solver.kovar import FULL_REACH, REACH, radius, within_spheres
 from ..contacts.arms import hands_of
 from ..contacts.floor_work import resting_hands
 from ..contacts.legs import Leg, hips_joint

@@ -8,7 +8,7 @@ import numpy as np
 from ...motion import signals
 from ...motion.clip import Clip
 from ...motion.rotations import Array
-from ..clean import root_motion
+from ..clean.root import root_motion
 from ..clean.settings import CleanInputs
 from ..contacts.floor_work import FloorWork, find_floor_work
 from ..contacts.gait import Gait, Stance

@@ -7,7 +7,7 @@ import numpy as np
 
 from ...motion import signals
 from ...motion.rotations import Array
-from ..clean import root_motion
+from ..clean.root import root_motion
 from ..contacts.gait import Gait
 from .steps import Step, mean_slip, measure_steps
 

@@ -10,7 +10,7 @@ from footslip_addon.motion.clip import Clip, Pose, Skeleton, at_rest
 from footslip_addon.motion.generate.hop import HopSettings, generate_hop
 from footslip_addon.motion.rest_poses import reposed
 from footslip_addon.motion.transforms import move_joint
-from footslip_addon.slip.clean import root_motion
+from footslip_addon.slip.clean.root import root_motion
 from footslip_addon.slip.contacts.foot import BALL
 
 from ...support.boots import booted, without

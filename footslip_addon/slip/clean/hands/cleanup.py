@@ -14,10 +14,10 @@ from ...contacts.floor_work import FloorWork, Touch, find_floor_work, resting_ha
 from ...contacts.gait import Gait
 from ...contacts.legs import pelvis
 from ...measure.steps import measure_steps
-from .. import root_motion
 from ..cleanup import PLANTED, clean
 from ..hold import with_skids
 from ..result import CleanResult
+from ..root import root_motion
 from ..settings import CleanInputs, CleanSettings
 from ..strength import Range
 from ..terrain import Surface

@@ -14,8 +14,8 @@ from ...contacts.gait import Gait
 from ...contacts.legs import Leg, hips_joint
 from ..foot_goals import CARRY, EDGE, rotation_correction
 from ..ik_bones import move_followers
-from ..kovar import FULL_REACH, radius, within_spheres
 from ..settings import CleanSettings
+from ..solver.kovar import FULL_REACH, radius, within_spheres
 
 LEAST_SHIFT = 0.0003  # metres; a hand that needs less is left as it is
 MOST_RISE = 0.06  # arm lengths; a wrist that rises or sinks by more rolls over its hand

@@ -2,15 +2,15 @@
 
 import numpy as np
 
-from ...motion import rotations as rot
-from ...motion import signals, two_bone
-from ...motion.clip import Clip, Pose
-from ...motion.rotations import Array
-from ...motion.transforms import move_joint
-from ..contacts.foot import leftward
-from ..contacts.gait import Gait
-from ..contacts.legs import Leg, hips_joint
-from .foot_goals import FootGoal
+from ....motion import rotations as rot
+from ....motion import signals, two_bone
+from ....motion.clip import Clip, Pose
+from ....motion.rotations import Array
+from ....motion.transforms import move_joint
+from ...contacts.foot import leftward
+from ...contacts.gait import Gait
+from ...contacts.legs import Leg, hips_joint
+from ..foot_goals import FootGoal
 
 REACH = np.cos(two_bone.DAMPED_FLEXION / 2)  # of a straight leg: where the knee is still free
 FULL_REACH = (1 + REACH) / 2  # the most, short of snapping straight

@@ -5,8 +5,8 @@ from footslip_addon.motion import rotations as rot
 from footslip_addon.motion.clip import Pose
 from footslip_addon.motion.loops import find_loop
 
-from ...support.samples import cleaned, gait_of, opened, real, slides_mm, slipping, walk, worst_mm
-from ...support.scoring import CMU_WALKS, RUNS
+from ....support.samples import cleaned, gait_of, opened, real, slides_mm, slipping, walk, worst_mm
+from ....support.scoring import CMU_WALKS, RUNS
 
 
 def one_cycle(clip, closed):

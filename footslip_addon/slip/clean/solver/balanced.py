@@ -10,16 +10,16 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ...motion import rotations as rot
-from ...motion import signals, two_bone
-from ...motion.clip import Clip, Pose
-from ...motion.rotations import Array
-from ...motion.transforms import move_joint, turn_joint
-from ..contacts.gait import Gait
-from ..contacts.legs import hips_joint
+from ....motion import rotations as rot
+from ....motion import signals, two_bone
+from ....motion.clip import Clip, Pose
+from ....motion.rotations import Array
+from ....motion.transforms import move_joint, turn_joint
+from ...contacts.gait import Gait
+from ...contacts.legs import hips_joint
+from ..foot_goals import FootGoal
 from . import banded_solver
 from .balanced_costs import HIPS, LegState, Reach, leg_state_of, reach_under
-from .foot_goals import FootGoal
 
 RATE = 30  # conditions a second
 ROUNDS = 5

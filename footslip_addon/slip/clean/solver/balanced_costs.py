@@ -4,13 +4,13 @@ from dataclasses import dataclass, fields
 
 import numpy as np
 
-from ...motion import rotations as rot
-from ...motion import signals, two_bone
-from ...motion.rotations import Array
-from ..contacts.foot import BALL, HEEL, leftward
-from ..contacts.gait import Gait
-from .foot_goals import FootGoal
-from .grounding import normal_of
+from ....motion import rotations as rot
+from ....motion import signals, two_bone
+from ....motion.rotations import Array
+from ...contacts.foot import BALL, HEEL, leftward
+from ...contacts.gait import Gait
+from ..foot_goals import FootGoal
+from ..grounding import normal_of
 
 # Changes that cost the same, in leg lengths and radians. The curves are in these units.
 HIPS = np.array([0.008, 0.008, 0.01])

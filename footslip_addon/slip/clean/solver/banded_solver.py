@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...motion.rotations import Array
+from ....motion.rotations import Array
 
 
 def covariance(lag: Array) -> Array:

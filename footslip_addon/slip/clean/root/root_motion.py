@@ -7,16 +7,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...motion import rotations as rot
-from ...motion import signals
-from ...motion.clip import Clip
-from ...motion.rotations import Array
-from ...motion.transforms import move_joint
-from ..contacts.foot import BALL, HEEL
-from ..contacts.gait import Gait
-from ..contacts.legs import hips_joint, pelvis, travel_joint
-from .foot_goals import support
-from .ik_bones import move_followers
+from ....motion import rotations as rot
+from ....motion import signals
+from ....motion.clip import Clip
+from ....motion.rotations import Array
+from ....motion.transforms import move_joint
+from ...contacts.foot import BALL, HEEL
+from ...contacts.gait import Gait
+from ...contacts.legs import hips_joint, pelvis, travel_joint
+from ..foot_goals import support
+from ..ik_bones import move_followers
 
 HEEL_WEIGHT = 0.02  # against a ball's: where a heel is, is mostly a guess
 KEEPING_UP = 0.45  # of the ground's speed, by which a foot that bears weight may differ from it

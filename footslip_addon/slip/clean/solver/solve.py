@@ -4,24 +4,24 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...motion import rotations as rot
-from ...motion import signals
-from ...motion.clip import Clip, Pose
-from ...motion.rotations import Array
-from ...motion.transforms import turn_joint
-from ..contacts.foot import BALL
-from ..contacts.gait import Gait, Stance
-from ..contacts.ground import SOLE
-from ..contacts.legs import Leg
+from ....motion import rotations as rot
+from ....motion import signals
+from ....motion.clip import Clip, Pose
+from ....motion.rotations import Array
+from ....motion.transforms import turn_joint
+from ...contacts.foot import BALL
+from ...contacts.gait import Gait, Stance
+from ...contacts.ground import SOLE
+from ...contacts.legs import Leg
+from ..foot_goals import FootGoal, foot_goal
+from ..grounding import bend_toes, keep_sole_over, press_toes
+from ..ik_bones import move_followers
+from ..settings import CleanInputs, CleanSettings
+from ..terrain import Terrain, find_terrain
+from ..uneven.body import following_hips, posed
+from ..uneven.swings import keep_swings_clear
 from .balanced import Balance, balance
-from .foot_goals import FootGoal, foot_goal
-from .grounding import bend_toes, keep_sole_over, press_toes
-from .ik_bones import move_followers
 from .kovar import kovar, lengthen
-from .settings import CleanInputs, CleanSettings
-from .terrain import Terrain, find_terrain
-from .uneven.body import following_hips, posed
-from .uneven.swings import keep_swings_clear
 
 EASINGS = (0.65, 0.5, 0.0)  # on the strength of a stance that is still over budget, in turn
 OUT_OF_REACH = 0.005  # leg lengths

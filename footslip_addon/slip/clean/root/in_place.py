@@ -8,17 +8,18 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...motion import rotations as rot
-from ...motion import signals
-from ...motion.rotations import Array
-from ...notes import Note
-from ..contacts.foot import BALL
-from ..contacts.gait import Gait
-from ..measure.ground_speed import has_ground_speed, on_moving_ground, with_ground
-from . import climb, root_motion
-from .hold import with_retry
-from .result import CleanResult
-from .settings import CleanInputs, CleanSettings
+from ....motion import rotations as rot
+from ....motion import signals
+from ....motion.rotations import Array
+from ....notes import Note
+from ...contacts.foot import BALL
+from ...contacts.gait import Gait
+from ...measure.ground_speed import has_ground_speed, on_moving_ground, with_ground
+from .. import climb
+from ..hold import with_retry
+from ..result import CleanResult
+from ..settings import CleanInputs, CleanSettings
+from . import root_motion
 
 FLIGHT = 0.05  # of the frames; fewer cannot take up a change of speed
 

@@ -6,13 +6,13 @@ drifts, wanders, creeps or never moves is put back over the feet.
 
 import numpy as np
 
-from ...motion import rotations as rot
-from ...motion import signals
-from ...motion.rotations import Array
-from ..contacts.floor import Plants, find_plants
-from ..contacts.foot import BALL
-from ..contacts.gait import Gait
-from ..contacts.support import Posture, missing_height
+from ....motion import rotations as rot
+from ....motion import signals
+from ....motion.rotations import Array
+from ...contacts.floor import Plants, find_plants
+from ...contacts.foot import BALL
+from ...contacts.gait import Gait
+from ...contacts.support import Posture, missing_height
 from . import root_motion
 
 # Lengths are in leg lengths, times in seconds, and speeds in leg lengths a second.

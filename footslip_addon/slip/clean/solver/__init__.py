@@ -1,0 +1,1 @@
+"""Move the hips and legs so that the feet reach their goals."""
