@@ -20,11 +20,28 @@ def test_the_manifest_and_changelog_have_the_package_version():
     assert f"## {VERSION}" in (ROOT / "CHANGELOG.md").read_text(encoding="utf-8")
 
 
+def test_the_manifest_credits_every_library_of_the_player():
+    credits = tomllib.loads((ROOT / "blender_manifest.toml").read_text())["copyright"]
+    credited = {name for line in credits for name in line.partition("(")[2][:-1].split(", ")}
+    locked = json.loads((ROOT / "package-lock.json").read_text())["packages"]
+    shipped = {path.removeprefix("node_modules/") for path in locked if not locked[path].get("dev")}
+    assert shipped - credited == {"type-fest"}  # which has only types, and no code
+
+
+def test_a_python_without_a_bpy_wheel_is_told_what_to_do(monkeypatch):
+    monkeypatch.syspath_prepend(ROOT / "scripts")
+    monkeypatch.setenv("PIP_NO_INDEX", "1")
+    from toolbox import pythons
+
+    with pytest.raises(SystemExit, match=r"Install Blender 4\.2 .* Python 3\.11 or 3\.13"):
+        pythons.pip_install(sys.executable, "--dry-run", "--ignore-installed", pythons.BPY)
+
+
 def test_pip_gives_a_working_command(tmp_path, walk_file):
     source, target = tmp_path / "source", tmp_path / "site"
     for name in ("footslip", "footslip_addon", "scripts"):
         shutil.copytree(ROOT / name, source / name, ignore=shutil.ignore_patterns("lib"))
-    for name in ("pyproject.toml", "setup.py", "README.md", "LICENSE", *ROOT.glob("package*.json")):
+    for name in ("setup.py", "README.md", "LICENSE", *ROOT.glob("*.toml"), *ROOT.glob("*.json")):
         shutil.copy(ROOT / name, source)
     pip = [sys.executable, "-m", "pip", "install", "--no-deps", "--target", target, source]
     subprocess.run(pip, check=True, capture_output=True)

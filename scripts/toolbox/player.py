@@ -1,9 +1,9 @@
 """Put the browser player's libraries in its folder, as the lock file pins them."""
 
 import hashlib
-import json
 import shutil
 import tempfile
+import tomllib
 from pathlib import Path
 
 from . import ROOT, say
@@ -11,28 +11,21 @@ from .node import npm_ci
 
 LIBRARY = ROOT / "footslip_addon/experiment/player/lib"
 
+_MANIFEST = ROOT / "blender_manifest.toml"
 _MICROPYTHON = "@micropython/micropython-webassembly-pyscript"
 _JSPSYCH = ("jspsych", "@jspsych/plugin-fullscreen", "@jspsych/plugin-virtual-chinrest")
-# Each file, with those that are joined to make it.
+# Each file, with those that are joined to make it. Blender's extension platform wants code that
+# can be reviewed, so jsPsych is not minified.
 _FILES = {
-    "jspsych.js": [f"{package}/dist/index.browser.min.js" for package in _JSPSYCH],
+    "jspsych.js": [f"{package}/dist/index.browser.js" for package in _JSPSYCH],
     "micropython.js": [f"{_MICROPYTHON}/micropython.mjs"],  # not every server knows .mjs
     "micropython.wasm": [f"{_MICROPYTHON}/micropython.wasm"],
-}
-# What those files hold, with whose it is. All are under the MIT licence.
-_OWNERS = {
-    "jspsych": "Joshua R. de Leeuw",
-    "@jspsych/plugin-fullscreen": "Joshua R. de Leeuw",
-    "@jspsych/plugin-virtual-chinrest": "Qisheng Li and Gustavo Juantorena",
-    "auto-bind": "Sindre Sorhus",
-    "random-words": "Apostrophe Technologies, Inc.",
-    "seedrandom": "David Bau",
-    _MICROPYTHON: "Damien P. George and the other MicroPython contributors",
 }
 
 
 def _stamp() -> str:
-    sources = (ROOT / "package-lock.json").read_bytes() + Path(__file__).read_bytes()
+    files = (ROOT / "package-lock.json", _MANIFEST, Path(__file__))
+    sources = b"".join(file.read_bytes() for file in files)
     return f"Build {hashlib.sha256(sources).hexdigest()[:16]}"
 
 
@@ -59,9 +52,7 @@ def bundle() -> None:
 
 
 def _notices(modules: Path) -> str:
-    lines = []
-    for name, owner in _OWNERS.items():
-        version = json.loads((modules / name / "package.json").read_bytes())["version"]
-        lines.append(f"{name} {version}: Copyright (c) {owner}")
+    _, *holders = tomllib.loads(_MANIFEST.read_text(encoding="utf-8"))["copyright"]
+    lines = [f"Copyright (c) {holder}" for holder in holders]
     terms = (modules / "auto-bind/license").read_text(encoding="utf-8")
     return "\n".join([*lines, "", terms[terms.index("Permission") :], _stamp(), ""])

@@ -9,6 +9,12 @@ from pathlib import Path
 
 from . import CACHE, ROOT, say
 
+BPY = "bpy>=4.2"
+_WITHOUT_BPY = (
+    "Install Blender 4.2 or later, or name it in FOOTSLIP_BLENDER. Or run this with "
+    "Python 3.11 or 3.13, for which Blender's bpy package is built, except on Linux for ARM."
+)
+
 
 def _project() -> dict:
     return tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))
@@ -36,11 +42,12 @@ def _folder(kind: str, packages: list[str]) -> Path:
     return CACHE / f"{kind}-{digest[:10]}"
 
 
-def _pip(python: Path, *arguments: str) -> None:
+def pip_install(python: Path, *arguments: str) -> None:
     command = [str(python), "-m", "pip", "install", "--quiet", *arguments]
     done = subprocess.run(command, capture_output=True, text=True)
     if done.returncode:
-        sys.exit(f"pip could not install them:\n{done.stderr}")
+        advice = _WITHOUT_BPY if BPY in arguments else ""
+        sys.exit(f"pip could not install them:\n{done.stderr}{advice}")
 
 
 def is_ready(packages: list[str]) -> bool:
@@ -55,7 +62,7 @@ def environment(packages: list[str]) -> Path:
         say(f"Installing {', '.join(p.partition(';')[0] for p in packages)} into {folder}.")
         if subprocess.run([sys.executable, "-m", "venv", "--clear", folder], stdout=2).returncode:
             sys.exit("Python could not make a virtual environment; on Debian, add python3-venv.")
-        _pip(python, *packages)
+        pip_install(python, *packages)
         (folder / "ready").touch()
     return python
 
@@ -65,6 +72,6 @@ def pytest_folder(python: Path) -> Path:
     packages = pytest_packages()
     folder = _folder("pytest", packages)
     if not (folder / "ready").exists():
-        _pip(python, "--upgrade", "--target", str(folder), *packages)
+        pip_install(python, "--upgrade", "--target", str(folder), *packages)
         (folder / "ready").touch()
     return folder

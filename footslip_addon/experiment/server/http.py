@@ -79,12 +79,10 @@ class Server(socketserver.ThreadingTCPServer):
         self.policy = _policy(self.index, self.api.calibrates())
         self.counted_answer_note = counted_answer_note(protocol)
         self.clips = {clip["file"]: dict(clip) for clip in self.api.clips()}
-        listening = ipaddress.ip_address(self.socket.getsockname()[0])
-        self.is_private = listening.is_loopback
         own = socket.gethostname().lower()
         self.names = {"localhost", settings.host.lower()}
         self.names |= set() if self.is_private else {own, f"{own}.local"}
-        name = own if listening.is_unspecified else settings.host
+        name = own if self._bound_to.is_unspecified else settings.host
         self.address = f"http://{f'[{name}]' if ':' in name else name}:{self.server_address[1]}/"
         self.address += f"{self.secret}/" if guarded else ""
 
@@ -101,6 +99,18 @@ class Server(socketserver.ThreadingTCPServer):
                         f"cannot listen on {settings.host}, port {port}: {cause}"
                     ) from error
         return None
+
+    def server_activate(self) -> None:
+        """Called once the socket has its address, and before anything can connect to it."""
+        self._bound_to = ipaddress.ip_address(self.socket.getsockname()[0])
+        self.is_private = self._bound_to.is_loopback
+        blender = sys.modules.get("bpy")
+        if blender and not (self.is_private or blender.app.online_access):
+            raise FootslipError(
+                "Blender's online access is off, so it serves only this machine. "
+                "To serve others, start it with --online-mode"
+            )
+        super().server_activate()
 
     def is_own_host(self, host: str) -> bool:
         """Whether a Host header is ours. Any other name could be a stranger's, pointed here."""

@@ -7,9 +7,12 @@ import bpy
 import pytest
 
 from footslip_addon.cli.main import main
+from footslip_addon.errors import FootslipError
+from footslip_addon.experiment.server.http import Server, ServeSettings
+from footslip_addon.experiment.sets import open_set
 from footslip_addon.ui.study import experiment_operators
 
-from ...support.experiments import answer_to
+from ...support.experiments import answer_to, unrendered_set
 from ...support.studies import TINY, written
 
 ops = bpy.ops.footslip
@@ -42,6 +45,23 @@ def take_part(address, name, levels):
 def test_the_preferences_belong_to_the_extension():
     package = experiment_operators.__name__.removesuffix(".ui.study.experiment_operators")
     assert experiment_operators.FOOTSLIP_AP_preferences.bl_idname == package
+
+
+def test_only_this_machine_is_served_without_online_access(tmp_path):
+    def is_private(host):
+        with Server(rendered, ServeSettings(host), print) as server:
+            return server.is_private
+
+    rendered = open_set(unrendered_set(tmp_path, "inject.front = [0, 10]"))
+    system = bpy.context.preferences.system
+    assert not system.use_online_access and is_private("localhost")
+    with pytest.raises(FootslipError, match="--online-mode"):
+        is_private("0.0.0.0")
+    system.use_online_access = True
+    try:
+        assert not is_private("0.0.0.0")
+    finally:
+        system.use_online_access = False
 
 
 @needs_analysis_python
