@@ -53,14 +53,23 @@ def blender_program() -> str:
     return any_blender() or sys.exit("Install Blender 4.2 or later, or set FOOTSLIP_BLENDER.")
 
 
+def _launcher(suite: str) -> Path:
+    return CACHE / f"debian-{suite}/blender"
+
+
+def installed_launcher() -> Path | None:
+    return _launcher(STABLE) if _launcher(STABLE).exists() else None
+
+
 def debian_blender(suite: str) -> str:
     """The launcher of a Debian suite's Blender, installed on first use."""
-    root = CACHE / f"debian-{suite}"
+    launcher = _launcher(suite)
+    root = launcher.parent
     if not root.exists():
         say(f"Installing Debian {suite}'s Blender into {root} (1.2 GB, a minute or two).")
         _install_tools()
         _bootstrap(suite, root)
-    launcher, text = root / "blender", _LAUNCHER.format(root=shlex.quote(str(root)))
+    text = _LAUNCHER.format(root=shlex.quote(str(root)))
     if not launcher.exists() or launcher.read_text() != text:
         launcher.write_text(text)
         launcher.chmod(0o755)
