@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from os import PathLike
 
+NO_MEMORY = "there is not enough memory for it; split the clip, or free some memory"
+
 
 class FootslipError(Exception):
     """Bad input, with the file and line where they are known."""
@@ -37,7 +39,6 @@ def errors_in(file: str | PathLike[str]) -> Iterator[None]:
         error.file = error.file or str(file)
         raise
     except MemoryError as error:
-        cause = "there is not enough memory for it; split the clip, or free some memory"
-        raise FootslipError(cause, file=str(file)) from error
+        raise FootslipError(NO_MEMORY, file=str(file)) from error
     except OSError as error:
         raise FootslipError(error.strerror or str(error), file=str(file)) from error

@@ -2,7 +2,7 @@
 
 import json
 import time
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
 from collections.abc import Iterator
 from itertools import groupby
 from pathlib import Path
@@ -14,12 +14,13 @@ from ..formats.capture import Capture
 from ..formats.inspection import Inspection, inspect_capture
 from ..formats.load import open_captures
 from ..formats.settings import ImportSettings
-from ..jobs.job import Progress
+from ..jobs.progress import Progress
 from ..notes import Note
 from ..slip.measure.report import Report
 from ..slip.measure.user_thresholds import read_all
 from ..words import counted
 from . import console
+from .flags import add_files, add_json
 from .inputs import for_each_clip, gather
 from .inspect_report.page import Page
 from .inspect_report.section import leg_lines
@@ -31,6 +32,25 @@ OUTPUTS = {
     "table": ((".csv", ".tex"), "the table must be a .csv or .tex file"),
 }
 THEIRS, YOURS = "published threshold (measured on straight walks)", "threshold of your own"
+
+
+def arguments(parser: ArgumentParser) -> None:
+    parser.set_defaults(run=inspect)
+    add_files(parser, many=True)
+    add_json(parser)
+    about = "Print one row of means and intervals for each folder, in place of each clip's steps"
+    parser.add_argument("--summary", action="store_true", help=about)
+    about = "Also write that summary as CSV, or as a LaTeX table"
+    parser.add_argument("--table", type=Path, metavar="OUT.csv|OUT.tex", help=about)
+    about = "Also write one page about all the files"
+    parser.add_argument("--report", type=Path, metavar="OUT.html", help=about)
+    parser.add_argument("--force", action="store_true", help="Replace an existing report or table")
+    about = "Also apply the thresholds in a study's results, or its set's folder. Can be repeated"
+    parser.add_argument(
+        "--context", type=Path, action="append", default=[], metavar="RESULTS.json", help=about
+    )
+    about = "Exit with 1 if any step slips by more, or if the slip could not be measured"
+    parser.add_argument("--fail-above", type=float, metavar="MM", help=about)
 
 
 def inspect(args: Namespace) -> int:

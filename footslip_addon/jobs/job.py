@@ -7,34 +7,19 @@ appears at the output until all is done.
 import shutil
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from pathlib import Path
 from typing import Self
 
 from ..errors import FootslipError, errors_in
 from ..files import Json, new_folder
 from ..options import Settings
-from ..words import duration_text
 from .find_python import environment
 from .process import RENDERING, Process, Request, Worker, latest_phase
+from .progress import Progress
 
 # What workers make, in the scratch folder. An unfinished video must not pass for a clip.
 BLEND, VIDEO, FRAMES, FILES = "result.blend", "video.partial", "frames", "files"
-
-
-@dataclass(frozen=True)
-class Progress:
-    done: int = 0
-    total: int = 0
-    seconds_left: float | None = None
-    text: str = ""
-
-    def __str__(self) -> str:
-        if not self.total:
-            return self.text or "Starting Blender"
-        if self.seconds_left is None or self.done == self.total:
-            return self.text
-        return f"{self.text}, {duration_text(self.seconds_left)} left"
 
 
 def options_of(*settings: Settings) -> Json:

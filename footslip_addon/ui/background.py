@@ -4,7 +4,8 @@ import bpy
 from bpy.types import Context, Event, Scene, UILayout
 
 from ..errors import FootslipError
-from ..jobs.job import BlenderJob, Job, Progress
+from ..jobs.job import BlenderJob, Job
+from ..jobs.progress import Progress
 from ..scene import compat
 from .base import FootslipOperator
 from .widgets import paragraph

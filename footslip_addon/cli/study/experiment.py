@@ -21,7 +21,7 @@ FILES = {"csv": "trials.csv", "jatos": "study.jzip", "archive": "archive.zip"}
 def serve(args: Namespace) -> int:
     rendered = open_set(args.folder)
     console.notes(args.folder, rendered.notes)
-    with Server(rendered, ServeSettings.from_attributes(args), _announce) as server:
+    with Server(rendered, ServeSettings.from_attributes(args), console.remark) as server:
         console.result(server.address)
         reach = "on this machine" if server.is_private else "on any machine that can reach this one"
         console.remark(
@@ -36,11 +36,6 @@ def serve(args: Namespace) -> int:
         with suppress(KeyboardInterrupt):
             server.serve_forever()
     return 0
-
-
-def _announce(text: str) -> None:
-    with suppress(OSError):  # a closed terminal must not cost an answer
-        console.remark(text)
 
 
 def export(args: Namespace) -> int:

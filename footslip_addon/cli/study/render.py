@@ -2,7 +2,6 @@
 
 import os
 import shlex
-import sys
 import time
 from argparse import Namespace
 from pathlib import Path
@@ -186,5 +185,5 @@ def _queue(array: JobArray, sbatch: str, clips: int) -> None:
 
 def _print_exactly(text: str) -> None:
     """Print for a shell, which needs the paths' own bytes. `console` would escape them."""
-    sys.stdout.buffer.write(os.fsencode(text + "\n"))
-    sys.stdout.buffer.flush()
+    with console.standard_output() as stream:
+        stream.buffer.write(os.fsencode(text + "\n"))

@@ -9,7 +9,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from ...errors import FootslipError
-from ...jobs.job import Job, Progress
+from ...jobs.job import Job
+from ...jobs.progress import Progress
 from ...render.settings import ENGINE_NAMES
 from ...words import counted
 from ..plan.plan import Entry, Plan, Shard, failed_entries

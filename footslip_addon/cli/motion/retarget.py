@@ -1,23 +1,38 @@
 """The retarget command."""
 
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
 from collections import defaultdict
 from pathlib import Path
 
-from ..edit.retarget.bone_map import BoneMap, names_of, read_map, write_map
-from ..edit.retarget.character import Character
-from ..edit.retarget.character_file import open_character, with_legs
-from ..edit.retarget.retarget import RetargetSettings
-from ..errors import FootslipError
-from ..files import check_output
-from ..formats.capture import Capture
-from ..formats.catalogue import format_of, is_motion_file
-from ..formats.load import open_captures
-from ..formats.settings import ImportSettings
-from . import console
-from .inputs import Inputs, for_each_clip, gather
+from ...edit.retarget.bone_map import BoneMap, names_of, read_map, write_map
+from ...edit.retarget.character import Character
+from ...edit.retarget.character_file import open_character, with_legs
+from ...edit.retarget.retarget import RetargetSettings
+from ...errors import FootslipError
+from ...files import check_output
+from ...formats.capture import Capture
+from ...formats.catalogue import format_of, is_motion_file
+from ...formats.load import open_captures
+from ...formats.settings import ImportSettings
+from .. import console
+from ..flags import add_files, add_flags, add_json, add_motion_output
+from ..inputs import Inputs, for_each_clip, gather
 from .outcomes import Outcome, save_outcomes
 from .outputs import Outputs, names_a_file, plan_outputs
+
+
+def arguments(parser: ArgumentParser) -> None:
+    parser.set_defaults(run=retarget_files)
+    add_files(parser, many=True)
+    add_motion_output(parser, "the character's")
+    about = "The character's file, of any format. It is not changed"
+    parser.add_argument("--to", type=Path, required=True, metavar="CHARACTER", help=about)
+    about = "A bone map, for bones that are not recognised"
+    parser.add_argument("--map", type=Path, metavar="MAP.toml", help=about)
+    about = "Also write the bone map of the first motion and the character, to check or to edit"
+    parser.add_argument("--save-map", type=Path, metavar="MAP.toml", help=about)
+    add_json(parser)
+    add_flags(parser, RetargetSettings)
 
 
 def retarget_files(args: Namespace) -> int:

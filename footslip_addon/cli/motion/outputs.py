@@ -7,11 +7,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..errors import FootslipError
-from ..files import check_output
-from ..formats.catalogue import SUFFIXES, format_of, is_motion_file
-from ..formats.load import Captures
-from .inputs import Inputs
+from ...errors import FootslipError
+from ...files import check_output
+from ...formats.catalogue import SUFFIXES, format_of, is_motion_file
+from ...formats.load import Captures
+from ..inputs import Inputs
 
 LONGEST_NAME = 60  # characters of a clip's name that go in a file's
 

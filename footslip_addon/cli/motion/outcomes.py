@@ -1,16 +1,22 @@
-"""Write what a command made of some clips as one file, and report it."""
+"""Write what a command makes of each clip, and report it."""
 
 import json
-from collections.abc import Sequence
+from argparse import Namespace
+from collections import defaultdict
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..files import Json
-from ..formats.capture import clip_label
-from ..formats.motion_file import Change, MotionFile
-from ..formats.save import save_changes
-from ..notes import Note, with_notes
-from . import console
+from ...files import Json
+from ...formats.capture import Capture, clip_label
+from ...formats.load import open_captures
+from ...formats.motion_file import Change, MotionFile
+from ...formats.save import save_changes
+from ...formats.settings import ImportSettings
+from ...notes import Note, with_notes
+from .. import console
+from ..inputs import Inputs, clip_results
+from .outputs import plan_outputs
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,6 +28,30 @@ class Outcome:
     summary: str
     notes: tuple[Note, ...]
     figures: Json | None = None  # to be printed in place of the summary
+
+
+def write_each(
+    args: Namespace,
+    inputs: Inputs,
+    work: Callable[[Capture], Outcome],
+    others: Sequence[Path] = (),
+    only: bool = False,
+) -> int:
+    """A clip that fails is reported and left as it was, and the file's other clips are done."""
+    reading = ImportSettings.from_attributes(args)
+    outputs = plan_outputs(inputs, args.output, args.format, args.force, others)
+
+    def one(file: Path) -> int:
+        captures, outcomes = open_captures(file, reading), defaultdict(list)
+        paths = outputs.for_clips(file, captures)
+        made, status = clip_results(captures, work)
+        for index, outcome in made.items():
+            outcomes[paths[index]].append(outcome)
+        for path, done in outcomes.items():
+            save_outcomes(captures.file, done, path, only)
+        return status
+
+    return inputs.for_each(one)
 
 
 def save_outcomes(
