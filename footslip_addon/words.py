@@ -3,6 +3,7 @@
 import difflib
 import itertools
 from collections.abc import Iterable
+from urllib.parse import quote
 
 
 def counted(count: int, noun: str) -> str:
@@ -19,6 +20,15 @@ def duration_text(seconds: float) -> str:
     minutes, rest = divmod(round(seconds), 60)
     hours, minutes = divmod(minutes, 60)
     return f"{hours}:{minutes:02d}:{rest:02d}" if hours else f"{minutes}:{rest:02d}"
+
+
+def readable(name: str) -> str:
+    """A name that has bytes which are not UTF-8 is percent-encoded, so that any file can hold it."""
+    try:
+        name.encode()
+    except UnicodeEncodeError:
+        return quote(name, " :", errors="surrogateescape")
+    return name
 
 
 def unused_name(name: str, taken: set[str]) -> str:

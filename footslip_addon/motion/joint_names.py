@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 
 from ..errors import FootslipError
-from ..words import nearest, short_list
+from ..words import nearest, readable, short_list
 from .clip import Skeleton
 
 # Exporters that forbid a colon leave Mixamo's namespace as a plain prefix.
@@ -13,6 +13,7 @@ _NAMESPACE = re.compile(r"^(.*[:|]|mixamorig\d*_?)", re.IGNORECASE | re.DOTALL)
 
 def joint_named(skeleton: Skeleton, name: str) -> int:
     """Letter case, a namespace and the sign between words count only if joints differ in them."""
+    name = readable(name)
     forms: tuple[Callable[[str], str], ...] = (str, str.casefold, _plain)
     for form in forms:
         if wanted := form(name):

@@ -1,6 +1,6 @@
 """Between a BVH file's channels and a `Clip`."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import compress
 from pathlib import Path
@@ -9,15 +9,16 @@ import numpy as np
 
 from ...errors import FootslipError
 from ...motion import rotations as rot
-from ...motion.clip import Clip, Skeleton
+from ...motion.clip import BATCH, Clip, Skeleton
 from ...motion.rotations import Array
 from ...notes import Note, define_notes
-from ...words import short_list
+from ...words import readable, short_list
 from ..motion_file import Change, MotionFile, RawMotion
 from ..nodes import SAME_PLACE, SAME_TURN
 from ..settings import ImportSettings
 from ..space import Space
 from .file import POSITIONS, ROTATIONS, ZERO, BvhFile, BvhJoint, write_bvh
+from .frame_time import SLIGHT
 from .prepare import as_one_tree, plain_names, with_still_bones
 from .reader import read_bvh
 
@@ -47,7 +48,7 @@ class BvhMotion(MotionFile):
         """The file that was read, with the clip's frame rate and any new rest pose."""
         like = self.like
         if clip.fps != like.fps:
-            like = replace(like, frame_time=round(1 / clip.fps, 8))
+            like = replace(like, frame_time=round(1 / clip.fps, 8), rounded=False)
         if reposed:
             like = replace(like, joints=_with_rest_pose(like.joints, clip.skeleton, space))
         return like
@@ -79,7 +80,7 @@ def to_skeleton(joints: list[BvhJoint]) -> Skeleton:
     """In the file's own units and axes."""
     tips = [joint.end_sites[0] if joint.end_sites else (0.0, 0.0, 0.0) for joint in joints]
     return Skeleton(
-        tuple(joint.name for joint in joints),
+        tuple(readable(joint.name) for joint in joints),
         tuple(joint.parent for joint in joints),
         np.array([joint.offset for joint in joints], float),
         np.array(tips),
@@ -102,14 +103,6 @@ def _axes(channels: tuple[str, ...]) -> tuple[int, ...]:
     return (*listed, *(axis for axis in range(3) if axis not in listed))
 
 
-def _stacked(columns: dict[str, Array], names: list[str], absent: Array, frames: int) -> Array:
-    values = np.tile(absent.astype(float), (frames, 1))
-    for index, name in enumerate(names):
-        if name in columns:
-            values[:, index] = columns[name]
-    return values
-
-
 def _placed_by_channels(joint: BvhJoint) -> bool:
     return set(POSITIONS) <= set(joint.channels) and not any(joint.offset)
 
@@ -123,22 +116,52 @@ def _offset_shown(places: Array) -> Array:
     return usual * (astray < ALONG * rot.norm(usual))
 
 
-def _channels(joint: BvhJoint, columns: dict[str, Array], frames: int) -> tuple[Array, Array]:
-    """A joint's (frames, 3) place and angles in radians. Position channels replace the offset."""
-    turns = [ROTATIONS[axis] for axis in _axes(joint.channels)]
-    return (
-        _stacked(columns, list(POSITIONS), np.array(joint.offset), frames),
-        np.radians(_stacked(columns, turns, np.zeros(3), frames)),
-    )
+class _Columns:
+    """Where the joints' channels are in a row of values."""
+
+    def __init__(self, joints: list[BvhJoint]) -> None:
+        self.offsets, self.width = np.array([joint.offset for joint in joints], float), 0
+        self.orders: dict[tuple[int, ...], list[int]] = {}  # the joints of each rotation order
+        self.names, found = [], []
+        for index, joint in enumerate(joints):
+            self.orders.setdefault(axes := _axes(joint.channels), []).append(index)
+            self.names.append(names := (*POSITIONS, *(ROTATIONS[axis] for axis in axes)))
+            own = {name: self.width + k for k, name in enumerate(joint.channels)}
+            found.append([own.get(name, -1) for name in names])
+            self.width += len(own)
+        self.places, self.angles = np.hsplit(np.array(found), 2)  # (joints, 3), or -1 for none
+
+    def batches(self, frames: int) -> Iterator[slice]:
+        size = max(BATCH // 4 // len(self.offsets), 1)
+        return (slice(first, first + size) for first in range(0, frames, size))
+
+    def read(self, rows: Array) -> tuple[Array, Array]:
+        """(frames, joints, 3) places and radians. Position channels replace the offset."""
+        places, held = np.tile(self.offsets, (len(rows), 1, 1)), self.places >= 0
+        places[:, held] = rows[:, self.places[held]]
+        angles = np.radians(rows.take(self.angles, axis=1))
+        angles[:, self.angles < 0] = 0
+        return places, angles
+
+    def write(self, rows: Array, places: Array, angles: Array) -> None:
+        for columns, values in ((self.places, places), (self.angles, np.degrees(angles))):
+            rows[:, columns[columns >= 0]] = values[:, columns >= 0]
+
+    def rotations(self, angles: Array) -> Array:
+        out = np.empty((*angles.shape[:2], 4))
+        for axes, joints in self.orders.items():
+            out[:, joints] = rot.from_euler(angles.take(joints, axis=1), axes)
+        return out
 
 
 def to_motion(file: BvhFile) -> RawMotion:
-    frames, count = len(file.values), len(file.joints)
+    frames, count, columns = len(file.values), len(file.joints), _Columns(file.joints)
     rotations, translations = np.empty((frames, count, 4)), np.empty((frames, count, 3))
+    for rows in columns.batches(frames):
+        translations[rows], angles = columns.read(file.values[rows])
+        rotations[rows] = columns.rotations(angles)
     skeleton = to_skeleton(file.joints)
-    for index, (joint, columns) in enumerate(zip(file.joints, file.columns(), strict=True)):
-        translations[:, index], angles = _channels(joint, columns, frames)
-        rotations[:, index] = rot.from_euler(angles, _axes(joint.channels))
+    for index, joint in enumerate(file.joints):
         if joint.parent >= 0 and _placed_by_channels(joint):
             skeleton.offsets[index] = _offset_shown(translations[:, index])
     clip = Clip(skeleton, rotations, translations, file.fps)
@@ -151,33 +174,50 @@ def to_bvh(clip: Clip, like: BvhFile, space: Space) -> BvhFile:
     Values that the clip left alone are kept as they were. A joint gains channels only if its
     motion cannot be written without them, and the result's notes then say so.
     """
-    source = like
-    if len(like.values) != len(clip):
-        source = replace(like, values=np.zeros((len(clip), like.values.shape[1])))
-    joints, values = [], []
-    for index, (joint, columns) in enumerate(zip(like.joints, source.columns(), strict=True)):
-        place, angles = map(_without_gaps, _channels(joint, columns, len(clip)))
-        axes = _axes(joint.channels)
-        lift = rot.UP * (space.floor if joint.parent < 0 else 0.0)
-        new_place = space.to_file(clip.translations[:, index] + lift)
-        moved = np.abs(new_place - place) * space.metres_per_unit > SAME_PLACE
-        turn = rot.rebase(clip.rotations[:, index], rot.inverse(space.turn))
-        turned = rot.angle_between(turn, rot.from_euler(angles, axes)) > SAME_TURN
-        if source is like:
-            angles[turned] = rot.to_euler(turn[turned], axes, angles[turned])
-        else:
-            angles = rot.to_euler(turn, axes)
-
-        turns = [ROTATIONS[axis] for axis in axes]
-        needed = {*compress(POSITIONS, moved.any(axis=0))}
-        needed |= {*compress(turns, np.abs(angles).max(axis=0) > SAME_TURN)}
-        joints.append(new := _with_channels(joint, needed))
-        place = np.where(moved, new_place, place)
-        written = dict(zip((*POSITIONS, *turns), (*place.T, *np.degrees(angles).T), strict=True))
-        values += [written.get(name, np.ones(len(clip))) for name in new.channels]
+    columns = _Columns(like.joints)
+    values, used = _values(clip, like, space, columns)
+    joints = [
+        _with_channels(joint, {*compress(names, own)})
+        for joint, names, own in zip(like.joints, columns.names, used.tolist(), strict=True)
+    ]
+    if joints != like.joints:
+        values, _ = _values(clip, like, space, _Columns(joints))
     notes = _gained(like.joints, joints, POSITIONS) + _gained(like.joints, joints, ROTATIONS)
-    notes += _zeroed(like.joints, joints)
-    return BvhFile(joints, like.frame_time, np.stack(values, axis=1), notes)
+    return replace(like, joints=joints, values=values, notes=notes + _zeroed(like.joints, joints))
+
+
+def _values(clip: Clip, like: BvhFile, space: Space, into: _Columns) -> tuple[Array, Array]:
+    """The rows, and for (joints, 6) places and angles whether the motion needs a channel."""
+    columns, same_frames = _Columns(like.joints), len(like.values) == len(clip)
+    old = _without_gaps(like.values) if same_frames else np.zeros((len(clip), columns.width))
+    values, used = np.ones((len(clip), into.width)), np.zeros((len(like.joints), 6), bool)
+    lift = np.outer([joint.parent < 0 for joint in like.joints], rot.UP * space.floor)
+    back, last = rot.inverse(space.turn), np.zeros((len(like.joints), 3))
+    for rows in columns.batches(len(clip)):
+        places, angles = columns.read(old[rows])
+        new_places = space.to_file((clip.translations[rows] + lift).reshape(-1, 3))
+        new_places = new_places.reshape(places.shape)
+        moved = np.abs(new_places - places) * space.metres_per_unit > SAME_PLACE
+        turns = rot.rebase(clip.rotations[rows].reshape(-1, 4), back).reshape(len(places), -1, 4)
+        if same_frames:
+            _turn_nearest(angles, turns, columns)
+        else:
+            for axes, joints in columns.orders.items():
+                angles[:, joints] = rot.to_euler(turns.take(joints, axis=1), axes)
+            angles += 2 * np.pi * np.round((last - angles[0]) / (2 * np.pi))
+            last = angles[-1]
+        used |= np.hstack([moved.any(axis=0), (np.abs(angles) > SAME_TURN).any(axis=0)])
+        into.write(values[rows], np.where(moved, new_places, places), angles)
+    return values, used
+
+
+def _turn_nearest(angles: Array, turns: Array, columns: _Columns) -> None:
+    """Where the (frames, joints, 3) `angles` do not give `turns`, put in the nearest that do."""
+    half_sines = rot.norm(rot.across(turns, columns.rotations(angles)))
+    for axes, joints in columns.orders.items():
+        frames, own = np.nonzero(half_sines[:, joints] > SAME_TURN / 2)
+        turned = frames, np.array(joints)[own]
+        angles[turned] = rot.to_euler(turns[turned], axes, angles[turned])
 
 
 def _with_channels(joint: BvhJoint, needed: set[str]) -> BvhJoint:
@@ -192,7 +232,7 @@ def _with_channels(joint: BvhJoint, needed: set[str]) -> BvhJoint:
 
 
 def _without_gaps(values: Array) -> Array:
-    """(frames, 3), with a neighbour in place of each NaN, so that new angles continue the curve."""
+    """(frames, n), with a neighbour in place of each NaN, so that new angles continue the curve."""
     missing = np.isnan(values)
     if not missing.any():
         return values
@@ -205,7 +245,7 @@ def _gained(
     before: list[BvhJoint], after: list[BvhJoint], kind: tuple[str, ...]
 ) -> tuple[Note, ...]:
     names = [
-        new.name
+        readable(new.name)
         for old, new in zip(before, after, strict=True)
         if set(new.channels).intersection(kind).difference(old.channels)
     ]
@@ -213,7 +253,8 @@ def _gained(
 
 
 def _zeroed(before: list[BvhJoint], after: list[BvhJoint]) -> tuple[Note, ...]:
-    names = [new.name for old, new in zip(before, after, strict=True) if new.offset != old.offset]
+    pairs = zip(before, after, strict=True)
+    names = [readable(new.name) for old, new in pairs if new.offset != old.offset]
     return (Note("offsets_in_channels", joints=names),) if names else ()
 
 
@@ -223,8 +264,17 @@ def blank_bvh(joints: list[BvhJoint], fps: float) -> BvhFile:
     return BvhFile(joints, round(1 / fps, 8), np.empty((0, width)))
 
 
+def blank_like(joints: list[BvhJoint], frame_time: float, fps: float) -> BvhFile:
+    """The same, with the frame time of an earlier file if that stands for this rate."""
+    blank = blank_bvh(joints, fps)
+    if abs(frame_time * fps - 1) < SLIGHT:
+        return replace(blank, frame_time=frame_time)
+    rounded = replace(blank, frame_time=frame_time, rounded=True)
+    return rounded if abs(rounded.fps / fps - 1) < 1e-4 else blank
+
+
 def empty_bvh(clip: Clip) -> BvhFile:
-    """The same for a clip that came from no file, and whose joints are depth first.
+    """A blank file for a clip that came from no file, and whose joints are depth first.
 
     It has the commonest form: centimetres, Y up, ZXY, and a root with no offset.
     """

@@ -5,7 +5,6 @@ agree only if that OFFSET is zero. So a joint that gains such channels gives its
 """
 
 import hashlib
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -14,6 +13,8 @@ import numpy as np
 from ...files import atomic
 from ...motion.rotations import Array
 from ...notes import Note
+from .decimals import write_rows
+from .frame_time import SLIGHT, exact_rate, likely_rate
 
 POSITIONS = ("Xposition", "Yposition", "Zposition")
 ROTATIONS = ("Xrotation", "Yrotation", "Zrotation")
@@ -25,7 +26,7 @@ ZERO = (0.0, 0.0, 0.0)
 
 @dataclass
 class BvhJoint:
-    name: str
+    name: str  # with a surrogate escape for each byte that is not UTF-8
     parent: int
     offset: Vector = ZERO
     channels: tuple[str, ...] = ()
@@ -38,31 +39,31 @@ class BvhFile:
     frame_time: float
     values: Array  # (frames, channels); NaN where the file that was read has no value
     notes: tuple[Note, ...] = ()
+    rounded: bool = False  # whether the frame time may be a usual rate's, to only a few digits
 
     @property
     def fps(self) -> float:
-        """The frame rate, as a whole number where the frame time is one rounded off."""
-        rate = 1 / self.frame_time
-        decimals = len(np.format_float_positional(self.frame_time).partition(".")[2])
-        slack = np.clip(10.0**-decimals * rate, 1e-4, 5e-3)
-        return float(round(rate)) if abs(round(rate) / rate - 1) <= slack else rate
+        return likely_rate(self.frame_time) if self.rounded else exact_rate(self.frame_time)
+
+    @property
+    def rate_is_inferred(self) -> bool:
+        return abs(self.fps / exact_rate(self.frame_time) - 1) > SLIGHT
 
     def digest(self) -> str:
         """Rendered sets are keyed by this, so the text that it hashes must never change."""
         joints = ", ".join(
-            f"BvhJoint(name={j.name!r}, parent={j.parent}, offset={j.offset}, "
+            f"BvhJoint(name={_hashed(j.name)!r}, parent={j.parent}, offset={j.offset}, "
             f"channels={j.channels}, end_sites={j.end_sites})"
             for j in self.joints
         )
-        whole = hashlib.sha256(f"([{joints}], {self.frame_time})".encode())
+        frame_time = 1 / self.fps if self.rate_is_inferred else self.frame_time
+        whole = hashlib.sha256(f"([{joints}], {frame_time})".encode())
         whole.update(np.ascontiguousarray(self.values, "<f8").data)
         return whole.hexdigest()
 
-    def columns(self) -> Iterator[dict[str, Array]]:
-        """Each joint's values by channel name, in the file's order."""
-        columns = iter(self.values.T)
-        for joint in self.joints:
-            yield {channel: next(columns) for channel in joint.channels}
+
+def _hashed(name: str) -> str:
+    return " ".join(name.encode(errors="surrogateescape").decode(errors="replace").split())
 
 
 def _number(value: float) -> str:
@@ -94,7 +95,10 @@ def hierarchy_text(joints: list[BvhJoint]) -> str:
 
 
 def write_bvh(file: BvhFile, path: Path) -> None:
-    with atomic(path) as scratch, scratch.open("w", encoding="utf-8", newline="\n") as out:
-        out.write(hierarchy_text(file.joints))
-        out.write(f"MOTION\nFrames: {len(file.values)}\nFrame Time: {_number(file.frame_time)}\n")
-        np.savetxt(out, file.values.round(6) + 0.0, fmt="%.6f")  # adding zero drops "-0"
+    frame_time = _number(file.frame_time)
+    if likely_rate(file.frame_time) != file.fps:
+        frame_time = frame_time.ljust(10, "0")  # so 0.008 is not taken for 120 fps, rounded off
+    head = f"MOTION\nFrames: {len(file.values)}\nFrame Time: {frame_time}\n"
+    with atomic(path) as scratch, scratch.open("wb") as out:
+        out.write((hierarchy_text(file.joints) + head).encode(errors="surrogateescape"))
+        write_rows(file.values, out)

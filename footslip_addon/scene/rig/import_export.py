@@ -1,13 +1,12 @@
 """A capture into the scene as an armature, and an armature out to BVH."""
 
-from dataclasses import replace
 from pathlib import Path
 
 import bpy
 import numpy as np
 from bpy.types import Action, Context, Object, Scene
 
-from ...formats.bvh.convert import NEW_SPACE, BvhMotion, blank_bvh, new_bvh, to_bvh
+from ...formats.bvh.convert import NEW_SPACE, BvhMotion, blank_like, new_bvh, to_bvh
 from ...formats.bvh.file import write_bvh
 from ...formats.capture import Capture
 from ...formats.nodes import SAME_PLACE
@@ -89,9 +88,7 @@ def export_bvh(obj: Object, scene: Scene, path: Path) -> tuple[Note, ...]:
     rig = kind(obj, scene)
     if rig.origin:
         clip = (Rig(obj, scene, local=True) if kind is Rig else rig).clip
-        like = blank_bvh(rig.origin.joints, clip.fps)
-        if abs(rig.origin.frame_time * clip.fps - 1) < 5e-3:
-            like = replace(like, frame_time=rig.origin.frame_time)
+        like = blank_like(rig.origin.joints, rig.origin.frame_time, clip.fps)
         file = to_bvh(clip, like, rig.origin.space)
     else:
         file = new_bvh(rig.clip)

@@ -1,11 +1,17 @@
+import io
 import re
+from urllib.parse import unquote_to_bytes
 
 import numpy as np
 import pytest
 
 from footslip_addon.errors import FootslipError
 from footslip_addon.formats.bvh import reader
+from footslip_addon.formats.bvh.convert import to_bvh, to_motion
+from footslip_addon.formats.bvh.decimals import write_rows
+from footslip_addon.formats.bvh.file import write_bvh
 from footslip_addon.formats.bvh.reader import parse_bvh, read_bvh
+from footslip_addon.formats.space import Space
 
 CLEAN = """HIERARCHY
 ROOT a
@@ -123,15 +129,67 @@ def test_names_keep_their_spaces_and_letters():
     )
 
 
+# Trail bytes that are {, }, a backslash, a bracket, 0x85 and 0xA0; and a space of Unicode's.
+NAMES = [name.encode("shift_jis") for name in ("ボーン", "本", "マ", "ソ腕", "ュあ", "縲\u4e00")]
+NAMES += [b"\xe3\x80\x80\x83{", "Fuß 1".encode("latin-1"), "左\u3000足".encode()]
+
+
+@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("brace", [b"\r\n{", b" {", b"{"])
+def test_names_keep_their_bytes(name, brace, tmp_path):
+    (path := tmp_path / "a.bvh").write_bytes(CLEAN.encode().replace(b"b\n  {", name + brace))
+    clip = to_motion(file := read_bvh(path)).clip
+    assert unquote_to_bytes(clip.skeleton.names[1]) == name
+    write_bvh(to_bvh(clip, file, Space()), path)
+    assert b"JOINT " + name + b"\n" in path.read_bytes()
+
+
+def test_the_digest_of_other_bytes_is_the_one_that_rendered_sets_have():
+    kept, lost = (parse_bvh(CLEAN.replace("T b", f"T {name}")) for name in ("\udc8d", "\ufffd"))
+    assert kept.digest() == lost.digest()
+
+
 def test_a_given_rate_replaces_a_zero_frame_time():
     assert parse_bvh(CLEAN.replace("0.04", "0"), fps=50).fps == 50
 
 
-@pytest.mark.parametrize(
-    ("frame_time", "fps"), [(".0083333", 120), ("0.0333", 30), ("0.033367", 29.97), ("0.03", 33.33)]
-)
-def test_rounded_frame_times_give_the_intended_rate(frame_time, fps):
-    assert parse_bvh(CLEAN.replace("0.04", frame_time)).fps == pytest.approx(fps, abs=0.004)
+RATES = {".0083333": 120, "0.0333": 30, "0.033367": 29.97, "0.04": 25, "0.02": 50, "0.004": 250}
+RATES |= {"0.033000": 30.303, "0.008000": 125, "0.03000": 33.33, "0.025": 40, "0.035": 28.571}
+INFERRED = {"0.017": 60, "0.016": 60, "0.033": 30, "0,033": 30, "3.3e-2": 30, "0.03": 30}
+INFERRED |= {"0.042": 24, "0.041": 24, "0.008": 120, "0.011": 90, "0.0042": 240}
+
+
+@pytest.mark.parametrize(("frame_time", "fps"), (RATES | INFERRED).items())
+def test_rounded_frame_times_give_the_intended_rate_and_are_kept(frame_time, fps, tmp_path):
+    file = parse_bvh(CLEAN.replace("0.04", frame_time))
+    assert file.fps == pytest.approx(fps, abs=0.004)
+    assert [note.code for note in file.notes] == ["rate_inferred"] * (frame_time in INFERRED)
+    write_bvh(to_bvh(to_motion(file).clip, file, Space()), tmp_path / "a.bvh")
+    again = read_bvh(tmp_path / "a.bvh")
+    assert (again.fps, again.frame_time) == (file.fps, float(frame_time.replace(",", ".")))
+
+
+def test_a_rate_that_was_given_is_not_taken_for_a_usual_one(tmp_path):
+    write_bvh(parse_bvh(CLEAN, fps=125), tmp_path / "a.bvh")
+    assert read_bvh(tmp_path / "a.bvh").fps == 125
+
+
+def test_rows_are_read_across_chunks(monkeypatch):
+    monkeypatch.setattr(reader, "CHUNK", 7)
+    for form in ("wrapped rows", "empty rows", "no last newline"):
+        assert np.array_equal(parse_bvh(SAVED_OTHERWISE[form]).values, parse_bvh(CLEAN).values)
+    with pytest.raises(FootslipError, match="line 20"):
+        parse_bvh(CLEAN.replace("0.25", "x"))
+
+
+def test_rows_are_written_as_printf_writes_them():
+    rng, out = np.random.default_rng(0), io.BytesIO()
+    values = rng.normal(size=(300, 7)) * 10.0 ** rng.integers(-8, 9, (300, 7))
+    values[0] = -0.0, -4e-7, 999.9999996, -1000, 1e6, -0.5, 1000.000001
+    for rows in (values, np.array([[np.nan, -1e12]])):
+        write_rows(rows, out)
+    wanted = [" ".join(f"{round(v, 6) + 0.0:.6f}" for v in row) for row in values.tolist()]
+    assert out.getvalue().decode().splitlines() == [*wanted, "nan -1000000000000.000000"]
 
 
 def test_limits(tmp_path, monkeypatch):
