@@ -94,6 +94,7 @@ _NAMES = {
     "match.detail": "animation detail",
     "match.teams": "pairing of team skills",
     "match.tick": "tracking interval",
+    "match.clock": "source of the tracks' timing",
     "match.view": "width of pitch in view",
     "match.seed": "match number",
     "render.engine": "renderer",

@@ -14,7 +14,7 @@ from ...motion.rotations import Array
 from ...words import counted, short_list
 from .player_body import BALL_RADIUS, FEET, TOE, Posture, add_kicks, lower_hips, running
 from .settings import MatchSettings
-from .tracks import HALF_PITCH, MAX_GAP, Player, Tracks
+from .tracks import HALF_PITCH, MAX_GAP, TOP_SPEED, Player, Tracks
 
 PADDING = 1.0  # seconds each side of what is shown, so that no step or kick is cut off
 IN_REACH = 0.05  # metres from the toes to the ball's surface
@@ -24,7 +24,8 @@ CAMERA = np.array([*(HALF_PITCH + 5), 20.0])  # where the camera stands
 MIN_FPS = 10  # frames a second
 PAN_SMOOTHING = 0.25  # seconds of smoothing on the camera's aim
 TEAM_COLOURS = {True: "yellow", False: "red"}  # by whether the team defends
-PLAYER_JUMP, BALL_JUMP = (14.0, 1.5), (45.0, 4.0)  # m/s and metres; a move beyond both is a cut
+# In m/s and metres. A move beyond both is a cut.
+PLAYER_JUMP, BALL_JUMP = (TOP_SPEED, 1.5), (45.0, 4.0)
 MIN_JITTER = 0.007  # metres
 NEAR_BALL = 1.3  # metres
 PULLS = (0.7, 4.0)  # m/s of running that weigh as much as looking at the ball, and as kicking it
@@ -214,12 +215,13 @@ def _animate_limbs(
 def _noise_level(places: Array) -> float:
     """The tracker's noise in (snapshots, ..., 2) places, in metres, or 0 if there is none.
 
-    It is judged by the calmest moments, since real dashes are rough too.
+    It is judged by the calmest moments, since real dashes are rough too. If even those jump, they
+    all lie beside a cut.
     """
     rough = np.abs(np.diff(places, 4, axis=0))
     rough = rough[~np.isnan(rough)]
     noise = np.quantile(rough, 0.1) / 0.1257 / np.sqrt(70) if len(rough) > 30 else 0.0
-    return float(noise) if noise > MIN_JITTER else 0.0
+    return float(noise) if MIN_JITTER < noise < PLAYER_JUMP[1] else 0.0
 
 
 def _resample(

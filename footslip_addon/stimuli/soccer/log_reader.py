@@ -2,11 +2,16 @@
 
 import math
 import re
+from array import array
 from collections.abc import Iterable
 
+import numpy as np
+
 from ...errors import FootslipError
+from .assemble import BALL, Positions, assemble
+from .clock import Clock, Stamps
 from .settings import TrackSettings
-from .tracks import Player, TrackBuilder, Tracks
+from .tracks import Player, Tracks
 
 _SHOW = re.compile(
     r"\(show\s+(\d{1,9})(?:\s+\d+)?(?:\s*\((?:pm|tm)[^()]*\))*\s*\(\s*\(b\)([^()]*)\)", re.I
@@ -22,8 +27,9 @@ _KICKING = 0x2  # in a player's state, which is 0 while it is not in the game
 
 
 def read_log(lines: Iterable[tuple[int, str]], settings: TrackSettings) -> Tracks:
-    builder, names = TrackBuilder(settings), {"l": "left", "r": "right"}
+    rows, names = array("d"), {"l": "left", "r": "right"}  # line, cycle, who, x, y, body, kick
     counts: dict[Player, int] = {}
+    players: dict[Player, int] = {}
     previous, started = math.nan, False
     for number, line in lines:
         if not (line := line.strip()).lower().startswith("(show"):
@@ -35,7 +41,8 @@ def read_log(lines: Iterable[tuple[int, str]], settings: TrackSettings) -> Track
         cycle, end = float(head[1]), head.end()
         if cycle < previous:
             raise FootslipError(f"cycle {cycle:.0f} comes after cycle {previous:.0f}", number)
-        builder.add(number, cycle, None, *_numbers(head[2], (4,), "the ball", number)[:2])
+        ball = _numbers(head[2], (4,), "the ball", number)[:2]
+        rows.extend((number, cycle, BALL, *ball, math.nan, 0))
         while player := _PLAYER.match(line, end):
             end, who = player.end(), (names[player[1].lower()], str(int(player[2])))
             values = _numbers(player[4], (6, 8), f"{who[0]} player {who[1]}", number)
@@ -44,16 +51,21 @@ def read_log(lines: Iterable[tuple[int, str]], settings: TrackSettings) -> Track
             kicked = int(counter[1]) > counts.get(who, math.inf) if counter else state & _KICKING
             counts[who] = int(counter[1]) if counter else 0
             if state:
-                builder.add(number, cycle, who, values[0], values[1], values[4], 0)
+                index = players.setdefault(who, len(players))
+                rows.extend((number, cycle, index, values[0], values[1], values[4], 0))
             if state and kicked and started:
-                builder.add(number, previous, who, math.nan, math.nan, math.nan, 1)
+                rows.extend((number, previous, index, math.nan, math.nan, math.nan, 1))
         if (rest := line[end:].strip()) != ")":
             cause = f'cannot be read from "{rest[:30]}"' if rest else "is cut short"
             raise FootslipError(f"this show line {cause}", number)
         previous, started = cycle, True
     if not started:
         raise FootslipError("the log has no show lines")
-    return builder.build(settings.tick)
+    table = np.frombuffer(rows).reshape(-1, 7)
+    clock = Clock(Stamps("cycle", table[:, 1]))
+    found = table[:, 0], table[:, 3:5], table[:, 5], table[:, 6] > 0
+    positions = Positions(list(players), table[:, 2].astype(int), clock.snapshots, *found)
+    return assemble(positions, clock, settings)
 
 
 def _numbers(text: str, counts: tuple[int, ...], whose: str, line: int) -> list[float]:
@@ -61,7 +73,7 @@ def _numbers(text: str, counts: tuple[int, ...], whose: str, line: int) -> list[
         values = list(map(float, text.split()))
     except ValueError:
         values = []
-    if len(values) not in counts or not math.isfinite(sum(values)):
+    if len(values) not in counts or not all(abs(value) < 1e15 for value in values):
         cause = f'{whose} needs {counts[0]} numbers, and has "{text.strip()[:60]}"'
         raise FootslipError(cause, line)
     return values

@@ -17,10 +17,24 @@ SKILLS = {
 @dataclass(frozen=True)
 class TrackSettings(Settings):
     columns: str = option(
-        "", "Columns", "Your table's column names, as in cycle=Frame, player_x=X, player_y=Y"
+        "", "Columns", "Your table's column names, as in time=Clock, player_x=X, player_y=Y"
     )
     tick: float = option(
-        0.1, "Tick", "The time between cycles", limits=(0.001, 2), slider=(0.02, 0.2), unit="s"
+        0.1,
+        "Tick",
+        "The time between cycles or frames, for a file that has no times",
+        limits=(0.001, 2),
+        slider=(0.02, 0.2),
+        unit="s",
+    )
+    clock: str = option(
+        "auto",
+        "Clock",
+        "What sets the speed of play",
+        choices={
+            "auto": "The table's times, if it has any",
+            "ticks": "Its frame numbers, or its times if they are whole numbers, counted in ticks",
+        },
     )
     scale: float = option(1.0, "Scale", "Metres per unit of the file", limits=(1e-4, 1e3))
     pitch: str = option(

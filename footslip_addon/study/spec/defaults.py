@@ -10,7 +10,7 @@ from ...stimuli.crowd.settings import CrowdSettings
 from ...stimuli.settings import StageSettings
 from ...stimuli.soccer.settings import MatchSettings
 from .design import Cell
-from .settings import GENERATORS, SECOND, Value, Values, is_amount, option_of
+from .settings import GENERATED, GENERATORS, SECOND, Value, Values, is_amount, option_of
 
 _STAGE = StageSettings().stage
 _WALK_STYLE = WalkSettings().style
@@ -44,6 +44,8 @@ def _defaults(values: Values, has_levels: bool, second_colour: str) -> dict[str,
         defaults["stage.stage"] = _STAGE
     if values.get("match.file"):
         defaults["match.view"] = MatchSettings().view
+    if values.get("match.file", GENERATED) not in ("", GENERATED):
+        defaults["match.clock"] = MatchSettings().clock
     if any(key.startswith(f"{SECOND}.") for key in values):
         defaults[f"{SECOND}.character.colour"] = second_colour
     if has_levels and any(_may_bring_slip(key, value) for key, value in values.items()):

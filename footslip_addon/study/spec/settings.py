@@ -105,6 +105,7 @@ class CrowdSection(CrowdSettings):
 class MatchSection(MatchSettings):
     file: str = option("", "File", f"Tracks to show in place of any character, or {GENERATED}")
     view: float = redeclared(MatchSettings, "view", 30.0)  # version 1's; see `defaults`
+    clock: str = redeclared(MatchSettings, "clock", "ticks")  # likewise
 
 
 @dataclass(frozen=True)

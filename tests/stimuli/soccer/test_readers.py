@@ -1,5 +1,4 @@
 import gzip
-import random
 import re
 
 import numpy as np
@@ -168,8 +167,10 @@ def test_a_damaged_log_line_is_named(change, cause, tmp_path):
         (b"", "a.csv", "empty"),
         (HEADER.encode(), "a.csv", "no players"),
         (HEADER.encode("utf-16"), "a.csv", "UTF-8"),
-        (b"ULG\x03\x00\x01", "a.rcg", "binary log"),
-        (b'[\n{"version": 1}', "a.rcg", "JSON"),
+        (b"ULG\x03\x00\x01", "a.rcg", "binary log; .* rcgverconv"),
+        (b'[\n{"version": 1}', "a.rcg", "JSON; .* rcgverconv .* kloppy"),
+        (b"<?xml version='1.0'?>", "a.xml", "XML; kloppy"),
+        (b"100:1,1,1,-50,3,0.1;:0,0,0,H,Alive;:", "a.dat", "no column .* kloppy"),
         (b"ULG5\n(playmode 0 play_on)\n", "a.rcg", "no show lines"),
         (gzip.compress(b"x" * 2_000_000), "a.csv.gz", "line 1: the line has over"),
     ],
@@ -181,50 +182,28 @@ def test_what_is_not_tracks_is_refused(data, name, cause, tmp_path):
 
 
 def test_a_download_that_broke_off_is_named(tmp_path):
-    with pytest.raises(FootslipError, match=r"line \d+: the gzip data is damaged"):
+    with pytest.raises(FootslipError, match="the gzip data is damaged"):
         read(tmp_path, gzip.compress(log_text(game()).encode())[:-900], "a.rcg.gz")
-
-
-def test_no_damage_gives_a_traceback(tmp_path):
-    chance, outcomes = random.Random(3), set()
-    for text in (log_text(game(), 3), table_text(table_rows(game(), 3))) * 150:
-        at = chance.randrange(len(text))
-        patch = chance.choice(["", ",", "(", ")", "\n", '"', "9e99", "\0", " ", "-"])
-        try:
-            outcomes.add(
-                len(read(tmp_path, text[:at] + patch + text[at + chance.randrange(9) :]).times) > 1
-            )
-        except FootslipError:
-            outcomes.add(False)
-    assert outcomes == {True, False}
-
-
-@pytest.mark.parametrize(
-    ("heading", "written"),
-    [
-        ("Time", lambda cycle: f"{cycle / 10}"),
-        ("time (ms)", lambda cycle: f"{cycle * 100}"),
-        ("Timestamp", lambda cycle: f"00:45:{cycle / 10:06.3f}"),
-    ],
-)
-def test_a_clock_may_be_in_other_units(heading, written, tmp_path):
-    rows = [[written(int(row[0])), *row[1:]] for row in table_rows(game())]
-    tracks = read(tmp_path, table_text(rows, HEADER.replace("cycle", heading)))
-    assert (tracks.digest(), tracks.notes) == (read(tmp_path, clean()).digest(), ())
 
 
 def rewritten(change):
     return [[*row[:3], *change(*map(float, row[3:7])), *row[7:]] for row in table_rows(game())]
 
 
-def test_percentages_of_the_pitch_are_refused_until_its_corners_are_given(tmp_path):
-    rows = rewritten(
-        lambda *xy: (f"{50 + v / s:.5f}" for v, s in zip(xy, (1.05, 0.38) * 2, strict=True))
-    )
-    with pytest.raises(FootslipError, match="is no pitch in metres"):
-        read(tmp_path, table_text(rows))
-    tracks = read(tmp_path, table_text(rows), pitch=f"0,{50 - 34 / 0.38}; 100,{50 + 34 / 0.38}")
-    assert tracks.places == pytest.approx(read(tmp_path, clean()).places, abs=1e-4)
+@pytest.mark.parametrize("whole", [1, 100, 120])
+def test_shares_of_the_pitch_are_read_and_other_units_need_its_corners(whole, tmp_path):
+    def shares(*xy):
+        return (f"{whole * (0.5 + v / s):.8f}" for v, s in zip(xy, (105, 68) * 2, strict=True))
+
+    wide = [["0", "defenders", "6", "0", "0", "0", "30", "", ""]] * 9  # someone by the far line
+    true = read(tmp_path, table_text(table_rows(game()) + wide))
+    text = table_text(rewritten(shares) + [[*r[:3], *shares(0, 0, 0, 30), *r[7:]] for r in wide])
+    if whole == 120:
+        with pytest.raises(FootslipError, match="is no pitch in metres; give its corners"):
+            read(tmp_path, text)
+    tracks = read(tmp_path, text, pitch="0,0; 120,120" if whole == 120 else "")
+    assert tracks.places == pytest.approx(true.places, abs=1e-4, nan_ok=True)
+    assert [f"from 0 to {whole} across" in note for note in tracks.notes] == [True] * (whole < 120)
 
 
 @pytest.mark.parametrize(

@@ -6,6 +6,7 @@ import pytest
 from footslip_addon.errors import FootslipError
 from footslip_addon.formats.bvh.convert import new_bvh
 from footslip_addon.formats.bvh.file import write_bvh
+from footslip_addon.stimuli.soccer.load import load_tracks
 from footslip_addon.study.plan.motions import MotionCache
 from footslip_addon.study.spec.reader import read_study
 from footslip_addon.study.spec.shots import shot_of
@@ -59,6 +60,17 @@ def test_only_version_2_has_the_new_looks(version, looks, tmp_path):
     kinds = ("second.place.left = 2", "crowd = 5", "match = 'generated'")
     (pair,), (crowd,), (match,) = (shots(tmp_path, f"version = {version}\n{k}") for k in kinds)
     assert (pair.characters[1].character.colour, crowd.crowd.tops, match.match.view) == looks
+
+
+@pytest.mark.parametrize(("version", "step"), [(1, 0.1), (2, 0.04)])
+def test_only_version_2_plays_a_table_at_the_speed_of_its_times(version, step, tmp_path):
+    (tmp_path / "a.csv").write_text(
+        "frame,time,ball_x,ball_y,l1_x,l1_y\n0,0,0,0,9,9\n1,0.04,0,0,9,9"
+    )
+    (shot,) = shots(tmp_path, f"version = {version}\nmatch = 'a.csv'")
+    tracks = load_tracks(shot.match.file, shot.match)
+    assert tracks.times[1] == step
+    assert any('set clock to "auto"' in note for note in tracks.notes) == (version == 1)
 
 
 def test_the_second_colour_is_one_for_the_set_and_no_stages(tmp_path):

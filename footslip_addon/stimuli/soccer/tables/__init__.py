@@ -1,0 +1,1 @@
+"""Tables of tracks, as trackers, converters and spreadsheets write them."""
