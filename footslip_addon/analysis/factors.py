@@ -1,9 +1,10 @@
 """Which of the factors of some conditions tell them apart."""
 
-from collections.abc import Container
+from collections.abc import Container, Iterable
 from typing import Any
 
-from ..experiment.schema import Condition, Factors
+from ..experiment.schema import Condition, Factors, Protocol
+from ..study.spec.design import levels_by_factor
 from .terms import Terms, graded
 
 ABSENT = "none"  # the level of a factor that a cell lacks
@@ -11,6 +12,12 @@ ABSENT = "none"  # the level of a factor that a cell lacks
 
 def levels_in(cells: list[Factors], factor: str) -> list[Any]:
     return list(dict.fromkeys(cell.get(factor, ABSENT) for cell in cells))
+
+
+def every_level(protocols: Iterable[Protocol]) -> dict[str, list[Any]]:
+    """By factor, of the clips and of the conditions."""
+    parts = (x for each in protocols for x in (*each["clips"], *each["conditions"]))
+    return levels_by_factor(each["factors"] for each in parts)
 
 
 def varying(cells: list[Factors]) -> list[str]:

@@ -13,9 +13,11 @@ from ..study.plan.plan import make_plan, versions_with
 from ..study.run.folder import MANIFEST, SetFolder
 from ..study.spec.experiment import Analysis, settings_in
 from ..study.spec.reader import read_header, read_study
+from .factors import every_level
 from .pseudonyms import Pseudonyms
 from .sample import Participant, Sample, select_sample
 from .settings import Selection
+from .short_paths import without_folders
 
 
 @dataclass(frozen=True)
@@ -54,13 +56,17 @@ def open_sample(folder: Path, selection: Selection) -> Sample:
         rendered.save_tables()
         manifest, tables, notes = rendered.manifest, rendered.tables, rendered.notes
         title = manifest["title"]
+    if selection.anonymous:
+        hidden = Pseudonyms(sessions)
+        read = [(hidden.session(s, editions[s.edition]), t, f) for s, t, f in read]
+        editions = {name: hidden.protocol(each) for name, each in editions.items()}
+        levels = every_level(editions.values())
+        editions, tables, manifest = without_folders([editions, tables, manifest], levels)
     with errors_in(folder):
         experiment, analysis = settings_in(tables)
         # Simulated observers give the answer that is counted, whichever that is.
         corrections = Corrections(editions, sessions, None if selection.simulated else experiment)
         if selection.anonymous:
-            hidden = Pseudonyms(sessions)
-            read = [(hidden.session(s, editions[s.edition]), t, f) for s, t, f in read]
             analysis = replace(analysis, exclude=hidden.excluded(analysis))
         people = [
             Participant(s, corrections.trials(s, trials), faults, s.edition in corrections.changed)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any, NamedTuple
 
 from ..files import Json, write_csv
 from ..study.run.manifest import factor_columns
@@ -11,6 +12,19 @@ from .schema import Protocol, Rules, Stimulus, Trial
 from .session.session import is_right, penalties
 from .sets import current_experiment
 from .store import SessionRecord, reading
+
+
+class Visit(NamedTuple):
+    session: SessionRecord
+    trials: list[Trial]
+    faults: int  # showings that failed
+    marks: Json  # columns that follow the participant's name in both tables
+
+
+class Table(NamedTuple):
+    header: list[str]
+    rows: Iterator[list[Any]]
+    factors: dict[str, str]  # the factor that a column holds, for those that hold one
 
 
 def participants_path(trials: Path) -> Path:
@@ -26,20 +40,28 @@ def write_tables(database: Path, simulated: bool, path: Path) -> tuple[int, int]
     # Simulated observers give the answer that is counted, whichever that is.
     study = None if simulated else current_experiment(database.parent.parent)
     corrections = Corrections(protocols, sessions, study)
+    visits = []
+    for session, stored, faults in read:
+        marks = {"simulated": simulated}
+        if corrections.changed:
+            marks["rescored"] = session.edition in corrections.changed
+        visits.append(Visit(session, corrections.trials(session, stored), len(faults), marks))
+    answers, people = tables_of(visits, corrections.editions)
+    write_csv(path, answers.header, answers.rows)
+    write_csv(participants_path(path), people.header, people.rows)
+    return len(sessions), sum(len(trials) for _, trials, _ in read)
+
+
+def tables_of(visits: list[Visit], editions: dict[str, Protocol]) -> tuple[Table, Table]:
+    """Of the answers, and of the participants."""
     answers: list[tuple[Json, Json]] = []
     people: list[tuple[Json, Json]] = []
-    for session, stored, faults in read:
-        trials = corrections.trials(session, stored)
-        who = {"participant": session.participant, "simulated": simulated}
-        if corrections.changed:
-            who["rescored"] = session.edition in corrections.changed
-        people.append((who | _participant(session, trials, len(faults)), {}))
-        for trial in trials:
-            rows = _rows(corrections.editions[session.edition], trial)
-            answers += [(who | {"edition": session.edition} | row, own) for row, own in rows]
-    _write(path, answers)
-    _write(participants_path(path), people)
-    return len(sessions), sum(len(trials) for _, trials, _ in read)
+    for session, trials, faults, marks in visits:
+        who = {"participant": session.participant} | marks
+        people.append((who | _participant(session, trials, faults), {}))
+        who["edition"], protocol = session.edition, editions[session.edition]
+        answers += [(who | row, own) for trial in trials for row, own in _rows(protocol, trial)]
+    return _table(answers), _table(people)
 
 
 def _participant(session: SessionRecord, trials: list[Trial], faults: int) -> Json:
@@ -112,7 +134,7 @@ def _from_one(number: int | None) -> int | None:
     return None if number is None else number + 1
 
 
-def _write(path: Path, rows: list[tuple[Json, Json]]) -> None:
+def _table(rows: list[tuple[Json, Json]]) -> Table:
     own = list({"participant": None} | {name: None for row, _ in rows for name in row})
     factors = list({name: None for _, levels in rows for name in levels})
     cut = own.index("level") if "level" in own else len(own)
@@ -120,4 +142,5 @@ def _write(path: Path, rows: list[tuple[Json, Json]]) -> None:
         [*map(row.get, own[:cut]), *map(levels.get, factors), *map(row.get, own[cut:])]
         for row, levels in rows
     )
-    write_csv(path, [*own[:cut], *factor_columns(factors, own), *own[cut:]], lines)
+    columns = dict(zip(factor_columns(factors, own), factors, strict=True))
+    return Table([*own[:cut], *columns, *own[cut:]], lines, columns)

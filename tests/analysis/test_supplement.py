@@ -67,6 +67,39 @@ def test_an_archive_has_all_that_was_shown_and_answered_and_names_nobody(
     assert b"anon-03" in files["report.html"] and json.loads(files["manifest.json"])["complete"]
 
 
+def test_an_archive_has_no_folder_no_large_typed_number_and_no_time(tmp_path, footslip):
+    """A factor that is named like a private column does not make that column public."""
+    for method in ("real", "ours"):
+        (home := tmp_path / "Jane Roe" / method).mkdir(parents=True)
+        (home / "walk.bvh").touch()
+    files = [str(tmp_path / "Jane Roe" / method / "walk.bvh") for method in ("real", "ours")]
+    folder = unrendered_set(
+        tmp_path,
+        f"motion.file = {json.dumps(files)}\n"
+        "factors.time = [{ name = 'day', stage = 'grid' }, { name = 'night', stage = 'plain' }]\n"
+        "[experiment]\ntask = 'rating'\nrepeats = 1\nquestions = [\n"
+        "{ name = 'age', text = 'Age?', number = true },\n"
+        "{ name = 'zip', text = 'Postcode?', number = true }]",
+    )
+    manifest = json.loads((folder / "manifest.json").read_text())
+    for clip in manifest["clips"]:
+        clip["settings"]["motion.file"] = "walk.bvh"  # as a render leaves it
+    (folder / "manifest.json").write_text(json.dumps(manifest))
+    take_part(folder, "Zelda", [31, 90817])
+    assert footslip("export set --format archive")[0] == 0
+    with zipfile.ZipFile(folder / "results/archive.zip") as archive:
+        texts = {name: archive.read(name).decode() for name in archive.namelist()}
+    for name, text in texts.items():
+        assert not re.search(r"Jane|\b90817\b|\d{4}-\d\d-\d\dT", text), name
+    short = ["real/walk.bvh", "ours/walk.bvh"]
+    assert tomllib.loads(texts["study.toml"])["motion"]["file"] == short
+    rows = rows_of(texts["trials.csv"].encode())
+    assert {row["motion.file"] for row in rows} == {*short}
+    assert {row["factor_time"] for row in rows} == {"day", "night"}
+    asked = json.loads(texts["results.json"])["questionnaire"]
+    assert [(each["name"], each["mean"]) for each in asked] == [("age", 31)]
+
+
 def test_an_archive_is_refused_if_it_would_not_be_what_people_saw(folder, footslip):
     study = folder.parent / "study.toml"
     text = study.read_text()

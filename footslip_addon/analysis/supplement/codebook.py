@@ -1,6 +1,8 @@
 """What each column of the exported tables holds. A column that is not here is not published."""
 
+from ...experiment.csv_export import Table
 from ...experiment.schema import Protocol
+from ..factors import every_level
 
 _SIZE = "in CSS pixels"
 COLUMNS = {
@@ -28,6 +30,7 @@ COLUMNS = {
     "higher": "The scale that was judged higher",
     "score": "1 for the answer that is counted and 0 for any other, or a sorted clip's error, "
     "or the left clip's share of the win: 1, 0, or 0.5 for a tie",
+    "prompt": "The name of the prompt that both clips show",
     "prompt_text": "The text that was shown above the two clips",
     "left": "The method whose clip was on the left",
     "right": "The method whose clip was on the right",
@@ -56,17 +59,14 @@ COLUMNS = {
 }
 
 
-def study_columns(protocols: list[Protocol]) -> dict[str, str]:
-    """Its factors, and the questions that were answered from a list in every edition."""
-    levels: dict[str, dict[str, None]] = {}
-    for each in (x for p in protocols for x in (*p["clips"], *p["conditions"])):
-        for name, level in each["factors"].items():
-            levels.setdefault(name, {})[str(level)] = None
-    found = {}
-    for name, own in levels.items():
-        found[name] = found[f"factor_{name}"] = f"A factor, with the levels {', '.join(own)}"
+def meanings_of(table: Table, protocols: list[Protocol]) -> dict[str, str]:
+    """By column, for those that are published. A question's is, if it was always from a list."""
+    levels = every_level(protocols)
     questions = [each for protocol in protocols for each in protocol["rules"]["questions"]]
     typed = {each["name"] for each in questions if not each["choices"]}
+    known = dict(COLUMNS)
     for one in (question for question in questions if question["name"] not in typed):
-        found[f"question_{one['name']}"] = f"{one['text']} One of: {', '.join(one['choices'])}"
-    return found
+        known[f"question_{one['name']}"] = f"{one['text']} One of: {', '.join(one['choices'])}"
+    for column, name in table.factors.items():
+        known[column] = f"A factor, with the levels {', '.join(map(str, levels[name]))}"
+    return {column: known[column] for column in table.header if column in known}
