@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import stats
+import scipy
 
 from ..experiment.schema import Trial
 from ..motion.rotations import Array
@@ -56,7 +56,7 @@ def agreement_of(sample: Sample) -> Agreement | None:
 
 def _spearman(truths: Array, ratings: Array) -> float | None:
     truths, ratings = truths.ravel(), ratings.ravel()
-    return stats.spearmanr(truths, ratings)[0] if varies(truths) and varies(ratings) else None
+    return scipy.stats.spearmanr(truths, ratings)[0] if varies(truths) and varies(ratings) else None
 
 
 def _participant(

@@ -70,7 +70,7 @@ def participant_summaries(sample: Sample) -> list[ParticipantSummary]:
         who = each.name, each.name in sample.trials, each.session.edition
         quick = sum(time < QUICKEST_MS for time in times)
         judged = (
-            sample.chance.participants.get(each.name),
+            sample.fits.chance.participants.get(each.name),
             sample.fits.false_alarms.percent(each.name),
         )
         rows.append(

@@ -42,7 +42,7 @@ def pooled_motions(sample: Sample) -> list[PooledMotion]:
     names = condition_names(rounded(protocol["conditions"])) if keys else []
     for index, name in enumerate(names):
         for key in keys:
-            if groups := _by_motion(protocol, sample.by_condition[index], key):
+            if groups := _by_motion(protocol, sample.fits.trials[index], key):
                 found += _figures(sample, index, name, groups)
     return found
 
@@ -104,7 +104,7 @@ def _figures(
         rows.append(PooledMotion(*about, mean, None, None, condition["unit"], ""))
     if not has_threshold(rules, condition):
         return rows
-    unproven = sample.chance.unproven.get(index, ())
+    unproven = sample.fits.chance.unproven.get(index, ())
     judged = {
         motion: [trial for who, own in people.items() if who not in unproven for trial, _ in own]
         for motion, people in groups.items()

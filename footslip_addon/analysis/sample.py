@@ -3,7 +3,6 @@
 from collections import Counter
 from dataclasses import dataclass, field
 from enum import Enum
-from functools import cached_property
 
 from ..errors import FootslipError
 from ..experiment.conditions import described
@@ -18,8 +17,7 @@ from .display_sizes import odd_sizes
 from .editions import EditionMap, IncompatibleError
 from .serialize import UNSTORED
 from .settings import Selection
-from .thresholds.counts import TrialsByName, by_condition, threshold_counts
-from .thresholds.guessing import ChanceTests, chance_tests
+from .thresholds.counts import TrialsByName
 from .thresholds.limits import runs_of
 from .thresholds.study_fits import StudyFits
 from .wording import p_text
@@ -78,7 +76,7 @@ class Sample:
     edition: str = ""  # the one that is analysed
     trials: TrialsByName = field(default_factory=dict)
     exclusions: list[Exclusion] = field(default_factory=list)
-    chance: ChanceTests = field(default_factory=ChanceTests)  # before guessers were left out
+    fits: StudyFits = field(init=False)
 
     @property
     def protocol(self) -> Protocol:
@@ -96,13 +94,17 @@ class Sample:
     def rescored(self) -> list[str]:
         return [each.name for each in self.included if each.rescored]
 
-    @cached_property
-    def by_condition(self) -> list[TrialsByName]:
-        return by_condition(self.protocol, self.trials)
+    def used_sessions(self) -> dict[str, Participant]:
+        """For each person, the session that they finished, or else their last."""
+        used: dict[str, Participant] = {}
+        for each in self.participants:
+            if each.person not in used or not used[each.person].session.finished:
+                used[each.person] = each
+        return used
 
-    @cached_property
-    def fits(self) -> StudyFits:
-        return StudyFits(self.protocol, self.analysis, self.trials, self.chance)
+
+def fails_catches(right: int, count: int, analysis: Analysis) -> bool:
+    return 100 * right < analysis.least_catch * count
 
 
 def catches_right(who: Participant, analysis: Analysis) -> tuple[int, int]:
@@ -117,9 +119,9 @@ def _dropped_frames(trial: Trial, analysis: Analysis) -> bool:
 
 
 def select_sample(sample: Sample, selection: Selection) -> None:
-    """Fills in the edition, trials, exclusions and notes of a sample that has its participants."""
+    """Fills in the rest of a sample that has its participants."""
     everyone, editions, analysis = sample.participants, sample.editions, sample.analysis
-    named, latest = _named(sample, selection), {each.person: each for each in everyone}
+    named, used = _named(sample, selection), sample.used_sessions()
     reasons, screened = {}, {}
     for each in everyone:
         if cause := named.get(normalized_id(each.name)) or named.get(each.person):
@@ -128,7 +130,7 @@ def select_sample(sample: Sample, selection: Selection) -> None:
             # Each step went the wrong way, so their trials stayed at the ends of the levels.
             cause = "was led away from their threshold, as experiment.seen was wrong at the time"
             reasons[each.name] = ExclusionKind.WRONG_ANSWER, cause
-        elif reason := _unfit(each, latest[each.person], analysis, selection):
+        elif reason := _unfit(each, used[each.person], analysis, selection):
             reasons[each.name] = reason
         else:
             screened[each.name] = _screened(each, editions[each.session.edition], analysis)
@@ -162,8 +164,8 @@ def select_sample(sample: Sample, selection: Selection) -> None:
         for name, count in others.items()
     ]
     _exclude_odd_sizes(sample)
-    if analysis.guessing:
-        _exclude_guessers(sample)
+    sample.fits = StudyFits(sample.protocol, analysis, sample.trials)
+    _exclude_guessers(sample)
     sample.notes += _rescoring_notes(sample)
 
 
@@ -211,13 +213,12 @@ def _rescoring_notes(sample: Sample) -> list[str]:
 
 
 def _exclude_guessers(sample: Sample) -> None:
-    everyone = sample.trials
-    sample.chance = chance_tests(sample.rules, threshold_counts(sample.protocol, everyone))
-    sample.trials = sample.chance.without_guessers(everyone)
-    if sample.chance.guessers == everyone.keys():
+    chance, left_out = sample.fits.chance, sample.fits.left_out
+    if chance.guessers and not left_out:
         sample.notes.append("Guessing explains every participant's answers.")
-    for name in (name for name in everyone if name not in sample.trials):
-        p = p_text(sample.chance.participants[name])
+    for name in [name for name in sample.trials if name in left_out]:
+        del sample.trials[name]
+        p = p_text(chance.participants[name])
         cause = f"gave answers that rise with the level no more than guesses do, p = {p}"
         _exclude(sample, name, ExclusionKind.GUESSING, cause)
 
@@ -257,18 +258,20 @@ def _named(sample: Sample, selection: Selection) -> dict[str, str]:
 
 
 def _unfit(
-    who: Participant, latest: Participant, analysis: Analysis, selection: Selection
+    who: Participant, used: Participant, analysis: Analysis, selection: Selection
 ) -> tuple[ExclusionKind, str] | None:
-    """Why someone is left out, if they are. `latest` is the same person's last session."""
+    """Why someone is left out, if they are. `used` is the same person's session that counts."""
     if not who.session.finished and not selection.unfinished:
         trials = counted(len(who.trials), "trial")
         return ExclusionKind.UNFINISHED, f"did not finish, and stopped after {trials}"
     right, count = catches_right(who, analysis)
-    if 100 * right < analysis.least_catch * count:
+    if fails_catches(right, count, analysis):
         cause = f"got {right} of {count} catch trials right, under {analysis.least_catch:g}%"
         return ExclusionKind.CATCH_TRIALS, cause
-    if latest is not who:
-        return ExclusionKind.UNFINISHED, f"did not finish, and began again as {latest.name}"
+    if used is not who:
+        is_earlier = who.session.id < used.session.id
+        again = "did not finish, and began again" if is_earlier else "had already taken part"
+        return ExclusionKind.UNFINISHED, f"{again} as {used.name}"
     return None
 
 

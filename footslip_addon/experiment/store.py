@@ -173,12 +173,12 @@ class Store:
         for number, error in self.faults(session):
             errors.setdefault(number, []).append(error)
         query = "SELECT number, time, trial, playback FROM trials WHERE session = ? ORDER BY number"
-        return [
-            loads(trial)
-            | {"number": number, "time": time, "playback": loads(playback)}
-            | {"errors": errors.get(number, [])}
-            for number, time, trial, playback in self._run(query, (session.id,))
-        ]
+        rows = self._run(query, (session.id,)).fetchall()
+        # As one document they are read twice as fast, and share the strings of their keys.
+        read = loads(f"[{','.join(f'[{trial},{playback}]' for _, _, trial, playback in rows)}]")
+        for (number, time, *_), (trial, playback) in zip(rows, read, strict=True):
+            trial.update(number=number, time=time, playback=playback, errors=errors.get(number, []))
+        return [trial for trial, _ in read]
 
 
 @contextmanager

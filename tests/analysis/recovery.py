@@ -49,13 +49,15 @@ def _studies(population, analysis, studies):
     """Each study's observers by name, and its summary of each condition."""
     size = population.settings.participants
     for study in range(studies):
+        guessers = population.guessers_among(size)
         observers = {
-            str(k): Observer(population, k) for k in range(study * size, (study + 1) * size)
+            str(k): Observer(population, k, k % size in guessers)
+            for k in range(study * size, (study + 1) * size)
         }
         tests = {
             n: [t for t in o.run_session() if t["kind"] == "test"] for n, o in observers.items()
         }
-        fits = StudyFits.screened(population.protocol, analysis, tests)
+        fits = StudyFits(population.protocol, analysis, tests)
         yield observers, [fits.summary(index) for index in fits.counts]
 
 

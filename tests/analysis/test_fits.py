@@ -6,6 +6,7 @@ import pytest
 import statsmodels.api as sm
 from scipy import optimize, special, stats
 
+from footslip_addon.analysis.report.plots import curve_through
 from footslip_addon.analysis.settings import Simulation
 from footslip_addon.analysis.simulate.observers import Observer, Population
 from footslip_addon.analysis.stats.intervals import mean_of
@@ -114,6 +115,13 @@ def test_a_sharp_observer_has_a_bracketed_pse_and_only_a_bound_on_the_jnd(lapse)
     assert found.jnd is None and np.prod(rightly**8) == pytest.approx(0.05, abs=0.015)
     several = summary([0, 0, 0, 8, 8, 8, 8], [0, 0, 8, 8, 8, 8, 8], [0, 1, 4, 7, 8, 8, 8])
     assert several.threshold.value == pytest.approx(20, abs=0.5) and several.jnd is None
+
+
+def test_a_sharp_fit_is_drawn_near_the_level_that_was_sometimes_seen():
+    shares = np.array([0, 0, 0.25, 1, 1, 1, 1])
+    (own,) = summary(8 * shares).participants
+    assert own.status == fits.SHARP
+    assert curve_through(Curve(lapse=0.02), own, QUICK) == pytest.approx(shares, abs=0.12)
 
 
 def test_by_default_one_lapse_at_the_top_does_not_wreck_the_fit():

@@ -1,6 +1,13 @@
 """Who is counted, through the command."""
 
+import json
+import sqlite3
+from contextlib import closing
+
 import pytest
+
+from footslip_addon.analysis.settings import Selection
+from footslip_addon.analysis.sources import open_sample
 
 from ..support.experiments import asking, preset, unrendered_set
 from .observers import add_participant, causes, logistic, saying, sharp
@@ -155,3 +162,17 @@ def test_a_choice_that_is_counted_the_wrong_way_round_is_said_to_fall(tmp_path, 
     folder = unrendered_set(tmp_path, preset("quick", ('"yes-no"', '"choice"')))
     add_participant(folder, "ann", saying(lambda trial: trial["level"] < 25 and trial["seen"]))
     assert analyzed()["thresholds"][0]["status"] == "no fit: the answers fall"
+
+
+def test_a_finished_visit_counts_though_its_participant_began_another(tmp_path):
+    """As on JATOS, if the first tab is finished after the second has been imported."""
+    folder = unrendered_set(
+        tmp_path, preset("quick", ("[analysis]", "[analysis]\nguessing = false"))
+    )
+    add_participant(folder, "ann", logistic(20))
+    add_participant(folder, "ann (2)", logistic(20), stop=10)
+    with closing(sqlite3.connect(folder / "results/results.sqlite")) as database, database:
+        details = json.dumps({"first_visit": "ann"})
+        database.execute("UPDATE sessions SET details = ? WHERE id = 2", (details,))
+    for unfinished in (False, True):
+        assert [*open_sample(folder, Selection(unfinished=unfinished)).trials] == ["ann"]

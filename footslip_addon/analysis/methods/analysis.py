@@ -19,7 +19,7 @@ from .prose import D_PRIME, observer, quoted, share_name, size_rule
 
 def analysis(sample: Sample, found: Findings) -> Iterator[str]:
     yield from _trials(sample, found)
-    if sample.chance.participants:
+    if sample.fits.chance.participants:
         yield from _guessing(sample)
     if found.runs:
         yield from _runs(sample, found)
@@ -72,7 +72,7 @@ def _losses(sample: Sample, total: int) -> Counter[str]:
 
 
 def _guessing(sample: Sample) -> Iterator[str]:
-    who, own = observer(sample), guessing.LENIENT.get(sample.rules["procedure"], guessing.USUAL)
+    who, own = observer(sample), guessing.level_within_condition(sample.rules["procedure"])
     yield (
         "To rule out guessing, the likelihood ratio of a rising curve to a flat line was compared "
         f"with that of {guessing.GUESSERS:,} simulated guessers under the same procedure. A "
@@ -185,6 +185,8 @@ def _intervals(sample: Sample, found: Findings) -> Iterator[str]:
     }
     if used := [words for basis, words in ways.items() if basis in bases]:
         yield f"Confidence intervals (CI) are {', or '.join(used)}."
+        if any(each.jnd and each.jnd.basis == "participants" for each in found.curves):
+            yield "Those of mean JNDs are instead by Cox's method for log-normal values."
         if found.false_alarms and any(each.summary.threshold for each in found.thresholds):
             yield "They include the uncertainty of the false-alarm rate."
     if bases & {"trials", "runs"}:

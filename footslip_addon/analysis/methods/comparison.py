@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 
 from ...words import counted
-from ..ranking.clustered import LEVEL
 from ..ranking.comparison import Comparison
 from ..ranking.metrics import Predictor
 from ..ranking.wording import verdict
 from ..sample import Sample
+from ..stats.comparisons import SIGNIFICANT
 from ..wording import listed
 from .prose import MOST_LISTED, observer, p_value, quoted, sentence, were, with_interval
 
@@ -36,8 +36,8 @@ def ranking_method(sample: Sample, found: Comparison) -> Iterator[str]:
     for noun in ("participant", "prompt"):
         if noun not in found.basis:
             yield f"With one {noun.replace('participant', who)}, they say nothing of others."
-    holm = ", with Holm's correction" if len(found.pairs) > 1 else ""
-    yield f"Strengths were compared in pairs at a two-sided level of {LEVEL}{holm}."
+    holm = ", with Holm's correction of p but not of the intervals" if found.pairs[1:] else ""
+    yield f"Strengths were compared in pairs at a two-sided level of {SIGNIFICANT}{holm}."
     if any(each.agreement for each in found.predictors):
         yield (
             "Each metric was scored by the percentage of trials in which the clip with its lower "
@@ -52,6 +52,7 @@ def ranking_results(found: Comparison) -> Iterator[str]:
         for each in found.ranking
         if each.strength
     ]
+    yield f"The answers were to {counted(found.prompts, 'prompt')}."
     yield f"The strengths were {listed(strengths)}."
     if apart := [quoted(each.method) for each in found.ranking if not each.strength]:
         yield f"No answers linked {listed(apart)} to these methods."
@@ -71,7 +72,7 @@ def ranking_results(found: Comparison) -> Iterator[str]:
 def _predictors(scored: list[Predictor]) -> Iterator[str]:
     if not scored:
         return
-    telling = [each for each in scored if each.p_holm is not None and each.p_holm < LEVEL]
+    telling = [each for each in scored if each.p_holm is not None and each.p_holm < SIGNIFICANT]
     if not telling:
         yield "No metric was shown to predict the preferences."
     shares = [

@@ -10,12 +10,11 @@ from ..participants import ParticipantSummary
 from ..pooled_motions import PooledMotion
 from ..ranking.comparison import Comparison
 from ..stats.anova import Effect
+from ..stats.comparisons import SIGNIFICANT
 from ..stats.intervals import Estimate
 from ..thresholds.conditions import ConditionThreshold
 from ..thresholds.curves import CurveSummary
 from ..thresholds.limits import LimitsSummary
-
-SIGNIFICANT = 0.05
 
 
 @dataclass(frozen=True)

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from ...words import counted
 from ..mixed_model import MixedModel
 from ..sample import Sample
+from ..stats.comparisons import SIGNIFICANT
 from ..stats.mixed import NOT_CONVERGED, SINGULAR, FixedEffect
 from ..wording import MINUS, amount, fixed, listed
-from .findings import SIGNIFICANT
 from .prose import observer, p_value, were
 
 

@@ -14,17 +14,17 @@ _TALLIED = ("gender", "sex", "handedness")  # other typed answers are not for pr
 
 
 def participants(sample: Sample) -> Iterator[str]:
-    """Someone who began again is counted once, by their last session."""
-    latest = {each.person: each.name for each in sample.participants}
-    everyone, last = counted(len(latest), observer(sample)), set(latest.values())
+    """Someone who began again is counted once."""
+    used = {each.name for each in sample.used_sessions().values()}
+    everyone = counted(len(used), observer(sample))
     if sample.simulated:
         yield f"These results are simulated: no person took part, only {everyone}."
         yield from map(_assumption, sample.participants[0].session.details.get("assumed", []))
     else:
         yield f"The study was run in a web browser with {everyone}, who gave consent on screen."
-    if again := len({each.person for each in sample.participants if each.name not in last}):
-        yield f"For {again} who began again, only the last session was used."
-    excluded = [each for each in sample.exclusions if each.kind and each.participant in last]
+    if again := len({each.person for each in sample.participants if each.name not in used}):
+        yield f"For {again} who began again, only one session was used."
+    excluded = [each for each in sample.exclusions if each.kind and each.participant in used]
     if reasons := [*_reasons(sample, excluded)]:
         start = f"Of these, {len(excluded)} {were(len(excluded))} excluded:"
         yield f"{start} {listed(reasons)}. That left {len(sample.trials)}."

@@ -95,8 +95,8 @@ def _levels(sample: Sample) -> Iterator[str]:
     rules = sample.rules
     if rules["task"] == "paired":
         yield (
-            f"Pairs of methods, prompts and sides were balanced across {observer(sample)}s, and "
-            "trials came in random order. No method was named."
+            f"Pairs of methods, prompts and sides were assigned to successive {observer(sample)}s "
+            "from a balanced sequence, and trials came in random order. No method was named."
         )
     elif rules["procedure"] == "constant":
         what = "set was sorted" if rules["task"] == "sorting" else "clip was tested"
@@ -162,7 +162,7 @@ def _counts(sample: Sample) -> Iterator[str]:
 
     parts = [spanned(given("test"), "test trial")]
     if any(given("catch")):
-        parts.append(f"{spanned(given('catch'), 'catch trial')} with a known answer")
+        parts.append(f"{spanned(given('catch'), 'catch trial')} {_catch_kind(sample)}")
     who += " in the analysis" if len(people) < len(sample.participants) else ""
     words = f"{'The' if len(people) == 1 else 'Each'} {who} completed {listed(parts)}"
     if any(given("practice")):
@@ -172,6 +172,12 @@ def _counts(sample: Sample) -> Iterator[str]:
     if minutes and not sample.simulated and (usual := statistics.median(minutes)) >= 1:
         start = "The median session" if len(minutes) > 1 else "The session"
         yield f"{start} lasted {counted(round(usual), 'minute')}."
+
+
+def _catch_kind(sample: Sample) -> str:
+    catches = (t for each in sample.included for t in each.trials if t["kind"] == "catch")
+    are_told = all(trial["told"] for trial in catches)
+    return "that said which answer to give" if are_told else "with a known answer"
 
 
 def _feedback(sample: Sample) -> str:

@@ -11,6 +11,7 @@ from ..factors import distinguishing
 from ..measures import Mean
 from ..sample import Sample
 from ..stats.anova import Effect
+from ..stats.comparisons import SIGNIFICANT
 from ..terms import Terms, graded
 from ..thresholds.conditions import ConditionThreshold
 from ..thresholds.curves import POOR_FIT, TOO_FEW, CurveSummary
@@ -18,7 +19,7 @@ from ..thresholds.fits import ABOVE, BELOW, FALLING, FLAT, GUESSING
 from ..thresholds.limits import NO_RUN, LimitsSummary
 from ..wording import amount, fixed, listed, with_unit
 from .comparison import ranking_results
-from .findings import SIGNIFICANT, Findings, p_of, told_pairs
+from .findings import Findings, p_of, told_pairs
 from .mixed_model import model_results
 from .prose import (
     D_PRIME,

@@ -13,17 +13,18 @@ Satterthwaite's degrees of freedom are simpler, but find false differences with 
 
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from math import prod
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import special
 
 from ...motion.rotations import Array
+from ..stats.comparisons import SIGNIFICANT
 from ..stats.intervals import Estimate
 from .bradley_terry import Fit, laplacian, win_chances
 from .votes import Indices, Votes
 
-LEVEL = 0.05  # of a test, and the share that an interval misses
 _NODES = np.linspace(-4.5, 4.5, 25)  # normal scores, at which a chi-squared is evaluated
 _MASSES = np.exp(-(_NODES**2) / 2) / np.exp(-(_NODES**2) / 2).sum()
 
@@ -47,10 +48,12 @@ class Contrasts:
     @cached_property
     def half_widths(self) -> Array:
         """Of their 95% intervals. Newton's method starts from those of the likeliest errors."""
-        widths = -special.ndtri(LEVEL / 2) * self.errors[:, self.masses.argmax()]
+        widths = -special.ndtri(SIGNIFICANT / 2) * self.errors[:, self.masses.argmax()]
         for _ in range(100):
             densities = np.exp(-((widths[:, None] / self.errors) ** 2) / 2) / self.errors
-            steps = (self._beyond(widths) - LEVEL) / (np.sqrt(2 / np.pi) * densities @ self.masses)
+            steps = (self._beyond(widths) - SIGNIFICANT) / (
+                np.sqrt(2 / np.pi) * densities @ self.masses
+            )
             widths += steps
             if not (np.abs(steps) > 1e-4 * widths).any():
                 break
@@ -107,8 +110,9 @@ class _Scores:
 
     def _information_by(self, clusters: Indices) -> Array:
         """(clusters, methods, methods)."""
-        pairs = np.zeros((clusters.max() + 1, self._count, self._count))
-        np.add.at(pairs, (clusters, *self._votes.methods.T), self._variances)
+        shape = clusters.max() + 1, self._count, self._count
+        places = np.ravel_multi_index((clusters, *self._votes.methods.T), shape)
+        pairs = np.bincount(places, self._variances, prod(shape)).reshape(shape)
         return laplacian(pairs + pairs.swapaxes(1, 2))
 
     def _gradients_by(self, clusters: Indices) -> Array:

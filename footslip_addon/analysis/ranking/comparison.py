@@ -145,5 +145,5 @@ def _notes(found: Comparison) -> Iterator[str]:
     if lone := [noun for noun in ("participant", "prompt") if noun not in found.basis]:
         what = listed([f"one {noun}" for noun in lone])
         yield f"The ranking is from {what}, so its intervals and tests say nothing of others."
-    if any(pair.p is None for pair in found.pairs):
+    if any(pair.difference.low is None for pair in found.pairs):
         yield "A figure that rests on one participant or one prompt has no interval and no test."

@@ -22,7 +22,7 @@ class Predictor:
 
     metric: str
     measure: Measure = field(metadata=UNSTORED)
-    agreement: Estimate | None  # in percent; None if the metric never differs within a pair
+    agreement: Estimate | None  # in percent; None if the metric differs in no trial
     p: float | None  # against 50%
     p_holm: float | None
     trials: int  # in which both clips have the metric

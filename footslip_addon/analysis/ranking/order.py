@@ -8,10 +8,10 @@ from numpy.typing import NDArray
 from scipy import special
 
 from ...motion.rotations import Array
-from ..stats.comparisons import holm
+from ..stats.comparisons import SIGNIFICANT, holm
 from ..stats.intervals import Estimate
 from .bradley_terry import fit_strengths, linked
-from .clustered import LEVEL, Contrasts, contrasts_of
+from .clustered import Contrasts, contrasts_of
 from .votes import Indices, Votes
 
 
@@ -28,7 +28,7 @@ class Order:
     def beats(self) -> NDArray[np.bool_]:
         """(methods, methods): whether the row is shown to be better than the column."""
         found = np.zeros((len(self.best_first),) * 2, bool)
-        found[*self.pairs.T] = self.p_holm < LEVEL
+        found[*self.pairs.T] = self.p_holm < SIGNIFICANT
         return found
 
 

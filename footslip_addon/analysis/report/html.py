@@ -4,6 +4,7 @@ from collections.abc import Container, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from ...markup import Content, Html, join, tag
+from ..stats.comparisons import SIGNIFICANT
 from ..stats.intervals import Estimate
 from ..wording import NOTHING, amount, estimate_parts, p_text, with_unit
 
@@ -54,7 +55,7 @@ def estimate_cell(found: Estimate | None, unit: str = "", strong: bool = False) 
 
 
 def p_value(p: float | None) -> str:
-    return tag("b", p_text(p)) if p is not None and p < 0.05 else p_text(p)
+    return tag("b", p_text(p)) if p is not None and p < SIGNIFICANT else p_text(p)
 
 
 def remark(*words: Content) -> Html:

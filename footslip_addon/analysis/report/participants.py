@@ -9,6 +9,10 @@ from ..wording import NOTHING, amount, p_text
 from .html import collapsible, cut_note, estimate_cell, remark, table
 
 MOST_ROWS = 200
+_UNTESTED = (
+    " Nobody was tested for guessing, so someone who answered at random is counted unless they "
+    "failed catch trials."
+)
 
 
 def _ranges(numbers: list[int]) -> str:
@@ -49,7 +53,8 @@ def exclusions(results: Results, analysis: Analysis) -> Content:
             "Practice and catch trials are never analysed. A participant needs "
             f"{analysis.least_catch:g}% of any catch trials right, and a trial may drop "
             f"{analysis.most_dropped:g}% of its frames. The largest display of a clip may be "
-            f"{analysis.size_ratio:g} times the smallest."
+            f"{analysis.size_ratio:g} times the smallest.",
+            "" if any(each.chance_p is not None for each in results.participants) else _UNTESTED,
         ),
     )
 

@@ -163,9 +163,9 @@ def _level_axis(condition: ConditionThreshold) -> str:
 
 
 def curve_through(curve: Curve, fit: CurveFit, levels: np.ndarray) -> np.ndarray:
-    """A sharp fit has no slope to draw, so it is a step."""
-    assert fit.threshold
-    jnd = fit.jnd.value if fit.jnd else np.ptp(levels) * 1e-4
+    """A sharp fit has no JND of its own, so it is the penalised curve that gave its threshold."""
+    jnd = fit.jnd.value if fit.jnd else fit.jnd_averaged
+    assert fit.threshold and jnd
     return replace(curve, guess=fit.floor).probability((levels - fit.threshold.value) / jnd)
 
 

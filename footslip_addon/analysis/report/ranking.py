@@ -100,7 +100,7 @@ def metrics(found: Comparison) -> Content:
         for each in found.predictors
     ]
     dots = [
-        plots.MeanRow(each.measure.title, each.agreement, [], None, "never differs within a pair")
+        plots.MeanRow(each.measure.title, each.agreement, [], None, _why_unscored(each))
         for each in found.predictors
     ]
     intervals = [
@@ -114,13 +114,18 @@ def metrics(found: Comparison) -> Content:
         remark(
             "A method's column has the mean of its clips, and lower is better. Slip is "
             "Footslip's, and the rest are as published. A metric predicts the preferences if the "
-            "clip with its lower value was preferred in over 50% of the trials. Equal values, or "
-            "a tied answer, count as half. That holds for these methods, and shows no cause: a "
+            "clip with its lower value was preferred in over 50% of the trials, with p under 0.05. "
+            "Equal values, or a tied answer, count as half. That holds for these methods, and "
+            "shows no cause: a "
             "metric does well if it merely sorts them as participants did."
         ),
         picture(plots.means(dots, "Lower clip preferred", "%", 50), "Metrics as predictors"),
         collapsible("The means, with 95% intervals over prompts", table(intervals, titles=titles)),
     )
+
+
+def _why_unscored(found: Predictor) -> str:
+    return "never differs within a pair" if found.trials else "never known for both clips of a pair"
 
 
 def _with_interval(method: RankedMethod, measure: Measure) -> str:

@@ -60,6 +60,9 @@ class ThresholdSections:
             prefix = f"{each.name}: " if len(self._conditions) > 1 else ""
             cautions += [prefix + caution for caution in found.cautions]
         intervals = html.interval_note(each.summary.threshold for each in self._conditions)
+        curves = (x.summary for x in self._conditions if isinstance(x.summary, CurveSummary))
+        if any(each.jnd and each.jnd.basis == "participants" for each in curves):
+            intervals += " Those of JNDs are instead by Cox's method for log-normal values."
         return (
             tag("div", table(rows), class_="headline"),
             remark(self._meaning(), " ", intervals),
@@ -187,7 +190,7 @@ class ThresholdSections:
         rows, people, levels = [], condition.summary.participants, condition.levels
         for own in people[:most]:
             name = own.participant
-            trials = self._sample.by_condition[condition.condition][name]
+            trials = self._sample.fits.trials[condition.condition][name]
             runs = str(own.runs) if isinstance(own, ParticipantRuns) else ""
             curve = _curve_sparkline(levels, own, self._curve) if isinstance(own, CurveFit) else ""
             trace = "" if trials[0]["track"] is None else _trace_sparkline(levels, own, trials)

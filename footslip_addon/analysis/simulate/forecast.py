@@ -20,26 +20,28 @@ OBSERVERS, TRIALS = (48, 408), 60_000  # the fewest and most observers, and the 
 
 def forecast(simulator: Simulator) -> list[str]:
     protocol, wanted = simulator.setup.protocol, simulator.settings.participants
-    size = int(np.clip(TRIALS // len(simulator.trials_of(0)), *OBSERVERS))
-    size -= size % 24  # so that the usual groups and orders of blocks come out even
-    sessions = [simulator.trials_of(number) for number in range(size)]
-    tests = {str(k): [t for t in own if t["kind"] == "test"] for k, own in enumerate(sessions)}
+    sessions = simulator.many_sessions(TRIALS, OBSERVERS)
     trials = [len(own) for own in sessions]
-    seconds = [sum(map(simulator.trial_seconds, own)) for own in sessions]
+    seconds = sum(simulator.trial_seconds(t) for own in sessions for t in own) / len(sessions)
     span = f" ({min(trials)} to {max(trials)})" if min(trials) < max(trials) else ""
     lines = [
         f"Simulated: {protocol['title']}",
         *simulator.population.assumptions(),
         f"Each participant has {counted(round(np.mean(trials)), 'trial')}{span}. A visit takes "
-        f"{duration_text(sum(seconds) / size)} at {simulator.settings.response:g} s an answer, "
+        f"{duration_text(seconds)} at {simulator.settings.response:g} s an answer, "
         "without instructions or breaks.",
         f"Expected 95% intervals with {counted(wanted, 'participant')}:",
     ]
     if panel := simulator.population.panel:
         return lines + ranking_lines(simulator, panel.preferences)
-    lines += _thresholds(simulator, tests)
+    tests = simulator.counted_tests(sessions)
+    if not (people := round(wanted * len(tests) / len(sessions))):
+        return [*lines, "  None, since nobody is expected to pass the catch trials."]
+    if people < wanted:
+        lines[-1] = f"{lines[-1][:-1]}, of whom about {people} pass the catch trials:"
+    lines += _thresholds(simulator, tests, people)
     for measure in AnswerMeasures(protocol, tests).measures()[:1]:
-        lines += _measure(measure, protocol["rules"]["between"], wanted)
+        lines += _measure(measure, protocol["rules"]["between"], people)
     return lines + power_lines(simulator)
 
 
@@ -62,11 +64,11 @@ def _plus_minus(values: Array, people: int, unit: str, more: float = 0.0) -> str
     return NOTHING if np.isnan(width) else with_unit(f"±{amount(width, 2)}", unit)
 
 
-def _thresholds(simulator: Simulator, tests: TrialsByName) -> list[str]:
-    protocol, wanted = simulator.setup.protocol, simulator.settings.participants
+def _thresholds(simulator: Simulator, tests: TrialsByName, wanted: int) -> list[str]:
+    protocol = simulator.setup.protocol
     rules, conditions, rows = protocol["rules"], protocol["conditions"], []
     names, truths = condition_names(conditions), simulator.population.truths
-    study = StudyFits.screened(protocol, simulator.setup.analysis, tests)
+    study = StudyFits(protocol, simulator.setup.analysis, tests)
     for index, trials in enumerate(by_condition(protocol, tests)):
         if index not in study.counts:
             continue

@@ -106,6 +106,11 @@ class Population:
         span = self.rules["highest"] - self.rules["lowest"] if self.rules["task"] == "rating" else 0
         return self.truths[index].value + float(np.mean(merits)) / 2 * span
 
+    def guessers_among(self, observers: int) -> range:
+        """Their numbers. They are the last, and the same share of any number of observers."""
+        share = self.settings.guessers / self.settings.participants
+        return range(observers - round(observers * share), observers)
+
     def assumptions(self) -> list[str]:
         lines = self.panel.assumptions() if self.panel else self._assumptions_of_conditions()
         if guessers := self.settings.guessers:
@@ -144,7 +149,7 @@ def _assumed(
 class Observer:
     """Half of how observers differ is common to all their conditions. Their mean is the truth."""
 
-    def __init__(self, population: Population, number: int) -> None:
+    def __init__(self, population: Population, number: int, guesses: bool = False) -> None:
         self._population, self._rules, self.number = population, population.rules, number
         self._rng = rng = np.random.default_rng([population.settings.seed, number])
         self.seed, truths = int(rng.integers(2**48)), population.truths
@@ -155,7 +160,7 @@ class Observer:
         self.jnds: Array = scales[1] * [truth.jnd for truth in truths]
         self.values: Array = np.array([truth.value for truth in truths], float)
         settings, curve = population.settings, population.curve
-        self.guesses = number % settings.participants >= settings.participants - settings.guessers
+        self.guesses = guesses
         self._false_alarms = settings.false_alarms / 100
         curve = replace(curve, guess=curve.guess or self._false_alarms)
         self._probabilities: list[dict[float | None, float]] = []

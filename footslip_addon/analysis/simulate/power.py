@@ -4,24 +4,21 @@ The study's own t-test is run once, on many simulated observers. Its standard er
 freedom are scaled to fewer of them, and the noncentral t distribution gives the power.
 """
 
-from bisect import bisect_left
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import stats
+from scipy import special
 
-from ...experiment.session.session import is_right
 from ...study.spec.experiment import Anova
 from ...words import counted
 from ..effects import MOST_FACTORS, anova_of
 from ..factors import in_order_of_testing
 from ..measures import AnswerMeasures, Measure
-from ..methods.findings import SIGNIFICANT
-from ..stats.comparisons import TTest
+from ..stats.comparisons import SIGNIFICANT, TTest
 from ..thresholds.counts import TrialsByName
 from ..thresholds.study_fits import StudyFits
 from .difference import Difference
-from .ranking_forecast import WANTED
+from .sample_size import WANTED, participants_needed
 from .simulation import Simulator
 
 MOST_PARTICIPANTS = 10_000
@@ -42,15 +39,9 @@ class Power:
         """With several comparisons this is Bonferroni's power, which Holm's is never under."""
         if (degrees := participants * self.counted - self.samples) < 0.9:
             return 0.0
-        critical = stats.t.isf(SIGNIFICANT / self.comparisons / 2, degrees)
+        critical = -special.stdtrit(degrees, SIGNIFICANT / self.comparisons / 2)
         shift = abs(self.difference) / self.error * participants**0.5
-        return float(np.nan_to_num(stats.nct.sf(critical, degrees, shift), nan=1))
-
-    def needed(self, groups: int = 1) -> int | None:
-        """The fewest participants, in groups of one size, that give the wanted power."""
-        sizes = range(groups, MOST_PARTICIPANTS + 1, groups)
-        place = bisect_left(sizes, WANTED, key=self.at)
-        return sizes[place] if place < len(sizes) else None
+        return float(np.nan_to_num(1 - special.nctdtr(degrees, shift, critical), nan=1))
 
 
 def power_lines(simulator: Simulator) -> list[str]:
@@ -63,7 +54,8 @@ def power_lines(simulator: Simulator) -> list[str]:
     holm = f", with Holm's correction for {power.comparisons} comparisons" * (power.comparisons > 1)
     share = min(power.at(people), 0.99)
     least = "at least " if holm or share == 0.99 else ""
-    needed = power.needed(len(protocol["groups"]))
+    groups = len(protocol["groups"])
+    needed = participants_needed(range(groups, MOST_PARTICIPANTS + 1, groups), power.at)
     count = f"about {needed:,}" if needed else f"over {MOST_PARTICIPANTS:,}"
     lines = [
         f"Power to detect {stated}, by {test} t-test at p < {SIGNIFICANT}{holm}:",
@@ -81,9 +73,8 @@ def power_lines(simulator: Simulator) -> list[str]:
 
 
 def power_of(simulator: Simulator, stated: Difference) -> Power | None:
-    size = int(np.clip(TRIALS // len(simulator.trials_of(0)), *OBSERVERS))
-    size -= size % 24  # so that the usual groups and orders of blocks come out even
-    measure = _measure(simulator, _counted_trials(simulator, size))
+    sessions = simulator.many_sessions(TRIALS, OBSERVERS)
+    size, measure = len(sessions), _measure(simulator, simulator.counted_tests(sessions))
     test, samples, comparisons = _test(simulator, measure, stated)
     if not test or not test.t:
         return None
@@ -96,22 +87,11 @@ def power_of(simulator: Simulator, stated: Difference) -> Power | None:
     return Power(difference, error * size**0.5, (test.df + samples) / size, samples, comparisons)
 
 
-def _counted_trials(simulator: Simulator, size: int) -> TrialsByName:
-    """The test trials of those who pass the catch trials."""
-    tests, least = {}, simulator.setup.analysis.least_catch
-    for number in range(size):
-        own = simulator.trials_of(number)
-        catches = [bool(is_right(trial)) for trial in own if trial["kind"] == "catch"]
-        if 100 * sum(catches) >= least * len(catches):
-            tests[str(number)] = [trial for trial in own if trial["kind"] == "test"]
-    return tests
-
-
 def _measure(simulator: Simulator, tests: TrialsByName) -> Measure | None:
     protocol = simulator.setup.protocol
     if not tests:
         return None
-    study = StudyFits.screened(protocol, simulator.setup.analysis, tests)
+    study = StudyFits(protocol, simulator.setup.analysis, tests)
     if not study.counts:
         return AnswerMeasures(protocol, tests).measures()[0]
     points = [study.points(index) for index in study.counts]

@@ -3,21 +3,21 @@
 Prompts are a sample as participants are, so more participants help only up to a point.
 """
 
-from bisect import bisect_left
 from dataclasses import dataclass
 
 import numpy as np
 from scipy import special
 
 from ...words import counted
-from ..ranking.clustered import LEVEL
 from ..ranking.order import linked_votes, order_of
 from ..ranking.votes import Votes, clip_numbers, method_names
+from ..sample import fails_catches
+from ..stats.comparisons import SIGNIFICANT
 from ..wording import NOTHING, aligned, amount
 from .preferences import Preferences
+from .sample_size import WANTED, participants_needed
 from .simulation import Simulator
 
-WANTED = 0.8  # power
 SIZES = (2, 3, 4, 5, 6, 8, 10, 12, 14, 16, 20, 24, 28, 32, 40, 50, 60, 80, 100, 140, 200)
 STUDIES, TRIALS = (60, 300), 1_000_000  # the fewest and most studies, and the trials to aim for
 
@@ -44,31 +44,32 @@ def ranking_lines(simulator: Simulator, preferences: Preferences) -> list[str]:
     )
     if not simulator.settings.difference:
         return lines
-    place = bisect_left(SIZES, WANTED, key=lambda n: outlook(simulator, preferences, n).power)
+    enough = participants_needed(SIZES, lambda n: outlook(simulator, preferences, n).power)
     needed = (
-        f"{WANTED:.0%} needs more prompts: with {prompts}, even {SIZES[-1]} participants give less."
+        f"{WANTED:.0%} needs about {enough} participants."
+        if enough
+        else f"{WANTED:.0%} needs more prompts: with {prompts}, "
+        f"even {SIZES[-1]} participants give less."
     )
-    if place < len(SIZES):
-        needed = f"{WANTED:.0%} needs about {SIZES[place]} participants."
     holm = ", with Holm's correction" if preferences.methods > 2 else ""
     return [
         *lines,
-        f"Power to tell {first} from another method, at p < {LEVEL}{holm}:",
+        f"Power to tell {first} from another method, at p < {SIGNIFICANT}{holm}:",
         f"  about {min(found.power, 0.99):.0%} with {counted(people, 'participant')}. {needed}",
     ]
 
 
 def outlook(simulator: Simulator, preferences: Preferences, people: int) -> Outlook:
-    """Guessers are the same share of any number of people, and some fail the catch trials."""
+    """Of a study with so many people. Some of its guessers fail the catch trials."""
     settings, count = simulator.settings, preferences.methods
     planned, rng = _planned_votes(simulator, people), np.random.default_rng(settings.seed)
-    guessing = np.arange(people - round(people * settings.guessers / settings.participants), people)
+    guessing = np.array(simulator.population.guessers_among(people), int)
     studies = int(np.clip(TRIALS // (len(planned.score) + 25 * count**2), *STUDIES))
     catches = sum(trial["kind"] == "catch" for trial in simulator.trials_of(0))
     widths, shown = np.full(studies, np.inf), np.zeros(studies)
     for study in range(studies):
         right = rng.binomial(catches, 1 / (2 + preferences.ties), len(guessing))
-        failed = guessing[100 * right < simulator.setup.analysis.least_catch * catches]
+        failed = guessing[[fails_catches(n, catches, simulator.setup.analysis) for n in right]]
         votes = preferences.repeated(rng, planned, guessing)
         joined, votes = linked_votes(votes.where(~np.isin(votes.participant, failed)), count)
         if len(joined) < count:

@@ -7,13 +7,17 @@ from pathlib import Path
 from ...errors import FootslipError
 from ...experiment.schema import Trial
 from ...experiment.server.validation import PLAYBACK
+from ...experiment.session.session import is_right
 from ...experiment.store import SessionRecord, database_of, writing
 from ...files import atomic
+from ..sample import fails_catches
 from ..settings import Simulation
 from ..sources import StudySetup
+from ..thresholds.counts import TrialsByName
 from .observers import Observer, Population
 
 MOST_TRIALS = 300_000  # of all the observers together
+EVEN_GROUPS = 24  # observers, among whom the usual groups and orders of blocks come out even
 _EPOCH = datetime(2000, 1, 1, tzinfo=UTC)  # so that a seed gives the same results on any day
 
 
@@ -21,19 +25,38 @@ class Simulator:
     def __init__(self, setup: StudySetup, settings: Simulation) -> None:
         self.setup, self.settings = setup, settings
         self.population = Population(setup.protocol, setup.analysis, settings)
-        self._sessions: list[list[Trial]] = []
-        each = len(self.trials_of(0))
+        self._sessions: dict[tuple[int, bool], list[Trial]] = {}
+        self.trials_each = each = len(self.trials_of(0))
         if each * settings.participants > MOST_TRIALS:
             raise FootslipError(
                 f"with about {each:,} trials each, at most {MOST_TRIALS // each:,} participants "
                 "can be simulated"
             )
 
-    def trials_of(self, number: int) -> list[Trial]:
-        """An observer's answered trials. There are more observers than are stored."""
-        while len(self._sessions) <= number:
-            self._sessions.append(Observer(self.population, len(self._sessions)).run_session())
-        return self._sessions[number]
+    def trials_of(self, number: int, guesses: bool = False) -> list[Trial]:
+        """An observer's answered trials."""
+        if (key := (number, guesses)) not in self._sessions:
+            self._sessions[key] = Observer(self.population, number, guesses).run_session()
+        return self._sessions[key]
+
+    def sessions(self, observers: int) -> list[list[Trial]]:
+        """Of so many observers, with the stated share of guessers."""
+        guessers = self.population.guessers_among(observers)
+        return [self.trials_of(number, number in guessers) for number in range(observers)]
+
+    def many_sessions(self, trials: int, observers: tuple[int, int]) -> list[list[Trial]]:
+        """With about so many `trials` in all, from the fewest to the most `observers`."""
+        count = min(max(trials // self.trials_each, observers[0]), observers[1])
+        return self.sessions(count - count % EVEN_GROUPS)
+
+    def counted_tests(self, sessions: list[list[Trial]]) -> TrialsByName:
+        """The test trials of those who pass the catch trials."""
+        tests = {}
+        for number, own in enumerate(sessions):
+            catches = [bool(is_right(trial)) for trial in own if trial["kind"] == "catch"]
+            if not fails_catches(sum(catches), len(catches), self.setup.analysis):
+                tests[str(number)] = [trial for trial in own if trial["kind"] == "test"]
+        return tests
 
     def response_seconds(self, trial: Trial) -> float:
         rules = self.setup.protocol["rules"]
@@ -53,8 +76,8 @@ class Simulator:
         details = {"study": self.setup.study, "assumed": self.population.assumptions()}
         with atomic(database) as draft, writing(draft, simulated=True) as store:
             edition = store.add_protocol(self.setup.protocol)
-            for number in range(count):
-                trials, seed = self.trials_of(number), Observer(self.population, number).seed
+            for number, trials in enumerate(self.sessions(count)):
+                seed = Observer(self.population, number).seed
                 name = f"sim-{number + 1:0{max(len(str(count)), 2)}d}"
                 start, *times = map(_time, accumulate(map(self.trial_seconds, trials), initial=0))
                 new = SessionRecord(name, edition, seed, number, start, details, times[-1])

@@ -9,7 +9,7 @@ from functools import reduce
 from itertools import combinations
 
 import numpy as np
-from scipy import linalg, stats
+from scipy import linalg, special
 
 from ...motion.rotations import Array
 
@@ -98,9 +98,9 @@ def _add_f_test(effect: Effect, residuals: Array, free: int) -> None:
     roots, size, (above, below) = linalg.svdvals(residuals) ** 2, residuals.shape[1], effect.df
     epsilon = roots.sum() ** 2 / (size * (roots**2).sum())
     effect.F = effect.ss / above / (roots.sum() / below)
-    effect.p = stats.f.sf(effect.F, above, below)
+    effect.p = special.fdtrc(above, below, effect.F)
     effect.epsilon = epsilon if size > 1 else None
-    effect.p_corrected = stats.f.sf(effect.F, epsilon * above, epsilon * below)
+    effect.p_corrected = special.fdtrc(epsilon * above, epsilon * below, effect.F)
     effect.mauchly = _mauchly(roots, size, free)
     effect.partial_eta2 = effect.ss / (effect.ss + roots.sum())
 
@@ -113,6 +113,6 @@ def _mauchly(roots: Array, size: int, free: int) -> Mauchly | None:
     scale = free - (2 * size**2 + size + 2) / (6 * size)
     cubic = 2 * size**3 + 6 * size**2 + 3 * size + 2
     second = (size + 2) * (size - 1) * (size - 2) * cubic / (288 * (size * scale) ** 2)
-    near, far = stats.chi2.sf(-scale * log_w, [degrees, degrees + 4])
+    near, far = special.chdtrc([degrees, degrees + 4], max(-scale * log_w, 0))
     p = min(near + second * (far - near), 1.0)
     return Mauchly(np.exp(log_w), -scale * log_w, degrees, p)

@@ -3,11 +3,14 @@
 from dataclasses import dataclass, field
 
 import numpy as np
-from scipy import stats
+import scipy  # whose `stats` takes long to load, and so is loaded only where it is used
+from scipy import special
 
 from ...motion.rotations import Array
 from ..serialize import OPTIONAL
 from .intervals import varies
+
+SIGNIFICANT = 0.05  # the level of a test
 
 
 @dataclass
@@ -34,20 +37,26 @@ def t_test(values: Array, expected: float = 0.0) -> TTest | None:
     values = values[~np.isnan(values)]
     if not varies(values):
         return None
-    found, difference = stats.ttest_1samp(values, expected), values.mean() - expected
-    return TTest(difference, found[0], len(values) - 1, found[1], difference / values.std(ddof=1))
+    difference, deviation = values.mean() - expected, values.std(ddof=1)
+    return _student(difference, deviation / np.sqrt(len(values)), len(values) - 1, deviation)
 
 
 def welch_test(first: Array, second: Array) -> TTest | None:
     first, second = first[~np.isnan(first)], second[~np.isnan(second)]
     if min(len(first), len(second)) < 2 or not (varies(first) or varies(second)):
         return None
-    a, b = ((each.mean(), each.std(ddof=1), len(each)) for each in (first, second))
-    found, difference = stats.ttest_ind_from_stats(*a, *b, equal_var=False), a[0] - b[0]
-    errors = np.array([a[1] ** 2 / a[2], b[1] ** 2 / b[2]])
-    degrees = errors.sum() ** 2 / (errors**2 / [a[2] - 1, b[2] - 1]).sum()
-    size = difference / np.sqrt((a[1] ** 2 + b[1] ** 2) / 2)
-    return TTest(difference, found[0], degrees, found[1], size)
+    variances = np.array([first.var(ddof=1), second.var(ddof=1)])
+    errors = variances / (counts := np.array([len(first), len(second)]))
+    degrees = errors.sum() ** 2 / (errors**2 / (counts - 1)).sum()
+    deviation = np.sqrt(variances.mean())
+    return _student(first.mean() - second.mean(), np.sqrt(errors.sum()), degrees, deviation)
+
+
+def _student(difference: float, error: float, degrees: float, deviation: float) -> TTest:
+    t = difference / error
+    return TTest(
+        difference, t, degrees, 2 * special.stdtr(degrees, -abs(t)), difference / deviation
+    )
 
 
 def holm(p_values: Array) -> Array:
@@ -80,6 +89,6 @@ def newman_keuls(
             a, b = int(order[low]), int(order[high])
             q = (means[b] - means[a]) / np.sqrt(variance / 2 * (1 / counts[a] + 1 / counts[b]))
             wider = p_values.get((low - 1, high), 0.0), p_values.get((low, high + 1), 0.0)
-            p_values[low, high] = max(stats.studentized_range.sf(q, span, degrees), *wider)
+            p_values[low, high] = max(scipy.stats.studentized_range.sf(q, span, degrees), *wider)
             found[min(a, b), max(a, b)] = RangeTest(q, span, p_values[low, high])
     return found

@@ -13,8 +13,7 @@ from math import prod
 from typing import Any
 
 import numpy as np
-import pandas as pd
-from scipy import linalg, special, stats
+from scipy import linalg, special
 
 from ...errors import FootslipError
 from ...motion.rotations import Array
@@ -171,6 +170,8 @@ class _Model:
 
     def fit(self) -> Any:
         """mixedlm's result, or None if it is not to be trusted."""
+        import pandas as pd  # slow to load, and many studies have no mixed model
+
         data, design = self._data, np.hstack(list(self._columns.values()))
         if not self._units:
             raise FootslipError("there is only one trial of each participant")
@@ -222,7 +223,7 @@ class _Model:
             epsilon = self._epsilon(found, term) if above > 1 else None
             p, figures = None, []
             if below > 0 and (term or baseline is not None):
-                p = stats.f.sf(ratio, above * (epsilon or 1), below * (epsilon or 1))
+                p = special.fdtrc(above * (epsilon or 1), below * (epsilon or 1), ratio)
             if above == 1:
                 unit = self._scales[term[0]] if self._is_slope(term) else 1
                 value, error = found.beta[own][0] / unit, covariance[own, own].item() ** 0.5 / unit

@@ -54,7 +54,7 @@ def thresholds_of(sample: Sample) -> list[ConditionThreshold]:
         paper, levels = papers[index], levels_of(c).tolist()
         published = PublishedThreshold(paper.value, paper.jnd or None) if paper else None
         about = name, c["factors"], c["factor"], c["unit"], c["direction"], index, levels, published
-        tests = sample.chance.conditions.get(index), fitted.d_primes(index)
+        tests = sample.fits.chance.conditions.get(index), fitted.d_primes(index)
         found.append(ConditionThreshold(*about, *tests, fitted.summary(index)))
     return found
 

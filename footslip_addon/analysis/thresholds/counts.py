@@ -1,6 +1,7 @@
 """Trials and counted answers at each level, of participants and of observers with known curves."""
 
 from collections import defaultdict
+from collections.abc import Container
 from dataclasses import dataclass
 from typing import cast
 
@@ -27,6 +28,11 @@ class Counts:
     seen: Array
     step: float | None = None  # a staircase's
 
+    def without(self, names: Container[str]) -> "Counts":
+        rows = [row for row, name in enumerate(self.names) if name not in names]
+        kept = [self.names[row] for row in rows]
+        return Counts(kept, self.levels, self.shown[rows], self.seen[rows], self.step)
+
 
 def levels_of(condition: Condition) -> Array:
     return np.array(level_values(condition), float)
@@ -50,11 +56,11 @@ def by_condition(protocol: Protocol, tests: TrialsByName) -> list[TrialsByName]:
     return [dict(each) for each in found]
 
 
-def threshold_counts(protocol: Protocol, tests: TrialsByName) -> dict[int, Counts]:
-    """Of the conditions that have a threshold, by their index."""
-    grouped = enumerate(zip(protocol["conditions"], by_condition(protocol, tests), strict=True))
+def threshold_counts(protocol: Protocol, grouped: list[TrialsByName]) -> dict[int, Counts]:
+    """Of the conditions that have a threshold, by their index. The trials are `by_condition`."""
+    pairs = enumerate(zip(protocol["conditions"], grouped, strict=True))
     return {
-        k: count_answers(c, own) for k, (c, own) in grouped if has_threshold(protocol["rules"], c)
+        k: count_answers(c, own) for k, (c, own) in pairs if has_threshold(protocol["rules"], c)
     }
 
 

@@ -13,7 +13,7 @@ import numpy as np
 from ...experiment.schema import Rules
 from ..stats.psychometric import Curve, curve_grid, grid_likelihoods, log_likelihood
 from ..stats.ratios import Ratio
-from .counts import Counts, Design, TrialsByName
+from .counts import Counts, Design
 
 GUESSERS = 1000
 STRICT = 0.01  # the significance level for a study, and for all of a participant's answers
@@ -39,18 +39,26 @@ def _of_guessers(design: Design) -> Ratio:
     return Ratio.among(0, np.array(_rises(guesses)))
 
 
-def ratios_of(design: Design, counts: Counts) -> list[Ratio]:
-    """One for each participant. Guessers whose staircases do not drift are the hardest to tell."""
+def _ratios(design: Design, counts: Counts) -> dict[str, Ratio]:
+    """By participant. Guessers whose staircases do not drift are the hardest to tell."""
     if not counts.names:
-        return []
+        return {}
     usual = _of_guessers(design)
-    return [Ratio(each) + usual for each in _rises(counts)]
+    return {n: Ratio(rise) + usual for n, rise in zip(counts.names, _rises(counts), strict=True)}
+
+
+def level_within_condition(procedure: str) -> float:
+    """The significance level for one participant's answers in one condition."""
+    return LENIENT.get(procedure, USUAL)
+
+
+def _unproven(procedure: str, ratios: dict[str, Ratio]) -> set[str]:
+    return {name for name, each in ratios.items() if each.p >= level_within_condition(procedure)}
 
 
 def guessed_by(design: Design, counts: Counts) -> set[str]:
     """The participants whose answers in this condition, taken alone, may be guesses."""
-    level, ratios = LENIENT.get(design.procedure, USUAL), ratios_of(design, counts)
-    return {name for name, each in zip(counts.names, ratios, strict=True) if each.p >= level}
+    return _unproven(design.procedure, _ratios(design, counts))
 
 
 @dataclass(frozen=True)
@@ -62,20 +70,16 @@ class ChanceTests:
     unproven: dict[int, set[str]] = field(default_factory=dict)  # who gets no threshold in each
     guessers: frozenset[str] = frozenset()  # not those who steadily see nothing, or everything
 
-    def without_guessers(self, tests: TrialsByName) -> TrialsByName:
-        """If that is nobody, all stay, so that a report can show their answers."""
-        return {name: own for name, own in tests.items() if name not in self.guessers} or tests
-
 
 def chance_tests(rules: Rules, conditions: dict[int, Counts]) -> ChanceTests:
     """The study is tested first, so that many conditions give guessers no more chances than one."""
     by_participant: dict[str, Ratio] = defaultdict(Ratio)
-    by_condition, undecided = {}, defaultdict(list)
+    ratios = {k: _ratios(Design.of(rules, counts), counts) for k, counts in conditions.items()}
+    by_condition = {index: sum(own.values(), Ratio()) for index, own in ratios.items()}
+    undecided = defaultdict(list)
     for index, counts in conditions.items():
-        ratios = ratios_of(Design.of(rules, counts), counts)
-        by_condition[index] = sum(ratios, Ratio())
         shares = counts.seen.sum(1) / counts.shown.sum(1)
-        for name, ratio, share in zip(counts.names, ratios, shares, strict=True):
+        for (name, ratio), share in zip(ratios[index].items(), shares, strict=True):
             by_participant[name] += ratio
             undecided[name].append(UNDECIDED[0] < share < UNDECIDED[1])
     people = {name: each.p for name, each in by_participant.items()}
@@ -85,7 +89,7 @@ def chance_tests(rules: Rules, conditions: dict[int, Counts]) -> ChanceTests:
     study, unproven = sum(by_condition.values(), Ratio()).p, {}
     for index, counts in conditions.items():
         nobody = study >= STRICT or by_condition[index].p >= USUAL
-        unproven[index] = guessed_by(Design.of(rules, counts), counts)
+        unproven[index] = _unproven(rules["procedure"], ratios[index])
         unproven[index] |= {name for name in counts.names if nobody or people[name] >= STRICT}
     tests = {index: each.p for index, each in by_condition.items()}
     return ChanceTests(tests, people, unproven, frozenset(() if forced else guessers))

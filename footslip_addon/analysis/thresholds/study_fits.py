@@ -16,26 +16,27 @@ MANY_FALSE_ALARMS = 0.1  # runs of limits never show level 0, and seldom tell fe
 
 
 class StudyFits:
-    """Conditions are given by their index in the protocol."""
+    """Conditions are given by their index in the protocol.
 
-    def __init__(
-        self, protocol: Protocol, analysis: Analysis, tests: TrialsByName, chance: ChanceTests
-    ) -> None:
-        self._rules, self._analysis, self._unproven = protocol["rules"], analysis, chance.unproven
-        self._trials, self._curve = by_condition(protocol, tests), curve_of(self._rules, analysis)
-        self.counts = threshold_counts(protocol, tests)
-        judged = {name: own for name, own in tests.items() if name not in chance.guessers}
-        counts = threshold_counts(protocol, judged).values()
-        self.false_alarms = false_alarms_of(self._rules, analysis, counts)
+    `tests` has everyone's trials, and the guessers among them are left out here.
+    """
 
-    @classmethod
-    def screened(cls, protocol: Protocol, analysis: Analysis, tests: TrialsByName) -> "StudyFits":
-        """Of participants among whom guessers have not yet been looked for."""
-        chance = chance_tests(protocol["rules"], threshold_counts(protocol, tests))
-        return cls(protocol, analysis, chance.without_guessers(tests), chance)
+    def __init__(self, protocol: Protocol, analysis: Analysis, tests: TrialsByName) -> None:
+        self._rules, self._analysis = protocol["rules"], analysis
+        self._curve, grouped = curve_of(self._rules, analysis), by_condition(protocol, tests)
+        everyone = threshold_counts(protocol, grouped)
+        self.chance = chance_tests(self._rules, everyone) if analysis.guessing else ChanceTests()
+        # If everyone guessed, all stay, so that a report can show their answers.
+        self.left_out = left_out = (
+            self.chance.guessers if tests.keys() - self.chance.guessers else ()
+        )
+        self.trials = [{n: own for n, own in each.items() if n not in left_out} for each in grouped]
+        self.counts = {index: each.without(left_out) for index, each in everyone.items()}
+        judged = (each.without(self.chance.guessers) for each in everyone.values())
+        self.false_alarms = false_alarms_of(self._rules, analysis, judged)
 
     def curves(self, index: int) -> CurveFits:
-        counts, unproven = self.counts[index], self._unproven.get(index, ())
+        counts, unproven = self.counts[index], self.chance.unproven.get(index, ())
         return CurveFits(self._rules, self._analysis, counts, unproven, self.false_alarms)
 
     def runs(self, index: int) -> LimitsSummary:
@@ -45,8 +46,8 @@ class StudyFits:
         if rates.any():
             design = Design.of(self._rules, counts)
             shifts = false_alarm_shifts(design, self._curve, self.curves(index), rates)
-        unproven = self._unproven.get(index, ())
-        return summarize_runs(counts.levels, self._trials[index], unproven, shifts)
+        unproven = self.chance.unproven.get(index, ())
+        return summarize_runs(counts.levels, self.trials[index], unproven, shifts)
 
     def points(self, index: int) -> dict[str, float]:
         """Each participant's threshold, or NaN."""

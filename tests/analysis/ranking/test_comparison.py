@@ -78,6 +78,21 @@ def test_names_stay_text_and_a_pilot_of_two_trials_has_a_report(tmp_path, analyz
     assert "img" not in Page(found["page"]).tags and 'id="metrics"' not in found["page"]
 
 
+def test_a_pilot_is_told_what_it_lacks(tmp_path, analyzed):
+    def jitter(clip):
+        return {"metrics": {"jitter": 1.0 if clip["factors"]["method"] == "method0" else None}}
+
+    folder = comparison_set(tmp_path, 4, 30, edit=jitter, trials=2, catch=2)
+    take_part(folder, 2, lambda left, right, coin: coin % 2)
+    found = analyzed()
+    assert {pair["p"] for pair in found["comparison"]["pairs"]} == {None}
+    assert "has no interval and no test" in found["err"]
+    assert "The answers were to 4 prompts." in found["methods"]
+    assert "2 catch trials that said which answer to give" in found["methods"]
+    assert "guess" not in found["methods"] and "Nobody was tested for guessing" in found["page"]
+    assert "never known for both clips" in found["page"]
+
+
 def test_answers_from_before_an_edit_are_pooled_unless_a_text_changed(tmp_path, analyzed):
     folder = comparison_set(tmp_path, [*SLIP], 3, tie=True)
     manifest = json.loads((file := folder / "manifest.json").read_text())

@@ -4,13 +4,19 @@ import shutil
 import numpy as np
 import pytest
 
+from footslip_addon.analysis.settings import Simulation
+from footslip_addon.analysis.simulate.forecast import forecast
+from footslip_addon.analysis.simulate.simulation import Simulator
+from footslip_addon.analysis.sources import StudySetup
 from footslip_addon.errors import FootslipError
 from footslip_addon.experiment.session.session import Session
 from footslip_addon.experiment.store import database_of, reading
 from footslip_addon.slip.measure.user_thresholds import read_contexts
+from footslip_addon.study.spec.experiment import settings_in
+from footslip_addon.study.spec.reader import read_header
 from footslip_addon.study.spec.writer import presets
 
-from ...support.experiments import preset, unrendered_set
+from ...support.experiments import preset, protocol_of, unrendered_set
 from ...support.studies import written
 from ..methods.reading import check_prose
 from ..observers import add_participant, logistic
@@ -129,3 +135,22 @@ def test_warnings_and_refusals(tmp_path, footslip, rough):
         status, _, err = footslip(f"simulate {line}")
         assert status == 2 and words in err
     assert database_of(tmp_path / "study", True).read_bytes() == stored
+
+
+def test_a_forecast_has_the_stated_share_of_guessers_and_leaves_out_whom_the_analysis_does(
+    tmp_path, rough
+):
+    """It simulates 48 observers here, and the study's guessers are its last 100."""
+
+    def forecast_of(*edits):
+        protocol = protocol_of(tmp_path, preset("quick", *edits))
+        analysis = settings_in(read_header(tmp_path / "study.toml").tables)[1]
+        setup = StudySetup(tmp_path, "", protocol, analysis, [])
+        return "\n".join(forecast(Simulator(setup, Simulation(participants=400, guessers=100))))
+
+    assert 300 <= int(re.search(r"about (\d+) pass the catch", forecast_of())[1]) <= 325
+    uncaught = "catch = 12", "catch = 0"
+    assert forecast_of(uncaught).endswith(" 25%")
+    assert not forecast_of(uncaught, ("[analysis]", "[analysis]\nguessing = false")).endswith(
+        " 25%"
+    )
