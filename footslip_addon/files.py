@@ -3,18 +3,28 @@
 import csv
 import json
 import os
-import shutil
-import uuid
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from .drafts import DraftFolder
 from .errors import FootslipError, errors_in
 
-DRAFT = ".footslip-draft-"  # begins the name of a folder that holds an unfinished output
-
 Json = dict[str, Any]
+
+
+def identity(path: Path) -> tuple[int, int] | None:
+    """The same by every name, link and letter case of a file or folder. None if there is none."""
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return status.st_dev, status.st_ino
+
+
+def is_same(path: Path, other: Path) -> bool:
+    return (own := identity(path)) is not None and own == identity(other)
 
 
 def check_output(
@@ -25,7 +35,7 @@ def check_output(
         place = Path(os.path.realpath(path))  # new/../a is a, once new/ has been made
         if not place.exists():
             return
-        if any(source.exists() and place.samefile(source) for source in inputs):
+        if any(is_same(place, source) for source in inputs):
             raise FootslipError("this is an input, and inputs are never overwritten")
         if not force:
             raise FootslipError(f"already exists; use {how} to replace it")
@@ -36,20 +46,14 @@ def atomic(path: Path) -> Iterator[Path]:
     """Yield a scratch path on the same disk, and move it to `path` if the block succeeds."""
     with errors_in(path):
         path.parent.mkdir(parents=True, exist_ok=True)
-        scratch = new_folder(path.parent, DRAFT) / f"partial{path.suffix}"
+        folder = DraftFolder(path.parent)
+        scratch = folder.path / f"partial{path.suffix}"
         try:
             yield scratch
             _flush(scratch)
             scratch.replace(path)
         finally:
-            shutil.rmtree(scratch.parent, ignore_errors=True)
-
-
-def new_folder(parent: Path, prefix: str) -> Path:
-    """Not by `tempfile`: on Windows, files moved out of its folders stay private to their owner."""
-    folder = parent / f"{prefix}{uuid.uuid4().hex[:12]}"
-    folder.mkdir()
-    return folder
+            folder.remove()
 
 
 def _flush(path: Path) -> None:

@@ -106,7 +106,7 @@ def test_only_what_blender_ships_on_every_system_is_imported():
     for importer, imported in imports():
         name = imported.partition(".")[0]
         if importer.endswith(".jobs.parallel") and name in ("threading", "multiprocessing"):
-            continue  # it uses them only outside Blender
+            continue  # its threads only wait on pipes
         assert name in allowed or (name in EXTRA and layer_of(importer) == "analysis"), importer
 
 

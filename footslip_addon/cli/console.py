@@ -3,7 +3,7 @@
 import os
 import sys
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from typing import TextIO
 
@@ -13,9 +13,18 @@ TOO_MUCH_SLIP, BAD_INPUT, INTERRUPTED, BROKEN_PIPE = 1, 2, 130, 141
 LOG_INTERVAL = 5.0  # seconds between progress lines, where they cannot overwrite each other
 PROGRESS_WIDTH = 52
 
+Lines = list[tuple[Callable[[str], None], str]]  # each with the function that is to print it
+
+_held: list[Lines] = []
+_count = ""  # on a terminal, the progress that stays below all that is printed
+
 
 class OutputError(Exception):
     """Standard output takes no more. It is no one file's fault, so it ends the command."""
+
+
+class ReaderLeftError(OutputError):
+    """The program that read it has stopped, as `head` does. That is no mistake to report."""
 
 
 @contextmanager
@@ -28,9 +37,8 @@ def standard_output() -> Iterator[TextIO]:
         sys.stdout.flush()
     except OSError as error:
         _abandon(sys.stdout)
-        if isinstance(error, BrokenPipeError):  # as by `head`, which is no mistake
-            raise
-        raise OutputError(f"cannot write to standard output: {error.strerror or error}") from error
+        kind = ReaderLeftError if isinstance(error, BrokenPipeError) else OutputError
+        raise kind(f"cannot write to standard output: {error.strerror or error}") from error
 
 
 def _abandon(stream: TextIO) -> None:
@@ -55,13 +63,19 @@ def _to_standard_error(text: str) -> None:
 
 
 def result(text: str) -> None:
-    with standard_output() as stream:
+    if _held:
+        _held[-1].append((result, text))
+        return
+    with _above_count(), standard_output() as stream:
         print(_printable(text, stream), file=stream)
 
 
 def remark(text: str) -> None:
-    if sys.stderr is not None:
-        _to_standard_error(f"{_printable(text, sys.stderr)}\n")
+    if _held:
+        _held[-1].append((remark, text))
+    elif sys.stderr is not None:
+        with _above_count():
+            _to_standard_error(f"{_printable(text, sys.stderr)}\n")
 
 
 def notes(file: object, texts: Iterable[object]) -> None:
@@ -73,6 +87,66 @@ def complain(error: Exception) -> int:
     """Returns the exit status for it."""
     remark(f"footslip: {error}")
     return BAD_INPUT
+
+
+@contextmanager
+def holding(hold: bool = True) -> Iterator[Lines]:
+    """Keep what would be printed, so that `release` can print it in its turn."""
+    lines: Lines = []
+    if not hold:
+        yield lines
+        return
+    _held.append(lines)
+    try:
+        yield lines
+    finally:
+        _held.pop()
+
+
+def release(lines: Lines) -> None:
+    for show, text in lines:
+        show(text)
+
+
+@contextmanager
+def counting(noun: str, total: int, log: bool = False) -> Iterator[Callable[[int], None]]:
+    """Gives a function to call with the number done. Off a terminal, only a `log` shows it."""
+    start = logged = time.monotonic()
+    live = on_terminal() and not _held
+
+    def count(done: int) -> None:
+        nonlocal logged
+        now = time.monotonic()
+        left = (now - start) / done * (total - done) if done else None
+        text = str(Progress(done, total, left, f"{noun} {done} of {total}"))
+        if live:
+            _show_count(text)
+        elif log and 0 < done < total and now - logged > LOG_INTERVAL:
+            remark(text)
+            logged = now
+
+    try:
+        count(0)
+        yield count
+    finally:
+        if live:
+            _show_count("")
+
+
+def _show_count(text: str) -> None:
+    """Spaces rub out the last, since not every console of Windows knows escape codes."""
+    global _count
+    if text != _count:
+        _to_standard_error(f"\r{' ' * len(_count)}\r{text}")
+        _count = text
+
+
+@contextmanager
+def _above_count() -> Iterator[None]:
+    shown = _count
+    _show_count("")
+    yield
+    _show_count(shown)
 
 
 def on_terminal() -> bool:

@@ -19,6 +19,15 @@ def add_files(parser: Any, many: bool = False) -> None:
     what = f"A motion file ({SUFFIXES})" + (", or a folder to search" if many else "")
     parser.add_argument("files", nargs="+" if many else 1, type=Path, metavar="FILE", help=what)
     add_flags(parser.add_argument_group("reading the file"), ImportSettings)
+    if many:
+        about = "How many files or clips are done at once (default: one for each core)"
+        parser.add_argument("-j", "--jobs", type=_jobs, default=0, metavar="N", help=about)
+
+
+def _jobs(text: str) -> int:
+    if not text.isdecimal():
+        raise argparse.ArgumentTypeError(f"it must be 1 or more, or 0 for every core, not {text}")
+    return int(text)
 
 
 def add_json(parser: Any) -> None:

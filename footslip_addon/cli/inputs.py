@@ -1,116 +1,47 @@
 """The files that a command line names, one by one or as folders."""
 
 import os
-from collections.abc import Callable
-from dataclasses import dataclass, field, replace
-from functools import partial
+from collections.abc import Iterable
 from pathlib import Path
-from typing import TypeVar
+from typing import NamedTuple
 
 from ..errors import FootslipError
-from ..formats.capture import Capture, clip_label
-from ..formats.catalogue import BLEND, SUFFIXES, format_of, is_motion_file
-from ..formats.load import Captures
-from ..formats.motion_file import NoMotionError
-from ..jobs.parallel import parallel_map
-from . import console
+from ..files import is_same
+from ..formats.catalogue import SUFFIXES, is_motion_file
 
-OnError = Callable[[FootslipError], None]
-Made = TypeVar("Made")
+OUTPUT_MARK = ".made-by-footslip"  # a file in an output folder that lies within a searched one
 
 
-@dataclass(frozen=True)
-class Inputs:
+class Inputs(NamedTuple):
     names: dict[Path, Path]  # each file's path within the folder that was named, or its name
-    folders: list[Path] = field(default_factory=list)
-    errors: list[FootslipError] = field(default_factory=list)  # empty or unreadable folders
-    found: set[Path] = field(default_factory=set)  # by a search, and so perhaps not motion
+    folders: list[Path]
+    errors: list[FootslipError]  # empty or unreadable folders
+    found: set[Path]  # by a search, and so perhaps not motion
 
     def without_found(self, other: Path) -> "Inputs":
         """Less a file that has another use, if only a search found it."""
-        own = {file for file in self.found if os.path.realpath(file) == os.path.realpath(other)}
+        own = {file for file in self.found if is_same(file, other)}
         if own and len(own) == len(self.names):
             raise FootslipError(
                 f"the only motion file there is {other.name}", file=str(self.folders[0])
             )
-        return replace(self, names={f: name for f, name in self.names.items() if f not in own})
-
-    def for_each(self, work: Callable[[Path], int], on_error: OnError | None = None) -> int:
-        """Do every file though some are bad, and return the worst status."""
-        for refusal in self.errors:
-            _failed(refusal, on_error)
-        status = passed = 0
-        for file in self.names:
-            try:
-                status = max(status, work(file))
-            except FootslipError as error:
-                error.file = error.file or str(file)
-                if isinstance(error, NoMotionError) and file in self.found:
-                    console.remark(f"{file}: passed over, since {error.cause}")
-                    passed += 1
-                else:
-                    status = _failed(error, on_error)
-        if passed and passed == len(self.names):
-            return _failed(FootslipError("none of the files holds motion"), on_error)
-        return console.BAD_INPUT if self.errors else status
+        return self._replace(names={f: name for f, name in self.names.items() if f not in own})
 
 
-def for_each_clip(
-    captures: Captures, work: Callable[[Capture], int], on_error: OnError | None = None
-) -> int:
-    """Do every chosen clip though some are bad, and return the worst status."""
-    captures.check()
-    status = 0
-    for index in captures.chosen:
-        done = _attempt(captures, work, index)
-        status = max(status, _failed(done, on_error) if isinstance(done, FootslipError) else done)
-    return status
+def named_files(files: Iterable[Path]) -> Inputs:
+    return Inputs({file: Path(file.name) for file in files}, [], [], set())
 
 
-def clip_results(
-    captures: Captures, work: Callable[[Capture], Made]
-) -> tuple[dict[int, Made], int]:
-    """What `work` makes of each chosen clip that is not bad, on every core, and the status."""
-    captures.check()
-    # A .blend is read through one Blender, which the cores cannot share.
-    each = map if format_of(captures.file.path) is BLEND else parallel_map
-    attempts = each(partial(_attempt, captures, work), captures.chosen)
-    results, status = {}, 0
-    for done, index in zip(attempts, captures.chosen, strict=True):
-        if isinstance(done, FootslipError):
-            status = _failed(done, None)
-        else:
-            results[index] = done
-    return results, status
-
-
-def _attempt(
-    captures: Captures, work: Callable[[Capture], Made], index: int
-) -> Made | FootslipError:
-    try:
-        return work(captures.capture(index))
-    except NoMotionError:
-        raise
-    except FootslipError as error:
-        own = error.file in (None, str(captures.file.path))
-        file = clip_label(captures.file.path, captures.names[index]) if own else error.file
-        return FootslipError(error.cause, error.line, file)
-
-
-def _failed(error: FootslipError, on_error: OnError | None) -> int:
-    console.complain(error)
-    if on_error:
-        on_error(error)
-    return console.BAD_INPUT
-
-
-def gather(paths: list[Path]) -> Inputs:
-    inputs = Inputs({})
+def gather(paths: list[Path], output: Path | None = None) -> Inputs:
+    """A search passes over the `output` folder, if an earlier run marked it as one."""
+    output = output and Path(os.path.realpath(output))
+    marked = output if output and os.path.exists(output / OUTPUT_MARK) else None  # noqa: PTH110
+    inputs = named_files([])
     for path in paths:
         if not os.path.isdir(path):  # noqa: PTH112 - Path.is_dir raises on a name too long
             inputs.names.setdefault(path, Path(path.name))
             continue
-        files, errors = _search(path)
+        files, errors = _search(path, marked)
         inputs.folders.append(path)
         inputs.errors.extend(errors)
         inputs.found.update(set(files).difference(paths))
@@ -121,12 +52,16 @@ def gather(paths: list[Path]) -> Inputs:
     return inputs
 
 
-def _search(folder: Path) -> tuple[list[Path], list[FootslipError]]:
+def _search(folder: Path, skipped: Path | None) -> tuple[list[Path], list[FootslipError]]:
     """Hidden names are passed over: macOS leaves a `._walk.bvh` beside `walk.bvh`."""
     files: list[Path] = []
     refusals: list[OSError] = []
     for parent, folders, names in os.walk(folder, onerror=refusals.append):
-        folders[:] = [name for name in folders if not name.startswith(".")]
+        folders[:] = [
+            name
+            for name in folders
+            if not name.startswith(".") and not (skipped and is_same(Path(parent, name), skipped))
+        ]
         shown = (name for name in names if not name.startswith("."))
         files += [Path(parent, name) for name in shown if is_motion_file(name)]
     errors = [FootslipError(e.strerror or str(e), file=str(e.filename)) for e in refusals]

@@ -1,12 +1,13 @@
 """The inspect command."""
 
 import json
-import time
 from argparse import ArgumentParser, Namespace
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import groupby
 from pathlib import Path
 from textwrap import fill
+from typing import TYPE_CHECKING, NamedTuple
 
 from ..errors import FootslipError, errors_in
 from ..files import check_output
@@ -14,24 +15,38 @@ from ..formats.capture import Capture
 from ..formats.inspection import Inspection, inspect_capture
 from ..formats.load import open_captures
 from ..formats.settings import ImportSettings
-from ..jobs.progress import Progress
 from ..notes import Note
 from ..slip.measure.report import Report
+from ..slip.measure.thresholds import ViewingContext
 from ..slip.measure.user_thresholds import read_all
 from ..words import counted
 from . import console
+from .batch import clip_results, for_each_file
 from .flags import add_files, add_json
-from .inputs import for_each_clip, gather
-from .inspect_report.page import Page
-from .inspect_report.section import leg_lines
-from .summary import Row, Summary
+from .inputs import gather
+from .summary import Entry, Row, Summary, entry
 from .summary_tables import TEXT_WIDTH, as_text, write_table
+
+if TYPE_CHECKING:  # the page's modules are loaded only for a report
+    from .inspect_report.page import Page
+    from .inspect_report.section import FileSection
 
 OUTPUTS = {
     "report": ((".html", ".htm"), "the report must be an .html file"),
     "table": ((".csv", ".tex"), "the table must be a .csv or .tex file"),
 }
 THEIRS, YOURS = "published threshold (measured on straight walks)", "threshold of your own"
+
+
+class Measured(NamedTuple):
+    """All that is kept of a clip once it is measured."""
+
+    label: str
+    notes: tuple[Note, ...]
+    text: str  # empty beside a summary
+    failures: list[str]
+    entry: Entry
+    section: "FileSection | None"
 
 
 def arguments(parser: ArgumentParser) -> None:
@@ -57,61 +72,73 @@ def inspect(args: Namespace) -> int:
     settings = ImportSettings.from_attributes(args)
     if args.fail_above is not None and not args.fail_above >= 0:
         raise FootslipError(f"fail-above must be 0 mm or more, not {args.fail_above:g}")
-    measured = read_all(args.context)
-    inputs, page = gather(args.files), Page(args.files, measured, only_worst=args.summary)
+    measured, inputs = read_all(args.context), gather(args.files)
     for name, (suffixes, demand) in OUTPUTS.items():
         if path := getattr(args, name):
             _check_suffix(path, suffixes, demand)
             check_output(path, args.force, [*inputs.names, *args.context])
-    summary = Summary(args.files, inputs.folders)
-    said: set[Note] = set()  # so that a note on a whole file is given once
-    progress = _progress(len(inputs.names))
-    file, several = None, False  # the file in hand, and whether it has several clips
+    summary, page = Summary(args.files, inputs.folders), None
+    if args.report:
+        from .inspect_report.page import Page
 
-    def one_file(path: Path) -> int:
-        nonlocal file, several
-        file, several = path, False
-        if args.summary:
-            next(progress)
-        captures = open_captures(path, settings)
-        several = len(captures.names) > 1
-        return for_each_clip(captures, one_clip, failed)
+        page = Page(args.files, measured, only_worst=args.summary)
 
-    def failed(error: FootslipError) -> None:
-        page.add_error(error)
+    def failed(file: Path | None, error: FootslipError, several: bool = False) -> None:
+        if page:
+            page.add_error(error)
         if error.file:
             summary.row(file or Path(error.file), several).failed += 1
 
-    def one_clip(capture: Capture) -> int:
-        found = inspect_capture(capture, settings, measured)
-        summary.row(file or capture.file.path, several).add(found)
-        if args.report:
-            page.add(Path(capture.label), found)
-        if not args.summary:
-            console.notes(capture.label, (note for note in capture.notes if note not in said))
-            said.update(capture.notes)
-            console.result(json.dumps(found.as_json()) if args.json else "\n".join(_as_text(found)))
-        if args.fail_above is not None and (causes := _failures(found, args.fail_above)):
-            console.notes(capture.label, causes)
-            return console.TOO_MUCH_SLIP
-        return 0
+    def take(file: Path, found: tuple[bool, list[Measured | FootslipError]]) -> int:
+        (several, clips), status = found, 0
+        said: set[Note] = set()  # so that a note on the whole file is given once
+        for clip in clips:
+            if isinstance(clip, FootslipError):
+                failed(file, clip, several)
+                status = console.complain(clip)
+                continue
+            summary.row(file, several).add(clip.entry)
+            if page and clip.section:
+                page.add(clip.section)
+            if clip.text:
+                console.notes(clip.label, (note for note in clip.notes if note not in said))
+                said.update(clip.notes)
+                console.result(clip.text)
+            if clip.failures:
+                console.notes(clip.label, clip.failures)
+                status = max(status, console.TOO_MUCH_SLIP)
+        return status
 
-    status = inputs.for_each(one_file, failed)
+    work = partial(_inspect_file, args, settings, measured)
+    status = for_each_file(inputs, work, args.jobs, take, failed, log_progress=args.summary)
     _finish(args, summary.rows, page)
     return status
 
 
-def _progress(files: int) -> Iterator[None]:
-    """Advance it as each file begins. It says nothing in the first seconds."""
-    start = shown = time.monotonic()
-    for done in range(files):
-        if done and (now := time.monotonic()) - shown > console.LOG_INTERVAL:
-            left, shown = (now - start) / done * (files - done), now
-            console.remark(str(Progress(done, files, left, f"File {done} of {files}")))
-        yield
+def _inspect_file(
+    args: Namespace, settings: ImportSettings, measured: Sequence[ViewingContext], file: Path
+) -> tuple[bool, list[Measured | FootslipError]]:
+    """Whether it has several clips, and the chosen ones."""
+    captures = open_captures(file, settings)
+    clips = clip_results(captures, partial(_inspect_clip, args, settings, measured), args.jobs)
+    return len(captures.names) > 1, list(clips.values())
 
 
-def _finish(args: Namespace, rows: list[Row], page: Page) -> None:
+def _inspect_clip(
+    args: Namespace, settings: ImportSettings, measured: Sequence[ViewingContext], capture: Capture
+) -> Measured:
+    found, text, drawn = inspect_capture(capture, settings, measured), "", None
+    if not args.summary:
+        text = json.dumps(found.as_json()) if args.json else "\n".join(_as_text(found))
+    if args.report:
+        from .inspect_report.section import section
+
+        drawn = section(found)
+    failures = [] if args.fail_above is None else _failures(found, args.fail_above)
+    return Measured(capture.label, capture.notes, text, failures, entry(found), drawn)
+
+
+def _finish(args: Namespace, rows: list[Row], page: "Page | None") -> None:
     """Print and write what covers all the files."""
     say = console.remark if args.json else console.result
     if args.summary and rows:
@@ -120,7 +147,7 @@ def _finish(args: Namespace, rows: list[Row], page: Page) -> None:
     if args.table:
         write_table(args.table, rows)
         say(f"{args.table}: {counted(len(rows), 'row')}")
-    if args.report:
+    if page:
         page.write(args.report, rows if args.summary or args.table else [])
         say(f"{args.report}: {page.summary()}")
 
@@ -146,7 +173,7 @@ def _as_text(found: Inspection) -> Iterator[str]:
     capture, report = found.capture, found.report
     yield f"{capture.label}: {found.summary()}"
     yield f"  {capture.summary()}"
-    yield from (f"  {line}" for line in leg_lines(capture))
+    yield from (f"  {line}" for line in capture.leg_lines())
     for line in found.skating.lines():
         yield fill(line, TEXT_WIDTH, initial_indent="  ", subsequent_indent="    ")
     yield from (f"  {remark}" for remark in report.remarks)

@@ -6,17 +6,14 @@ import sys
 from collections.abc import Sequence
 
 from ..errors import NO_MEMORY, FootslipError
+from ..jobs.machine import ONE_BLAS_THREAD
 from . import console
 from .parser import build_parser
-
-# The arrays are too small for a BLAS's threads, which only spin on cores that other work needs.
-BLAS_THREADS = ("OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     if "numpy" not in sys.modules:  # which reads them as it loads
-        for name in BLAS_THREADS:
-            os.environ.setdefault(name, "1")
+        os.environ.update(ONE_BLAS_THREAD | os.environ)
     # A scheduler's stop then unwinds like Ctrl-C, leaving no worker or scratch file behind.
     previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
@@ -25,7 +22,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         return int(stop.code or 0)
     except KeyboardInterrupt:
         return console.INTERRUPTED
-    except BrokenPipeError:
+    except console.ReaderLeftError:
         return console.BROKEN_PIPE
     except (FootslipError, console.OutputError) as error:
         return console.complain(error)

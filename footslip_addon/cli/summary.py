@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -47,6 +47,22 @@ def student_95(degrees: int) -> float:
     return math.sqrt(degrees) * math.tan(np.interp(0.95 * mass[-1], mass, edges[1:]))
 
 
+class Entry(NamedTuple):
+    """What a row needs of one clip."""
+
+    in_doubt: bool
+    off_zero: bool
+    notes: dict[str, str]  # by code
+    values: list[float]  # under each of `COLUMNS`
+
+
+def entry(found: Inspection) -> Entry:
+    capture, figures = found.capture, found.figures()
+    notes = {note.code: f"{capture.label}: {note}" for note in capture.notes}
+    values = [figures[measure] for measure in COLUMNS]
+    return Entry(bool(found.doubts), bool(found.skating.floor), notes, values)
+
+
 @dataclass
 class Row:
     name: str
@@ -58,14 +74,14 @@ class Row:
     notes: dict[str, tuple[str, int]] = field(default_factory=dict)
     values: dict[Measure, list[float]] = field(default_factory=lambda: {m: [] for m in COLUMNS})
 
-    def add(self, found: Inspection) -> None:
+    def add(self, clip: Entry) -> None:
         self.clips += 1
-        self.in_doubt += bool(found.doubts)
-        self.off_zero += bool(found.skating.floor)
-        for code, note in {note.code: note for note in found.capture.notes}.items():
-            example, count = self.notes.get(code, (f"{found.capture.label}: {note}", 0))
+        self.in_doubt += clip.in_doubt
+        self.off_zero += clip.off_zero
+        for code, own in clip.notes.items():
+            example, count = self.notes.get(code, (own, 0))
             self.notes[code] = example, count + 1
-        for measure, value in found.figures().items():
+        for measure, value in zip(COLUMNS, clip.values, strict=True):
             if not math.isnan(value):
                 self.values[measure].append(value)
 

@@ -87,6 +87,9 @@ class Capture:
     def length_text(self) -> str:
         return f"{counted(len(self.clip), 'frame')} at {self.clip.fps:.5g} fps"
 
+    def leg_lines(self) -> list[str]:
+        return [f"{leg.name} leg: {leg.listed(self.clip.skeleton)}" for leg in self.gait.legs]
+
     def summary(self) -> str:
         scale = self.space.metres_per_unit
         unit = next((f" ({name})" for name, metres in UNITS.items() if metres == scale), "")

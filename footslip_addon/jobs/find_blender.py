@@ -11,6 +11,7 @@ from functools import cache
 from pathlib import Path
 
 from ..errors import FootslipError
+from .machine import cores
 
 OLDEST = (4, 2)
 MOST_BAKING_WORKERS = 8
@@ -74,12 +75,6 @@ def _program() -> str | None:
     raise FootslipError(
         "this needs Blender 4.2 or later: install it, or name it in FOOTSLIP_BLENDER"
     )
-
-
-def cores() -> int:
-    """How many cores this process may use, which under a scheduler is not all of them."""
-    usable = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
-    return min(usable, int(os.environ.get("SLURM_CPUS_PER_TASK") or usable))
 
 
 def baking_workers(bakes: int) -> int:

@@ -4,15 +4,15 @@ The caller's scene and render settings are never touched, a crash costs only the
 appears at the output until all is done.
 """
 
-import shutil
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Self
 
+from ..drafts import DraftFolder, new_folder
 from ..errors import FootslipError, errors_in
-from ..files import Json, new_folder
+from ..files import Json
 from ..options import Settings
 from .find_python import environment
 from .process import RENDERING, Process, Request, Worker, latest_phase
@@ -68,7 +68,8 @@ class BlenderJob(Job):
         self._workers: list[Worker] = []
         with errors_in(near):
             nearest = next(p for p in (near.absolute(), *near.absolute().parents) if p.is_dir())
-            self.scratch = new_folder(nearest, ".footslip-")
+            self._draft = DraftFolder(nearest)
+        self.scratch = self._draft.path
 
     def start(self, request: Request, verbose: bool = False, workers: int = 1) -> None:
         """The first worker gives the result. The others only help with its bakes."""
@@ -104,7 +105,7 @@ class BlenderJob(Job):
     def close(self) -> None:
         for worker in self._workers:
             worker.stop()
-        shutil.rmtree(self.scratch, ignore_errors=True)
+        self._draft.remove()
 
 
 class CommandJob(Job):

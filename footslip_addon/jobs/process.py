@@ -14,7 +14,8 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from ..files import Json
-from .find_blender import module_command
+from .find_blender import LAUNCH, module_command
+from .machine import ONE_BLAS_THREAD
 
 REQUEST = "request-{}.json"  # by the worker's number; a line on its standard input announces it
 RESULT = "result-{}.json"  # appears whole when a request ends, and has "error" if it failed
@@ -134,6 +135,21 @@ class Worker(Process):
             self._popen.wait(EXIT_SECONDS if self._result.exists() else 0)
         self._popen.kill()
         self._popen.wait()
+
+
+def python_on_pipes(module: str) -> "subprocess.Popen[bytes]":
+    """This process's Python, running a module of the package under the name that it has here."""
+    variables = ONE_BLAS_THREAD | os.environ
+    if (bpy := sys.modules.get("bpy")) and bpy.app.binary_path:
+        variables["FOOTSLIP_BLENDER"] = bpy.app.binary_path
+    package = __name__.removesuffix(".jobs.process")
+    return subprocess.Popen(
+        [sys.executable or "", "-P", str(LAUNCH), "--as", package, "--", module],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.DEVNULL,  # Ctrl-C while it starts would print a traceback
+        env=variables,
+    )
 
 
 def latest_phase(scratch: Path) -> tuple[str, list[tuple[float, int]]]:

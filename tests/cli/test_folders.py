@@ -76,3 +76,50 @@ def test_an_output_through_a_folder_that_is_yet_to_be_made_is_guarded(footslip, 
     assert "never overwritten" in footslip("clean walk.bvh -o new/.. --force")[2]
     assert "already exists" in footslip("clean walk.bvh -o new/../other.bvh")[2]
     assert (walk_file.read_bytes(), other.read_text()) == (before, "kept")
+
+
+@pytest.mark.parametrize("output", ["d/out", "d/new/../out", "link/out"])
+def test_an_output_folder_within_the_input_is_not_searched_the_next_time(output, footslip):
+    fill("d/a.bvh")
+    Path("link").symlink_to("d")
+    line = f"convert d -o {output} --format bvh"
+    first = footslip(line)
+    assert first[0] == 0 and footslip(f"{line} --force") == first
+    assert "already exists" in footslip(line)[2]
+    assert within("d") == ["a.bvh", "out/.made-by-footslip", "out/a.bvh"]
+    for named in ("d/out", "d d/out/a.bvh"):
+        assert footslip(f"convert {named} -o {output} --format bvh --force")[0] == 2
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "clean walk.bvh -o {}.bvh",
+        "convert walk.bvh -o {}.bvh",
+        "inject walk.bvh --speed 1.1 -o {}.bvh",
+        "edit smooth walk.bvh -o {}.bvh",
+        "edit join other.bvh walk.bvh -o {}.bvh",
+        "retarget walk.bvh --to other.bvh -o {}.bvh",
+        "retarget other.bvh --to walk.bvh -o {}.bvh",
+        "retarget walk.bvh --to other.bvh -o a.bvh --save-map {}.toml",
+        "inspect walk.bvh --report {}.html",
+        "inspect walk.bvh --table {}.csv",
+        "render walk.bvh -o {}.mp4",
+        "walk -o {}.bvh",
+        "hop -o {}.bvh",
+        "study new quick -o {}.toml",
+    ],
+)
+def test_no_other_name_for_a_file_gets_past_the_guards(line, footslip):
+    """A hard link is, to the system, what another letter case is on Windows and macOS."""
+    fill("other.bvh", "deep/er/a.txt")
+    suffix = line.rpartition("{}")[2]
+    Path("link").symlink_to("deep/er")
+    Path(f"soft{suffix}").symlink_to("walk.bvh")
+    Path(f"WALK{suffix}").hardlink_to("walk.bvh")
+    for name in ("new/../WALK", "new/../soft", "link/../../WALK"):
+        if "walk.bvh" in line:
+            assert "never overwritten" in footslip(line.format(name), "--force")[2]
+        else:
+            assert "already exists" in footslip(line.format(name))[2]
+    assert Path("walk.bvh").read_text() == walk_text() and not Path("new").exists()

@@ -6,14 +6,13 @@ from pathlib import Path
 from ... import VERSION
 from ...errors import FootslipError
 from ...files import atomic
-from ...formats.inspection import Inspection
 from ...markup import Html, asset, head, join, table, tag, void
 from ...slip.measure.thresholds import PUBLISHED, VISIBILITIES, ViewingContext
 from ...words import counted
 from ..summary import Row
 from .comparison import comparison
 from .figures import SOLE
-from .section import FILE_COLUMNS, WORST, FileSection, section
+from .section import FILE_COLUMNS, WORST, FileSection
 
 WITHOUT_SCRIPT = "tr[hidden] { display: table-row; } .tools, .unfold { display: none; }"
 CAVEAT = (
@@ -50,25 +49,23 @@ class Page:
         more = f" and {len(paths) - 1} more" if len(paths) > 1 else ""
         self._title = f"Foot slip in {paths[0]}{more}"
         self._measured = measured
-        self._sections: list[FileSection] = []
+        self._sections: dict[str, FileSection] = {}  # by anchor
         self._errors: list[FootslipError] = []
         self._only_worst, self._count, self._noun = only_worst, 0, "file"
 
-    def add(self, file: Path, found: Inspection) -> None:
+    def add(self, section: FileSection) -> None:
         self._count += 1
-        if found.capture.name:
+        if section.is_clip:
             self._noun = "clip"
         if self._only_worst and len(self._sections) == WORST_SHOWN:
-            best = min(self._sections, key=lambda s: s.worst_mm)
-            if found.report.spread("slip_mm")["max"] <= best.worst_mm:
+            best = min(self._sections, key=lambda anchor: self._sections[anchor].worst_mm)
+            if section.worst_mm <= self._sections[best].worst_mm:
                 return
-            self._sections.remove(best)
-        anchor = f"file-{self._count}"
-        self._sections.append(section(anchor, file, found))
+            del self._sections[best]
+        self._sections[f"file-{self._count}"] = section
 
     def add_error(self, error: FootslipError) -> None:
-        # A copy, since the traceback would keep the file's contents alive.
-        self._errors.append(FootslipError(error.cause, error.line, error.file))
+        self._errors.append(error)
 
     def summary(self) -> str:
         failed = f", {len(self._errors)} not read" if self._errors else ""
@@ -95,11 +92,12 @@ class Page:
         if folders:
             yield comparison(folders)
         if len(self._sections) > 1:
-            rows = (s.row for s in sorted(self._sections, key=lambda s: -s.worst_mm))
+            worst_first = sorted(self._sections.items(), key=lambda each: -each[1].worst_mm)
+            rows = (section.row(anchor) for anchor, section in worst_first)
             whole = len(self._sections) == self._count
             title = tag("h2", "Files" if whole else f"The {WORST_SHOWN} that slip most")
             yield tag("div", title, table("Files", FILE_COLUMNS, rows, WORST), id="files")
-        yield from (section.body for section in self._sections)
+        yield from (section.body(anchor) for anchor, section in self._sections.items())
         yield "</main>"
         terms = ([tag("dt", term), tag("dd", words)] for term, words in TERMS.items())
         credit = tag("p", f"Written by Footslip {VERSION}.", class_="quiet")

@@ -1,9 +1,7 @@
 """One file's part of the report: its row in the overview, and its figures and steps."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
-from pathlib import Path
 
 import numpy as np
 
@@ -58,12 +56,21 @@ SUPPORTS = (Column("Part", first="ascending", number=False), STEP_COLUMNS[2], SL
 class FileSection:
     """All that is kept of a file once it is measured."""
 
+    label: str
+    is_clip: bool  # of a file that has several
     worst_mm: float
-    row: Html
-    body: Html
+    cells: Html
+    contents: Html
+
+    def row(self, anchor: str) -> Html:
+        link = tag("td", tag("a", self.label, href=f"#{anchor}"), class_="text")
+        return tag("tr", link, self.cells)
+
+    def body(self, anchor: str) -> Html:
+        return tag("section", tag("h2", self.label), self.contents, id=anchor)
 
 
-def section(anchor: str, file: Path, found: Inspection) -> FileSection:
+def section(found: Inspection) -> FileSection:
     capture, report, skating, doubts = found.capture, found.report, found.skating, found.doubts
     marks = [mark(judged, n, capture.first_frame) for n, judged in enumerate(report.steps, 1)]
     marks.sort(key=lambda mark: -mark.judged.step.slip_mm)
@@ -75,29 +82,21 @@ def section(anchor: str, file: Path, found: Inspection) -> FileSection:
     notes = [*capture.notes, *report.remarks]
     if report.ground_speed is not None:
         notes.append(ON_THE_SPOT.format(speed=report.ground_speed))
-    body = tag(
-        "section",
-        tag("h2", str(file)),
+    contents = join(
         (tag("p", tag("b", "In doubt: "), str(doubt), class_="note") for doubt in doubts),
         tag("p", capture.summary(), class_="quiet"),
-        tag("p", "; ".join(leg_lines(capture)), class_="quiet"),
+        tag("p", "; ".join(capture.leg_lines()), class_="quiet"),
         (tag("p", str(note), class_="note") for note in notes),
         tag("dl", facts, class_="facts"),
         (tag("p", line, class_="quiet") for line in skating.lines()),
         _figures(report.measured.gait, capture.first_frame, marks),
         _steps(marks) if marks else tag("p", "No steps found."),
         _supports(found.floor_work.supports, capture.first_frame),
-        id=anchor,
     )
-    link = tag("td", tag("a", str(file), href=f"#{anchor}"), class_="text")
     cells += [(measure.text(skating.published[measure]), {}) for measure in IN_OVERVIEW]
-    row = tag("tr", link, (tag("td", text, **more) for text, more in cells))
-    return FileSection(report.spread("slip_mm")["max"], row, body)
-
-
-def leg_lines(capture: Capture) -> Iterator[str]:
-    for leg in capture.gait.legs:
-        yield f"{leg.name} leg: {leg.listed(capture.clip.skeleton)}"
+    row = join(tag("td", text, **more) for text, more in cells)
+    worst = report.spread("slip_mm")["max"]
+    return FileSection(capture.label, bool(capture.name), worst, row, contents)
 
 
 def _slip_cells(capture: Capture, report: Report) -> list[tuple[str, dict[str, str]]]:

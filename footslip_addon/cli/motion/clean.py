@@ -1,6 +1,7 @@
 """The clean command."""
 
 from argparse import ArgumentParser, Namespace
+from functools import partial
 
 from ...formats.capture import Capture
 from ...formats.cleaning import clean_capture, cleaned_capture, cleanup_json
@@ -20,14 +21,12 @@ def arguments(parser: ArgumentParser) -> None:
 
 def clean_files(args: Namespace) -> int:
     settings = CleanSettings.from_attributes(args)
+    return write_each(args, gather(args.files, args.output), partial(_clean, settings, args.json))
 
-    def work(capture: Capture) -> Outcome:
-        result = clean_capture(capture, settings)
-        cleaned = cleaned_capture(capture, result)
-        change = cleaned.changed_to(cleaned.clip)
-        figures = cleanup_json(capture, result) if args.json else None
-        return Outcome(
-            capture.label, change, result.summary(), capture.notes + result.notes, figures
-        )
 
-    return write_each(args, gather(args.files), work)
+def _clean(settings: CleanSettings, as_json: bool, capture: Capture) -> Outcome:
+    result = clean_capture(capture, settings)
+    cleaned = cleaned_capture(capture, result)
+    change = cleaned.changed_to(cleaned.clip)
+    figures = cleanup_json(capture, result) if as_json else None
+    return Outcome(capture.label, change, result.summary(), capture.notes + result.notes, figures)

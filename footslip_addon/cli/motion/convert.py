@@ -22,10 +22,10 @@ def convert_files(args: Namespace) -> int:
         raise FootslipError("give --format, to say what the files in the folder are to be")
     if args.floor.strip().lower() in (AUTO, ""):
         args.floor = "0"  # so that no height changes
+    return write_each(args, gather(args.files, args.output), _unchanged, only=bool(args.clip))
 
-    def work(capture: Capture) -> Outcome:
-        return Outcome(
-            capture.label, capture.changed_to(capture.clip), capture.length_text(), capture.notes
-        )
 
-    return write_each(args, gather(args.files), work, only=bool(args.clip))
+def _unchanged(capture: Capture) -> Outcome:
+    return Outcome(
+        capture.label, capture.changed_to(capture.clip), capture.length_text(), capture.notes
+    )

@@ -5,8 +5,10 @@ from argparse import Namespace
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
+from ...errors import FootslipError
 from ...files import Json
 from ...formats.capture import Capture, clip_label
 from ...formats.load import open_captures
@@ -15,8 +17,9 @@ from ...formats.save import save_changes
 from ...formats.settings import ImportSettings
 from ...notes import Note, with_notes
 from .. import console
-from ..inputs import Inputs, clip_results
-from .outputs import plan_outputs
+from ..batch import clip_results, for_each_file
+from ..inputs import Inputs
+from .outputs import Outputs, plan_outputs
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,18 +43,28 @@ def write_each(
     """A clip that fails is reported and left as it was, and the file's other clips are done."""
     reading = ImportSettings.from_attributes(args)
     outputs = plan_outputs(inputs, args.output, args.format, args.force, others)
+    write = partial(_write_file, reading, outputs, work, args.jobs, only)
+    return for_each_file(inputs, write, args.jobs, lambda _, status: status)
 
-    def one(file: Path) -> int:
-        captures, outcomes = open_captures(file, reading), defaultdict(list)
-        paths = outputs.for_clips(file, captures)
-        made, status = clip_results(captures, work)
-        for index, outcome in made.items():
-            outcomes[paths[index]].append(outcome)
-        for path, done in outcomes.items():
-            save_outcomes(captures.file, done, path, only)
-        return status
 
-    return inputs.for_each(one)
+def _write_file(
+    reading: ImportSettings,
+    outputs: Outputs,
+    work: Callable[[Capture], Outcome],
+    jobs: int,
+    only: bool,
+    file: Path,
+) -> int:
+    captures, outcomes, status = open_captures(file, reading), defaultdict(list), 0
+    paths = outputs.for_clips(file, captures)
+    for index, made in clip_results(captures, work, jobs).items():
+        if isinstance(made, FootslipError):
+            status = console.complain(made)
+        else:
+            outcomes[paths[index]].append(made)
+    for path, done in outcomes.items():
+        save_outcomes(captures.file, done, path, only)
+    return status
 
 
 def save_outcomes(

@@ -7,11 +7,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from ...errors import FootslipError
-from ...files import check_output
+from ...errors import FootslipError, errors_in
+from ...files import check_output, identity, is_same
 from ...formats.catalogue import SUFFIXES, format_of, is_motion_file
 from ...formats.load import Captures
-from ..inputs import Inputs
+from ..inputs import OUTPUT_MARK, Inputs
 
 LONGEST_NAME = 60  # characters of a clip's name that go in a file's
 
@@ -21,7 +21,12 @@ class Outputs:
     paths: dict[Path, Path]  # by input
     named: bool  # whether the user named the file itself, and not its folder
     force: bool
-    protected: Sequence[Path]  # every input
+    protected: dict[object, Path]  # every input, by its identity
+    mark: Path | None = None  # to be made in the folder, so that the next run does not search it
+
+    def check(self, path: Path) -> None:
+        source = self.protected.get(identity(Path(os.path.realpath(path))))
+        check_output(path, self.force, [source] if source else [])
 
     def for_clips(self, file: Path, captures: Captures, own_form: bool = True) -> dict[int, Path]:
         """By clip, and free to be written. Clips that one file cannot hold get a folder.
@@ -45,8 +50,12 @@ class Outputs:
                 paths[k] = path.with_name(path.stem) / f"{unique}{suffix}"
             if taken := set(paths.values()).intersection(self.paths.values()):
                 raise FootslipError(f"one of its clips and another input both go to {min(taken)}")
-        for each in set(paths.values()):
-            check_output(each, self.force, self.protected)
+        for each in dict.fromkeys(paths.values()):
+            self.check(each)
+        if self.mark:
+            with errors_in(self.mark.parent):
+                self.mark.parent.mkdir(parents=True, exist_ok=True)
+                self.mark.touch()
         return paths
 
 
@@ -57,7 +66,7 @@ def _file_stem(name: str) -> str:
 
 
 def names_a_file(output: Path) -> bool:
-    return bool(output.suffix) and not output.is_dir()
+    return bool(output.suffix) and not os.path.isdir(os.path.realpath(output))  # noqa: PTH112
 
 
 def plan_outputs(
@@ -73,7 +82,8 @@ def plan_outputs(
     `kind` is a suffix without its dot. Without one, each file in a folder keeps its own.
     Inputs that can be `joined` may all go to one named file.
     """
-    names, protected = inputs.names, [*inputs.names, *others]
+    names = inputs.names
+    protected: dict[object, Path] = {identity(file): file for file in [*names, *others]}
     if names_a_file(output):
         cause = ""
         if not is_motion_file(output):
@@ -90,10 +100,16 @@ def plan_outputs(
     for name, count in Counter(str(name).casefold() for name in names.values()).items():
         if count > 1:
             raise FootslipError(f"{count} inputs are named {name}, and would overwrite each other")
-    # A second run would otherwise clean the first run's results again, one folder deeper.
     place = Path(os.path.realpath(output))
-    searched = any(place.is_relative_to(folder.resolve()) for folder in inputs.folders)
-    if searched and any(file.parent.resolve().is_relative_to(place) for file in names):
+    searched = any(_is_within(place, folder) for folder in inputs.folders)
+    # Unmarked, its files may be originals, and a second run would clean them one folder deeper.
+    if searched and any(_is_within(folder, place) for folder in {file.parent for file in names}):
         cause = "this folder holds inputs, and inputs are never overwritten; choose another"
         raise FootslipError(cause, file=str(output))
-    return Outputs({file: output / name for file, name in names.items()}, False, force, protected)
+    paths = {file: output / name for file, name in names.items()}
+    return Outputs(paths, False, force, protected, place / OUTPUT_MARK if searched else None)
+
+
+def _is_within(path: Path, folder: Path) -> bool:
+    place = Path(os.path.realpath(path))
+    return any(is_same(each, folder) for each in (place, *place.parents))

@@ -9,7 +9,8 @@ from pathlib import Path
 from ...errors import FootslipError, errors_in
 from ...experiment.sets import prepare_render
 from ...files import check_output
-from ...jobs.find_blender import cores, rendering_version
+from ...jobs.find_blender import rendering_version
+from ...jobs.machine import cores
 from ...study.plan.plan import Entry, Plan, Shard, failed_entries, make_plan, versions_with
 from ...study.run.batch import Batch, failure_lines
 from ...study.run.estimates import Estimates, baking

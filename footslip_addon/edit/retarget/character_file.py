@@ -1,6 +1,6 @@
 """Retarget captures onto the character of a file, as new clips of that file."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -62,9 +62,9 @@ class CharacterFile:
             self.character = character_in(capture, bone_map.target)
 
     def retarget(
-        self, source: Capture, settings: RetargetSettings, name: str = "", taken: Iterable[str] = ()
+        self, source: Capture, settings: RetargetSettings, name: str = ""
     ) -> RetargetedCapture:
-        """The new clip has the source's name unless one is given, and none that is `taken`."""
+        """The new clip has the source's name unless one is given."""
         own = self.capture
         with errors_in(source.label):
             if any(note.code == "no_animation" for note in source.notes):
@@ -72,7 +72,7 @@ class CharacterFile:
             performer = character_in(source, self.bone_map.source)
             result = retarget(performer, self.character, settings)
         result = replace(result, doubts=(*source.file_doubts(), *result.doubts))
-        name = name or (source.name if source.new else telling_name(source.file, source.index))
+        name = name or name_for(source)
         roles = names_of(self.character.humanoid, own.clip.skeleton)
         opening = self._opening(source, performer)
         capture = replace(
@@ -81,7 +81,7 @@ class CharacterFile:
             digest=digest_of(own.digest, source.digest),
             first_frame=len(opening),
             notes=self.notes,
-            new=NewClip(free_name(name, own.file, taken), roles, str(source.file.path)),
+            new=NewClip(free_name(name, own.file, ()), roles, str(source.file.path)),
         )
         return RetargetedCapture(source, performer, result, capture)
 
@@ -91,6 +91,11 @@ class CharacterFile:
         same = same_rest_pose(rows, rows.skeleton, own.skeleton) if len(rows) else None
         lift = (self.character.floor - performer.floor) * rot.UP
         return own[:0] if same is None else transform_clip(same, rot.IDENTITY, lift)
+
+
+def name_for(source: Capture) -> str:
+    """The new clip's, unless the character's file has one of that name."""
+    return source.name if source.new else telling_name(source.file, source.index)
 
 
 def open_character(path: Path, bone_map: BoneMap) -> CharacterFile:

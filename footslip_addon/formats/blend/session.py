@@ -1,6 +1,5 @@
 """The one background Blender of this process. It starts when first needed, and ends at exit."""
 
-import atexit
 import os
 import shutil
 import tempfile
@@ -12,6 +11,7 @@ from typing import Any
 
 from ...errors import FootslipError
 from ...files import Json, atomic
+from ...jobs.parallel import at_exit
 from ...jobs.process import Request, Worker
 from ..motion_file import NoMotionError
 
@@ -36,7 +36,7 @@ def worker() -> Worker:
     return _workers[os.getpid()]
 
 
-@atexit.register
+@at_exit
 def stop() -> None:
     if own := _workers.pop(os.getpid(), None):
         own.stop()

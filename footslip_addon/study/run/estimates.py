@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
-from ...jobs.find_blender import cores
+from ...jobs.machine import cores
 from ...stimuli.cloth.fabric import NO_GARMENT
 from ...stimuli.framing import is_still
 from ..plan.plan import ClipSpec

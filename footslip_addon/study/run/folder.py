@@ -17,8 +17,9 @@ from functools import reduce
 from operator import getitem
 from pathlib import Path
 
+from ...drafts import DRAFT
 from ...errors import FootslipError, errors_in
-from ...files import DRAFT, Json, write_json
+from ...files import Json, write_json
 
 VERSION = 1  # of set.json and the records
 MANIFEST, TABLE, GALLERY = "manifest.json", "manifest.csv", "gallery.html"

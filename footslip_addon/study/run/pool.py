@@ -11,8 +11,8 @@ from pathlib import Path
 
 from ...errors import FootslipError
 from ...files import Json
-from ...jobs.find_blender import cores
 from ...jobs.job import VIDEO
+from ...jobs.machine import cores
 from ...jobs.process import RENDERING, Request, Worker, latest_phase
 from ...words import counted
 from ..plan.plan import ClipSpec, Entry

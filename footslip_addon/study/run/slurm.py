@@ -8,7 +8,7 @@ import subprocess
 from itertools import groupby
 
 from ...errors import FootslipError, errors_in
-from ...jobs.find_blender import cores
+from ...jobs.machine import cores
 from ..plan.plan import ClipSpec
 from . import estimates, pool
 from .farm import Farm, check_one_line
