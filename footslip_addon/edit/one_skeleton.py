@@ -14,7 +14,7 @@ from ..slip.contacts.gait import Gait, detect_gait
 from ..slip.contacts.legs import pelvis
 from .retarget.character import Character, character_of
 from .retarget.joint_turns import trunk_base
-from .retarget.transfer import transferred
+from .retarget.transfer import transfer
 from .root_path import place_joint, root_path_of, travel_joint_of
 
 
@@ -23,7 +23,7 @@ def on_skeleton_of(first: Gait, other: Gait, names: list[str]) -> Gait:
     skeleton = first.clip.skeleton
     if bipeds := as_bipeds(first, other, names):
         target, source = bipeds
-        gait = transferred(source, target)
+        gait = transfer(source, target).gait
         clip = _rooted_like(target, gait)
         _fill_missing(clip, target, source)
         move_followers(clip, gait)

@@ -15,8 +15,9 @@ from ..slip.contacts.legs import Legs, find_arms
 from .one_skeleton import as_bipeds
 from .result import EditInput, EditResult, plant_feet, with_contacts
 from .retarget.character import Character
-from .retarget.standing_pose import Arms, standing_pose, stands, swing, with_played_offsets
-from .retarget.t_pose import alignment, both_arms
+from .retarget.posing import Posing, alignment
+from .retarget.standing_pose import Arms, standing_pose, stands, with_played_offsets
+from .retarget.t_pose import both_arms
 from .settings import ReposeSettings
 
 DROOP = {"t": 0.0, "a": 45.0, "down": 90.0}  # degrees below level
@@ -101,10 +102,7 @@ def _axis(way: Array) -> Array:
 
 def _aimed(skeleton: Skeleton, aims: Aims) -> Array:
     """(joints, 4) world rotations from the rest pose. Each turns as little as it can."""
-    rest, turns = skeleton.rest_positions(), np.tile(rot.IDENTITY, (len(skeleton) + 1, 1))
-    for joint, parent in enumerate(skeleton.parents):
-        turns[joint] = turns[parent]
-        if joint in aims:
-            bone = rot.rotate(turns[parent], rest[aims[joint][0]] - rest[joint])
-            turns[joint] = rot.multiply(swing(bone, aims[joint][1]), turns[parent])
-    return turns[:-1]
+    posing = Posing(skeleton)
+    for joint in sorted(aims):
+        posing.aim(joint, *aims[joint])
+    return posing.turns

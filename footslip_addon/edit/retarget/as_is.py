@@ -15,7 +15,7 @@ from ...slip.contacts.ground import find_ground
 from ...slip.contacts.support import Posture
 from .character import Character
 from .joint_turns import Source, joint_turns, trunk_base
-from .transfer import on_the_same_skeleton, transferred
+from .transfer import transfer
 
 ROCKING = 0.04  # leg lengths between heel and ball, over which the lower one takes the lead
 STRAIGHTEST = 0.9995  # of a leg's length
@@ -28,8 +28,8 @@ def retarget_as_is(source: Character, target: Character) -> Gait:
     if target.attached:
         whole, change = target.attached
         return change.undo(retarget_as_is(source, whole))
-    theirs, played = source.gait, transferred(source, target, target.soled_legs)
-    if on_the_same_skeleton(source, target) is not None:  # which plays it exactly
+    theirs, (played, is_exact) = source.gait, transfer(source, target, target.soled_legs)
+    if is_exact:
         return played
     clip, scale = played.clip.copy(), target.gait.leg_length / theirs.leg_length
     # A skin's feet keep the tilt that the transfer gave them, which suits their size.

@@ -21,8 +21,9 @@ from ...slip.contacts.sole_shape import Sole, plain_sole
 from ...slip.contacts.soles import rest_sole
 from .humanoid import find_humanoid
 from .mapping.gaits import Attachment, attachment_of, on_mapped_legs
+from .posing import FORWARD
 from .roles import Humanoid
-from .standing_pose import FORWARD, with_played_offsets
+from .standing_pose import with_played_offsets
 from .t_pose import t_pose
 
 NO_NAMES: Mapping[str, str] = MappingProxyType({})
@@ -38,6 +39,7 @@ class Character:
     floor: float
     # If it has loose joints: the same character without, which is the one to retarget with.
     attached: "tuple[Character, Attachment] | None" = None
+    arm_spread: float = 0.0  # radians from hanging, at which its arms clear the skin of its trunk
 
     @cached_property
     def places(self) -> Array:

@@ -1,10 +1,11 @@
 """Retarget captures onto the character of a file, as new clips of that file."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from ...errors import errors_in
+from ...errors import FootslipError, errors_in
 from ...files import Json
 from ...formats.capture import Capture
 from ...formats.clip_names import free_name, telling_name
@@ -17,6 +18,7 @@ from ...motion.rest_poses import same_rest_pose
 from ...motion.transforms import transform_clip
 from ...notes import Note
 from ..result import EditResult
+from .arm_space import with_girth
 from .bone_map import BoneMap, names_of
 from .character import Character, character_in
 from .humanoid import leg_settings
@@ -60,6 +62,10 @@ class CharacterFile:
         self.notes = tuple(note for note in capture.notes if note.code != "no_animation")
         with errors_in(capture.file.path):
             self.character = character_in(capture, bone_map.target)
+        own = capture.feet.undo(capture.clip[:1]) if capture.feet else capture.clip[:1]
+        with suppress(FootslipError):  # the capture has a note on a skin that cannot be read
+            stored = capture.space.clip_to_file(own).skeleton
+            self.character = with_girth(self.character, stored, capture.file.skin)
 
     def retarget(
         self, source: Capture, settings: RetargetSettings, name: str = ""

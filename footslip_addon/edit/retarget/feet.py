@@ -13,7 +13,7 @@ from ...slip.contacts.gait import Gait
 from ...slip.contacts.support import Posture
 from .character import Character
 from .joint_turns import Source, Turns, trunk_base
-from .standing_pose import FORWARD, LEFT
+from .posing import FORWARD, LEFT
 
 # Lengths are in leg lengths, and times in seconds.
 USUAL_FOOT, USUAL_BALL = 0.38, 0.2  # the longest sole, and ankle to ball, that roll as a capture's

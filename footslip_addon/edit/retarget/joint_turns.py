@@ -15,8 +15,8 @@ from ...motion.rest_poses import bare_name
 from ...motion.rotations import Array
 from ...motion.two_bone import Chain
 from .character import Character
+from .posing import FORWARD
 from .roles import FINGERS, SIDES
-from .standing_pose import FORWARD
 from .t_pose import OUTWARD, arm_bones, arm_chain, finger_chains
 
 FOREARM_TWIST = 0.5  # its share of the hand's, where no twist bone takes that

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ...notes import Note
+from ...options import option
 from ...slip.clean import repair
 from ...slip.clean.cleanup import clean, plant_once
 from ...slip.clean.result import CleanResult
@@ -18,7 +19,7 @@ from ..result import EditResult, plant_feet, planted_edit
 from ..settings import EditSettings
 from .character import Character
 from .resting import plant_hands
-from .transfer import transferred
+from .transfer import transfer
 
 # In leg lengths. Feet of another size slide further than a capture's, and none of that is meant.
 MOST_SLIDE, MOST_HIPS = 10.0, 0.3
@@ -27,7 +28,13 @@ MOST_SLIP = 0.04  # leg lengths in a step; a source that slips more has a wrong 
 
 @dataclass(frozen=True, kw_only=True)
 class RetargetSettings(EditSettings):
-    pass
+    arm_space: float = option(
+        7.5,
+        "Arm Space",
+        "How far the arms may swing out from the source's, to clear a stout character's body",
+        limits=(0, 90),
+        unit="deg",
+    )
 
 
 def retarget(source: Character, target: Character, settings: RetargetSettings) -> EditResult:
@@ -37,10 +44,11 @@ def retarget(source: Character, target: Character, settings: RetargetSettings) -
         whole, change = target.attached
         joined = retarget(source, whole, settings)
         return replace(joined, gait=change.undo(joined.gait))
+    source, notes = _cleaned_if_dirty(source) if settings.clean else (source, ())
+    legs = target.soled_legs if settings.clean else None
+    gait = transfer(source, target, legs, np.radians(settings.arm_space)).gait
     if not settings.clean:
-        return replace(plant_feet(transferred(source, target), settings), same_timing=True)
-    source, notes = _cleaned_if_dirty(source)
-    gait = transferred(source, target, target.soled_legs)
+        return replace(plant_feet(gait, settings), same_timing=True)
     if source.gait.on_the_spot:  # its ground speed is then put in, and the contacts found again
         gait = replace(gait, spans=[(s.foot, s.start, s.off) for s in source.gait.stances])
     planting = CleanSettings(in_place=gait.on_the_spot, max_slide=MOST_SLIDE, max_hips=MOST_HIPS)

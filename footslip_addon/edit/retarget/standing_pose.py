@@ -11,8 +11,8 @@ from ...motion.limbs import Limb
 from ...motion.rotations import Array
 from ...slip.contacts.gait import Gait
 from ...slip.contacts.legs import pelvis
+from .posing import FORWARD, LEFT, Posing, swing
 
-LEFT, FORWARD = np.array([1.0, 0.0, 0.0]), np.array([0.0, -1.0, 0.0])
 NEAR = np.cos(np.radians(50))  # a bone further than this from its usual way is built so
 TALLEST = 0.3  # the share of the poses, the most stretched out, that show how the figure stands
 
@@ -72,19 +72,18 @@ def standing_pose(gait: Gait, arms: Arms, droop: float) -> Array:
     aims = (
         _leg_aims(gait, pose) | _arm_aims(pose, arms, droop) | _trunk_aims(gait, pose, arms, base)
     )
-    turns = np.tile(rot.IDENTITY, (len(skeleton) + 1, 1))
-    for below, joint in pairwise(skeleton.lineage(base)):  # root bones, which lie under the body
-        if rot.norm(skeleton.offsets[below]) > 0:
-            turns[joint] = swing(skeleton.offsets[below], rot.UP)
-    above = skeleton.lineage(base)[1:]
-    for joint, parent in enumerate(skeleton.parents):
-        if joint in above:
-            continue
-        turns[joint] = rot.multiply(turns[parent], usual.rotations[0, joint])
-        if joint in aims:
-            so_far = rot.between(pose.rotation(joint)[0], turns[joint])
-            turns[joint] = rot.multiply(_aiming(aims[joint], so_far), turns[joint])
-    return turns[:-1]
+    usual_turns = np.vstack([pose.rotation(joint) for joint in range(len(skeleton))])
+    posing, line = Posing(skeleton, usual_turns), skeleton.lineage(base)
+    for below, joint in reversed(list(pairwise(line))):  # root bones, which lie under the body
+        offset = skeleton.offsets[below]
+        posing.turn_to(joint, swing(offset, rot.UP) if offset.any() else rot.IDENTITY)
+    for joint in sorted(aims.keys() - set(line[1:])):
+        aim, so_far = aims[joint], rot.between(usual_turns[joint], posing.turns[joint])
+        bone = rot.rotate(so_far, aim.bone)
+        if not aim.only_if_near or rot.unit(bone) @ aim.way >= NEAR:
+            side = aim.twist and (rot.rotate(so_far, aim.twist[0]), aim.twist[1])
+            posing.point(joint, bone, aim.way, side)
+    return posing.turns
 
 
 def _usual_pose(gait: Gait, arms: Arms) -> Clip:
@@ -176,30 +175,3 @@ def _neck_aims(pose: Pose, joint: int) -> dict[int, _Aim]:
     if not children[joint]:
         aims[joint] = _Aim(_reach(pose, joint), rot.UP, only_if_near=True)
     return aims
-
-
-def _aiming(aim: _Aim, so_far: Array) -> Array:
-    """The (4,) turn that meets the aim, for a joint turned `so_far` from its usual pose."""
-    bone = rot.rotate(so_far, aim.bone)
-    if rot.norm(bone) < 1e-6 or (aim.only_if_near and rot.unit(bone) @ aim.way < NEAR):
-        return rot.IDENTITY
-    aimed = swing(bone, aim.way)
-    if aim.twist is None:
-        return aimed
-    side, towards = aim.twist
-    side = rot.rotate(rot.multiply(aimed, so_far), side)
-    return rot.multiply(twist(side, towards, aim.way), aimed)
-
-
-def twist(vector: Array, to: Array, axis: Array, most: float = np.pi) -> Array:
-    """The (4,) turn about `axis` that takes a vector towards another, or none if over `most`."""
-    side = rot.across(vector, axis)
-    angle = np.arctan2(rot.cross(side, to) @ axis, side @ to)
-    return rot.about_axis(axis, angle if abs(angle) <= most else 0.0)
-
-
-def swing(bone: Array, way: Array) -> Array:
-    """As `rot.arc`, but opposite directions get half a turn."""
-    if rot.unit(bone) @ way > -1 + 1e-9:
-        return rot.arc(bone, way)
-    return rot.about_axis(rot.unit(rot.cross(way, np.eye(3)[np.abs(way).argmin()])), np.pi)

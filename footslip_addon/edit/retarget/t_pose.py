@@ -14,34 +14,14 @@ from ...motion.clip import Clip, Pose, Skeleton
 from ...motion.limbs import Limb
 from ...motion.rotations import Array
 from ...slip.contacts.gait import Gait
+from .posing import FORWARD, LEFT, Posing, alignment, twist
 from .roles import FINGERS, SIDES, Humanoid
-from .standing_pose import FORWARD, LEFT, Arms, standing_pose, stands, swing, twist
+from .standing_pose import Arms, standing_pose, stands
 
 OUTWARD = {"left": LEFT, "right": -LEFT}
 BENT = np.sin(np.radians(12))  # a limb that bends less does not show its hinge
 HANGING = np.cos(np.radians(40))
 MOST_MODELLED_TWIST = np.radians(50)
-
-
-class _Posing:
-    """World rotations from the rest pose, which are refined one branch at a time."""
-
-    def __init__(self, skeleton: Skeleton, turns: Array) -> None:
-        self.skeleton, self.turns = skeleton, turns
-
-    def bone(self, top: int, end: int) -> Array:
-        below = self.skeleton.chain(top, end)
-        return rot.rotate(self.turns[below[:-1]], self.skeleton.offsets[below[1:]]).sum(axis=0)
-
-    def turn(self, joint: int, by: Array, spared: int | None = None) -> None:
-        """With all that hangs from it, apart from the branch that is `spared`."""
-        kept = set() if spared is None else {spared, *self.skeleton.descendants(spared)}
-        branch = [j for j in (joint, *self.skeleton.descendants(joint)) if j not in kept]
-        self.turns[branch] = rot.multiply(by, self.turns[branch])
-
-    def aim(self, joint: int, end: int, way: Array) -> None:
-        if rot.norm(bone := self.bone(joint, end)) > 1e-6:
-            self.turn(joint, swing(bone, way))
 
 
 def t_pose(
@@ -58,11 +38,11 @@ def t_pose(
     if chest is not None and head is not None and chest in body.lineage(head):
         neck = body.chain(chest, head)[1:]
     if arms and not stands(gait, arms):
-        posing, modelled = _Posing(body, standing_pose(gait, arms, 0.0)), False
+        posing, modelled = Posing(body, standing_pose(gait, arms, 0.0)), False
         for joint in neck:
             _as_usual(posing, few, joint, body.parents[joint])
     else:
-        posing = _Posing(body, np.tile(_upright(gait, body), (len(body), 1)))
+        posing = Posing(body, _upright(gait, body))
         if opening and not modelled and _is_t_pose(opening, arms):
             for joint in neck:
                 _as_usual(posing, Pose(opening), joint, body.parents[joint])
@@ -85,13 +65,12 @@ def t_pose(
             _open_hand(posing, joints[f"{side}_hand"], finger_chains(humanoid, side), out)
         elif bones := arm_bones(humanoid, side):  # with no hand, only a tip shows the forearm
             posing.aim(*bones, out)
-            if (tip := body.tips[bones[1]]).any():
-                posing.turn(bones[1], swing(rot.rotate(posing.turns[bones[1]], tip), out))
+            posing.point(bones[1], rot.rotate(posing.turns[bones[1]], body.tips[bones[1]]), out)
     return posing.turns
 
 
 def _as_usual(
-    posing: _Posing,
+    posing: Posing,
     pose: Pose,
     joint: int,
     parent: int,
@@ -101,10 +80,10 @@ def _as_usual(
     """Give a joint the rotation on its parent that it usually has on these frames."""
     local = rot.multiply(rot.inverse(pose.rotation(parent)), pose.rotation(joint))[frames]
     usual = rot.multiply(posing.turns[parent], rot.unit(np.median(rot.continuous(local), axis=0)))
-    posing.turn(joint, rot.between(posing.turns[joint], usual), spared)
+    posing.turn_to(joint, usual, spared)
 
 
-def _relax_collar(posing: _Posing, pose: Pose, collar: int, arm: two_bone.Chain) -> None:
+def _relax_collar(posing: Posing, pose: Pose, collar: int, arm: two_bone.Chain) -> None:
     """As it is with the arm hanging. Many rest poses shrug, and characters are modelled relaxed."""
     chest = posing.skeleton.parents[collar]
     down = rot.rotate(rot.between(posing.turns[chest], pose.rotation(chest)), -rot.UP)
@@ -138,12 +117,6 @@ def finger_chains(humanoid: Humanoid, side: str) -> dict[str, list[int]]:
     return {finger: chain for finger, chain in found.items() if chain}
 
 
-def alignment(first: Array, second: Array, to_first: Array, to_second: Array) -> Array:
-    """The (4,) turn that takes one direction to another, and a second towards its own."""
-    turn = swing(first, to_first)
-    return rot.multiply(twist(rot.rotate(turn, second), to_second, to_first), turn)
-
-
 def both_arms(humanoid: Humanoid) -> Arms | None:
     left, right = (arm_chain(humanoid, side) for side in SIDES)
     return (Limb(*left, 0.0, 0.0), Limb(*right, 0.0, 0.0)) if left and right else None
@@ -157,7 +130,7 @@ def _upright(gait: Gait, body: Skeleton) -> Array:
     )
 
 
-def _straighten(posing: _Posing, chain: two_bone.Chain, way: Array) -> None:
+def _straighten(posing: Posing, chain: two_bone.Chain, way: Array) -> None:
     for top, end in pairwise(chain):
         posing.aim(top, end, way)
 
@@ -175,7 +148,7 @@ def _modelled_hinge(body: Skeleton, chain: two_bone.Chain) -> Array:
 
 
 def _align_hinge(
-    posing: _Posing, chain: two_bone.Chain, hinge: Array, way: Array, to: Array, most: float = np.pi
+    posing: Posing, chain: two_bone.Chain, hinge: Array, way: Array, to: Array, most: float = np.pi
 ) -> None:
     """Twist a straight limb, but not its hand or foot."""
     if rot.norm(hinge) > BENT:
@@ -184,11 +157,11 @@ def _align_hinge(
         )
 
 
-def _open_hand(posing: _Posing, hand: int, fingers: dict[str, list[int]], out: Array) -> None:
+def _open_hand(posing: Posing, hand: int, fingers: dict[str, list[int]], out: Array) -> None:
     """One with no fingers to show how it lies stays on its forearm as it is at rest."""
     knuckles = [posing.bone(hand, chain[0]) for name, chain in fingers.items() if name != "thumb"]
     if len(knuckles) > 1 and rot.norm(across := knuckles[0] - knuckles[-1]) > 1e-4:
-        posing.turn(hand, alignment(np.mean(knuckles, axis=0), across, out, FORWARD))
+        posing.point(hand, np.mean(knuckles, axis=0), out, (across, FORWARD))
     for name, chain in fingers.items():
         way = rot.unit(out + FORWARD - 0.5 * rot.UP) if name == "thumb" else out
         for top, end in pairwise([*chain, *posing.skeleton.children[chain[-1]][:1]]):

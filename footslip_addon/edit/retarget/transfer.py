@@ -1,6 +1,7 @@
 """The source's motion on the target's skeleton, on its floor, with the source's contacts."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from ...slip.clean.ik_bones import followers_in, move_to_leaders
 from ...slip.contacts.foot import fit_feet, sole_heights, sole_points
 from ...slip.contacts.gait import Gait
 from ...slip.contacts.legs import Legs, hips_joint, travel_joint
+from .arm_space import spread_arms
 from .character import Character
 from .feet import adapt_feet, steady_pelvis, widen_stance
 from .joint_turns import Source, Turns, joint_turns, trunk_base
@@ -25,14 +27,25 @@ LOADING, SMOOTHING = 0.12, 0.05  # seconds
 TOUCHING = 0.01  # leg lengths
 
 
-def transferred(source: Character, target: Character, legs: Legs | None = None) -> Gait:
-    """Its feet are not yet planted. It has these `legs`, or else those of the target's gait."""
+class Transfer(NamedTuple):
+    gait: Gait
+    is_exact: bool  # the target has the source's own skeleton
+
+
+def transfer(
+    source: Character, target: Character, legs: Legs | None = None, arm_space: float = np.pi
+) -> Transfer:
+    """Its feet are not yet planted. It has these `legs`, or else those of the target's gait.
+
+    Its arms are spread by at most `arm_space` radians.
+    """
     source = source.attached[0] if source.attached else source
     if target.attached:
         attached, change = target.attached
-        return change.undo(transferred(source, attached, legs and change.legs(legs)))
+        joined = transfer(source, attached, legs and change.legs(legs), arm_space)
+        return joined._replace(gait=change.undo(joined.gait))
     gait, scale = source.gait, target.gait.leg_length / source.gait.leg_length
-    if (same := on_the_same_skeleton(source, target)) is not None:
+    if (same := _on_the_same_skeleton(source, target)) is not None:
         clip = replace(same, skeleton=target.gait.clip.skeleton)
         clip = transform_clip(clip, rot.IDENTITY, (target.floor - source.floor) * rot.UP)
     else:
@@ -40,15 +53,15 @@ def transferred(source: Character, target: Character, legs: Legs | None = None) 
         if gait.loop:
             whole, own_frames = gait.unrolled(), gait.loop.middle
             grounds = gait.loop.repeat_heights(grounds)
-        clip = _played(source, whole, grounds, target)[own_frames]
+        clip = _played(source, whole, grounds, target, arm_space)[own_frames]
     pose, own = Pose(clip), gait.contacts
     feet = fit_feet(pose, legs or target.gait.legs)
     contacts = replace(own, drift=scale * own.drift, body_velocity=scale * own.body_velocity)
     loop = gait.loop and replace(gait.loop, shift=scale * gait.loop.shift)
-    return Gait(pose, feet, sole_points(pose, feet), contacts, loop)
+    return Transfer(Gait(pose, feet, sole_points(pose, feet), contacts, loop), same is not None)
 
 
-def on_the_same_skeleton(source: Character, target: Character) -> Clip | None:
+def _on_the_same_skeleton(source: Character, target: Character) -> Clip | None:
     """The source's clip in the target's joint order, if nothing else differs, not even the map."""
     theirs, ours = (
         {role: bare_name(each.body.names[joint]) for role, joint in each.humanoid.joints.items()}
@@ -60,12 +73,15 @@ def on_the_same_skeleton(source: Character, target: Character) -> Clip | None:
     return same_rest_pose(source.gait.clip, source.body, target.body)
 
 
-def _played(character: Character, gait: Gait, grounds: Array, target: Character) -> Clip:
+def _played(
+    character: Character, gait: Gait, grounds: Array, target: Character, arm_space: float
+) -> Clip:
     """`gait` is the character's, perhaps unrolled, with (frames, feet) `grounds` under its feet."""
     source, scale = Source(character, gait.pose), target.gait.leg_length / gait.leg_length
     turns = joint_turns(source, target)
     steady_pelvis(turns, source, target)
     widen_stance(turns, source, target, scale)
+    spread_arms(turns, target, arm_space, gait.clip.fps)
     adapt_feet(turns, source, gait, grounds, target)
 
     line = target.body.lineage(trunk_base(target))

@@ -6,12 +6,14 @@ Each is retargeted about its own origin, so the target walks from where it stand
 from collections.abc import Mapping
 from copy import copy
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 from bpy.types import Object, Scene
 
 from ...edit.result import PLANTED, EditResult
+from ...edit.retarget.arm_space import with_girth
 from ...edit.retarget.character import Character, character_of
 from ...edit.retarget.humanoid import leg_settings
 from ...edit.retarget.retarget import RetargetSettings, retarget
@@ -31,7 +33,7 @@ from .floor import floor_height
 from .keyed import Rig
 from .motion_sources import Timing, has_motion, is_driven, moving_curves, with_ancestors
 from .play import play_clip
-from .skin import soled_legs
+from .skin import skin_of, soled_legs
 
 UPRIGHT = np.cos(np.radians(25))  # of the legs in a rest pose that stands
 HIGHEST_ANKLE = 0.5  # leg lengths over the floor
@@ -177,7 +179,8 @@ def _at_rest(rig: Rig, legs: Legs, names: Mapping[str, str], turn: Array) -> Rig
         floor = float(min(height, lowest, key=abs))
     gait = detect_gait(at_rest(skeleton, 2, rig.fps), own)
     character = character_of(gait, names, _is_modelled(rig, legs, turn), floor)
-    return RigCharacter(rig, character, origin, turn)
+    read_skin = partial(skin_of, rig.object, rig.skeleton, matrix=rig.matrix)
+    return RigCharacter(rig, with_girth(character, rig.skeleton, read_skin), origin, turn)
 
 
 def _centred(skeleton: Skeleton, origin: Array) -> Skeleton:

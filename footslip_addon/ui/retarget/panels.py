@@ -81,6 +81,7 @@ class FOOTSLIP_PT_retarget(ClosedPanel):
         column = fields(layout, state.retarget)
         hint = _source_name(context) or "An armature that moves"
         column.prop(state.retarget, "source", icon="ARMATURE_DATA", placeholder=hint)
+        column.prop(state.retarget, "arm_space")
         column.prop(state.retarget, "clean")
         row = layout.row(align=True)
         button(row, "retarget", state.retarget, icon="MOD_ARMATURE")

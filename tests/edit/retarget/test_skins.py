@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from ...support import bipeds
-from ...support.bipeds import SOURCES, TARGETS, Figure
+from ...support.bipeds import SHOULDER, SOURCES, TARGETS, WRIST, Figure
 from ...support.retargeting import (
     BONES,
     LEG,
@@ -34,6 +34,23 @@ def test_a_character_stands_on_its_soles_and_moves_as_the_source_does(source, ta
     assert scores["above"].worst <= 5
     assert max(scores[bone].mean for bone in BONES) <= 8
     assert scores["knee snap"].worst <= 1.25
+
+
+def test_a_stout_characters_arms_swing_out_of_its_sides_and_a_slim_ones_do_not(tmp_path):
+    def played(target, degrees):
+        out = tmp_path / f"{target}{degrees}.glb"
+        options = "--no-clean", "--arm-space", degrees
+        return retargeted(SOURCES["mixamo-walk"], TARGETS[target], out, *options)
+
+    def wrists_apart(figure):
+        across = figure.joints[:, 0] - figure.joints[:, 1]
+        left = across[:, SHOULDER] / np.linalg.norm(across[:, SHOULDER], axis=1, keepdims=True)
+        return (across[:, WRIST] * left).sum(axis=1).min()
+
+    # His trunk is 0.6 to 0.7 m wide.
+    assert wrists_apart(played("knight", 0)) < 0.6 < wrists_apart(played("knight", 45))
+    slim = score(bipeds.source("mixamo-walk"), bipeds.target("man"), played("man", 45))
+    assert slim["upper arm"].worst < 0.1
 
 
 @pytest.mark.parametrize("source", ["accad-walk", "unreal-dance"])
