@@ -75,7 +75,9 @@ def bake_crowd(
 ) -> CrowdBake:
     assert model.cycle
     garment, name = bake_garment(model, detail, fabric, bakes) if model.garments else (None, "")
-    figure = CrowdFigure(model.body, garment, model.cycle, digest(model.key, model.look, name))
+    plain = material_overrides.is_one_colour(each.mesh for each in model.body)
+    key = digest(model.key, model.look, name)
+    figure = CrowdFigure(model.body, garment, model.cycle, key, plain)
     atlas = plan_atlas(figure.points, settings)
     far: AnimatedMesh | Impostor | None = None
     if system == "high-low":

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import bpy
 import numpy as np
 import pytest
@@ -149,3 +151,22 @@ def test_a_top_covers_the_trunk_in_the_garments_material_and_takes_the_tint(scen
     assert np.array([heights.min(), heights.max()]) / np.ptp(body.rest[:, 2]) == pytest.approx(
         [0.5, 0.83], abs=0.06
     )
+
+
+def test_a_bare_figure_takes_the_tint_only_if_it_is_of_one_colour(scene):
+    model = hopper()
+    body = replace(model.body[0], mesh=model.body[0].mesh.copy())
+    body.mesh.materials[0] = material = body.mesh.materials[0].copy()
+    bare = replace(model, body=[body], garments={})
+
+    def is_tinted():
+        return bake_crowd(bare, "low", LIMP, "high", ImpostorSettings(), bakes()).figure.meshes[0][
+            1
+        ]
+
+    assert is_tinted()
+    texture = material.node_tree.nodes.new("ShaderNodeTexImage")
+    assert not is_tinted()
+    material.node_tree.nodes.remove(texture)
+    body.mesh.materials.append(material.copy())
+    assert not is_tinted()

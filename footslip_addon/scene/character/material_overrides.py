@@ -1,6 +1,6 @@
 """Copies of a character's materials, shaded flat for an impostor's bake or tinted for a crowd."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
@@ -24,6 +24,22 @@ def keep_texture_space(mesh: Mesh) -> None:
     for name, values in zip(_SPACES.values(), (points, within), strict=True):
         attribute = mesh.attributes.new(name, "FLOAT_VECTOR", "POINT")
         attribute.data.foreach_set("vector", values.ravel())
+
+
+def is_one_colour(meshes: Iterable[Mesh]) -> bool:
+    """Whether they share one material, which has no texture and no painted colours."""
+    materials = {material for mesh in meshes for material in mesh.materials[:] or [None]}
+    trees = (each.node_tree for each in materials if each and compat.has_nodes(each))
+    return len(materials) == 1 and not any(map(_is_patterned, trees))
+
+
+def _is_patterned(tree: NodeTree) -> bool:
+    return any(
+        node.type.startswith(("TEX_", "VERTEX_COLOR"))
+        or (node.type == "ATTRIBUTE" and node.attribute_type == "GEOMETRY")
+        or (node.type == "GROUP" and node.node_tree and _is_patterned(node.node_tree))
+        for node in tree.nodes
+    )
 
 
 def reshaded(mesh: Mesh, shader: Shader) -> Mesh:

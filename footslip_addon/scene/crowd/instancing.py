@@ -59,6 +59,7 @@ class CrowdFigure:
     garment: AnimatedMesh | None
     cycle: Cycle
     key: str  # differs if anything that can be seen does
+    is_one_colour: bool  # its body is
 
     @property
     def points(self) -> Array:
@@ -66,9 +67,10 @@ class CrowdFigure:
 
     @property
     def meshes(self) -> list[tuple[AnimatedMesh, bool]]:
-        """Each mesh, and whether it takes the tint: the garment does, or else the body."""
+        """Each mesh, and whether it takes the tint: a garment does, or a body of one colour."""
         garment = [(self.garment, True)] if self.garment else []
-        return [(each, not garment) for each in self.body] + garment
+        is_tinted = self.is_one_colour and not garment
+        return [(each, is_tinted) for each in self.body] + garment
 
 
 def sample_loop(loop: AnimatedMesh, count: int) -> Array:
