@@ -43,6 +43,7 @@ class Capture:
     new: NewClip | None = None  # if it is not that clip, but another on the same skeleton
     carry: Carry | None = None  # if `clip` is the file's own, cleaned
     spans: list[Span] | None = None  # the gait's stances, where the user has set them
+    hand_spans: list[Span] | None = None  # the same, for its hands
 
     @property
     def name(self) -> str:
@@ -50,7 +51,8 @@ class Capture:
 
     @cached_property
     def _detected(self) -> Gait:
-        return detect_gait(self.clip[self.first_frame :], self.legs, self.spans)
+        gait = detect_gait(self.clip[self.first_frame :], self.legs, self.spans)
+        return gait.with_hand_spans(self.hand_spans)
 
     def reuse(self, gait: Gait) -> None:
         """Take a gait that was already found in these same frames."""

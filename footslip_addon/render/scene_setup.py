@@ -64,7 +64,7 @@ class SceneSetup:
 def _move_to_origin(scene: Scene, centre: Array, turn: Array) -> None:
     """Bring all that is in the scene to a stage that cannot turn, since its world would not."""
     roots = [obj for obj in scene.objects if not obj.parent]
-    origin = managed_objects.add_object(scene, "Footslip Origin", None, "stage")
+    origin = managed_objects.add_object(scene, "Footslip Origin", None, "origin")
     origin.location = -rot.unrotate(turn, centre)
     origin.rotation_euler = eulers.from_quaternions(rot.inverse(turn)[None])[0]
     for obj in roots:

@@ -10,6 +10,7 @@ from ..edit.catalogue import EDITS
 from ..edit.retarget.retarget import RetargetSettings
 from ..options import Settings
 from ..render.settings import RenderSettings
+from ..scene import compat
 from ..slip.clean.settings import CleanSettings
 from ..slip.contacts.legs import LegSettings
 from ..slip.inject import InjectSettings
@@ -147,6 +148,13 @@ _SCENE = _record(
         max=170,
         update=stamp,
         options=set(),
+    ),
+    stage_file=props.StringProperty(
+        name="Stage File",
+        description="A .blend, .hdr or .exr that Add Stage and Save as Study use as the stage",
+        subtype="FILE_PATH",
+        update=stamp,
+        options=compat.RELATIVE_PATH,
     ),
     **{f"{topic}_note": props.StringProperty(update=stamp) for topic in _PANELS_WITH_NOTES},
     **{name: props.PointerProperty(type=group) for name, group in _GROUPS.items()},

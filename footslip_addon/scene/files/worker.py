@@ -21,6 +21,7 @@ from ...formats.motion_file import NewClip, NoMotionError
 from ...jobs.process import Request
 from ...jobs.worker import WorkerContext, serve
 from ...slip.contacts.legs import LegSettings
+from ..stage.blend_stage import stage_dependencies
 from .character_meshes import extract_character
 from .convert import convert
 from .open_blend import OpenBlend
@@ -83,6 +84,10 @@ class Steps:
         self._open = None
         digest, notes = extract_character(Path(source), Path(folder), Path(output), joints)
         return {"digest": digest, "notes": notes_to_json(notes)}
+
+    def stage(self, source: str) -> Json:
+        self._open = None
+        return {"files": list(map(str, stage_dependencies(Path(source))))}
 
     def _blend(self, source: Json) -> OpenBlend:
         if not self._open or self._open[0] != source:

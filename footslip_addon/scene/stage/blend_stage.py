@@ -1,5 +1,7 @@
 """A stage from a .blend: one scene's objects, lights and world, with none of its scripts."""
 
+import glob
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -17,6 +19,7 @@ SCENE = "Stage"  # the one that is used, of several
 REACH = 1.0  # metres above the origin, from which the ground is looked for
 LEVEL = 0.01  # metres by which the ground may vary under the path
 _VIEW_SETTINGS = ("view_transform", "look", "exposure", "gamma")
+_FILE_DATA = ("Image", "Library", "CacheFile", "MovieClip", "VectorFont", "Volume")
 
 
 def scene_name(path: Path) -> str:
@@ -36,18 +39,32 @@ def scene_name(path: Path) -> str:
     return SCENE if SCENE in names else str(names[0])
 
 
-def add_blend_stage(scene: Scene, path: Path, half: Array) -> tuple[World | None, list[str]]:
-    """Put the ground that is under the file's origin at the scene's. Returns its world, and notes.
+def stage_dependencies(path: Path) -> list[Path]:
+    """The other files that the stage needs, in a fixed order. It resets Blender."""
+    bpy.ops.wm.read_homefile(use_empty=True)
+    return _other_files(_append(path)[1], path)
 
-    The area walked on reaches (3,) `half` metres each way from there.
-    """
+
+def _append(path: Path) -> tuple[Scene, list[ID]]:
+    """The stage's scene, and every data-block that came with it."""
     before, name = {block.session_uid for block in bpy.data.user_map()}, scene_name(path)
     with bpy.data.libraries.load(str(path)) as (_, wanted):
         wanted.scenes = [name]
-    source = wanted.scenes[0]
-    blocks = [block for block in bpy.data.user_map() if block.session_uid not in before]
+    return wanted.scenes[0], [b for b in bpy.data.user_map() if b.session_uid not in before]
+
+
+def add_blend_stage(
+    scene: Scene, path: Path, half: Array
+) -> tuple[Object, World | None, list[str]]:
+    """Put the ground that is under the file's origin at the scene's, in metres.
+
+    The area walked on reaches (3,) `half` metres each way from there. Returns the object that
+    carries the stage, its world, and notes.
+    """
+    source, blocks = _append(path)
     try:
-        notes = _remove_scripts(blocks) + _check_other_files(blocks, path)
+        _other_files(blocks, path)
+        notes = _remove_scripts(blocks)
         metres = source.unit_settings.scale_length
         objects = list(dict.fromkeys(_rendered(source.view_layers[0].layer_collection)))
         heights = _ground_heights(source, half[0], metres)
@@ -58,14 +75,13 @@ def add_blend_stage(scene: Scene, path: Path, half: Array) -> tuple[World | None
                 f"The ground of {path.name} is not level and clear for {half[0]:.1f} m each way "
                 "along X, so feet may float or sink."
             )
-        _link(
-            scene, objects, [block for block in blocks if isinstance(block, Object)], metres, ground
-        )
+        every = [block for block in blocks if isinstance(block, Object)]
+        root = _link(scene, objects, every, metres, ground)
         for setting in _VIEW_SETTINGS:
             setattr(scene.view_settings, setting, getattr(source.view_settings, setting))
         if not (source.world or any(obj.type == "LIGHT" for obj in objects)):
             notes.append(f"{path.name} has neither a light nor a world, so it may be black.")
-        return source.world, notes
+        return root, source.world, notes
     finally:
         # Appending leaves an entry for the file, which a saved .blend would go on naming.
         entries = [b for b in blocks if isinstance(b, bpy.types.Library) and not b.users_id]
@@ -87,19 +103,26 @@ def _remove_scripts(blocks: list[ID]) -> list[str]:
     return [note] if removed else []
 
 
-def _check_other_files(blocks: list[ID], path: Path) -> list[str]:
-    """Refuse a stage whose images or libraries are missing. Returns a note if it has any."""
-    kinds = (bpy.types.Image, bpy.types.Library)
-    loose = [b for b in blocks if isinstance(b, kinds) and b.filepath and not b.packed_file]
-    files = set()
-    for block in loose:
+def _other_files(blocks: list[ID], path: Path) -> list[Path]:
+    """Its images, libraries and the like that are not packed. None of them may be missing."""
+    kinds, files = tuple(getattr(bpy.types, kind) for kind in _FILE_DATA), []
+    for block in sorted((b for b in blocks if isinstance(b, kinds)), key=lambda b: b.name_full):
+        if block.filepath in ("", "<builtin>") or getattr(block, "packed_file", None):
+            continue
+        if (source := getattr(block, "source", "FILE")) in ("GENERATED", "VIEWER"):
+            continue
         file = Path(bpy.path.abspath(block.filepath, library=block.library))
-        if getattr(block, "source", "FILE") == "FILE" and not file.is_file():
+        is_series = source in ("SEQUENCE", "TILED") or getattr(block, "is_sequence", False)
+        if not (found := list(filter(Path.is_file, _series(file) if is_series else [file]))):
             raise FootslipError(f"it needs {file}, which is missing")
-        files.add(file.resolve())
-    names = ", ".join(sorted(file.name for file in files - {path.resolve()}))
-    note = f"{path.name} does not hold {names}. Pack them, or a set will not notice their changes."
-    return [note] if names else []
+        files += [each.resolve() for each in found]
+    return [file for file in dict.fromkeys(files) if file != path.resolve()]
+
+
+def _series(file: Path) -> list[Path]:
+    """The tiles or frames that its name stands for."""
+    numbered = re.sub(r"<UDIM>|<UVTILE>|[\d#]+(?=\D*$)", "*", glob.escape(file.stem))
+    return sorted(file.parent.glob(numbered + glob.escape(file.suffix)))
 
 
 def _rendered(layer: LayerCollection) -> Iterator[Object]:
@@ -129,7 +152,7 @@ def _ground_heights(source: Scene, reach: float, metres: float) -> Array:
 
 def _link(
     scene: Scene, shown: list[Object], every: list[Object], metres: float, ground: float
-) -> None:
+) -> Object:
     """Objects that are not shown move too, since they may be parents or a modifier's targets."""
     root = managed_objects.add_object(scene, "Footslip Stage", None, "stage")
     root.location.z, root.scale = -ground, [metres] * 3
@@ -138,7 +161,13 @@ def _link(
         obj.parent = root
         obj.matrix_parent_inverse.identity()
     for light in {obj.data for obj in shown if obj.type == "LIGHT" and obj.data.type != "SUN"}:
-        light.energy *= metres**2
-    for obj in shown:
+        light.energy *= (metres / scene.unit_settings.scale_length) ** 2
+    if linked := [obj for obj in shown if obj.library]:  # which can be given no parent
+        root.instance_type = "COLLECTION"
+        root.instance_collection = bpy.data.collections.new("Footslip Linked")
+        for obj in linked:
+            root.instance_collection.objects.link(obj)
+    for obj in (obj for obj in shown if not obj.library):
         managed_objects.mark(obj, "stage")
         scene.collection.objects.link(obj)
+    return root

@@ -63,21 +63,26 @@ def place_stage(
     The area walked on reaches (3,) `half` metres each way from `centre`. The quaternion `turn`
     takes X to the direction of the path.
     """
-    style, per_metre = FLOORS[settings.stage], 1 / scene.unit_settings.scale_length
     managed_objects.remove_objects(managed_objects.find_objects(scene, "stage"))
     if settings.stage == "square":
         half = half + rot.horizontal(np.full(3, PAVEMENT))
     materials = (_floor_material(settings.stage, half, patterned) for patterned in (True, False))
     mesh = floor_mesh(settings.stage, half, *materials)
     floor = add_object(scene, "Footslip Floor", mesh, "stage")
-    floor.location = centre * per_metre
-    floor.rotation_euler = eulers.from_quaternions(turn[None])[0]
-    floor.scale = [per_metre] * 3
+    move_stage(scene, floor, centre, turn)
     if settings.stage == "square":
         houses = add_object(scene, "Footslip Houses", _house_fronts(half), "stage")
         houses.parent, houses.visible_shadow = floor, False
-    light_stage(scene, floor, style.background)
+    light_stage(scene, floor, FLOORS[settings.stage].background)
     return floor
+
+
+def move_stage(scene: Scene, root: Object, centre: Array, turn: Array) -> None:
+    """Take a stage that was built in metres at the origin to its place, in the scene's units."""
+    per_metre = 1 / scene.unit_settings.scale_length
+    root.location = (centre + rot.rotate(turn, np.array(root.location))) * per_metre
+    root.rotation_euler = eulers.from_quaternions(turn[None])[0]
+    root.scale *= per_metre
 
 
 def light_stage(scene: Scene, floor: Object, background: Colour) -> None:
@@ -86,12 +91,17 @@ def light_stage(scene: Scene, floor: Object, background: Colour) -> None:
     sun = add_object(scene, "Footslip Sun", light, "stage")
     # From above, ahead and the character's right, which is where the cameras are.
     sun.parent, sun.location, sun.rotation_euler = floor, (0, 0, 4), np.radians((36, 0, 40))
+    replace_world(scene, _world(background))
 
-    if scene.world and managed_objects.KIND not in scene.world:
-        scene.world.use_fake_user = True
-    elif scene.world and scene.world.users == 1:
-        bpy.data.worlds.remove(scene.world)
-    scene.world = _world(background)
+
+def replace_world(scene: Scene, world: World) -> None:
+    """The user's own stays in the file, and an earlier stage's goes."""
+    if old := scene.world:
+        if managed_objects.KIND not in old and shading.OWN_LIGHT not in old:
+            old.use_fake_user = True
+        elif old.users == 1:
+            bpy.data.worlds.remove(old)
+    scene.world = world
 
 
 def floor_mesh(stage: str, half: Array, *materials: Material) -> Mesh:

@@ -1,15 +1,16 @@
 """A stage from a panorama: it is the light and the background, and a ground takes the shadows."""
 
 from pathlib import Path
-from typing import NamedTuple
 
 import bpy
 import numpy as np
-from bpy.types import Image, Material, Scene, World
+from bpy.types import Image, Material, Object, Scene, World
+from mathutils import Vector
 
 from ...errors import FootslipError
 from ...motion.rotations import Array
 from ...stimuli.floors import FLOORS
+from ...stimuli.panorama import PanoramaLight, split_light
 from .. import compat, shading
 from ..managed_objects import add_object
 from ..shading import Nodes
@@ -18,13 +19,6 @@ from .floor_lines import line_share
 
 PATTERN = "irregular"  # the built-in floor whose lines the ground has
 LINE_SHADE = 0.3  # of the ground's colour
-EXPOSURE = 0.75  # the brightness that the picture gives a white surface that faces up
-SIDEWAYS = 0.6  # how much one that faces a low sun counts, in place of that
-SAMPLING_MAP = 1024  # texels round the map from which Cycles finds the bright parts
-SUN_SHARE, SUN_ZENITH = 0.7, np.radians(36)  # of the light that the picture puts on the ground
-ALBEDOS = (0.2, 0.5)  # between which both lines and shadows show on the ground
-BEARINGS = np.linspace(0, 2 * np.pi, 36, endpoint=False)
-LUMINANCE = np.array([0.2126, 0.7152, 0.0722])
 
 
 def load_panorama(path: Path) -> Image:
@@ -40,60 +34,49 @@ def load_panorama(path: Path) -> Image:
     return image
 
 
-class _Light(NamedTuple):
-    """How a white surface looks in a panorama's light, by the way that it faces."""
-
-    up: Array  # (3,) linear colour
-    down: Array
-    sideways: Array  # (bearings,) brightness
-
-
-def add_hdri_stage(scene: Scene, path: Path, half: Array) -> World:
-    """The area walked on reaches (3,) `half` metres each way from the origin."""
-    light = _light_in(image := load_panorama(path))
-    if not (overhead := light.up @ LUMINANCE) > 0:
-        raise FootslipError("no light comes from above its horizon")
-    strength = EXPOSURE / max(overhead, SIDEWAYS * light.sideways.max())
-    _add_sun(scene, strength * light.up, BEARINGS[light.sideways.argmax()])
-    # The ground has the colour that the picture's own would need, to look as it does in this light.
-    albedo = (light.down + 1e-3 * overhead) / ((1 + SUN_SHARE) * light.up + 1e-3 * overhead)
-    albedo *= np.clip(albedo @ LUMINANCE, *ALBEDOS) / (albedo @ LUMINANCE)
-    materials = (_ground(image, strength, half, each) for each in (np.minimum(albedo, 0.9), None))
-    add_object(scene, "Footslip Floor", floor_mesh(PATTERN, half, *materials), "stage")
-
-    world = bpy.data.worlds.new(path.stem)
-    world.color, world.use_sun_shadow = strength * light.up, True
-    if hasattr(world, "cycles"):
-        world.cycles.sampling_method = "MANUAL"
-        world.cycles.sample_map_resolution = min(image.size[0], SAMPLING_MAP)
-    nodes = Nodes(compat.node_tree(world))
-    sky = nodes.out("TexEnvironment", image=image)
-    nodes.add("OutputWorld", nodes.out("Background", sky, strength))
-    return world
+def add_hdri_stage(scene: Scene, path: Path, half: Array) -> tuple[Object, World]:
+    """Returns its floor, on which the area walked on reaches (3,) `half` metres each way."""
+    light = split_light(_pixels(image := load_panorama(path)))
+    _add_sun(scene, light)
+    materials = (_ground(image, light.strength, half, each) for each in (light.ground, None))
+    floor = add_object(scene, "Footslip Floor", floor_mesh(PATTERN, half, *materials), "stage")
+    return floor, _world(path.stem, image, light)
 
 
-def _light_in(image: Image) -> _Light:
+def _pixels(image: Image) -> Array:
     width, height = image.size
     pixels = np.empty((height, width, image.channels), np.float32)
     image.pixels.foreach_get(pixels.ravel())
     np.maximum(np.nan_to_num(pixels, copy=False, posinf=0), 0, out=pixels)
-    channels = [0, 1, 2] if image.channels >= 3 else [0, 0, 0]
-    elevation = np.pi * ((np.arange(height) + 0.5) / height - 0.5)
-    bearing = 2 * np.pi * (0.5 - (np.arange(width) + 0.5) / width)
-    rows = pixels.mean(axis=1, dtype=float)[:, channels]
-    up, down = (np.average(rows, 0, np.maximum(way * np.sin(2 * elevation), 0)) for way in (1, -1))
-    level = (np.cos(elevation) ** 2).astype(np.float32)
-    columns = np.tensordot(level / level.sum(), pixels, 1)[:, channels] @ LUMINANCE
-    facing = np.maximum(np.cos(BEARINGS[:, None] - bearing), 0)
-    return _Light(up, down, facing @ columns / facing.sum(axis=1))
+    return pixels[..., :3] if image.channels >= 3 else pixels[..., [0, 0, 0]]
 
 
-def _add_sun(scene: Scene, ground_light: Array, bearing: float) -> None:
-    """An overcast sky or a room would leave no shadow that shows where a foot is planted."""
-    light = bpy.data.lights.new("Footslip Sun", "SUN")
-    light.color, light.angle = ground_light / ground_light.max(), np.radians(4)
-    light.energy = SUN_SHARE * np.pi * ground_light.max() / np.cos(SUN_ZENITH)
-    add_object(scene, "Footslip Sun", light, "stage").rotation_euler = 0, SUN_ZENITH, bearing
+def _add_sun(scene: Scene, light: PanoramaLight) -> None:
+    data = bpy.data.lights.new("Footslip Sun", "SUN")
+    data.color, data.angle = light.sun / light.sun.max(), np.radians(4)
+    data.energy = np.pi * light.strength * light.sun.max()
+    sun = add_object(scene, "Footslip Sun", data, "stage")
+    sun.rotation_euler = Vector(light.direction).to_track_quat("Z", "Y").to_euler()
+
+
+def _world(name: str, picture: Image, light: PanoramaLight) -> World:
+    """The camera sees the picture, and all else the soft sky."""
+    rows, columns, _ = light.sky.shape
+    sky = bpy.data.images.new("Footslip Sky", columns, rows, float_buffer=True)
+    sky.pixels.foreach_set(np.dstack([light.sky, np.ones((rows, columns))]).astype("f").ravel())
+    sky.pack()
+    world = bpy.data.worlds.new(name)
+    world.color = light.strength * light.sky[rows // 2 :].mean(axis=(0, 1))
+    if hasattr(world, "cycles"):  # so every sample takes the sun, where half would take the sky
+        world.cycles.sampling_method = "NONE"
+    nodes = Nodes(compat.node_tree(world))
+    both = (
+        nodes.out("Background", nodes.out("TexEnvironment", image=image), light.strength)
+        for image in (sky, picture)
+    )
+    seen = nodes.add("LightPath").outputs["Is Camera Ray"]
+    nodes.add("OutputWorld", nodes.out("MixShader", seen, *both))
+    return world
 
 
 def _ground(image: Image, strength: float, half: Array, albedo: Array | None) -> Material:

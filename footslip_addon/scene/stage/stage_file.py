@@ -1,17 +1,21 @@
-"""A stage from the user's own file. It stands at the origin, and the path runs along X."""
+"""A stage from the user's own file. The path runs along its X, through its origin."""
 
 from pathlib import Path
 
 import bpy
+import numpy as np
 from bpy.types import Scene
 
 from ...errors import errors_in
+from ...motion import rotations as rot
 from ...motion.rotations import Array
 from .. import compat, managed_objects, shading
 from .blend_stage import add_blend_stage, scene_name
+from .build_stage import move_stage, replace_world
 from .hdri_stage import add_hdri_stage, load_panorama
 
 NOTES = "footslip_notes"  # a custom property of its world: one note on each line
+ORIGIN = np.zeros(3)
 
 
 def check_stage_file(path: Path) -> None:
@@ -23,21 +27,27 @@ def check_stage_file(path: Path) -> None:
             bpy.data.images.remove(load_panorama(path))
 
 
-def add_stage_file(scene: Scene, path: Path, half: Array) -> None:
-    """The area walked on reaches (3,) `half` metres each way. The scene must be in metres."""
+def add_stage_file(
+    scene: Scene, path: Path, half: Array, centre: Array = ORIGIN, turn: Array = rot.IDENTITY
+) -> None:
+    """As `place_stage`, but its world cannot turn. After an error the scene is as it was."""
+    earlier = managed_objects.find_objects(scene, "stage")
     with errors_in(path):
         if _is_blend(path):
-            world, notes = add_blend_stage(scene, path, half)
+            root, world, notes = add_blend_stage(scene, path, half)
         else:
-            world, notes = add_hdri_stage(scene, path, half), []
+            (root, world), notes = add_hdri_stage(scene, path, half), []
             scene.view_settings.view_transform = "Standard"
+    managed_objects.remove_objects(earlier)
+    move_stage(scene, root, centre, turn)
     if not world:
         world = bpy.data.worlds.new("Footslip World")
         world.color = (0, 0, 0)
         compat.node_tree(world)
     # A built-in stage that was saved in the file still needs its painted ambient light.
     world[shading.OWN_LIGHT] = float(managed_objects.KIND not in world)
-    world[NOTES], scene.world = "\n".join(notes), world
+    world[NOTES] = "\n".join(notes)
+    replace_world(scene, world)
 
 
 def has_stage_file(scene: Scene) -> bool:

@@ -155,7 +155,7 @@ def _find(gait: Gait, floor: float, mesh: GroundMesh | None) -> FloorWork:
     if gait.hand_spans is not None:
         wanted = np.zeros(contacts.toes.shape, bool)
         for hand, start, stop in gait.hand_spans:
-            wanted[start:stop, hand] = True
+            wanted[max(start, 0) : max(stop, 0), hand] = True
         added = ~contacts.down.any(axis=2, keepdims=True)
         contacts = contacts.with_down((contacts.down | added) & wanted[..., None])
         contacts = replace(contacts, toes=np.zeros(wanted.shape, bool))

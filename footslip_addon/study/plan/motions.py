@@ -56,6 +56,7 @@ from ..spec.settings import (
 )
 from ..spec.shots import CharacterSpec, Edits, MotionSpec
 from .given_contacts import with_contacts
+from .named_files import NamedFiles
 from .same_body import is_standard, on_standard_body, standard_body
 
 CONTEXT = 3.0  # seconds on each side of what is shown, so that no step there is cut off
@@ -133,6 +134,7 @@ class MotionCache:
     """Keeps the last few motions that were loaded, so make a new one to see a file's changes."""
 
     def __init__(self) -> None:
+        self.files = NamedFiles()
         self._loaded = lru_cache(maxsize=4)(_load)
         self._character = cache(lambda file: OwnCharacter(Path(file)))
         self._repeated = lru_cache(maxsize=4)(_repeated)
@@ -239,7 +241,7 @@ class MotionCache:
         """Frames are numbered as the file's are, until an edit changes their timing."""
         capture = self._loaded(source)
         gait, frames = capture.gait, capture.frame_numbers
-        digest, notes = capture.digest, capture.notes
+        digest, notes, hands = capture.digest, capture.notes, capture.hand_spans
         for name, settings in edits:
             gaits, names = [gait], [source.motion.file]
             if file := getattr(settings, "file", ""):
@@ -256,11 +258,10 @@ class MotionCache:
             except FootslipError as error:
                 raise FootslipError(f"in [{name}], {error.cause}", file=error.file) from error
             gait, notes = result.gait, notes + tuple(map(_without_folder, result.notes))
-            frames = frames if result.same_timing else np.arange(len(gait.clip))
-        spans = _spans_after(capture, gait)
-        return replace(
-            capture, clip=gait.clip, digest=digest, first_frame=0, notes=notes, spans=spans
-        )
+            if not result.same_timing:
+                frames, hands = np.arange(len(gait.clip)), None
+        edited = replace(capture, clip=gait.clip, digest=digest, first_frame=0, notes=notes)
+        return replace(edited, spans=_spans_after(capture, gait), hand_spans=hands)
 
     def _cut(self, source: MotionSpec, seconds: float) -> Excerpt:
         capture, motion = self._capture(source, seconds), source.motion
@@ -274,11 +275,14 @@ class MotionCache:
         first = max(start - round(CONTEXT * fps), capture.first_frame)
         kept, own = slice(first, stop + round(CONTEXT * fps)), None
         cut = first - capture.first_frame
-        spans = capture.spans and [(foot, on - cut, off - cut) for foot, on, off in capture.spans]
+        spans, hands = (
+            given and [(limb, on - cut, off - cut) for limb, on, off in given]
+            for given in (capture.spans, capture.hand_spans)
+        )
         if source.character:
-            own = self._character(source.character)
-            capture, kept = own.perform(replace(capture, spans=spans), kept), slice(None)
-        gait = detect_gait(capture.clip[kept], capture.legs, spans)
+            own, capture = self._character(source.character), replace(capture, spans=spans)
+            capture, kept = own.perform(replace(capture, hand_spans=hands), kept), slice(None)
+        gait = detect_gait(capture.clip[kept], capture.legs, spans).with_hand_spans(hands)
         return Excerpt(capture, gait, first, slice(start - first, stop - first), own)
 
 
@@ -321,7 +325,8 @@ def _repeated(capture: Capture, seconds: float) -> Capture:
     laps = repeated(replace(found.gait, loop=loop), int(seconds * clip.fps / loop.period) + 1)
     whole = capture.clip[np.append(np.arange(len(rest)), np.zeros(len(laps.clip), int))]
     spans = _spans_after(capture, laps)
-    return replace(capture, clip=whole.ending_with(laps.clip), notes=notes, spans=spans)
+    clip = whole.ending_with(laps.clip)
+    return replace(capture, clip=clip, notes=notes, spans=spans, hand_spans=None)
 
 
 def _spans_after(capture: Capture, edited: Gait) -> list[Span] | None:

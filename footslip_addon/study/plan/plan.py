@@ -39,7 +39,6 @@ from .checks import Planned, find_faults
 from .comparison import fault_of_all, metrics_of, notes_on_twins
 from .layout import Layout, solve_layouts
 from .motions import MotionCache
-from .named_files import file_digests
 from .videos import notes_on_format, read_videos, shared_format
 
 SHORTEST = 0.5  # seconds; a motion with less to show fails, and does not shorten all the others
@@ -87,7 +86,7 @@ class ClipSpec:
     digests: tuple[str, ...]  # of each character's motion, or of a match's tracks
     # For each character, the cloth on which its levels of stiffness are spaced, if it needs one.
     stiffness_references: tuple[ClothKey | None, ...]
-    files: dict[str, str] = field(default_factory=dict)  # its `file_digests`
+    files: dict[str, str] = field(default_factory=dict)  # from `NamedFiles.digests`
 
     @property
     def times(self) -> Array:
@@ -276,7 +275,7 @@ def _plan_set(study: Study, versions: dict[str, str]) -> Plan:
                 seconds = (frames[k] - 1) / shot.render.fps
                 first_wearers[garment] = ClothKey.of(each.baseline(), seconds, digest)
             references.append(first_wearers[garment] if each.cloth.needs_sweep() else None)
-        files = file_digests(shot.values())
+        files = motions.files.digests(shot.values())
         spec = ClipSpec(shot, frames[k], planned[k].layout, digests, tuple(references), files)
         entries[k] = Entry(study.cells[k], spec.key(versions), spec)
     notes = length_notes + loop_notes + layout_notes

@@ -31,7 +31,6 @@ from ...stimuli.crowd import placement
 from ...stimuli.soccer.animation import Match, animate_match
 from ..plan.layout import camera_of, distractors, subject_of
 from ..plan.motions import MotionCache, PlacedMotion
-from ..plan.named_files import file_digests
 from ..plan.plan import ClipSpec, ClothKey
 from ..spec.settings import GENERATED
 from ..spec.shots import CharacterShot, CharacterSpec, CrowdShot, MatchShot, detail_system
@@ -65,7 +64,7 @@ Prepared = list[LoadedCharacter] | Match
 def prepare(clip: ClipSpec, motions: MotionCache, bakes: BakeCache | None = None) -> Prepared:
     """Do all that can fail for a user's reasons, before a scene is touched."""
     values = clip.shot.values()
-    for name, found in file_digests(values).items():
+    for name, found in motions.files.digests(values).items():
         _check_unchanged(str(values[name]), found, clip.files[name])
     if isinstance(shot := clip.shot, MatchShot):
         tracks, found = motions.read_tracks(shot.match)

@@ -6,14 +6,16 @@ import bpy
 from bpy import props
 from bpy.types import Context, Event
 
-from ...errors import errors_in
+from ...errors import FootslipError, errors_in
 from ...render.render_jobs import ClipRequest, RenderJob
 from ...render.scene_setup import set_format
 from ...render.settings import RenderSettings
+from ...scene import compat
 from ...scene.character.mannequin import add_mannequin
 from ...scene.soccer.build_match import add_match
-from ...scene.stage.build_stage import add_stage
+from ...scene.stage.build_stage import add_stage, area_walked_on
 from ...scene.stage.cameras import add_camera
+from ...scene.stage.stage_file import add_stage_file, stage_notes
 from ...slip.contacts.ground import find_ground
 from ...stimuli.settings import CameraSettings, CharacterSettings, StageSettings
 from ...stimuli.soccer.load import load_match
@@ -40,21 +42,43 @@ class FOOTSLIP_OT_add_mannequin(RigOperator):
         return f"Added {body.name}"
 
 
+def chosen_stage(filepath: str) -> Path:
+    path, option = chosen_path(filepath), StageSettings.options()["stage"]
+    with errors_in(path):
+        if not option.names_file(path.name):
+            raise FootslipError(f"a stage's file must end in {' or '.join(option.files)}")
+        if not path.is_file():
+            raise FootslipError("there is no such file")
+    return path
+
+
 @with_settings(StageSettings)
 class FOOTSLIP_OT_add_stage(RigOperator):
     """Put a floor under the active armature, with a sun and a background, in place of the last"""
 
     bl_idname = "footslip.add_stage"
     bl_label = "Add Stage"
+    file: props.StringProperty(
+        name="File",
+        description="A .blend, .hdr or .exr to use in place of a built-in stage",
+        subtype="FILE_PATH",
+        options={"SKIP_SAVE", *compat.RELATIVE_PATH},
+    )
 
     def run(self, context: Context) -> str:
         rig, gait = read_rig(context, in_world=True)
         rig.check_even()
-        add_stage(context.scene, gait, find_ground(gait), StageSettings.from_attributes(self))
+        scene, ground = context.scene, find_ground(gait)
+        if self.file:
+            centre, turn, half = area_walked_on(gait, ground)
+            add_stage_file(scene, chosen_stage(self.file), half, centre, turn)
+            self.warn(stage_notes(scene))
+        else:
+            add_stage(scene, gait, ground, StageSettings.from_attributes(self))
         view = context.space_data
         if view and view.type == "VIEW_3D" and view.shading.color_type == "MATERIAL":
             view.shading.color_type = "TEXTURE"  # or solid shading would hide the pattern
-        return f"Added the {self.stage} stage"
+        return f"Added the {chosen_path(self.file).stem if self.file else self.stage} stage"
 
 
 @with_settings(CameraSettings)

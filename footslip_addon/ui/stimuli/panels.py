@@ -1,5 +1,7 @@
 """The study tab's panels, but for the Study panel itself."""
 
+from typing import Any
+
 from bpy.types import Context, UILayout
 
 from ...stimuli.cloth.fabric import NO_GARMENT
@@ -38,11 +40,17 @@ class FOOTSLIP_PT_shot(ClosedPanel):
 
     def draw(self, context: Context) -> None:
         state = context.scene.footslip
-        operators = {"character": "add_mannequin", "stage": "add_stage", "camera": "add_camera"}
-        for name, operator in operators.items():
-            row = self.layout.row(align=True)
-            row.prop(getattr(state, name), name, text="")
-            button(row, operator, getattr(state, name))
+        self._draw_choice(state, "character", "add_mannequin")
+        self._draw_choice(state, "stage", "add_stage", not state.stage_file).file = state.stage_file
+        self.layout.prop(state, "stage_file", text="", placeholder="Or a .blend, .hdr or .exr")
+        self._draw_choice(state, "camera", "add_camera")
+
+    def _draw_choice(self, state: Any, name: str, operator: str, is_used: bool = True) -> Any:
+        row = self.layout.row(align=True)
+        choice = row.row(align=True)
+        choice.active = is_used
+        choice.prop(getattr(state, name), name, text="")
+        return button(row, operator, getattr(state, name))
 
 
 class FOOTSLIP_PT_shot_details(ClosedPanel):

@@ -1,5 +1,6 @@
 """Make or open a study, or save the sidebar's settings and the active armature's motion as one."""
 
+import glob
 import re
 import tempfile
 from collections.abc import Callable
@@ -16,13 +17,17 @@ from ...errors import FootslipError, errors_in
 from ...files import atomic
 from ...render.settings import RenderSettings
 from ...scene import keys
-from ...scene.character.save_character import own_meshes, write_character
+from ...scene.character.save_character import is_as_written, own_meshes, write_character
 from ...scene.rig.import_export import export_bvh
 from ...scene.rig.motion_sources import is_plain
 from ...slip.contacts.legs import LegSettings
 from ...study.plan.given_contacts import contacts_text
 from ...study.plan.plan import failed_entries
 from ...study.run.batch import failure_lines
+from ...study.run.folder import MANIFEST
+from ...study.spec.compare.listing import files_of
+from ...study.spec.compare.section import COMPARE, Method
+from ...study.spec.compare.template import way_to, write_comparison
 from ...study.spec.defaults import injects
 from ...study.spec.settings import GENERATED, SECTIONS, Value
 from ...study.spec.shots import shot_of
@@ -39,10 +44,12 @@ from ..base import (
 )
 from ..slip import preview as inject_preview
 from ..slip import user_contacts
+from ..stimuli.operators import chosen_stage
 from . import preview
 from .operators import MOST_REPORTED
 from .preview import open_studies
 
+_CHARACTER = "-character.blend"
 _SPELLED = {"mcdonnell": "McDonnell", "prazak": "Pražák", "lod": "LOD"}
 
 # Written though they are at their defaults, since they are what people change first.
@@ -89,13 +96,32 @@ class FOOTSLIP_OT_new_study(StudyFileOperator, Overwrite):
     preset: props.EnumProperty(
         name="Preset",
         description="What to start from",
-        items=[(name, _title(name), "") for name in sorted(presets(), key=lambda n: n != "quick")],
+        items=[
+            *((name, _title(name), "") for name in sorted(presets(), key=lambda n: n != "quick")),
+            (COMPARE, "Compare Methods", "Save it beside one folder of clips for each method"),
+        ],
         default="quick",
     )
 
     def run(self, context: Context) -> str:
-        write_preset(self.preset, path := self.new_path())
+        path = self.new_path()
+        if self.preset == COMPARE:
+            write_comparison(_methods_in(path.parent), path)
+        else:
+            write_preset(self.preset, path)
         return self.open(context, path)
+
+
+def _methods_in(home: Path) -> list[Path]:
+    """Its folders of motion or of videos. A rendered set is not one."""
+    with errors_in(home):
+        inner = (each for each in sorted(home.glob("[!.]*")) if not (each / MANIFEST).exists())
+        if len(found := [each for each in inner if files_of(Method("", each, "*", {}))]) < 2:
+            raise FootslipError(
+                f"it has {counted(len(found), 'folder')} of motion or videos; save the study "
+                "beside two or more, one for each method"
+            )
+    return found
 
 
 class FOOTSLIP_OT_save_study(StudyFileOperator, Overwrite):
@@ -136,6 +162,8 @@ def save_study(context: Context, path: Path, clean: bool) -> list[str]:
         if clean or section != "clean":
             values |= _values(section, getattr(state, section))
     values["render.engine"] = RenderSettings.from_attributes(state.render).chosen_engine()[0]
+    if state.stage_file:
+        values["stage.stage"] = way_to(chosen_stage(state.stage_file), path.parent)
     shot_of(values)  # refuses what a study cannot have, such as an odd width
     obj, motion = active_armature(context), {"motion.file": GENERATED}
     if obj or any(each.type == "ARMATURE" for each in context.scene.objects):
@@ -157,9 +185,7 @@ def save_study(context: Context, path: Path, clean: bool) -> list[str]:
 
 def _left_out(obj: Object, clean: bool) -> list[str]:
     strengths = user_contacts.ranges(obj) or user_contacts.foot_strengths(obj)
-    contacts = user_contacts.contacts(obj) or []
     kept = {
-        "edited contacts of the hands": any("hand" in foot for foot, *_ in contacts),
         "strengths by foot or range": clean and strengths,
         "ground mesh": clean and obj.footslip.ground_mesh,
     }
@@ -212,10 +238,24 @@ def _save_motion(context: Context, obj: Object, study: Path) -> tuple[dict[str, 
 
 
 def _save_character(obj: Object, meshes: list[Object], scene: Scene, study: Path) -> Path:
+    """Blender never writes the same bytes twice, so the study's earlier copy is replaced."""
+    write = partial(write_character, obj, meshes, scene)
     with errors_in(obj.name):
-        return _saved_beside(
-            study, "-character.blend", partial(write_character, obj, meshes, scene)
-        )
+        if not (file := _earlier_character(study)):
+            return _saved_beside(study, _CHARACTER, write)
+        with atomic(file) as draft:
+            write(draft)
+    return file
+
+
+def _earlier_character(study: Path) -> Path | None:
+    """One that was saved for this study, unless it was edited since or another study names it."""
+    texts = {each: each.read_bytes() for each in study.parent.glob("*.toml") if each.is_file()}
+    for file in study.parent.glob(f"{glob.escape(study.stem)}*{_CHARACTER}"):
+        users = [each for each, text in texts.items() if file.name.encode() in text]
+        if users == [study] and is_as_written(file):
+            return file
+    return None
 
 
 def _saved_beside(study: Path, ending: str, write: Callable[[Path], object]) -> Path:

@@ -22,6 +22,7 @@ from footslip_addon.slip.contacts.ground import find_ground
 from footslip_addon.slip.contacts.legs import LegSettings, find_legs
 from footslip_addon.stimuli.floors import FLOORS
 from footslip_addon.stimuli.settings import CameraSettings, StageSettings
+from footslip_addon.study.plan.named_files import NamedFiles
 
 from ...support.blender import vertices
 
@@ -44,7 +45,7 @@ def saved(scene, file):
 
 
 def panorama(file, pixels):
-    image = bpy.data.images.new("Sky", *pixels.shape[1::-1], float_buffer=True)
+    image = bpy.data.images.new("Sky", *pixels.shape[1::-1], float_buffer=True, is_data=True)
     image.pixels = np.dstack([pixels, np.ones(pixels.shape[:2])]).ravel()
     image.file_format = "HDR" if file.suffix == ".hdr" else "OPEN_EXR"
     image.save(filepath=str(file))
@@ -120,6 +121,77 @@ def test_an_overcast_sky_of_any_exposure_shows_and_gives_a_shadow(
     assert np.quantile(shaded / lit, 0.05) < 0.8
     red, green, blue = picture(scene, tmp_path, (0, 0, 2), 150, 1).mean(axis=(0, 1))
     assert red > green + 15 > blue + 30
+
+
+def test_a_panoramas_sun_casts_its_shadow_and_leaves_little_grain(scene, tmp_path):
+    sky = np.ones((32, 64, 3))
+    sky[24, 16] = 2000  # 48° up, towards +Y
+    add_stage_file(scene, panorama(tmp_path / "sun.exr", sky), HALF)
+    bpy.context.view_layer.update()
+    assert scene.objects["Footslip Sun"].matrix_world.col[2][:3] == pytest.approx(
+        (0, 0.67, 0.74), abs=0.05
+    )
+    plane("Body", 5, 0.5, scene.collection).data.materials.append(shading.body_material((1, 1, 1)))
+    lit = picture(scene, tmp_path, (0, 0, 2), 0, 4)
+    assert 200 < lit.mean() < 250 and lit.std() < 2
+
+
+def test_a_linked_collection_is_brought_to_the_ground_with_the_rest(scene, tmp_path):
+    props = bpy.data.collections.new("Props")
+    plane("Mat", 1, 0.5, props)
+    compat.write_library(tmp_path / "props.blend", {props})
+    bpy.data.batch_remove([*props.objects, props])
+    with bpy.data.libraries.load(str(tmp_path / "props.blend"), link=True) as (_, wanted):
+        wanted.collections = ["Props"]
+    street = bpy.data.scenes.new("Street")
+    street.collection.children.link(wanted.collections[0])
+    file = saved(street, tmp_path / "street.blend")
+    bpy.data.batch_remove(bpy.data.libraries[:])
+    add_stage_file(scene, file, HALF)
+    hit, place, *_ = scene.ray_cast(bpy.context.evaluated_depsgraph_get(), (0, 0, 2), (0, 0, -1))
+    assert hit and place.z == pytest.approx(0, abs=1e-5)
+
+
+def test_the_panel_brings_a_stage_file_to_the_character_and_can_replace_it(scene, tmp_path):
+    street = bpy.data.scenes.new("Street")
+    plane("Road", 9, 0.3, street.collection)
+    file, own = str(saved(street, tmp_path / "street.blend")), bpy.data.worlds.new("Own")
+    bpy.ops.footslip.load_sample()
+    walker, scene.world = bpy.context.object, own
+    walker.location = (20, 5, 0)
+    bpy.ops.footslip.add_stage()
+    bpy.ops.footslip.add_stage(file=file)
+    assert walker.location[:] == (20, 5, 0) and "Footslip Floor" not in scene.objects
+    middle = vertices(scene.objects["Road"], 1).mean(axis=0)
+    assert middle[[0, 2]] == pytest.approx((20, 0), abs=0.02)
+    staged, worlds = set(scene.objects), len(bpy.data.worlds)
+    for wrong in (saved(bpy.data.scenes.new("Void"), tmp_path / "void.blend"), "a.png", "a.hdr"):
+        with pytest.raises(RuntimeError, match=r"no ground|must end in|no such file"):
+            bpy.ops.footslip.add_stage(file=str(tmp_path / wrong))
+    assert set(scene.objects) == staged
+    bpy.ops.footslip.add_stage(file=str(panorama(tmp_path / "sky.exr", np.ones((4, 8, 3)))))
+    bpy.ops.footslip.add_stage()
+    assert len(scene.objects) == 3 and len(bpy.data.worlds) == worlds and own.use_fake_user
+
+
+def test_a_sets_keys_cover_the_textures_of_a_stages_libraries(scene, tmp_path):
+    image = bpy.data.images.load(str(panorama(tmp_path / "sky.exr", np.ones((4, 8, 3)))))
+    nodes = shading.Nodes(compat.node_tree(world := bpy.data.worlds.new("Dusk")))
+    nodes.add("TexEnvironment", image=image)
+    compat.write_library(tmp_path / "worlds.blend", {world})
+    street = bpy.data.scenes.new("Street")
+    with bpy.data.libraries.load(str(tmp_path / "worlds.blend"), link=True) as (_, wanted):
+        wanted.worlds = ["Dusk"]
+    street.world = wanted.worlds[0]
+    values, files = {"stage.stage": str(saved(street, tmp_path / "street.blend"))}, NamedFiles()
+    digests = [files.digests(values)["stage.stage"]]
+    for name in ("sky.exr", "worlds.blend"):
+        (tmp_path / name).write_bytes((tmp_path / name).read_bytes() + b" ")
+        digests.append(files.digests(values)["stage.stage"])
+    assert len(set(digests)) == 3
+    (tmp_path / "sky.exr").unlink()
+    with pytest.raises(FootslipError, match=r"street.blend: it needs .*sky.exr"):
+        NamedFiles().digests(values)
 
 
 def test_a_dark_stage_leaves_a_mannequin_dark(scene, tmp_path):

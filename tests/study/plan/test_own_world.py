@@ -46,11 +46,14 @@ def test_a_games_loop_is_repeated_and_meets_its_levels(tmp_path):
 def test_given_contacts_replace_those_found_in_any_part_shown(tmp_path):
     write_bvh(new_bvh(walk(seconds=5).clip), tmp_path / "a.bvh")
     text = "[motion]\nfile = 'a.bvh'\nstart = 4\ncontacts = '{}'"
-    (shot,) = shots(tmp_path, text.format("left 0-9, right 200-230, Left 240-270"))
+    (shot,) = shots(
+        tmp_path, text.format("left 0-9, right 200-230, Left 240-270, left hand 250-259")
+    )
     placed = MotionCache().place(shot.characters[0], 0.5)
     first = placed.excerpt.first_row
     found = [(s.foot, first + s.start, first + s.off - 1) for s in placed.gait.stances]
     assert first > 9 and found == [(1, 200, 230), (0, 240, 270)]
+    assert placed.gait.hand_spans == [(0, 250 - first, 260 - first)]
     for wrong in ("paw 1-5", "left 9-2", "left 900-910"):
         assert wrong in planned(tmp_path, text.format(wrong)).entries[0].error
 

@@ -6,13 +6,17 @@ import numpy as np
 import pytest
 from bpy_extras.object_utils import world_to_camera_view
 
+from footslip_addon.formats.bvh.convert import new_bvh
+from footslip_addon.formats.bvh.file import write_bvh
+from footslip_addon.scene.character.save_character import write_character
 from footslip_addon.study.spec.writer import presets
 from footslip_addon.ui.slip import user_contacts
+from footslip_addon.ui.study.file_operators import _earlier_character
 from footslip_addon.ui.study.operators import needs_force
 
 from ...support.blender import heads, inventory, planted_slide, vertices
 from ...support.experiments import take_part, unrendered_set
-from ...support.samples import real
+from ...support.samples import real, walk
 from ...support.studies import TINY, written
 
 ops = bpy.ops.footslip
@@ -178,18 +182,55 @@ def test_a_saved_study_has_the_users_mesh_and_edited_contacts(scene, tmp_path):
     body = walker.children[0]
     del body["footslip_role"]  # which makes it the user's own
     body.data.materials[0].name, scene.frame_end = "Tweed", 40
-    user_contacts.set_contacts(walker, [("left", 3, 30), ("right", 38, 60)])
+    user_contacts.set_contacts(walker, [("left", 3, 30), ("right", 38, 60), ("left hand", 50, 55)])
     (tmp_path / "s-character.blend").write_text("the user's")
     before, seen = everything(), vertices(body, 1)
     ops.save_study(filepath=str(tmp_path / "s.toml"))
     assert everything() == before
     assert (tmp_path / "s-character.blend").read_text() == "the user's"
     saved = tomllib.loads((tmp_path / "s.toml").read_text())
-    assert saved["motion"]["contacts"] == "left 2-29, right 37-59"
+    assert saved["motion"]["contacts"] == "left 2-29, right 37-59, left hand 49-54"
+    body.data.materials[0].name = "Tweed, mended"
+    ops.save_study(filepath=str(tmp_path / "s.toml"), force=True)
+    assert len(list(tmp_path.glob("*.blend"))) == 2
     ops.preview_cell()
     (shown,) = (obj for obj in bpy.context.scene.objects if obj.find_armature())
-    assert shown.data.materials[0].name.startswith("Tweed")
+    assert shown.data.materials[0].name.startswith("Tweed, mended")
     assert vertices(shown, 1)[:, 2] == pytest.approx(seen[:, 2], abs=0.01)
+
+
+def test_a_character_that_was_edited_or_is_shared_is_not_replaced(scene, tmp_path):
+    study, file = tmp_path / "s.toml", tmp_path / "s-character.blend"
+    study.write_text(f"character = '{file.name}'")
+    ops.load_sample()
+    write_character(bpy.context.object, [], scene, file)
+    assert _earlier_character(study) == file
+    (other := tmp_path / "t.toml").write_text(study.read_text())
+    assert _earlier_character(study) is None
+    other.unlink()
+    scene.name, name = "Footslip Character", scene.name
+    bpy.ops.wm.save_as_mainfile(filepath=str(file), copy=True)
+    scene.name = name
+    assert _earlier_character(study) is None
+
+
+def test_a_new_comparison_takes_the_folders_beside_it(scene, tmp_path):
+    file, clip = tmp_path / "s.toml", new_bvh(walk(seconds=1.5).clip)
+    write_bvh(clip, tmp_path / "ours/walk.bvh")
+    write_bvh(clip, tmp_path / "set/walk.bvh")
+    (tmp_path / "set/manifest.json").write_text("{}")
+    with pytest.raises(RuntimeError, match="1 folder of motion"):
+        ops.new_study(preset="compare", filepath=str(file))
+    write_bvh(clip, tmp_path / "real/walk.bvh")
+    ops.new_study(preset="compare", filepath=str(file))
+    assert tomllib.loads(file.read_text())["compare"]["methods"] == ["ours", "real"]
+
+
+def test_a_saved_study_names_the_panels_stage_file_from_its_own_folder(scene, tmp_path):
+    (sky := tmp_path / "sky.hdr").write_text("not read until a clip is built")
+    scene.footslip.stage_file, scene.footslip.render.seconds = str(sky), 0.2
+    ops.save_study(filepath=str(file := tmp_path / "studies/s.toml"))
+    assert tomllib.loads(file.read_text())["stage"] == {"stage": "../sky.hdr"}
 
 
 def test_a_saved_study_has_the_playback_range_and_the_armatures_size(scene, tmp_path):

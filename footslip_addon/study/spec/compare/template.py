@@ -15,7 +15,7 @@ from .section import COMPARE, compare_in
 
 def write_comparison(folders: list[Path], path: Path) -> None:
     """Its folders are named from the study's own, so that they can be moved together."""
-    names = [_way_to(folder, path.parent) for folder in folders]
+    names = [way_to(folder, path.parent) for folder in folders]
     section = compare_in({COMPARE: {"methods": list(map(str, folders))}}, Path())
     assert section
     of_videos = has_videos(section, {method.name: files_of(method) for method in section.methods})
@@ -26,8 +26,9 @@ def write_comparison(folders: list[Path], path: Path) -> None:
         draft.write_text(top + (videos if of_videos else motion) + end, encoding="utf-8")
 
 
-def _way_to(folder: Path, home: Path) -> str:
-    way = Path(os.path.abspath(folder))  # noqa: PTH100 - a link keeps its name, which is the method's
+def way_to(path: Path, home: Path) -> str:
+    """As a study in the folder `home` names it."""
+    way = Path(os.path.abspath(path))  # noqa: PTH100 - a link keeps its name, which is the method's
     with suppress(ValueError):  # on another drive, it stays absolute
         near = Path(os.path.relpath(way, home))
         if (home / near).resolve() == way.resolve():
