@@ -23,7 +23,7 @@ def duration_text(seconds: float) -> str:
 
 
 def readable(name: str) -> str:
-    """A name that has bytes which are not UTF-8 is percent-encoded, so that any file can hold it."""
+    """A name whose bytes are not UTF-8 is percent-encoded, so that any file can hold it."""
     try:
         name.encode()
     except UnicodeEncodeError:

@@ -78,7 +78,8 @@ def follow(inputs: EditInput, settings: FollowSettings) -> EditResult:
     order = np.argsort(gone, kind="stable")
     speeds = np.interp(along, gone[order], np.abs(np.gradient(gone))[order] * fps)
     laid, radius = _along_route(straight, period, route, along, speeds, settings)
-    result = plant_feet(with_contacts(resampled(laid, rows, fps), straight, rows), settings)
+    clip = resampled(laid, rows, fps, inputs.strides(rows))
+    result = plant_feet(with_contacts(clip, straight, rows), settings)
 
     mean = np.abs(np.diff(gone)).mean() * fps
     if not NATURAL[0] < mean / own < NATURAL[1]:

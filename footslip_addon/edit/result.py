@@ -5,8 +5,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..errors import FootslipError
+from ..formats.motion_file import MAX_JOINT_FRAMES
 from ..motion.clip import Clip
 from ..motion.loops import find_loop
+from ..motion.resampling import strides_of
 from ..motion.rest_poses import reposed
 from ..motion.rotations import Array
 from ..notes import Note
@@ -34,10 +36,15 @@ class EditInput:
     names: list[str]  # for messages
     frames: Array  # the number by which the user knows each row of the first
     route: Route | None = None  # in place of a typed path
+    prefilter: bool = True  # only the studies that were rendered without it turn it off
 
     @property
     def gait(self) -> Gait:
         return self.gaits[0]
+
+    def strides(self, rows: Array) -> Array | float:
+        """What a clip is filtered for, before it is sampled at these fractional rows."""
+        return strides_of(rows) if self.prefilter else 1.0
 
     def time_of(self, key: Moment) -> float:
         """In seconds, of a moment that must lie within the first clip."""
@@ -85,9 +92,20 @@ class EditResult:
         return after_doubts(list(self.doubts), "; ".join(parts))
 
 
-def check_length(frames: float, source: Clip) -> None:
-    if frames > max(MOST_FRAMES, len(source)):
+def check_length(frames: float, source: Clip, given: int = 0) -> None:
+    """Of a result on the source's skeleton. It may be as long as that, or the frames `given`."""
+    if frames > max(MOST_FRAMES, len(source), given):
         raise FootslipError(f"the result would have over {MOST_FRAMES:,} frames")
+    check_joint_frames(frames, source)
+
+
+def check_joint_frames(frames: float, like: Clip) -> None:
+    """Refuse a result that no file could hold, before any memory is taken for it."""
+    if frames * (joints := len(like.skeleton)) > MAX_JOINT_FRAMES:
+        raise FootslipError(
+            f"the result would have {frames:,.0f} frames of {joints:,} joints, which is past the "
+            f"limit of {MAX_JOINT_FRAMES:,} joint-frames"
+        )
 
 
 def with_contacts(clip: Clip, source: Gait, rows: Array | None = None) -> Gait:

@@ -6,19 +6,24 @@ import numpy as np
 
 from ..errors import FootslipError
 from ..motion.clip import sample_times
-from ..motion.resampling import monotone, resampled
+from ..motion.resampling import monotone
 from ..motion.rotations import Array
 from ..notes import Note
 from ..slip.contacts.gait import Gait
 from . import notation
 from .footfalls import footfalls, map_times, pair_footfalls, time_ratio
+from .prefilter import played, played_in_footprints
 from .result import EditInput, EditResult, check_length, plant_feet, with_contacts
 from .root_path import place_joint, travel_joint_of
-from .settings import RetimeSettings, WarpSettings
+from .settings import EditSettings, RetimeSettings, WarpSettings
 
 
-def played_at(gait: Gait, rows: Array, fps: float) -> Gait:
-    return with_contacts(resampled(gait.clip, rows, fps), gait, rows)
+def _played_at(
+    gait: Gait, rows: Array, fps: float, inputs: EditInput, settings: EditSettings
+) -> EditResult:
+    play = played if settings.clean else played_in_footprints
+    clip = play(gait, rows, fps, inputs.strides(rows))
+    return plant_feet(with_contacts(clip, gait, rows), settings)
 
 
 def lap_seconds(gait: Gait) -> float:
@@ -54,14 +59,12 @@ def retime(inputs: EditInput, settings: RetimeSettings) -> EditResult:
         check_length(period, gait.clip)
         shares = np.arange(period + loop.frames - loop.period) / period
         shares += (-settings.shift * fps / period) % 1
-        return plant_feet(played_at(repeated(gait, 2), shares * loop.period, fps), settings)
+        return _played_at(repeated(gait, 2), shares * loop.period, fps, inputs, settings)
     if settings.shift < 0 and lasts + settings.shift <= 0:
         raise FootslipError(f"shift is {settings.shift:g} s, which leaves none of {lasts:.2f} s")
     check_length((lasts + settings.shift) * fps, gait.clip)
     times = np.maximum(sample_times(lasts + settings.shift, fps) - settings.shift, 0)
-    return plant_feet(
-        played_at(gait, (settings.start + times * settings.speed) * own, fps), settings
-    )
+    return _played_at(gait, (settings.start + times * settings.speed) * own, fps, inputs, settings)
 
 
 def warp(inputs: EditInput, settings: WarpSettings) -> EditResult:
@@ -81,7 +84,7 @@ def warp(inputs: EditInput, settings: WarpSettings) -> EditResult:
         lasts = pairs[-1, 0] + (gait.clip.times[-1] - pairs[-1, 1]) / rate
         check_length(lasts * fps, gait.clip)
         times = map_times(pairs, sample_times(lasts, fps), rate)
-    return replace(plant_feet(played_at(gait, times * fps, fps), settings), choice=choice)
+    return replace(_played_at(gait, times * fps, fps, inputs, settings), choice=choice)
 
 
 def _through_keys(inputs: EditInput, text: str) -> Array:

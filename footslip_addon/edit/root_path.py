@@ -10,7 +10,7 @@ import numpy as np
 from ..motion import rotations as rot
 from ..motion import signals
 from ..motion.clip import Clip, Pose
-from ..motion.resampling import cubic
+from ..motion.resampling import sampled
 from ..motion.rotations import Array
 from ..slip.clean.cleanup import clean
 from ..slip.clean.settings import CleanSettings
@@ -86,8 +86,8 @@ class RootPath:
         steps = rot.unrotate(self.turns[:-1], np.diff(self.places, axis=0))
         return np.column_stack([steps, np.diff(self.yaws)])
 
-    def at(self, rows: Array) -> "RootPath":
-        return RootPath(cubic(self.places, rows), cubic(self.yaws, rows))
+    def at(self, rows: Array, strides: Array | float = 1.0) -> "RootPath":
+        return RootPath(sampled(self.places, rows, strides), sampled(self.yaws, rows, strides))
 
     def with_moves(self, moves: Array) -> "RootPath":
         """From the same start, by these moves."""

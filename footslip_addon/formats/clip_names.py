@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import replace
 
-from ..words import unused_name
+from ..words import readable, unused_name
 from .motion_file import Change, MotionFile
 
 LONGEST = 58  # bytes, which leaves room for a number within Blender's limit of 63
@@ -20,7 +20,8 @@ def telling_name(file: MotionFile, index: int) -> str:
     """A clip's own name, or its file's where that would say nothing."""
     parts = file.clip_names[index].split("|")  # Blender puts an object's name before a take's
     own = "|".join(part for part in parts if not _GENERIC.fullmatch(part.strip()))
-    return own or (f"{file.path.stem} {index}" if len(file.clip_names) > 1 else file.path.stem)
+    stem = readable(file.path.stem)
+    return own or (f"{stem} {index}" if len(file.clip_names) > 1 else stem)
 
 
 def free_name(name: str, file: MotionFile, added: Iterable[str]) -> str:

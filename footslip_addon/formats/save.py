@@ -8,6 +8,7 @@ from pathlib import Path
 from ..errors import FootslipError, errors_in
 from ..motion.clip import Clip
 from ..notes import Note
+from ..words import readable
 from .catalogue import BLEND, FBX, FORMATS, SUFFIXES, format_of
 from .motion_file import Change, MotionFile
 
@@ -48,7 +49,11 @@ def save_changes(
             raise FootslipError("an array cannot store another rest pose; write a .bvh or a .glb")
     clips: dict[str, Clip] = {}
     for change in changes:
-        name = change.new.name if change.new else file.clip_names[change.index] or file.path.stem
+        name = (
+            change.new.name
+            if change.new
+            else file.clip_names[change.index] or readable(file.path.stem)
+        )
         clips[f"{name} {change.index}" if name in clips else name] = file.exported(change.clip)
     lost = (Note("skeleton_only"),) if own.scene and format_of(path).scene else ()
     warn(lost)

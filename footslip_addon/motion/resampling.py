@@ -1,12 +1,15 @@
-"""Curves through samples: between a clip's frames, and through keys that must not be overshot."""
-
-from dataclasses import replace
+"""Sample a clip at other times, filtered where that skips frames; and curves through keys."""
 
 import numpy as np
 
 from . import rotations as rot
-from .clip import Clip
+from . import signals
+from .clip import BATCH, Clip
 from .rotations import Array
+
+LOBES = 3  # on each side of Lanczos's kernel
+LEAST_STRIDE = 1.02  # frames; samples that are closer turn nothing quick into anything slow
+BLOCK = 96  # frames that are filtered by one product of matrices
 
 
 def hermite(ends: tuple[Array, Array], slopes: tuple[Array, Array], share: Array) -> Array:
@@ -21,19 +24,87 @@ def hermite(ends: tuple[Array, Array], slopes: tuple[Array, Array], share: Array
 def cubic(values: Array, rows: Array) -> Array:
     """(frames, ...) values at (n,) fractional frames, with no corners. The ends are held."""
     rows = np.clip(rows, 0, len(values) - 1)
-    if np.allclose(rows, whole := rows.round().astype(int), rtol=0, atol=1e-6):
+    if np.abs(rows - (whole := rows.round().astype(int))).max(initial=0) <= 1e-6:
         return values[whole]
-    first, slopes = np.minimum(rows.astype(int), len(values) - 2), np.gradient(values, axis=0)
-    ends, leans = ((each[first], each[first + 1]) for each in (values, slopes))
-    return hermite(ends, leans, rows - first)
+    first = np.minimum(rows.astype(int), len(values) - 2)
+    s, out = rows - first, np.empty((len(rows), values[0].size))
+    # Catmull and Rom's, of the frame before a span, its two ends, and the frame after it.
+    weights = np.column_stack([s**3, s**2, s, s**0]) @ [
+        [-0.5, 1.5, -1.5, 0.5],
+        [1.0, -2.5, 2.0, -0.5],
+        [-0.5, 0.0, 0.5, 0.0],
+        [0.0, 1.0, 0.0, 0.0],
+    ]
+    size = max(BATCH // max(out.shape[1], 1), 1)
+    for part in (slice(k, k + size) for k in range(0, len(rows), size)):
+        near = _mirrored(values, first[part, None] + np.arange(-1, 3))
+        out[part] = (weights[part, None] @ near.reshape(len(near), 4, out.shape[1]))[:, 0]
+    return out.reshape(len(rows), *values.shape[1:])
 
 
-def resampled(clip: Clip, rows: Array, fps: float) -> Clip:
-    out = replace(clip[np.zeros(len(rows), int)], fps=fps)
-    for joint in range(len(clip.skeleton)):
-        out.rotations[:, joint] = rot.unit(cubic(rot.continuous(clip.rotations[:, joint]), rows))
-        out.translations[:, joint] = cubic(clip.translations[:, joint], rows)
-    return out
+def _mirrored(values: Array, frames: Array) -> Array:
+    """On frames that may lie up to a whole length beyond the ends, where the speed carries on."""
+    found = values.take(within := frames.clip(0, len(values) - 1), axis=0)
+    if (beyond := within != frames).any():
+        found[beyond] = 2 * found[beyond] - values[2 * within[beyond] - frames[beyond]]
+    return found
+
+
+def strides_of(rows: Array) -> Array:
+    """For each of these fractional frames, how far it is to the farther of its neighbours."""
+    steps = np.pad(np.abs(np.diff(rows)), 1)
+    return np.maximum(steps[1:], steps[:-1])
+
+
+def skips_frames(strides: Array | float) -> bool:
+    return bool(np.max(strides, initial=0) > LEAST_STRIDE)
+
+
+def sampled(values: Array, rows: Array, strides: Array | float) -> Array:
+    """As `cubic`, without whatever is too quick for samples that are `strides` frames apart."""
+    if len(values) < 3 or not skips_frames(strides):
+        return cubic(values, rows)
+    rows, order = np.clip(rows, 0, len(values) - 1), np.argsort(rows, kind="stable")
+    frames = rows.round().astype(int)
+    if np.abs(rows - frames).max() > 1e-6:
+        frames = (rows.astype(int) + np.arange(-2, 3)[:, None]).clip(0, len(values) - 1)
+    frames = np.unique(frames)
+    widths = np.interp(frames, rows[order], np.broadcast_to(strides, rows.shape)[order])
+    widths = np.clip(widths, 1, max((len(values) - 1) / LOBES, 1))
+    flat = values.reshape(len(values), -1)
+    out = flat.astype(float)
+    for part in np.split(np.arange(len(frames)), np.flatnonzero(np.diff(frames // BLOCK)) + 1):
+        if skips_frames(widths[part]):
+            out[frames[part]] = _low_passed(flat, frames[part], widths[part])
+    return cubic(out.reshape(values.shape), rows)
+
+
+def _low_passed(values: Array, frames: Array, widths: Array) -> Array:
+    """(frames, n) on a few rising frames, each through Lanczos's kernel at its own width.
+
+    A result is kept within the values that are one width from it, so a stop or a jump never rings.
+    """
+    reach = min(int(LOBES * widths.max()), len(values) - 1)
+    lags, own = np.arange(-reach, reach + 1), frames - frames[0] + reach
+    x = lags / (widths if np.ptp(widths) > 1e-9 else widths[:1])[:, None]
+    kernels = np.sinc(x) * np.sinc(x / LOBES) * (np.abs(x) < LOBES)
+    near = _mirrored(values, np.arange(frames[0] - reach, frames[-1] + reach + 1))
+    matrix = np.zeros((len(frames), len(near)))
+    np.put_along_axis(matrix, own[:, None] + lags, kernels / kernels.sum(axis=1)[:, None], axis=1)
+    half = int(np.ceil(widths.max() - 1e-6))
+    least, most = (sign * signals.running_min(sign * near, half)[own] for sign in (1, -1))
+    return np.clip(matrix @ near, least, most)
+
+
+def resampled(clip: Clip, rows: Array, fps: float, strides: Array | float = 1.0) -> Clip:
+    """At (n,) fractional frames, and filtered first where they are `strides` frames apart."""
+    turns = sampled(rot.continuous(clip.rotations), rows, strides)
+    turns /= np.maximum(rot.norm(turns), 1e-12)[..., None]
+    moving = (clip.translations != clip.translations[0]).any(axis=0)
+    places = np.repeat(clip.translations[:1].astype(float), len(rows), axis=0)
+    if moving.any():
+        places[:, moving] = sampled(clip.translations[:, moving], rows, strides)
+    return Clip(clip.skeleton, turns, places, fps)
 
 
 def monotone(pairs: Array, at: Array) -> Array:

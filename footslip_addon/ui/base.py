@@ -126,7 +126,7 @@ class FootslipOperator(Operator):
 
     def say(self, level: str, text: str) -> None:
         converted = in_scene_units(bpy.context.scene, text) if self.uses_scene_units else text
-        self.report({level}, converted)
+        self.report({level}, converted.encode(errors="backslashreplace").decode())
 
     def warn(self, notes: Iterable[Note | str]) -> None:
         for note in notes:

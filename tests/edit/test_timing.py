@@ -24,7 +24,7 @@ def test_scaling_trimming_shifting_and_resampling_move_the_right_frames():
         ({"fps": 20}, np.arange(0, 240, 3)),
     ):
         result = edited("retime", source, clean=False, **options)
-        assert hips(result.gait) == pytest.approx(hips(source)[rows])
+        assert hips(result.gait) == pytest.approx(hips(source)[rows], abs=5e-4)
         assert result.clip.fps == options.get("fps", 60)
 
 
@@ -50,7 +50,7 @@ def test_a_warp_meets_its_keys_runs_forwards_and_takes_the_contacts_along():
         old, new = (np.sort(random.choice(np.arange(10, 230, 10), 3, replace=False)) for _ in "ab")
         keys = ", ".join(f"{a}f = {b / 60}" for a, b in zip(old, new, strict=True))
         result = edited("warp", source, keys=keys, clean=False)
-        assert hips(result.gait)[new] == pytest.approx(hips(source)[old], abs=1e-6)
+        assert hips(result.gait)[new] == pytest.approx(hips(source)[old], abs=5e-4)
         assert np.diff(hips(result.gait)[:, 1]).max() < 0
         rows = np.interp(-hips(result.gait)[:, 1], -hips(source)[:, 1], np.arange(240)).round()
         down = source.contacts.down.any(axis=2) | source.contacts.toes

@@ -13,6 +13,7 @@ from footslip_addon.formats.bvh.convert import new_bvh
 from footslip_addon.formats.bvh.file import write_bvh
 from footslip_addon.formats.load import load_capture
 from footslip_addon.formats.settings import ImportSettings
+from footslip_addon.motion import rotations as rot
 from footslip_addon.motion import signals
 from footslip_addon.motion.generate.walk import WalkSettings, generate_walk
 from footslip_addon.slip.clean.cleanup import clean
@@ -142,3 +143,18 @@ def text_of(file):
 @cache
 def walk_text():
     return text_of(new_bvh(walk(seconds=3).clip))
+
+
+def buzzing(gait=None, hertz=29):
+    """A walk at 120 fps whose head shakes by 2° each way."""
+    gait = gait or walk(fps=120)
+    clip, head = gait.clip.copy(), gait.clip.skeleton.names.index("Head")
+    shake = rot.about_axis(np.eye(3)[0], np.radians(2) * np.cos(2 * np.pi * hertz * clip.times))
+    clip.rotations[:, head] = rot.multiply(shake, clip.rotations[:, head])
+    return gait.redetected(clip)
+
+
+def nod(clip):
+    """(frames,) degrees by which the head is pitched from its usual angle."""
+    pitch = np.degrees(rot.to_rotvec(clip.rotations[:, clip.skeleton.names.index("Head")])[:, 0])
+    return np.abs(pitch - np.median(pitch))

@@ -26,7 +26,7 @@ IN_SCENE += ("character.colour", "character.character", "walk.speed", "hop.heigh
 _UNTOLD: tuple[str, ...] = ("seed", "render.size", "render.fps", "render.seconds", "render.engine")
 _UNTOLD += ("render.device", "camera.distance", "camera.fit", "stage.length", "stage.width")
 _UNTOLD += ("distractors.style", f"{SECOND}.walk.style")
-_UNTOLD += ("motion.repeat", "motion.contacts", "match.clock")
+_UNTOLD += ("motion.repeat", "motion.prefilter", "motion.contacts", "match.clock")
 
 
 class ClipSettings:

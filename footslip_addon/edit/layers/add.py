@@ -7,7 +7,7 @@ import numpy as np
 from ...errors import FootslipError
 from ...motion import rotations as rot
 from ...motion import signals
-from ...motion.resampling import cubic
+from ...motion.resampling import sampled, skips_frames
 from ...motion.rotations import Array
 from ...slip.contacts.gait import Gait
 from ..one_skeleton import on_skeleton_of
@@ -39,10 +39,10 @@ def add(inputs: EditInput, settings: AddSettings) -> EditResult:
     whole, own = played_on(base, CONTEXT)
     hips = Hips.of(whole)
     hips = Hips(base, hips.path.at(np.arange(len(whole.clip))[own]), hips.joints)
-    rows, share = _layer_rows(base, layer, start, loops), weights.at(base.clip.times)
-    turns, moves = (
-        cubic(each, rows) for each in _differences(layer, hips.joints, settings.reference)
-    )
+    pace, share = _pace(base, layer, loops), weights.at(base.clip.times)
+    rows, stride = _layer_rows(base, layer, start, pace), pace if inputs.prefilter else 1.0
+    differences = _differences(layer, hips.joints, settings.reference)
+    turns, moves = (_layered(each, rows, stride, layer) for each in differences)
     changed = hips.changed(share[:, None, None] * turns, share[:, None] * moves, chosen)
     frames = inputs.frames if base is inputs.gait else np.arange(len(base.clip))
     result = finished(base, changed, settings, frames, loops)
@@ -59,12 +59,23 @@ def _long_enough(base: Gait, seconds: float, nearest: bool) -> Gait:
     return repeated(base, whole) if whole > 1 else base
 
 
-def _layer_rows(base: Gait, layer: Gait, start: float, loops: bool) -> Array:
+def _pace(base: Gait, layer: Gait, loops: bool) -> float:
+    """The layer's rows to one of the base's. Loops get whole laps, so that the result loops too."""
+    laps = lap_seconds(base) / lap_seconds(layer) if loops else 1.0
+    return layer.clip.fps / base.clip.fps * max(round(laps), 1) / laps
+
+
+def _layered(values: Array, rows: Array, stride: float, layer: Gait) -> Array:
+    """A loop's values are filtered as they repeat."""
+    if not (layer.loop and skips_frames(stride)):
+        return sampled(values, rows, stride)
+    period, margin = layer.loop.period, layer.loop.margin
+    return sampled(values[np.arange(-margin, period + margin) % period], rows + margin, stride)
+
+
+def _layer_rows(base: Gait, layer: Gait, start: float, pace: float) -> Array:
     """(frames,): the layer's fractional row on each of the base's."""
-    rows = (base.clip.times - start) * layer.clip.fps
-    if loops:  # a whole number of laps, so that the result loops too
-        laps = lap_seconds(base) / lap_seconds(layer)
-        rows *= max(round(laps), 1) / laps
+    rows = (np.arange(len(base.clip)) - start * base.clip.fps) * pace
     held = np.clip(rows, 0, None if layer.loop else len(layer.clip) - 1)
     if np.abs(held - rows).max() > 1e-6:
         held = np.maximum(signals.trend(held, EASING * base.clip.fps)[0], 0)

@@ -23,7 +23,7 @@ MOST_PACE = 3  # times its own, at which a clip may play to keep in step
 
 def blend(inputs: EditInput, settings: BlendSettings) -> EditResult:
     weights, (a, b) = Weights.of(inputs, settings.weight, settings.keys), mixable(inputs)
-    gait, choice = _keyed(a, b, weights) if weights.changes else _steady(a, b, weights.first)
+    gait, choice = (_keyed if weights.changes else _steady)(inputs, a, b, weights)
     unaligned = () if choice else (Note("no_shared_footfalls"),)
     result = plant_feet(gait, settings)
     notes = (*unaligned, *weights.notes(gait.clip.times[-1]), *result.notes)
@@ -35,7 +35,7 @@ def _lasting(gait: Gait, seconds: float) -> Gait:
     return repeated(gait, 2 + int(seconds / gait.clip.times[-1])) if gait.loop else gait
 
 
-def _steady(a: Gait, b: Gait, weight: float) -> tuple[Gait, Note | None]:
+def _steady(inputs: EditInput, a: Gait, b: Gait, weights: Weights) -> tuple[Gait, Note | None]:
     """For as long as both have motion, and a loop if both are. With how they were aligned."""
     periods = [lap_seconds(gait) for gait in (a, b) if gait.loop]
     cycle = len(footfalls(repeated(a, 3))) - len(footfalls(repeated(a, 2))) if a.loop else 0
@@ -54,13 +54,13 @@ def _steady(a: Gait, b: Gait, weight: float) -> tuple[Gait, Note | None]:
     theirs = map_times(pairs, ours, time_ratio(pairs))
     both = (theirs >= 0) & (theirs <= b.clip.times[-1]) & (abs(ours.clip(*span) - ours) < 1e-9)
     ours, theirs, shares = time_map(
-        ours[both], theirs[both], np.full(both.sum(), weight), a.clip.fps, to_the_end=loops
+        ours[both], theirs[both], np.full(both.sum(), weights.first), a.clip.fps, to_the_end=loops
     )
-    gait = mixed((a, b), (ours, theirs), shares)
+    gait = mixed(inputs, (a, b), (ours, theirs), shares)
     return close_range(gait, 0, len(gait.clip) - 1) if loops else gait, choice
 
 
-def _keyed(a: Gait, b: Gait, weights: Weights) -> tuple[Gait, Note | None]:
+def _keyed(inputs: EditInput, a: Gait, b: Gait, weights: Weights) -> tuple[Gait, Note | None]:
     """For as long as each clip that has any weight has motion. With how they were aligned."""
     fps, final = a.clip.fps, weights.final
     ending = [gait for gait, share in ((a, 1 - final), (b, final)) if share]
@@ -74,7 +74,7 @@ def _keyed(a: Gait, b: Gait, weights: Weights) -> tuple[Gait, Note | None]:
     else:
         (theirs, ours, weight), pairs = _led_by(b, a, weights.complement(), fps)
         pairs, weight = pairs[:, ::-1], 1 - weight
-    gait = mixed((a, b), (ours[kept], theirs[kept]), weight[kept], steps_win=True)
+    gait = mixed(inputs, (a, b), (ours[kept], theirs[kept]), weight[kept], steps_win=True)
     aligned = int(((pairs[:, 0] >= ours[0]) & (pairs[:, 0] <= ours[kept][-1])).sum())
     return gait, Note("aligned", footfalls=aligned) if aligned else None
 

@@ -11,7 +11,7 @@ from ...notes import Note
 from ...slip.contacts.gait import Gait
 from .. import pose_distance
 from ..footfalls import footfalls
-from ..result import EditInput, EditResult, plant_feet
+from ..result import EditInput, EditResult, check_length, plant_feet
 from ..retime_warp import repeated
 from ..root_path import root_path_of, transform_joint, travel_joint_of
 from ..settings import JoinSettings
@@ -24,10 +24,13 @@ DROPPED = 0.15  # leg lengths of pose distance that keeping a whole clip is wort
 
 
 def join(inputs: EditInput, settings: JoinSettings) -> EditResult:
+    seconds = sum(gait.clip.times[-1] for gait in inputs.gaits)
+    given = sum(len(gait.clip) for gait in inputs.gaits)
+    check_length(seconds * inputs.gait.clip.fps, inputs.gait.clip, given)
     gaits = [repeated(gait, 2) if gait.loop else gait for gait in mixable(inputs)]
     gait, seams, notes = gaits[0], [0.0], []
     for following, name in zip(gaits[1:], inputs.names[1:], strict=True):
-        gait, seam, unlike = _joined(gait, following, seams[-1], settings)
+        gait, seam, unlike = _joined(inputs, gait, following, seams[-1], settings)
         seams.append(seam)
         if unlike > UNLIKE:
             notes.append(Note("unlike_join", clip=name))
@@ -37,7 +40,9 @@ def join(inputs: EditInput, settings: JoinSettings) -> EditResult:
     return replace(result, choice=choice, seams=tuple(seams[1:]), notes=(*notes, *result.notes))
 
 
-def _joined(a: Gait, b: Gait, after: float, settings: JoinSettings) -> tuple[Gait, float, float]:
+def _joined(
+    inputs: EditInput, a: Gait, b: Gait, after: float, settings: JoinSettings
+) -> tuple[Gait, float, float]:
     """With the seam's time, which is later than `after`, and how unlike the clips are there."""
     fps, ends = a.clip.fps, (a.clip.times[-1], b.clip.times[-1])
     half = min(settings.overlap, 0.4 * (ends[0] - after), 0.4 * ends[1]) / 2
@@ -63,7 +68,7 @@ def _joined(a: Gait, b: Gait, after: float, settings: JoinSettings) -> tuple[Gai
     # So that the second clip's own frames are used, where the rates allow.
     theirs -= weight * ((theirs[-1] * b.clip.fps + 0.5) % 1 - 0.5) / b.clip.fps
     kept = theirs <= ends[1] + 1e-6
-    gait = mixed((a, b), (ours[kept], theirs[kept]), weight[kept])
+    gait = mixed(inputs, (a, b), (ours[kept], theirs[kept]), weight[kept])
     return gait, float((weight < 0.5).sum() / fps), float(unlike[i, j])
 
 

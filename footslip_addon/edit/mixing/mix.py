@@ -8,13 +8,13 @@ from ...errors import FootslipError
 from ...motion import rotations as rot
 from ...motion import signals
 from ...motion.clip import Clip, Pose, sample_times
-from ...motion.resampling import resampled
 from ...motion.rotations import Array
 from ...slip.contacts.foot import sole_points
 from ...slip.contacts.gait import Gait, detect_gait
 from ..footfalls import map_times, time_ratio
 from ..one_skeleton import on_skeleton_of
-from ..result import EditInput
+from ..prefilter import played
+from ..result import EditInput, check_joint_frames, check_length
 from ..root_path import (
     ASKEW,
     GROUNDING_TIME,
@@ -36,6 +36,8 @@ def mixable(inputs: EditInput) -> list[Gait]:
     gaits = inputs.gaits
     if len(gaits) < 2:
         raise FootslipError("a second clip is needed")
+    for gait in gaits[1:]:
+        check_length(gait.clip.times[-1] * gaits[0].clip.fps, gaits[0].clip, len(gait.clip))
     if any(map(travels, gaits)):
         gaits = [with_root_motion(gait) for gait in gaits]
     found = [first := levelled(gaits[0])]
@@ -48,7 +50,11 @@ def mixable(inputs: EditInput) -> list[Gait]:
 
 
 def mixed(
-    pair: tuple[Gait, Gait], times: tuple[Array, Array], weight: Array, steps_win: bool = False
+    inputs: EditInput,
+    pair: tuple[Gait, Gait],
+    times: tuple[Array, Array],
+    weight: Array,
+    steps_win: bool = False,
 ) -> Gait:
     """On the first's frame rate, from where the first is, with a mix of their contacts too.
 
@@ -56,8 +62,10 @@ def mixed(
     """
     fps, rows = pair[0].clip.fps, [t * g.clip.fps for t, g in zip(times, pair, strict=True)]
     base = max(map(travel_joint_of, pair))
-    a, b = (resampled(gait.clip, at, fps) for gait, at in zip(pair, rows, strict=True))
-    ours, theirs = (root_path_of(gait).at(at) for gait, at in zip(pair, rows, strict=True))
+    check_joint_frames(len(weight), pair[0].clip)
+    parts = [(gait, at, inputs.strides(at)) for gait, at in zip(pair, rows, strict=True)]
+    a, b = (played(gait, at, fps, strides) for gait, at, strides in parts)
+    ours, theirs = (root_path_of(gait).at(at, strides) for gait, at, strides in parts)
     askew = abs(rot.wrap(theirs.yaws.mean() - ours.yaws.mean()))
     if askew < ASKEW and not any(map(travels, pair)):  # a game's clips all face one way
         ours, theirs = (replace(each, yaws=np.zeros(len(weight))) for each in (ours, theirs))

@@ -16,6 +16,7 @@ from ...slip.clean.ik_bones import followers_in, move_to_leaders
 from ...slip.contacts.foot import fit_feet, sole_heights, sole_points
 from ...slip.contacts.gait import Gait
 from ...slip.contacts.legs import Legs, hips_joint, travel_joint
+from ..result import check_joint_frames
 from .arm_space import spread_arms
 from .character import Character
 from .feet import adapt_feet, steady_pelvis, widen_stance
@@ -39,6 +40,7 @@ def transfer(
 
     Its arms are spread by at most `arm_space` radians.
     """
+    check_joint_frames(len(source.gait.clip), target.gait.clip)
     source = source.attached[0] if source.attached else source
     if target.attached:
         attached, change = target.attached

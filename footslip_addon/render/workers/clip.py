@@ -7,6 +7,7 @@ import bpy
 import numpy as np
 from bpy.types import Scene
 
+from ...edit.prefilter import filtered_for
 from ...files import Json
 from ...formats.load import load_capture
 from ...formats.settings import ImportSettings
@@ -107,7 +108,8 @@ def _build_scene(
     if render.seconds:
         rows = capture.first_frame + int(render.seconds * gait.clip.fps) + 2
         capture = replace(capture, clip=capture.clip[:rows])
-    rig = Rig(import_capture(bpy.context, capture, file.stem)[0], scene)
+    shown = capture.clip.ending_with(filtered_for(capture.gait, render.fps))
+    rig = Rig(import_capture(bpy.context, replace(capture, clip=shown), file.stem)[0], scene)
     frames = rig.frames_of(capture.gait)
     if own:
         add_skinned(rig, own)

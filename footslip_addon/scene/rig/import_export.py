@@ -14,6 +14,7 @@ from ...motion import rotations as rot
 from ...motion.clip import Skeleton
 from ...motion.rotations import Array
 from ...notes import Note
+from ...words import readable
 from .. import compat, keys
 from .evaluated import EvaluatedRig
 from .keyed import BvhOrigin, Rig
@@ -61,7 +62,7 @@ def add_armature(context: Context, capture: Capture, frames: Array, name: str) -
     elif len(capture.clip.skeleton.roots) == 1:  # the form that converting it would give
         like = new_bvh(capture.clip.sparse(FORM_POSES))
         BvhOrigin(like.joints, bones, like.frame_time, NEW_SPACE).store(obj.data)
-    compat.assign_action(obj, bpy.data.actions.new(name))
+    compat.assign_action(obj, bpy.data.actions.new(readable(name)))
     Rig(obj, context.scene, local=True).key(capture.clip, frames)
     return obj
 
@@ -119,7 +120,7 @@ def build_armature(context: Context, skeleton: Skeleton, name: str) -> tuple[Obj
         bpy.ops.object.mode_set(mode="OBJECT")
     for selected in context.selected_objects:
         selected.select_set(False)
-    obj = bpy.data.objects.new(name, bpy.data.armatures.new(name))
+    obj = bpy.data.objects.new(readable(name), bpy.data.armatures.new(readable(name)))
     obj.scale = [1 / context.scene.unit_settings.scale_length] * 3
     visible = context.view_layer.active_layer_collection.is_visible
     (context.collection if visible else context.scene.collection).objects.link(obj)

@@ -11,6 +11,7 @@ from ...errors import FootslipError
 from ...motion.rotations import Array
 from ...stimuli.floors import FLOORS
 from ...stimuli.panorama import PanoramaLight, split_light
+from ...words import readable
 from .. import compat, shading
 from ..managed_objects import add_object
 from ..shading import Nodes
@@ -40,7 +41,7 @@ def add_hdri_stage(scene: Scene, path: Path, half: Array) -> tuple[Object, World
     _add_sun(scene, light)
     materials = (_ground(image, light.strength, half, each) for each in (light.ground, None))
     floor = add_object(scene, "Footslip Floor", floor_mesh(PATTERN, half, *materials), "stage")
-    return floor, _world(path.stem, image, light)
+    return floor, _world(readable(path.stem), image, light)
 
 
 def _pixels(image: Image) -> Array:

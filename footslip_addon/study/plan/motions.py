@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from ...edit.catalogue import EDITS
+from ...edit.prefilter import filtered_for
 from ...edit.result import EditInput
 from ...edit.retime_warp import repeated
 from ...errors import FootslipError, errors_in
@@ -252,9 +253,10 @@ class MotionCache:
                 )
                 gaits, names = [gait, other.gait], [*names, file]
                 digest, notes = f"{digest}+{other.digest}", notes + other.notes
+            given = EditInput(gaits, names, frames, prefilter=bool(source.motion.prefilter))
             try:
                 with errors_in(source.motion.file):
-                    result = EDITS[name].run(EditInput(gaits, names, frames), settings)
+                    result = EDITS[name].run(given, settings)
             except FootslipError as error:
                 raise FootslipError(f"in [{name}], {error.cause}", file=error.file) from error
             gait, notes = result.gait, notes + tuple(map(_without_folder, result.notes))
@@ -283,6 +285,8 @@ class MotionCache:
             own, capture = self._character(source.character), replace(capture, spans=spans)
             capture, kept = own.perform(replace(capture, hand_spans=hands), kept), slice(None)
         gait = detect_gait(capture.clip[kept], capture.legs, spans).with_hand_spans(hands)
+        if motion.prefilter and (calm := filtered_for(gait, motion.prefilter)) is not gait.clip:
+            gait = gait.redetected(calm)
         return Excerpt(capture, gait, first, slice(start - first, stop - first), own)
 
 

@@ -52,6 +52,8 @@ def _defaults(values: Values, has_levels: bool, second_colour: str) -> dict[str,
         defaults["inject.clean_first"] = True
     if has_levels:
         defaults["motion.repeat"] = True
+    if any(_is_given_motion(key, value) for key, value in values.items()):
+        defaults["motion.prefilter"] = values.get("render.fps", option_of("render.fps").default)
     return defaults
 
 
@@ -59,5 +61,10 @@ def _may_bring_slip(key: str, value: Value) -> bool:
     """A generated motion has none, until it is edited or retargeted."""
     if key.endswith("character.character"):
         return option_of(key).names_file(value)
+    return _is_given_motion(key, value)
+
+
+def _is_given_motion(key: str, value: Value) -> bool:
+    """Whether it names a file of motion, or edits one."""
     is_edit = key.removeprefix(f"{SECOND}.").partition(".")[0] in EDITS
     return is_edit or (key.endswith("motion.file") and value not in GENERATORS)

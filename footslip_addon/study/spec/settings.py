@@ -7,6 +7,7 @@ from pathlib import Path
 from ...edit.catalogue import EDITS, Edit
 from ...errors import OptionError
 from ...formats.settings import ImportSettings
+from ...motion.clip import FPS_LIMITS
 from ...motion.generate.hop import HopSettings
 from ...motion.generate.walk import WalkSettings
 from ...motion.generate.walk_styles import STIFF
@@ -44,6 +45,13 @@ class MotionSection(ImportSettings, StartSettings):
     )
     repeat: bool = option(
         False, "Repeat", "Play a single cycle over and over, with the travel that its feet show"
+    )
+    prefilter: float = option(
+        0.0,
+        "Prefilter",
+        "Take out what is too quick for this frame rate. 0 is off, in the edits too",
+        limits=(0, FPS_LIMITS[1]),
+        unit="fps",
     )
 
 

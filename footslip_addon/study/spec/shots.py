@@ -267,6 +267,8 @@ def _character(given: Given) -> CharacterSpec:
     if not (is_impostor or given["crowd"].get("count")):  # any loop is baked in this many poses
         own["impostor"] = {"frames": own["impostor"].get("frames", 0)} if loops else {}
     own |= {name: _edit_values(name, own[name]) for name in EDITS if own[name]}
+    if any(own[name] for name in EDITS) and "prefilter" in given["motion"]:
+        own["motion"]["prefilter"] = given["motion"]["prefilter"]
     if any(own[name].get("file") == sections.GENERATED for name in EDITS):
         own["walk"] = own["walk"] or {k: v for k, v in given["walk"].items() if k == "style"}
     if own["cloth"].get("garment", NO_GARMENT) == NO_GARMENT:

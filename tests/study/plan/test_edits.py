@@ -7,7 +7,7 @@ from footslip_addon.slip.measure.report import analyze
 from footslip_addon.study.plan.motions import MotionCache
 from footslip_addon.study.plan.plan import ClipSpec
 
-from ...support.samples import text_of, walk
+from ...support.samples import buzzing, nod, text_of, walk
 from ...support.studies import planned
 from ...support.tracks import game, table_rows, table_text
 
@@ -31,6 +31,17 @@ def test_the_cleanup_can_be_a_factor_to_show_the_raw_artifact(tmp_path):
     ]
     assert slips[0] < 2 < 15 < slips[1]
     assert (len(plan.clips), planted.frames > 170) == (2, True)
+
+
+@pytest.mark.parametrize("edit", ["", "retime.fps = 30"])
+def test_a_buzz_is_filtered_out_except_in_a_version_1_study(tmp_path, edit):
+    (tmp_path / "buzz.bvh").write_text(text_of(new_bvh(buzzing().clip)))
+    nods = []
+    for version in (1, 2):
+        text = f'version = {version}\nmotion = "buzz.bvh"\nrender.seconds = 1\n{edit}'
+        _, (spec,) = clip_specs(tmp_path, text)
+        nods.append(np.median(nod(MotionCache().place(spec.shot.characters[0], 1).gait.clip)))
+    assert nods[0] > 1 > 0.6 > nods[1]  # the walk itself nods by 0.5°
 
 
 def test_a_second_file_counts_by_its_contents_and_none_is_off(tmp_path, walk_file):
