@@ -1,9 +1,11 @@
 """Parse the arguments, run one command, and give the exit status."""
 
+import gc
 import os
 import signal
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 
 from ..errors import NO_MEMORY, FootslipError
 from ..jobs.machine import ONE_BLAS_THREAD
@@ -12,8 +14,6 @@ from .parser import build_parser
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    if "numpy" not in sys.modules:  # which reads them as it loads
-        os.environ.update(ONE_BLAS_THREAD | os.environ)
     # A scheduler's stop then unwinds like Ctrl-C, leaving no worker or scratch file behind.
     previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
@@ -37,6 +37,19 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _run(words: list[str]) -> int:
-    args = build_parser(lazy=True).parse_args(words)
+    with nullcontext() if "numpy" in sys.modules else _first_imports():
+        args = build_parser(lazy=True).parse_args(words)
     args.words = words  # for a command that runs itself again in another Python
     return int(args.run(args))
+
+
+@contextmanager
+def _first_imports() -> Iterator[None]:
+    """numpy reads its threads as it loads. Modules live to the end, so are not worth collecting."""
+    os.environ.update(ONE_BLAS_THREAD | os.environ)
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()

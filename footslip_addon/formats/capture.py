@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -10,7 +11,6 @@ from ..motion.clip import Clip
 from ..motion.hierarchy import Reattached
 from ..motion.rotations import Array
 from ..notes import Note
-from ..slip.clean.carry import Carry
 from ..slip.contacts.detect import Span
 from ..slip.contacts.gait import Gait, detect_gait
 from ..slip.contacts.legs import Legs
@@ -21,6 +21,9 @@ from .motion_file import Change, MotionFile, NewClip
 from .save import save_changes
 from .settings import UNITS
 from .space import Space
+
+if TYPE_CHECKING:  # reading a file need not import the cleanup
+    from ..slip.clean.carry import Carry
 
 
 def clip_label(path: Path, name: str) -> str:
@@ -41,7 +44,7 @@ class Capture:
     feet: Reattached | None = None  # where they hang from the root in the file
     index: int = 0  # among the file's clips
     new: NewClip | None = None  # if it is not that clip, but another on the same skeleton
-    carry: Carry | None = None  # if `clip` is the file's own, cleaned
+    carry: "Carry | None" = None  # if `clip` is the file's own, cleaned
     spans: list[Span] | None = None  # the gait's stances, where the user has set them
     hand_spans: list[Span] | None = None  # the same, for its hands
 

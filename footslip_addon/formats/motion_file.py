@@ -5,14 +5,17 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from types import MappingProxyType
+from typing import TYPE_CHECKING
 
 from ..errors import FootslipError
 from ..motion.clip import Clip
 from ..motion.skin import Skin
 from ..notes import Note
-from ..slip.clean.carry import Carry
 from ..slip.contacts.legs import LegSettings
 from .space import Space
+
+if TYPE_CHECKING:  # reading a file need not import the cleanup
+    from ..slip.clean.carry import Carry
 
 # The limits of every format. A reader checks them before it allocates anything that large.
 MAX_BYTES = 1_000_000_000
@@ -57,7 +60,7 @@ class Change:
     reposed: bool = False  # whether its skeleton has another rest pose than the one that was read
     # A scene gains such a clip. Any other format puts it in place of the one at `index`.
     new: NewClip | None = None
-    carry: Carry | None = None  # if the change is a cleanup, its part that moves the whole body
+    carry: "Carry | None" = None  # if the change is a cleanup, its part that moves the whole body
 
     def raw(self) -> Clip:
         """The clip in the file's own units and axes."""

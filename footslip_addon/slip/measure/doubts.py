@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -10,12 +10,14 @@ from ...motion import rotations as rot
 from ...motion import signals
 from ...motion.rotations import Array
 from ...notes import Note
-from ..clean.terrain import Surface
 from ..contacts.floor import Plants, find_floor, find_plants
 from ..contacts.floor_work import find_floor_work
 from ..contacts.gait import Gait
 from ..contacts.support import GRAVITY, LONGEST_FLIGHT, Posture
 from .ground_speed import has_ground_speed, on_moving_ground
+
+if TYPE_CHECKING:  # measuring need not import the cleanup
+    from ..clean.terrain import Surface
 
 IN_DOUBT = "In doubt:"
 
@@ -56,7 +58,11 @@ def after_doubts(doubts: list[Doubt], figures: str) -> str:
 
 
 def find_doubts(
-    gait: Gait, frames: Array, floor: float = 0.0, surface: Surface | None = None, noise: float = 0
+    gait: Gait,
+    frames: Array,
+    floor: float = 0.0,
+    surface: "Surface | None" = None,
+    noise: float = 0,
 ) -> list[Doubt]:
     """`frames` is the user's number for each frame, and `floor` where that is meant to be.
 
@@ -140,7 +146,7 @@ def _sliding(gait: Gait, plants: Plants) -> Array:
     return sliding
 
 
-def _depth(gait: Gait, plants: Plants, floor: float, surface: Surface | None) -> Array:
+def _depth(gait: Gait, plants: Plants, floor: float, surface: "Surface | None") -> Array:
     """(frames,) metres by which the lowest planted sole is under the ground."""
     depth = np.zeros(len(gait.clip))
     if not (stances := gait.stances if surface else plants.stances):

@@ -4,15 +4,16 @@ Studies ask different questions, so their contexts are shown apart and never mer
 ones were all measured on straight walks.
 """
 
+import math
 from dataclasses import dataclass
-from statistics import NormalDist
 
+HALF_ERF = 0.4769362762044699  # where the error function is a half
 DIRECTIONS = ("gliding", "moonwalking", "outwards", "inwards")
 UNITS = ("mm", "%")  # per step, or of the step's length
 # The chance of noticing, by how many JNDs the slip is past the 50% point.
 CURVES = {
     "logistic": lambda past: 1 / (1 + 3 ** min(-past, 600)),  # more would overflow
-    "normal": lambda past: NormalDist().cdf(past * NormalDist().inv_cdf(0.75)),
+    "normal": lambda past: (1 + math.erf(past * HALF_ERF)) / 2,
 }
 
 
