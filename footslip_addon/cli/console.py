@@ -160,6 +160,8 @@ class ProgressLine:
     def __call__(self, progress: Progress) -> None:
         if progress == self._shown:
             return
+        for warning in progress.warnings[len(self._shown.warnings) :]:
+            remark(f"\n{warning}" if sys.stderr.isatty() else warning)
         last = progress.done == progress.total
         if on_terminal():
             _to_standard_error(f"\r{progress!s:<{PROGRESS_WIDTH}}" + ("\n" if last else ""))

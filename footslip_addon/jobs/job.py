@@ -37,8 +37,12 @@ class Job:
     def running(self) -> bool:
         raise NotImplementedError
 
+    def warnings(self) -> tuple[str, ...]:
+        """A sentence for each process that stalled and was started again."""
+        return ()
+
     def progress(self) -> Progress:
-        return Progress(text="Working")
+        return Progress(text="Working", warnings=self.warnings())
 
     def finish(self) -> str:
         """Put the result in place and return a summary, or raise the job's error."""
@@ -76,28 +80,36 @@ class BlenderJob(Job):
         for number in range(workers):
             self._workers.append(worker := Worker(request.task, self.scratch, number, verbose))
             worker.send(request)
-            worker.close_input()
 
     def running(self) -> bool:
-        return bool(self._workers) and self._workers[0].running()
+        """Only the first worker is watched. It takes over any bake in which another stalls."""
+        for worker in self._workers:
+            if worker.result() is not None:
+                worker.close_input()
+        return any(worker.running() and worker.result() is None for worker in self._workers[:1])
+
+    def warnings(self) -> tuple[str, ...]:
+        return tuple(worker.restart for worker in self._workers if worker.restart)
 
     def progress(self) -> Progress:
         phase, steps = latest_phase(self.scratch)
         if not steps:
-            return Progress()
+            return Progress(warnings=self.warnings())
         total = max(total for _, total in steps)
         done = min(len(steps), total)
         # The first frame compiles shaders, so the pace is taken from the ones after it.
         pace = (steps[-1][0] - steps[0][0]) / (len(steps) - 1) if done > 1 else None
         amount = f" {done} of {total}" if phase == RENDERING else f": {done / total:.0%}"
-        return Progress(done, total, pace and pace * (total - done), phase + amount)
+        return Progress(
+            done, total, pace and pace * (total - done), phase + amount, self.warnings()
+        )
 
     def finish(self) -> str:
         worker = self._workers[0]
         result = worker.result()
         if result and "error" in result:
             raise FootslipError(result["error"])
-        if result is None or worker.status():
+        if result is None:
             raise FootslipError(worker.exit_cause())
         self.notes = result.get("notes", [])
         return str(result.get("summary", ""))
@@ -121,11 +133,16 @@ class CommandJob(Job):
     def running(self) -> bool:
         return self._process.running()
 
+    def warnings(self) -> tuple[str, ...]:
+        return (self._process.restart,) if self._process.restart else ()
+
     def wait_for_first_line(self) -> str:
+        """For a server, which may then be idle for as long as it likes."""
         while not (printed := self._output.read_text(encoding="utf-8")).endswith("\n"):
             if not self.running():
                 return self.finish()
             time.sleep(self.poll_seconds)
+        self._process.may_idle = True
         return printed.splitlines()[0]
 
     def finish(self) -> str:
@@ -133,7 +150,7 @@ class CommandJob(Job):
         self.notes = self._process.log_lines()
         if status := self._process.status():
             last = self.notes[-1] if self.notes else f"it stopped with status {status}"
-            raise FootslipError(last.removeprefix("footslip: "))
+            raise FootslipError(self._process.stall or last.removeprefix("footslip: "))
         return self._output.read_text(encoding="utf-8").strip()
 
     def close(self) -> None:

@@ -10,6 +10,7 @@ class Progress(NamedTuple):
     total: int = 0
     seconds_left: float | None = None
     text: str = ""
+    warnings: tuple[str, ...] = ()  # all so far, to be shown at once
 
     def __str__(self) -> str:
         if not self.total:

@@ -2,6 +2,7 @@
 
 import json
 import os
+import select
 import signal
 import sys
 import time
@@ -14,12 +15,27 @@ from ..errors import FootslipError
 from ..files import Json, write_json
 from ..options import Settings
 from .bake_cache import BakeCache
-from .process import PROGRESS, REQUEST, RESULT, Request
+from .process import PROGRESS, REQUEST, RESULT, STARTED, Request
 
 R = TypeVar("R", bound=Request, covariant=True)
 S = TypeVar("S", bound=Settings)
 
-_PARENT = os.getppid()
+
+def _is_orphan() -> bool:
+    """Whether standard input has closed, as it does on every system when the parent ends.
+
+    The parent writes nothing during a request. On Windows, `select` takes no pipes.
+    """
+    if sys.platform == "win32":
+        import _winapi
+        import msvcrt
+
+        try:
+            _winapi.PeekNamedPipe(msvcrt.get_osfhandle(sys.stdin.fileno()))
+        except OSError as error:
+            return isinstance(error, BrokenPipeError)
+        return False
+    return bool(select.select([sys.stdin], [], [], 0)[0])
 
 
 @dataclass(frozen=True)
@@ -33,7 +49,7 @@ class WorkerContext(Generic[R]):
 
     def report_step(self, phase: str, total: int) -> None:
         """Count one of a phase's `total` steps, unless that is 0. Quits if the parent is gone."""
-        if os.getppid() != _PARENT:
+        if _is_orphan():
             os._exit(1)
         if total:
             with (self.scratch / PROGRESS).open("a") as progress:
@@ -48,6 +64,7 @@ def serve(arguments: list[str], kind: type[R], handle: Callable[[WorkerContext[R
     scratch, number = Path(arguments[0]), int(arguments[1])
     # Blender would answer Ctrl-C by cutting a frame short and carrying on.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
+    (scratch / STARTED.format(number)).write_text(str(time.process_time()))
     for _ in sys.stdin.buffer:
         request = kind(**json.loads((scratch / REQUEST.format(number)).read_bytes()))
         try:

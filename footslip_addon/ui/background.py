@@ -28,7 +28,7 @@ def draw_progress(layout: UILayout, context: Context, panel: str) -> bool:
     """Draw a bar for the job that belongs to this panel. Returns whether there is one."""
     for job in (jobs := [job for job in running if job.panel == panel]):
         progress = job.progress()
-        paragraph(layout, context, job.description)
+        paragraph(layout, context, " ".join([job.description, *progress.warnings[-1:]]))
         row = layout.row(align=True)
         row.progress(factor=progress.done / max(progress.total, 1), text=str(progress))
         row.operator("footslip.cancel_render", text="", icon="X")
@@ -55,7 +55,7 @@ class BackgroundOperator(FootslipOperator):
     def deliver(self, job: Job) -> str:
         """Take the result of a job that has ended, and return the text to report."""
         summary = job.finish()
-        self.warn(job.notes)
+        self.warn([*job.warnings(), *job.notes])
         return summary
 
     def run(self, context: Context) -> str:

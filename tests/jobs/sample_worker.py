@@ -1,7 +1,9 @@
 """A worker that needs no Blender, and does what its request's options say."""
 
 import os
+import signal
 import sys
+import threading
 import time
 
 from footslip_addon.errors import FootslipError
@@ -15,6 +17,11 @@ def handle(worker):
     for _ in range(steps := options.get("steps", 0)):
         worker.report_step(options.get("phase", RENDERING), steps)
         time.sleep(options.get("pause", 0))
+    if len(list(worker.scratch.glob("stalled-*"))) < options.get("stalls", 0):
+        (worker.scratch / f"stalled-{os.getpid()}").touch()
+        if options.get("deadlock"):
+            threading.Event().wait()
+        os.kill(os.getpid(), signal.SIGSTOP)
     if "exit" in options:
         os._exit(options["exit"])
     if "errno" in options:

@@ -2,17 +2,20 @@
 
 import ast
 import errno
+import math
 import os
 import signal
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import pytest
 
+from footslip_addon.cli.console import ProgressLine
 from footslip_addon.errors import FootslipError
-from footslip_addon.jobs import process
-from footslip_addon.jobs.job import BlenderJob, CommandJob
+from footslip_addon.jobs import activity, process, watchdog
+from footslip_addon.jobs.job import BlenderJob, CommandJob, Job
 from footslip_addon.jobs.process import WORKER_MODULES, Request, Worker, latest_phase
 
 from ..support.samples import ROOT
@@ -123,6 +126,77 @@ def test_a_worker_quits_when_its_parent_is_killed(options, tmp_path):
         finally:
             parent.send_signal(signal.SIGKILL)
         parent.communicate(timeout=30)  # the worker holds this pipe open for as long as it lives
+
+
+def test_a_worker_quits_when_its_input_closes_though_its_parents_id_stays(tmp_path):
+    """Which is all that an orphan notices on Windows."""
+    worker = Worker("clip", tmp_path, 0, verbose=False)
+    worker.send(Request("clip", ENDLESS))
+    worker.close_input()
+    wait_for(lambda: not worker.running())
+    assert (worker.status(), worker.result()) == (1, None)
+
+
+@pytest.fixture
+def impatient(monkeypatch):
+    """Every poll is a look. A process that waits for a processor is safe however many there are."""
+    monkeypatch.setattr(watchdog, "LOOK_SECONDS", 0)
+    monkeypatch.setattr(watchdog, "IDLE_LOOKS", 8)
+    monkeypatch.setattr(Job, "poll_seconds", 0.02)
+
+
+def has_ended(pid):
+    return all(each.state == "Z" for each in activity.process_tree(pid))
+
+
+@posix_only
+def test_a_stopped_worker_behind_a_launcher_is_replaced_with_a_warning(
+    impatient, monkeypatch, tmp_path, capsys
+):
+    launcher = ["sh", "-c", '"$@"; exit', "sh", *SAMPLE]
+    monkeypatch.setattr(process, "module_command", lambda _, *arguments: [*launcher, *arguments])
+    monkeypatch.setattr(watchdog, "IDLE_LOOKS", math.inf)
+    with BlenderJob(tmp_path) as job:
+        job.start(Request("clip", {"steps": 2, "stalls": 1}))
+        job.wait(ProgressLine())
+        assert (job.finish(), len(latest_phase(job.scratch)[1])) == ("worker 0", 2)
+        (first,) = job.scratch.glob("stalled-*")
+    wait_for(lambda: has_ended(int(first.name.partition("-")[2])))
+    assert capsys.readouterr().err.count("Blender was suspended for 0 s, so it was started") == 1
+
+
+def test_a_worker_that_hangs_twice_is_an_error(impatient, tmp_path):
+    worker = Worker("clip", tmp_path, 0, verbose=False)
+    assert worker.ask(Request("clip", {"stalls": 2, "deadlock": True})) is None
+    assert worker.exit_cause().startswith("Blender stalled twice. The second time, it did nothing")
+
+
+@posix_only
+def test_a_stopped_command_is_started_again(impatient, tmp_path):
+    script = "echo once; [ -e $0 ] || { : > $0; kill -STOP $$; }"
+    with CommandJob(["sh", "-c", script, str(tmp_path / "stalled")], tmp_path) as job:
+        job.wait()
+        assert (job.finish(), len(job.progress().warnings)) == ("once", 1)
+
+
+@posix_only
+def test_an_idle_server_is_left_alone(impatient, tmp_path):
+    with CommandJob(["sh", "-c", "echo address; read line"], tmp_path) as job:
+        job.wait_for_first_line()
+        wait_for(lambda: not activity.process_tree(job._process._popen.pid)[0].is_working)
+        assert all(job.running() for _ in range(3 * watchdog.IDLE_LOOKS))
+        assert not job.warnings()
+
+
+@posix_only
+@pytest.mark.parametrize("read", [activity._from_proc, activity._from_ps], ids=["linux", "macos"])
+def test_the_system_tells_this_process_as_it_knows_itself(read):
+    if not Path("/proc/self" if read is activity._from_proc else "/bin/ps").exists():
+        pytest.skip("this system is asked in the other way")
+    before = time.process_time()
+    (own,) = (each for each in read() if each.pid == os.getpid())
+    assert own.parent == os.getppid() and own.state.isalpha()
+    assert before - 1.1 < own.seconds < time.process_time() + 1.1  # Linux's ps gives whole seconds
 
 
 def test_a_commands_output_is_its_summary_and_its_last_remark_is_its_error(tmp_path):

@@ -57,12 +57,17 @@ def store_clip(clip: Clip, path: Path) -> None:
     np.savez(path, **{name: arrays[name] for name in (*_JOINTS, *_MOTION)})
 
 
-def take_clip(path: Path) -> Clip:
-    """Read what `store_clip` wrote, and delete the file."""
+def read_clip(path: Path) -> Clip:
+    """What `store_clip` wrote. A worker leaves the file, in case its request is started again."""
     with np.load(path) as stored:
         names, parents, fixed = (tuple(stored[k].tolist()) for k in _JOINTS[:3])
         skeleton = Skeleton(names, parents, stored["offsets"], stored["tips"], frozenset(fixed))
-        clip = Clip(skeleton, stored["rotations"], stored["translations"], float(stored["fps"]))
+        return Clip(skeleton, stored["rotations"], stored["translations"], float(stored["fps"]))
+
+
+def take_clip(path: Path) -> Clip:
+    """Read a clip, and delete the file."""
+    clip = read_clip(path)
     path.unlink()
     return clip
 
@@ -72,12 +77,9 @@ def store_carry(carry: Carry, path: Path) -> None:
     np.savez(path, carry.glitches, carry.turns, carry.shifts)
 
 
-def take_carry(path: Path) -> Carry:
-    """Read what `store_carry` wrote, and delete the file."""
+def read_carry(path: Path) -> Carry:
     with np.load(path) as stored:
-        carry = Carry(*stored.values())
-    path.unlink()
-    return carry
+        return Carry(*stored.values())
 
 
 def store_skin(skin: Skin, path: Path) -> None:

@@ -3,7 +3,6 @@
 import os
 import shutil
 import tempfile
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -15,7 +14,6 @@ from ...jobs.parallel import at_exit
 from ...jobs.process import Request, Worker
 from ..motion_file import NoMotionError
 
-POLL = 0.003  # seconds
 LONGEST_REQUEST = 1800.0  # seconds; a damaged file can keep Blender busy for ever
 
 _workers: dict[int, Worker] = {}  # by the process that started each, since a fork needs its own
@@ -45,15 +43,11 @@ def stop() -> None:
 
 def ask(step: str, **fields: Any) -> Json:
     """Have Blender carry out one of the steps of `scene/files/worker.py`, and wait for it."""
-    own, deadline = worker(), time.monotonic() + LONGEST_REQUEST
+    own = worker()
     try:
-        own.send(Request("files", {"step": step, **fields}))
-        while (result := own.result()) is None:
-            if not own.running():
-                raise FootslipError(f"{own.exit_cause()}; the file may be damaged, or too large")
-            if time.monotonic() > deadline:
-                raise FootslipError(f"Blender was stopped after {LONGEST_REQUEST / 60:g} minutes")
-            time.sleep(POLL)
+        result = own.ask(Request("files", {"step": step, **fields}), LONGEST_REQUEST)
+        if result is None:
+            raise FootslipError(f"{own.exit_cause()}; the file may be damaged, or too large")
     except BaseException:  # after Ctrl-C too, its late answer must not pass for the next one
         stop()
         raise

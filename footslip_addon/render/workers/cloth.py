@@ -64,7 +64,7 @@ def _sweep(worker: CharacterContext) -> Json:
         row = _sweep_row(model.body, garments, labels, motion.ahead, span, worker.request.earlier)
         character.blend_export.write(worker.scratch / BLEND, set(row.objects))
     else:
-        (folder := worker.scratch / FILES).mkdir()
+        (folder := worker.scratch / FILES).mkdir(exist_ok=True)
         _render_levels(worker, character, [[*model.body, each] for each in garments], times, folder)
         left = motion.left.take((times * motion.fps).astype(int), 0, mode="clip")
         ahead = rot.cross(left, rot.UP)

@@ -12,10 +12,10 @@ from ...formats.blend.exchange import (
     CLIP,
     SKIN,
     notes_to_json,
+    read_carry,
+    read_clip,
     store_clip,
     store_skin,
-    take_carry,
-    take_clip,
 )
 from ...formats.motion_file import NewClip, NoMotionError
 from ...jobs.process import Request
@@ -65,11 +65,11 @@ class Steps:
         self, source: Json, changes: list[Json], only: bool, target: str, compress: bool
     ) -> Json:
         blend, self._open = self._blend(source), None
-        given = [(c, take_clip(self._scratch / CLIP.format(k))) for k, c in enumerate(changes)]
+        given = [(c, read_clip(self._scratch / CLIP.format(k))) for k, c in enumerate(changes)]
         clips = {change["index"]: clip for change, clip in given if not change["new"]}
         added = [(NewClip(**change["new"]), clip) for change, clip in given if change["new"]]
         cleanups = {
-            change["index"]: Cleanup(take_carry(self._scratch / CARRY.format(k)), change["arms"])
+            change["index"]: Cleanup(read_carry(self._scratch / CARRY.format(k)), change["arms"])
             for k, change in enumerate(changes)
             if change["cleanup"]
         }

@@ -2,7 +2,6 @@
 
 import hashlib
 import tempfile
-import time
 from pathlib import Path
 from typing import NamedTuple
 
@@ -55,10 +54,8 @@ def _probed(files: list[str]) -> list[Json]:
     with tempfile.TemporaryDirectory(prefix="footslip-") as scratch:
         worker = Worker("videos", Path(scratch), 0, verbose=False)
         try:
-            worker.send(Request("videos", {"files": files}))
-            while worker.running() and not worker.result():
-                time.sleep(0.02)
-            result = worker.result() or {"error": worker.exit_cause()}
+            result = worker.ask(Request("videos", {"files": files}))
+            result = result or {"error": worker.exit_cause()}
         finally:
             worker.stop()
     if "error" in result:

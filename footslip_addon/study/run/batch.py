@@ -130,8 +130,11 @@ class Batch(Job):
         finished = self._total - len(self._pool.queue) - len(busy)
         text = f"{finished} of {counted(self._total, 'clip')}, {done / max(total, 1):.0%}"
         if baking:
-            return Progress(done, total, None, f"{finished} of {self._total}. {baking}")
-        return Progress(done, total, left, text)
+            left, text = None, f"{finished} of {self._total}. {baking}"
+        return Progress(done, total, left, text, self.warnings())
+
+    def warnings(self) -> tuple[str, ...]:
+        return tuple(self._pool.restarts.values())
 
     def finish(self) -> str:
         """Stop, write the manifest and the gallery, and say how the set stands."""

@@ -1,4 +1,4 @@
-"""Keep workers busy with a queue of clips, and replace those that die."""
+"""Keep workers busy with a queue of clips, and replace those that die or stall."""
 
 import math
 import os
@@ -61,6 +61,7 @@ class Pool:
         self._gpus = self._started = self._idle_deaths = 0
         self._workers: dict[int, ClipWorker] = {}
         self._deaths: Counter[str] = Counter()
+        self.restarts: dict[tuple[Path, float], str] = {}  # by the worker and the request's start
 
     def running(self) -> bool:
         return bool(self._workers)
@@ -80,6 +81,8 @@ class Pool:
         """Collect results and hand out clips. An outcome's video lasts until the next outcome."""
         for worker in list(self._workers.values()):
             died, result = not worker.running(), worker.result()
+            if worker.restart:
+                self.restarts[worker.scratch, worker.began] = worker.restart
             if worker.entry and result:
                 entry, worker.entry = worker.entry, None
                 seconds = (time.monotonic() - worker.began) / len(self._workers)
@@ -107,7 +110,7 @@ class Pool:
     def _retry_or_fail(self, dead: ClipWorker) -> Iterator[Outcome]:
         if entry := dead.entry:
             self._deaths[entry.key] += 1
-            if self._deaths[entry.key] < ATTEMPTS:
+            if self._deaths[entry.key] < ATTEMPTS and not dead.stall:  # which was tried twice
                 self.queue.appendleft(entry)
             else:
                 yield Outcome(entry, {"error": dead.exit_cause()}, dead.scratch / VIDEO)
