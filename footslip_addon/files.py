@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from .delivery import deliver, move
 from .drafts import DraftFolder
 from .errors import FootslipError, errors_in
 
@@ -42,8 +43,11 @@ def check_output(
 
 
 @contextmanager
-def atomic(path: Path) -> Iterator[Path]:
-    """Yield a scratch path on the same disk, and move it to `path` if the block succeeds."""
+def atomic(path: Path, keep: bool = True) -> Iterator[Path]:
+    """Yield a scratch path on the same disk, and move it to `path` if the block succeeds.
+
+    If a file there cannot be replaced, the new one is left beside it, unless `keep` is off.
+    """
     with errors_in(path):
         path.parent.mkdir(parents=True, exist_ok=True)
         folder = DraftFolder(path.parent)
@@ -51,7 +55,7 @@ def atomic(path: Path) -> Iterator[Path]:
         try:
             yield scratch
             _flush(scratch)
-            scratch.replace(path)
+            (deliver if keep else move)(scratch, path)
         finally:
             folder.remove()
 
@@ -63,13 +67,16 @@ def _flush(path: Path) -> None:
 
 
 def write_json(path: Path, value: Any, indent: int | None = None) -> None:
-    with atomic(path) as draft:
+    """For Footslip's own records, among which a spare copy would be taken for another."""
+    with atomic(path, keep=False) as draft:
         draft.write_text(json.dumps(value, indent=indent) + "\n", encoding="utf-8")
 
 
-def write_csv(path: Path, header: Iterable[str], rows: Iterable[Iterable[Any]]) -> None:
+def write_csv(
+    path: Path, header: Iterable[str], rows: Iterable[Iterable[Any]], keep: bool = True
+) -> None:
     """With the byte-order mark by which a spreadsheet knows UTF-8."""
-    with atomic(path) as draft, draft.open("w", encoding="utf-8-sig", newline="") as stream:
+    with atomic(path, keep) as draft, draft.open("w", encoding="utf-8-sig", newline="") as stream:
         table = csv.writer(stream)
         table.writerow(map(_cell, header))
         table.writerows(map(_cell, row) for row in rows)

@@ -3,6 +3,7 @@
 from argparse import Namespace
 from pathlib import Path
 
+from ..delivery import deliver_all
 from ..errors import FootslipError, errors_in
 from ..files import check_output
 from ..formats.load import load_capture
@@ -14,6 +15,7 @@ from ..jobs.process import Request
 from ..motion.generate.walk import WalkSettings, generate_walk
 from ..options import Settings
 from ..render import render_jobs
+from ..render.engine_choice import choose_engine
 from ..render.render_jobs import CharacterRequest, ClipRequest, FolderJob, Output, RenderJob
 from ..render.settings import RenderSettings, StartSettings
 from ..slip.clean.cleanup import clean
@@ -102,8 +104,8 @@ def demo(args: Namespace) -> int:
             labels[str(draft)] = f"{draft.stem.title()}: {slip:.0f} mm slip"
         options = options_of(*(settings() for settings in SETUP))
         _run_job(job, ClipRequest(options=options, labels=labels), args)
-        for draft in drafts:
-            draft.replace(files[draft.stem])
+        with errors_in(args.output):
+            deliver_all({draft: files[draft.stem] for draft in drafts}, (), job.scratch)
     return 0
 
 
@@ -132,7 +134,7 @@ def cloth(args: Namespace) -> int:
     if settings.garment == NO_GARMENT:
         raise FootslipError("a sweep needs a garment")
     request, levels = _request(args, "cloth", args.output), settings.count()
-    request.options["engine"], description = render.chosen_engine()
+    request.options["engine"], description = choose_engine(render.engine)
     names = [render_jobs.level_file(number) for number in range(1, levels + 1)]
     names += [render_jobs.CONTACT_SHEET, render_jobs.SWEEP]
     Output(args.output / names[0]).check(render.pixels(), args.force)

@@ -83,7 +83,7 @@ class BakeCache:
         try:
             arrays = {} if self.file(name).exists() else function(step)
             if not self.file(name).exists():  # never replace one that others may have used
-                with atomic(self.file(name)) as draft:
+                with atomic(self.file(name), keep=False) as draft:
                     np.savez(draft, version=FORMAT, **arrays)
         finally:
             claim.unlink(missing_ok=True)

@@ -20,9 +20,9 @@ from pathlib import Path
 
 from ..errors import FootslipError
 from ..files import Json
+from .activity import process_tree
 from .find_blender import LAUNCH, module_command
 from .machine import ONE_BLAS_THREAD
-from .activity import process_tree
 from .watchdog import Watchdog
 
 REQUEST = "request-{}.json"  # by the worker's number; a line on its standard input announces it

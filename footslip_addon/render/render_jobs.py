@@ -8,11 +8,13 @@ from dataclasses import dataclass, field, replace
 from itertools import count, takewhile
 from pathlib import Path
 
+from ..delivery import deliver, deliver_all
 from ..errors import FootslipError, errors_in
 from ..files import check_output
 from ..jobs.job import FILES, FRAMES, VIDEO, BlenderJob, options_of
 from ..jobs.process import Request
 from ..words import counted
+from .engine_choice import choose_engine
 from .settings import RenderSettings
 
 SWEEP, CONTACT_SHEET = "sweep.json", "contact-sheet.png"
@@ -87,18 +89,16 @@ class Output:
             for file in self.existing():
                 check_output(file, force)
 
-    def receive(self, files: list[Path]) -> None:
+    def receive(self, files: list[Path], scratch: Path) -> None:
         """Move a finished video, or finished frames in order, into place."""
         with errors_in(self.path):
             self.folder.mkdir(parents=True, exist_ok=True)
             if self.is_video:
-                files[0].replace(self.path)
+                deliver(files[0], self.path)
                 return
             # Only an unbroken run from the first frame can be an earlier render.
-            for stale in takewhile(Path.exists, map(self._frame, count(1))):
-                stale.unlink()
-            for number, file in enumerate(files, 1):
-                file.replace(self._frame(number))
+            stale = takewhile(Path.exists, map(self._frame, count(1)))
+            deliver_all({file: self._frame(k) for k, file in enumerate(files, 1)}, stale, scratch)
 
     def _frame(self, number: int) -> Path:
         return self.folder / f"{self._prefix}{number:04d}.png"
@@ -110,7 +110,7 @@ class RenderJob(BlenderJob):
     def __init__(self, path: Path, settings: RenderSettings, force: bool) -> None:
         self._output = Output(path)
         self._output.check(settings.pixels(), force)
-        engine, self.description = settings.chosen_engine()
+        engine, self.description = choose_engine(settings.engine)
         self._settings = replace(settings, engine=engine)
         super().__init__(path)
 
@@ -120,7 +120,8 @@ class RenderJob(BlenderJob):
 
     def finish(self) -> str:
         summary, frames = super().finish(), sorted((self.scratch / FRAMES).iterdir())
-        self._output.receive([self.scratch / VIDEO] if self._output.is_video else frames)
+        files = [self.scratch / VIDEO] if self._output.is_video else frames
+        self._output.receive(files, self.scratch)
         length = counted(self.progress().total, "frame")
         made = f"{self._output.path}: {length} at {self._settings.fps:g} fps"
         return f"{made}. {summary}" if summary else made
@@ -142,10 +143,8 @@ class FolderJob(BlenderJob):
         summary, index = super().finish(), self._folder / self._names[-1]
         with errors_in(self._folder):
             self._folder.mkdir(parents=True, exist_ok=True)
-            for stale in [*_levels_in(index), index.name]:
-                (self._folder / stale).unlink(missing_ok=True)
-            for name in self._names:
-                (self.scratch / FILES / name).replace(self._folder / name)
+            drafts = {self.scratch / FILES / name: self._folder / name for name in self._names}
+            deliver_all(drafts, (self._folder / name for name in _levels_in(index)), self.scratch)
         return f"{index}: {summary}"
 
 

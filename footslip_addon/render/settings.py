@@ -1,9 +1,7 @@
 """What to render with, and how large. Loads without Blender."""
 
 import re
-import sys
 from dataclasses import dataclass, replace
-from pathlib import Path
 
 from ..errors import OptionError
 from ..options import Settings, option
@@ -21,7 +19,7 @@ class RenderSettings(Settings):
         "Engine",
         "The renderer",
         choices={
-            "auto": "Eevee where there is a GPU, and Cycles where there is none",
+            "auto": "Eevee where it can use a GPU, and otherwise Cycles",
             "eevee": "Quick on a GPU, and slow without one",
             "cycles": "Ray traced, and quick even without a GPU",
             "workbench": "A quick draft",
@@ -68,24 +66,9 @@ class RenderSettings(Settings):
     def for_stage_file(self) -> "RenderSettings":
         return replace(self, samples=self.samples or STAGE_FILE_SAMPLES)
 
-    def chosen_engine(self) -> tuple[str, str]:
-        """The engine to use, which is never "auto", and a sentence that says so."""
-        if self.engine != "auto":
-            return self.engine, f"Rendering with {ENGINE_NAMES[self.engine]}."
-        if has_gpu():
-            return "eevee", "Rendering with Eevee, since there is a GPU."
-        return "cycles", "Rendering with Cycles, which is quicker than Eevee without a GPU."
-
 
 @dataclass(frozen=True)
 class StartSettings(Settings):
     start: float = option(
         0.0, "Start", "How much to skip after the rest pose", limits=(0, 1e5), unit="s"
     )
-
-
-def has_gpu() -> bool:
-    """Blender cannot be asked in the background, so on Linux look for a GPU's device file."""
-    if sys.platform != "linux":
-        return True
-    return any(any(Path("/dev").glob(name)) for name in ("dri/renderD*", "nvidia[0-9]*", "dxg"))

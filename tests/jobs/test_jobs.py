@@ -67,6 +67,7 @@ def test_the_first_worker_gives_the_result_and_nothing_is_left(phase, text, tmp_
         ({"refuse": "it has no legs"}, r"^walk\.bvh: it has no legs$"),
         ({"errno": errno.ENOSPC}, os.strerror(errno.ENOSPC)),
         ({"exit": 3, "print": "Error: no memory\nBye"}, "with status 3: Error: no memory$"),
+        ({"exit": 3, "print": "Couldn't open libEGL.so.1"}, "no OpenGL driver; use the engine cyc"),
         ({"exit": 0}, "Blender stopped"),
     ],
 )

@@ -1,5 +1,6 @@
 import json
 import subprocess
+import sys
 import time
 
 import bpy
@@ -9,6 +10,7 @@ import pytest
 from footslip_addon.errors import FootslipError
 from footslip_addon.formats.settings import ImportSettings
 from footslip_addon.jobs.job import Progress, options_of
+from footslip_addon.render import engine_choice
 from footslip_addon.render.render_jobs import ClipRequest, RenderJob
 from footslip_addon.render.settings import RenderSettings
 from footslip_addon.stimuli.settings import CameraSettings, CharacterSettings, StageSettings
@@ -116,6 +118,30 @@ def test_a_stopped_render_estimated_its_time_and_leaves_the_old_video(walk_file,
     assert sorted(tmp_path.iterdir()) == [video, walk_file]
     assert video.read_text() == "old"
     assert str(Progress(3, 90, 75.2, "Frame 3 of 90")) == "Frame 3 of 90, 1:15 left"
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="hides Linux's drivers")
+@pytest.mark.parametrize(
+    ("variable", "value", "reason"),
+    [
+        ("__EGL_VENDOR_LIBRARY_FILENAMES", "/none", "Eevee needs a graphics driver"),
+        pytest.param("LIBGL_ALWAYS_SOFTWARE", "1", "uses no GPU", marks=pytest.mark.thorough),
+    ],
+)
+def test_a_gpu_that_eevee_cannot_use_gives_cycles(variable, value, reason, monkeypatch, tmp_path):
+    monkeypatch.setattr(engine_choice, "DEVICE_FILES", ("null",))
+    monkeypatch.setattr(engine_choice, "_why_not_eevee", engine_choice._why_not_eevee.__wrapped__)
+    monkeypatch.setenv(variable, value)
+    monkeypatch.chdir(tmp_path)  # for any core dump
+    with RenderJob(tmp_path / "a.mp4", RenderSettings(), force=False) as job:
+        assert job.description.startswith("Rendering with Cycles") and reason in job.description
+
+
+def test_a_gpu_that_draws_gives_eevee(monkeypatch):
+    monkeypatch.setattr(engine_choice, "DEVICE_FILES", ("null",))
+    monkeypatch.setattr(engine_choice, "_why_not_eevee", engine_choice._why_not_eevee.__wrapped__)
+    monkeypatch.setattr(engine_choice, "ask_once", lambda _: {"software": False})
+    assert engine_choice.choose_engine("auto")[0] == "eevee"
 
 
 def test_a_failure_in_the_worker_comes_back_as_a_message(tmp_path):

@@ -30,7 +30,7 @@ def address_secret(folder: Path) -> str:
             if re.fullmatch(f"[a-z2-7]{{{SECRET_LENGTH}}}", kept):
                 return kept
         secret = b32encode(secrets.token_bytes(SECRET_LENGTH)).decode()[:SECRET_LENGTH].lower()
-        with atomic(file) as draft:
+        with atomic(file, keep=False) as draft:
             draft.touch()
             draft.chmod(0o600)
             draft.write_text(f"{secret}\n", encoding="ascii")

@@ -11,7 +11,7 @@ from typing import Any
 from ...errors import FootslipError
 from ...files import Json, atomic
 from ...jobs.parallel import at_exit
-from ...jobs.process import Request, Worker
+from ...jobs.process import Request, Worker, temporary_files_in
 from ..motion_file import NoMotionError
 
 LONGEST_REQUEST = 1800.0  # seconds; a damaged file can keep Blender busy for ever
@@ -25,9 +25,8 @@ def worker() -> Worker:
         return own
     stop()
     scratch = Path(tempfile.mkdtemp(prefix="footslip-"))
-    variables = os.environ | dict.fromkeys(("TMPDIR", "TMP", "TEMP"), str(scratch))
     try:
-        _workers[os.getpid()] = Worker("files", scratch, 0, False, variables)
+        _workers[os.getpid()] = Worker("files", scratch, 0, False, temporary_files_in(scratch))
     except BaseException:
         shutil.rmtree(scratch)
         raise

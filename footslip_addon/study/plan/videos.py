@@ -1,13 +1,12 @@
 """Videos that exist already: their sizes and lengths, and the one format that all are given."""
 
 import hashlib
-import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
 from ...errors import FootslipError, errors_in
 from ...files import Json
-from ...jobs.process import Request, Worker
+from ...jobs.process import Request, ask_once
 from ...render.settings import SIDES
 from ...words import counted
 from ..spec.settings import RenderSection, Value, option_of
@@ -51,16 +50,7 @@ def read_videos(files: list[str]) -> tuple[dict[str, Video], list[str]]:
 
 
 def _probed(files: list[str]) -> list[Json]:
-    with tempfile.TemporaryDirectory(prefix="footslip-") as scratch:
-        worker = Worker("videos", Path(scratch), 0, verbose=False)
-        try:
-            result = worker.ask(Request("videos", {"files": files}))
-            result = result or {"error": worker.exit_cause()}
-        finally:
-            worker.stop()
-    if "error" in result:
-        raise FootslipError(result["error"])
-    return list(result["videos"])
+    return list(ask_once(Request("videos", {"files": files}))["videos"])
 
 
 def shared_format(videos: list[Video]) -> dict[str, Value]:

@@ -8,6 +8,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
+from ...delivery import KeptError
 from ...errors import FootslipError
 from ...jobs.job import Job
 from ...jobs.progress import Progress
@@ -103,8 +104,11 @@ class Batch(Job):
             self._folder.fail(entry.key, error)
             self.failures.append((entry, error))
         else:
-            self._folder.receive(entry.key, outcome.video, outcome.result, outcome.seconds)
-            self._rendered += 1
+            try:
+                self._folder.receive(entry.key, outcome.video, outcome.result, outcome.seconds)
+                self._rendered += 1
+            except KeptError as kept:
+                self.failures.append((entry, f"{kept}. Close it, and run the same command"))
         if self._pool.queue and (began := time.monotonic()) > self._next_manifest:
             with suppress(FootslipError):  # the last one must succeed, and no other
                 manifest.write_manifest(self._plan, self._folder)

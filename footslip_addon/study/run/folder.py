@@ -17,6 +17,7 @@ from functools import reduce
 from operator import getitem
 from pathlib import Path
 
+from ...delivery import KeptError, deliver, move
 from ...drafts import DRAFT
 from ...errors import FootslipError, errors_in
 from ...files import Json, write_json
@@ -114,12 +115,19 @@ class SetFolder:
         return None
 
     def receive(self, key: str, video: Path, result: Json, seconds: float) -> None:
-        """Move a rendered video, which `atomic` has flushed, into the set, and record it."""
+        """Move a rendered video, which `atomic` has flushed, into the set, and record it.
+
+        If its place is blocked, it waits in unused/ for the next run, and KeptError is raised.
+        """
         found, file = video.stat(), self.path / self.name_of(key)
         record = {"sha256": _sha256(video), "bytes": found.st_size, "modified": found.st_mtime_ns}
         file.parent.mkdir(exist_ok=True)
-        video.replace(file)
         record |= {"seconds": round(seconds, 2), "result": result}
+        try:
+            deliver(video, file, spare=self._unused(key))
+        except KeptError:
+            write_json(self.records / f"{key}.json", record)
+            raise
         write_json(self.records / f"{key}.json", record)
 
     def fail(self, key: str, error: str) -> None:
@@ -193,7 +201,7 @@ def read_versioned(file: Path, version: int, needed: tuple[str, ...], remedy: st
 def _move(file: Path, place: Path) -> None:
     place.parent.mkdir(exist_ok=True)
     with suppress(FileNotFoundError):  # another shard has moved it
-        file.replace(place)
+        move(file, place)
 
 
 def _touched(folders: Iterable[Path]) -> dict[Path, float]:

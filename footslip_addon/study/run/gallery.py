@@ -23,7 +23,7 @@ def write_gallery(manifest: Json, cells: list[dict[str, Value]], path: Path) -> 
     sections = (_row(shared, [found[levels] for levels in row]) for shared, row in rows)
     body = tag("body", tag("header", _header(manifest)), sections, tag("script", script))
     page = tag("html", top, body, lang="en")
-    with atomic(path) as draft:
+    with atomic(path, keep=False) as draft:
         draft.write_text(f"<!DOCTYPE html>\n{page}\n", encoding="utf-8")
 
 

@@ -141,7 +141,7 @@ def _write_table(manifest: Json, path: Path) -> None:
         [row["file"], *map(clip["factors"].get, factors), *map(row.get, own[1:])]
         for clip, row in zip(manifest["clips"], rows, strict=True)
     )
-    write_csv(path, [own[0], *factor_columns(factors, own), *own[1:]], lines)
+    write_csv(path, [own[0], *factor_columns(factors, own), *own[1:]], lines, keep=False)
 
 
 def _flat(values: Json, prefix: str = "") -> Iterator[tuple[str, Any]]:
