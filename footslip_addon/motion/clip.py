@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from . import layout
 from . import rotations as rot
 from .rotations import Array
 
@@ -152,7 +153,7 @@ class Pose:
     def __init__(self, clip: Clip) -> None:
         self.clip = clip
         still = np.broadcast_to(rot.IDENTITY, (len(clip), 4))
-        self._known: dict[int, tuple[Array, Array]] = {-1: (np.zeros((len(clip), 3)), still)}
+        self._known = {-1: (np.zeros((len(clip), 3), order="F"), still)}
 
     def position(self, joint: int) -> Array:
         return self._world(joint)[0]
@@ -170,7 +171,7 @@ class Pose:
         if joints is None and len(self.clip) <= FEW_FRAMES and len(self._known) < count / 2:
             return self._all_positions()
         chosen = range(count) if joints is None else joints
-        return np.stack([self.position(joint) for joint in chosen], axis=1)
+        return layout.stack(self.position(joint) for joint in chosen)
 
     def _all_positions(self) -> Array:
         """A whole level of the tree at a time, which takes far fewer calls than joint by joint."""
@@ -187,9 +188,10 @@ class Pose:
 
     def _world(self, joint: int) -> tuple[Array, Array]:
         if joint not in self._known:
-            position, rotation = self._world(self.clip.skeleton.parents[joint])
-            self._known[joint] = (
-                position + rot.rotate(rotation, self.clip.translations[:, joint]),
-                rot.multiply(rotation, self.clip.rotations[:, joint]),
-            )
+            clip = self.clip
+            place, turn = (layout.packed(x[:, joint]) for x in (clip.translations, clip.rotations))
+            if (parent := clip.skeleton.parents[joint]) >= 0:
+                position, rotation = self._world(parent)
+                place, turn = position + rot.rotate(rotation, place), rot.multiply(rotation, turn)
+            self._known[joint] = place, turn
         return self._known[joint]

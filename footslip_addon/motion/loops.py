@@ -118,7 +118,7 @@ def _nearly_closed(seam: Pose, pelvis: int, body: list[int], slack: float) -> bo
 
     A seam that was matched by eye does. It goes by where the joints are, so fingers count little.
     """
-    places = seam.positions(body) - seam.position(pelvis)[:, None]
+    places = seam.positions()[:, body] - seam.position(pelvis)[:, None]
     moves = np.diff(rot.unrotate(seam.rotation(pelvis)[:, None], places), axis=0)
     usual, gap = rot.norm(moves[[1, 3]]).mean(), rot.norm(moves[2]).mean()
     jitter = rot.norm(moves[[0, 4]] - moves[[1, 3]]).mean()

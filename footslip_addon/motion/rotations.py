@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-Array = np.ndarray[Any, np.dtype[Any]]  # numpy.typing is slow to import
+from .layout import Array as Array
 
 IDENTITY = np.array([1.0, 0.0, 0.0, 0.0])
 UP = np.array([0.0, 0.0, 1.0])
@@ -20,11 +20,18 @@ def dot(a: Array, b: Array) -> Array:
 
 
 def _joined(*parts: Array) -> Array:
-    """As `np.stack` on a last axis, whose checks take longer than a short clip's arithmetic."""
-    out = np.empty((*parts[0].shape, len(parts)), parts[0].dtype)
+    """As `np.stack` on a last axis, but quicker, and in the order of `layout` if the parts are."""
+    first = parts[0]
+    out = np.empty((*first.shape, len(parts)), first.dtype, "F" if first.flags.fortran else "C")
     for index, part in enumerate(parts):
         out[..., index] = part
     return out
+
+
+def _parts(v: Array) -> Any:
+    """Along the last axis. They are copied if scattered, which makes arithmetic on them quicker."""
+    parts = v.transpose(-1, *range(v.ndim - 1))
+    return parts if v.strides[0] == v.itemsize else parts.copy()
 
 
 def cross(a: Array, b: Array) -> Array:
@@ -52,11 +59,15 @@ def horizontal(v: Array) -> Array:
     return v * np.array([1.0, 1.0, 0.0])
 
 
+def upward(heights: Array) -> Array:
+    """The vertical vectors of these heights."""
+    level = np.zeros_like(heights, float)
+    return _joined(level, level, heights)
+
+
 def multiply(a: Array, b: Array) -> Array:
     """The rotation `b` followed by `a`."""
-    # Copied, since arithmetic on a joint's scattered columns is several times slower.
-    aw, ax, ay, az = a.transpose(-1, *range(a.ndim - 1)).copy()
-    bw, bx, by, bz = b.transpose(-1, *range(b.ndim - 1)).copy()
+    (aw, ax, ay, az), (bw, bx, by, bz) = _parts(a), _parts(b)
     return _joined(
         aw * bw - ax * bx - ay * by - az * bz,
         aw * bx + ax * bw + ay * bz - az * by,
@@ -70,8 +81,11 @@ def inverse(q: Array) -> Array:
 
 
 def rotate(q: Array, v: Array) -> Array:
-    twice = 2 * cross(q[..., 1:], v)
-    return v + q[..., :1] * twice + cross(q[..., 1:], twice)
+    (w, x, y, z), (a, b, c) = _parts(q), _parts(v)
+    i, j, k = 2.0 * (y * c - z * b), 2.0 * (z * a - x * c), 2.0 * (x * b - y * a)
+    return _joined(
+        a + w * i + (y * k - z * j), b + w * j + (z * i - x * k), c + w * k + (x * j - y * i)
+    )
 
 
 def unrotate(q: Array, v: Array) -> Array:
@@ -85,14 +99,16 @@ def rebase(q: Array, basis: Array) -> Array:
 
 
 def from_rotvec(v: Array) -> Array:
-    half = norm(v)[..., None] / 2
-    return np.concatenate([np.cos(half), v * np.sinc(half / np.pi) / 2], axis=-1)
+    half = np.maximum(norm(v) / 2, 1e-20)
+    share = np.sin(half) / (2 * half)
+    return _joined(np.cos(half), v[..., 0] * share, v[..., 1] * share, v[..., 2] * share)
 
 
 def to_rotvec(q: Array) -> Array:
     """Axis times angle, the short way round."""
-    q = np.where(q[..., :1] < 0, -q, q)
-    return unit(q[..., 1:]) * 2 * np.arctan2(norm(q[..., 1:]), q[..., 0])[..., None]
+    w, sine = q[..., 0], norm(q[..., 1:])
+    scale = 2 * np.arctan2(sine, np.abs(w)) / np.maximum(sine, 1e-12)
+    return q[..., 1:] * np.where(w < 0, -scale, scale)[..., None]
 
 
 def about_axis(axis: Array, angle: Array | float) -> Array:
@@ -116,7 +132,8 @@ def angle_between(a: Array, b: Array) -> Array:
 def arc(a: Array, b: Array) -> Array:
     """The shortest rotation from direction `a` to `b`; none if they are opposite or zero."""
     axis = cross(a, b)
-    return about_axis(unit(axis), np.arctan2(norm(axis), dot(a, b)) * (norm(axis) > 1e-12))
+    sine = norm(axis)
+    return about_axis(axis, np.arctan2(sine, dot(a, b)) * (sine > 1e-12) / np.maximum(sine, 1e-12))
 
 
 def from_euler(angles: Array, axes: tuple[int, ...]) -> Array:
@@ -155,7 +172,7 @@ def wrap(angle: Array) -> Array:
 
 
 def to_matrix(q: Array) -> Array:
-    w, x, y, z = q.transpose(-1, *range(q.ndim - 1)).copy()
+    w, x, y, z = _parts(q)
     x2, y2, z2 = x + x, y + y, z + z
     xx, yy, zz, xy, xz, yz = x * x2, y * y2, z * z2, x * y2, x * z2, y * z2
     wx, wy, wz = w * x2, w * y2, w * z2
@@ -170,7 +187,7 @@ def to_matrix(q: Array) -> Array:
         yz + wx,
         1 - xx - yy,
     )
-    return _joined(*rows).reshape(*q.shape[:-1], 3, 3)
+    return np.ascontiguousarray(_joined(*rows)).reshape(*q.shape[:-1], 3, 3)
 
 
 def _products(m: Array) -> Array:
@@ -221,5 +238,6 @@ def steadily_towards(a: Array, b: Array, share: Array) -> Array:
 
 def continuous(q: Array) -> Array:
     """The same rotations, with signs chosen so that no frame flips from the one before."""
-    flips = np.cumprod(np.where(dot(q[1:], q[:-1]) < 0, -1.0, 1.0), axis=0)
-    return np.concatenate([q[:1], q[1:] * flips[..., None]])
+    signs = np.ones(q.shape[:-1])
+    signs[1:][dot(q[1:], q[:-1]) < 0] = -1
+    return q * signs.cumprod(axis=0)[..., None]

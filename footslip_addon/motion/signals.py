@@ -4,29 +4,65 @@
 otherwise. A `mask` is (frames,) booleans. Widths such as `sigma` and `half` are in frames.
 """
 
+import math
 from functools import lru_cache
+from itertools import pairwise
 from typing import Literal
 
 import numpy as np
 
+from . import layout
 from .rotations import Array
 
 SHORT = 128  # frames
-WIDE = 16
+NARROWEST, WIDE = 0.3, 16  # of a sigma
+BLOCK = 16  # frames that one row of a matrix product filters
+MEAN, HEIGHT, SLOPE = range(3)  # of the frames around each one, and of a line fitted to them
 
 
-def _filtered(values: Array, kernel: Array) -> Array:
-    half, count = len(kernel) // 2, len(values)
-    columns = values.reshape(count, -1).T
-    rows = [np.convolve(column, kernel[::-1])[half : half + count] for column in columns]
-    return np.stack(rows, axis=-1).reshape(values.shape)
+def _rows(values: Array) -> Array:
+    """(curves, frames), which is no copy of an array in the order of `layout`."""
+    return values.T.reshape(-1, len(values))
+
+
+def _from_rows(rows: Array, like: Array) -> Array:
+    return rows.reshape(*like.shape[:0:-1], rows.shape[1]).T
+
+
+def _windows(rows: Array, before: int, step: int, width: int, count: int) -> Array:
+    """(rows × `count`, `width`): every `step` frames from `before` the first, with zeros beyond."""
+    padded = np.zeros((len(rows), max((count - 1) * step + width, before + rows.shape[1])))
+    padded[:, before : before + rows.shape[1]] = rows
+    strides = padded.strides[0], step * padded.itemsize, padded.itemsize
+    windows: Array = np.ndarray((len(rows), count, width), float, padded.data, 0, strides)
+    return np.ascontiguousarray(windows).reshape(-1, width)
+
+
+def filtered(values: Array, kernel: Array, stride: int = 1) -> Array:
+    """The sum around each frame, weighted by a kernel of odd length. Beyond the ends is zero.
+
+    With a `stride`, the values lie that many frames apart, and the result has every frame.
+    As a matrix product over blocks of frames, it is several times as fast as `np.convolve`.
+    """
+    half, frames = len(kernel) // 2, (len(values) - 1) * stride + 1
+    reach = -(-half // stride)
+    block = max(BLOCK // stride, min(reach, 4 * BLOCK), 1)
+    taps = np.arange(-reach, block + reach)[:, None] * stride - np.arange(block * stride)
+    matrix = np.concatenate([[0], kernel, [0]]).take(taps + (half + 1), mode="clip")
+    rows = _rows(values)
+    sums = _windows(rows, reach, block, len(matrix), -(-len(values) // block)) @ matrix
+    return _from_rows(sums.reshape(len(rows), -1)[:, :frames], values)
+
+
+def reach_of(sigma: float) -> int:
+    """The frames either way that count in a `blur` or a `trend`."""
+    return math.ceil(3 * max(sigma, NARROWEST))
 
 
 def _bell(sigma: float, count: int) -> tuple[Array, Array]:
-    sigma = max(sigma, 0.3)
-    half = min(int(np.ceil(3 * sigma)), count)
+    half = min(reach_of(sigma), count)
     lags = np.arange(-half, half + 1.0)
-    return lags, np.exp(-0.5 * (lags / sigma) ** 2)
+    return lags, np.exp(-0.5 * (lags / max(sigma, NARROWEST)) ** 2)
 
 
 def _column(per_frame: Array, like: Array) -> Array:
@@ -35,30 +71,40 @@ def _column(per_frame: Array, like: Array) -> Array:
 
 def blur(values: Array, sigma: float) -> Array:
     """A Gaussian-weighted mean of the frames around each one."""
-    if len(values) <= SHORT:
-        return _applied(_matrices(sigma, len(values))[0], values)
-    _, bell = _bell(sigma, len(values))
-    return _filtered(values, bell) / _column(_coverage(bell, len(values)), values)
+    return _fit(values, sigma, MEAN)
 
 
 def rough_blur(values: Array, sigma: float) -> Array:
     """Nearly `blur`, and much quicker where it is wide, since it first pools a few frames."""
     if sigma <= WIDE or len(values) <= SHORT:
         return blur(values, sigma)
-    count, stride = len(values), int(sigma / 5)
-    starts = np.arange(0, count, stride)
-    sums = np.add.reduceat(values.reshape(count, -1), starts, dtype=float)
-    sums = np.column_stack([sums, np.diff(starts, append=count)])
-    sums = _filtered(sums, _bell(sigma / stride, len(sums))[1])
-    frames, middles = np.arange(count), starts + (stride - 1) / 2
-    means = [np.interp(frames, middles, column / sums[:, -1]) for column in sums.T[:-1]]
-    return np.stack(means, axis=-1).reshape(values.shape)
+    count, stride, rows = len(values), int(sigma / 5), _rows(values)
+    pools = -(-count // stride)
+    sums = np.empty((len(rows) + 1, pools))
+    sums[:-1] = (_windows(rows, 0, stride, stride, pools) @ np.ones(stride)).reshape(-1, pools)
+    sums[-1], sums[-1, -1] = stride, count - (pools - 1) * stride
+    sums = filtered(sums.T, _bell(sigma / stride, pools)[1]).T
+    # Straight lines between the pools' middles: each pool's frames from it and the two beside it.
+    means = (sums[:-1] / sums[-1]).take(np.arange(pools)[:, None] + (-1, 0, 1), 1, mode="clip")
+    away = (np.arange(stride) - (stride - 1) / 2) / stride
+    shares = np.maximum([-away, 1 - np.abs(away), away], 0)
+    return _from_rows((means.reshape(-1, 3) @ shares).reshape(len(rows), -1)[:, :count], values)
 
 
-def _coverage(kernel: Array, count: int) -> Array:
-    """`count` ones, filtered: the sum of the part of the kernel that is within the clip."""
-    sums, first = np.append(0, kernel.cumsum()), len(kernel) // 2 - np.arange(count)
-    return sums.take(first + count, mode="clip") - sums.take(first, mode="clip")
+def blur_known(values: Array, known: Array, sigma: float) -> Array:
+    """As `blur`, of the frames that are `known`. Those are ones, and the others' values zero."""
+    bell = _bell(sigma, len(values))[1]
+    return filtered(values, bell) / _column(np.maximum(filtered(known, bell), 1e-300), values)
+
+
+def trend_known(values: Array, known: Array, sigma: float) -> tuple[Array, Array]:
+    """The same for a `trend`. It is level on a frame that has no other in reach."""
+    lags, bell = _bell(sigma, len(values))
+    s0, s1, s2 = (_column(filtered(known, bell * lags**k), values) for k in range(3))
+    y0, y1 = filtered(values, bell), filtered(values, bell * lags)
+    spread = s0 * s2 - s1**2
+    slopes = (s0 * y1 - s1 * y0) / np.where(spread > 0, spread, np.inf)
+    return (y0 - s1 * slopes) / np.maximum(s0, 1e-300), slopes
 
 
 def trend(values: Array, sigma: float) -> tuple[Array, Array]:
@@ -66,21 +112,37 @@ def trend(values: Array, sigma: float) -> tuple[Array, Array]:
 
     Unlike `blur`, this leaves steady travel as it is right up to both ends.
     """
-    if len(values) < 2:
-        return values.astype(float), np.zeros(values.shape)
-    if len(values) <= SHORT:
-        _, height, slope = _matrices(sigma, len(values))
-        return _applied(height, values), _applied(slope, values)
-    lags, bell = _bell(sigma, len(values))
-    s0, s1, s2 = (_column(_coverage(bell * lags**k, len(values)), values) for k in range(3))
-    y0, y1 = _filtered(values, bell), _filtered(values, bell * lags)
-    spread = s0 * s2 - s1**2
-    return (s2 * y0 - s1 * y1) / spread, (s0 * y1 - s1 * y0) / spread
+    return smoothed(values, sigma), slope(values, sigma)
+
+
+def smoothed(values: Array, sigma: float) -> Array:
+    """The height of the `trend` alone."""
+    return _fit(values, sigma, HEIGHT) if len(values) > 1 else values.astype(float)
+
+
+def slope(values: Array, sigma: float) -> Array:
+    """The slope of the `trend` alone."""
+    return _fit(values, sigma, SLOPE) if len(values) > 1 else np.zeros(values.shape)
+
+
+def _fit(values: Array, sigma: float, part: int) -> Array:
+    if (count := len(values)) <= SHORT:
+        return _from_rows(_rows(values) @ _matrices(sigma, count)[part].T, values)
+    lags, bell = _bell(sigma, count)
+    if count > 4 * (half := len(bell) // 2):  # away from the ends, one kernel serves every frame
+        kernel = bell * lags / (bell @ lags**2) if part == SLOPE else bell / bell.sum()
+        out = filtered(values, kernel)
+        ends = _fit(np.concatenate([values[: 2 * half], values[-2 * half :]]), sigma, part)
+        out[:half], out[-half:] = ends[:half], ends[-half:]
+        return out
+    if part == MEAN:
+        return blur_known(values, np.ones(count), sigma)
+    return trend_known(values, np.ones(count), sigma)[part == SLOPE]
 
 
 @lru_cache(maxsize=256)
 def _matrices(sigma: float, count: int) -> tuple[Array, Array, Array]:
-    """The two filters as matrices. A clip's many stances share a few lengths."""
+    """The `MEAN`, `HEIGHT` and `SLOPE` as matrices. A clip's many stances share a few lengths."""
     reach, bell = _bell(sigma, count)
     lags = np.arange(count) - np.arange(count)[:, None]
     weights = np.interp(lags, reach, bell, left=0, right=0)
@@ -89,14 +151,10 @@ def _matrices(sigma: float, count: int) -> tuple[Array, Array, Array]:
     return weights / s0, scaled * (s2 - s1 * lags), scaled * (s0 * lags - s1)
 
 
-def _applied(matrix: Array, values: Array) -> Array:
-    return (matrix @ values.reshape(len(values), -1)).reshape(values.shape)
-
-
 def running_min(values: Array, half: int) -> Array:
     """The least value within `half` frames either way."""
     width = 2 * half + 1
-    least = values.take(np.arange(-half, len(values) + half), axis=0, mode="clip")
+    least = layout.take(values, np.arange(-half, len(values) + half))
     covered = 1
     while covered < width:
         step = min(covered, width - covered)
@@ -124,8 +182,8 @@ def interpolated(values: Array) -> Array:
 def at_rows(values: Array, rows: Array) -> Array:
     """The values at fractional rows, by straight lines between the whole ones."""
     whole = rows.astype(int)
-    change = values.take(whole + 1, axis=0, mode="clip") - values[whole]
-    return values[whole] + _column(rows - whole, values) * change
+    before, after = layout.take(values, whole), layout.take(values, whole + 1)
+    return before + _column(rows - whole, values) * (after - before)
 
 
 def at_knots(values: Array, knots: Array, at: Array) -> Array:
@@ -134,9 +192,18 @@ def at_knots(values: Array, knots: Array, at: Array) -> Array:
 
 
 def median(values: Array) -> Array:
-    """As `np.median`, which is several times slower on the few frames of a stance."""
-    ordered = np.sort(values, axis=0)
-    return (ordered[len(values) // 2] + ordered[(len(values) - 1) // 2]) / 2
+    """As `np.median`, whose checks take several times as long as a stance's few frames."""
+    low, high = (len(values) - 1) // 2, len(values) // 2
+    ordered = np.sort(values, axis=0) if high < SHORT else np.partition(values, (low, high), axis=0)
+    return (ordered[high] + ordered[low]) / 2
+
+
+def quantile(values: Array, share: float) -> Array:
+    """The same for `np.quantile`."""
+    low, beyond = divmod(share * (len(values) - 1), 1)
+    rows = int(low), min(int(low) + 1, len(values) - 1)
+    ordered = np.partition(values, rows, axis=0)
+    return ordered[rows[0]] + beyond * (ordered[rows[1]] - ordered[rows[0]])
 
 
 def running_median(
@@ -160,8 +227,8 @@ def runs(mask: Array) -> list[tuple[int, int]]:
 def debounce(mask: Array, gap: float, shortest: float) -> Array:
     """Fill inner gaps of under `gap` frames, then drop runs of under `shortest`."""
     mask = mask.copy()
-    for start, stop in runs(~mask):
-        if start > 0 and stop < len(mask) and stop - start < gap:
+    for (_, start), (stop, _) in pairwise(runs(mask)):
+        if stop - start < gap:
             mask[start:stop] = True
     for start, stop in runs(mask):
         if stop - start < shortest:
@@ -187,18 +254,17 @@ def fade_outward(values: Array, known: Array, width: float, carry: float) -> Arr
     carried on for `carry` frames, so that the result has no corner there.
     """
     faded = np.where(known[:, None], values, 0.0)
-    count = len(known)
-    for start, stop in runs(~known):
-        room = stop - start + 1 if start > 0 and stop < count else np.inf
-        for edge, way in ((start - 1, 1), (stop, -1)):
-            if not 0 <= edge < count:
-                continue
-            away = np.arange(1, min(stop - start, int(max(width, carry))) + 1)
-            frames = edge + way * away
-            faded[frames] += ease_out(away / min(width, room))[:, None] * values[edge]
-            if 0 <= edge - way < count and known[edge - way]:
-                lean = away * np.maximum(1 - away / min(carry, room), 0) ** 2
-                faded[frames] += lean[:, None] * (values[edge] - values[edge - way])
+    count, farthest = len(known), int(max(width, carry))
+    last, following = neighbours(known)
+    frames, room = np.arange(count), following - last
+    for edges, way in ((last, 1), (following, -1)):
+        rows = np.flatnonzero(~known & (way * (frames - edges) <= farthest))
+        edge = edges[rows].astype(int)
+        away, inner = way * (rows - edge), (edge - way).clip(0, count - 1)
+        share = ease_out(away / np.minimum(width, room[rows]))
+        lean = known[inner] * away * np.maximum(1 - away / np.minimum(carry, room[rows]), 0) ** 2
+        at_edge, within = layout.take(faded, edge), layout.take(faded, inner)
+        faded[rows] += share[:, None] * at_edge + lean[:, None] * (at_edge - within)
     return faded
 
 

@@ -104,3 +104,15 @@ def test_the_low_pass_is_a_butterworth_filter_run_both_ways():
     assert low_pass(values, 240, 6) == pytest.approx(true, abs=0.03)
     wave = np.sin(2 * np.pi * 6 * np.arange(2400) / 240)[:, None]
     assert low_pass(wave, 240, 6)[600:1800] == pytest.approx(wave[600:1800] / np.sqrt(2), abs=1e-3)
+
+
+@pytest.mark.parametrize("count", [2, 100, 129, 170, 1000])
+@pytest.mark.parametrize("sigma", [0.5, 7, 40])
+def test_a_trend_is_the_weighted_line_through_each_frame(count, sigma):
+    values = np.random.default_rng(count).normal(size=count)
+    height, slope = signals.trend(values, sigma)
+    for frame in {0, 1, count // 5, count // 2, count - 1}:
+        lags = np.arange(count) - frame
+        weights = np.exp(-0.25 * (lags / sigma) ** 2) * (np.abs(lags) <= np.ceil(3 * sigma))
+        line = np.polyfit(lags, values, 1, w=weights)
+        assert (slope[frame], height[frame]) == pytest.approx(tuple(line), abs=1e-9)

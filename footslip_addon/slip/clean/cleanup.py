@@ -85,7 +85,7 @@ def _run(
     if not inputs.surface or result.skipped:
         return result
     # The hips' trend counts as travel, so that on a control rig the hands climb with the rest.
-    followed, notes = signals.trend(result.hips, 0.15 * gait.clip.fps)[0], result.notes
+    followed, notes = signals.smoothed(result.hips, 0.15 * gait.clip.fps), result.notes
     if (far := rot.norm(rot.horizontal(followed)).max()) > MOVED_ON * gait.leg_length:
         notes += (Note("steps_moved", mm=1e3 * far),)
     elif is_level(gait, inputs.surface):

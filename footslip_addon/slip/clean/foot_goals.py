@@ -118,7 +118,7 @@ def _fade_weights(
     edges = np.column_stack(signals.neighbours(held))
     known = np.isfinite(edges)
     edges = np.where(known, edges, frames[:, None]).astype(int)
-    velocity = signals.trend(gait.points[:, foot], STEADYING * fps)[1] * fps
+    velocity = signals.slope(gait.points[:, foot], STEADYING * fps) * fps
     speed = rot.norm(velocity - gait.contacts.drift[:, None]).min(axis=1)
     sizes = (rot.norm(shift)[edges] * known).max(axis=1)
     distance = np.maximum(FADE_TRAVEL * sizes, LEAST_TRAVEL * gait.leg_length)
@@ -149,7 +149,7 @@ def _glitch_correction(gait: Gait, foot: int, down: Array) -> Array:
 def rotation_correction(turn: Array, down: Array, fps: float, noise: float) -> Array:
     """Rotation vectors that still a flat foot and calm one on its ball, but spare a pivot."""
     turn = rot.continuous(turn)
-    smooth = rot.unit(signals.trend(turn, STEADYING * fps)[0])
+    smooth = rot.unit(signals.smoothed(turn, STEADYING * fps))
     calming = rot.to_rotvec(rot.between(turn, smooth))
     # What stands far out from the foot's usual wobble is a quick move, and is meant.
     size = rot.norm(calming)

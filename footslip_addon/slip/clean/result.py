@@ -28,7 +28,7 @@ def slip_left(before: Gait, after: Gait, steps: list[Step], ignored: Array) -> f
 
     Whichever slip more count, so a stance that the cleanup lost or let go is not forgotten.
     """
-    earlier = measure_steps(before.with_clip(after.clip))
+    earlier = measure_steps(before.with_pose(after.pose))
     return max(mean_slip(each, after.clip.fps, ignored) for each in (steps, earlier))
 
 

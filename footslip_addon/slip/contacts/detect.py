@@ -6,11 +6,12 @@ speed against that and not against zero. In a noisy clip it smooths more and all
 """
 
 from dataclasses import dataclass, replace
+from functools import reduce
 
 import numpy as np
 
+from ...motion import layout, signals
 from ...motion import rotations as rot
-from ...motion import signals
 from ...motion.rotations import Array
 from . import slides, stances
 from .drift import find_climb, find_drift
@@ -92,12 +93,11 @@ def detect_contacts(
     points, hips = points - thrown[:, None, None], hips - thrown
     width = min(JITTER + NOISY_JITTER * noise.size, WIDEST_JITTER) * fps
     smooth, slope = signals.trend(points / leg_length, width)
-    hip_velocity = signals.trend(hips / leg_length, width)[1] * fps
-    climb = find_climb(slope[..., 2] * fps, hip_velocity, fps)[:, None] * rot.UP
+    hip_velocity = signals.slope(hips / leg_length, width) * fps
+    climb = rot.upward(find_climb(slope[..., 2] * fps, hip_velocity, fps))
     smooth = smooth - signals.integral(climb / fps)[:, None, None]
     sides = _velocities(smooth, slope - climb[:, None, None] / fps, fps)
-    calmest = np.abs(sides[..., 2:]).argmin(axis=0)[None]
-    velocity = np.take_along_axis(sides, calmest, axis=0)[0]
+    velocity = reduce(_calmer, sides)
     heights = smooth[..., 2]
     lift = _lift(heights, rot.norm(slope) * fps, fps)
 
@@ -107,20 +107,19 @@ def detect_contacts(
     gait = signals.rough_blur(travel - drift, 0.25 * fps)
     allowed = np.maximum(STILL, STILL_SHARE * rot.norm(gait))[:, None, None]
     allowed = np.hypot(allowed, NOISY_SPEED * noise.size)
-    speeds = rot.norm(rot.horizontal(sides) - drift[:, None, None]) / allowed
-    moving = np.maximum(speeds, np.abs(sides[..., 2]) / (LEVEL * allowed / STILL))
-    moving[1:] *= ONE_SIDED
-    speed, unrest = (
-        speeds[0],
-        np.maximum(lift / (LOW + NOISY_HEIGHT * noise.size), moving.min(axis=0)),
+    speeds = [rot.norm(side[..., :2] - drift[:, None, None, :2]) / allowed for side in sides]
+    moving = (
+        weight * np.maximum(speed, np.abs(side[..., 2]) / (LEVEL * allowed / STILL))
+        for weight, speed, side in zip((1, ONE_SIDED, ONE_SIDED), speeds, sides, strict=False)
     )
+    unrest = np.maximum(lift / (LOW + NOISY_HEIGHT * noise.size), reduce(np.minimum, moving))
 
     if noise.matters:
         # Something bears the weight, so the limits give way to the stillest foot.
         slack = np.clip(signals.blur(unrest.min(axis=(1, 2)), 0.05 * fps) / RESTING, 1, MOST_SLACK)
         unrest /= np.where(in_flight(hips / leg_length, fps, leg_length), 1, slack)[:, None, None]
     # A heel that is peeling up or swinging round a planted ball has left the ground.
-    turning = signals.blur(sides[0, :, :, HEEL] - sides[0, :, :, BALL], 2 * JITTER * fps)
+    turning = signals.blur(sides[0][:, :, HEEL] - sides[0][:, :, BALL], 2 * JITTER * fps)
     peel = np.maximum(rot.norm(turning) / PEEL_SPEED, lift[..., HEEL] / PEEL_HEIGHT)
     on_ball = unrest[..., BALL] < np.minimum(unrest[..., HEEL], 1)
     on_heel = unrest[..., HEEL] < np.minimum(unrest[..., BALL], 1)
@@ -128,13 +127,13 @@ def detect_contacts(
     # Nor is a ball down while a slow foot is still lowering it about the heel.
     unrest[..., BALL] = np.maximum(unrest[..., BALL], lift[..., BALL] / PEEL_HEIGHT * on_heel)
 
-    down = np.stack([stances.without_flicker(foot, fps) for foot in unrest.swapaxes(0, 1)], axis=1)
+    down = layout.stack(stances.without_flicker(foot, fps) for foot in unrest.swapaxes(0, 1))
     steadied = smooth - signals.integral(drift / fps)[:, None, None]
     stances.join_scuffs(down, steadied, lift, fps)
     if noise.matters:
         down = stances.whole_stances(down.any(axis=2), steadied, fps, noise.size)
     going = rot.norm(gait)[:, None, None]
-    keeping_pace = (going > RUNNING) & (speeds.min(axis=0) * allowed < GRAZE_SHARE * going)
+    keeping_pace = (going > RUNNING) & (reduce(np.minimum, speeds) * allowed < GRAZE_SHARE * going)
     stances.add_grazes(down, heights, lift, keeping_pace, fps)
     firm = down.any(axis=(1, 2))
     slides.extend_stances(down, steadied, (going * (going > STILL)).ravel(), fps)
@@ -143,7 +142,7 @@ def detect_contacts(
     stances.drop_raised(down, steadied, fps, noise.size)
     stances.drop_unloaded(down, steadied, postures, fps, noise.size)
     down[signals.distance_to(jumps.any(axis=1)) <= max(2 * JITTER * fps, 1)] = False
-    pace = signals.blur(speed * allowed, 2 * JITTER * fps)[1:]
+    pace = signals.blur(speeds[0] * allowed, 2 * JITTER * fps)[1:]
     pivoting = pace[..., BALL] > 2 * pace[..., HEEL] + 0.045 + 20 * noise.size
     heel_supports, toes = _on_heel(down, pivoting), stances.toe_offs(down, steadied, lift, fps)
     # A coarse clip's end frames may be still on one side only, and keep their whole numbers.
@@ -154,9 +153,9 @@ def detect_contacts(
 
 def _jumps(hips: Array, fps: float) -> Array:
     """(frames, 3): how far the body is thrown onto each frame, at cuts between joined takes."""
-    moves = np.diff(hips, axis=0, prepend=hips[:1])
-    beside = np.pad(moves, ((1, 1), (0, 0)), mode="edge")
-    usual = (beside[:-2] + beside[2:]) / 2
+    frames = np.arange(len(hips))
+    moves = hips - layout.take(hips, frames - 1)
+    usual = (layout.take(moves, frames - 1) + layout.take(moves, frames + 1)) / 2
     cut = rot.norm(moves) > np.maximum(4 * rot.norm(usual), max(CUT, 5 / fps))
     return (moves - usual) * cut[:, None]
 
@@ -172,18 +171,23 @@ def _lift(heights: Array, speeds: Array, fps: float) -> Array:
         np.where(speeds[end] < STILL, heights[end], heights[near].min(axis=0))
         for end, near in ((0, slice(half + 1)), (-1, slice(-half - 1, None)))
     ]
-    before, after = (np.broadcast_to(end, (2 * half, *end.shape)) for end in ends)
-    ground = signals.without_bumps(np.concatenate([before, heights, after]), half)
+    padded = layout.take(heights, np.arange(-2 * half, len(heights) + 2 * half))
+    padded[: 2 * half], padded[2 * half + len(heights) :] = ends
+    ground = signals.without_bumps(padded, half)
     return heights - ground[2 * half : 2 * half + len(heights)]
 
 
-def _velocities(points: Array, slope: Array, fps: float) -> Array:
-    """On a new first axis: around each frame and, where frames are few, before and after it.
+def _velocities(points: Array, slope: Array, fps: float) -> list[Array]:
+    """Around each frame and, where frames are few, before and after it.
 
     A sprint at 24 frames a second is down for two or three, and each is still on one side only.
     """
     if fps >= COARSE or len(points) < 3:
-        return slope[None] * fps
-    moves = np.diff(points, axis=0)
-    before, after = np.concatenate([moves[:1], moves]), np.concatenate([moves, moves[-1:]])
-    return np.stack([slope, before, after]) * fps
+        return [slope * fps]
+    moves, frames = np.diff(points, axis=0) * fps, np.arange(len(points))
+    return [slope * fps, layout.take(moves, frames - 1), layout.take(moves, frames)]
+
+
+def _calmer(one: Array, other: Array) -> Array:
+    """The velocity that rises or falls less. On a keyed flat foot, rounding is not to choose."""
+    return np.where(np.abs(other[..., 2:]) < np.abs(one[..., 2:]) - 1e-9, other, one)

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from ...motion import layout, signals
 from ...motion import rotations as rot
-from ...motion import signals
 from ...motion.rotations import Array
 
 # Times are in seconds, heights and noise in leg lengths, and speeds in leg lengths a second.
@@ -36,14 +36,17 @@ def find_drift(
     velocity: Array, lift: Array, heights: Array, travel: Array, fps: float, noise: float
 ) -> Array:
     """(frames, 3). A root that is too fast adds a share of its own velocity, in a turn too."""
-    likely, velocity = _contact_likelihood(lift, velocity, heights, noise), rot.horizontal(velocity)
-    rough, mass = _shared_velocity(velocity, likely, fps, (1.0, 0.5, 0.25), noise)
-    sums = mass[:, None] * np.column_stack([rot.dot(rough, travel), rot.dot(travel, travel) + 0.1])
+    likely = _contact_likelihood(lift, velocity, heights, noise)
+    velocity, travel = velocity[..., :2], travel[:, :2]
+    rough, mass = _shared_velocity(velocity, likely, fps, (1.0, 0.5), noise)
+    sums = mass[:, None] * layout.side_by_side(
+        rot.dot(rough, travel), rot.dot(travel, travel) + 0.1
+    )
     along, size = signals.rough_blur(sums, 0.5 * fps).T
     excess = travel * np.clip(along / size, 0, 0.7)[:, None]
-    spreads = (1.0, 0.5, 0.25, 0.15, 0.15)
+    spreads = (1.0, 0.5, 0.25, 0.15)
     rest, _ = _shared_velocity(velocity - excess[:, None, None], likely, fps, spreads, noise)
-    return excess + rest
+    return layout.side_by_side(excess + rest, np.zeros(len(rest)))
 
 
 def _contact_likelihood(lift: Array, velocity: Array, heights: Array, noise: float) -> Array:
@@ -55,7 +58,7 @@ def _contact_likelihood(lift: Array, velocity: Array, heights: Array, noise: flo
     cost = (lift / 0.02 + rise / 0.1 + whole_foot / 0.04) / (1 + noise / 0.04)
     cost += np.minimum(above_others / ABOVE, 2)
     # Of a foot that swivels, the point that moves less is the pivot.
-    pace = rot.norm(rot.horizontal(velocity)) + 0.02
+    pace = rot.norm(velocity[..., :2]) + 0.02
     least = pace.min(axis=2, keepdims=True)
     return np.exp(-np.minimum(cost, 60)) * (least / pace) ** (
         2 * signals.ease_out(least / PIVOTING)
@@ -65,23 +68,21 @@ def _contact_likelihood(lift: Array, velocity: Array, heights: Array, noise: flo
 def _shared_velocity(
     velocity: Array, likely: Array, fps: float, spreads: tuple[float, ...], noise: float
 ) -> tuple[Array, Array]:
-    """The velocity that most of the likely points share, and the weight of those that do."""
+    """The level velocity that most likely points share, and the weight of those that do."""
     pace, leeway = rot.norm(velocity), 8 * noise
     narrowest = DRIFT_WINDOW + min(5 * noise, 0.25)
     # Where points look alike and disagree, as in a pivot, one that stays still wins.
     pace = np.maximum(pace, signals.rough_blur(pace, 0.1 * fps))
     likely = likely * (1 + 20 * np.exp(-((pace / (0.1 + leeway)) ** 2)))
     weights = likely
-    for spread in spreads:
-        total = (velocity * weights[..., None]).sum(axis=(1, 2))
+    for spread in (*spreads, None):
         mass = weights.sum(axis=(1, 2))
+        sums = layout.side_by_side(np.einsum("tfpx,tfp->tx", velocity, weights), mass)
         # The wide window bridges flight, when no point says anything.
-        near, wide = (
-            signals.rough_blur(np.column_stack([total, mass]), window * fps)
-            for window in (narrowest, narrowest + 3 * DRIFT_WINDOW)
-        )
-        pooled = near + 0.02 * wide
-        drift = pooled[:, :3] / pooled[:, 3:]
-        astray = rot.norm(velocity - drift[:, None, None]) / (spread + leeway)
-        weights = likely / (1 + astray**2) ** 2
+        pooled = signals.rough_blur(sums, narrowest * fps)
+        pooled += 0.02 * signals.rough_blur(sums, (narrowest + 3 * DRIFT_WINDOW) * fps)
+        drift = pooled[:, :2] / pooled[:, 2:]
+        if spread:
+            astray = velocity - drift[:, None, None]
+            weights = likely / (1 + rot.dot(astray, astray) / (spread + leeway) ** 2) ** 2
     return drift, mass

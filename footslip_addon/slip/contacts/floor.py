@@ -5,7 +5,7 @@ Heights are in metres in the world, and the constants are in leg lengths.
 
 from dataclasses import dataclass
 from functools import cached_property
-from weakref import WeakKeyDictionary
+from itertools import compress
 
 import numpy as np
 
@@ -13,8 +13,9 @@ from ...motion import rotations as rot
 from ...motion import signals
 from ...motion.clip import Pose
 from ...motion.rotations import Array
+from ...motion.spans import Spans
 from .foot import BALL, HEEL
-from .gait import Gait, Stance
+from .gait import Gait, Stance, kept_with_gait
 from .ground import SOLES, STEEPEST, find_ground, sole_height
 from .legs import pelvis
 from .support import Posture
@@ -40,6 +41,7 @@ class Plants:
     """The stances that carry the body, and where the sole is in each."""
 
     stances: list[Stance]
+    spans: Spans  # of those
     soles: Array  # (frames, feet): the height of the ground under each foot, were it planted
     places: Array  # (stances, 3), on that ground
     levels: Array  # (stances,): the number of the level that each is on; a slope has one for each
@@ -69,34 +71,24 @@ class Floor:
     tilt: Array | None = None  # (4,): the rotation that levels a tilted world
 
 
-_known: WeakKeyDictionary[Gait, Plants] = WeakKeyDictionary()
-
-
+@kept_with_gait
 def find_plants(gait: Gait) -> Plants:
-    if gait not in _known:
-        _known[gait] = _plants_of(gait)
-    return _known[gait]
-
-
-def _plants_of(gait: Gait) -> Plants:
     upright = gait.contacts.postures == Posture.UPRIGHT
     if (soles := gait.sole_heights) is None:
         soles = (gait.points[..., 2] - _standing(gait)).min(axis=2)
-    count = np.append(0, upright.cumsum())
-    stances = [s for s in gait.stances if 4 * (count[s.stop] - count[s.start]) > s.stop - s.start]
-    flat = None if gait.sole_heights is None else flatness(gait)
-    if flat is not None:
+    every = gait.stance_spans
+    carries = 4 * every.sum(upright[every.frames]) > every.lengths
+    if (flat := None if gait.sole_heights is None else flatness(gait)) is not None:
         # Animators often let a tipped boot through the floor, so only a flat one shows it.
-        stances = [s for s in stances if flat[s.start : s.stop, s.foot].max() > FLAT]
-    places = np.zeros((len(stances), 3))
-    for place, stance in zip(places, stances, strict=True):
-        span = slice(stance.start, stance.stop), stance.foot
-        place[:2] = gait.points[span][(stance.stop - stance.start) // 2, BALL, :2]
-        heights = soles[span]
-        if flat is not None:
-            heights = heights[np.argsort(-flat[span])[: 1 + len(heights) // 4]]
-        place[2] = signals.median(heights)
-    return Plants(stances, soles, places, _levels(gait, stances, soles, places))
+        carries &= every.max(every.of(flat)) > FLAT
+    stances, spans = list(compress(gait.stances, carries)), every[carries]
+    places = gait.points[spans.starts + spans.lengths // 2, spans.columns, BALL]
+    if flat is None:
+        places[:, 2] = spans.median(spans.of(soles))
+    else:
+        rows = zip(spans.split(spans.of(soles)), spans.split(spans.of(flat)), strict=True)
+        places[:, 2] = [signals.median(z[np.argsort(-up)[: 1 + len(z) // 4]]) for z, up in rows]
+    return Plants(stances, spans, soles, places, _levels(gait, stances, soles, places))
 
 
 def ankle_heights(gait: Gait) -> Array:
@@ -116,7 +108,7 @@ def _standing(gait: Gait) -> Array:
     for own, foot, points in zip(standing, gait.feet, gait.points.swapaxes(0, 1), strict=True):
         turns = gait.pose.rotation(foot.leg.ankle)[:: (stride := -(-len(points) // 200))]
         reach = rot.unrotate(turns, points[::stride, BALL] - points[::stride, HEEL])
-        own[BALL] = np.median(reach @ foot.up)
+        own[BALL] = signals.median(reach @ foot.up)
         own -= sole_height(own[None], gait.leg_length)
     return standing
 
@@ -140,6 +132,8 @@ def _levels(gait: Gait, stances: list[Stance], soles: Array, places: Array) -> A
         [0.0],
         (STAIR + min(10 * noise, 0.025 + 2 * noise)) * size,
     )
+    if not len(places) or np.ptp(places[:, 2]) < least:
+        return levels
     for k, stance in enumerate(stances[1:], 1):
         last = max(range(max(k - len(gait.feet), 0), k), key=lambda each: stances[each].stop)
         levels[k], before = levels[last], stances[last]
@@ -170,6 +164,7 @@ def _plane(places: Array, prior: Array) -> tuple[Array, float]:
     return gradient, float(np.ptp(fitted)) if planar else 0.0
 
 
+@kept_with_gait
 def find_floor(gait: Gait, zero: float = 0.0) -> Floor:
     """`zero` is the height at which the floor is meant to be."""
     plants, size = find_plants(gait), gait.leg_length
@@ -226,15 +221,15 @@ def stance_heights(gait: Gait, floor: float | None, deepest: float = np.inf) -> 
     A tipped foot is on the floor if its ankle is over that, unless it sinks by more than `deepest`.
     """
     plants, size = find_plants(gait), gait.leg_length
-    own = np.array([signals.median(plants.soles[s.start : s.stop, s.foot]) for s in gait.stances])
+    spans = gait.stance_spans
+    own = spans.median(spans.of(plants.soles))
     numbers = {stance: k for k, stance in enumerate(gait.stances)}
     own[rows := [numbers[stance] for stance in plants.stances]] = plants.places[:, 2]
     if floor is None:
         return own
     if _grazes(gait, own - floor):
         return np.full(len(own), floor)
-    ankles = ankle_heights(gait)
-    near = np.array([ankles[s.start : s.stop, s.foot].max() > floor for s in gait.stances], bool)
+    near = spans.max(spans.of(ankle_heights(gait))) > floor
     near &= (floor - deepest < own) & (own < floor + NEAR_FLOOR * size)
     if plants.stances:
         level = np.abs(plants.level_heights - floor)[plants.levels] < -SOLES[0] * size
@@ -284,8 +279,8 @@ def _lean(gait: Gait, plants: Plants) -> Array:
     frames = np.arange(len(gait.clip))[first : last if last > first else None : stride][:900]
     frames = frames[gait.contacts.down[frames].any(axis=(1, 2))]
     body = skeleton.descendants(pelvis(skeleton, gait.legs))
-    pose = Pose(gait.clip[frames])
-    ends, starts = pose.positions(body), pose.positions(skeleton.parents[j] for j in body)
+    joints = Pose(gait.clip[frames]).positions()
+    ends, starts = joints[:, body], joints[:, [skeleton.parents[joint] for joint in body]]
     weights = rot.norm(ends[0] - starts[0])
     centre = ((ends + starts) / 2 * weights[:, None]).sum(axis=1) / weights.sum()
     down = gait.contacts.down[frames, ..., None]

@@ -8,7 +8,6 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Protocol
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -21,7 +20,7 @@ from .arms import hands_of
 from .detect import JITTER, LEVEL, LOW, NOISY_SPEED, Contacts
 from .floor import NEAR_ZERO, find_plants
 from .foot import BALL, HEEL, Foot, sole_points
-from .gait import WALKING, Gait
+from .gait import WALKING, Gait, kept_with_gait
 from .ground import SOLE
 from .support import Posture, named_wrists
 
@@ -90,23 +89,17 @@ class FloorWork:
         return self.heights(self.hands.points)
 
 
-_known: WeakKeyDictionary[Gait, dict[tuple[float, GroundMesh | None], FloorWork]]
-_known = WeakKeyDictionary()
-
-
+@kept_with_gait
 def find_floor_work(gait: Gait, floor: float = 0.0, mesh: GroundMesh | None = None) -> FloorWork:
     """`floor` is the height of the ground, for a clip in which no planted foot shows it.
 
     A clip that is given a `mesh` may be on it already, or may still be on level ground.
     """
-    known = _known.setdefault(gait, {})
-    if (floor, mesh) not in known:
-        found = [FloorWork()]
-        if len(gait.legs) <= 2 and len(gait.clip) > 2:
-            found = [_find(gait, floor, mesh)] if mesh and _is_borne_by(gait, mesh) else []
-            found.append(_find(gait, floor, None))
-        known[floor, mesh] = max(found, key=lambda work: _fit(work, gait)) if mesh else found[0]
-    return known[floor, mesh]
+    if len(gait.legs) > 2 or len(gait.clip) <= 2:
+        return FloorWork()
+    found = [_find(gait, floor, mesh)] if mesh and _is_borne_by(gait, mesh) else []
+    found.append(_find(gait, floor, None))
+    return max(found, key=lambda work: _fit(work, gait)) if mesh else found[0]
 
 
 def _fit(work: FloorWork, gait: Gait) -> float:
@@ -262,7 +255,7 @@ def _contacts(
     rise = np.abs(velocity[..., 2]).min(axis=2) / np.hypot(LEVEL * (1.5 + carrying), noise)
     settled = np.maximum(lift / (LOW * (1 + carrying)), rise)
 
-    travel = rot.horizontal(signals.trend(hips, 2 * JITTER * fps)[1] * fps)
+    travel = rot.horizontal(signals.slope(hips, 2 * JITTER * fps) * fps)
     velocity = rot.horizontal(velocity)
     drift = rot.horizontal(feet.drift) / size + _ground_velocity(gait, velocity, travel, settled)
     velocity -= drift[:, None, None]

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ...motion import layout, signals
 from ...motion import rotations as rot
-from ...motion import signals
 from ...motion.clip import Pose
 from ...motion.rotations import Array
 from .legs import Leg, Legs
@@ -31,18 +31,18 @@ class Foot:
     def points(self, pose: Pose) -> Array:
         """(frames, heel and ball, 3) in the world."""
         leg = self.leg
-        return np.stack(
-            [
-                pose.point(leg.ankle, local) if joint is None else pose.position(joint)
-                for joint, local in ((leg.heel, self.heel), (leg.ball, self.ball))
-            ],
-            axis=1,
+        heel, ball = (
+            pose.point(leg.ankle, local) if joint is None else pose.position(joint)
+            for joint, local in ((leg.heel, self.heel), (leg.ball, self.ball))
         )
+        if self.heel is self.ball and np.allclose(heel, ball, 0, 1e-9):
+            heel = ball  # or rounding would decide which of the two is down
+        return layout.stack((heel, ball))
 
 
 def sole_points(pose: Pose, feet: tuple[Foot, ...]) -> Array:
     """(frames, feet, heel and ball, 3) in the world."""
-    return np.stack([foot.points(pose) for foot in feet], axis=1)
+    return layout.stack(foot.points(pose) for foot in feet)
 
 
 def foot_turns(pose: Pose, leg: Leg) -> Turns:
@@ -61,14 +61,15 @@ def leftward(pose: Pose, legs: Legs) -> Array:
 
 
 def fit_feet(pose: Pose, legs: Legs) -> tuple[Foot, ...]:
-    return tuple(_fit(pose, leg, leftward(pose, legs)) for leg in legs)
+    left = leftward(pose, legs)
+    return tuple(_fit(pose, leg, left) for leg in legs)
 
 
 def _fit(pose: Pose, leg: Leg, left: Array) -> Foot:
     turn, ankle = pose.rotation(leg.ankle), pose.position(leg.ankle)
 
     def local(vectors: Array) -> Array:
-        return np.median(rot.unrotate(turn, vectors), axis=0)
+        return signals.median(rot.unrotate(turn, vectors))
 
     tip = leg.sole.ball if leg.sole else pose.clip.skeleton.tips[leg.ankle]
     ball = tip if leg.ball is None else local(pose.position(leg.ball) - ankle)
@@ -99,10 +100,10 @@ def _flat_up(pose: Pose, leg: Leg, along_shin: Array) -> Array:
     up = rot.unrotate(pose.rotation(leg.ankle), rot.UP)
     height = pose.position(leg.ankle)[:, 2]
     raised = height - signals.without_bumps(height, round(clip.fps))
-    tipping = rot.norm(signals.trend(up, 0.03 * clip.fps)[1]) * clip.fps
+    tipping = rot.norm(signals.slope(up, 0.03 * clip.fps)) * clip.fps
     cost = raised / (0.02 * leg.length) + tipping / 0.5
     standing = rot.dot(up, along_shin) > np.cos(np.radians(45))
     if not standing.any():
         return along_shin
-    flat = standing & (cost <= np.quantile(cost[standing], 0.2))
-    return rot.unit(np.median(up[flat], axis=0))
+    flat = standing & (cost <= signals.quantile(cost[standing], 0.2))
+    return rot.unit(signals.median(up[flat]))

@@ -1,7 +1,9 @@
 """A clip together with its feet and their stances: what measuring and editing start from."""
 
-from dataclasses import dataclass, replace
-from functools import cached_property
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import cached_property, wraps
+from typing import Any, Concatenate, ParamSpec, TypeVar
 
 import numpy as np
 
@@ -11,6 +13,7 @@ from ...motion.clip import Clip, Pose
 from ...motion.glitches import find_glitches, worth_filling
 from ...motion.loops import Loop, find_loop
 from ...motion.rotations import Array
+from ...motion.spans import Spans
 from .detect import Contacts, Span, detect_contacts
 from .foot import Foot, fit_feet, leftward, sole_heights, sole_points
 from .legs import Legs, leg_length, pelvis
@@ -46,6 +49,7 @@ class Gait:
     loop: Loop | None
     spans: list[Span] | None = None  # the stances, where the user has set them
     hand_spans: list[Span] | None = None  # the same, for the left and right hands
+    findings: dict[object, Any] = field(default_factory=dict, init=False, repr=False)
 
     @property
     def clip(self) -> Clip:
@@ -68,7 +72,10 @@ class Gait:
 
     def with_clip(self, edited: Clip) -> "Gait":
         """An edit of this clip, with the contacts found before the edit."""
-        pose = Pose(edited)
+        return self.with_pose(Pose(edited))
+
+    def with_pose(self, pose: Pose) -> "Gait":
+        """The same, for an edit whose joints are already worked out."""
         return replace(self, pose=pose, points=sole_points(pose, self.feet), loop=None)
 
     def redetected(self, edited: Clip, noise: Noise | None = None) -> "Gait":
@@ -97,29 +104,25 @@ class Gait:
     @cached_property
     def stances(self) -> list[Stance]:
         """In order of their start."""
-        frames, feet = self.contacts.down.any(axis=2).shape
-        spans = sorted(
-            (start, stop, foot)
-            for foot in range(feet)
-            for start, stop in signals.runs(self.contacts.down[:, foot].any(axis=1))
-        )
-        starts = np.array([start or np.nan for start, _, _ in spans]) / self.clip.fps
-        pairs, times = np.array([foot // 2 for _, _, foot in spans]), np.zeros(len(spans))
-        for pair in set(pairs.tolist()):
-            times[pairs == pair] = _step_times(starts[pairs == pair])
-        toes = {
-            (foot, start): stop - start
-            for foot in range(feet)
-            for start, stop in signals.runs(self.contacts.toes[:, foot])
-        }
-        speeds, stances = rot.norm(self.contacts.body_velocity), []
-        for index, (start, stop, foot) in enumerate(spans):
-            time, speed = float(times[index]), float(speeds[start:stop].mean())
-            length = speed * time if speed * time > SHORTEST_STEP * self.leg_length else 0.0
-            off = stop + toes.get((foot, stop), 0)
-            whole = start > 0 and stop < frames
-            stances.append(Stance(foot, start, stop, off, time, length, whole))
-        return stances
+        down, frames = self.stance_spans, len(self.points)
+        feet = down.columns
+        starts, times = np.where(down.starts, down.starts, np.nan), np.zeros(len(down))
+        for pair in set((feet // 2).tolist()):
+            times[feet // 2 == pair] = _step_times(starts[feet // 2 == pair] / self.clip.fps)
+        lengths = down.mean(rot.norm(self.contacts.body_velocity)[down.frames]) * times
+        lengths[lengths <= SHORTEST_STEP * self.leg_length] = 0
+        toes, on_toes = Spans.runs(self.contacts.toes), np.zeros((frames + 1, len(self.feet)), int)
+        on_toes[toes.starts, toes.columns] = toes.lengths
+        offs = down.stops + on_toes[down.stops, feet]
+        whole = (down.starts > 0) & (down.stops < frames)
+        fields = feet, down.starts, down.stops, offs, times, lengths, whole
+        return list(map(Stance, *(each.tolist() for each in fields)))
+
+    @cached_property
+    def stance_spans(self) -> Spans:
+        """The frames and feet of the `stances`, for work on all of them at once."""
+        runs = Spans.runs(self.contacts.down.any(axis=2))
+        return runs[np.lexsort((runs.columns, runs.stops, runs.starts))]
 
     @cached_property
     def heading(self) -> Array:
@@ -167,8 +170,10 @@ class Gait:
             return False
         if self._walking(0.6, 1e3, 0.8).any():
             return False
-        slides = [rot.norm(self.contacts.drift[s.start : s.stop].sum(0)) for s in self.stances]
-        return bool(max(slides, default=0) / self.clip.fps > SHORTEST_STEP * self.leg_length)
+        slides = self.stance_spans.sum(self.contacts.drift[self.stance_spans.frames])
+        return bool(
+            rot.norm(slides).max(initial=0) / self.clip.fps > SHORTEST_STEP * self.leg_length
+        )
 
     @cached_property
     def treading(self) -> Array:
@@ -188,15 +193,35 @@ class Gait:
         )
 
 
+Options = ParamSpec("Options")
+Finding = TypeVar("Finding")
+
+
+def kept_with_gait(
+    find: Callable[Concatenate[Gait, Options], Finding],
+) -> Callable[Concatenate[Gait, Options], Finding]:
+    """As a `cached_property`, for what a later module finds in a gait. Options must be hashable."""
+
+    @wraps(find)
+    def kept(gait: Gait, /, *args: Options.args, **named: Options.kwargs) -> Finding:
+        key = find.__name__, args, *named.items()
+        if key not in gait.findings:
+            gait.findings[key] = find(gait, *args, **named)
+        found: Finding = gait.findings[key]
+        return found
+
+    return kept
+
+
 def _step_times(starts: Array) -> Array:
     """The seconds that a step takes around each strike of a pair of feet. NaN is no strike."""
     gaps = np.diff(starts, prepend=np.nan, append=np.nan)
     steps = gaps[gaps > STEP_TIMES[0]]
     # Slow motion is told from pauses by its being slow throughout.
-    slow = len(steps) > 2 and np.quantile(steps, 0.75) < 1.5 * np.quantile(steps, 0.25)
-    longest = max(STEP_TIMES[1], 1.5 * np.median(steps) if slow else 0)
+    slow = len(steps) > 2 and signals.quantile(steps, 0.75) < 1.5 * signals.quantile(steps, 0.25)
+    longest = max(STEP_TIMES[1], 1.5 * signals.median(steps) if slow else 0)
     valid = (gaps > STEP_TIMES[0]) & (gaps < longest)
-    gaps = np.where(valid, gaps, np.median(gaps[valid]) if valid.any() else USUAL_STEP_TIME)
+    gaps = np.where(valid, gaps, signals.median(gaps[valid]) if valid.any() else USUAL_STEP_TIME)
     return (gaps[1:] + gaps[:-1]) / 2
 
 

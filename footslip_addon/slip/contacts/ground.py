@@ -31,12 +31,12 @@ def find_ground(gait: Gait, floor: float | None = None) -> Ground:
     length, down = gait.leg_length, gait.contacts.down
     origin = rot.horizontal(gait.points.mean(axis=(0, 1, 2)))
     normal = rot.unit(rot.UP - _slope(gait))
-    heights = (gait.points - origin) @ normal
-    levels = np.quantile(heights, 0.02, axis=0)
+    heights = rot.dot(gait.points - origin, normal)
+    levels = signals.quantile(heights, 0.02)
     for foot, point in np.ndindex(levels.shape):
         if len(planted := heights[down[:, foot, point], foot, point]):
-            low = planted < np.quantile(planted, 0.05) + 0.05 * length
-            levels[foot, point] = np.median(planted[low])
+            low = planted < signals.quantile(planted, 0.05) + 0.05 * length
+            levels[foot, point] = signals.median(planted[low])
     # A foot that never comes down, or a heel in a sprint, says nothing about the floor.
     levels = np.minimum(levels, levels.min(axis=0) + 0.03 * length)
     levels[:, HEEL] = np.minimum(levels[:, HEEL], levels[:, BALL] + 0.05 * length)

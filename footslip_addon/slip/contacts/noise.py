@@ -65,9 +65,9 @@ def _slide(points: Array, fps: float) -> float:
     points = points.reshape(len(points), -1, 3)
     lowest = points[1:, :, 2].argmin(axis=1)
     moves = np.diff(points, axis=0)[np.arange(len(lowest)), lowest, :2]
-    return float(np.median(rot.norm(signals.rough_blur(moves, 0.3 * fps)))) * fps
+    return float(signals.median(rot.norm(signals.rough_blur(moves, 0.3 * fps)))) * fps
 
 
 def _stillest(differences: Array, share: float) -> float:
     """The size that the stillest point stays under on this share of the frames."""
-    return float(np.quantile(rot.norm(differences).min(axis=(1, 2)), share))
+    return float(signals.quantile(rot.norm(differences).min(axis=(1, 2)), share))

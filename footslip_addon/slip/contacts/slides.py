@@ -7,9 +7,10 @@ Lengths are in leg lengths, and times in seconds.
 
 import numpy as np
 
+from ...motion import layout
 from ...motion import rotations as rot
-from ...motion import signals
 from ...motion.rotations import Array
+from ...motion.spans import Spans
 
 LONGEST, FARTHEST = 0.5, 0.25  # that a stance is extended by
 MEANT = 0.5  # a slide that goes this far is no part of a stance
@@ -36,7 +37,7 @@ def extend_stances(down: Array, points: Array, speeds: Array, fps: float) -> Non
     ways = np.where(standing[changes, feet], 1, -1)
     wanted = changes + (ways < 0) + ways * np.arange(round(LONGEST * fps) + 2)[:, None]
     rows = np.clip(wanted, 0, len(down) - 1)
-    ends, beyond, path = rows[0], rows[1:], points[rows, feet]
+    ends, beyond, path = rows[0], rows[1:], layout.take_each(points, rows, feet)
     outside = np.minimum.accumulate((beyond == wanted[1:]) & ~standing[beyond, feet])
     free = outside[..., None] & down[ends, feet]
     floor = np.maximum(path[0, ..., 2], _planted_heights(down, points[..., 2])[ends, feet])
@@ -71,8 +72,8 @@ def extend_stances(down: Array, points: Array, speeds: Array, fps: float) -> Non
 
 def _planted_heights(down: Array, heights: Array) -> Array:
     """Like both arguments: where a point is down, its mean height until it lifts."""
-    means = heights.copy()
-    for foot, point in np.ndindex(down.shape[1:]):
-        for start, stop in signals.runs(down[:, foot, point]):
-            means[start:stop, foot, point] = heights[start:stop, foot, point].mean()
+    means = heights.copy("F")
+    for point in range(down.shape[2]):
+        runs = Spans.runs(down[..., point])
+        means[..., point][runs.index] = runs.each(runs.mean(runs.of(heights[..., point])))
     return means

@@ -6,9 +6,10 @@ the drift taken out. Lengths and `noise` are in leg lengths, and times in second
 
 import numpy as np
 
+from ...motion import layout, signals
 from ...motion import rotations as rot
-from ...motion import signals
 from ...motion.rotations import Array
+from ...motion.spans import Spans
 from .foot import BALL, HEEL
 from .support import Posture
 
@@ -31,11 +32,11 @@ PERCHED = 0.03  # how far a raised foot may wander and still count as resting on
 def without_flicker(unrest: Array, fps: float) -> Array:
     """(frames, heel and ball): where `unrest` is under 1, less flicker."""
     gap, slow = SHORTEST_GAP * fps, unrest < 1
-    for start, stop in signals.runs(slow.any(axis=1)):
-        # A foot that only skims the floor comes to no real rest, then or just after.
-        if unrest[start : stop + round(gap)].min() > RESTING:
-            slow[start:stop] = False
-    down = np.column_stack([signals.debounce(p, gap, SHORTEST_CONTACT / 2 * fps) for p in slow.T])
+    runs = Spans.runs(slow.any(axis=1))
+    # A foot that only skims the floor comes to no real rest, then or just after.
+    after = Spans(runs.starts, runs.stops + round(gap))
+    slow[runs.frames[runs.each(after.min(after.of(unrest.min(axis=1))) > RESTING)]] = False
+    down = layout.stack(signals.debounce(p, gap, SHORTEST_CONTACT / 2 * fps) for p in slow.T)
     stance = signals.debounce(down.any(axis=1), gap, SHORTEST_CONTACT * fps)
     for start, stop in signals.runs(stance & ~down.any(axis=1)):
         down[start:stop] = down[stop]
@@ -65,14 +66,13 @@ def overhangs(standing: Array, unrest: Array, fps: float) -> Array:
 
 def toe_offs(down: Array, points: Array, lift: Array, fps: float) -> Array:
     """A foot that leaves heel first goes on bearing on its toes until the ball has rolled clear."""
-    toes = np.zeros(down.shape[:2], bool)
-    for foot in range(down.shape[1]):
-        for start, stop in signals.runs(~down[:, foot].any(axis=1)):
-            if start and down[start - 1, foot, BALL]:
-                span = slice(start, min(start + round(LONGEST_TOE_OFF * fps), stop - 1))
-                rolled = rot.norm(points[span, foot, BALL] - points[start - 1, foot, BALL])
-                tipped = lift[span, foot, HEEL] > lift[span, foot, BALL] + PEEL_HEIGHT
-                toes[span, foot] = np.minimum.accumulate(tipped & (rolled < TOE_ROLL))
+    swings, toes = Spans.runs(~down.any(axis=2)), np.zeros(down.shape[:2], bool, order="F")
+    swings = swings[(swings.starts > 0) & down[swings.starts - 1, swings.columns, BALL]]
+    stops = np.minimum(swings.starts + round(LONGEST_TOE_OFF * fps), swings.stops - 1)
+    leaving, balls = Spans(swings.starts, stops, swings.columns), points[:, :, BALL]
+    rolled = rot.norm(leaving.of(balls) - leaving.each(balls[swings.starts - 1, swings.columns]))
+    tipped = leaving.of(lift[..., HEEL] > lift[..., BALL] + PEEL_HEIGHT)
+    toes[leaving.index] = leaving.running_sum(~tipped | (rolled >= TOE_ROLL)) == 0
     return toes
 
 
@@ -82,10 +82,12 @@ def add_grazes(down: Array, heights: Array, lift: Array, keeping_pace: Array, fp
     A keyed run's foot swings through an arc, and at a low rate a sprinter's rests between frames.
     `keeping_pace` is where a point goes roughly with the ground. All arrays have `down`'s shape.
     """
+    if not keeping_pace.any():
+        return
     ground = signals.running_min(heights.min(axis=(1, 2)), round(0.5 * fps))
     low = (heights - ground[:, None, None]).min(axis=2) < GRAZING
     near = round(SHORTEST_SWING * fps)
-    for foot in range(down.shape[1]) if keeping_pace.any() else ():
+    for foot in range(down.shape[1]):
         for start, stop in signals.runs(low[:, foot] & keeping_pace[:, foot].any(axis=1)):
             found = down[max(start - near, 0) : stop + near, foot].any()
             if found or start == 0 or stop == len(down):
@@ -123,7 +125,7 @@ def join_scuffs(down: Array, points: Array, lift: Array, fps: float) -> None:
 
 def whole_stances(standing: Array, points: Array, fps: float, noise: float) -> Array:
     """Join the pieces that noise leaves of (frames, feet) stances, and tell heel from ball."""
-    down, lowest = np.zeros((*standing.shape, 2), bool), points[..., 2].min(axis=2)
+    down, lowest = np.zeros((*standing.shape, 2), bool, order="F"), points[..., 2].min(axis=2)
     raised = lowest - lowest.min(axis=1, keepdims=True)
     for foot, own in enumerate(standing.T.copy()):
         if not own.any():
@@ -138,7 +140,7 @@ def whole_stances(standing: Array, points: Array, fps: float, noise: float) -> A
             )
         # Speeds are too noisy to say which end is down, and the foot's pitch is not.
         pitch = points[:, foot, BALL, 2] - points[:, foot, HEEL, 2]
-        pitch = (pitch - np.quantile(pitch[own], 0.6)) / (TIPPED + 0.3 * noise)
+        pitch = (pitch - signals.quantile(pitch[own], 0.6)) / (TIPPED + 0.3 * noise)
         heel = signals.debounce(pitch > -1, SHORTEST_GAP * fps, 0)
         ball = signals.debounce(pitch < 1, 0.2 * fps, 0) | ~heel
         down[:, foot] = np.column_stack([heel, ball]) & own[:, None]
@@ -147,7 +149,7 @@ def whole_stances(standing: Array, points: Array, fps: float, noise: float) -> A
 
 def _strays(points: Array) -> float:
     """How far the stiller of a stance's (frames, heel and ball, 3) points mostly keeps within."""
-    return float(np.quantile(rot.norm(points - np.median(points, axis=0)), 0.9, axis=0).min())
+    return float(signals.quantile(rot.norm(points - signals.median(points)), 0.9).min())
 
 
 def drop_unloaded(down: Array, points: Array, postures: Array, fps: float, noise: float) -> None:
@@ -166,12 +168,12 @@ def drop_unloaded(down: Array, points: Array, postures: Array, fps: float, noise
 def drop_raised(down: Array, points: Array, fps: float, noise: float) -> None:
     """Clear stances of a foot that is held in the air while another does the standing."""
     lowest = points[..., 2].min(axis=2)
-    standing = down.any(axis=2)
-    for foot in range(down.shape[1]):
-        others = np.delete(lowest, foot, axis=1).min(axis=1)
-        for start, stop in signals.runs(standing[:, foot]):
-            raised = (lowest[start:stop, foot] - others[start:stop]).min() - noise
-            if (raised > 0.6 * RAISED and stop - start < 0.4 * fps) or (
-                raised > RAISED and _strays(points[start:stop, foot]) > PERCHED / 2 + 1.5 * noise
-            ):
-                down[start:stop, foot] = False
+    others = layout.stack(np.delete(lowest, k, axis=1).min(axis=1) for k in range(down.shape[1]))
+    runs = Spans.runs(down.any(axis=2))
+    raised = runs.min(runs.of(lowest - others)) - noise
+    for k in np.flatnonzero(raised > 0.6 * RAISED):
+        span = slice(runs.starts[k], runs.stops[k]), runs.columns[k]
+        if runs.lengths[k] < 0.4 * fps or (
+            raised[k] > RAISED and _strays(points[span]) > PERCHED / 2 + 1.5 * noise
+        ):
+            down[span] = False

@@ -8,7 +8,7 @@ from enum import IntEnum
 
 import numpy as np
 
-from ...motion import limbs, signals
+from ...motion import layout, limbs, signals
 from ...motion import rotations as rot
 from ...motion.clip import Clip, Pose, Skeleton
 from ...motion.rotations import Array
@@ -35,8 +35,8 @@ def find_postures(clip: Clip, points: Array, hips: Array, leg_length: float) -> 
     postures = np.zeros(len(hips), np.int8)
     if points.shape[1] > 2:
         return postures
-    over = np.column_stack(
-        [(hips - points.mean(axis=(1, 2)))[:, :2], hips[:, 2] - points[..., 2].min(axis=(1, 2))]
+    over = layout.side_by_side(
+        (hips - points.mean(axis=(1, 2)))[:, :2], hips[:, 2] - points[..., 2].min(axis=(1, 2))
     )
     over = signals.rough_blur(over, 0.2 * clip.fps)
     resting = (rot.norm(over[:, :2]) > BESIDE) & (over[:, 2] < SEAT_HEIGHT)
@@ -63,7 +63,7 @@ def _hanging(clip: Clip, points: Array, hips: Array, leg_length: float) -> Array
     if not raised.any():
         return np.zeros(len(clip), bool)
     hand, foot = (
-        signals.blur(rot.norm(signals.trend(each, 0.15 * fps)[1]) * fps, 0.3 * fps)
+        signals.blur(rot.norm(signals.slope(each, 0.15 * fps)) * fps, 0.3 * fps)
         for each in (grips, points[::stride].reshape(len(grips), -1, 3))
     )
     held = (raised & (hand < np.minimum(0.3 * foot.min(axis=1, keepdims=True) - 0.005, 0.1))).any(
@@ -82,8 +82,8 @@ def missing_height(points: Array, fps: float, leg_length: float) -> Array:
 
     Between a push that straightens the legs and a landing that folds them, it flies.
     """
-    height = signals.trend(-points[..., 2].min(axis=(1, 2)), 0.02 * fps)[0]
-    speed, fall = signals.trend(height, 0.025 * fps)[1] * fps, GRAVITY / leg_length / fps**2
+    height = signals.smoothed(-points[..., 2].min(axis=(1, 2)), 0.02 * fps)
+    speed, fall = signals.slope(height, 0.025 * fps) * fps, GRAVITY / leg_length / fps**2
     landed, standing = 0, np.ones(len(height), bool)
     for start, stop in signals.runs(speed > TAKE_OFF):
         off = start + int(speed[start:stop].argmax())
@@ -109,6 +109,6 @@ def missing_height(points: Array, fps: float, leg_length: float) -> Array:
 
 def in_flight(hips: Array, fps: float, leg_length: float) -> Array:
     """(frames,): where the hips fall too freely for a leg to be holding them up."""
-    speed = signals.trend(hips[:, 2], 0.03 * fps)[1] * fps
-    falling = signals.trend(speed, 0.03 * fps)[1] * fps * leg_length < -0.45 * GRAVITY
+    speed = signals.slope(hips[:, 2], 0.03 * fps) * fps
+    falling = signals.slope(speed, 0.03 * fps) * fps * leg_length < -0.45 * GRAVITY
     return signals.distance_to(falling) <= 0.04 * fps

@@ -1,14 +1,13 @@
 """Measure a cycle on the spot against the ground that moves under it, as a game would play it."""
 
 from dataclasses import dataclass
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from ...motion import signals
 from ...motion.rotations import Array
 from ..clean.root import root_motion
-from ..contacts.gait import Gait
+from ..contacts.gait import Gait, kept_with_gait
 from .steps import Step, mean_slip, measure_steps
 
 NEARLY_STILL = 0.012  # leg lengths of slip
@@ -31,9 +30,6 @@ class Measured:
         return mean_slip(self.steps, self.gait.clip.fps, self.gait.treading)
 
 
-_known: WeakKeyDictionary[Gait, Measured] = WeakKeyDictionary()
-
-
 def has_ground_speed(gait: Gait) -> bool:
     """A capture whose root has no translation at all has lost it, and its slip is real."""
     return gait.on_the_spot and (bool(gait.loop) or not gait.pinned)
@@ -51,18 +47,17 @@ def measure(gait: Gait) -> Measured:
     return Measured(gait, measure_steps(gait), np.zeros((len(gait.clip), 3)))
 
 
+@kept_with_gait
 def on_moving_ground(gait: Gait) -> Measured:
     """With the steady travel that its planted feet show."""
-    if gait not in _known:
-        whole = np.ones(gait.contacts.toes.shape)
-        rough = root_motion.steady(root_motion.from_feet(gait, whole, skimming=False), gait)
-        found = with_ground(gait, rough)
-        # The stances show more exactly once the feet are nearly still, and so does the speed.
-        # But a slide that swings to and fro is measured more on one side, and says nothing of it.
-        better = with_ground(gait, best_travel(found, gait))
-        limit = max(found.slip_mm / 2, min(found.slip_mm, 1e3 * NEARLY_STILL * gait.leg_length))
-        _known[gait] = better if better.slip_mm < limit else found
-    return _known[gait]
+    whole = np.ones(gait.contacts.toes.shape)
+    rough = root_motion.steady(root_motion.from_feet(gait, whole, skimming=False), gait)
+    found = with_ground(gait, rough)
+    # The stances show more exactly once the feet are nearly still, and so does the speed.
+    # But a slide that swings to and fro is measured more on one side, and says nothing of it.
+    better = with_ground(gait, best_travel(found, gait))
+    limit = max(found.slip_mm / 2, min(found.slip_mm, 1e3 * NEARLY_STILL * gait.leg_length))
+    return better if better.slip_mm < limit else found
 
 
 def with_ground(gait: Gait, travel: Array) -> Measured:

@@ -1,13 +1,13 @@
 """How far, and which way, each planted foot slides."""
 
-from collections import defaultdict
 from dataclasses import dataclass
 
 import numpy as np
 
+from ...motion import layout, signals
 from ...motion import rotations as rot
-from ...motion import signals
 from ...motion.rotations import Array
+from ...motion.spans import Spans
 from ..contacts.detect import COARSE
 from ..contacts.foot import BALL, HEEL, leftward
 from ..contacts.gait import USUAL_STEP_TIME, Gait, Stance
@@ -41,46 +41,56 @@ class Step:
 
 
 def measure_steps(gait: Gait) -> list[Step]:
-    fps = gait.clip.fps
-    # Smoothed first, or each change of support would add a raw sample's noise to all that follows.
-    moves = np.diff(signals.trend(gait.points, JITTER / 3 * fps)[0], axis=0)
-    moves = rot.horizontal(rot.across(moves, _ground_normals(gait)[:-1, :, None]))
-    supports = np.where(gait.contacts.on_heel[..., None], moves[:, :, HEEL], moves[:, :, BALL])
-    ahead = gait.heading
+    """All stances are measured together, as the rows of `Spans`."""
+    if not (stances := gait.stances):
+        return []
+    fps, down = gait.clip.fps, gait.stance_spans
+    offs, step_times, whole = np.array([(s.off, s.step_time, s.whole) for s in stances]).T
+    edges = _edges(down.lengths - 1, step_times, fps)
+    first, spacing = _timing(gait, edges)
+    times, feet = down.each(first) + down.within * down.each(spacing), down.index[1]
+    moves = Spans(down.firsts, down.firsts + down.lengths - 1)  # from each row to the next
+    totals = _at_times(_totals(gait), times, feet)
+    moved = layout.take(totals, moves.frames + 1) - moves.of(totals)
+    move = _without_roll(moves, moved[:, :2], moved[:, 2:4], fps)
+    move = _without_edges(moves, move, edges, fps)
+
+    frames, ahead = moves.of(down.frames), gait.heading
     outward = rot.cross(rot.UP, ahead)
     # Walking backwards puts the left foot to the right of the heading.
     outward *= np.where(rot.dot(outward, leftward(gait.pose, gait.legs)) < 0, -1, 1)[:, None]
-    spins = np.stack([rot.spin(gait.pose.rotation(leg.ankle)) for leg in gait.legs], axis=1)
+    sides = np.array([1 if leg.side == "left" else -1 for leg in gait.legs])[moves.of(feet)]
+    front, side = (rot.dot(move, layout.take(way[:, :2], frames)) for way in (ahead, outward))
+    own = layout.side_by_side(move, front, side * sides, moved[:, 4])
+
+    borne = Spans(down.starts, offs.astype(int))
+    rates = borne.each(moves.median(own))  # the toes go on at the stance's usual pace
+    rates[borne.firsts] = 0
+    rates.T[:, moves.each(borne.firsts) + moves.within + 1] = own.T
+    path, slope = borne.trend(borne.running_sum(rates), JITTER * fps)
+    slides = _slides(borne, path, slope, whole * (edges > 0) * (fps >= COARSE))
+
+    flattest = down.argmin(down.of(gait.points[..., 2].sum(axis=2)))
+    landed = gait.points[down.frames[flattest], down.columns]
+    landed -= slides[borne.firsts + down.within[flattest], None]
+    per_step = _per_step(down, path, borne.firsts, fps / spacing * step_times)
+    figures = np.column_stack([borne.max(rot.norm(slides)), per_step])
+    figures *= [1e3, 1e3, 1e3, 1e3, np.degrees(1)]
+    return list(map(Step, stances, *figures.T.tolist(), landed, borne.split(slides)))
+
+
+def _totals(gait: Gait) -> Array:
+    """(frames, feet, 5) running sums: x and y of the support and of its rolling, and the yaw."""
+    # Smoothed first, or each change of support would add a raw sample's noise to all that follows.
+    moves = np.diff(signals.smoothed(gait.points, JITTER / 3 * gait.clip.fps), axis=0)
+    on_heel = np.asfortranarray(gait.contacts.on_heel)[..., None]
+    supports = np.where(on_heel, moves[:, :, HEEL], moves[:, :, BALL])
+    supports = rot.across(supports, _ground_normals(gait)[:-1])[..., :2]
+    spins = layout.stack(rot.spin(gait.pose.rotation(leg.ankle)) for leg in gait.legs)
     toes = rot.unit(rot.horizontal(gait.points[:-1, :, BALL] - gait.points[:-1, :, HEEL]))
     sole = ROLL_RADIUS * gait.leg_length * rot.UP
-    rolls = toes * rot.dot(rot.cross(spins, sole), toes)[..., None]
-    each_frame = np.concatenate([supports, rolls, spins[..., 2:]], axis=2)
-    totals = np.pad(each_frame, ((1, 0), (0, 0), (0, 0))).cumsum(axis=0)
-
-    sides = np.array([1 if leg.side == "left" else -1 for leg in gait.legs])
-    # Stances of one length are measured together, as (frames, stances, ...) arrays.
-    alike, steps = defaultdict(list), dict[Stance, Step]()
-    for stance in gait.stances:
-        alike[stance.stop - stance.start, stance.off - stance.stop, _edge(stance, fps)].append(
-            stance
-        )
-    for (frames, toe_frames, edge), stances in alike.items():
-        starts, feet = np.array([(stance.start, stance.foot) for stance in stances]).T
-        rows = starts + np.arange(frames)[:, None]
-        times = _times(rows, gait.contacts.overhang[rows, feet], edge, len(gait.points))
-        rates = np.zeros((frames + toe_frames, len(stances), 5))
-        if frames > 1:
-            moved = np.diff(_at_times(totals, times, feet), axis=0)
-            move = _without_edges(_without_roll(moved[..., :3], moved[..., 3:6], fps), edge, fps)
-            own = rates[1:frames]
-            own[..., :2], own[..., 4] = move[..., :2], moved[..., 6]
-            own[..., 2] = rot.dot(move, ahead[rows[:-1]])
-            own[..., 3] = rot.dot(move, outward[rows[:-1]]) * sides[feet]
-            rates[frames:] = signals.median(own)  # the toes go on at the stance's usual pace
-        spacing = times[1] - times[0] if frames > 1 else np.ones(len(stances))
-        found = _steps(stances, rates.cumsum(axis=0), gait.points[rows, feet], spacing, fps)
-        steps |= zip(stances, found, strict=True)
-    return [steps[stance] for stance in gait.stances]
+    rolls = toes[..., :2] * rot.dot(rot.cross(spins, sole), toes)[..., None]
+    return layout.running_sum(np.concatenate([supports, rolls, spins[..., 2:]], axis=2))
 
 
 def _ground_normals(gait: Gait) -> Array:
@@ -88,13 +98,15 @@ def _ground_normals(gait: Gait) -> Array:
 
     Ground is level, unless a flat foot is tilted and its next or last plant lies in the same plane.
     """
-    normals = np.broadcast_to(rot.UP, gait.points[:, :, BALL].shape).copy()
+    normals = np.broadcast_to(rot.UP, gait.points[:, :, BALL].shape).copy("F")
     for k, foot in enumerate(gait.feet):
-        ups = rot.rotate(gait.pose.rotation(foot.leg.ankle), foot.up)
         own = [s for s in gait.stances if s.foot == k]
         balls = gait.points[[(s.start + s.stop) // 2 for s in own], k, BALL]
         strides = rot.unit(np.diff(balls, axis=0))
-        for index in np.flatnonzero(np.abs(strides[:, 2]) > LEAST_SLOPE):
+        if not (sloping := np.flatnonzero(np.abs(strides[:, 2]) > LEAST_SLOPE)).size:
+            continue
+        ups = rot.rotate(gait.pose.rotation(foot.leg.ankle), foot.up)
+        for index in sloping:
             for span in (slice(s.start, s.stop) for s in own[index : index + 2]):
                 flat = ups[span][gait.contacts.down[span, k].all(axis=1)]
                 if (off := np.abs(flat @ strides[index])).min(initial=1) < LEAST_SLOPE / 2:
@@ -102,81 +114,82 @@ def _ground_normals(gait: Gait) -> Array:
     return normals
 
 
-def _times(rows: Array, overhang: Array, edge: int, count: int) -> Array:
-    """The (frames, stances) `rows`, spread evenly between the stances' true ends."""
+def _edges(moves: Array, step_times: Array, fps: float) -> Array:
+    """The frames at each end of each stance in which the foot is still arriving or leaving."""
+    steps = moves / fps / step_times
+    slowness = np.where((steps > 1) & (steps < 1.6), (step_times / USUAL_STEP_TIME).clip(1, 2), 1)
+    return np.minimum((EDGE * slowness**2 * fps).round().astype(int), moves // 4)
+
+
+def _timing(gait: Gait, edges: Array) -> tuple[Array, Array]:
+    """Each stance's true first frame, and the spacing that spreads its rows to its true last."""
+    down = gait.stance_spans
+    overhang = gait.contacts.overhang[[down.starts, down.stops - 1], down.columns]
     # Any farther, and the pace would be taken from frames that no cleanup holds.
-    before, after = np.clip(overhang[[0, -1]], -edge / 2, edge / 2)
-    first, last = np.maximum(rows[0] - before, 0), np.minimum(rows[-1] + after, count - 1)
-    return first + np.arange(len(rows))[:, None] * (last - first) / max(len(rows) - 1, 1)
+    before, after = np.clip(overhang, -edges / 2, edges / 2)
+    first = np.maximum(down.starts - before, 0)
+    last = np.minimum(down.stops - 1 + after, len(gait.points) - 1)
+    return first, np.where(down.lengths > 1, (last - first) / np.maximum(down.lengths - 1, 1), 1)
 
 
 def _at_times(values: Array, times: Array, columns: Array) -> Array:
-    """Of (frames, columns, n) `values`, each of the `columns` at its own fractional frames."""
+    """Of (frames, columns, n) `values`, each of the `columns` at its own fractional frame."""
     whole = times.astype(int)
-    before, after = values[whole, columns], values[np.minimum(whole + 1, len(values) - 1), columns]
-    return before + (times - whole)[..., None] * (after - before)
+    before = layout.take_each(values, whole, columns)
+    after = layout.take_each(values, np.minimum(whole + 1, len(values) - 1), columns)
+    return before + (times - whole)[:, None] * (after - before)
 
 
-def _without_roll(move: Array, roll: Array, fps: float) -> Array:
+def _without_roll(moves: Spans, move: Array, roll: Array, fps: float) -> Array:
     """Take out the travel of a joint that rolls over the sole below it, like a wheel's hub.
 
     `roll` is the most that rolling could explain. Only what exceeds the steady slide of the
     calmer frames is put down to it, so a real slide still counts while the foot rolls.
     """
-    smooth, roll = signals.blur(move, JITTER / 2 * fps), signals.blur(roll, JITTER / 2 * fps)
-    size, way = rot.norm(roll), rot.unit(roll)
-    calm = (size <= signals.median(size))[..., None]
-    steady = (smooth * calm).sum(axis=0) / calm.sum(axis=0)
-    return move - way * np.clip(rot.dot(smooth - steady, way), 0, size)[..., None]
+    both = moves.blur(layout.side_by_side(move, roll), JITTER / 2 * fps)
+    smooth, size, way = both[:, :2], rot.norm(both[:, 2:]), rot.unit(both[:, 2:])
+    calm = (size <= moves.each(moves.median(size)))[:, None]
+    steady = moves.each(moves.sum(smooth * calm) / np.maximum(moves.sum(calm), 1))
+    return move - way * np.clip(rot.dot(smooth - steady, way), 0, size)[:, None]
 
 
-def _edge(stance: Stance, fps: float) -> int:
-    """The frames at each end in which the foot is still arriving or leaving."""
-    moves = stance.stop - stance.start - 1
-    walking = 1 < moves / fps / stance.step_time < 1.6
-    slowness = min(max(stance.step_time / USUAL_STEP_TIME, 1), 2) if walking else 1
-    return min(round(EDGE * slowness**2 * fps), moves // 4)
-
-
-def _without_edges(move: Array, edge: int, fps: float) -> Array:
+def _without_edges(moves: Spans, move: Array, edges: Array, fps: float) -> Array:
     """The last of a landing and the first of a lift-off take the pace of the frames within."""
-    if edge:
-        path = signals.trend(move[edge - 1 : -edge].cumsum(axis=0), JITTER * fps)[0]
-        return (path[1:] - path[:-1]).take(np.arange(-edge, len(move) - edge), axis=0, mode="clip")
-    return move
+    if not edges.any():
+        return move
+    starts = moves.firsts + edges - 1
+    inner = Spans(starts, np.where(edges, moves.firsts + moves.lengths - edges, starts))
+    path = inner.trend(inner.running_sum(inner.of(move)), JITTER * fps)[0]
+    edge = moves.each(edges)
+    rows = moves.each(inner.firsts) + (moves.within - edge).clip(0, moves.each(inner.lengths) - 2)
+    return np.where(edge[:, None], layout.take(np.diff(path, axis=0), rows), move)
 
 
-def _steps(
-    stances: list[Stance], path: Array, points: Array, spacing: Array, fps: float
-) -> list[Step]:
-    """`path` is (frames, stances, 5): x, y, front, side and yaw, summed from the landing.
+def _slides(borne: Spans, path: Array, slope: Array, has_ends: Array) -> Array:
+    """(rows, 3) from where each stance landed. `path` has x and y first.
 
-    Each stance's rows are its `spacing` apart, which is about one frame.
+    The half frame beyond each end counts too, or the slip would depend on the rate. At a low rate
+    it does not, since an end frame may be still on its inner side only.
     """
-    (path, slope), each = signals.trend(path, JITTER * fps), np.arange(len(stances))
-    slides = rot.horizontal(path[..., :3])
-    if fps >= COARSE:  # at a lower rate, an end frame may be still on its inner side only
-        # The half frame beyond each end counts too, or the slip would depend on the rate.
-        halves = np.outer([-0.5, 0.5], [s.whole and _edge(s, fps) > 0 for s in stances])
-        slides[[0, -1]] += halves[..., None] * rot.horizontal(slope[[0, -1], :, :3])
-    slides = slides - slides[0]
-    flattest = points[..., 2].sum(axis=2).argmin(axis=0), each
-    landed = points[flattest] - slides[flattest][:, None]
+    slides = rot.horizontal(path[:, :3])
+    for rows, way in ((borne.firsts, -0.5), (borne.firsts + borne.lengths - 1, 0.5)):
+        slides[rows, :2] += way * has_ends[:, None] * slope[rows, :2]
+    return slides - borne.each(slides[borne.firsts])
+
+
+def _per_step(down: Spans, path: Array, firsts: Array, step_rows: Array) -> Array:
+    """(stances, 4): the slip, front, side and yaw in a step, which takes this many rows of each.
+
+    `path` is x, y, front, side and yaw, and each stance's rows in it begin at its `firsts`.
+    """
     # Speed is taken over the middle step of the stance, while this foot is the main support.
-    frames = len(points) - 1
-    step_frames = fps / spacing * np.array([stance.step_time for stance in stances])
-    trim = np.clip((frames - step_frames) / 2, 0, 0.25 * step_frames)
-    at = trim + np.arange(len(points))[:, None] * (frames - 2 * trim) / max(frames, 1)
-    middle = _at_times(path, at, each)
-    middle = (middle - middle[0]) * (step_frames / np.maximum(frames - 2 * trim, 1))[:, None]
-    lengths = [rot.norm(slides).max(axis=0), rot.norm(middle[..., :2]).max(axis=0)]
-    figures = np.column_stack([*lengths, middle[-1, :, 2:]]) * [1e3, 1e3, 1e3, 1e3, np.degrees(1)]
-    return [
-        Step(stance, slip, per_step, front, side, turn, landed[k], slides[:, k])
-        for k, (stance, (slip, per_step, front, side, turn)) in enumerate(
-            zip(stances, figures.tolist(), strict=True)
-        )
-    ]
+    rows = down.lengths - 1
+    trim = np.clip((rows - step_rows) / 2, 0, 0.25 * step_rows)
+    spacing = (rows - 2 * trim) / np.maximum(rows, 1)
+    middle = signals.at_rows(path, down.each(firsts + trim) + down.within * down.each(spacing))
+    middle -= down.each(middle[down.firsts])
+    figures = np.column_stack([down.max(rot.norm(middle[:, :2])), middle[down.firsts + rows, 2:]])
+    return figures * (step_rows / np.maximum(rows - 2 * trim, 1))[:, None]
 
 
 def reportable(steps: list[Step], fps: float) -> list[Step]:
@@ -197,7 +210,10 @@ def steps_within(steps: list[Step], rows: slice) -> list[Step]:
 
 def counted_steps(steps: list[Step], fps: float, ignored: Array) -> list[Step]:
     """The reportable steps that touch none of the (frames,) `ignored`."""
-    return [s for s in reportable(steps, fps) if not ignored[s.stance.start : s.stance.off].any()]
+    steps = reportable(steps, fps)
+    if not ignored.any():
+        return steps
+    return [s for s in steps if not ignored[s.stance.start : s.stance.off].any()]
 
 
 def mean_slip(steps: list[Step], fps: float, ignored: Array) -> float:

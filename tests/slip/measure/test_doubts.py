@@ -52,11 +52,18 @@ def test_a_body_that_nothing_holds_up():
     assert span == pytest.approx((FIRST + 45, FIRST + 90), abs=4)
 
 
+def test_rounding_does_not_decide_the_contacts_of_flat_keyed_feet():
+    clip = faults.moonwalking(step=0.7)
+    nudged = faults.moved(clip, np.random.default_rng(0).normal(0, 1e-14, (len(clip), 3)))
+    np.testing.assert_array_equal(*(gait_of(each).contacts.down for each in (clip, nudged)))
+
+
 def test_a_foot_that_slides_between_its_contacts():
     clip = faults.moonwalking(step=0.7)
     spans = np.array(doubts_of(clip)["slides_between_contacts"].spans) - FIRST
     down = gait_of(clip).contacts.down.any(axis=2)
-    assert (spans[:, 0] // 21 == spans[:, 1] // 21).all()  # each slide takes 21 frames
+    assert len(spans) >= 3
+    assert (spans[:, 0] % 21 <= 4).all()  # a slide begins every 21 frames
     for first, last in spans:
         assert last - first > 10
         assert not down[first : last + 1, first // 21 % 2].any()

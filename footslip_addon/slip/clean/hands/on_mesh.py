@@ -57,7 +57,7 @@ def laid(gait: Gait, work: FloorWork, mesh: Surface) -> Clip | None:
     tops = heights_under(mesh, placed)
     sunk = had / normal[:, 2:] - placed[..., 2] + np.where(np.isnan(tops), own, tops)
     needed = signals.bridge(np.where(low, sunk, -np.inf).max(axis=1), lying)
-    lift = signals.trend(needed, SMOOTHING * fps)[0]
+    lift = signals.smoothed(needed, SMOOTHING * fps)
     lift += signals.envelope((needed - lift).clip(0), SMOOTHING / 2 * fps)
     if rot.norm(placed + lift[:, None, None] * rot.UP - points).max() < HAIR * size:
         return None

@@ -6,9 +6,10 @@ drifts, wanders, creeps or never moves is put back over the feet.
 
 import numpy as np
 
+from ....motion import layout, signals
 from ....motion import rotations as rot
-from ....motion import signals
 from ....motion.rotations import Array
+from ....motion.spans import Spans
 from ...contacts.floor import Plants, find_plants
 from ...contacts.foot import BALL
 from ...contacts.gait import Gait
@@ -65,18 +66,19 @@ def _is_unlevel(plants: Plants, wanted: Array, size: float) -> bool:
 
 def _root_faults(gait: Gait, strength: Array) -> tuple[Array, bool]:
     """Where its path is wrong, as (frames,) weights, and whether its height may be."""
-    votes, fps = np.zeros((len(gait.clip), 2)), gait.clip.fps
+    frames, fps = len(gait.clip), gait.clip.fps
     spans, seconds, slides = _slides(gait, strength)
     if len(spans) < 2:
-        return votes[:, 0], False
+        return np.zeros(frames), False
     # A foot's own quirks are mirrored by the other foot's, so each stance is paired with the next.
     pairs = np.column_stack([np.arange(len(spans)), [*range(1, len(spans)), len(spans) - 2]])
     shared = (slides * seconds[:, None])[pairs].sum(axis=1) / seconds[pairs].sum(axis=1)[:, None]
     way = rot.unit(rot.horizontal(shared))
     astray = rot.dot(slides[pairs], way[:, None]).min(axis=1) * seconds[pairs].mean(axis=1)
-    for span, far in zip(spans, astray > ASTRAY, strict=True):
-        votes[span] += far, True
-    votes = signals.rough_blur(votes, NEIGHBOURHOOD * fps)
+    counts = (
+        np.bincount(spans.frames, each, frames) for each in (spans.each(astray > ASTRAY), None)
+    )
+    votes = signals.rough_blur(layout.side_by_side(*counts), NEIGHBOURHOOD * fps)
     adrift = signals.rough_blur(1.0 * (votes[:, 0] > 0.5 * votes[:, 1]), 0.3 * fps)
     creeps = (rot.dot(shared, way) > CREEP) | (shared[:, 2] > RISE) | (shared[:, 2] < -SINK)
     creeps |= np.abs(shared[:, 2]) * seconds > ASTRAY
@@ -86,42 +88,38 @@ def _root_faults(gait: Gait, strength: Array) -> tuple[Array, bool]:
     )
 
 
-def _slides(gait: Gait, strength: Array) -> tuple[list[slice], Array, Array]:
+def _slides(gait: Gait, strength: Array) -> tuple[Spans, Array, Array]:
     """The stances, the seconds for which each lies flat, and its (stances, 3) velocity then.
 
     The steady share of the travel that a root of the wrong speed would add is taken out.
     """
-    fps, down = gait.clip.fps, gait.contacts.down
+    fps, spans = gait.clip.fps, gait.stance_spans
     usable = (strength > 0) & (gait.contacts.postures == Posture.UPRIGHT)[:, None]
     hips = rot.horizontal(gait.pose.positions(leg.hip for leg in gait.legs).mean(axis=1))
-    spans, rows, fewest = [], [], max(0.1 * fps, 3)
-    for stance in gait.stances:
-        span, foot = slice(stance.start, stance.stop), stance.foot
-        own = down[span, foot] & usable[span, foot, None]
-        flat = own.all(axis=1)
-        frames = stance.start + np.flatnonzero(flat if flat.sum() >= fewest else own[:, BALL])
-        if len(frames) >= fewest:
-            times = (frames - frames.mean()) / fps
-            fit = times / (times @ times) / gait.leg_length
-            spans.append(span)
-            rows.append(
-                [len(frames) / fps, *fit @ gait.points[frames, foot, BALL], *fit @ hips[frames]]
-            )
-    seconds, slide, travel = np.hsplit(np.reshape(rows, (-1, 7)), [1, 4])
+    own, fewest = spans.of(gait.contacts.down & usable[..., None]), max(0.1 * fps, 3)
+    flat = own.all(axis=1)
+    used = np.where(spans.each(spans.sum(flat) >= fewest), flat, own[:, BALL])
+    counts = spans.sum(used)
+    # The slope of a line through each stance's used frames, for the ball and for the hips.
+    times = (
+        used * (spans.within - spans.each(spans.sum(used * spans.within) / counts.clip(1))) / fps
+    )
+    paths = layout.side_by_side(spans.of(gait.points[:, :, BALL]), layout.take(hips, spans.frames))
+    kept = counts >= fewest
+    slopes = spans.sum(times[:, None] * paths)[kept] / spans.sum(times**2)[kept, None]
+    (slide, travel), seconds = np.hsplit(slopes / gait.leg_length, 2), counts[kept, None] / fps
     share = (seconds * slide * travel).sum() / max((seconds * (travel**2 + 0.002)).sum(), 1e-9)
-    return spans, seconds[:, 0], slide - travel * np.clip(share, *(1 - 1 / np.array(SPEED_RANGE)))
+    share = np.clip(share, *(1 - 1 / np.array(SPEED_RANGE)))
+    return spans[kept], seconds[:, 0], slide - travel * share
 
 
 def _height(gait: Gait, plants: Plants, wanted: Array, width: float) -> Array:
     """(frames,): what keeps each plant at its level. It is straight in flight, which stays free."""
-    frames = np.arange(len(gait.clip))
-    errors, weights = np.zeros((2, len(frames)))
-    for stance, height in zip(plants.stances, wanted, strict=True):
-        span = slice(stance.start, stance.stop)
-        inward = np.minimum(frames[span] + 1 - stance.start, stance.stop - frames[span])
-        firm = (1 - signals.ease_out(inward / (0.12 * gait.clip.fps))) ** 2
-        errors[span] += firm * (height - plants.soles[span, stance.foot])
-        weights[span] += firm
+    frames, spans = np.arange(len(gait.clip)), plants.spans
+    inward = np.minimum(spans.within + 1, spans.each(spans.lengths) - spans.within)
+    firm = (1 - signals.ease_out(inward / (0.12 * gait.clip.fps))) ** 2
+    errors = firm * (spans.each(wanted) - spans.of(plants.soles))
+    errors, weights = (np.bincount(spans.frames, each, len(frames)) for each in (errors, firm))
     if not (known := weights > 0).any():
         return errors
     errors, weights = (signals.rough_blur(each, width)[known] for each in (errors, weights))

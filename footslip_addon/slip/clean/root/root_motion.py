@@ -77,7 +77,7 @@ def _bearing(gait: Gait) -> Array:
     Keyed cycles often land faster than they stand, yet something must be carrying the body.
     """
     down, fps, size = gait.contacts.down, gait.clip.fps, gait.leg_length
-    heights, velocity = gait.points[..., 2], signals.trend(gait.points, JITTER * fps)[1] * fps
+    heights, velocity = gait.points[..., 2], signals.slope(gait.points, JITTER * fps) * fps
     low = heights - signals.running_min(heights, round(0.6 * fps)) < SKIMMING * size
     astray = rot.norm(velocity - gait.contacts.drift[:, None, None])
     keeping_up = astray < KEEPING_UP * rot.norm(gait.contacts.body_velocity)[:, None, None]

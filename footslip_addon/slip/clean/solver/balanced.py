@@ -10,10 +10,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ....motion import layout, signals, two_bone
 from ....motion import rotations as rot
-from ....motion import signals, two_bone
 from ....motion.clip import Clip, Pose
 from ....motion.rotations import Array
+from ....motion.spans import Spans
 from ....motion.transforms import move_joint, turn_joint
 from ...contacts.gait import Gait
 from ...contacts.legs import hips_joint
@@ -49,7 +50,7 @@ def balance(gait: Gait, goals: list[FootGoal], hips: Array, stretch: float) -> B
 
     out, hips = gait.clip.copy(), hips + curves[0] * HIPS * gait.leg_length
     move_joint(out, gait.pose, hips_joint(out, gait.legs), hips)
-    for leg, factor in zip(gait.legs, reach.stretch.T, strict=True):
+    for leg, factor in zip(gait.legs, reach.stretch.T, strict=True) if stretch else ():
         out.translations[:, out.skeleton.chain(leg.hip, leg.ankle)[1:]] *= factor[:, None, None]
     pose = Pose(replace(out, rotations=gait.clip.rotations))
     moved = (reach.moved + placed) * gait.leg_length
@@ -69,17 +70,17 @@ def _shared_jitter(gait: Gait, goals: list[FootGoal]) -> Array:
     With the feet alone stilled, a few millimetres of them would jerk a straight knee.
     """
     width, pose = JOLT * gait.clip.fps, gait.pose
-    moves = np.stack(
-        [g.ankle - pose.position(x.ankle) for g, x in zip(goals, gait.legs, strict=True)], 1
+    moves = layout.stack(
+        goal.ankle - pose.position(leg.ankle) for goal, leg in zip(goals, gait.legs, strict=True)
     )
-    weights = signals.blur(np.stack([goal.held for goal in goals], axis=1) * 1.0, width)[..., None]
-    feet = (weights * (moves - signals.trend(moves, width)[0])).sum(1) / np.maximum(
+    weights = signals.blur(layout.stack(goal.held for goal in goals) * 1.0, width)[..., None]
+    feet = (weights * (moves - signals.smoothed(moves, width))).sum(1) / np.maximum(
         weights.sum(1), 1
     )
     hips = pose.positions(leg.hip for leg in gait.legs).mean(axis=1)
-    own = signals.trend(hips, width)[0] - hips
-    own -= signals.trend(own, width)[0]  # or the curve of each step would count
-    feet -= signals.trend(feet, width)[0]
+    own = signals.smoothed(hips, width) - hips
+    own -= signals.smoothed(own, width)  # or the curve of each step would count
+    feet -= signals.smoothed(feet, width)
     shared = signals.blur(own * feet, width) / (signals.blur(feet**2, width) + 1e-12)
     return feet * np.clip(shared, 0, 1)
 
@@ -99,8 +100,10 @@ def _solve(
     samples = np.minimum(np.arange(0, frames + stride - 1, stride), frames - 1)
     coarse, plants = legs.at(samples), _Plants(gait, goals)
     reaches = [max(time * fps / stride, 1.0) for time in TIMES]
-    loads = [np.zeros((len(samples), width)) for width in (3, count, count, count, count)]
-    slack = banded_solver.CurveSet(np.full((len(samples), count), SLACK / 2), reaches[0])
+    loads = [
+        np.zeros((len(samples), width), order="F") for width in (3, count, count, count, count)
+    ]
+    slack = banded_solver.CurveSet(np.full((len(samples), count), SLACK / 2, order="F"), reaches[0])
     places = np.zeros((plants.count, 3))
     for turn in range(ROUNDS):
         curves = [banded_solver.spread(*pair) for pair in zip(loads, reaches, strict=True)]
@@ -112,7 +115,7 @@ def _solve(
         step = 0.7 if 0 < turn < ROUNDS - 1 else 1.0
         loads = [old + step * (way.loads(pull) - old) for old, way in zip(loads, ways, strict=True)]
         if turn < ROUNDS - 3:
-            give = np.sum([way.compliance() for way in ways], axis=0)
+            give = np.add.reduce([way.compliance().T for way in ways]).T
             places = plants.moved(places, samples, rot.horizontal(reach.way), pull, give)
     curves = [
         banded_solver.spread(*pair, stride)[:frames] for pair in zip(loads, reaches, strict=True)
@@ -124,34 +127,31 @@ class _Plants:
     """How far each frame of each foot follows the plant before it and the plant after it."""
 
     def __init__(self, gait: Gait, goals: list[FootGoal]) -> None:
-        indices, lengths, slides = [], [1], [0.0]  # the first stands for no plant
-        for leg, goal in zip(gait.legs, goals, strict=True):
-            plant = np.zeros(len(goal.held), int)
-            shift = rot.horizontal(goal.ankle - gait.pose.position(leg.ankle)) / gait.leg_length
-            for start, stop in signals.runs(goal.held):
-                plant[start:stop] = len(lengths)
-                lengths.append(stop - start)
-                # A plant that was fitted to a surface would leave it if it moved.
-                slides.append(
-                    0.0
-                    if goal.carried[start].any()
-                    else float(np.median(rot.norm(shift[start:stop])))
-                )
-            indices.append(plant[goal.edges])
-        self.count = len(lengths)
-        self.spread = PLACE**2 * np.minimum(PLACE_TIME * gait.clip.fps / np.array(lengths), 1)
-        self.room = np.minimum(np.array(slides), MOST_PLACE)
-        self.index, self.share = np.stack(indices, 1), np.stack([g.shares for g in goals], 1)
+        held = layout.stack(goal.held for goal in goals)
+        plants, numbers = Spans.runs(held), np.zeros(held.shape, int)
+        numbers[plants.index] = plants.owners + 1  # the first stands for no plant
+        shifts = layout.stack(goal.ankle for goal in goals)
+        shifts -= gait.pose.positions(leg.ankle for leg in gait.legs)
+        slides = plants.median(plants.of(rot.norm(shifts[..., :2]))) / gait.leg_length
+        # A plant that was fitted to a surface would leave it if it moved.
+        fitted = layout.stack(goal.carried.any(axis=1) for goal in goals)
+        slides[plants.of(fitted)[plants.firsts]] = 0
+        self.count, lengths = len(plants) + 1, np.append(1, plants.lengths)
+        self.spread = PLACE**2 * np.minimum(PLACE_TIME * gait.clip.fps / lengths, 1)
+        self.room = np.minimum(np.append(0, slides), MOST_PLACE)
+        self.index = layout.stack(layout.take(numbers[:, k], g.edges) for k, g in enumerate(goals))
+        self.share = layout.stack(goal.shares for goal in goals)
 
     def shifts(self, places: Array, frames: Array) -> Array:
-        return (places[self.index[frames]] * self.share[frames, ..., None]).sum(axis=2)
+        index, share = layout.take(self.index, frames), layout.take(self.share, frames)
+        return (layout.take(places, index) * share[..., None]).sum(axis=2)
 
     def moved(self, places: Array, frames: Array, way: Array, pull: Array, give: Array) -> Array:
         """A Newton step for each plant alone. `give` is how readily the curves would yield."""
-        index, share = self.index[frames].ravel(), self.share[frames]
+        index, share = layout.take(self.index, frames).ravel("F"), layout.take(self.share, frames)
 
         def total(values: Array) -> Array:
-            return np.bincount(index, values.ravel(), self.count)
+            return np.bincount(index, values.ravel("F"), self.count)
 
         force = np.column_stack([total(share * (way[..., k] * pull)[..., None]) for k in range(3)])
         stiffness = total(share**2 * (rot.dot(way, way) / give)[..., None])[:, None]
@@ -166,10 +166,10 @@ def _settle(legs: LegState, curves: list[Array], placed: Array, stretch: float) 
     for _ in range(3):
         reach = reach_under(legs, curves, placed, stretch)
         hips, *others = reach.effects
-        system = weights[0] * hips @ hips.swapaxes(1, 2)
-        own = np.square(others).sum(axis=0)
-        system += (own + leeway)[..., None] * np.eye(hips.shape[1])
-        pull = np.linalg.solve(system, -reach.gap[..., None])[..., 0]
+        system = weights[0] * rot.dot(hips[:, :, None], hips[:, None])
+        each = np.arange(hips.shape[1])
+        system[:, each, each] += sum(effect**2 for effect in others) + leeway
+        pull = banded_solver.solve_each(system, -reach.gap)
         for curve, weight, effect in zip(curves, weights, reach.effects, strict=True):
             curve += weight * banded_solver.CurveSet(effect, 0).loads(pull)
     return reach_under(legs, curves, placed, stretch)

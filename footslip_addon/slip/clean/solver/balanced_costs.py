@@ -4,8 +4,8 @@ from dataclasses import dataclass, fields
 
 import numpy as np
 
+from ....motion import layout, signals, two_bone
 from ....motion import rotations as rot
-from ....motion import signals, two_bone
 from ....motion.rotations import Array
 from ...contacts.foot import BALL, HEEL, leftward
 from ...contacts.gait import Gait
@@ -34,7 +34,10 @@ class LegState:
     """(frames, legs, ...) in leg lengths."""
 
     to_ankle: Array  # from the hip to the ankle's goal
-    arm: Array  # from the ball to the ankle
+    tucked: Array  # the unit vector back along that
+    # The arm from the ball to the ankle: its part across the `pitch`, and that turned a quarter.
+    arm: Array
+    arm_turned: Array
     pitch: Array  # the axis about which the heel lifts
     hinge: Array  # the axis about which the knee bends
     flexion: Array
@@ -48,7 +51,7 @@ class LegState:
     swing_room: Array
 
     def at(self, frames: Array) -> "LegState":
-        return LegState(*(getattr(self, field.name)[frames] for field in fields(self)))
+        return LegState(*(layout.take(getattr(self, field.name), frames) for field in fields(self)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,12 +74,10 @@ def leg_state_of(gait: Gait, goals: list[FootGoal], hips: Array) -> LegState:
         for x, goal in zip(gait.legs, goals, strict=True)
     ]
     # Only the knees can make up for feet that go up or down by different amounts.
-    uneven = np.ptp(np.array(moves)[..., 2], axis=0) / gait.leg_length
+    uneven = np.ptp([move[:, 2] for move in moves], axis=0) / gait.leg_length
     uneven = signals.envelope(uneven, 0.2 * gait.clip.fps)
     each = [_limb(gait, foot, goal, hips, uneven) for foot, goal in enumerate(goals)]
-    return LegState(
-        *(np.stack([getattr(x, f.name) for x in each], axis=1) for f in fields(LegState))
-    )
+    return LegState(*(layout.stack(getattr(x, f.name) for x in each) for f in fields(LegState)))
 
 
 def _limb(gait: Gait, foot: int, goal: FootGoal, hips: Array, uneven: Array) -> LegState:
@@ -102,9 +103,12 @@ def _limb(gait: Gait, foot: int, goal: FootGoal, hips: Array, uneven: Array) -> 
     # A leg that stays straight is a pose, and the least shortening would throw its knee forward.
     straight = signals.ease_out(signals.rough_blur(np.abs(flexion), 0.3 * fps) / STRAIGHT)
     straight *= signals.ease_out(uneven / 0.008)
+    to_ankle, arm = np.subtract(goal.ankle, hip) / size, (goal.ankle - ball) / size
     return LegState(
-        to_ankle=np.subtract(goal.ankle, hip) / size,
-        arm=(goal.ankle - ball) / size,
+        to_ankle=to_ankle,
+        tucked=-rot.unit(to_ankle),
+        arm=rot.across(arm, pitch),
+        arm_turned=rot.cross(pitch, arm),
         pitch=pitch,
         hinge=axis,
         flexion=flexion,
@@ -121,8 +125,8 @@ def _limb(gait: Gait, foot: int, goal: FootGoal, hips: Array, uneven: Array) -> 
 
 def _liveliness(flexion: Array, fps: float) -> Array:
     """From 0 to 1. A correction that is lost in a brisk walk would be a jerk in a slow one."""
-    speed = signals.trend(flexion, 0.02 * fps)[1] * fps
-    acceleration = np.abs(signals.trend(speed, 0.02 * fps)[1]) * fps
+    speed = signals.slope(flexion, 0.02 * fps) * fps
+    acceleration = np.abs(signals.slope(speed, 0.02 * fps)) * fps
     peak = -signals.running_min(-acceleration, round(fps))
     return np.clip(signals.rough_blur(peak, 0.3 * fps) / BRISK, 0.5, 1)
 
@@ -141,25 +145,25 @@ def reach_under(legs: LegState, curves: list[Array], placed: Array, most_stretch
     bend, bending = _within(KNEE * legs.may_bend * knee, straightening, MOST_BEND)
     lift, lifting = _within(HEEL_LIFT * legs.may_lift * heel, legs.heel_room, MOST_HEEL_LIFT)
     tuck, tucking = _within(SWING * legs.may_swing * swing, legs.swing_room, MOST_SWING)
-    longer, lengthening = _within(STRETCH * stretch, most_stretch, most_stretch)
+    longer = lengthening = np.zeros_like(stretch)
+    if most_stretch:
+        longer, lengthening = _within(STRETCH * stretch, most_stretch, most_stretch)
 
-    arm = rot.rotate(rot.about_axis(legs.pitch, lift), legs.arm)
-    tucked = -rot.unit(legs.to_ankle)
-    moved = arm - legs.arm + tuck[..., None] * tucked
+    cos, sin = np.cos(lift), np.sin(lift)
+    moved = (cos - 1)[..., None] * legs.arm + sin[..., None] * legs.arm_turned
+    moved += tuck[..., None] * legs.tucked
     to_ankle = legs.to_ankle + moved + placed - (HIPS * hips)[:, None]
     way, flexion = rot.unit(to_ankle), legs.flexion + bend
     span = np.sqrt(np.maximum(legs.fixed + legs.hinged * np.cos(flexion), 1e-6))
     # A straight knee has no first-order effect, and a locked one must not bend farther back.
     shortening = legs.hinged * np.maximum(np.sin(flexion), legs.least_slope) / (2 * span)
-    if not most_stretch:
-        lengthening = np.zeros(lengthening.shape)
+    rising = cos * rot.dot(way, legs.arm_turned) - sin * rot.dot(way, legs.arm)
     effects = [
         -HIPS * way,
         KNEE * legs.may_bend * bending * shortening,
-        HEEL_LIFT * legs.may_lift * lifting * rot.dot(way, rot.cross(legs.pitch, arm)),
-        SWING * legs.may_swing * tucking * rot.dot(way, tucked),
+        HEEL_LIFT * legs.may_lift * lifting * rising,
+        SWING * legs.may_swing * tucking * rot.dot(way, legs.tucked),
         -STRETCH * lengthening * span,
     ]
     gap = rot.norm(to_ankle) - span * (1 + longer)
-    factor = 1 + longer if most_stretch else np.ones(longer.shape)
-    return Reach(gap, effects, way, bend, lift, moved, factor)
+    return Reach(gap, effects, way, bend, lift, moved, 1 + longer)

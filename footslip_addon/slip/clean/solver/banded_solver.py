@@ -4,10 +4,14 @@ Each curve has a size and a time over which it may change, as a Gaussian process
 covariance is zero past that time, so the system is banded, and cost grows with the clip's length.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import permutations
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
+from ....motion import signals
 from ....motion.rotations import Array
 
 
@@ -26,63 +30,89 @@ class CurveSet:
 
     def compliance(self) -> Array:
         """(samples, limbs): about how far each condition yields to a steady multiplier of 1."""
-        squares = (self.effect**2).reshape(*self.effect.shape[:2], -1).sum(axis=2)
+        squares = self.effect**2 if self.effect.ndim == 2 else (self.effect**2).sum(axis=2)
         return squares * self.reach * 0.6  # the area under the bump
 
     def loads(self, multipliers: Array) -> Array:
         """What `spread` turns into the curves."""
         if self.effect.ndim == 2:
             return self.effect * multipliers
-        return np.einsum("slc,sl->sc", self.effect, multipliers)
+        return (self.effect * multipliers[..., None]).sum(axis=1)
 
 
 def spread(loads: Array, reach: float, stride: int = 1) -> Array:
     """Curves with `stride` frames to a sample, from a bump at each sample."""
-    half, frames = int(reach * stride), (len(loads) - 1) * stride + 1
-    bump = covariance(np.arange(-half, half + 1) / (reach * stride))
-    spikes = np.zeros((loads.shape[1], frames))
-    spikes[:, ::stride] = loads.T
-    return np.stack([np.convolve(row, bump)[half : half + frames] for row in spikes], axis=-1)
+    half = int(reach * stride)
+    return signals.filtered(
+        loads, covariance(np.arange(-half, half + 1) / (reach * stride)), stride
+    )
 
 
 def multipliers(curves: list[CurveSet], wanted: Array, slack: float) -> Array:
     """Lagrange multipliers for (samples, limbs) conditions that may each miss by about `slack`."""
     samples, limbs = wanted.shape
-    width = int(max(each.reach for each in curves)) + 1
-    blocks, size = -(-samples // width) + 1, width * limbs
+    width = max(int(max(each.reach for each in curves)), 1)  # the farthest lag that counts
+    padded = np.zeros((-(-samples // width) * width, limbs))
+    padded[:samples] = wanted
+    band = _band(curves, limbs, width, len(padded))
+    band[range(limbs), range(limbs), 0] += slack**2
+    solved = _block_thomas(_block_rows(band), padded.reshape(-1, width * limbs))
+    return np.asfortranarray(solved.reshape(-1, limbs)[:samples])
 
-    def blocked(values: Array) -> Array:
-        padded = np.zeros((blocks * width, *values.shape[1:]))
-        padded[:samples] = values
-        return padded.reshape(blocks, size, -1)
 
-    # Each row of blocks holds the one on the diagonal and the one to its right.
-    rows = np.zeros((blocks - 1, size, 2 * size))
-    own = np.zeros((limbs, blocks - 1, width, 2 * width))
-    lags = np.arange(2 * width) - np.arange(width)[:, None]
+def solve_each(systems: Array, wanted: Array) -> Array:
+    """As `np.linalg.solve` for (frames, n, n) positive definite systems, which need no pivoting."""
+    systems, solved = systems.copy("F"), wanted.copy("F")
+    for pivot, row in permutations(range(wanted.shape[1]), 2):
+        factor = systems[:, row, pivot] / systems[:, pivot, pivot]
+        systems[:, row] -= factor[:, None] * systems[:, pivot]
+        solved[:, row] -= factor * solved[:, pivot]
+    return np.divide(solved, systems.diagonal(axis1=1, axis2=2), order="F")
+
+
+def _band(curves: list[CurveSet], limbs: int, width: int, samples: int) -> Array:
+    """(limb, limb, lag, sample): the covariance of each condition with those `lag` samples later.
+
+    The last lag is one beyond `width`, and stands for all the zeros outside the band.
+    """
+    band = np.zeros((limbs, limbs, width + 2, samples))
     for each in (each for each in curves if each.effect.any()):
-        effect, bump = blocked(each.effect), covariance(lags / each.reach)
-        if each.effect.ndim == 2:
-            effect = np.moveaxis(effect.reshape(blocks, width, limbs), 2, 0)
-            beside = np.concatenate([effect[:, :-1], effect[:, 1:]], axis=2)
-            own += effect[:, :-1, :, None] * bump * beside[:, :, None]
-        else:
-            beside = np.concatenate([effect[:-1], effect[1:]], axis=1).swapaxes(1, 2)
-            rows += effect[:-1] @ beside * np.kron(bump, np.ones((limbs, limbs)))
-    for limb in range(limbs):
-        rows[:, limb::limbs, limb::limbs] += own[limb]
-    rows[:, :, :size] += slack**2 * np.eye(size)
-    return _block_thomas(rows, blocked(wanted)[:-1]).reshape(-1, limbs)[:samples]
+        bump = covariance(np.arange(min(int(each.reach), width) + 1) / each.reach)[:, None]
+        effect = np.zeros((*each.effect.shape[:0:-1], samples + len(bump) - 1))
+        effect[..., : len(each.effect)] = each.effect.T
+        now, later = effect[..., :samples], sliding_window_view(effect, samples, axis=-1)
+        for limb in range(limbs):
+            if each.effect.ndim == 2:
+                band[limb, limb, : len(bump)] += bump * now[limb] * later[limb]
+            else:
+                band[limb, :, : len(bump)] += bump * np.einsum("cs,cmds->mds", now[:, limb], later)
+    return band
 
 
-def _block_thomas(rows: Array, wanted: Array) -> Array:
-    size = rows.shape[1]
-    solved = np.concatenate([rows[:, :, size:], wanted], axis=2)
-    carried = np.zeros((size, size + 1))
-    for row, part in zip(rows, solved, strict=True):
-        part[:, -1] -= carried[:, -1]
-        part[:] = np.linalg.solve(row[:, :size] - carried[:, :-1], part)
-        carried = row[:, size:].T @ part
-    for index in range(len(rows) - 2, -1, -1):
-        solved[index, :, -1] -= solved[index, :, :-1] @ solved[index + 1, :, -1]
-    return solved[:, :, -1]
+def _block_rows(band: Array) -> Iterator[Array]:
+    """The matrix by rows of square blocks: the one on the diagonal, and the one to its right."""
+    limbs, _, lags, samples = band.shape
+    width = lags - 2
+    row, limb, column, other = np.ix_(*map(np.arange, (width, limbs, 2 * width, limbs)))
+    pair = np.where(column >= row, limb * limbs + other, other * limbs + limb)
+    lag = np.minimum(np.abs(column - row), lags - 1)
+    index = ((pair * lags + lag) * samples + np.minimum(row, column)).reshape(width * limbs, -1)
+    flat = band.ravel()
+    return (flat[start:].take(index) for start in range(0, samples, width))
+
+
+def _block_thomas(rows: Iterator[Array], wanted: Array) -> Array:
+    """`wanted` and the result are (blocks, size)."""
+    size = wanted.shape[1]
+    solved, carried = [], np.zeros((size, size + 1))
+    for row, own in zip(rows, wanted, strict=True):
+        part = np.empty((size, size + 1))
+        part[:, :-1], part[:, -1] = row[:, size:], own - carried[:, -1]
+        solved.append(np.linalg.solve(row[:, :size] - carried[:, :-1], part))
+        carried = row[:, size:].T.dot(solved[-1])
+    out, after = np.empty(wanted.shape), np.zeros(size + 1)
+    after[-1] = 1
+    for own, part in zip(out[::-1], reversed(solved), strict=True):
+        own[:] = part.dot(after)
+        after[:-1] = -own
+    return out

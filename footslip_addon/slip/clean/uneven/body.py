@@ -31,7 +31,7 @@ LONGEST_STEP = 0.8  # seconds; between slower steps the body rises again
 def following_hips(gait: Gait, goals: list[FootGoal]) -> Array:
     """(frames, 3): they go with the mean of the feet, but no higher than each leg allows."""
     width = HIPS_TIME * gait.clip.fps
-    hips = signals.trend(np.mean([goal.carried for goal in goals], axis=0), 2 * width)[0]
+    hips = signals.smoothed(np.mean([goal.carried for goal in goals], axis=0), 2 * width)
     upright = len(gait.legs) == 2  # a long body would only lose reach by leaning or crouching
     if upright:
         hips += _towards_the_lower_foot(gait, hips)
@@ -43,7 +43,7 @@ def following_hips(gait: Gait, goals: list[FootGoal]) -> Array:
         top = np.minimum(top, goal.ankle[:, 2] + height - hip[:, 2])
     crouched = hips[:, 2] - (_crouch(gait, hips[:, 2] - top) if upright else 0)
     top = np.minimum(top + LEFT_OVER * gait.leg_length, crouched)
-    hips[:, 2] = signals.trend(top, width)[0]
+    hips[:, 2] = signals.smoothed(top, width)
     for _ in range(4):
         hips[:, 2] -= 1.3 * signals.blur((hips[:, 2] - top).clip(0), width)
     return hips
@@ -52,7 +52,7 @@ def following_hips(gait: Gait, goals: list[FootGoal]) -> Array:
 def _towards_the_lower_foot(gait: Gait, carried: Array) -> Array:
     """(frames, 3). The hips stay back going up, and lead going down, so that they need dip less."""
     fps, size = gait.clip.fps, gait.leg_length
-    velocity = signals.trend(carried, 2 * HIPS_TIME * fps)[1] * fps
+    velocity = signals.slope(carried, 2 * HIPS_TIME * fps) * fps
     velocity += rot.horizontal(signals.blur(gait.contacts.body_velocity, 2 * HIPS_TIME * fps))
     squared = rot.dot(velocity, velocity)[:, None] + (WALKING * size) ** 2
     uphill = velocity[:, [2]] * rot.horizontal(velocity) / squared
@@ -134,7 +134,7 @@ def _aimed(gait: Gait, goals: list[FootGoal], hips: Array) -> Clip:
         axis = two_bone.hinge(pose, leg.chain, leftward(pose, gait.legs))
         distance = np.minimum(rot.norm(goal.ankle - pose.position(leg.hip)), most)
         turn = two_bone.knee_turn(pose, leg.chain, axis, distance, damp=False)
-        bend = signals.trend(rot.dot(rot.to_rotvec(turn), axis), KNEE_TIME * out.fps)[0]
+        bend = signals.smoothed(rot.dot(rot.to_rotvec(turn), axis), KNEE_TIME * out.fps)
         two_bone.place(
             out, pose, leg.chain, rot.about_axis(axis, bend), goal.ankle, goal.turn, stretch=False
         )

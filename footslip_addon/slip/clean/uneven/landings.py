@@ -62,7 +62,7 @@ def find_landings(gait: Gait, foot: int, every: list[Foothold], heights: Heights
             # It cannot turn on its heel any more, so it arrives already turned.
             turning[near] += share * (yaw[np.maximum(near, flat)] - yaw[near])
             on_ball[start : flat + 1] = True
-        excess = signals.trend(np.minimum(pitch[near], most), SMOOTHING * fps)[0] - pitch[near]
+        excess = signals.smoothed(np.minimum(pitch[near], most), SMOOTHING * fps) - pitch[near]
         pitching[near] += share * excess
 
     # The foot is laid flat about its heel, and then its heel is raised about its ball.

@@ -63,7 +63,7 @@ def _from_risers(ankle: Array, lift: Array, planted: Array, fps: float) -> Array
 
 
 def _acceleration(path: Array, fps: float) -> Array:
-    return signals.trend(signals.trend(path, 0.02 * fps)[1], 0.02 * fps)[1]
+    return signals.slope(signals.trend(path, 0.02 * fps)[1], 0.02 * fps)
 
 
 def keep_swings_clear(out: Clip, legs: Legs, leg: Leg, track: Track, planted: Array) -> None:
