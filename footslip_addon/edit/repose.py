@@ -10,6 +10,7 @@ from ..motion import rotations as rot
 from ..motion.clip import Clip, Pose, Skeleton
 from ..motion.rest_poses import reordered, reposed, turns_between
 from ..motion.rotations import Array
+from ..slip.contacts.foot import fit_feet
 from ..slip.contacts.gait import Gait
 from ..slip.contacts.legs import Legs, find_arms
 from .one_skeleton import as_bipeds
@@ -35,8 +36,9 @@ def repose(inputs: EditInput, settings: ReposeSettings) -> EditResult:
     else:
         clip, other = gait.clip, reordered(inputs.gaits[1].clip[:1], gait.clip.skeleton)
         turns = turns_between(clip.skeleton, other.skeleton)
-    bare = replace(gait, feet=tuple(replace(f, leg=replace(f.leg, sole=None)) for f in gait.feet))
-    result = plant_feet(with_contacts(reposed(clip, turns), bare), settings, inputs.frames)
+    clip, bare = reposed(clip, turns), tuple(replace(leg, sole=None) for leg in gait.legs)
+    refitted = replace(gait, feet=fit_feet(Pose(clip), bare))
+    result = plant_feet(with_contacts(clip, refitted), settings, inputs.frames)
     return replace(result, same_timing=True, turns=turns)
 
 

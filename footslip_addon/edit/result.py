@@ -6,6 +6,7 @@ import numpy as np
 
 from ..errors import FootslipError
 from ..formats.motion_file import MAX_JOINT_FRAMES
+from ..motion import rotations as rot
 from ..motion.clip import Clip
 from ..motion.loops import find_loop
 from ..motion.resampling import strides_of
@@ -16,7 +17,9 @@ from ..slip.clean.cleanup import plant
 from ..slip.clean.hold import with_retry
 from ..slip.clean.result import CleanResult
 from ..slip.clean.settings import CleanInputs, CleanSettings
-from ..slip.contacts.gait import Gait, detect_gait
+from ..slip.contacts.detect import Contacts
+from ..slip.contacts.foot import leftward
+from ..slip.contacts.gait import Gait, is_held_pose
 from ..slip.contacts.legs import pelvis
 from ..slip.measure.doubts import Doubt, after_doubts
 from ..slip.measure.ground_speed import Measured, measure
@@ -111,12 +114,20 @@ def check_joint_frames(frames: float, like: Clip) -> None:
 def with_contacts(clip: Clip, source: Gait, rows: Array | None = None) -> Gait:
     """A new clip, with the contacts that the source has at these (frames,) fractional rows."""
     at = np.arange(len(clip)) if rows is None else rows.round().astype(int)
-    own, at = source.contacts, np.clip(at, 0, len(source.clip) - 1)
-    gait, down = detect_gait(clip, source.legs), own.down[at]
+    own, at, gait = source.contacts, np.clip(at, 0, len(source.clip) - 1), source.with_clip(clip)
     # The step between two frames is the heel's if the source's is, there.
     on_heel = np.pad(own.on_heel, ((0, 1), (0, 0)))[np.minimum(at[1:], at[:-1])]
-    contacts = replace(gait.contacts, on_heel=on_heel, toes=own.toes[at]).with_down(down)
-    return replace(gait, contacts=contacts)
+    velocities = np.stack([own.drift[at], own.body_velocity[at]])
+    if rows is not None and len(rows) > 1:  # they keep to the new pace, and turn with the body
+        old, new = (leftward(each.pose, source.legs) for each in (source, gait))
+        yaws = np.arctan2(new[:, 1], new[:, 0]) - np.arctan2(old[at, 1], old[at, 0])
+        pace = np.gradient(rows)[:, None] * clip.fps / source.clip.fps
+        velocities = pace * rot.rotate(rot.about_axis(rot.UP, yaws), velocities)
+    by_foot = own.down[at], on_heel, own.toes[at], own.overhang[at]
+    contacts = Contacts(own.noise, *[*by_foot, *velocities, own.postures[at]]).with_down(by_foot[0])
+    loop = find_loop(clip, pelvis(clip.skeleton, source.legs))
+    gait = Gait(gait.pose, gait.feet, gait.points, contacts, loop)
+    return replace(gait, loop=None) if is_held_pose(gait) else gait
 
 
 def plant_feet(gait: Gait, settings: EditSettings, frames: Array | None = None) -> EditResult:

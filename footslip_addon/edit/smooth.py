@@ -14,16 +14,16 @@ USUAL_CUTOFF = 6.0  # hertz
 
 def smooth(inputs: EditInput, settings: SmoothSettings) -> EditResult:
     gait, fps = inputs.gait, inputs.gait.clip.fps
-    through, choice = partial(filters.adaptive, fps=fps, strength=settings.strength), None
+    through, choice = partial(filters.denoised, strength=settings.strength), None
     if settings.filter == "low-pass" or (settings.filter == "auto" and settings.cutoff):
         if (cutoff := settings.cutoff or USUAL_CUTOFF) >= fps / 2:
             raise FootslipError(f"cutoff must be under half the frame rate, {fps / 2:g} Hz")
-        through = partial(filters.low_pass, fps=fps, cutoff=cutoff)
+        through = partial(filters.low_passed, cutoff=cutoff)
         choice = Note("low_pass", hertz=cutoff)
     if loop := gait.loop:
-        clip = filters.filtered(loop.unroll(gait.clip), through)[loop.middle]
+        clip = through(loop.unroll(gait.clip))[loop.middle]
     else:
-        clip = filters.filtered(gait.clip, through)
+        clip = through(gait.clip)
     return replace(
         plant_feet(gait.redetected(clip), settings, inputs.frames), choice=choice, same_timing=True
     )

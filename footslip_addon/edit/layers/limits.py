@@ -6,6 +6,7 @@ from ...motion import filters, two_bone
 from ...motion import rotations as rot
 from ...motion.clip import Clip, Pose
 from ...motion.rotations import Array
+from ...motion.spikes import FEWEST_FRAMES
 from ...motion.transforms import turn_joint
 from ...slip.contacts.foot import leftward
 from ...slip.contacts.gait import Gait
@@ -17,9 +18,9 @@ QUICKEST = 8.0  # hertz; what is quicker in a capture is mostly noise
 
 
 def low_passed(values: Array, fps: float, cutoff: float) -> Array:
-    if len(values) < filters.FEWEST_FRAMES:
+    if len(values) < FEWEST_FRAMES:
         return values
-    return filters.low_pass(values.reshape(len(values), -1), fps, cutoff).reshape(values.shape)
+    return filters.low_pass(values, fps, cutoff)
 
 
 def shortened(vectors: Array, most: Array | float) -> Array:

@@ -1,7 +1,6 @@
 """What is mended in a clip beside its feet: glitches, noise in the legs, and its floor."""
 
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 
@@ -39,8 +38,7 @@ def steadied(gait: Gait, strength: Array) -> Repaired:
     """With the jitter filtered out of the hips and legs. The contacts stay as they were found."""
     if not (noise := gait.contacts.noise).jitter:
         return gait, ()
-    through = partial(filters.adaptive, fps=gait.clip.fps, strength=FILTER_STRENGTH)
-    clip = filters.filtered(gait.clip, through, gait.leg_joints)
+    clip = filters.denoised(gait.clip, FILTER_STRENGTH, gait.leg_joints)
     if (share := strength.max(axis=1)).min() < 1:
         share = (share * signals.inside(share > 0, EASE * gait.clip.fps))[:, None]
         given = gait.clip

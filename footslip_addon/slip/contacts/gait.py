@@ -230,10 +230,15 @@ def detect_gait(
 ) -> Gait:
     """`spans` and `noise` take the place of the stances and the noise that would be found."""
     gait = _read(clip, legs, spans, noise, find_loop(clip, pelvis(clip.skeleton, legs)))
-    loop, rooted = gait.loop, gait.contacts.down.any(axis=2).all(axis=0).any()
-    if loop and rooted and (loop.yaw or rot.norm(loop.shift) > 0.002 * gait.leg_length):
-        return _read(clip, legs, spans, noise, None)  # a held pose that drifts, and not a cycle
+    if gait.loop and is_held_pose(gait):
+        return _read(clip, legs, spans, noise, None)
     return gait
+
+
+def is_held_pose(gait: Gait) -> bool:
+    """Whether its loop is only a pose that drifts: a foot never lifts, and yet it travels."""
+    loop, rooted = gait.loop, gait.contacts.down.any(axis=2).all(axis=0).any()
+    return bool(loop and rooted and (loop.yaw or rot.norm(loop.shift) > 0.002 * gait.leg_length))
 
 
 def _read(
