@@ -30,7 +30,10 @@ class Captures:
     @cached_property
     def chosen(self) -> list[int]:
         """The clips that the settings name, or else all."""
-        text, names = self.settings.clip.strip("; "), list(self.file.clip_names)
+        return self._named(self.settings.clip)
+
+    def _named(self, clip: str) -> list[int]:
+        text, names = clip.strip("; "), list(self.file.clip_names)
         if not text:
             return list(range(len(names)))
         wanted = [text] if text in names else [part.strip() for part in text.split(";")]
@@ -49,14 +52,13 @@ class Captures:
             raw = self._read.pop(index, None) or self._whole(index)
             return interpret(raw, self.file, body, self.settings, own_floor, index)
 
-    def single(self, own_floor: bool = False) -> Capture:
-        if len(self.chosen) != 1:
-            names = short_list([self.names[k] for k in self.chosen], 8)
-            cause = (
-                f"one clip is needed, and there are {len(self.chosen)}: {names}; choose with clip"
-            )
+    def single(self, own_floor: bool = False, clip: str = "") -> Capture:
+        """The only one that `clip` names, or else that the settings do."""
+        if len(chosen := self._named(clip) if clip else self.chosen) != 1:
+            names = short_list([self.names[k] for k in chosen], 8)
+            cause = f"one clip is needed, and there are {len(chosen)}: {names}; choose with clip"
             raise FootslipError(cause, file=str(self.file.path))
-        return self.capture(self.chosen[0], own_floor)
+        return self.capture(chosen[0], own_floor)
 
     def _whole(self, index: int) -> RawMotion:
         return without_gaps(self.file.read(index), self.settings)

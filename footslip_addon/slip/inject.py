@@ -26,7 +26,10 @@ STANDING = 0.7  # seconds on both feet, from which a figure has stopped
 WALKING_STANCE = 1.22  # steps
 POP_RECOVERY = 0.25  # seconds
 ONE_CYCLE = 2.2  # seconds; a longer loop has whole steps of its own to calibrate on
+ARTIFACTS = ("speed", "front", "side", "pop", "turn")  # a turn changes the heading, so it is last
 NO_STEPS = "slip per step needs whole steps of a walk or run, and none were found"
+
+Measure = Callable[[Gait], list[Step]]  # `measure_steps`, or a cache of it
 
 
 @dataclass(frozen=True)
@@ -72,6 +75,11 @@ class InjectSettings(Settings):
     clean_first: bool = option(
         False, "Clean First", "Remove the clip's own slip, so that only the added slip is there"
     )
+
+    def artifacts(self) -> dict[str, float]:
+        """The amounts that are asked for, in the order in which they are added."""
+        changed = self.changed()
+        return {name: changed[name] for name in ARTIFACTS if name in changed}
 
 
 @dataclass(frozen=True)
@@ -141,19 +149,26 @@ def _into_loop(gait: Gait, settings: InjectSettings) -> InjectResult:
 
 def _into_clip(gait: Gait, settings: InjectSettings, shown: slice | None = None) -> InjectResult:
     amounts = []
+    for name, asked in settings.artifacts().items():
+        gait, amount = add_artifact(gait, name, asked, shown or slice(0, len(gait.clip)))
+        amounts.append(amount)
+    return InjectResult(gait, tuple(amounts), ())
+
+
+def add_artifact(
+    gait: Gait, name: str, asked: float, shown: slice, measure: Measure = measure_steps
+) -> tuple[Gait, Amount]:
+    """One of `ARTIFACTS`, to a clip that is no loop."""
     artifacts: dict[str, tuple[Callable[[Gait, float], tuple[Gait, float]], str]] = {
         "speed": (_speed, ""),
-        "front": (_front, "mm per step"),
-        "side": (_side, "mm per step"),
-        "pop": (partial(_pop, shown=shown or slice(0, len(gait.clip))), "degrees"),
-        "turn": (_turn, "degrees per step"),  # last: it changes the heading that the rest use
+        "front": (partial(_front, measure=measure), "mm per step"),
+        "side": (partial(_side, measure=measure), "mm per step"),
+        "pop": (partial(_pop, shown=shown), "degrees"),
+        "turn": (partial(_turn, measure=measure), "degrees per step"),
     }
-    for name, (add, unit) in artifacts.items():
-        asked = getattr(settings, name)
-        if asked != InjectSettings.options()[name].default:
-            gait, measured = add(gait, asked)
-            amounts.append(Amount(name, asked, measured, unit))
-    return InjectResult(gait, tuple(amounts), ())
+    add, unit = artifacts[name]
+    gait, measured = add(gait, asked)
+    return gait, Amount(name, asked, measured, unit)
 
 
 def _root_path(gait: Gait) -> Array:
@@ -183,24 +198,24 @@ def walking_steps(steps: list[Step], fps: float) -> list[Step]:
     return [s for s in steps if s.stance.stop - s.stance.start < 4 * fps * s.stance.step_time]
 
 
-def _per_step(gait: Gait, measure: str) -> Array:
-    """For the steps of a walk, without cut stances if there are others."""
-    steps = walking_steps(measure_steps(gait), gait.clip.fps)
-    return np.array([getattr(step, measure) for step in whole_if_any(steps)] or [0.0])
-
-
 def _calibrated(
-    gait: Gait, add: Callable[[float], Gait], measure: str, asked: float
+    gait: Gait, add: Callable[[float], Gait], figure: str, asked: float, measure: Measure
 ) -> tuple[Gait, float]:
-    """Try `add` once, and scale its amount so that the measure's mean grows by what was asked."""
-    before, sign = _per_step(gait, measure), float(np.sign(asked))
-    gains = (_per_step(add(sign), measure) - before) * sign
+    """Try `add` once, and scale its amount so that the figure's mean grows by what was asked."""
+
+    def per_step(own: Gait) -> Array:
+        """For the steps of a walk, without cut stances if there are others."""
+        steps = walking_steps(measure(own), own.clip.fps)
+        return np.array([getattr(step, figure) for step in whole_if_any(steps)] or [0.0])
+
+    before, sign = per_step(gait), float(np.sign(asked))
+    gains = (per_step(add(sign)) - before) * sign
     if gains.mean() < 0.25:
         raise FootslipError(NO_STEPS)
     if np.mean(np.abs(gains / gains.mean() - 1) < 0.5) < 0.75:
         raise FootslipError("the steps are too irregular to be given one amount of slip each")
     edited = add(asked / gains.mean())
-    return edited, float((_per_step(edited, measure) - before).mean())
+    return edited, float((per_step(edited) - before).mean())
 
 
 def _middle(stance: Stance, fps: float) -> float:
@@ -231,12 +246,14 @@ def _step_rate(gait: Gait) -> Array:
     return moving / step_time / gait.clip.fps
 
 
-def _front(gait: Gait, mm: float) -> tuple[Gait, float]:
+def _front(gait: Gait, mm: float, measure: Measure) -> tuple[Gait, float]:
     pattern = signals.integral(gait.heading * _step_rate(gait)[:, None])
-    return _calibrated(gait, lambda size: _shifted(gait, 1e-3 * size * pattern), "front_mm", mm)
+    return _calibrated(
+        gait, lambda size: _shifted(gait, 1e-3 * size * pattern), "front_mm", mm, measure
+    )
 
 
-def _side(gait: Gait, mm: float) -> tuple[Gait, float]:
+def _side(gait: Gait, mm: float, measure: Measure) -> tuple[Gait, float]:
     """A sinusoid that moves the body leftwards fastest in the middle of each left stance."""
     fps, frames = gait.clip.fps, np.arange(len(gait.clip))
     whole = [stance for stance in gait.stances if stance.whole and stance.foot < 2]
@@ -254,10 +271,12 @@ def _side(gait: Gait, mm: float) -> tuple[Gait, float]:
     left = rot.cross(rot.UP, gait.heading)
     left *= np.sign(rot.dot(left, leftward(gait.pose, gait.legs)).mean()) or 1
     pattern = left * (awake * np.sin(np.pi * phase) / 2)[:, None]
-    return _calibrated(gait, lambda size: _shifted(gait, 1e-3 * size * pattern), "side_mm", mm)
+    return _calibrated(
+        gait, lambda size: _shifted(gait, 1e-3 * size * pattern), "side_mm", mm, measure
+    )
 
 
-def _turn(gait: Gait, degrees: float) -> tuple[Gait, float]:
+def _turn(gait: Gait, degrees: float, measure: Measure) -> tuple[Gait, float]:
     """Steer the body round a curve while the legs walk on as they did."""
     steps, path = signals.integral(_step_rate(gait)), _root_path(gait)
     moves = np.diff(path, axis=0, prepend=path[:1])
@@ -267,7 +286,7 @@ def _turn(gait: Gait, degrees: float) -> tuple[Gait, float]:
         curve = np.cumsum(rot.rotate(rot.about_axis(rot.UP, yaw), moves), axis=0)
         return _shifted(gait, curve - path, yaw)
 
-    return _calibrated(gait, steered, "turn_deg", degrees)
+    return _calibrated(gait, steered, "turn_deg", degrees, measure)
 
 
 def pop_place(gait: Gait, shown: slice) -> tuple[int, int]:

@@ -14,7 +14,7 @@ from ...stimuli.settings import StageSettings
 from ..spec.defaults import injects
 from ..spec.settings import CameraSection, CleanSection, PlaceSection, Values, is_amount
 from ..spec.shots import CharacterShot, CrowdShot, Shot
-from .layout import Layout, Playback, extremes, simplified, subject_of
+from .layout import Layout, Playback, extremes, in_order_of_reuse, simplified, subject_of
 from .levels import LevelCheck
 from .motions import MotionCache
 
@@ -53,7 +53,7 @@ def _each_or_corners(
     playbacks: Iterable[Playback], check: Callable[[Playback], str]
 ) -> dict[Playback, str]:
     """Each one's fault, or "". Where there are too many to measure, all share a corner's."""
-    ordered = sorted(playbacks, key=lambda each: each.characters[0].motion.file)
+    ordered = in_order_of_reuse(playbacks)
     if len(ordered) <= MOST_MEASURED:
         return {each: check(each) for each in ordered}
     corners = extremes(ordered)

@@ -2,26 +2,25 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from pathlib import Path
 
 from ...errors import FootslipError, errors_in
 from ...files import Json
 from ...formats.inspection import inspect_capture
-from ...formats.load import load_capture
 from ...slip.contacts.ground import find_ground
 from ...words import counted, short_list
 from ..spec.compare.prompts import METHOD, PROMPT
 from ..spec.design import Cell
 from ..spec.settings import MotionSection
+from .motions import MotionCache
 
 MOST_LISTED = 50
 OFF_ZERO = 0.01  # metres
 
 
-def metrics_of(motion: MotionSection, method: str) -> tuple[Json, list[str]]:
+def metrics_of(motion: MotionSection, method: str, motions: MotionCache) -> tuple[Json, list[str]]:
     """Of the file's own clip, as `inspect` measures it, with notes. A figure it lacks is None."""
     with errors_in(motion.file):
-        found = inspect_capture(load_capture(Path(motion.file), motion), motion)
+        found = inspect_capture(motions.read(motion), motion)
     notes, capture = [], found.capture
     stands_at = capture.space.floor + find_ground(capture.gait).origin[2]
     if motion.floor_height() is None and abs(stands_at) > OFF_ZERO:

@@ -31,7 +31,7 @@ from ..spec.settings import (
     PlaceSection,
     WalkSection,
 )
-from ..spec.shots import CharacterShot, CharacterSpec, shot_of
+from ..spec.shots import CharacterShot, CharacterSpec, MotionSpec, shot_of
 from .motions import MotionCache
 
 GRAIN = 0.1  # metres, to which the centre is rounded
@@ -80,6 +80,18 @@ class Layout:
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> "Layout":
         return cls(tuple(data["centre"]), data["distance"], tuple(data["half"]), data["clearance"])
+
+
+def in_order_of_reuse(playbacks: Iterable[Playback]) -> list[Playback]:
+    """Those that share a file, a motion or an artifact are together, as a `MotionCache` needs."""
+    motions: dict[tuple[MotionSpec, int, float], int] = {}
+
+    def key(playback: Playback) -> tuple[Any, ...]:
+        (first, *_), frames, fps = playback
+        number = motions.setdefault((first.source, frames, fps), len(motions))
+        return first.motion.file, number, [*first.inject.artifacts().items()]
+
+    return sorted(playbacks, key=key)
 
 
 def subject_of(characters: Iterable[CharacterSpec], times: Array, motions: MotionCache) -> Subject:
@@ -140,7 +152,7 @@ def _pairs(
         return subject_of(playback.characters, playback.times, motions)
 
     pairs, notes = {}, []
-    for each in sorted(playbacks, key=lambda each: each.characters[0].motion.file):
+    for each in in_order_of_reuse(playbacks):
         baseline = subject(each.baseline())
         try:
             pairs[each] = subject(each), baseline

@@ -13,7 +13,7 @@ from ...motion.rotations import Array
 from ...slip.contacts.gait import Gait, Stance
 from ...slip.contacts.legs import moving_root
 from ...slip.inject import InjectSettings, walking_steps
-from ...slip.measure.steps import LEAST_SLIP, measure_steps, steps_within, whole_if_any
+from ...slip.measure.steps import LEAST_SLIP, steps_within, whole_if_any
 from ..spec.settings import GENERATED, GENERATORS
 from ..spec.shots import CharacterSpec
 from .motions import MotionCache
@@ -34,7 +34,7 @@ class LevelCheck:
         plain = InjectSettings(clean_first=spec.inject.clean_first)
         excerpt, injected = motions.inject(replace(spec, inject=plain), seconds)
         self._gait = gait = injected.gait
-        steps = walking_steps(measure_steps(gait), gait.clip.fps)
+        steps = walking_steps(motions.steps_of(gait), gait.clip.fps)
         shown = steps_within([s for s in steps if s.stance.step_length], excerpt.shown)
         self._stances = [step.stance for step in whole_if_any(shown)]
         self._own = self._measure(gait)
@@ -96,7 +96,7 @@ class LevelCheck:
 
     def _measure(self, gait: Gait) -> Array:
         """(steps, 3): the front and side slip in millimetres, and the turn in degrees."""
-        steps = [step for step in measure_steps(gait) if step.stance in self._stances]
+        steps = [step for step in self._motions.steps_of(gait) if step.stance in self._stances]
         return np.reshape([(s.front_mm, s.side_mm, s.turn_deg) for s in steps], (-1, 3))
 
 

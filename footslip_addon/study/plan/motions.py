@@ -17,8 +17,9 @@ from ...edit.result import EditInput
 from ...edit.retime_warp import repeated
 from ...errors import FootslipError, errors_in
 from ...formats.capture import Capture
-from ...formats.load import generated_capture, load_capture
+from ...formats.load import generated_capture, open_captures
 from ...formats.motion_file import digest_of, read_bytes
+from ...formats.settings import ImportSettings
 from ...motion import rotations as rot
 from ...motion import signals
 from ...motion.clip import Clip, Pose
@@ -36,8 +37,18 @@ from ...slip.contacts.gait import WALKING, Gait, detect_gait
 from ...slip.contacts.ground import Ground, find_ground
 from ...slip.contacts.legs import Legs, leg_length, pelvis
 from ...slip.contacts.stances import RAISED
-from ...slip.inject import InjectResult, InjectSettings, inject, is_single_loop, pop_place
+from ...slip.inject import (
+    ARTIFACTS,
+    Amount,
+    InjectResult,
+    InjectSettings,
+    add_artifact,
+    inject,
+    is_single_loop,
+    pop_place,
+)
 from ...slip.measure import ground_speed
+from ...slip.measure.steps import measure_steps
 from ...stimuli.character.body import BodySource
 from ...stimuli.character.own_character import OwnCharacter
 from ...stimuli.cloth.garments import with_arms_clear
@@ -134,17 +145,24 @@ class PlacedMotion:
 class MotionCache:
     """Keeps the last few motions that were loaded, so make a new one to see a file's changes."""
 
-    def __init__(self) -> None:
-        self.files = NamedFiles()
-        self._loaded = lru_cache(maxsize=4)(_load)
+    def __init__(self, motions: int = 4) -> None:
+        self.files, keep = NamedFiles(), lru_cache(maxsize=motions)
+        self._opened = keep(open_captures)
+        self._loaded, self._edited = keep(self._load), keep(self._edit)
+        self._repeated, self._excerpt = keep(_repeated), keep(self._cut)
+        self._cleaned = keep(lambda excerpt: inject(excerpt.gait, InjectSettings(clean_first=True)))
         self._character = cache(lambda file: OwnCharacter(Path(file)))
-        self._repeated = lru_cache(maxsize=4)(_repeated)
-        self._edited = lru_cache(maxsize=4)(self._edit)
         self._tracks = lru_cache(maxsize=2)(lambda match: load_tracks(match.file, match))
-        self._excerpt = lru_cache(maxsize=4)(self._cut)
-        self._cleaned = lru_cache(maxsize=4)(
-            lambda excerpt: inject(excerpt.gait, InjectSettings(clean_first=True))
+        # Levels that differ only in a later artifact share the earlier ones, and their measures.
+        self.steps_of = lru_cache(maxsize=8)(measure_steps)
+        self._added = lru_cache(maxsize=len(ARTIFACTS))(self._add)
+
+    def read(self, motion: MotionSection, own_floor: bool = False) -> Capture:
+        """The clip as its file has it. The clips of one file share the opening of that."""
+        opened = self._opened(
+            Path(motion.file), replace(ImportSettings.from_attributes(motion), clip="")
         )
+        return opened.single(own_floor, motion.clip)
 
     def digest_and_length(self, spec: CharacterSpec, seconds: float) -> tuple[str, float]:
         """A digest of the motion and any character's file, and how long the motion lasts."""
@@ -183,11 +201,15 @@ class MotionCache:
             seconds = GENERATED_SEARCH if spec.motion.file in GENERATORS else SEARCHED
         excerpt = self._excerpt(spec.source, seconds)
         with errors_in(spec.motion.file):
-            if not spec.inject.clean_first:
-                return excerpt, inject(excerpt.gait, spec.inject, excerpt.shown)
-            cleaned = self._cleaned(excerpt)
-            injected = inject(cleaned.gait, replace(spec.inject, clean_first=False), excerpt.shown)
-        return excerpt, replace(injected, notes=cleaned.notes + injected.notes)
+            bare = InjectResult(excerpt.gait, (), ())
+            result = self._cleaned(excerpt) if spec.inject.clean_first else bare
+            for name, asked in spec.inject.artifacts().items():
+                gait, amount = self._added(excerpt, result.gait, name, asked)
+                result = replace(result, gait=gait, amounts=(*result.amounts, amount))
+        return excerpt, result
+
+    def _add(self, excerpt: Excerpt, gait: Gait, name: str, asked: float) -> tuple[Gait, Amount]:
+        return add_artifact(gait, name, asked, excerpt.shown, self.steps_of)
 
     def place(self, spec: CharacterSpec, seconds: float) -> PlacedMotion:
         """Inject, clean and place a motion, for `seconds` from its first frame to its last."""
@@ -248,7 +270,7 @@ class MotionCache:
             if file := getattr(settings, "file", ""):
                 generator = HopSettings() if file == HOP else WalkSettings(style=source.walk_style)
                 body = {name: getattr(source.motion, name) for name in BODY_OPTIONS}
-                other = _load(
+                other = self._load(
                     MotionSpec(MotionSection(file=file, clip=settings.clip, **body), generator)
                 )
                 gaits, names = [gait, other.gait], [*names, file]
@@ -289,20 +311,18 @@ class MotionCache:
             gait = gait.redetected(calm)
         return Excerpt(capture, gait, first, slice(start - first, stop - first), own)
 
+    def _load(self, source: MotionSpec) -> Capture:
+        motion, generator = source.motion, source.generator
+        if motion.file not in GENERATORS:
+            capture = _as_stimulus(self.read(motion, own_floor=True), motion)
+            return on_standard_body(capture) if motion.same_body else capture
+        if isinstance(generator, HopSettings):
+            return generated_capture(generate_hop(generator), motion.file)
+        return generated_capture(generate_walk(generator), motion.file)
 
-def _load(source: MotionSpec) -> Capture:
-    file, generator = source.motion.file, source.generator
-    if file not in GENERATORS:
-        capture = _from_file(source.motion)
-        return on_standard_body(capture) if source.motion.same_body else capture
-    if isinstance(generator, HopSettings):
-        return generated_capture(generate_hop(generator), file)
-    return generated_capture(generate_walk(generator), file)
 
-
-def _from_file(motion: MotionSection) -> Capture:
+def _as_stimulus(capture: Capture, motion: MotionSection) -> Capture:
     """Its doubts lead its notes. Its digest covers a body model already, and gains any skeleton."""
-    capture = load_capture(Path(motion.file), motion, own_floor=True)
     if motion.contacts:
         with errors_in(motion.file):
             capture = with_contacts(capture, motion.contacts)

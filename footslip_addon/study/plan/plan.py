@@ -6,43 +6,38 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
+from functools import cached_property
 from itertools import groupby
-from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from ... import VERSION
 from ...errors import FootslipError, errors_in
 from ...files import Json
-from ...motion.clip import sample_times
+from ...jobs.parallel import parallel_map
 from ...motion.rotations import Array
 from ...render.video.mp4 import ENCODER
-from ...stimuli.cloth.fabric import MAX_SECONDS, ClothSettings
+from ...stimuli.cloth.fabric import ClothSettings
 from ...stimuli.settings import CharacterSettings
-from ...stimuli.soccer.animation import count_frames, match_seconds
 from ..spec.compare.prompts import METHOD, PROMPT
 from ..spec.defaults import injects
 from ..spec.design import Cell
 from ..spec.reader import Study
 from ..spec.settings import (
-    GENERATORS,
     VIDEO_FILE,
     ImpostorSection,
     PlaceSection,
     Value,
     without_files,
 )
-from ..spec.shots import CharacterShot, CharacterSpec, MatchShot, Shot, changed_values, shot_of
+from ..spec.shots import CharacterShot, CharacterSpec, Shot, changed_values, shot_of
 from .checks import Planned, find_faults
 from .comparison import fault_of_all, metrics_of, notes_on_twins
 from .layout import Layout, solve_layouts
+from .lengths import MOST_FRAMES, frame_counts, read_sources
 from .motions import MotionCache
 from .videos import notes_on_format, read_videos, shared_format
-
-SHORTEST = 0.5  # seconds; a motion with less to show fails, and does not shorten all the others
-MOST_FRAMES = 100_000  # in one clip
 
 
 @dataclass(frozen=True)
@@ -115,6 +110,10 @@ class ClipSpec:
         references = tuple(each and ClothKey.from_json(each) for each in data["yardsticks"])
         digests, files = tuple(data["digests"]), data.get("files", {})
         return cls(shot, data["frames"], layout, digests, references, files)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """The classes of edits' settings are made at run time, and so cannot be pickled."""
+        return ClipSpec.from_json, (self.as_json(),)
 
     def key(self, versions: dict[str, str]) -> str:
         """The clip's name in a set."""
@@ -199,7 +198,7 @@ def versions_with(blender: str) -> dict[str, str]:
 
 def make_plan(study: Study, versions: dict[str, str]) -> Plan:
     if not (comparison := study.comparison):
-        return _plan_set(study, versions)
+        return _plan_set(study, versions, MotionCache())
     with errors_in(study.path):
         plan = _plan_videos if comparison.of_videos else _plan_prompts
         entries, notes, faults = plan(study, versions, comparison.faults)
@@ -215,25 +214,56 @@ _Compared = tuple[list[Entry], list[str], list[str]]  # with notes and faults
 
 
 def _plan_prompts(study: Study, versions: dict[str, str], known: list[str]) -> _Compared:
-    """Each prompt is framed by itself. Once there is a fault, the files are only read."""
+    """If there are `known` faults, the files are only read, to find any others."""
+    prompts = [[*own] for _, own in groupby(study.cells, key=lambda cell: cell.factors[PROMPT])]
+    planner = _PromptPlanner(
+        replace(study, cells=[]), versions, max(map(len, prompts)), bool(known)
+    )
     entries, notes, faults = list[Entry](), list[str](), list(known)
-    for _, group in groupby(study.cells, key=lambda cell: cell.factors[PROMPT]):
-        cells, facts = list(group), []
+    for found in parallel_map(planner, prompts):
+        if isinstance(found, FootslipError):
+            raise found
+        entries += found[0]
+        notes += found[1]
+        faults += found[2]
+    return entries, notes, faults
+
+
+@dataclass(frozen=True)
+class _PromptPlanner:
+    """Frames each prompt by itself. Those of one process share their character and their files."""
+
+    study: Study
+    versions: dict[str, str]
+    methods: int
+    only_reads: bool
+
+    @cached_property
+    def _motions(self) -> MotionCache:
+        return MotionCache(self.methods)
+
+    def __call__(self, cells: list[Cell]) -> _Compared | FootslipError:
+        try:
+            return self._plan(cells)
+        except FootslipError as error:  # of the study's settings, and not of one file
+            return FootslipError(error.cause, error.line, error.file)  # a subclass may not pickle
+
+    def _plan(self, cells: list[Cell]) -> _Compared:
+        facts, notes, faults = [], [], []
         for cell in cells:
             motion = shot_of(cell.values).characters[0].motion
             try:
-                metrics, doubts = metrics_of(motion, str(cell.factors[METHOD]))
+                metrics, doubts = metrics_of(motion, str(cell.factors[METHOD]), self._motions)
             except FootslipError as error:
                 faults.append(str(error))
             else:
                 facts.append({"metrics": metrics})
                 notes += doubts
-        if not faults:
-            plan = _plan_set(replace(study, cells=cells), versions)
-            entries += [replace(e, facts=own) for e, own in zip(plan.entries, facts, strict=True)]
-            notes += plan.notes
-            faults += [entry.error for entry in plan.entries if entry.error]
-    return entries, notes, faults
+        if faults or self.only_reads:
+            return [], notes, faults
+        plan = _plan_set(replace(self.study, cells=cells), self.versions, self._motions)
+        entries = [replace(e, facts=own) for e, own in zip(plan.entries, facts, strict=True)]
+        return entries, notes + plan.notes, [entry.error for entry in entries if entry.error]
 
 
 def _plan_videos(study: Study, versions: dict[str, str], known: list[str]) -> _Compared:
@@ -251,13 +281,13 @@ def _plan_videos(study: Study, versions: dict[str, str], known: list[str]) -> _C
     return entries, notes_on_format([*videos.values()], shot.render), faults
 
 
-def _plan_set(study: Study, versions: dict[str, str]) -> Plan:
+def _plan_set(study: Study, versions: dict[str, str], motions: MotionCache) -> Plan:
     with errors_in(study.path):
-        (shots, loop_notes), motions = _shots(study.cells), MotionCache()
-        sources = _read_sources(shots, motions)
+        shots, loop_notes = _shots(study.cells)
+        sources = read_sources(shots, motions)
         errors = [next((each.error for each in own if each.error), "") for own in sources]
         usable = {k: shot for k, shot in enumerate(shots) if not errors[k]}
-        frames, length_notes = _frame_counts(usable, sources, bool(study.comparison))
+        frames, length_notes = frame_counts(usable, sources, bool(study.comparison))
         framed = {k: (s, frames[k]) for k, s in usable.items() if isinstance(s, CharacterShot)}
         layouts, layout_notes = solve_layouts(framed, motions)
         planned = {
@@ -293,87 +323,6 @@ def _shots(cells: list[Cell]) -> tuple[list[Shot], list[str]]:
     looping = [shot_of({"motion.loop": True} | cell.values) for cell in cells]
     note = "An impostor can only loop, so the other clips do too; see motion.loop."
     return looping, [note] if looping != shots else []
-
-
-class _Source(NamedTuple):
-    """A character's motion or a match's tracks, or what is wrong with it."""
-
-    seconds: float = 0.0
-    file: str = ""
-    digest: str = ""
-    error: str = ""
-
-
-def _read_sources(shots: list[Shot], motions: MotionCache) -> list[list[_Source]]:
-    """Each shot's sources. They are read file by file, since `motions` keeps only a few."""
-    wanted = [_readers(shot) for shot in shots]
-    readers = {key: read for own in wanted for key, read in own}
-    found = {}
-    for key in sorted(readers, key=lambda key: key[0]):
-        try:
-            found[key] = readers[key](motions)
-        except FootslipError as error:
-            found[key] = _Source(error=str(error))
-    return [[found[key] for key, _ in own] for own in wanted]
-
-
-def _readers(shot: Shot) -> list[tuple[tuple[Any, ...], Callable[[MotionCache], _Source]]]:
-    """How to read each source, after a key that begins with its file and identifies it."""
-    seconds = shot.render.seconds
-    if isinstance(shot, MatchShot):
-        key = shot.match.file, shot.match, shot.render.fps, seconds
-        return [(key, partial(_read_tracks, shot))]
-    return [
-        ((each.motion.file, each.source, seconds), partial(_read_motion, each, seconds))
-        for each in shot.characters
-    ]
-
-
-def _read_motion(spec: CharacterSpec, seconds: float, motions: MotionCache) -> _Source:
-    (digest, lasts), file = motions.digest_and_length(spec, seconds), spec.motion.file
-    if lasts < min(SHORTEST, seconds or SHORTEST) and file not in GENERATORS:
-        raise FootslipError(f"only {lasts:.2f} s of motion are there to show", file=file)
-    return _Source(lasts, file, digest)
-
-
-def _read_tracks(shot: MatchShot, motions: MotionCache) -> _Source:
-    with errors_in(shot.match.file):
-        tracks, digest = motions.read_tracks(shot.match)
-        count_frames(tracks, shot.match, shot.render.fps, shot.render.seconds)  # refuses too many
-        return _Source(match_seconds(tracks, shot.match), shot.match.file, digest)
-
-
-def _frame_counts(
-    shots: dict[int, Shot], sources: list[list[_Source]], own_lengths: bool
-) -> tuple[dict[int, int], list[str]]:
-    """Clips are as long as the shortest motion allows, unless length is a factor or their own."""
-    shortest = {k: min(sources[k]) for k in shots}
-    varied = len({shot.render.seconds for shot in shots.values()}) > 1
-    common = min(shortest.values(), default=_Source())
-    uneven = any(source.seconds != common.seconds for source in shortest.values())
-    counts: dict[int, int] = {}
-    notes: dict[str, None] = {}
-    for k, shot in shots.items():
-        lasts, file, *_ = shortest[k] if varied or own_lengths else common
-        fps, seconds = shot.render.fps, shot.render.seconds
-        if min(lasts, seconds or lasts) * fps > MOST_FRAMES:
-            cause = f"a clip may have at most {MOST_FRAMES:,} frames; see render.seconds"
-            raise FootslipError(cause)
-        frames = len(sample_times(min(lasts, seconds or lasts), fps, seconds))
-        if frames < round(seconds * fps) and varied:
-            raise FootslipError(f"render.seconds is {seconds:g}, but {file} lasts {lasts:.2f} s")
-        is_cut = frames < round(seconds * fps) or (uneven and not seconds and not varied)
-        if is_cut and not own_lengths:
-            notes[f"Every clip is cut to {lasts:.2f} s, the length of {Path(file).name}."] = None
-        bakes_every_frame = any(each.is_baked and not each.motion.loop for each in shot.characters)
-        if bakes_every_frame and frames > MAX_SECONDS * fps + 1:
-            raise FootslipError(
-                f"cloth can be baked for at most {MAX_SECONDS} s; see render.seconds"
-            )
-        if 2 * shot.render.blank >= frames:
-            raise FootslipError(f"render.blank leaves none of a clip's {frames} frames")
-        counts[k] = frames
-    return counts, list(notes)
 
 
 def _factors_without_effect(entries: list[Entry]) -> list[str]:

@@ -21,15 +21,10 @@ from ...support.studies import written
 from ..methods.reading import check_prose
 from ..observers import add_participant, logistic
 
-# Each of its matches takes over a second to plan.
-SHORTER = {
-    "oesker": [('"1v3", "1v4", "2v1", "2v3", "2v4", "3v1", "3v2", "3v4", "4v1", "4v2", ', "")]
-}
-
 
 @pytest.mark.parametrize("name", presets())
 def test_every_preset_simulates_and_analyses_unrendered(tmp_path, footslip, analyzed, rough, name):
-    written(tmp_path, preset(name, *SHORTER.get(name, ())), "set.toml")
+    written(tmp_path, preset(name), "set.toml")
     status, out, err = footslip("simulate set.toml --participants 8")
     assert (status, err) == (0, "") and "±" in out
     assert [file.name for file in (tmp_path / "set").rglob("*")] == ["results", "simulated.sqlite"]

@@ -1,6 +1,7 @@
 """Planning a comparison: one body and one framing, with each motion's own length and slip."""
 
 import json
+import pickle
 
 import numpy as np
 import pytest
@@ -8,6 +9,7 @@ import pytest
 from footslip_addon.cli.main import main
 from footslip_addon.errors import FootslipError
 from footslip_addon.stimuli.character.body import anatomy_of, surface_of
+from footslip_addon.study.plan import motions
 from footslip_addon.study.plan.motions import MotionCache
 from footslip_addon.study.plan.same_body import on_standard_body
 
@@ -89,3 +91,23 @@ def test_the_same_file_twice_and_a_raised_floor_get_notes(tmp_path):
     first, _, twins = planned(tmp_path, text).notes
     assert first.startswith("Clips of a do not stand at zero")
     assert twins == "a and b have the same clip for walk."
+
+
+def test_prompts_share_an_open_file_and_may_be_planned_in_other_processes(tmp_path, monkeypatch):
+    walk = joints_of_a_walk()
+    for method, size in (("real", 1.0), ("ours", 1.1)):
+        (tmp_path / method).mkdir()
+        batch = {"joints": size * np.stack([walk["joints"], walk["joints"] + [1, 0, 0]])}
+        np.savez(tmp_path / method / "batch.npz", **walk | batch)
+    opened_files, sound = [], motions.open_captures
+    monkeypatch.setattr(motions, "open_captures", lambda *a: opened_files.append(a) or sound(*a))
+    alone = planned(tmp_path, STUDY + "retime.speed = 1.2")
+    assert (len(alone.clips), len(opened_files)) == (4, 2)
+
+    def elsewhere(work, pieces):
+        own = pickle.loads(pickle.dumps(work))
+        return [pickle.loads(pickle.dumps(own(piece))) for piece in pieces]
+
+    monkeypatch.setattr("footslip_addon.study.plan.plan.parallel_map", elsewhere)
+    shared = planned(tmp_path, STUDY + "retime.speed = 1.2")
+    assert [e.spec.key(alone.versions) for e in shared.entries] == [e.key for e in alone.entries]

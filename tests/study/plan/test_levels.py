@@ -4,7 +4,6 @@ import json
 import re
 import runpy
 import shutil
-from dataclasses import replace
 from types import SimpleNamespace
 
 import numpy as np
@@ -147,13 +146,12 @@ def test_whoever_opens_such_a_set_is_told(folder):
 def test_an_injection_of_the_wrong_size_or_direction_is_caught(
     kind, amount, gain, tmp_path, monkeypatch
 ):
-    none, sound = float(kind == "speed"), motions.inject
+    none, sound = float(kind == "speed"), motions.add_artifact
 
-    def faulty(gait, settings, shown=None):
-        wrong = none + gain * (getattr(settings, kind) - none)
-        return sound(gait, replace(settings, **{kind: wrong}), shown)
+    def faulty(gait, name, asked, *rest):
+        return sound(gait, name, none + gain * (asked - none), *rest)
 
-    monkeypatch.setattr(motions, "inject", faulty)
+    monkeypatch.setattr(motions, "add_artifact", faulty)
     plan = planned(tmp_path, f"render.seconds = 1\ninject.{kind} = [{none}, {amount}]")
     assert ["misses its level" in error for error in errors(plan)] == [False, True]
 
@@ -168,3 +166,16 @@ def test_a_level_needs_steps_in_the_part_shown(tmp_path):
     text = LEVELS.replace("motion = 'a.bvh'", "motion = { file = 'a.bvh', first_frame = 0 }")
     found = errors(planned(tmp_path, text))
     assert ["no walking steps" in error for error in found] == [False, True, True]
+
+
+def test_levels_share_their_earlier_artifacts_and_come_out_as_if_made_alone(tmp_path, monkeypatch):
+    measured, sound = [], motions.measure_steps
+    monkeypatch.setattr(motions, "measure_steps", lambda gait: measured.append(gait) or sound(gait))
+    plan = planned(tmp_path, "render.seconds = 1\ninject = { side = [4, 8, 12], front = [5, 9] }")
+    assert len(plan.clips) == 6 and len(set(measured)) >= 2 * 6
+    assert len(measured) < 5 * 6  # each clip alone takes 9
+    spec = plan.entries[-1].spec.shot.characters[0]
+    excerpt, shared = MotionCache().inject(spec, 1.0)
+    alone = motions.inject(excerpt.gait, spec.inject, excerpt.shown)
+    assert shared.amounts == alone.amounts
+    assert np.array_equal(shared.clip.translations, alone.clip.translations)
