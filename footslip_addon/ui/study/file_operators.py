@@ -15,7 +15,7 @@ from bpy.types import Context, Event, FileHandler, Object, Scene
 
 from ...errors import FootslipError, errors_in
 from ...files import atomic
-from ...render.settings import RenderSettings
+from ...render.engine_choice import choose_engine
 from ...scene import keys
 from ...scene.character.save_character import is_as_written, own_meshes, write_character
 from ...scene.rig.import_export import export_bvh
@@ -161,7 +161,7 @@ def save_study(context: Context, path: Path, clean: bool) -> list[str]:
     for section in ("inject", "clean", "character", "stage", "camera", "render"):
         if clean or section != "clean":
             values |= _values(section, getattr(state, section))
-    values["render.engine"] = RenderSettings.from_attributes(state.render).chosen_engine()[0]
+    values["render.engine"] = choose_engine(state.render.engine)[0]
     if state.stage_file:
         values["stage.stage"] = way_to(chosen_stage(state.stage_file), path.parent)
     shot_of(values)  # refuses what a study cannot have, such as an odd width
