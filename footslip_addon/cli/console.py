@@ -12,6 +12,7 @@ from ..jobs.progress import Progress
 TOO_MUCH_SLIP, BAD_INPUT, INTERRUPTED, BROKEN_PIPE = 1, 2, 130, 141
 LOG_INTERVAL = 5.0  # seconds between progress lines, where they cannot overwrite each other
 PROGRESS_WIDTH = 52
+PACE_AFTER = 2  # pieces, before which the time left is not known
 
 Lines = list[tuple[Callable[[str], None], str]]  # each with the function that is to print it
 
@@ -115,9 +116,11 @@ def counting(noun: str, total: int, log: bool = False) -> Iterator[Callable[[int
     live = on_terminal() and not _held
 
     def count(done: int) -> None:
-        nonlocal logged
+        nonlocal start, logged
         now = time.monotonic()
-        left = (now - start) / done * (total - done) if done else None
+        if done == 1:  # the first includes the workers' start
+            start = now
+        left = (now - start) / (done - 1) * (total - done) if done > PACE_AFTER else None
         text = str(Progress(done, total, left, f"{noun} {done} of {total}"))
         if live:
             _show_count(text)

@@ -1,8 +1,7 @@
-"""Reading and writing FBX and GLB against Blender's importers and exporters, and a whole clean."""
+"""Reading and writing FBX and GLB against Blender's importers and exporters."""
 
 import os
 import subprocess
-import sys
 import tempfile
 from functools import partial
 from pathlib import Path
@@ -48,12 +47,6 @@ def in_footslip(path: Path, out: Path) -> None:
     file.write(changes, out)
 
 
-def clean(path: Path, out: Path) -> None:
-    out.unlink(missing_ok=True)
-    command = [sys.executable, "-m", "footslip_addon.cli", "clean", str(path), "-o", str(out)]
-    subprocess.run(command, check=True, capture_output=True)
-
-
 with tempfile.TemporaryDirectory() as folder:
     rows = []
     for name in FILES:
@@ -64,6 +57,3 @@ with tempfile.TemporaryDirectory() as folder:
         rows.append((path.name, clips, theirs, ours, f"{theirs / ours:.1f}"))
     header = ["File", "Clips", "Blender, seconds", "Footslip, seconds", "Times as fast"]
     print(table("Reading and writing FBX and GLB", header, rows))
-    work = partial(clean, DATA.parent / KNIGHT, Path(folder, "clean.glb"))
-    row = (Path(KNIGHT).name, min(seconds(work) for _ in range(RUNS)))
-    print(table("Cleaning every clip with one command", ["File", "Seconds"], [row]))

@@ -1,18 +1,12 @@
-"""The time that `score` takes against a plain loop for the ratio alone, and that of a summary."""
+"""The time that `score` takes against a plain loop for the ratio alone."""
 
-import io
-import tempfile
-import time
 import tracemalloc
-from contextlib import redirect_stdout
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 from common import seconds, table
 
 from footslip_addon.api import score
-from footslip_addon.cli.main import main as footslip
 from tests.support.published import smpl_walks
 
 CLIPS, FRAMES, REPEATS = 4000, 196, 3
@@ -40,17 +34,6 @@ def row(name: str, batch: np.ndarray, lengths: np.ndarray) -> list[object]:
     return [name, plain, ours, ours / plain, round(batch.nbytes / 1e6), round(peak / 1e6)]
 
 
-def summary_row(batch: np.ndarray) -> list[object]:
-    with tempfile.TemporaryDirectory() as folder, redirect_stdout(io.StringIO()) as printed:
-        for number, clip in enumerate(batch):
-            np.save(Path(folder, f"{number}.npy"), clip)
-        start = time.process_time()
-        footslip(["inspect", folder, "--summary", "--json"])
-        taken = time.process_time() - start
-    assert f'"clips": {len(batch)},' in printed.getvalue()
-    return [len(batch), taken, round(1e3 * taken / len(batch))]
-
-
 def main() -> None:
     batch, whole = np.tile(smpl_walks(40, FRAMES), (CLIPS // 40, 1, 1, 1)), np.full(CLIPS, FRAMES)
     rows = [
@@ -60,8 +43,6 @@ def main() -> None:
     ]
     header = ["Batch", "Plain loop, s", "`score`, s", "Ratio", "Batch, MB", "Further memory, MB"]
     print(table(f"Scoring {CLIPS:,} clips of {FRAMES} frames", header, rows), flush=True)
-    rows = [summary_row(batch[:count]) for count in (100, 400)]
-    print(table("A summary of .npy files", ["Files", "CPU s", "ms a file"], rows), flush=True)
 
 
 main()
