@@ -17,7 +17,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     # A scheduler's stop then unwinds like Ctrl-C, leaving no worker or scratch file behind.
     previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        return _run(list(sys.argv[1:] if argv is None else argv))
+        return _run(argv)
     except SystemExit as stop:
         return int(stop.code or 0)
     except KeyboardInterrupt:
@@ -36,17 +36,19 @@ def main(argv: Sequence[str] | None = None) -> int:
             signal.signal(signal.SIGTERM, previous)
 
 
-def _run(words: list[str]) -> int:
-    with nullcontext() if "numpy" in sys.modules else _first_imports():
+def _run(argv: Sequence[str] | None) -> int:
+    words = list(sys.argv[1:] if argv is None else argv)
+    if "numpy" not in sys.modules:  # which reads these as it loads
+        os.environ.update(ONE_BLAS_THREAD | os.environ)
+    with _never_collected() if argv is None else nullcontext():
         args = build_parser(lazy=True).parse_args(words)
     args.words = words  # for a command that runs itself again in another Python
     return int(args.run(args))
 
 
 @contextmanager
-def _first_imports() -> Iterator[None]:
-    """numpy reads its threads as it loads. Modules live to the end, so are not worth collecting."""
-    os.environ.update(ONE_BLAS_THREAD | os.environ)
+def _never_collected() -> Iterator[None]:
+    """For the modules, which live to the end. Only a process that is all ours may be treated so."""
     gc.disable()
     try:
         yield

@@ -21,12 +21,13 @@ from typing import IO, Any, NoReturn, TypeVar
 
 from ..errors import NO_MEMORY, FootslipError
 from .machine import cores, free_memory
+from .watchdog import Watchdog
 
 LEAST_PIECES = 4  # for each worker; fewer do not repay starting it
 LEAST_MEMORY = 50_000_000  # unless they need this much, which takes about as long to work through
 WORKER_MEMORY = 60_000_000  # with nothing to do
 STOP_SECONDS = 5.0  # in which a worker must tidy up and exit
-KILLED = "the process that worked on it was killed, perhaps for lack of memory; try --jobs 1"
+KILLED = "was killed, perhaps for lack of memory; try --jobs 1"
 _READY, _RESULT, _FAULT = range(3)  # what an answer holds
 
 Piece = TypeVar("Piece")
@@ -43,7 +44,7 @@ def parallel_map(
     memory: Sequence[int] = (),
     more_memory: int = 0,
 ) -> Generator[Result | FootslipError, None, None]:
-    """As `map`, but a piece whose worker dies gives an error. Closing it stops the workers.
+    """As `map`, but a worker that dies or stalls gives an error. Closing it stops the workers.
 
     `work`, the pieces and the results must pickle, and `work` must change nothing in this process
     that the caller relies on. It returns the errors that it expects, and raises only for a bug.
@@ -91,12 +92,14 @@ class _Worker:
 
     def __init__(
         self,
+        pid: int,
         requests: IO[bytes],
         answers: IO[bytes],
         wait: Callable[[], object],
         kill: Callable[[], object],
     ) -> None:
-        self.requests, self.answers, self._wait, self._kill = requests, answers, wait, kill
+        self.pid, self.requests, self.answers, self._wait = pid, requests, answers, wait
+        self.kill, self.fate = kill, KILLED  # the second is what to say if it gives no answer
         self._listener: threading.Thread | None = None
 
     def listen(self, events: "SimpleQueue[tuple[_Worker, bytes | None]]") -> None:
@@ -121,7 +124,7 @@ class _Worker:
         if self._listener:
             self._listener.join(seconds)
         with suppress(OSError):
-            self._kill()
+            self.kill()
             self._wait()
         if self._listener:
             self._listener.join()
@@ -143,6 +146,7 @@ class _Pool:
         self._workers: list[_Worker] = []
         self._idle: list[_Worker] = []
         self._busy: dict[_Worker, int] = {}  # with the number of its piece
+        self._watchdogs: dict[_Worker, Watchdog] = {}  # since each got its last piece
         self._events: SimpleQueue[tuple[_Worker, bytes | None]] = SimpleQueue()
         self._memory = free_memory()
         self.results: dict[int, Any] = {}
@@ -184,8 +188,9 @@ class _Pool:
                     server.serve(self._work, self._share)
                 finally:
                     os._exit(1)
+            pipes = os.fdopen(to_worker, "wb"), os.fdopen(from_worker, "rb")
             wait, kill = partial(os.waitpid, pid, 0), partial(os.kill, pid, signal.SIGKILL)
-            return _Worker(os.fdopen(to_worker, "wb"), os.fdopen(from_worker, "rb"), wait, kill)
+            return _Worker(pid, *pipes, wait, kill)
         finally:
             os.close(requests)
             os.close(answers)
@@ -197,6 +202,10 @@ class _Pool:
             with suppress(Empty):  # on Windows, Ctrl-C cannot end a wait
                 self._take(*self._events.get(timeout=0.2))
                 self._hand_out()
+            for worker in self._busy:
+                if stall := self._watchdogs[worker].stall():
+                    worker.fate = f"{stall}, and was ended"
+                    worker.kill()
         return number in self.results
 
     def _take(self, worker: _Worker, answer: bytes | None) -> None:
@@ -204,7 +213,7 @@ class _Pool:
         if answer is None:
             self._remove(worker)
             if number is not None:
-                self.results[number] = FootslipError(KILLED)
+                self.results[number] = FootslipError(f"the process that worked on it {worker.fate}")
                 if self._waiting:
                     self.start(1)
             return
@@ -222,6 +231,7 @@ class _Pool:
                 return
             worker = self._idle.pop()
             self._busy[worker] = number = self._waiting.popleft()
+            self._watchdogs[worker] = Watchdog(worker.pid)
             _send(worker.requests, pickle.dumps(self._pieces[number]))
 
     def _remove(self, worker: _Worker) -> None:
@@ -243,7 +253,7 @@ def _new_python() -> _Worker:
 
     process = python_on_pipes("jobs.parallel")
     assert process.stdin and process.stdout
-    return _Worker(process.stdin, process.stdout, process.wait, process.kill)
+    return _Worker(process.pid, process.stdin, process.stdout, process.wait, process.kill)
 
 
 def main(_: list[str]) -> None:

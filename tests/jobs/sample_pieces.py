@@ -11,9 +11,9 @@ from footslip_addon.files import atomic
 from footslip_addon.jobs.parallel import parallel_map
 
 
-def die_at(fatal, number):
+def die_at(fatal, number, cause=signal.SIGKILL):
     if number in fatal:
-        os.kill(os.getpid(), signal.SIGKILL)
+        os.kill(os.getpid(), cause)
     return number, os.getpid()
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from footslip_addon.errors import FootslipError
-from footslip_addon.jobs import machine, parallel
+from footslip_addon.jobs import machine, parallel, watchdog
 from footslip_addon.jobs.parallel import parallel_map
 
 from ..support.samples import ROOT
@@ -30,6 +30,14 @@ def test_results_come_in_order_and_a_killed_worker_costs_only_its_piece(start):
     assert [number for number, _ in done] == [0, 3, 4, 6, 7]
     assert os.getpid() not in {pid for _, pid in done}
     assert not any(Path(f"/proc/{pid}").exists() for _, pid in done)
+
+
+def test_a_suspended_worker_is_ended_and_costs_only_its_piece(monkeypatch):
+    monkeypatch.setattr(watchdog, "LOOK_SECONDS", 0)
+    monkeypatch.setattr(watchdog, "IDLE_LOOKS", 10**9)
+    monkeypatch.setattr(watchdog, "STOPPED_LOOKS", 1)
+    done, lost = parallel_map(partial(pieces.die_at, {1}, cause=signal.SIGSTOP), [0, 1], jobs=2)
+    assert done[0] == 0 and "suspended" in str(lost)
 
 
 def test_a_bug_comes_back_with_its_traceback(start):
