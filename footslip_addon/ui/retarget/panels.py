@@ -81,8 +81,8 @@ class FOOTSLIP_PT_retarget(ClosedPanel):
         column = fields(layout, state.retarget)
         hint = _source_name(context) or "An armature that moves"
         column.prop(state.retarget, "source", icon="ARMATURE_DATA", placeholder=hint)
-        column.prop(state.retarget, "arm_space")
         column.prop(state.retarget, "clean")
+        layout.prop(state.retarget, "arm_space")
         row = layout.row(align=True)
         button(row, "retarget", state.retarget, icon="MOD_ARMATURE")
         row.operator("footslip.fit_range", icon="PREVIEW_RANGE")
