@@ -28,12 +28,18 @@ def is_same(path: Path, other: Path) -> bool:
     return (own := identity(path)) is not None and own == identity(other)
 
 
+def reachable(path: Path) -> Path:
+    """The same place, by a path that already leads there. new/../a does not until new/ is made."""
+    detours = (each for each in (path, *path.parents) if each.name == os.pardir)
+    return path if all(map(os.path.isdir, detours)) else Path(os.path.realpath(path))
+
+
 def check_output(
     path: Path, force: bool, inputs: Iterable[Path] = (), how: str = "--force"
 ) -> None:
     """Refuse to write over an input, or over anything else unless forced."""
     with errors_in(path):
-        place = Path(os.path.realpath(path))  # new/../a is a, once new/ has been made
+        place = reachable(path)
         if not place.exists():
             return
         if any(is_same(place, source) for source in inputs):

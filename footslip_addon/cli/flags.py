@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+from ..files import reachable
 from ..formats.catalogue import FORMATS, SUFFIXES
 from ..formats.settings import ImportSettings
 from ..options import Option, Settings
@@ -41,8 +42,12 @@ def add_motion_output(parser: Any, usual_format: str = "each file's own") -> Non
     parser.add_argument("--format", choices=kinds, type=lambda s: s.lower().lstrip("."), help=about)
 
 
+def output_path(text: str) -> Path:
+    return reachable(Path(text))
+
+
 def add_output(parser: Any, about: str, force: str = REPLACE, **details: Any) -> None:
-    parser.add_argument("-o", "--output", type=Path, help=about, **details)
+    parser.add_argument("-o", "--output", type=output_path, help=about, **details)
     parser.add_argument("--force", action="store_true", help=force)
 
 

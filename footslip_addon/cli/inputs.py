@@ -34,7 +34,6 @@ def named_files(files: Iterable[Path]) -> Inputs:
 
 def gather(paths: list[Path], output: Path | None = None) -> Inputs:
     """A search passes over the `output` folder, if an earlier run marked it as one."""
-    output = output and Path(os.path.realpath(output))
     marked = output if output and os.path.exists(output / OUTPUT_MARK) else None  # noqa: PTH110
     inputs = named_files([])
     for path in paths:

@@ -29,6 +29,7 @@ WORKER_MEMORY = 60_000_000  # with nothing to do
 STOP_SECONDS = 5.0  # in which a worker must tidy up and exit
 KILLED = "was killed, perhaps for lack of memory; try --jobs 1"
 _READY, _RESULT, _FAULT = range(3)  # what an answer holds
+_UNPICKLABLE = (pickle.PicklingError, TypeError, RecursionError)
 
 Piece = TypeVar("Piece")
 Result = TypeVar("Result")
@@ -156,11 +157,10 @@ class _Pool:
         before = len(self._workers)
         count = min(count, max(1, self._memory // (2 * self._overhead)))
         # Blender, macOS's libraries and other threads do not survive a fork.
-        forks = (
-            sys.platform == "linux" and "bpy" not in sys.modules and threading.active_count() < 2
-        )
+        alone = "bpy" not in sys.modules and threading.active_count() == 1
+        forks = sys.platform == "linux" and alone
         setup = []
-        with suppress(OSError, MemoryError, RecursionError):  # a deep tree cannot be pickled
+        with suppress(OSError, MemoryError, *_UNPICKLABLE):
             if not forks:
                 setup = [pickle.dumps((sys.path, self._share)), pickle.dumps(self._work)]
             for _ in range(count):

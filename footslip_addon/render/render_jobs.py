@@ -10,7 +10,7 @@ from pathlib import Path
 
 from ..delivery import deliver, deliver_all
 from ..errors import FootslipError, errors_in
-from ..files import check_output
+from ..files import check_output, reachable
 from ..jobs.job import FILES, FRAMES, VIDEO, BlenderJob, options_of
 from ..jobs.process import Request
 from ..words import counted
@@ -108,7 +108,7 @@ class RenderJob(BlenderJob):
     """A job whose result is one video, or its frames."""
 
     def __init__(self, path: Path, settings: RenderSettings, force: bool) -> None:
-        self._output = Output(path)
+        self._output = Output(path := reachable(path))
         self._output.check(settings.pixels(), force)
         engine, self.description = choose_engine(settings.engine)
         self._settings = replace(settings, engine=engine)

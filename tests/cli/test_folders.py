@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 
 from footslip_addon.formats.catalogue import SUFFIXES
+from footslip_addon.render.render_jobs import IMPOSTOR_FILES
 
 from ..support.samples import walk_text
 
@@ -123,3 +124,18 @@ def test_no_other_name_for_a_file_gets_past_the_guards(line, footslip):
         else:
             assert "already exists" in footslip(line.format(name))[2]
     assert Path("walk.bvh").read_text() == walk_text() and not Path("new").exists()
+
+
+@pytest.mark.parametrize(
+    ("line", "old"),
+    [
+        ("render walk.bvh -o new/../old.mp4", "old.mp4"),
+        ("render walk.bvh -o new/../old", "old/0001.png"),
+        ("crowd walk.bvh -o new/../old.png", "old_0001.png"),
+        ("impostor walk.bvh -o new/../old", f"old/{IMPOSTOR_FILES[0]}"),
+        ("demo -o new/../old", "old/demo.mp4"),
+    ],
+)
+def test_a_render_is_guarded_by_any_path(line, old, footslip):
+    fill(old)
+    assert "already exists" in footslip(line)[2]

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ...errors import FootslipError, errors_in
-from ...files import check_output, identity, is_same
+from ...files import check_output, identity, is_same, reachable
 from ...formats.catalogue import SUFFIXES, format_of, is_motion_file
 from ...formats.load import Captures
 from ..inputs import OUTPUT_MARK, Inputs
@@ -25,7 +25,7 @@ class Outputs:
     mark: Path | None = None  # to be made in the folder, so that the next run does not search it
 
     def check(self, path: Path) -> None:
-        source = self.protected.get(identity(Path(os.path.realpath(path))))
+        source = self.protected.get(identity(reachable(path)))
         check_output(path, self.force, [source] if source else [])
 
     def for_clips(self, file: Path, captures: Captures, own_form: bool = True) -> dict[int, Path]:
@@ -66,7 +66,7 @@ def _file_stem(name: str) -> str:
 
 
 def names_a_file(output: Path) -> bool:
-    return bool(output.suffix) and not os.path.isdir(os.path.realpath(output))  # noqa: PTH112
+    return bool(output.suffix) and not output.is_dir()
 
 
 def plan_outputs(

@@ -13,7 +13,7 @@ from ...jobs import find_python
 from ...study.run.farm import FarmSettings
 from ...study.spec.compare.section import COMPARE
 from ...study.spec.writer import presets
-from ..flags import add_flags, add_output
+from ..flags import add_flags, add_output, output_path
 from ..parser import Parser
 from . import analyze, experiment
 from . import render as studies
@@ -99,7 +99,7 @@ def arguments(parser: Parser) -> None:
     sub = command("simulate", analyze.simulate, about)
     sub.add_argument("study", type=Path, metavar="STUDY.toml|DIR", help=either)
     where = "The set's folder (default: the study's name without .toml)"
-    sub.add_argument("-o", "--output", type=Path, metavar="DIR", help=where)
+    sub.add_argument("-o", "--output", type=output_path, metavar="DIR", help=where)
     add_flags(sub, Simulation)
 
     about = "Send the clips that a folder still lacks to Slurm, or print their commands"
