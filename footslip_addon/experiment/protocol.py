@@ -41,6 +41,7 @@ _PLAYER_RULES = (
 )
 # Rules only where they are set, so that a study without them keeps its edition.
 _OPTIONAL = {"language": ENGLISH, "text": {}, "fullscreen": False, "calibrate": False, "degrees": 0}
+_OPTIONAL |= {"sound": False}
 
 
 def make_protocol(title: str, clips: list[Stimulus], experiment: Experiment) -> Protocol:
@@ -57,10 +58,11 @@ def make_protocol(title: str, clips: list[Stimulus], experiment: Experiment) -> 
     for condition in conditions:
         condition["step"] = _step(experiment, level_values(condition))
         _mark_known_answers(condition, clips)
+    sound = {"sound": True} if any("sound" in clip for clip in clips) else {}
     parts = {
         "version": VERSION,
         "title": title,
-        "rules": _rules(experiment, sorter, conditions),
+        "rules": _rules(experiment, sorter, conditions) | sound,
         "clips": _with_truth(clips, experiment),
         "conditions": conditions,
         "groups": _groups(conditions, sorter),

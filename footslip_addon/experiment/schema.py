@@ -51,6 +51,7 @@ class Rules(TypedDict):
     fullscreen: NotRequired[bool]
     calibrate: NotRequired[bool]  # also if only `degrees` was given
     degrees: NotRequired[float]
+    sound: NotRequired[bool]  # the clips have it
 
 
 class Stimulus(TypedDict):
@@ -66,6 +67,7 @@ class Stimulus(TypedDict):
     slip: NotRequired[float | None]  # as measured, in mm per step
     truth: NotRequired[list[float]]  # a true value for each rating scale
     prompt_text: NotRequired[str]  # in the task paired, what is shown above it
+    sound: NotRequired[str]  # the name of the file that its sound is from, if it has any
     metrics: NotRequired[dict[str, float | None]]  # of a method's motion, as in the manifest
 
 

@@ -21,6 +21,7 @@ from .protocol import asks_the_same, make_protocol
 from .schema import Protocol
 from .scoring import SeenError, seen_word
 from .store import RESULTS, stored_editions
+from .untranslated import notes_on_language
 
 SAVED_TABLES, SAVED_VERSION = "tables.json", 1
 
@@ -43,6 +44,9 @@ class RenderedSet:
             return False
         return read_header(self.source).digest == self.manifest.get("design")
 
+    def notes_before_showing(self) -> list[str]:
+        return self.notes + notes_on_language(settings_in(self.tables)[0])
+
     def protocol(self) -> Protocol:
         """Makes the protocol, after checking that every clip is there as it was rendered."""
         if self.refusal:
@@ -57,7 +61,7 @@ class RenderedSet:
             {key: clip[key] for key in ("factors", "file", "sha256", "width", "height")}
             | {"seconds": clip["frames"] / clip["fps"], "settings": clip["settings"]}
             | {"slip": clip.get("slip_per_step_mm", {}).get("mean")}
-            | {key: clip[key] for key in ("prompt_text", "metrics") if key in clip}
+            | {key: clip[key] for key in ("prompt_text", "metrics", "sound") if key in clip}
             for clip in self.manifest["clips"]
         ]
         title, experiment = self.manifest["title"], settings_in(self.tables)[0]
@@ -141,7 +145,7 @@ def planned_protocol(plan: Plan) -> Protocol:
         clips.append(
             {"factors": entry.cell.factors, "file": SetFolder.name_of(entry.key), "sha256": None}
             | {"width": width, "height": height, "settings": settings}
-            | {"seconds": entry.spec.frames / entry.spec.shot.render.fps}
+            | {"seconds": entry.spec.seconds}
             | entry.facts
         )
     with errors_in(plan.study.path):
@@ -170,6 +174,7 @@ def prepare_render(plan: Plan, folder: SetFolder, force: bool, dry_run: bool = F
 def _notes_on(plan: Plan, folder: SetFolder) -> list[str]:
     """An experiment that does not fit its clips stops nothing, unless it lacks only `seen`."""
     notes = plan.notes + manifest.notes_on_changes(plan, folder)
+    notes += notes_on_language(settings_in(plan.study.tables)[0])
     try:
         if "experiment" in plan.study.tables and all(entry.spec for entry in plan.entries):
             planned_protocol(plan)

@@ -76,6 +76,7 @@ class MotionFile:
     # What the file or its format says. Each is believed unless the motion shows it to be wrong.
     up: str | None = None
     metres_per_unit: float | None = None
+    assumed_fps = 0.0  # the rate that its layout usually has, if it is read at that for want of one
     legs = LegSettings()
     humanoid: Mapping[str, str] = MappingProxyType({})  # joint names by role, as in a bone map
     modelled = False  # whether the rest pose is a character's, which stands on the floor at zero

@@ -13,6 +13,7 @@ _BLENDER_5 = bpy.app.version >= (5, 0, 0)
 
 EEVEE = "BLENDER_EEVEE" if _BLENDER_5 else "BLENDER_EEVEE_NEXT"
 OPENS_ASCII_FBX = _BLENDER_5
+TURNS_VIDEOS = bpy.app.version >= (4, 4, 0)  # upright, as their metadata asks
 # For a property that holds a path, which may then begin with //.
 RELATIVE_PATH = {"PATH_SUPPORTS_BLEND_RELATIVE"} if bpy.app.version >= (4, 5, 0) else set()
 

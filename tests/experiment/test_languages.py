@@ -7,10 +7,11 @@ from footslip_addon.errors import FootslipError
 from footslip_addon.experiment.player_files import PLAYER, index_page
 from footslip_addon.experiment.protocol import edition_of, for_player
 from footslip_addon.experiment.scoring import SeenError
+from footslip_addon.experiment.sets import open_set
 from footslip_addon.study.language import sentences
 from footslip_addon.study.language.sentences import SHIPPED, placeholders, shipped_sentences
 
-from ..support.experiments import protocol_of
+from ..support.experiments import preset, protocol_of, unrendered_set
 
 ENGLISH = shipped_sentences("en")
 STUDY = "version = 2\ninject.front = [0, 10, 20]\n[experiment]\n"
@@ -101,3 +102,18 @@ def test_a_mistake_is_named(lines, complaint, tmp_path):
 def test_a_sentence_cannot_become_markup(tmp_path):
     page = index_page(rules(tmp_path, 'text.loadingTitle = "</script><b>$loading"'))
     assert "<b>" not in page and "<h1>&lt;/script&gt;&lt;b&gt;$loading</h1>" in page
+
+
+def test_a_presets_english_in_another_language_gets_a_note(tmp_path):
+    def notes(language, *edits):
+        text = preset(
+            "quick", ("\n[experiment]\n", f'\n[experiment]\nlanguage = "{language}"\n'), *edits
+        )
+        return open_set(unrendered_set(tmp_path, text)).notes_before_showing()
+
+    assert notes("en-GB") == []
+    (note,) = notes("es")
+    assert "English in experiment.instructions, experiment.questions." in note
+    spanish = [("You will see", "Verá"), ("How old are you", "Edad"), ("Have you ever", "¿Ha")]
+    assert "English in experiment.questions." in notes("es", *spanish)[0]
+    assert notes("es", *spanish, ("As a hobby", "Por afición")) == []  # No is Spanish too

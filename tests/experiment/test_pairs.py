@@ -113,6 +113,14 @@ def test_practice_has_other_prompts_and_a_catch_is_dictated():
     assert {is_right(trial) for trial in trials if trial["told"]} == {True, False}
 
 
+def test_practice_repeats_no_pair_and_keeping_to_one_side_fails_a_catch():
+    protocol = comparison(3, 2, practice=2, catch=2)
+    for number in range(20):
+        extra = [trial for trial in visit(protocol, number) if trial["kind"] != "test"]
+        assert len({tuple(trial["clips"]) for trial in extra}) == 4
+        assert sorted(trial["right"] for trial in extra if trial["told"]) == [0, 1]
+
+
 def test_a_page_is_told_no_method_by_name_or_by_place(tmp_path):
     methods = ["mocap", "ours", "theirs"]
     protocol = comparison(methods, 20)

@@ -21,7 +21,7 @@ _TASKS = {
     "match": "one clip among looping references",
     "rating": "one clip",
     "sorting": "all the levels at once, looping, in random positions",
-    "paired": "two methods' clips of one prompt, side by side and in step, under its text",
+    "paired": "two methods' clips of one prompt, side by side and in step",
 }
 _ORDERS = {
     "latin": "in an order counterbalanced by a Latin square",
@@ -67,6 +67,8 @@ def _trial(sample: Sample) -> Iterator[str]:
     shows = _TASKS["sides" if rules["sides"] else task]
     if task != "match" and any(trials[0]["references"] for trials in sample.trials.values()):
         shows += ", beside a looping reference"
+    if task == "paired" and any(clip["prompt_text"] for clip in sample.protocol["clips"]):
+        shows += ", under its text"
     if sample.simulated:
         yield "The procedure was simulated as follows."
     asked = "question" if task == "paired" else "prompt"

@@ -48,11 +48,14 @@ def _compared(sample: Sample) -> Iterator[str]:
     yield from _video(sample, clips.clips)
     yield f"There was one for each of {len(names)} methods ({listed(names)}) and {prompts}."
     if _are_copies(clips.clips):
-        yield "They were existing videos, all encoded again in that one format, without sound."
+        silent = "" if "sound" in sample.rules else ", without sound"
+        yield f"They were existing videos, all encoded again in that one format{silent}."
     else:
         yield from scene(sample, clips)
         clips.told |= {key for key in clips.untold() if len(clips.values(key)) > 1}  # in reading
         yield from _other_settings(clips)
+    if "sound" in sample.rules:
+        yield "All the clips of a prompt had the same sound."
     yield from display(sample)
 
 

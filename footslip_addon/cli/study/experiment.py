@@ -20,7 +20,7 @@ FILES = {"csv": "trials.csv", "jatos": "study.jzip", "archive": "archive.zip"}
 
 def serve(args: Namespace) -> int:
     rendered = open_set(args.folder)
-    console.notes(args.folder, rendered.notes)
+    console.notes(args.folder, rendered.notes_before_showing())
     with Server(rendered, ServeSettings.from_attributes(args), console.remark) as server:
         console.result(server.address)
         reach = "on this machine" if server.is_private else "on any machine that can reach this one"
@@ -52,7 +52,7 @@ def export(args: Namespace) -> int:
         check_output(each, args.force or not args.output)
     if kind == "jatos":
         rendered = open_set(args.folder)
-        console.notes(args.folder, rendered.notes)
+        console.notes(args.folder, rendered.notes_before_showing())
         write_archive(rendered, path, args.completion_url)
         console.result(f"{path}: {path.stat().st_size / 1e6:.1f} MB, for JATOS's Import Study")
     elif kind == "archive":

@@ -125,6 +125,15 @@ export function untilOutOfStep(videos) {
   });
 }
 
+// Whether the browser would start it now. Safari wants a press for a video that has sound.
+export async function mayPlay(video) {
+  video.play().catch(() => {});
+  if (video.paused) return false;
+  video.pause();
+  await once(video, "pause");
+  return true;
+}
+
 // Safari lets a video play later on if it was once started within a press.
 export function allowToPlay(video) {
   if (video.isConnected) return;

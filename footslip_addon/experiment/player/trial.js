@@ -1,6 +1,6 @@
 // The jsPsych plugin for one trial. It gives the answer with its playback, or else a `fault`.
 
-import { PlaybackError, allowToPlay, firstFrame, playThrough, untilOutOfStep } from "./clips.js";
+import { PlaybackError, allowToPlay, firstFrame, mayPlay, playThrough, untilOutOfStep } from "./clips.js";
 import { button, el, sleep } from "./dom.js";
 import { beginScreen, ignoreHeldKeys, onKeys } from "./input.js";
 import { say } from "./text.js";
@@ -8,6 +8,8 @@ import { TrialView } from "./trial_view.js";
 import { onTooSmall, untilWindowFits } from "./window_check.js";
 
 const { ParameterType } = jsPsychModule;
+// A volume that nobody hears. A muted clip would not wait for the headphones as its partner does.
+const FAINT = 1e-4;
 
 export class TrialPlugin {
   static info = {
@@ -99,6 +101,7 @@ class TrialPresenter {
     for (const [turn, video] of videos.entries()) {
       this.view.nameTurn(turn);
       this.view.panes[0].screen.replaceChildren(video);
+      video.muted = !this.study.sound;
       await sleep(this.study.gap);
       await this.#playThrough(video);
       this.#played.add(turn);
@@ -106,19 +109,28 @@ class TrialPresenter {
     }
   }
 
-  // The shorter clip keeps its last frame while the other goes on.
+  // The shorter clip keeps its last frame while the other goes on. Both have the same sound, so
+  // only the longer is heard.
   async #together(videos) {
     videos.forEach((video, k) => this.view.panes[k].screen.replaceChildren(video));
+    const [shorter, longer] = [...videos].sort((a, b) => a.duration - b.duration);
+    if (this.study.sound) [longer.muted, shorter.volume] = [false, FAINT];
     await Promise.all([sleep(this.study.gap), ...videos.map(firstFrame)]);
-    const ended = Promise.all(videos.map((video) => this.#playThrough(video)));
+    shorter.muted = shorter.volume > 2 * FAINT; // as it is on iOS, which ignores the volume
+    const start = () => Promise.all(videos.map((video) => this.#playThrough(video)));
+    // The other clip must not start without the other.
+    const waits = this.study.sound && !(await mayPlay(longer));
+    const ended = waits ? new Promise((resolve) => this.#onPlay(() => resolve(start()))) : start();
     await Promise.race([ended, untilOutOfStep(videos)]);
     videos.forEach((_, k) => this.#played.add(k));
   }
 
   #playThrough(video) {
-    return playThrough(video, this.signal, (start) => {
-      if (this.#refused.push(start) === 1) this.#offerPlay();
-    });
+    return playThrough(video, this.signal, (start) => this.#onPlay(start));
+  }
+
+  #onPlay(start) {
+    if (this.#refused.push(start) === 1) this.#offerPlay();
   }
 
   // One press allows all of the trial's videos, so that the second of a pair follows by itself.

@@ -20,6 +20,7 @@ class TrialMaker:
         self._conditions, self._rules = protocol["conditions"], protocol["rules"]
         self._rng, self._task = rng, self._rules["task"]
         self._number = number  # of the participant, by order of arrival
+        self._spare: list[list[int]] = []  # pairs that no practice or catch trial has shown yet
 
     def levels(self, condition: int) -> list[Any]:
         return [each["level"] for each in self._conditions[condition]["levels"]]
@@ -68,13 +69,20 @@ class TrialMaker:
         trial["clips"] = list(clips)
         return trial
 
+    def _spare_pair(self, condition: int) -> Trial:
+        """From the next visit, which has other prompts if there are enough."""
+        self._spare = self._spare or self._rng.shuffled(self._visit(condition, self._number + 1))
+        return self._pair(condition, self._spare.pop())
+
     def practice(self, block: list[int], number: int) -> Trial:
         return self._obvious("practice", block, number % 2 == 0, self._rules["practice_level"])
 
     def catch(self, block: list[int], number: int) -> Trial:
         """Where no clip has a right answer, the participant is told which to give."""
         trial = self._obvious("catch", block, number % 2 == 0, 0)
-        if trial["right"] is None:
+        if self._task == "paired":  # the sides take turns, so keeping to one key cannot pass
+            trial.update({"right": (self._number + number) % 2, "told": True})
+        elif trial["right"] is None:
             low, high = self._rules["lowest"], self._rules["highest"]
             span = range(low, high + 1) if self._task == "rating" else (0, 1)
             trial.update({"right": self._rng.pick(span), "told": True})
@@ -86,8 +94,8 @@ class TrialMaker:
         absent = absent if self._task == "yes-no" and not present else []
         sure = absent or [each for each in block if self._conditions[each]["present"]]
         levels = self.levels(condition := self._rng.pick(sure or block))
-        if self._task == "paired":  # the next visit has other prompts, if there are enough
-            trial = self._pair(condition, self._rng.pick(self._visit(condition, self._number + 1)))
+        if self._task == "paired":
+            trial = self._spare_pair(condition)
         elif self._task == "match":
             trial = self.test(condition, 0)
             right = self._rng.below(len(trial["references"]))

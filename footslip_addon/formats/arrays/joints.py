@@ -66,7 +66,9 @@ class JointsMotion(MotionFile):
         self.tree, self.metres_per_unit = layout.still(poses[:1]).skeleton, self._unit(poses)
         self.up, doubts = self._up(poses)
         self.space = Space(self.up if settings.up == AUTO else settings.up)
-        known_fps = settings.source_fps or members.rate() or layout.fps
+        stated_fps = settings.source_fps or members.rate()
+        known_fps = stated_fps or layout.fps
+        self.assumed_fps = 0.0 if stated_fps else layout.fps or 0.0
         self.fps = known_fps or USUAL_FPS
         self.notes = () if known_fps else (Note("rate_assumed", fps=self.fps),)
         self.notes += doubts if settings.up == AUTO else ()

@@ -1,5 +1,6 @@
 """Read a video of any format that Blender's FFmpeg knows, through the sequencer."""
 
+import math
 import os
 import tempfile
 from collections.abc import Iterator
@@ -14,12 +15,13 @@ from ...motion.rotations import Array
 from ...scene import compat, keys
 from ..pictures import read_targa
 from ..scene_setup import empty_scene
+from .boxes import quarter_turns
 
 _UNREADABLE = "this is not a video that Blender can play, or it is damaged"
 
 
 class Movie:
-    """It fills the picture, about its middle."""
+    """It stands upright, and fills the picture about its middle."""
 
     def __init__(self, scene: Scene, file: Path, scratch: Path) -> None:
         self._scene, self._picture = scene, scratch / "frame.tga"
@@ -30,6 +32,10 @@ class Movie:
         except RuntimeError as error:
             raise FootslipError(_UNREADABLE) from error
         self.width, self.height = strip.elements[0].orig_width, strip.elements[0].orig_height
+        turns = 0 if compat.TURNS_VIDEOS else quarter_turns(file)
+        strip.transform.rotation = -turns * math.pi / 2
+        if turns % 2:
+            self.width, self.height = self.height, self.width
         self.fps = float(strip.fps)
         if not (self.width and self.height and self.fps > 0):
             raise FootslipError(_UNREADABLE)
@@ -61,8 +67,12 @@ def open_movie(file: Path) -> Iterator[Movie]:
     """Only for workers, since it resets Blender. That also empties its temporary folder."""
     scene = empty_scene()
     with tempfile.TemporaryDirectory(dir=bpy.app.tempdir) as folder:
-        # Blender takes any backslash in a name for a separator, so it is given a link.
-        link = Path(folder, f"video{file.suffix}")
-        if os.name != "nt":
-            link.symlink_to(file.absolute())
-        yield Movie(scene, file if os.name == "nt" else link, Path(folder))
+        yield Movie(scene, linked(file, Path(folder)), Path(folder))
+
+
+def linked(file: Path, folder: Path) -> Path:
+    """The file by way of a link in `folder`, since Blender takes any backslash for a separator."""
+    if os.name == "nt":
+        return file
+    (link := folder / f"linked{file.suffix}").symlink_to(file.absolute())
+    return link

@@ -23,7 +23,11 @@ _PNG_START, _PNG_END = b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", b"\0\0\0\0IEND\xaeB`\x8
 
 
 def encode(
-    columns: list[list[Path]], labels: list[str], settings: RenderSettings, out: Path
+    columns: list[list[Path]],
+    labels: list[str],
+    settings: RenderSettings,
+    out: Path,
+    sound: mp4.Sound | None = None,
 ) -> None:
     """One video of frame sequences side by side, each under its label.
 
@@ -55,7 +59,7 @@ def encode(
             raise FootslipError(f"Blender could not encode it: {str(error).strip()}") from error
         finally:
             bpy.data.scenes.remove(scene)
-        mp4.finish(draft, out, count, settings.fps)
+        mp4.finish(draft, out, count, settings.fps, sound)
 
 
 def _linked_paths(files: list[Path], link: Path) -> list[Path]:

@@ -5,7 +5,7 @@ sequence parameter set (SPS), fields are named as in ITU-T H.264, 7.3.2.1 and E.
 are code points of H.273.
 """
 
-import os
+import math
 import re
 import struct
 from dataclasses import dataclass
@@ -15,6 +15,8 @@ from typing import Any, BinaryIO, NamedTuple
 
 from ...errors import FootslipError, errors_in
 from ...files import atomic
+from . import boxes
+from .boxes import box, children, contents, table
 
 ENCODER: dict[str, Any] = {
     "container": "mp4",
@@ -34,6 +36,8 @@ ENCODER: dict[str, Any] = {
 _IDENTITY = struct.pack(">9I", 1 << 16, 0, 0, 0, 1 << 16, 0, 0, 0, 1 << 30)
 _PICTURE_FIELDS = 78  # bytes of an avc1 box before its children
 _BLOCK = 1 << 20
+SOUND_RATE = 48_000  # samples a second
+_PACKET = 1024  # samples in a packet of AAC. FFmpeg's encoder begins with one that is not heard
 
 BT709, BT601, SRGB, _UNSPECIFIED = 1, 6, 13, 2
 _HIGH_PROFILE, _YUV420, _EXTENDED_SAR = 100, 1, 255
@@ -48,112 +52,129 @@ class _Track:
     start: int  # where the frames lie in the file, end to end
 
 
-def finish(source: Path, out: Path, frames: int, fps: float) -> None:
+@dataclass(frozen=True)
+class Sound:
+    """AAC, as FFmpeg encoded it."""
+
+    description: bytes  # the stsd box's contents
+    sizes: tuple[int, ...]  # of the packets
+    data: bytes  # the packets, end to end
+
+    def cut(self, seconds: Fraction) -> "Sound":
+        sizes = self.sizes[: 1 + math.ceil(seconds * SOUND_RATE / _PACKET)]
+        return Sound(self.description, sizes, self.data[: sum(sizes)])
+
+
+def finish(source: Path, out: Path, frames: int, fps: float, sound: Sound | None = None) -> None:
     """Write `out` if `source` is whole and has that many frames, and else leave it alone."""
     with errors_in(out), source.open("rb") as file:
         try:
             track = _read(file)
-        except (KeyError, ValueError, struct.error) as error:
+        except boxes.DAMAGED as error:
             raise FootslipError(
                 f"Blender's video was cut short; is the disk that holds {source.parent} full?"
             ) from error
         if len(track.sizes) != frames:
             raise FootslipError(f"Blender wrote {len(track.sizes)} of {frames} frames")
         rate, length = Fraction(fps).limit_denominator(1001), sum(track.sizes)
-        head = _head(track, rate, len(_head(track, rate, 0)))
+        sound = sound and sound.cut(frames / rate)
+        head = _head(track, sound, rate, len(_head(track, sound, rate, 0)))
         with atomic(out) as scratch, scratch.open("wb") as copy:
             copy.write(head)
             file.seek(track.start)
             for done in range(0, length, _BLOCK):
                 copy.write(file.read(min(_BLOCK, length - done)))
-
-
-def _children(file: BinaryIO, start: int, end: int) -> dict[bytes, tuple[int, int]]:
-    """Where each box's contents start and end. The boxes must fill the span exactly."""
-    found = {}
-    while start < end:
-        file.seek(start)
-        size, kind = struct.unpack(">I4s", file.read(8))
-        if size == 1:
-            (size,) = struct.unpack(">Q", file.read(8))
-        if not file.tell() <= start + size <= end:
-            raise ValueError("a box is unfinished")
-        start += size
-        found[kind] = file.tell(), start
-    return found
+            copy.write(sound.data if sound else b"")
 
 
 def _read(file: BinaryIO) -> _Track:
-    def contents(start: int, end: int) -> bytes:
-        file.seek(start)
-        return file.read(end - start)
-
-    boxes = _children(file, 0, file.seek(0, os.SEEK_END))
-    start, end = boxes[b"mdat"]
-    for kind in (b"moov", b"trak", b"mdia", b"minf", b"stbl"):
-        boxes = _children(file, *boxes[kind])
-    table = contents(*boxes[b"stsz"])
-    same, count = struct.unpack_from(">4xII", table)
-    sizes = (same,) * count if same else struct.unpack_from(f">{count}I", table, 12)
+    start, end = children(file, boxes.whole(file))[b"mdat"]
+    samples = children(file, boxes.track_of(file, b"vide"), b"mdia", b"minf", b"stbl")
+    sizes = boxes.sample_sizes(file, samples)
     if sum(sizes) != end - start:
         raise ValueError("frames are missing")
 
-    first, last = boxes[b"stsd"]
-    first, last = _children(file, first + 8, last)[b"avc1"]
-    decoder = contents(*_children(file, first + _PICTURE_FIELDS, last)[b"avcC"])
-    key_frames = _box(b"stss", contents(*boxes[b"stss"])) if b"stss" in boxes else b""
-    return _Track(contents(first, first + _PICTURE_FIELDS), decoder, sizes, key_frames, start)
-
-
-def _box(kind: bytes, *parts: bytes) -> bytes:
-    return struct.pack(">I4s", 8 + sum(map(len, parts)), kind) + b"".join(parts)
-
-
-def _table(kind: bytes, *numbers: int) -> bytes:
-    return _box(kind, struct.pack(f">4x{len(numbers)}I", *numbers))
+    first, last = samples[b"stsd"]
+    first, last = children(file, (first + 8, last))[b"avc1"]
+    picture = contents(file, (first, first + _PICTURE_FIELDS))
+    decoder = contents(file, children(file, (first + _PICTURE_FIELDS, last))[b"avcC"])
+    key_frames = box(b"stss", contents(file, samples[b"stss"])) if b"stss" in samples else b""
+    return _Track(picture, decoder, sizes, key_frames, start)
 
 
 def _description(track: _Track, rate: Fraction) -> bytes:
     end = 8 + int.from_bytes(track.decoder[6:8])
     sps, colour = _retag(track.decoder[8:end], rate)
-    return _box(
+    return box(
         b"avc1",
         track.picture,
-        _box(b"avcC", track.decoder[:6], len(sps).to_bytes(2), sps, track.decoder[end:]),
-        _box(b"colr", struct.pack(">4s3HB", b"nclx", *colour[:3], colour.full_range << 7)),
-        _box(b"pasp", struct.pack(">II", 1, 1)),
+        box(b"avcC", track.decoder[:6], len(sps).to_bytes(2), sps, track.decoder[end:]),
+        box(b"colr", struct.pack(">4s3HB", b"nclx", *colour[:3], colour.full_range << 7)),
+        box(b"pasp", struct.pack(">II", 1, 1)),
     )
 
 
-def _head(track: _Track, rate: Fraction, frames_at: int) -> bytes:
+def _head(track: _Track, sound: Sound | None, rate: Fraction, frames_at: int) -> bytes:
     """All that comes before the frames, as ISO/IEC 14496-12 lays it out. Dates are zero."""
-    count, (width, height) = len(track.sizes), struct.unpack_from(">HH", track.picture, 24)
+    (width, height), length = struct.unpack_from(">HH", track.picture, 24), sum(track.sizes)
     fine = -(-10_000 // rate.numerator)  # players round a seek to the clock's tick
     clock, step = rate.numerator * fine, rate.denominator * fine
-    times = struct.pack(">B19xIQ", 1, clock, count * step)
-    samples = _box(
-        b"stbl",
-        _box(b"stsd", struct.pack(">4xI", 1), _description(track, rate)),
-        _table(b"stts", 1, count, step),
-        track.key_frames,
-        _table(b"stsc", 1, 1, count, 1),
-        _table(b"stsz", 0, count, *track.sizes),
-        _table(b"stco", 1, frames_at),
-    )
-    in_this_file = _box(b"dref", struct.pack(">4xI", 1), _box(b"url ", b"\0\0\0\1"))
-    media = _box(
-        b"mdia",
-        _box(b"mdhd", times, b"\x55\xc4\0\0"),  # no language
-        _box(b"hdlr", struct.pack(">8x4s13x", b"vide")),
-        _box(b"minf", _box(b"vmhd", struct.pack(">I8x", 1)), _box(b"dinf", in_this_file), samples),
-    )
-    enabled = struct.pack(">B2xB16xI4xQ16x", 1, 3, 1, count * step)
-    header = _box(b"tkhd", enabled, _IDENTITY, struct.pack(">H2xH2x", width, height))
-    playback = struct.pack(">IH10x36s24xI", 1 << 16, 1 << 8, _IDENTITY, 2)
+    ticks = len(track.sizes) * step
+    description = struct.pack(">4xI", 1) + _description(track, rate)
+    samples = _samples(description, track.sizes, step, frames_at, track.key_frames)
+    media = _media(b"vide", _times(clock, ticks), box(b"vmhd", struct.pack(">I8x", 1)), samples)
+    tracks = [box(b"trak", _track_header(1, ticks, 0, width, height), media)]
+    if sound:
+        tracks.append(_sound_track(sound, ticks, frames_at + length))
+        length += len(sound.data)
+    playback = struct.pack(">IH10x36s24xI", 1 << 16, 1 << 8, _IDENTITY, len(tracks) + 1)
     return (
-        _box(b"ftyp", b"isom\0\0\2\0isomiso2avc1mp41")
-        + _box(b"moov", _box(b"mvhd", times, playback), _box(b"trak", header, media))
-        + struct.pack(">I4sQ", 1, b"mdat", 16 + sum(track.sizes))
+        box(b"ftyp", b"isom\0\0\2\0isomiso2avc1mp41")
+        + box(b"moov", box(b"mvhd", _times(clock, ticks), playback), *tracks)
+        + struct.pack(">I4sQ", 1, b"mdat", 16 + length)
+    )
+
+
+def _sound_track(sound: Sound, ticks: int, at: int) -> bytes:
+    """Its edit list skips the first packet, and ends it with the pictures."""
+    samples = _samples(sound.description, sound.sizes, _PACKET, at)
+    times = _times(SOUND_RATE, len(sound.sizes) * _PACKET)
+    heard = box(b"elst", struct.pack(">B3xIQqI", 1, 1, ticks, _PACKET, 1 << 16))
+    media = _media(b"soun", times, box(b"smhd", bytes(8)), samples)
+    return box(b"trak", _track_header(2, ticks, 1, 0, 0), box(b"edts", heard), media)
+
+
+def _times(clock: int, ticks: int) -> bytes:
+    return struct.pack(">B19xIQ", 1, clock, ticks)
+
+
+def _track_header(number: int, ticks: int, volume: int, width: int, height: int) -> bytes:
+    enabled = struct.pack(">B2xB16xI4xQ12xB3x", 1, 3, number, ticks, volume)
+    return box(b"tkhd", enabled, _IDENTITY, struct.pack(">H2xH2x", width, height))
+
+
+def _samples(
+    description: bytes, sizes: tuple[int, ...], step: int, at: int, key_frames: bytes = b""
+) -> bytes:
+    """They lie end to end from `at`, and each lasts `step` ticks."""
+    return box(
+        b"stbl",
+        box(b"stsd", description),
+        table(b"stts", 1, len(sizes), step),
+        key_frames,
+        table(b"stsc", 1, 1, len(sizes), 1),
+        table(b"stsz", 0, len(sizes), *sizes),
+        table(b"stco", 1, at),
+    )
+
+
+def _media(handler: bytes, times: bytes, header: bytes, samples: bytes) -> bytes:
+    in_this_file = box(b"dref", struct.pack(">4xI", 1), box(b"url ", b"\0\0\0\1"))
+    return box(
+        b"mdia",
+        box(b"mdhd", times, b"\x55\xc4\0\0"),  # no language
+        box(b"hdlr", struct.pack(">8x4s13x", handler)),
+        box(b"minf", header, box(b"dinf", in_this_file), samples),
     )
 
 

@@ -3,6 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
+import numpy as np
+
 from ...errors import FootslipError, errors_in
 from ...files import Json
 from ...formats.inspection import inspect_capture
@@ -15,6 +17,8 @@ from .motions import MotionCache
 
 MOST_LISTED = 50
 OFF_ZERO = 0.01  # metres
+OTHER_LENGTH = 1.1  # the ratio of two clips' lengths that a participant can notice
+USUALLY = 0.8  # of the prompts
 
 
 def metrics_of(motion: MotionSection, method: str, motions: MotionCache) -> tuple[Json, list[str]]:
@@ -41,6 +45,25 @@ def notes_on_twins(clips: Iterable[tuple[Cell, str]]) -> list[str]:
         if len(own) > 1:
             prompts[" and ".join(own)].append(prompt)
     return [f"{twins} have the same clip for {short_list(own)}." for twins, own in prompts.items()]
+
+
+def notes_on_lengths(clips: Iterable[tuple[Cell, float]]) -> list[str]:
+    """On a method whose clips usually end first or last. Each cell comes with its seconds."""
+    lengths: dict[str, list[float]] = defaultdict(list)
+    for cell, seconds in clips:
+        lengths[str(cell.factors[METHOD])].append(seconds)
+    table, notes = np.array([*lengths.values()]), []
+    for k, method in enumerate([*lengths][: 1 if len(lengths) == 2 else None]):
+        others = np.delete(table, k, axis=0)
+        ratios = {"shorter": others.min(axis=0) / table[k], "longer": table[k] / others.max(axis=0)}
+        for word, ratio in ratios.items():
+            if (count := int((ratio > OTHER_LENGTH).sum())) >= USUALLY * len(ratio):
+                notes.append(
+                    f"Clips of {method} are {word} than the others for {count} of "
+                    f"{counted(len(ratio), 'prompt')}, which can tell the method. Check its frame "
+                    "rate, or cut all to one length with render.seconds."
+                )
+    return notes
 
 
 def fault_of_all(faults: list[str]) -> FootslipError:

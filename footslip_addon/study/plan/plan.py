@@ -6,8 +6,9 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import groupby
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -20,7 +21,7 @@ from ...motion.rotations import Array
 from ...render.video.mp4 import ENCODER
 from ...stimuli.cloth.fabric import ClothSettings
 from ...stimuli.settings import CharacterSettings
-from ..spec.compare.prompts import METHOD, PROMPT
+from ..spec.compare.prompts import METHOD, PROMPT, Comparison
 from ..spec.defaults import injects
 from ..spec.design import Cell
 from ..spec.reader import Study
@@ -31,13 +32,14 @@ from ..spec.settings import (
     Value,
     without_files,
 )
-from ..spec.shots import CharacterShot, CharacterSpec, Shot, changed_values, shot_of
+from ..spec.shots import CharacterShot, CharacterSpec, Shot, VideoShot, changed_values, shot_of
 from .checks import Planned, find_faults
-from .comparison import fault_of_all, metrics_of, notes_on_twins
+from .comparison import fault_of_all, metrics_of, notes_on_lengths, notes_on_twins
 from .layout import Layout, solve_layouts
 from .lengths import MOST_FRAMES, frame_counts, read_sources
 from .motions import MotionCache
-from .videos import notes_on_format, read_videos, shared_format
+from .sounds import Prompt, Soundtrack, soundtracks
+from .videos import Video, notes_on_format, read_videos, shared_format
 
 
 @dataclass(frozen=True)
@@ -82,6 +84,11 @@ class ClipSpec:
     # For each character, the cloth on which its levels of stiffness are spaced, if it needs one.
     stiffness_references: tuple[ClothKey | None, ...]
     files: dict[str, str] = field(default_factory=dict)  # from `NamedFiles.digests`
+    sound: Soundtrack | None = None
+
+    @property
+    def seconds(self) -> float:
+        return self.frames / self.shot.render.fps
 
     @property
     def times(self) -> Array:
@@ -102,14 +109,17 @@ class ClipSpec:
             "layout": self.layout.as_json(),
             "digests": list(self.digests),
             "yardsticks": [each and each.as_json() for each in self.stiffness_references],
-        } | ({"files": self.files} if self.files else {})
+            **({"files": self.files} if self.files else {}),
+            **({"sound": vars(self.sound)} if self.sound else {}),
+        }
 
     @classmethod
     def from_json(cls, data: Json) -> "ClipSpec":
         shot, layout = shot_of(data["values"]), Layout.from_json(data["layout"])
         references = tuple(each and ClothKey.from_json(each) for each in data["yardsticks"])
         digests, files = tuple(data["digests"]), data.get("files", {})
-        return cls(shot, data["frames"], layout, digests, references, files)
+        sound = Soundtrack(**data["sound"]) if "sound" in data else None
+        return cls(shot, data["frames"], layout, digests, references, files, sound)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """The classes of edits' settings are made at run time, and so cannot be pickled."""
@@ -122,6 +132,8 @@ class ClipSpec:
         recipe["yardsticks"] = [each and each.recipe() for each in self.stiffness_references]
         if not any(self.stiffness_references):
             del recipe["yardsticks"]
+        if self.sound:
+            recipe["sound"] = self.sound.digest
         # The seed sets Cycles' noise, and the places of distractors and crowds, and nothing else.
         placed_by_chance = "distractors.count" in values or "crowd.count" in values
         if self.shot.render.engine != "cycles" and not placed_by_chance:
@@ -200,13 +212,19 @@ def make_plan(study: Study, versions: dict[str, str]) -> Plan:
     if not (comparison := study.comparison):
         return _plan_set(study, versions, MotionCache())
     with errors_in(study.path):
-        plan = _plan_videos if comparison.of_videos else _plan_prompts
-        entries, notes, faults = plan(study, versions, comparison.faults)
+        files = [str(cell.values[VIDEO_FILE]) for cell in study.cells if comparison.of_videos]
+        videos, unread = read_videos(files)
+        plan = partial(_plan_videos, videos) if comparison.of_videos else _plan_prompts
+        entries, notes, faults = plan(study, versions, comparison.faults + unread)
+        if not faults:
+            entries, sound_notes, faults = _with_sound(entries, comparison, videos, versions)
+            notes += sound_notes
         if faults:
             raise fault_of_all(faults)
     texts = [{"prompt_text": comparison.texts[str(e.cell.factors[PROMPT])]} for e in entries]
     entries = [replace(e, facts=text | e.facts) for e, text in zip(entries, texts, strict=True)]
     notes = comparison.notes + notes + notes_on_twins((e.cell, e.key) for e in entries)
+    notes += notes_on_lengths((e.cell, e.spec.seconds) for e in entries if e.spec)
     return Plan(study, versions, entries, list(dict.fromkeys(notes)))
 
 
@@ -266,10 +284,32 @@ class _PromptPlanner:
         return entries, notes + plan.notes, [entry.error for entry in entries if entry.error]
 
 
-def _plan_videos(study: Study, versions: dict[str, str], known: list[str]) -> _Compared:
-    videos, faults = read_videos([str(cell.values[VIDEO_FILE]) for cell in study.cells])
-    if known or faults:
-        return [], [], known + faults
+def _with_sound(
+    entries: list[Entry], comparison: Comparison, videos: dict[str, Video], versions: dict[str, str]
+) -> _Compared:
+    specs: dict[str, list[ClipSpec]] = defaultdict(list)
+    for entry in entries:
+        specs[str(entry.cell.factors[PROMPT])] += [entry.spec] if entry.spec else []
+    prompts = {}
+    for name, own in specs.items():
+        files = [spec.shot.file for spec in own if isinstance(spec.shot, VideoShot)]
+        prompts[name] = Prompt(max(spec.seconds for spec in own), {f: videos[f] for f in files})
+    tracks, notes, faults = soundtracks(comparison, prompts)
+
+    def sounding(entry: Entry) -> Entry:
+        if not (entry.spec and (track := tracks.get(str(entry.cell.factors[PROMPT])))):
+            return entry
+        spec, facts = replace(entry.spec, sound=track), {"sound": Path(track.file).name}
+        return replace(entry, key=spec.key(versions), spec=spec, facts=entry.facts | facts)
+
+    return list(map(sounding, entries)), notes, faults
+
+
+def _plan_videos(
+    videos: dict[str, Video], study: Study, versions: dict[str, str], known: list[str]
+) -> _Compared:
+    if faults := list(known):
+        return [], [], faults
     entries, shared = [], shared_format([*videos.values()])
     for cell in study.cells:
         shot, video = shot_of(shared | cell.values), videos[file := str(cell.values[VIDEO_FILE])]

@@ -2,7 +2,7 @@
 
 import hashlib
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ...errors import FootslipError, errors_in
 from ...files import Json
@@ -20,15 +20,19 @@ class Video(NamedTuple):
     height: int
     frames: int
     fps: float
+    loudness: list[float]  # of its first seconds
     digest: str
+
+    @property
+    def seconds(self) -> float:
+        return self.frames / self.fps
 
     @property
     def aspect(self) -> float:
         return self.width / self.height
 
     def frames_in(self, render: RenderSection) -> int:
-        seconds = self.frames / self.fps
-        return max(round(min(seconds, render.seconds or seconds) * render.fps), 1)
+        return max(round(min(self.seconds, render.seconds or self.seconds) * render.fps), 1)
 
 
 def digest_of_video(file: str) -> str:
@@ -39,7 +43,7 @@ def digest_of_video(file: str) -> str:
 def read_videos(files: list[str]) -> tuple[dict[str, Video], list[str]]:
     """Those that Blender can play, by file, and what is wrong with each of the others."""
     videos, faults = {}, []
-    for file, found in zip(files, _probed(files), strict=True):
+    for file, found in zip(files, probed("videos", files), strict=True):
         try:
             if "error" in found:
                 raise FootslipError(found["error"], file=file)
@@ -49,8 +53,9 @@ def read_videos(files: list[str]) -> tuple[dict[str, Video], list[str]]:
     return videos, faults
 
 
-def _probed(files: list[str]) -> list[Json]:
-    return list(ask_once(Request("videos", {"files": files}))["videos"])
+def probed(kind: str, items: list[Any]) -> list[Json]:
+    """What a Blender finds in each of some videos or sounds, or else an `error`."""
+    return list(ask_once(Request("videos", {kind: items}))["found"]) if items else []
 
 
 def shared_format(videos: list[Video]) -> dict[str, Value]:

@@ -10,7 +10,9 @@ const watcher = new IntersectionObserver((changes) => {
   }
 }, { rootMargin: "200px" });
 
-function play(video) {
+// Clips that play together have the same sound, if any, so only the first is heard.
+function play(video, place = 0) {
+  video.muted = place > 0;
   video.currentTime = 0;
   video.play();
 }

@@ -43,7 +43,7 @@ def _header(manifest: Json) -> Iterator[Html]:
 
 def _row(shared: tuple[tuple[str, Value], ...], clips: list[Json]) -> Html:
     name = str(Cell(dict(shared), {})).replace("=", " = ") or "All clips"
-    text = next((": " + clip["prompt_text"] for clip in clips if "prompt_text" in clip), "")
+    text = next((": " + clip["prompt_text"] for clip in clips if clip.get("prompt_text")), "")
     title = tag("h2", name + text)
     button = tag("button", "Play together", type="button")
     figures = tag("div", map(_figure, clips), class_="clips")

@@ -23,11 +23,12 @@ from ..plan.motions import MotionCache
 from ..plan.plan import ClipSpec
 from ..run.pool import StudyRequest
 from .build_scene import SceneItem, build, prepare
+from .videos import sound_of
 
 
 def render_clip(spec: ClipSpec, motions: MotionCache, worker: WorkerContext[StudyRequest]) -> Json:
     """The frames and the video go in the `worker`'s scratch folder. Its number picks its GPU."""
-    scene = empty_scene()
+    sound, scene = sound_of(spec), empty_scene()
     items = build(bpy.context, spec, prepare(spec, motions, worker.bakes()), motions)
     settings, frames = spec.shot.render, worker.scratch / FRAMES
     slips = [measure(item, scene) for item in items]
@@ -47,7 +48,7 @@ def render_clip(spec: ClipSpec, motions: MotionCache, worker: WorkerContext[Stud
             write_png(picture, file)
         files.append(file)
         worker.report_step(RENDERING, spec.frames)
-    encode([files], [""], settings, worker.scratch / VIDEO)
+    encode([files], [""], settings, worker.scratch / VIDEO, sound)
 
     notes = [note for item in items for note in item.notes] + stage_notes(scene)
     if cropped:

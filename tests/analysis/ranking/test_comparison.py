@@ -110,7 +110,7 @@ def test_answers_from_before_an_edit_are_pooled_unless_a_text_changed(tmp_path, 
 
 def test_simulated_observers_have_the_stated_lead(tmp_path, footslip, analyzed, rough, monkeypatch):
     monkeypatch.setattr(ranking_forecast, "STUDIES", (20, 20))
-    comparison_set(tmp_path, ["first", "b", "c"], 60, tie=True, trials=60, catch=4)
+    comparison_set(tmp_path, ["first", "b", "c"], 60, tie=True, trials=60, catch=12)
     status, out, err = footslip("simulate set --difference 20 --participants 24 --guessers 4")
     assert status == 0, err
     assert re.search(r"about 9\d% with 24 participants. 80% needs about (6|8|10) ", out), out

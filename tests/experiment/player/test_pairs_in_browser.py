@@ -119,6 +119,44 @@ def test_one_press_starts_both_and_a_pair_out_of_step_is_shown_again(browser, se
     assert faults == [(0, "a clip fell out of step with the one beside it")]
 
 
+# Safari wants a press for a video with sound, even where silent ones may play.
+WANTS_A_PRESS = """
+const { play } = HTMLMediaElement.prototype;
+window.started = [];
+HTMLMediaElement.prototype.play = function () {
+  this.allowed ||= window.event?.type === "click";
+  if (!this.muted && !this.allowed) return Promise.reject(new DOMException("", "NotAllowedError"));
+  started.push([this.duration, this.muted || this.volume < 0.001]);
+  return play.call(this);
+};
+"""
+
+
+def test_only_the_longer_clip_is_heard_and_the_answers_keep_their_sides(browser, tmp_path):
+    def edit(clip):
+        frames = FRAMES[METHODS.index(clip["factors"]["method"])]
+        return {"frames": frames, "sound": "p.wav", "width": 160, "height": 160}
+
+    def video(clip):
+        return grey_clip(0, edit(clip)["frames"])
+
+    words = {"gap": 0, "practice": 0, "tie": True}
+    folder = comparison_set(tmp_path, METHODS[:2], 1, video, edit, **words)
+    with serving(folder) as server, device(browser, "mouse", PHONE) as context:
+        context.add_init_script(WANTS_A_PRESS)
+        person = DeviceUser(context, server.address, "mouse")
+        assert "The clips have sound" in person.go("Instructions").text()
+        person.go("Ready").act("Ready")
+        person.page.wait_for_selector(".play-offer button")
+        assert person.page.evaluate("started") == []
+        person.page.click(".play-offer button")
+        assert sorted(person.page.evaluate("started")) == [[0.4, True], [0.6, False]]
+        left, tie, right = person.page.evaluate(
+            "[...document.querySelectorAll('.response .buttons button')].map((b) => b.offsetTop)"
+        )
+        assert left == tie == right
+
+
 def test_on_jatos_with_a_reload_a_replay_and_a_catch(browser, tmp_path):
     folder = made(tmp_path, trials=2, catch=1, practice=1)
     assert main(["study", "export", str(folder), "--format", "jatos"]) == 0

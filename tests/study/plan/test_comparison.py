@@ -10,8 +10,10 @@ from footslip_addon.cli.main import main
 from footslip_addon.errors import FootslipError
 from footslip_addon.stimuli.character.body import anatomy_of, surface_of
 from footslip_addon.study.plan import motions
+from footslip_addon.study.plan.comparison import notes_on_lengths
 from footslip_addon.study.plan.motions import MotionCache
 from footslip_addon.study.plan.same_body import on_standard_body
+from footslip_addon.study.spec.design import Cell
 
 from ...support.methods import joints_of_a_walk, method_folders
 from ...support.samples import beside, opened
@@ -36,6 +38,19 @@ def test_a_prompt_has_one_framing_and_each_clip_its_own_length(plan):
     assert specs["amble", "real"].layout.distance < specs["walk", "real"].layout.distance
     assert [e.facts["prompt_text"] for e in plan.entries] == ["Ambles"] * 2 + ["Walks on"] * 2
     assert plan.notes == []
+
+
+@pytest.mark.parametrize(
+    ("lengths", "told"),
+    [
+        ({"a": [4, 6, 9], "b": [4.2, 6.2, 9.2], "c": [6, 9, 13.5]}, ["c are longer"]),
+        ({"a": [4, 6, 9], "b": [5, 7, 10]}, ["a are shorter"]),
+        ({"a": [4, 6, 9], "b": [6, 4, 12], "c": [5, 8, 6]}, []),
+    ],
+)
+def test_a_method_that_its_length_tells_gets_a_note(lengths, told):
+    clips = [(Cell({"method": m}, {}), seconds) for m, own in lengths.items() for seconds in own]
+    assert [" ".join(note.split()[2:5]) for note in notes_on_lengths(clips)] == told
 
 
 def test_the_metrics_are_those_of_inspect(plan, capsys):

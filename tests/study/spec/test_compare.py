@@ -10,6 +10,7 @@ from footslip_addon.errors import FootslipError
 from footslip_addon.study.spec.reader import read_study
 
 from ...support.methods import joints_of_a_walk
+from ...support.samples import beside
 from ...support.studies import written
 
 BOTH = '[compare]\nmethods = ["a", "b"]\n'
@@ -87,6 +88,36 @@ def test_a_named_table_comes_first_and_a_list_without_names_is_no_table(tmp_path
     assert study.comparison.texts == {"run": "Named", "walk": "walk"}
 
 
+def test_texts_can_be_done_without(tmp_path):
+    study = study_of(tmp_path, ["a/gBR_04.mp4", "b/gBR_04.mp4"], BOTH + "prompts = false")
+    assert study.comparison.texts == {"gBR_04": ""} and not study.comparison.notes
+
+
+def test_a_sound_is_found_beside_the_motions_or_in_the_folder_that_is_named(tmp_path):
+    files = ["a/x.bvh", "a/y.bvh", "b/x.bvh", "b/y.bvh", "b/X.WAV", "b/x.mp3", "b/y.mp4", "m/y.mov"]
+
+    def found(more):
+        comparison = study_of(tmp_path, files, f"{more}\n{BOTH}prompts = false").comparison
+        return [f.name for f in comparison.sound_files.values()], comparison.notes
+
+    assert found("") == (["X.WAV"], [])
+    assert "motion.start changes the motion's timing" in found("motion.start = 1")[1][0]
+    assert not study_of(tmp_path, files, BOTH + "sound = false").comparison.sound_files
+    named = study_of(tmp_path, files, BOTH + 'sound = "m"').comparison
+    assert named.sound_files == {"y": tmp_path / "m/y.mov"}
+    assert named.faults == [f"{tmp_path / 'm'} has no sound for x"]
+
+
+def test_a_rate_that_is_only_assumed_gets_a_note(tmp_path):
+    joints = np.load(beside("formats/mdm_results.npy"), allow_pickle=True).item()["motion"][0]
+    for method, stated in {"a": {}, "b": {"fps": 30}, "c": {}}.items():
+        (tmp_path / method).mkdir()
+        np.savez(tmp_path / method / "w.npz", joints=joints[..., :30], text="Runs", **stated)
+    text = 'compare.methods = ["a", "b", { folder = "c", source_fps = 20 }]'
+    (note,) = study_of(tmp_path, [], text).comparison.notes
+    assert note.startswith("Arrays of a state no frame rate, and are read at 20 fps.")
+
+
 def test_the_clips_of_batches_are_matched_by_their_whole_texts(tmp_path):
     first, second = (f"a person {'very ' * 20}{verb}" for verb in ("walks", "runs"))
     for method, texts in {"a": [first, second], "b": [second, first] * 2}.items():
@@ -114,6 +145,7 @@ def test_the_clips_of_batches_are_matched_by_their_whole_texts(tmp_path):
         ('compare.methods = ["a", "videos"]', "only videos in videos and only motion in a"),
         ('compare.methods = ["a", "b/*.fbx"]', "no motion or video"),
         (BOTH + 'prompts = "t.csv"', "t.csv: it has no text for any prompt, such as w"),
+        (BOTH + 'sound = "t.csv"', "compare.sound: .* is a file"),
         ('camera = ["side", "front"]\n' + BOTH, "only the method and the prompt, and not camera"),
         ('motion = "a/w.npy"\n' + BOTH, "motion.file cannot be set"),
     ],

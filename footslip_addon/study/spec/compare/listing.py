@@ -28,6 +28,7 @@ class Sample:
     file: Path
     values: dict[str, Value]  # that pick it, by keys such as motion.file
     text: str = ""  # of the prompt, if the file has it
+    assumed_fps: float = 0.0  # the rate at which it is read, if nothing states that
 
 
 def folded(name: str) -> str:
@@ -39,14 +40,20 @@ def is_video_file(path: Path) -> bool:
     return path.suffix.lower() in VIDEO_SUFFIXES
 
 
-def files_of(method: Method) -> list[Path]:
-    """Its motion files and videos, also in the folders inside it, but none that is hidden."""
-    found, pattern = [], method.pattern.lower().replace("[", "[[]")
-    for folder, inner, names in os.walk(method.folder):
+def visible_files(top: Path) -> list[Path]:
+    """Also those in the folders inside it, but none that is hidden."""
+    found = []
+    for folder, inner, names in os.walk(top):
         inner[:] = [name for name in inner if not name.startswith(".")]
-        wanted = (n for n in names if not n.startswith(".") and fnmatchcase(n.lower(), pattern))
-        found += [Path(folder, name) for name in wanted]
-    return sorted(file for file in found if is_motion_file(file) or is_video_file(file))
+        found += [Path(folder, name) for name in names if not name.startswith(".")]
+    return sorted(found)
+
+
+def files_of(method: Method) -> list[Path]:
+    """Its motion files and videos."""
+    pattern = method.pattern.lower().replace("[", "[[]")
+    wanted = (f for f in visible_files(method.folder) if fnmatchcase(f.name.lower(), pattern))
+    return [file for file in wanted if is_motion_file(file) or is_video_file(file)]
 
 
 def video_samples(method: Method, files: list[Path]) -> Iterator[Sample]:
@@ -68,7 +75,7 @@ def motion_samples(method: Method, files: list[Path], settings: ImportSettings) 
             continue
         for index, own in zip(chosen, _clip_names(opened, chosen, name), strict=True):
             clip = {"motion.clip": str(index)} if len(chosen) > 1 else {}
-            yield Sample(own, file, values | clip, opened.text_of(index))
+            yield Sample(own, file, values | clip, opened.text_of(index), opened.assumed_fps)
 
 
 def _clip_names(file: MotionFile, chosen: list[int], name: str) -> Iterator[str]:

@@ -20,6 +20,7 @@ from .listing import (
     video_samples,
 )
 from .section import CompareSection, Method
+from .sounds import notes_on_timing, sound_files
 from .texts import prompt_texts
 
 PROMPT, METHOD = "prompt", "method"  # the two factors
@@ -31,6 +32,8 @@ _OWN_KEYS = ("motion.file", "match.", "crowd.", f"{SECOND}.")
 class Comparison:
     texts: dict[str, str]  # by the prompt's name
     of_videos: bool
+    sound: bool  # it is played if there is any
+    sound_files: dict[str, Path]  # by the prompt's name, where not only its videos have it
     faults: list[str]  # files that are missing or double, which planning reports with any others
     notes: list[str]
 
@@ -68,13 +71,29 @@ def compared_cells(
     texts, text_notes = prompt_texts(
         {n: [*own.values()] for n, own in named.items()}, section, home
     )
+    sounds, sound_faults = sound_files([*named], section)
+    notes += text_notes + _notes_on_rates(named)
+    notes += notes_on_timing(design.fixed) if sounds and not of_videos else []
     shared_values: dict[str, Value] = {} if of_videos else {"motion.same_body": True}
     cells = [
         Cell({PROMPT: name, METHOD: method}, shared_values | design.fixed | sample.values)
         for name, own in named.items()
         for method, sample in own.items()
     ]
-    return cells, Comparison(texts, of_videos, faults, notes + text_notes)
+    faults += sound_faults
+    return cells, Comparison(texts, of_videos, bool(section.sound), sounds, faults, notes)
+
+
+def _notes_on_rates(prompts: dict[str, dict[str, Sample]]) -> list[str]:
+    methods: dict[float, dict[str, None]] = defaultdict(dict)
+    for method, sample in (each for own in prompts.values() for each in own.items()):
+        if sample.assumed_fps:
+            methods[sample.assumed_fps][method] = None
+    return [
+        f"Arrays of {short_list([*names])} state no frame rate, and are read at {fps:g} fps. "
+        "If that is wrong, give the method's source_fps."
+        for fps, names in methods.items()
+    ]
 
 
 def _check(section: CompareSection, design: Design) -> None:

@@ -14,7 +14,7 @@ from ..values import checked_value, path_of, standard_spelling
 
 COMPARE = "compare"
 MOST_METHODS = 30
-_KEYS = ("methods", "prompts", "shared_only")
+_KEYS = ("methods", "prompts", "sound", "shared_only")
 _EXAMPLE = 'as in methods = ["real", "ours"]'
 
 
@@ -29,7 +29,9 @@ class Method:
 @dataclass(frozen=True)
 class CompareSection:
     methods: tuple[Method, ...] = ()
-    prompts: Path | None = None  # a table of texts, or a folder of them
+    # These two are looked for if true, and done without if false.
+    prompts: Path | bool = True  # a table of texts, or a folder of them
+    sound: Path | bool = True  # a folder of audio files or of videos
     shared_only: bool = False  # leave out the prompts that a method lacks
 
 
@@ -47,8 +49,12 @@ def compare_in(parsed: dict[str, Any], home: Path) -> CompareSection | None:
     if not isinstance(shared_only := given.get("shared_only", False), bool):
         raise FootslipError("compare.shared_only must be true or false")
     methods = _methods(given["methods"], home) if "methods" in given else ()
-    prompts = _existing("compare.prompts", given["prompts"], home) if "prompts" in given else None
-    return CompareSection(methods, prompts, shared_only)
+    prompts, sound = (_place(key, given.get(key, True), home) for key in ("prompts", "sound"))
+    if isinstance(sound, Path) and not sound.is_dir():
+        raise FootslipError(
+            f"compare.sound: {sound} is a file; name a folder with one for each prompt"
+        )
+    return CompareSection(methods, prompts, sound, shared_only)
 
 
 def _methods(given: Any, home: Path) -> tuple[Method, ...]:
@@ -81,6 +87,10 @@ def _method(given: Any, home: Path) -> Method:
         raise FootslipError(f"compare.methods: {path} is a file, and a method is a folder")
     values = {f"motion.{k}": checked_value(f"motion.{k}", v, home) for k, v in table.items()}
     return Method(name.strip(), path, pattern, values)
+
+
+def _place(key: str, given: Any, home: Path) -> Path | bool:
+    return given if isinstance(given, bool) else _existing(f"compare.{key}", given, home)
 
 
 def _existing(key: str, name: Any, home: Path) -> Path:

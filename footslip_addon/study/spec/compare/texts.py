@@ -31,11 +31,13 @@ def prompt_texts(
     prompts: dict[str, list[Sample]], section: CompareSection, home: Path
 ) -> tuple[dict[str, str], list[str]]:
     """Each prompt's text by its name, and notes. `home` is the study's folder."""
+    if not section.prompts:
+        return dict.fromkeys(prompts, ""), []
     folders = [method.folder for method in section.methods]
     near = dict.fromkeys([*folders, *(folder.parent for folder in folders), home])
     usual = [folder / name for folder in near for name in (*TABLES, *FOLDERS)]
     wanted = set(map(folded, prompts))
-    if section.prompts:
+    if isinstance(section.prompts, Path):
         kept = _texts_in(section.prompts, wanted)
         if not kept:
             cause = f"it has no text for any prompt, such as {next(iter(prompts))}"
@@ -59,7 +61,7 @@ def prompt_texts(
     if named:
         notes.append(
             f"No text was found for {short_list(named)}, so participants see the file's name; "
-            "see compare.prompts."
+            "see compare.prompts, which may be false."
         )
     return texts, notes
 
