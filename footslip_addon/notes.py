@@ -3,25 +3,34 @@
 Callers decide by the code. Only what shows a note to the user makes a sentence of it, with `str`.
 """
 
+import os
 from collections.abc import Callable, Iterable, Mapping
-from functools import partial
 from typing import Any
 
 from .words import counted, short_list
 
 
 class Note:
+    """It equals only itself and its copies, so that one which clips share can be said once."""
+
     def __init__(self, code: str, /, **figures: Any) -> None:
         self.code, self.figures = code, figures
-        self._wording = _WORDING[code]
+        self._wording, self._identity = _WORDING[code], os.urandom(8)
 
     def __str__(self) -> str:
         if isinstance(self._wording, str):
             return self._wording.format(**self.figures)
         return self._wording(**self.figures)
 
-    def __reduce__(self) -> tuple[Callable[[], "Note"], tuple[()]]:
-        return partial(Note, self.code, **self.figures), ()
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Note) and other._identity == self._identity
+
+    def __hash__(self) -> int:
+        return hash(self._identity)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """With its sentence, since another process may not have imported the code's format."""
+        return vars(self) | {"_wording": str(self).replace("{", "{{").replace("}", "}}")}
 
     def __repr__(self) -> str:
         return f"Note({self.code!r}, **{self.figures})"

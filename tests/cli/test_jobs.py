@@ -47,6 +47,7 @@ def everything(footslip, line):
         ("clean takes -o out --json", False),
         ("inspect takes --report out/a.html --table out/a.csv --fail-above 1", True),
         ("retarget takes --to hero.glb -o out/a.glb --save-map out/a.toml --no-clean", True),
+        ("convert takes/two.glb -o out/a.glb --up X", True),  # a note that its clips share
         ("edit add takes/two.glb takes/a.bvh -o out --no-clean", True),
     ],
 )

@@ -4,10 +4,12 @@ import os
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 
 from footslip_addon.cli.motion import generate
 
+from ..support.published import smpl_walks
 from ..support.samples import ROOT
 
 MAIN = "import sys; from footslip_addon.cli.main import main; status = main()"
@@ -38,6 +40,14 @@ def test_inspecting_one_bvh_imports_only_what_that_needs(walk_file):
     unused |= {"slip.clean.solver", "slip.clean.result", "cli.inspect_report"}
     unused |= {"subprocess", "socket", "logging", "statistics", "importlib.metadata"}
     assert "formats.bvh" in names and names & unused == set()
+
+
+def test_a_note_comes_back_from_a_format_that_only_the_workers_imported(footslip):
+    for name in "ab":
+        np.save(f"{name}.npy", smpl_walks(1, 20)[0][:, [*range(22), 20, 21]])
+    _, out, err = footslip(line := "inspect a.npy b.npy --jobs", "1")
+    done = python(MAIN, *line.split(), "2")
+    assert err and (done.stdout, done.stderr) == (out, err)
 
 
 def test_numpy_is_loaded_with_one_thread(monkeypatch):
