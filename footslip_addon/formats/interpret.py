@@ -13,7 +13,7 @@ from ..motion.loose_limbs import loose_limbs
 from ..motion.skin import Skin
 from ..notes import Note
 from ..slip.contacts.floor import find_floor
-from ..slip.contacts.gait import detect_gait
+from ..slip.contacts.gait import Gait, detect_gait
 from ..slip.contacts.ground import find_ground
 from ..slip.contacts.legs import Legs, find_legs, leg_length, pelvis
 from ..slip.contacts.soles import foot_joints, with_soles
@@ -26,6 +26,7 @@ USUAL_LEG = 0.85  # thigh + shin, in metres
 PLAUSIBLE_LEGS = (0.1, 3.0)  # metres, of a character whose file states its unit
 MOST_POSES = 200
 FLOOR_RATE = 30  # poses a second are enough to find the floor
+SHORT_CLIP = 1000  # frames, of which a detection costs little more than one of a few
 LONGEST_HOLD = 2.0  # seconds
 LONGEST_BLEND = 0.08  # seconds; some converters filter the jump from the rest pose
 LEAST_JUMP = 0.1  # mean joint movement in one frame, in leg lengths
@@ -100,11 +101,7 @@ def interpret(
         first = rest_frames(clip, leg_length(legs), pelvis(clip.skeleton, legs), file.modelled)
     floor, gait = settings.floor_height(), None
     if floor is None:
-        stride = max(int(clip.fps / FLOOR_RATE), 1)
-        coarse = replace(clip[first::stride], fps=clip.fps / stride)
-        gait = detect_gait(coarse, legs)
-        found = find_ground(gait).origin[2] if own_floor else find_floor(gait).height
-        floor = round(float(found), 4)
+        floor, gait = _find_height(clip[first:], legs, own_floor)
     clip.translations[:, clip.skeleton.roots, 2] -= floor
     space = replace(space, floor=floor)
     capture = Capture(
@@ -113,6 +110,20 @@ def interpret(
     if gait and gait.clip.fps == clip.fps and not floor:
         capture.reuse(gait)
     return capture
+
+
+def _find_height(clip: Clip, legs: Legs, own_floor: bool) -> tuple[float, Gait]:
+    """Of the floor, and the gait that showed it.
+
+    Most floors are at zero. A short clip is tried whole for that, since its gait is then reused.
+    """
+    stride = max(int(clip.fps / FLOOR_RATE), 1)
+    short = stride > 1 and len(clip) <= SHORT_CLIP and not own_floor
+    if short and not find_floor(gait := detect_gait(clip, legs)).height:
+        return 0.0, gait
+    gait = detect_gait(replace(clip[::stride], fps=clip.fps / stride), legs)
+    found = find_ground(gait).origin[2] if own_floor else find_floor(gait).height
+    return round(float(found), 4), gait
 
 
 def _find_scale(leg: float, stated: float | None) -> tuple[float, tuple[Note, ...]]:

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from . import layout, signals
 from . import rotations as rot
-from . import signals
 from .clip import Clip, Pose
 from .resampling import hermite
 from .rotations import Array
@@ -21,8 +21,8 @@ def find_glitches(clip: Clip, joints: list[int], leg_length: float) -> Array:
     bad, longest = np.zeros(clip.rotations.shape[:2], bool), max(round(LONGEST * clip.fps), 1)
     for joint in joints:
         # Between two quaternions of one sign, the distance is about half the angle.
-        turns = rot.continuous(clip.rotations[:, joint]) * 2 / LEAST_TURN
-        places = clip.translations[:, joint] / (LEAST_MOVE * leg_length)
+        turns = rot.continuous(layout.packed(clip.rotations[:, joint])) * (2 / LEAST_TURN)
+        places = layout.packed(clip.translations[:, joint]) / (LEAST_MOVE * leg_length)
         bad[:, joint] = _excursions(turns, longest, either_sign=True) | _excursions(places, longest)
     return bad
 
@@ -46,7 +46,8 @@ def worth_filling(clip: Clip, bad: Array, ends: list[int]) -> Array:
 
 def _excursions(values: Array, longest: int, either_sign: bool = False) -> Array:
     """(frames,), of (frames, n) values in units of the least jump."""
-    steps, bad = np.pad(rot.norm(np.diff(values, axis=0)), 1), np.zeros(len(values), bool)
+    steps, bad = np.zeros(len(values) + 1), np.zeros(len(values), bool)
+    steps[1:-1] = rot.norm(values[1:] - values[:-1])
     jumps = np.flatnonzero(steps > 1)  # each is onto the frame of that number
     for k, start in enumerate(jumps):
         for stop in jumps[k + 1 : k + 1 + longest]:

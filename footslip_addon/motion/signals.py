@@ -44,14 +44,22 @@ def filtered(values: Array, kernel: Array, stride: int = 1) -> Array:
     With a `stride`, the values lie that many frames apart, and the result has every frame.
     As a matrix product over blocks of frames, it is several times as fast as `np.convolve`.
     """
-    half, frames = len(kernel) // 2, (len(values) - 1) * stride + 1
-    reach = -(-half // stride)
-    block = max(BLOCK // stride, min(reach, 4 * BLOCK), 1)
-    taps = np.arange(-reach, block + reach)[:, None] * stride - np.arange(block * stride)
-    matrix = np.concatenate([[0], kernel, [0]]).take(taps + (half + 1), mode="clip")
+    frames = (len(values) - 1) * stride + 1
+    taps = _taps(len(kernel) // 2, stride)
+    matrix, block = np.concatenate([[0], kernel, [0]]).take(taps), taps.shape[1] // stride
+    reach = (len(taps) - block) // 2
     rows = _rows(values)
     sums = _windows(rows, reach, block, len(matrix), -(-len(values) // block)) @ matrix
     return _from_rows(sums.reshape(len(rows), -1)[:, :frames], values)
+
+
+@lru_cache(maxsize=64)
+def _taps(half: int, stride: int) -> Array:
+    """(a window's values, its block's frames): their places in a kernel with a zero at each end."""
+    reach = -(-half // stride)
+    block = max(BLOCK // stride, min(reach // 2, 4 * BLOCK // stride), 1)
+    lags = np.arange(-reach, block + reach)[:, None] * stride - np.arange(block * stride)
+    return (lags + half + 1).clip(0, 2 * half + 2)
 
 
 def reach_of(sigma: float) -> int:
@@ -193,27 +201,41 @@ def at_knots(values: Array, knots: Array, at: Array) -> Array:
 
 def median(values: Array) -> Array:
     """As `np.median`, whose checks take several times as long as a stance's few frames."""
-    low, high = (len(values) - 1) // 2, len(values) // 2
-    ordered = np.sort(values, axis=0) if high < SHORT else np.partition(values, (low, high), axis=0)
-    return (ordered[high] + ordered[low]) / 2
+    low, high = _neighbours_in_order(values, (len(values) - 1) // 2)
+    return (low + (low if len(values) % 2 else high)) / 2
 
 
 def quantile(values: Array, share: float) -> Array:
     """The same for `np.quantile`."""
-    low, beyond = divmod(share * (len(values) - 1), 1)
-    rows = int(low), min(int(low) + 1, len(values) - 1)
-    ordered = np.partition(values, rows, axis=0)
-    return ordered[rows[0]] + beyond * (ordered[rows[1]] - ordered[rows[0]])
+    rank, beyond = divmod(share * (len(values) - 1), 1)
+    low, high = _neighbours_in_order(values, int(rank))
+    return low + beyond * (high - low)
+
+
+def _neighbours_in_order(values: Array, rank: int) -> tuple[Array, Array]:
+    """The values of this rank and the next."""
+    following = min(rank + 1, len(values) - 1)
+    if len(values) <= SHORT:
+        ordered = np.sort(values, axis=0)
+        return ordered[rank], ordered[following]
+    parted = np.partition(values, rank, axis=0)
+    return parted[rank], parted[following:].min(axis=0)
 
 
 def running_median(
     values: Array, half: int = 2, mode: Literal["edge", "reflect"] = "edge"
 ) -> Array:
     """Of the frames within `half` either way. Unless reflected, an end is its own median."""
-    rows = np.pad(np.arange(len(values)), half, mode) if len(values) else np.empty(0, int)
-    return np.sort(values[rows[np.arange(len(values)) + np.arange(2 * half + 1)[:, None]]], axis=0)[
-        half
-    ]
+    if not (count := len(values)):
+        return values
+    rows = np.arange(-half, count + half) if mode == "edge" else np.pad(range(count), half, mode)
+    padded = layout.take(values, rows)
+    if half == 2:  # of five, which these comparisons find far sooner than a sort of each
+        a, b, c, d, e = (padded[k : k + count] for k in range(5))
+        f = np.maximum(np.minimum(a, b), np.minimum(c, d))
+        g = np.minimum(np.maximum(a, b), np.maximum(c, d))
+        return np.maximum(np.minimum(f, g), np.minimum(np.maximum(f, g), e))
+    return np.sort([padded[k : k + count] for k in range(2 * half + 1)], axis=0)[half]
 
 
 def runs(mask: Array) -> list[tuple[int, int]]:
@@ -290,9 +312,9 @@ def bridge(values: Array, known: Array) -> Array:
     if not known.any():
         return np.zeros(len(known))
     at = np.flatnonzero(known)
-    order = np.arange(len(at))
-    passed, share = np.divmod(np.interp(np.arange(len(known)), at, order), 1)
-    return np.interp(passed + 1 - ease_out(share), order, values[at])
+    last, following = (ends.clip(at[0], at[-1]).astype(int) for ends in neighbours(known))
+    share = ease_out((np.arange(len(known)) - last) / np.maximum(following - last, 1))
+    return values[following] + share * (values[last] - values[following])
 
 
 def envelope(values: Array, sigma: float) -> Array:

@@ -83,29 +83,32 @@ class Spans:
 
     def argmin(self, rows: Array) -> Array:
         """The first row on which each span is least."""
-        least = rows == self.each(self.min(rows))
-        return self.min(np.where(least, np.arange(len(rows)), len(rows) - 1))
+        return self._first(rows == self.each(self.min(rows)))
 
     def ranked(self, rows: Array, ranks: Array) -> Array:
         """Of (rows,) values, the row that has this rank within each span. None may be empty."""
-        order = rows.argsort(kind="stable")
-        return order[self.owners[order].argsort(kind="stable")[self.firsts + ranks]]
+        return self._first(rows == self.each(self._sorted(rows, ranks[None])[0]))
 
     def median(self, rows: Array) -> Array:
-        out = np.zeros((len(self), *rows.shape[1:]))
+        middles = np.array([self.lengths - 1, self.lengths]) // 2
+        return self._sorted(rows, middles).sum(axis=0) / 2
+
+    def _first(self, rows: Array) -> Array:
+        return self.min(np.where(rows, np.arange(len(rows)), len(rows) - 1))
+
+    def _sorted(self, rows: Array, ranks: Array) -> Array:
+        """(n, spans, ...): the values that have (n, spans) `ranks` within their spans."""
+        out = np.zeros((*ranks.shape, *rows.shape[1:]))
         # Spans of much the same length are sorted together, filled out with infinities.
-        sizes = np.ceil(np.log2(self.lengths.clip(32)))
-        for size in set(sizes.tolist()):
+        sizes = np.ceil(np.log2(np.maximum(self.lengths, 64)))
+        for size in set(sizes[self.lengths > 0].tolist()):
             chosen = np.flatnonzero((sizes == size) & (self.lengths > 0))
-            if not len(chosen):
-                continue
             lengths = self.lengths[chosen]
             within = np.arange(lengths.max())[:, None]
             padded = layout.take(rows, self.firsts[chosen] + within)
             padded[within >= lengths] = np.inf
             padded.sort(axis=0)
-            each = np.arange(len(chosen))
-            out[chosen] = (padded[lengths // 2, each] + padded[(lengths - 1) // 2, each]) / 2
+            out[:, chosen] = padded[ranks[:, chosen], np.arange(len(chosen))]
         return out
 
     def running_sum(self, rows: Array) -> Array:

@@ -4,6 +4,7 @@ A `shift` or `rotvec` is (3,) or (frames, 3). A joint's change is written into `
 copy of the clip that `pose` is of.
 """
 
+from . import layout
 from . import rotations as rot
 from .clip import Clip, Pose
 from .rotations import Array
@@ -25,4 +26,4 @@ def move_joint(out: Clip, pose: Pose, joint: int, shift: Array) -> None:
 def turn_joint(out: Clip, pose: Pose, joint: int, rotvec: Array) -> None:
     parent = pose.rotation(out.skeleton.parents[joint])
     turn = rot.from_rotvec(rot.unrotate(parent, rotvec))
-    out.rotations[:, joint] = rot.multiply(turn, out.rotations[:, joint])
+    out.rotations[:, joint] = rot.multiply(turn, layout.packed(out.rotations[:, joint]))

@@ -153,20 +153,26 @@ def _until_settled(gait: Gait, settings: CleanSettings, inputs: CleanInputs) -> 
         before = _measured(gait, inputs)
         if before.before_mm < UNSEEN and not before.slip_beyond(MISJUDGED):
             return _skipped(before, "no_slip")
-    result = _pass(gait, settings, inputs, forced=_asks_more(inputs, settings) and not stands)
+    first = partial(_pass, gait, settings, inputs, _asks_more(inputs, settings) and not stands)
+    result, passes = first(), 1
     if result.skipped or not _repeatable(gait, settings, inputs):
         return result
-    climbs = inputs.surface and not is_level(gait, inputs.surface)
-    settled = result
-    for _ in range(MOST_PASSES - 1):
-        again = _pass(settled.gait, replace(settings, in_place=False), inputs, known=settled)
-        if again.skipped:
-            break
-        both = settled.followed_by(again)
-        if climbs and both.after_mm > settled.after_mm / 2 and _loosens(settled, both):
-            break
-        settled = both
-    return result if _is_worse(settled) else settled
+    climbs = bool(inputs.surface and not is_level(gait, inputs.surface))
+    while passes < MOST_PASSES and (further := _with_another_pass(result, settings, climbs)):
+        result, passes = further, passes + 1
+    # Passes seldom add up to worse, and keeping the first would cost a whole copy of the clip.
+    return first() if passes > 1 and _is_worse(result) else result
+
+
+def _with_another_pass(
+    settled: CleanResult, settings: CleanSettings, climbs: bool
+) -> CleanResult | None:
+    again = _pass(settled.gait, replace(settings, in_place=False), settled.inputs, known=settled)
+    if again.skipped:
+        return None
+    both = settled.followed_by(again)
+    loosens = climbs and both.after_mm > settled.after_mm / 2 and _loosens(settled, both)
+    return None if loosens else both
 
 
 def _pass(
@@ -222,7 +228,10 @@ def _measured(
     gait: Gait, inputs: CleanInputs, known: CleanResult | None = None, counts_treading: bool = False
 ) -> CleanResult:
     """The clip as it is."""
-    none, steps = np.zeros((len(gait.clip), 3)), known.steps if known else measure_steps(gait)
+    none, steps = (
+        np.zeros((len(gait.clip), 3), order="F"),
+        known.steps if known else measure_steps(gait),
+    )
     whole = counts_treading or gait.on_the_spot or gait.pinned
     ignored = np.zeros(len(none), bool) if whole else gait.treading
     mm = mean_slip(steps, gait.clip.fps, ignored)

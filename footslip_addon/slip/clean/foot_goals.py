@@ -1,14 +1,16 @@
 """Where each foot should be, whichever way the leg then reaches it."""
 
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 
+from ...motion import layout, signals
 from ...motion import rotations as rot
-from ...motion import signals
 from ...motion.rotations import Array
+from ...motion.spans import Spans
 from ..contacts.foot import BALL, HEEL, foot_turns
-from ..contacts.gait import Gait, Stance
+from ..contacts.gait import Gait
 from .grounding import Grounding, bent, grounding, normal_of
 from .terrain import Terrain
 from .uneven.swings import clear_swings
@@ -41,20 +43,18 @@ class FootGoal:
 
 def foot_goal(gait: Gait, foot: int, strength: Array, terrain: Terrain, fade: float) -> FootGoal:
     """The pose that takes (frames,) `strength` of each slide out, fading over `fade` seconds."""
-    fps, leg = gait.clip.fps, gait.legs[foot]
-    stances = [s for s in gait.stances if s.foot == foot]
+    fps, leg, every = gait.clip.fps, gait.legs[foot], gait.stance_spans
+    chosen = every.columns == foot
     if not terrain.followed:  # a given surface carries even the feet that are let slide
-        stances = [s for s in stances if strength[s.start : s.stop].any()]
-    down = np.zeros((len(strength), 2), bool)
-    for stance in stances:
-        down[stance.start : stance.stop] = gait.contacts.down[stance.start : stance.stop, foot]
+        chosen &= every.max(strength[every.frames]) > 0
+    spans, down = every[chosen], np.zeros((len(strength), 2), bool, order="F")
+    down[spans.frames] = spans.of(gait.contacts.down)
     held, ankle = down.any(axis=1), gait.pose.position(leg.ankle)
 
     turn = gait.pose.rotation(leg.ankle)
-    eased = _glitch_correction(gait, foot, down)
-    steadying = eased + rotation_correction(
-        rot.multiply(rot.from_rotvec(eased), turn), down, fps, gait.contacts.noise.size
-    )
+    noise, eased = gait.contacts.noise.size, _glitch_correction(gait, foot, down)
+    calmed = rot.multiply(rot.from_rotvec(eased), turn) if eased.any() else turn
+    steadying = eased + rotation_correction(calmed, down, fps, noise)
     steadying *= signals.blur(strength, EDGE * fps)[:, None]
     correction, track = rot.from_rotvec(steadying), terrain.tracks[foot] if terrain.tracks else None
     arms = gait.points[:, foot] - ankle[:, None]
@@ -62,20 +62,23 @@ def foot_goal(gait: Gait, foot: int, strength: Array, terrain: Terrain, fade: fl
         ankle, correction = ankle + track.landing, rot.multiply(track.tilt, correction)
     points = ankle[:, None] + rot.rotate(correction[:, None], arms)
 
-    shift, rises = _slide_correction(gait, foot, points, down, strength), np.zeros(len(held))
-    for stance in stances:
-        span = slice(stance.start, stance.stop)
-        if track:
-            shift[span] += track.footholds[stance].placement(points + shift[:, None], down)
-        else:
-            shift[span] += _placement(stance, points, shift, down, terrain, strength[span].mean())
-        rises[span] = shift[span, 2].mean()
-    lifted = signals.bridge(rises, held) if terrain.followed else np.zeros(len(held))
-    onto = track.carried if track else lifted[:, None] * rot.UP
+    shift = _slide_correction(gait, foot, points, down, strength)
+    if track:
+        for stance in compress(gait.stances, chosen):
+            move = track.footholds[stance].placement(points + shift[:, None], down)
+            shift[stance.start : stance.stop] += move
+    else:
+        shift[spans.frames] += spans.each(_placement(chosen, points, shift, strength, terrain))
+    lifted = np.zeros(len(held))
+    if terrain.followed:
+        lifted[spans.frames] = spans.each(spans.mean(shift[spans.frames, 2]))
+        lifted = signals.bridge(lifted, held)
+    onto = track.carried if track else rot.upward(lifted)
     shift -= onto
     edges, shares = _fade_weights(gait, foot, shift, held, fade)
     since = CARRY * np.tanh((np.arange(len(held))[:, None] - edges) / (CARRY * fps))
-    carried = shift[edges] - gait.contacts.drift[edges] * (since * strength[edges])[..., None]
+    drift = layout.take(gait.contacts.drift * strength[:, None], edges)
+    carried = layout.take(shift, edges) - drift * since[..., None]
     shift = (carried * shares[..., None]).sum(axis=1) + onto
 
     heights = points[..., 2] + shift[:, [2]]
@@ -115,16 +118,16 @@ def _fade_weights(
 ) -> tuple[Array, Array]:
     """A correction fades as the foot travels, so that a foot slow to leave is not pulled back."""
     fps, frames = gait.clip.fps, np.arange(len(held))
-    edges = np.column_stack(signals.neighbours(held))
+    edges = layout.stack(signals.neighbours(held))
     known = np.isfinite(edges)
     edges = np.where(known, edges, frames[:, None]).astype(int)
     velocity = signals.slope(gait.points[:, foot], STEADYING * fps) * fps
     speed = rot.norm(velocity - gait.contacts.drift[:, None]).min(axis=1)
-    sizes = (rot.norm(shift)[edges] * known).max(axis=1)
+    sizes = (layout.take(rot.norm(shift), edges) * known).max(axis=1)
     distance = np.maximum(FADE_TRAVEL * sizes, LEAST_TRAVEL * gait.leg_length)
     rate = np.maximum(np.minimum(speed / distance, 1 / QUICKEST_FADE), 1 / fade)
     clock = signals.integral(rate / fps)
-    away = np.abs(clock[edges] - clock[:, None])
+    away = np.abs(layout.take(clock, edges) - clock[:, None])
     room = np.where(known.all(axis=1) & ~held, np.minimum(away.sum(axis=1), 1), 1)
     shares = signals.ease_out(away / room[:, None]) * known
     shares[held, 1] = 0
@@ -139,11 +142,12 @@ def _glitch_correction(gait: Gait, foot: int, down: Array) -> Array:
     ankle = gait.legs[foot].ankle
     spin = rot.spin(gait.pose.rotation(ankle))
     paths = gait.points[:, foot, BALL], gait.pose.position(ankle)
-    snap, ball, joint = (v - signals.running_median(v) for v in (spin, *np.diff(paths, axis=1)))
+    moves = (np.diff(path, axis=0) for path in paths)
+    snap, ball, joint = (v - signals.running_median(v) for v in (spin, *moves))
     glitch = (rot.norm(snap) > SNAP) & (rot.norm(ball) > 2 * rot.norm(joint))
     glitch &= down[1:, BALL] & down[:-1, BALL] & ~gait.contacts.on_heel[:, foot]
-    steps = np.vstack([np.zeros(3), np.cumsum(snap * glitch[:, None], axis=0)])
-    return signals.blur(steps, TURN_FADE / 2 * gait.clip.fps) - steps
+    steps = layout.running_sum(snap * glitch[:, None])
+    return signals.blur(steps, TURN_FADE / 2 * gait.clip.fps) - steps if glitch.any() else steps
 
 
 def rotation_correction(turn: Array, down: Array, fps: float, noise: float) -> Array:
@@ -153,19 +157,18 @@ def rotation_correction(turn: Array, down: Array, fps: float, noise: float) -> A
     calming = rot.to_rotvec(rot.between(turn, smooth))
     # What stands far out from the foot's usual wobble is a quick move, and is meant.
     size = rot.norm(calming)
-    most = 3 * np.median(size[down[:, BALL]]) if down[:, BALL].any() else 0.0
+    most = 3 * signals.median(size[down[:, BALL]]) if down[:, BALL].any() else 0.0
     calming *= (np.minimum(size, most) / np.maximum(size, 1e-12))[:, None]
     calming *= signals.inside(down[:, BALL], 2 * EDGE * fps)[:, None]
 
     flat = signals.inside(down.all(axis=1), EDGE * fps) > 0.5
-    usual, kept = turn.copy(), np.zeros(len(turn))
-    for start, stop in signals.runs(flat):
-        usual[start:stop] = turn[start:stop].mean(axis=0)
-        kept[start:stop] = 2 * rot.norm(np.ptp(smooth[start:stop], axis=0))
-    stilling = rot.to_rotvec(rot.between(turn, rot.unit(usual))) - calming
-    stilling *= signals.ease_out((kept - NOISY_PIVOT * noise - PIVOT[0]) / (PIVOT[1] - PIVOT[0]))[
-        :, None
-    ]
+    runs = Spans.runs(flat)
+    turns, smooth = runs.of(turn), runs.of(smooth)
+    turned = 2 * rot.norm(runs.max(smooth) - runs.min(smooth)) - NOISY_PIVOT * noise
+    share = runs.each(signals.ease_out((turned - PIVOT[0]) / (PIVOT[1] - PIVOT[0])))
+    to_usual = rot.to_rotvec(rot.between(turns, runs.each(rot.unit(runs.mean(turns)))))
+    stilling = np.zeros_like(calming)
+    stilling[runs.frames] = share[:, None] * (to_usual - runs.of(calming))
     return calming + signals.fade_outward(stilling, flat, TURN_FADE * fps, EDGE * fps)
 
 
@@ -176,7 +179,7 @@ def support(gait: Gait, foot: int, down: Array) -> Array:
     ball = signals.inside(both[:, BALL] & ~gait.contacts.on_heel[:, foot], edge)
     # A heel takes over only if it is down; on tiptoe the ball eases in alone.
     heel = (firm - ball) * both[:, HEEL]
-    return np.column_stack([heel, ball])
+    return layout.stack((heel, ball))
 
 
 def _slide_correction(gait: Gait, foot: int, points: Array, down: Array, strength: Array) -> Array:
@@ -189,15 +192,17 @@ def _slide_correction(gait: Gait, foot: int, points: Array, down: Array, strengt
     rolls = stance[1:] & stance[:-1] & ~(down[1:] & down[:-1]).any(axis=1)
     slide[rolls, :2] = np.diff(points[:, BALL, :2], axis=0)[rolls]
     slide *= np.minimum(strength[1:], strength[:-1])[:, None]
-    return np.vstack([np.zeros(3), -np.cumsum(slide, axis=0)])
+    return layout.running_sum(-slide)
 
 
 def _placement(
-    stance: Stance, points: Array, shift: Array, down: Array, terrain: Terrain, strength: float
+    chosen: Array, points: Array, shift: Array, strength: Array, terrain: Terrain
 ) -> Array:
-    """The move that puts a held stance on its ground, where the foot is disturbed least."""
-    span = slice(stance.start, stance.stop)
-    move = -signals.median(shift[span])
-    placed = points[span] + (shift[span] + move)[:, None]
-    move[2] += (1 if terrain.followed else strength) * terrain.rise(stance, placed, down[span])
-    return move
+    """(stances, 3): what puts each `chosen` one on its ground, and disturbs it least."""
+    spans = terrain.gait.stance_spans[chosen]
+    shift = layout.take(shift, spans.frames)
+    moves = -spans.median(shift)
+    placed = layout.take(points, spans.frames) + (shift + spans.each(moves))[:, None]
+    rises = terrain.rises(chosen, placed, spans.of(terrain.gait.contacts.down))
+    moves[:, 2] += rises if terrain.followed else rises * spans.mean(strength[spans.frames])
+    return moves

@@ -6,8 +6,8 @@ from typing import Protocol, TypeVar
 
 import numpy as np
 
+from ...motion import layout, signals
 from ...motion import rotations as rot
-from ...motion import signals
 from ...motion.clip import Clip
 from ...motion.loops import find_loop
 from ...motion.rotations import Array
@@ -70,23 +70,21 @@ def hold_feet(
 
 def meant_slides(gait: Gait) -> Array:
     """(frames, feet): the stances whose slide no fault explains, as in skating or a moonwalk."""
-    meant, stances, contacts = np.zeros(gait.contacts.toes.shape, bool), gait.stances, gait.contacts
+    spans, contacts = gait.stance_spans, gait.contacts
     drift, legs = (
         rot.horizontal(v) / gait.leg_length for v in (contacts.drift, contacts.body_velocity)
     )
     backwards = -rot.dot(drift + legs, rot.unit(legs))  # the root's speed, against the legs
-    rows = np.column_stack([rot.norm(drift), rot.norm(legs), backwards])
-    sums = np.cumsum(np.pad(rows, ((1, 0), (0, 0))), axis=0)
-    starts, stops = np.array([(s.start, s.stop) for s in stances], int).reshape(-1, 2).T
-    slide, pace, backwards = ((sums[stops] - sums[starts]) / (stops - starts)[:, None]).T
+    rows = layout.side_by_side(rot.norm(drift), rot.norm(legs), backwards)
+    slide, pace, backwards = spans.mean(layout.take(rows, spans.frames)).T
     slide, around = slide - 10 * contacts.noise.size, signals.running_median(slide, 2, "reflect")
     quick = slide > MEANT[0] + MEANT[1] * pace
     quick |= slide - around > MEANT_OUTLIER[0] + MEANT_OUTLIER[1] * pace
     moonwalks = np.minimum(backwards, pace) > WALKING / 2 + 10 * contacts.noise.size
     # In a moonwalk the sliding foot looks the more planted, so no stance near one is sure.
     quick |= moonwalks | (signals.distance_to(moonwalks) <= 2) & (moonwalks.sum() > 1)
-    for k in np.flatnonzero(quick):
-        meant[starts[k] : stops[k], stances[k].foot] = True
+    meant = np.zeros_like(contacts.toes)
+    meant[spans[quick].index] = True
     return meant
 
 
@@ -125,12 +123,10 @@ def hold_once(
     if loop:
         whole, strength = gait.unrolled(), loop.repeat(wanted)
     strength[meant_slides(whole)] = 0
-    for step in measure_steps(whole) if loop else steps:
-        stance = step.stance
-        span = slice(stance.start, stance.stop), stance.foot
-        limit = 1e3 * settings.max_slide * gait.leg_length * (1 if stance.step_length else 0.5)
-        if step.slip_mm * strength[span].mean() > limit:
-            strength[span] = 0
+    limit, spans = 1e3 * settings.max_slide * gait.leg_length, whole.stance_spans
+    limits = [limit if stance.step_length else limit / 2 for stance in whole.stances]
+    slips = [step.slip_mm for step in (measure_steps(whole) if loop else steps)]
+    strength[spans[spans.mean(spans.of(strength)) * slips > limits].index] = 0
     opened = tuple[Note, ...]()
     if not loop:
         clip, strength = _planted(gait, strength, inputs, settings)
@@ -176,7 +172,7 @@ def _planted(
 
 def _notes(gait: Gait, steps: list[Step], eased: Array, frames: Array) -> tuple[Note, ...]:
     notes, listed = [], [step.stance for step in reportable(steps, gait.clip.fps)]
-    if freed := [s for s in listed if eased[s.start : s.stop, s.foot].any()]:
+    if eased.any() and (freed := [s for s in listed if eased[s.start : s.stop, s.foot].any()]):
         where = [(gait.legs[s.foot].name, frames[s.start]) for s in freed]
         notes += [Note("released", steps=where, of=len(listed)), Note("try_root_method")]
     return (*notes, *(doubt.note for doubt in doubt_on(gait.treading, frames, "partly_in_place")))

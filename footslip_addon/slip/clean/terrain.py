@@ -1,6 +1,5 @@
 """What each plant stands on: the clip's floor, a level of its own, or a surface that is given."""
 
-from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -19,7 +18,7 @@ from ..contacts.floor import (
     stance_heights,
 )
 from ..contacts.foot import BALL, HEEL
-from ..contacts.gait import Gait, Stance
+from ..contacts.gait import Gait
 from ..contacts.ground import SOLE, Ground, find_ground
 from ..contacts.soles import DANGLING
 from .grounding import is_off_the_ground, sinks
@@ -46,7 +45,8 @@ class Terrain:
     gait: Gait  # with the contacts that it has on this ground
     ground: Ground
     surface: Surface | None
-    floors: dict[Stance, float]  # for those on the floor: their point's usual height over it
+    # (stances,): for those on the floor, their point's usual height over it, and else NaN.
+    floors: Array | None = None
     # (frames, feet): the ground that each skin's own sole is set on. None without soles.
     grounds: Array | None = None
     tracks: tuple[Track, ...] = ()  # one for each foot, if the surface is not level
@@ -56,18 +56,19 @@ class Terrain:
         """Whether swinging feet and hips rise and fall with the plants."""
         return self.surface is not None
 
-    def rise(self, stance: Stance, points: Array, down: Array) -> float:
-        """How far a held stance's (frames, heel and ball, 3) points must go up."""
-        point, spot = resting(points, down)
-        if self.surface:
-            height = self.surface.heights(spot[None])[0] + self.standing[stance.foot, point]
-            return float(np.nan_to_num(height - spot[2]))
-        if stance not in self.floors:
-            return 0.0
-        off = _over(self.ground, spot) - self.floors[stance]
-        off *= 1 - float(signals.ease_out(np.abs(off) / (LEEWAY * self.gait.leg_length)))
-        room = points[down[:, point], point, 2].min() - self._lowest[point]
-        return max(-off, -max(float(room), 0.0))
+    def rises(self, chosen: Array, points: Array, down: Array) -> Array:
+        """How far each of the `chosen` stances must go up, given the rows of their spans."""
+        spans = self.gait.stance_spans[chosen]
+        point, spots = resting(spans, points, down)
+        if self.surface and len(spots):
+            heights = self.surface.heights(spots) + self.standing[spans.columns, point]
+            return np.nan_to_num(heights - spots[:, 2])
+        if self.floors is None:
+            return np.zeros(len(spans))
+        off = _over(self.ground, spots) - self.floors[chosen]
+        off *= 1 - signals.ease_out(np.abs(off) / (LEEWAY * self.gait.leg_length))
+        room = spans.min(np.where(down, points[..., 2], np.inf)) - self._lowest
+        return np.nan_to_num(-np.minimum(off, room[np.arange(len(spans)), point].clip(0)))
 
     def under(self, foot: int, before: Array, points: Array, down: Array) -> Array:
         """(frames, heel and ball): the least heights for a foot whose plants have been placed."""
@@ -75,7 +76,7 @@ class Terrain:
             heights = self.surface.heights(points.reshape(-1, 3)).reshape(-1, 2)
             return np.nan_to_num(heights + self.standing[foot], nan=-np.inf)
         # Each point stays above its last and next plant, or above its own path where that is lower.
-        least = before[..., 2].copy()
+        least = before[..., 2].copy("F")
         for point in (HEEL, BALL):
             if down[:, point].any():
                 plants = signals.bridge(points[:, point, 2], down[:, point])
@@ -107,33 +108,28 @@ def find_terrain(
     """`kind` is `CleanSettings.ground`, and the rest are as in `CleanInputs`."""
     ground = find_ground(gait)
     if surface and gait.stances and not is_level(gait, surface):
-        return _uneven(Terrain(gait, ground, surface, {}), surface)
+        return _uneven(Terrain(gait, ground, surface), surface)
     if gait.sole_heights is not None and not surface and kind != "flat":
-        return Terrain(gait, ground, None, {}, sole_grounds(gait, kind, floor, all_on_floor))
+        return Terrain(gait, ground, None, None, sole_grounds(gait, kind, floor, all_on_floor))
     if kind == "flat" and not surface:
         surface = Surface(lambda points: np.full(len(points), ground.origin[2]))
     if not surface and ground.normal[2] < 1 and find_plants(gait).levels.any():
         kind = "uneven"  # the tilt is that of a plane through two levels, as at a kerb
-    near: dict[tuple[int, int], dict[Stance, float]] = defaultdict(dict)
-    spots, counted = [], 0
-    for stance in gait.stances:
-        span = slice(stance.start, stance.stop), stance.foot
-        point, spot = resting(gait.points[span], gait.contacts.down[span])
-        spots.append(spot)
-        height = _over(ground, spot)
-        heel, ball = gait.points[span][gait.points[span][:, HEEL, 2].argmin()]
-        if heel[2] - ball[2] > TIPTOE * rot.norm(heel - ball):
-            continue  # on its toes, and no guide to how high a ball should be
-        counted += 1
-        if abs(height - ground.standing[stance.foot, point]) < NEAR_FLOOR * gait.leg_length:
-            near[stance.foot, point][stance] = height
-    floors: dict[Stance, float] = {}
-    if kind != "uneven" and sum(map(len, near.values())) >= MOSTLY * counted:
-        for heights in near.values():
-            floors |= dict.fromkeys(heights, float(np.median(list(heights.values()))))
+    spans, size = gait.stance_spans, gait.leg_length
+    points = spans.of(gait.points)
+    point, spots = resting(spans, points, spans.of(gait.contacts.down))
+    heel, ball = points[spans.argmin(points[:, HEEL, 2])].swapaxes(0, 1)
+    # A foot on its toes is no guide to how high a ball should be.
+    counted = heel[:, 2] - ball[:, 2] <= TIPTOE * rot.norm(heel - ball)
+    heights, floors = _over(ground, spots), np.full(len(spans), np.nan)
+    near = counted & (np.abs(heights - ground.standing[spans.columns, point]) < NEAR_FLOOR * size)
+    if kind != "uneven" and near.sum() >= MOSTLY * counted.sum():
+        kinds = 2 * spans.columns + point
+        for alike in (near & (kinds == each) for each in set(kinds[near].tolist())):
+            floors[alike] = signals.median(heights[alike])
     grounds = None
-    soled = spots and gait.sole_heights is not None
-    if surface and soled and np.isfinite(tops := surface.heights(np.array(spots))).all():
+    soled = len(spots) and gait.sole_heights is not None
+    if surface and soled and np.isfinite(tops := surface.heights(spots)).all():
         grounds = ground_under_feet(gait, tops, tops.min())
     return Terrain(gait, ground, surface, floors, grounds)
 
@@ -193,16 +189,15 @@ def is_grounded(gait: Gait, kind: str, floor: float) -> bool:
     if gait.sole_heights is not None:
         grounds = sole_grounds(gait, kind, floor)
         return not is_off_the_ground(gait, grounds) and not sinks(gait, grounds).any()
-    terrain = find_terrain(gait, kind)
-    for stance in gait.stances:
-        span = slice(stance.start, stance.stop), stance.foot
-        points, down = gait.points[span], gait.contacts.down[span]
-        heights = points[down[:, BALL], BALL, 2]
-        bobbing = np.subtract(*np.quantile(heights, [0.75, 0.25])) if len(heights) else 0.0
-        if max(abs(terrain.rise(stance, points, down)), bobbing) > HAIR * gait.leg_length:
+    spans, hair = gait.stance_spans, HAIR * gait.leg_length
+    points, down = spans.of(gait.points), spans.of(gait.contacts.down)
+    if (np.abs(find_terrain(gait, kind).rises(np.arange(len(spans)), points, down)) > hair).any():
+        return False
+    for heights, own in zip(*map(spans.split, (points[:, BALL, 2], down[:, BALL])), strict=True):
+        if own.any() and np.ptp(np.quantile(heights[own], [0.25, 0.75])) > hair:
             return False
     return True
 
 
-def _over(ground: Ground, spot: Array) -> float:
-    return float((spot - ground.origin) @ ground.normal)
+def _over(ground: Ground, spots: Array) -> Array:
+    return (spots - ground.origin) @ ground.normal

@@ -88,18 +88,20 @@ def detect_contacts(
     points: Array, hips: Array, fps: float, leg_length: float, postures: Array, noise: Noise
 ) -> Contacts:
     """From (frames, feet, heel and ball, 3) points and (frames, 3) hips, in metres with Z up."""
-    jumps = _jumps(hips / leg_length, fps) * leg_length
+    jumps = _jumps(hips / leg_length, fps)
     thrown = jumps.cumsum(axis=0)
-    points, hips = points - thrown[:, None, None], hips - thrown
+    hips = hips / leg_length - thrown
     width = min(JITTER + NOISY_JITTER * noise.size, WIDEST_JITTER) * fps
-    smooth, slope = signals.trend(points / leg_length, width)
-    hip_velocity = signals.slope(hips / leg_length, width) * fps
+    smooth, slope = signals.trend(points / leg_length - thrown[:, None, None], width)
+    hip_velocity, own_speeds = signals.slope(hips, width) * fps, rot.norm(slope) * fps
     climb = rot.upward(find_climb(slope[..., 2] * fps, hip_velocity, fps))
-    smooth = smooth - signals.integral(climb / fps)[:, None, None]
-    sides = _velocities(smooth, slope - climb[:, None, None] / fps, fps)
+    smooth -= signals.integral(climb / fps)[:, None, None]
+    slope *= fps
+    slope -= climb[:, None, None]
+    sides = _velocities(smooth, slope, fps)
     velocity = reduce(_calmer, sides)
     heights = smooth[..., 2]
-    lift = _lift(heights, rot.norm(slope) * fps, fps)
+    lift = _lift(heights, own_speeds, fps)
 
     travel = rot.horizontal(hip_velocity)
     drift = find_drift(velocity, lift, heights, travel, fps, noise.size)
@@ -117,7 +119,7 @@ def detect_contacts(
     if noise.matters:
         # Something bears the weight, so the limits give way to the stillest foot.
         slack = np.clip(signals.blur(unrest.min(axis=(1, 2)), 0.05 * fps) / RESTING, 1, MOST_SLACK)
-        unrest /= np.where(in_flight(hips / leg_length, fps, leg_length), 1, slack)[:, None, None]
+        unrest /= np.where(in_flight(hips, fps, leg_length), 1, slack)[:, None, None]
     # A heel that is peeling up or swinging round a planted ball has left the ground.
     turning = signals.blur(sides[0][:, :, HEEL] - sides[0][:, :, BALL], 2 * JITTER * fps)
     peel = np.maximum(rot.norm(turning) / PEEL_SPEED, lift[..., HEEL] / PEEL_HEIGHT)
@@ -177,15 +179,15 @@ def _lift(heights: Array, speeds: Array, fps: float) -> Array:
     return heights - ground[2 * half : 2 * half + len(heights)]
 
 
-def _velocities(points: Array, slope: Array, fps: float) -> list[Array]:
+def _velocities(points: Array, around: Array, fps: float) -> list[Array]:
     """Around each frame and, where frames are few, before and after it.
 
     A sprint at 24 frames a second is down for two or three, and each is still on one side only.
     """
     if fps >= COARSE or len(points) < 3:
-        return [slope * fps]
+        return [around]
     moves, frames = np.diff(points, axis=0) * fps, np.arange(len(points))
-    return [slope * fps, layout.take(moves, frames - 1), layout.take(moves, frames)]
+    return [around, layout.take(moves, frames - 1), layout.take(moves, frames)]
 
 
 def _calmer(one: Array, other: Array) -> Array:

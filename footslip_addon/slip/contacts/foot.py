@@ -1,5 +1,6 @@
 """A foot's own geometry: where its heel and ball are, and which way is up when it lies flat."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -26,7 +27,7 @@ class Foot:
 
     def with_up(self, up: Array) -> "Foot":
         """This foot without a skin, if it lies flat with another `up`."""
-        return _skinless(self.leg, up, self.ball, rot.cross(self.up, self.forward))
+        return _skinless(self.leg, up, self.ball, lambda: rot.cross(self.up, self.forward))
 
     def points(self, pose: Pose) -> Array:
         """(frames, heel and ball, 3) in the world."""
@@ -76,14 +77,14 @@ def _fit(pose: Pose, leg: Leg, left: Array) -> Foot:
     if leg.sole:
         return Foot(leg, leg.sole.up, leg.sole.forward, leg.sole.heel, ball)
     up = _flat_up(pose, leg, rot.unit(local(rot.unit(pose.position(leg.knee) - ankle))))
-    return _skinless(leg, up, ball, local(left))
+    return _skinless(leg, up, ball, lambda: local(left))
 
 
-def _skinless(leg: Leg, up: Array, ball: Array, left: Array) -> Foot:
+def _skinless(leg: Leg, up: Array, ball: Array, left: Callable[[], Array]) -> Foot:
     reach = rot.across(ball, up)
     if rot.norm(reach) < 0.05 * leg.length:
         # Nothing shows where the toes are, so the foot is one point under the ankle.
-        forward = rot.unit(rot.cross(left, up))
+        forward = rot.unit(rot.cross(left(), up))
         return Foot(leg, up, forward, ball, ball)
     forward = rot.unit(reach)
     depth = max(HEEL_BELOW * leg.length, -float(rot.dot(ball, up)))

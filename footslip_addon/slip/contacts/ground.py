@@ -7,6 +7,7 @@ import numpy as np
 from ...motion import rotations as rot
 from ...motion import signals
 from ...motion.rotations import Array
+from ...motion.spans import Spans
 from .foot import BALL, HEEL
 from .gait import Gait
 
@@ -54,15 +55,17 @@ def sole_height(levels: Array, leg_length: float) -> float:
 
 def _slope(gait: Gait) -> Array:
     """The floor's gradient from each foot's plants, or none if they do not lie on one plane."""
-    rows = []
-    for foot in range(len(gait.feet)):
-        spans = [slice(s.start, s.stop) for s in gait.stances if s.foot == foot]
-        balls = [gait.points[s, foot, BALL][gait.contacts.down[s, foot, BALL]] for s in spans]
-        if plants := [signals.median(ball) for ball in balls if len(ball)]:
-            rows.extend(plants - np.mean(plants, axis=0))
-    if len(rows) < 4:
+    spans = gait.stance_spans
+    down = spans.of(gait.contacts.down[..., BALL])
+    counts = spans.sum(down)
+    ends = counts[counts > 0].cumsum()
+    if len(ends) < 4:
         return np.zeros(3)
-    across, heights = np.hsplit(np.array(rows) / gait.leg_length, [2])
+    plants, feet = Spans(ends - counts[counts > 0], ends), spans.columns[counts > 0]
+    rows = plants.median(spans.of(gait.points[:, :, BALL])[down])
+    for foot in set(feet.tolist()):
+        rows[feet == foot] -= rows[feet == foot].mean(axis=0)
+    across, heights = np.hsplit(rows / gait.leg_length, [2])
     # The ridge keeps the floor level in any direction that the feet did not explore.
     slope = np.linalg.solve(across.T @ across + 0.05 * len(rows) * np.eye(2), across.T @ heights)
     scatter = np.std(heights - across @ slope)

@@ -8,7 +8,7 @@ from itertools import combinations, pairwise
 import numpy as np
 
 from ...errors import FootslipError
-from ...motion import limbs
+from ...motion import limbs, signals
 from ...motion import rotations as rot
 from ...motion.clip import Clip, Pose, Skeleton
 from ...motion.joint_names import joint_named
@@ -65,7 +65,7 @@ Legs = tuple[Leg, ...]
 
 
 def leg_length(legs: Legs) -> float:
-    return float(np.mean([leg.length for leg in legs]))
+    return float(sum(leg.length for leg in legs) / len(legs))
 
 
 def pelvis(skeleton: Skeleton, legs: Legs) -> int:
@@ -75,6 +75,8 @@ def pelvis(skeleton: Skeleton, legs: Legs) -> int:
 def moving_root(clip: Clip, legs: Legs) -> int:
     """The joint that carries the body's travel: the root, unless that is left standing."""
     line = clip.skeleton.lineage(pelvis(clip.skeleton, legs))[::-1]
+    if len(line) == 1:
+        return line[0]
     return line[int(rot.norm(np.ptp(clip.translations[:, line], axis=0)).round(6).argmax())]
 
 
@@ -286,7 +288,7 @@ def leg_of(side: str, joints: list[int], pose: Pose) -> Leg:
     """From its hip, knee, ankle and perhaps ball."""
 
     def distance(a: int, b: int) -> float:
-        return float(np.median(rot.norm(pose.position(a) - pose.position(b))))
+        return float(signals.median(rot.norm(pose.position(a) - pose.position(b))))
 
     skeleton, (hip, knee, ankle) = pose.clip.skeleton, joints[:3]
     length = distance(hip, knee) + distance(knee, ankle)

@@ -36,13 +36,14 @@ def extend_stances(down: Array, points: Array, speeds: Array, fps: float) -> Non
     # Arrays from here are (frames leading away from a stance, ends of stances, heel and ball).
     ways = np.where(standing[changes, feet], 1, -1)
     wanted = changes + (ways < 0) + ways * np.arange(round(LONGEST * fps) + 2)[:, None]
+    wanted = np.asfortranarray(wanted)
     rows = np.clip(wanted, 0, len(down) - 1)
     ends, beyond, path = rows[0], rows[1:], layout.take_each(points, rows, feet)
     outside = np.minimum.accumulate((beyond == wanted[1:]) & ~standing[beyond, feet])
-    free = outside[..., None] & down[ends, feet]
+    free = np.asfortranarray(outside[..., None] & down[ends, feet])
     floor = np.maximum(path[0, ..., 2], _planted_heights(down, points[..., 2])[ends, feet])
     moves, rise = np.diff(path, axis=0), path[1:, ..., 2] - floor
-    far, pace = rot.norm(rot.horizontal(moves)), speeds[beyond, None]
+    far, pace = rot.norm(moves[..., :2]), speeds[beyond, None]
 
     # Under a body that stands, a slide from one stance to the next is a shuffled step.
     lifts = (free & (rise > HOVER)).any(axis=(0, 2))[:, None]

@@ -99,18 +99,20 @@ def _ground_normals(gait: Gait) -> Array:
     Ground is level, unless a flat foot is tilted and its next or last plant lies in the same plane.
     """
     normals = np.broadcast_to(rot.UP, gait.points[:, :, BALL].shape).copy("F")
+    every = gait.stance_spans
+    middles = (every.starts + every.stops) // 2
     for k, foot in enumerate(gait.feet):
-        own = [s for s in gait.stances if s.foot == k]
-        balls = gait.points[[(s.start + s.stop) // 2 for s in own], k, BALL]
-        strides = rot.unit(np.diff(balls, axis=0))
-        if not (sloping := np.flatnonzero(np.abs(strides[:, 2]) > LEAST_SLOPE)).size:
+        own = np.flatnonzero(every.columns == k)
+        strides = rot.unit(np.diff(gait.points[middles[own], k, BALL], axis=0))
+        if not (sloping := np.abs(strides[:, 2]) > LEAST_SLOPE).any():
             continue
         ups = rot.rotate(gait.pose.rotation(foot.leg.ankle), foot.up)
-        for index in sloping:
-            for span in (slice(s.start, s.stop) for s in own[index : index + 2]):
-                flat = ups[span][gait.contacts.down[span, k].all(axis=1)]
-                if (off := np.abs(flat @ strides[index])).min(initial=1) < LEAST_SLOPE / 2:
-                    normals[span, k] = flat[off.argmin()]
+        for spans in (every[own[1:][sloping]], every[own[:-1][sloping]]):
+            off = np.abs(rot.dot(layout.take(ups, spans.frames), spans.each(strides[sloping])))
+            off[~spans.of(gait.contacts.down).all(axis=1)] = 1
+            best = spans.argmin(off)
+            square = spans[found := off[best] < LEAST_SLOPE / 2]
+            normals[square.index] = square.each(ups[spans.frames[best[found]]])
     return normals
 
 

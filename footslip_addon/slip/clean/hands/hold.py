@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ....motion import layout, signals, two_bone
 from ....motion import rotations as rot
-from ....motion import signals, two_bone
 from ....motion.clip import Clip, Pose
 from ....motion.rotations import Array
 from ....motion.transforms import move_joint, turn_joint
@@ -65,7 +65,7 @@ def planted_goal(
     moves = np.diff(wrist[:, None] + rot.rotate(rot.from_rotvec(turn)[:, None], reach), axis=0)
     moves = np.where((down[1:, HEEL] & down[:-1, HEEL])[:, None], moves[:, HEEL], moves[:, BALL])
     moves *= np.minimum(strength[1:], strength[:-1])[:, None]
-    shift, held = np.vstack([np.zeros(3), -moves.cumsum(axis=0)]), down.any(axis=1)
+    shift, held = layout.running_sum(-moves), down.any(axis=1)
     for start, stop in signals.runs(held):
         own = shift[start:stop]
         if (start == 0) != (stop == len(held)):  # the clip's end stays, to meet whatever it met

@@ -34,7 +34,8 @@ def root_correction(gait: Gait, strength: Array, own_heights: bool) -> Array:
     With `own_heights`, each plant stays as high as it is.
     """
     fps, size, noise = gait.clip.fps, gait.leg_length, gait.contacts.noise
-    correction, upright = np.zeros((len(gait.clip), 3)), gait.contacts.postures == Posture.UPRIGHT
+    correction = np.zeros((len(gait.clip), 3), order="F")
+    upright = gait.contacts.postures == Posture.UPRIGHT
     if len(correction) < 3 or not gait.contacts.down[upright].any():
         return correction
     if pinned := gait.pinned:

@@ -7,8 +7,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from ....motion import layout, signals
 from ....motion import rotations as rot
-from ....motion import signals
 from ....motion.clip import Clip
 from ....motion.rotations import Array
 from ....motion.transforms import move_joint
@@ -28,7 +28,7 @@ STRAIGHT = 0.05  # leg lengths; a path that keeps this near one velocity is give
 
 
 def with_travel(gait: Gait, travel: Array) -> Clip:
-    out = gait.clip.copy()
+    out = replace(gait.clip, translations=gait.clip.translations.copy())
     move_joint(out, gait.pose, travel_joint(out, gait.legs), travel)
     return out
 
@@ -53,7 +53,7 @@ def from_feet(gait: Gait, strength: Array, skimming: bool = True) -> Array:
         added = from_feet(gait.unrolled(), loop.repeat(strength), skimming)[loop.middle]
         return added - added[0]
     fps, moves = gait.clip.fps, rot.horizontal(np.diff(gait.points, axis=0))
-    total, weights, sure = np.zeros((len(moves), 3)), np.zeros(len(moves)), np.zeros(len(moves))
+    total, (weights, sure) = np.zeros_like(moves[:, 0, 0]), np.zeros((2, len(moves)))
     down = _bearing(gait) if skimming else gait.contacts.down
     for foot in range(len(gait.feet)):
         shares = support(gait, foot, down[:, foot])
@@ -64,11 +64,11 @@ def from_feet(gait: Gait, strength: Array, skimming: bool = True) -> Array:
             weights += weight
     slide = total / np.maximum(weights, 1e-12)[:, None]
     # Through flight, the correction runs on from one stance's pace to the next one's.
-    sums = signals.blur(np.column_stack([slide * sure[:, None], sure]), 0.05 * fps)
+    sums = signals.blur(layout.side_by_side(slide * sure[:, None], sure), 0.05 * fps)
     paces = sums[:, :3] / np.maximum(sums[:, 3:], 1e-12)
-    coasting = np.column_stack([signals.bridge(pace, sure > 0.5) for pace in paces.T])
+    coasting = layout.stack(signals.bridge(pace, sure > 0.5) for pace in paces.T)
     slide = coasting + sure[:, None] * (slide - coasting)
-    return np.vstack([np.zeros(3), -np.cumsum(signals.blur(slide, JITTER * fps), axis=0)])
+    return layout.running_sum(-signals.blur(slide, JITTER * fps))
 
 
 def _bearing(gait: Gait) -> Array:

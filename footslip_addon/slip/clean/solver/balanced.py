@@ -7,6 +7,7 @@ Gauss-Newton steps find the cheapest set that meets it.
 """
 
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -40,28 +41,56 @@ class Balance:
     miss: Array  # (frames, legs): leg lengths by which the goal is still out of reach
 
 
+class _LegChange(NamedTuple):
+    bend: Array  # (frames, 4), of the knee
+    ankle: Array  # (frames, 3) and (frames, 4), in the world
+    turn: Array
+    lift: Array  # (frames,) radians, of the heel
+    stretch: Array  # (frames,), as a factor
+
+
 def balance(gait: Gait, goals: list[FootGoal], hips: Array, stretch: float) -> Balance:
     """`hips` is their first shift, (frames, 3) in metres. `stretch` is the largest, as a share."""
     jolts = _shared_jitter(gait, goals)
     hips, goals = hips + jolts, [_with_hip_shift(goal, jolts, gait.clip.fps) for goal in goals]
+    shift, miss, changes = _changes(gait, goals, hips, stretch)
+
+    out, hips = gait.clip.copy(), hips + shift
+    move_joint(out, gait.pose, hips_joint(out, gait.legs), hips)
+    pose, ahead = gait.pose, hips  # a leg that is only carried along has the same angles
+    if stretch:
+        for leg, change in zip(gait.legs, changes, strict=True):
+            bones = out.skeleton.chain(leg.hip, leg.ankle)[1:]
+            out.translations[:, bones] *= change.stretch[:, None, None]
+        pose, ahead = Pose(replace(out, rotations=gait.clip.rotations)), 0 * hips
+    for foot, change in zip(gait.feet, changes, strict=True):
+        leg = foot.leg
+        two_bone.place(out, pose, leg.chain, change.bend, change.ankle - ahead, change.turn, False)
+        if leg.ball is not None:  # the toes stay down as the heel lifts
+            pitch = rot.rotate(pose.rotation(leg.ankle), rot.cross(foot.up, foot.forward))
+            turn_joint(out, pose, leg.ball, -pitch * change.lift[:, None])
+    return Balance(out, hips, miss)
+
+
+def _changes(
+    gait: Gait, goals: list[FootGoal], hips: Array, stretch: float
+) -> tuple[Array, Array, list[_LegChange]]:
+    """The hips' further shift, the `miss`, and what each leg is to do."""
     legs = leg_state_of(gait, goals, hips)
     curves, placed = _solve(gait, goals, legs, stretch)
     reach = _settle(legs, curves, placed, stretch)
-
-    out, hips = gait.clip.copy(), hips + curves[0] * HIPS * gait.leg_length
-    move_joint(out, gait.pose, hips_joint(out, gait.legs), hips)
-    for leg, factor in zip(gait.legs, reach.stretch.T, strict=True) if stretch else ():
-        out.translations[:, out.skeleton.chain(leg.hip, leg.ankle)[1:]] *= factor[:, None, None]
-    pose = Pose(replace(out, rotations=gait.clip.rotations))
     moved = (reach.moved + placed) * gait.leg_length
-    for k, (leg, goal) in enumerate(zip(gait.legs, goals, strict=True)):
-        bend = rot.about_axis(legs.hinge[:, k], reach.bend[:, k])
-        ankle = goal.ankle + moved[:, k]
-        turn = rot.multiply(rot.about_axis(legs.pitch[:, k], reach.lift[:, k]), goal.turn)
-        two_bone.place(out, pose, leg.chain, bend, ankle, turn, stretch=False)
-        if leg.ball is not None:  # the toes stay down as the heel lifts
-            turn_joint(out, Pose(out), leg.ball, -legs.pitch[:, k] * reach.lift[:, [k]])
-    return Balance(out, hips, np.abs(reach.gap))
+    changes = [
+        _LegChange(
+            rot.about_axis(legs.hinge[:, k], reach.bend[:, k]),
+            goal.ankle + moved[:, k],
+            rot.multiply(rot.about_axis(legs.pitch[:, k], reach.lift[:, k]), goal.turn),
+            reach.lift[:, k],
+            reach.stretch[:, k],
+        )
+        for k, goal in enumerate(goals)
+    ]
+    return curves[0] * HIPS * gait.leg_length, np.abs(reach.gap), changes
 
 
 def _shared_jitter(gait: Gait, goals: list[FootGoal]) -> Array:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from itertools import permutations
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
+from numpy.lib.stride_tricks import as_strided
 
 from ....motion import signals
 from ....motion.rotations import Array
@@ -18,7 +18,7 @@ from ....motion.rotations import Array
 def covariance(lag: Array) -> Array:
     """Wendland's twice-smooth bump, at lags given as a share of its reach."""
     lag = np.minimum(np.abs(lag), 1)
-    return (1 - lag) ** 6 * (35 * lag**2 + 18 * lag + 3) / 3
+    return (1 - lag) ** 6 * ((35 / 3 * lag + 6) * lag + 1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +43,8 @@ class CurveSet:
 def spread(loads: Array, reach: float, stride: int = 1) -> Array:
     """Curves with `stride` frames to a sample, from a bump at each sample."""
     half = int(reach * stride)
+    if not loads.any():
+        return np.zeros(((len(loads) - 1) * stride + 1, loads.shape[1]), order="F")
     return signals.filtered(
         loads, covariance(np.arange(-half, half + 1) / (reach * stride)), stride
     )
@@ -80,12 +82,15 @@ def _band(curves: list[CurveSet], limbs: int, width: int, samples: int) -> Array
         bump = covariance(np.arange(min(int(each.reach), width) + 1) / each.reach)[:, None]
         effect = np.zeros((*each.effect.shape[:0:-1], samples + len(bump) - 1))
         effect[..., : len(each.effect)] = each.effect.T
-        now, later = effect[..., :samples], sliding_window_view(effect, samples, axis=-1)
+        shape = *effect.shape[:-1], len(bump), samples
+        now = effect[..., :samples]
+        later = as_strided(effect, shape, (*effect.strides, effect.itemsize))
         for limb in range(limbs):
             if each.effect.ndim == 2:
                 band[limb, limb, : len(bump)] += bump * now[limb] * later[limb]
             else:
-                band[limb, :, : len(bump)] += bump * np.einsum("cs,cmds->mds", now[:, limb], later)
+                for curve, others in zip(now[:, limb], later, strict=True):
+                    band[limb, :, : len(bump)] += bump * curve * others
     return band
 
 
@@ -104,9 +109,8 @@ def _block_rows(band: Array) -> Iterator[Array]:
 def _block_thomas(rows: Iterator[Array], wanted: Array) -> Array:
     """`wanted` and the result are (blocks, size)."""
     size = wanted.shape[1]
-    solved, carried = [], np.zeros((size, size + 1))
+    solved, (carried, part) = [], np.zeros((2, size, size + 1))
     for row, own in zip(rows, wanted, strict=True):
-        part = np.empty((size, size + 1))
         part[:, :-1], part[:, -1] = row[:, size:], own - carried[:, -1]
         solved.append(np.linalg.solve(row[:, :size] - carried[:, :-1], part))
         carried = row[:, size:].T.dot(solved[-1])

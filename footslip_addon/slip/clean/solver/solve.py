@@ -72,7 +72,7 @@ def _goals(
     if terrain.tracks:
         return goals, following_hips(gait, goals)
     lifted = np.min([goal.carried[:, 2] for goal in goals], axis=0)
-    return goals, signals.blur(lifted, 0.1 * gait.clip.fps)[:, None] * rot.UP
+    return goals, rot.upward(signals.blur(lifted, 0.1 * gait.clip.fps))
 
 
 def _balanced(
@@ -108,6 +108,8 @@ def _raise_toes(out: Clip, before: Pose, leg: Leg, goal: FootGoal) -> None:
     toe, had = rot.rotate(pose.rotation(leg.ball), tip), rot.rotate(before.rotation(leg.ball), tip)
     room = np.maximum(pose.position(leg.ball)[:, 2] - goal.ground[:, BALL], 0)
     sunk = np.maximum(np.minimum(had[:, 2], -SOLE * leg.length) - room - toe[:, 2], 0)
+    if not sunk.any():
+        return
     # The exact angle has no bound as toes near the vertical, so this is the one for level toes.
     angle = signals.blur(np.minimum(sunk / length, 0.5), 0.02 * out.fps)
     turn_joint(out, pose, leg.ball, rot.unit(rot.cross(toe, rot.UP)) * angle[:, None])

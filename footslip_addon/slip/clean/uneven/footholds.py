@@ -7,6 +7,7 @@ import numpy as np
 
 from ....motion import rotations as rot
 from ....motion.rotations import Array
+from ....motion.spans import Spans
 from ...contacts.foot import BALL, HEEL
 from ...contacts.gait import Gait, Stance
 from ...contacts.sole_shape import Sole
@@ -45,17 +46,26 @@ class Foothold:
     def placement(self, points: Array, down: Array) -> Array:
         """The move that sets on it a foot with these (frames, heel and ball, 3) points."""
         span = slice(self.stance.start, self.stance.stop)
-        point, spot = resting(points[span], down[span])
+        point, spot = _resting_alone(points[span], down[span])
         move = rot.horizontal(self.ball - points[self.frame, BALL])
         over = (spot + move - self.ball) @ self.normal
         return move + (self.standing[point] - over) / self.normal[2] * rot.UP
 
 
-def resting(points: Array, down: Array) -> tuple[int, Array]:
-    """The point that a stance rests on, and where it is when it bears weight."""
-    point = BALL if 2 * down[:, BALL].sum() > down[:, HEEL].sum() else HEEL
-    planted = points[down[:, point], point]
-    return point, planted[np.argsort(planted[:, 2])[len(planted) // 3]]
+def resting(spans: Spans, points: Array, down: Array) -> tuple[Array, Array]:
+    """The point that each stance rests on, and where that is when it bears weight.
+
+    `points` and `down` are the rows of the `spans`, with the heel and ball on their second axis.
+    """
+    counts = spans.sum(down)
+    point = np.where(2 * counts[:, BALL] > counts[:, HEEL], BALL, HEEL)
+    heights = np.where(down, points[..., 2], np.inf)[np.arange(len(down)), spans.each(point)]
+    return point, points[spans.ranked(heights, counts[np.arange(len(spans)), point] // 3), point]
+
+
+def _resting_alone(points: Array, down: Array) -> tuple[int, Array]:
+    (point,), (spot,) = resting(Spans(np.array([0]), np.array([len(down)])), points, down)
+    return point, spot
 
 
 def find_footholds(
@@ -83,7 +93,7 @@ class _Footprint:
         right = rot.rotate(gait.pose.rotation(foot.leg.ankle)[self.frame], sole.right)
         self.forward = rot.unit(rot.cross(rot.UP, right))
         self.right = rot.cross(self.forward, rot.UP)
-        point, spot = resting(points, down)
+        point, spot = _resting_alone(points, down)
         # On the clip's own ground, which may slope.
         self.ball = rot.horizontal(points[row, BALL]) + (spot[2] - standing[point]) * rot.UP
         outline = sole.parts.sum(axis=1) - foot.ball
