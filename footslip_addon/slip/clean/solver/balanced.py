@@ -62,7 +62,7 @@ def balance(gait: Gait, goals: list[FootGoal], hips: Array, stretch: float) -> B
         for leg, change in zip(gait.legs, changes, strict=True):
             bones = out.skeleton.chain(leg.hip, leg.ankle)[1:]
             out.translations[:, bones] *= change.stretch[:, None, None]
-        pose, ahead = Pose(replace(out, rotations=gait.clip.rotations)), 0 * hips
+        pose, ahead = Pose(replace(out, rotations=gait.clip.rotations)), np.zeros_like(hips)
     for foot, change in zip(gait.feet, changes, strict=True):
         leg = foot.leg
         two_bone.place(out, pose, leg.chain, change.bend, change.ankle - ahead, change.turn, False)
