@@ -7,7 +7,8 @@ import numpy as np
 
 from ..errors import FootslipError
 from ..experiment.conditions import FactorNames
-from ..experiment.schema import Factors, Protocol, Trial
+from ..experiment.pairs import PROMPT
+from ..experiment.schema import Factors, Protocol, Rules, Trial
 from ..motion.rotations import Array
 from ..study.spec.experiment import Analysis
 from .effects import MOST_FACTORS
@@ -65,6 +66,12 @@ def mixed_model_of(
     return found
 
 
+def pooled_samples(rules: Rules) -> dict[str, list[str]]:
+    """What the clips of a condition may be a sample of, with the pooled factors that say which."""
+    files = [name for name in rules["pool"] if name.endswith("motion.file")]
+    return {MOTION: files} | {name: [name] for name in (PROMPT, SEED) if name in rules["pool"]}
+
+
 def _numbered(values: list) -> Array:
     numbers = {value: k for k, value in enumerate(dict.fromkeys(values))}
     return np.array([numbers[value] for value in values])
@@ -99,10 +106,9 @@ class _Design:
         ]
 
     def _motions(self) -> dict[str, Array]:
-        """The pooled motion files, or without any the pooled seeds, as of a match or a crowd."""
-        pool, clips = self._rules["pool"], self._protocol["clips"]
-        files = [name for name in pool if name.endswith("motion.file")]
-        for group, keys in ((MOTION, files), (SEED, [SEED] if SEED in pool else [])):
+        """The first of the pooled samples that has several members."""
+        clips = self._protocol["clips"]
+        for group, keys in pooled_samples(self._rules).items():
             shown = [tuple(map(clips[t["target"]]["factors"].get, keys)) for t in self._trials]
             if len({*shown}) > 1:
                 return {group: _numbered(shown)}

@@ -13,7 +13,7 @@ from ...study.spec.settings import (
     option_of,
 )
 from ...words import counted
-from ..ranking.votes import is_comparison
+from ..ranking.votes import has_methods
 from ..sample import Sample
 from ..terms import description
 from ..wording import listed
@@ -49,7 +49,7 @@ def match_scene(clips: ClipSettings) -> Iterator[str]:
 
 def scene(sample: Sample, clips: ClipSettings) -> Iterator[str]:
     yield sentence(f"they showed {_figures(clips)}")
-    if is_comparison(sample.protocol):
+    if has_methods(sample.protocol):
         clips.told |= {"motion.file", "motion.clip"}
         if clips.tell("motion.same_body") == [True]:
             yield "The motion of every method was retargeted to this one body."
@@ -59,7 +59,7 @@ def scene(sample: Sample, clips: ClipSettings) -> Iterator[str]:
     is_read = bool({*clips.values("motion.file")} - GENERATORS.keys())
     if cleaned == [True]:
         yield "Any foot slip in it was removed first."
-    elif is_comparison(sample.protocol) and clips.values("clean.method") == [NONE]:
+    elif has_methods(sample.protocol) and clips.values("clean.method") == [NONE]:
         yield "Each motion kept its own foot slip."
     elif cleaned == [False] and is_read and any("inject." in key for key in clips.untold()):
         yield "Any foot slip in it was left, and so adds to the amounts below."

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 
+from ...experiment.pairs import PROMPT
 from ...experiment.schema import Stimulus
 from ...study.spec.settings import (
     SECOND,
     VIDEO_FILE,
 )
 from ...words import counted
-from ..ranking.votes import clip_numbers, is_comparison, method_names
+from ..ranking.votes import clip_numbers, has_methods, is_comparison, method_names
 from ..sample import Sample
 from ..wording import amount, listed
 from .clip_settings import WORDS, ClipSettings, records
@@ -19,7 +20,7 @@ from .scene import match_scene, scene
 
 
 def stimuli(sample: Sample) -> Iterator[str]:
-    if is_comparison(protocol := sample.protocol):
+    if has_methods(protocol := sample.protocol):
         yield from _compared(sample)
         return
     shown = sorted({trial["condition"] for own in sample.trials.values() for trial in own})
@@ -47,6 +48,8 @@ def _compared(sample: Sample) -> Iterator[str]:
     prompts = counted(int(clip_numbers(protocol)[1].max()) + 1, "prompt")
     yield from _video(sample, clips.clips)
     yield f"There was one for each of {len(names)} methods ({listed(names)}) and {prompts}."
+    if PROMPT in sample.rules["pool"] and not is_comparison(protocol):
+        yield "Answers were pooled over the prompts."
     if _are_copies(clips.clips):
         silent = "" if "sound" in sample.rules else ", without sound"
         yield f"They were existing videos, all encoded again in that one format{silent}."

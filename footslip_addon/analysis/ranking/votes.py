@@ -47,9 +47,16 @@ def is_comparison(protocol: Protocol) -> bool:
     return protocol["rules"]["task"] == "paired"
 
 
+def has_methods(protocol: Protocol) -> bool:
+    """Whether its clips are those of `[compare]`, which may be rated as well as paired."""
+    return all("prompt_text" in clip for clip in protocol["clips"])
+
+
 def method_names(protocol: Protocol) -> list[str]:
     """In the study's order."""
-    return protocol["conditions"][0]["methods"]
+    if is_comparison(protocol):  # whose clips are in another order, to hide their methods
+        return protocol["conditions"][0]["methods"]
+    return [*{level_text(clip["factors"][METHOD]): None for clip in protocol["clips"]}]
 
 
 def clip_numbers(protocol: Protocol) -> tuple[Indices, Indices]:

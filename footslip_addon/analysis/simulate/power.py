@@ -14,6 +14,7 @@ from ...words import counted
 from ..effects import MOST_FACTORS, anova_of
 from ..factors import in_order_of_testing
 from ..measures import AnswerMeasures, Measure
+from ..mixed_model import pooled_samples
 from ..stats.comparisons import SIGNIFICANT, TTest
 from ..thresholds.counts import TrialsByName
 from ..thresholds.study_fits import StudyFits
@@ -64,10 +65,10 @@ def power_lines(simulator: Simulator) -> list[str]:
     ]
     if power.difference != stated.size:
         lines.append(f"  The analysis would measure it as about {power.difference:.2g}.")
-    if any(name.endswith("motion.file") for name in protocol["rules"]["pool"]):
+    if sampled := [name for name, keys in pooled_samples(protocol["rules"]).items() if keys]:
         lines.append(
-            "  That holds for these motions. The mixed model's test, of motions in general, has "
-            "less power."
+            f"  That holds for these {sampled[0]}s. The mixed model's test, of {sampled[0]}s in "
+            "general, has less power."
         )
     return lines
 

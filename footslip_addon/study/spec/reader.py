@@ -11,11 +11,11 @@ from ...errors import FootslipError, errors_in
 from ...files import Json
 from ...toml_files import check_version, read_toml, with_line_number
 from .clip_levels import with_clip_levels
-from .compare.prompts import Comparison, compared_cells
+from .compare.prompts import PROMPT, Comparison, compared_cells
 from .compare.section import COMPARE, compare_in
 from .defaults import with_defaults
 from .design import Cell, Design
-from .experiment import KINDS, Tables, tables_in
+from .experiment import KINDS, Tables, settings_in, tables_in
 from .settings import KEYS, SECOND, SECTIONS, Value
 from .values import (
     MOST_CELLS,
@@ -86,9 +86,19 @@ def _header(path: Path, parsed: Json, text: str) -> StudyHeader:
     rest = {key: value for key, value in table.items() if key not in ("title", *KINDS)}
     digest = hashlib.sha256(json.dumps(rest, sort_keys=True, default=str).encode()).hexdigest()
     tables = with_line_number(tables_in, parsed, text)
-    if COMPARE in table and "task" not in map(standard_spelling, tables.get("experiment", {})):
-        tables["experiment"] = {"task": "paired"} | tables.get("experiment", {})
+    if COMPARE in table:
+        tables["experiment"] = _defaults_of_comparison(tables) | tables.get("experiment", {})
     return StudyHeader(path, str(table.get("title", path.stem)), tables, digest[:20])
+
+
+def _defaults_of_comparison(tables: Tables) -> Json:
+    """Its prompts are a sample, so a task that judges clips one by one averages over them."""
+    given = {*map(standard_spelling, tables.get("experiment", {}))}
+    if "task" not in given:
+        return {"task": "paired"}
+    asked = settings_in(tables)[0]
+    divides = PROMPT in map(standard_spelling, (*asked.blocks, *asked.between))
+    return {} if asked.task == "paired" or "pool" in given or divides else {"pool": [PROMPT]}
 
 
 def _design(table: dict[str, Any], folder: Path) -> Design:

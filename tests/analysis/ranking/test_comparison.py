@@ -9,6 +9,7 @@ import pytest
 from footslip_addon.analysis.simulate import ranking_forecast
 from footslip_addon.experiment.sets import open_set
 
+from ...support import experiments
 from ...support.comparisons import comparison_set
 from ..methods.reading import check_prose
 from ..observers import add_participant, causes
@@ -91,6 +92,20 @@ def test_a_pilot_is_told_what_it_lacks(tmp_path, analyzed):
     assert "2 catch trials that said which answer to give" in found["methods"]
     assert "guess" not in found["methods"] and "Nobody was tested for guessing" in found["page"]
     assert "never known for both clips" in found["page"]
+
+
+def test_rated_methods_are_conditions_and_their_prompts_a_sample(tmp_path, analyzed):
+    folder = comparison_set(tmp_path, 2, 4, edit=lambda _: {"settings": {"video.file": "a.mp4"}})
+    text = "[compare]\nmethods = ['a', 'b']\n[experiment]\ntask = 'rating'\nrepeats = 1"
+    (tmp_path / "study.toml").write_text(f"title = 'Comparison'\n{text}")
+    for name in "abcd":
+        experiments.take_part(folder, name)
+    found = analyzed()
+    cells = [each["factors"] for each in found["measures"][0]["cells"]]
+    assert cells == [{"method": "method0"}, {"method": "method1"}]
+    assert found["mixed_model"]["groups"] == {"participant": 4, "prompt": 4}
+    assert "existing videos" in found["methods"] and "mannequin" not in found["methods"]
+    check_prose(found["methods"], simulated=False)
 
 
 def test_answers_from_before_an_edit_are_pooled_unless_a_text_changed(tmp_path, analyzed):
