@@ -10,7 +10,7 @@ from ...words import short_list
 from .settings import TrackSettings
 from .tracks import MAX_GAP, TOP_SPEED
 
-SHORTEST_STEP = 1e-5  # seconds between snapshots
+SHORTEST_STEP = 0.0009  # seconds between snapshots
 SHORTEST_GUESS = 0.005  # seconds between snapshots, since no tracker gives over 200 a second
 _UNITS = {1e-9: "nanoseconds", 1e-6: "microseconds", 1e-3: "milliseconds", 1.0: "seconds"}
 
@@ -50,14 +50,15 @@ class Clock:
         if self._times and passed is not None:
             unit, notes = _unit(self._times, passed, places, settings)
             steps = passed * unit
+            remedy = f'give the unit in its name, as in "{self._times.heading} (min)", or set tick'
         else:
             assert self._frames
-            steps, name = counted * settings.tick, self._frames.heading
+            steps, name, remedy = counted * settings.tick, self._frames.heading, "set tick"
             is_known = "tick" in settings.changed() or name.casefold() == "cycle"
             notes = [] if is_known else [_guess(name, f"ticks of {settings.tick:g} s", "tick")]
         if not SHORTEST_STEP <= (usual := np.median(steps[steps > 0])) <= MAX_GAP:
             wrong = "far" if usual > MAX_GAP else "close"
-            cause = f"the snapshots are {usual:g} s apart, which is too {wrong}; set tick"
+            cause = f"the snapshots are {usual:g} s apart, which is too {wrong}; {remedy}"
             raise FootslipError(cause)
         gaps = {f"Gaps of over {MAX_GAP:g} s are cut out": steps > MAX_GAP}
         gaps["The next period follows without a break"] = steps <= 0

@@ -110,7 +110,8 @@ def _open(path: Path) -> Iterator[tuple[Lines, int]]:
         except (EOFError, zlib.error, gzip.BadGzipFile) as error:
             raise FootslipError(f"the gzip data is damaged: {error}") from error
         data.seek(0)
-        yield _numbered_lines(io.TextIOWrapper(data, "utf-8-sig", "backslashreplace")), length
+        with io.TextIOWrapper(data, "utf-8-sig", "backslashreplace") as stream:
+            yield _numbered_lines(stream), length
 
 
 def _numbered_lines(stream: IO[str]) -> Lines:

@@ -38,6 +38,8 @@ PLAIN = {
     "ISO": ("timestamp", 25, lambda k, t: stamp(t).isoformat().replace("+00:00", "Z")),
     "two zones": ("datetime", 25, lambda k, t: stamp(t, EAST if k % 2 else UTC)),
     "day first": ("time", 25, lambda k, t: f"{stamp(t):%d/%m/%Y %H:%M:%S.%f}"),
+    "a month's name": ("time", 25, lambda k, t: f"{stamp(t):%d %b %Y %H:%M:%S.%f}"),
+    "a spreadsheet's": ("time (days)", 25, lambda k, t: 43730.7 + t / 86400),
     "American": ("time", 25, lambda k, t: f"{stamp(t):%m/%d/%Y %I:%M:%S.%f %p}"),
     "both": ("frame,time", 25, lambda k, t: f"{k},{t:.2f}"),
     "both, time first": ("Time [s],Frame", 25, lambda k, t: f"{t:.2f},{k + 7000}"),
@@ -112,7 +114,7 @@ def test_options_settle_it(headings, written, options, step, tmp_path):
         (lambda k, t: k % 50 / 25, "period=NAME"),
         (lambda k, t: f"{stamp(t):%d/%m/%Y %H:%M}", "line 2: time must be a time with its seconds"),
         (lambda k, t: "noon", 'line 2: time must be a number or a time, not "noon"'),
-        (lambda k, t: k * 1e-300, "too close; set tick"),
+        (lambda k, t: 43730.7 + t / 86400, "too close; give the unit in its name"),
     ],
 )
 def test_times_that_cannot_order_the_rows_are_refused(written, cause, tmp_path):

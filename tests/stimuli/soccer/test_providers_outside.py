@@ -31,6 +31,7 @@ def test_either_of_metricas_files_brings_the_other(tmp_path):
     )
     alone = read(tmp_path, home, "Homer_Home_Team.csv")
     assert (len(alone.players), "put the other's file beside it" in alone.notes[0]) == (5, True)
+    away = away.replace("Period", "First half\nPeriod")
     tracks = read(tmp_path, away.replace("Ball,\n", "Ball\n"), "Homer_Away_Team.csv")
     assert_is_the_game(tracks)
     assert read(tmp_path, home, "Homer_Home_Team.csv").digest() == tracks.digest()

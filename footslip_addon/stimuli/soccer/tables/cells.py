@@ -20,11 +20,11 @@ EMPTY = {"", "na", "n/a", "#n/a", "<na>", "nan", "nat", "null", "none", "-", "--
 _NO = {"false", "no", "n", "f", "falsch", "nein", "faux", "non", "falso", "onwaar", "nee"}
 _YES = {"true", "yes", "y", "t", "wahr", "ja", "vrai", "oui", "vero", "verdadero", "waar"}
 _KICK_MARKS = _YES | {"x", "kick"}
-_SECONDS = {"s": 1, "sec": 1, "ms": 0.001, "min": 60}
+_SECONDS = {"s": 1, "sec": 1, "ms": 0.001, "min": 60, "days": 86400}
 _UNITS = {"cm": 0.01, "mm": 0.001, "rad": 180 / math.pi}  # in metres or degrees
 _GROUPED = re.compile(r"-?[1-9]\d{0,2}[,.]\d{3}")
 _STAMP = re.compile(
-    r"(?:(?:(?P<days>-?\d{1,5}) days?,?|(?P<date>\d{1,4}[-/.]\d\d?[-/.]\d{1,4}),?)[ T]\+?)?"
+    r"(?:(?:(?P<days>-?\d{1,5})\sdays?|(?P<date>\w{1,9}[-/. ]\w{1,9},?[-/. ]\d{1,4})),?[\sT]\+?)?"
     r"(?:(?P<hours>\d{1,3}):)?(?P<minutes>\d{1,3}):(?P<seconds>\d\d(?:[.,]\d+)?)"
     r"\s*(?P<half>[AP]M)?\s*(?:Z|UTC|(?P<zone>[-+]\d\d):?(?P<zone_minutes>\d\d)?)?",
     re.IGNORECASE,

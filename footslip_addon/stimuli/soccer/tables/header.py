@@ -2,6 +2,7 @@
 
 import csv
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import islice
 
@@ -32,7 +33,7 @@ MAX_COLUMNS = 5000
 OTHER_FORMATS = "kloppy converts other providers' tracking data to a table"
 
 _NOT_TRACKS = f"neither a RoboCup text log nor a table in UTF-8 text; {OTHER_FORMATS}"
-_OWN_COLUMN = re.compile(r"(.+?)(?:[\W_]|(?<=\d))(x|y|body|kick|kick_count)")
+_OWN_COLUMN = re.compile(r"(.+?)(?:[\W_]|(?<=\d))(x|y|body|kick|kick[ _]count)")
 
 
 @dataclass(frozen=True)
@@ -62,11 +63,11 @@ def is_known_as(heading: str, column: str) -> bool:
 
 def find_header(lines: Lines, mapping: str) -> Header:
     named = _parse_mapping(mapping)
-    best, above = (-1, 0, 0, [""], [""]), ["", ""]
+    best, above = (-1, 0, 0, [""], [""]), list[str]()
     for number, line in islice(((n, text) for n, text in lines if text.strip()), TITLE_LINES):
         for separator in SEPARATORS:
             written = _cells(line, separator)
-            headings = _name_pairs(written, _cells(above[0], separator))
+            headings = _name_pairs(written, (_cells(each, separator) for each in above))
             indices = _find_columns(headings, named)
             is_long = set(indices) >= set(REQUIRED[1:])
             players = {} if is_long else _find_players(headings, indices)
@@ -77,7 +78,7 @@ def find_header(lines: Lines, mapping: str) -> Header:
                 _check_repeats(header)
                 return header
             best = max(best, (len(indices) + len(players), len(written), -number, missing, written))
-        above = [above[1], line]
+        above = [line, *above[:3]]
     _, width, line_before, missing, cells = best
     if width < len(REQUIRED) and set(missing) >= set(REQUIRED):
         raise FootslipError(_NOT_TRACKS)
@@ -131,14 +132,15 @@ def _find_columns(headings: list[str], named: dict[str, str]) -> dict[str, int]:
     return {column: k for column, k in indices.items() if column in named or k not in taken}
 
 
-def _name_pairs(cells: list[str], teams: list[str]) -> list[str]:
-    """Metrica heads two columns with one name, as in "Player7,,", two rows under their team."""
-    headings, after = [*cells, ""], [*cells[1:], ""]
+def _name_pairs(cells: list[str], above: Iterable[list[str]]) -> list[str]:
+    """Metrica heads two columns with one name, as in "Player7,,", under their team's name."""
+    headings, after, teams = [*cells, ""], [*cells[1:], ""], dict[int, str]()
+    for row in above:
+        teams = {k: cell for k, cell in enumerate(row) if re.search(r"[^\W\d]", cell)} | teams
     for k, cell in enumerate(cells):
         pair = re.fullmatch(r"(?i)player\s*(\w+)|ball", cell)
         if pair and re.fullmatch(r"|Unnamed: \d+", after[k]):
-            team = teams[k] if k < len(teams) else ""
-            who = f"{team or 'player'}:{pair[1]}" if pair[1] else "ball"
+            who = f"{teams.get(k, 'player')}:{pair[1]}" if pair[1] else "ball"
             headings[k : k + 2] = f"{who}_x", f"{who}_y"
     is_metrica = "ball_y" in headings and "ball_y" not in cells
     return headings[: len(cells) + bool(headings[-1])] if is_metrica else cells
@@ -149,7 +151,7 @@ def _find_players(headings: list[str], indices: dict[str, int]) -> dict[str, dic
     found: dict[str, dict[str, int]] = {}
     for k, heading in enumerate(headings):
         if k not in indices.values() and (own := _OWN_COLUMN.fullmatch(_without_unit(heading))):
-            found.setdefault(own[1], {}).setdefault(own[2], k)
+            found.setdefault(own[1], {}).setdefault(own[2].replace(" ", "_"), k)
     placed = {name: own for name, own in found.items() if {"x", "y"} <= own.keys()}
     owners = {*placed, "ball", "b"}
     players = {  # l1_arm_point is part of l1
