@@ -1,5 +1,6 @@
 """A study's experiment, from a rendered set or from a plan of one."""
 
+import os
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -99,7 +100,8 @@ def _without_study(folder: SetFolder, found: Json, gone: str) -> RenderedSet:
     if not file.is_file():
         note = f"{gone} the manifest's copy of it is used, which has no analysis.exclude."
         return RenderedSet(folder, found, folder.path / MANIFEST, copy, [note])
-    saved = read_versioned(file, SAVED_VERSION, ("tables", "rendered"), "delete it")
+    shape = {"tables": {"*": dict}, "rendered": dict}
+    saved = read_versioned(file, SAVED_VERSION, shape, "delete it")
     if saved["rendered"] != copy:
         analysis = saved["tables"].get("analysis", {})
         named = {key: analysis[key] for key in analysis if standard_spelling(key) == "exclude"}
@@ -112,14 +114,14 @@ def open_set(path: Path) -> RenderedSet:
     with errors_in(path):
         if not file.is_file():
             raise FootslipError("this is not a set's folder; footslip study render makes one")
-    found = read_versioned(file, manifest.VERSION, ("clips", "missing"), "render the study again")
+    found = read_versioned(file, manifest.VERSION, manifest.SHAPE, "render the study again")
     opened = _with_study(folder, found)
     return replace(opened, notes=opened.notes + notes_on_rendered(found["clips"]))
 
 
 def _with_study(folder: SetFolder, found: Json) -> RenderedSet:
     study = folder.study()
-    if not study or not study.is_file():
+    if not study or not os.path.isfile(study):  # noqa: PTH113 - which takes any name
         return _without_study(folder, found, f"There is no {study or found['study']}, so")
     header = read_header(study)
     try:

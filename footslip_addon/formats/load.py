@@ -85,7 +85,7 @@ def _matching(name: str, names: list[str]) -> list[int]:
     forms = [(each.lower(), each.lower().rpartition("|")[2]) for each in names]
     if found := [k for k, own in enumerate(forms) if any(fnmatchcase(f, pattern) for f in own)]:
         return found
-    if name.isdecimal() and int(name[:9]) < len(names):
+    if name.isdecimal() and len(name) < 10 and int(name) < len(names):
         return [int(name)]
     hint = f"the nearest is {nearest(name, names)}" if any(names) else "they are numbered from 0"
     raise FootslipError(f"none of its {counted(len(names), 'clip')} is named {name}; {hint}")

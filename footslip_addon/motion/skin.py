@@ -20,18 +20,20 @@ class Skin:
 
 
 def joined_skins(parts: Sequence[Skin]) -> Skin | None:
-    """Of several meshes. None if they have no vertices."""
-    if not sum(len(part.points) for part in parts):
+    """Of several meshes, without vertices that are not finite. None if that leaves none."""
+    finite = [np.isfinite(np.hstack([p.points, p.weights])).all(axis=1) for p in parts]
+    if not any(map(np.any, finite)):
         return None
+    kept = np.concatenate(finite)
     most = max(part.joints.shape[1] for part in parts)
 
     def widened(values: Array) -> Array:
         return np.pad(values, ((0, 0), (0, most - values.shape[1])))
 
     return Skin(
-        np.vstack([part.points for part in parts]),
-        np.vstack([widened(part.joints) for part in parts]),
-        np.vstack([widened(part.weights) for part in parts]),
+        np.vstack([part.points for part in parts])[kept],
+        np.vstack([widened(part.joints) for part in parts])[kept],
+        np.vstack([widened(part.weights) for part in parts])[kept],
     )
 
 

@@ -48,7 +48,10 @@ def _clips(study, width=480, height=360):
 
 
 def protocol_of(folder, text):
-    study = read_study(written(folder, text))
+    return planned_without_motion(read_study(written(folder, text)))
+
+
+def planned_without_motion(study):
     clips = [clip | {"sha256": None, "seconds": 2.0} for clip in _clips(study)]
     return make_protocol(study.title, clips, settings_in(study.tables)[0])
 

@@ -1,6 +1,7 @@
 """Result data from JATOS, replayed through the procedures and added to a set's results."""
 
 import json
+import re
 import zipfile
 import zlib
 from collections import defaultdict
@@ -21,6 +22,7 @@ from ..sets import open_set
 from ..store import SessionRecord, Store, database_of, writing
 from .archive import VERSION
 
+KINDS = ("begin", "answer", "fault", "questionnaire")  # of line
 MOST_BYTES = 500_000_000  # bytes of result data in one file
 
 
@@ -52,16 +54,19 @@ def import_results(folder: Path, files: list[Path]) -> Imported:
 def _lines(file: Path, notes: list[str]) -> list[Json]:
     lines, damaged = [], 0
     for content in _contents(file):
-        for row in filter(str.strip, content.decode("utf-8-sig", "replace").split("\n")):
+        for row in filter(str.strip, re.split("[\r\n]", content.decode("utf-8-sig", "replace"))):
             try:
                 line = json.loads(row)
                 version = line["footslip"]
             except (ValueError, KeyError, TypeError, RecursionError):
                 damaged += 1
                 continue
-            if version != VERSION:
+            if type(version) is int and version > VERSION:
                 raise FootslipError("these results need a later Footslip")
-            lines.append(line)
+            if version == VERSION and line.get("kind") in KINDS:
+                lines.append(line)
+            else:
+                damaged += 1
     if not lines:
         raise FootslipError("this has no result data of a Footslip study; export that from JATOS")
     if damaged:

@@ -2,6 +2,7 @@
 
 import base64
 import json
+import re
 import struct
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -91,13 +92,24 @@ def read_document(path: Path) -> Document:
     if text.count(b",") > MAX_JSON_VALUES:
         raise FootslipError(f"its JSON has more values than the limit of {MAX_JSON_VALUES:,}")
     try:
-        tree = json.loads(text.rstrip(b"\0 ").decode("utf-8-sig", errors="replace"))
+        plain = text.rstrip(b"\0 ").decode("utf-8-sig", errors="replace")
+        tree = json.loads(plain, parse_float=_whole_if_so if _has_decimal_integers(plain) else None)
     except (ValueError, RecursionError) as error:
         raise FootslipError("this is not a glTF file, or it is damaged or cut off") from error
     if not isinstance(tree, dict) or not isinstance(tree.get("asset"), dict):
         raise FootslipError("this is not a glTF file: it has no asset property")
     _check_version(tree["asset"].get("version", "1.0"))
     return Document(path, tree, digest_of(data), binary, others)
+
+
+def _has_decimal_integers(text: str) -> bool:
+    """glTF lets a writer give every number a decimal point, even an index."""
+    first = re.search(r'"componentType"\s*:\s*\d+(.)', text)
+    return first is not None and first[1] == "."
+
+
+def _whole_if_so(text: str) -> float:
+    return int(number) if (number := float(text)).is_integer() and abs(number) < 2**53 else number
 
 
 def _check_version(version: object) -> None:

@@ -166,7 +166,10 @@ class GltfFile(NodeFile):
         return raw if curves else replace(raw, notes=(Note("no_joint_keyed"),))
 
     def skin(self, joints: set[int]) -> Skin | None:
-        with malformed_json():
+        with (
+            malformed_json(),
+            np.errstate(all="ignore"),
+        ):  # vertices that are not finite are dropped
             return read_skin(self.document, self.tree, self.rest, joints)
 
     def writes(self, suffix: str) -> bool:

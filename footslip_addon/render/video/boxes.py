@@ -64,6 +64,8 @@ def sample_sizes(file: BinaryIO, samples: dict[bytes, Span]) -> tuple[int, ...]:
     """`samples` are the children of a track's stbl box."""
     sizes = contents(file, samples[b"stsz"])
     same, count = struct.unpack_from(">4xII", sizes)
+    if same * count > whole(file)[1]:
+        raise ValueError("the samples are larger than the file")
     return (same,) * count if same else struct.unpack_from(f">{count}I", sizes, 12)
 
 

@@ -67,18 +67,19 @@ class Sound:
 
 def finish(source: Path, out: Path, frames: int, fps: float, sound: Sound | None = None) -> None:
     """Write `out` if `source` is whole and has that many frames, and else leave it alone."""
+    rate = Fraction(fps).limit_denominator(1001)
+    sound = sound and sound.cut(frames / rate)
     with errors_in(out), source.open("rb") as file:
         try:
             track = _read(file)
+            head = _head(track, sound, rate, len(_head(track, sound, rate, 0)))
         except boxes.DAMAGED as error:
             raise FootslipError(
                 f"Blender's video was cut short; is the disk that holds {source.parent} full?"
             ) from error
         if len(track.sizes) != frames:
             raise FootslipError(f"Blender wrote {len(track.sizes)} of {frames} frames")
-        rate, length = Fraction(fps).limit_denominator(1001), sum(track.sizes)
-        sound = sound and sound.cut(frames / rate)
-        head = _head(track, sound, rate, len(_head(track, sound, rate, 0)))
+        length = sum(track.sizes)
         with atomic(out) as scratch, scratch.open("wb") as copy:
             copy.write(head)
             file.seek(track.start)

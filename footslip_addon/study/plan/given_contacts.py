@@ -9,7 +9,7 @@ from ...slip.contacts.arms import HANDS
 from ...slip.contacts.gait import Gait
 from ..spec.settings import NONE
 
-_CONTACT = re.compile(r"\s*(\S.*?)\s+(\d{1,9})\s*-\s*(\d{1,9})\s*")
+_CONTACT = re.compile(r"(.+?) (\d{1,9}) ?[-–] ?(\d{1,9})")
 
 
 def contacts_text(gait: Gait, first_frame: int) -> str:
@@ -29,10 +29,10 @@ def with_contacts(capture: Capture, text: str) -> Capture:
     """Unless the text names a hand, the hands' contacts are still found."""
     feet, spans, hands = [leg.name for leg in capture.legs], [], []
     for each in text.split(",") if text.lower() != NONE else ():
-        found = _CONTACT.fullmatch(each.lower())
+        found = _CONTACT.fullmatch(" ".join(each.lower().split()))
         if not found or found[1] not in (*feet, *HANDS) or int(found[2]) > int(found[3]):
             raise FootslipError(
-                f'motion.contacts cannot have "{each.strip()}"; give a foot or a hand '
+                f'motion.contacts cannot have "{each.strip():.60}"; give a foot or a hand '
                 f"({', '.join([*feet, *HANDS])}) and its first and last frames on the ground, "
                 f'as in "{feet[0]} 0-18"'
             )

@@ -13,14 +13,13 @@ import time
 import uuid
 from collections.abc import Iterable
 from contextlib import suppress
-from functools import reduce
-from operator import getitem
 from pathlib import Path
 
 from ...delivery import KeptError, deliver, move
 from ...drafts import DRAFT
 from ...errors import FootslipError, errors_in
 from ...files import Json, write_json
+from ...json_shapes import Shape, misfit
 
 VERSION = 1  # of set.json and the records
 MANIFEST, TABLE, GALLERY = "manifest.json", "manifest.csv", "gallery.html"
@@ -45,8 +44,9 @@ class SetFolder:
         with errors_in(self._set_file):
             if not self._set_file.exists():
                 return {}
-        needed = "study", "versions.blender"
-        return read_versioned(self._set_file, VERSION, needed, "delete it, and run again")
+        shape: Shape = {"study": lambda name: isinstance(name, str) and "\0" not in name}
+        shape |= {"versions": {"blender": str, "*": str}}
+        return read_versioned(self._set_file, VERSION, shape, "delete it, and run again")
 
     def versions(self) -> dict[str, str] | None:
         return self._read_set_file().get("versions")
@@ -185,16 +185,19 @@ class SetFolder:
         return True
 
 
-def read_versioned(file: Path, version: int, needed: tuple[str, ...], remedy: str) -> Json:
-    """One of a set's JSON files. A dot in a `needed` key leads into an object."""
+def read_versioned(file: Path, version: int, shape: Shape, remedy: str) -> Json:
+    """One of a set's JSON files."""
     with errors_in(file):
         try:
             found = json.loads(file.read_bytes())
-            own, *_ = (reduce(getitem, key.split("."), found) for key in ("version", *needed))
-        except (ValueError, KeyError, TypeError) as error:
-            raise FootslipError(f"this file is damaged; {remedy}") from error
-        if own != version:
+        except (ValueError, RecursionError) as error:
+            line = getattr(error, "lineno", None)
+            raise FootslipError(f"this file is damaged; {remedy}", line) from error
+        if misfit(found, {"version": int}) is None and found["version"] > version:
             raise FootslipError("this set needs a later Footslip")
+        if (part := misfit(found, {"version": lambda own: own == version} | shape)) is not None:
+            where = f" at {part:.80}" if part else ""
+            raise FootslipError(f"this file is damaged{where}; {remedy}")
         return dict(found)
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ...files import Json, write_csv, write_json
+from ...json_shapes import Shape, is_positive
 from ...render.video.mp4 import ENCODER
 from ...words import counted
 from ..plan.plan import Entry, Plan
@@ -17,6 +18,14 @@ from .folder import GALLERY, MANIFEST, TABLE, SetFolder
 from .gallery import write_gallery
 
 VERSION = 1
+_FIGURE = int | float | None
+_CLIP_SHAPE: Shape = {"file": str, "sha256": str, "factors": {"*": Value}, "settings": {"*": Value}}
+_CLIP_SHAPE |= dict.fromkeys(("frames", "fps", "width", "height"), is_positive)
+_CLIP_SHAPE |= {"front_mm?": _FIGURE, "side_mm?": _FIGURE, "slip_per_step_mm?": {"mean?": _FIGURE}}
+_CLIP_SHAPE |= {"prompt_text?": str, "metrics?": {"*": _FIGURE}}
+# What experiments and analyses read of it.
+SHAPE: Shape = {"title": str, "study": str, "versions": {"blender": str, "footslip": str}}
+SHAPE |= {"clips": [_CLIP_SHAPE], "missing": list, "experiment?": dict, "analysis?": dict}
 
 
 def write_manifest(plan: Plan, folder: SetFolder) -> dict[str, Json]:

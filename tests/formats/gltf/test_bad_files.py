@@ -3,15 +3,15 @@
 import contextlib
 import json
 import os
+import random
 
 import numpy as np
 import pytest
 
 from footslip_addon.errors import FootslipError
 
+from ...support.fuzz.mutations import damaged_bytes, damaged_json
 from .files import PNG, awkward, opened, retimed, walker, write
-
-ODD_VALUES = [None, -1, 0, 1, 10**12, 1e300, 0.5, "", "x", [], [[]], [-1], {}, {"x": 1}, True]
 
 
 def read_and_write(path):
@@ -30,36 +30,35 @@ def test_a_file_that_is_cut_off_is_refused(suffix, tmp_path):
             opened(path)
 
 
-def test_changed_bytes_give_a_result_or_one_message(tmp_path):
-    data, rng = awkward(0).save(path := tmp_path / "a.glb").read_bytes(), np.random.default_rng(0)
+def test_damaged_bytes_give_a_result_or_one_message(tmp_path):
+    data, chance = awkward(0).save(path := tmp_path / "a.glb").read_bytes(), random.Random(0)
     for _ in range(60):
-        changed = bytearray(data)
-        changed[rng.integers(len(data))] ^= 1 << int(rng.integers(8))
-        path.write_bytes(changed)
+        path.write_bytes(damaged_bytes(data, chance))
         read_and_write(path)
 
 
-def places(value):
-    """Each (container, key) in some JSON, through only the first items of a list."""
-    keys = value if isinstance(value, dict) else range(min(len(value), 2))
-    for key in keys:
-        yield value, key
-        if isinstance(value[key], dict | list):
-            yield from places(value[key])
-
-
-def test_any_odd_value_in_the_json_gives_a_result_or_one_message(tmp_path):
-    built, rng = walker(4)[0], np.random.default_rng(0)
+def test_damaged_json_gives_a_result_or_one_message(tmp_path):
+    built, chance = walker(4)[0], random.Random(0)
     built.add("images", bufferView=built.view(PNG), mimeType="image/png")
     built.add("images", uri="a.png")
     tree = json.loads(built.save(path := tmp_path / "a.gltf").read_text())
-    for owner, key in list(places(tree)):
-        own = owner[key]
-        for index in rng.choice(len(ODD_VALUES), 2, replace=False):
-            owner[key] = ODD_VALUES[index]
-            path.write_text(json.dumps(tree))
-            read_and_write(path)
-        owner[key] = own
+    for _ in range(150):
+        path.write_bytes(damaged_json(tree, chance))
+        read_and_write(path)
+
+
+def test_integers_may_have_a_decimal_point(tmp_path):
+    true = opened(path := walker()[0].save(tmp_path / "a.gltf")).read(0).clip
+    path.write_text(json.dumps(json.loads(path.read_text(), parse_int=float)))
+    assert (opened(path).read(0).clip.rotations == true.rotations).all()
+
+
+@pytest.mark.parametrize("value", [np.nan, np.inf])
+def test_vertices_that_are_not_finite_are_left_out(value, tmp_path):
+    built = walker()[0]
+    attributes = built.json["meshes"][0]["primitives"][0]["attributes"]
+    attributes["POSITION"] = built.accessor([[1, 0, 0], [0, value, 0], [0, 0, 1]])
+    assert opened(built.save(tmp_path / "a.glb")).skin({0}).points.shape == (2, 3)
 
 
 def spoilt(built, kind):

@@ -63,6 +63,8 @@ PLACES = {
     "prompts.csv": f'\ufeffCaption,seconds,File\n"{TEXT}",4,007_walk.npy\n',
     "a/prompts.csv": f"other,Hops\n007_walk,{TEXT}\n",
     "b/prompts.csv": f"name;prompt\n007_walk;{TEXT}\n",
+    "b/../prompts.csv": f"Our prompts\r\rid;text;seconds\r007_walk;{TEXT};4\r",
+    "a/../prompts.csv": f"other,Hops,,\n007_walk,{TEXT},,\n",
     "prompts.tsv": f"007_Walk\t{TEXT}\n",
     "prompts.txt": f"007_walk {TEXT}\n",
     "a/prompts.txt": f"007_walk: {TEXT}\n",

@@ -10,6 +10,7 @@ import numpy as np
 
 from ....errors import FootslipError, OptionError, errors_in
 from ....motion.rotations import Array
+from ...motion_file import MAX_VALUE
 from ..pickle_parser import Record
 from ..storage import DAMAGE, load_arrays, unboxed
 from .bodies import KINDS, SMPL, SMPL_H, SMPL_X, Offsets, offsets_between
@@ -106,11 +107,11 @@ def _read_model(path: Path, modified: int) -> BodyModel:
         kind, vertices = KINDS[len(regressor)], regressor.shape[1]
         if template.shape != (vertices, 3) or shapes.shape[:-1] != (vertices, 3):
             raise ValueError("parts of different sizes")
+        if not all((np.abs(part) < MAX_VALUE).all() for part in (template, shapes, regressor)):
+            raise ValueError("not numbers")
         count = shapes.shape[2]
         shapes = shapes[..., : SHAPES_OF_SMPL_X.get(count, count) if kind == SMPL_X else count]
         directions = np.tensordot(regressor, shapes, 1)
-        if not np.isfinite(directions.sum() + (regressor @ template).sum()):
-            raise ValueError("not numbers")
     except DAMAGE as error:
         raise FootslipError("it is not a whole model of SMPL, SMPL-H or SMPL-X") from error
     return BodyModel(path, kind, regressor, template, directions)
@@ -119,7 +120,7 @@ def _read_model(path: Path, modified: int) -> BodyModel:
 def _dense(part: Any) -> Array:
     """From an array, or from the record of a chumpy array or of a sparse matrix of scipy's."""
     if not isinstance(part, Record):
-        return np.asarray(part, float)
+        return np.asarray(part).astype(float, casting="same_kind", copy=False)
     state = part.state
     if "x" in state:
         return _dense(state["x"])

@@ -108,7 +108,8 @@ def _rotations(field: Field, index: int, old: Clip, new: Clip, columns: list[int
     if len(old) != len(new):
         return convert(turns)
     turned = ~(rot.angle_between(old.rotations[:, columns], turns) <= SAME_TURN)
-    values, fresh = stored.astype(np.promote_types(stored.dtype, float)), convert(turns[turned])
+    with np.errstate(invalid="ignore"):  # a signalling NaN
+        values, fresh = stored.astype(np.promote_types(stored.dtype, float)), convert(turns[turned])
     if stored.ndim == 3:  # a file may go the long way round, to keep its curves continuous
         axes = rot.unit(fresh)
         laps = np.nan_to_num(rot.dot(checked(stored[turned], field.key) - fresh, axes))

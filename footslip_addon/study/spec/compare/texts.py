@@ -19,6 +19,7 @@ from .section import CompareSection
 TABLES = ("prompts.csv", "prompts.tsv", "prompts.json", "prompts.txt")
 FOLDERS = ("prompts", "texts")
 LONGEST = 1000  # characters in one text
+TITLE_LINES = 10  # that may come before a header
 MOST_BYTES = 50_000_000
 _NAME_COLUMNS = ("file", "filename", "file_name", "name", "id", "key", "keyid", "motion", "clip")
 _TEXT_COLUMNS = ("text", "caption", "description", "prompt_text", "prompt")
@@ -96,17 +97,42 @@ def _table(file: Path) -> Iterable[tuple[str, str]]:
         if file.suffix.lower() == ".txt" and "\t" not in first:
             lines = (_NAMED_LINE.fullmatch(line.strip()) for line in text.splitlines())
             return [(line[1] or line[2], line[3]) for line in lines if line]
-        marks = [mark for mark in ",;" if mark in first]
-        mark = "\t" if "\t" in first else min(marks, key=first.index, default=",")
-        reader = csv.reader(io.StringIO(text), delimiter=mark, skipinitialspace=True)
-        rows = [row for row in reader if len(row) > 1]
+        return _under_header(text) or _without_header(text, first)
     except (ValueError, RecursionError, csv.Error) as error:
         raise FootslipError(f"this table of prompts cannot be read: {error}") from error
-    if rows and (columns := _columns(rows[0])):
-        if columns == (0, 1) and len(rows[0]) == 2:
-            return [(row[0], f"{mark} ".join(row[1:])) for row in rows[1:]]
-        return [(row[columns[0]], row[columns[1]]) for row in rows[1:] if len(row) > max(columns)]
-    return [(row[0], f"{mark} ".join(row[1:])) for row in rows]  # a text may have bare commas
+
+
+def _under_header(text: str) -> list[tuple[str, str]]:
+    """Nothing, unless one of the first lines is a header. Those above it are titles."""
+    lines = text.strip().split("\n", TITLE_LINES)
+    for number, line in enumerate(lines[:TITLE_LINES]):
+        mark = _separator(line)
+        header = next(_rows(line, mark), [])
+        if len(header) > 1 and (columns := _columns(header)):
+            body = "\n".join(lines[number + 1 :])
+            if columns == (0, 1) and len(header) == 2:
+                return _without_header(body, line)
+            rows = (row for row in _rows(body, mark) if len(row) > max(columns))
+            return [(row[columns[0]], row[columns[1]]) for row in rows]
+    return []
+
+
+def _without_header(text: str, first: str) -> list[tuple[str, str]]:
+    """A text may have bare commas."""
+    mark = _separator(first)
+    return [(row[0], f"{mark} ".join(row[1:])) for row in _rows(text, mark)]
+
+
+def _separator(line: str) -> str:
+    marks = [mark for mark in ",;" if mark in line]
+    return "\t" if "\t" in line else min(marks, key=line.index, default=",")
+
+
+def _rows(text: str, mark: str) -> Iterator[list[str]]:
+    """Those with text, each up to its last cell that has some."""
+    for row in csv.reader(io.StringIO(text), delimiter=mark, skipinitialspace=True):
+        if filled := [k for k, cell in enumerate(row) if cell.strip()]:
+            yield row[: filled[-1] + 1]
 
 
 def _columns(header: list[str]) -> tuple[int, int] | None:
@@ -140,7 +166,7 @@ def _read(file: Path) -> str:
         data = file.read_bytes()
         wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
         try:
-            return data.decode("utf-16" if wide else "utf-8-sig")
+            return re.sub("\r\n?", "\n", data.decode("utf-16" if wide else "utf-8-sig"))
         except UnicodeDecodeError as error:
             raise FootslipError("this is not UTF-8 text; save it as that") from error
 
