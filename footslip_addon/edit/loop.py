@@ -3,6 +3,7 @@
 Positions are (frames, ..., 3) in metres, and rotations are (frames, ..., 4).
 """
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -35,6 +36,7 @@ UNLIKE = 0.25  # leg lengths, from which the seam gets a note
 POSE_FADE, SPEED_FADE = 1.5, 0.35  # seconds each side of the seam, at most
 SPEED_SHOWN, CORNER = 0.07, 0.05  # seconds over which a speed and a change of it are measured
 MOST_DETOUR = 0.04  # radians or metres
+MOST_COMPARED = 1_000  # frames of a long clip that a seam is compared with
 SHARP = (1.05, 1.35)  # times a joint's sharpest change elsewhere, over which a seam is smoothed
 
 
@@ -47,10 +49,8 @@ def loop(inputs: EditInput, settings: LoopSettings) -> EditResult:
         gait, span = repeated(gait, 1), "whole"
     path, notes = root_path_of(gait), []
     first, last = _span(gait, path, span, settings.search)
-    ends = [(gait, path, np.array([row])) for row in (first, last)]
-    if pose_distance.pose_distances(*ends).item() > UNLIKE and not _ends_meet(
-        gait.clip[first : last + 1]
-    ):
+    ends = pose_distance.states(gait, path, np.array([first, last]))
+    if rot.norm(ends[1] - ends[0]) > UNLIKE and not _ends_meet(gait.clip[first : last + 1]):
         notes.append(Note("unlike_loop"))
     turn = abs(path.yaws[last] - path.yaws[first])
     straight = turn < TURNING_LOOP or settings.span == "cycle"
@@ -83,15 +83,20 @@ def _span(gait: Gait, path: RootPath, span: str, search: float) -> tuple[int, in
     starts = pose_distance.candidate_frames(gait, 0, min(search, lasts - shortest))
     ends = pose_distance.candidate_frames(gait, max(lasts - search, shortest), lasts)
     lengths = (ends - starts[:, None]) / fps
-    costs = _seam_costs(gait, path, starts, ends)
+    (costs,) = _seam_costs(gait, path, [(starts, ends)])
     costs += np.where(lengths < shortest, 1e3, 0) - pose_distance.SECOND_WORTH * lengths
     i, j = np.unravel_index(costs.argmin(), costs.shape)
     return int(starts[i]), int(ends[j])
 
 
-def _seam_costs(gait: Gait, path: RootPath, starts: Array, ends: Array) -> Array:
-    turns = np.minimum(np.abs(path.yaws[ends] - path.yaws[starts, None]), TURNING_LOOP)
-    return pose_distance.pose_distances((gait, path, starts), (gait, path, ends)) + TURNING * turns
+def _seam_costs(gait: Gait, path: RootPath, seams: list[tuple[Array, Array]]) -> Iterator[Array]:
+    """For each pair of rows to start and end on, (starts, ends) leg lengths."""
+    rows = np.unique(np.concatenate([each for seam in seams for each in seam]))
+    states = pose_distance.states(gait, path, rows)
+    for starts, ends in seams:
+        turns = np.minimum(np.abs(path.yaws[ends] - path.yaws[starts, None]), TURNING_LOOP)
+        a, b = (states[np.searchsorted(rows, each)] for each in (starts, ends))
+        yield pose_distance.between(a, b) + TURNING * turns
 
 
 def _best_stride(gait: Gait, path: RootPath, found: Array) -> tuple[int, int]:
@@ -100,12 +105,15 @@ def _best_stride(gait: Gait, path: RootPath, found: Array) -> tuple[int, int]:
     paces = rot.norm(signals.rough_blur(gait.contacts.body_velocity, 0.25 * fps))[
         found.sum(axis=1) // 2
     ]
-    for (first, last), pace in zip(found / fps, paces / paces.max(), strict=True):
+    seams = []
+    for first, last in found / fps:
         reach = (last - first) / 2
         starts = pose_distance.candidate_frames(gait, first - reach, first + reach)
-        ends = pose_distance.candidate_frames(gait, last - reach, last + reach)
-        shares = (ends - starts[:, None]) / fps / (last - first)
-        costs = _seam_costs(gait, path, starts, ends) + SLOW_STRIDE_COST * max(NEARLY - pace, 0)
+        seams.append((starts, pose_distance.candidate_frames(gait, last - reach, last + reach)))
+    each = seams, _seam_costs(gait, path, seams), np.diff(found), paces / paces.max()
+    for (starts, ends), costs, length, pace in zip(*each, strict=True):
+        shares = (ends - starts[:, None]) / length
+        costs += SLOW_STRIDE_COST * max(NEARLY - pace, 0)
         costs[(shares < NEARLY) | (shares > 1 / NEARLY)] += 1e3
         i, j = np.unravel_index(costs.argmin(), costs.shape)
         best = min(best, (costs[i, j], int(starts[i]), int(ends[j])))
@@ -114,7 +122,8 @@ def _best_stride(gait: Gait, path: RootPath, found: Array) -> tuple[int, int]:
 
 def _ends_meet(clip: Clip) -> bool:
     """Whether its ends are under a frame apart. Any change of speed between them is then meant."""
-    steps = rot.norm(rot.spin(clip.rotations[:, 1:])).mean()
+    rows = np.arange(0, len(clip) - 1, -(-len(clip) // MOST_COMPARED))
+    steps = rot.angle_between(clip.rotations[rows, 1:], clip.rotations[rows + 1, 1:]).mean()
     return bool(rot.angle_between(clip.rotations[0, 1:], clip.rotations[-1, 1:]).mean() < steps)
 
 
@@ -193,11 +202,19 @@ def close_positions(places: Array, fps: float, in_speed: bool = True) -> Array:
 
 
 def close_rotations(turns: Array, fps: float, in_speed: bool = True) -> Array:
+    rows, out = _ends(len(turns), round(POSE_FADE * fps) + 4), turns.copy()  # no others change
     gap = rot.to_rotvec(rot.between(turns[-1], turns[0]))
-    turns = rot.multiply(rot.from_rotvec(_pose_offset(gap, len(turns), fps)), turns)
-    if not in_speed:
-        return turns
-    return rot.multiply(rot.from_rotvec(speed_offset(rot.spin(turns), fps)), turns)
+    own = rot.multiply(rot.from_rotvec(_pose_offset(gap, len(rows), fps)), turns[rows])
+    if in_speed:
+        own = rot.multiply(rot.from_rotvec(speed_offset(rot.spin(own), fps)), own)
+    out[rows] = own
+    return out
+
+
+def _ends(frames: int, reach: int) -> Array:
+    """The rows that are within reach of either end."""
+    rows = np.arange(frames)
+    return rows[np.minimum(rows, rows[::-1]) < reach]
 
 
 def without_corner(turns: Array, fps: float) -> Array:
@@ -212,7 +229,9 @@ def without_corner(turns: Array, fps: float) -> Array:
 
     rows, out = np.arange(-4 * lag, 4 * lag + 1), turns.copy()
     seam = rot.continuous(turns[rows % period])
-    excess = sharpest(seam[2 * lag : -2 * lag]) / (sharpest(turns) + 1e-9)
+    parts = [turns] if period < MOST_COMPARED else [turns[:MOST_COMPARED], turns[-MOST_COMPARED:]]
+    usual = np.max([sharpest(part) for part in parts], axis=0)
+    excess = sharpest(seam[2 * lag : -2 * lag]) / (usual + 1e-9)
     needed = 1 - signals.ease_out((excess - SHARP[0]) / (SHARP[1] - SHARP[0]))
     smooth = rot.unit(signals.trend(seam, 0.6 * lag)[0])
     share = signals.ease_out((np.abs(rows) - lag) / (3 * lag))[:, None] * needed

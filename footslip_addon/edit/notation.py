@@ -11,10 +11,11 @@ from ..motion.rotations import Array
 MOVES, TURNS = ("ahead", "left", "up"), ("roll", "pitch", "yaw")
 MOST_KEYS = 2_000
 FASTEST = 50.0  # metres a second
+LATEST = 1e7
 FARTHEST = 1e5  # metres
 
-_NUMBER = r"[-+]?(?:\d{1,9}\.?\d*|\.\d+)(?:e-?\d)?"
-_TIME = rf"({_NUMBER})\s*([sf]?)"
+_NUMBER = r"[-+]?(?:\d{1,9}(?:\.\d*)?|\.\d+)(?:e-?\d)?"
+_TIME = rf"({_NUMBER})\s*([sf](?![^\W\d])|)"  # the s of "1 spine" is no unit
 _AMOUNT = rf"({'|'.join(MOVES + TURNS)})\s*=\s*({_NUMBER})"
 
 
@@ -45,7 +46,8 @@ class PoseKey:
 
 
 def _items(text: str, separators: str, pattern: str, name: str, form: str) -> list[re.Match[str]]:
-    parts = [part.strip() for part in re.split(separators, text.replace("−", "-")) if part.strip()]
+    parts = re.split(separators, text.replace("−", "-"))
+    parts = [" ".join(part.split()) for part in parts if part.strip()]  # long gaps match slowly
     if len(parts) > MOST_KEYS:
         raise OptionError(name, f"has over {MOST_KEYS:,} parts")
     found = []
@@ -57,6 +59,8 @@ def _items(text: str, separators: str, pattern: str, name: str, form: str) -> li
 
 
 def _moment(number: str, unit: str) -> Moment:
+    if abs(float(number)) > LATEST:
+        raise OptionError("keys", f"must be at times within {LATEST:,.0f} seconds or frames")
     return Moment(float(number), unit.lower() == "f")
 
 
@@ -79,6 +83,8 @@ def pose_keys(text: str) -> list[PoseKey]:
         text, r"[;\n]", pattern, "keys", "1.2: Hips up=-0.1 yaw=20; 2: Head pitch=9"
     ):
         given = dict(re.findall(_AMOUNT, (item[4] or "").lower()))
+        if len(given) < item[0].count("="):
+            raise OptionError("keys", f'gives an amount twice in "{item[0][:60]}"')
         amounts = tuple(float(given.get(name, 0)) for name in MOVES + TURNS)
         keys.append(PoseKey(_moment(item[1], item[2]), (item[3] or "").strip(), amounts))
     return keys
@@ -88,6 +94,8 @@ def speeds(text: str) -> Array:
     """(keys, seconds and metres a second), in order of time."""
     pattern = rf"(?:({_NUMBER})\s*s?\s*[=:]\s*)?({_NUMBER})\s*(?:m/s)?"
     items = _items(text, r"[;,\n]", pattern, "speed", "0=0.5, 2=1.6")
+    if any(not m[1] for m in items[1:]) or (len(items) > 1 and re.match(r"\s*\d+,\d", text)):
+        raise OptionError("speed", 'needs decimal points, and times, as in "0=0.5, 2=1.6"')
     keys = np.array(sorted((float(m[1] or 0), float(m[2])) for m in items)).reshape(-1, 2)
     if (np.diff(keys[:, 0]) == 0).any():
         raise OptionError("speed", 'has two values for one time; write it as in "0=0.5, 2=1.6"')
@@ -102,6 +110,8 @@ def points(text: str) -> Array:
     """(points, 3)"""
     pattern = rf"\(?\s*({_NUMBER})[\s,]+({_NUMBER})(?:[\s,]+({_NUMBER}))?\s*\)?"
     items = _items(text, r"[;\n]", pattern, "path", "0,0; 3,1; 6,-1")
+    for m in (m for m in items if re.search(r"\d,\d", m[0]) and re.search(r"\d [-+.\d]", m[0])):
+        raise OptionError("path", f'cannot have "{m[0][:60]}"; write decimal points, as in 1.5')
     found = np.array([[float(value or 0) for value in m.groups()] for m in items]).reshape(-1, 3)
     if (np.abs(found) > FARTHEST).any():
         raise OptionError("path", f"must stay within {FARTHEST:,.0f} m")

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..errors import FootslipError
 from ..motion import rotations as rot
-from ..motion.clip import Clip
+from ..motion.clip import Clip, Pose
 from ..motion.rest_poses import conformed, mismatch, reordered
 from ..slip.clean.ik_bones import move_followers
 from ..slip.contacts.floor import find_floor
@@ -28,11 +28,20 @@ def on_skeleton_of(first: Gait, other: Gait, names: list[str]) -> Gait:
         _fill_missing(clip, target, source)
         move_followers(clip, gait)
         return replace(gait.with_clip(clip), loop=gait.loop)
+    if _is_same_character(first, other):
+        return replace(other, pose=Pose(replace(other.clip, skeleton=skeleton)))
     clip = reordered(other.clip, skeleton)
     bones = [j for leg in first.legs for j in skeleton.chain(leg.hip, leg.ankle)[1:]]
     scale = np.divide(*(rot.norm(c.translations[0, bones]).sum() for c in (first.clip, clip)))
     clip = conformed(clip, skeleton, scale, skeleton.lineage(pelvis(skeleton, first.legs)))
     return detect_gait(clip, first.legs, other.spans)
+
+
+def _is_same_character(first: Gait, other: Gait) -> bool:
+    ours, theirs = first.clip.skeleton, other.clip.skeleton
+    same_joints = (ours.names, ours.fixed) == (theirs.names, theirs.fixed)
+    same_legs = [leg.joints for leg in first.legs] == [leg.joints for leg in other.legs]
+    return same_joints and same_legs and np.array_equal(ours.offsets, theirs.offsets)
 
 
 def as_bipeds(first: Gait, other: Gait, names: list[str]) -> list[Character]:

@@ -24,29 +24,24 @@ def candidate_frames(gait: Gait, first: float, last: float) -> Array:
     return np.arange(start, np.clip(int(last * fps), start, end) + 1, max(round(fps / RATE), 1))
 
 
-def _states(gait: Gait, path: RootPath, rows: Array) -> Array:
+def states(gait: Gait, path: RootPath, rows: Array) -> Array:
+    """(rows, n): the pose, velocity and contacts on each, weighted so that they can be compared."""
     clip, reach = gait.clip, max(round(gait.clip.fps / 40), 1)
     ankles = [joint for leg in gait.legs for joint in leg.joints[1:]]
     body = clip.skeleton.descendants(pelvis(clip.skeleton, gait.legs))
     counts = [len(ankles), len(body)]
     weights = np.sqrt(np.repeat(np.array([FEET, 1 - FEET]) / counts, counts))[:, None]
     around = np.clip(rows + np.array([[0], [-reach], [reach]]), 0, len(clip) - 1)
-    now, before, after = (
-        rot.unrotate(
-            path.turns[rows, None],
-            Pose(clip[at]).positions(ankles + body) - path.places[rows, None],
-        )
-        for at in around
-    )
+    frames, own = np.unique(around, return_inverse=True)
+    places = np.ascontiguousarray(Pose(clip[frames]).positions()[:, ankles + body])
+    axes = rot.to_matrix(rot.about_axis(rot.UP, path.yaws[rows]))
+    now, before, after = (places[own.reshape(around.shape)] - path.places[rows, None]) @ axes
     now[..., 2] -= signals.running_min(gait.points[..., 2].min((1, 2)), round(clip.fps))[rows, None]
     velocity = (after - before) * (clip.fps / np.maximum(around[2] - around[1], 1))[:, None, None]
     poses = np.hstack([now * weights, MOMENTUM * velocity * weights]) / gait.leg_length
     return np.hstack([poses.reshape(len(rows), -1), CONTACT * gait.contacts.down[rows].any(axis=2)])
 
 
-def pose_distances(
-    first: tuple[Gait, RootPath, Array], second: tuple[Gait, RootPath, Array]
-) -> Array:
-    """(n, m) leg lengths, from each of the first's n frames to each of the second's m."""
-    a, b = _states(*first), _states(*second)
+def between(a: Array, b: Array) -> Array:
+    """(n, m) leg lengths, from each of n `states` to each of m others."""
     return np.sqrt(np.maximum(rot.dot(a, a)[:, None] + rot.dot(b, b) - 2 * a @ b.T, 0))

@@ -146,7 +146,7 @@ def plant_feet(gait: Gait, settings: EditSettings, frames: Array | None = None) 
 
     result = with_retry(first, retry)
     if (calmed := without_jerks(gait, result.clip)) is not result.clip:
-        calm = result.measured_on(gait.redetected(calmed))
+        calm = result.measured_on(replace(result.gait.with_clip(calmed), loop=result.gait.loop))
         result = calm if calm.after_mm <= max(result.after_mm, PLANTED) else result
     return planted_edit(result, gait)
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..errors import FootslipError
-from ..motion.clip import sample_times
+from ..motion.clip import Pose, sample_times
 from ..motion.resampling import monotone
 from ..motion.rotations import Array
 from ..notes import Note
@@ -37,14 +37,13 @@ def repeated(gait: Gait, laps: int) -> Gait:
     period, half = gait.loop.period, (laps + 1) // 2
     check_length(laps * period, gait.clip)
     whole = replace(gait, loop=replace(gait.loop, margin=2 * half * period)).unrolled()
-    rows = 2 * half * period + np.arange(laps * period + 1)
+    kept = slice(2 * half * period, (2 * half + laps) * period + 1)
+    base, clip, rows = travel_joint_of(gait), whole.clip[kept], np.arange(kept.start, kept.stop)
     # A root that stands still goes on doing so, and the joint that travels goes round the laps.
-    base, lap = travel_joint_of(gait), gait.clip[np.arange(len(rows)) % period]
-    clip = place_joint(lap, base, whole.pose.position(base)[rows], whole.pose.rotation(base)[rows])
-    still = (
-        np.ptp(gait.clip.translations[:, gait.clip.skeleton.lineage(base)[-1]], axis=0).max() < 1e-9
-    )
-    return with_contacts(clip if still else whole.clip[rows], whole, rows)
+    if np.ptp(gait.clip.translations[:, clip.skeleton.lineage(base)[-1]], axis=0).max() < 1e-9:
+        lap, pose = gait.clip[np.arange(len(clip)) % period], Pose(clip)
+        clip = place_joint(lap, base, pose.position(base), pose.rotation(base))
+    return with_contacts(clip, whole, rows)
 
 
 def retime(inputs: EditInput, settings: RetimeSettings) -> EditResult:

@@ -149,7 +149,7 @@ def _wiener(curves: Array, fps: float, noise: Array) -> Array:
     count, size = max(int(BANDS_PER_OCTAVE * np.log2(fps / 2 / LOWEST_BAND)), 1), 2 * len(hertz) - 2
     # 0 at the highest frequency, and one more for each band below it.
     rank = np.minimum(BANDS_PER_OCTAVE * np.log2(fps / 2 / np.maximum(hertz, 1e-9)), count)
-    kept = spectrum * signals.ease_out(count - rank)
+    kept: Array = spectrum * signals.ease_out(count - rank)
     for band in range(count):
         shape = signals.ease_out(np.abs(rank - band))
         if not len(bins := np.flatnonzero(shape)):

@@ -3,7 +3,6 @@
 import numpy as np
 
 from . import rotations as rot
-from . import signals
 from .clip import BATCH, Clip
 from .rotations import Array
 
@@ -71,7 +70,7 @@ def sampled(values: Array, rows: Array, strides: Array | float) -> Array:
     frames = np.unique(frames)
     widths = np.interp(frames, rows[order], np.broadcast_to(strides, rows.shape)[order])
     widths = np.clip(widths, 1, max((len(values) - 1) / LOBES, 1))
-    flat = values.reshape(len(values), -1)
+    flat = np.ascontiguousarray(values).reshape(len(values), -1)
     out = flat.astype(float)
     for part in np.split(np.arange(len(frames)), np.flatnonzero(np.diff(frames // BLOCK)) + 1):
         if skips_frames(widths[part]):
@@ -92,8 +91,8 @@ def _low_passed(values: Array, frames: Array, widths: Array) -> Array:
     matrix = np.zeros((len(frames), len(near)))
     np.put_along_axis(matrix, own[:, None] + lags, kernels / kernels.sum(axis=1)[:, None], axis=1)
     half = int(np.ceil(widths.max() - 1e-6))
-    least, most = (sign * signals.running_min(sign * near, half)[own] for sign in (1, -1))
-    return np.clip(matrix @ near, least, most)
+    within = near[own + np.arange(-half, half + 1)[:, None]]
+    return np.clip(matrix @ near, within.min(axis=0), within.max(axis=0))
 
 
 def resampled(clip: Clip, rows: Array, fps: float, strides: Array | float = 1.0) -> Clip:

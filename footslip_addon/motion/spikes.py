@@ -29,7 +29,7 @@ def without_spikes(curves: Array, fps: float, limit: float) -> Array:
 
 def _find_spikes(curves: Array, longest: int, limit: float) -> Array:
     """(joints, frames) booleans."""
-    steps = np.diff(curves)
+    steps = np.diff(curves).astype(np.float32)  # which is exact enough to judge by, and quicker
     jumps = steps - _running_median(steps, longest + 1)
     sizes, rough = _lengths(jumps), _lengths(np.diff(steps, prepend=steps[..., :1]))
     last, calmest, half = rough.shape[1] - 1, np.median(rough, axis=1), 3 * longest + 3

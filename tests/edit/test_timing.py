@@ -57,6 +57,34 @@ def test_a_warp_meets_its_keys_runs_forwards_and_takes_the_contacts_along():
         assert (result.down == down[rows.astype(int)]).mean() > 0.995
 
 
+@pytest.mark.parametrize(
+    ("read", "text", "cause"),
+    [
+        (notation.speeds, "2=1,6", "decimal points"),
+        (notation.speeds, "1,5=2", "decimal points"),
+        (notation.points, "0 0; 1,5 2", "decimal points"),
+        (notation.pose_keys, "1: Hips up=1 up=2", "twice"),
+        (notation.weight_keys, "1=0, 999999999e9=1", "within"),
+        (notation.time_pairs, f"1={'9' * 400}", "cannot have"),
+        # These two once took longer than anyone would wait.
+        (notation.pose_keys, f"1 Hips{' up=111111111' * 30}=", "cannot have"),
+        (notation.pose_keys, f"1{' ' * 490}=", "cannot have"),
+    ],
+)
+def test_notation_that_could_be_misread_is_refused(read, text, cause):
+    with pytest.raises(FootslipError, match=cause):
+        read(text)
+
+
+def test_a_joint_is_not_taken_for_a_unit():
+    keys = notation.pose_keys("1 spine yaw=3; 2 foot up=1; 3f foot up=1")
+    assert [(key.joint, key.moment.is_frame) for key in keys] == [
+        ("spine", False),
+        ("foot", False),
+        ("foot", True),
+    ]
+
+
 def test_footfalls_are_put_on_a_beat_or_on_another_clips():
     times = [time for time, _ in footfalls(edited("warp", walk(), step_time=0.4).gait)]
     assert np.diff(times) == pytest.approx(0.4, abs=0.035)

@@ -6,8 +6,8 @@ Giving a band its own gain follows Bruderlin and Williams, "Motion Signal Proces
 import numpy as np
 
 from ...errors import FootslipError
+from ...motion import layout, signals
 from ...motion import rotations as rot
-from ...motion import signals
 from ...motion.rotations import Array
 from ..result import EditInput, EditResult
 from ..settings import ExaggerateSettings
@@ -31,7 +31,11 @@ def exaggerate(inputs: EditInput, settings: ExaggerateSettings) -> EditResult:
     gait, own = played_on(source, 5 * SLOW + settling)
     hips, gain = Hips.of(gait), settings.factor - 1
 
-    turns = gain * _in_band(_departures(hips.rotations(), fps, settings.about), fps, settings)
+    rotations, turns = hips.rotations(), np.zeros(gait.clip.translations.shape, order="F")
+    moving = [j for j in sorted(chosen) if (rotations[:, j] != rotations[0, j]).any()]
+    if moving:
+        departures = _departures(layout.packed(rotations[:, moving]), fps, settings.about)
+        turns[:, moving] = gain * _in_band(departures, fps, settings)
     places = hips.places()
     places[:, 2] -= signals.trend(places[:, 2], SLOW * fps)[0]  # which leaves stairs as they are
     moves = gain * _in_band(places, fps, settings)

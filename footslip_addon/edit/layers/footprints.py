@@ -62,8 +62,10 @@ def _close(out: Clip, source: Gait) -> None:
 def _sunk(source: Gait, result: Gait) -> tuple[Note, ...]:
     """Only the feet are kept on the ground, so name any other joint that is taken under it."""
     body = source.clip.skeleton.descendants(top_joint(source))
-    before, after = (gait.pose.positions(body)[..., 2] for gait in (source, result))
-    depths = np.minimum(before, source.points[..., 2].min()) - after
+    floor, after = source.points[..., 2].min(), result.pose.positions(body)[..., 2]
+    if floor - after.min() < SUNK * source.leg_length:
+        return ()
+    depths = np.minimum(source.pose.positions(body)[..., 2], floor) - after
     if depths.max() < SUNK * source.leg_length:
         return ()
     row, k = np.unravel_index(depths.argmax(), depths.shape)
@@ -85,10 +87,12 @@ def _on_the_ground(source: Gait) -> Array:
     """(frames, feet): each stance, and the frames beside it on which the foot slides or skims."""
     down, heights = source.contacts.down.any(axis=2), source.points[..., 2].min(axis=2)
     for stance in source.stances:
-        own = heights[:, stance.foot]
-        low = own < np.median(own[stance.start : stance.stop]) + SKIMMING * source.leg_length
-        low[stance.start : stance.stop] = True
-        start, stop = next(run for run in signals.runs(low) if run[1] > stance.start)
+        own, start, stop = heights[:, stance.foot], stance.start, stance.stop
+        most = signals.median(own[start:stop]) + SKIMMING * source.leg_length
+        while start > 0 and own[start - 1] < most:
+            start -= 1
+        while stop < len(own) and own[stop] < most:
+            stop += 1
         down[start:stop, stance.foot] = True
     return down | source.contacts.toes
 
@@ -138,6 +142,8 @@ def _clear_ground(out: Clip, source: Gait, foot: int, planted: Array) -> None:
     least = np.minimum(own, ground + CLEARANCE * (own - ground))
     heights = sole_points(pose, source.feet)[:, foot, :, 2].min(axis=1)
     short = np.maximum(least - heights, 0) * ~planted
+    if not short.any():
+        return
     lift = signals.envelope(short, CLEARING * out.fps)
     lift = np.maximum(lift * signals.inside(~planted, 3 * CLEARING * out.fps), short)
     ankle = pose.position(leg.ankle) + lift[:, None] * rot.UP

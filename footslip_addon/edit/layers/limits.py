@@ -9,7 +9,7 @@ from ...motion.rotations import Array
 from ...motion.spikes import FEWEST_FRAMES
 from ...motion.transforms import turn_joint
 from ...slip.contacts.foot import leftward
-from ...slip.contacts.gait import Gait
+from ...slip.contacts.gait import Gait, kept_with_gait
 from ...slip.contacts.legs import find_arms
 from ..move_foot import eased_up_to
 
@@ -36,14 +36,20 @@ def limit_hinges(out: Clip, source: Gait) -> None:
 
 def limit_hinge(out: Clip, source: Gait, chain: two_bone.Chain, sound: Pose) -> None:
     """Ease one joint's departure from a `sound` pose. The source shows the way that it bends."""
-    axes = two_bone.hinge(source.pose, chain, leftward(source.pose, source.legs))
-    axis = rot.unit(rot.unrotate(source.pose.rotation(chain[0]), axes).mean(axis=0))
+    axis = _hinge_axis(source, chain)
     pose, own = Pose(out), _flexion(sound, chain, axis)
     change = np.unwrap(_flexion(pose, chain, axis) - own)
     change -= 2 * np.pi * np.round(np.median(change) / (2 * np.pi))
     room = np.maximum(np.where(change > 0, MOST_BENT - own, own - STRAIGHTEST), 0)
     excess = change - np.sign(change) * eased_up_to(np.abs(change), room)
     turn_joint(out, pose, chain[1], rot.rotate(pose.rotation(chain[0]), -excess[:, None] * axis))
+
+
+@kept_with_gait
+def _hinge_axis(source: Gait, chain: two_bone.Chain) -> Array:
+    """In the upper bone's own axes."""
+    axes = two_bone.hinge(source.pose, chain, leftward(source.pose, source.legs))
+    return rot.unit(rot.unrotate(source.pose.rotation(chain[0]), axes).mean(axis=0))
 
 
 def _flexion(pose: Pose, chain: two_bone.Chain, axis: Array) -> Array:

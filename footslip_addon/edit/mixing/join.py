@@ -49,7 +49,9 @@ def _joined(
     earliest = max(ends[0] - half - settings.search, after + 0.55 * (ends[0] - after))
     rows = pose_distance.candidate_frames(a, earliest, ends[0] - half)
     columns = pose_distance.candidate_frames(b, half, min(half + settings.search, 0.45 * ends[1]))
-    unlike = pose_distance.pose_distances((a, root_path_of(a), rows), (b, root_path_of(b), columns))
+    unlike = pose_distance.between(
+        *(pose_distance.states(g, root_path_of(g), at) for g, at in ((a, rows), (b, columns)))
+    )
     worth = np.maximum(pose_distance.SECOND_WORTH, DROPPED / np.array([ends[0] - after, ends[1]]))
     wasted = worth[1] * columns / b.clip.fps - worth[0] * rows[:, None] / fps
     i, j = np.unravel_index((unlike + wasted).argmin(), unlike.shape)

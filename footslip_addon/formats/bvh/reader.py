@@ -148,6 +148,7 @@ def _number(word: str, line: int | None = None) -> float:
 def _hierarchy(words: _Words) -> list[BvhJoint]:
     joints: list[BvhJoint] = []
     nest: list[int] = []
+    given: set[tuple[int, str]] = set()
     while (key := (word := words.take()).upper()) not in ("MOTION", "MOTION:"):
         if key == "HIERARCHY" and not nest:
             continue
@@ -168,9 +169,16 @@ def _hierarchy(words: _Words) -> list[BvhJoint]:
             raise words.error(f"expected {'MOTION' if joints else 'ROOT'}, found {word[:30]!r}")
         elif key == "}":
             nest.pop()
+        elif key in ("OFFSET", "CHANNELS") and (nest[-1], key) in given:
+            name = readable(joints[nest[-1]].name)
+            raise words.error(f"{name} has {key} twice; a JOINT line may be missing")
         elif key == "OFFSET":
+            given.add((nest[-1], key))
             joints[nest[-1]].offset = words.vector()
         elif key == "CHANNELS":
+            if any(joint.channels for joint in joints[nest[-1] :]):
+                raise words.error("a joint's CHANNELS must come before the joints below it")
+            given.add((nest[-1], key))
             joints[nest[-1]].channels = _channels(words)
         elif key in ("END", "ENDSITE"):
             joints[nest[-1]].end_sites.append(_end_site(words))
@@ -274,7 +282,8 @@ def _chunks(text: str, start: int, size: int) -> Iterator[tuple[list[str], list[
 
 def _values(rows: list[str], numbers: list[int], channels: list[str]) -> Array:
     values = np.empty((0, 0))
-    if rows[0].strip():  # or numpy would warn that it found nothing
+    # numpy warns if it finds nothing, and takes much memory for a very long row.
+    if rows[0].strip() and max(map(len, rows)) < CHUNK:
         with suppress(ValueError):
             values = np.loadtxt(rows, comments=None, ndmin=2)
     if values.shape != (len(rows), len(channels)) or (np.abs(values) > MAX_VALUE).any():
@@ -306,11 +315,12 @@ def _spaced(row: str) -> str:
 
 def _row(row: str, line: int, width: int) -> Array:
     """One row, read slowly so that its fault can be named."""
-    words = row.split()
+    words = row.split(maxsplit=CHUNK)
     if len(words) != width:
         fault = "is cut off" if len(words) < width else "is too long"
+        count = f"over {CHUNK:,}" if len(words) > CHUNK else len(words)
         raise FootslipError(
-            f"the row {fault}: it has {len(words)} values, and the hierarchy has {width} channels",
+            f"the row {fault}: it has {count} values, and the hierarchy has {width} channels",
             line,
         )
     return np.array([np.nan if word == "nan" else _number(word, line) for word in words])

@@ -34,6 +34,7 @@ Frame Time: 0.04
 1.0 2.0 3.0 4.0 5.0 6.0 7.0 8.0 9.0
 0.5 0.5 0.5 0.5 0.5 0.5 0.5 0.5 0.25
 """
+SIX = "CHANNELS 6 Xposition Yposition Zposition Zrotation Xrotation Yrotation"
 HEAD, ROWS = CLEAN.split("0.04\n")
 
 SAVED_OTHERWISE = {
@@ -72,6 +73,10 @@ DAMAGED = {
     "opening brace missing": (CLEAN.replace("b\n  {", "b"), 7, "unbalanced braces"),
     "unknown channel": (CLEAN.replace("3 Zrotation", "3 Wrotation"), 9, "Wrotation"),
     "cut-off hierarchy": (CLEAN[: CLEAN.index("JOINT")], 5, "ends before"),
+    "offset twice": (CLEAN.replace("1.5 0.0", "1.5 0.0 OFFSET 1 1 1"), 8, "b has OFFSET twice"),
+    "late channels": (CLEAN.replace(SIX, "").replace("  }\n}", f"  }} {SIX}\n}}"), 14, "must come"),
+    "underscore": (CLEAN.replace("5.0", "5_0"), 19, "expected a number"),
+    "only separators": (HEAD + "0.04\n;;\n", 19, "cut off"),
     "empty": ("", None, "empty"),
     "not BVH": ("v 1 2 3\nf 1 2 3\n", None, "not a BVH"),
 }
@@ -175,7 +180,7 @@ def test_a_rate_that_was_given_is_not_taken_for_a_usual_one(tmp_path):
 
 
 def test_rows_are_read_across_chunks(monkeypatch):
-    monkeypatch.setattr(reader, "CHUNK", 7)
+    monkeypatch.setattr(reader, "CHUNK", 12)
     for form in ("wrapped rows", "empty rows", "no last newline"):
         assert np.array_equal(parse_bvh(SAVED_OTHERWISE[form]).values, parse_bvh(CLEAN).values)
     with pytest.raises(FootslipError, match="line 20"):
