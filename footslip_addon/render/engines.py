@@ -1,5 +1,7 @@
 """Engine settings. These change the scene, so they are never made in the user's."""
 
+import math
+
 from bpy.types import Scene
 
 from ..scene import compat, managed_objects, shading
@@ -11,6 +13,8 @@ from .settings import RenderSettings
 
 WORKBENCH_STOPS = 1.6
 STAGE_FILE_BOUNCES = 4
+SMALL_PICTURE = 800 * 600  # pixels
+QUICK_SHADOW_STEPS = 3
 
 
 def configure(scene: Scene, settings: RenderSettings, worker: int = 0) -> str:
@@ -48,7 +52,12 @@ def _eevee(scene: Scene, settings: RenderSettings) -> None:
         # Each frame bakes the world into a probe again, which without a GPU is most of its cost.
         if scene.world and managed_objects.KIND in scene.world:
             scene.world.probe_resolution = "128"
+            scene.world.sun_threshold = 0  # or a second sun, with no light, is given shadows
         scene.eevee.shadow_resolution_scale = 0.5  # the sun's own softness hides the rest
+        if math.prod(settings.pixels()) <= SMALL_PICTURE:
+            scene.eevee.shadow_pool_size = "64"  # megabytes, which each frame clears
+        if settings.quick:
+            scene.eevee.shadow_step_count = QUICK_SHADOW_STEPS
         # A crowd casts none, and without a GPU they would cost it half its time and a gigabyte.
         others = set(scene.objects) - set(managed_objects.find_objects(scene, "stage", "camera"))
         scene.eevee.use_shadows &= any(obj.visible_shadow for obj in others)

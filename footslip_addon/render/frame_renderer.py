@@ -3,8 +3,11 @@
 There, only the figures, their shadows and the camera move. Cycles samples a pixel the same way
 whatever else it draws, so a part joins the frame before without a seam. Eevee and Workbench round
 edges differently in a part, which would make the floor twinkle, so they draw whole frames.
+When the camera moves, Cycles can draw the stage with one sample, and only that part with all.
 """
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import bpy
@@ -17,10 +20,14 @@ from ..motion.rotations import Array
 from ..scene import compat, managed_objects, shading
 from ..scene.crowd import instancing
 from ..scene.sampling import Sampler, instance_corners, projection, vertices
+from ..scene.stage.build_stage import PATTERN
+from ..scene.stage.floor_lines import mean_colour
 from ..scene.stage.stage_file import has_stage_file
+from ..stimuli.floors import FLOORS
 from .pictures import read_targa
 
 FILTER_PIXELS = 3  # how far the pixel filter reaches
+FILTER_BOXES = (1, 2)  # widths in pixels: their mean blurs as it does, and no thin line flickers
 SMALL_CROWD = 8  # members; more fill the picture
 PENUMBRA = 0.03  # metres that a shadow may blur outwards, and as much again per metre of height
 
@@ -28,7 +35,7 @@ PENUMBRA = 0.03  # metres that a shadow may blur outwards, and as much again per
 class FrameRenderer:
     """Renders frames in order. `own_scene` says that Footslip built the scene."""
 
-    def __init__(self, scene: Scene, folder: Path, own_scene: bool) -> None:
+    def __init__(self, scene: Scene, folder: Path, own_scene: bool, quick: bool = False) -> None:
         self._scene, self._file = scene, folder / "frame.tga"
         self._size = np.array([scene.render.resolution_x, scene.render.resolution_y])
         self._whole = np.array([(0, 0), self._size])  # a box's corners, from the bottom left
@@ -39,6 +46,7 @@ class FrameRenderer:
         self._bodies = moving if own_scene else []
         traced = self._bodies and scene.render.engine == "CYCLES"
         self._floor = SunlitFloor(scene) if traced else None
+        self._filtered = FilteredFloor.of(scene) if traced and quick else None
         self._picture = np.zeros((*self._size[::-1], 3), np.uint8)
         self._view = self._points = self._box = np.empty(0)
         folder.mkdir(exist_ok=True)
@@ -53,7 +61,7 @@ class FrameRenderer:
         view = projection(self._scene, self._scene.camera, graph)
         meshes = [vertices(body.evaluated_get(graph)) for body in self._bodies]
         points = np.vstack([*meshes, *(instance_corners(graph) if self._crowds else ())])
-        still = np.array_equal(view, self._view)
+        still, is_first = np.array_equal(view, self._view), not self._view.size
         # An impostor changes its picture without moving.
         if still and not self._crowds and np.array_equal(points, self._points):
             return self._picture
@@ -64,6 +72,10 @@ class FrameRenderer:
             if still:
                 both = np.vstack([before, self._box])
                 part = np.array([both.min(axis=0), both.max(axis=0)])
+            elif self._filtered and not is_first:  # which a still camera goes on from
+                with self._filtered.one_sample():
+                    self._draw(self._whole)
+                part = self._box
         return self._draw(part)
 
     def _box_around(self, points: Array, view: Array) -> Array:
@@ -102,6 +114,39 @@ def on_screen(points: Array, view: Array) -> Array:
     depth = rot.dot(points, view[3, :3]) + view[3, 3]
     across = points @ view[:2, :3].T + view[:2, 3]
     return 0.5 + across / np.where(depth > 1e-3, 2 * depth, np.nan)[:, None]
+
+
+class FilteredFloor:
+    """A floor whose shader can do the pixel filter's work, so that one sample draws it smoothly."""
+
+    @classmethod
+    def of(cls, scene: Scene) -> "FilteredFloor | None":
+        """None if the stage has edges that are not its floor's pattern, as a town square does."""
+        meshes = [obj for obj in managed_objects.find_objects(scene, "stage") if obj.type == "MESH"]
+        material = meshes[0].data.materials[0]
+        return cls(scene, material) if len(meshes) == 1 and PATTERN in material else None
+
+    def __init__(self, scene: Scene, material: Material) -> None:
+        self._cycles, stage = scene.cycles, material[PATTERN]
+        nodes = shading.Nodes(material.node_tree)
+        sampled = next(out for out in nodes.tree.nodes[PATTERN].outputs if out.links)
+        into = sampled.links[0].to_socket
+        if FLOORS[stage].line and not FLOORS[stage].filtered:
+            sampled = mean_colour(nodes, stage)  # or thin lines would speckle around the figures
+        filtered = mean_colour(nodes, stage, FILTER_BOXES)
+        either = nodes.out("Mix", 0, sampled, filtered, data_type="RGBA")
+        nodes.tree.links.new(either, into)
+        self._switch = either.node.inputs[0]  # Cycles leaves out the side that is not used
+
+    @contextmanager
+    def one_sample(self) -> Iterator[None]:
+        """Sample only the middle of each pixel. That leaves the figures jagged."""
+        cycles, usual = self._cycles, (self._cycles.samples, self._cycles.filter_width)
+        self._switch.default_value, cycles.samples, cycles.filter_width = 1, 1, 0
+        try:
+            yield
+        finally:
+            self._switch.default_value, (cycles.samples, cycles.filter_width) = 0, usual
 
 
 class SunlitFloor:

@@ -9,6 +9,7 @@ from ..options import Settings, option
 SIDES = (16, 8192)  # pixels
 ENGINE_NAMES = {"eevee": "Eevee", "cycles": "Cycles", "workbench": "Workbench"}
 SAMPLES = {"eevee": 4, "cycles": 8, "workbench": 5}  # Workbench's number is fixed
+QUICK_SAMPLES = SAMPLES | {"eevee": 3}
 STAGE_FILE_SAMPLES = 64  # where the light comes from a user's stage, and has to be traced
 
 
@@ -33,7 +34,7 @@ class RenderSettings(Settings):
     samples: int = option(
         0,
         "Samples",
-        f"Samples per pixel. 0 is {SAMPLES['cycles']} in Cycles and {SAMPLES['eevee']} in Eevee",
+        "Samples per pixel. 0 is {cycles} in Cycles and {eevee} in Eevee".format(**QUICK_SAMPLES),
         limits=(0, 4096),
     )
     device: str = option(
@@ -42,6 +43,7 @@ class RenderSettings(Settings):
         "What Cycles renders on",
         choices={"auto": "A GPU where Blender has one", "cpu": "The processor"},
     )
+    quick: bool = option(True, "Quick", "Take the shortcuts that change the picture very slightly")
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -61,7 +63,8 @@ class RenderSettings(Settings):
 
     def sample_count(self) -> int:
         """Samples per pixel. The engine must not be "auto"."""
-        return self.samples if self.samples and self.engine != "workbench" else SAMPLES[self.engine]
+        usual = (QUICK_SAMPLES if self.quick else SAMPLES)[self.engine]
+        return self.samples if self.samples and self.engine != "workbench" else usual
 
     def for_stage_file(self) -> "RenderSettings":
         return replace(self, samples=self.samples or STAGE_FILE_SAMPLES)

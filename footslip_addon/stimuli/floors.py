@@ -37,15 +37,14 @@ class Floor:
         return red, green, blue
 
     def lines(self) -> Array:
-        """(texels,): whether a line crosses each, along either side of a tile."""
+        """(texels,): whether a line crosses each, or a checkerboard's first row, along a side."""
+        if not self.line:
+            return np.arange(self.texels) < self.texels / 2
         since = (np.arange(self.texels)[:, None] - self.starts) % self.texels
         return np.asarray((since < self.line).any(axis=1))
 
     def _marked(self) -> Array:
-        if not self.line:
-            half = np.arange(self.texels) < self.texels / 2
-            return np.equal.outer(half, half)
-        return np.logical_or.outer(self.lines(), self.lines())
+        return (np.logical_or if self.line else np.equal).outer(self.lines(), self.lines())
 
     def aliases(self, shift: float) -> bool:
         """Whether moving this many metres a frame looks like a smaller move the other way."""

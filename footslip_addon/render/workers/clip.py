@@ -79,9 +79,9 @@ def render_frames(
     own_scene: bool = True,
 ) -> list[Path]:
     """Render to PNG files. The job has so many `scenes`, and this one has that `number`."""
-    engines.configure(scene, worker.settings(RenderSettings))
+    engines.configure(scene, settings := worker.settings(RenderSettings))
     folder = worker.scratch / FRAMES
-    renderer = FrameRenderer(scene, folder, own_scene)
+    renderer = FrameRenderer(scene, folder, own_scene, settings.quick)
     files = [folder / f"{number}-{index:07d}.png" for index in range(len(frames))]
     for frame, file in zip(frames, files, strict=True):
         write_png(renderer.render(frame), file)

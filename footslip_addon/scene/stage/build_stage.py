@@ -18,13 +18,14 @@ from .. import compat, managed_objects, shading
 from ..managed_objects import add_object, new_mesh
 from ..rig import eulers
 from ..shading import Colour
-from .floor_lines import line_share
+from .floor_lines import mean_colour
 
 # Metres from the area walked on. The pattern gives way to its mean before it can shimmer,
 # and then the floor gives way to the background.
 PATTERN_FADE = (1.5, 5.0)
 FLOOR_FADE = (3.0, 12.0)
 MARGIN = 40.0
+PATTERN = "footslip_pattern"  # a floor material's property that names its stage, and its node
 PAVEMENT = 8.0  # between the area walked on and the houses of the square
 HOUSE_WIDTH, STOREY = 7.0, 3.0  # metres
 
@@ -136,10 +137,10 @@ def _floor_material(stage: str, half: Array, patterned: bool) -> Material:
     if patterned:
         faded = nodes.out("MapRange", distance, *PATTERN_FADE, interpolation_type="SMOOTHSTEP")
         texture = nodes.out("TexImage", image=floor_image(stage))
-        if (style := FLOORS[stage]).filtered:
-            shown, share = texture.node, line_share(nodes, stage)
-            texture = nodes.out("Mix", share, (*style.base, 1), (*style.mark, 1), data_type="RGBA")
+        if FLOORS[stage].filtered:
+            shown, texture = texture.node, mean_colour(nodes, stage)
             nodes.tree.nodes.active = shown  # which Workbench draws
+        texture.node.name, material[PATTERN] = PATTERN, stage
         colour = nodes.out("Mix", faded, texture, colour, data_type="RGBA")
     far = nodes.out("MapRange", distance, *FLOOR_FADE, interpolation_type="SMOOTHSTEP")
     haze = nodes.out("Emission", (*FLOORS[stage].background, 1))

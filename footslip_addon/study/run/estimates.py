@@ -18,6 +18,7 @@ _BUILD = 0.4  # core-seconds for each character
 _MATCH = 0.02  # core-seconds more for each frame of a match
 _VIDEO = 0.1  # core-seconds for each million pixels of a video that exists
 _STILL_SHARE = 0.3  # of its time that Cycles needs where the background stays
+_QUICK_SHARE = 0.55  # and where it takes one sample
 _CROWD = {"cycles": 2.0, "eevee": 1.0, "workbench": 1.0}  # times the sampling of one character
 _DOUBLING = {"cycles": 5000, "eevee": 100, "workbench": 50}  # the figures that double that
 _CLOTH, _SWEEP, _TEXELS = 4.0, 24, 5e-6  # core-seconds for a second; bakes; core-seconds for one
@@ -37,6 +38,8 @@ def seconds(spec: ClipSpec) -> float:
             building = _BUILD * (len(shot.characters) + shot.distractors.count)
             if render.engine == "cycles" and is_still(shot.camera) and not shot.distractors.count:
                 sampling *= _STILL_SHARE * len(shot.characters)
+            elif render.engine == "cycles" and render.quick and not shot.distractors.count:
+                sampling *= _QUICK_SHARE
         case CrowdShot():
             building = _BUILD
             sampling *= _CROWD[render.engine] * (1 + shot.crowd.count / _DOUBLING[render.engine])

@@ -6,11 +6,12 @@ differ from version 1's defaults.
 
 from ...edit.catalogue import EDITS
 from ...motion.generate.walk import WalkSettings
+from ...render.settings import RenderSettings
 from ...stimuli.crowd.settings import CrowdSettings
 from ...stimuli.settings import StageSettings
 from ...stimuli.soccer.settings import MatchSettings
 from .design import Cell
-from .settings import GENERATED, GENERATORS, SECOND, Value, Values, is_amount, option_of
+from .settings import GENERATED, GENERATORS, SECOND, VIDEO_FILE, Value, Values, is_amount, option_of
 
 _STAGE = StageSettings().stage
 _WALK_STYLE = WalkSettings().style
@@ -38,6 +39,8 @@ def _second_colour(cells: list[Cell]) -> str:
 def _defaults(values: Values, has_levels: bool, second_colour: str) -> dict[str, Value]:
     style = values.get("walk.style", _WALK_STYLE)
     defaults: dict[str, Value] = {"walk.style": style, "distractors.style": style}
+    if VIDEO_FILE not in values and values.get("render.engine") != "workbench":
+        defaults["render.quick"] = RenderSettings().quick
     if values.get("crowd.count"):  # which has its own stage
         defaults["crowd.tops"] = CrowdSettings().tops
     else:

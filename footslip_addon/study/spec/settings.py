@@ -148,6 +148,7 @@ class RenderSection(RenderSettings):
             if name != "auto"
         },
     )
+    quick: bool = redeclared(RenderSettings, "quick", False)
     blank: int = option(0, "Blank Frames", "How many frames at each end are black", limits=(0, 600))
 
     def __post_init__(self) -> None:

@@ -36,7 +36,7 @@ def render_clip(spec: ClipSpec, motions: MotionCache, worker: WorkerContext[Stud
     scene.cycles.seed = spec.shot.seed
     scene.render.threads_mode, scene.render.threads = "FIXED", worker.request.threads
 
-    renderer, files, cropped = FrameRenderer(scene, frames, own_scene=True), [], 0
+    renderer, files, cropped = FrameRenderer(scene, frames, True, settings.quick), [], 0
     black, previous = np.zeros((*settings.pixels()[::-1], 3), np.uint8), None
     for frame in range(1, spec.frames + 1):
         picture = black

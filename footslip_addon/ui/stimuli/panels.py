@@ -81,7 +81,7 @@ class FOOTSLIP_PT_render(ClosedPanel):
 
     def draw(self, context: Context) -> None:
         layout, group = self.layout, context.scene.footslip.render
-        fields(layout, group, "engine", "size", "fps", "seconds", "samples", "device")
+        fields(layout, group, "engine", "size", "fps", "seconds", "samples", "device", "quick")
         button(layout, "render", group, icon="RENDER_ANIMATION")
         background.draw_progress(layout, context, "render")
 

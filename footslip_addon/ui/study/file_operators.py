@@ -53,7 +53,7 @@ _CHARACTER = "-character.blend"
 _SPELLED = {"mcdonnell": "McDonnell", "prazak": "Pražák", "lod": "LOD"}
 
 # Written though they are at their defaults, since they are what people change first.
-_ALWAYS = ("character", "stage", "camera", "engine", "size", "fps", "seconds")
+_ALWAYS = ("character", "stage", "camera", "engine", "size", "fps", "seconds", "quick")
 
 
 def _title(preset: str) -> str:
