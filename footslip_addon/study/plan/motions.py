@@ -147,7 +147,7 @@ class MotionCache:
 
     def __init__(self, motions: int = 4) -> None:
         self.files, keep = NamedFiles(), lru_cache(maxsize=motions)
-        self._opened = keep(open_captures)
+        self._opened, self._read = keep(open_captures), keep(self._read_clip)
         self._loaded, self._edited = keep(self._load), keep(self._edit)
         self._repeated, self._excerpt = keep(_repeated), keep(self._cut)
         self._cleaned = keep(lambda excerpt: inject(excerpt.gait, InjectSettings(clean_first=True)))
@@ -157,12 +157,14 @@ class MotionCache:
         self.steps_of = lru_cache(maxsize=8)(measure_steps)
         self._added = lru_cache(maxsize=len(ARTIFACTS))(self._add)
 
-    def read(self, motion: MotionSection, own_floor: bool = False) -> Capture:
-        """The clip as its file has it. The clips of one file share the opening of that."""
-        opened = self._opened(
-            Path(motion.file), replace(ImportSettings.from_attributes(motion), clip="")
-        )
-        return opened.single(own_floor, motion.clip)
+    def read(self, motion: MotionSection) -> Capture:
+        """The clip as its file has it, on the floor that its feet show."""
+        return self._read(Path(motion.file), ImportSettings.from_attributes(motion))
+
+    def _read_clip(self, path: Path, settings: ImportSettings) -> Capture:
+        """The clips of one file share the opening of that."""
+        opened = self._opened(path, replace(settings, clip=""))
+        return opened.single(own_floor=True, clip=settings.clip)
 
     def digest_and_length(self, spec: CharacterSpec, seconds: float) -> tuple[str, float]:
         """A digest of the motion and any character's file, and how long the motion lasts."""
@@ -314,8 +316,7 @@ class MotionCache:
     def _load(self, source: MotionSpec) -> Capture:
         motion, generator = source.motion, source.generator
         if motion.file not in GENERATORS:
-            capture = _as_stimulus(self.read(motion, own_floor=True), motion)
-            return on_standard_body(capture) if motion.same_body else capture
+            return _as_stimulus(self.read(motion), motion)
         if isinstance(generator, HopSettings):
             return generated_capture(generate_hop(generator), motion.file)
         return generated_capture(generate_walk(generator), motion.file)
@@ -323,14 +324,17 @@ class MotionCache:
 
 def _as_stimulus(capture: Capture, motion: MotionSection) -> Capture:
     """Its doubts lead its notes. Its digest covers a body model already, and gains any skeleton."""
+    doubts = capture.doubts
     if motion.contacts:
         with errors_in(motion.file):
             capture = with_contacts(capture, motion.contacts)
+    if motion.same_body:
+        capture = on_standard_body(capture)
     if is_path("motion.skeleton", motion.skeleton):
         with errors_in(motion.skeleton):
             digest = digest_of(capture.digest, read_bytes(Path(motion.skeleton)))
         capture = replace(capture, digest=digest)
-    return replace(capture, notes=tuple(map(_without_folder, capture.doubts + capture.notes)))
+    return replace(capture, notes=tuple(map(_without_folder, doubts + capture.notes)))
 
 
 def _repeated(capture: Capture, seconds: float) -> Capture:
