@@ -13,7 +13,7 @@ from ...words import counted, short_list
 from ..spec.compare.prompts import METHOD, PROMPT
 from ..spec.design import Cell
 from ..spec.settings import MotionSection
-from .motions import MotionCache
+from .captures import CaptureCache
 
 MOST_LISTED = 50
 OFF_ZERO = 0.01  # metres
@@ -21,10 +21,12 @@ OTHER_LENGTH = 1.1  # the ratio of two clips' lengths that a participant can not
 USUALLY = 0.8  # of the prompts
 
 
-def metrics_of(motion: MotionSection, method: str, motions: MotionCache) -> tuple[Json, list[str]]:
+def metrics_of(
+    motion: MotionSection, method: str, captures: CaptureCache
+) -> tuple[Json, list[str]]:
     """Of the file's own clip, as `inspect` measures it, with notes. A figure it lacks is None."""
     with errors_in(motion.file):
-        found = inspect_capture(motions.read(motion), motion)
+        found = inspect_capture(captures.read(motion), motion)
     notes, capture = [], found.capture
     stands_at = capture.space.floor + find_ground(capture.gait).origin[2]
     if motion.floor_height() is None and abs(stands_at) > OFF_ZERO:

@@ -269,9 +269,9 @@ class _PromptPlanner:
     def _plan(self, cells: list[Cell]) -> _Compared:
         facts, notes, faults = [], [], []
         for cell in cells:
-            motion = shot_of(cell.values).characters[0].motion
+            motion, method = shot_of(cell.values).characters[0].motion, str(cell.factors[METHOD])
             try:
-                metrics, doubts = metrics_of(motion, str(cell.factors[METHOD]), self._motions)
+                metrics, doubts = metrics_of(motion, method, self._motions.captures)
             except FootslipError as error:
                 faults.append(str(error))
             else:

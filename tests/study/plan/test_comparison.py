@@ -9,7 +9,7 @@ import pytest
 from footslip_addon.cli.main import main
 from footslip_addon.errors import FootslipError
 from footslip_addon.stimuli.character.body import anatomy_of, surface_of
-from footslip_addon.study.plan import motions
+from footslip_addon.study.plan import captures
 from footslip_addon.study.plan.comparison import notes_on_lengths
 from footslip_addon.study.plan.motions import MotionCache
 from footslip_addon.study.plan.same_body import on_standard_body
@@ -114,8 +114,8 @@ def test_prompts_share_an_open_file_and_may_be_planned_in_other_processes(tmp_pa
         (tmp_path / method).mkdir()
         batch = {"joints": size * np.stack([walk["joints"], walk["joints"] + [1, 0, 0]])}
         np.savez(tmp_path / method / "batch.npz", **walk | batch)
-    opened_files, sound = [], motions.open_captures
-    monkeypatch.setattr(motions, "open_captures", lambda *a: opened_files.append(a) or sound(*a))
+    opened_files, sound = [], captures.open_captures
+    monkeypatch.setattr(captures, "open_captures", lambda *a: opened_files.append(a) or sound(*a))
     alone = planned(tmp_path, STUDY + "retime.speed = 1.2")
     assert (len(alone.clips), len(opened_files)) == (4, 2)
 
