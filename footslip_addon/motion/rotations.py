@@ -138,13 +138,12 @@ def arc(a: Array, b: Array) -> Array:
 
 def from_euler(angles: Array, axes: tuple[int, ...]) -> Array:
     """Radians about `axes` (0 to 2), outermost first, as BVH lists its channels."""
-    q = np.broadcast_to(IDENTITY, (*angles.shape[:-1], 4))
-    for column, axis in enumerate(axes):
-        turn = np.zeros(q.shape)
-        turn[..., 0] = np.cos(angles[..., column] / 2)
-        turn[..., 1 + axis] = np.sin(angles[..., column] / 2)
-        q = multiply(q, turn) if column else turn
-    return q
+    w, v = 1.0, [0.0, 0.0, 0.0]
+    for half, i in zip(_parts(angles / 2), axes, strict=False):
+        cos, sin, j, k = np.cos(half), np.sin(half), (i + 1) % 3, (i + 2) % 3
+        w, v[i] = w * cos - v[i] * sin, v[i] * cos + w * sin
+        v[j], v[k] = v[j] * cos + v[k] * sin, v[k] * cos - v[j] * sin
+    return _joined(*map(np.asarray, (w, *v)))
 
 
 def to_euler(q: Array, axes: tuple[int, ...], near: Array | None = None) -> Array:

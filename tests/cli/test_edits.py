@@ -1,11 +1,14 @@
 import json
+import os
 import re
+import sys
+from urllib.parse import unquote
 
 import numpy as np
 import pytest
 
 from ..support import reference
-from ..support.samples import real
+from ..support.samples import FOREIGN, foreign_bvh, real, walk
 from ..support.tracks import game, log_text
 
 
@@ -95,3 +98,23 @@ def test_the_oesker_preset_renders_without_outside_data(footslip, tmp_path):
     assert (clips[0]["match"]["attackers_skill"], clips[0]["match"]["players"]) == (4, 10)
     assert clips[0]["sha256"] != clips[3]["sha256"]
     assert "out of reach" in (tmp_path / "set/gallery.html").read_text()
+
+
+def test_names_that_are_not_utf8_pass_through_every_output(footslip, tmp_path):
+    name = os.fsdecode("歩.bvh".encode("shift_jis")) if sys.platform == "linux" else "a.bvh"
+    (tmp_path / name).write_bytes(source := foreign_bvh(walk(seconds=1).clip))
+    assert footslip("edit retime --fps 30 -o out.bvh", name)[0] == 0
+    assert (tmp_path / "out.bvh").read_bytes().split(b"MOTION")[0] == source.split(b"MOTION")[0]
+    legs = json.loads(footslip("inspect --json", name)[1])["legs"]
+    assert [unquote(leg["ankle"], "shift_jis") for leg in legs.values()] == ["左足本", "右足本"]
+    assert footslip("convert -o out.gltf", name)[0] == 0
+    tree = json.loads((tmp_path / "out.gltf").read_bytes())
+    names = [each["name"].encode().decode() for each in tree["nodes"] + tree["animations"]]
+    assert set(FOREIGN.values()) < {unquote(each, "shift_jis") for each in names}
+
+
+def test_a_result_past_the_limit_is_refused(footslip, monkeypatch, tmp_path):
+    monkeypatch.setattr("footslip_addon.edit.result.MAX_JOINT_FRAMES", 10_000)
+    status, _, said = footslip("edit retime walk.bvh --speed 0.1 -o out.bvh")
+    assert (status, "10,000 joint-frames" in said) == (2, True)
+    assert not (tmp_path / "out.bvh").exists()

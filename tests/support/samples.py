@@ -158,3 +158,14 @@ def nod(clip):
     """(frames,) degrees by which the head is pitched from its usual angle."""
     pitch = np.degrees(rot.to_rotvec(clip.rotations[:, clip.skeleton.names.index("Head")])[:, 0])
     return np.abs(pitch - np.median(pitch))
+
+
+FOREIGN = {"Hips": "腰ボーン", "LeftFoot": "左足本", "RightFoot": "右足本", "Head": "頭マ"}
+
+
+def foreign_bvh(clip):
+    """Some of its joints have Shift-JIS names, with braces among their bytes."""
+    text = text_of(new_bvh(clip))
+    for name, other in FOREIGN.items():
+        text = text.replace(f" {name}\n", f" {other}\n")
+    return text.encode("shift_jis")

@@ -268,11 +268,15 @@ def _chunks(text: str, start: int, size: int) -> Iterator[tuple[list[str], list[
     number, lines, numbers = _line_at(text, start), list[str](), list[int]()
     while start < len(text):
         end = _end_of_line(text, start + CHUNK)
-        for line in text[start:end].split("\n"):
-            if not _is_blank(line):
-                lines.append(_plain(line))
-                numbers.append(number)
-            number += 1
+        chunk = text[start:end]
+        own = list(enumerate(chunk.split("\n"), number))
+        number += len(own)
+        if any(sign in chunk for sign in "nN,;#/\x1a"):  # most files have only plain numbers
+            own = [(at, _plain(line)) for at, line in own if not _is_blank(line)]
+        else:
+            own = [(at, line) for at, line in own if line and not line.isspace()]
+        numbers += [at for at, _ in own]
+        lines += [line for _, line in own]
         if whole := len(lines) // size * size:
             rows = [" ".join(lines[first : first + size]) for first in range(0, whole, size)]
             yield rows, numbers[:whole:size]

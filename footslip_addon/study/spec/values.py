@@ -14,7 +14,7 @@ from ...edit.catalogue import EDITS
 from ...errors import FootslipError, OptionError
 from ...formats.catalogue import is_motion_file
 from ...options import Option
-from ...words import nearest, similarity
+from ...words import nearest, readable, similarity
 from .settings import GENERATORS, KEYS, NONE, SECOND, SECTIONS, Value, is_body, is_file, option_of
 
 MOST_CELLS = 100_000
@@ -187,7 +187,9 @@ def _checked_file(key: str, name: str, folder: Path) -> str:
         return name.lower()
     if name.lower() in ("", NONE) and not key.endswith("motion.file"):
         return ""
-    if not name.isprintable():
+    if readable(name) != name:  # a pattern found it, and no manifest or page could name it
+        raise FootslipError(f"{key}: the name {readable(name)} is not UTF-8; rename the file")
+    if any(letter < " " for letter in name):
         raise FootslipError(f"{key} has a backslash that TOML reads as a code; write / instead")
     path = path_of(name, folder)
     if os.path.isdir(path):  # noqa: PTH112 - Path.is_dir raises on a name too long

@@ -1,10 +1,13 @@
+import os
+import sys
+
 import bpy
 import numpy as np
 import pytest
 
 from ...support import reference
 from ...support.blender import heads, inventory
-from ...support.samples import REAL_FILES, opened, real
+from ...support.samples import REAL_FILES, foreign_bvh, opened, real, walk
 
 ops = bpy.ops.footslip
 
@@ -27,6 +30,16 @@ def test_real_files_import_and_export_where_an_independent_reader_puts_them(name
     assert written.frame_time == expected.frame_time
     error = np.linalg.norm(written.heads - expected.heads, axis=-1).max() * space.metres_per_unit
     assert error < 0.05e-3
+
+
+def test_names_that_are_not_utf8_and_a_rounded_frame_time_are_exported_again(scene, tmp_path):
+    source = foreign_bvh(walk(seconds=0.5).clip).replace(b"0.01666667\n", b"0.017\n")
+    name = os.fsdecode(b"\x95\xe0.bvh") if sys.platform == "linux" else "a.bvh"
+    (tmp_path / name).write_bytes(source)
+    ops.import_bvh(filepath=str(tmp_path / name))
+    assert (scene.render.fps, "%8D%B6%91%AB%96%7B" in bpy.context.object.pose.bones) == (60, True)
+    ops.export_bvh(filepath=str(tmp_path / "out.bvh"))
+    assert (tmp_path / "out.bvh").read_bytes().startswith(source[: source.index(b"0.017\n") + 6])
 
 
 def test_blenders_own_importer_agrees(scene, walk_file):

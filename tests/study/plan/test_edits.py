@@ -1,6 +1,10 @@
+import os
+import sys
+
 import numpy as np
 import pytest
 
+from footslip_addon.errors import FootslipError
 from footslip_addon.formats.bvh.convert import new_bvh
 from footslip_addon.motion import rotations as rot
 from footslip_addon.slip.measure.report import analyze
@@ -42,6 +46,21 @@ def test_a_buzz_is_filtered_out_except_in_a_version_1_study(tmp_path, edit):
         _, (spec,) = clip_specs(tmp_path, text)
         nods.append(np.median(nod(MotionCache().place(spec.shot.characters[0], 1).gait.clip)))
     assert nods[0] > 1 > 0.6 > nods[1]  # the walk itself nods by 0.5°
+
+
+def test_an_edit_past_the_limit_is_named_in_planning(tmp_path, monkeypatch):
+    monkeypatch.setattr("footslip_addon.edit.result.MAX_JOINT_FRAMES", 10_000)
+    (entry,) = planned(tmp_path, "retime = 0.1").entries
+    assert "in [retime], the result would have" in entry.error
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems have no such names")
+def test_a_file_whose_name_is_not_utf8_is_refused_with_the_cause(tmp_path, walk_file):
+    walk_file.rename(tmp_path / "wide\u3000space.bvh")
+    assert planned(tmp_path, 'motion = "*.bvh"').clips
+    (tmp_path / os.fsdecode(b"\x95\xe0.bvh")).touch()
+    with pytest.raises(FootslipError, match=r"%95%E0.bvh is not UTF-8"):
+        planned(tmp_path, 'motion = "*.bvh"')
 
 
 def test_a_second_file_counts_by_its_contents_and_none_is_off(tmp_path, walk_file):

@@ -24,6 +24,8 @@ from footslip_addon.experiment.server.api import RefusedError
 from footslip_addon.experiment.session.session import Session
 from footslip_addon.experiment.sets import open_set
 from footslip_addon.formats.arrays.storage import load_arrays
+from footslip_addon.formats.bvh.file import write_bvh
+from footslip_addon.formats.bvh.reader import read_bvh
 from footslip_addon.formats.load import generated_capture
 from footslip_addon.motion.generate.walk import WalkSettings, generate_walk
 from footslip_addon.render.settings import RenderSettings
@@ -38,7 +40,9 @@ from footslip_addon.study.spec.writer import presets
 
 from ...formats.arrays import smpl_files
 from ...formats.gltf import files as gltf_files
-from .. import contexts, experiments, fbx, tracks
+from .. import contexts, experiments, fbx, samples, tracks
+from ..edits import edited
+from ..samples import foreign_bvh
 from . import mutations as damage
 
 RELEASE = Path(__file__).parents[2] / "released/0.1.0"
@@ -105,6 +109,46 @@ def _use_motion(path, **options):
     if len(motion) < 2000:
         api.inspect(motion)
         motion.save(path.with_stem("out"), force=True)
+
+
+@parser("BVH")
+def _bvh(folder):
+    sound = foreign_bvh(generate_walk(WalkSettings(seconds=0.2, fps=30)))
+    text, path = sound.decode("latin-1"), folder / "a.bvh"
+
+    def case(chance):
+        if chance and chance.random() < 0.6:
+            path.write_bytes(damage.damaged_text(text, chance))
+        else:
+            path.write_bytes(damage.damaged_bytes(sound, chance) if chance else sound)
+        write_bvh(file := read_bvh(path), folder / "b.bvh")
+        again = read_bvh(folder / "b.bvh")
+        assert (again.joints, again.fps) == (file.joints, file.fps)
+        assert np.allclose(again.values, file.values, rtol=0, atol=1e-6, equal_nan=True)
+        _use_motion(path)
+
+    return case
+
+
+@parser("edits' keys and paths")
+def _notation(_):
+    gait = samples.walk(fps=15, seconds=2.5)
+    typed = [
+        ("warp", "keys", "1=1.3, 30f=34f"),
+        ("offset", "keys", "1.2: Hips up=-0.1 yaw=20; 2f: Head pitch=9"),
+        ("blend", "keys", "1=0, 1.5=1"),
+        ("follow", "path", "0,0; 2,1,0.1; 3,-1"),
+        ("follow", "speed", "0=0.5, 2=1.6"),
+    ]
+
+    def case(chance):
+        name, option, text = chance.choice(typed) if chance else typed[0]
+        options = {"path": "0,0; 3,0"} if name == "follow" else {}
+        options[option] = damage.damaged_text(text, chance).decode() if chance else text
+        result = edited(name, *[gait] * (1 + (name == "blend")), clean=False, **options)
+        assert np.isfinite(result.clip.rotations).all()
+
+    return case
 
 
 def _gltf(kind):

@@ -3,6 +3,7 @@ import numpy as np
 import pytest
 from mathutils import Quaternion
 
+from footslip_addon.edit import result
 from footslip_addon.scene import compat, keys
 
 from ...support.blender import heads, inventory
@@ -77,6 +78,15 @@ def test_a_loop_repeats_and_travels_on_and_the_range_is_fitted_when_asked(scene)
     assert np.diff(points, axis=0) == pytest.approx(np.tile([0, -1.29, 0], (2, 23, 1)), abs=0.02)
     ops.fit_range()
     assert (scene.frame_start, scene.frame_end) == (1, period)
+
+
+def test_a_result_past_the_limit_is_refused_and_changes_nothing(scene, monkeypatch):
+    sample(seconds=1)
+    before = inventory()
+    monkeypatch.setattr(result, "MAX_JOINT_FRAMES", 10_000)
+    with pytest.raises(RuntimeError, match="10,000 joint-frames"):
+        ops.retime(speed=0.05)
+    assert inventory() == before
 
 
 def test_the_second_clip_is_a_selected_armature_or_an_action(scene):
