@@ -17,6 +17,7 @@ from .rotations import Array
 SHORT = 128  # frames
 NARROWEST, WIDE = 0.3, 16  # of a sigma
 BLOCK = 16  # frames that one row of a matrix product filters
+CACHED = 50_000  # numbers that are worked on together, and so stay in the cache
 MEAN, HEIGHT, SLOPE = range(3)  # of the frames around each one, and of a line fitted to them
 
 
@@ -29,13 +30,22 @@ def _from_rows(rows: Array, like: Array) -> Array:
     return rows.reshape(*like.shape[:0:-1], rows.shape[1]).T
 
 
-def _windows(rows: Array, before: int, step: int, width: int, count: int) -> Array:
-    """(rows × `count`, `width`): every `step` frames from `before` the first, with zeros beyond."""
-    padded = np.zeros((len(rows), max((count - 1) * step + width, before + rows.shape[1])))
-    padded[:, before : before + rows.shape[1]] = rows
+def _over_windows(rows: Array, before: int, step: int, matrix: Array) -> Array:
+    """Each row's windows times the `matrix`, end to end. Beyond a row's ends is zero.
+
+    A window begins every `step` frames, from `before` the first.
+    """
+    (curves, frames), width = rows.shape, len(matrix)
+    count = -(-frames // step)
+    padded = np.zeros((curves, (count - 1) * step + width))
+    padded[:, before : before + frames] = rows
     strides = padded.strides[0], step * padded.itemsize, padded.itemsize
-    windows: Array = np.ndarray((len(rows), count, width), float, padded.data, 0, strides)
-    return np.ascontiguousarray(windows).reshape(-1, width)
+    windows: Array = np.ndarray((curves, count, width), float, padded.data, 0, strides)
+    out, batch = np.empty((curves * count, matrix.shape[1])), max(CACHED // (count * width), 1)
+    for first in range(0, curves, batch):
+        some = np.ascontiguousarray(windows[first : first + batch]).reshape(-1, width)
+        some.dot(matrix, out[first * count : (first + batch) * count])
+    return out.reshape(curves, -1)
 
 
 def filtered(values: Array, kernel: Array, stride: int = 1) -> Array:
@@ -47,10 +57,8 @@ def filtered(values: Array, kernel: Array, stride: int = 1) -> Array:
     frames = (len(values) - 1) * stride + 1
     taps = _taps(len(kernel) // 2, stride)
     matrix, block = np.concatenate([[0], kernel, [0]]).take(taps), taps.shape[1] // stride
-    reach = (len(taps) - block) // 2
-    rows = _rows(values)
-    sums = _windows(rows, reach, block, len(matrix), -(-len(values) // block)) @ matrix
-    return _from_rows(sums.reshape(len(rows), -1)[:, :frames], values)
+    sums = _over_windows(_rows(values), (len(taps) - block) // 2, block, matrix)
+    return _from_rows(sums[:, :frames], values)
 
 
 @lru_cache(maxsize=64)
@@ -89,7 +97,7 @@ def rough_blur(values: Array, sigma: float) -> Array:
     count, stride, rows = len(values), int(sigma / 5), _rows(values)
     pools = -(-count // stride)
     sums = np.empty((len(rows) + 1, pools))
-    sums[:-1] = (_windows(rows, 0, stride, stride, pools) @ np.ones(stride)).reshape(-1, pools)
+    sums[:-1] = _over_windows(rows, 0, stride, np.ones((stride, 1)))
     sums[-1], sums[-1, -1] = stride, count - (pools - 1) * stride
     sums = filtered(sums.T, _bell(sigma / stride, pools)[1]).T
     # Straight lines between the pools' middles: each pool's frames from it and the two beside it.
