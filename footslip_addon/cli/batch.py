@@ -44,9 +44,8 @@ def for_each_file(
     files = list(inputs.names)
     attempt = partial(_attempt_file, work, len(files) > 1)
     blender = BLENDER_MEMORY if any(format_of(file).scene for file in files) else 0
-    results = _results(
-        attempt, files, jobs, "File", log_progress, list(map(_memory_for, files)), blender
-    )
+    memory = list(map(_memory_for, files))
+    results = _results(attempt, files, jobs, "File", log_progress, memory, blender)
     with closing(results):
         for file, result in zip(files, results, strict=True):
             lines, made = ([], result) if isinstance(result, FootslipError) else result

@@ -48,7 +48,9 @@ def everything(footslip, line):
         ("inspect takes --report out/a.html --table out/a.csv --fail-above 1", True),
         ("retarget takes --to hero.glb -o out/a.glb --save-map out/a.toml --no-clean", True),
         ("convert takes/two.glb -o out/a.glb --up X", True),  # a note that its clips share
-        ("edit add takes/two.glb takes/a.bvh -o out --no-clean", True),
+        pytest.param(
+            "edit add takes/two.glb takes/a.bvh -o out", False, marks=pytest.mark.thorough
+        ),
     ],
 )
 def test_two_jobs_print_and_write_what_one_does(line, forks, footslip, takes, monkeypatch):

@@ -51,12 +51,8 @@ def edit_files(args: Namespace) -> int:
         inputs, args.clip = named_files(files[:1]), names[0]
     for other in others:
         console.notes(other.label, other.notes)
-    return write_each(
-        args,
-        inputs,
-        partial(_edit, args.edit, settings, others),
-        [other.file.path for other in others],
-    )
+    work = partial(_edit, args.edit, settings, others)
+    return write_each(args, inputs, work, [other.file.path for other in others])
 
 
 def _edit(name: str, settings: EditSettings, others: list[Capture], capture: Capture) -> Outcome:
