@@ -119,7 +119,7 @@ async def test_retarget_and_its_redo_panel(window):
 
     await window.open_redo_panel()
     panel = window.region("HUD")
-    await window.click((panel.x + panel.width // 2, panel.y + 18))  # Plant Feet, its last row
+    await window.click((panel.x + panel.width // 2, panel.y + 41))  # Plant Feet, over Arm Space
     assert slide() > 20
     assert len([action for action in bpy.data.actions if " on " in action.name]) == 1
     await window.undo()

@@ -39,18 +39,21 @@ class FOOTSLIP_PT_shot(ClosedPanel):
     bl_label = "Shot"
 
     def draw(self, context: Context) -> None:
-        state = context.scene.footslip
-        self._draw_choice(state, "character", "add_mannequin")
-        self._draw_choice(state, "stage", "add_stage", not state.stage_file).file = state.stage_file
-        self.layout.prop(state, "stage_file", text="", placeholder="Or a .blend, .hdr or .exr")
-        self._draw_choice(state, "camera", "add_camera")
+        layout, state = self.layout, context.scene.footslip
+        _draw_choice(layout, state.character, "character", "add_mannequin")
+        call = _draw_choice(layout, state.stage, "stage", "add_stage", not state.stage_file)
+        call.file = state.stage_file
+        layout.prop(state, "stage_file", text="", placeholder="Or a .blend, .hdr or .exr")
+        _draw_choice(layout, state.camera, "camera", "add_camera")
 
-    def _draw_choice(self, state: Any, name: str, operator: str, is_used: bool = True) -> Any:
-        row = self.layout.row(align=True)
-        choice = row.row(align=True)
-        choice.active = is_used
-        choice.prop(getattr(state, name), name, text="")
-        return button(row, operator, getattr(state, name))
+
+def _draw_choice(layout: UILayout, group: Any, name: str, operator: str, used: bool = True) -> Any:
+    """A list, and the button that adds what is chosen in it."""
+    row = layout.row(align=True)
+    choice = row.row(align=True)
+    choice.active = used
+    choice.prop(group, name, text="")
+    return button(row, operator, group)
 
 
 class FOOTSLIP_PT_shot_details(ClosedPanel):
