@@ -1,11 +1,11 @@
-"""How planning grows with the number of clips, and whether a worker's memory does. Linux only."""
+"""Whether a worker's memory grows with the number of clips. Linux only."""
 
 import os
 import tempfile
 import time
 from pathlib import Path
 
-from common import seconds, table
+from common import table
 
 from footslip_addon.jobs.find_blender import rendering_version
 from footslip_addon.study.plan.plan import Plan, make_plan, versions_with
@@ -19,14 +19,6 @@ MARKS = (20, 100, 199)
 def planned(folder: Path, text: str) -> Plan:
     (folder / "study.toml").write_text(f"version = 2\n{text}")
     return make_plan(read_study(folder / "study.toml"), versions_with(rendering_version()))
-
-
-def planning(folder: Path, levels: int) -> float:
-    """Every clip has a motion of its own."""
-    lines = [
-        f"inject.{name} = {{ from = 1, to = {levels}, step = 1 }}" for name in ("front", "side")
-    ]
-    return min(seconds(lambda: planned(folder, "\n".join(lines))) for _ in range(3))
 
 
 def megabytes(process: int) -> float:
@@ -65,6 +57,3 @@ with tempfile.TemporaryDirectory() as scratch:
     rows = [memory(Path(scratch), engine) for engine in ("cycles", "eevee", "workbench")]
     header = ["Engine", *(f"MB after {mark} clips" for mark in MARKS), "Last over first"]
     print(table("Memory over 200 clips", header, rows))
-    times = {levels**2: planning(Path(scratch), levels) for levels in (10, 100, 300)}
-    rows = [(f"{clips:,}", taken, taken / times[100]) for clips, taken in times.items()]
-    print(table("Planning", ["Clips", "Seconds", "Ratio"], rows))
