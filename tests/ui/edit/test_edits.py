@@ -202,16 +202,16 @@ def test_a_retimed_control_rig_stays_one_with_its_ik_and_fk_as_they_were():
         rig.pose.bones["jaw_master"].keyframe_insert("rotation_quaternion", frame=frame)
         rig.pose.bones["lid.T.L.002"].keyframe_insert("location", frame=frame)
     action, before = rig.animation_data.action, key_points(rig)
-    old, names = heads(rig, [1, 29, 57])
+    old, names = heads(rig, [1, 6, 10])
     deforming = [k for k, name in enumerate(names) if name.startswith("DEF-")]
-    ops.retime(speed=4, clean=False)
+    ops.retime(speed=0.5, end=0.31, clean=False)
     assert (bpy.context.object, rig.animation_data.action != action) == (rig, True)
-    assert np.abs(heads(rig, [1, 8, 15])[0] - old)[:, deforming].max() < 0.001
+    assert np.abs(heads(rig, [1, 11, 19])[0] - old)[:, deforming].max() < 0.001
     switches = [rig.pose.bones[f"{limb}_parent.L"]["IK_FK"] for limb in ("thigh", "upper_arm")]
     assert switches == [1, 1]
     ops.compare()
     assert key_points(rig) == before
-    np.testing.assert_allclose(heads(rig, [1, 29, 57])[0], old, atol=1e-5)
+    np.testing.assert_allclose(heads(rig, [1, 6, 10])[0], old, atol=1e-5)
 
 
 def test_a_pose_taken_on_controls_is_offset_on_them_and_the_others_keep_their_keys(scene):
