@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..motion import rotations as rot
-from ..motion import signals
+from ..motion import layout, signals
 from ..motion.clip import Clip
 from ..motion.rotations import Array
 from ..slip.contacts.gait import Gait
@@ -25,16 +25,20 @@ def without_jerks(given: Gait, cleaned: Clip) -> Clip:
     if given.loop:
         rows, own = given.loop.repeat(rows), given.loop.middle
     joints = [joint for leg in given.legs for joint in leg.joints]
-    before, after = (clip.rotations[:, joints][rows] for clip in (given.clip, cleaned))
+    before, after = (layout.take(clip.rotations.take(joints, axis=1), rows) for clip in (given.clip, cleaned))
     peaks = np.maximum(_accelerations(before).max(axis=0), LEAST / cleaned.fps**2)
     excess = (_accelerations(after) / peaks - SHARPEST[0]) / (SHARPEST[1] - SHARPEST[0])
     if excess.max() <= 0:
         return cleaned
-    change, width = rot.to_rotvec(rot.between(before, after)), WIDTH * cleaned.fps
+    width = WIDTH * cleaned.fps
+    near = signals.distance_to(excess.max(axis=1) > 0) <= 3 * signals.reach_of(width)
+    before, excess = before[near], excess[near]  # no other frames change
+    change = rot.to_rotvec(rot.between(before, after[near]))
     share = signals.envelope(1 - signals.ease_out(excess), width)[..., None]
     change += share * (signals.blur(change, width) - change)
+    after[near] = rot.multiply(rot.from_rotvec(change), before)
     out = cleaned.copy()
-    out.rotations[:, joints] = rot.multiply(rot.from_rotvec(change), before)[own]
+    out.rotations[:, joints] = after[own]
     return out
 
 

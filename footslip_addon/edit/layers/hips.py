@@ -61,9 +61,9 @@ class Hips:
         """
         gait, limbs = self.gait, sorted(chosen.difference(self.joints))
         out = gait.clip.copy()
-        out.rotations[:, limbs] = rot.multiply(
-            rot.from_rotvec(turns[:, limbs]), out.rotations[:, limbs]
-        )
+        limbs = [joint for joint in limbs if turns[:, joint].any()]
+        own = np.asfortranarray(out.rotations.take(limbs, axis=1))
+        out.rotations[:, limbs] = rot.multiply(rot.from_rotvec(turns[:, limbs]), own)
         if chosen.isdisjoint(self.joints):
             return out
         upright = gait.contacts.postures == Posture.UPRIGHT

@@ -38,11 +38,13 @@ def limit_hinge(out: Clip, source: Gait, chain: two_bone.Chain, sound: Pose) -> 
     """Ease one joint's departure from a `sound` pose. The source shows the way that it bends."""
     axis = _hinge_axis(source, chain)
     pose, own = Pose(out), _flexion(sound, chain, axis)
-    change = np.unwrap(_flexion(pose, chain, axis) - own)
+    change = _flexion(pose, chain, axis) - own
+    change = np.unwrap(change) if np.ptp(change) > np.pi else change
     change -= 2 * np.pi * np.round(np.median(change) / (2 * np.pi))
     room = np.maximum(np.where(change > 0, MOST_BENT - own, own - STRAIGHTEST), 0)
     excess = change - np.sign(change) * eased_up_to(np.abs(change), room)
-    turn_joint(out, pose, chain[1], rot.rotate(pose.rotation(chain[0]), -excess[:, None] * axis))
+    if excess.any():
+        turn_joint(out, pose, chain[1], rot.rotate(pose.rotation(chain[0]), -excess[:, None] * axis))
 
 
 @kept_with_gait
