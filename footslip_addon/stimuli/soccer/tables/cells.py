@@ -26,7 +26,7 @@ _GROUPED = re.compile(r"-?[1-9]\d{0,2}[,.]\d{3}")
 _STAMP = re.compile(
     r"(?:(?:(?P<days>-?\d{1,5})\sdays?|(?P<date>\w{1,9}[-/. ]\w{1,9},?[-/. ]\d{1,4})),?[\sT]\+?)?"
     r"(?:(?P<hours>\d{1,3}):)?(?P<minutes>\d{1,3}):(?P<seconds>\d\d(?:[.,]\d+)?)"
-    r"\s*(?P<half>[AP]M)?\s*(?:Z|UTC|(?P<zone>[-+]\d\d):?(?P<zone_minutes>\d\d)?)?",
+    r"\s?(?P<half>[AP]M)?\s?(?:Z|UTC|(?P<zone>[-+]\d\d):?(?P<zone_minutes>\d\d)?)?",
     re.IGNORECASE,
 )
 

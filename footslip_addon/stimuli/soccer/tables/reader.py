@@ -100,19 +100,21 @@ class _Table:
         self.lines = np.empty(0, np.int32)
 
     def read(self, lines: Lines) -> None:
-        header, width, numbers = self._header, len(self._header.headings), [self.lines]
+        numbers = [self.lines]
         lines = dropwhile(lambda line: not re.search(r"\d", line[1]), lines)  # units
-        for own, rows in split_rows(lines, header.separator):
-            fit = set(map(len, rows)) == {width}
-            if not (
-                fit and all(key[:1].isdigit() for key in set(map(itemgetter(self._key), rows)))
-            ):
+        for own, rows in split_rows(lines, self._header.separator):
+            if not self._are_plain(rows):
                 whole = {n: self._whole_row(n, row) for n, row in zip(own, rows, strict=True)}
                 own, rows = [n for n in own if whole[n]], list(filter(None, whole.values()))
             for name, column in self.columns.items() if rows else ():
                 column.add(list(map(itemgetter(self._indices[name]), rows)), own)
             numbers.append(np.array(own, np.int32))
         self.lines = np.concatenate(numbers)
+
+    def _are_plain(self, rows: list[list[str]]) -> bool:
+        """Whether each is as wide as the header and has a time, and so needs no closer look."""
+        fit = set(map(len, rows)) == {len(self._header.headings)}
+        return fit and all(key[:1].isdigit() for key in set(map(itemgetter(self._key), rows)))
 
     def _whole_row(self, number: int, row: list[str]) -> list[str]:
         """As wide as the header. Nothing if it is empty, a comment, or the header again."""
