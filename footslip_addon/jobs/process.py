@@ -6,6 +6,7 @@ standard input stays open for as long as the parent wants it, and closes if the 
 """
 
 import json
+import logging
 import math
 import os
 import re
@@ -202,7 +203,10 @@ class Worker(Process):
     def ask(self, request: Request, longest: float = math.inf) -> Json | None:
         """Wait for the request's result, for at most `longest` seconds. None if the worker dies."""
         self.send(request)
+        told = ""
         while self.running() and not self._result.exists():
+            if self.restart != told:  # such a caller has no progress line to show it on
+                logging.getLogger(__name__).warning(told := self.restart)
             if self._watchdog.seconds() >= longest:
                 raise FootslipError(f"Blender was stopped after {longest / 60:g} minutes")
             time.sleep(POLL_SECONDS)

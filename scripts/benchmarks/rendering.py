@@ -1,4 +1,7 @@
-"""`study render` of a clip from each of Strawn's cameras, against a plain script's frames."""
+"""`study render` of a clip from each of Strawn's cameras, against a plain script's frames.
+
+Arguments choose some of the rows, as in: rendering.py cycles strawn-tracking
+"""
 
 import json
 import os
@@ -46,9 +49,13 @@ def compare(engine: str, camera: str, folder: Path) -> tuple[object, ...]:
     return engine.title(), camera, baseline, each, baseline / each, worst
 
 
+def chosen(*names: str) -> list[str]:
+    return [name for name in names if name in sys.argv] or list(names)
+
+
 rows = []
-for engine in ("cycles", "eevee", "workbench"):
-    for camera in ("strawn-still", "strawn-tracking"):
+for engine in chosen("cycles", "eevee", "workbench"):
+    for camera in chosen("strawn-still", "strawn-tracking"):
         with tempfile.TemporaryDirectory() as scratch:
             rows.append(compare(engine, camera, Path(scratch)))
 header = ["Engine", "Camera", "Plain script, s a frame", "Footslip", "Times as fast", "PSNR, dB"]

@@ -166,10 +166,11 @@ def test_a_stopped_worker_behind_a_launcher_is_replaced_with_a_warning(
     assert capsys.readouterr().err.count("Blender was suspended for 0 s, so it was started") == 1
 
 
-def test_a_worker_that_hangs_twice_is_an_error(impatient, tmp_path):
+def test_a_worker_that_hangs_twice_is_an_error(impatient, tmp_path, caplog):
     worker = Worker("clip", tmp_path, 0, verbose=False)
     assert worker.ask(Request("clip", {"stalls": 2, "deadlock": True})) is None
     assert worker.exit_cause().startswith("Blender stalled twice. The second time, it did nothing")
+    assert caplog.text.count("so it was started again") == 1
 
 
 @posix_only
