@@ -75,8 +75,21 @@ class FrameRenderer:
             elif self._filtered and not is_first:  # which a still camera goes on from
                 with self._filtered.one_sample():
                     self._draw(self._whole)
-                part = self._box
+                *others, part = self._narrower_boxes(points, shadow, view)
+                for box in others:
+                    self._draw(box)
         return self._draw(part)
+
+    def _narrower_boxes(self, points: Array, shadow: Array, view: Array) -> list[Array]:
+        """As little as covers both: the bodies' columns, and the shadow to either side of them."""
+        left, right = self._box_around(points, view)[:, 0]
+        (first, bottom), (last, top) = self._box_around(shadow, view)
+        boxes = [[(left, self._box[0, 1]), (right, self._box[1, 1])]]
+        if first < left:
+            boxes.append([(first, bottom), (left + FILTER_PIXELS, top)])
+        if last > right:
+            boxes.append([(right - FILTER_PIXELS, bottom), (last, top)])
+        return list(map(np.array, boxes))
 
     def _box_around(self, points: Array, view: Array) -> Array:
         """The corners (2, 2) of a box of pixels. Points behind the camera may cover anything."""
