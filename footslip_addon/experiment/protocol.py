@@ -86,7 +86,9 @@ def for_player(protocol: Protocol) -> Json:
     rules: Json = dict(protocol["rules"])
     more = {key: rules.get(key, usual) for key, usual in _OPTIONAL.items() if key != "text"}
     more |= {"sentences": stored_sentences(protocol["rules"]), "plausible": PLAUSIBLE}
-    more |= {"stock_question": has_stock_question(protocol["rules"]), "layouts": _layouts(protocol)}
+    longest = max((clip.get("prompt_text", "") for clip in protocol["clips"]), key=len)
+    layouts = [each | ({"prompt": longest} if longest else {}) for each in _layouts(protocol)]
+    more |= {"stock_question": has_stock_question(protocol["rules"]), "layouts": layouts}
     return {key: rules[key] for key in _PLAYER_RULES} | more
 
 
@@ -96,8 +98,7 @@ def _layouts(protocol: Protocol) -> list[Json]:
     if rules["task"] == "paired":
         # Every clip is fitted into one size, or else its size could tell its method.
         pane = {"width": max(w for w, _ in sizes), "height": max(h for _, h in sizes)}
-        longest = max((clip["prompt_text"] for clip in protocol["clips"]), key=len)
-        return [{"clips": [pane, pane], "references": [], "prompt": longest}]
+        return [{"clips": [pane, pane], "references": []}]
     found: set[tuple[tuple[tuple[int, int], ...], ...]] = set()
     for condition in protocol["conditions"]:
         levels = [level["items"] for level in condition["levels"]]

@@ -66,7 +66,7 @@ class Stimulus(TypedDict):
     seconds: float
     slip: NotRequired[float | None]  # as measured, in mm per step
     truth: NotRequired[list[float]]  # a true value for each rating scale
-    prompt_text: NotRequired[str]  # in the task paired, what is shown above it
+    prompt_text: NotRequired[str]  # in a comparison, what is shown above it
     sound: NotRequired[str]  # the name of the file that its sound is from, if it has any
     metrics: NotRequired[dict[str, float | None]]  # of a method's motion, as in the manifest
 

@@ -67,11 +67,11 @@ def _trial(sample: Sample) -> Iterator[str]:
     shows = _TASKS["sides" if rules["sides"] else task]
     if task != "match" and any(trials[0]["references"] for trials in sample.trials.values()):
         shows += ", beside a looping reference"
-    if task == "paired" and any(clip["prompt_text"] for clip in sample.protocol["clips"]):
-        shows += ", under its text"
+    if has_text := any(clip.get("prompt_text") for clip in sample.protocol["clips"]):
+        shows += ", under its text" if task == "paired" else ", under the text of its prompt"
     if sample.simulated:
         yield "The procedure was simulated as follows."
-    asked = "question" if task == "paired" else "prompt"
+    asked = "question" if task == "paired" or has_text else "prompt"
     yield sentence(f"each trial showed {shows}, with the {asked} {quoted(rules['question'])}")
     ends = [quoted(each) for each in cast(Json, rules)["ends"]]
     if task == "rating":

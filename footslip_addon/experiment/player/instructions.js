@@ -16,7 +16,7 @@ export function instructionsFor(study) {
     study.instructions || (isOfSlip && say("aboutSlip")),
     say(`shows${shows}`, { question, first: study.ends[0], last: study.ends[1] }),
     hasReference && say("showsReference"),
-    layouts.some(({ prompt }) => prompt) && say("showsPrompt"),
+    layouts.some(({ prompt }) => prompt) && say(task === "paired" ? "showsPrompt" : "showsPromptOfOne"),
     study.sound && say("hasSound"),
     say(byTouch ? byFinger : byKeys, { left: answers[0], right: answers[1], tie: answers[2] }),
     study.replays && task !== "sorting" && say(byTouch ? "howToReplayTouch" : "howToReplay"),

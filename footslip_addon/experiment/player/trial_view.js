@@ -33,19 +33,18 @@ export class TrialView {
     if (study.replays && !sorts) this.below.append(this.replay);
     const note = practice && el("p", { className: "corner" }, say("practiceTitle"));
     const className = compares ? "trial pair" : this.looping.length ? "trial" : "trial alone";
-    const above = compares && this.#sideBySide(study, prompt);
+    this.layout.sideBySide = compares;
+    const above = promptAbove(study, prompt);
+    const isAlone = className === "trial alone";
+    // The question hides a clip that is alone, and so has the prompt again.
+    if (above && isAlone) this.below.prepend(el("p", { dir: "auto" }, prompt));
+    // The clips take no more room than they need, so that the prompt stays near them.
+    if (compares || (above && isAlone && !study.paired)) {
+      const height = Math.ceil(this.panes[0].clip.height * (wantedScale(study) ?? 1));
+      this.layout.element.style.maxHeight = `${height}px`;
+      this.panes[0].caption.style.display = "none";
+    }
     this.element = el("div", { className }, note, above, this.layout.element, this.below);
-  }
-
-  // Returns the prompt, if the study has any. It keeps room for the longest, so no clip moves.
-  #sideBySide(study, prompt) {
-    const [{ clips: [pane], prompt: longest }] = study.layouts;
-    this.layout.sideBySide = true;
-    this.layout.element.style.maxHeight = `${Math.ceil(pane.height * (wantedScale(study) ?? 1))}px`;
-    if (!longest) return null;
-    const element = el("div", { className: "prompt" }, el("p", { dir: "auto" }, prompt));
-    element.dataset.longest = longest;
-    return element;
   }
 
   // Shows the name of the first or the second of two clips, or neither.
@@ -53,6 +52,14 @@ export class TrialView {
     const names = [...this.panes[0].caption.children];
     names.forEach((name, k) => (name.style.visibility = k === turn ? "" : "hidden"));
   }
+}
+
+// Null if the study has no prompts. It keeps room for the longest, so that no clip moves.
+function promptAbove({ layouts: [{ prompt: longest }] }, prompt) {
+  if (!longest) return null;
+  const element = el("div", { className: "prompt" }, el("p", { dir: "auto" }, prompt));
+  element.dataset.longest = longest;
+  return element;
 }
 
 function heading(study, told) {

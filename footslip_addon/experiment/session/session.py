@@ -100,8 +100,8 @@ class Session:
                 "clips": [video_of(clips[clip]) for clip in trial["clips"]],
                 "references": [video_of(clips[clip]) for clip in trial["references"]],
             }
-            if self._rules["task"] == "paired":
-                view["trial"]["prompt"] = clips[trial["clips"][0]]["prompt_text"]
+            if "prompt_text" in (first := clips[trial["clips"][0]]):
+                view["trial"]["prompt"] = first["prompt_text"]
         return view
 
 

@@ -81,12 +81,15 @@ def sample_data(file: BinaryIO, samples: dict[bytes, Span]) -> bytes:
     return b"".join(chunks)
 
 
-def quarter_turns(path: Path) -> int:
-    """How far clockwise a file asks for its pictures to be turned, as a phone's does. 0 to 3."""
+def display_of(path: Path) -> tuple[int, float]:
+    """How a file asks for its pictures to be shown. Zeros if it does not say.
+
+    That is the quarter turns clockwise, from 0 to 3, and their width over their height before that.
+    """
     with path.open("rb") as file:
         try:
             header = contents(file, children(file, track_of(file, b"vide"))[b"tkhd"])
-            cosine, sine = struct.unpack(">ii", header[-44:-36])  # the matrix's first row
+            cosine, sine, width, height = struct.unpack(">ii28xII", header[-44:])  # with the matrix
         except DAMAGED:  # or of another format
-            return 0
-    return round(math.atan2(sine, cosine) / (math.pi / 2)) % 4
+            return 0, 0.0
+    return round(math.atan2(sine, cosine) / (math.pi / 2)) % 4, height and width / height

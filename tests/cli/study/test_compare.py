@@ -84,12 +84,12 @@ def beep_in(file):
 
 
 def write_as_a_phone_does(name, size, fps, *options):
-    """On its side, with a matrix that asks for a quarter turn clockwise."""
-    write_video(name, size, fps, "-vf", "transpose=cclock", *options)
+    """On its side, with a matrix that asks for a quarter turn clockwise. Its pixels are oblong."""
+    write_video(name, size, fps, "-vf", "transpose=cclock,scale=iw/2:ih,setsar=2", *options)
     data, one = Path(name).read_bytes(), 1 << 16
     at = data.index(b"tkhd") + 44
     Path(name).write_bytes(data[:at] + struct.pack(">5i", 0, one, 0, -one, 0) + data[at + 20 :])
-    assert pictures_of(name).reshape(-1, size[1], size[0], 3)[0, -8:, :, 0].min() > 150
+    assert pictures_of(name).reshape(-1, size[1] // 2, size[0], 3)[0, -8:, :, 0].min() > 150
 
 
 @needs_blender

@@ -148,13 +148,28 @@ def test_only_the_longer_clip_is_heard_and_the_answers_keep_their_sides(browser,
         assert "The clips have sound" in person.go("Instructions").text()
         person.go("Ready").act("Ready")
         person.page.wait_for_selector(".play-offer button")
-        assert person.page.evaluate("started") == []
-        person.page.click(".play-offer button")
-        assert sorted(person.page.evaluate("started")) == [[0.4, True], [0.6, False]]
         left, tie, right = person.page.evaluate(
             "[...document.querySelectorAll('.response .buttons button')].map((b) => b.offsetTop)"
         )
-        assert left == tie == right
+        assert left == tie == right and person.page.evaluate("started") == []
+        person.page.click(".play-offer button")
+        assert sorted(person.page.evaluate("started")) == [[0.4, True], [0.6, False]]
+
+
+def test_a_clip_that_is_rated_has_its_prompt_and_its_sound(browser, tmp_path):
+    def edit(_):
+        return {"frames": 6, "sound": "p.wav", "prompt_text": TEXTS["p001"]}
+
+    words = {"task": "rating", "gap": 0, "practice": 0}
+    folder = comparison_set(tmp_path, METHODS[:2], 1, lambda _: grey_clip(0), edit, **words)
+    with serving(folder) as server, device(browser, *TOUCH) as context:
+        person = DeviceUser(context, server.address, "touch")
+        assert "The text at the top" in person.go("Instructions").text()
+        person.go("trial").screenshot("rated-prompt")
+        for place in (".prompt", ".response > p"):
+            assert person.page.inner_text(place).strip() == TEXTS["p001"].strip()
+        assert not person.page.evaluate("document.querySelector('video').muted")
+        assert person.misplaced() == []
 
 
 def test_on_jatos_with_a_reload_a_replay_and_a_catch(browser, tmp_path):
