@@ -47,6 +47,7 @@ def plant(
                 break
             for stance in strained:
                 strength[stance.start : stance.stop, stance.foot] *= easing
+            del solved, goals  # a long clip has no room for two of each
             goals, hips = _goals(gait, strength, terrain, settings)
             solved = _balanced(gait, goals, hips, terrain, settings)
         out = solved.clip
