@@ -1,8 +1,6 @@
 """The user's own character: its meshes, and any motion retargeted onto it."""
 
 import shutil
-import tempfile
-import weakref
 from dataclasses import replace
 from functools import cached_property
 from itertools import product
@@ -22,6 +20,7 @@ from ...formats.catalogue import BLEND, FBX, format_of
 from ...formats.fbx.importable import make_importable
 from ...formats.gltf.file import GltfFile
 from ...formats.motion_file import digest_of
+from ...jobs.scratch import folder_for
 from ...motion import rotations as rot
 from ...motion.clip import Clip, Skeleton
 from ...motion.rotations import Array
@@ -47,8 +46,7 @@ class OwnCharacter:
         self._capture, target = opened.capture, opened.character
         self._target = target.attached[0] if target.attached else target
         self.skeleton = self._target.gait.clip.skeleton
-        folder = Path(tempfile.mkdtemp(prefix="footslip-"))
-        weakref.finalize(self, shutil.rmtree, folder, ignore_errors=True)
+        folder = folder_for(self)
         with errors_in(path):
             if not self._capture.file.modelled:
                 raise FootslipError("it has no skinned mesh, so there is nothing to show")
