@@ -33,6 +33,8 @@ def test_every_preset_simulates_and_analyses_unrendered(tmp_path, footslip, anal
     assert "<title>Simulated: " in results["page"] and "Simulated results." in results["page"]
     assert results["methods"].startswith("Simulated observers. These results are simulated")
     check_prose(results["methods"], simulated=True)
+    has_jnd = any(each.get("jnd") for each in results["thresholds"])
+    assert ("Cox's method" in results["methods"]) == has_jnd
     assert results["thresholds"] or results["measures"][0]["overall"]["mean"]
     for each in results["thresholds"]:
         paper = each["published"] or {"value": 4.5}

@@ -156,3 +156,9 @@ def test_a_mistake_is_named(tmp_path, text, cause):
     with pytest.raises(FootslipError) as caught:
         study_of(tmp_path, ["a/w.npy", "b/w.npy", "videos/w.mp4", "t.csv"], text)
     assert re.search(cause, str(caught.value))
+
+
+def test_a_text_keeps_its_joiners_and_loses_its_controls(tmp_path):
+    walks = "\u0645\u06cc\u200c\u0631\u0648\u062f"  # in Persian
+    study = study_of(tmp_path, {"a/x.mp4": "", "b/x.mp4": "", "a/x.txt": f"{walks}\x1b"})
+    assert study.comparison.texts == {"x": walks}

@@ -25,6 +25,7 @@ _NAME_COLUMNS = ("file", "filename", "file_name", "name", "id", "key", "keyid", 
 _TEXT_COLUMNS = ("text", "caption", "description", "prompt_text", "prompt")
 # A space alone follows only a name that is no word, since many lists have texts and no names.
 _NAMED_LINE = re.compile(r"(?:([^\s:|]{1,200}) ?[:|]|([^\s\d_]{0,200}[\d_]\S{0,200}) )(.+)")
+_JOINERS = "\u200c\u200d"  # invisible, but part of the spelling in Persian and in India's scripts
 _TAGS = re.compile(r"#[^#]*#[\d.na]*#[\d.na]*$")  # HumanML3D's word classes, start and end
 
 
@@ -178,5 +179,6 @@ def _bare(name: str) -> str:
 
 
 def _tidy(text: str) -> str:
-    plain = "".join(c if c.isprintable() else " " for c in _TAGS.sub("", text.strip()))
+    bare = _TAGS.sub("", text.strip())
+    plain = "".join(c if c.isprintable() or c in _JOINERS else " " for c in bare)
     return " ".join(plain.split())[:LONGEST]
