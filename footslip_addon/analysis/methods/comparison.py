@@ -59,7 +59,7 @@ def ranking_results(found: Comparison) -> Iterator[str]:
     yield verdict(found, quoted)
     if len(found.pairs) <= MOST_LISTED:
         shares = [
-            f"{with_interval(pair.preferred, '%', *_tested(pair.p_holm))} for "
+            f"{with_interval(pair.preferred, '%', *_tested(pair.p_holm, len(found.pairs)))} for "
             + " against ".join(map(quoted, pair.methods))
             for pair in found.pairs
         ]
@@ -76,7 +76,8 @@ def _predictors(scored: list[Predictor]) -> Iterator[str]:
     if not telling:
         yield "No metric was shown to predict the preferences."
     shares = [
-        f"{with_interval(each.agreement, '%', *_tested(each.p_holm))} for {each.measure.name}"
+        f"{with_interval(each.agreement, '%', *_tested(each.p_holm, len(scored)))} "
+        f"for {each.measure.name}"
         for each in telling or scored[:1]
         if each.agreement
     ]
@@ -86,5 +87,7 @@ def _predictors(scored: list[Predictor]) -> Iterator[str]:
         yield f"It could not be told from 50% for {counted(rest, 'other metric')}."
 
 
-def _tested(p: float | None) -> list[str]:
-    return [] if p is None else [p_value(p)]
+def _tested(p_holm: float | None, tests: int) -> list[str]:
+    if p_holm is None:
+        return []
+    return [f"corrected {p_value(p_holm)}" if tests > 1 else p_value(p_holm)]

@@ -67,6 +67,9 @@ def _replies(question: QuestionSummary, analysed: int, some_excluded: bool) -> I
         if found.sd is None:
             yield f"{asked} one participant answered {amount(found.mean)}."
             return
+        if not found.sd:
+            yield f"{asked} all {question.n} who answered gave {amount(found.mean)}."
+            return
         ends = span([found.least, found.most])
         figures = f"{amount(found.mean)}{unit} (SD {amount(found.sd)}, range {ends})"
         if unit and not some_excluded and question.n == analysed:

@@ -112,12 +112,13 @@ def metrics(found: Comparison) -> Content:
     return (
         table(rows, titles=titles),
         remark(
-            "A method's column has the mean of its clips, and lower is better. Slip is "
-            "Footslip's, and the rest are as published. A metric predicts the preferences if the "
-            "clip with its lower value was preferred in over 50% of the trials, with p under 0.05. "
-            "Equal values, or a tied answer, count as half. That holds for these methods, and "
-            "shows no cause: a "
-            "metric does well if it merely sorts them as participants did."
+            "A method's column has the mean of its clips, and lower is better. Slip is how far a "
+            "planted foot gets from where it landed, in the method's own file. The gallery's slip "
+            "per step is another figure, a speed times a step's time. The other metrics are as "
+            "published. A metric predicts the preferences if the clip with its lower value was "
+            "preferred in over 50% of the trials, with p under 0.05. Equal values, or a tied "
+            "answer, count as half. That holds for these methods, and shows no cause: a metric "
+            "does well if it merely sorts them as participants did."
         ),
         picture(plots.means(dots, "Lower clip preferred", "%", 50), "Metrics as predictors"),
         collapsible("The means, with 95% intervals over prompts", table(intervals, titles=titles)),

@@ -8,6 +8,8 @@ import pytest
 from scipy import stats
 
 from footslip_addon.analysis.methods import scene
+from footslip_addon.analysis.methods.participants import _replies
+from footslip_addon.analysis.participants import NumberSummary, QuestionSummary
 from footslip_addon.experiment.csv_export import write_tables
 from footslip_addon.experiment.store import database_of
 from footslip_addon.study.spec.settings import option_of
@@ -185,3 +187,8 @@ def test_a_simulation_is_described_from_its_plan(tmp_path, footslip, draft):
 
 def test_every_camera_has_a_phrase():
     assert scene.CAMERAS.keys() == option_of("camera.camera").choices.keys()
+
+
+def test_equal_ages_have_no_spread():
+    asked = QuestionSummary("age", "Age?", 2, numbers=NumberSummary(37, 37, 37, 0.0))
+    assert [*_replies(asked, 2, False)] == ["Asked “Age?”, all 2 who answered gave 37."]

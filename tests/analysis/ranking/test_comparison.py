@@ -66,6 +66,7 @@ def test_the_ranking_claims_only_what_the_tests_show(tmp_path, analyzed):
 
     for text in (found["out"], found["page"], found["methods"]):
         assert re.search("real”? was preferred to.*did not distinguish", text)
+    assert "corrected p < 0.001) for “real” against" in found["methods"]
     check_prose(found["methods"], simulated=False)
 
 
