@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ..motion import rotations as rot
 from ..motion import layout, signals
+from ..motion import rotations as rot
 from ..motion.clip import Clip
 from ..motion.rotations import Array
 from ..slip.contacts.gait import Gait
@@ -25,7 +25,9 @@ def without_jerks(given: Gait, cleaned: Clip) -> Clip:
     if given.loop:
         rows, own = given.loop.repeat(rows), given.loop.middle
     joints = [joint for leg in given.legs for joint in leg.joints]
-    before, after = (layout.take(clip.rotations.take(joints, axis=1), rows) for clip in (given.clip, cleaned))
+    before, after = (
+        layout.take(clip.rotations.take(joints, axis=1), rows) for clip in (given.clip, cleaned)
+    )
     peaks = np.maximum(_accelerations(before).max(axis=0), LEAST / cleaned.fps**2)
     excess = (_accelerations(after) / peaks - SHARPEST[0]) / (SHARPEST[1] - SHARPEST[0])
     if excess.max() <= 0:

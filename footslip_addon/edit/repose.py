@@ -13,10 +13,10 @@ from ..motion.rotations import Array
 from ..slip.contacts.foot import fit_feet
 from ..slip.contacts.gait import Gait
 from ..slip.contacts.legs import Legs, find_arms
-from .one_skeleton import as_bipeds
 from .result import EditInput, EditResult, plant_feet, with_contacts
 from .retarget.character import Character
 from .retarget.posing import Posing, alignment
+from .retarget.second_clip import as_bipeds
 from .retarget.standing_pose import Arms, standing_pose, stands, with_played_offsets
 from .retarget.t_pose import both_arms
 from .settings import ReposeSettings

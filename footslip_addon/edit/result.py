@@ -83,6 +83,8 @@ class EditResult:
             rest = reposed(rest, self.turns)
         if not self.same_timing:
             rest = rest[: 0 if self.gait.loop else 1]
+        if not len(rest):
+            return self.clip
         return replace(
             self.clip,
             rotations=np.concatenate([rest.rotations, self.clip.rotations]),

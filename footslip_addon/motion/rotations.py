@@ -154,16 +154,20 @@ def to_euler(q: Array, axes: tuple[int, ...], near: Array | None = None) -> Arra
     """
     i, j, k = axes
     sign = 1.0 if (j - i) % 3 == 1 else -1.0
-    w, a, b, c = q[..., 0], q[..., 1 + i], q[..., 1 + j], sign * q[..., 1 + k]
+    parts = _parts(q)
+    w, a, b, c = parts[0], parts[1 + i], parts[1 + j], sign * parts[1 + k]
     # Half the sum and half the difference of the outer angles stay exact at gimbal lock.
-    total, difference = np.arctan2(a + c, w + b), np.arctan2(a - c, w - b)
-    middle = 2 * np.arctan2(np.hypot(w + b, a + c), np.hypot(w - b, a - c)) - np.pi / 2
-    first = np.stack([total + difference, middle, sign * (total - difference)], axis=-1)
+    (x, y), (u, v) = (w + b, a + c), (w - b, a - c)
+    total, difference = np.arctan2(y, x), np.arctan2(v, u)
+    middle = 2 * np.arctan2(np.hypot(x, y), np.hypot(u, v)) - np.pi / 2
+    first = _joined(total + difference, middle, sign * (total - difference))
     if near is None:
         return np.unwrap(wrap(first), axis=0)
-    second = first * np.array([1.0, -1.0, 1.0]) + np.pi
-    one, other = wrap(first - near), wrap(second - near)
-    return near + np.where((norm(one) <= norm(other))[..., None], one, other)
+    change = wrap(first - near)
+    if (far := dot(change, change) > np.pi**2 / 2).any():  # or the other set cannot be closer
+        other = wrap(first * np.array([1.0, -1.0, 1.0]) + np.pi - near)
+        change = np.where((far & (norm(other) < norm(change)))[..., None], other, change)
+    return near + change
 
 
 def wrap(angle: Array) -> Array:

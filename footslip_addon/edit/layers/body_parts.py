@@ -8,7 +8,6 @@ from ...motion.clip import Pose
 from ...slip.contacts.gait import Gait
 from ...slip.contacts.legs import hips_joint, pelvis
 from ...words import nearest
-from ..retarget.humanoid import find_humanoid
 from ..retarget.roles import SIDES
 
 PARTS = (
@@ -73,6 +72,8 @@ def _part(gait: Gait, part: str) -> set[int]:
     parts["upper body"] = branch(top) - parts["lower body"]
     if part in parts or len(gait.legs) > 2:  # only a biped's other parts are known
         return parts.get(part, set())
+    from ..retarget.humanoid import find_humanoid  # which is slow to import
+
     roles = find_humanoid(gait.clip, gait.legs).joints
     shoulders = {s: roles.get(f"{s}_shoulder", roles.get(f"{s}_upper_arm")) for s in SIDES}
     parts |= sided("arm", {side: branch(joint) for side, joint in shoulders.items()})

@@ -44,7 +44,9 @@ def limit_hinge(out: Clip, source: Gait, chain: two_bone.Chain, sound: Pose) -> 
     room = np.maximum(np.where(change > 0, MOST_BENT - own, own - STRAIGHTEST), 0)
     excess = change - np.sign(change) * eased_up_to(np.abs(change), room)
     if excess.any():
-        turn_joint(out, pose, chain[1], rot.rotate(pose.rotation(chain[0]), -excess[:, None] * axis))
+        turn_joint(
+            out, pose, chain[1], rot.rotate(pose.rotation(chain[0]), -excess[:, None] * axis)
+        )
 
 
 @kept_with_gait
