@@ -36,8 +36,11 @@ def cubic(values: Array, rows: Array) -> Array:
     ]
     size = max(BATCH // max(out.shape[1], 1), 1)
     for part in (slice(k, k + size) for k in range(0, len(rows), size)):
-        near = _mirrored(values, first[part, None] + np.arange(-1, 3))
-        out[part] = (weights[part, None] @ near.reshape(len(near), 4, out.shape[1]))[:, 0]
+        if np.abs(rows[part] - whole[part]).max() <= 1e-9:  # as in most of a join
+            out[part] = values[whole[part]].reshape(out[part].shape)
+        else:
+            near = _mirrored(values, first[part, None] + np.arange(-1, 3))
+            out[part] = (weights[part, None] @ near.reshape(len(near), 4, out.shape[1]))[:, 0]
     return out.reshape(len(rows), *values.shape[1:])
 
 

@@ -71,12 +71,7 @@ def mixed(
         ours, theirs = (replace(each, yaws=np.zeros(len(weight))) for each in (ours, theirs))
     places, turns = zip(ours.to_local(Pose(a), base), theirs.to_local(Pose(b), base), strict=True)
     share = weight[:, None]
-    clip = Clip(
-        a.skeleton,
-        rot.steadily_towards(a.rotations, b.rotations, share),
-        a.translations + share[..., None] * (b.translations - a.translations),
-        fps,
-    )
+    clip = _mixed_poses(a, b, weight)
     path = ours.with_moves(ours.moves + (share[1:] + share[:-1]) / 2 * (theirs.moves - ours.moves))
     place = places[0] + share * (places[1] - places[0])
     clip = path.to_world(clip, base, place, rot.steadily_towards(*turns, weight))
@@ -92,6 +87,20 @@ def mixed(
     down = depths[0] + share[..., None] * (depths[1] - depths[0]) > 0
     contacts = replace(gait.contacts, toes=gait.contacts.toes & ~down.any(axis=2))
     return replace(gait, contacts=contacts.with_down(down))
+
+
+def _mixed_poses(a: Clip, b: Clip, weight: Array) -> Clip:
+    """Only the frames from the first that has both clips to the last are worked on."""
+    out, second = a.copy(), weight >= 1
+    out.rotations[second], out.translations[second] = b.rotations[second], b.translations[second]
+    if len(both := np.flatnonzero((weight > 0) & ~second)):
+        span = slice(both[0], both[-1] + 1)
+        a, b, share = a[span], b[span], weight[span, None]
+        out.rotations[span] = rot.steadily_towards(a.rotations, b.rotations, share)
+        out.translations[span] = a.translations + share[..., None] * (
+            b.translations - a.translations
+        )
+    return out
 
 
 def _depth(gait: Gait, rows: Array, steps_win: bool) -> Array:
