@@ -8,7 +8,6 @@ from pathlib import Path
 import bpy
 import numpy as np
 
-from ...edit.prefilter import filtered_for
 from ...errors import FootslipError
 from ...formats.load import load_capture
 from ...formats.settings import ImportSettings
@@ -78,15 +77,11 @@ def load_character(worker: CharacterContext, cloth: GarmentSettings) -> Characte
     rows = slice(first, first + round((MAX_SECONDS + 1) * clip.fps))
     if name := worker.settings(CharacterSettings).file:
         own = OwnCharacter(Path(name))
-        gait = _for_poses(own.perform(capture, rows).gait)
+        gait = own.perform(capture, rows).gait
         sample, notes = partial(sample_skinned, own, gait.clip), list(map(str, own.notes))
         return CharacterInput(cycles.points_of_gait(gait), sample, notes)
-    gait = _for_poses(detect_gait(capture.clip[rows], capture.legs))
+    gait = detect_gait(capture.clip[rows], capture.legs)
     return _mannequin(worker, gait, (gait, find_ground(gait, floor=0.0)), cloth)
-
-
-def _for_poses(gait: Gait) -> Gait:
-    return replace(gait.with_clip(filtered_for(gait, POSE_RATE)), loop=gait.loop)
 
 
 def _from_scene(worker: CharacterContext, cloth: GarmentSettings) -> CharacterInput:
