@@ -43,6 +43,8 @@ def test_pip_gives_a_working_command(tmp_path, walk_file):
         shutil.copytree(ROOT / name, source / name, ignore=shutil.ignore_patterns("lib"))
     for name in ("setup.py", "README.md", "LICENSE", *ROOT.glob("*.toml"), *ROOT.glob("*.json")):
         shutil.copy(ROOT / name, source)
+    (source / "build/lib/footslip_addon").mkdir(parents=True)
+    (source / "build/lib/footslip_addon/of_an_earlier_version.py").touch()
     pip = [sys.executable, "-m", "pip", "install", "--no-deps", "--target", target, source]
     subprocess.run(pip, check=True, capture_output=True)
     said = subprocess.check_output(
@@ -71,9 +73,10 @@ def test_pip_gives_a_working_command(tmp_path, walk_file):
 
 @pytest.mark.parametrize("name", sorted(p.name for p in ROOT.glob("test_scenes/*.bvh")))
 def test_each_test_scene_is_what_its_listed_command_writes(name, tmp_path, monkeypatch):
-    listing = (ROOT / "test_scenes/README.md").read_text().splitlines()
-    command = next(line for line in listing if line.startswith(f"| `{name}`")).split("`")[3]
-    monkeypatch.chdir(ROOT / "test_scenes")
+    listing = (ROOT / "docs/guides/install.md").read_text(encoding="utf-8").splitlines()
+    output = f"-o test_scenes/{name}"
+    command = next(line for line in listing if output in line).replace(output, "")
+    monkeypatch.chdir(ROOT)
     assert main([*command.split()[1:], "-o", str(tmp_path / name)]) == 0
     fresh, stored = (reference.read(folder / name) for folder in (tmp_path, ROOT / "test_scenes"))
     np.testing.assert_allclose(fresh.heads, stored.heads, atol=0.01)

@@ -23,7 +23,8 @@ def player_files() -> dict[str, Path]:
     if not (PLAYER / "lib/jspsych.js").is_file():
         raise FootslipError(
             "this copy was built without the browser player's libraries. "
-            "Install npm and then Footslip again, or use scripts/footslip"
+            "Install npm and then Footslip again, with pip's --force-reinstall, "
+            "or use scripts/footslip"
         )
     files = (file for file in sorted(PLAYER.rglob("*")) if file.is_file())
     return {file.relative_to(PLAYER).as_posix(): file for file in files}
