@@ -8,6 +8,7 @@ from pathlib import Path
 import bpy
 import numpy as np
 
+from ...edit.prefilter import filtered_for
 from ...errors import FootslipError
 from ...formats.load import load_capture
 from ...formats.settings import ImportSettings
@@ -42,7 +43,7 @@ CharacterContext = WorkerContext[CharacterRequest]
 
 @dataclass(frozen=True, eq=False)
 class CharacterInput:
-    motion: cycles.PointMotion  # the part that may be used
+    motion: cycles.PointMotion  # the part that may be used, before any filter
     sample: Callable[[Array], SampledCharacter]  # its meshes at these times, in seconds
     notes: list[str]
     mannequin: tuple[Gait, Ground] | None = None  # its motion, unless the meshes are the user's
@@ -78,8 +79,8 @@ def load_character(worker: CharacterContext, cloth: GarmentSettings) -> Characte
     if name := worker.settings(CharacterSettings).file:
         own = OwnCharacter(Path(name))
         gait = own.perform(capture, rows).gait
-        sample, notes = partial(sample_skinned, own, gait.clip), list(map(str, own.notes))
-        return CharacterInput(cycles.points_of_gait(gait), sample, notes)
+        sample = partial(sample_skinned, own, filtered_for(gait, POSE_RATE))
+        return CharacterInput(cycles.points_of_gait(gait), sample, list(map(str, own.notes)))
     gait = detect_gait(capture.clip[rows], capture.legs)
     return _mannequin(worker, gait, (gait, find_ground(gait, floor=0.0)), cloth)
 
@@ -125,9 +126,10 @@ def _mannequin(
     worker: CharacterContext, gait: Gait, fitted_to: tuple[Gait, Ground], cloth: GarmentSettings
 ) -> CharacterInput:
     clip, notes = with_arms_clear(gait.clip, fitted_to, cloth)
+    shown = filtered_for(replace(gait.with_clip(clip), loop=gait.loop), POSE_RATE)
 
     def sample(times: Array) -> SampledCharacter:
-        return sample_mannequin(fitted_to, clip, times, worker.settings(CharacterSettings), cloth)
+        return sample_mannequin(fitted_to, shown, times, worker.settings(CharacterSettings), cloth)
 
     gait = gait.with_clip(clip)
     return CharacterInput(cycles.points_of_gait(gait), sample, list(notes), (gait, fitted_to[1]))
