@@ -231,7 +231,7 @@ def _why_empty(exclusions: list[Exclusion], most: int = 4) -> str:
     advice = {
         ExclusionKind.UNFINISHED: "; --unfinished counts those who stopped early",
         ExclusionKind.CATCH_TRIALS: "; analysis.least_catch sets that share. If the wrong answer "
-        "is counted, correct experiment.seen",
+        "is counted as seeing the artifact, correct experiment.seen",
         ExclusionKind.WRONG_ANSWER: "; staircases and runs cannot be rescored, so run them again",
         ExclusionKind.DISPLAY_SIZE: "; analysis.size_ratio sets how far sizes may differ",
     }

@@ -112,7 +112,8 @@ class Clip:
 
     def ending_with(self, tail: "Clip") -> "Clip":
         """This clip with its last frames replaced by `tail`."""
-        kept = len(self) - len(tail)
+        if not (kept := len(self) - len(tail)):
+            return replace(self, rotations=tail.rotations, translations=tail.translations)
         return replace(
             self,
             rotations=np.concatenate([self.rotations[:kept], tail.rotations]),

@@ -550,7 +550,7 @@ def _videos(folder):
     def case(chance):
         start = damage.damaged_bytes(head, chance) if chance else head
         (folder / "a.mp4").write_bytes(start + data[len(head) :])
-        assert boxes.quarter_turns(folder / "a.mp4") in range(4)
+        assert boxes.display_of(folder / "a.mp4")[0] in range(4)
         mp4.finish(folder / "a.mp4", folder / "b.mp4", clip["frames"], clip["fps"])
 
     return case
