@@ -2,7 +2,7 @@
 
 import numpy as np
 
-USUAL_RATES = (10, 12, 15, 20, 24, 25, 30, 48, 50, 60, 72, 90, 100, 120, 144, 200, 240, 250)
+USUAL_RATES = (10, 12, 12.5, 15, 20, 24, 25, 30, 48, 50, 60, 72, 90, 100, 120, 144, 200, 240, 250)
 SLIGHT = 5e-3  # of a rate; a smaller correction goes without saying
 FARTHEST = 0.12  # of a rate
 
